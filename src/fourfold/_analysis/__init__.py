@@ -1,0 +1,1 @@
+"""Functions that take a table: choosing a threshold, and measuring how sure a number is."""

@@ -1,0 +1,1 @@
+"""Array-likes become checked, aligned columns."""

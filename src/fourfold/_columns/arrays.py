@@ -1,0 +1,163 @@
+"""Unwrap whatever holds a column, without importing the library that made it."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class Unwrapped:
+    """A column's plain content."""
+
+    items: Array | Sequence[Any]
+    missing: Array | None = None
+    categories: list[Any] | None = None
+    """When set, `items` are codes into it."""
+    index: Any = None
+    """A pandas index, kept only to check that columns are in the same order."""
+
+
+def unwrap(column: Any, name: str) -> Unwrapped:
+    """The content of a list, array, Series, one-column frame or tensor."""
+    if type(column) is np.ndarray:
+        return Unwrapped(_with_rows(column, name))
+    if isinstance(column, list | tuple):
+        return Unwrapped(column)
+    if isinstance(column, np.ma.MaskedArray):
+        return Unwrapped(_with_rows(np.asarray(column.data), name), np.ma.getmaskarray(column))
+    if isinstance(column, range):
+        return Unwrapped(np.arange(column.start, column.stop, column.step))
+    if isinstance(column, str):
+        raise InputError(
+            f"{name} is the text {quoted(column)}, not a column of values. "
+            "To name a column, call evaluate with data=."
+        )
+    library = library_of(column)
+    if library == "pandas":
+        return _from_pandas(column, name)
+    if library == "polars":
+        return _from_polars(column)
+    if library == "pyarrow" and hasattr(column, "null_count"):
+        return _from_arrow(column)
+    if library == "torch":
+        return Unwrapped(_with_rows(_from_torch(column), name))
+    if hasattr(column, "__array__"):
+        return Unwrapped(_with_rows(np.asarray(column), name))
+    if isinstance(column, Iterable) and not isinstance(column, Mapping | Set | bytes):
+        return Unwrapped(list(column))
+    raise InputError(
+        f"{name} is of type {type(column).__name__}, which has no rows in order. "
+        "Give a list, an array or a Series with one value for each case."
+    )
+
+
+def library_of(value: object) -> str:
+    """The known library behind a value's type or one of its bases, or the empty string."""
+    libraries = {base.__module__.partition(".")[0] for base in type(value).__mro__}
+    return next(iter(libraries & {"pandas", "polars", "pyarrow", "torch"}), "")
+
+
+def is_nested(items: Array | Sequence[Any]) -> bool:
+    """Whether this is a list whose items are themselves rows."""
+    if isinstance(items, np.ndarray) or not items:
+        return False
+    return isinstance(items[0], list | tuple) or getattr(items[0], "ndim", 0) > 0
+
+
+def nested_array(items: Array | Sequence[Any], name: str) -> Array:
+    """A list of lists as an array of the very objects in it, so that 1 never becomes "1"."""
+    try:
+        shape = np.shape(items)
+    except ValueError:
+        raise InputError(
+            f"{name} holds lists of different lengths. Give one value for each case."
+        ) from None
+    return np.array(items, dtype=object).reshape(shape)
+
+
+def _with_rows(array: Array, name: str) -> Array:
+    if array.ndim == 0:
+        raise InputError(f"{name} is a single value. Give a list with one value for each case.")
+    if not array.dtype.isnative:
+        return array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.name == "bfloat16":
+        return array.astype(np.float32)
+    return array
+
+
+def _from_pandas(column: Any, name: str) -> Unwrapped:
+    index = getattr(column, "index", None)
+    if column.ndim == 2:
+        if column.shape[1] != 1:
+            return Unwrapped(column.to_numpy(), index=index)
+        column = column.iloc[:, 0]
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
+        return Unwrapped(_with_rows(np.asarray(column), name), index=index)
+    values = getattr(column, "array", column)
+    if dtype.name == "category":
+        return Unwrapped(values.codes, values.codes < 0, values.categories.tolist(), index)
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        numbers = values.to_numpy(dtype.numpy_dtype, na_value=0)
+        return Unwrapped(numbers, np.asarray(values.isna()), index=index)
+    if getattr(dtype, "storage", None) == "pyarrow" and dtype.kind in "OU":
+        try:
+            codes, categories = values.factorize()
+        except NotImplementedError:  # lists and other nested values
+            return Unwrapped(values.tolist(), index=index)
+        return Unwrapped(codes, codes < 0, categories.tolist(), index)
+    return Unwrapped(np.asarray(values), index=index)
+
+
+def _from_polars(column: Any) -> Unwrapped:
+    import polars as pl
+
+    if isinstance(column, pl.DataFrame):
+        if column.width != 1:
+            return Unwrapped(column.to_numpy())
+        column = column.to_series()
+    if not isinstance(column, pl.Series):
+        raise InputError("A Polars query is not a column. Name its columns and pass it as data=.")
+    missing = column.is_null().to_numpy() if column.null_count() else None
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        categories = column.unique().drop_nulls().cast(pl.String)
+        if column.dtype != pl.String:
+            column = column.cast(pl.String)
+        codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
+        return Unwrapped(codes.to_numpy(), missing, categories.to_list())
+    if column.dtype.is_integer() or column.dtype.is_float() or column.dtype == pl.Boolean:
+        return Unwrapped(column.fill_null(strategy="zero").to_numpy(), missing)
+    return Unwrapped(column.to_list())
+
+
+def _from_arrow(column: Any) -> Unwrapped:
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    missing = np.asarray(column.is_null()) if column.null_count else None
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        coded = column.dictionary_encode()
+        if isinstance(coded, pa.ChunkedArray):
+            coded = coded.combine_chunks()
+        return Unwrapped(
+            np.asarray(coded.indices.fill_null(0)), missing, coded.dictionary.to_pylist()
+        )
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        filled = column if missing is None else column.fill_null(pa.scalar(0).cast(kind))
+        return Unwrapped(np.asarray(filled), missing)
+    return Unwrapped(column.to_pylist())
+
+
+def _from_torch(tensor: Any) -> Array:
+    tensor = tensor.detach().cpu()
+    if tensor.is_floating_point() and str(tensor.dtype).startswith(("torch.bf", "torch.float8")):
+        tensor = tensor.float()  # NumPy has no such type; float32 holds every value exactly
+    array: Array = tensor.numpy()
+    return array

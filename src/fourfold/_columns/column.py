@@ -1,0 +1,53 @@
+"""What every column has, and how messages point at its rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold.errors import plural
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """One value a row."""
+
+    name: str
+    """What messages call it: `y_true`, or `column 'label'`."""
+    data: Array
+    missing: Array | None = None
+    """Which rows have no value; None when all have one."""
+    shape: tuple[int, ...] = ()
+    """The shape that it came in, before flattening."""
+    index: Any = None
+
+    def take(self, rows: Array) -> Self:
+        """The given rows only."""
+        missing = None if self.missing is None else mask_or_none(self.missing[rows])
+        return replace(self, data=self.data[rows], missing=missing)
+
+
+def mask_or_none(*masks: Array | None) -> Array | None:
+    """The flat union of some masks, or None when it is empty."""
+    union = None
+    for mask in masks:
+        if mask is not None and mask.any():
+            union = mask.ravel() if union is None else union | mask.ravel()
+    return union
+
+
+class Origin:
+    """Says where rows came from. Rows of arrays are known by their position."""
+
+    def describe(self, mask: Array) -> tuple[int, str]:
+        """The first of the marked rows, and a phrase that counts them and points at it."""
+        first = int(np.argmax(mask))
+        return first, self.phrase(int(np.count_nonzero(mask)), f"position {first:,}")
+
+    @staticmethod
+    def phrase(rows: int, place: str | None) -> str:
+        """`3 rows (the first at position 7)`."""
+        if place is None:
+            return plural(rows, "row")
+        return f"1 row (at {place})" if rows == 1 else f"{rows:,} rows (the first at {place})"

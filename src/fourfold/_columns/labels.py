@@ -1,0 +1,192 @@
+"""Columns of class labels."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from numbers import Number
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from fourfold._columns.arrays import is_nested, nested_array, unwrap
+from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_numbers, encode_objects
+from fourfold.errors import InputError, option, quoted
+
+Label: TypeAlias = int | str | bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labels(Column):
+    """Integer codes in `data`, and the value that each stands for."""
+
+    values: list[Any] | None = None
+    """None when the codes are the labels themselves, which spares integers a pass."""
+
+    def decode(self, codes: Array) -> list[Any]:
+        """The values of some codes."""
+        plain: list[Any] = codes.tolist()
+        return plain if self.values is None else [self.values[code] for code in plain]
+
+    def value_at(self, row: int) -> Any:
+        """The value in one row."""
+        return self.decode(self.data[row : row + 1])[0]
+
+    def distinct(self) -> list[Any]:
+        """The values that occur."""
+        codes = self.data if self.missing is None else self.data[~self.missing]
+        if not len(codes):
+            return []
+        low, high = codes.min(), codes.max()
+        # Two classes are the usual case, and need no sorting.
+        if int(high) - int(low) <= 1 or ((codes == low) | (codes == high)).all():
+            return list(dict.fromkeys(self.decode(np.array([low, high]))))
+        return list(dict.fromkeys(self.decode(encode_numbers(codes)[1])))
+
+    def equals(self, label: Label) -> Array:
+        """Which rows hold a label."""
+        if self.values is not None:
+            return self.where(lambda value: value == label)
+        if isinstance(label, str):
+            return np.zeros(len(self.data), bool)
+        return self._present(self.data == int(label))
+
+    def where(self, test: Callable[[Any], bool]) -> Array:
+        """Which rows hold a value that passes a test, asking once for each distinct value."""
+        coded = self.coded()
+        passing = [code for code, value in enumerate(coded.values or ()) if test(value)]
+        if len(passing) == 1:
+            return self._present(coded.data == passing[0])
+        return self._present(np.isin(coded.data, passing))
+
+    def coded(self) -> Self:
+        """The same column with a list of values."""
+        if self.values is not None:
+            return self
+        codes, values = encode_numbers(self.data)
+        return replace(self, data=codes, values=values.tolist())
+
+    def with_missing_as_value(self) -> Self:
+        """The same column with None as the value of its missing rows."""
+        if self.missing is None:
+            return self
+        coded = self.coded()
+        values = [*(coded.values or ()), None]
+        codes = coded.data.astype(np.int32)
+        codes[self.missing] = len(values) - 1
+        return replace(self, data=codes, values=values, missing=None)
+
+    def _present(self, mask: Array) -> Array:
+        return mask if self.missing is None else mask & ~self.missing
+
+
+def read_labels(column: Any, name: str) -> Labels:
+    """Any array-like as labels, flattened. `check_labels` finds the values that are none."""
+    content = unwrap(column, name)
+    items, values, missing = content.items, content.categories, content.missing
+    if is_nested(items):
+        items = nested_array(items, name)
+    shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
+    if values is not None:
+        codes = np.asarray(items)
+    elif not isinstance(items, np.ndarray):
+        codes, values = _encode(items)
+    elif items.dtype.kind in "iu":
+        codes = items.reshape(-1)
+    elif items.dtype.kind == "b":
+        codes, values = _as_bytes(items.reshape(-1)), [False, True]
+    elif items.dtype.kind == "f":
+        codes, values = _encode_floats(items.reshape(-1))
+    else:
+        codes, values = _encode(items.reshape(-1))
+
+    if values is not None and not set(map(type, values)) <= {str, int, bool}:
+        values = [plain_value(value) for value in values]
+        if empty := [code for code, value in enumerate(values) if value is None]:
+            missing = mask_or_none(missing, np.isin(codes, empty))
+    return Labels(
+        name=name,
+        data=codes,
+        values=values,
+        missing=mask_or_none(missing),
+        shape=shape,
+        index=content.index,
+    )
+
+
+def plain_value(value: Any) -> Any:
+    """A Python int, str or bool where the value is one in all but type, and None if missing."""
+    if isinstance(value, Enum):
+        value = value.value if isinstance(value.value, int | str) else value.name
+    if value is None or type(value).__name__ in {"NAType", "NaTType", "MaskedConstant"}:
+        return None
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, Number) and not isinstance(value, bool | complex):
+        number: Any = value
+        if number != number:
+            return None
+        return int(number) if abs(number) != math.inf and number == int(number) else float(number)
+    return value
+
+
+def read_label(value: Any, name: str) -> Label:
+    """One label given as an option."""
+    label = plain_value(value)
+    if not isinstance(label, int | str):
+        raise InputError(
+            f"{option(name)} has {quoted(value)}, which is not a label. "
+            "Use whole numbers, text or booleans."
+        )
+    return label
+
+
+def check_labels(column: Labels, origin: Origin, counted: Array | None) -> None:
+    """Refuse values that cannot be classes, such as scores, in the rows that are counted."""
+    if column.values is None or set(map(type, column.values)) <= {str, int, bool, type(None)}:
+        return
+    unfit = column.where(lambda value: not isinstance(value, int | str | None))
+    if counted is not None:
+        unfit &= counted
+    if not unfit.any():
+        return
+    first, rows = origin.describe(unfit)
+    value = column.value_at(first)
+    if isinstance(value, float):
+        raise InputError(
+            f"{column.name} has fractional values, such as {value!r}, in {rows}, so it does not "
+            f"hold classes. If these are scores, give them as {option('y_score')}; "
+            "if they are class names, make them text."
+        )
+    raise InputError(
+        f"{column.name} has values that are not labels, such as {quoted(value)}, in {rows}. "
+        "Use whole numbers, text or booleans."
+    )
+
+
+def _encode(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
+    try:
+        return encode_objects(items)
+    except TypeError:  # something unhashable: give each row a code, and let the check name it
+        return np.arange(len(items)), list(items)
+
+
+def _as_bytes(flags: Array) -> Array:
+    """Booleans as 0 and 1. Pillow's masks hold True as 255, so a bare view is not enough."""
+    raw = flags.view(np.uint8)
+    return raw if raw.max(initial=0) <= 1 else np.minimum(raw, 1)
+
+
+def _encode_floats(numbers: Array) -> tuple[Array, list[Any] | None]:
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(np.int32)
+    if (whole == numbers).all():
+        return whole, None
+    codes, values = encode_numbers(numbers)
+    return codes, values.tolist()

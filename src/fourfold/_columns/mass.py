@@ -1,0 +1,151 @@
+"""How much rows count, and what remains of that when rows are pooled into cells."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._kernels.sums import Summands
+from fourfold.errors import InputError
+
+Keys = TypeVar("Keys")
+
+_LARGEST_COUNT = 2.0**62
+
+
+@dataclass(frozen=True)
+class Mass:
+    """For each row or cell: its number of cases and, if they are weighted, their weights."""
+
+    size: int
+    cases: Array | None = None
+    """None when each is one case."""
+    weight: Array | None = None
+    norm: Array | None = None
+    """The root of the sum of squared weights. Unlike that sum, it cannot overflow or vanish."""
+
+    @classmethod
+    def of_rows(cls, size: int, count: Array | None, weight: Array | None) -> Self:
+        """The mass of rows that each stand for `count` cases of the given weight."""
+        cases = None if count is None else as_counts(count)
+        if weight is None:
+            return cls(size, cases)
+        each = weight.astype(np.float64, copy=False)
+        if cases is None:
+            return cls(size, None, as_amounts(each), each)
+        with np.errstate(over="ignore"):
+            return cls(size, cases, as_amounts(each * cases), each * np.sqrt(cases))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """One after the other. Beside weighted cases, unweighted ones weigh 1."""
+        size = sum(part.size for part in parts)
+        cases = None
+        if any(part.cases is not None for part in parts):
+            cases = np.concatenate([part.counts for part in parts])
+        if not any(part.weighted for part in parts):
+            return cls(size, cases)
+        weight = np.concatenate([part.amounts for part in parts])
+        return cls(size, cases, weight, np.concatenate([part.norms for part in parts]))
+
+    @property
+    def weighted(self) -> bool:
+        """Whether importance weights were given."""
+        return self.weight is not None
+
+    @property
+    def plain(self) -> bool:
+        """Whether each row is one case of weight 1."""
+        return self.cases is None and self.weight is None
+
+    @property
+    def counts(self) -> Array:
+        """The number of cases in each."""
+        return np.ones(self.size, np.int64) if self.cases is None else self.cases
+
+    @property
+    def amounts(self) -> Array:
+        """What each adds to a table."""
+        return self.counts if self.weight is None else self.weight
+
+    @property
+    def norms(self) -> Array:
+        """The root of each one's sum of squared weights."""
+        return np.sqrt(self.counts) if self.norm is None else self.norm
+
+    @property
+    def total_cases(self) -> int:
+        """The number of cases in all."""
+        return self.size if self.cases is None else int(self.cases.sum())
+
+    @property
+    def total(self) -> int | float:
+        """The sum of the amounts."""
+        return self.total_cases if self.weight is None else self.weight.sum().item()
+
+    def take(self, rows: Array | slice) -> Self:
+        """The given rows only."""
+        if isinstance(rows, slice):
+            size = len(range(self.size)[rows])
+        else:
+            size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+        columns = (self.cases, self.weight, self.norm)
+        return type(self)(size, *(None if column is None else column[rows] for column in columns))
+
+    def summed(self) -> Self:
+        """All rows as one cell."""
+        cases = np.array([self.total_cases])
+        if self.norm is None:
+            return type(self)(1, cases)
+        return type(self)(1, cases, np.array([self.total]), np.array([joint_norm(self.norm)]))
+
+    def pooled(self, add: Callable[[Summands], tuple[Keys, list[Array]]]) -> tuple[Keys, Self]:
+        """Pool rows with a kernel that adds columns within groups, and return its keys too."""
+        if self.weight is None or self.norm is None:
+            keys, (cases,) = add([self.cases])
+            return keys, type(self)(len(cases), cases)
+        unit = power_of_two_near(self.norm.max(initial=0))
+        keys, (cases, weight, squares) = add([self.cases, self.weight, np.square(self.norm / unit)])
+        return keys, type(self)(len(cases), cases, weight, np.sqrt(squares) * unit)
+
+
+def power_of_two_near(number: float) -> float:
+    """A unit to scale by. Dividing by a power of two changes no digit."""
+    return math.ldexp(0.5, math.frexp(number)[1])
+
+
+def joint_norm(norms: Array) -> float:
+    """The root of the sum of squares."""
+    unit = power_of_two_near(norms.max(initial=0))
+    return math.sqrt(np.square(norms / unit).sum()) * unit
+
+
+def as_counts(counts: Array) -> Array:
+    """Whole numbers as int64."""
+    check_total(float(counts.sum(dtype=np.float64)), whole=True)
+    return counts.astype(np.int64, copy=False)
+
+
+def as_amounts(weights: Array) -> Array:
+    """Weights as int64 when they are whole, so that their sums are exact, else as float64."""
+    with np.errstate(over="ignore"):
+        total = float(weights.sum(dtype=np.float64))
+    check_total(total, whole=False)
+    head = weights[:64]  # fractional weights usually show at once
+    if total < 2.0**53 and (head % 1 == 0).all() and (np.floor(weights) == weights).all():
+        return weights.astype(np.int64)
+    return weights.astype(np.float64, copy=False)
+
+
+def check_total(total: float, *, whole: bool) -> None:
+    """Refuse a total that sums in a table could not hold."""
+    if whole and total >= _LARGEST_COUNT:
+        raise InputError(
+            f"The counts add up to {total:.3g}, and a table holds up to {_LARGEST_COUNT:.3g}. "
+            "Divide them by a common factor."
+        )
+    if total > 1e307:
+        raise InputError("The weights are too large to add up. Divide them by a common factor.")

@@ -1,0 +1,84 @@
+"""Columns of numbers: scores, weights, counts and costs."""
+
+import math
+from collections.abc import Sequence
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.arrays import is_nested, nested_array, unwrap
+from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._columns.labels import plain_value
+from fourfold._kernels import Array
+from fourfold.errors import InputError, option, quoted
+
+
+def read_numbers(column: Any, name: str) -> Column:
+    """Any array-like as numbers, flattened. Their type is kept, since comparing depends on it."""
+    content = unwrap(column, name)
+    items = content.items
+    if content.categories is not None:
+        # Missing rows have code 0 or -1, and either finds an entry here.
+        items = np.array([*content.categories, None], dtype=object)[items]
+    elif is_nested(items) and all(isinstance(row, np.ndarray) for row in items):
+        items = np.stack(list(items)) if len({row.shape for row in items}) == 1 else items
+    if is_nested(items):
+        items = nested_array(items, name)
+    shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
+    if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
+        numbers = items.reshape(-1)
+    else:
+        flat = items.reshape(-1).tolist() if isinstance(items, np.ndarray) else items
+        numbers = _from_objects(flat, name)
+    if numbers.dtype.kind == "b":
+        numbers = numbers.astype(np.uint8)
+    # NaN spreads to the minimum, so one pass without a mask shows that there is none.
+    has_nan = numbers.dtype.kind == "f" and np.isnan(numbers.min(initial=0))
+    missing = mask_or_none(content.missing, np.isnan(numbers) if has_nan else None)
+    return Column(name=name, data=numbers, missing=missing, shape=shape, index=content.index)
+
+
+def read_number(value: Any, name: str) -> int | float:
+    """One number given as an option."""
+    number = value.item() if getattr(value, "shape", None) == () else value
+    if isinstance(number, bool | complex) or not isinstance(number, Number) or number != number:
+        raise InputError(f"{option(name)} must be a number, not {quoted(value)}.")
+    return number if isinstance(number, int) else float(number)  # type: ignore[arg-type]
+
+
+def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whole: bool) -> None:
+    """Refuse weights, counts or costs that are negative or infinite, or not whole if they must."""
+    data = column.data
+    with np.errstate(invalid="ignore"):
+        faults = {"negative": data < 0}
+        if data.dtype.kind == "f":
+            faults["infinite"] = data == math.inf
+            if whole:
+                faults["fractional"] = data - np.floor(data) > 0
+    for fault, mask in faults.items():
+        if counted is not None:
+            mask &= counted
+        if mask.any():
+            first, rows = origin.describe(mask)
+            remedy = "Correct those rows or leave them out."
+            if fault == "fractional":
+                remedy = f"Counts are repeated rows; for importance use {option('sample_weight')}."
+            raise InputError(
+                f"{column.name} has {fault} values, such as {data[first]}, in {rows}. {remedy}"
+            )
+
+
+def _from_objects(items: Sequence[Any], name: str) -> Array:
+    types = set(map(type, items))
+    if not all(issubclass(kind, int | float | np.integer | np.floating) for kind in types):
+        items = [math.nan if value is None else value for value in map(plain_value, items)]
+        unfit = np.array([not isinstance(value, int | float) for value in items], bool)
+        if unfit.any():
+            first, rows = Origin().describe(unfit)
+            raise InputError(
+                f"{name} has values that are not numbers, such as {quoted(items[first])}, "
+                f"in {rows}. Convert them to numbers."
+            )
+    numbers = np.array(items)
+    return numbers.astype(np.float64) if numbers.dtype == object else numbers

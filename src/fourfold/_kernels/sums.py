@@ -1,0 +1,54 @@
+"""Sums over groups and running sums, exact for integers and careful with floats."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from fourfold._kernels import Array
+
+Summands: TypeAlias = Sequence[Array | None]
+"""Columns to add up within groups. None stands for a column of ones, so it counts rows."""
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    begins = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return np.flatnonzero(begins)
+
+
+def sum_runs(starts: Array, length: int, summands: Summands) -> list[Array]:
+    """Each summand's total over the runs that begin at `starts`."""
+    return [
+        np.diff(starts, append=length) if summand is None else np.add.reduceat(summand, starts)
+        for summand in summands
+    ]
+
+
+def sum_by(codes: Array, values: Array, size: int) -> Array:
+    """Totals of `values` along its first axis, one for each code below `size`."""
+    totals = np.zeros((size, *values.shape[1:]), values.dtype)
+    if values.ndim == 1:
+        np.add.at(totals, codes, values)
+    elif len(codes):
+        order = np.argsort(codes, kind="stable")
+        starts = run_starts(codes[order])
+        totals[codes[order[starts]]] = np.add.reduceat(values[order], starts)
+    return totals
+
+
+def running_sum(values: Array) -> Array:
+    """Sums of the first 0, 1, 2, ... non-negative values, along the first axis."""
+    sums = np.zeros((len(values) + 1, *values.shape[1:]), values.dtype)
+    if values.dtype.kind != "f" or values.ndim > 1:
+        np.cumsum(values, axis=0, out=sums[1:])
+        return sums
+    # A plain running sum drifts by up to one rounding a row. Whole multiples of this quantum add
+    # with none, and what is left over is too small for its drift to matter.
+    quantum = 2 * math.ulp(float(values.sum()))
+    coarse = np.floor(values / quantum) * quantum
+    np.cumsum(coarse, out=sums[1:])
+    sums[1:] += np.cumsum(values - coarse)
+    return sums

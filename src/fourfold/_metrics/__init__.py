@@ -1,0 +1,1 @@
+"""One entry a metric, and the arithmetic behind the entries."""

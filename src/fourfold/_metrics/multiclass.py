@@ -1,0 +1,123 @@
+"""Metrics of a whole matrix, from its non-zero cells."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._kernels.sums import running_sum, sum_by
+from fourfold._metrics.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The non-zero cells of a matrix. A second axis of `amounts` holds resamples."""
+
+    size: int
+    """The number of classes, which is also the column of invalid predictions."""
+    true: Array
+    pred: Array
+    amounts: Array
+
+    @cached_property
+    def by_category(self) -> Outcomes:
+        """One-against-rest counts of each class and, last, of the invalid column."""
+        categories, amounts = self.size + 1, self.amounts
+        # Right cells are summed in a second half, so no count is a difference of two large ones.
+        half = (self.true == self.pred) * categories
+        by_row = sum_by(self.true + half, amounts, 2 * categories)
+        fn, tp = by_row[:categories], by_row[categories:]
+        fp = sum_by(self.pred + half, amounts, 2 * categories)[:categories]
+        total = amounts.sum(axis=0)
+        tn = total - tp - fp - fn
+        if amounts.dtype.kind == "f":
+            # That difference loses its digits for the one or two classes that fill the matrix.
+            cancelled = (tn < total / 16).reshape(categories, -1).any(axis=1)
+            for category in np.flatnonzero(cancelled):
+                tn[category] = amounts[(self.true != category) & (self.pred != category)].sum(0)
+        return Outcomes(tp=tp, fp=fp, fn=fn, tn=tn)
+
+    @cached_property
+    def by_class(self) -> Outcomes:
+        """One-against-rest counts of each class."""
+        return self.by_category[: self.size]
+
+    @cached_property
+    def for_products(self) -> Outcomes:
+        """`by_category` in numbers that multiply safely: Python integers, where that is cheap."""
+        if self.amounts.dtype.kind == "i" and self.amounts.ndim == 1:
+            return self.by_category.map(lambda cell: cell.astype(object))
+        return self.by_category.scaled()
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """`top / bottom`, or NaN where the bottom is zero."""
+    if isinstance(top, int) and isinstance(bottom, int):
+        return np.asarray(top / bottom if bottom else math.nan)
+    undefined = np.full(np.broadcast(top, bottom).shape, np.nan)
+    return np.divide(top, bottom, out=undefined, where=np.not_equal(bottom, 0))  # type: ignore[no-any-return]
+
+
+def accuracy(grid: Grid) -> Array:
+    """The share of cases on the diagonal."""
+    c = grid.by_class
+    return ratio(c.tp.sum(0), c.tp.sum(0) + c.fn.sum(0))
+
+
+def error_rate(grid: Grid) -> Array:
+    """The share of cases off the diagonal."""
+    c = grid.by_class
+    return ratio(c.fn.sum(0), c.tp.sum(0) + c.fn.sum(0))
+
+
+def baseline_accuracy(grid: Grid) -> Array:
+    """The share of the commonest true class."""
+    support = grid.by_class.tp + grid.by_class.fn
+    return ratio(support.max(0), support.sum(0))
+
+
+def balanced_accuracy(grid: Grid) -> Array:
+    """The mean recall of the classes that occur in the truth."""
+    c = grid.by_class
+    recall = ratio(c.tp, c.tp + c.fn)
+    return ratio(np.nansum(recall, axis=0), (~np.isnan(recall)).sum(0))
+
+
+def mcc(grid: Grid) -> Array:
+    """Gorodkin's correlation, written as sums that do not cancel."""
+    c = grid.for_products
+    covariance = (c.tp * c.tn - c.fp * c.fn).sum(0)
+    spread = ((c.tp + c.fp) * (c.tn + c.fn)).sum(0) * ((c.tp + c.fn) * (c.tn + c.fp)).sum(0)
+    squared = ratio(covariance * covariance, spread)
+    return np.asarray(np.where(covariance < 0, -1, 1) * np.sqrt(np.minimum(squared, 1)))
+
+
+def kappa(grid: Grid) -> Array:
+    """Agreement beyond chance, over the most there could be."""
+    c = grid.for_products
+    return ratio((c.tp * c.tn - c.fp * c.fn).sum(0), ((c.tp + c.fn) * (c.tn + c.fn)).sum(0))
+
+
+def ordinal_kappa(grid: Grid, power: int) -> Array:
+    """Kappa with a disagreement counted as its distance in classes, to the power 1 or 2."""
+    c = grid.by_class
+    total = grid.amounts.sum(0)
+    true, pred = ratio(c.tp + c.fn, total), ratio(c.tp + c.fp, total)
+    chance = (true * _distance_to(pred, power)).sum(0) + (
+        true * _distance_to(pred[::-1], power)[::-1]
+    ).sum(0)
+    distances = np.abs(grid.true - grid.pred).astype(np.float64) ** power
+    observed = distances @ ratio(grid.amounts, total)
+    has_invalid = grid.by_category.fp[-1] > 0
+    return np.where(has_invalid, np.nan, 1 - ratio(observed, chance))
+
+
+def _distance_to(shares: Array, power: int) -> Array:
+    """For each class i, the sum over j < i of `shares[j] * (i - j) ** power`, in linear time."""
+    shares = np.nan_to_num(shares)
+    below = running_sum(shares)[:-1]
+    linear = np.cumsum(below, axis=0)
+    return linear if power == 1 else np.cumsum(2 * linear - below, axis=0)

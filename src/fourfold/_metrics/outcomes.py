@@ -1,0 +1,71 @@
+"""The four counts as numbers or arrays, and formulas over them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from types import CodeType
+from typing import Any, Self
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._metrics.exact import Exact
+
+CELLS = ("tp", "fp", "fn", "tn")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """The four counts of one class, or arrays of them over classes, thresholds or resamples."""
+
+    tp: Any
+    fp: Any
+    fn: Any
+    tn: Any
+
+    def map(self, change: Callable[[Any], Any]) -> Self:
+        """The same change made to each of the four."""
+        return type(self)(
+            tp=change(self.tp), fp=change(self.fp), fn=change(self.fn), tn=change(self.tn)
+        )
+
+    def __getitem__(self, place: Any) -> Self:
+        return self.map(lambda cell: cell[place])
+
+    def scaled(self) -> Self:
+        """As floats whose products neither overflow nor vanish. Ratios are unchanged."""
+        floats = self.map(lambda cell: np.asarray(cell, np.float64))
+        if np.asarray(self.tp).dtype.kind == "i" or not floats.tp.size:
+            return floats
+        total = sum(cell.flat[0] for cell in vars(floats).values())
+        if total == 0 or 1e-20 < total < 1e20:
+            return floats
+        exponent = math.frexp(total)[1]
+        return floats.map(lambda cell: np.ldexp(cell, -exponent))
+
+
+def in_floats(formula: str, outcomes: Outcomes) -> Array:
+    """A formula's value for every element of the outcomes."""
+    result: Array = eval(_compiled(formula), _NUMPY, vars(outcomes))
+    return result
+
+
+def exactly(formula: str, outcomes: Outcomes) -> Exact:
+    """A formula's value without rounding."""
+    result: Exact = eval(_compiled(formula), _EXACT, vars(outcomes.map(Exact.of)))
+    return result
+
+
+def _mean(one: Array, other: Array) -> Array:
+    return np.where(np.isnan(one), other, np.where(np.isnan(other), one, (one + other) / 2))
+
+
+# Formulas are the project's own text, never a user's. These are all the functions they may call.
+_NUMPY = {"__builtins__": {}, "sqrt": np.sqrt, "max": np.maximum, "mean": _mean}
+_EXACT = {"__builtins__": {}, "sqrt": Exact.sqrt, "max": Exact.max, "mean": Exact.mean}
+
+
+@cache
+def _compiled(formula: str) -> CodeType:
+    return compile(formula, "<formula>", "eval")

@@ -1,0 +1,106 @@
+"""The non-zero cells of a confusion matrix: counting them from rows, and merging them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from fourfold._columns.classes import Classes, mixed_types_error, read_declared
+from fourfold._columns.labels import Label, Labels, read_label
+from fourfold._columns.mass import Mass
+from fourfold._columns.rows import Rows, nothing_left_error
+from fourfold._kernels import Array
+from fourfold._kernels.pairs import sum_pairs
+from fourfold.errors import InputError, listing, option
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells in row order. The column after the last class holds invalid predictions."""
+
+    labels: tuple[Label, ...]
+    true: Array
+    pred: Array
+    mass: Mass
+
+    def __len__(self) -> int:
+        return len(self.true)
+
+    @classmethod
+    def pooled(cls, labels: tuple[Label, ...], true: Array, pred: Array, mass: Mass) -> Self:
+        """Cells from rows of class positions, in any order and with repeats."""
+        (true, pred), mass = mass.pooled(partial(sum_pairs, true, pred))
+        return cls(labels, true.astype(np.intp, copy=False), pred.astype(np.intp, copy=False), mass)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self], labels: tuple[Label, ...]) -> Self:
+        """Several tables' cells under labels that include every class which occurs in them."""
+        if len(parts) == 1 and parts[0].labels == labels:
+            return parts[0]
+        position = {label: row for row, label in enumerate(labels)}
+        true, pred = [], []
+        for part in parts:
+            moved = positions([*part.labels, None], position)
+            true.append(moved[part.true])
+            pred.append(moved[part.pred])
+        mass = Mass.stacked([part.mass for part in parts])
+        return cls.pooled(labels, np.concatenate(true), np.concatenate(pred), mass)
+
+
+def positions(values: Sequence[Any], position: Mapping[Label, int]) -> Array:
+    """Each value's place among the classes, or the place after them if it is no class."""
+    invalid = len(position)
+    return np.array([position.get(value, invalid) for value in values], np.intp)
+
+
+def count_cells(rows: Rows, pred: Labels, labels: Any, pos_label: Any) -> tuple[Classes, Cells]:
+    """Count the rows once, then settle the classes on the few cells that result."""
+    (true_codes, pred_codes), mass = rows.mass.pooled(
+        partial(sum_pairs, rows.truth.data, pred.data)
+    )
+    if isinstance(rows.ignore, int) and rows.truth.values is None:
+        kept = true_codes != rows.ignore
+        true_codes, pred_codes, mass = true_codes[kept], pred_codes[kept], mass.take(kept)
+        if not mass.size:
+            raise nothing_left_error()
+    true_codes, true = np.unique(true_codes, return_inverse=True)
+    pred_codes, predicted = np.unique(pred_codes, return_inverse=True)
+    true_values, pred_values = rows.truth.decode(true_codes), pred.decode(pred_codes)
+
+    classes = settle_classes(rows, true_values, pred_values, labels, pos_label)
+    true = positions(true_values, classes.position)[true]
+    predicted = positions(pred_values, classes.position)[predicted]
+    return classes, Cells.pooled(classes.labels, true, predicted, mass)
+
+
+def settle_classes(
+    rows: Rows, true_values: list[Any], pred_values: list[Any], labels: Any, pos_label: Any
+) -> Classes:
+    """The classes, from the values that occur and the `labels=` and `pos_label=` options."""
+    positive = None if pos_label is None else read_label(pos_label, "pos_label")
+    predicted = [value for value in pred_values if value is not None and value != rows.ignore]
+    if labels is None:
+        return Classes.of(dict.fromkeys([*true_values, *predicted]), positive=positive)
+    if isinstance(labels, str) and labels == "truth":
+        classes = Classes.of(dict.fromkeys(true_values), positive=positive)
+    else:
+        declared = [label for label in read_declared(labels) if label != rows.ignore]
+        if outside := set(true_values) - set(declared):
+            rows_outside = rows.describe(rows.truth.where(outside.__contains__))[1]
+            raise InputError(
+                f"{rows.truth.name} has {listing(sorted(outside, key=str))} in {rows_outside}, "
+                f"but {option('labels')} lists only {listing(declared)}. "
+                "List every true class, or leave those rows out."
+            )
+        classes = Classes.of(declared, declared=True, positive=positive)
+    if invalid := [value for value in predicted if value not in classes.position]:
+        # "1" for 1 is a slip of type, and counting it as wrong would hide that.
+        spelled = {str(label): label for label in classes.labels}
+        for value in invalid:
+            if (twin := spelled.get(str(value))) is not None:
+                raise mixed_types_error(
+                    *((twin, value) if isinstance(value, str) else (value, twin))
+                )
+    return classes

@@ -1,0 +1,84 @@
+"""Read a matrix that was counted elsewhere."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.arrays import library_of
+from fourfold._columns.classes import Classes, read_declared
+from fourfold._columns.labels import Label
+from fourfold._columns.mass import Mass, as_amounts, as_counts
+from fourfold._columns.numbers import read_numbers
+from fourfold._kernels import Array
+from fourfold._tables.cells import Cells, positions
+from fourfold.errors import InputError, listing, plural
+
+
+def read_dense(
+    counts: Any, declared: list[Label] | None, positive: Label | None
+) -> tuple[Classes, Cells]:
+    """The classes and cells of a square array, or of a pandas frame with labelled axes."""
+    column = read_numbers(counts, "counts")
+    if len(column.shape) != 2 or not column.data.size:
+        raise _shape_error(column.shape)
+    dense = column.data.reshape(column.shape)
+    unfit = ~((dense >= 0) & (dense < np.inf))
+    if column.missing is not None:
+        unfit |= column.missing.reshape(column.shape)
+    if unfit.any():
+        row, place = np.argwhere(unfit)[0]
+        raise InputError(
+            f"counts has {plural(int(unfit.sum()), 'cell')} with a negative, infinite or missing "
+            f"value, the first in row {row}, column {place}. Write 0 for an empty cell."
+        )
+
+    axes = _labelled_axes(counts)
+    if axes is None:
+        if dense.shape[0] != dense.shape[1]:
+            raise _shape_error(dense.shape)
+        names: list[Label] = list(range(len(dense))) if declared is None else declared
+        if len(names) != len(dense):
+            raise InputError(
+                f"labels= has {plural(len(names), 'class')} but counts has "
+                f"{plural(len(dense), 'row')}. Give one label for each row."
+            )
+        axes = names, names
+    seen = dict.fromkeys([*axes[0], *axes[1]])
+    if declared is not None and (outside := seen.keys() - set(declared)):
+        raise InputError(f"counts names {listing(outside)}, which labels= lacks. List every class.")
+    classes = Classes.of(declared or seen, declared=declared is not None, positive=positive)
+
+    true, pred = np.nonzero(dense)
+    mass = _mass(dense[true, pred])
+    true, pred = (
+        positions(axes[0], classes.position)[true],
+        positions(axes[1], classes.position)[pred],
+    )
+    return classes, Cells.pooled(classes.labels, true, pred, mass)
+
+
+def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
+    """A crosstab's rows and columns need not hold the same classes, so their names matter."""
+    if library_of(counts) != "pandas":
+        return None
+    if all(type(axis).__name__ == "RangeIndex" and axis.name is None for axis in counts.axes):
+        return None
+    return read_declared(counts.index), read_declared(counts.columns)
+
+
+def _mass(amounts: Array) -> Mass:
+    if amounts.dtype.kind == "f":
+        amounts = as_amounts(amounts)
+    if amounts.dtype.kind != "f":
+        return Mass(len(amounts), as_counts(amounts))
+    # Fractions do not tell how many cases they came from; take each unit of weight as one case.
+    return Mass(
+        len(amounts), np.ceil(amounts).clip(1, 2**40).astype(np.int64), amounts, amounts**0.5
+    )
+
+
+def _shape_error(shape: tuple[int, ...]) -> InputError:
+    return InputError(
+        f"counts has shape {shape}, but a confusion matrix is square, with a row for each true "
+        "class. To count labels, use ConfusionMatrix.from_predictions(y_true, y_pred)."
+    )

@@ -1,0 +1,294 @@
+"""A binary problem at every threshold."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from fourfold._columns.classes import Classes
+from fourfold._columns.labels import Label, read_label
+from fourfold._columns.mass import Mass, check_total, joint_norm
+from fourfold._columns.numbers import read_number
+from fourfold._columns.rows import Gaps, Rows, read_rows
+from fourfold._kernels import Array
+from fourfold._kernels.scores import count_wins_twice, merge_distinct, sort_by_class
+from fourfold._kernels.sums import sum_by
+from fourfold._metrics.entry import ScoreMetric
+from fourfold._metrics.names import find, find_counted
+from fourfold._metrics.outcomes import Outcomes
+from fourfold._metrics.ranking import Steps
+from fourfold._tables.cells import Cells
+from fourfold._tables.counts import Counts
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.pile import piled
+from fourfold._tables.tally import Tally
+from fourfold.errors import InputError, listing, option, plural, quoted
+
+
+class Sweep:
+    """The four counts at every threshold, exactly. Sweeps add, with `+` and `sum`.
+
+    >>> sweep = Sweep.from_scores([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2])
+    >>> sweep.metric("roc_auc")
+    0.75
+    >>> (sweep + sweep).at(0.5)
+    Counts(tp=2, fp=2, fn=2, tn=2)
+    """
+
+    _classes: Classes
+    _lower_is_positive: bool
+    _piles: tuple[tuple[Tally, ...], tuple[Tally, ...]]
+    """The positives' tallies, then the negatives'."""
+    _gaps: Gaps
+    _total: float
+
+    def __init__(self) -> None:
+        raise TypeError("Make a Sweep with Sweep.from_scores(y_true, y_score).")
+
+    @classmethod
+    def from_scores(
+        cls,
+        y_true: Any,
+        y_score: Any,
+        *,
+        pos_label: Label | None = None,
+        lower_is_positive: bool = False,
+        ignore: Label | None = None,
+        sample_weight: Any = None,
+        count: Any = None,
+        missing: Literal["drop", "wrong"] | None = None,
+    ) -> Self:
+        """Sort the scores of a binary problem. They may be any numbers, and are never changed.
+
+        Args:
+            y_true: The true class of each case.
+            y_score: The score of each case.
+            pos_label: The positive class. It may be left out among 0/1, -1/1, booleans and yes/no.
+            lower_is_positive: Flag a case when its score is at most the threshold, not at least.
+            ignore: A true label whose cases are left out.
+            sample_weight: The importance of each row.
+            count: How many cases each row stands for.
+            missing: "drop" leaves out rows with a missing value, which otherwise are an error.
+
+        >>> truth, marker = ["ill", "well"], [3.1, 7.5]
+        >>> Sweep.from_scores(truth, marker, pos_label="ill", lower_is_positive=True).at(5)
+        Counts(tp=1, fp=0, fn=0, tn=1)
+        """
+        if y_score is None:
+            raise InputError("y_score is None. Give the score of each case.")
+        rows = read_rows(
+            y_true,
+            y_score=y_score,
+            sample_weight=sample_weight,
+            count=count,
+            missing=missing,
+            ignore=ignore,
+        )
+        classes = binary_classes(rows, pos_label)
+        return cls._from_rows(rows, classes, lower_is_positive=lower_is_positive)
+
+    def at(self, threshold: float) -> Counts:
+        """The counts when every score that reaches the threshold is flagged.
+
+        >>> Sweep.from_scores([1, 1, 0], [0.9, 0.5, 0.2]).at(0.5)
+        Counts(tp=2, fp=0, fn=0, tn=1)
+        """
+        masses = self._masses_at(threshold)
+        norms = masses.map(lambda mass: joint_norm(mass.norms)) if self._weighted else None
+        return Counts._of(masses.map(lambda mass: mass.total), norms)
+
+    def metric(self, name: str) -> float:
+        """A metric of all thresholds, such as "roc_auc", or NaN if it is undefined.
+
+        >>> Sweep.from_scores([1, 0, 1], [0.9, 0.8, 0.7]).metric("roc_auc")
+        0.5
+        """
+        metric = self._score_metric(name)
+        positives, negatives = self._tallies
+        if metric.name == "roc_auc" and positives.mass.plain and negatives.mass.plain:
+            # Counting pairs needs no table of thresholds, and is exact.
+            pairs = 2 * len(positives) * len(negatives)
+            wins = count_wins_twice(positives.scores, negatives.scores)
+            return (
+                (pairs - wins if self._lower_is_positive else wins) / pairs if pairs else math.nan
+            )
+        return float(metric.compute(self._steps))
+
+    def curve(self, *names: str) -> tuple[Array, ...]:
+        """One array for each metric named, from flagging nothing to flagging everything.
+
+        The name "threshold" gives the thresholds themselves. Undefined points are NaN.
+
+        >>> sweep = Sweep.from_scores([1, 0, 1], [0.9, 0.8, 0.7])
+        >>> threshold, recall = sweep.curve("threshold", "recall")
+        >>> threshold.tolist(), recall.tolist()
+        ([inf, 0.9, 0.8, 0.7], [0.0, 0.5, 0.5, 1.0])
+        """
+        if not names:
+            raise InputError("Name the metrics of the curve, as in curve('recall', 'precision').")
+        outcomes = self._steps.outcomes[self._first_state :]
+        return tuple(
+            np.append(self._unreachable, self._steps.scores)[self._first_state :]
+            if name == "threshold"
+            else find_counted(name, "in a curve").values(outcomes)
+            for name in names
+        )
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Sweep):
+            return NotImplemented
+        if self._lower_is_positive != other._lower_is_positive:
+            raise InputError(
+                f"Only one of these sweeps has {option('lower_is_positive', True)}. "
+                "Make both in the same direction."
+            )
+        labels = list(dict.fromkeys([*self._classes.known, *other._classes.known]))
+        if len(labels) > 2 or self._positive != other._positive:
+            raise InputError(
+                f"These sweeps are of different problems: {quoted(self._positive)} among "
+                f"{listing(self._classes.known)}, and {quoted(other._positive)} among "
+                f"{listing(other._classes.known)}. Make both with the same two classes."
+            )
+        total = self._total + other._total
+        check_total(total, whole=isinstance(total, int))
+        sweep = self.__new__(type(self))
+        sweep._classes, sweep._gaps = self._classes | other._classes, self._gaps + other._gaps
+        sweep._lower_is_positive, sweep._total = self._lower_is_positive, total
+        sweep._piles = (
+            piled(self._piles[0], other._piles[0], Tally.merged),
+            piled(self._piles[1], other._piles[1], Tally.merged),
+        )
+        return sweep
+
+    def __radd__(self, other: int) -> Self:
+        return self if other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        positives, negatives = (tally.mass.total_cases for tally in self._tallies)
+        return f"<Sweep of {plural(positives, 'positive')} and {plural(negatives, 'negative')}>"
+
+    @classmethod
+    def _from_rows(
+        cls, rows: Rows, classes: Classes, *, lower_is_positive: bool, model: int = 0
+    ) -> Self:
+        assert classes.positive is not None
+        scores, is_positive = rows.scores[model].data, rows.truth.equals(classes.positive)
+        if rows.mass.plain:
+            tallies = [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
+        else:
+            halves = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
+            tallies = [Tally.sorted(scores[half], rows.mass.take(half)) for half in halves]
+        return cls._of(classes, tallies, rows.gaps, lower_is_positive=lower_is_positive)
+
+    @classmethod
+    def _of(
+        cls, classes: Classes, tallies: Sequence[Tally], gaps: Gaps, *, lower_is_positive: bool
+    ) -> Self:
+        sweep = cls.__new__(cls)
+        positives, negatives = tallies
+        sweep._classes, sweep._gaps, sweep._piles = classes, gaps, ((positives,), (negatives,))
+        sweep._lower_is_positive = bool(lower_is_positive)
+        sweep._total = positives.mass.total + negatives.mass.total
+        return sweep
+
+    @property
+    def _positive(self) -> Label:
+        assert self._classes.positive is not None
+        return self._classes.positive
+
+    @cached_property
+    def _tallies(self) -> tuple[Tally, Tally]:
+        positives, negatives = map(Tally.merged, self._piles)
+        self._piles = (positives,), (negatives,)
+        return positives, negatives
+
+    @property
+    def _weighted(self) -> bool:
+        return self._tallies[0].mass.weighted
+
+    @cached_property
+    def _steps(self) -> Steps:
+        positives, negatives = self._tallies
+        scores, *places = merge_distinct(positives.scores, negatives.scores)
+        amounts = [
+            sum_by(place, tally.mass.amounts, len(scores))
+            for place, tally in zip(places, self._tallies, strict=True)
+        ]
+        order = slice(None, None, 1 if self._lower_is_positive else -1)
+        return Steps(scores[order], amounts[0][order], amounts[1][order])
+
+    @property
+    def _unreachable(self) -> float:
+        """The threshold that only an infinite score reaches."""
+        return -math.inf if self._lower_is_positive else math.inf
+
+    @property
+    def _first_state(self) -> int:
+        """0, the state that flags nothing, unless a score reaches every threshold."""
+        return int(self._steps.scores[0] == self._unreachable)
+
+    @property
+    def _score_range(self) -> tuple[float, float]:
+        ends = [tally.scores[end].item() for tally in self._tallies if tally for end in (0, -1)]
+        return min(ends), max(ends)
+
+    def _masses_at(self, threshold: float) -> Outcomes:
+        threshold = read_number(threshold, "threshold")
+        (tp, fn), (fp, tn) = (
+            tally.split(threshold, lower_is_positive=self._lower_is_positive)
+            for tally in self._tallies
+        )
+        return Outcomes(tp=tp, fp=fp, fn=fn, tn=tn)
+
+    def _matrix_at(self, threshold: float) -> ConfusionMatrix:
+        classes = self._classes
+        if len(classes.labels) == 1:  # only positives were seen, so the other class has no name
+            classes = Classes((f"not {self._positive}", self._positive), True, self._positive)
+        yes = classes.position[self._positive]
+        no = 1 - yes
+        masses = self._masses_at(threshold)
+        places = (
+            (masses.tp, yes, yes),
+            (masses.fp, no, yes),
+            (masses.fn, yes, no),
+            (masses.tn, no, no),
+        )
+        cells = [
+            Cells(classes.labels, np.array([true]), np.array([pred]), mass.summed())
+            for mass, true, pred in places
+            if mass.size
+        ]
+        return ConfusionMatrix._of(classes, Cells.merged(cells, classes.labels), self._gaps)
+
+    @staticmethod
+    def _score_metric(name: str) -> ScoreMetric:
+        metric, average = find(name)
+        if average or not isinstance(metric, ScoreMetric):
+            raise InputError(
+                f"{name} is not a metric of all thresholds, as roc_auc is. "
+                f"Choose a threshold first, as in sweep.at(0.5).metric({metric.name!r})."
+            )
+        return metric
+
+
+def binary_classes(rows: Rows, pos_label: Any) -> Classes:
+    """The two classes behind a score, of which one is positive."""
+    seen = rows.truth.distinct()
+    if len(seen) > 2:
+        by_size = sorted(seen[:100], key=lambda label: -np.count_nonzero(rows.truth.equals(label)))
+        first, others = rows.describe(rows.truth.where(lambda label: label not in by_size[:2]))
+        raise InputError(
+            f"One score separates two classes, but {rows.truth.name} has {len(seen):,}: besides "
+            f"{listing(by_size[:2])} it has others, such as {quoted(rows.truth.value_at(first))}, "
+            f"in {others}. Make the truth binary, or give {option('y_pred')} instead."
+        )
+    positive = None if pos_label is None else read_label(pos_label, "pos_label")
+    classes = Classes.of(seen, positive=positive)
+    if classes.positive is None:
+        raise InputError(
+            f"Which class does the score speak for? {rows.truth.name} has "
+            f"{listing(classes.labels)}. Name the positive one with {option('pos_label')}."
+        )
+    return classes

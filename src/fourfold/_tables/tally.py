@@ -1,0 +1,70 @@
+"""The sorted scores of one class."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fourfold._columns.mass import Mass
+from fourfold._kernels import Array
+from fourfold._kernels.sums import Summands, run_starts, sum_runs
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Scores in ascending order with their mass. A score may repeat until `compacted`."""
+
+    scores: Array
+    mass: Mass
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @classmethod
+    def sorted(cls, scores: Array, mass: Mass) -> Self:
+        """A tally of scores in any order."""
+        if mass.plain:
+            return cls(np.sort(scores), mass)
+        order = np.argsort(scores)
+        return cls(scores[order], mass.take(order))
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """Several tallies as one, compacted where that saves memory."""
+        if len(parts) == 1:
+            return parts[0]
+        scores = np.concatenate([part.scores for part in parts])
+        tally = cls.sorted(scores, Mass.stacked([part.mass for part in parts]))
+        repeats = np.count_nonzero(tally.scores[1:] == tally.scores[:-1])
+        return tally.compacted() if 2 * repeats > len(tally) else tally
+
+    def compacted(self) -> Self:
+        """The same with each score once."""
+        starts = run_starts(self.scores)
+
+        def add(summands: Summands) -> tuple[Array, list[Array]]:
+            return self.scores[starts], sum_runs(starts, len(self), summands)
+
+        return type(self)(*self.mass.pooled(add))
+
+    def split(self, threshold: float, *, lower_is_positive: bool) -> tuple[Mass, Mass]:
+        """The mass that a threshold flags, and the rest."""
+        cut = cut_at(self.scores, threshold, lower_is_positive=lower_is_positive)
+        low, high = self.mass.take(slice(None, cut)), self.mass.take(slice(cut, None))
+        return (low, high) if lower_is_positive else (high, low)
+
+
+def cut_at(ascending: Array, threshold: float, *, lower_is_positive: bool) -> int:
+    """Where a threshold divides sorted scores.
+
+    NumPy's own comparison decides. `searchsorted` would widen float32 0.7 and put it below 0.7.
+    """
+
+    def is_above(place: int) -> bool:
+        score = ascending[place : place + 1]
+        return bool((score > threshold if lower_is_positive else score >= threshold)[0])
+
+    with np.errstate(over="ignore"):
+        return bisect_left(range(len(ascending)), True, key=is_above)
