@@ -101,6 +101,8 @@ def _from_pandas(column: Any, name: str) -> Unwrapped:
         return Unwrapped(_with_rows(np.asarray(column), name), index=index)
     values = getattr(column, "array", column)
     if dtype.name == "category":
+        if dtype.categories.dtype.kind == "f":  # as Python floats, float32 would lose its type
+            return Unwrapped(np.asarray(values), index=index)
         return Unwrapped(values.codes, values.codes < 0, values.categories.tolist(), index)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         numbers = values.to_numpy(dtype.numpy_dtype, na_value=0)
@@ -130,7 +132,8 @@ def _from_polars(column: Any) -> Unwrapped:
             column = column.cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
         return Unwrapped(codes.to_numpy(), missing, categories.to_list())
-    if column.dtype.is_integer() or column.dtype.is_float() or column.dtype == pl.Boolean:
+    fits_numpy = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)
+    if fits_numpy or column.dtype.is_float() or column.dtype == pl.Boolean:
         return Unwrapped(column.fill_null(strategy="zero").to_numpy(), missing)
     return Unwrapped(column.to_list())
 

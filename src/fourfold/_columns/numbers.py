@@ -13,6 +13,8 @@ from fourfold._columns.labels import plain_value
 from fourfold._kernels import Array
 from fourfold.errors import InputError, option, quoted
 
+_PLAIN = int | float | np.integer | np.floating
+
 
 def read_numbers(column: Any, name: str) -> Column:
     """Any array-like as numbers, flattened. Their type is kept, since comparing depends on it."""
@@ -27,15 +29,15 @@ def read_numbers(column: Any, name: str) -> Column:
         items = nested_array(items, name)
     shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
     if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
-        numbers = items.reshape(-1)
+        numbers, gaps = items.reshape(-1), None
     else:
         flat = items.reshape(-1).tolist() if isinstance(items, np.ndarray) else items
-        numbers = _from_objects(flat, name)
+        numbers, gaps = _from_objects(flat, name)
     if numbers.dtype.kind == "b":
         numbers = numbers.astype(np.uint8)
     # NaN spreads to the minimum, so one pass without a mask shows that there is none.
     has_nan = numbers.dtype.kind == "f" and np.isnan(numbers.min(initial=0))
-    missing = mask_or_none(content.missing, np.isnan(numbers) if has_nan else None)
+    missing = mask_or_none(content.missing, gaps, np.isnan(numbers) if has_nan else None)
     return Column(name=name, data=numbers, missing=missing, shape=shape, index=content.index)
 
 
@@ -59,6 +61,8 @@ def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whol
     for fault, mask in faults.items():
         if counted is not None:
             mask &= counted
+        if column.missing is not None:
+            mask &= ~column.missing  # a masked array may hide any value, such as -999
         if mask.any():
             first, rows = origin.describe(mask)
             remedy = "Correct those rows or leave them out."
@@ -69,11 +73,15 @@ def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whol
             )
 
 
-def _from_objects(items: Sequence[Any], name: str) -> Array:
-    types = set(map(type, items))
-    if not all(issubclass(kind, int | float | np.integer | np.floating) for kind in types):
-        items = [math.nan if value is None else value for value in map(plain_value, items)]
-        unfit = np.array([not isinstance(value, int | float) for value in items], bool)
+def _from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]:
+    """The numbers, and which are missing."""
+    gaps = None
+    if not all(issubclass(kind, _PLAIN) for kind in set(map(type, items))):
+        items = [value if isinstance(value, _PLAIN) else plain_value(value) for value in items]
+        gaps = np.array([value is None for value in items], bool)
+        # False fits any type, where NaN would round large integers and widen float32.
+        items = [False if value is None else value for value in items]
+        unfit = np.array([not isinstance(value, _PLAIN) for value in items], bool)
         if unfit.any():
             first, rows = Origin().describe(unfit)
             raise InputError(
@@ -81,4 +89,4 @@ def _from_objects(items: Sequence[Any], name: str) -> Array:
                 f"in {rows}. Convert them to numbers."
             )
     numbers = np.array(items)
-    return numbers.astype(np.float64) if numbers.dtype == object else numbers
+    return (numbers.astype(np.float64) if numbers.dtype == object else numbers), gaps
