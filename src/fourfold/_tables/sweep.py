@@ -130,7 +130,7 @@ class Sweep:
             raise InputError("Name the metrics of the curve, as in curve('recall', 'precision').")
         outcomes = self._steps.outcomes[self._first_state :]
         return tuple(
-            np.append(self._unreachable, self._steps.scores)[self._first_state :]
+            self._thresholds[self._first_state :]
             if name == "threshold"
             else find_counted(name, "in a curve").values(outcomes)
             for name in names
@@ -144,7 +144,7 @@ class Sweep:
                 f"Only one of these sweeps has {option('lower_is_positive', True)}. "
                 "Make both in the same direction."
             )
-        labels = list(dict.fromkeys([*self._classes.known, *other._classes.known]))
+        labels = {self._positive, *self._classes.known, *other._classes.known}
         if len(labels) > 2 or self._positive != other._positive:
             raise InputError(
                 f"These sweeps are of different problems: {quoted(self._positive)} among "
@@ -223,6 +223,14 @@ class Sweep:
     def _unreachable(self) -> float:
         """The threshold that only an infinite score reaches."""
         return -math.inf if self._lower_is_positive else math.inf
+
+    @property
+    def _thresholds(self) -> Array:
+        """The strictest threshold of each state."""
+        scores = self._steps.scores
+        if scores.dtype.kind != "f" and max(map(abs, self._score_range)) > 2**53:
+            scores = scores.astype(object)  # floats would round these integers
+        return np.append(self._unreachable, scores)
 
     @property
     def _first_state(self) -> int:
