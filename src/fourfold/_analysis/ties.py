@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal, localcontext
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fourfold._tables.sweep import Sweep
 from fourfold._tables.tally import cut_at
 
 _WIDE = Context(prec=60)
+"""Decimal arithmetic runs in this, never in the context that the caller has set."""
 
 
 @dataclass(frozen=True)
@@ -86,24 +87,27 @@ def recommend(sweep: Sweep, ties: Ties) -> float:
     def gives_the_tie(threshold: float) -> bool:
         return bool(ties.first_states[run] <= state_at(sweep, threshold) <= ties.last_states[run])
 
-    smallest, largest = _finite_range(sweep._steps.scores)
+    with localcontext(_WIDE):
+        found = _short_decimal(low, high, sweep._steps.scores, gives_the_tie)
+    # Neighbouring floats have no decimal between them; one of the ends then serves.
+    candidates = (found, *ties.bounds[run], sweep._unreachable)
+    return next(t for t in candidates if t is not None and gives_the_tie(t))
+
+
+def _short_decimal(
+    low: float, high: float, scores: Array, fits: Callable[[float], bool]
+) -> float | None:
+    smallest, largest = _finite_range(scores)
     if math.isinf(low) and math.isinf(high):
         low, high = smallest, largest
     if math.isfinite(low) and math.isfinite(high):
         start, end = Decimal(repr(low)), Decimal(repr(high))
-        aim, reach = _WIDE.add(start, end) / 2, _WIDE.subtract(end, start) / 4
-        found = _shortest_near(aim, reach, ROUND_HALF_UP, gives_the_tie)
-    else:
-        edge, rounding = (low, ROUND_CEILING) if math.isfinite(low) else (high, ROUND_FLOOR)
-        reach = Decimal((largest / 2 - smallest / 2) / 25 or abs(edge) / 50 or 1)
-        # An end that the tie excludes must be stepped over, not just rounded to.
-        nudge = 0 if gives_the_tie(edge) else reach / 1000 * (1 if edge == low else -1)
-        found = _shortest_near(
-            _WIDE.add(Decimal(repr(edge)), nudge), reach, rounding, gives_the_tie
-        )
-    # Neighbouring floats have no decimal between them; one of the ends then serves.
-    candidates = (found, *ties.bounds[run], sweep._unreachable)
-    return next(t for t in candidates if t is not None and gives_the_tie(t))
+        return _shortest_near((start + end) / 2, (end - start) / 4, ROUND_HALF_UP, fits)
+    edge, rounding = (low, ROUND_CEILING) if math.isfinite(low) else (high, ROUND_FLOOR)
+    reach = Decimal((largest / 2 - smallest / 2) / 25 or abs(edge) / 50 or 1)
+    # An end that the tie excludes must be stepped over, not just rounded to.
+    nudge = 0 if fits(edge) else reach / 1000 * (1 if edge == low else -1)
+    return _shortest_near(Decimal(repr(edge)) + nudge, reach, rounding, fits)
 
 
 def _finite_range(scores: Array) -> tuple[float, float]:
@@ -118,7 +122,7 @@ def _shortest_near(
     """The number with the fewest digits that fits, within reach of the aim."""
     leading = max(abs(aim), reach).adjusted() + 1
     for exponent in range(leading, leading - 19, -1):
-        rounded = aim.quantize(Decimal(1).scaleb(exponent), rounding, _WIDE)
+        rounded = aim.quantize(Decimal(1).scaleb(exponent), rounding)
         if abs(rounded - aim) <= reach and fits(float(rounded)):
             return float(rounded) + 0.0
     return None

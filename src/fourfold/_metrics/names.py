@@ -1,7 +1,7 @@
 """Find a metric by any of its names."""
 
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 from functools import lru_cache
 
 from fourfold._metrics.catalog import METRICS, f_beta
@@ -40,7 +40,7 @@ def _find(name: str) -> tuple[Metric, str | None]:
     if bare in _BY_NAME:
         return _BY_NAME[bare], average
     if re.fullmatch(r"f\d{1,6}(\.\d{1,6})?", bare) and (beta := Decimal(bare[1:])):
-        spelled = f"{beta.normalize():f}"
+        spelled = f"{beta.normalize(Context()):f}"
         return _BY_NAME.get(f"f{spelled}") or f_beta(spelled), average
 
     from difflib import get_close_matches
