@@ -1,0 +1,15 @@
+from hypothesis import HealthCheck, settings
+
+# The same examples on every run. For a deeper search: pytest --hypothesis-profile=thorough
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("repeatable"), derandomize=False, max_examples=1000
+)
+settings.load_profile("repeatable")
