@@ -1,9 +1,43 @@
-"""Evaluate a classifier from its predictions."""
+"""Evaluate a classifier from its predictions: how good it is, where it fails, what to ship.
 
-from fourfold._analysis.thresholds import choose_threshold
-from fourfold._tables.counts import Counts
-from fourfold._tables.matrix import ConfusionMatrix
-from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError
+>>> import fourfold as ff
+>>> report = ff.evaluate([1, 1, 0, 0], y_score=[0.9, 0.4, 0.6, 0.2], cost_fn=10)
+>>> report.decision.threshold
+0.3
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+_HOMES = {
+    "ConfusionMatrix": "_tables.matrix",
+    "Counts": "_tables.counts",
+    "InputError": "errors",
+    "Sweep": "_tables.sweep",
+    "choose_threshold": "_analysis.thresholds",
+    "evaluate": "_api.evaluate",
+    "plot": "_render.plots",
+}
+__all__ = list(_HOMES)
+
+if _TYPE_CHECKING:
+    from fourfold._analysis.thresholds import choose_threshold as choose_threshold
+    from fourfold._api.evaluate import evaluate as evaluate
+    from fourfold._render.plots import plot as plot
+    from fourfold._tables.counts import Counts as Counts
+    from fourfold._tables.matrix import ConfusionMatrix as ConfusionMatrix
+    from fourfold._tables.sweep import Sweep as Sweep
+    from fourfold.errors import InputError as InputError
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import each name on first use, so that a training loop never loads the report."""
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fourfold' has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(f"fourfold.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

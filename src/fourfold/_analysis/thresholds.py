@@ -82,3 +82,13 @@ def decide(sweep: Sweep, objective: Objective) -> Decision:
     counts = sweep.at(threshold)
     value = float(objective.exact(counts._outcomes))
     return Decision(threshold, value, counts, ties.bounds, objective, ties)
+
+
+def default_threshold(sweep: Sweep) -> tuple[float, Decision | None]:
+    """0.5 for scores between 0 and 1; otherwise a choice from the data, with its decision."""
+    lowest, highest = sweep._score_range
+    if lowest >= 0 and highest <= 1:
+        return 0.5, None
+    # Youden's J needs both classes. With one, the best is simply to make no error.
+    decision = choose_threshold(sweep, maximize="youden" if all(sweep._tallies) else "accuracy")
+    return decision.threshold, decision

@@ -35,6 +35,8 @@ def read_numbers(column: Any, name: str) -> Column:
         numbers, gaps = _from_objects(flat, name)
     if numbers.dtype.kind == "b":
         numbers = numbers.astype(np.uint8)
+    if numbers.itemsize > 8:
+        numbers = _narrowed(numbers, name)
     # NaN spreads to the minimum, so one pass without a mask shows that there is none.
     has_nan = numbers.dtype.kind == "f" and np.isnan(numbers.min(initial=0))
     missing = mask_or_none(content.missing, gaps, np.isnan(numbers) if has_nan else None)
@@ -71,6 +73,15 @@ def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whol
             raise InputError(
                 f"{column.name} has {fault} values, such as {data[first]}, in {rows}. {remedy}"
             )
+
+
+def _narrowed(numbers: Array, name: str) -> Array:
+    """Long doubles as float64, since a threshold is a Python float."""
+    with np.errstate(over="ignore"):
+        narrow = numbers.astype(np.float64)
+    if not np.array_equal(narrow, numbers, equal_nan=True):
+        raise InputError(f"{name} has more digits than a float. Round it with .astype(float).")
+    return narrow
 
 
 def _from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]:

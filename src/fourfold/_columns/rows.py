@@ -120,6 +120,7 @@ def align(
     _check_shapes(columns)
     _check_indexes(columns)
 
+    _check_ignorable(columns.truth, ignore)
     counted = _counted(columns, ignore)
     for amounts, whole in ((columns.weight, False), (columns.count, True)):
         if amounts is not None:
@@ -191,6 +192,18 @@ def _check_indexes(columns: Columns) -> None:
                 f"The pandas indexes of {first.name} and {column.name} differ in {rows}. "
                 "Line them up with .reindex(), or pair rows by position with .to_numpy()."
             )
+
+
+def _check_ignorable(truth: Labels, ignore: Label | None) -> None:
+    """Refuse "255" among numbers, or 255 among text, which would silently match nothing."""
+    if ignore is None:
+        return
+    is_text = {isinstance(value, str) for value in truth.values or (0,) if value is not None}
+    if is_text == {not isinstance(ignore, str)}:
+        raise InputError(
+            f"{option('ignore', ignore)} cannot match, since {truth.name} holds "
+            f"{'text' if True in is_text else 'numbers'}. Give it in the same type."
+        )
 
 
 def _counted(columns: Columns, ignore: Label | None) -> Array | None:

@@ -46,7 +46,7 @@ class Metric:
     @property
     def undefined_when(self) -> str:
         """Every reason that it can have for being undefined."""
-        return joined((total.if_zero for total in self.needs), "or") if self.needs else "never"
+        return joined((total.if_zero for total in self.needs), "or") if self.needs else ""
 
     def why_undefined(self, outcomes: Outcomes, *, for_class: bool = False) -> str | None:
         """The reason that single counts leave it undefined, if they do."""

@@ -1,0 +1,1 @@
+"""`evaluate` and its report: they wire the floors below together."""

@@ -1,0 +1,125 @@
+"""The result of `evaluate`."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fourfold._analysis.thresholds import Decision
+from fourfold._render.blocks import Block
+from fourfold._render.document import report_blocks
+from fourfold._render.markdown import as_markdown
+from fourfold._report.entries import Record
+from fourfold._report.evaluation import Evaluation
+from fourfold._report.model import as_json_data, build_model
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.sweep import Sweep
+from fourfold._writing import FilePath, as_path, check_target, write_whole
+from fourfold.errors import InputError, joined
+
+
+class Result(ABC):
+    """What any result can do: print itself, become plain data, and be saved."""
+
+    _SUFFIXES: Sequence[str] = (".json", ".md", ".txt")
+
+    def __init__(self, model: Record, inputs: Sequence[Path]) -> None:
+        self._model, self._inputs = model, inputs
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data that is strict JSON.
+
+        >>> import fourfold as ff
+        >>> ff.evaluate([1, 1, 0], [1, 0, 0]).to_dict()["counts"]
+        {'tp': 1, 'fp': 0, 'fn': 1, 'tn': 1}
+        """
+        data: dict[str, Any] = as_json_data(self._model)
+        return data
+
+    def save(self, path: FilePath) -> None:
+        """Write the result, whole or not at all, in the format that the name ends with.
+
+        >>> import fourfold as ff, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ff.evaluate([1, 1, 0], [1, 0, 0]).save(pathlib.Path(folder, "report.md"))
+        """
+        self._save_all([as_path(path)])
+
+    def __str__(self) -> str:
+        from fourfold._render.text import as_text
+
+        return as_text(self._blocks()).rstrip("\n")
+
+    __repr__ = __str__
+
+    @abstractmethod
+    def _blocks(self) -> Iterable[Block]: ...
+
+    def _as_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+    def _writers(self) -> Mapping[str, Callable[[], str | bytes]]:
+        return {
+            ".json": self._as_json,
+            ".md": lambda: as_markdown(self._blocks()),
+            ".txt": lambda: f"{self}\n",
+        }
+
+    def _save_all(self, paths: Sequence[Path]) -> None:
+        self._check_outputs(paths, self._inputs)
+        contents = {path: self._writers()[path.suffix.lower()]() for path in paths}
+        write_whole({path: as_bytes(content) for path, content in contents.items()})
+
+    @classmethod
+    def _check_outputs(cls, paths: Iterable[Path], inputs: Sequence[Path]) -> None:
+        for path in paths:
+            check_target(path, inputs)
+            if path.suffix.lower() not in cls._SUFFIXES:
+                raise InputError(
+                    f"The name {path} does not say which format to write. "
+                    f"End it with {joined(cls._SUFFIXES, 'or')}."
+                )
+
+
+class Report(Result):
+    """An evaluation. Print it, save it, or take it apart.
+
+    Attributes:
+        matrix: The confusion matrix of the predictions, or of the scores at the threshold.
+        sweep: The scores at every threshold, if there are scores.
+        decision: The chosen threshold, if one was chosen.
+
+    >>> import fourfold as ff
+    >>> ff.evaluate([1, 1, 0], y_score=[0.9, 0.4, 0.1]).matrix.metric("recall")
+    0.5
+    """
+
+    _PICTURES = (".png", ".svg", ".pdf")
+    _SUFFIXES = (*Result._SUFFIXES, *_PICTURES)
+
+    def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
+        super().__init__(build_model(evaluation), inputs)
+        self._evaluation = evaluation
+        self.matrix: ConfusionMatrix = evaluation.matrix
+        self.sweep: Sweep | None = evaluation.sweep
+        self.decision: Decision | None = evaluation.decision
+
+    def _blocks(self) -> Iterable[Block]:
+        return report_blocks(self._model)
+
+    def _writers(self) -> Mapping[str, Callable[[], str | bytes]]:
+        pictures = {suffix: partial(self._picture, suffix[1:]) for suffix in self._PICTURES}
+        return {**super()._writers(), **pictures}
+
+    def _picture(self, file_type: str) -> bytes:
+        from fourfold._render.plots import picture
+
+        threshold = self._evaluation.threshold
+        return picture(self.matrix, self.sweep, threshold, self.decision, file_type)
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    """Content as UTF-8. Half a surrogate pair, which UTF-8 cannot hold, is spelled out."""
+    return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")

@@ -1,0 +1,133 @@
+"""The commands."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import fourfold
+from fourfold._cli import flags
+from fourfold._cli.terminal import emit, show, warn
+from fourfold._render.markdown import as_markdown
+
+if TYPE_CHECKING:
+    from fourfold._api.report import Result
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        emit(f"fourfold {fourfold.__version__}\n".encode())
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Evaluate a classifier from its predictions.
+
+    ```
+    fourfold report predictions.csv                How good is it?
+    fourfold report predictions.csv --cost-fn 10   Which threshold?
+    ```
+
+    Exit status: 0 done, 2 bad input or usage.
+    """
+
+
+@app.command()
+def report(
+    file: Annotated[Path, typer.Argument(help="A CSV file of predictions.", show_default=False)],
+    truth: flags.Truth = None,
+    pred: flags.Pred = None,
+    score: flags.Score = None,
+    weight: flags.Weight = None,
+    count: flags.Count = None,
+    positive: flags.Positive = None,
+    lower_is_positive: flags.LowerIsPositive = False,
+    labels: flags.Labels = None,
+    ignore: flags.Ignore = None,
+    missing: flags.Missing = None,
+    threshold: flags.Threshold = None,
+    cost_fp: flags.CostFp = None,
+    cost_fn: flags.CostFn = None,
+    maximize: flags.Maximize = None,
+    minimize: flags.Minimize = None,
+    output_format: flags.Format = "text",
+    output: flags.Outputs = None,
+) -> None:
+    """Say how good a classifier is, where it fails, and which threshold to ship.
+
+    ```
+    fourfold report predictions.csv
+    fourfold report predictions.csv --cost-fp 1 --cost-fn 10
+    fourfold report trial.csv --truth outcome --score marker --positive ill
+    fourfold report predictions.csv --format json -o matrix.png
+    ```
+    """
+    from fourfold._api.report import Report
+
+    Report._check_outputs(output or (), [file])
+    result = fourfold.evaluate(
+        truth,
+        pred,
+        y_score=score,
+        data=file,
+        pos_label=positive,
+        lower_is_positive=lower_is_positive,
+        labels=flags.split_labels(labels),
+        ignore=ignore,
+        missing=missing,
+        sample_weight=weight,
+        count=count,
+        threshold=threshold,
+        cost_fp=cost_fp,
+        cost_fn=cost_fn,
+        maximize=maximize,
+        minimize=minimize,
+    )
+    _deliver(result, result._evaluation.notes, output_format, output or ())
+
+
+@app.command()
+def metrics(
+    output_format: Annotated[
+        Literal["text", "markdown"], typer.Option("--format", help="What to print.")
+    ] = "text",
+) -> None:
+    """List each metric: its formula, range and aliases, and when it is undefined."""
+    from fourfold._render.glossary import glossary_blocks
+
+    if output_format == "text":
+        show(glossary_blocks())
+    else:
+        emit(as_markdown(glossary_blocks()).encode())
+
+
+def _deliver(
+    result: "Result", notes: Sequence[tuple[str, str]], output_format: str, outputs: Sequence[Path]
+) -> None:
+    from fourfold._api.report import as_bytes
+
+    # On a terminal the report itself is about to show them.
+    if output_format != "text" or not sys.stdout.isatty():
+        for _, message in notes:
+            warn(message)
+    result._save_all(outputs)
+    if output_format == "text":
+        show(result._blocks())
+    else:
+        emit(as_bytes(result._writers()[".json" if output_format == "json" else ".md"]()))

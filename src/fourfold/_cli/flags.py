@@ -1,0 +1,73 @@
+"""The flags, each described once for all the commands that take it."""
+
+import csv
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import typer
+
+
+def _flag(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(
+        *names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False
+    )
+
+
+def _column(text: str, *names: str) -> Any:
+    return _flag("Columns (detected when left out)", text, "COL", *names)
+
+
+def _classes(text: str, metavar: str | None = None, *names: str) -> Any:
+    return _flag("Classes", text, metavar, *names)
+
+
+def _choice(text: str, metavar: str) -> Any:
+    return _flag("Threshold", text, metavar)
+
+
+Truth: TypeAlias = Annotated[str | None, _column("The true class.")]
+Pred: TypeAlias = Annotated[str | None, _column("The predicted class.")]
+Score: TypeAlias = Annotated[str | None, _column("The score of the positive class.")]
+Weight: TypeAlias = Annotated[str | None, _column("The importance of each row.")]
+Count: TypeAlias = Annotated[str | None, _column("How many cases each row stands for.")]
+
+Positive: TypeAlias = Annotated[str | None, _classes("The positive class.", "LABEL")]
+LowerIsPositive: TypeAlias = Annotated[
+    bool, _classes("A low score means positive.", "", "--lower-is-positive")
+]
+Labels: TypeAlias = Annotated[
+    str | None,
+    _classes("The classes in order, or 'truth'. Other predictions are invalid.", "A,B,C"),
+]
+Ignore: TypeAlias = Annotated[str | None, _classes("A true label to leave out.", "LABEL")]
+Missing: TypeAlias = Annotated[
+    Literal["drop", "wrong"] | None,
+    _classes("Drop rows with a missing value, or count a missing prediction as wrong."),
+]
+
+Threshold: TypeAlias = Annotated[float | None, _choice("Report at this threshold.", "T")]
+CostFp: TypeAlias = Annotated[float | None, _choice("The cost of a false alarm (else 1).", "N")]
+CostFn: TypeAlias = Annotated[float | None, _choice("The cost of a miss (else 1).", "N")]
+Maximize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's highest.", "METRIC")]
+Minimize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's lowest.", "METRIC")]
+
+Format: TypeAlias = Annotated[
+    Literal["text", "json", "markdown"], _flag("Output", "What to print.", None, "--format")
+]
+Outputs: TypeAlias = Annotated[
+    list[Path] | None,
+    _flag(
+        "Output",
+        "Also write a file: .json, .md, .txt, .png, .svg or .pdf. Repeatable.",
+        "FILE",
+        "-o",
+        "--output",
+    ),
+]
+
+
+def split_labels(text: str | None) -> list[str] | str | None:
+    """`A,B,C` as a list. A label with a comma in it is quoted, as in a CSV file."""
+    if text is None or text == "truth":
+        return text
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])

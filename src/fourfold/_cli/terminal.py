@@ -1,0 +1,51 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+
+from fourfold._render.blocks import Block
+from fourfold._report.figures import visible
+from fourfold.errors import InputError
+
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+_WIDEST = 110
+_PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "•": "*", "…": "...", "∞": "inf"})
+
+
+def show(blocks: Iterable[Block]) -> None:
+    """Print a document: coloured and as wide as a terminal, or plain at 80 columns."""
+    from fourfold._render.text import as_text
+
+    is_terminal = sys.stdout.isatty()
+    width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST) if is_terminal else 80
+    styled = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    text = as_text(blocks, width=width, styled=styled)
+    encoding = sys.stdout.encoding
+    if not encoding.lower().startswith("utf"):
+        text = text.translate(_PLAIN_SIGNS)
+    emit(text.encode(encoding, "backslashreplace"))
+
+
+def emit(content: bytes) -> None:
+    """Write to standard output."""
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes again on its way out, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from None
+
+
+def warn(message: str) -> None:
+    """Print a warning."""
+    complain("warning", message)
+
+
+def complain(kind: str, message: str) -> None:
+    """Print one line to standard error."""
+    print(f"{kind}: {visible(message)}", file=sys.stderr)

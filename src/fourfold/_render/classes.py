@@ -1,0 +1,99 @@
+"""The parts of a report that say where the errors are: the matrix, and the table of classes."""
+
+from collections.abc import Iterator
+from heapq import nlargest, nsmallest
+
+from fourfold._render.blocks import Block, Heading, Paragraph, Table
+from fourfold._render.records import shown, title_of
+from fourfold._report.entries import Record
+from fourfold._report.figures import UNDEFINED, amount, percent
+
+LARGEST_GRID = 15
+INVALID = "(invalid)"
+_LISTED = 10
+_LONGEST_HEADER = 12
+_COLUMNS = ("precision", "recall", "f1")
+
+
+def matrix_blocks(model: Record) -> Iterator[Block]:
+    """The grid with its totals or, for many classes, the commonest confusions."""
+    if len(model["labels"]) > LARGEST_GRID:
+        yield from _confusions(model)
+        return
+    yield Heading("Confusion matrix")
+    yield _grid(model)
+    if counts := model.get("counts"):
+        words = {"tp": "Caught", "fn": "missed", "fp": "false alarms", "tn": "cleared"}
+        cells = (f"{word} ({cell.upper()}) {amount(counts[cell])}" for cell, word in words.items())
+        yield Paragraph(", ".join(cells) + ".", quiet=True)
+
+
+def class_blocks(model: Record) -> Iterator[Block]:
+    """Each class or, for many, the worst ones, and then the averages."""
+    classes = model["classes"]
+    if len(classes) > LARGEST_GRID:
+        occurring = [entry for entry in classes if entry["support"] or entry["predicted"]]
+        classes = nsmallest(
+            _LISTED, occurring, key=lambda e: (e["metrics"]["f1"]["value"] or 0, -e["support"])
+        )
+        yield Heading(f"The {len(classes)} worst of {len(model['classes']):,} classes, by F1")
+    else:
+        yield Heading("Classes")
+    rows = [
+        [
+            str(entry["label"]),
+            *(shown(entry["metrics"][name], name) for name in _COLUMNS),
+            amount(entry["support"]),
+            amount(entry["predicted"]),
+        ]
+        for entry in classes
+    ]
+    for average in ("macro", "weighted"):
+        values = [shown(model["metrics"][f"{average}_{name}"], name) for name in _COLUMNS]
+        rows.append([f"{average} average", *values, "", ""])
+    yield Table(["", *map(title_of, _COLUMNS), "Actual", "Predicted"], rows)
+    for entry in classes:
+        records = [entry["metrics"][name] for name in _COLUMNS]
+        if reasons := dict.fromkeys(r["undefined"] for r in records if "undefined" in r):
+            yield Paragraph(f"{UNDEFINED} {entry['label']}: {' and '.join(reasons)}.", quiet=True)
+
+
+def _grid(model: Record) -> Table:
+    labels, classes = model["labels"], model["classes"]
+    counts = {(cell["true"], cell["pred"]): cell["count"] for cell in model["matrix"]}
+    names = [str(label) for label in labels]
+    header = names
+    if len(names) > 2 and (max(map(len, names)) > _LONGEST_HEADER or sum(map(len, names)) > 48):
+        header = [chr(ord("A") + place) for place in range(len(names))]
+        names = [f"{letter}  {name}" for letter, name in zip(header, names, strict=True)]
+    columns, totals = list(labels), [entry["predicted"] for entry in classes]
+    if "invalid" in model:
+        columns, header, totals = [*columns, None], [*header, INVALID], [*totals, model["invalid"]]
+    rows = []
+    for name, entry in zip(names, classes, strict=True):
+        cells = [counts.get((entry["label"], pred), 0) for pred in columns]
+        rows.append([name, *map(amount, cells), amount(entry["support"])])
+    rows.append(["total", *map(amount, totals), amount(sum(totals))])
+    errors = frozenset(
+        (labels.index(true), columns.index(pred) + 1) for true, pred in counts if true != pred
+    )
+    return Table(["true \\ predicted", *header, "total"], rows, errors=errors)
+
+
+def _confusions(model: Record) -> Iterator[Block]:
+    wrong = [cell for cell in model["matrix"] if cell["true"] != cell["pred"]]
+    yield Heading("Commonest confusions")
+    if not wrong:
+        yield Paragraph("There are none: every prediction is right.")
+        return
+    support = {entry["label"]: entry["support"] for entry in model["classes"]}
+    rows = [
+        [
+            str(cell["true"]),
+            INVALID if cell["pred"] is None else str(cell["pred"]),
+            amount(cell["count"]),
+            percent(cell["count"] / support[cell["true"]]),
+        ]
+        for cell in nlargest(_LISTED, wrong, key=lambda cell: cell["count"])
+    ]
+    yield Table(["True", "Predicted", "Cases", "Of the true class"], rows, words=(0, 1))

@@ -1,0 +1,94 @@
+"""A report as a document: what matters first, whatever the format."""
+
+from collections.abc import Iterator
+
+from fourfold._metrics.names import find
+from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
+from fourfold._render.classes import class_blocks, matrix_blocks
+from fourfold._render.decision import decision_blocks, rule
+from fourfold._render.records import shown, title_of
+from fourfold._report.entries import Record
+from fourfold._report.figures import amount, decimal, percent
+from fourfold._report.findings import commonest_class
+from fourfold.errors import plural, quoted
+
+_BINARY = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "mcc")
+_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
+_OF_SCORES = ("roc_auc", "average_precision")
+
+
+def report_blocks(model: Record) -> Iterator[Block]:
+    """The whole report."""
+    yield Heading(headline(model))
+    yield from (Paragraph(line, quiet=True) for line in provenance(model))
+    yield metric_table(model)
+    yield from decision_blocks(model)
+    if model["findings"]:
+        yield Heading("Findings")
+        yield Bullets([finding["message"] for finding in model["findings"]])
+    yield from matrix_blocks(model)
+    yield from class_blocks(model)
+
+
+def headline(model: Record) -> str:
+    """The size and the kind of the problem."""
+    cases = plural(model["n"], "case")
+    if "positive" not in model:
+        return f"{cases} in {plural(len(model['labels']), 'class')}"
+    prevalence = model["metrics"]["prevalence"]["value"]
+    share = "" if prevalence is None else f" ({percent(prevalence)} of them)"
+    return f"{cases}, positive class {quoted(model['positive'])}{share}"
+
+
+def provenance(model: Record) -> Iterator[str]:
+    """Where the numbers come from."""
+    if columns := model.get("columns"):
+        files = model.get("files", [])
+        source = files[0] if len(files) == 1 else plural(len(files), "file") if files else "Columns"
+        yield f"{source}: " + ", ".join(f"{role} = {name}" for role, name in columns.items())
+    if "total_weight" in model:
+        yield (
+            f"Weighted: the weights add up to {amount(model['total_weight'])}, and are as "
+            f"informative as {plural(round(model['effective_n']), 'equal case')}."
+        )
+    if "threshold" in model:
+        how = {
+            "given": "as given",
+            "default": "the default",
+            "chosen": "as chosen below",
+            "data": "chosen from the data",
+        }[model["threshold_source"]]
+        yield f"Flagged when {rule(model, model['threshold'])} ({how})."
+    elif "roc_auc" in model["metrics"]:
+        yield "The counts come from the predictions, and the areas from the scores."
+
+
+def metric_table(model: Record) -> Table:
+    """The headline metrics, each beside what no skill would score."""
+    names = [*(_BINARY if "positive" in model else _MULTICLASS), *_OF_SCORES]
+    if model.get("ordered"):
+        names.append("quadratic_kappa")
+    names.append(model.get("decision", {}).get("objective"))
+    rows = []
+    for name in dict.fromkeys(names):
+        if record := model["metrics"].get(name):
+            baseline, how = _baseline(model, name)
+            note = record.get("undefined", how)
+            rows.append([title_of(name), shown(record, name), baseline, note])
+    return Table(["", "Value", "Baseline", ""], rows, words=(0, 3))
+
+
+def _baseline(model: Record, name: str) -> tuple[str, str]:
+    metrics = model["metrics"]
+    if metrics["accuracy"]["value"] is None:
+        return "", ""
+    if name == "accuracy":
+        always = f"always {quoted(commonest_class(model))}"
+        return decimal(metrics["baseline_accuracy"]["value"]), always
+    if name == "balanced_accuracy":
+        return decimal(1 / sum(entry["support"] > 0 for entry in model["classes"])), "chance"
+    if name in ("precision", "average_precision"):
+        return decimal(metrics["prevalence"]["value"]), "chance"
+    if name == "roc_auc":
+        return decimal(0.5), "chance"
+    return (decimal(0), "chance") if find(name)[0].low < 0 else ("", "")

@@ -1,0 +1,30 @@
+"""The list of metrics, for `fourfold metrics` and the manual."""
+
+from collections.abc import Iterator
+
+from fourfold._metrics.catalog import METRICS
+from fourfold._render.blocks import Block, Bullets, Heading, Paragraph
+from fourfold._report.figures import exact
+
+
+def glossary_blocks() -> Iterator[Block]:
+    """Each metric's meaning, formula, range and aliases, and when it is undefined."""
+    yield Heading("Metrics")
+    yield Paragraph(
+        "tp counts the positives that are caught, fn those missed, fp the false alarms and tn the "
+        "negatives cleared. For many classes, put macro_, micro_ or weighted_ before a name. "
+        "Any F-score can be named by its beta, as in f2 or f0.5."
+    )
+    for metric in METRICS:
+        better = f", {metric.better} is better" if metric.better else ""
+        when = f"when {metric.undefined_when}" if metric.undefined_when else "never"
+        facts = [
+            f"Formula: {metric.formula}",
+            f"Range: {exact(metric.low)} to {exact(metric.high)}{better}",
+            f"Undefined: {when}",
+        ]
+        if metric.aliases:
+            facts.append(f"Also called: {', '.join(metric.aliases)}")
+        yield Heading(metric.name)
+        yield Paragraph(f"{metric.title}: {metric.meaning}.")
+        yield Bullets(facts)

@@ -1,0 +1,178 @@
+"""What a reader should know before trusting the numbers, in plain words."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeAlias
+
+from fourfold._analysis.objectives import NOISE
+from fourfold._columns.labels import Label
+from fourfold._kernels.pairs import sum_pairs
+from fourfold._metrics.names import find
+from fourfold._report.entries import Record
+from fourfold._report.evaluation import Evaluation
+from fourfold._report.figures import amount, decimal, exact, percent
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold.errors import joined, listing, option, plural, quoted
+
+Findings: TypeAlias = Iterator[tuple[str, str]]
+
+FEW_CASES = 20
+"""Below this many, a rate near one half is uncertain by more than 20 points either way."""
+
+
+def find_all(evaluation: Evaluation, model: Record) -> Findings:
+    """Every finding that applies, as code and message, the gravest first."""
+    yield from _reversed_scores(evaluation, model)
+    yield from _against_baseline(model)
+    yield from _never_predicted(model)
+    yield from _outside_the_truth(evaluation, model)
+    yield from _undefined(model)
+    yield from _too_few(evaluation, model)
+    yield from _missing(model)
+    yield from _threshold_from_data(model)
+
+
+def commonest_class(model: Record) -> object:
+    """The class that the baseline always answers."""
+    return max(model["classes"], key=lambda entry: entry["support"])["label"]
+
+
+def _reversed_scores(evaluation: Evaluation, model: Record) -> Findings:
+    auc = model["metrics"].get("roc_auc", {}).get("value")
+    if auc is None or evaluation.sweep is None:
+        return
+    positives, negatives = (tally.mass.total_cases for tally in evaluation.sweep._tallies)
+    noise = math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
+    if auc < 0.5 - min(2 * noise, 0.2):
+        lower = model.get("lower_is_positive")
+        yield (
+            "scores_look_reversed",
+            f"The scores look reversed: ROC AUC is {decimal(auc)}, where chance gives 0.5. "
+            f"If a {'higher' if lower else 'lower'} score means {quoted(model['positive'])}, "
+            f"{'leave out' if lower else 'use'} {option('lower_is_positive', True)}; "
+            f"if the other class is the positive one, name it with {option('pos_label')}.",
+        )
+
+
+def _against_baseline(model: Record) -> Findings:
+    accuracy = model["metrics"]["accuracy"]["value"]
+    baseline = model["metrics"]["baseline_accuracy"]["value"]
+    if accuracy is None or accuracy > baseline * (1 + NOISE):
+        return
+    message = (
+        f"Accuracy is {percent(accuracy)}, no better than the {percent(baseline)} of always "
+        f"answering {quoted(commonest_class(model))}."
+    )
+    if model.get("threshold_source") == "chosen" and model["decision"]["objective"] != "accuracy":
+        message += " That can be right here, as the threshold was not chosen for accuracy."
+    yield "no_better_than_baseline", message
+
+
+def _never_predicted(model: Record) -> Findings:
+    lost = [entry for entry in model["classes"] if entry["support"] and not entry["predicted"]]
+    if lost:
+        total = sum(entry["support"] for entry in model["classes"])
+        share = percent(min(sum(entry["support"] for entry in lost) / total, 1))
+        verb, whose = ("is", "its") if len(lost) == 1 else ("are", "their")
+        yield (
+            "class_never_predicted",
+            f"{listing(entry['label'] for entry in lost)} {verb} never predicted, so all {whose} "
+            f"cases ({share} of the total) are wrong.",
+        )
+
+
+def _outside_the_truth(evaluation: Evaluation, model: Record) -> Findings:
+    invented = [e["label"] for e in model["classes"] if e["predicted"] and not e["support"]]
+    # With a positive class, the other half of the problem is a class even when it is absent.
+    if invented and "positive" not in model and not evaluation.matrix._classes.declared:
+        be, occur = ("is", "occurs") if len(invented) == 1 else ("are", "occur")
+        yield (
+            "predicted_not_in_truth",
+            f"{listing(invented)} {be} predicted but never {occur} in the truth. Each such label "
+            "counts as a class and lowers the macro averages. To count them as invalid answers "
+            f"instead, use {option('labels', 'truth')}.",
+        )
+    if invalid := model.get("invalid"):
+        yield (
+            "invalid_predictions",
+            f"Predictions that are not a class: {amount(invalid)}. Each is wrong, a miss for its "
+            "true class and a false alarm for none.",
+        )
+
+
+def _undefined(model: Record) -> Findings:
+    by_reason = defaultdict(list)
+    for name, record in model["metrics"].items():
+        metric, average = find(name)
+        if "undefined" in record and not average:
+            by_reason[record["undefined"]].append(metric.title)
+    for reason, titles in by_reason.items():
+        verb = "is" if len(titles) == 1 else "are"
+        yield "undefined_metric", f"{joined(titles)} {verb} undefined, because {reason}."
+    zeroed = [
+        entry["label"]
+        for entry in model["classes"]
+        if (entry["support"] or entry["predicted"]) and "undefined" in entry["metrics"]["f1"]
+    ]
+    if zeroed:
+        yield (
+            "undefined_in_average",
+            f"Precision or recall is undefined for {listing(zeroed)}, and so is F1. Macro and "
+            "weighted averages count an undefined value as 0, so that they never profit from it.",
+        )
+
+
+def _too_few(evaluation: Evaluation, model: Record) -> Findings:
+    cases = dict.fromkeys(model["labels"], 0.0) | _effective_support(evaluation.matrix)
+    about = "the weight of about " if "total_weight" in model else "only "
+    if "positive" not in model:
+        if small := [label for label, number in cases.items() if 0 < number < FEW_CASES]:
+            verb, whose = ("has", "its") if len(small) == 1 else ("have", "their")
+            yield (
+                "small_classes",
+                f"{listing(small)} {verb} fewer than {FEW_CASES} cases, too few to tell {whose} "
+                "recall closely.",
+            )
+        return
+    positives = cases.pop(model["positive"])
+    for side, number, rate in (
+        ("positive", positives, "recall"),
+        ("negative", sum(cases.values()), "specificity"),
+    ):
+        if number == 0:
+            yield f"too_few_{side}s", f"There is no {side} case, so {rate} cannot be told."
+        elif round(number) < FEW_CASES:
+            yield (
+                f"too_few_{side}s",
+                f"With {about}{plural(round(number), side + ' case')} there are too few to tell: "
+                f"one case moves {rate} by {decimal(100 / number, 0)} points.",
+            )
+
+
+def _effective_support(matrix: ConfusionMatrix) -> dict[Label, float]:
+    """How many equal cases each true class is worth."""
+    cells = matrix._cells
+    (rows, _), mass = cells.mass.pooled(partial(sum_pairs, cells.true, cells.true * 0))
+    sizes = (mass.amounts / mass.norms) ** 2 if mass.weighted else mass.counts
+    return {matrix.labels[row]: size for row, size in zip(rows, sizes.tolist(), strict=True)}
+
+
+def _missing(model: Record) -> Findings:
+    gaps = model.get("missing", {})
+    if dropped := gaps.get("dropped"):
+        yield "rows_dropped", f"Left out for a missing value: {plural(dropped, 'row')}."
+    if wrong := gaps.get("counted_wrong"):
+        yield "missing_predictions", f"Counted as wrong for no prediction: {plural(wrong, 'row')}."
+
+
+def _threshold_from_data(model: Record) -> Findings:
+    if model.get("threshold_source") == "data":
+        title = find(model["decision"]["objective"])[0].title
+        yield (
+            "threshold_from_data",
+            f"The scores do not lie between 0 and 1, so the threshold {exact(model['threshold'])} "
+            f"was chosen from the data, for the best {title}. That flatters the results at it a "
+            f"little. To set it yourself, use {option('threshold')}.",
+        )

@@ -1,0 +1,54 @@
+"""Columns that are already in memory: bare arrays, or those of a dataframe or a dict."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from fourfold._columns.labels import plain_value
+from fourfold._columns.rows import align
+from fourfold._sources.source import (
+    SAMPLE_ROWS,
+    Reading,
+    Request,
+    Roles,
+    Source,
+    assemble,
+    column_title,
+    read_column,
+)
+
+ARGUMENTS = {
+    "truth": "y_true",
+    "preds": "y_pred",
+    "scores": "y_score",
+    "weight": "sample_weight",
+}
+"""The argument that gives each role, where their names differ."""
+
+
+class Memory(Source):
+    """Columns by name. The kernels count them in place, faster than a group-by would."""
+
+    title = "The data"
+
+    def __init__(self, columns: Mapping[Any, Any]) -> None:
+        self._columns = {str(name): column for name, column in columns.items()}
+        self.names = list(self._columns)
+
+    def sample(self, name: str) -> list[Any]:
+        """The first values of a column, None where missing."""
+        head = islice(self._columns[name], SAMPLE_ROWS)
+        return [plain_value(value.as_py() if hasattr(value, "as_py") else value) for value in head]
+
+    def read(self, roles: Roles, request: Request) -> Reading:
+        """The rows of the given columns, each of which is a name or an array."""
+        read = {
+            role: [
+                read_column(role, self._columns[given], column_title(given))
+                if isinstance(given, str) and given in self._columns
+                else read_column(role, given, ARGUMENTS.get(role, role))
+                for given in columns
+            ]
+            for role, columns in roles.items()
+        }
+        return Reading(align(assemble(read), missing=request.missing, ignore=request.ignore))

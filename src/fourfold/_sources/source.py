@@ -1,0 +1,78 @@
+"""What every source of columns offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from fourfold._columns.column import Column
+from fourfold._columns.labels import read_labels
+from fourfold._columns.numbers import read_numbers
+from fourfold._columns.rows import Columns, Rows
+
+Roles: TypeAlias = dict[str, list[Any]]
+"""For each field of `Columns` that is in use, the names of its columns, or the arrays."""
+
+SAMPLE_ROWS = 2000
+LABEL_ROLES = ("truth", "preds")
+_LISTED_ROLES = ("preds", "scores")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that decide which rows count and what their labels mean."""
+
+    missing: str | None = None
+    ignore: Any = None
+    labels: Any = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Rows, and what a report should say about how they were read."""
+
+    rows: Rows
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """The columns used, by role."""
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    """Findings, as code and message."""
+    as_label: Callable[[Any], Any] = lambda value: value
+    """Reads a label given in an option the way that the labels in the rows were read."""
+    paths: tuple[Path, ...] = ()
+
+
+class Source(ABC):
+    """Named columns."""
+
+    title: str
+    """What messages call it."""
+    names: list[str]
+
+    @abstractmethod
+    def sample(self, name: str) -> list[Any]:
+        """The first values of a column, None where missing."""
+
+    @abstractmethod
+    def read(self, roles: Roles, request: Request) -> Reading:
+        """The rows of the given columns."""
+
+
+def read_column(role: str, values: Any, name: str) -> Column:
+    """Values as the kind of column that their role needs."""
+    return read_labels(values, name) if role in LABEL_ROLES else read_numbers(values, name)
+
+
+def assemble(read: dict[str, list[Column]]) -> Columns:
+    """Columns from lists of them by role."""
+    held: dict[str, Any] = {
+        role: tuple(columns) if role in _LISTED_ROLES else columns[0]
+        for role, columns in read.items()
+        if columns
+    }
+    return Columns(**held)
+
+
+def column_title(name: str) -> str:
+    """What messages call a named column."""
+    return f"Column {name!r}"
