@@ -23,7 +23,7 @@ from fourfold.errors import InputError, joined
 class Result(ABC):
     """What any result can do: print itself, become plain data, and be saved."""
 
-    _SUFFIXES: Sequence[str] = (".json", ".md", ".txt")
+    _SUFFIXES: Sequence[str] = (".html", ".json", ".md", ".txt")
 
     def __init__(self, model: Record, inputs: Sequence[Path]) -> None:
         self._model, self._inputs = model, inputs
@@ -54,6 +54,14 @@ class Result(ABC):
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        from fourfold._render.page import framed
+
+        return framed(self._as_page())
+
+    @abstractmethod
+    def _as_page(self) -> str: ...
+
     @abstractmethod
     def _blocks(self) -> Iterable[Block]: ...
 
@@ -62,6 +70,7 @@ class Result(ABC):
 
     def _writers(self) -> Mapping[str, Callable[[], str | bytes]]:
         return {
+            ".html": self._as_page,
             ".json": self._as_json,
             ".md": lambda: as_markdown(self._blocks()),
             ".txt": lambda: f"{self}\n",
@@ -108,6 +117,11 @@ class Report(Result):
 
     def _blocks(self) -> Iterable[Block]:
         return report_blocks(self._model)
+
+    def _as_page(self) -> str:
+        from fourfold._render.page import report_page
+
+        return report_page(self._evaluation, self._model)
 
     def _writers(self) -> Mapping[str, Callable[[], str | bytes]]:
         pictures = {suffix: partial(self._picture, suffix[1:]) for suffix in self._PICTURES}

@@ -9,8 +9,10 @@ import typer
 
 import fourfold
 from fourfold._cli import flags
-from fourfold._cli.terminal import emit, show, warn
+from fourfold._cli.terminal import emit, open_in_browser, scratch_page, show, warn
 from fourfold._render.markdown import as_markdown
+from fourfold._writing import check_target, write_whole
+from fourfold.errors import InputError
 
 if TYPE_CHECKING:
     from fourfold._api.report import Result
@@ -42,6 +44,8 @@ def overview(
     ```
     fourfold report predictions.csv                How good is it?
     fourfold report predictions.csv --cost-fn 10   Which threshold?
+    fourfold report predictions.csv --open         Explore it
+    fourfold simulate                              Learn why
     ```
 
     Exit status: 0 done, 2 bad input or usage.
@@ -68,6 +72,7 @@ def report(
     minimize: flags.Minimize = None,
     output_format: flags.Format = "text",
     output: flags.Outputs = None,
+    open_page: flags.Open = False,
 ) -> None:
     """Say how good a classifier is, where it fails, and which threshold to ship.
 
@@ -75,7 +80,7 @@ def report(
     fourfold report predictions.csv
     fourfold report predictions.csv --cost-fp 1 --cost-fn 10
     fourfold report trial.csv --truth outcome --score marker --positive ill
-    fourfold report predictions.csv --format json -o matrix.png
+    fourfold report predictions.csv -o page.html -o matrix.png
     ```
     """
     from fourfold._api.report import Report
@@ -99,7 +104,26 @@ def report(
         maximize=maximize,
         minimize=minimize,
     )
-    _deliver(result, result._evaluation.notes, output_format, output or ())
+    _deliver(result, result._evaluation.notes, output_format, output or (), open_page)
+
+
+@app.command()
+def simulate(
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the page here.")
+    ] = None,
+    open_page: flags.Open = False,
+) -> None:
+    """Open a page that teaches thresholds on made-up scores, or write it with -o."""
+    from fourfold._render.page import simulator_page
+
+    path = output or scratch_page()
+    if path.suffix.lower() != ".html":
+        raise InputError(f"The simulator is a web page. End the name {path} with .html.")
+    check_target(path)
+    write_whole({path: simulator_page().encode()})
+    if open_page or output is None:
+        open_in_browser(path)
 
 
 @app.command()
@@ -118,7 +142,11 @@ def metrics(
 
 
 def _deliver(
-    result: "Result", notes: Sequence[tuple[str, str]], output_format: str, outputs: Sequence[Path]
+    result: "Result",
+    notes: Sequence[tuple[str, str]],
+    output_format: str,
+    outputs: Sequence[Path],
+    open_page: bool,
 ) -> None:
     from fourfold._api.report import as_bytes
 
@@ -126,7 +154,13 @@ def _deliver(
     if output_format != "text" or not sys.stdout.isatty():
         for _, message in notes:
             warn(message)
+    page = next((path for path in outputs if path.suffix.lower() == ".html"), None)
+    if open_page and page is None:
+        page = scratch_page()
+        outputs = [*outputs, page]
     result._save_all(outputs)
+    if open_page and page is not None:
+        open_in_browser(page)
     if output_format == "text":
         show(result._blocks())
     else:

@@ -58,12 +58,13 @@ Outputs: TypeAlias = Annotated[
     list[Path] | None,
     _flag(
         "Output",
-        "Also write a file: .json, .md, .txt, .png, .svg or .pdf. Repeatable.",
+        "Also write a file: .html, .json, .md, .txt, .png, .svg or .pdf. Repeatable.",
         "FILE",
         "-o",
         "--output",
     ),
 ]
+Open: TypeAlias = Annotated[bool, _flag("Output", "Open the page in a browser.", "", "--open")]
 
 
 def split_labels(text: str | None) -> list[str] | str | None:

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from fourfold._render.blocks import Block
 from fourfold._report.figures import visible
@@ -39,6 +40,22 @@ def emit(content: bytes) -> None:
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE)
         raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from None
+
+
+def scratch_page() -> Path:
+    """A place for a page that was not given a name. It must outlive this process."""
+    import tempfile
+
+    return Path(tempfile.mkdtemp(prefix="fourfold-"), "page.html")
+
+
+def open_in_browser(page: Path) -> None:
+    """Show a page, and say where it is in case no browser opens."""
+    import webbrowser
+
+    complain("page", str(page.resolve()))
+    if not webbrowser.open(page.resolve().as_uri()):
+        warn("No browser could be started. Open that file in one.")
 
 
 def warn(message: str) -> None:

@@ -23,11 +23,16 @@ def report_blocks(model: Record) -> Iterator[Block]:
     yield from (Paragraph(line, quiet=True) for line in provenance(model))
     yield metric_table(model)
     yield from decision_blocks(model)
+    yield from finding_blocks(model)
+    yield from matrix_blocks(model)
+    yield from class_blocks(model)
+
+
+def finding_blocks(model: Record) -> Iterator[Block]:
+    """The findings, if there are any."""
     if model["findings"]:
         yield Heading("Findings")
         yield Bullets([finding["message"] for finding in model["findings"]])
-    yield from matrix_blocks(model)
-    yield from class_blocks(model)
 
 
 def headline(model: Record) -> str:

@@ -1,0 +1,40 @@
+"""The states of a sweep that can be the cheapest, whatever the two errors cost."""
+
+import numpy as np
+
+from fourfold._kernels import Array
+
+
+def cheapest_states(alarms: Array, misses: Array) -> tuple[Array, Array]:
+    """The corners of the ROC convex hull, and the other states that lie on its sloped edges.
+
+    `alarms` rises from state to state and `misses` falls.
+    """
+    # Only a state that has just gained a catch and is about to gain an alarm can stick out.
+    gained = np.diff(misses, prepend=np.inf) < 0
+    about_to_lose = np.diff(alarms, append=np.inf) > 0
+    candidates = np.flatnonzero(gained & about_to_lose)
+    x, y = _multipliable(alarms[candidates]), _multipliable(misses[candidates])
+
+    corners, on_edges = [0, len(candidates) - 1], [np.zeros(0, np.intp)]
+    chords = [(0, len(candidates) - 1, np.arange(1, len(candidates) - 1))]
+    while chords and len(candidates):
+        start, end, between = chords.pop()
+        depth = (y[start] - y[between]) * (x[end] - x[start])
+        depth -= (y[start] - y[end]) * (x[between] - x[start])
+        if not len(between) or depth.max() <= 0:
+            on_edges.append(between[depth == 0])
+            continue
+        corner = int(between[depth.argmax()])
+        corners.append(corner)
+        outside = between[depth > 0]
+        chords.append((start, corner, outside[outside < corner]))
+        chords.append((corner, end, outside[outside > corner]))
+    ends = [0, len(alarms) - 1]
+    return np.union1d(ends, candidates[corners]), candidates[np.sort(np.concatenate(on_edges))]
+
+
+def _multipliable(counts: Array) -> Array:
+    if counts.dtype.kind == "f":
+        return counts / (counts.max() or 1)
+    return counts if counts.max() < 2**31 else counts.astype(object)

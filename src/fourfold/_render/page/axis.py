@@ -1,0 +1,90 @@
+"""The stretch of scores that the page shows, and the round steps of its slider."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from fourfold._tables.sweep import Sweep
+
+_STEPS_A_BIN = 20
+
+
+@dataclass(frozen=True)
+class Axis:
+    """From `first` to `last` whole steps."""
+
+    unit: Decimal
+    first: int
+    last: int
+    is_cut: bool
+    """Whether some scores lie beyond it."""
+
+    @property
+    def low(self) -> float:
+        """Its lower end."""
+        return float(self.first * self.unit)
+
+    @property
+    def high(self) -> float:
+        """Its upper end."""
+        return float(self.last * self.unit)
+
+    @property
+    def step(self) -> float:
+        """The slider's step."""
+        return float(self.unit)
+
+    def positions(self) -> list[float]:
+        """Every threshold that the slider can take."""
+        return [float(step * self.unit) for step in range(self.first, self.last + 1)]
+
+    def bin_edges(self) -> list[float]:
+        """The edges of the histogram's bins."""
+        return self.positions()[::_STEPS_A_BIN]
+
+
+def score_axis(sweep: Sweep, marked: list[float]) -> Axis:
+    """An axis over the scores and the marked thresholds, which a few outliers cannot squeeze."""
+    lowest, highest = sweep._score_range
+    if lowest >= 0 and highest <= 1 and highest - lowest > 0.1:
+        low, high = 0.0, 1.0
+    else:
+        low, high = _bulk(sweep)
+        near = [t for t in marked if math.isfinite(t)]
+        low, high = min([low, *near]), max([high, *near])
+    span = (
+        max(high / 2 - low / 2, abs(high) * 1e-9) / 500 if high > low else (abs(high) or 1) / 1000
+    )
+    exponent = math.floor(math.log10(max(span, 1e-300)))
+    unit = next(
+        unit
+        for unit in (Decimal(digit).scaleb(exponent) for digit in (1, 2, 5, 10))
+        if float(unit) >= span * 0.999
+    )
+    width = unit * _STEPS_A_BIN
+    first, last = math.floor(Decimal(repr(low)) / width), math.ceil(Decimal(repr(high)) / width)
+    if (low, high) != (0, 1):  # room to drag past the outermost scores
+        first, last = first - (first != 0), last + 1
+    is_cut = lowest < first * width or highest > last * width
+    return Axis(unit, first * _STEPS_A_BIN, last * _STEPS_A_BIN, bool(is_cut))
+
+
+def _bulk(sweep: Sweep) -> tuple[float, float]:
+    """The finite scores' range, without the outermost 2% of each class if those lie far out."""
+    finite = [scores for t in sweep._tallies if len(scores := t.scores[np.isfinite(t.scores)])]
+    if not finite:
+        return 0.0, 1.0
+    low, high = (float(pick(s[end] for s in finite)) for pick, end in ((min, 0), (max, -1)))
+    inner_low = float(min(scores[math.ceil(len(scores) / 50) % len(scores)] for scores in finite))
+    inner_high = float(
+        max(scores[-1 - math.ceil(len(scores) / 50) % len(scores)] for scores in finite)
+    )
+    reach = inner_high - inner_low
+    if reach <= 0:
+        return low, high
+    return (
+        inner_low if inner_low - low > 2 * reach else low,
+        inner_high if high - inner_high > 2 * reach else high,
+    )

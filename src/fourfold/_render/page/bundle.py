@@ -1,0 +1,81 @@
+"""Inline the page's styles, scripts and data. This is all the building that there is."""
+
+import json
+import re
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from fourfold._metrics.catalog import METRICS
+from fourfold._metrics.entry import CountMetric
+from fourfold._render.page.html import text
+from fourfold._report.model import as_json_data
+
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.MULTILINE)
+_STYLES = ("base", "controls", "figures", "charts", "classes")
+
+
+def assemble(title: str, head: str, body: str, entry: str, data: Any) -> str:
+    """A whole page, which hands its data to `start` in the entry module."""
+    modules: dict[str, str] = {}
+    for name in ("frame", entry) if entry else ("frame",):
+        _add_module(name, modules)
+    start = f'${entry}.start(document.getElementById("app"), {_literal(data)});' if entry else ""
+    return Template(_read("page.html")).substitute(
+        title=text(title),
+        head=head,
+        body=body,
+        style="".join(_read(f"css/{name}.css") for name in _STYLES),
+        script="\n".join(['"use strict";', *modules.values(), start]),
+    )
+
+
+def _add_module(name: str, modules: dict[str, str]) -> None:
+    """Add a module after those that it imports, as a function that returns its exports."""
+    if name in modules:
+        return
+    source = _entries() if name == "entries" else _read(f"js/{name}.js")
+    for _, imported in _IMPORT.findall(source):
+        _add_module(imported, modules)
+    exports = ", ".join(_EXPORT.findall(source))
+    source = _EXPORT.sub("", _IMPORT.sub(r"const \1 = $\2;", source))
+    modules[name] = f"const ${name} = (() => {{\n{source}\nreturn {{ {exports} }};\n}})();"
+
+
+def _entries() -> str:
+    """The module that `entries.d.ts` describes: the metrics' own formulas, as JavaScript."""
+
+    def function(formula: str) -> str:
+        return f"({{ tp, fp, fn, tn }}) => {formula}"
+
+    entries = []
+    for metric in METRICS:
+        if isinstance(metric, CountMetric):
+            needs = ", ".join(
+                f"{{ total: {function(total.formula)}, ifZero: {_literal(total.if_zero)}, "
+                f"ifZeroForClass: {_literal(total.if_zero_for_class or total.if_zero)} }}"
+                for total in metric.needs
+            )
+            traits = {
+                "title": metric.title,
+                "meaning": metric.meaning,
+                "text": metric.formula,
+                "isShare": (metric.low, metric.high) == (0, 1),
+            }
+            entries.append(
+                f"{_literal(metric.name)}: {{ ...{_literal(traits)}, "
+                f"formula: {function(metric.formula)}, needs: [{needs}] }}"
+            )
+    functions = 'import { max, mean, sqrt } from "./functions.js";\n'
+    return functions + "export const ENTRIES = {\n" + ",\n".join(entries) + "\n};"
+
+
+def _literal(data: Any) -> str:
+    """Data as a script's literal. With no "<" in it, no text can end the script."""
+    encoded = json.dumps(as_json_data(data), separators=(",", ":"), allow_nan=False)
+    return encoded.replace("<", "\\u003c")
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,141 @@
+// The two classes along the score axis, cut by a threshold that can be dragged.
+/** @import { Counts } from "./entries.js" */
+
+import { CELLS } from "./cells.js";
+import { Chart } from "./chart.js";
+import { set, svg } from "./dom.js";
+import { amount, exact } from "./figures.js";
+
+/** @typedef {{ low: number, high: number, step: number }} Axis */
+
+/**
+ * @typedef {object} Scene
+ * @property {number} threshold
+ * @property {Counts} counts
+ * @property {[number, number][]} cheapest
+ * @property {(chart: Chart, middle: number) => SVGElement[]} marks The cases, positives on top.
+ */
+
+/**
+ * The slider's position nearest to a value.
+ * @param {Axis} axis
+ * @param {number} value
+ */
+export function snapped({ step }, value) {
+  return Number((Math.round(value / step) * step).toPrecision(15));
+}
+
+/**
+ * @param {Axis} axis
+ * @param {{ positive: string, negative: string, title: string, sign: number }} words
+ * @param {(threshold: number) => void} move
+ */
+export function distribution(axis, { positive, negative, title, sign }, move) {
+  /** @type {Scene | undefined} */
+  let scene;
+  const chart = new Chart("The scores of both classes. Drag to move the threshold.", 290, draw);
+  chart.margin.top = 30;
+  const live = svg("g");
+  set(chart.element, { class: "chart distribution" }).append(live);
+  chart.onDrag((x) => move(snapped(axis, chart.valueAt(x))));
+
+  function draw() {
+    chart.drawAxes({ ...axis, title, label: exact }, { low: 0, high: 1 });
+    if (scene) show(scene);
+  }
+
+  /** @param {Scene} next */
+  function show(next) {
+    scene = next;
+    const { left, right, top, bottom } = chart;
+    const [x, middle] = [chart.x(scene.threshold), (top + bottom) / 2];
+    const label = `${sign > 0 ? "≥" : "≤"} ${exact(scene.threshold)}`;
+    const half = 9 + 3.7 * label.length;
+    const centre = Math.min(Math.max(x, half), chart.width - half);
+    /** @type {(cell: keyof Counts, isFlagged: boolean, y: number) => SVGElement} */
+    const caption = (cell, isFlagged, y) => {
+      const onRight = isFlagged === sign > 0;
+      const place = {
+        class: `tally ${cell} ${onRight ? "end" : ""}`,
+        x: onRight ? right : left,
+        y,
+      };
+      return svg("text", place, `${CELLS[cell].word} ${amount(next.counts[cell])}`);
+    };
+    live.replaceChildren(
+      chart.bands(scene.cheapest),
+      ...scene.marks(chart, middle),
+      svg("line", { class: "axis", x1: left, x2: right, y1: middle, y2: middle }),
+      svg("line", { class: "threshold", x1: x, x2: x, y1: top - 8, y2: bottom }),
+      svg("text", { class: "name", x: left, y: top + 12 }, positive),
+      svg("text", { class: "name", x: left, y: bottom - 6 }, negative),
+      caption("tp", true, top + 28),
+      caption("fn", false, top + 28),
+      caption("fp", true, bottom - 22),
+      caption("tn", false, bottom - 22),
+      svg("rect", { class: "handle", x: centre - half, y: 1, width: 2 * half, height: 22, rx: 11 }),
+      svg("text", { class: "on-handle middle", x: centre, y: 16.5 }, label),
+    );
+  }
+
+  draw();
+  return { element: chart.element, show };
+}
+
+/**
+ * Marks for many cases: a histogram of each class, scaled to its own tallest bar.
+ * @param {{ edges: number[], positives: number[], negatives: number[] }} histogram
+ * @param {number} threshold
+ * @param {number} sign
+ * @returns {Scene["marks"]}
+ */
+export function bars({ edges, positives, negatives }, threshold, sign) {
+  return (chart, middle) => {
+    const [cut, room] = [chart.x(threshold), middle - chart.top - 34];
+    /** @type {(cell: string, masses: number[], direction: number, isFlagged: boolean) => SVGElement} */
+    const path = (cell, masses, direction, isFlagged) => {
+      const tallest = Math.max(...masses);
+      const clip = isFlagged === sign > 0 ? Math.max : Math.min;
+      const d = masses.map((mass, bin) => {
+        const from = clip(chart.x(edges[bin]) + 0.5, cut);
+        const to = clip(chart.x(edges[bin + 1]) - 0.5, cut);
+        const height = direction * Math.max((room * mass) / tallest, 1.5);
+        return mass ? `M${from} ${middle}v${height}H${to}V${middle}Z` : "";
+      });
+      return svg("path", { class: `mark ${cell}`, d: d.join("") });
+    };
+    return [
+      path("tp", positives, -1, true),
+      path("fn", positives, -1, false),
+      path("fp", negatives, 1, true),
+      path("tn", negatives, 1, false),
+    ];
+  };
+}
+
+/**
+ * Marks for few cases: one dot each, stacked where they would overlap. Errors are rings.
+ * @param {{ positives: number[], negatives: number[] }} scores
+ * @param {number} threshold
+ * @returns {Scene["marks"]}
+ */
+export function dots({ positives, negatives }, threshold) {
+  return (chart, middle) => {
+    const crowd = Math.max(positives.length, negatives.length, 1);
+    const r = Math.min(7, Math.sqrt((4.5 * (chart.right - chart.left)) / crowd));
+    /** @type {(scores: number[], direction: number, cells: string[]) => SVGElement[]} */
+    const stack = (scores, direction, [cleared, flagged]) => {
+      /** @type {number[]} The last dot on each level. */
+      const levels = [];
+      return scores.map((score) => {
+        const cx = chart.x(score);
+        const free = levels.findIndex((last) => Math.abs(cx - last) > 2 * r + 1);
+        const level = free < 0 ? levels.length : free;
+        levels[level] = cx;
+        const cy = middle + direction * (r + 5 + level * (2 * r + 2));
+        return svg("circle", { class: `dot ${score >= threshold ? flagged : cleared}`, cx, cy, r });
+      });
+    };
+    return [...stack(positives, -1, ["fn", "tp"]), ...stack(negatives, 1, ["tn", "fp"])];
+  };
+}

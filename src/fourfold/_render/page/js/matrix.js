@@ -1,0 +1,66 @@
+// A confusion matrix as its non-zero cells. Classes are known by their row.
+/** @import { Counts } from "./entries.js" */
+
+/**
+ * @typedef {object} MatrixData
+ * @property {string[]} labels
+ * @property {number | null} positive
+ * @property {number[]} true
+ * @property {number[]} pred One past the last class means an invalid prediction.
+ * @property {number[]} count
+ * @property {Record<keyof Counts, number[]>} byClass
+ */
+
+/** @typedef {{ row: number, column: number, count: number }} Cell */
+
+export class Matrix {
+  /** @param {MatrixData} data */
+  constructor(data) {
+    const { tp, fp, fn, tn } = data.byClass;
+    this.labels = data.labels;
+    this.size = data.labels.length;
+    /** @type {Counts[]} */
+    this.byClass = data.labels.map((_, i) => ({ tp: tp[i], fp: fp[i], fn: fn[i], tn: tn[i] }));
+    /** @type {Cell[]} */
+    this.cells = data.count.map((count, i) => ({ row: data.true[i], column: data.pred[i], count }));
+    /** The commonest first. */
+    this.errors = this.cells.filter((c) => c.row !== c.column).sort((a, b) => b.count - a.count);
+    this.invalid = total(this.errors.filter(({ column }) => column === this.size));
+  }
+
+  /** @param {number} index */
+  name(index) {
+    return this.labels[index] ?? "(invalid)";
+  }
+
+  /** @param {number} row */
+  actual(row) {
+    return this.byClass[row].tp + this.byClass[row].fn;
+  }
+
+  /** @param {number} column */
+  predicted(column) {
+    return column === this.size ? this.invalid : this.byClass[column].tp + this.byClass[column].fp;
+  }
+
+  /**
+   * The classes in the commonest confusions, those of one class first.
+   * @param {number} most
+   * @param {number} chosen -1 for none.
+   */
+  mostConfused(most, chosen) {
+    const found = new Set(chosen < 0 ? [] : [chosen]);
+    const own = this.errors.filter(({ row, column }) => row === chosen || column === chosen);
+    for (const { row, column } of chosen < 0 ? this.errors : own) {
+      for (const index of [row, column])
+        if (found.size < most && index < this.size) found.add(index);
+      if (found.size === most) break;
+    }
+    return found.size ? [...found] : [...Array(most).keys()];
+  }
+}
+
+/** @param {Cell[]} cells */
+function total(cells) {
+  return cells.reduce((sum, { count }) => sum + count, 0);
+}

@@ -1,0 +1,72 @@
+// The state of the controls, kept in the URL's fragment so that a link shows the same view.
+
+/**
+ * @template State
+ * @typedef {object} Store
+ * @property {() => State} get
+ * @property {(change: Partial<State>) => void} set
+ * @property {() => void} reset
+ * @property {(listener: (state: State) => void) => void} watch Calls the listener now, too.
+ */
+
+/**
+ * @template {Record<string, string | number>} State
+ * @param {State} opening
+ * @param {(state: State) => boolean} isValid A fragment can be edited, so it is checked.
+ * @param {string} [prefix] Keeps apart the keys of two stores on one page.
+ * @returns {Store<State>}
+ */
+export function createStore(opening, isValid, prefix = "") {
+  /** @type {((state: State) => void)[]} */
+  const listeners = [];
+  let state = fromFragment();
+  let pendingWrite = 0;
+
+  function fromFragment() {
+    const saved = new URLSearchParams(location.hash.slice(1));
+    let read = opening;
+    for (const [key, initial] of Object.entries(opening)) {
+      const text = saved.get(prefix + key);
+      if (!text) continue;
+      const value = typeof initial === "number" ? Number(text) : text;
+      if (!Number.isNaN(value) && isValid({ ...read, [key]: value }))
+        read = { ...read, [key]: value };
+    }
+    return read;
+  }
+
+  function writeFragment() {
+    const saved = new URLSearchParams(location.hash.slice(1));
+    for (const [key, value] of Object.entries(state)) {
+      if (value === opening[key]) saved.delete(prefix + key);
+      else saved.set(prefix + key, String(value));
+    }
+    history.replaceState(null, "", `#${saved}`);
+  }
+
+  /** @param {State} next */
+  function show(next) {
+    state = next;
+    for (const listener of listeners) listener(state);
+  }
+
+  /** @param {Partial<State>} change */
+  function set(change) {
+    show({ ...state, ...change });
+    // A notebook's frame has no address of its own, and browsers limit how often one may change.
+    if (location.protocol === "about:") return;
+    clearTimeout(pendingWrite);
+    pendingWrite = setTimeout(writeFragment, 40);
+  }
+
+  addEventListener("hashchange", () => show(fromFragment()));
+  return {
+    get: () => state,
+    set,
+    reset: () => set(opening),
+    watch(listener) {
+      listeners.push(listener);
+      listener(state);
+    },
+  };
+}

@@ -1,0 +1,120 @@
+"""The data that a page carries: counts, and never rows."""
+
+import numpy as np
+
+from fourfold._analysis.hull import cheapest_states
+from fourfold._analysis.thresholds import default_threshold
+from fourfold._analysis.ties import as_typed_in, state_at
+from fourfold._kernels import Array
+from fourfold._metrics.outcomes import Outcomes
+from fourfold._render.page.axis import Axis, score_axis
+from fourfold._report.entries import Record
+from fourfold._report.evaluation import Evaluation
+from fourfold._report.figures import visible
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.sweep import Sweep
+from fourfold.errors import InputError
+
+MOST_STATES = 10_000
+_SPREAD = 700
+
+
+def classes_payload(matrix: ConfusionMatrix) -> Record:
+    """The non-zero cells, and each class against the rest."""
+    _check_exact(matrix)
+    grid, classes = matrix._grid, matrix._classes
+    return {
+        "labels": [visible(label) for label in matrix.labels],
+        "positive": None if classes.positive is None else classes.position[classes.positive],
+        "true": grid.true.tolist(),
+        "pred": grid.pred.tolist(),
+        "count": grid.amounts.tolist(),
+        "byClass": _lists(grid.by_class),
+    }
+
+
+def explorer_payload(evaluation: Evaluation) -> Record:
+    """A sweep with the report's own settings, at which the page opens."""
+    sweep, decision, cost = evaluation.sweep, evaluation.decision, evaluation.cost
+    assert sweep is not None
+    _check_exact(evaluation.matrix)
+    threshold = (
+        default_threshold(sweep)[0] if evaluation.threshold is None else evaluation.threshold
+    )
+    marked = [threshold]
+    kept = []
+    if decision is not None:
+        marked.append(decision.threshold)
+        kept = [decision._ties.first_states[:_SPREAD], decision._ties.last_states[:_SPREAD]]
+    return sweep_payload(sweep, marked, kept) | {
+        "threshold": threshold,
+        "costs": {"fp": cost.fp, "fn": cost.fn} if cost else {"fp": 1, "fn": 1},
+    }
+
+
+def sweep_payload(sweep: Sweep, marked: list[float], kept: list[Array]) -> Record:
+    """The counts at all thresholds or, if they are too many, at those that matter."""
+    steps = sweep._steps
+    axis = score_axis(sweep, marked)
+    states, all_ties = _states(sweep, axis, marked, kept)
+    # State i holds from its own score up to, but not including, the next one.
+    reached = as_typed_in(steps.scores.take(states - 1, mode="clip"))
+    if states[0] == 0:
+        reached[0] = sweep._unreachable
+    follows = np.append(np.diff(states) == 1, True)
+    until = as_typed_in(steps.scores[states[~follows]])
+    negative = next((label for label in sweep._classes.labels if label != sweep._positive), "other")
+    return {
+        "positive": visible(sweep._positive),
+        "negative": visible(negative),
+        "lowerIsPositive": sweep._lower_is_positive,
+        "scoreBits": steps.scores.itemsize * 8 if steps.scores.dtype.kind == "f" else 64,
+        "reached": reached,
+        "gaps": [list(gap) for gap in zip(np.flatnonzero(~follows).tolist(), until, strict=True)],
+        "counts": _lists(steps.outcomes[states]),
+        "distinct": len(steps.scores),
+        "allTies": all_ties,
+        "axis": {"low": axis.low, "high": axis.high, "step": axis.step, "cut": axis.is_cut},
+        "histogram": _histogram(sweep, axis),
+        "areas": {name: _or_none(sweep.metric(name)) for name in ("roc_auc", "average_precision")},
+    }
+
+
+def _states(sweep: Sweep, axis: Axis, marked: list[float], kept: list[Array]) -> tuple[Array, bool]:
+    """The states to embed, and whether they hold every tie for the cheapest at any costs."""
+    c = sweep._steps.outcomes
+    if len(c.tp) <= MOST_STATES:
+        return np.arange(sweep._first_state, len(c.tp)), True
+    corners, on_edges = cheapest_states(c.fp[sweep._first_state :], c.fn[sweep._first_state :])
+    on_hull = np.concatenate([corners, on_edges[: MOST_STATES // 4]]) + sweep._first_state
+    on_slider = [state_at(sweep, threshold) for threshold in (*axis.positions(), *marked)]
+    shares = np.linspace(0, 1, _SPREAD)
+    spread = [count.searchsorted(shares * count[-1]) for count in (c.tp, c.fp)]
+    strictest = np.geomspace(1, len(c.tp) - 1, _SPREAD).astype(np.intp)  # where precision moves
+    states = np.unique(np.concatenate([on_hull, on_slider, *spread, strictest, *kept]))
+    return states[states >= sweep._first_state], len(on_edges) <= MOST_STATES // 4
+
+
+def _histogram(sweep: Sweep, axis: Axis) -> Record:
+    """Each class's mass in equal bins. The outer bins hold whatever lies beyond the axis."""
+    c, edges = sweep._steps.outcomes, axis.bin_edges()
+    order = 1 if sweep._lower_is_positive else -1
+    states = [0, *[state_at(sweep, edge) for edge in edges[1:-1]][::order], len(c.tp) - 1]
+    return {
+        "edges": edges,
+        "positives": np.diff(c.tp[states])[::order].tolist(),
+        "negatives": np.diff(c.fp[states])[::order].tolist(),
+    }
+
+
+def _lists(outcomes: Outcomes) -> Record:
+    return vars(outcomes.map(lambda cell: cell.tolist()))
+
+
+def _or_none(value: float) -> float | None:
+    return None if np.isnan(value) else value
+
+
+def _check_exact(matrix: ConfusionMatrix) -> None:
+    if matrix._mass.total_cases > 2**53:
+        raise InputError("A browser cannot hold counts this large exactly. Use another format.")
