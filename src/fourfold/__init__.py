@@ -18,6 +18,7 @@ _HOMES = {
     "Sweep": "_tables.sweep",
     "choose_threshold": "_analysis.thresholds",
     "evaluate": "_api.evaluate",
+    "load": "_tables.loading",
     "plot": "_render.plots",
 }
 __all__ = list(_HOMES)
@@ -27,6 +28,7 @@ if _TYPE_CHECKING:
     from fourfold._api.evaluate import evaluate as evaluate
     from fourfold._render.plots import plot as plot
     from fourfold._tables.counts import Counts as Counts
+    from fourfold._tables.loading import load as load
     from fourfold._tables.matrix import ConfusionMatrix as ConfusionMatrix
     from fourfold._tables.sweep import Sweep as Sweep
     from fourfold.errors import InputError as InputError

@@ -30,6 +30,12 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"{path} is read-only. Choose another name, or allow writing to it.")
 
 
+def write_one(path: FilePath, content: bytes) -> None:
+    """Write one file that a user named."""
+    check_target(as_path(path))
+    write_whole({as_path(path): content})
+
+
 def write_whole(contents: Mapping[Path, bytes]) -> None:
     """Write all files beside their places, and only then move them in."""
     drafts: dict[Path, Path] = {}

@@ -119,5 +119,7 @@ def best_states(objective: Objective, outcomes: Outcomes, allowed: Array) -> Arr
 def _read_cost(value: Any, name: str) -> float:
     cost = 1 if value is None else read_number(value, name)
     if not 0 <= cost < 1e280:
-        raise InputError(f"{option(name)} is {cost}. A cost is finite and not negative.")
+        raise InputError(
+            f"{option(name)} is {cost}. A cost is finite, not negative, and below 1e280."
+        )
     return cost

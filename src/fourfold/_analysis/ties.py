@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal,
 import numpy as np
 
 from fourfold._kernels import Array
+from fourfold._tables.binning import is_on_grid
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.tally import cut_at
 
@@ -85,6 +86,8 @@ def recommend(sweep: Sweep, ties: Ties) -> float:
     low, high = ties.bounds[run]
 
     def gives_the_tie(threshold: float) -> bool:
+        if sweep._binned and not is_on_grid(threshold):
+            return False
         return bool(ties.first_states[run] <= state_at(sweep, threshold) <= ties.last_states[run])
 
     with localcontext(_WIDE):

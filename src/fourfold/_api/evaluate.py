@@ -12,8 +12,8 @@ from fourfold._api.tabulate import tabulate
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_number
 from fourfold._report.evaluation import Evaluation
-from fourfold._sources.reading import read
-from fourfold._sources.source import Request
+from fourfold._sources.reading import paths_in, read, saved_total
+from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, option
@@ -37,6 +37,13 @@ def evaluate(
     cost_fn: float | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
+    sep: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    na: str | Iterable[str] | None = None,
+    ignore_case: bool = False,
+    transpose: bool = False,
 ) -> Report:
     """Evaluate a classifier from its predicted classes, its scores, or both.
 
@@ -44,7 +51,8 @@ def evaluate(
         y_true: The true class of each case; or a ConfusionMatrix or a Sweep, on its own.
         y_pred: The predicted class of each case.
         y_score: The score of each case, for a binary problem.
-        data: A dataframe or a path. The columns are then given by name, or left to be detected.
+        data: A dataframe, or a path, a pattern, a folder or a list of them. The columns are then
+            given by name, or left to be detected.
         pos_label: The positive class. It may be left out among 0/1, -1/1, booleans and yes/no.
         lower_is_positive: Flag a case when its score is at most the threshold, not at least.
         labels: The classes in order, or "truth" for those that occur in the truth. Any other
@@ -60,6 +68,13 @@ def evaluate(
         cost_fn: The cost of a miss. A cost that is left out is 1.
         maximize: A metric to choose the threshold by, instead of costs.
         minimize: The same for a metric to make as low as possible.
+        sep: What separates a text file's columns, where it cannot be detected.
+        decimal: A file's decimal mark, where it cannot be detected.
+        encoding: A text file's encoding, where it cannot be detected.
+        sheet: The sheet of a workbook.
+        na: The texts that mean a missing value in a file, instead of the usual ones.
+        ignore_case: Merge a file's labels that differ only in case.
+        transpose: Read the rows of a file's counted matrix as the predictions.
 
     >>> report = evaluate(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
     >>> report.to_dict()["metrics"]["accuracy"]["value"]
@@ -67,22 +82,16 @@ def evaluate(
     """
     objective = read_objective(cost_fp, cost_fn, maximize, minimize)
     threshold = None if threshold is None else read_number(threshold, "threshold")
-    if isinstance(y_true, ConfusionMatrix | Sweep):
-        _refuse_for_tables(
-            y_pred=y_pred,
-            y_score=y_score,
-            data=data,
-            pos_label=pos_label,
-            lower_is_positive=lower_is_positive or None,
-            labels=labels,
-            ignore=ignore,
-            missing=missing,
-            sample_weight=sample_weight,
-            count=count,
-        )
-        matrix, sweep = (None, y_true) if isinstance(y_true, Sweep) else (y_true, None)
-        return Report(_settle(matrix, sweep, threshold, objective))
-
+    request = Request(missing, ignore, labels, pos_label, bool(lower_is_positive))
+    options = FileOptions(
+        sep=sep,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+        na=as_list(na),
+        ignore_case=ignore_case,
+        transpose=transpose,
+    )
     if data is None and y_pred is None and y_score is None and _is_data(y_true):
         data, y_true = y_true, None
     given = {
@@ -93,28 +102,46 @@ def evaluate(
         "count": count,
     }
     roles = {role: [column] for role, column in given.items() if column is not None}
-    reading = read(data, roles, Request(missing, ignore, labels), pos_label)
-    matrix, sweep = tabulate(reading, labels, pos_label, lower_is_positive=lower_is_positive)
-    evaluation = replace(
-        _settle(matrix, sweep, threshold, objective),
-        columns=reading.names,
-        files=tuple(map(str, reading.paths)),
-        notes=reading.notes,
+
+    paths = paths_in(data)
+    table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
+    if table is not None:
+        _refuse_for_tables(roles, request, options)
+        matrix, sweep = (None, table) if isinstance(table, Sweep) else (table, None)
+        evaluation = _settle(matrix, sweep, threshold, objective)
+    else:
+        reading = read(data, paths, roles, request, options)
+        evaluation = _settle(*tabulate(reading, request), threshold, objective)
+        evaluation = replace(evaluation, columns=reading.names, notes=reading.notes)
+    return Report(replace(evaluation, files=tuple(map(str, paths))), paths)
+
+
+def as_list(texts: str | Iterable[str] | None) -> list[str] | None:
+    """An option that may be given once or several times."""
+    if texts is None:
+        return None
+    return (
+        [str(text) for text in texts]
+        if isinstance(texts, Iterable) and not isinstance(texts, str)
+        else [str(texts)]
     )
-    return Report(evaluation, reading.paths)
 
 
 def _is_data(value: object) -> bool:
-    return isinstance(value, str | os.PathLike) or hasattr(value, "columns")
+    return isinstance(value, str | os.PathLike | ConfusionMatrix | Sweep) or hasattr(
+        type(value), "columns"
+    )
 
 
-def _refuse_for_tables(**options: object) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(
-                f"{option(name)} applies to rows, and a table is already counted. "
-                "Give it when making the table."
-            )
+def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:
+    asked = [
+        name for name, value in vars(request).items() if value is not None and value is not False
+    ]
+    for name in (*(ARGUMENTS.get(role, role) for role in roles), *asked, *options.used()):
+        raise InputError(
+            f"{option(name)} applies to rows, and a table is already counted. "
+            "Give it when making the table."
+        )
 
 
 def _settle(
@@ -151,6 +178,7 @@ def _settle(
         source = "data" if decision else "default"
     return Evaluation(
         matrix=sweep._matrix_at(threshold),
+        set_aside=matrix,
         sweep=sweep,
         threshold=threshold,
         threshold_source=source,

@@ -11,6 +11,7 @@ from fourfold._analysis.thresholds import Decision
 from fourfold._render.blocks import Block
 from fourfold._render.document import report_blocks
 from fourfold._render.markdown import as_markdown
+from fourfold._render.spreadsheet import as_csv
 from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.model import as_json_data, build_model
@@ -106,7 +107,7 @@ class Report(Result):
     """
 
     _PICTURES = (".png", ".svg", ".pdf")
-    _SUFFIXES = (*Result._SUFFIXES, *_PICTURES)
+    _SUFFIXES = (*Result._SUFFIXES, ".csv", *_PICTURES, ".fourfold")
 
     def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
         super().__init__(build_model(evaluation), inputs)
@@ -125,7 +126,11 @@ class Report(Result):
 
     def _writers(self) -> Mapping[str, Callable[[], str | bytes]]:
         pictures = {suffix: partial(self._picture, suffix[1:]) for suffix in self._PICTURES}
-        return {**super()._writers(), **pictures}
+        tables = {
+            ".csv": lambda: as_csv(self._evaluation, self._model),
+            ".fourfold": (self.sweep or self.matrix)._to_bytes,
+        }
+        return {**super()._writers(), **pictures, **tables}
 
     def _picture(self, file_type: str) -> bytes:
         from fourfold._render.plots import picture

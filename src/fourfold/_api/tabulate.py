@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from fourfold._columns.rows import Rows
 from fourfold._sources.headers import class_named_by
-from fourfold._sources.source import Reading
+from fourfold._sources.source import Reading, Request
 from fourfold._tables.cells import settle_classes
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep, binary_classes
-from fourfold.errors import InputError, option
+from fourfold.errors import InputError, option, quoted
+
+_FEWEST_IDS = 50
 
 
-def tabulate(
-    reading: Reading, labels: Any, pos_label: Any, *, lower_is_positive: bool
-) -> tuple[ConfusionMatrix | None, Sweep | None]:
+def tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None, Sweep | None]:
     """The matrix of the predictions and the sweep of the scores, each if there are any."""
-    rows = reading.rows
+    rows, labels, pos_label = reading.rows, request.labels, request.pos_label
     if pos_label is not None:
         pos_label = reading.as_label(pos_label)
     if isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset):
@@ -23,19 +26,55 @@ def tabulate(
 
     sweep = None
     if rows.scores:
-        if pos_label is None and (names := reading.names.get("scores")):
-            seen = rows.truth.distinct()
-            pos_label = class_named_by(names[0], seen) if len(seen) <= 2 else None
-        classes = binary_classes(rows, pos_label)
+        classes = binary_classes(rows, _positive_of_score(reading, pos_label, request))
         if labels is not None:
             classes = settle_classes(rows, list(classes.known), [], labels, classes.positive)
-        sweep = Sweep._from_rows(rows, classes, lower_is_positive=lower_is_positive)
+        sweep = Sweep._from_rows(
+            rows, classes, lower_is_positive=request.lower_is_positive, binned=reading.binned
+        )
         pos_label = classes.positive
-    elif lower_is_positive:
+    elif request.lower_is_positive:
         raise InputError(
             f"{option('lower_is_positive', True)} is about scores, and there are only predicted "
             f"classes. Give the scores with {option('y_score')}."
         )
     if not rows.preds:
         return None, sweep
-    return ConfusionMatrix._from_rows(rows, labels=labels, pos_label=pos_label), sweep
+    matrix = ConfusionMatrix._from_rows(rows, labels=labels, pos_label=pos_label)
+    if reading.names:
+        _refuse_ids(matrix, rows)
+    return matrix, sweep
+
+
+def _positive_of_score(reading: Reading, pos_label: Any, request: Request) -> Any:
+    """The positive class as given, or else the one that the score's column is named after."""
+    names = reading.names.get("scores")
+    seen = reading.rows.truth.distinct() if names else []
+    named = class_named_by(names[0], seen) if names and len(seen) <= 2 else None
+    if (
+        isinstance(named, str)
+        and pos_label in seen
+        and pos_label != named
+        and not request.lower_is_positive
+    ):
+        raise InputError(
+            f"{reading.rows.scores[0].name} is the score of {quoted(named)}, but the positive "
+            f"class is {quoted(pos_label)}. Use that class's score, or "
+            f"{option('lower_is_positive', True)}."
+        )
+    return named if pos_label is None else pos_label
+
+
+def _refuse_ids(matrix: ConfusionMatrix, rows: Rows) -> None:
+    """A column in which hardly a value repeats, or occurs in the other column, holds no classes."""
+    c = matrix._grid.by_class
+    is_true, is_predicted = c.tp + c.fn > 0, c.tp + c.fp > 0
+    cases, shared = matrix._mass.total_cases, np.count_nonzero(is_true & is_predicted)
+    for column, occurs in ((rows.truth, is_true), (rows.preds[0], is_predicted)):
+        distinct = np.count_nonzero(occurs)
+        if distinct >= max(_FEWEST_IDS, 0.95 * cases) and 4 * shared < distinct:
+            raise InputError(
+                f"{column.name} has {distinct:,} different values in {cases:,} rows, so it looks "
+                f"like ids or scores, not classes. Name the classes with {option('y_true')} and "
+                f"{option('y_pred')}, or scores with {option('y_score')}."
+            )

@@ -9,9 +9,9 @@ import typer
 
 import fourfold
 from fourfold._cli import flags
-from fourfold._cli.terminal import emit, open_in_browser, scratch_page, show, warn
+from fourfold._cli.terminal import emit, open_in_browser, progress_display, scratch_page, show, warn
 from fourfold._render.markdown import as_markdown
-from fourfold._writing import check_target, write_whole
+from fourfold._writing import write_one
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def overview(
 
 @app.command()
 def report(
-    file: Annotated[Path, typer.Argument(help="A CSV file of predictions.", show_default=False)],
+    files: flags.Files,
     truth: flags.Truth = None,
     pred: flags.Pred = None,
     score: flags.Score = None,
@@ -70,6 +70,13 @@ def report(
     cost_fn: flags.CostFn = None,
     maximize: flags.Maximize = None,
     minimize: flags.Minimize = None,
+    sep: flags.Sep = None,
+    decimal: flags.DecimalMark = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    na: flags.Na = None,
+    ignore_case: flags.IgnoreCase = False,
+    transpose: flags.Transpose = False,
     output_format: flags.Format = "text",
     output: flags.Outputs = None,
     open_page: flags.Open = False,
@@ -84,26 +91,35 @@ def report(
     ```
     """
     from fourfold._api.report import Report
+    from fourfold._sources.reading import paths_in
 
-    Report._check_outputs(output or (), [file])
-    result = fourfold.evaluate(
-        truth,
-        pred,
-        y_score=score,
-        data=file,
-        pos_label=positive,
-        lower_is_positive=lower_is_positive,
-        labels=flags.split_labels(labels),
-        ignore=ignore,
-        missing=missing,
-        sample_weight=weight,
-        count=count,
-        threshold=threshold,
-        cost_fp=cost_fp,
-        cost_fn=cost_fn,
-        maximize=maximize,
-        minimize=minimize,
-    )
+    Report._check_outputs(output or (), paths_in(files))
+    with progress_display():
+        result = fourfold.evaluate(
+            truth,
+            pred,
+            y_score=score,
+            data=files,
+            pos_label=positive,
+            lower_is_positive=lower_is_positive,
+            labels=flags.split_labels(labels),
+            ignore=ignore,
+            missing=missing,
+            sample_weight=weight,
+            count=count,
+            threshold=threshold,
+            cost_fp=cost_fp,
+            cost_fn=cost_fn,
+            maximize=maximize,
+            minimize=minimize,
+            sep=sep,
+            decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
+            na=na,
+            ignore_case=ignore_case,
+            transpose=transpose,
+        )
     _deliver(result, result._evaluation.notes, output_format, output or (), open_page)
 
 
@@ -120,8 +136,7 @@ def simulate(
     path = output or scratch_page()
     if path.suffix.lower() != ".html":
         raise InputError(f"The simulator is a web page. End the name {path} with .html.")
-    check_target(path)
-    write_whole({path: simulator_page().encode()})
+    write_one(path, simulator_page().encode())
     if open_page or output is None:
         open_in_browser(path)
 

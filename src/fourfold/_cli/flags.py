@@ -14,7 +14,7 @@ def _flag(panel: str, text: str, metavar: str | None = None, *names: str) -> Any
 
 
 def _column(text: str, *names: str) -> Any:
-    return _flag("Columns (detected when left out)", text, "COL", *names)
+    return _flag("Columns", text, "COL", *names)
 
 
 def _classes(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -25,9 +25,24 @@ def _choice(text: str, metavar: str) -> Any:
     return _flag("Threshold", text, metavar)
 
 
-Truth: TypeAlias = Annotated[str | None, _column("The true class.")]
-Pred: TypeAlias = Annotated[str | None, _column("The predicted class.")]
-Score: TypeAlias = Annotated[str | None, _column("The score of the positive class.")]
+def _reading(text: str, metavar: str | None = None, *names: str) -> Any:
+    return _flag("Reading (needed only where a file is ambiguous)", text, metavar, *names)
+
+
+Files: TypeAlias = Annotated[
+    list[str],
+    typer.Argument(
+        help="CSV, TSV, Parquet, Arrow, JSON, xlsx or saved tables; patterns, folders, or - for "
+        "standard input.",
+        metavar="FILE...",
+        show_default=False,
+    ),
+]
+Truth: TypeAlias = Annotated[str | None, _column("The true class. Detected if left out.")]
+Pred: TypeAlias = Annotated[str | None, _column("The predicted class. Detected if left out.")]
+Score: TypeAlias = Annotated[
+    str | None, _column("The score of the positive class. Detected if left out.")
+]
 Weight: TypeAlias = Annotated[str | None, _column("The importance of each row.")]
 Count: TypeAlias = Annotated[str | None, _column("How many cases each row stands for.")]
 
@@ -51,6 +66,20 @@ CostFn: TypeAlias = Annotated[float | None, _choice("The cost of a miss (else 1)
 Maximize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's highest.", "METRIC")]
 Minimize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's lowest.", "METRIC")]
 
+Sep: TypeAlias = Annotated[str | None, _reading("What separates the columns.", "CHAR")]
+DecimalMark: TypeAlias = Annotated[Literal[".", ","] | None, _reading("The decimal mark.")]
+Encoding: TypeAlias = Annotated[str | None, _reading("Such as cp1252 or cp949.", "NAME")]
+Sheet: TypeAlias = Annotated[str | None, _reading("The sheet of a workbook.", "NAME")]
+Na: TypeAlias = Annotated[
+    list[str] | None, _reading("A text that means missing. Repeatable.", "TEXT")
+]
+IgnoreCase: TypeAlias = Annotated[
+    bool, _reading("Merge labels that differ only in case.", "", "--ignore-case")
+]
+Transpose: TypeAlias = Annotated[
+    bool, _reading("A matrix's rows are the predictions.", "", "--transpose")
+]
+
 Format: TypeAlias = Annotated[
     Literal["text", "json", "markdown"], _flag("Output", "What to print.", None, "--format")
 ]
@@ -58,7 +87,8 @@ Outputs: TypeAlias = Annotated[
     list[Path] | None,
     _flag(
         "Output",
-        "Also write a file: .html, .json, .md, .txt, .png, .svg or .pdf. Repeatable.",
+        "Also write a file: .html, .json, .md, .txt, .csv, .png, .svg, .pdf, or .fourfold for "
+        "the table itself. Repeatable.",
         "FILE",
         "-o",
         "--output",

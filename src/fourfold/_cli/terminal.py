@@ -3,14 +3,18 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from fourfold._progress import watcher
 from fourfold._render.blocks import Block
 from fourfold._report.figures import visible
 from fourfold.errors import InputError
 
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+_PATIENCE = 0.7  # seconds
 _WIDEST = 110
 _PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "•": "*", "…": "...", "∞": "inf"})
 
@@ -40,6 +44,32 @@ def emit(content: bytes) -> None:
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE)
         raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from None
+
+
+@contextmanager
+def progress_display() -> Iterator[None]:
+    """Show on a terminal how far the reading has come, once it has taken a moment."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, shown_from = bar.add_task("", total=1), time.monotonic() + _PATIENCE
+
+    def watch(title: str, done: float) -> None:
+        bar.update(task, description=f"Reading {visible(title)[-40:]}", completed=done)
+        if time.monotonic() > shown_from:
+            bar.start()
+
+    token = watcher.set(watch)
+    try:
+        yield
+    finally:
+        watcher.reset(token)
+        bar.stop()
 
 
 def scratch_page() -> Path:

@@ -128,8 +128,6 @@ def _from_polars(column: Any) -> Unwrapped:
     missing = column.is_null().to_numpy() if column.null_count() else None
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
-        if column.dtype != pl.String:
-            column = column.cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
         return Unwrapped(codes.to_numpy(), missing, categories.to_list())
     fits_numpy = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)

@@ -9,6 +9,8 @@ from typing import Any, Self
 from fourfold._columns.labels import Label, read_label
 from fourfold.errors import InputError, listing, option, quoted
 
+MOST_CLASSES = 1_000_000
+
 _EVIDENT_PAIRS: tuple[tuple[Label, Label], ...] = (
     (0, 1),
     (-1, 1),
@@ -35,6 +37,7 @@ class Classes:
     ) -> Self:
         """Classes from distinct labels, which are sorted unless declared."""
         known = _of_one_type(list(labels))
+        check_class_count(len(known), "The input")
         if positive is not None:
             positive = _checked_positive(known, positive, declared)
         return cls(tuple(known if declared else sorted(known)), declared, positive)
@@ -46,14 +49,14 @@ class Classes:
             return self.known
         if self.named_positive is not None and self.named_positive not in self.known:
             return tuple(sorted((*self.known, self.named_positive)))
-        return _evident_pair(self.known) or self.known
+        return evident_pair(self.known) or self.known
 
     @cached_property
     def positive(self) -> Label | None:
         """The class that was named positive, or that evidently is."""
         if self.named_positive is not None:
             return self.named_positive
-        pair = _evident_pair(self.labels)
+        pair = evident_pair(self.labels)
         return pair[1] if pair and pair[1] in self.labels else None
 
     @cached_property
@@ -102,6 +105,15 @@ def read_declared(labels: Any) -> list[Label]:
     return declared
 
 
+def check_class_count(count: int, title: str) -> None:
+    """Refuse more classes than any real problem has."""
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"{title} has over {MOST_CLASSES:,} different labels, which is the limit. They may be "
+            f"ids or scores; name the classes with {option('y_true')} and {option('y_pred')}."
+        )
+
+
 def mixed_types_error(number: object, text: object) -> InputError:
     """The refusal of labels such as 1 and "1" together."""
     return InputError(
@@ -137,7 +149,7 @@ def _checked_positive(known: list[Label], positive: Label, declared: bool) -> La
     return bool(positive) if isinstance(known[0], bool) and positive in (0, 1) else positive
 
 
-def _evident_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
+def evident_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
     """The negative and the positive class, if the labels leave no doubt about them."""
     if len(labels) > 2:
         return None

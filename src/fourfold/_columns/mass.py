@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ _LARGEST_COUNT = 2.0**62
 @dataclass(frozen=True)
 class Mass:
     """For each row or cell: its number of cases and, if they are weighted, their weights."""
+
+    COLUMNS: ClassVar = ("cases", "weight", "norm")
 
     size: int
     cases: Array | None = None
@@ -92,8 +94,11 @@ class Mass:
             size = len(range(self.size)[rows])
         else:
             size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
-        columns = (self.cases, self.weight, self.norm)
-        return type(self)(size, *(None if column is None else column[rows] for column in columns))
+        return type(self)(size, **{name: column[rows] for name, column in self.columns().items()})
+
+    def columns(self) -> dict[str, Array]:
+        """The arrays that it has."""
+        return {name: array for name in self.COLUMNS if (array := getattr(self, name)) is not None}
 
     def summed(self) -> Self:
         """All rows as one cell."""
@@ -109,7 +114,11 @@ class Mass:
             return keys, type(self)(len(cases), cases)
         unit = power_of_two_near(self.norm.max(initial=0))
         keys, (cases, weight, squares) = add([self.cases, self.weight, np.square(self.norm / unit)])
-        return keys, type(self)(len(cases), cases, weight, np.sqrt(squares) * unit)
+        # Squares far below the largest vanish. Equal weights give the least that a norm can be.
+        norm = np.maximum(
+            np.sqrt(squares) * unit, np.where(squares < 1e-290, weight / np.sqrt(cases), 0)
+        )
+        return keys, type(self)(len(cases), cases, weight, norm)
 
 
 def power_of_two_near(number: float) -> float:

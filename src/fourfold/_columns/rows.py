@@ -166,7 +166,7 @@ def _check_shapes(columns: Columns) -> None:
         if max(len(_squeezed(column.shape)), len(_squeezed(truth.shape))) > 1:
             raise InputError(
                 f"{truth.name} has shape {truth.shape} but {column.name} has {column.shape}. "
-                "Give one value for each case in both."
+                "Give one value for each case in both; of two class probabilities, that is [:, 1]."
             )
         raise InputError(
             f"{truth.name} has {len(truth.data):,} rows but {column.name} has "
@@ -241,7 +241,9 @@ def _find_gaps(
         is_pred = any(column is pred for pred in columns.preds)
         if mask.any() and missing != "drop" and not (is_pred and missing == "wrong"):
             remedy = f"{option('missing', 'drop')} to leave such rows out"
-            if is_pred:
+            if mask.all():
+                remedy = "another column, since this one is entirely empty"
+            elif is_pred:
                 remedy += f", or {option('missing', 'wrong')} to count them as wrong"
             raise InputError(
                 f"{column.name} has no value in {origin.describe(mask)[1]}. Use {remedy}."

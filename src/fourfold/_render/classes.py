@@ -24,6 +24,8 @@ def matrix_blocks(model: Record) -> Iterator[Block]:
     yield _grid(model)
     if counts := model.get("counts"):
         words = {"tp": "Caught", "fn": "missed", "fp": "false alarms", "tn": "cleared"}
+        if "invalid" in model:
+            words["tn"] = "not flagged"
         cells = (f"{word} ({cell.upper()}) {amount(counts[cell])}" for cell, word in words.items())
         yield Paragraph(", ".join(cells) + ".", quiet=True)
 

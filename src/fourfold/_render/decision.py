@@ -49,8 +49,8 @@ def _prices(model: Record) -> Iterator[tuple[str, float]]:
         yield f"{rule(model, model['threshold'])} (given)", cost["total"]
     if "default_threshold" in cost:
         yield f"{rule(model, cost['default_threshold'])} (default)", cost["at_default"]
-    else:
-        yield "these predictions", cost["total"]
+    if "predictions" in cost or "default_threshold" not in cost:
+        yield "the predicted classes", cost.get("predictions", cost["total"])
     yield "flag nothing", cost["flag_nothing"]
     yield "flag everything", cost["flag_all"]
 

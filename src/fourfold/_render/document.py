@@ -7,14 +7,10 @@ from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.classes import class_blocks, matrix_blocks
 from fourfold._render.decision import decision_blocks, rule
 from fourfold._render.records import shown, title_of
-from fourfold._report.entries import Record
+from fourfold._report.entries import Record, headline_metrics
 from fourfold._report.figures import amount, decimal, percent
 from fourfold._report.findings import commonest_class
 from fourfold.errors import plural, quoted
-
-_BINARY = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "mcc")
-_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
-_OF_SCORES = ("roc_auc", "average_precision")
 
 
 def report_blocks(model: Record) -> Iterator[Block]:
@@ -41,7 +37,8 @@ def headline(model: Record) -> str:
     if "positive" not in model:
         return f"{cases} in {plural(len(model['labels']), 'class')}"
     prevalence = model["metrics"]["prevalence"]["value"]
-    share = "" if prevalence is None else f" ({percent(prevalence)} of them)"
+    whole = "the weight" if "total_weight" in model else "them"
+    share = "" if prevalence is None else f" ({percent(prevalence)} of {whole})"
     return f"{cases}, positive class {quoted(model['positive'])}{share}"
 
 
@@ -63,23 +60,18 @@ def provenance(model: Record) -> Iterator[str]:
             "chosen": "as chosen below",
             "data": "chosen from the data",
         }[model["threshold_source"]]
-        yield f"Flagged when {rule(model, model['threshold'])} ({how})."
+        aside = " The predicted classes are set aside." if "predictions_set_aside" in model else ""
+        yield f"Flagged when {rule(model, model['threshold'])} ({how}).{aside}"
     elif "roc_auc" in model["metrics"]:
         yield "The counts come from the predictions, and the areas from the scores."
 
 
 def metric_table(model: Record) -> Table:
     """The headline metrics, each beside what no skill would score."""
-    names = [*(_BINARY if "positive" in model else _MULTICLASS), *_OF_SCORES]
-    if model.get("ordered"):
-        names.append("quadratic_kappa")
-    names.append(model.get("decision", {}).get("objective"))
     rows = []
-    for name in dict.fromkeys(names):
-        if record := model["metrics"].get(name):
-            baseline, how = _baseline(model, name)
-            note = record.get("undefined", how)
-            rows.append([title_of(name), shown(record, name), baseline, note])
+    for name, record in headline_metrics(model).items():
+        baseline, how = _baseline(model, name)
+        rows.append([title_of(name), shown(record, name), baseline, record.get("undefined", how)])
     return Table(["", "Value", "Baseline", ""], rows, words=(0, 3))
 
 

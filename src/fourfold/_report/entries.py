@@ -17,6 +17,18 @@ Record: TypeAlias = dict[str, Any]
 
 PER_CLASS = ("precision", "recall", "specificity", "f1", "jaccard")
 AVERAGED = ("precision", "recall", "f1", "jaccard")
+_BINARY = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "mcc")
+_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
+_OF_SCORES = ("roc_auc", "average_precision")
+
+
+def headline_metrics(model: Record) -> dict[str, Record]:
+    """The metrics that a reader is shown. The JSON report has more."""
+    names = [*(_BINARY if "positive" in model else _MULTICLASS), *_OF_SCORES]
+    if model.get("ordered"):
+        names.append("quadratic_kappa")
+    names.append(model.get("decision", {}).get("objective"))
+    return {name: model["metrics"][name] for name in names if name in model["metrics"]}
 
 
 def metric_records(evaluation: Evaluation) -> dict[str, Record]:

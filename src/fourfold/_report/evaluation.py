@@ -1,7 +1,6 @@
 """Everything that an evaluation found out, before it is put into words or plain data."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from fourfold._analysis.objectives import Cost
@@ -17,6 +16,8 @@ class Evaluation:
 
     matrix: ConfusionMatrix
     sweep: Sweep | None = None
+    set_aside: ConfusionMatrix | None = None
+    """The matrix of the predictions, when a threshold on the scores has taken their place."""
     threshold: float | None = None
     """None when the matrix comes from predictions."""
     threshold_source: Literal["given", "default", "chosen", "data"] | None = None
@@ -27,11 +28,7 @@ class Evaluation:
     files: tuple[str, ...] = ()
     notes: list[tuple[str, str]] = field(default_factory=list)
 
-    @cached_property
+    @property
     def outcomes(self) -> Outcomes | None:
         """The four counts of the positive class, if there is one."""
-        classes = self.matrix._classes
-        if classes.positive is None:
-            return None
-        by_class = self.matrix._grid.by_class
-        return by_class[classes.position[classes.positive]].map(lambda cell: cell.item())
+        return self.matrix._outcomes

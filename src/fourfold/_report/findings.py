@@ -10,9 +10,10 @@ from fourfold._analysis.objectives import NOISE
 from fourfold._columns.labels import Label
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.names import find
-from fourfold._report.entries import Record
+from fourfold._report.entries import Record, headline_metrics
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import amount, decimal, exact, percent
+from fourfold._tables.binning import is_on_grid
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold.errors import joined, listing, option, plural, quoted
 
@@ -32,6 +33,7 @@ def find_all(evaluation: Evaluation, model: Record) -> Findings:
     yield from _too_few(evaluation, model)
     yield from _missing(model)
     yield from _threshold_from_data(model)
+    yield from _binned(model)
 
 
 def commonest_class(model: Record) -> object:
@@ -61,8 +63,9 @@ def _against_baseline(model: Record) -> Findings:
     baseline = model["metrics"]["baseline_accuracy"]["value"]
     if accuracy is None or accuracy > baseline * (1 + NOISE):
         return
+    verdict = "worse" if accuracy < baseline * (1 - NOISE) else "no better"
     message = (
-        f"Accuracy is {percent(accuracy)}, no better than the {percent(baseline)} of always "
+        f"Accuracy is {percent(accuracy)}, {verdict} than the {percent(baseline)} of always "
         f"answering {quoted(commonest_class(model))}."
     )
     if model.get("threshold_source") == "chosen" and model["decision"]["objective"] != "accuracy":
@@ -95,16 +98,17 @@ def _outside_the_truth(evaluation: Evaluation, model: Record) -> Findings:
             f"instead, use {option('labels', 'truth')}.",
         )
     if invalid := model.get("invalid"):
+        unflagged = " On a negative case it is thus a TN, and costs nothing." * ("counts" in model)
         yield (
             "invalid_predictions",
             f"Predictions that are not a class: {amount(invalid)}. Each is wrong, a miss for its "
-            "true class and a false alarm for none.",
+            f"true class and a false alarm for none.{unflagged}",
         )
 
 
 def _undefined(model: Record) -> Findings:
     by_reason = defaultdict(list)
-    for name, record in model["metrics"].items():
+    for name, record in headline_metrics(model).items():
         metric, average = find(name)
         if "undefined" in record and not average:
             by_reason[record["undefined"]].append(metric.title)
@@ -165,6 +169,20 @@ def _missing(model: Record) -> Findings:
         yield "rows_dropped", f"Left out for a missing value: {plural(dropped, 'row')}."
     if wrong := gaps.get("counted_wrong"):
         yield "missing_predictions", f"Counted as wrong for no prediction: {plural(wrong, 'row')}."
+
+
+def _binned(model: Record) -> Findings:
+    if binned := model.get("binned"):
+        message = (
+            f"There are too many distinct scores to keep, so they were cut to {binned['digits']} "
+            "significant digits. Counts are exact at any threshold of that many digits, and ROC "
+            f"AUC is off by at most {binned['roc_auc_error']:.2g}."
+        )
+        if not is_on_grid(model.get("threshold", 0)):
+            message += (
+                f" The threshold {exact(model['threshold'])} has more, so its counts are not."
+            )
+        yield "scores_binned", message
 
 
 def _threshold_from_data(model: Record) -> Findings:

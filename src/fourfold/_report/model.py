@@ -10,7 +10,9 @@ from fourfold._metrics.outcomes import Outcomes
 from fourfold._report.entries import Record, class_records, metric_records
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import find_all
+from fourfold._tables.binning import DIGITS
 from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.sweep import Sweep
 
 SCHEMA = 1
 _COLUMN_KEYS = {"preds": "pred", "scores": "score"}
@@ -33,6 +35,8 @@ def build_model(evaluation: Evaluation) -> Record:
         "ordered": True if matrix._classes.declared else None,
         "positive": matrix._classes.positive,
         "lower_is_positive": True if sweep and sweep._lower_is_positive else None,
+        "binned": _binning(sweep) if sweep and sweep._binned else None,
+        "predictions_set_aside": True if evaluation.set_aside else None,
         "threshold": evaluation.threshold,
         "threshold_source": evaluation.threshold_source,
         "counts": outcomes and vars(outcomes).copy(),
@@ -59,6 +63,14 @@ def as_json_data(node: Any) -> Any:
 
 def _columns(names: dict[str, list[str]]) -> Record:
     return {_COLUMN_KEYS.get(role, role): found[0] for role, found in names.items() if found}
+
+
+def _binning(sweep: Sweep) -> Record:
+    """A pair within one bin counts as a tie, which is at most half a pair from the truth."""
+    positives, negatives = (
+        side / (side.sum() or 1) for side in (sweep._steps.positives, sweep._steps.negatives)
+    )
+    return {"digits": DIGITS, "roc_auc_error": float(positives @ negatives) / 2}
 
 
 def _cells(matrix: ConfusionMatrix) -> list[Record]:
@@ -91,6 +103,8 @@ def _cost(evaluation: Evaluation, cost: Cost) -> Record:
         "flag_all": Outcomes(tp=positives, fp=negatives, fn=0, tn=0),
     }
     record: Record = {"fp": cost.fp, "fn": cost.fn}
+    if evaluation.set_aside and evaluation.set_aside._outcomes:
+        states["predictions"] = evaluation.set_aside._outcomes
     if evaluation.sweep is not None:
         record["default_threshold"] = default_threshold(evaluation.sweep)[0]
         states["at_default"] = evaluation.sweep.at(record["default_threshold"])._outcomes

@@ -1,46 +1,61 @@
 """Choose the columns that the user did not name, by name and content. When unsure, ask."""
 
+from functools import cache
 from typing import Any
 
-from fourfold._sources.headers import class_named_by, clearest, find_column, suggested_role
-from fourfold._sources.memory import ARGUMENTS
-from fourfold._sources.source import Roles, Source
+from fourfold._columns.classes import evident_pair
+from fourfold._sources.headers import (
+    class_named_by,
+    clearest,
+    find_column,
+    is_plain_name,
+    suggested_role,
+)
+from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold.errors import InputError, listing, option
 
 
-def detect(source: Source, given: Roles, pos_label: Any) -> Roles:
-    """The given roles with their names checked, and a truth and a prediction or score added."""
-    roles = {
-        role: [
-            find_column(name, source.names, ARGUMENTS.get(role, role), source.title)
-            if isinstance(name, str)
-            else name
-            for name in names
-        ]
-        for role, names in given.items()
-        if names
-    }
+def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[tuple[str, str]]]:
+    """The given roles, checked and completed, and findings about columns that were passed over."""
+
+    def checked(roles: Roles) -> Roles:
+        return {
+            role: [
+                find_column(name, source.names, ARGUMENTS.get(role, role), source.title)
+                if isinstance(name, str)
+                else name
+                for name in names
+            ]
+            for role, names in roles.items()
+            if names
+        }
+
+    if source.is_counted:
+        return {"truth": ["truth"], "preds": ["pred"], "count": ["count"]}, []
+    roles = checked(given)
     taken = {name for names in roles.values() for name in names if isinstance(name, str)}
-    guesser = _Guesser(source, [name for name in source.names if name not in taken])
+    guesser = _Guesser(source, [name for name in source.names if name not in taken], pos_label)
     outputs = [name for role in ("preds", "scores") for name in roles.get(role, ())]
     if "truth" not in roles:
         roles["truth"] = [guesser.truth([name for name in outputs if isinstance(name, str)])]
+    (truth,) = roles["truth"]
+    if isinstance(truth, str) and any(isinstance(n, str) and n == truth for n in outputs):
+        raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
     # A user who names one output may not want another model's beside it.
     if not outputs:
-        roles |= guesser.outputs(roles["truth"][0], pos_label)
-    for role, names in roles.items():
-        for name in names:
-            if isinstance(name, str) and source.names.count(name) > 1:
-                find_column(name, source.names, ARGUMENTS.get(role, role), source.title)
-    return roles
+        roles |= guesser.outputs(truth)
+    roles |= guesser.amounts(roles)
+    return checked(roles), guesser.notes
 
 
 class _Guesser:
     """Guesses among the columns that have no role yet."""
 
-    def __init__(self, source: Source, free: list[str]) -> None:
-        self.source, self.free = source, free
+    def __init__(self, source: Source, free: list[str], pos_label: Any) -> None:
+        self.source, self.free, self.pos_label = source, list(dict.fromkeys(free)), pos_label
+        self.notes: list[tuple[str, str]] = []
+        self._column = cache(lambda name: [sampled_value(value) for value in source.sample(name)])
 
     def truth(self, outputs: list[str]) -> str:
         named = self._suggesting("truth")
@@ -52,33 +67,85 @@ class _Guesser:
         self.free.remove(found[0])
         return found[0]
 
-    def outputs(self, truth: Any, pos_label: Any) -> Roles:
+    def outputs(self, truth: Any) -> Roles:
         classes = self._values(truth) if isinstance(truth, str) else set()
-        preds, scores = [], []
-        for name in self.free:
-            role = suggested_role(name)
-            if role == "pred" and not self._is_scored(name, classes):
-                preds.append(name)
-            elif self._could_be_score(name, classes):
-                scores.append(name)
+        preds = [name for name in self._suggesting("pred") if not self._is_scored(name, classes)]
+        scores = [n for n in self.free if n not in preds and self._could_be_score(n, classes)]
         if len(preds) > 1:
             preds = [name for name in preds if self._values(name) & classes] or preds
         if len(preds) > 1:
             raise self._unsure("holds the predictions", preds, option("y_pred"))
-        if preds and len(classes | self._values(preds[0])) > 2:
-            scores = []  # one score cannot speak for several classes
         if len(scores) > 1:
-            scores = self._of_positive_class(scores, classes, pos_label) or scores
-        if len(scores) > 1 and not preds:
-            raise self._unsure("holds the scores", scores, option("y_score"))
-        if not preds and not scores:
-            options = f"{option('y_pred')} for classes or {option('y_score')} for scores"
-            raise self._unsure("holds the predictions", [], options)
-        return {"preds": preds, "scores": scores if len(scores) == 1 else []}
+            scores = self._of_positive_class(scores, classes) or scores
+        if preds:
+            return {"preds": preds, "scores": self._scores_beside(preds[0], scores, classes)}
+        if len(scores) != 1:
+            remedy = f"{option('y_pred')} for classes or {option('y_score')} for scores"
+            raise self._unsure("holds the predictions", scores, remedy)
+        return {"scores": scores}
+
+    def amounts(self, roles: Roles) -> Roles:
+        """The counts of a table in long form. Other counts and weights are only pointed out."""
+        found: Roles = {}
+        for role, argument in (("count", "count"), ("weight", "sample_weight")):
+            for name in self._suggesting(role) if role not in roles else ():
+                if role == "count" and self._is_long_form(roles) and not self._is_fractional(name):
+                    found[role] = [name]
+                elif self._is_numeric(name):
+                    self._pass_over(name, f"it holds each row's {role}", argument)
+        return found
+
+    def _is_long_form(self, roles: Roles) -> bool:
+        names = [*roles["truth"], *roles.get("preds", ())]
+        others = [name for name in self._suggesting(None) if name not in names]
+        if others or len(names) != 2 or not all(isinstance(name, str) for name in names):
+            return False
+        pairs = list(zip(*map(self._column, names), strict=True))
+        return len(set(pairs)) == len(pairs)
+
+    def _scores_beside(self, pred: str, scores: list[str], classes: set[Any]) -> list[str]:
+        """The predictions suffice, so a score joins them only if nothing about it is in doubt."""
+        classes = classes | self._values(pred)
+        if not scores or len(classes) > 2:
+            return []
+        name = scores[0]
+        is_named = class_named_by(name, classes) is not None
+        has_positive = is_named or self.pos_label is not None or evident_pair(classes)
+        values = self._column(name)
+        is_whole = all(isinstance(value, int | float) for value in values)
+        if (
+            len(scores) == 1
+            and has_positive
+            and is_whole
+            and (is_named or self._is_sure(pred, name))
+        ):
+            return scores
+        self._pass_over(name, "it holds the positive class's score", "y_score")
+        return []
+
+    def _is_sure(self, pred: str, score: str) -> bool:
+        """Whether a column is the positive's score, not a feature or the confidence in either."""
+        if not is_plain_name(score):
+            return False
+        if min(self._column(score)) < 0.5 or max(self._column(score)) > 1:
+            return True
+        ranked = sorted(zip(self._column(score), map(str, self._column(pred)), strict=True))
+        labels = [label for _, label in ranked]
+        positive = "1" if self.pos_label is None else str(sampled_value(str(self.pos_label)))
+        is_positive = [label == positive for label in labels]
+        return is_positive == sorted(is_positive)
+
+    def _pass_over(self, name: str, condition: str, argument: str) -> None:
+        message = (
+            f"{column_title(name)} was not used. If {condition}, use {option(argument, name)}."
+        )
+        self.notes.append(("column_not_used", message))
 
     def _truth_by_content(self, outputs: list[str]) -> list[str]:
         """A truth with a name from its own field, such as `diagnosis`."""
-        unnamed = [name for name in self._suggesting(None) if not self._is_fractional(name)]
+        unnamed = [
+            n for n in self._suggesting(None) if self._values(n) and not self._is_fractional(n)
+        ]
         predicted = {value for name in outputs for value in self._values(name)}
         texts = {value for value in predicted if isinstance(value, str)}
         fitting = [
@@ -92,29 +159,28 @@ class _Guesser:
         values = self._values(unnamed[0])
         return unnamed if values & predicted or len(values) <= 2 else []
 
-    def _of_positive_class(self, scores: list[str], classes: set[Any], pos_label: Any) -> list[str]:
-        wanted = (1, "yes") if pos_label is None else (sampled_value(str(pos_label)),)
+    def _of_positive_class(self, scores: list[str], classes: set[Any]) -> list[str]:
         if len(classes) > 2:
             return []
-        candidates = {*classes, *wanted, "true"} if pos_label is None else {*classes, *wanted}
+        words = ["1", "yes", "true"] if self.pos_label is None else [str(self.pos_label)]
+        candidates, wanted = {*map(str, classes), *words}, sampled_value(words[0])
         return [
-            name for name in scores if sampled_value(class_named_by(name, candidates)) in wanted
+            name for name in scores if sampled_value(class_named_by(name, candidates)) == wanted
         ]
 
     def _suggesting(self, *roles: str | None) -> list[str]:
         return [name for name in self.free if suggested_role(name) in roles]
 
     def _values(self, name: str) -> set[Any]:
-        return {sampled_value(value) for value in self.source.sample(name)} - {None}
+        return set(self._column(name)) - {None}
 
     def _is_numeric(self, name: str) -> bool:
         """Mostly numbers: one bad value should be reported, not hide the column."""
-        values = [sampled_value(value) for value in self.source.sample(name)]
-        numbers = sum(isinstance(value, int | float) for value in values)
-        return numbers >= sum(isinstance(value, str) for value in values)
+        numbers = sum(isinstance(value, int | float) for value in self._column(name))
+        return numbers >= sum(isinstance(value, str) for value in self._column(name))
 
     def _is_fractional(self, name: str) -> bool:
-        return any(isinstance(v, float) for v in self._values(name)) and self._is_numeric(name)
+        return any(isinstance(v, float) for v in self._column(name)) and self._is_numeric(name)
 
     def _could_be_score(self, name: str, classes: set[Any]) -> bool:
         if suggested_role(name) in ("pred", "score"):
@@ -123,17 +189,16 @@ class _Guesser:
 
     def _is_scored(self, name: str, classes: set[Any]) -> bool:
         """Whether a column called `prediction` holds scores. Codes such as 1.1 are classes."""
-        return self._is_fractional(name) and not any(isinstance(c, float) for c in classes)
+        if any(isinstance(label, float) for label in classes) or not self._is_numeric(name):
+            return False
+        values = self._column(name)
+        mostly_outside = 2 * sum(value in classes for value in values) < len(values)
+        is_graded = len(classes) == 2 and len(self._values(name) - classes) > 2 and mostly_outside
+        return is_graded or self._is_fractional(name)
 
     def _unsure(self, what: str, candidates: list[str], remedy: str) -> InputError:
-        names = self.source.names
-        if len(names) == 1:
-            return InputError(
-                f"{self.source.title} has one column, {quoted(names[0])}, but needs a true class "
-                "and a prediction or score."
-            )
         doubt = f"It could be any of {listing(candidates)}" if candidates else "No name tells"
         return InputError(
             f"Which column {what}? {doubt}. Name it with {remedy}. "
-            f"{self.source.title} has the columns {listing(names, most=30)}."
+            f"{self.source.title} has the columns {listing(self.source.names, most=30)}."
         )

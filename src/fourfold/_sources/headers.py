@@ -18,7 +18,10 @@ _CONFIDENCE = {"confidence", "conf", "certainty"}
 _COUNT = {"n", "count", "counts", "freq", "frequency"}
 _WEIGHT = {"weight", "weights"}
 _INDEX = {"id", "idx", "index", "row", "unnamed", "fold", "uuid"}
-_KNOWN = _SURE_TRUTH | _LIKELY_TRUTH | _PREDICTION | _SCORE | {"test", "value", "of", "the"}
+_ABOUT_A_PREDICTION = {"correct", "time", "timestamp", "date", "latency", "ms", "seconds"}
+_KNOWN = (
+    _SURE_TRUTH | _LIKELY_TRUTH | _PREDICTION | _SCORE | {"test", "value", "of", "the", "model"}
+)
 
 
 def words(name: object) -> list[str]:
@@ -33,10 +36,12 @@ def squashed(name: object) -> str:
 
 
 def suggested_role(name: str) -> str | None:
-    """What a name suggests: truth, pred, score, confidence, count, weight or index."""
+    """What a name suggests: truth, pred, score, confidence, count, weight, or index for no role."""
     found = set(words(name))
     if squashed(name) in _COUNT:
         return "count"
+    if found & _ABOUT_A_PREDICTION:
+        return "index"
     if found & _WEIGHT and found <= _WEIGHT | {"sample", "case"}:
         return "weight"
     for role, vocabulary in (
@@ -58,11 +63,15 @@ def suggested_role(name: str) -> str | None:
     return None if found else "index"
 
 
-def clearest(names: Iterable[str]) -> list[str]:
+def is_plain_name(name: str) -> bool:
+    """Whether a name says its role and nothing else, unlike `credit_score` or `true_positive`."""
+    return set(words(name)) <= _KNOWN
+
+
+def clearest(names: list[str]) -> list[str]:
     """Of several names for the truth, those that say it most surely."""
-    ranked = {name: bool(_SURE_TRUTH & set(words(name))) for name in names}
-    best = [name for name, sure in ranked.items() if sure == max(ranked.values())]
-    return [name for name in best if set(words(name)) <= _KNOWN] or best
+    plain = [name for name in names if is_plain_name(name)] or names
+    return [name for name in plain if _SURE_TRUTH & set(words(name))] or plain
 
 
 def class_named_by(name: str, classes: Iterable[Any]) -> Any:

@@ -1,12 +1,13 @@
 """Columns that are already in memory: bare arrays, or those of a dataframe or a dict."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from fourfold._columns.labels import plain_value
 from fourfold._columns.rows import align
 from fourfold._sources.source import (
+    ARGUMENTS,
     SAMPLE_ROWS,
     Reading,
     Request,
@@ -17,23 +18,15 @@ from fourfold._sources.source import (
     read_column,
 )
 
-ARGUMENTS = {
-    "truth": "y_true",
-    "preds": "y_pred",
-    "scores": "y_score",
-    "weight": "sample_weight",
-}
-"""The argument that gives each role, where their names differ."""
-
 
 class Memory(Source):
     """Columns by name. The kernels count them in place, faster than a group-by would."""
 
     title = "The data"
 
-    def __init__(self, columns: Mapping[Any, Any]) -> None:
-        self._columns = {str(name): column for name, column in columns.items()}
-        self.names = list(self._columns)
+    def __init__(self, columns: Iterable[tuple[Any, Any]]) -> None:
+        named = [(str(name), column) for name, column in columns]
+        self._columns, self.names = dict(named), [name for name, _ in named]
 
     def sample(self, name: str) -> list[Any]:
         """The first values of a column, None where missing."""

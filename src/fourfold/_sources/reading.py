@@ -1,43 +1,102 @@
-"""From whatever a user gives as data to checked rows."""
+"""From whatever a user gives as data to checked rows, or to the table that was saved."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fourfold._columns.arrays import library_of
 from fourfold._sources.detect import detect
-from fourfold._sources.memory import ARGUMENTS, Memory
-from fourfold._sources.source import Reading, Request, Roles, Source
-from fourfold._writing import as_path
-from fourfold.errors import InputError
+from fourfold._sources.memory import Memory
+from fourfold._sources.paths import File, find_paths, readable
+from fourfold._sources.source import ARGUMENTS, FileOptions, Reading, Request, Roles, Source
+from fourfold._tables.loading import load
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.storage import SIGNATURE
+from fourfold._tables.sweep import Sweep
+from fourfold.errors import InputError, option
 
 
-def read(data: Any, given: Roles, request: Request, pos_label: Any) -> Reading:
-    """The rows of arrays, or of the named or detected columns of some data."""
-    if data is None:
-        if not given.get("truth") or not (given.get("preds") or given.get("scores")):
+def paths_in(data: Any) -> list[Path]:
+    """The files that some data names, or none if it is something else."""
+    names = data if isinstance(data, list | tuple) else [data]
+    return find_paths(names) if all(isinstance(n, str | os.PathLike) for n in names) else []
+
+
+def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
+    """The sum of the saved tables, if that is what the files are."""
+    saved = [path for path in paths if path.is_file() and _starts_as_table(path)]
+    if not saved:
+        return None
+    if others := [path for path in paths if path not in saved]:
+        raise InputError(
+            f"{saved[0]} is a saved table and {others[0]} is not. Save that as a table too."
+        )
+    total = load(saved[0])
+    for path in saved[1:]:
+        table: Any = load(path)
+        if type(table) is not type(total):
             raise InputError(
-                "Give y_true with y_pred or y_score. A dataframe or a file goes in data=."
+                f"Of {saved[0]} and {path}, one has scores and one has not, so they do not add. "
+                "Report on them apart."
             )
-        return Memory({}).read(given, request)
-    source = _open(data)
-    roles = {role: names for role, names in detect(source, given, pos_label).items() if names}
-    if not isinstance(source, Memory):
-        for role, columns in roles.items():
-            if not all(isinstance(column, str) for column in columns):
-                raise InputError(f"{ARGUMENTS.get(role, role)}= must name a column of the data.")
-    names = {role: [c for c in columns if isinstance(c, str)] for role, columns in roles.items()}
-    return replace(source.read(roles, request), names=names)
+        total += table
+    return total
 
 
-def _open(data: Any) -> Source:
-    if isinstance(data, str | os.PathLike):
-        from fourfold._sources.files import CsvFile
+def read(
+    data: Any, paths: Sequence[Path], given: Roles, request: Request, options: FileOptions
+) -> Reading:
+    """The rows of arrays, or of the named or detected columns of a dataframe or of files."""
+    if not paths and (used := options.used()):
+        raise InputError(f"{option(used[0])} is for reading files. Give a path as data=.")
+    if data is None:
+        if "truth" not in given or not given.keys() & {"preds", "scores"}:
+            raise InputError(
+                "Give y_true with y_pred or y_score, or a ConfusionMatrix or a Sweep on its own. "
+                "A dataframe or a file goes in data=."
+            )
+        return Memory(()).read(given, request)
+    with ExitStack() as cleanup:
+        try:
+            source = _open(data, [readable(path, cleanup) for path in paths], given, options)
+            roles, notes = detect(source, given, request.pos_label)
+            names = {
+                role: [c for c in found if isinstance(c, str)] for role, found in roles.items()
+            }
+            for role, columns in roles.items():
+                if len(names[role]) < len(columns) and not isinstance(source, Memory):
+                    raise InputError(
+                        f"{ARGUMENTS.get(role, role)}= must name a column of the data."
+                    )
+            reading = source.read(roles, request)
+        except OSError as error:
+            if not paths:
+                raise
+            raise InputError(
+                f"Cannot read {error.filename or paths[0]}: {error.strerror}."
+            ) from None
+    names = {} if source.is_counted else names
+    return replace(reading, names=names, notes=[*reading.notes, *notes])
 
-        return CsvFile(as_path(data))
-    if isinstance(data, Mapping):
-        return Memory(data)
-    if library_of(data) == "pandas" and data.ndim == 2:
-        return Memory(dict(data.items()))
-    raise InputError(f"data= cannot be of type {type(data).__name__}. Give a dataframe or a path.")
+
+def _starts_as_table(path: Path) -> bool:
+    if not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE
+
+
+def _open(data: Any, files: Sequence[File], given: Roles, options: FileOptions) -> Source:
+    if files:
+        from fourfold._sources.files.source import Files
+
+        wanted = [name for names in given.values() for name in names if isinstance(name, str)]
+        return Files(files, options, wanted)
+    if isinstance(data, Mapping) or (library_of(data) == "pandas" and data.ndim == 2):
+        return Memory(data.items())
+    from fourfold._sources.frames import open_frame
+
+    return open_frame(data)

@@ -1,18 +1,21 @@
 """What every source of columns offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Columns, Rows
+from fourfold.errors import check_choice
 
 Roles: TypeAlias = dict[str, list[Any]]
 """For each field of `Columns` that is in use, the names of its columns, or the arrays."""
+
+ARGUMENTS = {"truth": "y_true", "preds": "y_pred", "scores": "y_score", "weight": "sample_weight"}
+"""The argument that gives each role, where their names differ."""
 
 SAMPLE_ROWS = 2000
 LABEL_ROLES = ("truth", "preds")
@@ -26,6 +29,28 @@ class Request:
     missing: str | None = None
     ignore: Any = None
     labels: Any = None
+    pos_label: Any = None
+    lower_is_positive: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How to read files, where their content leaves a doubt."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    na: Sequence[str] | None = None
+    ignore_case: bool = False
+    transpose: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, (".", ","))
+
+    def used(self) -> list[str]:
+        """The names of those that were given."""
+        return [name for name, value in vars(self).items() if value not in (None, False)]
 
 
 @dataclass(frozen=True)
@@ -39,7 +64,8 @@ class Reading:
     """Findings, as code and message."""
     as_label: Callable[[Any], Any] = lambda value: value
     """Reads a label given in an option the way that the labels in the rows were read."""
-    paths: tuple[Path, ...] = ()
+    binned: bool = False
+    """Whether there were too many distinct scores to keep exactly."""
 
 
 class Source(ABC):
@@ -48,6 +74,8 @@ class Source(ABC):
     title: str
     """What messages call it."""
     names: list[str]
+    is_counted = False
+    """Whether it came as a matrix, and so has the columns truth, pred and count."""
 
     @abstractmethod
     def sample(self, name: str) -> list[Any]:

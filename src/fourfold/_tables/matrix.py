@@ -16,9 +16,12 @@ from fourfold._metrics.entry import CountMetric, MatrixMetric
 from fourfold._metrics.measure import Measure, averaged_as_scikit_learn, check_zero_division
 from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.names import AVERAGES, find, find_counted
+from fourfold._metrics.outcomes import Outcomes
 from fourfold._tables.cells import Cells, count_cells
 from fourfold._tables.dense import read_dense
 from fourfold._tables.pile import piled
+from fourfold._tables.storage import Stored
+from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError, check_choice, listing, option, plural, quoted
 
 _LARGEST_DENSE = 20_000
@@ -172,6 +175,15 @@ class ConfusionMatrix:
         values = metric.values(self._grid.by_class, zero_division=zero_division)
         return dict(zip(self.labels, values.tolist(), strict=True))
 
+    def save(self, path: FilePath) -> None:
+        """Write the table, whole or not at all, for `fourfold.load` or `fourfold report`.
+
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ConfusionMatrix([[2, 1], [0, 3]]).save(pathlib.Path(folder, "shard.fourfold"))
+        """
+        write_one(path, self._to_bytes())
+
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, ConfusionMatrix):
             return NotImplemented
@@ -212,6 +224,12 @@ class ConfusionMatrix:
         self._classes, self._parts, self._gaps, self._total = classes, tuple(parts), gaps, total
         return self
 
+    def _to_bytes(self) -> bytes:
+        cells = self._cells
+        keys = {"true": cells.true.astype(np.int64), "pred": cells.pred.astype(np.int64)}
+        groups = {"cells": (keys, cells.mass)}
+        return Stored("matrix", self._classes, self._gaps, {}, groups).to_bytes()
+
     @cached_property
     def _cells(self) -> Cells:
         cells = Cells.merged(self._parts, self.labels)
@@ -226,6 +244,14 @@ class ConfusionMatrix:
     def _grid(self) -> Grid:
         cells = self._cells
         return Grid(len(self.labels), cells.true, cells.pred, cells.mass.amounts)
+
+    @property
+    def _outcomes(self) -> Outcomes | None:
+        """The four counts of the positive class, if there is one."""
+        if self._classes.positive is None:
+            return None
+        row = self._classes.position[self._classes.positive]
+        return self._grid.by_class[row].map(lambda cell: cell.item())
 
     @property
     def _has_invalid(self) -> bool:

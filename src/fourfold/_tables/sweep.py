@@ -23,7 +23,9 @@ from fourfold._tables.cells import Cells
 from fourfold._tables.counts import Counts
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.pile import piled
+from fourfold._tables.storage import Stored
 from fourfold._tables.tally import Tally
+from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError, listing, option, plural, quoted
 
 
@@ -41,6 +43,7 @@ class Sweep:
     _lower_is_positive: bool
     _piles: tuple[tuple[Tally, ...], tuple[Tally, ...]]
     """The positives' tallies, then the negatives'."""
+    _binned: bool
     _gaps: Gaps
     _total: float
 
@@ -136,6 +139,15 @@ class Sweep:
             for name in names
         )
 
+    def save(self, path: FilePath) -> None:
+        """Write the table, whole or not at all, for `fourfold.load` or `fourfold report`.
+
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Sweep.from_scores([1, 0], [0.9, 0.2]).save(pathlib.Path(folder, "shard.fourfold"))
+        """
+        write_one(path, self._to_bytes())
+
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Sweep):
             return NotImplemented
@@ -156,9 +168,13 @@ class Sweep:
         sweep = self.__new__(type(self))
         sweep._classes, sweep._gaps = self._classes | other._classes, self._gaps + other._gaps
         sweep._lower_is_positive, sweep._total = self._lower_is_positive, total
+        sweep._binned = self._binned or other._binned
+        ours, theirs = (
+            part._binned_piles() if sweep._binned else part._piles for part in (self, other)
+        )
         sweep._piles = (
-            piled(self._piles[0], other._piles[0], Tally.merged),
-            piled(self._piles[1], other._piles[1], Tally.merged),
+            piled(ours[0], theirs[0], Tally.merged),
+            piled(ours[1], theirs[1], Tally.merged),
         )
         return sweep
 
@@ -171,7 +187,13 @@ class Sweep:
 
     @classmethod
     def _from_rows(
-        cls, rows: Rows, classes: Classes, *, lower_is_positive: bool, model: int = 0
+        cls,
+        rows: Rows,
+        classes: Classes,
+        *,
+        lower_is_positive: bool,
+        model: int = 0,
+        binned: bool = False,
     ) -> Self:
         assert classes.positive is not None
         scores, is_positive = rows.scores[model].data, rows.truth.equals(classes.positive)
@@ -180,18 +202,40 @@ class Sweep:
         else:
             halves = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
             tallies = [Tally.sorted(scores[half], rows.mass.take(half)) for half in halves]
-        return cls._of(classes, tallies, rows.gaps, lower_is_positive=lower_is_positive)
+        return cls._of(
+            classes, tallies, rows.gaps, lower_is_positive=lower_is_positive, binned=binned
+        )
 
     @classmethod
     def _of(
-        cls, classes: Classes, tallies: Sequence[Tally], gaps: Gaps, *, lower_is_positive: bool
+        cls,
+        classes: Classes,
+        tallies: Sequence[Tally],
+        gaps: Gaps,
+        *,
+        lower_is_positive: bool,
+        binned: bool,
     ) -> Self:
         sweep = cls.__new__(cls)
         positives, negatives = tallies
         sweep._classes, sweep._gaps, sweep._piles = classes, gaps, ((positives,), (negatives,))
-        sweep._lower_is_positive = bool(lower_is_positive)
+        sweep._lower_is_positive, sweep._binned = bool(lower_is_positive), bool(binned)
         sweep._total = positives.mass.total + negatives.mass.total
         return sweep
+
+    def _binned_piles(self) -> tuple[tuple[Tally, ...], tuple[Tally, ...]]:
+        if self._binned:
+            return self._piles
+        positives, negatives = (
+            t.binned(lower_is_positive=self._lower_is_positive) for t in self._tallies
+        )
+        return (positives,), (negatives,)
+
+    def _to_bytes(self) -> bytes:
+        flags = {"lower_is_positive": self._lower_is_positive, "binned": self._binned}
+        tallies = zip(("positives", "negatives"), map(Tally.shrunk, self._tallies), strict=True)
+        groups = {name: ({"scores": tally.scores}, tally.mass) for name, tally in tallies}
+        return Stored("sweep", self._classes, self._gaps, flags, groups).to_bytes()
 
     @property
     def _positive(self) -> Label:
@@ -257,6 +301,7 @@ class Sweep:
         yes = classes.position[self._positive]
         no = 1 - yes
         masses = self._masses_at(threshold)
+        gaps = Gaps(dropped=self._gaps.dropped)  # a missing prediction does not touch the scores
         places = (
             (masses.tp, yes, yes),
             (masses.fp, no, yes),
@@ -268,7 +313,7 @@ class Sweep:
             for mass, true, pred in places
             if mass.size
         ]
-        return ConfusionMatrix._of(classes, Cells.merged(cells, classes.labels), self._gaps)
+        return ConfusionMatrix._of(classes, Cells.merged(cells, classes.labels), gaps)
 
     @staticmethod
     def _score_metric(name: str) -> ScoreMetric:

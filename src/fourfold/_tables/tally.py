@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
 from fourfold._kernels.sums import Summands, run_starts, sum_runs
+from fourfold._tables import binning
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,21 @@ class Tally:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        """Several tallies as one, compacted where that saves memory."""
+        """Several tallies as one."""
         if len(parts) == 1:
             return parts[0]
         scores = np.concatenate([part.scores for part in parts])
-        tally = cls.sorted(scores, Mass.stacked([part.mass for part in parts]))
-        repeats = np.count_nonzero(tally.scores[1:] == tally.scores[:-1])
-        return tally.compacted() if 2 * repeats > len(tally) else tally
+        return cls.sorted(scores, Mass.stacked([part.mass for part in parts])).shrunk()
+
+    def shrunk(self) -> Self:
+        """The same, compacted where that saves memory."""
+        repeats = np.count_nonzero(self.scores[1:] == self.scores[:-1])
+        return self.compacted() if 2 * repeats > len(self) else self
+
+    def binned(self, *, lower_is_positive: bool) -> Self:
+        """The same with its scores on the grid, which keeps their order."""
+        scores = binning.binned(self.scores, lower_is_positive=lower_is_positive)
+        return type(self)(scores, self.mass).shrunk()
 
     def compacted(self) -> Self:
         """The same with each score once."""

@@ -1,0 +1,169 @@
+"""A text file as blocks of whole UTF-8 lines, however it was packed and encoded."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import IO
+
+from fourfold._progress import watcher
+from fourfold._sources.files.part import LONGEST_LINE
+from fourfold._sources.paths import File
+from fourfold.errors import InputError, option, quoted
+
+_FIRST_BLOCK, _BLOCK = 1 << 20, 8 << 20
+_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_LEGACY = ["cp1252", "cp949", "cp932", "gb18030", "big5", "cp1251", "cp1250", "cp1253", "cp1254"]
+_WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+
+
+@dataclass
+class Text:
+    """A text file, which can be read any number of times."""
+
+    file: File
+    encoding: str | None
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    longest_line: int = LONGEST_LINE
+
+    def start(self) -> bytes:
+        """Enough of the text to tell its format, even if it is all one line."""
+        with closing(self._read(in_lines=False)) as blocks:
+            return next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Blocks that each end with a line feed."""
+        return self._read(in_lines=True)
+
+    def _read(self, *, in_lines: bool) -> Generator[bytes, None, None]:
+        title = self.file.title
+        try:
+            with self.file.path.open("rb") as raw:
+                stream: IO[bytes] = raw
+                if raw.peek(2).startswith(b"\x1f\x8b"):
+                    stream = gzip.GzipFile(fileobj=raw)  # type: ignore[assignment]
+                size = self.file.path.stat().st_size
+                for block in self._in_utf8(stream, in_lines=in_lines):
+                    watcher.get()(title, raw.tell() / max(size, 1))
+                    yield block
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(f"{title} is cut off or damaged. Copy or pack it again.") from None
+
+    def _in_utf8(self, stream: IO[bytes], *, in_lines: bool) -> Iterable[bytes]:
+        start = stream.read(4096)
+        encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+        encoding = self.encoding or encoding
+        if encoding is None and b"\0" in start:
+            encoding = self._guess(start[: len(start) // 4 * 4], _WIDE)
+        blocks: Iterable[bytes] = chain(
+            [start + stream.read(_FIRST_BLOCK)], iter(lambda: stream.read(_BLOCK), b"")
+        )
+        if encoding is not None:
+            blocks = self._recoded(blocks, encoding)
+        if not in_lines:
+            return blocks
+        return self._lines(blocks) if encoding else self._checked(self._lines(blocks))
+
+    def _recoded(self, blocks: Iterable[bytes], encoding: str, line: int = 1) -> Iterator[bytes]:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text
+        except (LookupError, ValueError):
+            raise InputError(
+                f"{option('encoding', encoding)} names no encoding. Try utf-8, cp1252 or cp949."
+            ) from None
+        decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            for block in blocks:
+                recoded = decoder.decode(block).encode()
+                line += recoded.count(b"\n")
+                yield recoded
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].count(b"\n")
+            raise self._undecodable(encoding, line) from None
+
+    def _lines(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        rest, only_returns = b"", None
+        for block in blocks:
+            if only_returns is None:
+                block = block.removeprefix(codecs.BOM_UTF8)
+                only_returns = b"\r" in block and b"\n" not in block  # as old Macs wrote
+            if only_returns:
+                block = block.replace(b"\r", b"\n")
+            end = block.rfind(b"\n") + 1
+            if len(rest) + (block.find(b"\n") if end else len(block)) > self.longest_line:
+                raise InputError(
+                    f"{self.file.title} has a line of over {self.longest_line >> 20:,} MB, which "
+                    "is the limit. Write one case a line."
+                )
+            if end:
+                yield rest + memoryview(block)[:end]
+                rest = b""
+            rest += block[end:]
+        if rest := rest.rstrip(b"\x1a"):  # DOS marked the end of a file so
+            yield rest + b"\n"
+
+    def _checked(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """UTF-8 as it is. Only a file that was ASCII so far may prove to be something else."""
+        had_utf8 = False
+        for done, block in enumerate(blocks):
+            if not block.isascii():
+                try:
+                    block.decode()
+                except UnicodeDecodeError as error:
+                    line = self._lines_in(done) + 1
+                    special = [row for row in block.split(b"\n") if not row.isascii()][:5000]
+                    if had_utf8 or 4 * sum(map(_is_utf8, special)) > len(special):
+                        line += block.count(b"\n", 0, error.start)
+                        raise self._undecodable("UTF-8, as the rest is", line) from None
+                    encoding = self._guess(b"\n".join(special)[: 1 << 16], _LEGACY)
+                    yield from self._recoded(chain([block], blocks), encoding, line)
+                    return
+                had_utf8 = True
+            yield block
+
+    def _lines_in(self, count: int) -> int:
+        """The lines in the first blocks. They are counted again here to spare the usual case."""
+        return sum(
+            block.count(b"\n") for _, block in zip(range(count), self.blocks(), strict=False)
+        )
+
+    def _guess(self, sample: bytes, among: list[str]) -> str:
+        from charset_normalizer import from_bytes
+
+        found = from_bytes(sample, cp_isolation=among, preemptive_behaviour=False).best()
+        if found is None:
+            raise InputError(
+                f"{self.file.title} is neither a table in a known format nor text in a known "
+                f"encoding. Save it as CSV, or name its encoding with {option('encoding')}."
+            )
+        if among is _LEGACY:
+            example = str(found).partition("\n")[0].strip()
+            message = (
+                f"{self.file.title} is not UTF-8, and was read as {found.encoding}: "
+                f"{quoted(example)}. If that looks wrong, name the encoding with "
+                f"{option('encoding')}."
+            )
+            if ("encoding_guessed", message) not in self.notes:
+                self.notes.append(("encoding_guessed", message))
+        return str(found.encoding)
+
+    def _undecodable(self, encoding: str, line: int) -> InputError:
+        return InputError(
+            f"Line {line:,} of {self.file.title} is not {encoding}. Save the whole file as UTF-8, "
+            f"or name its encoding with {option('encoding')}."
+        )
+
+
+def _is_utf8(line: bytes) -> bool:
+    return line.decode(errors="ignore").encode() == line

@@ -1,0 +1,69 @@
+"""Tell a file's format by its content, since names are often wrong."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import polars as pl
+
+from fourfold._sources.files.columnar import read_columnar
+from fourfold._sources.files.decoding import Text
+from fourfold._sources.files.delimited import read_delimited
+from fourfold._sources.files.layout import check_is_header
+from fourfold._sources.files.part import Part
+from fourfold._sources.files.records import read_json
+from fourfold._sources.files.square import as_long_form
+from fourfold._sources.paths import File
+from fourfold._sources.source import FileOptions
+from fourfold.errors import InputError, option
+
+_COLUMNAR = {
+    b"PAR1": lambda file: pl.scan_parquet(file.path, glob=False, hive_partitioning=False),
+    b"ARROW1": lambda file: pl.scan_ipc(file.path, glob=False, hive_partitioning=False),
+    b"\xff\xff\xff\xff": lambda file: pl.read_ipc_stream(file.path.read_bytes()).lazy(),
+}
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel file. Save it as xlsx or CSV",
+    b"\x93NUMPY": "a NumPy array. Load it in Python and pass its columns to evaluate",
+    b"%PDF": "a PDF. Save the table as CSV",
+    b"BZh91AY": "packed with bzip2. Unpack it, or pack it with gzip",
+    b"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
+    b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with git lfs pull",
+}
+
+
+def open_part(file: File, options: FileOptions, wanted: Collection[str]) -> Part:
+    """A file's table. `wanted` holds the column names that the user gave."""
+    with file.path.open("rb") as raw:
+        start = raw.read(32)
+    for signature, advice in _UNREAD.items():
+        if start.startswith(signature):
+            raise InputError(f"{file.title} is {advice}.")
+    scan = next((scan for mark, scan in _COLUMNAR.items() if start.startswith(mark)), None)
+    if options.sheet is not None and not start.startswith(b"PK\x03\x04"):
+        raise InputError(f"{option('sheet')} is for workbooks, and {file.title} is none.")
+    has_header_row = False
+    if scan is not None:
+        part = read_columnar(file, scan)
+    elif start.startswith(b"PK\x03\x04"):
+        from fourfold._sources.files.workbook import read_workbook
+
+        part, has_header_row = read_workbook(file, options.sheet, wanted), True
+    else:
+        text = Text(file, options.encoding)
+        if re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]])', start := text.start()):
+            part = replace(read_json(text, start), notes=text.notes)
+        else:
+            part, has_header_row = read_delimited(text, options.sep, wanted), True
+
+    if not wanted and (matrix := as_long_form(part, transpose=options.transpose)):
+        return matrix
+    if options.transpose:
+        raise InputError(
+            f"{option('transpose', True)} is for a square matrix of counts, and {file.title} is "
+            f"none. To swap two columns, name them with {option('y_true')} and {option('y_pred')}."
+        )
+    if has_header_row:
+        check_is_header(part.names, part.head, file.title)
+    return part

@@ -1,0 +1,72 @@
+"""Pool batches as they come, so that memory follows the distinct rows and not the file."""
+
+import narwhals.stable.v2 as nw
+import polars as pl
+
+from fourfold._columns.classes import check_class_count
+from fourfold._sources import query
+from fourfold._sources.query import Plan
+from fourfold._sources.source import LABEL_ROLES, column_title
+from fourfold._tables.binning import binned
+
+_FIRST_MERGE = 2_000_000
+
+
+class Pool:
+    """The rows of a plan so far."""
+
+    def __init__(self, plan: Plan, *, lower_is_positive: bool) -> None:
+        self.plan, self.lower_is_positive = plan, lower_is_positive
+        self.is_binned = False
+        scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
+        self._score = scores[0] if len(scores) == 1 else None
+        self._parts: list[pl.DataFrame] = []
+        self._merge_at = query.MOST_SCORES if scores else _FIRST_MERGE
+        self._grouping_pays = True
+
+    def add(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Take a batch whose columns carry their aliases, and return what is kept of it."""
+        if self.is_binned:
+            batch = self._binned(batch)
+        with_summands = self.plan.with_summands(nw.from_native(batch.lazy()))
+        kept: pl.DataFrame = with_summands.to_native().collect()
+        if self._grouping_pays:
+            kept = self._grouped(kept)
+            self._grouping_pays = 2 * kept.height <= batch.height or batch.height < 10_000
+        else:
+            kept = kept.with_columns(rows=pl.lit(1, pl.Int64))
+        # Labels as categories take a quarter of the memory, and join those of any other file.
+        labels = [k for k, (role, _) in self.plan.aliases.items() if role in LABEL_ROLES]
+        kept = kept.with_columns(pl.col(labels).cast(pl.String).cast(pl.Categorical))
+        self._parts.append(kept)
+        if sum(part.height for part in self._parts) > self._merge_at:
+            self._merge()
+        return kept
+
+    def table(self) -> pl.DataFrame:
+        """All that was added. Rows may repeat, which no later step minds."""
+        if not self.is_binned and sum(part.height for part in self._parts) > query.MOST_SCORES:
+            self._merge()
+        return pl.concat(self._parts, how="vertical_relaxed", rechunk=True)
+
+    def _merge(self) -> None:
+        table = pl.concat(self._parts, how="vertical_relaxed")
+        self._parts.clear()
+        for key, (role, name) in self.plan.aliases.items():
+            if role in ("truth", "preds"):
+                check_class_count(table[key].n_unique(), column_title(name))
+        if self._score and not self.is_binned and table[self._score].n_unique() > query.MOST_SCORES:
+            self.is_binned, table = True, self._binned(table)
+        self._parts.append(self._grouped(table))
+        self._merge_at = max(self._merge_at, 3 * self._parts[0].height // 2)
+
+    def _grouped(self, table: pl.DataFrame) -> pl.DataFrame:
+        grouped: pl.DataFrame = (
+            self.plan.grouped(nw.from_native(table.lazy())).to_native().collect()
+        )
+        return grouped.select(*table.drop("rows", strict=False).columns, "rows")
+
+    def _binned(self, table: pl.DataFrame) -> pl.DataFrame:
+        assert self._score is not None
+        scores = binned(table[self._score].to_numpy(), lower_is_positive=self.lower_is_positive)
+        return table.with_columns(pl.Series(self._score, scores))

@@ -1,0 +1,132 @@
+"""One or more files as a source. Their labels are text until `Spelling` has read them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import polars as pl
+
+from fourfold._columns.column import Column, mask_or_none
+from fourfold._columns.labels import Labels
+from fourfold._sources.files.formats import open_part
+from fourfold._sources.files.numerals import as_numbers, decimal_mark
+from fourfold._sources.files.part import Part
+from fourfold._sources.files.pooling import Pool
+from fourfold._sources.headers import find_column
+from fourfold._sources.paths import File
+from fourfold._sources.query import ROW, Plan, Pooled
+from fourfold._sources.source import (
+    ARGUMENTS,
+    LABEL_ROLES,
+    FileOptions,
+    Reading,
+    Request,
+    Roles,
+    Source,
+    column_title,
+)
+from fourfold._sources.spelling import Spelling, tidy
+from fourfold.errors import InputError, option, quoted
+
+_ROWS_A_FILE = 1 << 40
+"""Row numbers carry their file's place in the bits above these."""
+
+
+class Files(Source):
+    """Tables one below the other. The first one's names stand for all."""
+
+    def __init__(
+        self, files: Sequence[File], options: FileOptions, wanted: Collection[str]
+    ) -> None:
+        self._parts = [open_part(file, options, wanted) for file in files]
+        self._options = options
+        first = self._parts[0]
+        self.title, self.names, self.is_counted = first.title, first.names, first.is_counted
+
+    def sample(self, name: str) -> list[Any]:
+        """The first values of a column, None where missing."""
+        absent = {"", *(self._options.na or ())}
+        values = self._parts[0].head[self.names.index(name)]
+        return [None if tidy(value) in absent else value for value in values]
+
+    def read(self, roles: Roles, request: Request) -> Reading:
+        """The rows of the given columns, pooled."""
+        plan = Plan.of(self, roles)
+        pool = Pool(plan, lower_is_positive=request.lower_is_positive)
+        class_keys = {
+            key: role for key, (role, _) in plan.aliases.items() if role in ("truth", "preds")
+        }
+        texts: dict[tuple[str, int], set[str]] = defaultdict(set)
+        for number, part in enumerate(self._parts):
+            for batch in self._batches(part, plan):
+                kept = pool.add(batch.with_columns(pl.col(ROW) + number * _ROWS_A_FILE))
+                for key in class_keys:
+                    texts[key, number].update(kept[key].unique().drop_nulls().to_list())
+
+        spelling = Spelling(
+            *(
+                [found for (key, _), found in texts.items() if class_keys[key] == role]
+                for role in ("truth", "preds")
+            ),
+            na=self._options.na,
+            ignore_case=self._options.ignore_case,
+            truth_decides=request.labels is not None,
+        )
+        pooled = Pooled.of(nw.from_native(pool.table()), plan, self._place_of)
+        for role in class_keys.values():
+            pooled.columns[role] = [
+                _relabelled(column, spelling) for column in pooled.columns[role]
+            ]
+        rows = pooled.rows(replace(request, ignore=spelling.label(request.ignore)))
+        notes = [*(note for part in self._parts for note in part.notes), *spelling.notes()]
+        return Reading(rows, notes=notes, as_label=spelling.label, binned=pool.is_binned)
+
+    def _batches(self, part: Part, plan: Plan) -> Iterator[pl.DataFrame]:
+        """A file's batches, with the plan's aliases and with numbers where it needs them."""
+        if part.is_counted != self.is_counted:
+            raise InputError(f"Only one of {self.title} and {part.title} is a counted matrix.")
+        places = {
+            key: part.names.index(
+                find_column(name, part.names, ARGUMENTS.get(role, role), part.title)
+            )
+            for key, (role, name) in plan.aliases.items()
+        }
+        marks = {
+            key: decimal_mark(part, places[key], self._options.decimal)
+            for key, (role, _) in plan.aliases.items()
+            if role not in LABEL_ROLES
+        }
+        for batch in part.batches(sorted(set(places.values()))):
+            columns = {key: batch[str(place)] for key, place in places.items()}
+            for key, column in columns.items():
+                title = column_title(plan.aliases[key][1])
+                if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+                    raise InputError(
+                        f"{title} holds {column.dtype}. It needs one plain value a row."
+                    )
+                if key in marks:
+                    columns[key], unread = as_numbers(column, marks[key], self._options.na)
+                    if unread.any():
+                        value, row = column.filter(unread)[0], batch[ROW].filter(unread)[0]
+                        raise InputError(
+                            f"{title} has {quoted(value)} at {part.row_word} {row:,} of "
+                            f"{part.title}, which is not a number. Correct it or, if it means a "
+                            f"missing value, use {option('na', str(value).strip()[:40])}."
+                        )
+            yield pl.DataFrame(columns | {ROW: batch[ROW]})
+
+    def _place_of(self, number: int) -> str:
+        part = self._parts[number // _ROWS_A_FILE]
+        place = f"{part.row_word} {number % _ROWS_A_FILE:,}"
+        return place if len(self._parts) == 1 else f"{place} of {part.title}"
+
+
+def _relabelled(column: Column, spelling: Spelling) -> Column:
+    assert isinstance(column, Labels)
+    values = [spelling.label(value) for value in column.values or ()]
+    empty = [code for code, value in enumerate(values) if value is None]
+    missing = mask_or_none(column.missing, np.isin(column.data, empty) if empty else None)
+    return replace(column, values=values, missing=missing)

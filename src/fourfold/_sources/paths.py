@@ -1,0 +1,84 @@
+"""Which files a user means."""
+
+import glob
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from fourfold._writing import FilePath, as_path
+from fourfold.errors import InputError, joined
+
+_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson")
+_SUFFIXES_IF_ALONE = (".fourfold", ".json", ".xlsx", ".txt")
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that can be read more than once."""
+
+    path: Path
+    title: str
+
+
+def find_paths(given: Iterable[FilePath]) -> list[Path]:
+    """The files behind names, patterns and folders. "-" is standard input."""
+    paths = [path for name in given for path in _expanded(as_path(name))]
+    if not paths:
+        raise InputError("No file was given. Name at least one.")
+    seen = set()
+    for path in paths:
+        if path.resolve() in seen:
+            raise InputError(f"{path} is given twice, and would count twice. Give it once.")
+        seen.add(path.resolve())
+    return paths
+
+
+def readable(path: Path, cleanup: ExitStack) -> File:
+    """The file itself or, for a pipe, a temporary copy of what comes through it."""
+    if str(path) != "-" and path.is_file():
+        return File(path, str(path))
+    if str(path) == "-" and sys.stdin.isatty():
+        raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
+    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fourfold-")), "input")
+    with copy.open("wb") as target:
+        source = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(path.open("rb"))
+        shutil.copyfileobj(source, target)
+    return File(copy, "Standard input" if str(path) == "-" else str(path))
+
+
+def _expanded(path: Path) -> Iterator[Path]:
+    if "://" in str(path) or ":/" in str(path)[2:]:
+        raise InputError(f"{path} looks like an address. Download the file, and give its path.")
+    if path.is_dir():
+        yield from _tables_in(path)
+    elif str(path) == "-" or path.exists():
+        yield path
+    elif matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
+        yield from (Path(match) for match in matches if not Path(match).is_dir())
+    else:
+        raise InputError(f"There is no file {path}. Check its name and folder.")
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """The tables in a folder and below it, without the markers and notes that tools leave there."""
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(part.startswith((".", "_", "~$")) for part in path.relative_to(folder).parts)
+    ]
+
+    def ending_in(*suffixes: str) -> list[Path]:
+        return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
+
+    groups = (ending_in(*_SUFFIXES), *map(ending_in, _SUFFIXES_IF_ALONE))
+    if found := next(filter(None, groups), None):
+        return found
+    raise InputError(
+        f"The folder {folder} holds no {joined((*_SUFFIXES, *_SUFFIXES_IF_ALONE), 'or')} file. "
+        "Name the files themselves."
+    )
