@@ -4,30 +4,34 @@ import numpy as np
 
 from fourfold._kernels import Array
 
+_NOISE = 2.0**-44
+"""How far rounding can move a sum of weights off an edge, as a share of the total."""
+
 
 def cheapest_states(alarms: Array, misses: Array) -> tuple[Array, Array]:
     """The corners of the ROC convex hull, and the other states that lie on its sloped edges.
 
     `alarms` rises from state to state and `misses` falls.
     """
-    # Only a state that has just gained a catch and is about to gain an alarm can stick out.
-    gained = np.diff(misses, prepend=np.inf) < 0
-    about_to_lose = np.diff(alarms, append=np.inf) > 0
-    candidates = np.flatnonzero(gained & about_to_lose)
+    # Only a state that is about to gain an alarm, and misses less than the last such, sticks out.
+    candidates = np.flatnonzero(np.append(alarms[1:] > alarms[:-1], True))
+    fewest = misses[candidates]
+    candidates = candidates[np.append(True, fewest[1:] < fewest[:-1])]
+    noise = _NOISE if alarms.dtype.kind == "f" or misses.dtype.kind == "f" else 0
     x, y = _multipliable(alarms[candidates]), _multipliable(misses[candidates])
 
     corners, on_edges = [0, len(candidates) - 1], [np.zeros(0, np.intp)]
     chords = [(0, len(candidates) - 1, np.arange(1, len(candidates) - 1))]
-    while chords and len(candidates):
+    while chords:
         start, end, between = chords.pop()
         depth = (y[start] - y[between]) * (x[end] - x[start])
         depth -= (y[start] - y[end]) * (x[between] - x[start])
+        outside = between[depth >= -noise * (x[end] - x[start] + y[start] - y[end])]
         if not len(between) or depth.max() <= 0:
-            on_edges.append(between[depth == 0])
+            on_edges.append(outside)
             continue
         corner = int(between[depth.argmax()])
         corners.append(corner)
-        outside = between[depth > 0]
         chords.append((start, corner, outside[outside < corner]))
         chords.append((corner, end, outside[outside > corner]))
     ends = [0, len(alarms) - 1]

@@ -3,31 +3,48 @@
 from html import escape
 
 from fourfold._render.blocks import Block, Heading, Paragraph
-from fourfold._render.classes import matrix_blocks
-from fourfold._render.decision import decision_blocks
+from fourfold._render.classes import class_blocks, matrix_blocks
+from fourfold._render.decision import decision_blocks, rule
 from fourfold._render.document import finding_blocks, headline, metric_table, provenance
 from fourfold._render.page.bundle import assemble
 from fourfold._render.page.html import as_html
-from fourfold._render.page.payload import classes_payload, explorer_payload
+from fourfold._render.page.payload import classes_payload, explorer_payload, fits_a_browser
 from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 
 _APP = '<div id="app"></div>'
+_FIXED = '<h2 class="part">The report <small>does not follow the controls above</small></h2>'
+_TOO_LONG = "This page has no controls: a browser cannot hold its counts or scores exactly."
 
 
 def report_page(evaluation: Evaluation, model: Record) -> str:
     """A report with its threshold explorer, or with its class explorer."""
-    title = headline(model)
-    head = as_html(Paragraph(line, quiet=True) for line in provenance(model))
-    findings = as_html(finding_blocks(model), "findings")
+    title, findings = headline(model), as_html(finding_blocks(model), "findings")
+    origin = [Paragraph(line, quiet=True) for line in provenance(model)]
+    if not fits_a_browser(evaluation):
+        head = as_html([*origin, Paragraph(_TOO_LONG, quiet=True)])
+        blocks = [*_summary("Overall", model), *matrix_blocks(model), *class_blocks(model)]
+        return assemble(title, head, findings + _flow(blocks), "", None)
     if evaluation.sweep is None:
-        entry, data = "classes", classes_payload(evaluation.matrix)
-        body = [findings, as_html(_summary("Overall", model)), _APP]
-    else:
-        entry, data = "explorer", explorer_payload(evaluation)
-        at = "At the report's threshold" if "threshold" in model else "The predicted classes"
-        body = [findings, _APP, as_html([*_summary(at, model), *matrix_blocks(model)])]
-    return assemble(title, head, "\n".join(body), entry, data)
+        summary = f'<div class="stack">{as_html(_summary("Overall", model))}</div>'
+        body = f'{findings}<div id="app" class="flow">{summary}</div>'
+        return assemble(title, as_html(origin), body, "classes", classes_payload(evaluation.matrix))
+
+    # The reader moves the threshold, so the line that states it goes with the figures that stay.
+    stated = [
+        line
+        for line in origin
+        if "threshold" in model and rule(model, model["threshold"]) in line.text
+    ]
+    heading, *rest = _summary("At its threshold" if stated else "The predicted classes", model)
+    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model)])
+    head = as_html(line for line in origin if line not in stated)
+    body = "\n".join([findings, _APP, _FIXED, fixed])
+    return assemble(title, head, body, "explorer", explorer_payload(evaluation))
+
+
+def _flow(blocks: list[Block]) -> str:
+    return f'<div class="flow">{as_html(blocks)}</div>'
 
 
 def _summary(title: str, model: Record) -> list[Block]:

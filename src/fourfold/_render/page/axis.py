@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
 from fourfold._tables.sweep import Sweep
 
 _STEPS_A_BIN = 20
+_FARTHEST = 1e300
+"""Beyond this, the margins around the scores would overflow."""
 
 
 @dataclass(frozen=True)
 class Axis:
     """From `first` to `last` whole steps."""
 
-    unit: Decimal
+    unit: Fraction
     first: int
     last: int
     is_cut: bool
@@ -46,28 +48,29 @@ class Axis:
 
 
 def score_axis(sweep: Sweep, marked: list[float]) -> Axis:
-    """An axis over the scores and the marked thresholds, which a few outliers cannot squeeze."""
+    """An axis over the scores and marked thresholds near them, which outliers cannot squeeze."""
     lowest, highest = sweep._score_range
     if lowest >= 0 and highest <= 1 and highest - lowest > 0.1:
         low, high = 0.0, 1.0
     else:
-        low, high = _bulk(sweep)
-        near = [t for t in marked if math.isfinite(t)]
+        low, high = (min(max(end, -_FARTHEST), _FARTHEST) for end in _bulk(sweep))
+        if low == high:
+            low, high = low - (abs(low) / 2 or 1), high + (abs(high) / 2 or 1)
+        reach = 2 * (high - low)
+        near = [float(t) for t in marked if math.isfinite(t) and low - reach <= t <= high + reach]
         low, high = min([low, *near]), max([high, *near])
-    span = (
-        max(high / 2 - low / 2, abs(high) * 1e-9) / 500 if high > low else (abs(high) or 1) / 1000
-    )
+    span = max(high - low, abs(high) * 1e-9) / 1000
     exponent = math.floor(math.log10(max(span, 1e-300)))
     unit = next(
         unit
-        for unit in (Decimal(digit).scaleb(exponent) for digit in (1, 2, 5, 10))
+        for unit in (digit * Fraction(10) ** exponent for digit in (1, 2, 5, 10))
         if float(unit) >= span * 0.999
     )
     width = unit * _STEPS_A_BIN
-    first, last = math.floor(Decimal(repr(low)) / width), math.ceil(Decimal(repr(high)) / width)
+    first, last = math.floor(Fraction(repr(low)) / width), math.ceil(Fraction(repr(high)) / width)
     if (low, high) != (0, 1):  # room to drag past the outermost scores
         first, last = first - (first != 0), last + 1
-    is_cut = lowest < first * width or highest > last * width
+    is_cut = lowest < float(first * width) or highest > float(last * width)
     return Axis(unit, first * _STEPS_A_BIN, last * _STEPS_A_BIN, bool(is_cut))
 
 

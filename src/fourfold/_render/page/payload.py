@@ -13,15 +13,26 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import visible
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError
 
 MOST_STATES = 10_000
 _SPREAD = 700
 
 
+def fits_a_browser(evaluation: Evaluation) -> bool:
+    """Whether JavaScript's numbers, which are doubles, hold every count and score exactly."""
+    if evaluation.matrix._mass.total_cases > 2**53:
+        return False
+    if evaluation.sweep is None:
+        return True
+    scores = evaluation.sweep._steps.scores
+    if scores.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return scores.itemsize <= 8 or bool((scores.astype(np.float64) == scores).all())
+    return max(abs(int(scores[0])), abs(int(scores[-1]))) <= 2**53
+
+
 def classes_payload(matrix: ConfusionMatrix) -> Record:
     """The non-zero cells, and each class against the rest."""
-    _check_exact(matrix)
     grid, classes = matrix._grid, matrix._classes
     return {
         "labels": [visible(label) for label in matrix.labels],
@@ -37,7 +48,6 @@ def explorer_payload(evaluation: Evaluation) -> Record:
     """A sweep with the report's own settings, at which the page opens."""
     sweep, decision, cost = evaluation.sweep, evaluation.decision, evaluation.cost
     assert sweep is not None
-    _check_exact(evaluation.matrix)
     threshold = (
         default_threshold(sweep)[0] if evaluation.threshold is None else evaluation.threshold
     )
@@ -48,6 +58,7 @@ def explorer_payload(evaluation: Evaluation) -> Record:
         kept = [decision._ties.first_states[:_SPREAD], decision._ties.last_states[:_SPREAD]]
     return sweep_payload(sweep, marked, kept) | {
         "threshold": threshold,
+        "isOfReport": evaluation.threshold is not None,
         "costs": {"fp": cost.fp, "fn": cost.fn} if cost else {"fp": 1, "fn": 1},
     }
 
@@ -68,7 +79,7 @@ def sweep_payload(sweep: Sweep, marked: list[float], kept: list[Array]) -> Recor
         "positive": visible(sweep._positive),
         "negative": visible(negative),
         "lowerIsPositive": sweep._lower_is_positive,
-        "scoreBits": steps.scores.itemsize * 8 if steps.scores.dtype.kind == "f" else 64,
+        "scoreBits": min(steps.scores.itemsize * 8, 64) if steps.scores.dtype.kind == "f" else 64,
         "reached": reached,
         "gaps": [list(gap) for gap in zip(np.flatnonzero(~follows).tolist(), until, strict=True)],
         "counts": _lists(steps.outcomes[states]),
@@ -113,8 +124,3 @@ def _lists(outcomes: Outcomes) -> Record:
 
 def _or_none(value: float) -> float | None:
     return None if np.isnan(value) else value
-
-
-def _check_exact(matrix: ConfusionMatrix) -> None:
-    if matrix._mass.total_cases > 2**53:
-        raise InputError("A browser cannot hold counts this large exactly. Use another format.")

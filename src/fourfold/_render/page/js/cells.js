@@ -12,6 +12,15 @@ export const CELLS = {
 };
 
 /**
+ * "Caught 8, Missed 2, ...", for a screen reader.
+ * @param {Counts} counts
+ */
+export function countsInWords(counts) {
+  const names = /** @type {(keyof Counts)[]} */ (Object.keys(CELLS));
+  return names.map((name) => `${CELLS[name].word} ${amount(counts[name])}`).join(", ");
+}
+
+/**
  * @param {string} positive
  * @param {string} negative
  * @param {string} [flagged]
@@ -39,19 +48,22 @@ export function fourCells(positive, negative, flagged = "Flagged", unflagged = "
   const [tp, fn, fp, tn] = [cell("tp"), cell("fn"), cell("fp"), cell("tn")];
   /** @type {(scope: string, text: string) => HTMLElement} */
   const header = (scope, text) => el("th", { scope, title: text }, el("span", {}, text));
-  const element = el(
+  const table = el(
     "table",
     { class: "cells" },
     el("tr", {}, el("td"), header("col", flagged), header("col", unflagged)),
     el("tr", {}, header("row", positive), tp.element, fn.element),
     el("tr", {}, header("row", negative), fp.element, tn.element),
   );
+  const element = el("div", { class: "four" }, table);
 
   /**
    * @param {Counts} counts
    * @param {Partial<Record<keyof Counts, string>>} [notes]
    */
   function show(counts, notes = {}) {
+    const largest = Math.max(counts.tp + counts.fn, counts.fp + counts.tn);
+    element.style.setProperty("--digits", String(amount(largest).length));
     for (const [one, other] of [
       [tp, fn],
       [fn, tp],
@@ -60,7 +72,9 @@ export function fourCells(positive, negative, flagged = "Flagged", unflagged = "
     ]) {
       const row = counts[one.name] + counts[other.name];
       one.count.textContent = amount(counts[one.name]);
-      one.share.textContent = row ? `${percent(counts[one.name] / row)} of ${amount(row)}` : "";
+      one.share.textContent = row
+        ? `${percent(counts[one.name] / row)} of ${amount(row)}`
+        : "of none";
       one.note.textContent = notes[one.name] ?? "";
     }
   }

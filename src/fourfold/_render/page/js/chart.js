@@ -12,11 +12,10 @@ import { set, svg } from "./dom.js";
 export class Chart {
   /**
    * @param {string} name What a screen reader calls it.
-   * @param {number} height
-   * @param {() => void} redraw Called when its width changes.
+   * @param {() => void} redraw Called when its size, which the styles set, changes.
    */
-  constructor(name, height, redraw) {
-    this.height = height;
+  constructor(name, redraw) {
+    this.height = 240;
     this.width = 320;
     this.margin = { top: 10, right: 14, bottom: 40, left: 44 };
     /** @type {Scale} */
@@ -27,11 +26,10 @@ export class Chart {
     this.base = svg("g");
     this.element = svg("svg", { class: "chart", role: "img", "aria-label": name }, this.base);
     new ResizeObserver(([{ contentRect }]) => {
-      if (!contentRect.width || Math.abs(contentRect.width - this.width) < 1) return;
-      this.width = contentRect.width;
+      if (!contentRect.width) return;
+      [this.width, this.height] = [contentRect.width, contentRect.height];
       redraw();
     }).observe(this.element);
-    set(this.element, { height });
   }
 
   get left() {
@@ -78,12 +76,14 @@ export class Chart {
     this.margin.left = 14 + 6.5 * widest + (up.title ? 14 : 0);
     set(this.element, { viewBox: `0 0 ${this.width} ${this.height}` });
     const { left, right, top, bottom } = this;
+    const longest = Math.max(0, ...ticks(across, 10).map((t) => across.label?.(t).length ?? 0));
+    const room = Math.max(52, 7 * longest + 20);
     this.base.replaceChildren(
       ...heights.flatMap((tick) => [
         svg("line", { class: "grid", x1: left, x2: right, y1: this.y(tick), y2: this.y(tick) }),
         svg("text", { class: "end", x: left - 6, y: this.y(tick) + 4 }, up.label?.(tick) ?? ""),
       ]),
-      ...ticks(across, (right - left) / 62).flatMap((tick) => [
+      ...ticks(across, (right - left) / room).flatMap((tick) => [
         svg("line", {
           class: "axis",
           x1: this.x(tick),
@@ -125,16 +125,28 @@ export class Chart {
   }
 
   /**
-   * Rectangles over ranges of the horizontal axis, each at least wide enough to see.
+   * Shade ranges of the horizontal axis, and mark them on it so that the narrowest shows.
    * @param {[number, number][]} ranges
    */
   bands(ranges) {
-    const d = ranges.map((range) => {
-      const [from, to] = range.map((end) => this.x(end)).sort((a, b) => a - b);
-      const pad = Math.max(0, 3 - (to - from)) / 2;
-      return `M${from - pad} ${this.top}H${to + pad}V${this.bottom}H${from - pad}Z`;
-    });
-    return svg("path", { class: "band", d: d.join("") });
+    /** @type {[number, number][]} Ranges that are less than a pixel apart become one. */
+    const spans = [];
+    for (const [one, other] of ranges) {
+      const [from, to] = [this.x(Math.min(one, other)), this.x(Math.max(one, other))];
+      const last = spans.at(-1);
+      if (last && from >= last[0] && from < last[1] + 1) last[1] = Math.max(to, last[1]);
+      else spans.push([from, to]);
+    }
+    /** @type {(kind: string, top: number, bottom: number) => SVGElement} */
+    const layer = (kind, top, bottom) => {
+      const d = spans.map(([from, to]) => {
+        const pad = Math.max(0, 9 - (to - from)) / 2;
+        return `M${from - pad} ${top}H${to + pad}V${bottom}H${from - pad}Z`;
+      });
+      return svg("path", { class: kind, d: d.join("") });
+    };
+    const { top, bottom } = this;
+    return svg("g", {}, layer("band", top, bottom), layer("band solid", bottom - 1, bottom + 4));
   }
 
   /**
@@ -179,5 +191,5 @@ function ticks({ low, high }, wanted) {
   const step = ([1, 2, 2.5, 5].find((digit) => digit * power >= rough) ?? 10) * power;
   const first = Math.ceil(low / step - 1e-9);
   const count = Math.floor(high / step + 1e-9) - first + 1;
-  return Array.from({ length: count || 0 }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+  return Array.from({ length: count || 0 }, (_, i) => Number(((first + i) * step).toPrecision(14)));
 }

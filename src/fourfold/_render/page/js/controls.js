@@ -3,7 +3,7 @@ import { button, el, set } from "./dom.js";
 
 /**
  * @template Value
- * @typedef {{ element: HTMLElement, show: (value: Value) => void }} Control
+ * @typedef {{ element: HTMLElement, show: (value: Value, effect?: string) => void }} Control
  */
 
 /**
@@ -20,9 +20,9 @@ export function slider(name, { low, high, step }, accepts, change) {
   const box = numberInput({ "aria-label": `${name} as a number`, step }, accepts, change);
   return {
     element: el("div", { class: "slider" }, el("span", {}, name), input, box.element),
-    show(value) {
+    show(value, effect) {
       input.value = String(Math.min(Math.max(value, low), high));
-      set(input, { "aria-valuetext": String(value) });
+      set(input, { "aria-valuetext": effect ? `${value}: ${effect}` : String(value) });
       box.show(value);
     },
   };

@@ -6,8 +6,9 @@ import { Chart } from "./chart.js";
 import { snapped } from "./distribution.js";
 import { el, set, svg } from "./dom.js";
 import { ENTRIES } from "./entries.js";
-import { amount, exact, percent } from "./figures.js";
+import { brief, exact, percent } from "./figures.js";
 import { metric } from "./metrics.js";
+import { outline } from "./outline.js";
 
 /**
  * @typedef {object} View
@@ -43,7 +44,7 @@ export function metricCurve(title, [across, up], move) {
     ({ pricing, threshold }) => pointOf(pricing, pricing.sweep.at(threshold)),
     ({ pricing }) => [pricing.sweep, pricing.prevalence],
     (chart, { pricing }) => {
-      const { states } = pricing.sweep;
+      const states = outline(pricing.sweep);
       points = states.map(({ counts }) => pointOf(pricing, counts));
       chart.drawAxes(scale(across), scale(up));
       if (up === "precision") {
@@ -73,7 +74,9 @@ export function metricCurve(title, [across, up], move) {
       if (distance < least) [nearest, least] = [index, distance];
     });
     const sweep = curve.view()?.pricing.sweep;
-    if (sweep && nearest >= 0) move(sweep.thresholdFor(nearest));
+    if (sweep && nearest >= 0) {
+      move(sweep.thresholdFor(sweep.states.indexOf(outline(sweep)[nearest])));
+    }
   });
   return curve;
 }
@@ -89,11 +92,11 @@ export function costCurve(axis, move) {
     ({ pricing, threshold }) => [threshold, pricing.total(pricing.sweep.at(threshold))],
     ({ pricing, cheapest }) => [pricing, cheapest],
     (chart, { pricing, cheapest }) => {
-      const { states } = pricing.sweep;
+      const states = outline(pricing.sweep);
       const dearest = states.reduce((most, { counts }) => Math.max(most, pricing.total(counts)), 0);
       chart.drawAxes(
         { ...axis, title: "Threshold", label: exact },
-        { low: 0, high: dearest || 1, label: amount },
+        { low: 0, high: dearest || 1, label: brief },
       );
       chart.base.append(chart.bands(cheapest));
       /** @type {(kind: string, cost: (counts: Counts) => number) => void} */
@@ -101,7 +104,8 @@ export function costCurve(axis, move) {
         /** @type {[number, number][]} */
         const points = [];
         for (const { reached, until, counts } of states) {
-          points.push([reached, cost(counts)], [until, cost(counts)]);
+          const height = cost(counts);
+          points.push([reached, height], [until, height]);
         }
         chart.addLine(kind, points);
       };
@@ -129,7 +133,7 @@ function curveFigure(title, currentPoint, inputs, drawLines) {
   let view;
   /** @type {unknown[]} */
   let drawn = [];
-  const chart = new Chart(`${title} curve. Click to choose a threshold.`, 240, () => {
+  const chart = new Chart(`${title} curve. Click to choose a threshold.`, () => {
     drawn = [];
     if (view) show(view);
   });

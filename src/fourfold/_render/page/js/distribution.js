@@ -33,14 +33,19 @@ export function snapped({ step }, value) {
 export function distribution(axis, { positive, negative, title, sign }, move) {
   /** @type {Scene | undefined} */
   let scene;
-  const chart = new Chart("The scores of both classes. Drag to move the threshold.", 290, draw);
+  const chart = new Chart("The scores of both classes. Drag to move the threshold.", draw);
   chart.margin.top = 30;
   const live = svg("g");
   set(chart.element, { class: "chart distribution" }).append(live);
   chart.onDrag((x) => move(snapped(axis, chart.valueAt(x))));
 
   function draw() {
-    chart.drawAxes({ ...axis, title, label: exact }, { low: 0, high: 1 });
+    chart.drawAxes({ ...axis, title, label: exact }, { low: 0, high: 1, title: " " });
+    const half = (chart.bottom - chart.top) / 2;
+    for (const [place, name] of [positive, negative].entries()) {
+      const transform = `translate(12 ${chart.top + half * (place + 0.5)}) rotate(-90)`;
+      chart.base.append(svg("text", { class: "name middle", transform }, fitted(name, half)));
+    }
     if (scene) show(scene);
   }
 
@@ -52,27 +57,28 @@ export function distribution(axis, { positive, negative, title, sign }, move) {
     const label = `${sign > 0 ? "≥" : "≤"} ${exact(scene.threshold)}`;
     const half = 9 + 3.7 * label.length;
     const centre = Math.min(Math.max(x, half), chart.width - half);
-    /** @type {(cell: keyof Counts, isFlagged: boolean, y: number) => SVGElement} */
-    const caption = (cell, isFlagged, y) => {
-      const onRight = isFlagged === sign > 0;
-      const place = {
-        class: `tally ${cell} ${onRight ? "end" : ""}`,
-        x: onRight ? right : left,
-        y,
-      };
-      return svg("text", place, `${CELLS[cell].word} ${amount(next.counts[cell])}`);
+    /** @type {(flagged: keyof Counts, unflagged: keyof Counts, y: number) => SVGElement[]} */
+    const tallies = (flagged, unflagged, y) => {
+      const cells = sign > 0 ? [unflagged, flagged] : [flagged, unflagged];
+      const [before, after] = cells.map(
+        (cell) => `${CELLS[cell].word} ${amount(next.counts[cell])}`,
+      );
+      // One on each side of the line or, near an edge, both on the side that has room.
+      const [first, second] = [before, after].map((words) => 6.8 * words.length + 14);
+      const wanted = x < first ? x + first : x > chart.width - second ? x - second : x;
+      const at = Math.max(Math.min(wanted, chart.width - second), first);
+      return [
+        svg("text", { class: `tally end ${cells[0]}`, x: at - 9, y }, before),
+        svg("text", { class: `tally ${cells[1]}`, x: at + 9, y }, after),
+      ];
     };
     live.replaceChildren(
       chart.bands(scene.cheapest),
       ...scene.marks(chart, middle),
       svg("line", { class: "axis", x1: left, x2: right, y1: middle, y2: middle }),
       svg("line", { class: "threshold", x1: x, x2: x, y1: top - 8, y2: bottom }),
-      svg("text", { class: "name", x: left, y: top + 12 }, positive),
-      svg("text", { class: "name", x: left, y: bottom - 6 }, negative),
-      caption("tp", true, top + 28),
-      caption("fn", false, top + 28),
-      caption("fp", true, bottom - 22),
-      caption("tn", false, bottom - 22),
+      ...tallies("tp", "fn", top + 12),
+      ...tallies("fp", "tn", bottom - 8),
       svg("rect", { class: "handle", x: centre - half, y: 1, width: 2 * half, height: 22, rx: 11 }),
       svg("text", { class: "on-handle middle", x: centre, y: 16.5 }, label),
     );
@@ -80,6 +86,16 @@ export function distribution(axis, { positive, negative, title, sign }, move) {
 
   draw();
   return { element: chart.element, show };
+}
+
+/**
+ * A name, cut short if it would not fit.
+ * @param {string} name
+ * @param {number} pixels
+ */
+function fitted(name, pixels) {
+  const [letters, most] = [[...name], Math.floor(pixels / 7.5)];
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : name;
 }
 
 /**
@@ -91,7 +107,7 @@ export function distribution(axis, { positive, negative, title, sign }, move) {
  */
 export function bars({ edges, positives, negatives }, threshold, sign) {
   return (chart, middle) => {
-    const [cut, room] = [chart.x(threshold), middle - chart.top - 34];
+    const [cut, room] = [chart.x(threshold), middle - chart.top - 24];
     /** @type {(cell: string, masses: number[], direction: number, isFlagged: boolean) => SVGElement} */
     const path = (cell, masses, direction, isFlagged) => {
       const tallest = Math.max(...masses);
@@ -122,7 +138,11 @@ export function bars({ edges, positives, negatives }, threshold, sign) {
 export function dots({ positives, negatives }, threshold) {
   return (chart, middle) => {
     const crowd = Math.max(positives.length, negatives.length, 1);
-    const r = Math.min(7, Math.sqrt((4.5 * (chart.right - chart.left)) / crowd));
+    const r = Math.min(
+      9,
+      (chart.right - chart.left) / 45,
+      Math.sqrt((4.5 * (chart.right - chart.left)) / crowd),
+    );
     /** @type {(scores: number[], direction: number, cells: string[]) => SVGElement[]} */
     const stack = (scores, direction, [cleared, flagged]) => {
       /** @type {number[]} The last dot on each level. */

@@ -53,6 +53,15 @@ export function button(label, action, attributes = {}) {
 }
 
 /**
+ * Put words in a live region, unless they are there: a screen reader would repeat them.
+ * @param {HTMLElement} region
+ * @param {string} words
+ */
+export function say(region, words) {
+  if (region.textContent !== words) region.textContent = words;
+}
+
+/**
  * A titled section.
  * @param {Child} title
  * @param {Child[]} children

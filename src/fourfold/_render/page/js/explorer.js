@@ -1,16 +1,18 @@
 // Drag the threshold on real scores.
 /** @import { Axis } from "./distribution.js" */
 /** @import { SweepData } from "./sweep.js" */
-import { fourCells } from "./cells.js";
+/** @import { Store } from "./store.js" */
+import { bench } from "./bench.js";
+import { countsInWords, fourCells } from "./cells.js";
+import { cheapestOf } from "./cheapest.js";
 import { numberBox, slider } from "./controls.js";
-import { costCurve, metricCurve } from "./curves.js";
 import { bars, distribution } from "./distribution.js";
-import { button, card, el } from "./dom.js";
+import { button, card, el, say } from "./dom.js";
 import { amount, decimal, exact, percent } from "./figures.js";
 import { costBoxes, isCost, verdict } from "./prices.js";
 import { Pricing, tidy } from "./pricing.js";
 import { BASELINES, readouts } from "./readouts.js";
-import { createStore } from "./store.js";
+import { createStore, derived } from "./store.js";
 import { revive, Sweep } from "./sweep.js";
 
 /**
@@ -18,6 +20,7 @@ import { revive, Sweep } from "./sweep.js";
  * @property {string} positive
  * @property {string} negative
  * @property {number | string} threshold
+ * @property {boolean} isOfReport Whether the report's own counts are those at `threshold`.
  * @property {{ fp: number, fn: number }} costs
  * @property {number} distinct
  * @property {boolean} allTies
@@ -25,6 +28,8 @@ import { revive, Sweep } from "./sweep.js";
  * @property {Parameters<typeof bars>[0]} histogram
  * @property {Record<string, number | null>} areas
  */
+
+/** @typedef {{ threshold: number, costFp: number, costFn: number, prevalence: number }} State */
 
 const METRICS = ["recall", "precision", "specificity", "f1", "accuracy", "mcc"];
 
@@ -34,149 +39,112 @@ const METRICS = ["recall", "precision", "specificity", "f1", "accuracy", "mcc"];
  */
 export function start(root, data) {
   const sweep = Sweep.from(data);
-  const { axis, positive, negative } = data;
+  const { axis, costs } = data;
   const store = createStore(
-    {
-      threshold: revive(data.threshold),
-      costFp: data.costs.fp,
-      costFn: data.costs.fn,
-      prevalence: 0,
-    },
+    { threshold: revive(data.threshold), costFp: costs.fp, costFn: costs.fn, prevalence: 0 },
     (s) => isCost(s.costFp) && isCost(s.costFn) && s.prevalence >= 0 && s.prevalence < 100,
   );
   /** @param {number} threshold */
   const move = (threshold) => store.set({ threshold });
-  const ownPrevalence = (100 * sweep.positives) / (sweep.positives + sweep.negatives);
-
-  const title = axis.cut ? "Score (the outer bars include scores beyond the axis)" : "Score";
-  const names = { positive: `Actually ${positive}`, negative: `Actually ${negative}` };
-  const scores = distribution(axis, { ...names, title, sign: sweep.sign }, move);
-  const threshold = slider("Threshold", axis, () => true, move);
-  const prevalence = numberBox(
-    "Prevalence, %",
-    (share) => share > 0 && share < 100,
-    (share) => store.set({ prevalence: share }),
+  const cheapestNow = derived(store, ["costFp", "costFn", "prevalence"], (s) =>
+    cheapestOf(new Pricing(sweep, { fp: s.costFp, fn: s.costFn }, s.prevalence)),
   );
-  prevalence.element.hidden = !(sweep.positives && sweep.negatives);
-  const summary = verdict(() => move(sweep.thresholdFor(...widest(sweep, choice.runs))));
-  const note = el("p", { class: "quiet", role: "status" });
+
+  // A bare 1 or "yes" along an axis would not say what it is.
+  const [positive, negative] = [data.positive, data.negative].map((name) =>
+    data.positive.length + data.negative.length < 10 ? `Actually ${name}` : name,
+  );
+  const scores = distribution(axis, { positive, negative, title: "Score", sign: sweep.sign }, move);
+  const threshold = slider("Threshold", axis, () => true, move);
+  const summary = verdict(() => move(cheapestNow().threshold()));
+  const [origin, note] = [el("small"), el("p", { class: "quiet", role: "status" })];
   const cells = fourCells(positive, negative);
   const metrics = readouts(METRICS, { beside: BASELINES });
-  const curves = [
-    metricCurve("ROC", ["fpr", "recall"], move),
-    metricCurve("Precision and recall", ["recall", "precision"], move),
-    costCurve(axis, move),
-  ];
-  curves[0].note.append(`area ${decimal(data.areas.roc_auc ?? NaN)}`);
-
-  const reset = button("Reset", store.reset);
-  const fields = el("div", { class: "fields" }, ...costBoxes(store), prevalence.element, reset);
-  root.append(
-    card("Drag the threshold", scores.element, threshold.element, fields, summary.element, note),
-    el(
-      "div",
-      { class: "pair" },
-      card("What happens", cells.element),
-      card("How good", metrics.element),
-    ),
-    el("div", { class: "trio" }, ...curves.map((curve) => curve.element)),
+  const boxes = [...costBoxes(store), prevalenceBox(store, sweep), button("Reset", store.reset)];
+  const controls = card(
+    el("span", { class: "spread" }, "Drag the threshold", origin),
+    scores.element,
+    threshold.element,
+    el("div", { class: "fields" }, ...boxes),
+    summary.element,
+    note,
   );
+  const stage = bench({ controls, cells: cells.element, metrics: metrics.element }, axis, move);
+  stage.rocNote.append(`area ${decimal(data.areas.roc_auc ?? NaN)}`);
+  root.append(stage.element);
 
-  let choice = choose(sweep, store.get());
   store.watch((state) => {
-    if (choice.key !== keyOf(state)) choice = choose(sweep, state);
-    const { pricing, runs, ranges } = choice;
+    const best = cheapestNow();
+    const { pricing, ranges: cheapest } = best;
     const known = sweep.nearestKnown(state.threshold);
     const index = sweep.indexAt(known);
     const { counts } = sweep.states[index];
 
-    scores.show({
-      threshold: known,
-      counts,
-      cheapest: ranges,
-      marks: bars(data.histogram, known, sweep.sign),
-    });
-    threshold.show(known);
-    prevalence.show(state.prevalence || Number(ownPrevalence.toPrecision(3)));
+    const marks = bars(data.histogram, known, sweep.sign);
+    scores.show({ threshold: known, counts, cheapest, marks });
+    threshold.show(known, countsInWords(counts));
     cells.show(counts, {
       fp: `cost ${amount(tidy(pricing.ofAlarms(counts)))}`,
       fn: `cost ${amount(tidy(pricing.ofMisses(counts)))}`,
     });
     metrics.show(pricing.restate(counts), !pricing.prevalence);
-    summary.show(
-      pricing.total(counts),
-      pricing.total(sweep.states[runs[0][0]].counts),
-      choice.spans,
-      runs.some(([first, last]) => first <= index && index <= last),
-    );
-    for (const curve of curves) curve.show({ pricing, threshold: known, cheapest: ranges });
-    curves[1].note.textContent = pricing.prevalence
+    summary.show(pricing.total(counts), best.cost, best.spans, best.includes(index));
+    stage.show({ pricing, threshold: known, cheapest });
+    stage.precisionNote.textContent = pricing.prevalence
       ? `at ${exact(pricing.prevalence)}% prevalence`
       : `average precision ${decimal(data.areas.average_precision ?? NaN)}`;
-    note.textContent = [
-      pricing.prevalence &&
-        `Metrics and costs are restated for as many cases at ${exact(pricing.prevalence)}% prevalence. ` +
-          `The counts are those of the data, at ${percent(ownPrevalence / 100)}.`,
-      known !== state.threshold &&
-        `${exact(state.threshold)} is not on this page, so it shows the nearest that is: ${exact(known)}.`,
-      data.gaps.length &&
-        `This page holds ${amount(sweep.states.length)} of the ${amount(data.distinct + 1)} thresholds. ` +
-          `Every count is exact, and so is the lowest cost${data.allTies ? "" : ", though more may tie for it"}.`,
-    ]
-      .filter(Boolean)
-      .join(" ");
+    origin.textContent = originOf(data, known);
+    say(note, caveats(data, pricing, state.threshold, known));
   });
 }
 
-/** @typedef {{ costFp: number, costFn: number, prevalence: number }} Prices */
-
-/** @param {Prices} state */
-function keyOf({ costFp, costFn, prevalence }) {
-  return String([costFp, costFn, prevalence]);
-}
-
 /**
- * The cheapest thresholds at the current prices.
+ * @param {Store<State>} store
  * @param {Sweep} sweep
- * @param {Prices} state
  */
-function choose(sweep, state) {
-  const pricing = new Pricing(sweep, { fp: state.costFp, fn: state.costFn }, state.prevalence);
-  const runs = sweep.runs(pricing.cheapest());
-  if (sweep.sign > 0) runs.reverse();
-  /** @type {[number, number][]} */
-  const ranges = runs.map(([first, last]) => [
-    sweep.states[first].reached,
-    sweep.states[last].until,
-  ]);
-  const spans = ranges.map((range) => inWords(range, sweep.sign));
-  return { key: keyOf(state), pricing, runs, ranges, spans };
-}
-
-/**
- * The widest run with two ends, or else the first.
- * @param {Sweep} sweep
- * @param {[number, number][]} runs
- */
-function widest({ states }, runs) {
-  /** @param {[number, number]} run */
-  const width = ([first, last]) => {
-    const size = Math.abs(states[first].reached - states[last].until);
-    return Number.isFinite(size) ? size : -1;
-  };
-  return runs.reduce((best, run) =>
-    width(run) > width(best) + 1e-9 * Math.abs(width(best)) ? run : best,
+function prevalenceBox(store, { positives, negatives }) {
+  const own = 100 * (positives / (positives + negatives));
+  const short = [3, 6, 17].map((digits) => Number(own.toPrecision(digits))).find((n) => n < 100);
+  const box = numberBox(
+    "Prevalence, %",
+    (share) => share > 0 && share < 100,
+    (prevalence) => store.set({ prevalence }),
   );
+  box.element.hidden = !(positives && negatives);
+  store.watch(({ prevalence }) => box.show(prevalence || (short ?? own)));
+  return box.element;
 }
 
 /**
- * @param {[number, number]} range The end that is included, and the one that is not.
- * @param {number} sign
+ * How the threshold shown relates to the parts of the page that do not move.
+ * @param {Settings} data
+ * @param {number} shown
  */
-function inWords([reached, until], sign) {
-  const included = Number.isFinite(reached) && `${sign > 0 ? "up to" : "from"} ${exact(reached)}`;
-  const excluded = Number.isFinite(until) && `${sign > 0 ? "above" : "below"} ${exact(until)}`;
-  const ends = sign > 0 ? [excluded, included] : [included, excluded];
-  if (!included && reached * sign < 0) return `at ${exact(reached)}`;
-  return ends.filter(Boolean).join(" and ") || "at any threshold";
+function originOf({ threshold, isOfReport }, shown) {
+  if (!isOfReport) return "The report itself counts the predicted classes";
+  const own = revive(threshold);
+  return shown === own ? "This is the report's threshold" : `Moved: the report is at ${exact(own)}`;
+}
+
+/**
+ * @param {SweepData & Settings} data
+ * @param {Pricing} pricing
+ * @param {number} asked The threshold that was asked for.
+ * @param {number} shown
+ */
+function caveats({ axis, gaps, distinct, allTies }, { sweep, prevalence }, asked, shown) {
+  const own = sweep.positives / (sweep.positives + sweep.negatives);
+  const notes = [
+    "The bars show the actual classes, each scaled to its own tallest bar.",
+    axis.cut && "The outer bars include the scores beyond the axis.",
+    prevalence &&
+      `Metrics and costs are restated for as many cases at ${exact(prevalence)}% prevalence. ` +
+        `The counts are those of the data, at ${percent(own)}.`,
+    gaps.length &&
+      `This page holds ${amount(sweep.states.length)} of the ${amount(distinct + 1)} thresholds. ` +
+        `Every count is exact, and so is the lowest cost${allTies ? "" : ", though more may tie for it"}.`,
+    shown !== asked &&
+      `${exact(asked)} is not among them, so it shows the nearest that is: ${exact(shown)}.`,
+  ];
+  return notes.filter(Boolean).join(" ");
 }

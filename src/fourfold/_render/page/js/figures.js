@@ -40,8 +40,20 @@ export function amount(value) {
   if (!Number.isFinite(value)) return notFinite(value);
   if (Number.isSafeInteger(value)) return written(BigInt(value), 0);
   const size = Math.abs(value);
-  if (size < 1 || size >= 1e15) return String(Number(value.toPrecision(3)));
+  if (size >= 1e15) return value.toExponential(2);
+  if (size < 1) return String(Number(value.toPrecision(3)));
   return written(inSteps(value, 100n), 2);
+}
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+
+/**
+ * A round amount on an axis: 7.5, 2,000, 250K.
+ * @param {number} value
+ */
+export function brief(value) {
+  if (value >= 1e15 || (value > 0 && value < 1e-3)) return value.toExponential();
+  return value >= 1e4 ? COMPACT.format(value) : value >= 1e3 ? amount(value) : String(value);
 }
 
 /**

@@ -50,11 +50,14 @@ export function heatTable(matrix, look, link) {
     el("th", { scope, class: index === look.chosen && "chosen" }, link(index));
   const table = el(
     "table",
-    { class: `heat ${isTall ? "tall" : ""} ${columns.length <= 6 ? "roomy" : ""}` },
+    {
+      class: `heat ${isTall ? "tall" : ""} ${columns.length <= 6 ? "roomy" : ""}`,
+      style: `--columns: ${columns.length}`,
+    },
     el(
       "tr",
       {},
-      el("td", { class: "corner" }, "true ↓  predicted →"),
+      el("td", { class: "corner" }, "predicted →\ntrue ↓"),
       ...columns.map((column) => header("col", column)),
       el("th", { scope: "col", class: "total" }, "Total"),
     ),
@@ -100,6 +103,7 @@ export function heatOverview(matrix, look, choose) {
   const canvas = el("canvas", {
     width: side,
     height: side,
+    class: matrix.size <= 200 && "coarse",
     role: "img",
     "aria-label": "The whole matrix",
   });

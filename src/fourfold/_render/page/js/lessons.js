@@ -55,7 +55,7 @@ function twoErrors() {
         `Only precision (${read("precision", before)} to ${read("precision", after)}) and recall ` +
         `(${read("recall", before)} to ${read("recall", after)}) change places.`,
       `Nor can a threshold remove both. Of the slider's positions, ${positions((c) => !c.fn)} have no ` +
-        `miss, ${positions((c) => !c.fp)} have no false alarm, and ${positions((c) => !c.fn && !c.fp)} have neither.`,
+        `miss, ${positions((c) => !c.fp)} have no false alarm, and ${positions((c) => !c.fn && !c.fp)} are free of both.`,
     ],
     tries: { "Before the swap": {}, "After the swap": SWAPPED },
   };
@@ -83,7 +83,7 @@ function rarePositives() {
       `With 1 positive in 100, flagging nothing is ${read("accuracy", rare.at(1))} accurate, with a recall of ` +
         `${read("recall", rare.at(1))}. At 1.00 the model is the all-negative rule, whatever the mix. ` +
         `Of the ${mostAccurate.length} most accurate positions, ${idle.length} flag nothing.`,
-      `F1 peaks at ${read("f1", peak.counts)}, only at ${positionsInWords(rare, bestF1)}, where accuracy is ` +
+      `F1 peaks at ${asFraction("f1", peak.counts)}, or ${read("f1", peak.counts)}, only at ${positionsInWords(rare, bestF1)}, where accuracy is ` +
         `${read("accuracy", peak.counts)}. One step higher it is a true ${read("f1", rare.at(0.69))}.`,
       `Over the ${amount(margins.length)} mixes with both classes, a threshold of 0.50 beats the ` +
         `all-negative rule in ${mixes(1)}, ties in ${mixes(0)} and loses in ${mixes(-1)}.`,

@@ -1,11 +1,11 @@
 // The controls for the two costs, and the sentence that says which thresholds are cheapest.
 /** @import { Store } from "./store.js" */
 import { numberBox } from "./controls.js";
-import { button, el } from "./dom.js";
-import { amount } from "./figures.js";
+import { button, el, set } from "./dom.js";
+import { amount, plural } from "./figures.js";
 import { tidy } from "./pricing.js";
 
-const MOST_LISTED = 6;
+const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
 /** @param {number} cost */
 export function isCost(cost) {
@@ -26,16 +26,19 @@ export function costBoxes(store) {
   return [box("Cost of a false alarm", "costFp"), box("Cost of a miss", "costFn")];
 }
 
-/** @param {() => void} goToBest */
-export function verdict(goToBest) {
+/**
+ * @param {() => void} goToBest
+ * @param {number} [mostListed]
+ */
+export function verdict(goToBest, mostListed = 6) {
   const [cost, least] = ["cost", "cheapest_cost"].map((name) =>
     el("strong", { "data-figure": name }),
   );
   const ranges = el("span", { "data-figure": "cheapest" });
-  const go = button("Go to the cheapest", goToBest, { class: "primary" });
-  const best = el("p", {}, el("span", { class: "key band" }, "Cheapest: "), least, " ", ranges);
+  const go = button("", () => go.ariaDisabled === "true" || goToBest(), { class: "primary" });
+  const best = el("p", {}, el("span", { class: "key band" }, "Cheapest: "), least, ", ", ranges);
   return {
-    element: el("div", { class: "verdict" }, el("p", {}, "Cost here: ", cost), best, go),
+    element: el("div", { class: "verdict" }, el("p", {}, "Cost here: ", cost), go, best),
     /**
      * @param {number} here
      * @param {number} lowest
@@ -43,13 +46,15 @@ export function verdict(goToBest) {
      * @param {boolean} isThere
      */
     show(here, lowest, spans, isThere) {
-      const more =
-        spans.length > MOST_LISTED ? `, and ${amount(spans.length - MOST_LISTED)} more` : "";
+      const listed = spans.slice(0, mostListed);
+      if (spans.length > mostListed)
+        listed.push(`in ${plural(spans.length - mostListed, "more range")}`);
       cost.textContent = amount(tidy(here));
       least.textContent = amount(tidy(lowest));
-      ranges.textContent = spans.slice(0, MOST_LISTED).join(", or ") + more;
-      ranges.title = spans.join(", or ");
-      go.disabled = isThere;
+      ranges.textContent = EITHER.format(listed);
+      // Not `disabled`, which would take the focus away from whoever has just pressed it.
+      set(go, { "aria-disabled": String(isThere) });
+      go.textContent = isThere ? "This is the cheapest" : "Go to the cheapest";
     },
   };
 }

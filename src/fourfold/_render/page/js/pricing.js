@@ -49,15 +49,16 @@ export class Pricing {
     return this.ofAlarms(counts) + this.ofMisses(counts);
   }
 
-  /**
-   * All the cheapest of some states. Ties between whole counts are decided exactly.
-   * @param {number[]} [allowed]
-   */
-  cheapest(allowed = [...this.sweep.states.keys()]) {
+  /** All the cheapest states, ascending. Ties between whole counts are decided exactly. */
+  cheapest() {
     const { states, positives, negatives } = this.sweep;
-    const totals = allowed.map((index) => this.total(states[index].counts));
-    const least = totals.reduce((a, b) => Math.min(a, b), Infinity);
-    const near = allowed.filter((_, place) => totals[place] <= least * (1 + NOISE));
+    let least = Infinity;
+    for (const { counts } of states) least = Math.min(least, this.total(counts));
+    /** @type {number[]} */
+    const near = [];
+    states.forEach(({ counts }, index) => {
+      if (this.total(counts) <= least * (1 + NOISE)) near.push(index);
+    });
     const errors = near.flatMap((index) => [states[index].counts.fp, states[index].counts.fn]);
     if (near.length < 2 || ![positives, negatives, ...errors].every(Number.isSafeInteger))
       return near;
@@ -72,7 +73,8 @@ export class Pricing {
     const exact = near.map(
       (_, i) => alarm * BigInt(errors[2 * i]) + miss * BigInt(errors[2 * i + 1]),
     );
-    const lowest = [...exact].sort((a, b) => Number(a - b))[0];
+    let lowest = exact[0];
+    for (const cost of exact) if (cost < lowest) lowest = cost;
     return near.filter((_, place) => exact[place] === lowest);
   }
 }

@@ -14,7 +14,7 @@ import { asFraction, metric, shown, whyUndefined } from "./metrics.js";
 /** @type {Record<string, Comparison>} */
 export const BASELINES = {
   accuracy: {
-    words: "always the commonest class",
+    words: "by the commonest class",
     figure: "baseline_accuracy",
     value: (counts) => metric("baseline_accuracy", counts),
   },

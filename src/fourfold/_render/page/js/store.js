@@ -10,13 +10,30 @@
  */
 
 /**
+ * A function of the state that is worked out again only when some of its keys change.
+ * @template State, Result
+ * @param {Store<State>} store
+ * @param {(keyof State)[]} keys
+ * @param {(state: State) => Result} compute
+ */
+export function derived(store, keys, compute) {
+  let last = store.get();
+  let result = compute(last);
+  return () => {
+    const state = store.get();
+    if (keys.some((key) => state[key] !== last[key])) result = compute(state);
+    last = state;
+    return result;
+  };
+}
+
+/**
  * @template {Record<string, string | number>} State
  * @param {State} opening
  * @param {(state: State) => boolean} isValid A fragment can be edited, so it is checked.
- * @param {string} [prefix] Keeps apart the keys of two stores on one page.
  * @returns {Store<State>}
  */
-export function createStore(opening, isValid, prefix = "") {
+export function createStore(opening, isValid) {
   /** @type {((state: State) => void)[]} */
   const listeners = [];
   let state = fromFragment();
@@ -26,7 +43,7 @@ export function createStore(opening, isValid, prefix = "") {
     const saved = new URLSearchParams(location.hash.slice(1));
     let read = opening;
     for (const [key, initial] of Object.entries(opening)) {
-      const text = saved.get(prefix + key);
+      const text = saved.get(key);
       if (!text) continue;
       const value = typeof initial === "number" ? Number(text) : text;
       if (!Number.isNaN(value) && isValid({ ...read, [key]: value }))
@@ -38,8 +55,8 @@ export function createStore(opening, isValid, prefix = "") {
   function writeFragment() {
     const saved = new URLSearchParams(location.hash.slice(1));
     for (const [key, value] of Object.entries(state)) {
-      if (value === opening[key]) saved.delete(prefix + key);
-      else saved.set(prefix + key, String(value));
+      if (value === opening[key]) saved.delete(key);
+      else saved.set(key, String(value));
     }
     history.replaceState(null, "", `#${saved}`);
   }
@@ -56,7 +73,7 @@ export function createStore(opening, isValid, prefix = "") {
     // A notebook's frame has no address of its own, and browsers limit how often one may change.
     if (location.protocol === "about:") return;
     clearTimeout(pendingWrite);
-    pendingWrite = setTimeout(writeFragment, 40);
+    pendingWrite = setTimeout(writeFragment, 120);
   }
 
   addEventListener("hashchange", () => show(fromFragment()));

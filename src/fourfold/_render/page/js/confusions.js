@@ -1,0 +1,70 @@
+// Which classes are taken for which: ranked, and for one class beside its own four cells.
+/** @import { Cell, Matrix } from "./matrix.js" */
+import { fourCells } from "./cells.js";
+import { button, card, el } from "./dom.js";
+import { amount, percent } from "./figures.js";
+import { readouts } from "./readouts.js";
+
+const MOST_CONFUSIONS = 12;
+
+/**
+ * One class against the rest, and what it is confused with.
+ * @param {Matrix} matrix
+ * @param {number} chosen
+ * @param {(index: number) => HTMLElement} link
+ * @param {() => void} close
+ */
+export function classCard(matrix, chosen, link, close) {
+  const name = matrix.name(chosen);
+  const cells = fourCells(name, "Other", "Predicted as it", "Predicted otherwise");
+  const metrics = readouts(["precision", "recall", "specificity", "f1"], { forClass: true });
+  cells.show(matrix.byClass[chosen]);
+  metrics.show(matrix.byClass[chosen]);
+  /** @type {(title: string, test: (cell: Cell) => boolean) => HTMLElement} */
+  const list = (title, test) =>
+    el("div", {}, el("h3", {}, title), confusions(matrix, matrix.errors.filter(test), link));
+  return card(
+    el("span", { class: "spread" }, `${name} against the rest`, button("Close", close)),
+    el(
+      "div",
+      { class: "pair" },
+      cells.element,
+      metrics.element,
+      list("Its misses", ({ row }) => row === chosen),
+      list("Its false alarms", ({ column }) => column === chosen),
+    ),
+  );
+}
+
+/**
+ * @param {Matrix} matrix
+ * @param {Cell[]} errors The commonest first.
+ * @param {(index: number) => HTMLElement} link
+ */
+export function confusions(matrix, errors, link) {
+  if (!errors.length) return el("p", { class: "quiet" }, "None.");
+  const titles = ["True", "Predicted", "Cases", "Of the true class"];
+  const headers = titles.map((title, i) =>
+    el("th", { scope: "col", class: i < 2 && "words" }, title),
+  );
+  const rows = errors
+    .slice(0, MOST_CONFUSIONS)
+    .map(({ row, column, count }) =>
+      el(
+        "tr",
+        {},
+        ...[row, column].map((index) => el("td", { class: "words" }, link(index))),
+        el("td", { class: "error" }, amount(count)),
+        el("td", {}, percent(count / matrix.actual(row))),
+      ),
+    );
+  const table = el(
+    "table",
+    { class: "confusions" },
+    el("thead", {}, el("tr", {}, ...headers)),
+    el("tbody", {}, ...rows),
+  );
+  const more = errors.length - rows.length;
+  const note = more ? el("p", { class: "quiet" }, `And ${amount(more)} more, none commoner.`) : "";
+  return el("div", { class: "scroll", tabindex: 0 }, table, note);
+}
