@@ -3,19 +3,31 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint
+.PHONY: demo test lint browser
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev browser
 	$(BIN)/python -m pytest -n auto
 
-lint: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
+	npx --no-install tsc
+	npx --no-install biome ci --colors=off
+
+# Without a browser the page's tests skip and say so, so a failed download is not an error.
+browser: $(VENV)/.installed-dev
+	@test -n "$$FOURFOLD_CHROMIUM" || command -v chromium >/dev/null \
+		|| command -v chromium-browser >/dev/null \
+		|| $(BIN)/python -m playwright install chromium >/dev/null 2>&1 || true
+
+node_modules/.installed: package.json
+	npm install --no-audit --no-fund --silent
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
