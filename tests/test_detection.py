@@ -1,5 +1,5 @@
 import pytest
-from running import as_json, refusal, write
+from running import as_json, codes, refusal, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -71,3 +71,51 @@ def test_naming_one_output_leaves_other_models_out():
 def test_when_unsure_it_lists_the_columns_and_names_the_option(text, named):
     said = refusal(f"report {write(text)}")
     assert all(part in said for part in named), said
+
+
+def test_the_counts_of_a_long_form_are_adopted():
+    write("truth,pred,n\na,a,5\na,b,1\nb,b,7\n")
+    found = as_json("report a.csv")
+    assert (found["columns"]["count"], found["n"]) == ("n", 13)
+    write("truth,pred,n\na,a,5\na,a,1\nb,b,7\n")  # a pair repeats, so n may be anything
+    found = as_json("report a.csv")
+    assert (found["n"], "column_not_used" in codes(found)) == (3, True)
+
+
+def test_a_weight_is_only_pointed_out():
+    write("truth,pred,weight\n1,1,70.5\n0,0,82\n")
+    found = as_json("report a.csv")
+    assert found["counts"] == {"tp": 1, "fp": 0, "fn": 0, "tn": 1}
+    assert any("--weight weight" in finding["message"] for finding in found["findings"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "true_positive,target,pred\n1,1,1\n0,0,1\n0,1,0\n",
+        "target,pred,predict_time\n1,1,0.31\n0,0,0.02\n",
+        "target,pred,credit_score\n1,1,710\n0,0,580\n",
+        "target,pred,score\n1,1,0.98\n0,0,0.99\n1,0,0.61\n0,1,0.75\n",  # confidence in pred
+    ],
+)
+def test_columns_that_only_sound_right_are_left_out(text):
+    assert as_json(f"report {write(text)}")["columns"] == {"truth": "target", "pred": "pred"}
+
+
+def test_whole_numbers_in_a_prediction_can_be_scores():
+    write("target,prediction\n1,87\n1,45\n0,52\n0,3\n")
+    found = as_json("report a.csv")
+    assert (found["columns"]["score"], found["metrics"]["roc_auc"]["value"]) == ("prediction", 0.75)
+
+
+@pytest.mark.parametrize("flags", ["", "--pred pred"])
+def test_duplicate_names_are_refused(flags):
+    write("truth,pred,pred\n1,1,0\n0,0,1\n")
+    assert "different names" in refusal(f"report a.csv {flags}")
+
+
+def test_a_score_named_after_the_other_class_is_refused():
+    write("label,prob_cat\ncat,0.9\ndog,0.1\n")
+    said = refusal("report a.csv --positive dog")
+    assert "'prob_cat'" in said
+    assert "dog" in said

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fourfold._writing import FilePath, as_path
-from fourfold.errors import InputError, joined
+from fourfold.errors import InputError, joined, quoted
 
-_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson")
-_SUFFIXES_IF_ALONE = (".fourfold", ".json", ".xlsx", ".txt")
+_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson", ".xlsx")
+_SUFFIXES_IF_ALONE = (".fourfold", ".json", ".txt")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,12 @@ class File:
 
 def find_paths(given: Iterable[FilePath]) -> list[Path]:
     """The files behind names, patterns and folders. "-" is standard input."""
-    paths = [path for name in given for path in _expanded(as_path(name))]
+    try:
+        paths = [path for name in given for path in _expanded(as_path(name))]
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(error.filename)}: {error.strerror}.") from None
+    # A pattern also finds the marker of a finished job, and the lock of an open workbook.
+    paths = [path for path in paths if not path.name.startswith(("_SUCCESS", "~$"))] or paths
     if not paths:
         raise InputError("No file was given. Name at least one.")
     seen = set()
@@ -58,9 +63,24 @@ def _expanded(path: Path) -> Iterator[Path]:
     elif str(path) == "-" or path.exists():
         yield path
     elif matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
-        yield from (Path(match) for match in matches if not Path(match).is_dir())
+        for match in map(Path, matches):
+            if not match.is_dir():
+                yield match
+            elif "**" not in str(path):  # which has matched the folder's files already
+                yield from _tables_in(match)
     else:
         raise InputError(f"There is no file {path}. Check its name and folder.")
+
+
+def _check_no_copies(paths: list[Path]) -> None:
+    first_called: dict[Path, Path] = {}
+    for path in paths:
+        stem = path.with_name(path.name.removesuffix(".gz")).with_suffix("")
+        if (first := first_called.setdefault(stem, path)) != path:
+            raise InputError(
+                f"{first} and {path} may be one table saved twice, which would count twice. "
+                "Name the files themselves."
+            )
 
 
 def _tables_in(folder: Path) -> list[Path]:
@@ -77,6 +97,7 @@ def _tables_in(folder: Path) -> list[Path]:
 
     groups = (ending_in(*_SUFFIXES), *map(ending_in, _SUFFIXES_IF_ALONE))
     if found := next(filter(None, groups), None):
+        _check_no_copies(found)
         return found
     raise InputError(
         f"The folder {folder} holds no {joined((*_SUFFIXES, *_SUFFIXES_IF_ALONE), 'or')} file. "

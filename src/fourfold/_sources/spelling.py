@@ -23,12 +23,15 @@ def tidy(value: Any) -> str:
 
 def sampled_value(value: Any) -> Any:
     """What one cell most likely means. Good enough to tell columns apart, not to count by."""
-    if not isinstance(value, str):
-        return value if isinstance(value, int | float | None) else str(value)
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < 2**53
+        return int(value) if is_whole else None if value != value else value
+    if isinstance(value, int | None):
+        return value
     text = tidy(value)
     if not text or text.casefold() in NA_WORDS:
         return None
-    number = _number(text.removesuffix("%").strip())
+    number = number_in(text.removesuffix("%").strip())
     if number is None:
         return _BOOLEANS.get(text.casefold(), text)
     return int(number) if number == int(number) and "%" not in text else float(number)
@@ -51,13 +54,13 @@ class Spelling:
         With `truth_decides`, other predictions will be invalid, so they need not fit the type.
         """
         columns = [sorted({tidy(value) for value in column}) for column in (*truths, *preds)]
-        self._absent = {"", *(_na_among_numbers(columns) if na is None else map(tidy, na))}
+        self._absent = {"", *(_na_among_numbers(columns) if na is None else _given(na, columns))}
         self._na_is_given, self._ignore_case = na is not None, ignore_case
         columns = [[text for text in column if text not in self._absent] for column in columns]
         true_texts = [text for column in columns[: len(truths)] for text in column]
         texts = list(dict.fromkeys(text for column in columns for text in column))
 
-        self._twins = [twins for column in columns for twins in _alike(column, _number)]
+        self._twins = [twins for column in columns for twins in _alike(column, number_in)]
         self._is_binary = not self._twins and all(_is_binary(text) for text in true_texts)
         self._spellings: defaultdict[Hashable, list[str]] = defaultdict(list)
         for text in texts:
@@ -116,12 +119,13 @@ class Spelling:
         folded = text.casefold()
         if folded in _BOOLEANS:
             return Decimal(_BOOLEANS[folded]) if self._is_binary else folded
-        if not self._twins and (number := _number(text)) is not None:
+        if not self._twins and (number := number_in(text)) is not None:
             return number
         return folded if self._ignore_case else text
 
 
-def _number(text: str) -> Decimal | None:
+def number_in(text: str) -> Decimal | None:
+    """The number that a text spells, if it can be read only one way."""
     if not _NUMBER.fullmatch(text) or re.search(r",\d{3}$", text):  # 1,000 may be a thousand
         return None
     number = Decimal(text.replace(",", "."))
@@ -129,7 +133,7 @@ def _number(text: str) -> Decimal | None:
 
 
 def _is_binary(text: str) -> bool:
-    return text.casefold() in _BOOLEANS or _number(text) in (0, 1)
+    return text.casefold() in _BOOLEANS or number_in(text) in (0, 1)
 
 
 def _na_among_numbers(columns: list[list[str]]) -> set[str]:
@@ -137,16 +141,23 @@ def _na_among_numbers(columns: list[list[str]]) -> set[str]:
     words = {text for column in columns for text in column if text.casefold() in NA_WORDS}
     others = [[text for text in column if text and text not in words] for column in columns]
     first = next(filter(None, others), [])
-    typed = all(_is_binary(text) or _number(text) is not None for text in first)
+    typed = all(_is_binary(text) or number_in(text) is not None for text in first)
     return words if first and typed else set()
+
+
+def _given(na: Sequence[str], columns: list[list[str]]) -> set[str]:
+    """The given texts, and -1.0 for -1 unless a column tells such spellings apart."""
+    twins = {number_in(group[0]) for column in columns for group in _alike(column, number_in)}
+    numbers = {number_in(tidy(text)) for text in na} - twins - {None}
+    return {*map(tidy, na), *(t for column in columns for t in column if number_in(t) in numbers)}
 
 
 def _are_codes(true_texts: list[str], preds: list[list[str]]) -> bool:
     """Whether fractional labels such as 1.2 are names: the predictions mostly reuse them."""
-    true = {_number(text) for text in true_texts}
+    true = {number_in(text) for text in true_texts}
     if all(number is None or number == int(number) for number in true):
         return False
-    return all(2 * sum(_number(text) in true for text in pred) >= len(pred) for pred in preds)
+    return all(2 * sum(number_in(text) in true for text in pred) >= len(pred) for pred in preds)
 
 
 def _alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[list[str]]:

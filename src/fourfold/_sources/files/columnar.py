@@ -17,7 +17,7 @@ _BATCH_VALUES = 8_000_000
 def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> Part:
     """A file that Polars can scan."""
     with _reporting_damage(file):
-        frame = scan(file)
+        frame = scan(file).with_columns(pl.selectors.float().fill_nan(None))
         names = frame.collect_schema().names()
         check_width(len(names), file.title)
         head = frame.head(SAMPLE_ROWS).collect()
@@ -27,6 +27,7 @@ def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> Part:
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         chosen = frame.select(pl.nth(place).alias(str(place)) for place in places)
+        chosen = chosen.cast({pl.Binary: pl.String})
         size = max(_BATCH_VALUES // len(places), 1)
         for start in range(0, rows, size):
             watcher.get()(file.title, start / rows)

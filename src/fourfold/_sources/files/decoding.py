@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from itertools import chain
 from typing import IO
 
 from fourfold._progress import watcher
+from fourfold._sources.files.charsets import legacy_encoding, wide_encoding
 from fourfold._sources.files.part import LONGEST_LINE
 from fourfold._sources.paths import File
 from fourfold.errors import InputError, option, quoted
@@ -22,8 +24,6 @@ _MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_LEGACY = ["cp1252", "cp949", "cp932", "gb18030", "big5", "cp1251", "cp1250", "cp1253", "cp1254"]
-_WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 
 
 @dataclass
@@ -44,6 +44,11 @@ class Text:
         """Blocks that each end with a line feed."""
         return self._read(in_lines=True)
 
+    def note(self, code: str, message: str) -> None:
+        """Keep the first finding of each kind, however often the file is read."""
+        if code not in dict(self.notes):
+            self.notes.append((code, message))
+
     def _read(self, *, in_lines: bool) -> Generator[bytes, None, None]:
         title = self.file.title
         try:
@@ -62,8 +67,8 @@ class Text:
         start = stream.read(4096)
         encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
         encoding = self.encoding or encoding
-        if encoding is None and b"\0" in start:
-            encoding = self._guess(start[: len(start) // 4 * 4], _WIDE)
+        if encoding is None and 100 * start.rstrip(b"\0").count(0) > len(start) + 200:
+            encoding = self._known(wide_encoding(start))
         blocks: Iterable[bytes] = chain(
             [start + stream.read(_FIRST_BLOCK)], iter(lambda: stream.read(_BLOCK), b"")
         )
@@ -97,7 +102,8 @@ class Text:
         for block in blocks:
             if only_returns is None:
                 block = block.removeprefix(codecs.BOM_UTF8)
-                only_returns = b"\r" in block and b"\n" not in block  # as old Macs wrote
+                # Old Macs end rows with a return, and may have line feeds within cells.
+                only_returns = b"\r\n" not in block and block.count(b"\r") > block.count(b"\n")
             if only_returns:
                 block = block.replace(b"\r", b"\n")
             end = block.rfind(b"\n") + 1
@@ -110,6 +116,8 @@ class Text:
                 yield rest + memoryview(block)[:end]
                 rest = b""
             rest += block[end:]
+        if rest.endswith(b"\0"):  # what an interrupted write leaves
+            raise EOFError
         if rest := rest.rstrip(b"\x1a"):  # DOS marked the end of a file so
             yield rest + b"\n"
 
@@ -126,7 +134,7 @@ class Text:
                     if had_utf8 or 4 * sum(map(_is_utf8, special)) > len(special):
                         line += block.count(b"\n", 0, error.start)
                         raise self._undecodable("UTF-8, as the rest is", line) from None
-                    encoding = self._guess(b"\n".join(special)[: 1 << 16], _LEGACY)
+                    encoding = self._guess(special)
                     yield from self._recoded(chain([block], blocks), encoding, line)
                     return
                 had_utf8 = True
@@ -138,25 +146,27 @@ class Text:
             block.count(b"\n") for _, block in zip(range(count), self.blocks(), strict=False)
         )
 
-    def _guess(self, sample: bytes, among: list[str]) -> str:
-        from charset_normalizer import from_bytes
+    def _guess(self, lines: list[bytes]) -> str:
+        # Cut between words, since half a character would rule its encoding out.
+        sample = (b"\n".join(lines) + b"\n")[: 1 << 16]
+        sample = sample.rstrip(bytes(range(0x40, 0x100))) or sample
+        encoding = self._known(legacy_encoding(sample))
+        example = re.search(r".{0,20}[^\0-\x7f].{0,25}", sample.decode(encoding, "replace"))
+        message = (
+            f"{self.file.title} is not UTF-8, and was read as {encoding}: "
+            f"{quoted(example[0].strip() if example else '')}. If that looks wrong, name the "
+            f"encoding with {option('encoding')}."
+        )
+        self.note("encoding_guessed", message)
+        return encoding
 
-        found = from_bytes(sample, cp_isolation=among, preemptive_behaviour=False).best()
-        if found is None:
+    def _known(self, encoding: str | None) -> str:
+        if encoding is None:
             raise InputError(
                 f"{self.file.title} is neither a table in a known format nor text in a known "
                 f"encoding. Save it as CSV, or name its encoding with {option('encoding')}."
             )
-        if among is _LEGACY:
-            example = str(found).partition("\n")[0].strip()
-            message = (
-                f"{self.file.title} is not UTF-8, and was read as {found.encoding}: "
-                f"{quoted(example)}. If that looks wrong, name the encoding with "
-                f"{option('encoding')}."
-            )
-            if ("encoding_guessed", message) not in self.notes:
-                self.notes.append(("encoding_guessed", message))
-        return str(found.encoding)
+        return encoding
 
     def _undecodable(self, encoding: str, line: int) -> InputError:
         return InputError(

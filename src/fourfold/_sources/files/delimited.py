@@ -9,20 +9,24 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from fourfold._sources.files.decoding import Text
-from fourfold._sources.files.layout import FIRST_ROWS, Layout, find_layout, skipped_notes
+from fourfold._sources.files.dialect import find_dialect
+from fourfold._sources.files.layout import skipped_notes
 from fourfold._sources.files.part import LONGEST_LINE, Part, check_width, has_content, numbered
+from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.source import SAMPLE_ROWS
-from fourfold.errors import InputError, option, plural
+from fourfold._sources.spelling import sampled_value, tidy
+from fourfold.errors import InputError, option, plural, quoted
 
-_SEPARATORS = ("\t", ";", "|", ",")  # a comma last, since it also turns up in numbers
-_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+_FENCE = "```"
+"""Closes a table that was copied from Markdown."""
 
 
 def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part:
@@ -32,23 +36,22 @@ def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part
     lines = io.StringIO(next(text.blocks(), b"").decode(), newline="\n").readlines()
     if not any(line.strip() for line in lines):
         raise InputError(f"{title} is empty. It needs a header and at least one row.")
-    first = lines[:FIRST_ROWS]
-    found = _sniff(first, _SEPARATORS if sep is None else [_read_separator(sep)], wanted)
-    if sep is None and (found is None or found[1].agreeing_rows < 2):
-        found = max(filter(None, [found, _sniff(first, [" "], wanted)]), key=_rank, default=None)
-    if found is None:
+    for mark in ",;\t|":  # before every cell is looked at
+        check_width(min(lines[0].count(mark), lines[-1].count(mark)) + 1, title)
+    dialect = find_dialect(lines, sep, wanted)
+    if dialect is None:
         raise InputError(
             f"{title} has only one column, but needs a true class and a prediction or score. "
             f"If something else separates its columns, name it with {option('sep')}."
         )
-    separator, layout, rows = found
+    separator, layout = dialect.separator, dialect.layout
     check_width(len(layout.names), title)
-    reader = _Reader(text, separator, layout.names, layout.header_row)
+    reader = _Reader(text, separator, layout.names, layout.header_row, dialect.header_lines)
     places = range(len(layout.names))
     head = next((batch for batch in reader.batches(places) if batch.height), None)
     if head is None:
         raise InputError(f"{title} is empty below its header. It needs at least one row.")
-    text.notes.extend(skipped_notes(rows, layout, title))
+    text.notes.extend(skipped_notes(dialect.rows, layout, title))
     return Part(
         title=title,
         names=layout.names,
@@ -59,51 +62,19 @@ def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part
     )
 
 
-_Sniffed = tuple[str, Layout, list[list[str]]]
-
-
-def _sniff(lines: list[str], separators: Sequence[str], wanted: Collection[str]) -> _Sniffed | None:
-    found = []
-    for separator in separators:
-        # Line by line, so that a stray quote in a title swallows nothing.
-        rows = [_split(line, separator) for line in lines]
-        if layout := find_layout(rows, wanted):
-            found.append((separator, layout, rows))
-    return max(found, key=_rank, default=None)
-
-
-def _rank(sniffed: _Sniffed) -> tuple[int, int]:
-    return sniffed[1].evidence, sniffed[1].agreeing_rows
-
-
-def _split(line: str, separator: str) -> list[str]:
-    line = line.strip().removeprefix("# ") if separator == " " else line
-    line = line.replace("\r", "")
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), None) or [""]
-
-
-def _read_separator(sep: str) -> str:
-    separator = _NAMED_SEPARATORS.get(sep, sep)
-    if (
-        not (isinstance(separator, str) and len(separator) == 1 and separator.isascii())
-        or separator in '"\r\n'
-    ):
-        raise InputError(f"{option('sep', sep)} is no separator. Give one character, or 'tab'.")
-    return separator
-
-
 @dataclass(frozen=True)
 class _Reader:
     text: Text
     separator: str
     names: list[str]
     header_row: int
+    header_lines: int
 
     def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
         row, unfinished = self.header_row + 2, b""
         for number, block in enumerate(self.text.blocks()):
             if not number:
-                block = block.split(b"\n", self.header_row + 1)[-1]
+                block = block.split(b"\n", self.header_lines)[-1]
             block = unfinished + block
             if (batch := self._parse_regular(block, places)) is not None:
                 batch, unfinished = numbered(batch, row), b""
@@ -133,12 +104,21 @@ class _Reader:
 
         content = header.encode() + block
         batch = parse(sorted(places))
-        first = batch.to_series()
-        if first.null_count():  # perhaps an empty row, which only the other columns can show
-            whole = parse(range(len(self.names)))
-            return whole.select(*batch.columns, content=has_content(whole.columns))
-        # Files that were joined end to end repeat their header.
-        return None if (first == self.names[min(places)]).any() else batch
+        first = batch.to_series().str.strip_chars(" \t\xa0\ufeff").fill_null("")
+        # Files that were joined end to end repeat their header, perhaps in another order.
+        telling = {n for n in self._header if n == self.names[min(places)] or suggested_role(n)}
+        if not first.is_in(["", *telling]).any():
+            return batch
+        if first.is_in(list(telling)).any():
+            return None
+        whole = parse(range(len(self.names)))  # only the other columns can show an empty row
+        return whole.select(*batch.columns, content=has_content(whole.columns))
+
+    @cached_property
+    def _header(self) -> set[str]:
+        """The names that a repeated header has. None if, like 0 and 1, they could be a case."""
+        names = set(self.names) - {""}
+        return names if any(isinstance(sampled_value(name), str) for name in names) else set()
 
     def _is_regular(self, block: bytes) -> bool:
         separator = self.separator.encode()
@@ -164,16 +144,16 @@ class _Reader:
         """The block's rows, the number of the next row, and the start of a row that runs on."""
         lines = io.StringIO(block.decode(), newline="\n").readlines()
         # Spaces after a closing quote are harmless, but a strict reader refuses them.
-        padding = re.compile(f'" +(?=[{re.escape(self.separator)}\r\n])')
+        padding = re.compile(f'(?<!")("(?:"")*) +(?=[{re.escape(self.separator)}\r\n])')
         tidied = (
-            line.strip() + "\n" if self.separator == " " else padding.sub('"', line)
+            line.strip() + "\n" if self.separator == " " else padding.sub(r"\1", line)
             for line in lines
         )
         reader = csv.reader(tidied, delimiter=self.separator, skipinitialspace=True, strict=True)
         kept, done = [], 0
         try:
             for fields in reader:
-                if self._is_data(fields, row):
+                if not self._is_comment(lines[done], fields, row) and self._is_data(fields, row):
                     kept.append((row, *(fields[place] for place in places)))
                 row, done = row + 1, reader.line_num
         except csv.Error as error:
@@ -186,12 +166,24 @@ class _Reader:
         unfinished = "".join(islice(lines, done, None)).encode()
         return pl.DataFrame(kept, schema, orient="row"), row, unfinished
 
+    def _is_comment(self, line: str, fields: list[str], row: int) -> bool:
+        """`#1` can be a label, but `# ` or a `#` on a row of another width starts a comment."""
+        if not line.startswith("#") or len(fields) != len(self.names):
+            return line.startswith("#") or line.strip() == _FENCE
+        if line.startswith("# ") and [tidy(fields[0][2:]), *map(tidy, fields[1:])] != self.names:
+            message = (
+                f"Rows of {self.text.file.title} that start with '# ' were taken for comments and "
+                f"not counted, such as row {row:,}: {quoted(line.strip())}. If they are cases, "
+                "put their first field in quotes."
+            )
+            self.text.note("rows_taken_for_comments", message)
+        return line.startswith("# ")
+
     def _is_data(self, fields: list[str], row: int) -> bool:
         width, names = len(fields), self.names
-        if not "".join(fields).strip() or [field.strip() for field in fields] == names:
+        if not "".join(fields).strip():
             return False
-        # "#1" can be a label, but "# " or a "#" on a row of another width starts a comment.
-        if fields[0].startswith("# ") or (fields[0].startswith("#") and width != len(names)):
+        if tidy(fields[0] or fields[-1]) in self._header and self._repeats_header(fields, row):
             return False
         if "".join([*fields[len(names) :], *names[width:]]).strip():
             remedy = "Put any field with a separator in it in quotes"
@@ -202,6 +194,17 @@ class _Reader:
                 f"header has {len(names):,}. {remedy}, or check {option('sep')}."
             )
         fields.extend([""] * (len(names) - width))
+        return True
+
+    def _repeats_header(self, fields: list[str], row: int) -> bool:
+        found = [name for name in map(tidy, fields) if name]
+        if set(found) != self._header:
+            return False
+        if found != [name for name in self.names if name]:
+            raise InputError(
+                f"Row {row:,} of {self.text.file.title} repeats the header in another order. "
+                "Give the files that were joined there one by one."
+            )
         return True
 
     @staticmethod

@@ -15,6 +15,7 @@ from fourfold._sources.files.records import read_json
 from fourfold._sources.files.square import as_long_form
 from fourfold._sources.paths import File
 from fourfold._sources.source import FileOptions
+from fourfold._tables.storage import SIGNATURE
 from fourfold.errors import InputError, option
 
 _COLUMNAR = {
@@ -25,12 +26,15 @@ _COLUMNAR = {
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or locked Excel file. Save it as xlsx or CSV",
     b"\x93NUMPY": "a NumPy array. Load it in Python and pass its columns to evaluate",
+    SIGNATURE: "a saved table, which cannot be piped in. Give its path",
     b"%PDF": "a PDF. Save the table as CSV",
     b"BZh91AY": "packed with bzip2. Unpack it, or pack it with gzip",
     b"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
     b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with git lfs pull",
 }
+# Comments are not JSON, but its reader can say so better than that of CSV.
+_JSON = re.compile(rb'\s*+((#|//|```).*\s*)*+(\{\s*["}]|\[\s*[\[{\]])')
 
 
 def open_part(file: File, options: FileOptions, wanted: Collection[str]) -> Part:
@@ -52,7 +56,7 @@ def open_part(file: File, options: FileOptions, wanted: Collection[str]) -> Part
         part, has_header_row = read_workbook(file, options.sheet, wanted), True
     else:
         text = Text(file, options.encoding)
-        if re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]])', start := text.start()):
+        if _JSON.match(start := text.start()):
             part = replace(read_json(text, start), notes=text.notes)
         else:
             part, has_header_row = read_delimited(text, options.sep, wanted), True

@@ -23,7 +23,9 @@ class Layout:
     """How many rows from the header on are as wide as it is."""
 
 
-def find_layout(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Layout | None:
+def find_layout(
+    rows: Sequence[Sequence[str]], wanted: Collection[str], *, may_have_row_names: bool = False
+) -> Layout | None:
     """The layout of some rows, or None if they have no two columns.
 
     `wanted` holds the column names that the user gave.
@@ -37,13 +39,16 @@ def find_layout(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Layou
     usual = Counter(filled[place] for place in wide[len(wide) // 2 :]).most_common(1)[0][0]
     evidence = {place: _evidence(_uncommented(rows[place]), wanted) for place in wide}
     candidates = [place for place in wide if filled[place] >= usual - 1 or evidence[place] == 2]
-    header = next((place for place in candidates if evidence[place] == 2), None)
-    if header is None:
+    if sure := [place for place in candidates if evidence[place] == 2]:
+        # A comment or a title may well name the columns too.
+        header = min(sure, key=lambda place: (_is_comment(rows[place]), filled[place] < usual - 1))
+    else:
         header = _first_header(rows, filled, candidates, evidence)
 
     names = _uncommented(rows[header])
     body = [rows[place] for place in wide if place > header]
-    if body and all(len(row) == len(names) + 1 and row[-1] for row in body[:20]):
+    one_more = all(len(row) == len(names) + 1 for row in body[:20])
+    if may_have_row_names and one_more and any(row[-1] for row in body[:20]):
         names = ["", *names]  # R writes no header above the row names
     agreeing = 1 + sum(len(row) == len(names) for row in body)
     return Layout(header, names, evidence[header], agreeing)
@@ -84,16 +89,25 @@ def check_is_header(names: list[str], head: list[list[object]], title: str) -> N
 def _first_header(
     rows: list[list[str]], filled: list[int], candidates: list[int], evidence: dict[int, int]
 ) -> int:
-    """The first row that is neither a comment nor a title with a gap below it."""
+    """The first row that is no comment, no title with a gap below it, and no heading of groups."""
     for before, place in zip([None, *candidates], candidates, strict=False):
         stands_apart = place + 1 < len(rows) and not filled[place + 1]
         is_title = stands_apart and not evidence[place] and place + 3 in candidates
-        if _is_comment(rows[place]) or is_title:
+        names_groups = place + 1 < len(rows) and _names_groups(rows[place], rows[place + 1])
+        if _is_comment(rows[place]) or is_title or names_groups:
             continue
         has_numbers = any(isinstance(sampled_value(cell), int | float) for cell in rows[place])
         under_comment = before == place - 1 and _is_comment(rows[place - 1])
         return place - 1 if has_numbers and rows[place][0] and under_comment else place
     return candidates[0]
+
+
+def _names_groups(row: list[str], below: list[str]) -> bool:
+    """Whether a row with gaps, as merged cells leave, stands above the real names."""
+    if not row[0] or all(row) or any(suggested_role(cell) for cell in row if cell):
+        return False
+    is_text = all(isinstance(sampled_value(cell), str) for cell in below)
+    return is_text and any(map(suggested_role, below))
 
 
 def _evidence(row: list[str], wanted: Collection[str]) -> int:

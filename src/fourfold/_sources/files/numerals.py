@@ -7,7 +7,7 @@ import polars as pl
 
 from fourfold._sources.files.part import Part
 from fourfold._sources.source import column_title
-from fourfold._sources.spelling import NA_WORDS, tidy
+from fourfold._sources.spelling import NA_WORDS, number_in, tidy
 from fourfold.errors import InputError, option, quoted
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"
@@ -60,8 +60,10 @@ def as_numbers(
     bare = bare.str.replace(",", ".", literal=True).str.replace(r"\s*%$", "e-2")
     numbers = bare.cast(pl.Float64, strict=False)
     unread = (numbers.is_null() & ~absent).fill_null(False)
-    if column.dtype == pl.Float32:
-        numbers = numbers.cast(pl.Float32)
+    if na is not None:  # -999 also stands for -999.0
+        absent |= numbers.is_in([float(n) for n in map(number_in, na) if n is not None])
+    if column.dtype.is_float():
+        numbers = numbers.cast(column.dtype)
     return numbers.set(absent.fill_null(False), None), unread
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,12 +15,12 @@ from fourfold._sources.files.part import (
     LARGEST_JSON,
     Part,
     check_width,
-    in_memory,
     numbered,
 )
+from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
-from fourfold._sources.source import SAMPLE_ROWS
-from fourfold.errors import InputError
+from fourfold._sources.source import SAMPLE_ROWS, column_title
+from fourfold.errors import InputError, quoted
 
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
@@ -46,8 +46,12 @@ def read_json(text: Text, start: bytes) -> Part:
         return _read_lines(text)
     records = _as_records(_parsed(bytes(content), title, 1), title)
     names = _keys(records, title)
-    table = numbered(_table(records, names, range(len(names))), 1)
-    return in_memory(title, names, table, "record")
+
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        yield _batch(dict(enumerate(records, 1)), names, places, "record", title)
+
+    head = _head(records, names)
+    return Part(title=title, names=names, head=head, batches=batches, row_word="record")
 
 
 def _is_lines(content: bytearray) -> bool:
@@ -69,16 +73,11 @@ def _read_lines(text: Text) -> Part:
             if batch is not None and batch.height == lines:
                 yield numbered(batch, line)
             else:
-                found = dict(_records(block, title, line))
-                numbers = pl.Series(ROW, list(found), pl.Int64)
-                yield _table(list(found.values()), names, places).with_columns(numbers)
+                yield _batch(dict(_records(block, title, line)), names, places, "line", title)
             line += lines
 
-    head = _table(first, names, range(len(names)))
-    columns = [column.to_list() for column in head]
-    return Part(
-        title=title, names=names, head=columns, batches=batches, row_word="line", notes=text.notes
-    )
+    head = _head(first, names)
+    return Part(title=title, names=names, head=head, batches=batches, row_word="line")
 
 
 def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None:
@@ -89,6 +88,8 @@ def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None
         batch = pl.read_ndjson(block, schema=dict.fromkeys(renamed, pl.String))
     except pl.exceptions.PolarsError:
         return None
+    if any(c.str.starts_with("[").any() or c.str.starts_with("{").any() for c in batch):
+        return None  # text, or a list that Polars has turned into text
     return pl.DataFrame({renamed[column.name]: column for column in batch})
 
 
@@ -138,7 +139,8 @@ def _as_records(document: Any, title: str) -> list[dict[str, Any]]:
             if all(isinstance(row, list) and len(row) == len(header) for row in rows):
                 return [dict(zip(map(str, header), row, strict=True)) for row in rows]
         elif values and all(isinstance(value, dict) for value in values):
-            if not all(key.isdigit() for key in values[0]):
+            by_column = _names_a_role(document) and not _names_a_role(values[0])
+            if not (by_column or all(key.isdigit() for key in values[0])):
                 return values
             rows = dict.fromkeys(row for column in values for row in column)
             return [{name: column.get(row) for name, column in document.items()} for row in rows]
@@ -158,6 +160,10 @@ def _as_records(document: Any, title: str) -> list[dict[str, Any]]:
     )
 
 
+def _names_a_role(keys: Iterable[str]) -> bool:
+    return any(suggested_role(key) in ("truth", "pred", "score") for key in islice(keys, 1000))
+
+
 def _is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
@@ -170,9 +176,28 @@ def _keys(records: list[dict[str, Any]], title: str) -> list[str]:
     return names
 
 
-def _table(records: list[dict[str, Any]], names: list[str], places: Sequence[int]) -> pl.DataFrame:
-    columns = {str(place): [_text(r.get(names[place])) for r in records] for place in places}
-    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+def _head(records: list[dict[str, Any]], names: list[str]) -> list[list[object]]:
+    return [[_text(record.get(name)) for record in records[:SAMPLE_ROWS]] for name in names]
+
+
+def _batch(
+    records: dict[int, dict[str, Any]],
+    names: list[str],
+    places: Sequence[int],
+    row_word: str,
+    title: str,
+) -> pl.DataFrame:
+    columns = [pl.Series(ROW, list(records), pl.Int64)]
+    for place in places:
+        values = [record.get(names[place]) for record in records.values()]
+        for number, value in zip(records, values, strict=True):
+            if isinstance(value, list | dict):
+                raise InputError(
+                    f"{column_title(names[place])} has {quoted(value)} at {row_word} {number:,} "
+                    f"of {title}. It needs one plain value a {row_word}."
+                )
+        columns.append(pl.Series(str(place), list(map(_text, values)), pl.String))
+    return pl.DataFrame(columns)
 
 
 def _text(value: Any) -> str | None:

@@ -19,13 +19,13 @@ from fourfold._sources.files.part import (
     numbered,
 )
 from fourfold._sources.paths import File
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold.errors import InputError, listing, option, plural, quoted
 
 
 def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Part:
     """The named sheet, or the only one that holds a table of predictions."""
     try:
-        _check_size(file)
+        has_errors = _survey(file)
         book = fastexcel.read_excel(file.path.read_bytes())
         names = book.sheet_names if sheet is None else [_named(book.sheet_names, sheet, file)]
         found = {name: top for name in names if (top := _first_rows(book, name, wanted))}
@@ -57,6 +57,12 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
     if not table.height:
         raise InputError(f"{file.title} is empty below its header. It needs at least one row.")
     notes = skipped_notes(rows, layout, file.title)
+    if has_errors and (empty := cells.height - layout.header_row - 1 - table.height):
+        message = (
+            f"{file.title} has {plural(empty, 'row')} with nothing, or nothing but errors such as "
+            "#N/A. Such rows were not counted."
+        )
+        notes.append(("error_rows_skipped", message))
     if sheet is None and len(found) > 1:
         message = f"{file.title} has several sheets, and {quoted(name)} was read."
         notes.append(("sheet_chosen", f"{message} For another, use {option('sheet')}."))
@@ -94,8 +100,12 @@ def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _check_size(file: File) -> None:
-    """Refuse a small file that would unpack to a huge one, before the reader tries."""
+def _survey(file: File) -> bool:
+    """Refuse a small file that would unpack to a huge one, before the reader tries.
+
+    Returns whether any cell holds an error, which the reader cannot tell from an empty cell.
+    """
+    has_errors = False
     with zipfile.ZipFile(file.path) as archive:
         if (size := sum(member.file_size for member in archive.infolist())) > LARGEST_WORKBOOK:
             raise InputError(
@@ -108,6 +118,7 @@ def _check_size(file: File) -> None:
             rows, columns = 1, 26
             with archive.open(member) as sheet:
                 while block := sheet.read(8 << 20):
+                    has_errors = has_errors or b' t="e"' in block
                     rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})"', block)[-1:])])
                     for letters in set(re.findall(rb'c r="([A-Z]{2,3})\d', block)):
                         number = sum((c - 64) * 26**i for i, c in enumerate(reversed(letters)))
@@ -118,3 +129,4 @@ def _check_size(file: File) -> None:
                     f"limit is {MOST_WORKBOOK_CELLS:,} cells. Delete the stray cells, or save as "
                     "CSV."
                 )
+    return has_errors

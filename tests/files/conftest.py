@@ -1,0 +1,15 @@
+import pytest
+
+from fourfold._sources.files import columnar, decoding
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(folder):
+    pass
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(decoding, "_FIRST_BLOCK", 1)
+    monkeypatch.setattr(decoding, "_BLOCK", 1021)
+    monkeypatch.setattr(columnar, "_BATCH_VALUES", 1000)
