@@ -17,14 +17,18 @@ _HOMES = {
     "InputError": "errors",
     "Sweep": "_tables.sweep",
     "choose_threshold": "_analysis.thresholds",
+    "compare": "_api.compare",
     "evaluate": "_api.evaluate",
+    "interval": "_analysis.intervals",
     "load": "_tables.loading",
     "plot": "_render.plots",
 }
 __all__ = list(_HOMES)
 
 if _TYPE_CHECKING:
+    from fourfold._analysis.intervals import interval as interval
     from fourfold._analysis.thresholds import choose_threshold as choose_threshold
+    from fourfold._api.compare import compare as compare
     from fourfold._api.evaluate import evaluate as evaluate
     from fourfold._render.plots import plot as plot
     from fourfold._tables.counts import Counts as Counts

@@ -1,14 +1,26 @@
 """Choose a threshold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from fourfold._analysis.objectives import Best, Cost, Objective, best_states, read_objective
-from fourfold._analysis.ties import Ties, join_states, recommend
+from fourfold._analysis.goals import Goal, read_goal
+from fourfold._analysis.prevalence import check_restatable, read_prevalence
+from fourfold._analysis.quantities import Cost, Counted, Ledger
+from fourfold._analysis.ties import Ties, join_states, recommend, state_at
+from fourfold._metrics.outcomes import Outcomes
 from fourfold._tables.counts import Counts
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError
+from fourfold.errors import InputError, joined
+
+
+class InfeasibleError(InputError):
+    """No threshold meets the requirements. The message gives the closest that can be had."""
+
+    report: Any = None
+    """From `evaluate`, the report at that closest threshold."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +43,28 @@ class Decision:
     value: float
     counts: Counts
     ties: list[tuple[float, float]]
-    _objective: Objective = field(repr=False, compare=False)
+    _goal: Goal = field(repr=False, compare=False)
     _ties: Ties = field(repr=False, compare=False)
+    _ledger: Ledger = field(repr=False, compare=False)
+    """Every state of the sweep, as the goal saw it."""
+    _state: int = field(repr=False, compare=False)
+    _is_feasible: bool = field(repr=False, compare=False)
+    """If not, this is the threshold that comes closest to the requirements."""
+
+    @property
+    def _required_values(self) -> list[float]:
+        return [r.quantity.value(self._ledger[self._state]) for r in self._goal.requirements]
+
+    def _refusal(self) -> str:
+        requirements = self._goal.requirements
+        values = zip(requirements, self._required_values, strict=True)
+        reached = joined(
+            f"{r.condition.name} is {v:.4g}".replace("nan", "undefined") for r, v in values
+        )
+        return (
+            f"No threshold meets {joined(str(r.condition) for r in requirements)}. The closest is "
+            f"{self.threshold!r}, where {reached}. Relax a requirement."
+        )
 
 
 def choose_threshold(
@@ -42,6 +74,8 @@ def choose_threshold(
     cost_fn: float | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
+    require: str | Iterable[str] | None = None,
+    prevalence: float | None = None,
 ) -> Decision:
     """The threshold with the lowest total cost, or with the best value of a metric.
 
@@ -51,6 +85,9 @@ def choose_threshold(
         cost_fn: The cost of a miss.
         maximize: A metric to make as high as possible, instead of costs.
         minimize: A metric to make as low as possible.
+        require: Conditions that the threshold must meet, such as "recall>=0.95". If none does,
+            an InputError gives the closest.
+        prevalence: Restate costs and metrics for as many cases with this share of positives.
 
     >>> sweep = Sweep.from_scores([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2])
     >>> choose_threshold(sweep, cost_fn=10)
@@ -61,27 +98,42 @@ def choose_threshold(
             f"choose_threshold takes a Sweep, not {type(sweep).__name__}. "
             "Make one with Sweep.from_scores(y_true, y_score)."
         )
-    return decide(sweep, read_objective(cost_fp, cost_fn, maximize, minimize) or Cost(1, 1))
+    goal = read_goal(
+        cost_fp=cost_fp, cost_fn=cost_fn, maximize=maximize, minimize=minimize, require=require
+    )
+    decision = decide(sweep, goal or Goal(Cost(1, 1), -1), read_prevalence(prevalence))
+    if not decision._is_feasible:
+        raise InfeasibleError(decision._refusal())
+    return decision
 
 
-def decide(sweep: Sweep, objective: Objective) -> Decision:
-    """The best threshold by an objective."""
-    outcomes = sweep._steps.outcomes
-    allowed = np.ones(len(outcomes.tp), bool)
-    allowed[: sweep._first_state] = False
-    states = best_states(objective, outcomes, allowed)
-    if not len(states):
-        assert isinstance(objective, Best)
-        reason = objective.metric.why_undefined(outcomes[-1])
-        raise InputError(
-            f"{objective.name} is undefined at every threshold: with all flagged, {reason}. "
-            "Choose by another metric or by costs."
-        )
+def decide(
+    sweep: Sweep, goal: Goal, prevalence: float | None = None, row_costs: Outcomes | None = None
+) -> Decision:
+    """The best threshold by a goal or, if none meets its requirements, the closest."""
+    ledger = Ledger(sweep._steps.outcomes, row_costs, prevalence)
+    if prevalence is not None:
+        check_restatable(ledger.raw[0])
+    candidates = np.arange(len(ledger.raw.tp)) >= sweep._first_state
+    states = goal.best_states(ledger, candidates & goal.allowed(ledger))
+    is_feasible = bool(len(states))
+    if not is_feasible:
+        candidates &= ~np.isnan(goal.objective.values(ledger))
+        if not candidates.any():
+            assert isinstance(goal.objective, Counted)
+            reason = goal.objective.metric.why_undefined(ledger.raw[-1])
+            raise InputError(
+                f"{goal.objective.name} is undefined at every threshold: with all flagged, "
+                f"{reason}. Choose by another metric or by costs."
+            )
+        states = goal.best_states(ledger, goal.closest(ledger, candidates))
     ties = join_states(sweep, states)
     threshold = recommend(sweep, ties)
-    counts = sweep.at(threshold)
-    value = float(objective.exact(counts._outcomes))
-    return Decision(threshold, value, counts, ties.bounds, objective, ties)
+    state = state_at(sweep, threshold)
+    value = goal.objective.value(ledger[state])
+    return Decision(
+        threshold, value, sweep.at(threshold), ties.bounds, goal, ties, ledger, state, is_feasible
+    )
 
 
 def default_threshold(sweep: Sweep) -> tuple[float, Decision | None]:

@@ -1,22 +1,26 @@
 """From predictions to a report."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
-from fourfold._analysis.objectives import Cost, Objective, read_objective
-from fourfold._analysis.thresholds import decide, default_threshold
+from fourfold._analysis.cases import Cases
+from fourfold._analysis.conditions import read_conditions
+from fourfold._analysis.estimate import Settings
+from fourfold._analysis.goals import BY_ROW, Goal, read_goal
+from fourfold._analysis.thresholds import InfeasibleError
+from fourfold._api.arguments import as_texts, is_column, is_data, read_by, roles_of
 from fourfold._api.report import Report
+from fourfold._api.settle import settle
 from fourfold._api.tabulate import tabulate
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_number
 from fourfold._report.evaluation import Evaluation
 from fourfold._sources.reading import paths_in, read, saved_total
-from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles
+from fourfold._sources.source import ARGUMENTS, FileOptions, Reading, Request, Roles
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold.errors import InputError, check_choice, option
 
 
 def evaluate(
@@ -32,11 +36,20 @@ def evaluate(
     missing: Literal["drop", "wrong"] | None = None,
     sample_weight: Any = None,
     count: Any = None,
+    by: Any = None,
+    group: Any = None,
+    id: Any = None,  # noqa: A002
     threshold: float | None = None,
-    cost_fp: float | None = None,
-    cost_fn: float | None = None,
+    cost_fp: Any = None,
+    cost_fn: Any = None,
     maximize: str | None = None,
     minimize: str | None = None,
+    require: str | Iterable[str] | None = None,
+    prevalence: float | None = None,
+    interval: Literal["wilson", "exact", "bootstrap", "none"] | None = None,
+    seed: int = 0,
+    resamples: int | None = None,
+    check: str | Iterable[str] | None = None,
     sep: str | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -62,12 +75,26 @@ def evaluate(
             prediction as invalid. Otherwise a missing value is an error.
         sample_weight: The importance of each row.
         count: How many cases each row stands for.
+        by: What to slice by: a column, a list of names, or a dict of arrays. A tuple of names in
+            the list gives their combinations.
+        group: The group of each case, such as its patient. Intervals resample whole groups.
+        id: The id of each case. The report then lists some of the cases behind its counts.
         threshold: The threshold to report at. The default is 0.5 for scores between 0 and 1, and
             otherwise the one with the best Youden's J.
-        cost_fp: The cost of a false alarm. With either cost, the cheapest threshold is chosen.
+        cost_fp: The cost of a false alarm: a number or a column. With either cost, the cheapest
+            threshold is chosen.
         cost_fn: The cost of a miss. A cost that is left out is 1.
         maximize: A metric to choose the threshold by, instead of costs.
         minimize: The same for a metric to make as low as possible.
+        require: Conditions that the chosen threshold must meet, such as "recall>=0.95". If none
+            does, an InputError gives the closest.
+        prevalence: Restate metrics and costs for as many cases with this share of positives.
+        interval: "wilson" (the default) or "exact" for proportions, "bootstrap" for every metric,
+            or "none".
+        seed: The seed of the resampling.
+        resamples: How many resamples to draw. The default is 1,000, or fewer for a huge table.
+        check: Conditions on the results, such as "macro_f1>=0.8". `to_dict()["passed"]` says
+            whether all hold.
         sep: What separates a text file's columns, where it cannot be detected.
         decimal: A file's decimal mark, where it cannot be detected.
         encoding: A text file's encoding, where it cannot be detected.
@@ -80,57 +107,77 @@ def evaluate(
     >>> report.to_dict()["metrics"]["accuracy"]["value"]
     0.75
     """
-    objective = read_objective(cost_fp, cost_fn, maximize, minimize)
+    costs = {"cost_fp": cost_fp, "cost_fn": cost_fn}
+    cost_columns = {name: cost for name, cost in costs.items() if is_column(cost)}
+    costs |= dict.fromkeys(cost_columns, BY_ROW)
+    goal = read_goal(**costs, maximize=maximize, minimize=minimize, require=require)
+    check_choice("interval", interval, ("wilson", "exact", "bootstrap", "none"))
+    settings = Settings.read(interval, seed, resamples, prevalence)
+    checks = read_conditions(check, "check")
     threshold = None if threshold is None else read_number(threshold, "threshold")
-    request = Request(missing, ignore, labels, pos_label, bool(lower_is_positive))
+    request = Request(
+        missing, ignore, labels, pos_label, bool(lower_is_positive), keeps_rows=id is not None
+    )
     options = FileOptions(
         sep=sep,
         decimal=decimal,
         encoding=encoding,
         sheet=sheet,
-        na=as_list(na),
+        na=as_texts(na),
         ignore_case=ignore_case,
         transpose=transpose,
     )
-    if data is None and y_pred is None and y_score is None and _is_data(y_true):
+    if data is None and y_pred is None and y_score is None and is_data(y_true):
         data, y_true = y_true, None
-    given = {
-        "truth": y_true,
-        "preds": y_pred,
-        "scores": y_score,
-        "weight": sample_weight,
-        "count": count,
-    }
-    roles = {role: [column] for role, column in given.items() if column is not None}
+    roles = roles_of(truth=y_true, preds=y_pred, scores=y_score, weight=sample_weight, count=count)
+    roles |= roles_of(group=group, id=id, **cost_columns)
+    by_columns, by_names, crossings = read_by(by, has_data=data is not None)
+    if by_columns:
+        roles["by"] = by_columns
 
     paths = paths_in(data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
     if table is not None:
         _refuse_for_tables(roles, request, options)
         matrix, sweep = (None, table) if isinstance(table, Sweep) else (table, None)
-        evaluation = _settle(matrix, sweep, threshold, objective)
+        evaluation = settle(matrix, sweep, threshold, goal, settings.prevalence)
     else:
         reading = read(data, paths, roles, request, options)
-        evaluation = _settle(*tabulate(reading, request), threshold, objective)
-        evaluation = replace(evaluation, columns=reading.names, notes=reading.notes)
-    return Report(replace(evaluation, files=tuple(map(str, paths))), paths)
+        evaluation = _of_rows(reading, request, threshold, goal, settings)
+        names = [name or reading.names["by"][place] for place, name in enumerate(by_names)]
+        slicings = [{names[p]: reading.rows.by[p] for p in places} for places in crossings]
+        evaluation = replace(evaluation, by=slicings)
+    files = tuple(map(str, paths))
+    report = Report(replace(evaluation, settings=settings, checks=checks, files=files), paths)
+    if report.decision is not None and not report.decision._is_feasible:
+        error = InfeasibleError(report.decision._refusal())
+        error.report = report
+        raise error
+    return report
 
 
-def as_list(texts: str | Iterable[str] | None) -> list[str] | None:
-    """An option that may be given once or several times."""
-    if texts is None:
-        return None
-    return (
-        [str(text) for text in texts]
-        if isinstance(texts, Iterable) and not isinstance(texts, str)
-        else [str(texts)]
-    )
-
-
-def _is_data(value: object) -> bool:
-    return isinstance(value, str | os.PathLike | ConfusionMatrix | Sweep) or hasattr(
-        type(value), "columns"
-    )
+def _of_rows(
+    reading: Reading,
+    request: Request,
+    threshold: float | None,
+    goal: Goal | None,
+    settings: Settings,
+) -> Evaluation:
+    rows, (matrix, sweep) = reading.rows, tabulate(reading, request)
+    has_own_costs, row_costs = bool(rows.cost_fp or rows.cost_fn), None
+    if has_own_costs and sweep is not None:
+        cases = Cases.of(rows, sweep._classes, 0, lower_is_positive=request.lower_is_positive)
+        row_costs = cases.cost_by_state(sweep)
+    found = settle(matrix, sweep, threshold, goal, settings.prevalence, row_costs)
+    if has_own_costs or rows.by or rows.group or rows.id:
+        cases = Cases.of(
+            rows,
+            found.matrix._classes,
+            found.threshold,
+            lower_is_positive=request.lower_is_positive,
+        )
+        found = replace(found, cases=cases, ids=rows.id)
+    return replace(found, columns=reading.names, notes=reading.notes)
 
 
 def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:
@@ -139,49 +186,6 @@ def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> 
     ]
     for name in (*(ARGUMENTS.get(role, role) for role in roles), *asked, *options.used()):
         raise InputError(
-            f"{option(name)} applies to rows, and a table is already counted. "
-            "Give it when making the table."
+            f"{option(name)} needs rows, and a table is already counted. "
+            "Give the predictions themselves instead."
         )
-
-
-def _settle(
-    matrix: ConfusionMatrix | None,
-    sweep: Sweep | None,
-    threshold: float | None,
-    objective: Objective | None,
-) -> Evaluation:
-    """Decide which threshold the report is at, if any."""
-    cost = objective if isinstance(objective, Cost) else None
-    if sweep is None:
-        assert matrix is not None
-        if threshold is not None or (objective and not cost):
-            raise InputError(
-                "A threshold needs scores, and there are only predicted classes. "
-                f"Give the scores with {option('y_score')}."
-            )
-        if cost and matrix._classes.positive is None:
-            raise InputError(
-                f"Costs need two classes and a positive one. Name it with {option('pos_label')}."
-            )
-        return Evaluation(matrix=matrix, cost=cost)
-
-    decision = None if objective is None else decide(sweep, objective)
-    source: Literal["given", "default", "chosen", "data"]
-    if threshold is not None:
-        source = "given"
-    elif decision:
-        threshold, source = decision.threshold, "chosen"
-    elif matrix is not None:
-        return Evaluation(matrix=matrix, sweep=sweep)
-    else:
-        threshold, decision = default_threshold(sweep)
-        source = "data" if decision else "default"
-    return Evaluation(
-        matrix=sweep._matrix_at(threshold),
-        set_aside=matrix,
-        sweep=sweep,
-        threshold=threshold,
-        threshold_source=source,
-        decision=decision,
-        cost=cost,
-    )

@@ -26,8 +26,12 @@ class Result(ABC):
 
     _SUFFIXES: Sequence[str] = (".html", ".json", ".md", ".txt")
 
-    def __init__(self, model: Record, inputs: Sequence[Path]) -> None:
+    def __init__(
+        self, model: Record, inputs: Sequence[Path], notes: Sequence[tuple[str, str]]
+    ) -> None:
         self._model, self._inputs = model, inputs
+        self._notes = notes
+        """The findings about how the input was read."""
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data that is strict JSON.
@@ -110,7 +114,7 @@ class Report(Result):
     _SUFFIXES = (*Result._SUFFIXES, ".csv", *_PICTURES, ".fourfold")
 
     def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
-        super().__init__(build_model(evaluation), inputs)
+        super().__init__(build_model(evaluation), inputs, evaluation.notes)
         self._evaluation = evaluation
         self.matrix: ConfusionMatrix = evaluation.matrix
         self.sweep: Sweep | None = evaluation.sweep

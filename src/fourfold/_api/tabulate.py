@@ -18,6 +18,15 @@ _FEWEST_IDS = 50
 
 def tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None, Sweep | None]:
     """The matrix of the predictions and the sweep of the scores, each if there are any."""
+    try:
+        return _tabulate(reading, request)
+    except InputError as error:
+        # A stray third class is often another spelling, for which a note has the remedy.
+        hints = [message for code, message in reading.notes if code.startswith(("labels_", "na_"))]
+        raise InputError(" ".join([str(error), *hints])) from None
+
+
+def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None, Sweep | None]:
     rows, labels, pos_label = reading.rows, request.labels, request.pos_label
     if pos_label is not None:
         pos_label = reading.as_label(pos_label)

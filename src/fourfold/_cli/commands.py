@@ -1,21 +1,17 @@
 """The commands."""
 
-import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 import fourfold
 from fourfold._cli import flags
-from fourfold._cli.terminal import emit, open_in_browser, progress_display, scratch_page, show, warn
+from fourfold._cli.delivery import deliver, work
+from fourfold._cli.terminal import emit, open_in_browser, scratch_page, show
 from fourfold._render.markdown import as_markdown
 from fourfold._writing import write_one
 from fourfold.errors import InputError
-
-if TYPE_CHECKING:
-    from fourfold._api.report import Result
 
 app = typer.Typer(
     add_completion=False,
@@ -45,10 +41,12 @@ def overview(
     fourfold report predictions.csv                How good is it?
     fourfold report predictions.csv --cost-fn 10   Which threshold?
     fourfold report predictions.csv --open         Explore it
+    fourfold compare old.csv new.csv               Is it better?
     fourfold simulate                              Learn why
     ```
 
-    Exit status: 0 done, 2 bad input or usage.
+    Exit status: 0 done, 1 a check failed or no threshold meets the requirements,
+    2 bad input or usage.
     """
 
 
@@ -60,6 +58,9 @@ def report(
     score: flags.Score = None,
     weight: flags.Weight = None,
     count: flags.Count = None,
+    by: flags.By = None,
+    group: flags.Group = None,
+    id_column: flags.Id = None,
     positive: flags.Positive = None,
     lower_is_positive: flags.LowerIsPositive = False,
     labels: flags.Labels = None,
@@ -70,6 +71,12 @@ def report(
     cost_fn: flags.CostFn = None,
     maximize: flags.Maximize = None,
     minimize: flags.Minimize = None,
+    require: flags.Require = None,
+    prevalence: flags.Prevalence = None,
+    interval: flags.Interval = None,
+    seed: flags.Seed = 0,
+    resamples: flags.Resamples = None,
+    check: flags.Check = None,
     sep: flags.Sep = None,
     decimal: flags.DecimalMark = None,
     encoding: flags.Encoding = None,
@@ -87,6 +94,8 @@ def report(
     fourfold report predictions.csv
     fourfold report predictions.csv --cost-fp 1 --cost-fn 10
     fourfold report trial.csv --truth outcome --score marker --positive ill
+    fourfold report fraud.csv --cost-fn amount --require 'flagged<=300'
+    fourfold report predictions.csv --by region --check 'macro_f1>=0.8'
     fourfold report predictions.csv -o page.html -o matrix.png
     ```
     """
@@ -94,11 +103,11 @@ def report(
     from fourfold._sources.reading import paths_in
 
     Report._check_outputs(output or (), paths_in(files))
-    with progress_display():
-        result = fourfold.evaluate(
+    result = work(
+        lambda: fourfold.evaluate(
             truth,
-            pred,
-            y_score=score,
+            flags.only(pred, "--pred"),
+            y_score=flags.only(score, "--score"),
             data=files,
             pos_label=positive,
             lower_is_positive=lower_is_positive,
@@ -108,8 +117,17 @@ def report(
             sample_weight=weight,
             count=count,
             threshold=threshold,
-            cost_fp=cost_fp,
-            cost_fn=cost_fn,
+            by=by and [tuple(names.split(",")) for names in by],
+            group=group,
+            id=id_column,
+            cost_fp=flags.number_or_column(cost_fp),
+            cost_fn=flags.number_or_column(cost_fn),
+            require=require,
+            prevalence=prevalence,
+            interval=interval,
+            seed=seed,
+            resamples=resamples,
+            check=check,
             maximize=maximize,
             minimize=minimize,
             sep=sep,
@@ -120,7 +138,84 @@ def report(
             ignore_case=ignore_case,
             transpose=transpose,
         )
-    _deliver(result, result._evaluation.notes, output_format, output or (), open_page)
+    )
+    deliver(result, output_format, output or (), open_page=open_page)
+
+
+@app.command()
+def compare(
+    files: flags.Files,
+    truth: flags.Truth = None,
+    pred: flags.Preds = None,
+    score: flags.Scores = None,
+    weight: flags.Weight = None,
+    count: flags.Count = None,
+    group: flags.Group = None,
+    id_column: flags.Id = None,
+    positive: flags.Positive = None,
+    lower_is_positive: flags.LowerIsPositive = False,
+    labels: flags.Labels = None,
+    ignore: flags.Ignore = None,
+    missing: flags.Missing = None,
+    threshold: flags.Threshold = None,
+    seed: flags.Seed = 0,
+    resamples: flags.Resamples = None,
+    check: flags.Check = None,
+    sep: flags.Sep = None,
+    decimal: flags.DecimalMark = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    na: flags.Na = None,
+    ignore_case: flags.IgnoreCase = False,
+    output_format: flags.Format = "text",
+    output: flags.ComparisonOutputs = None,
+    open_page: flags.Open = False,
+) -> None:
+    """Test whether model b differs from model a on the same cases.
+
+    A check passes only if the whole interval of b - a meets it.
+
+    ```
+    fourfold compare a.csv b.csv --id case
+    fourfold compare both.csv --score old --score new
+    fourfold compare a.csv b.csv --check 'macro_f1>=-0.01'
+    ```
+    """
+    from fourfold._api.compare import Comparison
+    from fourfold._sources.reading import paths_in
+
+    if len(files) > 2 or any(len(names or ()) > 2 for names in (pred, score)):
+        raise InputError("compare takes two models. Give two files, or two columns of one.")
+    Comparison._check_outputs(output or (), [path for file in files for path in paths_in(file)])
+    preds, scores = (names[0] if names and len(names) == 1 else names for names in (pred, score))
+    result = work(
+        lambda: fourfold.compare(
+            truth,
+            preds,
+            y_score=scores,
+            data=files if len(files) == 2 else files[0],
+            pos_label=positive,
+            lower_is_positive=lower_is_positive,
+            labels=flags.split_labels(labels),
+            ignore=ignore,
+            missing=missing,
+            sample_weight=weight,
+            count=count,
+            group=group,
+            id=id_column,
+            threshold=threshold,
+            check=check,
+            seed=seed,
+            resamples=resamples,
+            sep=sep,
+            decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
+            na=na,
+            ignore_case=ignore_case,
+        )
+    )
+    deliver(result, output_format, output or (), open_page=open_page)
 
 
 @app.command()
@@ -154,29 +249,3 @@ def metrics(
         show(glossary_blocks())
     else:
         emit(as_markdown(glossary_blocks()).encode())
-
-
-def _deliver(
-    result: "Result",
-    notes: Sequence[tuple[str, str]],
-    output_format: str,
-    outputs: Sequence[Path],
-    open_page: bool,
-) -> None:
-    from fourfold._api.report import as_bytes
-
-    # On a terminal the report itself is about to show them.
-    if output_format != "text" or not sys.stdout.isatty():
-        for _, message in notes:
-            warn(message)
-    page = next((path for path in outputs if path.suffix.lower() == ".html"), None)
-    if open_page and page is None:
-        page = scratch_page()
-        outputs = [*outputs, page]
-    result._save_all(outputs)
-    if open_page and page is not None:
-        open_in_browser(page)
-    if output_format == "text":
-        show(result._blocks())
-    else:
-        emit(as_bytes(result._writers()[".json" if output_format == "json" else ".md"]()))

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
+from fourfold.errors import InputError
+
 
 def _flag(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(
@@ -25,6 +27,10 @@ def _choice(text: str, metavar: str) -> Any:
     return _flag("Threshold", text, metavar)
 
 
+def _certainty(text: str, metavar: str | None = None) -> Any:
+    return _flag("Intervals and checks", text, metavar)
+
+
 def _reading(text: str, metavar: str | None = None, *names: str) -> Any:
     return _flag("Reading (needed only where a file is ambiguous)", text, metavar, *names)
 
@@ -39,10 +45,21 @@ Files: TypeAlias = Annotated[
     ),
 ]
 Truth: TypeAlias = Annotated[str | None, _column("The true class. Detected if left out.")]
-Pred: TypeAlias = Annotated[str | None, _column("The predicted class. Detected if left out.")]
+Pred: TypeAlias = Annotated[list[str] | None, _column("The predicted class. Detected if left out.")]
 Score: TypeAlias = Annotated[
-    str | None, _column("The score of the positive class. Detected if left out.")
+    list[str] | None, _column("The score of the positive class. Detected if left out.")
 ]
+Preds: TypeAlias = Annotated[
+    list[str] | None, _column("The predicted class; twice for two columns.")
+]
+Scores: TypeAlias = Annotated[list[str] | None, _column("The score; twice for two columns.")]
+By: TypeAlias = Annotated[
+    list[str] | None, _column("Slice by it. Repeatable; A,B gives their combinations.")
+]
+Group: TypeAlias = Annotated[
+    str | None, _column("Cases that belong together, such as a patient's.")
+]
+Id: TypeAlias = Annotated[str | None, _column("What names each case.", "--id")]
 Weight: TypeAlias = Annotated[str | None, _column("The importance of each row.")]
 Count: TypeAlias = Annotated[str | None, _column("How many cases each row stands for.")]
 
@@ -61,10 +78,25 @@ Missing: TypeAlias = Annotated[
 ]
 
 Threshold: TypeAlias = Annotated[float | None, _choice("Report at this threshold.", "T")]
-CostFp: TypeAlias = Annotated[float | None, _choice("The cost of a false alarm (else 1).", "N")]
-CostFn: TypeAlias = Annotated[float | None, _choice("The cost of a miss (else 1).", "N")]
+CostFp: TypeAlias = Annotated[str | None, _choice("The cost of a false alarm (else 1).", "N|COL")]
+CostFn: TypeAlias = Annotated[str | None, _choice("The cost of a miss (else 1).", "N|COL")]
 Maximize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's highest.", "METRIC")]
 Minimize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's lowest.", "METRIC")]
+Require: TypeAlias = Annotated[
+    list[str] | None, _choice("Such as 'recall>=0.95'. Repeatable.", "RULE")
+]
+Prevalence: TypeAlias = Annotated[
+    float | None, _choice("Restate for this share of positives.", "P")
+]
+
+Interval: TypeAlias = Annotated[
+    Literal["wilson", "exact", "bootstrap", "none"] | None, _certainty("How intervals are made.")
+]
+Seed: TypeAlias = Annotated[int, _certainty("The seed of the resampling (else 0).", "N")]
+Resamples: TypeAlias = Annotated[int | None, _certainty("How many resamples to draw.", "N")]
+Check: TypeAlias = Annotated[
+    list[str] | None, _certainty("Exit 1 unless it holds. Repeatable.", "RULE")
+]
 
 Sep: TypeAlias = Annotated[str | None, _reading("What separates the columns.", "CHAR")]
 DecimalMark: TypeAlias = Annotated[Literal[".", ","] | None, _reading("The decimal mark.")]
@@ -94,7 +126,28 @@ Outputs: TypeAlias = Annotated[
         "--output",
     ),
 ]
+ComparisonOutputs: TypeAlias = Annotated[
+    list[Path] | None,
+    _flag("Output", "Also write a file: .html, .json, .md or .txt.", "FILE", "-o", "--output"),
+]
 Open: TypeAlias = Annotated[bool, _flag("Output", "Open the page in a browser.", "", "--open")]
+
+
+def number_or_column(text: str | None) -> float | str | None:
+    """A cost: a number if it reads as one, else a column's name."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
+def only(names: list[str] | None, flag: str) -> str | None:
+    """The one column that a flag names. A second would silently take the first one's place."""
+    if names and len(names) > 1:
+        raise InputError(
+            f"{flag} is given {len(names)} times. For two models, use fourfold compare."
+        )
+    return names[0] if names else None
 
 
 def split_labels(text: str | None) -> list[str] | str | None:

@@ -132,6 +132,13 @@ def joint_norm(norms: Array) -> float:
     return math.sqrt(np.square(norms / unit).sum()) * unit
 
 
+def effective_size(mass: Mass) -> float:
+    """How many cases of equal weight would tell as much (Kish)."""
+    if mass.norm is None or not mass.size:
+        return mass.total_cases
+    return float(mass.total / joint_norm(mass.norm)) ** 2
+
+
 def as_counts(counts: Array) -> Array:
     """Whole numbers as int64."""
     check_total(float(counts.sum(dtype=np.float64)), whole=True)

@@ -34,6 +34,11 @@ class Columns:
     scores: tuple[Column, ...] = ()
     weight: Column | None = None
     count: Column | None = None
+    cost_fp: Column | None = None
+    cost_fn: Column | None = None
+    by: tuple[Labels, ...] = ()
+    group: Labels | None = None
+    id: Labels | None = None
 
     def __iter__(self) -> Iterator[Column]:
         for role in _ROLES:
@@ -58,6 +63,8 @@ class Rows(Columns):
     """Checked columns. Only `align` makes them."""
 
     mass: Mass
+    given: int
+    """How many rows there were before any was left out."""
     gaps: Gaps = Gaps()
     origin: Origin = field(default_factory=Origin)
     kept: Array | None = None
@@ -70,6 +77,12 @@ class Rows(Columns):
         kept = rows if self.kept is None else self.kept[rows]
         columns = self.changed(lambda column: column.take(rows))
         return replace(self, **columns, mass=self.mass.take(rows), kept=kept, gaps=Gaps())
+
+    def without_ignored(self) -> Self:
+        """The rows with none of the ignored label left among them."""
+        if self.ignore is None or not (ignored := self.truth.equals(self.ignore)).any():
+            return self
+        return self.take(np.flatnonzero(~ignored))
 
     def describe(self, mask: Array) -> tuple[int, str]:
         """The first of the marked rows, and a phrase that points at it in the user's input."""
@@ -122,15 +135,16 @@ def align(
 
     _check_ignorable(columns.truth, ignore)
     counted = _counted(columns, ignore)
-    for amounts, whole in ((columns.weight, False), (columns.count, True)):
+    for amounts in (columns.weight, columns.count, columns.cost_fp, columns.cost_fn):
         if amounts is not None:
-            check_amounts(amounts, origin, counted, whole=whole)
+            check_amounts(amounts, origin, counted, whole=amounts is columns.count)
     gaps, dropped = _find_gaps(columns, missing, origin, counted, pooled)
     if dropped is not None:
         counted = ~dropped if counted is None else counted & ~dropped
     for labels in (columns.truth, *columns.preds):
         check_labels(labels, origin, counted)
 
+    given = len(columns.truth.data)
     kept = None if counted is None else np.flatnonzero(counted)
     if kept is not None:
         if not len(kept):
@@ -147,7 +161,7 @@ def align(
         "weight": None,
         "count": None,
     }
-    return Rows(**roles, mass=mass, gaps=gaps, origin=origin, kept=kept, ignore=ignore)
+    return Rows(**roles, mass=mass, given=given, gaps=gaps, origin=origin, kept=kept, ignore=ignore)
 
 
 def nothing_left_error() -> InputError:

@@ -1,8 +1,10 @@
 """What a metric's entry holds. The entries themselves are in `catalog`."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -77,6 +79,14 @@ class CountMetric(Metric):
     of_matrix: Callable[[Grid], Array] | None = None
     """Its value over many classes, where that is not an average."""
     is_ratio: bool = True
+
+    @cached_property
+    def trials(self) -> str | None:
+        """Its denominator, if it is the share that some cells have of some more."""
+        if found := re.fullmatch(r"\(?([a-z +]+)\)? / \(([a-z +]+)\)", self.formula):
+            hits, trials = (set(side.split(" + ")) for side in found.groups())
+            return found[2] if hits < trials else None
+        return None
 
     def value(self, outcomes: Outcomes, *, zero_division: float | None = None) -> float:
         """Its value for single counts, rounded once."""

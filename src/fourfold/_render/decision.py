@@ -1,11 +1,11 @@
-"""The part of a report that says which threshold to ship."""
+"""The part of a report that says which threshold to ship, and whether the checks pass."""
 
 from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.records import figure, in_sentence, title_of
 from fourfold._report.entries import Record
-from fourfold._report.figures import amount, exact
+from fourfold._report.figures import amount, exact, percent
 from fourfold.errors import joined
 
 _MOST_TIES = 8
@@ -17,42 +17,104 @@ def rule(model: Record, threshold: float) -> str:
 
 
 def decision_blocks(model: Record) -> Iterator[Block]:
-    """The chosen threshold with its ties, and its cost beside the alternatives."""
+    """The chosen threshold with its ties, its cost beside the alternatives, and how sure it is."""
     decision, cost = model.get("decision"), model.get("cost")
     if decision:
-        name, threshold = decision["objective"], exact(decision["threshold"])
-        value = figure(decision["value"], name)
-        if name == "cost":
-            yield Heading(f"Cheapest threshold: {threshold}")
-            goal = f"The total cost there is {value}."
-        else:
-            extreme = "highest" if decision["direction"] == "maximize" else "lowest"
-            yield Heading(
-                f"Threshold with the {extreme} {in_sentence(title_of(name))}: {threshold}"
-            )
-            goal = f"{title_of(name)} there is {value}."
-        yield Paragraph(f"{goal} {_ties(model)}")
+        name = decision["objective"]
+        subject = "The total cost" if name == "cost" else title_of(name)
+        yield Heading(f"{_what_was_chosen(decision)}: {exact(decision['threshold'])}")
+        yield Paragraph(f"{subject} there is {figure(decision['value'], name)}. {_ties(model)}")
     elif cost:
         yield Heading("Cost")
     if cost:
-        yield Paragraph(
-            f"A false alarm costs {amount(cost['fp'])} and a miss {amount(cost['fn'])}."
-        )
+        alarm, miss = (_price(model, cell) for cell in ("fp", "fn"))
+        yield Paragraph(f"A false alarm costs {alarm} and a miss {miss}.")
         yield Table(["", "Total cost"], [[what, amount(price)] for what, price in _prices(model)])
+    if decision and "requirements" in decision:
+        yield _requirements(decision)
+    if decision and "stability" in decision:
+        yield Paragraph(_stability(decision))
+
+
+def check_blocks(model: Record) -> Iterator[Block]:
+    """Whether each check passed."""
+    if checks := model.get("checks"):
+        yield Heading("Checks passed" if model["passed"] else "Checks FAILED")
+        rows = [
+            [
+                check["rule"],
+                figure(check["value"], check["metric"]),
+                "passed" if check["passed"] else "FAILED",
+            ]
+            for check in checks
+        ]
+        failed = frozenset((row, 2) for row, check in enumerate(checks) if not check["passed"])
+        yield Table(["Check", "Value", "Result"], rows, errors=failed)
+
+
+def _what_was_chosen(decision: Record) -> str:
+    if not decision.get("feasible", True):
+        return "No threshold meets the requirements. The closest"
+    allowed = " allowed" * ("requirements" in decision)
+    if decision["objective"] == "cost":
+        return f"Cheapest threshold{allowed}"
+    extreme = "highest" if decision["direction"] == "maximize" else "lowest"
+    return f"Threshold with the {extreme} {in_sentence(title_of(decision['objective']))}{allowed}"
+
+
+def _price(model: Record, cell: str) -> str:
+    if not isinstance(price := model["cost"][cell], str):
+        return amount(price)
+    column = model.get("columns", {}).get(f"cost_{cell}")
+    return f"its row's {column or 'own cost'}"
 
 
 def _prices(model: Record) -> Iterator[tuple[str, float]]:
     cost, decision = model["cost"], model.get("decision")
     if decision:
-        yield f"{rule(model, decision['threshold'])} (cheapest)", decision["value"]
-    if model.get("threshold_source") == "given":
-        yield f"{rule(model, model['threshold'])} (given)", cost["total"]
-    if "default_threshold" in cost:
+        how = "chosen" if "requirements" in decision else "cheapest"
+        yield f"{rule(model, decision['threshold'])} ({how})", cost["at_decision"]
+        if model["threshold_source"] == "given":
+            yield f"{rule(model, model['threshold'])} (given)", cost["total"]
         yield f"{rule(model, cost['default_threshold'])} (default)", cost["at_default"]
-    if "predictions" in cost or "default_threshold" not in cost:
+    if "predictions" in cost or not decision:
         yield "the predicted classes", cost.get("predictions", cost["total"])
     yield "flag nothing", cost["flag_nothing"]
     yield "flag everything", cost["flag_all"]
+
+
+def _requirements(decision: Record) -> Table:
+    requirements = decision["requirements"]
+    rows = [
+        [
+            each["rule"],
+            figure(each["value"], each["metric"]),
+            "yes" if each["met"] else "NO",
+            percent(each["fails_on_new_data"], 0) if "stability" in decision else "",
+        ]
+        for each in requirements
+    ]
+    header = ["Requirement", "Value", "Met", "Fails on new data" * ("stability" in decision)]
+    unmet = frozenset((row, 2) for row, each in enumerate(requirements) if not each["met"])
+    return Table(header, rows, errors=unmet)
+
+
+def _stability(decision: Record) -> str:
+    found, name = decision["stability"], decision["objective"]
+    low, high = (exact(float(f"{end:.4g}")) for end in found["range"])
+    text = (
+        f"Thresholds from {low} to {high} are nearly as good: the best one lay there in 95% of "
+        f"{found['resamples']:,} resamples."
+    )
+    if found["out_of_bag"] is not None:
+        text += (
+            f" The best value flatters. On the cases that a resample left out, "
+            f"{'the cost' if name == 'cost' else in_sentence(title_of(name))} came to "
+            f"{figure(found['out_of_bag'], name)}."
+        )
+    if infeasible := found["infeasible_resamples"]:
+        text += f" In {infeasible:,} resamples no threshold could be chosen."
+    return text
 
 
 def _ties(model: Record) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from fourfold._metrics.names import find
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.classes import class_blocks, matrix_blocks
-from fourfold._render.decision import decision_blocks, rule
-from fourfold._render.records import shown, title_of
+from fourfold._render.decision import check_blocks, decision_blocks, rule
+from fourfold._render.failures import case_blocks, slice_blocks
+from fourfold._render.records import methods_used, shown, span, title_of
 from fourfold._report.entries import Record, headline_metrics
 from fourfold._report.figures import amount, decimal, percent
 from fourfold._report.findings import commonest_class
@@ -17,11 +18,14 @@ def report_blocks(model: Record) -> Iterator[Block]:
     """The whole report."""
     yield Heading(headline(model))
     yield from (Paragraph(line, quiet=True) for line in provenance(model))
-    yield metric_table(model)
+    yield from metric_blocks(model)
+    yield from check_blocks(model)
     yield from decision_blocks(model)
     yield from finding_blocks(model)
+    yield from slice_blocks(model)
     yield from matrix_blocks(model)
     yield from class_blocks(model)
+    yield from case_blocks(model)
 
 
 def finding_blocks(model: Record) -> Iterator[Block]:
@@ -36,7 +40,8 @@ def headline(model: Record) -> str:
     cases = plural(model["n"], "case")
     if "positive" not in model:
         return f"{cases} in {plural(len(model['labels']), 'class')}"
-    prevalence = model["metrics"]["prevalence"]["value"]
+    counts = model["counts"]
+    prevalence = (counts["tp"] + counts["fn"]) / total if (total := sum(counts.values())) else None
     whole = "the weight" if "total_weight" in model else "them"
     share = "" if prevalence is None else f" ({percent(prevalence)} of {whole})"
     return f"{cases}, positive class {quoted(model['positive'])}{share}"
@@ -53,11 +58,18 @@ def provenance(model: Record) -> Iterator[str]:
             f"Weighted: the weights add up to {amount(model['total_weight'])}, and are as "
             f"informative as {plural(round(model['effective_n']), 'equal case')}."
         )
+    if "groups" in model:
+        yield f"The cases come in {plural(model['groups'], 'group')}, which are resampled whole."
+    if "target_prevalence" in model:
+        yield (
+            "Metrics and costs are restated for a prevalence of "
+            f"{100 * model['target_prevalence']:.10g}%. The counts are those of the data."
+        )
     if "threshold" in model:
         how = {
             "given": "as given",
             "default": "the default",
-            "chosen": "as chosen below",
+            "chosen": "as chosen",
             "data": "chosen from the data",
         }[model["threshold_source"]]
         aside = " The predicted classes are set aside." if "predictions_set_aside" in model else ""
@@ -66,13 +78,17 @@ def provenance(model: Record) -> Iterator[str]:
         yield "The counts come from the predictions, and the areas from the scores."
 
 
-def metric_table(model: Record) -> Table:
-    """The headline metrics, each beside what no skill would score."""
-    rows = []
-    for name, record in headline_metrics(model).items():
+def metric_blocks(model: Record) -> Iterator[Block]:
+    """The headline metrics, each with its interval and beside what no skill would score."""
+    records, rows = headline_metrics(model), []
+    for name, record in records.items():
         baseline, how = _baseline(model, name)
-        rows.append([title_of(name), shown(record, name), baseline, record.get("undefined", how)])
-    return Table(["", "Value", "Baseline", ""], rows, words=(0, 3))
+        remark = record.get("undefined", how)
+        rows.append([title_of(name), shown(record, name), span(record, name), baseline, remark])
+    methods = methods_used(records)
+    yield Table(["", "Value", "95% interval" * bool(methods), "Baseline", ""], rows, words=(0, 4))
+    if methods:
+        yield Paragraph(methods, quiet=True)
 
 
 def _baseline(model: Record, name: str) -> tuple[str, str]:

@@ -1,13 +1,18 @@
 """A metric's record as text."""
 
+from collections import defaultdict
+
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.names import find
 from fourfold._report.entries import Record
 from fourfold._report.figures import UNDEFINED, amount, decimal
+from fourfold.errors import joined, plural
 
 
 def title_of(name: str) -> str:
     """`Macro F1` for `macro_f1`."""
+    if name == "cost":
+        return "Cost"
     metric, average = find(name)
     return f"{average.title()} {in_sentence(metric.title)}" if average else metric.title
 
@@ -32,3 +37,24 @@ def figure(value: float | None, name: str) -> str:
 def shown(record: Record, name: str) -> str:
     """A record's value."""
     return figure(record["value"], name)
+
+
+def span(record: Record, name: str) -> str:
+    """A record's interval, if it has one."""
+    return (
+        f"{figure(record['low'], name)} to {figure(record['high'], name)}"
+        if "low" in record
+        else ""
+    )
+
+
+def methods_used(records: dict[str, Record]) -> str:
+    """Which method made which interval, and in how many resamples a metric was undefined."""
+    by_method = defaultdict(list)
+    for name, record in records.items():
+        if "method" in record:
+            lost = record.get("undefined_resamples")
+            remark = f" (undefined in {plural(lost, 'resample')})" if lost else ""
+            by_method[record["method"]].append(in_sentence(title_of(name)) + remark)
+    uses = "; ".join(f"{method} for {joined(titles)}" for method, titles in by_method.items())
+    return f"Intervals: {uses}." if uses else ""

@@ -50,8 +50,8 @@ def _per_threshold(evaluation: Evaluation) -> bytes:
         **vars(outcomes),
         **dict(zip(_PER_THRESHOLD, metrics, strict=True)),
     }
-    if evaluation.cost is not None:
-        columns["cost"] = evaluation.cost.values(outcomes)
+    if evaluation.cost is not None and evaluation.decision is not None:
+        columns["cost"] = evaluation.cost.values(evaluation.decision._ledger[sweep._first_state :])
     return pl.DataFrame(columns, nan_to_null=True).write_csv().encode()
 
 

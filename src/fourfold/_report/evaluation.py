@@ -1,13 +1,22 @@
 """Everything that an evaluation found out, before it is put into words or plain data."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, TypeAlias
 
-from fourfold._analysis.objectives import Cost
+from fourfold._analysis.cases import Cases
+from fourfold._analysis.conditions import Condition
+from fourfold._analysis.estimate import Settings
+from fourfold._analysis.goals import Goal
+from fourfold._analysis.quantities import Cost
+from fourfold._analysis.slices import Slice, split
 from fourfold._analysis.thresholds import Decision
-from fourfold._metrics.outcomes import Outcomes
+from fourfold._columns.labels import Labels
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
+
+ThresholdSource: TypeAlias = Literal["given", "default", "chosen", "data"]
+"""`data` is a default that had to be chosen from the data."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,15 +29,33 @@ class Evaluation:
     """The matrix of the predictions, when a threshold on the scores has taken their place."""
     threshold: float | None = None
     """None when the matrix comes from predictions."""
-    threshold_source: Literal["given", "default", "chosen", "data"] | None = None
-    """`data` is a default that had to be chosen from the data."""
+    threshold_source: ThresholdSource | None = None
+    goal: Goal | None = None
     decision: Decision | None = None
-    cost: Cost | None = None
+    settings: Settings = field(default_factory=Settings)
+    checks: list[Condition] = field(default_factory=list)
+    cases: Cases | None = None
+    """The rows, if groups, slices, ids or their own costs need them."""
+    by: list[dict[str, Labels]] = field(default_factory=list)
+    ids: Labels | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     files: tuple[str, ...] = ()
     notes: list[tuple[str, str]] = field(default_factory=list)
 
     @property
-    def outcomes(self) -> Outcomes | None:
-        """The four counts of the positive class, if there is one."""
-        return self.matrix._outcomes
+    def cost(self) -> Cost | None:
+        """The costs of the two errors, if any were given."""
+        return None if self.goal is None else self.goal.cost
+
+    @property
+    def asked(self) -> list[str]:
+        """The metrics that the goal and the checks name."""
+        goal = self.goal or (self.decision._goal if self.decision else None)
+        quantities = [goal.objective, *(r.quantity for r in goal.requirements)] if goal else []
+        names = [item.name for item in quantities] + [check.name for check in self.checks]
+        return [name for name in dict.fromkeys(names) if name != "cost"]
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        """The slices of each column that it is split by."""
+        return [part for columns in self.by for part in split(columns)]

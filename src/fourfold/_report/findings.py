@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TypeAlias
 
-from fourfold._analysis.objectives import NOISE
+from fourfold._analysis.quantities import NOISE
 from fourfold._columns.labels import Label
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.names import find
@@ -21,16 +21,21 @@ Findings: TypeAlias = Iterator[tuple[str, str]]
 
 FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
+_FRAGILE = 0.1
+_MOST_NAMED = 5
 
 
 def find_all(evaluation: Evaluation, model: Record) -> Findings:
     """Every finding that applies, as code and message, the gravest first."""
+    yield from _requirements(model)
     yield from _reversed_scores(evaluation, model)
     yield from _against_baseline(model)
     yield from _never_predicted(model)
     yield from _outside_the_truth(evaluation, model)
+    yield from _weak_slices(model)
     yield from _undefined(model)
     yield from _too_few(evaluation, model)
+    yield from _few_groups(model)
     yield from _missing(model)
     yield from _threshold_from_data(model)
     yield from _binned(model)
@@ -38,7 +43,47 @@ def find_all(evaluation: Evaluation, model: Record) -> Findings:
 
 def commonest_class(model: Record) -> object:
     """The class that the baseline always answers."""
+    if "target_prevalence" in model:
+        is_commoner = model["target_prevalence"] > 0.5
+        return next(c for c in model["labels"] if (c == model["positive"]) == is_commoner)
     return max(model["classes"], key=lambda entry: entry["support"])["label"]
+
+
+def slice_name(part: Record) -> str:
+    """`region = EU`."""
+    return ", ".join(f"{column} = {value}" for column, value in part["key"].items())
+
+
+def _requirements(model: Record) -> Findings:
+    decision = model.get("decision", {})
+    if unmet := [each["rule"] for each in decision.get("requirements", ()) if not each["met"]]:
+        yield (
+            "requirements_not_met",
+            "No threshold meets all the requirements. The closest, "
+            f"{exact(decision['threshold'])}, misses {joined(unmet)}.",
+        )
+    for each in decision.get("requirements", ()):
+        if (share := each.get("fails_on_new_data", 0)) >= _FRAGILE:
+            yield (
+                "requirement_is_fragile",
+                f"The chosen threshold meets {each['rule']} here, but broke it in "
+                f"{percent(share, 0)} of resamples. If it must hold on new data, require a margin.",
+            )
+
+
+def _weak_slices(model: Record) -> Findings:
+    slices = model.get("slices", ())
+    weak = [part for part in slices if "worse" in part]
+    for part in weak[:_MOST_NAMED]:
+        worst = part["worse"][0]
+        yield (
+            "slice_is_worse",
+            f"Where {slice_name(part)}, {worst['metric']} is {percent(worst['value'])}, against "
+            f"{percent(worst['others'])} elsewhere. That is beyond noise, even among "
+            f"{plural(len(slices), 'slice')}.",
+        )
+    if len(weak) > _MOST_NAMED:
+        yield "slice_is_worse", f"So are {len(weak) - _MOST_NAMED:,} more, marked among the slices."
 
 
 def _reversed_scores(evaluation: Evaluation, model: Record) -> Findings:
@@ -161,6 +206,11 @@ def _effective_support(matrix: ConfusionMatrix) -> dict[Label, float]:
     (rows, _), mass = cells.mass.pooled(partial(sum_pairs, cells.true, cells.true * 0))
     sizes = (mass.amounts / mass.norms) ** 2 if mass.weighted else mass.counts
     return {matrix.labels[row]: size for row, size in zip(rows, sizes.tolist(), strict=True)}
+
+
+def _few_groups(model: Record) -> Findings:
+    if (groups := model.get("groups", FEW_CASES)) < FEW_CASES:
+        yield "too_few_groups", f"With only {plural(groups, 'group')}, the intervals are rough."
 
 
 def _missing(model: Record) -> Findings:

@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-from fourfold._analysis.objectives import Best, Cost
-from fourfold._analysis.thresholds import Decision, default_threshold
-from fourfold._columns.mass import joint_norm
-from fourfold._metrics.outcomes import Outcomes
-from fourfold._report.entries import Record, class_records, metric_records
+from fourfold._columns.mass import effective_size
+from fourfold._report.choice import check_record, cost_record, decision_record
+from fourfold._report.entries import Record, all_names, class_records, metric_records
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import find_all
+from fourfold._report.rows import case_records, slice_records
 from fourfold._tables.binning import DIGITS
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
+from fourfold.errors import InputError, option
 
 SCHEMA = 1
 _COLUMN_KEYS = {"preds": "pred", "scores": "score"}
@@ -20,7 +20,9 @@ _COLUMN_KEYS = {"preds": "pred", "scores": "score"}
 
 def build_model(evaluation: Evaluation) -> Record:
     """The report. Infinities are still floats here; `as_json_data` spells them out."""
-    matrix, sweep, outcomes = evaluation.matrix, evaluation.sweep, evaluation.outcomes
+    matrix, sweep, outcomes = evaluation.matrix, evaluation.sweep, evaluation.matrix._outcomes
+    settings, cases, ids = evaluation.settings, evaluation.cases, evaluation.ids
+    names = list(dict.fromkeys([*all_names(matrix, sweep), *evaluation.asked]))
     mass, gaps = matrix._mass, matrix._gaps
     model: Record = {
         "schema": SCHEMA,
@@ -28,7 +30,8 @@ def build_model(evaluation: Evaluation) -> Record:
         "columns": _columns(evaluation.columns) or None,
         "n": mass.total_cases,
         "total_weight": mass.total if mass.weighted else None,
-        "effective_n": (mass.total / joint_norm(mass.norms)) ** 2 if mass.weighted else None,
+        "effective_n": effective_size(mass) if mass.weighted else None,
+        "groups": int(cases.group.max()) + 1 if cases and cases.group is not None else None,
         "missing": vars(gaps).copy() if gaps.dropped or gaps.counted_wrong else None,
         "invalid": matrix._grid.by_category.fp[-1].item() or None,
         "labels": list(matrix.labels),
@@ -39,17 +42,24 @@ def build_model(evaluation: Evaluation) -> Record:
         "predictions_set_aside": True if evaluation.set_aside else None,
         "threshold": evaluation.threshold,
         "threshold_source": evaluation.threshold_source,
+        "target_prevalence": settings.prevalence,
         "counts": outcomes and vars(outcomes).copy(),
         "matrix": _cells(matrix),
-        "metrics": metric_records(evaluation),
-        "classes": class_records(matrix),
-        "decision": evaluation.decision and _decision(evaluation.decision),
-        "cost": evaluation.cost and _cost(evaluation, evaluation.cost),
+        "metrics": metric_records(names, matrix, sweep, settings, cases),
+        "classes": class_records(matrix, settings, cases),
+        "decision": evaluation.decision and decision_record(evaluation, evaluation.decision),
+        "cost": evaluation.cost and cost_record(evaluation, evaluation.cost),
+        "slices": slice_records(evaluation, cases) if cases and evaluation.by else None,
+        "cases": case_records(cases, ids) if cases and ids else None,
     }
     model = {key: value for key, value in model.items() if value is not None}
-    findings = [*evaluation.notes, *find_all(evaluation, model)]
-    model["findings"] = [{"code": code, "message": message} for code, message in findings]
-    return model
+    model |= _checks(evaluation, model)
+    return model | {"findings": finding_records([*evaluation.notes, *find_all(evaluation, model)])}
+
+
+def finding_records(findings: list[tuple[str, str]]) -> list[Record]:
+    """Findings from their codes and messages."""
+    return [{"code": code, "message": message} for code, message in findings]
 
 
 def as_json_data(node: Any) -> Any:
@@ -62,7 +72,11 @@ def as_json_data(node: Any) -> Any:
 
 
 def _columns(names: dict[str, list[str]]) -> Record:
-    return {_COLUMN_KEYS.get(role, role): found[0] for role, found in names.items() if found}
+    return {
+        _COLUMN_KEYS.get(role, role): found[0]
+        for role, found in names.items()
+        if found and role != "by"
+    }
 
 
 def _binning(sweep: Sweep) -> Record:
@@ -79,33 +93,22 @@ def _cells(matrix: ConfusionMatrix) -> list[Record]:
     return [{"true": labels[true], "pred": labels[pred], "count": n} for true, pred, n in cells]
 
 
-def _decision(decision: Decision) -> Record:
-    objective = decision._objective
-    maximizing = isinstance(objective, Best) and objective.sign > 0
-    return {
-        "objective": objective.name,
-        "direction": "maximize" if maximizing else "minimize",
-        "threshold": decision.threshold,
-        "value": decision.value,
-        "counts": vars(decision.counts._outcomes).copy(),
-        "ties": decision._ties.with_open_ends(),
-    }
-
-
-def _cost(evaluation: Evaluation, cost: Cost) -> Record:
-    """The price of the report's own counts, beside what could be done without choosing."""
-    c = evaluation.outcomes
-    assert c is not None
-    positives, negatives = c.tp + c.fn, c.fp + c.tn
-    states = {
-        "total": c,
-        "flag_nothing": Outcomes(tp=0, fp=0, fn=positives, tn=negatives),
-        "flag_all": Outcomes(tp=positives, fp=negatives, fn=0, tn=0),
-    }
-    record: Record = {"fp": cost.fp, "fn": cost.fn}
-    if evaluation.set_aside and evaluation.set_aside._outcomes:
-        states["predictions"] = evaluation.set_aside._outcomes
-    if evaluation.sweep is not None:
-        record["default_threshold"] = default_threshold(evaluation.sweep)[0]
-        states["at_default"] = evaluation.sweep.at(record["default_threshold"])._outcomes
-    return record | {name: float(cost.exact(state)) for name, state in states.items()}
+def _checks(evaluation: Evaluation, model: Record) -> Record:
+    records = []
+    for check in evaluation.checks:
+        if check.name == "cost" and "cost" not in model:
+            raise InputError(
+                f"{option('check', str(check))} needs costs. Give {option('cost_fp')} or "
+                f"{option('cost_fn')}."
+            )
+        value = (
+            model["cost"]["total"]
+            if check.name == "cost"
+            else model["metrics"][check.name]["value"]
+        )
+        records.append(check_record(check, value) | {"value": value})
+    return (
+        {"checks": records, "passed": all(record["passed"] for record in records)}
+        if records
+        else {}
+    )

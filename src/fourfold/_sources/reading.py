@@ -1,9 +1,11 @@
 """From whatever a user gives as data to checked rows, or to the table that was saved."""
 
+import operator
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -34,16 +36,14 @@ def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
         raise InputError(
             f"{saved[0]} is a saved table and {others[0]} is not. Save that as a table too."
         )
-    total = load(saved[0])
-    for path in saved[1:]:
-        table: Any = load(path)
-        if type(table) is not type(total):
+    tables = [load(path) for path in saved]
+    for path, table in zip(saved, tables, strict=True):
+        if type(table) is not type(tables[0]):
             raise InputError(
                 f"Of {saved[0]} and {path}, one has scores and one has not, so they do not add. "
                 "Report on them apart."
             )
-        total += table
-    return total
+    return reduce(operator.add, tables)
 
 
 def read(

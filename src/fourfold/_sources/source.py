@@ -18,8 +18,8 @@ ARGUMENTS = {"truth": "y_true", "preds": "y_pred", "scores": "y_score", "weight"
 """The argument that gives each role, where their names differ."""
 
 SAMPLE_ROWS = 2000
-LABEL_ROLES = ("truth", "preds")
-_LISTED_ROLES = ("preds", "scores")
+LABEL_ROLES = ("truth", "preds", "by", "group", "id")
+_LISTED_ROLES = ("preds", "scores", "by")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Request:
     labels: Any = None
     pos_label: Any = None
     lower_is_positive: bool = False
+    keeps_rows: bool = False
+    """Whether rows must stay apart and in order, to be paired or listed."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,7 @@ def read_dense(
     classes = Classes.of(declared or seen, declared=declared is not None, positive=positive)
 
     true, pred = np.nonzero(dense)
-    mass = _mass(dense[true, pred])
+    mass = mass_of(dense[true, pred])
     true, pred = (
         positions(axes[0], classes.position)[true],
         positions(axes[1], classes.position)[pred],
@@ -66,7 +66,8 @@ def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
     return read_declared(counts.index), read_declared(counts.columns)
 
 
-def _mass(amounts: Array) -> Mass:
+def mass_of(amounts: Array) -> Mass:
+    """The mass of cells of which only the amounts are known."""
     if amounts.dtype.kind == "f":
         amounts = as_amounts(amounts)
     if amounts.dtype.kind != "f":

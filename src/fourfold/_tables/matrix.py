@@ -213,8 +213,8 @@ class ConfusionMatrix:
         return f"ConfusionMatrix({self.to_numpy().tolist()}, labels={list(self.labels)})"
 
     @classmethod
-    def _from_rows(cls, rows: Rows, *, labels: Any, pos_label: Any, model: int = 0) -> Self:
-        return cls._of(*count_cells(rows, rows.preds[model], labels, pos_label), rows.gaps)
+    def _from_rows(cls, rows: Rows, *, labels: Any, pos_label: Any) -> Self:
+        return cls._of(*count_cells(rows, rows.preds[0], labels, pos_label), rows.gaps)
 
     @classmethod
     def _of(cls, classes: Classes, cells: Cells, gaps: Gaps) -> Self:

@@ -14,7 +14,7 @@ from fourfold._columns.numbers import read_number
 from fourfold._columns.rows import Gaps, Rows, read_rows
 from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, merge_distinct, sort_by_class
-from fourfold._kernels.sums import sum_by
+from fourfold._kernels.sums import run_starts, sum_by
 from fourfold._metrics.entry import ScoreMetric
 from fourfold._metrics.names import find, find_counted
 from fourfold._metrics.outcomes import Outcomes
@@ -187,24 +187,20 @@ class Sweep:
 
     @classmethod
     def _from_rows(
-        cls,
-        rows: Rows,
-        classes: Classes,
-        *,
-        lower_is_positive: bool,
-        model: int = 0,
-        binned: bool = False,
+        cls, rows: Rows, classes: Classes, *, lower_is_positive: bool, binned: bool = False
     ) -> Self:
         assert classes.positive is not None
-        scores, is_positive = rows.scores[model].data, rows.truth.equals(classes.positive)
-        if rows.mass.plain:
-            tallies = [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
-        else:
-            halves = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
-            tallies = [Tally.sorted(scores[half], rows.mass.take(half)) for half in halves]
+        tallies = cls._split(rows.scores[0].data, rows.truth.equals(classes.positive), rows.mass)
         return cls._of(
             classes, tallies, rows.gaps, lower_is_positive=lower_is_positive, binned=binned
         )
+
+    @staticmethod
+    def _split(scores: Array, is_positive: Array, mass: Mass) -> list[Tally]:
+        if mass.plain:
+            return [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
+        halves = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
+        return [Tally.sorted(scores[half], mass.take(half)) for half in halves]
 
     @classmethod
     def _of(
@@ -262,6 +258,18 @@ class Sweep:
         ]
         order = slice(None, None, 1 if self._lower_is_positive else -1)
         return Steps(scores[order], amounts[0][order], amounts[1][order])
+
+    @cached_property
+    def _places(self) -> tuple[Array, Array]:
+        """For each entry of the two tallies, its step."""
+        steps = self._steps
+        order = 1 if self._lower_is_positive else -1
+
+        def places(tally: Tally, amounts: Array) -> Array:
+            repeats = np.diff(run_starts(tally.scores), append=len(tally))
+            return np.repeat(np.flatnonzero(amounts)[::order], repeats)
+
+        return places(self._tallies[0], steps.positives), places(self._tallies[1], steps.negatives)
 
     @property
     def _unreachable(self) -> float:

@@ -4,8 +4,10 @@ from html import escape
 
 from fourfold._render.blocks import Block, Heading, Paragraph
 from fourfold._render.classes import class_blocks, matrix_blocks
-from fourfold._render.decision import decision_blocks, rule
-from fourfold._render.document import finding_blocks, headline, metric_table, provenance
+from fourfold._render.comparison import comparison_body, comparison_title, sides
+from fourfold._render.decision import check_blocks, decision_blocks, rule
+from fourfold._render.document import finding_blocks, headline, metric_blocks, provenance
+from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.page.bundle import assemble
 from fourfold._render.page.html import as_html
 from fourfold._render.page.payload import classes_payload, explorer_payload, fits_a_browser
@@ -21,13 +23,19 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
     """A report with its threshold explorer, or with its class explorer."""
     title, findings = headline(model), as_html(finding_blocks(model), "findings")
     origin = [Paragraph(line, quiet=True) for line in provenance(model)]
+    failures = [*slice_blocks(model), *case_blocks(model)]
     if not fits_a_browser(evaluation):
         head = as_html([*origin, Paragraph(_TOO_LONG, quiet=True)])
-        blocks = [*_summary("Overall", model), *matrix_blocks(model), *class_blocks(model)]
+        blocks = [
+            *_summary("Overall", model),
+            *matrix_blocks(model),
+            *class_blocks(model),
+            *failures,
+        ]
         return assemble(title, head, findings + _flow(blocks), "", None)
     if evaluation.sweep is None:
         summary = f'<div class="stack">{as_html(_summary("Overall", model))}</div>'
-        body = f'{findings}<div id="app" class="flow">{summary}</div>'
+        body = f'{findings}<div id="app" class="flow">{summary}</div>{_flow(failures)}'
         return assemble(title, as_html(origin), body, "classes", classes_payload(evaluation.matrix))
 
     # The reader moves the threshold, so the line that states it goes with the figures that stay.
@@ -37,7 +45,7 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
         if "threshold" in model and rule(model, model["threshold"]) in line.text
     ]
     heading, *rest = _summary("At its threshold" if stated else "The predicted classes", model)
-    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model)])
+    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model), *failures])
     head = as_html(line for line in origin if line not in stated)
     body = "\n".join([findings, _APP, _FIXED, fixed])
     return assemble(title, head, body, "explorer", explorer_payload(evaluation))
@@ -48,7 +56,13 @@ def _flow(blocks: list[Block]) -> str:
 
 
 def _summary(title: str, model: Record) -> list[Block]:
-    return [Heading(title), metric_table(model), *decision_blocks(model)]
+    return [Heading(title), *metric_blocks(model), *check_blocks(model), *decision_blocks(model)]
+
+
+def comparison_page(model: Record) -> str:
+    """Two models side by side."""
+    body = _flow(list(comparison_body(model)))
+    return assemble(comparison_title(model), as_html(sides(model)), body, "", None)
 
 
 def simulator_page() -> str:

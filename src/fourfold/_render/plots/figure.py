@@ -3,7 +3,7 @@
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal
 
-from fourfold._analysis.objectives import read_objective
+from fourfold._analysis.goals import read_goal
 from fourfold._analysis.thresholds import Decision, decide
 from fourfold._columns.numbers import read_number
 from fourfold._render.plots.point import Point
@@ -78,7 +78,9 @@ def plot(
         )
     lettering, colors, point = Lettering(), read_cmap(cmap), None
     if isinstance(table, Sweep):
-        costs = read_objective(cost_fp, cost_fn, None, "cost" if kind == "cost" else None)
+        costs = read_goal(
+            cost_fp=cost_fp, cost_fn=cost_fn, minimize="cost" if kind == "cost" else None
+        )
         threshold = None if threshold is None else read_number(threshold, "threshold")
         point = Point.of(table, threshold, None if costs is None else decide(table, costs))
         if kind != "matrix":

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from fourfold._analysis.objectives import Best, Cost
+from fourfold._analysis.quantities import Cost
 from fourfold._analysis.thresholds import Decision, default_threshold
 from fourfold._metrics.names import find_counted
+from fourfold._render.records import in_sentence, title_of
 from fourfold._report import figures
 from fourfold._tables.counts import Counts
 from fourfold._tables.sweep import Sweep
@@ -32,7 +33,7 @@ class Point:
     @property
     def priced(self) -> bool:
         """Whether the errors have costs."""
-        return self.decision is not None and isinstance(self.decision._objective, Cost)
+        return self.decision is not None and isinstance(self.decision._goal.objective, Cost)
 
     @property
     def rule(self) -> str:
@@ -40,17 +41,16 @@ class Point:
         rule = f"{'≤' if self.lower_is_positive else '≥'} {figures.exact(self.threshold)}"
         if self.decision is None or self.decision.threshold != self.threshold:
             return rule
-        goal = self.decision._objective
-        if not isinstance(goal, Best):
-            return f"{rule} (cheapest)"
-        return f"{rule} ({'highest' if goal.sign > 0 else 'lowest'} {in_prose(goal.metric.title)})"
+        goal = self.decision._goal
+        if not self.decision._is_feasible:
+            return f"{rule} (closest to the requirements)"
+        title = in_sentence(title_of(goal.objective.name))
+        best = f"{'highest' if goal.sign > 0 else 'lowest'} {title}"
+        return (
+            f"{rule} ({'cheapest' if self.priced else best}{' allowed' * bool(goal.requirements)})"
+        )
 
     def reading(self, name: str) -> str:
         """A metric's value here, or the reason that it has none."""
         reason = find_counted(name, "in a plot").why_undefined(self.counts._outcomes)
         return figures.decimal(self.counts.metric(name)) + (f" ({reason})" if reason else "")
-
-
-def in_prose(title: str) -> str:
-    """A metric's title within a sentence, where F1, MCC and Youden's J keep their capitals."""
-    return title.lower() if title[1:].islower() else title

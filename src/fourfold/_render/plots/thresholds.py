@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
-from fourfold._analysis.objectives import Cost
+from fourfold._analysis.quantities import Cost
+from fourfold._analysis.ties import state_at
 from fourfold._kernels import Array
 from fourfold._metrics.names import find_counted
-from fourfold._metrics.outcomes import Outcomes
 from fourfold._render.plots import colors
 from fourfold._render.plots.layer import UNIT, Layer
 from fourfold._render.plots.lettering import Lettering
@@ -29,7 +29,7 @@ class Stairs:
     """The states that thresholds on the axis give. State i lasts from edge i to edge i + 1."""
 
     edges: Array
-    outcomes: Outcomes
+    states: slice
     low: float
     high: float
 
@@ -47,7 +47,7 @@ class Stairs:
         start, stop = int(scores[0] == sweep._unreachable), len(scores)
         stop -= int(scores[-1] == -sweep._unreachable)
         edges = np.concatenate([[first], scores[start:stop], [last]], dtype=np.float64)
-        return cls(edges.clip(low, high), sweep._steps.outcomes[start : stop + 1], low, high)
+        return cls(edges.clip(low, high), slice(start, stop + 1), low, high)
 
     def draw(self, layer: Layer, part: str, values: Array, **style: Any) -> None:
         """Draw one value for each state."""
@@ -68,7 +68,12 @@ def metrics(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
         metric = find_counted(name, "in a plot")
         label = f"{metric.title} {point.reading(name)}"
         stairs.draw(
-            layer, name, metric.values(stairs.outcomes), color=color, linestyle=dashes, label=label
+            layer,
+            name,
+            metric.values(sweep._steps.outcomes[stairs.states]),
+            color=color,
+            linestyle=dashes,
+            label=label,
         )
         layer.dot(f"{name}-dot", x, point.counts.metric(name), color=color)
     ax.set_ylim(UNIT)
@@ -80,17 +85,21 @@ def cost(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
     layer, stairs = Layer(ax, "cost", sweep, lettering), Stairs.of(sweep, point.threshold)
     decision = point.decision
     assert decision is not None
-    prices = decision._objective
+    prices, ledger = decision._goal.objective, decision._ledger
     assert isinstance(prices, Cost)
-    stairs.draw(layer, "total", prices.values(stairs.outcomes), label="Total")
+    stairs.draw(layer, "total", prices.values(ledger[stairs.states]), label="Total")
     if layer.number == 1:
-        for part, title, price, errors, color in (
-            ("misses-part", "Misses", prices.fn, stairs.outcomes.fn, colors.MISSED),
-            ("alarms-part", "False alarms", prices.fp, stairs.outcomes.fp, colors.FALSE_ALARM),
+        costs = prices.cells(ledger[stairs.states])
+        for part, title, cell, color in (
+            ("misses-part", "Misses", "fn", colors.MISSED),
+            ("alarms-part", "False alarms", "fp", colors.FALSE_ALARM),
         ):
-            label = f"{title}, at {figures.amount(price)} each"
+            each = (
+                "their own cost" if cell in prices.by_row else figures.amount(getattr(prices, cell))
+            )
+            label = f"{title}, at {each} each"
             style = {"color": color, "linewidth": 1.1, "zorder": 1.9, "label": label}
-            stairs.draw(layer, part, float(price) * errors, **style)
+            stairs.draw(layer, part, getattr(costs, cell), **style)
     else:
         for artist in layer.parts("-part"):
             artist.remove()  # sweeps are compared by their totals
@@ -106,7 +115,7 @@ def cost(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
         label=f"Cheapest thresholds: cost {figures.amount(decision.value)}",
         gid=layer.gid("cheapest"),
     )
-    total = float(prices.exact(point.counts._outcomes))
+    total = prices.value(ledger[state_at(sweep, point.threshold)])
     label = f"Score {point.rule}: cost {figures.amount(total)}"
     layer.dot("point", stairs.place(point.threshold), total, label=label)
     highest = max(np.max(line.get_ydata()) for line in ax.lines if line in layer.parts("total"))

@@ -1,0 +1,220 @@
+"""Intervals for the metrics of a confusion matrix: which method suits which metric."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fourfold._analysis import binomial
+from fourfold._analysis.cases import Cases
+from fourfold._analysis.estimate import Estimate, Settings, bounded
+from fourfold._analysis.prevalence import depends_on_prevalence, restated_grid
+from fourfold._analysis.resampling import Bootstrap, Units
+from fourfold._columns.mass import power_of_two_near
+from fourfold._kernels import Array
+from fourfold._metrics.entry import CountMetric
+from fourfold._metrics.measure import Measure
+from fourfold._metrics.multiclass import Grid, ratio
+from fourfold._metrics.names import find_counted
+from fourfold._metrics.outcomes import Outcomes, in_floats
+from fourfold._tables.matrix import ConfusionMatrix
+
+_SPARSE_CELL = 3
+"""With fewer cases than this in one of four cells, resamples show too little of what could be."""
+_LIKE_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
+_FLAGGED_SIDE = {"lr_positive": True, "lr_negative": False, "precision": True, "npv": False}
+
+
+@dataclass(frozen=True)
+class MatrixIntervals:
+    """The intervals of one matrix."""
+
+    matrix: ConfusionMatrix
+    settings: Settings
+    cases: Cases | None = None
+    """Its rows, which are needed only if they come in groups."""
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The matrix at the prevalence."""
+        return self._restated(self.matrix._grid)
+
+    def of(self, measures: Sequence[Measure]) -> dict[Measure, Estimate]:
+        """Each measure with its interval. Those that are resampled share their resamples."""
+        values = {measure: float(measure.of(self.grid)) for measure in measures}
+        methods = {measure: self.method_for(measure) for measure in measures}
+        found = {
+            measure: self._by_formula(measure, values[measure], method)
+            for measure, method in methods.items()
+            if method not in ("bootstrap", "jeffreys") or math.isnan(values[measure])
+        }
+        if resampled := [m for m in measures if m not in found and methods[m] == "bootstrap"]:
+            bootstrap, draws = self.resampled(resampled)
+            for measure in resampled:
+                is_biased = measure.average in ("macro", "weighted") and self.grid.size > 2
+                estimate = bootstrap.estimate(
+                    values[measure], draws[measure], _range(measure), is_biased=is_biased
+                )
+                if estimate is not None:
+                    found[measure] = estimate
+        if rest := [measure for measure in measures if measure not in found]:
+            found |= self._jeffreys({measure: values[measure] for measure in rest})
+        return {measure: found[measure] for measure in measures}
+
+    def method_for(self, measure: Measure) -> str:
+        """The method that the settings give for a measure."""
+        metric, asked = measure.metric, self.settings.method
+        if asked == "bootstrap" or self.is_grouped:
+            return "bootstrap"
+        is_restated = self.settings.prevalence is not None and (
+            not isinstance(metric, CountMetric)
+            or measure.average is not None
+            or depends_on_prevalence(metric)
+        )
+        if not is_restated and self._proportion(measure) is not None:
+            return "exact" if asked == "exact" else "wilson"
+        if measure.row is not None and metric.name in _FLAGGED_SIDE:
+            return "logit" if is_restated else "log"
+        if measure.row is None and self.grid.size > 2:
+            return "bootstrap"
+        cells = vars(self._effective(measure.row or 0)).values()
+        return "jeffreys" if min(cells) < _SPARSE_CELL else "bootstrap"
+
+    def of_each_class(self, metric: CountMetric) -> tuple[Array, Array, str]:
+        """The ends for every class at once. F1 rises with Jaccard, which is a proportion."""
+        share = find_counted("jaccard", "") if metric.name == "f1" else metric
+        assert share.trials is not None
+        by_class = self.matrix._grid.by_class
+        trials, squares = (in_floats(share.trials, c) for c in (by_class, self._squares.by_class))
+        cases = ratio(np.square(trials / self._unit), squares)
+        low, high = binomial.proportion(share.values(by_class), cases, self.settings)
+        method = "exact" if self.settings.method == "exact" else "wilson"
+        if share is metric:
+            return low, high, method
+        return 2 * low / (1 + low), 2 * high / (1 + high), f"{method}-jaccard"
+
+    def resampled(self, measures: Sequence[Measure]) -> tuple[Bootstrap, dict[Measure, Array]]:
+        """The measures in each resample of the cells, or of the groups."""
+        grid = self.matrix._grid
+        if self.cases is not None and self.cases.group is not None:
+            units = Units.of_groups(self.cases.group, self.settings.seed)
+            cells = self.cases.cells_in(self.matrix)
+            amounts = units.table(cells, self.cases.mass.amounts, len(grid.true))
+        else:
+            units = Units.of_cells(self.matrix._mass)
+
+            def amounts(times: Array) -> Array:
+                return np.asarray(grid.amounts[:, None] * times)
+
+        def statistics(times: Array) -> dict[Measure, Array]:
+            drawn = self._restated(Grid(grid.size, grid.true, grid.pred, amounts(times)))
+            return {measure: measure.of(drawn) for measure in measures}
+
+        bootstrap = Bootstrap(units, self.settings, width=max(len(grid.true), grid.size))
+        return bootstrap, bootstrap.run(statistics)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether the cases come in groups."""
+        return self.cases is not None and self.cases.group is not None
+
+    @cached_property
+    def _unit(self) -> float:
+        return power_of_two_near(self.matrix._mass.norms.max(initial=0))
+
+    @cached_property
+    def _squares(self) -> Grid:
+        """The sums of squared weights, in `_unit` squared."""
+        mass = self.matrix._mass
+        squares = (
+            np.square(mass.norms / self._unit) if mass.weighted else mass.counts / self._unit**2
+        )
+        return replace(self.matrix._grid, amounts=squares)
+
+    def _restated(self, grid: Grid) -> Grid:
+        classes = self.matrix._classes
+        row = None if classes.positive is None else classes.position[classes.positive]
+        return restated_grid(grid, row, self.settings.prevalence)
+
+    def _effective(self, row: int) -> Outcomes:
+        """A class's four counts, with each true class scaled to its effective number of cases."""
+        c = self.matrix._grid.by_class[row].map(lambda cell: cell / self._unit)
+        squares = self._squares.by_class[row]
+        up, down = (
+            total / square if square else 0
+            for total, square in (
+                (c.tp + c.fn, squares.tp + squares.fn),
+                (c.fp + c.tn, squares.fp + squares.tn),
+            )
+        )
+        return Outcomes(tp=c.tp * up, fp=c.fp * down, fn=c.fn * up, tn=c.tn * down)
+
+    def _proportion(self, measure: Measure) -> float | None:
+        """The effective number of cases that a measure is a share of, if it is one."""
+        metric, grid = measure.metric, self.matrix._grid
+        if not isinstance(metric, CountMetric) or metric.trials is None:
+            is_share = measure.name == "baseline_accuracy"
+        elif measure.row is not None:
+            trials, squares = (
+                in_floats(metric.trials, g.by_class[measure.row]) for g in (grid, self._squares)
+            )
+            return float(ratio(np.square(trials / self._unit), squares))
+        else:
+            is_share = measure.average is None
+        if is_share or (measure.name in _LIKE_ACCURACY and not self.matrix._has_invalid):
+            return float(
+                ratio(np.square(grid.amounts.sum() / self._unit), self._squares.amounts.sum())
+            )
+        return None
+
+    def _by_formula(self, measure: Measure, value: float, method: str) -> Estimate:
+        if math.isnan(value):
+            return Estimate(value, value, value, method)
+        if method in ("wilson", "exact"):
+            ends = binomial.proportion(value, self._proportion(measure), self.settings)
+            return bounded(value, ends, _range(measure), method)
+        assert measure.row is not None
+        formula = binomial.likelihood_ratio if method == "log" else binomial.predictive_value
+        side = _FLAGGED_SIDE[measure.metric.name]
+        return bounded(
+            value,
+            formula(self._effective(measure.row), self.settings, flagged=side),
+            _range(measure),
+            method,
+        )
+
+    def _jeffreys(self, values: dict[Measure, float]) -> dict[Measure, Estimate]:
+        """Draws of the cells' shares with half a case added, so that empty cells can fill."""
+        grid, size = self.matrix._grid, max(self.matrix._grid.size, 2)
+        cases = float(
+            ratio(np.square(grid.amounts.sum() / self._unit), self._squares.amounts.sum())
+        )
+        if self.cases is not None and self.cases.group is not None:
+            cases = min(cases, len(np.unique(self.cases.group)))
+        # Each class may be right, or be taken for the next. With two, those are the four cells.
+        own = np.arange(grid.size)
+        true = np.concatenate([grid.true, own, own])
+        pred = np.concatenate([grid.pred, own, (own + 1) % size])
+        shapes = np.append(
+            grid.amounts / grid.amounts.sum() * cases, np.full(2 * grid.size, 1 / size)
+        )
+        count = Bootstrap(Units(shapes), self.settings).count
+        drawn = np.random.default_rng(self.settings.seed).standard_gamma(
+            shapes[:, None], (len(shapes), count)
+        )
+        drawn *= grid.amounts.sum() / drawn.sum(0)
+        smoothed = self._restated(Grid(grid.size, true, pred, drawn))
+        found = {}
+        for measure, value in values.items():
+            draws = measure.of(smoothed)
+            defined = draws[np.isfinite(draws)]
+            tails = [self.settings.tail, 1 - self.settings.tail]
+            ends = np.quantile(defined, tails) if len(defined) else (math.nan, math.nan)
+            found[measure] = bounded(value, ends, _range(measure), "jeffreys", count - len(defined))
+        return found
+
+
+def _range(measure: Measure) -> tuple[float, float]:
+    return measure.metric.low, measure.metric.high

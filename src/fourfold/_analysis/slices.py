@@ -1,0 +1,125 @@
+"""Where it fails: the cases split by a column, and which parts are worse beyond noise."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fourfold._analysis.cases import Cases, distinct_codes
+from fourfold._columns.labels import Labels
+from fourfold._columns.mass import effective_size
+from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_numbers
+from fourfold._kernels.sums import run_starts, sum_by
+from fourfold.errors import InputError, joined, option
+
+MOST_SLICES = 1000
+FALSE_FINDINGS = 0.05
+"""The chance of naming any slice when none is worse."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Some of the cases."""
+
+    key: dict[str, Any]
+    rows: Array
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """A slice whose share of right answers is below that of the other cases."""
+
+    key: dict[str, Any]
+    metric: str
+    inside: float
+    outside: float
+    p_value: float
+
+
+def split(columns: dict[str, Labels]) -> Iterator[Slice]:
+    """A slice for each value of a column, or for each combination of the values of several."""
+    coded = {name: distinct_codes(column) for name, column in columns.items()}
+    combined: Any = 0
+    for codes, values in coded.values():
+        combined = encode_numbers(combined * len(values) + codes.astype(np.int64))[0]
+    if (count := int(combined.max()) + 1) > MOST_SLICES:
+        raise InputError(
+            f"{option('by')} would split by {joined(map(repr, columns))} into {count:,} slices, "
+            f"and the limit is {MOST_SLICES:,}. Pool its values into bands first."
+        )
+    order = np.argsort(combined.astype(np.uint16), kind="stable")
+    for rows in np.split(order, run_starts(combined[order])[1:]):
+        yield Slice(
+            {name: _plain(values[codes[rows[0]]]) for name, (codes, values) in coded.items()}, rows
+        )
+
+
+def weaknesses(cases: Cases, slices: Sequence[Slice]) -> list[Weakness]:
+    """The slices that are worse than the rest by Fisher's test, after Holm's correction."""
+    among = {"accuracy": np.ones(len(cases.true), bool)}
+    if cases.classes.positive is not None:
+        among |= {"recall": cases.is_positive, "specificity": ~cases.is_positive}
+    tried = [test for metric, rows in among.items() for test in _tests(cases, slices, metric, rows)]
+    found = []
+    for place, test in enumerate(sorted(tried, key=lambda test: test.p_value)):
+        if test.p_value * (len(tried) - place) > FALSE_FINDINGS:
+            break
+        found.append(test)
+    return found
+
+
+def _tests(cases: Cases, slices: Sequence[Slice], metric: str, among: Array) -> Iterator[Weakness]:
+    if not among.any():
+        return
+    amounts = cases.mass.amounts / cases.mass.total * among
+    errors = amounts * (cases.true != cases.pred)
+    total, wrong = amounts.sum(), errors.sum()
+    overall = effective_size(cases.mass.take(among))
+    for part in slices:
+        rows = part.rows[among[part.rows]]
+        inside, inside_wrong = amounts[rows].sum(), errors[rows].sum()
+        if not 0 < len(rows) < np.count_nonzero(among):
+            continue
+        size = effective_size(cases.mass.take(rows))
+        sizes = np.array([size, max(overall - size, 1)])
+        rates = np.array([inside_wrong / inside, (wrong - inside_wrong) / (total - inside)]).clip(
+            0, 1
+        )
+        if cases.group is not None:
+            sizes /= _design_effect(cases.group, amounts, errors, rows, sizes)
+        p_value = _fisher_tail(*np.rint(rates * sizes).tolist(), *np.rint(sizes).tolist())
+        yield Weakness(part.key, metric, 1 - rates[0], 1 - rates[1], p_value)
+
+
+def _design_effect(group: Array, amounts: Array, errors: Array, rows: Array, sizes: Array) -> float:
+    """How many times more the difference of two error rates varies because cases come in groups."""
+    rate = errors.sum() / amounts.sum()
+    contrast = np.full(len(group), -1 / (amounts.sum() - amounts[rows].sum()))
+    contrast[rows] = 1 / amounts[rows].sum()
+    by_group = sum_by(group, contrast * (errors - rate * amounts), int(group.max()) + 1)
+    independent = rate * (1 - rate) * (1 / sizes).sum()
+    return max(float(by_group @ by_group / independent), 1) if independent > 0 else 1
+
+
+def _fisher_tail(wrong: float, others_wrong: float, size: float, others: float) -> float:
+    """The chance that a slice of this size holds at least this many of the errors."""
+    from scipy.special import gammaln
+
+    def log_ways(n: Any, k: Any) -> Any:
+        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+    errors = wrong + others_wrong
+    if wrong * (size + others) <= errors * size:
+        return 1.0
+    # Terms further out than this are too small to matter.
+    last = min(size, errors, wrong + 12 * math.sqrt(min(size, errors)) + 12, wrong + 1e6)
+    held = np.arange(wrong, last + 1)
+    logs = log_ways(size, held) + log_ways(others, errors - held) - log_ways(size + others, errors)
+    return float(np.exp(logs).sum())
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, int | float | str) else str(value)

@@ -1,0 +1,100 @@
+"""Two models side by side, as plain data."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fourfold._analysis import paired
+from fourfold._analysis.conditions import Condition
+from fourfold._analysis.estimate import Settings
+from fourfold._analysis.paired import Difference, Model
+from fourfold._columns.labels import Labels
+from fourfold._kernels.sums import sum_by
+from fourfold._metrics.entry import ScoreMetric
+from fourfold._metrics.names import find
+from fourfold._report.choice import check_record, or_none
+from fourfold._report.entries import Record, headline_names
+from fourfold._report.rows import ids_of
+
+_MOST_IDS, _MOST_CLASSES = 1000, 10
+
+
+def comparison_records(
+    a: Model, b: Model, settings: Settings, checks: Sequence[Condition], ids: Labels | None
+) -> Record:
+    """The differences, the cases that changed, and the checks."""
+    is_binary = all(model.matrix._classes.positive is not None for model in (a, b))
+    has_scores = a.sweep is not None and b.sweep is not None
+    names = headline_names(is_binary=is_binary, has_scores=has_scores)
+    names = list(dict.fromkeys([*names, "macro_f1", *(check.name for check in checks)]))
+    scored = [m for name in names if has_scores and isinstance(m := find(name)[0], ScoreMetric)]
+    differences = paired.of_classes(a, b, [n for n in names if find(n)[0] not in scored], settings)
+    if scored:
+        differences |= paired.of_scores(a, b, scored, settings)
+    metrics = {name: _difference(name, differences[name], settings) for name in names}
+
+    fixed, broken = paired.changed_rows(a.cases, b.cases)
+    counts = a.cases.mass.counts
+    record: Record = {
+        "fixed": int(counts[fixed].sum()),
+        "broken": int(counts[broken].sum()),
+        "metrics": metrics,
+        "classes": _moved_classes(a, b),
+    }
+    if ids is not None:
+        changed = {"fixed": fixed, "broken": broken}
+        record["cases"] = {
+            k: ids_of(ids, np.flatnonzero(rows)[:_MOST_IDS]) for k, rows in changed.items()
+        }
+    if checks:
+        ends = {name: (found.get("low"), found.get("high")) for name, found in metrics.items()}
+        record["checks"] = [check_record(check, *ends[check.name]) for check in checks]
+        record["passed"] = all(check["passed"] for check in record["checks"])
+    return record
+
+
+def _difference(name: str, found: Difference, settings: Settings) -> Record:
+    change = found.change
+    record: Record = {
+        "a": or_none(found.a),
+        "b": or_none(found.b),
+        "difference": or_none(change.value),
+    }
+    if math.isnan(change.value):
+        sides = " and ".join(side for side in "ab" if record[side] is None)
+        return record | {"undefined": f"it is undefined for {sides or 'both'}"}
+    is_clear = (change.low > 0 or change.high < 0) and found.p_value < 1 - settings.level
+    better = find(name)[0].better
+    winner = "b" if (change.value > 0) == (better == "higher") else "a"
+    record |= {
+        "low": change.low,
+        "high": change.high,
+        "p_value": or_none(found.p_value),
+        "method": change.method,
+        "better": winner if is_clear and better else None,
+    }
+    if change.undefined_resamples:
+        record["undefined_resamples"] = change.undefined_resamples
+    return record
+
+
+def _moved_classes(a: Model, b: Model) -> list[Record]:
+    """The true classes in which the most cases changed, on balance."""
+    size, counts = len(a.matrix.labels), a.cases.mass.counts
+    fixed, broken = (
+        sum_by(a.cases.true, counts * rows, size) for rows in paired.changed_rows(a.cases, b.cases)
+    )
+    recalls = a.matrix.per_class("recall"), b.matrix.per_class("recall")
+    support = sum_by(a.cases.true, counts, size)
+    return [
+        {
+            "label": (label := a.matrix.labels[row]),
+            "support": int(support[row]),
+            "fixed": int(fixed[row]),
+            "broken": int(broken[row]),
+            "recall": {"a": recalls[0][label], "b": recalls[1][label]},
+        }
+        for row in np.lexsort((-(fixed + broken), -np.abs(fixed - broken)))[:_MOST_CLASSES]
+        if fixed[row] or broken[row]
+    ]
