@@ -27,6 +27,8 @@ def unwrap(column: Any, name: str) -> Unwrapped:
     if type(column) is np.ndarray:
         return Unwrapped(_with_rows(column, name))
     if isinstance(column, list | tuple):
+        if column and library_of(column[0]) == "torch":  # as gathered in a loop
+            column = [_from_torch(t)[()] if library_of(t) == "torch" else t for t in column]
         return Unwrapped(column)
     if isinstance(column, np.ma.MaskedArray):
         return Unwrapped(_with_rows(np.asarray(column.data), name), np.ma.getmaskarray(column))
@@ -125,6 +127,7 @@ def _from_polars(column: Any) -> Unwrapped:
         column = column.to_series()
     if not isinstance(column, pl.Series):
         raise InputError("A Polars query is not a column. Name its columns and pass it as data=.")
+    column = column.alias("values")  # Polars would read a name such as ^a$ as a pattern
     missing = column.is_null().to_numpy() if column.null_count() else None
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
@@ -157,7 +160,7 @@ def _from_arrow(column: Any) -> Unwrapped:
 
 
 def _from_torch(tensor: Any) -> Array:
-    tensor = tensor.detach().cpu()
+    tensor = tensor.detach().cpu().to_dense()
     if tensor.is_floating_point() and str(tensor.dtype).startswith(("torch.bf", "torch.float8")):
         tensor = tensor.float()  # NumPy has no such type; float32 holds every value exactly
     array: Array = tensor.numpy()

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
+from narwhals.exceptions import DuplicateError
 
 from fourfold._sources import query
 from fourfold._sources.memory import Memory
@@ -24,9 +25,12 @@ MOST_SCORES_FROM_A_CLUSTER = 2_000_000
 
 def open_frame(data: Any) -> Source:
     """A dataframe as a source."""
-    frame = nw.from_native(data, pass_through=True)
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except DuplicateError:
+        raise InputError("The data has two columns of one name. Rename or drop one.") from None
     if isinstance(frame, nw.DataFrame):
-        return Memory((name, frame.get_column(name).to_native()) for name in frame.columns)
+        return Memory((column.name, column.to_native()) for column in frame.iter_columns())
     if isinstance(frame, nw.LazyFrame):
         return Lazy(frame)
     raise InputError(
@@ -41,16 +45,19 @@ class Lazy(Source):
     title = "The data"
 
     def __init__(self, frame: Query) -> None:
-        self._frame, self._schema = frame, frame.collect_schema()
-        self.names = self._schema.names()
+        native = frame.to_native()
+        is_polars = frame.implementation.is_polars()
+        self.names = list(map(str, native.collect_schema() if is_polars else native.columns))
+        self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
+        self._schema = self._frame.collect_schema()
 
     def sample(self, name: str) -> list[Any]:
         """The first values of a column, None where missing."""
-        return self._head.sample(name)
+        return self._head.sample(self._key(name))
 
     def read(self, roles: Roles, request: Request) -> Reading:
         """The rows of the given columns, pooled."""
-        plan = Plan.of(self, roles)
+        plan = Plan(roles)
         columns = {key: self._column(role, name) for key, (role, name) in plan.aliases.items()}
         frame = self._frame.select(**columns)
         if frame.implementation.is_polars():
@@ -67,10 +74,19 @@ class Lazy(Source):
 
     @cached_property
     def _head(self) -> Source:
+        if self._frame.implementation.is_dask():  # whose head would work through every partition
+            first = nw.from_native(self._frame.to_native().partitions[0])
+            if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
+                return open_frame(head.to_native())
         return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
 
+    def _key(self, name: str) -> str:
+        return self._schema.names()[self.names.index(name)]
+
     def _column(self, role: str, name: str) -> nw.Expr:
-        dtype, column = self._schema[name], nw.col(name)
+        dtype, column = self._schema[self._key(name)], nw.col(self._key(name))
+        if dtype.is_nested():
+            raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
         if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float():
             return column
         if dtype.is_numeric() or dtype == nw.Boolean:
@@ -84,3 +100,29 @@ class Lazy(Source):
         # Counting rows is far cheaper than counting distinct values, and usually settles it.
         counts = (nw.len(), nw.col(column).n_unique())
         return all(frame.select(n=count).collect().item() > most for count in counts)
+
+
+def _renamed(frame: Query, names: list[str]) -> Query:
+    """Rename by place, since engines read dots, stars and `^a$` in a name as syntax."""
+    engine, native = frame.implementation, frame.to_native()
+    if engine.is_spark_like():
+        native = native.toDF(*names)
+    elif engine.is_duckdb():
+        native = native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(names, 1)))
+    elif engine.is_dask():
+        native = _groupable(native.rename(columns=dict(zip(native.columns, names, strict=True))))
+    else:
+        return frame.select(nw.nth(place).alias(name) for place, name in enumerate(names))
+    renamed: Query = nw.from_native(native)
+    return renamed
+
+
+def _groupable(dask_frame: Any) -> Any:
+    """Without the Arrow types that Dask fails to group by: dictionaries, and floats with -0.0."""
+    plain = {}
+    for name, dtype in dask_frame.dtypes.items():
+        if hasattr(arrow := getattr(dtype, "pyarrow_dtype", None), "index_type"):
+            plain[name] = type(dtype)(arrow.value_type)  # type: ignore[union-attr]
+        elif arrow is not None and dtype.kind == "f":
+            plain[name] = dtype.numpy_dtype
+    return dask_frame.astype(plain) if plain else dask_frame

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._columns.column import Column, Origin
-from fourfold._columns.mass import Mass, as_amounts, power_of_two_near
+from fourfold._columns.mass import Mass, as_amounts
 from fourfold._columns.rows import Rows, align
 from fourfold._kernels import Array
-from fourfold._sources.source import Request, Roles, Source, assemble, column_title, read_column
-from fourfold._sources.spelling import sampled_value
+from fourfold._sources.source import Request, Roles, assemble, column_title, read_column
 from fourfold._tables.binning import onto_grid
-from fourfold.errors import InputError, option
+from fourfold.errors import InputError
 
 Query: TypeAlias = nw.LazyFrame[Any]
 
@@ -24,7 +24,13 @@ MOST_SCORES = 20_000_000
 """Up to this many distinct scores are kept exactly, on one machine."""
 
 _AMOUNTS = ("weight", "count")
-_SUMS = ("cases", "weight", "squares")
+_RANGES = {
+    "small_squares": (0.0, 2.0**-400, 2.0**-600),
+    "squares": (2.0**-400, 2.0**400, 1.0),
+    "large_squares": (2.0**400, np.inf, 2.0**600),
+}
+"""Weights from a low to a high end are squared in their own unit, so none vanishes or overflows."""
+_SUMS = ("cases", "weight", *_RANGES)
 
 
 def alias(role: str, place: int = 0) -> str:
@@ -37,17 +43,6 @@ class Plan:
     """The steps of the query, for frames whose columns carry their aliases."""
 
     roles: Roles
-    unit: float
-    """About the size of a weight. Squares are summed in it, so that they stay in range."""
-
-    @classmethod
-    def of(cls, source: Source, roles: Roles) -> "Plan":
-        """The plan for some columns of a source."""
-        weights = [
-            sampled_value(v) for name in roles.get("weight", ()) for v in source.sample(name)
-        ]
-        sizes = [w for w in weights if isinstance(w, int | float) and 0 < w < np.inf]
-        return cls(roles, power_of_two_near(max(sizes, default=1)))
 
     @property
     def aliases(self) -> dict[str, tuple[str, str]]:
@@ -63,8 +58,11 @@ class Plan:
         usable = {r: nw.when(_is_fit(r)).then(_amount(r)).otherwise(1.0) for r in _AMOUNTS}
         sums = {"cases": usable["count"]} if "count" in self.roles else {}
         if "weight" in self.roles:
-            cases, relative = sums.get("cases", 1.0), usable["weight"] / self.unit
-            sums |= {"weight": usable["weight"] * cases, "squares": relative * relative * cases}
+            cases, weight = sums.get("cases", 1.0), usable["weight"]
+            sums["weight"] = weight * cases
+            for name, (low, high, unit) in _RANGES.items():
+                part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
+                sums[name] = part * part * cases
         if not sums:
             return frame
         # A usable weight or count becomes 1, so that rows pool. Any other value stays as a key,
@@ -93,7 +91,6 @@ class Pooled(Origin):
 
     columns: dict[str, list[Column]]
     totals: dict[str, Array]
-    unit: float
     place_of: Callable[[int], str]
 
     @classmethod
@@ -103,7 +100,7 @@ class Pooled(Origin):
         for key, (role, name) in plan.aliases.items():
             columns[role].append(read_column(role, table[key].to_native(), column_title(name)))
         present = [name for name in (ROW, "rows", *_SUMS) if name in table.columns]
-        return cls(columns, {name: table[name].to_numpy() for name in present}, plan.unit, place_of)
+        return cls(columns, {name: table[name].to_numpy() for name in present}, place_of)
 
     def describe(self, mask: Array) -> tuple[int, str]:
         """The first of the marked rows, and a phrase that counts them and points at it."""
@@ -133,10 +130,8 @@ class Pooled(Origin):
             cases = cases.astype(np.int64, copy=False)
         if "weight" not in self.totals:
             return Mass(size, cases)
-        weight = self.totals["weight"]
-        if not np.isfinite(self.totals["squares"]).all():
-            raise InputError(f"The values of {option('sample_weight')} are too far apart in size.")
-        return Mass(size, cases, as_amounts(weight), np.sqrt(self.totals["squares"]) * self.unit)
+        norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _RANGES.items())
+        return Mass(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
 
 
 def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:

@@ -10,6 +10,8 @@ from fourfold._sources.source import LABEL_ROLES, column_title
 from fourfold._tables.binning import binned
 
 _FIRST_MERGE = 2_000_000
+_MERGE_EVERY = 8_000_000
+_FEWEST_TRIAL_ROWS, _TRIAL_ROWS = 10_000, 200_000
 
 
 class Pool:
@@ -22,7 +24,7 @@ class Pool:
         self._score = scores[0] if len(scores) == 1 else None
         self._parts: list[pl.DataFrame] = []
         self._merge_at = query.MOST_SCORES if scores else _FIRST_MERGE
-        self._grouping_pays = True
+        self._grouping_pays: bool | None = None
 
     def add(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Take a batch whose columns carry their aliases, and return what is kept of it."""
@@ -30,11 +32,11 @@ class Pool:
             batch = self._binned(batch)
         with_summands = self.plan.with_summands(nw.from_native(batch.lazy()))
         kept: pl.DataFrame = with_summands.to_native().collect()
-        if self._grouping_pays:
+        if self._grouping_pays is None and kept.height >= _FEWEST_TRIAL_ROWS:
+            trial = kept.head(_TRIAL_ROWS)  # rows that mostly differ are cheaper left alone
+            self._grouping_pays = 2 * self._grouped(trial).height <= trial.height
+        if self._grouping_pays is not False:
             kept = self._grouped(kept)
-            self._grouping_pays = 2 * kept.height <= batch.height or batch.height < 10_000
-        else:
-            kept = kept.with_columns(rows=pl.lit(1, pl.Int64))
         # Labels as categories take a quarter of the memory, and join those of any other file.
         labels = [k for k, (role, _) in self.plan.aliases.items() if role in LABEL_ROLES]
         kept = kept.with_columns(pl.col(labels).cast(pl.String).cast(pl.Categorical))
@@ -44,21 +46,27 @@ class Pool:
         return kept
 
     def table(self) -> pl.DataFrame:
-        """All that was added. Rows may repeat, which no later step minds."""
-        if not self.is_binned and sum(part.height for part in self._parts) > query.MOST_SCORES:
+        """Hand over all that was added. Rows may repeat, which no later step minds."""
+        if self.is_binned or sum(part.height for part in self._parts) > query.MOST_SCORES:
             self._merge()
-        return pl.concat(self._parts, how="vertical_relaxed", rechunk=True)
+        return self._take_all()
+
+    def _take_all(self) -> pl.DataFrame:
+        table = pl.concat(self._parts, how="diagonal_relaxed")
+        self._parts.clear()
+        return table.with_columns(pl.col("rows").fill_null(1)) if "rows" in table else table
 
     def _merge(self) -> None:
-        table = pl.concat(self._parts, how="vertical_relaxed")
-        self._parts.clear()
+        table = self._take_all()
         for key, (role, name) in self.plan.aliases.items():
             if role in ("truth", "preds"):
                 check_class_count(table[key].n_unique(), column_title(name))
         if self._score and not self.is_binned and table[self._score].n_unique() > query.MOST_SCORES:
             self.is_binned, table = True, self._binned(table)
+            self._merge_at = _FIRST_MERGE
         self._parts.append(self._grouped(table))
-        self._merge_at = max(self._merge_at, 3 * self._parts[0].height // 2)
+        height = self._parts[0].height
+        self._merge_at = max(self._merge_at, height + max(height // 2, _MERGE_EVERY))
 
     def _grouped(self, table: pl.DataFrame) -> pl.DataFrame:
         grouped: pl.DataFrame = (

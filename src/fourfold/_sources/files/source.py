@@ -54,7 +54,7 @@ class Files(Source):
 
     def read(self, roles: Roles, request: Request) -> Reading:
         """The rows of the given columns, pooled."""
-        plan = Plan.of(self, roles)
+        plan = Plan(roles)
         pool = Pool(plan, lower_is_positive=request.lower_is_positive)
         class_keys = {
             key: role for key, (role, _) in plan.aliases.items() if role in ("truth", "preds")
