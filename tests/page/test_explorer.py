@@ -78,13 +78,13 @@ def check_prices(page, cases, lower):
             [setting | ({"Prevalence, %": prevalence} if prevalence else {})]
         )
         least, ties = oracle.best_thresholds(cases, cost, min, lower)
-        assert ranges_in(shown["cheapest"]) == (ties[:6], len(ties[6:])), setting
-        assert number(shown["cheapest_cost"]) == pytest.approx(least, abs=0.0051)
+        assert ranges_in(shown["ranges"]) == (ties[:6], len(ties[6:])), setting
+        assert number(shown["best"]) == pytest.approx(least, abs=0.0051)
 
         typed, shown = page.page.evaluate(GO_TO_CHEAPEST), page.figures()
         four = oracle.at(cases, float(typed), lower)
         assert cost(four) == least
-        assert shown["cost"] == shown["cheapest_cost"]
+        assert shown["here"] == shown["best"]
         assert [number(shown[cell]) for cell in CELLS] == list(four)
         for name in SHARES:
             share, nudge = oracle.of_four(name, restated(four, prevalence)), Fraction(1, 10**14)
@@ -130,7 +130,7 @@ def test_figures_on_random_data(visit, kind):
         assert [shown[name] for name in SHARES] == [
             percent(oracle.of_four(n, four)) for n in SHARES
         ]
-        assert number(shown["cost"]) == four.fp + 3 * four.fn
+        assert number(shown["here"]) == four.fp + 3 * four.fn
         if (mcc := oracle.of_four("mcc", four)) is None:
             assert shown["mcc"] == "—"
         else:
@@ -218,16 +218,16 @@ def test_the_fragment_restores_the_controls(visit):
     page.figures_at([{BOX: 0.75, "Cost of a miss": 4, "Prevalence, %": 25}])
     page.page.wait_for_url("**#threshold=0.75&costFn=4&prevalence=25")
     page.page.reload()
-    assert page.read(*CELLS, "cost", "accuracy") == "2 0 2 4 4 87.5%"
+    assert page.read(*CELLS, "here", "accuracy") == "2 0 2 4 4 87.5%"
     page.press("Reset")
-    assert page.read(*CELLS, "cost", "accuracy") == "3 1 1 3 2 75.0%"
+    assert page.read(*CELLS, "here", "accuracy") == "3 1 1 3 2 75.0%"
 
 
 def test_infinite_scores_are_never_beyond_reach(visit):
     cases = [(1, inf, 1), (0, inf, 1), (0, 1.0, 1), (1, -inf, 1)]
     report = ff.evaluate([1, 0, 0, 1], y_score=[inf, inf, 1, -inf], cost_fn=5)
     page = visit(report)
-    assert page.figures()["cheapest"] == "at -∞"
+    assert page.figures()["ranges"] == "at -∞"
     assert cells(oracle.at(cases, -inf)).items() <= page.figures().items()
     page.slider().press("End")
     assert page.read(*CELLS) == "1 1 1 1"

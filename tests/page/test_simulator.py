@@ -44,7 +44,7 @@ def expected(positives, negatives, step):
         **cells(four),
         **{name: percent(share, 0) for name, share in shares.items()},
         "prevalence": percent(oracle.of_four("prevalence", four)),
-        "cost": str(four.fp + four.fn),
+        "here": str(four.fp + four.fn),
     }
 
 
@@ -86,8 +86,8 @@ def test_every_cheapest_position_is_listed(simulator, fp, fn):
         least = min(costs)
         runs = [list(run) for cost, run in groupby(range(101), costs.__getitem__) if cost == least]
         spans = [" to ".join(f"{s / 100:.2f}" for s in sorted({run[0], run[-1]})) for run in runs]
-        assert shown["cheapest"].replace(" or ", ", ") == "at " + ", ".join(spans)
-        assert Fraction(shown["cheapest_cost"]) == least
+        assert shown["ranges"].replace(" or ", ", ") == "at " + ", ".join(spans)
+        assert Fraction(shown["best"]) == least
 
 
 def test_presets(simulator):
@@ -151,7 +151,7 @@ def test_bad_values_change_nothing(visit):
     page = visit(simulator_page(), "positives=100&negatives=x&threshold=0.505&costFp=-1&costFn=10")
     page.box("Actual positives as a number").fill("2.5")
     page.box("Cost of a miss").fill("-3")
-    assert page.read(*CELLS, "cost") == "8 3 2 7 23"
+    assert page.read(*CELLS, "here") == "8 3 2 7 23"
 
 
 LESSONS = [
@@ -183,7 +183,7 @@ def test_lessons_set_the_controls(simulator):
         "Dear misses": "10 5 0 5 5", "Dear false alarms": "4 0 6 10 6", "Equal costs": "8 3 2 7 5",
     }.items():  # fmt: skip
         simulator.press(name)
-        assert simulator.read(*CELLS, "cost") == figures, name
+        assert simulator.read(*CELLS, "here") == figures, name
 
 
 def test_questions(simulator):

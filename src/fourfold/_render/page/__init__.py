@@ -10,7 +10,12 @@ from fourfold._render.document import finding_blocks, headline, metric_blocks, p
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.page.bundle import assemble
 from fourfold._render.page.html import as_html
-from fourfold._render.page.payload import classes_payload, explorer_payload, fits_a_browser
+from fourfold._render.page.payload import (
+    classes_payload,
+    explorer_payload,
+    fits_a_browser,
+    metrics_of_goal,
+)
 from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 
@@ -36,7 +41,7 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
     if evaluation.sweep is None:
         summary = f'<div class="stack">{as_html(_summary("Overall", model))}</div>'
         body = f'{findings}<div id="app" class="flow">{summary}</div>{_flow(failures)}'
-        return assemble(title, as_html(origin), body, "classes", classes_payload(evaluation.matrix))
+        return assemble(title, as_html(origin), body, "classes", classes_payload(evaluation))
 
     # The reader moves the threshold, so the line that states it goes with the figures that stay.
     stated = [
@@ -48,7 +53,9 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
     fixed = _flow([heading, *stated, *rest, *matrix_blocks(model), *failures])
     head = as_html(line for line in origin if line not in stated)
     body = "\n".join([findings, _APP, _FIXED, fixed])
-    return assemble(title, head, body, "explorer", explorer_payload(evaluation))
+    return assemble(
+        title, head, body, "explorer", explorer_payload(evaluation), metrics_of_goal(evaluation)
+    )
 
 
 def _flow(blocks: list[Block]) -> str:

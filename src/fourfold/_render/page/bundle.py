@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.entry import CountMetric
+from fourfold._render.page.formulas import entries_module
 from fourfold._render.page.html import text
 from fourfold._report.model import as_json_data
 
@@ -16,11 +17,13 @@ _EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.MULTILINE
 _STYLES = ("base", "controls", "figures", "charts", "classes")
 
 
-def assemble(title: str, head: str, body: str, entry: str, data: Any) -> str:
+def assemble(
+    title: str, head: str, body: str, entry: str, data: Any, asked: Sequence[CountMetric] = ()
+) -> str:
     """A whole page, which hands its data to `start` in the entry module."""
     modules: dict[str, str] = {}
     for name in ("frame", entry) if entry else ("frame",):
-        _add_module(name, modules)
+        _add_module(name, modules, asked)
     start = f'${entry}.start(document.getElementById("app"), {_literal(data)});' if entry else ""
     return Template(_read("page.html")).substitute(
         title=text(title),
@@ -31,44 +34,16 @@ def assemble(title: str, head: str, body: str, entry: str, data: Any) -> str:
     )
 
 
-def _add_module(name: str, modules: dict[str, str]) -> None:
+def _add_module(name: str, modules: dict[str, str], asked: Sequence[CountMetric]) -> None:
     """Add a module after those that it imports, as a function that returns its exports."""
     if name in modules:
         return
-    source = _entries() if name == "entries" else _read(f"js/{name}.js")
+    source = entries_module(asked) if name == "entries" else _read(f"js/{name}.js")
     for _, imported in _IMPORT.findall(source):
-        _add_module(imported, modules)
+        _add_module(imported, modules, asked)
     exports = ", ".join(_EXPORT.findall(source))
     source = _EXPORT.sub("", _IMPORT.sub(r"const \1 = $\2;", source))
     modules[name] = f"const ${name} = (() => {{\n{source}\nreturn {{ {exports} }};\n}})();"
-
-
-def _entries() -> str:
-    """The module that `entries.d.ts` describes: the metrics' own formulas, as JavaScript."""
-
-    def function(formula: str) -> str:
-        return f"({{ tp, fp, fn, tn }}) => {formula}"
-
-    entries = []
-    for metric in METRICS:
-        if isinstance(metric, CountMetric):
-            needs = ", ".join(
-                f"{{ total: {function(total.formula)}, ifZero: {_literal(total.if_zero)}, "
-                f"ifZeroForClass: {_literal(total.if_zero_for_class or total.if_zero)} }}"
-                for total in metric.needs
-            )
-            traits = {
-                "title": metric.title,
-                "meaning": metric.meaning,
-                "text": metric.formula,
-                "isShare": (metric.low, metric.high) == (0, 1),
-            }
-            entries.append(
-                f"{_literal(metric.name)}: {{ ...{_literal(traits)}, "
-                f"formula: {function(metric.formula)}, needs: [{needs}] }}"
-            )
-    functions = 'import { max, mean, sqrt } from "./functions.js";\n'
-    return functions + "export const ENTRIES = {\n" + ",\n".join(entries) + "\n};"
 
 
 def _literal(data: Any) -> str:

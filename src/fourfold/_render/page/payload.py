@@ -1,17 +1,22 @@
-"""The data that a page carries: counts, and never rows."""
+"""The data that a page carries: counts, and no rows unless ids were given."""
+
+from decimal import Decimal
 
 import numpy as np
 
+from fourfold._analysis.goals import Goal
 from fourfold._analysis.hull import cheapest_states
+from fourfold._analysis.quantities import Cost, Counted, Ledger
 from fourfold._analysis.thresholds import default_threshold
 from fourfold._analysis.ties import as_typed_in, state_at
 from fourfold._kernels import Array
+from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._render.page.axis import Axis, score_axis
+from fourfold._render.page.ids import ids_by_cell, ids_by_score
 from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import visible
-from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 
 MOST_STATES = 10_000
@@ -31,8 +36,9 @@ def fits_a_browser(evaluation: Evaluation) -> bool:
     return max(abs(int(scores[0])), abs(int(scores[-1]))) <= 2**53
 
 
-def classes_payload(matrix: ConfusionMatrix) -> Record:
+def classes_payload(evaluation: Evaluation) -> Record:
     """The non-zero cells, and each class against the rest."""
+    matrix = evaluation.matrix
     grid, classes = matrix._grid, matrix._classes
     return {
         "labels": [visible(label) for label in matrix.labels],
@@ -41,12 +47,35 @@ def classes_payload(matrix: ConfusionMatrix) -> Record:
         "pred": grid.pred.tolist(),
         "count": grid.amounts.tolist(),
         "byClass": _lists(grid.by_class),
+        "money": _money(evaluation),
+        **ids_by_cell(evaluation),
     }
+
+
+def _money(evaluation: Evaluation) -> Record | None:
+    """What the errors of predicted classes cost, and what the right answers saved."""
+    counts, cases = evaluation.matrix._outcomes, evaluation.cases
+    if evaluation.cost is None or counts is None:
+        return None
+    row_costs = None if cases is None else cases.cost_by_cell()
+    ledger = Ledger(counts, row_costs, evaluation.settings.prevalence)
+    return vars(evaluation.cost.cells(ledger).map(float))
+
+
+def metrics_of_goal(evaluation: Evaluation) -> list[CountMetric]:
+    """The metrics that the page must know to open at the report's goal."""
+    goal = _goal(evaluation)
+    quantities = [goal.objective, *(r.quantity for r in goal.requirements)]
+    return [quantity.metric for quantity in quantities if isinstance(quantity, Counted)]
+
+
+def _goal(evaluation: Evaluation) -> Goal:
+    return Goal(Cost(1, 1), -1) if evaluation.decision is None else evaluation.decision._goal
 
 
 def explorer_payload(evaluation: Evaluation) -> Record:
     """A sweep with the report's own settings, at which the page opens."""
-    sweep, decision, cost = evaluation.sweep, evaluation.decision, evaluation.cost
+    sweep, decision, cost = evaluation.sweep, evaluation.decision, evaluation.cost or Cost(1, 1)
     assert sweep is not None
     threshold = (
         default_threshold(sweep)[0] if evaluation.threshold is None else evaluation.threshold
@@ -56,18 +85,33 @@ def explorer_payload(evaluation: Evaluation) -> Record:
     if decision is not None:
         marked.append(decision.threshold)
         kept = [decision._ties.first_states[:_SPREAD], decision._ties.last_states[:_SPREAD]]
-    return sweep_payload(sweep, marked, kept) | {
+    priced = None if decision is None else decision._ledger.row_costs
+    goal, share = _goal(evaluation), evaluation.settings.prevalence or 0.0
+    return {
+        **sweep_payload(sweep, marked, kept, priced),
+        **ids_by_score(evaluation),
         "threshold": threshold,
         "isOfReport": evaluation.threshold is not None,
-        "costs": {"fp": cost.fp, "fn": cost.fn} if cost else {"fp": 1, "fn": 1},
+        "costs": {"fp": cost.fp, "fn": cost.fn},
+        "costColumns": {
+            cell: visible(", ".join(evaluation.columns.get(f"cost_{cell}", ())))
+            for cell in cost.by_row
+        },
+        "prevalence": {"share": share, "percent": float(f"{Decimal(repr(share)):f}e2")},
+        "direction": "maximize" if goal.sign > 0 else "minimize",
+        "objective": goal.objective.name,
+        "require": ",".join(str(r.condition) for r in goal.requirements),
+        "holdsDecision": decision is not None and len(decision.ties) <= _SPREAD,
     }
 
 
-def sweep_payload(sweep: Sweep, marked: list[float], kept: list[Array]) -> Record:
+def sweep_payload(
+    sweep: Sweep, marked: list[float], kept: list[Array], priced: Outcomes | None
+) -> Record:
     """The counts at all thresholds or, if they are too many, at those that matter."""
     steps = sweep._steps
     axis = score_axis(sweep, marked)
-    states, all_ties = _states(sweep, axis, marked, kept)
+    states, all_ties = _states(sweep, axis, marked, kept, priced)
     # State i holds from its own score up to, but not including, the next one.
     reached = as_typed_in(steps.scores.take(states - 1, mode="clip"))
     if states[0] == 0:
@@ -83,6 +127,7 @@ def sweep_payload(sweep: Sweep, marked: list[float], kept: list[Array]) -> Recor
         "reached": reached,
         "gaps": [list(gap) for gap in zip(np.flatnonzero(~follows).tolist(), until, strict=True)],
         "counts": _lists(steps.outcomes[states]),
+        "priced": priced and _priced(priced, states),
         "distinct": len(steps.scores),
         "allTies": all_ties,
         "axis": {"low": axis.low, "high": axis.high, "step": axis.step, "cut": axis.is_cut},
@@ -91,19 +136,43 @@ def sweep_payload(sweep: Sweep, marked: list[float], kept: list[Array]) -> Recor
     }
 
 
-def _states(sweep: Sweep, axis: Axis, marked: list[float], kept: list[Array]) -> tuple[Array, bool]:
+def _priced(priced: Outcomes, states: Array) -> Record:
+    """The rows' own costs of the errors. Those of the right answers are the rest of the totals."""
+    return {
+        "fp": priced.fp[states].tolist(),
+        "fn": priced.fn[states].tolist(),
+        "positives": priced.fn[0].item(),
+        "negatives": priced.fp[-1].item(),
+    }
+
+
+def _states(
+    sweep: Sweep, axis: Axis, marked: list[float], kept: list[Array], priced: Outcomes | None
+) -> tuple[Array, bool]:
     """The states to embed, and whether they hold every tie for the cheapest at any costs."""
     c = sweep._steps.outcomes
     if len(c.tp) <= MOST_STATES:
         return np.arange(sweep._first_state, len(c.tp)), True
-    corners, on_edges = cheapest_states(c.fp[sweep._first_state :], c.fn[sweep._first_state :])
-    on_hull = np.concatenate([corners, on_edges[: MOST_STATES // 4]]) + sweep._first_state
+    on_hull, all_ties = _hull(c, sweep._first_state)
+    if priced is not None:
+        on_priced_hull, all_priced_ties = _hull(priced, sweep._first_state)
+        on_hull = np.append(on_hull, on_priced_hull)
+        # Rows that cost nothing make neighbouring states tie, and the hull has only one of them.
+        has_free_rows = ((np.diff(priced.fp) == 0) & (np.diff(priced.fn) == 0)).any()
+        all_ties = all_ties and all_priced_ties and not has_free_rows
     on_slider = [state_at(sweep, threshold) for threshold in (*axis.positions(), *marked)]
     shares = np.linspace(0, 1, _SPREAD)
     spread = [count.searchsorted(shares * count[-1]) for count in (c.tp, c.fp)]
     strictest = np.geomspace(1, len(c.tp) - 1, _SPREAD).astype(np.intp)  # where precision moves
     states = np.unique(np.concatenate([on_hull, on_slider, *spread, strictest, *kept]))
-    return states[states >= sweep._first_state], len(on_edges) <= MOST_STATES // 4
+    return states[states >= sweep._first_state], all_ties
+
+
+def _hull(c: Outcomes, first: int) -> tuple[Array, bool]:
+    """The states that can be the cheapest, and whether there is room for all that tie."""
+    corners, on_edges = cheapest_states(c.fp[first:], c.fn[first:])
+    room = MOST_STATES // 4
+    return np.concatenate([corners, on_edges[:room]]) + first, len(on_edges) <= room
 
 
 def _histogram(sweep: Sweep, axis: Axis) -> Record:

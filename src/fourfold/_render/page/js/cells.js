@@ -1,6 +1,6 @@
 // The four cells, in plain words. Rows are the truth.
 /** @import { Counts } from "./entries.js" */
-import { el } from "./dom.js";
+import { button, el, set } from "./dom.js";
 import { amount, percent } from "./figures.js";
 
 /** @type {Record<keyof Counts, { word: string, term: string }>} */
@@ -10,6 +10,14 @@ export const CELLS = {
   fp: { word: "False alarms", term: "false positives" },
   tn: { word: "Cleared", term: "true negatives" },
 };
+
+/**
+ * @param {string} name
+ * @returns {name is keyof Counts}
+ */
+export function isCell(name) {
+  return Object.hasOwn(CELLS, name);
+}
 
 /**
  * "Caught 8, Missed 2, ...", for a screen reader.
@@ -23,10 +31,13 @@ export function countsInWords(counts) {
 /**
  * @param {string} positive
  * @param {string} negative
- * @param {string} [flagged]
- * @param {string} [unflagged]
+ * @param {object} [options]
+ * @param {string} [options.flagged]
+ * @param {string} [options.unflagged]
+ * @param {(name: keyof Counts) => void} [options.open] Makes each cell a button for its cases.
  */
-export function fourCells(positive, negative, flagged = "Flagged", unflagged = "Not flagged") {
+export function fourCells(positive, negative, options = {}) {
+  const { flagged = "Flagged", unflagged = "Not flagged", open } = options;
   /** @param {keyof Counts} name */
   const cell = (name) => {
     const count = el("strong", { "data-figure": name });
@@ -37,13 +48,16 @@ export function fourCells(positive, negative, flagged = "Flagged", unflagged = "
       `${CELLS[name].word} `,
       el("abbr", { title: CELLS[name].term }, name),
     );
-    return {
-      name,
-      count,
-      share,
-      note,
-      element: el("td", { class: name }, title, count, share, note),
-    };
+    const element = el("td", { class: name }, title, count, share, note);
+    const opener =
+      open &&
+      button("", () => open(name), {
+        class: "opener",
+        "aria-label": `${CELLS[name].word}: list the cases`,
+        "data-key": `cell ${name}`,
+      });
+    if (opener) element.append(opener);
+    return { name, count, share, note, opener, element };
   };
   const [tp, fn, fp, tn] = [cell("tp"), cell("fn"), cell("fp"), cell("tn")];
   /** @type {(scope: string, text: string) => HTMLElement} */
@@ -55,7 +69,16 @@ export function fourCells(positive, negative, flagged = "Flagged", unflagged = "
     el("tr", {}, header("row", positive), tp.element, fn.element),
     el("tr", {}, header("row", negative), fp.element, tn.element),
   );
-  const element = el("div", { class: "four" }, table);
+  const hint = open ? el("p", { class: "quiet" }, "Click a cell for the cases behind it.") : "";
+  const list = el("div", { class: "cases" }, hint);
+  const element = el("div", { class: "four" }, table, list);
+
+  /** @type {(opened: string, listing: HTMLElement[]) => void} */
+  const showCases = (opened, listing) => {
+    for (const { name, opener } of [tp, fn, fp, tn])
+      if (opener) set(opener, { "aria-expanded": String(name === opened) });
+    list.replaceChildren(...(listing.length ? listing : [hint]));
+  };
 
   /**
    * @param {Counts} counts
@@ -78,5 +101,5 @@ export function fourCells(positive, negative, flagged = "Flagged", unflagged = "
       one.note.textContent = notes[one.name] ?? "";
     }
   }
-  return { element, show };
+  return { element, show, showCases };
 }

@@ -1,5 +1,6 @@
 // Where a classifier fails, class by class.
 /** @import { MatrixData } from "./matrix.js" */
+import { casesOfCell } from "./cases.js";
 import { classTable, SORTS } from "./classtable.js";
 import { classCard, confusions } from "./confusions.js";
 import { switcher } from "./controls.js";
@@ -17,7 +18,15 @@ const VALUES = { counts: "Counts", rows: "Row shares", columns: "Column shares" 
 export function start(root, data) {
   const matrix = new Matrix(data);
   const store = createStore(
-    { values: "rows", muted: 0, chosen: data.positive ?? -1, sort: "f1", search: "", shown: 12 },
+    {
+      values: "rows",
+      muted: 0,
+      chosen: data.positive ?? -1,
+      sort: "f1",
+      search: "",
+      shown: 12,
+      cell: "",
+    },
     (s) =>
       Object.hasOwn(VALUES, s.values) &&
       SORTS.includes(s.sort) &&
@@ -28,6 +37,11 @@ export function start(root, data) {
   const choose = (chosen) => {
     store.set({ chosen });
     detail.scrollIntoView({ block: "nearest" });
+  };
+  /** @param {string} cell */
+  const open = (cell) => {
+    store.set({ cell: cell === store.get().cell ? "" : cell });
+    if (cases.firstChild) cases.scrollIntoView({ block: "nearest" });
   };
   /** @type {(place: string) => (index: number) => HTMLElement} */
   const linksIn = (place) => (index) => {
@@ -49,7 +63,7 @@ export function start(root, data) {
     "aria-label": "Search classes",
   });
   search.addEventListener("input", () => store.set({ search: search.value }));
-  const [heat, overview, detail, table] = ["", "", "whole", ""].map((kind) =>
+  const [heat, overview, detail, table, cases] = ["", "", "whole", "", "cases"].map((kind) =>
     el("div", { class: kind }),
   );
   const options = el(
@@ -70,7 +84,7 @@ export function start(root, data) {
   }
   const lists = [card("Classes", search, table), card("Commonest confusions", ranked)];
   root.append(
-    card("Confusion matrix", options, heat),
+    card("Confusion matrix", options, heat, cases),
     detail,
     el("div", { class: "pair whole" }, ...lists),
   );
@@ -83,14 +97,17 @@ export function start(root, data) {
     mute.checked = look.muted;
     search.value = state.search;
     table.replaceChildren(...classTable(matrix, state, store.set, linksIn("table")));
-    const wanted = String([state.values, state.muted, state.chosen]);
+    const wanted = String([state.values, state.muted, state.chosen, state.cell]);
     if (wanted !== drawn) {
       const close = () => store.set({ chosen: -1 });
-      heat.replaceChildren(...heatTable(matrix, look, linksIn("heat")));
+      const scrolled = heat.firstElementChild?.scrollLeft ?? 0;
+      heat.replaceChildren(...heatTable(matrix, look, linksIn("heat"), open));
+      heat.firstElementChild?.scrollTo(scrolled, 0);
+      cases.replaceChildren(...(matrix.ids ? casesOfCell(matrix, state.cell) : []));
       if (overview.isConnected) overview.replaceChildren(heatOverview(matrix, look, choose));
       detail.hidden = state.chosen < 0;
       detail.replaceChildren(
-        detail.hidden ? "" : classCard(matrix, state.chosen, linksIn("own"), close),
+        detail.hidden ? "" : classCard(matrix, state, linksIn("own"), close, open),
       );
     }
     drawn = wanted;

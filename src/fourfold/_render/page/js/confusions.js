@@ -1,8 +1,10 @@
 // Which classes are taken for which: ranked, and for one class beside its own four cells.
 /** @import { Cell, Matrix } from "./matrix.js" */
-import { fourCells } from "./cells.js";
+import { casesOfClass } from "./cases.js";
+import { fourCells, isCell } from "./cells.js";
 import { button, card, el } from "./dom.js";
 import { amount, percent } from "./figures.js";
+import { moneyInWords } from "./prices.js";
 import { readouts } from "./readouts.js";
 
 const MOST_CONFUSIONS = 12;
@@ -10,15 +12,22 @@ const MOST_CONFUSIONS = 12;
 /**
  * One class against the rest, and what it is confused with.
  * @param {Matrix} matrix
- * @param {number} chosen
+ * @param {{ chosen: number, cell: string }} state
  * @param {(index: number) => HTMLElement} link
  * @param {() => void} close
+ * @param {(cell: string) => void} open
  */
-export function classCard(matrix, chosen, link, close) {
+export function classCard(matrix, { chosen, cell }, link, close, open) {
   const name = matrix.name(chosen);
-  const cells = fourCells(name, "Other", "Predicted as it", "Predicted otherwise");
+  const cells = fourCells(name, "Other", {
+    flagged: "Predicted as it",
+    unflagged: "Predicted otherwise",
+    open: matrix.ids && open,
+  });
   const metrics = readouts(["precision", "recall", "specificity", "f1"], { forClass: true });
-  cells.show(matrix.byClass[chosen]);
+  const money = chosen === matrix.positive && matrix.money;
+  cells.show(matrix.byClass[chosen], money ? moneyInWords(money) : {});
+  cells.showCases(cell, matrix.ids && isCell(cell) ? casesOfClass(matrix, chosen, cell) : []);
   metrics.show(matrix.byClass[chosen]);
   /** @type {(title: string, test: (cell: Cell) => boolean) => HTMLElement} */
   const list = (title, test) =>

@@ -40,6 +40,29 @@ export function numberBox(name, accepts, change) {
 }
 
 /**
+ * A list from which one is chosen.
+ * @param {string} label
+ * @param {{ name: string, title: string, group?: string }[]} choices
+ * @param {(name: string) => void} change
+ * @returns {Control<string>}
+ */
+export function menu(label, choices, change) {
+  const element = el("select", { "aria-label": label });
+  for (const group of new Set(choices.map((choice) => choice.group))) {
+    const parent = group ? element.appendChild(el("optgroup", { label: group })) : element;
+    for (const choice of choices)
+      if (choice.group === group) parent.append(el("option", { value: choice.name }, choice.title));
+  }
+  element.addEventListener("change", () => change(element.value));
+  return {
+    element,
+    show(name) {
+      if (element.value !== name) element.value = name;
+    },
+  };
+}
+
+/**
  * Buttons of which one is pressed.
  * @param {string} name
  * @param {Record<string, string>} choices Their labels, by value.
@@ -64,7 +87,7 @@ export function switcher(name, choices, change) {
  * @param {(value: number) => void} change
  * @returns {Control<number>}
  */
-function numberInput(attributes, accepts, change) {
+export function numberInput(attributes, accepts, change) {
   const input = el("input", { type: "number", ...attributes });
   let current = 0;
   let typing = false;

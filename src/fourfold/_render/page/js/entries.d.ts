@@ -1,10 +1,17 @@
-// bundle.py writes this module from the Python metric entries, so that no formula exists twice.
+// formulas.py writes this module from the Python metric entries, so that no formula exists twice.
+
+import type { Rational } from "./rational.js";
 
 export interface Counts {
   tp: number;
   fp: number;
   fn: number;
   tn: number;
+}
+
+/** Counts that may carry each cell's sum of what its cases cost if they are wrong. */
+export interface PricedCounts extends Counts {
+  priced?: Counts;
 }
 
 export interface Entry {
@@ -14,6 +21,10 @@ export interface Entry {
   text: string;
   /** Whether it runs from 0 to 1, and so reads well in percent. */
   isShare: boolean;
+  low: number;
+  high: number;
+  better: "higher" | "lower" | null;
+  exact: (counts: Record<keyof Counts, Rational>) => Rational;
   formula: (counts: Counts) => number;
   needs: { total: (counts: Counts) => number; ifZero: string; ifZeroForClass: string }[];
 }

@@ -1,19 +1,25 @@
 // Drag the threshold on real scores.
+/** @import { Extremes } from "./cases.js" */
 /** @import { Axis } from "./distribution.js" */
 /** @import { SweepData } from "./sweep.js" */
 /** @import { Store } from "./store.js" */
 import { bench } from "./bench.js";
-import { countsInWords, fourCells } from "./cells.js";
-import { cheapestOf } from "./cheapest.js";
+import { bestOf } from "./best.js";
+import { casesAt } from "./cases.js";
+import { countsInWords, fourCells, isCell } from "./cells.js";
 import { numberBox, slider } from "./controls.js";
 import { bars, distribution } from "./distribution.js";
 import { button, card, el, say } from "./dom.js";
 import { amount, decimal, exact, percent } from "./figures.js";
-import { costBoxes, isCost, verdict } from "./prices.js";
-import { Pricing, tidy } from "./pricing.js";
+import { goalForm } from "./goalform.js";
+import { costBoxes, isCost, moneyInWords } from "./prices.js";
+import { Pricing } from "./pricing.js";
+import { COST, QUANTITIES } from "./quantities.js";
 import { BASELINES, readouts } from "./readouts.js";
+import { readRequirements, writeRequirements } from "./requirements.js";
 import { createStore, derived } from "./store.js";
 import { revive, Sweep } from "./sweep.js";
+import { verdict } from "./verdict.js";
 
 /**
  * @typedef {object} Settings
@@ -22,6 +28,14 @@ import { revive, Sweep } from "./sweep.js";
  * @property {number | string} threshold
  * @property {boolean} isOfReport Whether the report's own counts are those at `threshold`.
  * @property {{ fp: number, fn: number }} costs
+ * @property {{ fp?: string, fn?: string }} costColumns
+ * @property {{ share: number, percent: number }} prevalence 0 for that of the data.
+ * @property {string} direction
+ * @property {string} objective
+ * @property {string} require
+ * @property {boolean} holdsDecision Whether every tie of the report's own choice is embedded.
+ * @property {Extremes} [extremes]
+ * @property {number} [mostIds]
  * @property {number} distinct
  * @property {boolean} allTies
  * @property {Axis & { cut: boolean }} axis
@@ -29,8 +43,10 @@ import { revive, Sweep } from "./sweep.js";
  * @property {Record<string, number | null>} areas
  */
 
-/** @typedef {{ threshold: number, costFp: number, costFn: number, prevalence: number }} State */
+/** @typedef {ReturnType<typeof openingState>} State */
 
+/** @type {(keyof State)[]} All that the best thresholds depend on. */
+const GOAL = ["costFp", "costFn", "prevalence", "direction", "objective", "require"];
 const METRICS = ["recall", "precision", "specificity", "f1", "accuracy", "mcc"];
 
 /**
@@ -39,16 +55,19 @@ const METRICS = ["recall", "precision", "specificity", "f1", "accuracy", "mcc"];
  */
 export function start(root, data) {
   const sweep = Sweep.from(data);
-  const { axis, costs } = data;
-  const store = createStore(
-    { threshold: revive(data.threshold), costFp: costs.fp, costFn: costs.fn, prevalence: 0 },
-    (s) => isCost(s.costFp) && isCost(s.costFn) && s.prevalence >= 0 && s.prevalence < 100,
-  );
+  const { axis, extremes, mostIds = 0 } = data;
+  const store = createStore(openingState(data), (state) => isValid(state, data));
   /** @param {number} threshold */
   const move = (threshold) => store.set({ threshold });
-  const cheapestNow = derived(store, ["costFp", "costFn", "prevalence"], (s) =>
-    cheapestOf(new Pricing(sweep, { fp: s.costFp, fn: s.costFn }, s.prevalence)),
-  );
+  const bestNow = derived(store, GOAL, (state) => bestFor(state, sweep, data));
+  /** A cost that played no part would be edited in vain, so it becomes the objective. */
+  const towardsCost = () =>
+    bestNow().goal.requirements.some((r) => r.quantity === COST) ||
+    bestNow().goal.objective === COST
+      ? {}
+      : { objective: "cost", direction: "minimize" };
+  /** @param {string} cell */
+  const open = (cell) => store.set({ cell: cell === store.get().cell ? "" : cell });
 
   // A bare 1 or "yes" along an axis would not say what it is.
   const [positive, negative] = [data.positive, data.negative].map((name) =>
@@ -56,16 +75,22 @@ export function start(root, data) {
   );
   const scores = distribution(axis, { positive, negative, title: "Score", sign: sweep.sign }, move);
   const threshold = slider("Threshold", axis, () => true, move);
-  const summary = verdict(() => move(cheapestNow().threshold()));
+  const summary = verdict(() => move(bestNow().threshold));
+  const form = goalForm(store);
   const [origin, note] = [el("small"), el("p", { class: "quiet", role: "status" })];
-  const cells = fourCells(positive, negative);
+  const cells = fourCells(positive, negative, { open: extremes && open });
   const metrics = readouts(METRICS, { beside: BASELINES });
-  const boxes = [...costBoxes(store), prevalenceBox(store, sweep), button("Reset", store.reset)];
+  const boxes = [
+    ...costBoxes(store, data.costColumns, towardsCost),
+    ...prevalenceBox(store, sweep),
+    button("Reset", store.reset),
+  ];
   const controls = card(
     el("span", { class: "spread" }, "Drag the threshold", origin),
     scores.element,
     threshold.element,
     el("div", { class: "fields" }, ...boxes),
+    form.element,
     summary.element,
     note,
   );
@@ -74,8 +99,8 @@ export function start(root, data) {
   root.append(stage.element);
 
   store.watch((state) => {
-    const best = cheapestNow();
-    const { pricing, ranges: cheapest } = best;
+    const best = bestNow();
+    const { pricing, goal, ranges: cheapest } = best;
     const known = sweep.nearestKnown(state.threshold);
     const index = sweep.indexAt(known);
     const { counts } = sweep.states[index];
@@ -83,19 +108,74 @@ export function start(root, data) {
     const marks = bars(data.histogram, known, sweep.sign);
     scores.show({ threshold: known, counts, cheapest, marks });
     threshold.show(known, countsInWords(counts));
-    cells.show(counts, {
-      fp: `cost ${amount(tidy(pricing.ofAlarms(counts)))}`,
-      fn: `cost ${amount(tidy(pricing.ofMisses(counts)))}`,
-    });
+    cells.show(counts, moneyInWords(pricing.cells(counts)));
+    if (extremes) {
+      const { cell } = state;
+      cells.showCases(cell, isCell(cell) ? casesAt(extremes, mostIds, cell, sweep, known) : []);
+    }
     metrics.show(pricing.restate(counts), !pricing.prevalence);
-    summary.show(pricing.total(counts), best.cost, best.spans, best.includes(index));
+    form.show(goal.requirements, pricing, counts);
+    const here = goal.objective.text(goal.objective.value(pricing, counts));
+    summary.show({ ...best.words, here, isThere: best.includes(index) });
     stage.show({ pricing, threshold: known, cheapest });
     stage.precisionNote.textContent = pricing.prevalence
       ? `at ${exact(pricing.prevalence)}% prevalence`
       : `average precision ${decimal(data.areas.average_precision ?? NaN)}`;
     origin.textContent = originOf(data, known);
-    say(note, caveats(data, pricing, state.threshold, known));
+    say(note, caveats(data, best, state.threshold, known));
   });
+}
+
+/** @param {Settings} data */
+function openingState({ threshold, costs, prevalence, direction, objective, require }) {
+  return {
+    threshold: revive(threshold),
+    costFp: costs.fp,
+    costFn: costs.fn,
+    prevalence: prevalence.percent,
+    direction,
+    objective,
+    require: writeRequirements(readRequirements(require)),
+    cell: "",
+  };
+}
+
+/**
+ * @param {State} s
+ * @param {Settings} data
+ */
+function isValid(s, { costColumns }) {
+  return (
+    ("fp" in costColumns ? s.costFp === 1 : isCost(s.costFp)) &&
+    ("fn" in costColumns ? s.costFn === 1 : isCost(s.costFn)) &&
+    s.prevalence >= 0 &&
+    s.prevalence < 100 &&
+    ["minimize", "maximize"].includes(s.direction) &&
+    Object.hasOwn(QUANTITIES, s.objective)
+  );
+}
+
+/**
+ * @param {State} state
+ * @param {Sweep} sweep
+ * @param {SweepData & Settings} data
+ */
+function bestFor(state, sweep, data) {
+  const opening = openingState(data);
+  const share = state.prevalence === opening.prevalence ? data.prevalence.share : 0;
+  const pricing = new Pricing(
+    sweep,
+    { fp: state.costFp, fn: state.costFn },
+    state.prevalence,
+    share,
+  );
+  const goal = {
+    objective: QUANTITIES[state.objective],
+    sign: state.direction === "maximize" ? 1 : -1,
+    requirements: readRequirements(state.require),
+  };
+  const isOwn = data.holdsDecision && GOAL.every((key) => state[key] === opening[key]);
+  return bestOf(pricing, goal, isOwn || !data.gaps.length);
 }
 
 /**
@@ -111,8 +191,15 @@ function prevalenceBox(store, { positives, negatives }) {
     (prevalence) => store.set({ prevalence }),
   );
   box.element.hidden = !(positives && negatives);
-  store.watch(({ prevalence }) => box.show(prevalence || (short ?? own)));
-  return box.element;
+  const back = button("As in the data", () => {
+    store.set({ prevalence: 0 });
+    box.element.focus();
+  });
+  store.watch(({ prevalence }) => {
+    box.show(prevalence || (short ?? own));
+    back.hidden = !prevalence;
+  });
+  return [box.element, back];
 }
 
 /**
@@ -128,11 +215,13 @@ function originOf({ threshold, isOfReport }, shown) {
 
 /**
  * @param {SweepData & Settings} data
- * @param {Pricing} pricing
+ * @param {ReturnType<typeof bestOf>} best
  * @param {number} asked The threshold that was asked for.
  * @param {number} shown
  */
-function caveats({ axis, gaps, distinct, allTies }, { sweep, prevalence }, asked, shown) {
+function caveats({ axis, gaps, distinct, allTies }, { pricing, goal, isExact }, asked, shown) {
+  const { sweep, prevalence } = pricing;
+  const optimum = goal.objective === COST ? "lowest cost" : "best value";
   const own = sweep.positives / (sweep.positives + sweep.negatives);
   const notes = [
     "The bars show the actual classes, each scaled to its own tallest bar.",
@@ -142,7 +231,9 @@ function caveats({ axis, gaps, distinct, allTies }, { sweep, prevalence }, asked
         `The counts are those of the data, at ${percent(own)}.`,
     gaps.length &&
       `This page holds ${amount(sweep.states.length)} of the ${amount(distinct + 1)} thresholds. ` +
-        `Every count is exact, and so is the lowest cost${allTies ? "" : ", though more may tie for it"}.`,
+        (isExact
+          ? `Every count is exact, and so is the ${optimum}${allTies ? "" : ", though more may tie for it"}.`
+          : "Every count is exact, but one that is left out may do better by this goal."),
     shown !== asked &&
       `${exact(asked)} is not among them, so it shows the nearest that is: ${exact(shown)}.`,
   ];

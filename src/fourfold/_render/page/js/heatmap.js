@@ -1,6 +1,6 @@
 // The matrix in colour: a table of some or all classes, and a map of the whole when it is large.
 /** @import { Cell, Matrix } from "./matrix.js" */
-import { el } from "./dom.js";
+import { button, el } from "./dom.js";
 import { amount, percent, plural } from "./figures.js";
 
 /**
@@ -8,6 +8,7 @@ import { amount, percent, plural } from "./figures.js";
  * @property {string} values "counts", "rows" or "columns".
  * @property {boolean} muted Whether the diagonal gives up its colour to the errors.
  * @property {number} chosen The chosen class, or -1.
+ * @property {string} cell The row and column of the cell whose cases are listed.
  */
 
 export const LARGEST_TABLE = 24;
@@ -18,8 +19,9 @@ const MAP_PIXELS = 500;
  * @param {Matrix} matrix
  * @param {Look} look
  * @param {(index: number) => HTMLElement} link
+ * @param {(cell: string) => void} open
  */
-export function heatTable(matrix, look, link) {
+export function heatTable(matrix, look, link, open) {
   const isWhole = matrix.size <= LARGEST_TABLE;
   const rows = isWhole
     ? [...matrix.labels.keys()]
@@ -42,7 +44,18 @@ export function heatTable(matrix, look, link) {
       title: describe(matrix, here),
       "data-cell": `${row} ${column}`,
     };
-    return el("td", attributes, look.values === "counts" ? amount(value) : percent(value, 0));
+    const td = el("td", attributes, look.values === "counts" ? amount(value) : percent(value, 0));
+    if (matrix.ids && here.count) {
+      const key = attributes["data-cell"];
+      const opener = button("", () => open(key), {
+        class: "opener",
+        "aria-label": `${attributes.title}: list the cases`,
+        "aria-expanded": String(key === look.cell),
+        "data-key": `cell ${key}`,
+      });
+      td.append(opener);
+    }
+    return td;
   };
   const isTall = columns.length > 6 && columns.some((column) => matrix.name(column).length > 4);
   /** @type {(scope: string, index: number) => HTMLElement} */
@@ -86,6 +99,7 @@ export function heatTable(matrix, look, link) {
     !isWhole &&
       `Of ${plural(matrix.size, "class")}, those ${which}. Totals and shares are of all classes.`,
     table.textContent?.includes("—") && "— marks a share of no cases.",
+    matrix.ids && "Click a cell for the cases behind it.",
   ];
   const note = el("p", { class: "quiet" }, notes.filter(Boolean).join(" "));
   return [el("div", { class: "scroll", tabindex: 0 }, table), note];

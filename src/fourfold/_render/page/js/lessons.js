@@ -5,6 +5,7 @@
 import { madeUpScores, madeUpSweep, positionsInWords } from "./anchors.js";
 import { button, el } from "./dom.js";
 import { amount, percent } from "./figures.js";
+import { cheapestStates } from "./goal.js";
 import { asFraction, metric, whyUndefined } from "./metrics.js";
 import { Pricing } from "./pricing.js";
 
@@ -165,16 +166,16 @@ function costs() {
     [10, 1],
     [1, 1],
   ].map(([fp, fn]) => new Pricing(BALANCED, { fp, fn }));
-  const cheapest = BALANCED.states[misses.cheapest()[0]];
-  const strict = BALANCED.states[Math.max(...alarms.cheapest())].reached;
+  const cheapest = BALANCED.states[cheapestStates(misses)[0]];
+  const strict = BALANCED.states[Math.max(...cheapestStates(alarms))].reached;
   return {
     title: "Costs choose the threshold",
     text: [
       `Let a miss cost ten false alarms. Then 0.50 costs ${misses.total(BALANCED.at(0.5))}, while ` +
-        `${positionsInWords(BALANCED, misses.cheapest())} cost ${misses.total(cheapest.counts)}. Accuracy sees no ` +
+        `${positionsInWords(BALANCED, cheapestStates(misses))} cost ${misses.total(cheapest.counts)}. Accuracy sees no ` +
         `gain: ${read("accuracy", BALANCED.at(0.5))} against ${read("accuracy", cheapest.counts)}.`,
       `Reverse the costs, and the cheapest start at ${strict}. Only with equal costs are the cheapest ` +
-        `positions the ${equal.cheapest().length} most accurate.`,
+        `positions the ${cheapestStates(equal).length} most accurate.`,
     ],
     tries: {
       "Dear misses": { costFn: 10, threshold: cheapest.reached },

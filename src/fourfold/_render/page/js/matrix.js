@@ -9,6 +9,9 @@
  * @property {number[]} pred One past the last class means an invalid prediction.
  * @property {number[]} count
  * @property {Record<keyof Counts, number[]>} byClass
+ * @property {Counts | null} money That of the positive class's four cells.
+ * @property {Record<string, string[]>} [ids] Some of each cell's, by its row and column.
+ * @property {number} [mostIds]
  */
 
 /** @typedef {{ row: number, column: number, count: number }} Cell */
@@ -18,6 +21,10 @@ export class Matrix {
   constructor(data) {
     const { tp, fp, fn, tn } = data.byClass;
     this.labels = data.labels;
+    this.positive = data.positive;
+    this.money = data.money;
+    this.ids = data.ids;
+    this.mostIds = data.mostIds ?? 0;
     this.size = data.labels.length;
     /** @type {Counts[]} */
     this.byClass = data.labels.map((_, i) => ({ tp: tp[i], fp: fp[i], fn: fn[i], tn: tn[i] }));

@@ -16,10 +16,16 @@ const outlines = new WeakMap();
 export function outline(sweep) {
   const { states, positives, negatives } = sweep;
   let last = states[0].counts;
+  // One dear row can move the cost a long way.
+  const [misses, alarms] = [last.priced?.fn ?? 0, states.at(-1)?.counts.priced?.fp ?? 0];
   /** @param {State} state */
-  const hasMoved = ({ counts: { tp, fp } }) =>
+  const hasMoved = ({ counts: { tp, fp, priced } }) =>
     tp > Math.min(last.tp + VISIBLE * positives, last.tp * GROWTH) ||
-    fp > Math.min(last.fp + VISIBLE * negatives, last.fp * GROWTH);
+    fp > Math.min(last.fp + VISIBLE * negatives, last.fp * GROWTH) ||
+    (priced &&
+      last.priced &&
+      (last.priced.fn - priced.fn > VISIBLE * misses ||
+        priced.fp - last.priced.fp > VISIBLE * alarms));
   const kept =
     outlines.get(sweep) ??
     states.filter((state, index) => {

@@ -1,60 +1,48 @@
-// The controls for the two costs, and the sentence that says which thresholds are cheapest.
+// The controls for the two costs, and the money in the four cells.
+/** @import { Counts } from "./entries.js" */
 /** @import { Store } from "./store.js" */
 import { numberBox } from "./controls.js";
-import { button, el, set } from "./dom.js";
-import { amount, plural } from "./figures.js";
-import { tidy } from "./pricing.js";
-
-const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
+import { el } from "./dom.js";
+import { COST } from "./quantities.js";
 
 /** @param {number} cost */
 export function isCost(cost) {
-  return cost >= 0 && cost < 1e100;
+  return cost >= 0 && cost < 1e280;
 }
 
 /**
  * @template {{ costFp: number, costFn: number }} State
  * @param {Store<State>} store
+ * @param {{ fp?: string, fn?: string }} [columns] The costs that each row has its own of.
+ * @param {() => Partial<State>} [alongside] What else changes when a cost does.
  */
-export function costBoxes(store) {
-  /** @type {(name: string, key: "costFp" | "costFn") => HTMLElement} */
-  const box = (name, key) => {
-    const control = numberBox(name, isCost, (cost) => store.set({ ...store.get(), [key]: cost }));
+export function costBoxes(store, columns = {}, alongside = () => ({})) {
+  /** @type {(name: string, key: "costFp" | "costFn", column?: string) => HTMLElement} */
+  const box = (name, key, column) => {
+    if (column !== undefined) {
+      const source = el("p", {}, "each row's ", column ? el("b", {}, column) : "own");
+      return el("div", { class: "field" }, el("span", {}, name), source);
+    }
+    const control = numberBox(name, isCost, (cost) => store.set({ ...alongside(), [key]: cost }));
     store.watch((state) => control.show(state[key]));
     return control.element;
   };
-  return [box("Cost of a false alarm", "costFp"), box("Cost of a miss", "costFn")];
+  return [
+    box("Cost of a false alarm", "costFp", columns.fp),
+    box("Cost of a miss", "costFn", columns.fn),
+  ];
 }
 
 /**
- * @param {() => void} goToBest
- * @param {number} [mostListed]
+ * What the errors cost, and what the right answers saved.
+ * @param {Counts} money
  */
-export function verdict(goToBest, mostListed = 6) {
-  const [cost, least] = ["cost", "cheapest_cost"].map((name) =>
-    el("strong", { "data-figure": name }),
-  );
-  const ranges = el("span", { "data-figure": "cheapest" });
-  const go = button("", () => go.ariaDisabled === "true" || goToBest(), { class: "primary" });
-  const best = el("p", {}, el("span", { class: "key band" }, "Cheapest: "), least, ", ", ranges);
+export function moneyInWords({ tp, fp, fn, tn }) {
+  const { text } = COST;
   return {
-    element: el("div", { class: "verdict" }, el("p", {}, "Cost here: ", cost), go, best),
-    /**
-     * @param {number} here
-     * @param {number} lowest
-     * @param {string[]} spans The cheapest ranges, in words.
-     * @param {boolean} isThere
-     */
-    show(here, lowest, spans, isThere) {
-      const listed = spans.slice(0, mostListed);
-      if (spans.length > mostListed)
-        listed.push(`in ${plural(spans.length - mostListed, "more range")}`);
-      cost.textContent = amount(tidy(here));
-      least.textContent = amount(tidy(lowest));
-      ranges.textContent = EITHER.format(listed);
-      // Not `disabled`, which would take the focus away from whoever has just pressed it.
-      set(go, { "aria-disabled": String(isThere) });
-      go.textContent = isThere ? "This is the cheapest" : "Go to the cheapest";
-    },
+    tp: `saved ${text(tp)}`,
+    fp: `cost ${text(fp)}`,
+    fn: `cost ${text(fn)}`,
+    tn: `saved ${text(tn)}`,
   };
 }

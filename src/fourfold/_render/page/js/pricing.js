@@ -1,18 +1,16 @@
 // What the errors cost, at the data's own prevalence or at another.
-/** @import { Counts } from "./entries.js" */
+/** @import { Counts, PricedCounts } from "./entries.js" */
 /** @import { Sweep } from "./sweep.js" */
-import { fractionOf } from "./figures.js";
-
-/** How far rounding can move a value, as a share of it. */
-const NOISE = 2 ** -44;
+import { Rational } from "./rational.js";
 
 export class Pricing {
   /**
    * @param {Sweep} sweep
    * @param {{ fp: number, fn: number }} costs
    * @param {number} [prevalence] In percent; 0 for that of the data.
+   * @param {number} [share] The same as a share, where its percentage has lost a digit.
    */
-  constructor(sweep, costs, prevalence = 0) {
+  constructor(sweep, costs, prevalence = 0, share = 0) {
     const { positives, negatives } = sweep;
     const total = positives + negatives;
     this.sweep = sweep;
@@ -20,6 +18,16 @@ export class Pricing {
     this.prevalence = positives && negatives ? prevalence : 0;
     this.perPositive = this.prevalence ? (prevalence / 100) * (total / positives) : 1;
     this.perNegative = this.prevalence ? (1 - prevalence / 100) * (total / negatives) : 1;
+
+    const { of } = Rational;
+    const part = share ? of(share) : of(prevalence).over(of(100));
+    /** The same, and the costs, without rounding. */
+    this.exact = {
+      up: this.prevalence ? part.times(of(total)).over(of(positives)) : of(1),
+      down: this.prevalence ? of(1).minus(part).times(of(total)).over(of(negatives)) : of(1),
+      fp: of(costs.fp),
+      fn: of(costs.fn),
+    };
   }
 
   /**
@@ -34,48 +42,50 @@ export class Pricing {
     return { tp: tp * up, fp: fp * down, fn: fn * up, tn: tn * down };
   }
 
-  /** @param {Counts} counts */
+  /**
+   * Whole counts restated without rounding.
+   * @param {Counts} counts
+   */
+  exactly({ tp, fp, fn, tn }) {
+    const [{ up, down }, { of }] = [this.exact, Rational];
+    return {
+      tp: up.times(of(tp)),
+      fp: down.times(of(fp)),
+      fn: up.times(of(fn)),
+      tn: down.times(of(tn)),
+    };
+  }
+
+  /**
+   * What each cell's cases cost if they are wrong: so `tp` is what catching them saved.
+   * @param {PricedCounts} counts
+   * @returns {Counts}
+   */
+  cells(counts) {
+    const { tp, fp, fn, tn } = this.restate(counts.priced ?? counts);
+    const { fp: alarm, fn: miss } = this.costs;
+    return { tp: miss * tp, fp: alarm * fp, fn: miss * fn, tn: alarm * tn };
+  }
+
+  /** @param {PricedCounts} counts */
   ofAlarms(counts) {
-    return this.costs.fp * this.perNegative * counts.fp;
+    return this.costs.fp * this.perNegative * (counts.priced ?? counts).fp;
   }
 
-  /** @param {Counts} counts */
+  /** @param {PricedCounts} counts */
   ofMisses(counts) {
-    return this.costs.fn * this.perPositive * counts.fn;
+    return this.costs.fn * this.perPositive * (counts.priced ?? counts).fn;
   }
 
-  /** @param {Counts} counts */
+  /** @param {PricedCounts} counts */
   total(counts) {
     return this.ofAlarms(counts) + this.ofMisses(counts);
   }
 
-  /** All the cheapest states, ascending. Ties between whole counts are decided exactly. */
-  cheapest() {
-    const { states, positives, negatives } = this.sweep;
-    let least = Infinity;
-    for (const { counts } of states) least = Math.min(least, this.total(counts));
-    /** @type {number[]} */
-    const near = [];
-    states.forEach(({ counts }, index) => {
-      if (this.total(counts) <= least * (1 + NOISE)) near.push(index);
-    });
-    const errors = near.flatMap((index) => [states[index].counts.fp, states[index].counts.fn]);
-    if (near.length < 2 || ![positives, negatives, ...errors].every(Number.isSafeInteger))
-      return near;
-
-    const [[fpTop, fpBottom], [fnTop, fnBottom]] = [this.costs.fp, this.costs.fn].map(fractionOf);
-    let [alarm, miss] = [fpTop * fnBottom, fnTop * fpBottom];
-    if (this.prevalence) {
-      const [top, bottom] = fractionOf(this.prevalence);
-      alarm *= (100n * bottom - top) * BigInt(positives);
-      miss *= top * BigInt(negatives);
-    }
-    const exact = near.map(
-      (_, i) => alarm * BigInt(errors[2 * i]) + miss * BigInt(errors[2 * i + 1]),
-    );
-    let lowest = exact[0];
-    for (const cost of exact) if (cost < lowest) lowest = cost;
-    return near.filter((_, place) => exact[place] === lowest);
+  /** @param {PricedCounts} counts */
+  exactTotal(counts) {
+    const { fp, fn } = this.exactly(counts.priced ?? counts);
+    return fp.times(this.exact.fp).plus(fn.times(this.exact.fn));
   }
 }
 

@@ -7,13 +7,16 @@ import { countsInWords, fourCells } from "./cells.js";
 import { slider } from "./controls.js";
 import { distribution, dots, snapped } from "./distribution.js";
 import { button, card, el } from "./dom.js";
+import { cheapestStates } from "./goal.js";
 import { lessons } from "./lessons.js";
 import { metric } from "./metrics.js";
-import { costBoxes, isCost, verdict } from "./prices.js";
+import { costBoxes, isCost } from "./prices.js";
 import { Pricing } from "./pricing.js";
+import { COST } from "./quantities.js";
 import { questions } from "./questions.js";
 import { readouts } from "./readouts.js";
 import { createStore, derived } from "./store.js";
+import { verdict } from "./verdict.js";
 
 const AXIS = { low: 0, high: 1, step: 0.01 };
 const OPENING = { positives: 10, negatives: 10, threshold: 0.5, costFp: 1, costFn: 1 };
@@ -110,8 +113,8 @@ function workbench(store) {
     scores.show({ threshold, counts, cheapest, marks: dots(cases, threshold) });
     cells.show(counts);
     metrics.show(counts);
-    const isBest = best.includes(sweep.indexAt(threshold));
-    summary.show(pricing.total(counts), pricing.total(sweep.at(middle)), spans, isBest);
+    const [here, least] = [counts, sweep.at(middle)].map((c) => COST.text(pricing.total(c)));
+    summary.show({ here, best: least, spans, isThere: best.includes(sweep.indexAt(threshold)) });
     stage.show({ pricing, threshold, cheapest });
   });
   return { element: stage.element, controls };
@@ -124,7 +127,7 @@ function workbench(store) {
 function priced({ positives, negatives, costFp, costFn }) {
   const sweep = madeUpSweep(positives, negatives);
   const pricing = new Pricing(sweep, { fp: costFp, fn: costFn });
-  const best = pricing.cheapest();
+  const best = cheapestStates(pricing);
   const position = (/** @type {number} */ index) => sweep.states[index].reached;
   /** @type {[number, number][]} Each position is shaded half a step to either side. */
   const cheapest = sweep

@@ -44,7 +44,7 @@ export function createStore(opening, isValid) {
     let read = opening;
     for (const [key, initial] of Object.entries(opening)) {
       const text = saved.get(key);
-      if (!text) continue;
+      if (text === null || (!text && typeof initial === "number")) continue;
       const value = typeof initial === "number" ? Number(text) : text;
       if (!Number.isNaN(value) && isValid({ ...read, [key]: value }))
         read = { ...read, [key]: value };

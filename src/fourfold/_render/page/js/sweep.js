@@ -1,11 +1,11 @@
 // The counts at each threshold, from the strictest state to the one that flags everything.
-/** @import { Counts } from "./entries.js" */
+/** @import { Counts, PricedCounts } from "./entries.js" */
 
 /**
  * @typedef {object} State
  * @property {number} reached The strictest threshold that gives these counts.
  * @property {number} until Where they stop holding; this threshold itself flags more.
- * @property {Counts} counts
+ * @property {PricedCounts} counts
  */
 
 /**
@@ -13,6 +13,7 @@
  * @property {(number | string)[]} reached
  * @property {[number, number | string][]} gaps The `until` of states whose successor is left out.
  * @property {Record<keyof Counts, number[]>} counts
+ * @property {{ fp: number[], fn: number[], positives: number, negatives: number } | null} priced
  * @property {boolean} lowerIsPositive
  * @property {number} scoreBits
  */
@@ -42,16 +43,32 @@ export class Sweep {
     const { tp, fp, fn, tn } = states[0].counts;
     this.positives = tp + fn;
     this.negatives = fp + tn;
+    /** Sums of fractions are rounded, so only whole ones can be compared exactly. */
+    this.isWhole = states.every(({ counts: c }) =>
+      [c.tp, c.fp, c.fn, c.tn, c.priced?.fp ?? 0, c.priced?.fn ?? 0].every(Number.isSafeInteger),
+    );
   }
 
   /** @param {SweepData} data */
-  static from({ reached, gaps, counts, lowerIsPositive, scoreBits }) {
+  static from({ reached, gaps, counts, priced, lowerIsPositive, scoreBits }) {
     const untils = new Map(gaps);
     const end = lowerIsPositive ? Infinity : -Infinity;
+    /** @param {number} i */
+    const pricedAt = (i) => {
+      if (!priced) return undefined;
+      const [fp, fn] = [priced.fp[i], priced.fn[i]];
+      return { tp: priced.positives - fn, fp, fn, tn: priced.negatives - fp };
+    };
     const states = reached.map((threshold, i) => ({
       reached: revive(threshold),
       until: revive(untils.get(i) ?? reached[i + 1] ?? end),
-      counts: { tp: counts.tp[i], fp: counts.fp[i], fn: counts.fn[i], tn: counts.tn[i] },
+      counts: {
+        tp: counts.tp[i],
+        fp: counts.fp[i],
+        fn: counts.fn[i],
+        tn: counts.tn[i],
+        priced: pricedAt(i),
+      },
     }));
     return new Sweep(states, lowerIsPositive, scoreBits);
   }
