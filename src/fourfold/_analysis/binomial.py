@@ -1,5 +1,6 @@
 """Intervals that follow from proportions. They take arrays, and cases may be effective ones."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def proportion(share: Any, cases: Any, settings: Settings) -> tuple[Array, Array
 
 def likelihood_ratio(c: Outcomes, settings: Settings, *, flagged: bool) -> Array:
     """The log method (Simel, Samsa and Matchar). With an empty cell, each gets half a case."""
-    if not (c.tp and c.fp and c.fn and c.tn):
+    if min(c.tp, c.fp, c.fn, c.tn) < 0.5:  # weights can leave a cell all but empty
         c = c.map(lambda cell: cell + 0.5)
     positives, negatives = c.tp + c.fn, c.fp + c.tn
     top, bottom = (c.tp, c.fp) if flagged else (c.fn, c.tn)
@@ -37,12 +38,13 @@ def likelihood_ratio(c: Outcomes, settings: Settings, *, flagged: bool) -> Array
     return np.asarray(ratio * np.exp(np.array([-1, 1]) * settings.z * error))
 
 
-def predictive_value(c: Outcomes, settings: Settings, *, flagged: bool) -> Array:
+def predictive_value(c: Outcomes, prevalence: float, settings: Settings, *, flagged: bool) -> Array:
     """Mercaldo's logit interval at a set prevalence: Bayes' rule on the likelihood ratio's ends."""
-    assert settings.prevalence is not None
-    odds = (
-        settings.prevalence
-        / (1 - settings.prevalence)
-        * likelihood_ratio(c, settings, flagged=flagged)
-    )
+    odds = prevalence / (1 - prevalence) * likelihood_ratio(c, settings, flagged=flagged)
     return np.asarray(odds / (1 + odds) if flagged else 1 / (1 + odds[::-1]))
+
+
+def on_logit_scale(share: float, reach: float) -> tuple[float, float]:
+    """`share` plus and minus `reach`, taken in log odds so that it leans away from 0 and 1."""
+    factor = math.exp(-reach / (share * (1 - share)))
+    return share * factor / (share * factor + (1 - share)), share / (share + (1 - share) * factor)

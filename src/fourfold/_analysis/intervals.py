@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from fourfold._analysis.estimate import Estimate, Settings
+from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.matrix_intervals import MatrixIntervals
 from fourfold._analysis.prevalence import check_restatable
 from fourfold._analysis.sweep_intervals import sweep_estimates
@@ -43,8 +43,8 @@ def interval(
         name: The metric, as for the table's `metric`.
         level: How often such an interval should hold the true value.
         method: By default Wilson's for a proportion, the log method for a likelihood ratio,
-            DeLong's for ROC AUC, and otherwise a bootstrap of the counts. Where that has no width,
-            the result names another.
+            DeLong's for ROC AUC, and otherwise a bootstrap of the counts. Where that has no width
+            or covers too seldom, the result names another.
         average: As for `ConfusionMatrix.metric`.
         label: As for `ConfusionMatrix.metric`.
         prevalence: Restate the metric for this share of positives.
@@ -72,10 +72,10 @@ def interval(
         return sweep_estimates(table, [metric], settings)[metric]
 
     if isinstance(table, Counts):
-        find_counted(name, "on Counts")
+        counted = find_counted(name, "on Counts")
         if not any(vars(table._outcomes).values()):
-            value = table.metric(name)
-            return Estimate(value, math.nan, math.nan, method or "wilson")
+            unknown, within = (math.nan, math.nan), (counted.low, counted.high)
+            return bounded(table.metric(name), unknown, within, method or "wilson")
         table = _as_matrix(table)
     if prevalence is not None:
         check_restatable(table._outcomes)

@@ -11,8 +11,8 @@ from fourfold._analysis import binomial
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.prevalence import depends_on_prevalence, restated_grid
-from fourfold._analysis.resampling import Bootstrap, Units
-from fourfold._columns.mass import power_of_two_near
+from fourfold._analysis.resampling import Bootstrap, Units, is_biased
+from fourfold._columns.mass import effective_size, power_of_two_near
 from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.measure import Measure
@@ -21,7 +21,7 @@ from fourfold._metrics.names import find_counted
 from fourfold._metrics.outcomes import Outcomes, in_floats
 from fourfold._tables.matrix import ConfusionMatrix
 
-_SPARSE_CELL = 3
+_SPARSE_CELL = 5
 """With fewer cases than this in one of four cells, resamples show too little of what could be."""
 _LIKE_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _FLAGGED_SIDE = {"lr_positive": True, "lr_negative": False, "precision": True, "npv": False}
@@ -45,19 +45,21 @@ class MatrixIntervals:
         """Each measure with its interval. Those that are resampled share their resamples."""
         values = {measure: float(measure.of(self.grid)) for measure in measures}
         methods = {measure: self.method_for(measure) for measure in measures}
+        is_empty = not self.matrix._mass.size
         found = {
-            measure: self._by_formula(measure, values[measure], method)
-            for measure, method in methods.items()
-            if method not in ("bootstrap", "jeffreys") or math.isnan(values[measure])
+            measure: bounded(value, (math.nan, math.nan), _range(measure), methods[measure])
+            for measure, value in values.items()
+            if is_empty or math.isnan(value)
         }
+        for measure, method in methods.items():
+            if measure not in found and method not in ("bootstrap", "jeffreys"):
+                found[measure] = self._by_formula(measure, values[measure], method)
         if resampled := [m for m in measures if m not in found and methods[m] == "bootstrap"]:
             bootstrap, draws = self.resampled(resampled)
             for measure in resampled:
-                is_biased = measure.average in ("macro", "weighted") and self.grid.size > 2
-                estimate = bootstrap.estimate(
-                    values[measure], draws[measure], _range(measure), is_biased=is_biased
-                )
-                if estimate is not None:
+                if estimate := self._from_draws(
+                    measure, values[measure], bootstrap, draws[measure]
+                ):
                     found[measure] = estimate
         if rest := [measure for measure in measures if measure not in found]:
             found |= self._jeffreys({measure: values[measure] for measure in rest})
@@ -164,47 +166,52 @@ class MatrixIntervals:
         else:
             is_share = measure.average is None
         if is_share or (measure.name in _LIKE_ACCURACY and not self.matrix._has_invalid):
-            return float(
-                ratio(np.square(grid.amounts.sum() / self._unit), self._squares.amounts.sum())
-            )
+            return effective_size(self.matrix._mass)
         return None
 
     def _by_formula(self, measure: Measure, value: float, method: str) -> Estimate:
-        if math.isnan(value):
-            return Estimate(value, value, value, method)
         if method in ("wilson", "exact"):
             ends = binomial.proportion(value, self._proportion(measure), self.settings)
             return bounded(value, ends, _range(measure), method)
         assert measure.row is not None
-        formula = binomial.likelihood_ratio if method == "log" else binomial.predictive_value
-        side = _FLAGGED_SIDE[measure.metric.name]
-        return bounded(
-            value,
-            formula(self._effective(measure.row), self.settings, flagged=side),
-            _range(measure),
-            method,
-        )
+        cells, side = self._effective(measure.row), _FLAGGED_SIDE[measure.metric.name]
+        if method == "log":
+            pair = binomial.likelihood_ratio(cells, self.settings, flagged=side)
+        else:
+            # The class asked about need not be the positive one, whose prevalence was set.
+            c = self.grid.by_class[measure.row]
+            share = float((c.tp + c.fn) / self.grid.amounts.sum())
+            pair = binomial.predictive_value(cells, share, self.settings, flagged=side)
+        return bounded(value, pair, _range(measure), method)
+
+    def _from_draws(
+        self, measure: Measure, value: float, bootstrap: Bootstrap, draws: Array
+    ) -> Estimate | None:
+        biased = is_biased(measure, self.grid.size)
+        if self.is_grouped and _range(measure) == (0, 1) and not biased:
+            return bootstrap.estimate_of_share(value, draws)
+        return bootstrap.estimate(value, draws, _range(measure), is_biased=biased)
 
     def _jeffreys(self, values: dict[Measure, float]) -> dict[Measure, Estimate]:
         """Draws of the cells' shares with half a case added, so that empty cells can fill."""
         grid, size = self.matrix._grid, max(self.matrix._grid.size, 2)
-        cases = float(
-            ratio(np.square(grid.amounts.sum() / self._unit), self._squares.amounts.sum())
-        )
+        total, cases = grid.amounts.sum(), Units.of_cells(self.matrix._mass).sizes
         if self.cases is not None and self.cases.group is not None:
-            cases = min(cases, len(np.unique(self.cases.group)))
+            cases = cases * min(len(np.unique(self.cases.group)) / cases.sum(), 1)
         # Each class may be right, or be taken for the next. With two, those are the four cells.
         own = np.arange(grid.size)
         true = np.concatenate([grid.true, own, own])
         pred = np.concatenate([grid.pred, own, (own + 1) % size])
-        shapes = np.append(
-            grid.amounts / grid.amounts.sum() * cases, np.full(2 * grid.size, 1 / size)
-        )
+        shapes = np.append(cases, np.full(2 * grid.size, 1 / size))
+        # An added case weighs as much as the others of its class.
+        shares = grid.amounts / total
+        usual = ratio(*(np.bincount(grid.true, each, grid.size) for each in (shares, cases)))
+        usual = np.nan_to_num(usual, nan=1 / cases.sum())
         count = Bootstrap(Units(shapes), self.settings).count
-        drawn = np.random.default_rng(self.settings.seed).standard_gamma(
-            shapes[:, None], (len(shapes), count)
-        )
-        drawn *= grid.amounts.sum() / drawn.sum(0)
+        random = np.random.default_rng(self.settings.seed)
+        drawn = random.standard_gamma(shapes[:, None], (len(shapes), count))
+        drawn *= np.concatenate([shares / cases, usual, usual])[:, None]
+        drawn = drawn / drawn.sum(0) * total
         smoothed = self._restated(Grid(grid.size, true, pred, drawn))
         found = {}
         for measure, value in values.items():

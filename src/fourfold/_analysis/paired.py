@@ -4,18 +4,17 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.coarse import Coarse, joint_units
-from fourfold._analysis.delong import Placements, variance_of_mean
+from fourfold._analysis.delong import Placements, class_sizes, variance_of_mean
 from fourfold._analysis.estimate import Estimate, Settings, bounded
-from fourfold._analysis.resampling import Bootstrap, Units
-from fourfold._analysis.sweep_intervals import sweep_estimates
+from fourfold._analysis.resampling import Bootstrap, Units, is_biased
 from fourfold._kernels import Array
 from fourfold._metrics.entry import Metric, ScoreMetric
-from fourfold._metrics.measure import Measure
 from fourfold._metrics.multiclass import Grid
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
@@ -39,11 +38,19 @@ class Difference:
     change: Estimate
     p_value: float
 
+    def mirrored(self) -> "Difference":
+        """The same with the models swapped."""
+        c = self.change
+        change = replace(c, value=0 - c.value, low=0 - c.high, high=0 - c.low)
+        return Difference(self.b, self.a, change, self.p_value)
+
 
 def of_classes(
     a: Model, b: Model, names: Sequence[str], settings: Settings
 ) -> dict[str, Difference]:
     """McNemar's exact test for accuracy where cases are alike, and a paired bootstrap otherwise."""
+    if _is_reversed(a.cases.pred, b.cases.pred):
+        return {name: found.mirrored() for name, found in of_classes(b, a, names, settings).items()}
     measures = {name: (a.matrix._measure(name), b.matrix._measure(name)) for name in names}
     units = _units(a.cases, settings, a.cases.true, a.cases.pred, b.cases.pred)
     classes = [
@@ -72,9 +79,8 @@ def of_classes(
         if name == "accuracy" and not a.cases.mass.weighted and a.cases.group is None:
             found[name] = _mcnemar(a.cases, b.cases, values, settings)
         else:
-            found[name] = _resampled(
-                bootstrap, draws[name], values, first.metric, _is_biased(first, a)
-            )
+            biased = is_biased(first, len(a.matrix.labels))
+            found[name] = _resampled(bootstrap, draws[name], values, first.metric, biased=biased)
     return found
 
 
@@ -84,6 +90,9 @@ def of_scores(
     """DeLong's paired test for ROC AUC, and a paired bootstrap for the rest."""
     assert a.sweep is not None
     assert b.sweep is not None
+    if _is_reversed(a.cases.score, b.cases.score):
+        swapped = of_scores(b, a, metrics, settings)
+        return {name: found.mirrored() for name, found in swapped.items()}
     coarse = Coarse.of(a.sweep, detail=32), Coarse.of(b.sweep, detail=32)
     cells = coarse[0].cells_of(a.cases), coarse[1].cells_of(b.cases)
     units = _units(a.cases, settings, *cells)
@@ -97,18 +106,24 @@ def of_scores(
 
     bootstrap = Bootstrap(units, settings, width=coarse[0].bins)
     draws, undrawn = bootstrap.run(statistics), statistics(np.ones((len(units.sizes), 1)))
-    found = {}
+    found, cases = {}, min(class_sizes(a.sweep, a.cases))
     for metric in metrics:
         values = a.sweep.metric(metric.name), b.sweep.metric(metric.name)
         if metric.name == "roc_auc" and a.cases.group is None and not math.isnan(values[0]):
             difference = _delong(a, b, values, settings)
         else:
             moved = draws[metric] - undrawn[metric] + values[1] - values[0]
-            difference = _resampled(bootstrap, moved, values, metric, is_biased=False)
-        if difference.change.method == "none":
-            difference = _unpaired(a, b, metric, settings)
+            difference = _resampled(bootstrap, moved, values, metric, biased=False)
+        if (difference.change.method == "none" or cases < 2) and not math.isnan(sum(values)):
+            difference = _without_spread(values, cases, settings)
         found[metric.name] = difference
     return found
+
+
+def _is_reversed(first: Any, second: Any) -> bool:
+    """Whether to swap two models, so that a seed gives the same resamples either way round."""
+    row = np.argmax(first != second)
+    return bool(first[row] > second[row])
 
 
 def _units(cases: Cases, settings: Settings, *keys: Array) -> Units:
@@ -119,10 +134,6 @@ def _units(cases: Cases, settings: Settings, *keys: Array) -> Units:
 
 def _true_labels(model: Model) -> list[int | str]:
     return [model.matrix.labels[row] for row in np.unique(model.matrix._grid.true)]
-
-
-def _is_biased(measure: Measure, model: Model) -> bool:
-    return measure.average in ("macro", "weighted") and len(model.matrix.labels) > 2
 
 
 def _with_doubt(
@@ -143,17 +154,17 @@ def _with_doubt(
 
 
 def _resampled(
-    bootstrap: Bootstrap, draws: Array, values: tuple[float, float], metric: Metric, is_biased: bool
+    bootstrap: Bootstrap, draws: Array, values: tuple[float, float], metric: Metric, biased: bool
 ) -> Difference:
     change, reach = values[1] - values[0], metric.high - metric.low
-    estimate = bootstrap.estimate(change, draws, (-reach, reach), is_biased=is_biased)
+    estimate = bootstrap.estimate(change, draws, (-reach, reach), is_biased=biased)
     if estimate is None or math.isnan(change):
         return Difference(
             *values, bounded(change, (-reach, reach), (-reach, reach), "none"), math.nan
         )
     defined = draws[np.isfinite(draws)]
-    if bootstrap.is_normal or bootstrap.units.groups or is_biased:
-        low, high = bootstrap.ends(change, draws, is_biased=is_biased)
+    if bootstrap.is_normal or bootstrap.units.groups or biased:
+        low, high = bootstrap.ends(change, draws, is_biased=biased)
         p_value = _normal_p((low + high) / 2, (high - low) / 2 / bootstrap.settings.z)
     else:
         rarer = min(np.count_nonzero(defined <= 1e-12), np.count_nonzero(defined >= -1e-12))
@@ -202,17 +213,12 @@ def _delong(a: Model, b: Model, values: tuple[float, float], settings: Settings)
     )
 
 
-def _unpaired(a: Model, b: Model, metric: ScoreMetric, settings: Settings) -> Difference:
-    """Both models' own intervals combined, for rankings whose difference shows no spread."""
-    first, second = (
-        sweep_estimates(m.sweep, [metric], settings, m.cases)[metric] for m in (a, b) if m.sweep
-    )
-    change, reach = second.value - first.value, metric.high - metric.low
-    below = math.hypot(second.value - second.low, first.high - first.value)
-    above = math.hypot(second.high - second.value, first.value - first.low)
-    estimate = bounded(change, (change - below, change + above), (-reach, reach), "unpaired")
-    p_value = _normal_p(change, (below if change > 0 else above) / settings.z)
-    return Difference(first.value, second.value, estimate, p_value)
+def _without_spread(values: tuple[float, float], cases: float, settings: Settings) -> Difference:
+    """For areas whose difference never varies: a share of cases unlike any seen may undo it."""
+    change, unseen = values[1] - values[0], settings.z**2 / (cases + settings.z**2)
+    low, high = ((1 - unseen) * change + side * unseen for side in (-1, 1))
+    p_value = _normal_p(change, (change - low if change > 0 else high - change) / settings.z)
+    return Difference(*values, bounded(change, (low, high), (-1, 1), "wilson-bound"), p_value)
 
 
 def _normal_p(change: float, error: float) -> float:

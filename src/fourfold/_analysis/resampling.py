@@ -8,10 +8,12 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from fourfold._analysis.binomial import on_logit_scale
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._metrics.measure import Measure
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -101,23 +103,16 @@ class Bootstrap:
     def ends(self, value: float, draws: Array, *, is_biased: bool = False) -> tuple[float, float]:
         """The percentile interval, moved against the bias of a statistic that has one."""
         defined = draws[np.isfinite(draws)]
-        if len(defined) < 2 or np.ptp(defined) <= 1e-12 * abs(value):
+        if not self._varies(value, defined):
             return math.nan, math.nan
-        middle = defined.mean()
+        middle = float(defined.mean())
         if self.is_normal:
-            reach = _student(len(defined) - 1, self.settings) * defined.std(ddof=1)
-            low, high = middle - reach, middle + reach
+            sides = np.array([-1, 1]) * self._reach(defined)
         else:
-            low, high = np.quantile(defined, [self.settings.tail, 1 - self.settings.tail])
-        if groups := self.units.groups:
-            # Few groups tell their own spread badly, and the bootstrap also understates it.
-            stretch = (
-                _student(groups - 1, self.settings) / self.settings.z * (1 - 1 / groups) ** -0.5
-            )
-            low, high = (middle + stretch * (end - middle) for end in (low, high))
+            sides = np.quantile(defined, [self.settings.tail, 1 - self.settings.tail]) - middle
         # Resamples are as far off the value as the value is off the truth.
-        shift = 2 * (middle - value) if is_biased else 0
-        return low - shift, high - shift
+        low, high = (2 * value - middle if is_biased else middle) + self._stretch * sides
+        return float(low), float(high)
 
     def estimate(
         self, value: float, draws: Array, within: tuple[float, float], *, is_biased: bool = False
@@ -127,6 +122,40 @@ class Bootstrap:
         if math.isnan(ends[0]) and not math.isnan(value):
             return None
         return bounded(value, ends, within, self.method, int(np.isnan(draws).sum()))
+
+    def estimate_of_share(self, value: float, draws: Array) -> Estimate | None:
+        """The same in log odds, for a share whose percentiles would keep too close to 0 or 1."""
+        if self.settings.method == "bootstrap":
+            return self.estimate(value, draws, (0, 1))
+        defined = draws[np.isfinite(draws)]
+        if not (0 < value < 1 and self._varies(value, defined)):
+            return None
+        ends = on_logit_scale(value, self._stretch * self._reach(defined))
+        method = f"{self.method.removesuffix('-normal')}-logit"
+        return bounded(value, ends, (0, 1), method, len(draws) - len(defined))
+
+    def _varies(self, value: float, defined: Array) -> bool:
+        is_alone = len(defined) < 2 or self.units.groups == 1
+        return not is_alone and bool(np.ptp(defined) > 1e-12 * abs(value))
+
+    def _reach(self, defined: Array) -> float:
+        """Half of a normal interval."""
+        unit = np.abs(defined).max()  # squares of a weighted count could overflow
+        return _student(len(defined) - 1, self.settings) * float(
+            (defined / unit).std(ddof=1) * unit
+        )
+
+    @property
+    def _stretch(self) -> float:
+        """Few groups tell their own spread badly, and the bootstrap also understates it."""
+        if not (groups := self.units.groups):
+            return 1
+        return _student(groups - 1, self.settings) / self.settings.z / math.sqrt(1 - 1 / groups)
+
+
+def is_biased(measure: Measure, classes: int) -> bool:
+    """Whether a measure averages over so many classes that their small biases add up."""
+    return measure.average in ("macro", "weighted") and classes > 2
 
 
 def _student(freedom: int, settings: Settings) -> float:

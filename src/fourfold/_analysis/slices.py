@@ -9,10 +9,9 @@ import numpy as np
 
 from fourfold._analysis.cases import Cases, distinct_codes
 from fourfold._columns.labels import Labels
-from fourfold._columns.mass import effective_size
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.sums import run_starts, sum_by
+from fourfold._kernels.sums import run_starts
 from fourfold.errors import InputError, joined, option
 
 MOST_SLICES = 1000
@@ -74,34 +73,30 @@ def weaknesses(cases: Cases, slices: Sequence[Slice]) -> list[Weakness]:
 def _tests(cases: Cases, slices: Sequence[Slice], metric: str, among: Array) -> Iterator[Weakness]:
     if not among.any():
         return
-    amounts = cases.mass.amounts / cases.mass.total * among
-    errors = amounts * (cases.true != cases.pred)
-    total, wrong = amounts.sum(), errors.sum()
-    overall = effective_size(cases.mass.take(among))
+    # For each row: its amount, how much of that is wrong, and its squared weights.
+    mass, total = cases.mass, cases.mass.take(among).total
+    amounts, norms = (np.where(among, column, 0) / total for column in (mass.amounts, mass.norms))
+    columns = amounts, amounts * (cases.true != cases.pred), np.square(norms)
+    overall = np.array([column.sum() for column in columns])
+    rate = overall[1] / overall[0]
+    excess = columns[1] - rate * amounts
+    by_group = None if cases.group is None else np.bincount(cases.group, excess)
     for part in slices:
-        rows = part.rows[among[part.rows]]
-        inside, inside_wrong = amounts[rows].sum(), errors[rows].sum()
-        if not 0 < len(rows) < np.count_nonzero(among):
+        inside = np.array([column[part.rows].sum() for column in columns])
+        outside = overall - inside
+        if (outside < overall / 4)[::2].any():  # the difference may have lost its digits
+            outside = np.array([np.delete(column, part.rows).sum() for column in columns])
+        amount, wrong, squares = np.stack([inside, outside], axis=1)
+        if not squares.all():
             continue
-        size = effective_size(cases.mass.take(rows))
-        sizes = np.array([size, max(overall - size, 1)])
-        rates = np.array([inside_wrong / inside, (wrong - inside_wrong) / (total - inside)]).clip(
-            0, 1
-        )
-        if cases.group is not None:
-            sizes /= _design_effect(cases.group, amounts, errors, rows, sizes)
+        rates, sizes = (wrong / amount).clip(0, 1), amount**2 / squares
+        if cases.group is not None and by_group is not None and 0 < rate < 1:
+            # Whole groups move the difference of the rates more than as many single cases would.
+            within = np.bincount(cases.group[part.rows], excess[part.rows], len(by_group))
+            moves = within / amount[0] - (by_group - within) / amount[1]
+            sizes /= max(moves @ moves / (rate * (1 - rate) * (1 / sizes).sum()), 1)
         p_value = _fisher_tail(*np.rint(rates * sizes).tolist(), *np.rint(sizes).tolist())
-        yield Weakness(part.key, metric, 1 - rates[0], 1 - rates[1], p_value)
-
-
-def _design_effect(group: Array, amounts: Array, errors: Array, rows: Array, sizes: Array) -> float:
-    """How many times more the difference of two error rates varies because cases come in groups."""
-    rate = errors.sum() / amounts.sum()
-    contrast = np.full(len(group), -1 / (amounts.sum() - amounts[rows].sum()))
-    contrast[rows] = 1 / amounts[rows].sum()
-    by_group = sum_by(group, contrast * (errors - rate * amounts), int(group.max()) + 1)
-    independent = rate * (1 - rate) * (1 / sizes).sum()
-    return max(float(by_group @ by_group / independent), 1) if independent > 0 else 1
+        yield Weakness(part.key, metric, float(1 - rates[0]), float(1 - rates[1]), p_value)
 
 
 def _fisher_tail(wrong: float, others_wrong: float, size: float, others: float) -> float:
@@ -118,7 +113,7 @@ def _fisher_tail(wrong: float, others_wrong: float, size: float, others: float) 
     last = min(size, errors, wrong + 12 * math.sqrt(min(size, errors)) + 12, wrong + 1e6)
     held = np.arange(wrong, last + 1)
     logs = log_ways(size, held) + log_ways(others, errors - held) - log_ways(size + others, errors)
-    return float(np.exp(logs).sum())
+    return min(float(np.exp(logs).sum()), 1)
 
 
 def _plain(value: Any) -> Any:

@@ -8,11 +8,10 @@ import numpy as np
 from fourfold._analysis import binomial
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.coarse import Coarse
-from fourfold._analysis.delong import auc_estimate, newcombe
+from fourfold._analysis.delong import auc_estimate, class_sizes, is_rare, newcombe
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.prevalence import restated_steps
 from fourfold._analysis.resampling import Bootstrap, Units
-from fourfold._columns.mass import effective_size
 from fourfold._kernels import Array
 from fourfold._metrics.entry import ScoreMetric
 from fourfold._tables.sweep import Sweep
@@ -31,12 +30,15 @@ def sweep_estimates(
     """Each metric with its interval. `cases` are needed only if they come in groups."""
     values = {metric: score_value(sweep, metric, settings.prevalence) for metric in metrics}
     groups = None if cases is None else cases.group
+    sizes, may_choose = class_sizes(sweep, cases), settings.method != "bootstrap" and groups is None
     found = {}
     for metric, value in values.items():
-        if metric.name == "roc_auc" and settings.method != "bootstrap" and groups is None:
+        if may_choose and metric.name == "roc_auc":
             found[metric] = auc_estimate(sweep, value, settings)
         elif math.isnan(value):
             found[metric] = Estimate(value, value, value, "bootstrap")
+        elif may_choose and settings.prevalence is None and is_rare(*sizes):
+            found[metric] = _from_sizes(metric, value, sizes, settings)
     if not (resampled := [metric for metric in metrics if metric not in found]):
         return found
 
@@ -56,18 +58,16 @@ def sweep_estimates(
     for metric in resampled:
         # Pooling scores moves a metric a little, and all its resamples alike.
         moved = draws[metric] - undrawn[metric] + values[metric]
-        estimate = bootstrap.estimate(values[metric], moved, (metric.low, metric.high))
-        found[metric] = estimate or _without_spread(sweep, metric, values[metric], settings, units)
+        estimate = bootstrap.estimate_of_share(values[metric], moved)
+        found[metric] = estimate or _from_sizes(metric, values[metric], sizes, settings)
     return {metric: found[metric] for metric in metrics}
 
 
-def _without_spread(
-    sweep: Sweep, metric: ScoreMetric, value: float, settings: Settings, units: Units
+def _from_sizes(
+    metric: ScoreMetric, value: float, sizes: list[float], settings: Settings
 ) -> Estimate:
-    """For a perfect ranking, which every resample repeats."""
-    positives, negatives = (
-        min(effective_size(tally.mass), units.groups or math.inf) for tally in sweep._tallies
-    )
+    """For a perfect ranking, which every resample repeats, and for too few positives."""
+    positives, negatives = sizes
     if metric.name == "roc_auc":
         return newcombe(value, positives, negatives, settings)
     method = "exact" if settings.method == "exact" else "wilson"

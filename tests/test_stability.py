@@ -1,0 +1,102 @@
+"""How sure a threshold is, against known populations and a bootstrap of the rows."""
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+import fourfold as ff
+
+
+def sample(n, seed=0):
+    random = np.random.default_rng(seed)
+    truth = random.random(n) < 0.3
+    return truth, random.normal(1.5 * truth)
+
+
+def decide(truth, score, **options):
+    return ff.evaluate(truth, y_score=score, **options).to_dict()["decision"]
+
+
+def test_out_of_bag_is_near_what_the_threshold_costs_on_new_data():
+    results = []
+    for seed in range(60):
+        found = decide(*sample(150, seed), cost_fp=1, cost_fn=3, resamples=50)
+        cut = found["threshold"]
+        true = 150 * (0.7 * norm.sf(cut) + 3 * 0.3 * norm.cdf(cut - 1.5))
+        results.append((found["value"], found["stability"]["out_of_bag"], true))
+    in_sample, out_of_bag, true = np.mean(results, axis=0)
+    assert in_sample < 0.92 * true
+    assert out_of_bag == pytest.approx(true, rel=0.05)
+
+
+@pytest.mark.parametrize("n", [300, 3000])
+@pytest.mark.parametrize("heavy", [False, True])
+def test_agrees_with_resampled_rows(n, heavy):
+    truth, score = sample(n)
+    random, order = np.random.default_rng(1), np.argsort(-score)
+    truth, score = truth[order], score[order]
+    amount = random.lognormal(0, 2, n) if heavy else np.full(n, 3.0)
+    times = random.multinomial(n, np.full(n, 1 / n), 500)
+
+    def costs(times):
+        missed = times * truth * amount
+        return (times * ~truth).cumsum(1) + missed.sum(1, keepdims=True) - missed.cumsum(1)
+
+    best, left_out = costs(times).argmin(1), times == 0
+    out_of_bag = costs(left_out)[np.arange(500), best] * n / left_out.sum(1)
+    found = decide(truth, score, cost_fp=1, cost_fn=amount if heavy else 3)["stability"]
+    assert found["out_of_bag"] == pytest.approx(out_of_bag.mean(), rel=0.05)
+    assert found["range"] == pytest.approx(np.quantile(score[best], [0.025, 0.975]), abs=0.2)
+
+
+@pytest.mark.parametrize("n", [800, 20_000])
+def test_a_tight_cap_fails_half_the_time_and_a_loose_one_never(n):
+    rules = [f"flagged<={n // 10}", f"flagged<={n // 2}"]
+    tight, loose = decide(*sample(n), maximize="recall", require=rules)["requirements"]
+    assert 0.38 < tight["fails_on_new_data"] < 0.56
+    assert loose["fails_on_new_data"] == 0
+
+
+def test_resamples_without_a_feasible_threshold_are_counted():
+    truth, score = [1, 0, 0, 1, 0, 1, 0, 0, 0, 0], np.arange(10, 0, -1)
+    found = decide(truth, score, maximize="recall", require="precision>=1")["stability"]
+    assert 0.2 < found["infeasible_resamples"] / found["resamples"] < 0.9**10 + 0.05
+
+
+def test_copies_within_a_group_add_no_certainty():
+    truth, score = sample(200)
+    group = np.arange(200).repeat(10)
+    alone = decide(truth, score, maximize="f1")["stability"]
+    copied = decide(truth[group], score[group], maximize="f1", group=group)["stability"]
+    assert copied["out_of_bag"] == pytest.approx(alone["out_of_bag"], abs=0.012)
+    assert copied["range"] == pytest.approx(alone["range"], abs=0.2)
+
+
+def test_lower_is_positive_mirrors_the_range():
+    truth, score = sample(200)
+    up = decide(truth, score, maximize="f1")["stability"]
+    down = decide(truth, -score, maximize="f1", lower_is_positive=True)["stability"]
+    assert down == up | {"range": [-end for end in up["range"][::-1]]}
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_the_weights_does_not_matter(scale):
+    weight = np.random.default_rng(1).lognormal(size=100)
+    a, b = (
+        decide(*sample(100), maximize="f1", sample_weight=weight * k)["stability"]
+        for k in (1, scale)
+    )
+    assert (b["range"], b["out_of_bag"]) == (a["range"], pytest.approx(a["out_of_bag"]))
+
+
+def test_a_seed_fixes_the_resamples():
+    first, again, other = (decide(*sample(100), cost_fn=2, seed=seed) for seed in (1, 1, 2))
+    assert first == again
+    assert first["stability"] != other["stability"]
+
+
+@pytest.mark.parametrize(("truth", "score"), [([1], [0.3]), ([0, 0], [0.1, 0.9]), ([0, 1], [1, 1])])
+def test_the_range_holds_the_threshold_on_tiny_inputs(truth, score):
+    found = decide(truth, np.array(score, float), cost_fn=2)
+    low, high = found["stability"]["range"]
+    assert low <= found["threshold"] <= high
