@@ -29,6 +29,8 @@ class Cases:
     mass: Mass
     score: Array | None = None
     lower_is_positive: bool = False
+    confidence: Array | None = None
+    """The probability that the predicted class was given."""
     group: Array | None = None
     cost: Array | None = None
     """What the row's cases cost if they are wrong, where rows have their own costs."""
@@ -39,11 +41,11 @@ class Cases:
     ) -> Self:
         """The rows with their predictions, or with their scores cut at a threshold."""
         rows = rows.without_ignored()
-        true = _places(rows.truth, classes)
+        true = places_in(rows.truth, classes)
         score = rows.scores[0].data if rows.scores else None
         yes = -1 if classes.positive is None else classes.position[classes.positive]
         if threshold is None or score is None:
-            pred = _places(rows.preds[0], classes)
+            pred = places_in(rows.preds[0], classes)
         else:
             with np.errstate(over="ignore"):
                 flagged = score <= threshold if lower_is_positive else score >= threshold
@@ -132,6 +134,7 @@ def distinct_codes(column: Labels) -> tuple[Array, list[Any]]:
     return merged[codes], values
 
 
-def _places(column: Labels, classes: Classes) -> Array:
+def places_in(column: Labels, classes: Classes) -> Array:
+    """Each row's place among the classes."""
     coded = column.coded()
     return positions(coded.values or (), classes.position).take(coded.data)

@@ -14,9 +14,9 @@ MOST_MISTAKES = 10
 
 
 def leaning(cases: Cases) -> Array | None:
-    """How strongly each row's score speaks for its predicted class, as a rank from 0 to 1."""
+    """How strongly each row's score or confidence speaks for its predicted class."""
     if cases.score is None or cases.classes.positive is None:
-        return None
+        return None if cases.confidence is None else cases.confidence.astype(np.float64)
     ranks = np.sort(cases.score).searchsorted(cases.score) / len(cases.score)
     flagged = cases.pred == cases.classes.position[cases.classes.positive]
     return np.where(flagged != cases.lower_is_positive, ranks, 1 - ranks)
@@ -34,6 +34,12 @@ def behind_cells(cases: Cases, sureness: Array | None) -> Iterator[Array]:
 
 
 def surest_mistakes(cases: Cases, sureness: Array) -> Array:
-    """The wrong rows that the model was surest of."""
+    """The wrong rows that the model was surest of, with misses and false alarms taking turns."""
     wrong = np.flatnonzero(cases.true != cases.pred)
-    return wrong[np.argsort(-sureness[wrong], kind="stable")[:MOST_MISTAKES]]
+    wrong = wrong[np.argsort(-sureness[wrong], kind="stable")]
+    if cases.score is None:
+        return wrong[:MOST_MISTAKES]
+    # A score's two ends share no scale, so neither kind of error can be called the surer.
+    is_miss = cases.is_positive[wrong]
+    turn = np.where(is_miss, is_miss.cumsum(), (~is_miss).cumsum())
+    return wrong[np.argsort(turn, kind="stable")[:MOST_MISTAKES]]

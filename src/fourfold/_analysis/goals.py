@@ -115,7 +115,7 @@ def read_goal(
 
 def _counted(name: str) -> Counted:
     metric, average = find(name)
-    if not isinstance(metric, CountMetric):
+    if not isinstance(metric, CountMetric) or average == "samples":
         raise InputError(
             f"{name} comes from more than the four counts, so it cannot be used to choose a "
             "threshold. Use a metric such as f1, recall, precision, youden or balanced_accuracy."

@@ -11,6 +11,7 @@ from fourfold._analysis.estimate import Settings
 from fourfold._analysis.paired import Model
 from fourfold._api.arguments import as_texts, roles_of
 from fourfold._api.pairing import paired_rows
+from fourfold._api.probabilities import resolve_class_scores
 from fourfold._api.report import Result
 from fourfold._api.settle import settle
 from fourfold._api.tabulate import tabulate
@@ -21,7 +22,7 @@ from fourfold._render.comparison import comparison_blocks
 from fourfold._report.comparison import comparison_records
 from fourfold._report.entries import Record
 from fourfold._report.model import SCHEMA, finding_records
-from fourfold._sources.reading import paths_in, read, saved_total
+from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
 from fourfold._sources.source import FileOptions, Reading, Request, Roles
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
@@ -155,6 +156,10 @@ def _read_two(
     data: Any, shared: Roles, outputs: dict[str, Any], request: Request, options: FileOptions
 ) -> _Read:
     _refuse_tables(*data)
+    if "id" not in shared and any(map(is_unordered, data)):
+        raise InputError(
+            f"Rows in a database or a cluster have no order. Pair them with {option('id')}."
+        )
     readings, paths = [], [paths_in(source) for source in data]
     for side, source in enumerate(data):
         own = {role: [given[side] if _is_pair(given) else given] for role, given in outputs.items()}
@@ -188,6 +193,7 @@ def _refuse_tables(*sources: Any) -> None:
 
 
 def _model(reading: Reading, request: Request, threshold: float | None) -> tuple[Model, Record]:
+    reading, request, _ = resolve_class_scores(reading, request)
     found = settle(*tabulate(reading, request), threshold)
     cases = Cases.of(
         reading.rows,

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from fourfold._analysis.cases import Cases
+from fourfold._analysis.class_scores import sweep_of
 from fourfold._analysis.conditions import read_conditions
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import BY_ROW, Goal, read_goal
+from fourfold._analysis.influence import Sample
 from fourfold._analysis.thresholds import InfeasibleError
-from fourfold._api.arguments import as_texts, is_column, is_data, read_by, roles_of
+from fourfold._api.arguments import as_texts, is_column, is_data, is_names, read_by, roles_of
+from fourfold._api.probabilities import confidence_in, resolve_class_scores
 from fourfold._api.report import Report
 from fourfold._api.settle import settle
 from fourfold._api.tabulate import tabulate
@@ -28,7 +31,9 @@ def evaluate(
     y_pred: Any = None,
     *,
     y_score: Any = None,
+    confidence: Any = None,
     data: Any = None,
+    multilabel: bool = False,
     pos_label: Label | None = None,
     lower_is_positive: bool = False,
     labels: Iterable[Label] | None = None,
@@ -39,7 +44,7 @@ def evaluate(
     by: Any = None,
     group: Any = None,
     id: Any = None,  # noqa: A002
-    threshold: float | None = None,
+    threshold: Any = None,
     cost_fp: Any = None,
     cost_fn: Any = None,
     maximize: str | None = None,
@@ -63,9 +68,13 @@ def evaluate(
     Args:
         y_true: The true class of each case; or a ConfusionMatrix or a Sweep, on its own.
         y_pred: The predicted class of each case.
-        y_score: The score of each case, for a binary problem.
+        y_score: The score of each case, for a binary problem; or a column of scores for each class,
+            matched to the classes by name or, in a plain array, in the order of the labels.
+        confidence: The probability that each predicted class was given.
         data: A dataframe, or a path, a pattern, a folder or a list of them. The columns are then
             given by name, or left to be detected.
+        multilabel: Each case has any number of labels, given as indicator or score matrices (dense
+            or sparse) or as lists of sets. `threshold` may then hold one value for each label.
         pos_label: The positive class. It may be left out among 0/1, -1/1, booleans and yes/no.
         lower_is_positive: Flag a case when its score is at most the threshold, not at least.
         labels: The classes in order, or "truth" for those that occur in the truth. Any other
@@ -114,7 +123,6 @@ def evaluate(
     check_choice("interval", interval, ("wilson", "exact", "bootstrap", "none"))
     settings = Settings.read(interval, seed, resamples, prevalence)
     checks = read_conditions(check, "check")
-    threshold = None if threshold is None else read_number(threshold, "threshold")
     request = Request(
         missing, ignore, labels, pos_label, bool(lower_is_positive), keeps_rows=id is not None
     )
@@ -130,10 +138,22 @@ def evaluate(
     if data is None and y_pred is None and y_score is None and is_data(y_true):
         data, y_true = y_true, None
     roles = roles_of(truth=y_true, preds=y_pred, scores=y_score, weight=sample_weight, count=count)
-    roles |= roles_of(group=group, id=id, **cost_columns)
+    roles |= roles_of(**cost_columns, confidence=confidence, group=group, id=id)
     by_columns, by_names, crossings = read_by(by, has_data=data is not None)
     if by_columns:
         roles["by"] = by_columns
+
+    if multilabel:
+        from fourfold._api.multilabel import evaluate_multilabel
+
+        # It offers all that a Report does, but has no one matrix. A union type would make every
+        # other caller check for that.
+        return cast(
+            Report, evaluate_multilabel(roles, data, request, threshold, goal, settings, checks)
+        )
+    if data is not None and is_names(y_score):
+        roles["scores"] = list(y_score)
+    threshold = None if threshold is None else read_number(threshold, "threshold")
 
     paths = paths_in(data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
@@ -163,21 +183,31 @@ def _of_rows(
     goal: Goal | None,
     settings: Settings,
 ) -> Evaluation:
+    reading, request, class_scores = resolve_class_scores(reading, request)
     rows, (matrix, sweep) = reading.rows, tabulate(reading, request)
     has_own_costs, row_costs = bool(rows.cost_fp or rows.cost_fn), None
     if has_own_costs and sweep is not None:
         cases = Cases.of(rows, sweep._classes, 0, lower_is_positive=request.lower_is_positive)
         row_costs = cases.cost_by_state(sweep)
     found = settle(matrix, sweep, threshold, goal, settings.prevalence, row_costs)
-    if has_own_costs or rows.by or rows.group or rows.id:
+    if has_own_costs or rows.by or rows.group or rows.id or rows.confidence or class_scores:
         cases = Cases.of(
             rows,
             found.matrix._classes,
             found.threshold,
             lower_is_positive=request.lower_is_positive,
         )
-        found = replace(found, cases=cases, ids=rows.id)
-    return replace(found, columns=reading.names, notes=reading.notes)
+        confidence = None
+        if (
+            found.threshold is None
+            and (sure := confidence_in(class_scores, rows, cases.pred)) is not None
+        ):
+            cases = replace(cases, confidence=sure)
+            confidence = sweep_of(sure, cases.true == cases.pred, Sample(rows.mass), "right")
+        found = replace(
+            found, cases=cases, ids=rows.id, class_scores=class_scores, confidence=confidence
+        )
+    return replace(found, shape=rows.truth.shape, columns=reading.names, notes=reading.notes)
 
 
 def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:

@@ -10,7 +10,7 @@ from fourfold.errors import InputError, listing, option, plural, quoted
 
 def paired_rows(a: Rows, b: Rows) -> tuple[Rows, Rows]:
     """Both in one order: by id if they have ids, else by position."""
-    if (a.mass.counts > 1).any() or (b.mass.counts > 1).any():
+    if a.mass.cases is not None or b.mass.cases is not None:
         raise InputError(
             "Counted tables cannot be paired: they do not say which case is which. "
             "Give a row for each case, or both predictions in one table."

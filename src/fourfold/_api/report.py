@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fourfold._analysis.thresholds import Decision
-from fourfold._render.blocks import Block
+from fourfold._render.blocks import Block, Heading
 from fourfold._render.document import report_blocks
 from fourfold._render.markdown import as_markdown
 from fourfold._render.spreadsheet import as_csv
@@ -64,8 +64,13 @@ class Result(ABC):
 
         return framed(self._as_page())
 
-    @abstractmethod
-    def _as_page(self) -> str: ...
+    def _as_page(self) -> str:
+        from fourfold._render.page.bundle import assemble
+        from fourfold._render.page.html import as_html
+
+        title, *rest = self._blocks()
+        assert isinstance(title, Heading)
+        return assemble(title.text, "", f'<div class="flow">{as_html(rest)}</div>', "", None)
 
     @abstractmethod
     def _blocks(self) -> Iterable[Block]: ...
@@ -140,7 +145,15 @@ class Report(Result):
         from fourfold._render.plots import picture
 
         threshold = self._evaluation.threshold
-        return picture(self.matrix, self.sweep, threshold, self.decision, file_type)
+        return picture(
+            self.matrix,
+            self.sweep,
+            threshold,
+            self.decision,
+            file_type,
+            with_calibration="calibration" in self._model,
+            confidence=self._evaluation.confidence,
+        )
 
 
 def as_bytes(content: str | bytes) -> bytes:

@@ -26,13 +26,16 @@ def tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None
         raise InputError(" ".join([str(error), *hints])) from None
 
 
-def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None, Sweep | None]:
-    rows, labels, pos_label = reading.rows, request.labels, request.pos_label
-    if pos_label is not None:
-        pos_label = reading.as_label(pos_label)
+def in_file_spelling(reading: Reading, request: Request) -> tuple[Any, Any]:
+    """The labels and the positive class that were given, read as the rows' labels were."""
+    labels, pos_label = request.labels, request.pos_label
     if isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset):
         labels = [reading.as_label(label) for label in labels]
+    return labels, None if pos_label is None else reading.as_label(pos_label)
 
+
+def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | None, Sweep | None]:
+    rows, (labels, pos_label) = reading.rows, in_file_spelling(reading, request)
     sweep = None
     if rows.scores:
         classes = binary_classes(rows, _positive_of_score(reading, pos_label, request))

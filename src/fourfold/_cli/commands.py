@@ -56,6 +56,7 @@ def report(
     truth: flags.Truth = None,
     pred: flags.Pred = None,
     score: flags.Score = None,
+    confidence: flags.Confidence = None,
     weight: flags.Weight = None,
     count: flags.Count = None,
     by: flags.By = None,
@@ -107,7 +108,8 @@ def report(
         lambda: fourfold.evaluate(
             truth,
             flags.only(pred, "--pred"),
-            y_score=flags.only(score, "--score"),
+            y_score=score,
+            confidence=confidence,
             data=files,
             pos_label=positive,
             lower_is_positive=lower_is_positive,

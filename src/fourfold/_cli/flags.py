@@ -47,8 +47,10 @@ Files: TypeAlias = Annotated[
 Truth: TypeAlias = Annotated[str | None, _column("The true class. Detected if left out.")]
 Pred: TypeAlias = Annotated[list[str] | None, _column("The predicted class. Detected if left out.")]
 Score: TypeAlias = Annotated[
-    list[str] | None, _column("The score of the positive class. Detected if left out.")
+    list[str] | None,
+    _column("The score of the positive class, or repeated, of each class. Detected if left out."),
 ]
+Confidence: TypeAlias = Annotated[str | None, _column("The predicted class's probability.")]
 Preds: TypeAlias = Annotated[
     list[str] | None, _column("The predicted class; twice for two columns.")
 ]

@@ -58,6 +58,16 @@ def unwrap(column: Any, name: str) -> Unwrapped:
     )
 
 
+def headers_of(table: Any) -> list[Any] | None:
+    """A dataframe's column names, unless they are only the numbers that pandas made up."""
+    names = (
+        getattr(table, "column_names", None)
+        if library_of(table) == "pyarrow"
+        else getattr(table, "columns", None)
+    )
+    return None if names is None or type(names).__name__ == "RangeIndex" else list(names)
+
+
 def library_of(value: object) -> str:
     """The known library behind a value's type or one of its bases, or the empty string."""
     libraries = {base.__module__.partition(".")[0] for base in type(value).__mro__}

@@ -21,6 +21,15 @@ class Column:
     shape: tuple[int, ...] = ()
     """The shape that it came in, before flattening."""
     index: Any = None
+    headers: list[Any] | None = None
+    """For a table of scores, the names of its columns."""
+
+    def as_table(self, width: int) -> Self:
+        """The same values with several in each row. A row that lacks any is missing."""
+        missing: Any = None if self.missing is None else self.missing.reshape(-1, width).any(1)
+        return replace(
+            self, data=self.data.reshape(-1, width), missing=missing, shape=self.shape[:-1]
+        )
 
     def take(self, rows: Array) -> Self:
         """The given rows only."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fourfold._columns.classes import Classes
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Label, Labels, check_labels, read_label, read_labels
 from fourfold._columns.mass import Mass
@@ -32,6 +33,7 @@ class Columns:
     truth: Labels
     preds: tuple[Labels, ...] = ()
     scores: tuple[Column, ...] = ()
+    confidence: Column | None = None
     weight: Column | None = None
     count: Column | None = None
     cost_fp: Column | None = None
@@ -69,6 +71,8 @@ class Rows(Columns):
     origin: Origin = field(default_factory=Origin)
     kept: Array | None = None
     """Which of the original rows these are, for messages; None when all."""
+    classes: Classes | None = None
+    """The classes, where a score for each has settled them."""
     ignore: Label | None = None
     """A true label to leave out. Its rows may remain, since cells are cheaper to drop."""
 
@@ -175,9 +179,9 @@ def nothing_left_error() -> InputError:
 def _check_shapes(columns: Columns) -> None:
     truth = columns.truth
     for column in columns:
-        if column.shape == truth.shape or _squeezed(column.shape) == _squeezed(truth.shape):
+        if column.shape == truth.shape or squeezed(column.shape) == squeezed(truth.shape):
             continue
-        if max(len(_squeezed(column.shape)), len(_squeezed(truth.shape))) > 1:
+        if max(len(squeezed(column.shape)), len(squeezed(truth.shape))) > 1:
             raise InputError(
                 f"{truth.name} has shape {truth.shape} but {column.name} has {column.shape}. "
                 "Give one value for each case in both; of two class probabilities, that is [:, 1]."
@@ -190,7 +194,8 @@ def _check_shapes(columns: Columns) -> None:
         raise InputError(f"{truth.name} is empty. Give at least one case.")
 
 
-def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """A shape without its axes of length 1."""
     return tuple(length for length in shape if length != 1)
 
 

@@ -4,8 +4,16 @@ from fractions import Fraction
 from functools import partial
 from math import inf
 
-from fourfold._metrics import multiclass, ranking
-from fourfold._metrics.entry import CountMetric, MatrixMetric, Metric, ScoreMetric, Total
+from fourfold._metrics import multiclass, probability, ranking
+from fourfold._metrics.entry import (
+    CountMetric,
+    MatrixMetric,
+    Metric,
+    ProbabilityMetric,
+    RowMetric,
+    ScoreMetric,
+    Total,
+)
 
 CASES = Total("tp + fp + fn + tn", "there are no cases")
 POSITIVES = Total("tp + fn", "there are no actual positives", "it never occurs in the truth")
@@ -19,6 +27,7 @@ DISAGREEMENT_BY_CHANCE = Total(
     "(tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)",
     "the truth and the predictions are all one class",
 )
+_CLASS_SCORES = "a score for each class"
 
 
 def f_beta(beta: str, aliases: tuple[str, ...] = ()) -> CountMetric:
@@ -34,6 +43,35 @@ def f_beta(beta: str, aliases: tuple[str, ...] = ()) -> CountMetric:
         meaning=f"the harmonic mean of precision and recall{leaning}",
         formula=f"{hits} / ({hits} + {errors})",
         needs=(POSITIVES, FLAGGED),
+    )
+
+
+def top_k(k: int) -> RowMetric:
+    """Top-k accuracy."""
+    return RowMetric(
+        name=f"top_{k}_accuracy",
+        title=f"Top-{k} accuracy",
+        meaning=f"the share of cases whose true class is among the {k} with the highest scores",
+        formula=f"cases with fewer than {k} classes before the true one / cases; a tie goes to "
+        "the earlier label",
+        given_by=_CLASS_SCORES,
+        k=k,
+    )
+
+
+def calibration_error(bins: int) -> ProbabilityMetric:
+    """The expected calibration error over equal bins."""
+    suffix = "" if bins == probability.BINS else f"_{bins}"
+    return ProbabilityMetric(
+        name=f"ece{suffix}",
+        title="Calibration error" + (f" in {bins} bins" if suffix else ""),
+        aliases=() if suffix else ("expected_calibration_error", f"ece_{bins}"),
+        meaning="how far, on average, a probability is from how often it comes true",
+        formula=f"sum over {bins} equal, right-closed bins of share of cases * |mean score - "
+        "share positive|",
+        better="lower",
+        compute=partial(probability.calibration_error, bins=bins),
+        bins=bins,
     )
 
 
@@ -142,7 +180,7 @@ METRICS: tuple[Metric, ...] = (
     f_beta("1", aliases=("dice", "f1_score", "f_measure")),
     CountMetric(
         name="jaccard",
-        title="Jaccard",
+        title="IoU",
         aliases=("iou", "threat_score", "csi"),
         meaning="the overlap of the positives and the flagged cases, over their union",
         formula="tp / (tp + fp + fn)",
@@ -242,5 +280,55 @@ METRICS: tuple[Metric, ...] = (
         formula="sum over thresholds of precision * gain in recall",
         needs=(POSITIVES,),
         compute=ranking.average_precision,
+    ),
+    RowMetric(
+        name="ovo_roc_auc",
+        title="One-against-one AUC",
+        meaning="how well the scores tell any two classes apart, whatever their sizes",
+        formula="mean over ordered pairs of true classes of the first one's ROC AUC against the "
+        "second",
+        given_by=_CLASS_SCORES,
+        undefined="the truth has only one class",
+    ),
+    top_k(5),
+    ProbabilityMetric(
+        name="brier",
+        title="Brier score",
+        aliases=("brier_score",),
+        meaning="the mean squared error of the probabilities; up to 1 for two classes",
+        formula="mean of (probability - outcome)^2, summed over the classes if there are more "
+        "than two",
+        high=2,
+        better="lower",
+        compute=partial(probability.mean_loss, loss=probability.squared_error),
+        loss=probability.squared_error,
+    ),
+    ProbabilityMetric(
+        name="log_loss",
+        title="Log loss",
+        aliases=("cross_entropy", "logloss"),
+        meaning="the mean surprise at the true class; infinite if one had probability 0",
+        formula="mean of -ln(probability of the true class)",
+        high=inf,
+        better="lower",
+        compute=partial(probability.mean_loss, loss=probability.binary_surprise),
+        loss=probability.binary_surprise,
+    ),
+    calibration_error(probability.BINS),
+    RowMetric(
+        name="subset_accuracy",
+        title="Subset accuracy",
+        aliases=("exact_match",),
+        meaning="the share of cases whose labels are all right",
+        formula="cases with no wrong label / cases",
+        given_by="multilabel=True",
+    ),
+    RowMetric(
+        name="hamming_loss",
+        title="Hamming loss",
+        meaning="the share of all labels of all cases that are wrong",
+        formula="(false alarms + misses) / (cases * labels)",
+        better="lower",
+        given_by="multilabel=True",
     ),
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -114,3 +114,31 @@ class ScoreMetric(Metric):
     """A metric of the scores at all thresholds."""
 
     compute: Callable[[Steps], Array]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbabilityMetric(ScoreMetric):
+    """A metric of scores that are probabilities: a mean loss, or else an error over bins."""
+
+    loss: Callable[[Array, Any], Array] | None = None
+    bins: int = 0
+
+    @property
+    def undefined_when(self) -> str:
+        """Every reason that it can have for being undefined."""
+        return "the scores are not probabilities"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowMetric(Metric):
+    """A metric that no table gives, only the rows."""
+
+    given_by: str
+    """The input that it takes."""
+    undefined: str = ""
+    k: int = 0
+
+    @property
+    def undefined_when(self) -> str:
+        """Every reason that it can have for being undefined."""
+        return self.undefined

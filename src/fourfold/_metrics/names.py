@@ -4,7 +4,7 @@ import re
 from decimal import Context, Decimal
 from functools import lru_cache
 
-from fourfold._metrics.catalog import METRICS, f_beta
+from fourfold._metrics.catalog import METRICS, calibration_error, f_beta, top_k
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold.errors import InputError, joined, quoted
 
@@ -36,12 +36,16 @@ def find_counted(name: object, purpose: str) -> CountMetric:
 def _find(name: str) -> tuple[Metric, str | None]:
     key = re.sub(r"[ -](?=.)", "_", name.strip().lower())
     prefix, _, rest = key.partition("_")
-    average, bare = (prefix, rest) if prefix in AVERAGES else (None, key)
+    average, bare = (prefix, rest) if prefix in (*AVERAGES, "samples") else (None, key)
     if bare in _BY_NAME:
         return _BY_NAME[bare], average
-    if re.fullmatch(r"f\d{1,6}(\.\d{1,6})?", bare) and (beta := Decimal(bare[1:])):
+    if re.fullmatch(r"f[0-9]{1,6}(\.[0-9]{1,6})?", bare) and (beta := Decimal(bare[1:])):
         spelled = f"{beta.normalize(Context()):f}"
         return _BY_NAME.get(f"f{spelled}") or f_beta(spelled), average
+    if found := re.fullmatch(r"top_?([1-9][0-9]{0,6})(_accuracy)?", bare):
+        return top_k(int(found[1])), average
+    if found := re.fullmatch(r"ece_([1-9][0-9]{0,3})", bare):
+        return calibration_error(int(found[1])), average
 
     from difflib import get_close_matches
 

@@ -33,6 +33,8 @@ def matrix_blocks(model: Record) -> Iterator[Block]:
 def class_blocks(model: Record) -> Iterator[Block]:
     """Each class or, for many, the worst ones, and then the averages."""
     classes = model["classes"]
+    extra = {"jaccard": "shape" in model, "roc_auc": "macro_roc_auc" in model["metrics"]}
+    columns = [*_COLUMNS, *(name for name, is_wanted in extra.items() if is_wanted)]
     if len(classes) > LARGEST_GRID:
         occurring = [entry for entry in classes if entry["support"] or entry["predicted"]]
         classes = nsmallest(
@@ -44,18 +46,18 @@ def class_blocks(model: Record) -> Iterator[Block]:
     rows = [
         [
             str(entry["label"]),
-            *(shown(entry["metrics"][name], name) for name in _COLUMNS),
+            *(shown(entry["metrics"][name], name) for name in columns),
             amount(entry["support"]),
             amount(entry["predicted"]),
         ]
         for entry in classes
     ]
     for average in ("macro", "weighted"):
-        values = [shown(model["metrics"][f"{average}_{name}"], name) for name in _COLUMNS]
+        values = [shown(model["metrics"][f"{average}_{name}"], name) for name in columns]
         rows.append([f"{average} average", *values, "", ""])
-    yield Table(["", *map(title_of, _COLUMNS), "Actual", "Predicted"], rows)
+    yield Table(["", *map(title_of, columns), "Actual", "Predicted"], rows)
     for entry in classes:
-        records = [entry["metrics"][name] for name in _COLUMNS]
+        records = [entry["metrics"][name] for name in columns]
         if reasons := dict.fromkeys(r["undefined"] for r in records if "undefined" in r):
             yield Paragraph(f"{UNDEFINED} {entry['label']}: {' and '.join(reasons)}.", quiet=True)
 

@@ -1,5 +1,6 @@
 """The part of a report that says which threshold to ship, and whether the checks pass."""
 
+import re
 from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
@@ -43,13 +44,23 @@ def check_blocks(model: Record) -> Iterator[Block]:
         rows = [
             [
                 check["rule"],
-                figure(check["value"], check["metric"]),
+                _against_bound(check),
                 "passed" if check["passed"] else "FAILED",
             ]
             for check in checks
         ]
         failed = frozenset((row, 2) for row, check in enumerate(checks) if not check["passed"])
         yield Table(["Check", "Value", "Result"], rows, errors=failed)
+
+
+def _against_bound(condition: Record) -> str:
+    """A condition's value, with enough digits that it does not seem to equal a bound it misses."""
+    value, text = condition["value"], figure(condition["value"], condition["metric"])
+    bound = float(re.split("[<>]=?", condition["rule"])[1])
+    seems_equal = (
+        value is not None and value != bound and text == figure(bound, condition["metric"])
+    )
+    return f"{value:.10g}" if seems_equal else text
 
 
 def _what_was_chosen(decision: Record) -> str:
@@ -88,7 +99,7 @@ def _requirements(decision: Record) -> Table:
     rows = [
         [
             each["rule"],
-            figure(each["value"], each["metric"]),
+            _against_bound(each),
             "yes" if each["met"] else "NO",
             percent(each["fails_on_new_data"], 0) if "stability" in decision else "",
         ]
@@ -108,7 +119,7 @@ def _stability(decision: Record) -> str:
     )
     if found["out_of_bag"] is not None:
         text += (
-            f" The best value flatters. On the cases that a resample left out, "
+            f" The best value tends to flatter. On the cases that a resample left out, "
             f"{'the cost' if name == 'cost' else in_sentence(title_of(name))} came to "
             f"{figure(found['out_of_bag'], name)}."
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fourfold._metrics.names import find
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
+from fourfold._render.calibration import calibration_blocks
 from fourfold._render.classes import class_blocks, matrix_blocks
 from fourfold._render.decision import check_blocks, decision_blocks, rule
 from fourfold._render.failures import case_blocks, slice_blocks
@@ -25,6 +26,7 @@ def report_blocks(model: Record) -> Iterator[Block]:
     yield from slice_blocks(model)
     yield from matrix_blocks(model)
     yield from class_blocks(model)
+    yield from calibration_blocks(model)
     yield from case_blocks(model)
 
 
@@ -52,7 +54,7 @@ def provenance(model: Record) -> Iterator[str]:
     if columns := model.get("columns"):
         files = model.get("files", [])
         source = files[0] if len(files) == 1 else plural(len(files), "file") if files else "Columns"
-        yield f"{source}: " + ", ".join(f"{role} = {name}" for role, name in columns.items())
+        yield f"{source}: " + ", ".join(f"{role} = {_some(name)}" for role, name in columns.items())
     if "total_weight" in model:
         yield (
             f"Weighted: the weights add up to {amount(model['total_weight'])}, and are as "
@@ -76,6 +78,10 @@ def provenance(model: Record) -> Iterator[str]:
         yield f"Flagged when {rule(model, model['threshold'])} ({how}).{aside}"
     elif "roc_auc" in model["metrics"]:
         yield "The counts come from the predictions, and the areas from the scores."
+
+
+def _some(names: str | list[str]) -> str:
+    return names if isinstance(names, str) else f"{names[0]} and {len(names) - 1:,} more"
 
 
 def metric_blocks(model: Record) -> Iterator[Block]:
@@ -102,6 +108,9 @@ def _baseline(model: Record, name: str) -> tuple[str, str]:
         return decimal(1 / sum(entry["support"] > 0 for entry in model["classes"])), "chance"
     if name in ("precision", "average_precision"):
         return decimal(metrics["prevalence"]["value"]), "chance"
-    if name == "roc_auc":
+    if name == "brier" and "positive" in model:
+        prevalence = metrics["prevalence"]["value"]
+        return decimal(prevalence * (1 - prevalence)), "always the prevalence"
+    if name in ("roc_auc", "macro_roc_auc"):
         return decimal(0.5), "chance"
     return (decimal(0), "chance") if find(name)[0].low < 0 else ("", "")

@@ -13,7 +13,8 @@ def glossary_blocks() -> Iterator[Block]:
     yield Paragraph(
         "tp counts the positives that are caught, fn those missed, fp the false alarms and tn the "
         "negatives cleared. For many classes, put macro_, micro_ or weighted_ before a name. "
-        "Any F-score can be named by its beta, as in f2 or f0.5."
+        "Any F-score can be named by its beta, as in f2 or f0.5; so can any k, as in "
+        "top_3_accuracy, and any number of bins, as in ece_15."
     )
     for metric in METRICS:
         better = f", {metric.better} is better" if metric.better else ""

@@ -19,7 +19,7 @@ def title_of(name: str) -> str:
 
 def in_sentence(title: str) -> str:
     """A title as it reads in mid-sentence. Initials and people's names keep their capitals."""
-    keeps = not title[1:2].islower() or title.startswith(("Youden", "Jaccard", "Brier", "Hamming"))
+    keeps = not title[1:2].islower() or title.startswith(("Youden", "IoU", "Brier", "Hamming"))
     return title if keeps else title[0].lower() + title[1:]
 
 

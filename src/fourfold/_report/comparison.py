@@ -11,11 +11,12 @@ from fourfold._analysis.estimate import Settings
 from fourfold._analysis.paired import Difference, Model
 from fourfold._columns.labels import Labels
 from fourfold._kernels.sums import sum_by
-from fourfold._metrics.entry import ScoreMetric
+from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find
 from fourfold._report.choice import check_record, or_none
 from fourfold._report.entries import Record, headline_names
 from fourfold._report.rows import ids_of
+from fourfold.errors import InputError
 
 _MOST_IDS, _MOST_CLASSES = 1000, 10
 
@@ -29,6 +30,11 @@ def comparison_records(
     names = headline_names(is_binary=is_binary, has_scores=has_scores)
     names = list(dict.fromkeys([*names, "macro_f1", *(check.name for check in checks)]))
     scored = [m for name in names if has_scores and isinstance(m := find(name)[0], ScoreMetric)]
+    for metric in scored:
+        if isinstance(metric, ProbabilityMetric):
+            raise InputError(
+                f"{metric.name} has no paired test. Check it on each model's own report."
+            )
     differences = paired.of_classes(a, b, [n for n in names if find(n)[0] not in scored], settings)
     if scored:
         differences |= paired.of_scores(a, b, scored, settings)

@@ -6,15 +6,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fourfold._analysis.calibration import probability_estimate
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.estimate import Estimate, Settings
 from fourfold._analysis.matrix_intervals import MatrixIntervals
 from fourfold._analysis.sweep_intervals import score_value, sweep_estimates
+from fourfold._columns.labels import Label
+from fourfold._kernels import Array
 from fourfold._metrics.catalog import METRICS
-from fourfold._metrics.entry import CountMetric, MatrixMetric, ScoreMetric
+from fourfold._metrics.entry import CountMetric, MatrixMetric, ProbabilityMetric, ScoreMetric
 from fourfold._metrics.measure import Measure
 from fourfold._metrics.names import AVERAGES, find, find_counted
-from fourfold._metrics.outcomes import CELLS, in_floats
+from fourfold._metrics.outcomes import CELLS, Outcomes, in_floats
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 
@@ -34,6 +37,7 @@ _BINARY = (
 )
 _MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
 _OF_SCORES = ("roc_auc", "average_precision")
+_OF_PROBABILITIES = ("macro_roc_auc", "macro_average_precision", "brier", "log_loss", "ece")
 _SET_BY_PREVALENCE = ("prevalence", "baseline_accuracy")
 _MOST_RESAMPLED_CLASSES = 100
 
@@ -50,6 +54,11 @@ def headline_metrics(model: Record) -> dict[str, Record]:
         names += ["lr_positive", "lr_negative"]
     if model.get("ordered"):
         names.append("quadratic_kappa")
+    if "shape" in model:
+        names.append("jaccard" if "positive" in model else "macro_jaccard")
+    defined = [name for name, record in model["metrics"].items() if record["value"] is not None]
+    names += [name for name in defined if name.startswith("top_")][-1:]
+    names += [name for name in _OF_PROBABILITIES if name in defined]
     decision = model.get("decision", {})
     conditions = [*decision.get("requirements", ()), *model.get("checks", ())]
     names += [decision.get("objective"), *(condition["metric"] for condition in conditions)]
@@ -88,43 +97,98 @@ def metric_records(
     is_binary = matrix._classes.positive is not None
     found = _measured(intervals, list(measures.values()), binary=is_binary)
     records = {name: found[measure] for name, measure in measures.items()}
-    if sweep is not None and scored:
-        wanted = list(scored.values())
-        estimates = (
-            {} if settings.method == "none" else sweep_estimates(sweep, wanted, settings, cases)
-        )
-        for name, metric in scored.items():
-            if reason := metric.why_undefined(sweep.at(0)._outcomes):
-                records[name] = undefined(reason)
-            elif metric in estimates:
-                records[name] = as_record(estimates[metric])
-            else:
-                records[name] = {"value": score_value(sweep, metric, settings.prevalence)}
+    if sweep is not None:
+        found_scored = score_records(list(scored.values()), sweep, settings, cases)
+        records |= {name: found_scored[metric] for name, metric in scored.items()}
     return {name: records[name] for name in names}
+
+
+def score_records(
+    metrics: Sequence[ScoreMetric], sweep: Sweep, settings: Settings, cases: Cases | None
+) -> dict[ScoreMetric, Record]:
+    """Metrics of the scores at all thresholds."""
+    records, totals = {}, sweep.at(0)._outcomes
+    for metric in metrics:
+        is_probability = isinstance(metric, ProbabilityMetric)
+        if (
+            reason := sweep._why_not_probabilities
+            if is_probability
+            else metric.why_undefined(totals)
+        ):
+            records[metric] = undefined(reason)
+        elif settings.method == "none":
+            records[metric] = {"value": score_value(sweep, metric, settings.prevalence)}
+        elif isinstance(metric, ProbabilityMetric):
+            records[metric] = as_record(probability_estimate(sweep, metric, settings, cases))
+    rest = sweep_estimates(
+        sweep, [metric for metric in metrics if metric not in records], settings, cases
+    )
+    return records | {metric: as_record(estimate) for metric, estimate in rest.items()}
 
 
 def class_records(matrix: ConfusionMatrix, settings: Settings, cases: Cases | None) -> list[Record]:
     """Each class against the rest."""
-    counts = matrix._grid.by_class.map(lambda cell: cell.tolist())
-    metrics = [find_counted(name, "for each class") for name in PER_CLASS]
+    metrics = {name: find_counted(name, "for each class") for name in PER_CLASS}
     intervals, rows = MatrixIntervals(matrix, settings, cases), range(len(matrix.labels))
     needs_resamples = settings.method == "bootstrap" or intervals.is_grouped
     if len(rows) == 2 or (needs_resamples and len(rows) <= _MOST_RESAMPLED_CLASSES):
-        measures = [[Measure(metric, row=row) for row in rows] for metric in metrics]
-        found = _measured(intervals, [m for column in measures for m in column], binary=False)
-        columns = [[found[measure] for measure in column] for column in measures]
+        measures = {
+            name: [Measure(metric, row=row) for row in rows] for name, metric in metrics.items()
+        }
+        found = _measured(
+            intervals, [m for column in measures.values() for m in column], binary=False
+        )
+        columns = {
+            name: [found[measure] for measure in column] for name, column in measures.items()
+        }
     else:
-        columns = [_all_at_once(intervals, metric) for metric in metrics]
+        has_ends = settings.method != "none" and not intervals.is_grouped
+        columns = {
+            name: class_column(
+                metric,
+                intervals.grid.by_class,
+                intervals.of_each_class(metric) if has_ends else None,
+            )
+            for name, metric in metrics.items()
+        }
+    return class_entries(matrix.labels, matrix._grid.by_class, columns)
+
+
+def class_entries(
+    labels: Sequence[Label], by_class: Outcomes, columns: dict[str, list[Record]]
+) -> list[Record]:
+    """Each class's counts, with its record from each column."""
+    counts = by_class.map(lambda cell: cell.tolist())
     return [
         {
             "label": label,
             "support": counts.tp[row] + counts.fn[row],
             "predicted": counts.tp[row] + counts.fp[row],
             **{cell: getattr(counts, cell)[row] for cell in CELLS},
-            "metrics": {name: column[row] for name, column in zip(PER_CLASS, columns, strict=True)},
+            "metrics": {name: column[row] for name, column in columns.items()},
         }
-        for row, label in enumerate(matrix.labels)
+        for row, label in enumerate(labels)
     ]
+
+
+def class_column(
+    metric: CountMetric, by_class: Outcomes, ends: tuple[Array, Array, str] | None
+) -> list[Record]:
+    """One metric's record for every class, with the low and high ends and their method if given."""
+    values = metric.values(by_class)
+    records: list[Record]
+    if ends is None:
+        records = [{"value": value} for value in values.tolist()]
+    else:
+        lows, highs = np.minimum(ends[0], values).clip(0), np.maximum(ends[1], values).clip(0, 1)
+        records = [
+            {"value": value, "low": low, "high": high, "method": ends[2]}
+            for value, low, high in zip(values.tolist(), lows.tolist(), highs.tolist(), strict=True)
+        ]
+    for total in reversed(metric.needs):
+        for row in np.flatnonzero(in_floats(total.formula, by_class) == 0):
+            records[row] = undefined(total.if_zero_for_class or total.if_zero)
+    return records
 
 
 def as_record(estimate: Estimate) -> Record:
@@ -148,6 +212,7 @@ def _measured(
         measure
         for measure in measures
         if settings.method != "none"
+        and measure.name != "flagged"
         and not (settings.prevalence and measure.name in _SET_BY_PREVALENCE)
     ]
     estimates, records = intervals.of(uncertain), {}
@@ -157,26 +222,4 @@ def _measured(
         if math.isnan(record["value"]):
             record = undefined(measure.why_undefined(intervals.grid, binary=binary))
         records[measure] = record
-    return records
-
-
-def _all_at_once(intervals: MatrixIntervals, metric: CountMetric) -> list[Record]:
-    by_class = intervals.grid.by_class
-    values = metric.values(by_class)
-    records: list[Record]
-    if intervals.settings.method == "none" or intervals.is_grouped:
-        records = [{"value": value} for value in values.tolist()]
-    else:
-        lows, highs, method = intervals.of_each_class(metric)
-        ends = (
-            np.minimum(lows, values).clip(0).tolist(),
-            np.maximum(highs, values).clip(0, 1).tolist(),
-        )
-        records = [
-            {"value": value, "low": low, "high": high, "method": method}
-            for value, low, high in zip(values.tolist(), *ends, strict=True)
-        ]
-    for total in reversed(metric.needs):
-        for row in np.flatnonzero(in_floats(total.formula, by_class) == 0):
-            records[row] = undefined(total.if_zero_for_class or total.if_zero)
     return records

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from fourfold._analysis.cases import Cases
+from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import Goal
@@ -36,6 +37,11 @@ class Evaluation:
     checks: list[Condition] = field(default_factory=list)
     cases: Cases | None = None
     """The rows, if groups, slices, ids or their own costs need them."""
+    class_scores: ClassScores | None = None
+    confidence: Sweep | None = None
+    """Being right, by the probability that the predicted class was given."""
+    shape: tuple[int, ...] = ()
+    """The shape that the truth came in."""
     by: list[dict[str, Labels]] = field(default_factory=list)
     ids: Labels | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)

@@ -21,6 +21,8 @@ Findings: TypeAlias = Iterator[tuple[str, str]]
 
 FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
+_CLEARLY_OFF = 0.03
+"""A calibration error that is surely above this is worth a finding."""
 _FRAGILE = 0.1
 _MOST_NAMED = 5
 
@@ -34,9 +36,12 @@ def find_all(evaluation: Evaluation, model: Record) -> Findings:
     yield from _outside_the_truth(evaluation, model)
     yield from _weak_slices(model)
     yield from _undefined(model)
+    yield from undefined_in_averages(model)
+    yield from _miscalibrated(model)
+    yield from _read_as_mask(model)
     yield from _too_few(evaluation, model)
     yield from _few_groups(model)
-    yield from _missing(model)
+    yield from missing_rows(model)
     yield from _threshold_from_data(model)
     yield from _binned(model)
 
@@ -160,6 +165,10 @@ def _undefined(model: Record) -> Findings:
     for reason, titles in by_reason.items():
         verb = "is" if len(titles) == 1 else "are"
         yield "undefined_metric", f"{joined(titles)} {verb} undefined, because {reason}."
+
+
+def undefined_in_averages(model: Record) -> Findings:
+    """Which classes enter the averages at the worst value."""
     zeroed = [
         entry["label"]
         for entry in model["classes"]
@@ -170,6 +179,31 @@ def _undefined(model: Record) -> Findings:
             "undefined_in_average",
             f"Precision or recall is undefined for {listing(zeroed)}, and so is F1. Macro and "
             "weighted averages count an undefined value as 0, so that they never profit from it.",
+        )
+
+
+def _miscalibrated(model: Record) -> Findings:
+    error = model["metrics"].get("ece", {})
+    if "calibration" not in model or error.get("low", 0) < _CLEARLY_OFF:
+        return
+    found = model["calibration"]
+    worst = max(found["bins"], key=lambda b: b["share"] * abs(b["promised"] - b["observed"]))
+    outcome = "right" if found["of"] == "confidence" else quoted(model["positive"])
+    yield (
+        "miscalibrated",
+        f"The {found['of']} is not a reliable probability: it is off by "
+        f"{decimal(100 * error['value'], 0)} points on average. Cases given about "
+        f"{percent(worst['promised'], 0)} are {outcome} {percent(worst['observed'], 0)} of the "
+        "time.",
+    )
+
+
+def _read_as_mask(model: Record) -> Findings:
+    if len(model.get("shape", ())) == 2 and model["labels"] == [0, 1]:
+        yield (
+            "read_as_mask",
+            f"Each of the {model['shape'][0]:,} × {model['shape'][1]:,} values counts as one "
+            "case, as in a mask. If each column is a label, use multilabel=True.",
         )
 
 
@@ -213,7 +247,8 @@ def _few_groups(model: Record) -> Findings:
         yield "too_few_groups", f"With only {plural(groups, 'group')}, the intervals are rough."
 
 
-def _missing(model: Record) -> Findings:
+def missing_rows(model: Record) -> Findings:
+    """What was done about missing values."""
     gaps = model.get("missing", {})
     if dropped := gaps.get("dropped"):
         yield "rows_dropped", f"Left out for a missing value: {plural(dropped, 'row')}."

@@ -1,13 +1,23 @@
 """An evaluation as plain data: the JSON report, which every other format is made from."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
+from fourfold._analysis.conditions import Condition
 from fourfold._columns.mass import effective_size
+from fourfold._columns.rows import Columns, squeezed
 from fourfold._report.choice import check_record, cost_record, decision_record
 from fourfold._report.entries import Record, all_names, class_records, metric_records
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import find_all
+from fourfold._report.probabilities import (
+    calibration_record,
+    class_score_records,
+    confidence_records,
+    coverage_records,
+)
 from fourfold._report.rows import case_records, slice_records
 from fourfold._tables.binning import DIGITS
 from fourfold._tables.matrix import ConfusionMatrix
@@ -22,13 +32,14 @@ def build_model(evaluation: Evaluation) -> Record:
     """The report. Infinities are still floats here; `as_json_data` spells them out."""
     matrix, sweep, outcomes = evaluation.matrix, evaluation.sweep, evaluation.matrix._outcomes
     settings, cases, ids = evaluation.settings, evaluation.cases, evaluation.ids
-    names = list(dict.fromkeys([*all_names(matrix, sweep), *evaluation.asked]))
+    metrics, classes = _metrics(evaluation)
     mass, gaps = matrix._mass, matrix._gaps
     model: Record = {
         "schema": SCHEMA,
         "files": list(evaluation.files) or None,
         "columns": _columns(evaluation.columns) or None,
         "n": mass.total_cases,
+        "shape": list(evaluation.shape) if len(squeezed(evaluation.shape)) > 1 else None,
         "total_weight": mass.total if mass.weighted else None,
         "effective_n": effective_size(mass) if mass.weighted else None,
         "groups": int(cases.group.max()) + 1 if cases and cases.group is not None else None,
@@ -45,15 +56,17 @@ def build_model(evaluation: Evaluation) -> Record:
         "target_prevalence": settings.prevalence,
         "counts": outcomes and vars(outcomes).copy(),
         "matrix": _cells(matrix),
-        "metrics": metric_records(names, matrix, sweep, settings, cases),
-        "classes": class_records(matrix, settings, cases),
+        "metrics": metrics,
+        "classes": classes,
+        "calibration": _calibration(evaluation),
+        "coverage": evaluation.confidence and coverage_records(evaluation.confidence),
         "decision": evaluation.decision and decision_record(evaluation, evaluation.decision),
         "cost": evaluation.cost and cost_record(evaluation, evaluation.cost),
         "slices": slice_records(evaluation, cases) if cases and evaluation.by else None,
         "cases": case_records(cases, ids) if cases and ids else None,
     }
     model = {key: value for key, value in model.items() if value is not None}
-    model |= _checks(evaluation, model)
+    model |= checked(evaluation.checks, model)
     return model | {"findings": finding_records([*evaluation.notes, *find_all(evaluation, model)])}
 
 
@@ -72,10 +85,10 @@ def as_json_data(node: Any) -> Any:
 
 
 def _columns(names: dict[str, list[str]]) -> Record:
+    roles = [role.name for role in fields(Columns) if names.get(role.name) and role.name != "by"]
     return {
-        _COLUMN_KEYS.get(role, role): found[0]
-        for role, found in names.items()
-        if found and role != "by"
+        _COLUMN_KEYS.get(role, role): names[role][0] if len(names[role]) == 1 else names[role]
+        for role in roles
     }
 
 
@@ -93,9 +106,44 @@ def _cells(matrix: ConfusionMatrix) -> list[Record]:
     return [{"true": labels[true], "pred": labels[pred], "count": n} for true, pred, n in cells]
 
 
-def _checks(evaluation: Evaluation, model: Record) -> Record:
+def _metrics(evaluation: Evaluation) -> tuple[dict[str, Record], list[Record]]:
+    """The overall metrics, and the classes with theirs."""
+    matrix, sweep, settings, cases = (
+        evaluation.matrix,
+        evaluation.sweep,
+        evaluation.settings,
+        evaluation.cases,
+    )
+    classes = class_records(matrix, settings, cases)
+    extra: dict[str, Record] = {}
+    if evaluation.class_scores is not None:
+        extra, areas = class_score_records(
+            evaluation.class_scores, matrix, evaluation.asked, settings
+        )
+        for entry, records in zip(classes, areas, strict=True):
+            entry["metrics"] |= records
+    if evaluation.confidence is not None and sweep is None:
+        extra |= confidence_records(evaluation.confidence, evaluation.asked, settings, cases)
+    names = [
+        name
+        for name in dict.fromkeys([*all_names(matrix, sweep), *evaluation.asked])
+        if name not in extra
+    ]
+    return metric_records(names, matrix, sweep, settings, cases) | extra, classes
+
+
+def _calibration(evaluation: Evaluation) -> Record | None:
+    if evaluation.sweep is not None:
+        return calibration_record(evaluation.sweep, "score", evaluation.settings.prevalence)
+    if evaluation.confidence is not None:
+        return calibration_record(evaluation.confidence, "confidence", None)
+    return None
+
+
+def checked(checks: Sequence[Condition], model: Record) -> Record:
+    """The report's keys for its checks, if it has any."""
     records = []
-    for check in evaluation.checks:
+    for check in checks:
         if check.name == "cost" and "cost" not in model:
             raise InputError(
                 f"{option('check', str(check))} needs costs. Give {option('cost_fp')} or "
@@ -107,8 +155,4 @@ def _checks(evaluation: Evaluation, model: Record) -> Record:
             else model["metrics"][check.name]["value"]
         )
         records.append(check_record(check, value) | {"value": value})
-    return (
-        {"checks": records, "passed": all(record["passed"] for record in records)}
-        if records
-        else {}
-    )
+    return {"checks": records, "passed": all(r["passed"] for r in records)} if records else {}

@@ -63,7 +63,8 @@ def case_records(cases: Cases, ids: Labels) -> Record:
             for rows in examples.behind_cells(cases, sureness)
         ]
     }
-    if sureness is not None and cases.score is not None:
+    shown = cases.confidence if cases.score is None else cases.score
+    if sureness is not None and shown is not None:
         rows = examples.surest_mistakes(cases, sureness)
         record["mistakes"] = [
             {
@@ -73,7 +74,7 @@ def case_records(cases: Cases, ids: Labels) -> Record:
                 "score": score,
             }
             for row, name, score in zip(
-                rows, ids_of(ids, rows), as_typed_in(cases.score[rows]), strict=True
+                rows, ids_of(ids, rows), as_typed_in(shown[rows]), strict=True
             )
         ]
     return record

@@ -1,9 +1,11 @@
 """Choose the columns that the user did not name, by name and content. When unsure, ask."""
 
+from collections import defaultdict
 from functools import cache
 from typing import Any
 
 from fourfold._columns.classes import evident_pair
+from fourfold._sources.class_columns import classes_named, family_of
 from fourfold._sources.headers import (
     class_named_by,
     clearest,
@@ -14,6 +16,8 @@ from fourfold._sources.headers import (
 from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
 from fourfold.errors import InputError, listing, option
+
+_FIRST_ROWS = 20
 
 
 def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[tuple[str, str]]]:
@@ -69,16 +73,19 @@ class _Guesser:
 
     def outputs(self, truth: Any) -> Roles:
         classes = self._values(truth) if isinstance(truth, str) else set()
+        by_class = self._class_columns(classes)
+        self.free = [name for name in self.free if name not in set(by_class)]
         preds = [name for name in self._suggesting("pred") if not self._is_scored(name, classes)]
         scores = [n for n in self.free if n not in preds and self._could_be_score(n, classes)]
         if len(preds) > 1:
             preds = [name for name in preds if self._values(name) & classes] or preds
         if len(preds) > 1:
             raise self._unsure("holds the predictions", preds, option("y_pred"))
-        if len(scores) > 1:
-            scores = self._of_positive_class(scores, classes) or scores
+        if by_class:
+            return {"preds": preds, "scores": by_class}
         if preds:
-            return {"preds": preds, "scores": self._scores_beside(preds[0], scores, classes)}
+            scores = self._scores_beside(preds[0], scores, classes)
+            return {"preds": preds, "scores": scores, "confidence": self._confidence()}
         if len(scores) != 1:
             remedy = f"{option('y_pred')} for classes or {option('y_score')} for scores"
             raise self._unsure("holds the predictions", scores, remedy)
@@ -94,6 +101,40 @@ class _Guesser:
                 elif self._is_numeric(name):
                     self._pass_over(name, f"it holds each row's {role}", argument)
         return found
+
+    def _class_columns(self, classes: set[Any]) -> list[str]:
+        """Columns that are alike in name and have one for every class seen."""
+        families = defaultdict(list)
+        for name in self.free:
+            families[family_of(name)].append(name)
+        for family, names in families.items():
+            named = dict(zip(names, classes_named(names, classes, str), strict=True))
+            if not family:
+                # Bare names of classes that the first rows lack show only by completing the sum.
+                others = [n for n in names if named[n] not in classes and suggested_role(n) is None]
+                names = [name for name in names if named[name] in classes]
+                shares = [n for n in others if all(0 <= value <= 1 for value in self._first(n))]
+                names += shares if not self._add_up(names) and self._add_up(names + shares) else []
+            is_whole = len(names) > 1 and classes and classes <= {named[name] for name in names}
+            if is_whole and any(value % 1 for name in names for value in self._first(name)):
+                return names
+        return []
+
+    def _first(self, name: str) -> list[float]:
+        values = map(sampled_value, self.source.sample(name)[:_FIRST_ROWS])
+        return [value if isinstance(value, int | float) else -1 for value in values]
+
+    def _add_up(self, names: list[str]) -> bool:
+        sums = list(map(sum, zip(*map(self._first, names), strict=True)))
+        return bool(sums) and all(abs(total - 1) < 0.02 for total in sums)
+
+    def _confidence(self) -> list[str]:
+        names = self._suggesting("confidence")
+        if len(names) == 1 and all(isinstance(v, int | float) for v in self._column(names[0])):
+            return names
+        for name in names[:1]:
+            self._pass_over(name, "it holds the predicted class's probability", "confidence")
+        return []
 
     def _is_long_form(self, roles: Roles) -> bool:
         names = [*roles["truth"], *roles.get("preds", ())]
@@ -158,15 +199,6 @@ class _Guesser:
             return fitting
         values = self._values(unnamed[0])
         return unnamed if values & predicted or len(values) <= 2 else []
-
-    def _of_positive_class(self, scores: list[str], classes: set[Any]) -> list[str]:
-        if len(classes) > 2:
-            return []
-        words = ["1", "yes", "true"] if self.pos_label is None else [str(self.pos_label)]
-        candidates, wanted = {*map(str, classes), *words}, sampled_value(words[0])
-        return [
-            name for name in scores if sampled_value(class_named_by(name, candidates)) == wanted
-        ]
 
     def _suggesting(self, *roles: str | None) -> list[str]:
         return [name for name in self.free if suggested_role(name) in roles]

@@ -63,12 +63,15 @@ class Lazy(Source):
         if frame.implementation.is_polars():
             frame = nw.from_native(frame.to_native().with_row_index(ROW))
         scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
-        is_binned = len(scores) == 1 and self._has_too_many(frame, scores[0])
+        is_binned = (
+            len(scores) == 1 and not request.keeps_rows and self._has_too_many(frame, scores[0])
+        )
         if is_binned:
             frame = with_binned_scores(
                 frame, scores[0], lower_is_positive=request.lower_is_positive
             )
-        table = plan.grouped(plan.with_summands(frame)).collect()
+        frame = plan.with_summands(frame)
+        table = (frame if request.keeps_rows else plan.grouped(frame)).collect()
         pooled = Pooled.of(table, plan, lambda row: f"position {row:,}")
         return Reading(pooled.rows(request), binned=is_binned)
 

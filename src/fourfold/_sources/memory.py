@@ -1,11 +1,14 @@
 """Columns that are already in memory: bare arrays, or those of a dataframe or a dict."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from fourfold._columns.arrays import headers_of
+from fourfold._columns.column import Column
 from fourfold._columns.labels import plain_value
-from fourfold._columns.rows import align
+from fourfold._columns.rows import align, squeezed
 from fourfold._sources.source import (
     ARGUMENTS,
     SAMPLE_ROWS,
@@ -44,4 +47,19 @@ class Memory(Source):
             ]
             for role, columns in roles.items()
         }
+        if "scores" in read:
+            pairs = zip(read["scores"], roles["scores"], strict=True)
+            read["scores"] = [_by_class(column, given, read["truth"][0]) for column, given in pairs]
         return Reading(align(assemble(read), missing=request.missing, ignore=request.ignore))
+
+
+def _by_class(scores: Column, given: Any, truth: Column) -> Column:
+    """Scores with one more axis than the truth, as a table with a column for each class."""
+    if (
+        len(scores.shape) < 2
+        or scores.shape[-1] < 2
+        or squeezed(scores.shape[:-1]) != squeezed(truth.shape)
+    ):
+        return scores
+    headers = headers_of(given)
+    return replace(scores.as_table(scores.shape[-1]), headers=headers and list(map(str, headers)))

@@ -27,6 +27,11 @@ def paths_in(data: Any) -> list[Path]:
     return find_paths(names) if all(isinstance(n, str | os.PathLike) for n in names) else []
 
 
+def is_unordered(data: Any) -> bool:
+    """Whether it is a frame whose engine may return its rows in any order."""
+    return type(data).__module__.startswith(("pyspark", "duckdb", "_duckdb"))
+
+
 def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
     """The sum of the saved tables, if that is what the files are."""
     saved = [path for path in paths if path.is_file() and _starts_as_table(path)]

@@ -69,7 +69,7 @@ def count_cells(rows: Rows, pred: Labels, labels: Any, pos_label: Any) -> tuple[
     pred_codes, predicted = np.unique(pred_codes, return_inverse=True)
     true_values, pred_values = rows.truth.decode(true_codes), pred.decode(pred_codes)
 
-    classes = settle_classes(rows, true_values, pred_values, labels, pos_label)
+    classes = rows.classes or settle_classes(rows, true_values, pred_values, labels, pos_label)
     true = positions(true_values, classes.position)[true]
     predicted = positions(pred_values, classes.position)[predicted]
     return classes, Cells.pooled(classes.labels, true, predicted, mass)

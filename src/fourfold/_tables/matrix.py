@@ -12,7 +12,7 @@ from fourfold._columns.labels import Label, read_label
 from fourfold._columns.mass import Mass, check_total
 from fourfold._columns.rows import Gaps, Rows, read_rows
 from fourfold._kernels import Array
-from fourfold._metrics.entry import CountMetric, MatrixMetric
+from fourfold._metrics.entry import CountMetric, MatrixMetric, RowMetric
 from fourfold._metrics.measure import Measure, averaged_as_scikit_learn, check_zero_division
 from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.names import AVERAGES, find, find_counted
@@ -275,6 +275,9 @@ class ConfusionMatrix:
                     f"List them from lowest to highest in {option('labels')}."
                 )
             return Measure(metric)
+        if isinstance(metric, RowMetric) or average == "samples":
+            given_by = metric.given_by if isinstance(metric, RowMetric) else "multilabel=True"
+            raise InputError(f"{name} needs more than a matrix. Evaluate with {given_by}.")
         if not isinstance(metric, CountMetric):
             raise InputError(
                 f"{metric.name} needs scores, and a matrix has only predicted classes. "

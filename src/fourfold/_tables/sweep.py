@@ -15,7 +15,7 @@ from fourfold._columns.rows import Gaps, Rows, read_rows
 from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, merge_distinct, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_by
-from fourfold._metrics.entry import ScoreMetric
+from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find, find_counted
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._metrics.ranking import Steps
@@ -109,6 +109,8 @@ class Sweep:
         0.5
         """
         metric = self._score_metric(name)
+        if isinstance(metric, ProbabilityMetric) and self._why_not_probabilities:
+            return math.nan
         positives, negatives = self._tallies
         if metric.name == "roc_auc" and positives.mass.plain and negatives.mass.plain:
             # Counting pairs needs no table of thresholds, and is exact.
@@ -293,6 +295,15 @@ class Sweep:
     def _score_range(self) -> tuple[float, float]:
         ends = [tally.scores[end].item() for tally in self._tallies if tally for end in (0, -1)]
         return min(ends), max(ends)
+
+    @property
+    def _why_not_probabilities(self) -> str | None:
+        lowest, highest = self._score_range
+        if lowest < 0 or highest > 1:
+            return "the scores do not lie between 0 and 1, so they are not probabilities"
+        if self._lower_is_positive:
+            return "a lower score means positive, so the scores are not its probabilities"
+        return None
 
     def _masses_at(self, threshold: float) -> Outcomes:
         threshold = read_number(threshold, "threshold")

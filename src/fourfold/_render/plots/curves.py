@@ -10,6 +10,7 @@ from fourfold._metrics.names import find, find_counted
 from fourfold._render.plots.layer import UNIT, Layer
 from fourfold._render.plots.lettering import Lettering
 from fourfold._render.plots.point import Point
+from fourfold._render.plots.probabilities import calibration, coverage, decision_curve
 from fourfold._render.plots.thresholds import cost, metrics
 from fourfold._report import figures
 from fourfold._tables.sweep import Sweep
@@ -49,6 +50,9 @@ CURVES: dict[str, Callable[[Axes, Sweep, Point, Lettering], None]] = {
     "precision_recall": precision_recall,
     "metrics": metrics,
     "cost": cost,
+    "calibration": calibration,
+    "decision_curve": decision_curve,
+    "coverage": coverage,
 }
 
 

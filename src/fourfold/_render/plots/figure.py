@@ -27,7 +27,17 @@ _METADATA: dict[str, dict[str, Any]] = {
 def plot(
     table: ConfusionMatrix | Sweep,
     *,
-    kind: Literal["matrix", "roc", "precision_recall", "metrics", "cost"] | None = None,
+    kind: Literal[
+        "matrix",
+        "roc",
+        "precision_recall",
+        "metrics",
+        "cost",
+        "calibration",
+        "decision_curve",
+        "coverage",
+    ]
+    | None = None,
     normalize: Normalize = "true",
     threshold: float | None = None,
     cost_fp: float | None = None,
@@ -43,7 +53,8 @@ def plot(
     Args:
         table: A ConfusionMatrix or a Sweep.
         kind: For a sweep: "roc" (the default), "precision_recall", "metrics" or "cost" against
-            the threshold, or "matrix" at the threshold.
+            the threshold, "matrix" at the threshold, or for probabilities "calibration" or
+            "decision_curve". "coverage" is for a sweep of being right, scored by confidence.
         normalize: Colour the heat map by the share of each row ("true"), of each column ("pred")
             or of all cases ("all"), or by the count (None). Counts are printed in any case.
         threshold: The threshold to mark. Otherwise it is the cheapest if there are costs, else
@@ -105,8 +116,11 @@ def picture(
     threshold: float | None,
     decision: Decision | None,
     file_type: str,
+    *,
+    with_calibration: bool = False,
+    confidence: Sweep | None = None,
 ) -> bytes:
-    """A report as "png", "svg" or "pdf": the heat map, beside three curves if there are scores."""
+    """A report as "png", "svg" or "pdf": the heat map, beside curves of any score or confidence."""
     from matplotlib.figure import Figure
     from matplotlib.gridspec import SubplotParams
     from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -118,22 +132,31 @@ def picture(
 
     check_choice("file_type", file_type, _METADATA)
     lettering, window = Lettering(), Window.of(matrix, "true", heatmap.room(None))
-    if sweep is None:
+    scored = sweep or confidence
+    if scored is None:
         figure = Figure(heatmap.figure_size(window, lettering), layout="compressed")
         heatmap.draw(figure.subplots(), window, lettering, read_cmap(None), None)
     else:
-        point = Point.of(sweep, threshold, decision)
+        point = Point.of(scored, threshold, decision)
+        kinds = (
+            ["roc", "precision_recall", "cost" if point.priced else "metrics"]
+            if sweep
+            else ["coverage"]
+        )
+        if with_calibration:
+            kinds += ["calibration", "decision_curve"] if sweep else ["calibration"]
+        rows = 2 if sweep else 1
+        columns = (1 + len(kinds)) // rows
         # The heat map judges its room before the layout runs, so start near where that ends.
         start = SubplotParams(left=0.04, right=0.98, wspace=0.1)
         layout = ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.15)
-        figure = Figure((11, 9.5), subplotpars=start, layout=layout)
-        first, *others = figure.subplots(2, 2).flat
+        figure = Figure((5.5 * columns, 4.75 * rows), subplotpars=start, layout=layout)
+        first, *others = figure.subplots(rows, columns).flat
         # A matrix of predictions need not be that of any threshold.
-        at = point if matrix == sweep._matrix_at(point.threshold) else None
+        at = point if sweep and matrix == sweep._matrix_at(point.threshold) else None
         heatmap.draw(first, window, lettering, read_cmap(None), at)
-        kinds = "roc", "precision_recall", "cost" if point.priced else "metrics"
         for ax, kind in zip(others, kinds, strict=True):
-            CURVES[kind](ax, sweep, point, lettering)
+            CURVES[kind](ax, scored, point, lettering)
     lettering.warn()
     file = BytesIO()
     figure.savefig(

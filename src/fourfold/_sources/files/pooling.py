@@ -6,7 +6,7 @@ import polars as pl
 from fourfold._columns.classes import check_class_count
 from fourfold._sources import query
 from fourfold._sources.query import Plan
-from fourfold._sources.source import LABEL_ROLES, column_title
+from fourfold._sources.source import LABEL_ROLES, Request, column_title
 from fourfold._tables.binning import binned
 
 _FIRST_MERGE = 2_000_000
@@ -17,14 +17,15 @@ _FEWEST_TRIAL_ROWS, _TRIAL_ROWS = 10_000, 200_000
 class Pool:
     """The rows of a plan so far."""
 
-    def __init__(self, plan: Plan, *, lower_is_positive: bool) -> None:
-        self.plan, self.lower_is_positive = plan, lower_is_positive
+    def __init__(self, plan: Plan, request: Request) -> None:
+        self.plan, self.lower_is_positive = plan, request.lower_is_positive
+        self._keeps_rows = request.keeps_rows
         self.is_binned = False
         scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
         self._score = scores[0] if len(scores) == 1 else None
         self._parts: list[pl.DataFrame] = []
         self._merge_at = query.MOST_SCORES if scores else _FIRST_MERGE
-        self._grouping_pays: bool | None = None
+        self._grouping_pays = False if request.keeps_rows or len(scores) > 2 else None
 
     def add(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Take a batch whose columns carry their aliases, and return what is kept of it."""
@@ -39,7 +40,9 @@ class Pool:
             kept = self._grouped(kept)
         # Labels as categories take a quarter of the memory, and join those of any other file.
         labels = [k for k, (role, _) in self.plan.aliases.items() if role in LABEL_ROLES]
-        kept = kept.with_columns(pl.col(labels).cast(pl.String).cast(pl.Categorical))
+        kept = kept.with_columns(
+            pl.col(labels).cast(pl.String).str.strip_chars().replace("", None).cast(pl.Categorical)
+        )
         self._parts.append(kept)
         if sum(part.height for part in self._parts) > self._merge_at:
             self._merge()
@@ -57,6 +60,8 @@ class Pool:
         return table.with_columns(pl.col("rows").fill_null(1)) if "rows" in table else table
 
     def _merge(self) -> None:
+        if self._keeps_rows:
+            return
         table = self._take_all()
         for key, (role, name) in self.plan.aliases.items():
             if role in ("truth", "preds"):

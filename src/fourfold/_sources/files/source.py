@@ -55,7 +55,7 @@ class Files(Source):
     def read(self, roles: Roles, request: Request) -> Reading:
         """The rows of the given columns, pooled."""
         plan = Plan(roles)
-        pool = Pool(plan, lower_is_positive=request.lower_is_positive)
+        pool = Pool(plan, request)
         class_keys = {
             key: role for key, (role, _) in plan.aliases.items() if role in ("truth", "preds")
         }
@@ -80,6 +80,11 @@ class Files(Source):
             pooled.columns[role] = [
                 _relabelled(column, spelling) for column in pooled.columns[role]
             ]
+        pooled.columns["by"] = [
+            _relabelled(column, Spelling([column.values or ()], na=self._options.na))
+            for column in pooled.columns.get("by", ())
+            if isinstance(column, Labels)
+        ]
         rows = pooled.rows(replace(request, ignore=spelling.label(request.ignore)))
         notes = [*(note for part in self._parts for note in part.notes), *spelling.notes()]
         return Reading(rows, notes=notes, as_label=spelling.label, binned=pool.is_binned)

@@ -1,0 +1,186 @@
+"""Multilabel input: indicator or score matrices, dense or sparse, or lists of label sets."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.arrays import headers_of, unwrap
+from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._columns.labels import Label, check_labels, plain_value, read_labels
+from fourfold._columns.numbers import read_numbers
+from fourfold._kernels import Array
+from fourfold.errors import InputError, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelSets(Column):
+    """Which labels each row has. `data` is just the rows' numbers, so that they can be aligned."""
+
+    rows: Array
+    columns: Array
+    """A label of a row, as a place in `labels`, for each that is there."""
+    width: int
+    labels: list[Label] | None
+    """None for a matrix whose columns have no names."""
+    is_matrix: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelScores(Column):
+    """A score for each row and label. `data` is just the rows' numbers."""
+
+    table: Any
+    labels: list[Label] | None
+
+    @property
+    def width(self) -> int:
+        """How many labels there are."""
+        return int(self.table.shape[1])
+
+    def column(self, place: int) -> Array:
+        """One label's scores, for the rows that are left. In a sparse matrix, nothing means 0."""
+        values = (
+            self.table[:, [place]].toarray()[:, 0]
+            if _is_sparse(self.table)
+            else self.table[:, place]
+        )
+        return np.asarray(values[self.data])
+
+
+def read_label_sets(given: Any, name: str) -> LabelSets:
+    """Indicators or label sets. Equally long lists of only 0 and 1 are indicators."""
+    if _is_sparse(given):
+        entries = given.tocoo(copy=True)
+        entries.sum_duplicates()
+        return _of_entries(name, given.shape, entries.row, entries.col, entries.data, None, None)
+    content = unwrap(given, name)
+    items = content.items
+    if (isinstance(items, np.ndarray) and items.ndim > 1) or _are_indicators(items):
+        numbers = _matrix(given, name)
+        rows, columns = np.nonzero(numbers.data)
+        values = numbers.data[rows, columns]
+        sets = _of_entries(
+            name, numbers.data.shape, rows, columns, values, headers_of(given), content.index
+        )
+        return replace(sets, missing=numbers.missing)
+    return _of_sets(list(items), name, content.index)
+
+
+def read_label_scores(given: Any, name: str) -> LabelScores:
+    """A matrix of scores."""
+    missing: Array | None
+    if _is_sparse(given):
+        table, index = given.tocsc(), None
+        missing = np.isin(np.arange(table.shape[0]), table.indices[np.isnan(table.data)])
+    else:
+        numbers = _matrix(given, name)
+        table, missing, index = numbers.data, numbers.missing, numbers.index
+    size = table.shape[0]
+    return LabelScores(
+        name=name,
+        data=np.arange(size),
+        shape=(size,),
+        missing=mask_or_none(missing),
+        index=index,
+        table=table,
+        labels=headers_of(given),
+    )
+
+
+def _is_sparse(given: Any) -> bool:
+    return hasattr(given, "tocoo")
+
+
+def _are_indicators(items: Sequence[Any] | Array) -> bool:
+    if not len(items) or not all(isinstance(row, list | tuple | np.ndarray) for row in items):
+        return False
+    if len(lengths := set(map(len, items))) > 1 or lengths == {0}:
+        return False
+    return all(plain_value(value) in (0, 1, None) for value in _distinct(items))
+
+
+def _distinct(items: Sequence[Any] | Array) -> Iterator[Any]:
+    try:
+        return iter(set(chain.from_iterable(items)))
+    except TypeError:
+        return chain.from_iterable(items)
+
+
+def _matrix(given: Any, name: str) -> Column:
+    items = unwrap(given, name).items
+    is_ragged_type = isinstance(items, np.ndarray) and items.dtype == object and items.ndim == 1
+    numbers = read_numbers(list(items) if is_ragged_type else given, name)
+    if len(numbers.shape) != 2:
+        raise InputError(
+            f"{name} has shape {numbers.shape}. With multilabel=True it needs a row for each case "
+            "and a column for each label."
+        )
+    return numbers.as_table(numbers.shape[1])
+
+
+def _of_entries(
+    name: str,
+    shape: tuple[int, ...],
+    rows: Array,
+    columns: Array,
+    values: Array,
+    labels: Any,
+    index: Any,
+) -> LabelSets:
+    size, is_missing = shape[0], values != values
+    if (unfit := (values != 1) & (values != 0) & ~is_missing).any():
+        where = Origin().describe(np.isin(np.arange(size), rows[unfit]))[1]
+        raise InputError(
+            f"{name} has values other than 0 and 1, such as {quoted(values[unfit][0].item())}, in "
+            f"{where}. Give scores as y_score=, and label sets as a list of sets."
+        )
+    return LabelSets(
+        name=name,
+        data=np.arange(size),
+        shape=(size,),
+        missing=mask_or_none(np.isin(np.arange(size), rows[is_missing])),
+        index=index,
+        rows=rows[values == 1],
+        columns=columns[values == 1],
+        width=shape[1],
+        labels=labels,
+        is_matrix=True,
+    )
+
+
+def _of_sets(items: list[Any], name: str, index: Any) -> LabelSets:
+    is_set = np.array(
+        [isinstance(row, Collection) and not isinstance(row, str | bytes | dict) for row in items],
+        bool,
+    )
+    for row in np.flatnonzero(~is_set):
+        if plain_value(items[row]) is not None:
+            raise InputError(
+                f"{name} has {quoted(items[row])} at position {row:,}. With multilabel=True each "
+                "case needs a set or a list of its labels."
+            )
+        items[row] = ()
+    rows = np.repeat(np.arange(len(items)), [len(row) for row in items])
+    flat = read_labels(list(chain.from_iterable(items)), name).coded()
+    check_labels(flat, Origin(), None)
+    missing = (
+        ~is_set
+        if flat.missing is None
+        else ~is_set | np.isin(np.arange(len(items)), rows[flat.missing])
+    )
+    present = slice(None) if flat.missing is None else ~flat.missing
+    return LabelSets(
+        name=name,
+        data=np.arange(len(items)),
+        shape=(len(items),),
+        missing=mask_or_none(missing),
+        index=index,
+        rows=rows[present],
+        columns=flat.data[present],
+        width=len(flat.values or ()),
+        labels=flat.values or [],
+        is_matrix=False,
+    )

@@ -1,0 +1,73 @@
+"""A multilabel report as a document."""
+
+from collections.abc import Iterator
+from heapq import nsmallest
+
+from fourfold._render.blocks import Block, Heading, Paragraph, Table
+from fourfold._render.decision import check_blocks
+from fourfold._render.document import finding_blocks
+from fourfold._render.records import methods_used, shown, span, title_of
+from fourfold._report.entries import Record
+from fourfold._report.figures import amount, exact
+from fourfold.errors import plural
+
+_HEADLINE = ("subset_accuracy", "hamming_loss", "micro_f1", "macro_f1", "weighted_f1", "samples_f1")
+_OF_SCORES = ("macro_roc_auc", "macro_average_precision")
+_COLUMNS = ("precision", "recall", "f1", "roc_auc")
+_MOST_LABELS = 30
+
+
+def multilabel_blocks(model: Record) -> Iterator[Block]:
+    """The whole report."""
+    yield Heading(f"{plural(model['n'], 'case')} with {plural(len(model['labels']), 'label')}")
+    records = {
+        name: model["metrics"][name]
+        for name in (*_HEADLINE, *_OF_SCORES)
+        if name in model["metrics"]
+    }
+    methods = methods_used(records)
+    yield Heading("Overall")
+    rows = [
+        [title_of(n), shown(r, n), span(r, n), r.get("undefined", "")] for n, r in records.items()
+    ]
+    yield Table(["", "Value", "95% interval" * bool(methods), ""], rows, words=(0, 3))
+    if methods:
+        yield Paragraph(methods, quiet=True)
+    yield from check_blocks(model)
+    yield from finding_blocks(model)
+    yield from _labels(model["classes"])
+
+
+def _labels(classes: list[Record]) -> Iterator[Block]:
+    if len(classes) > _MOST_LABELS:
+        yield Heading(f"The {_MOST_LABELS} worst of {len(classes):,} labels, by F1")
+        classes = nsmallest(
+            _MOST_LABELS, classes, key=lambda e: (e["metrics"]["f1"]["value"] or 0, -e["support"])
+        )
+    else:
+        yield Heading("Labels")
+    names = [name for name in _COLUMNS if name in classes[0]["metrics"]]
+    rows = [
+        [
+            str(entry["label"]),
+            *(shown(entry["metrics"][name], name) for name in names),
+            amount(entry["support"]),
+            amount(entry["predicted"]),
+            exact(entry["threshold"]) if "threshold" in entry else "",
+        ]
+        for entry in classes
+    ]
+    yield Table(
+        [
+            "",
+            *map(title_of, names),
+            "Actual",
+            "Predicted",
+            "Threshold" * ("threshold" in classes[0]),
+        ],
+        rows,
+    )
+    if reasons := {
+        entry["metrics"][name].get("undefined") for entry in classes for name in names
+    } - {None}:
+        yield Paragraph(f"— means that {' or '.join(sorted(reasons))}.", quiet=True)
