@@ -1,0 +1,186 @@
+"""Areas under curves, for two classes and averaged over many."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold._kernels import Array
+from fourfold._kernels.scores import count_wins_twice, sort_by_class
+from fourfold._metrics import ranking
+from fourfold.compat._alerts import warn, warn_undefined
+from fourfold.compat._averaging import check_positive
+from fourfold.compat._curves import check_one_score, one_is_positive, roc_points, steps_of
+from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
+from fourfold.compat._options import DENSE, LABEL, checked, one_of
+from fourfold.compat._probabilities import one_hot, true_columns
+from fourfold.errors import InputError
+
+_AVERAGES = one_of("micro", "macro", "weighted", "samples", None)
+
+
+@checked(y_true=DENSE, average=_AVERAGES)
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: ArrayLike | None = None,
+) -> Any:
+    """The area under the ROC curve. Of two classes, the greater is positive.
+
+    More classes need their probabilities, and `multi_class` as "ovr" or "ovo".
+
+    >>> roc_auc_score([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2])
+    0.75
+    """
+    truth = read_target(y_true, "y_true")
+    scores = read_scores(y_score, "y_score", truth.shape[0])
+    weights = read_weights(sample_weight, len(scores), all_zero=True)
+    area = partial(_roc_auc, max_fpr=max_fpr or 1)
+    if not isinstance(truth, Target):
+        if not one_is_positive([truth.min(), truth.max()]):
+            raise InputError("y_true has several columns, so it must hold 0 and 1.")
+        return _averaged(area, truth == 1, scores, weights, average)
+    if len(truth.classes) <= 2 and scores.shape[1:] <= (2,):
+        check_one_score(scores)
+        return area(truth.equals(truth.classes[-1]), scores, weights)
+
+    _check_multiclass(scores, multi_class, average, max_fpr)
+    columns = true_columns(truth, labels, scores.shape[1])
+    if multi_class == "ovr":
+        return _averaged(area, one_hot(columns, scores.shape[1]), scores, weights, average)
+    if weights is not None:
+        raise InputError("multi_class='ovo' takes no sample_weight. Use 'ovr', or leave it out.")
+    return _one_against_one(columns, scores, weighted=average == "weighted")
+
+
+@checked(y_true=DENSE, average=_AVERAGES, pos_label=LABEL)
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    pos_label: str | float = 1,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """The area under the precision-recall steps, each of many labels against the rest.
+
+    >>> average_precision_score([1, 0, 0, 1], [0.9, 0.8, 0.7, 0.6])
+    0.75
+    """
+    truth = read_target(y_true, "y_true")
+    scores = read_scores(y_score, "y_score", truth.shape[0])
+    weights = read_weights(sample_weight, len(scores), all_zero=True)
+    if isinstance(truth, Target) and len(truth.classes) <= 2:
+        check_positive(pos_label, truth.classes)
+        check_one_score(scores)
+        return _average_precision(truth.equals(pos_label), scores, weights)
+    if pos_label != 1:
+        raise InputError("pos_label= is for two classes only. Leave it out.")
+    if isinstance(truth, Target):
+        truth = one_hot(truth.positions(truth.classes), len(truth.classes))
+    return _averaged(_average_precision, truth == 1, scores, weights, average)
+
+
+def _roc_auc(is_positive: Array, scores: Array, weights: Array | None, max_fpr: float) -> float:
+    if is_positive.all() or not is_positive.any():
+        warn_undefined("ROC AUC needs positives and negatives in y_true, so it is given as NaN.")
+        return math.nan
+    if weights is None and max_fpr == 1:
+        return _share_of_wins(*sort_by_class(scores, is_positive))
+    steps = steps_of(is_positive, scores, read_weights(weights, len(scores)))
+    fpr, tpr = roc_points(steps)
+    if np.isnan(fpr[0] + tpr[0]):
+        return math.nan
+    if max_fpr == 1:
+        return float(ranking.roc_auc(steps))
+    # Cut each segment off at the limit, then rescale so that chance is 0.5 and the best is 1.
+    widths = np.diff(np.minimum(fpr, max_fpr))
+    reach = np.divide(widths, np.diff(fpr), out=np.zeros(len(widths)), where=widths != 0)
+    area = widths @ (tpr[:-1] + reach * np.diff(tpr) / 2)
+    chance = max_fpr**2 / 2
+    return float(0.5 + 0.5 * (area - chance) / (max_fpr - chance))
+
+
+def _average_precision(is_positive: Array, scores: Array, weights: Array | None) -> float:
+    steps = steps_of(is_positive, scores, read_weights(weights, len(scores)))
+    if not steps.positives.any():
+        warn("y_true has no positives, so average precision counts as 0.")
+        return 0.0
+    return float(ranking.average_precision(steps))
+
+
+def _share_of_wins(positives: Array, negatives: Array) -> float:
+    return count_wins_twice(positives, negatives) / (2 * len(positives) * len(negatives))
+
+
+def _averaged(
+    area: Callable[[Array, Array, Array | None], float],
+    truth: Array,
+    scores: Array,
+    weights: Array | None,
+    average: str | None,
+) -> Any:
+    """An area for each column of an indicator matrix, or their average."""
+    if scores.shape != truth.shape:
+        raise InputError(
+            f"y_score has shape {scores.shape}, but y_true calls for {truth.shape}. "
+            "Give one column of scores for each class."
+        )
+    if average == "micro":
+        spread = None if weights is None else weights.repeat(truth.shape[1])
+        return area(truth.ravel(), scores.ravel(), spread)
+    shares = None
+    if average == "samples":
+        truth, scores, shares, weights = truth.T, scores.T, weights, None
+    elif average == "weighted":
+        shares = truth.sum(axis=0) if weights is None else weights @ truth
+        if not shares.sum():
+            return 0
+    areas = np.array([area(*pair, weights) for pair in zip(truth.T, scores.T, strict=True)])
+    if average is None:
+        return areas
+    if shares is not None:
+        areas[shares == 0] = 0  # so that an undefined area with no share does not spread
+    return float(np.average(areas, weights=shares))
+
+
+def _one_against_one(columns: Array, scores: Array, *, weighted: bool) -> Any:
+    """Hand and Till's mean over the pairs of classes that occur."""
+    sizes = np.bincount(columns)
+    occurring = np.flatnonzero(sizes).tolist()
+    # ranked[a][b] holds the scores for class b of the rows of class a, ascending.
+    ranked = {a: np.sort(scores[columns == a].T.copy(), axis=1) for a in occurring}
+    pairs = list(combinations(occurring, 2))
+    areas = [
+        (_share_of_wins(ranked[a][a], ranked[b][a]) + _share_of_wins(ranked[b][b], ranked[a][b]))
+        / 2
+        for a, b in pairs
+    ]
+    return np.average(areas, weights=[sizes[a] + sizes[b] for a, b in pairs] if weighted else None)
+
+
+def _check_multiclass(
+    scores: Array, multi_class: str, average: str | None, max_fpr: float | None
+) -> None:
+    if max_fpr not in (None, 1):
+        raise InputError("max_fpr= is for two classes only. Leave it out.")
+    if multi_class == "raise":
+        raise InputError("There are more than two classes. Use multi_class='ovr' or 'ovo'.")
+    if scores.ndim == 1 or not np.allclose(1, scores.sum(axis=1)):
+        raise InputError("Each row of y_score must hold class probabilities that add up to 1.")
+    if average == "samples" or (average, multi_class) == ("micro", "ovo"):
+        raise InputError(
+            f"average={average!r} does not go with multi_class={multi_class!r}. "
+            "Use 'macro' or 'weighted'."
+        )
+    if (average, multi_class) == (None, "ovo"):
+        raise NotImplementedError("multi_class='ovo' has no value for each class. Use 'ovr'.")

@@ -1,0 +1,177 @@
+"""Count the rows once. Whatever the options ask is then answered from the counts."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._kernels.pairs import sum_pairs
+from fourfold._metrics.multiclass import Grid
+from fourfold._metrics.outcomes import Outcomes
+from fourfold.compat._inputs import Target, check_length, read_target, read_weights
+from fourfold.compat._options import is_sparse
+from fourfold.errors import InputError, listing
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One class a row, as the cells of a matrix. A cell whose rows weigh nothing is kept."""
+
+    classes: list[Any]
+    grid: Grid
+    dtype: np.dtype[Any]
+    """The type in which the classes are named."""
+    weighted: bool
+
+    @classmethod
+    def of(cls, truth: Target, pred: Target, weights: Array | None) -> Self:
+        """The cells of two targets."""
+        summands = [None] if weights is None else [None, weights]
+        (rows, columns), totals = sum_pairs(truth.column.data, pred.column.data, summands)
+        true, predicted = truth.column.decode(rows), pred.column.decode(columns)
+        if isinstance(true[0], str) != isinstance(predicted[0], str):
+            raise InputError(
+                f"The labels mix numbers and text, such as {listing([true[0], predicted[0]])}. "
+                "Convert them all to one type."
+            )
+        occurring = set(true)
+        classes = sorted(occurring.union(predicted))
+        place = {label: i for i, label in enumerate(classes)}.__getitem__
+        cells = (np.fromiter(map(place, side), np.intp, len(side)) for side in (true, predicted))
+        dtype = truth.dtype
+        if len(classes) > len(occurring) and dtype != pred.dtype:
+            dtype = (
+                np.dtype(object) if isinstance(true[0], str) else np.result_type(dtype, pred.dtype)
+            )
+        grid = Grid(len(classes), next(cells), next(cells), totals[-1])
+        return cls(classes, grid, dtype, weights is not None)
+
+    def names(self) -> list[str]:
+        """What the classes are called."""
+        if isinstance(self.classes[0], str):
+            return self.classes
+        return [str(label) for label in np.array(self.classes, self.dtype)]
+
+    def right_and_total(self) -> tuple[float, float]:
+        """The weight of the rows that are right, and of all."""
+        grid = self.grid
+        return float(grid.amounts[grid.true == grid.pred].sum()), float(grid.amounts.sum())
+
+    def by_label(self, labels: list[Any] | None) -> Outcomes:
+        """One-against-rest counts of each label, which need not occur."""
+        counts = self.grid.by_category  # its last entry is a class that occurs nowhere
+        if labels is None:
+            counts = counts[:-1]
+        else:
+            keys: list[Any] = self.classes
+            if labels and isinstance(labels[0], str) != isinstance(keys[0], str):
+                keys, labels = self.names(), list(map(str, labels))
+            place = {label: i for i, label in enumerate(keys)}
+            counts = counts[np.array([place.get(label, -1) for label in labels], np.intp)]
+        # With no row right, scikit-learn's counts are floats, and its report prints them so.
+        if self.weighted or not (self.grid.true == self.grid.pred).any():
+            return counts.map(lambda cell: cell.astype(np.float64))
+        return counts
+
+    def among(self, labels: list[Any] | None) -> Grid:
+        """The matrix of some labels in their order, without the rows that involve any other."""
+        if labels is None:
+            return self.grid
+        place = {label: i for i, label in enumerate(labels)}
+        moved = np.array([place.get(label, -1) for label in self.classes])
+        true, pred = moved[self.grid.true], moved[self.grid.pred]
+        if true.max() < 0:
+            raise InputError(
+                f"labels= names no class of the truth. The classes are {listing(self.classes)}."
+            )
+        kept = (true >= 0) & (pred >= 0)
+        return Grid(len(labels), true[kept], pred[kept], self.grid.amounts[kept])
+
+
+@dataclass(frozen=True)
+class Indicators:
+    """Any number of labels a row, as two matrices that are both dense or both sparse."""
+
+    truth: Any
+    pred: Any
+    weights: Array | None
+
+    def names(self) -> list[str]:
+        """What the labels are called."""
+        return [str(column) for column in range(self.truth.shape[1])]
+
+    def right_and_total(self) -> tuple[float, float]:
+        """The weight of the rows that have every label right, and of all."""
+        right = self.mistakes() == 0
+        if self.weights is None:
+            return float(right.sum()), float(len(right))
+        return float(self.weights[right].sum()), float(self.weights.sum())
+
+    def mistakes(self) -> Array:
+        """How many labels are wrong in each row."""
+        return np.asarray((self.truth != self.pred).sum(axis=1))
+
+    def by_label(self, labels: list[Any] | None) -> Outcomes:
+        """The counts of each column."""
+        marks = self._marks(labels)
+        if self.weights is None:
+            return _outcomes([mark.sum(axis=0) for mark in marks], self.truth.shape[0])
+        weights = self.weights.astype(np.float64)
+        return _outcomes([weights @ mark for mark in marks], weights.sum())
+
+    def by_row(self, labels: list[Any] | None) -> Outcomes:
+        """The counts of each row, times its weight."""
+        marks = self._marks(labels)
+        counts = _outcomes([mark.sum(axis=1) for mark in marks], marks[0].shape[1])
+        return counts if self.weights is None else counts.map(lambda cell: cell * self.weights)
+
+    def _marks(self, labels: list[Any] | None) -> list[Any]:
+        """Where the hits, the false alarms and the misses are, in the chosen columns."""
+        truth, pred = self.truth != 0, self.pred != 0
+        if labels is not None:
+            width = truth.shape[1]
+            if unknown := [label for label in labels if label not in range(width)]:
+                raise InputError(
+                    f"labels= has {listing(unknown)}, but multilabel input has columns 0 to "
+                    f"{width - 1}. Name labels by their column."
+                )
+            columns = np.array(labels, np.intp)
+            truth, pred = truth[:, columns], pred[:, columns]
+        return [truth * pred, pred > truth, truth > pred]
+
+
+def count(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
+) -> Pairs | Indicators:
+    """The counts of predictions of either kind."""
+    truth, pred = read_target(y_true, names[0]), read_target(y_pred, names[1])
+    check_length(pred.shape[0], names[1], truth.shape[0])
+    weights = read_weights(sample_weight, truth.shape[0])
+    if truth.shape != pred.shape:
+        raise InputError(
+            f"{names[0]} has shape {truth.shape} but {names[1]} has {pred.shape}. "
+            "Give one class a row in both, or the same indicator columns in both."
+        )
+    if isinstance(truth, Target):
+        return Pairs.of(truth, pred, weights)
+    if is_sparse(truth) != is_sparse(pred):
+        from scipy.sparse import csr_array
+
+        truth, pred = csr_array(truth), csr_array(pred)
+    return Indicators(truth, pred, weights)
+
+
+def count_pairs(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
+) -> Pairs:
+    """The counts for a metric that needs one class a row."""
+    counted = count(y_true, y_pred, sample_weight, names)
+    if isinstance(counted, Indicators):
+        raise InputError("This metric has no multilabel form. Give one class a row.")
+    return counted
+
+
+def _outcomes(sums: list[Any], total: Any) -> Outcomes:
+    tp, fp, fn = map(np.asarray, sums)
+    return Outcomes(tp=tp, fp=fp, fn=fn, tn=total - tp - fp - fn)

@@ -1,0 +1,100 @@
+"""What each argument may be. An argument means the same in every function that has it."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from fourfold.compat._alerts import InvalidParameterError
+from fourfold.errors import joined, quoted
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+class Rule(NamedTuple):
+    """The values that an argument may take, as a test and in words."""
+
+    words: str
+    allows: Callable[[Any], Any]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(f"{self.words} or {other.words}", lambda v: self.allows(v) or other.allows(v))
+
+
+def is_sparse(value: object) -> bool:
+    """Whether this is a SciPy sparse matrix, which it cannot be unless SciPy is loaded."""
+    module = sys.modules.get("scipy.sparse")
+    return module is not None and bool(module.issparse(value))
+
+
+def one_of(*choices: str | None) -> Rule:
+    """A choice among words."""
+    words = joined(map(repr, choices), "or")
+    return Rule(words, lambda value: isinstance(value, str | None) and value in choices)
+
+
+def _is_dense(value: object) -> bool:
+    if isinstance(value, np.ndarray | list):
+        return True
+    has_rows = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
+    return has_rows and not np.isscalar(value) and not is_sparse(value)
+
+
+def _number(words: str, test: Callable[[Any], Any], kind: type = Real) -> Rule:
+    return Rule(words, lambda value: isinstance(value, kind) and test(value))
+
+
+NONE = one_of(None)
+DENSE = Rule("a list or a dense array", _is_dense)
+ZERO_OR_ONE = one_of("warn") | _number("0 or 1", lambda value: value in (0, 1))
+FLAG = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
+LABEL = Rule("a label", lambda value: isinstance(value, str | Real | np.bool_))
+_ANY_ARRAY = DENSE | Rule("a sparse matrix", is_sparse)
+_NAN = _number("NaN", lambda value: value != value)
+
+_RULES = {
+    **dict.fromkeys(("y_true", "y_pred"), _ANY_ARRAY),
+    **dict.fromkeys(("y1", "y2", "y_score", "y_proba"), DENSE),
+    **dict.fromkeys(("labels", "sample_weight", "target_names"), NONE | DENSE),
+    **dict.fromkeys(("adjusted", "drop_intermediate", "normalize"), FLAG),
+    **dict.fromkeys(("output_dict", "samplewise"), FLAG),
+    "average": one_of("binary", "micro", "macro", "weighted", "samples", None),
+    "beta": _number("a number from 0 up", lambda value: value >= 0),
+    "digits": _number("a whole number from 0 up", lambda value: value >= 0, Integral),
+    "k": _number("a whole number from 1 up", lambda value: value >= 1, Integral),
+    "max_fpr": NONE | _number("a number above 0 and at most 1", lambda value: 0 < value <= 1),
+    "multi_class": one_of("raise", "ovr", "ovo"),
+    "pos_label": NONE | LABEL,
+    "replace_undefined_by": _number("a number from -1 to 1", lambda value: -1 <= value <= 1) | _NAN,
+    "scale_by_half": one_of("auto") | FLAG,
+    "warn_for": Rule("a list, tuple or set", lambda value: isinstance(value, list | tuple | set)),
+    "weights": one_of("linear", "quadratic", None),
+    "zero_division": ZERO_OR_ONE | _NAN,
+}
+
+
+def checked(**exceptions: Rule) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    """Check the arguments of each call, by the usual rules save for the exceptions."""
+
+    def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
+        known = _RULES | exceptions
+        rules = {name: known[name] for name in signature(function).parameters}
+
+        @wraps(function)
+        def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+            for name, value in (*zip(rules, args[:2], strict=False), *kwargs.items()):
+                if name in rules and not rules[name].allows(value):
+                    raise InvalidParameterError(
+                        f"{name}= of {function.__name__} cannot be {quoted(value)}. "
+                        f"Use {rules[name].words}."
+                    )
+            return function(*args, **kwargs)
+
+        return call
+
+    return decorate

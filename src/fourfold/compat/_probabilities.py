@@ -1,0 +1,181 @@
+"""Metrics of one score for each class. The columns are in the sorted order of the classes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold._kernels import Array
+from fourfold._metrics.probability import squared_error, surprise
+from fourfold.compat._alerts import warn, warn_undefined
+from fourfold.compat._curves import check_one_score, one_is_positive, unnamed_positive_error
+from fourfold.compat._inputs import Target, read_listed, read_scores, read_target, read_weights
+from fourfold.compat._options import DENSE, NONE, checked, one_of
+from fourfold.errors import InputError, listing, plural
+
+
+@checked(y_true=DENSE, y_proba=NONE | DENSE, y_pred=one_of("deprecated") | DENSE)
+def log_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike | None = None,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    y_pred: ArrayLike = "deprecated",
+) -> float:
+    """The mean, or the sum, of -ln of the true class's probability, kept an epsilon off 0 and 1.
+
+    `y_pred` is the former name of `y_proba`.
+
+    >>> round(log_loss(["cat", "dog"], [[0.9, 0.1], [0.2, 0.8]]), 4)
+    0.1643
+    """
+    if not isinstance(y_pred, str):
+        if y_proba is not None:
+            raise InputError("y_pred= is the former name of y_proba=. Give only y_proba=.")
+        warn("y_pred= of log_loss is now called y_proba=. Use the new name.", FutureWarning)
+        y_proba = y_pred
+    truth, chances, weights = _read(y_true, y_proba, sample_weight)
+    if chances.ndim == 1:
+        chances = np.column_stack([1 - chances, chances])
+    marks = _true_cells(truth, chances, labels)
+    epsilon = np.finfo(chances.dtype).eps
+    losses = surprise(chances[marks].clip(epsilon, 1 - epsilon))
+    if not isinstance(truth, Target):  # a row of indicators may have any number of true cells
+        losses = np.bincount(marks.nonzero()[0], losses, len(marks))
+    return _total(losses, weights, normalize=normalize)
+
+
+@checked(y_true=DENSE)
+def brier_score_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: str | float | None = None,
+    labels: ArrayLike | None = None,
+    scale_by_half: bool | str = "auto",
+) -> float:
+    """The mean squared error, summed over the classes, and by default halved for two of them.
+
+    >>> brier_score_loss([1, 0], [0.5, 0.5])
+    0.25
+    """
+    truth, chances, weights = _read(y_true, y_proba, sample_weight)
+    if chances.ndim == 1:
+        losses = 2 * squared_error(chances, _positives(truth, pos_label))
+    else:
+        losses = squared_error(chances, _true_cells(truth, chances, labels)).sum(axis=1)
+    halved = chances.shape[1:] <= (2,) if scale_by_half == "auto" else scale_by_half
+    return _total(losses, weights, normalize=True) / (2 if halved else 1)
+
+
+@checked(y_true=DENSE)
+def top_k_accuracy_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """The share, or the number, of rows whose class is among the `k` best. Later columns win ties.
+
+    >>> top_k_accuracy_score([0, 2], [[0.3, 0.5, 0.2], [0.5, 0.3, 0.2]], labels=[0, 1, 2])
+    0.5
+    """
+    truth = read_target(y_true, "y_true")
+    if not isinstance(truth, Target):
+        raise InputError("Top-k accuracy has no multilabel form. Give one class a row.")
+    scores = read_scores(y_score, "y_score", truth.shape[0])
+    weights = read_weights(sample_weight, len(scores), all_zero=True)
+    if len(truth.classes) <= 2 and (labels is None or np.size(labels) <= 2):
+        check_one_score(scores)
+    width = scores.shape[1] if scores.ndim == 2 else 2
+    columns = true_columns(truth, labels, width)
+    if k >= width:
+        warn_undefined(f"k={k} covers all {width} classes, so every row is right. Use a smaller k.")
+    if scores.ndim == 1:
+        threshold = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0
+        ahead = (scores > threshold) != columns
+    else:
+        own = np.take_along_axis(scores, columns[:, None], axis=1)
+        is_later = np.arange(width) > columns[:, None]
+        ahead = np.count_nonzero((scores > own) | ((scores == own) & is_later), axis=1)
+    return _total(ahead < k, weights, normalize=normalize)
+
+
+def true_columns(truth: Target, labels: ArrayLike | None, width: int) -> Array:
+    """Each row's column among scores, where `labels` must be sorted and distinct."""
+    classes = truth.classes if labels is None else read_listed(labels)
+    if classes != sorted(set(classes)):
+        raise InputError(f"labels= has {listing(classes)}. List each class once, in sorted order.")
+    _check_width(len(classes), width)
+    return truth.positions(classes)
+
+
+def one_hot(columns: Array, width: int) -> Array:
+    """An indicator matrix with one true cell a row."""
+    return np.asarray(columns[:, None] == np.arange(width))
+
+
+def _read(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Any, Array, Array | None]:
+    truth = read_target(y_true, "y_true")
+    chances = read_scores(y_proba, "y_proba", truth.shape[0])
+    if chances.dtype.kind != "f":
+        chances = chances.astype(np.float64)
+    if chances.min() < 0 or chances.max() > 1:
+        raise InputError(
+            f"y_proba runs from {chances.min()} to {chances.max()}. Give values from 0 to 1."
+        )
+    return truth, chances, read_weights(sample_weight, len(chances))
+
+
+def _true_cells(truth: Any, chances: Array, labels: ArrayLike | None) -> Array:
+    """Which of the probabilities are of what came true."""
+    width = chances.shape[1]
+    if isinstance(truth, Target):
+        listed = truth.classes if labels is None else read_listed(labels)
+        classes = sorted(set(listed))
+        if listed != classes:
+            warn(
+                f"labels= is not sorted, but the columns of y_proba are read as {listing(classes)}."
+            )
+        _check_width(len(classes), width)
+        marks = one_hot(truth.positions(classes), width)
+    elif labels is not None:
+        raise InputError("labels= cannot name the columns of an indicator matrix. Leave it out.")
+    else:
+        _check_width(truth.shape[1], width)
+        marks = truth != 0
+    slack = float(np.finfo(chances.dtype).eps) ** 0.5 + 1e-8
+    if np.abs(chances.sum(axis=1) - 1).max() > slack:
+        warn("Some rows of y_proba do not add up to 1. Give the probability of each class.")
+    return marks
+
+
+def _positives(truth: Any, pos_label: Any) -> Array:
+    """The rows of the positive class, which among numbers is the greater unless named."""
+    if not isinstance(truth, Target) or len(truth.classes) > 2:
+        raise InputError("y_true is not binary. Give one column of y_proba for each class.")
+    if pos_label is None:
+        if isinstance(truth.classes[0], str):
+            raise unnamed_positive_error(truth.classes)
+        pos_label = 1 if one_is_positive(truth.classes) else truth.classes[-1]
+    return truth.equals(pos_label)
+
+
+def _check_width(classes: int, width: int) -> None:
+    if classes != width:
+        raise InputError(
+            f"The scores are for {width} classes, but the labels give {plural(classes, 'class')}. "
+            "List the class of each column in labels=."
+        )
+
+
+def _total(values: Array, weights: Array | None, *, normalize: bool) -> float:
+    if normalize:
+        return float(np.average(values, weights=weights))
+    return float(values.sum() if weights is None else values @ weights)
