@@ -18,6 +18,7 @@ MOVES = {
     "Threshold": [(37 * move % 100) / 100 for move in range(200)],
     "Cost of a miss": [1 + 37 * move % 50 for move in range(200)],
     "Prevalence, %": [1 + 37 * move % 50 for move in range(200)],
+    "Bound of requirement 1": [(1 + 37 * move % 99) / 100 for move in range(200)],
 }
 
 # One move a frame, timed from the input event until the browser has laid out the result.
@@ -45,6 +46,9 @@ def save_report(rows: int, path: Path) -> None:
 
 def timed(page: Page, name: str) -> str:
     """The median and the 95th percentile of a control's moves."""
+    add = page.get_by_role("button", name="Add a requirement")
+    if "requirement" in name and add.count():
+        add.click()
     control = page.get_by_label(name, exact=True)
     if not control.count():
         return ""

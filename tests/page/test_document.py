@@ -20,6 +20,8 @@ PAGES = {
     "extreme scores": lambda: ff.evaluate([1, 0, 1, 0], y_score=[1.7e308, -1.7e308, 3, 1]),
     "both": lambda: ff.evaluate([1, 0, 1], [1, 1, 0], y_score=[0.9, 0.2, 0.6]),
     "simulator": simulator_page,
+    "comparison": lambda: ff.compare(NAMES * 2, y_pred=(NAMES * 2, NAMES + NAMES[::-1])),
+    "slices": lambda: ff.evaluate(NAMES, NAMES[::-1], by=NAMES, id=NAMES),
 }
 
 

@@ -68,7 +68,11 @@ def _summary(title: str, model: Record) -> list[Block]:
 
 def comparison_page(model: Record) -> str:
     """Two models side by side."""
-    body = _flow(list(comparison_body(model)))
+    findings = list(finding_blocks(model))
+    blocks = [block for block in comparison_body(model) if block not in findings]
+    second = [place for place, block in enumerate(blocks) if isinstance(block, Heading)][1]
+    top, figures = as_html([*blocks[:second], *findings], "findings"), _flow(blocks[second:])
+    body = f'<div class="comparison">{top}{figures}</div>'
     return assemble(comparison_title(model), as_html(sides(model)), body, "", None)
 
 

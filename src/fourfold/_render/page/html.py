@@ -49,4 +49,4 @@ def _table(table: Table) -> str:
         for row, cells in enumerate([table.header, *table.rows], start=-1)
     )
     inner = f"<thead>{header}</thead><tbody>{''.join(body)}</tbody>"
-    return f'<div class="scroll" tabindex="0"><table>{inner}</table></div>'
+    return f'<div class="scroll" tabindex="0"><table class="figures">{inner}</table></div>'

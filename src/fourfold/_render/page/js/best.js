@@ -50,6 +50,7 @@ export function bestOf(pricing, goal, isHeld) {
     ranges,
     threshold,
     isExact,
+    usesCost: objective === COST || requirements.some((r) => r.quantity === COST),
     /** @param {number} index */
     includes: (index) => runs.some(([first, last]) => first <= index && index <= last),
     words: {

@@ -62,10 +62,7 @@ export function start(root, data) {
   const bestNow = derived(store, GOAL, (state) => bestFor(state, sweep, data));
   /** A cost that played no part would be edited in vain, so it becomes the objective. */
   const towardsCost = () =>
-    bestNow().goal.requirements.some((r) => r.quantity === COST) ||
-    bestNow().goal.objective === COST
-      ? {}
-      : { objective: "cost", direction: "minimize" };
+    bestNow().usesCost ? {} : { objective: "cost", direction: "minimize" };
   /** @param {string} cell */
   const open = (cell) => store.set({ cell: cell === store.get().cell ? "" : cell });
 
@@ -108,7 +105,7 @@ export function start(root, data) {
     const marks = bars(data.histogram, known, sweep.sign);
     scores.show({ threshold: known, counts, cheapest, marks });
     threshold.show(known, countsInWords(counts));
-    cells.show(counts, moneyInWords(pricing.cells(counts)));
+    cells.show(counts, best.usesCost ? moneyInWords(pricing.cells(counts)) : {});
     if (extremes) {
       const { cell } = state;
       cells.showCases(cell, isCell(cell) ? casesAt(extremes, mostIds, cell, sweep, known) : []);
