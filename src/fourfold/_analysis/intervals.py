@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from fourfold._analysis.calibration import probability_estimate
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.matrix_intervals import MatrixIntervals
 from fourfold._analysis.prevalence import check_restatable
@@ -13,6 +14,7 @@ from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
 from fourfold._columns.mass import Mass
 from fourfold._columns.rows import Gaps
+from fourfold._metrics.entry import ProbabilityMetric
 from fourfold._metrics.names import find_counted
 from fourfold._tables.cells import Cells
 from fourfold._tables.counts import Counts
@@ -66,9 +68,13 @@ def interval(
         raise InputError("average= and label= are for a ConfusionMatrix. Leave them out.")
     if isinstance(table, Sweep):
         metric = table._score_metric(name)
-        _check_method(method, "delong" if metric.name == "roc_auc" else "bootstrap", name)
         if prevalence is not None:
             check_restatable(table.at(0)._outcomes)
+        if isinstance(metric, ProbabilityMetric):
+            if method is not None:
+                raise InputError(f"method={method!r} does not suit {name}. Leave it out.")
+            return probability_estimate(table, metric, settings, None)
+        _check_method(method, "delong" if metric.name == "roc_auc" else "bootstrap", name)
         return sweep_estimates(table, [metric], settings)[metric]
 
     if isinstance(table, Counts):
