@@ -175,6 +175,7 @@ def test_bad_input(name):
         (pl.Series([1, 2]), (1, 3)),
         (pd.Categorical(["a", "b"], ["z", "b", "a"]), ["a", "a"]),
         ([True, False], [1, 2]),
+        (pd.Series([True, False], dtype="category"), [False, False]),
         ([1, 2], np.float32([1, 3])),
         (np.uint64([2**63, 1]), np.uint64([1, 1])),
         (range(3), range(3)),
@@ -196,3 +197,12 @@ def test_the_former_name_of_y_proba():
     assert_same_outcome("log_loss", [0, 1], y_pred=[0.2, 0.7])
     assert_same_outcome("log_loss", [0, 1], [0.2, 0.7], y_pred=[0.2, 0.7])
     assert_same_outcome("log_loss", [0, 1])
+
+
+def test_one_class_with_two_columns_of_scores():
+    assert_same_outcome("roc_auc_score", [1, 1], [[0.2, 0.8], [0.6, 0.4]])
+
+
+def test_whole_weights_of_a_label_that_is_never_marked():
+    options = {"labels": [1], "sample_weight": [2]}
+    assert_same_outcome("multilabel_confusion_matrix", [[0, 0]], [[1, 0]], **options)

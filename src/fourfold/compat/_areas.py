@@ -50,7 +50,8 @@ def roc_auc_score(
             raise InputError("y_true has several columns, so it must hold 0 and 1.")
         return _averaged(area, truth == 1, scores, weights, average)
     if len(truth.classes) <= 2 and scores.shape[1:] <= (2,):
-        check_one_score(scores)
+        if len(truth.classes) == 2:  # with one, the area is undefined whatever the scores
+            check_one_score(scores)
         return area(truth.equals(truth.classes[-1]), scores, weights)
 
     _check_multiclass(scores, multi_class, average, max_fpr)

@@ -117,7 +117,9 @@ class Indicators:
         marks = self._marks(labels)
         if self.weights is None:
             return _outcomes([mark.sum(axis=0) for mark in marks], self.truth.shape[0])
-        weights = self.weights.astype(np.float64)
+        # scikit-learn's weighted counts are floats unless nothing at all is marked.
+        is_marked = any(mark.sum() for mark in marks)
+        weights = self.weights.astype(np.float64) if is_marked else self.weights
         return _outcomes([weights @ mark for mark in marks], weights.sum())
 
     def by_row(self, labels: list[Any] | None) -> Outcomes:

@@ -132,7 +132,10 @@ def _as_array(given: Any, name: str) -> Array:
 def _is_nullable(given: Any) -> bool:
     """Whether pandas holds these numbers in types of its own, which count as floats."""
     dtypes = list(given.dtypes) if given.ndim == 2 else [given.dtype]
-    numeric = all(dtype.kind in "biuf" for dtype in dtypes)
+    numeric = all(
+        dtype.categories.dtype == bool if dtype.name == "category" else dtype.kind in "biuf"
+        for dtype in dtypes
+    )
     return numeric and not all(isinstance(dtype, np.dtype) for dtype in dtypes)
 
 
