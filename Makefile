@@ -1,15 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint browser
+.PHONY: demo test test-numpy lint browser bench asan
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
 
 test: $(VENV)/.installed-dev browser
 	$(BIN)/python -m pytest -n auto
+
+# The clusters and the browser do not touch the kernels, so they are not started twice.
+test-numpy: $(VENV)/.installed-dev
+	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto --ignore tests/frames --ignore tests/page
+
+asan: $(VENV)/.installed-dev
+	PYTHON=$(BIN)/python bash .ci/asan
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/speed.py
 
 lint: $(VENV)/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .
@@ -32,10 +43,14 @@ node_modules/.installed: package.json
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml | $(BIN)/python
+$(VENV)/.installed: pyproject.toml $(LOOPS) | $(BIN)/python
 	$(PIP) --editable .
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml requirements-dev.txt | $(BIN)/python
+$(VENV)/.installed-dev: pyproject.toml requirements-dev.txt $(LOOPS) | $(BIN)/python
 	$(PIP) --editable . --requirement requirements-dev.txt
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-bench: $(VENV)/.installed-dev benchmarks/requirements.txt
+	$(PIP) --requirement benchmarks/requirements.txt
+	touch $@

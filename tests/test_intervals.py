@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit, logit
+from scipy.special import expit
 from scipy.stats import binomtest, norm
 
 import fourfold as ff
@@ -105,24 +105,22 @@ def test_delong_agrees_with_all_pairs(digits, sign):
     assert found.method == "delong"
 
 
-def test_delong_past_the_range_is_taken_in_log_odds_unless_asked_for():
+def test_delong_past_the_range_is_cut_off_as_proc_does():
     truth, score = np.repeat([False, True], 20), np.r_[0:20, 18.5:38]
     sweep, reach = ff.Sweep.from_scores(truth, score), Z * delong_error(truth, score)
     found, auc = ff.interval(sweep, "roc_auc"), sweep.metric("roc_auc")
-    assert ends(found) == pytest.approx(expit(logit(auc) + SIDES * reach / auc / (1 - auc)))
-    assert found.method == "delong-logit"
-    assert ends(ff.interval(sweep, "roc_auc", method="delong")) == pytest.approx((auc - reach, 1))
+    assert (ends(found), found.method) == (pytest.approx((auc - reach, 1)), "delong")
 
 
 def test_a_rare_class_gets_score_intervals():
     truth = np.arange(500) < 10
     sweep = ff.Sweep.from_scores(truth, np.random.default_rng(0).normal(truth))
-    auc, ap = (ff.interval(sweep, name) for name in ("roc_auc", "ap"))
+    auc, ap = ff.interval(sweep, "roc_auc", method="newcombe"), ff.interval(sweep, "ap")
     assert (auc.method, ap.method) == ("newcombe", "wilson")
     for a in ends(auc):  # Hanley and McNeil's variance, with the mean of the classes' sizes
         pairs = a * (1 - a) + 249 * (a / (2 - a) + 2 * a * a / (1 + a) - 2 * a * a)
         assert abs(auc.value - a) == pytest.approx(Z * math.sqrt(pairs / 4900))
-    assert ff.interval(sweep, "roc_auc", method="delong").method == "delong"
+    assert ff.interval(sweep, "roc_auc").method == "delong"
 
 
 def test_resampled_counts_agree_with_resampled_rows():

@@ -1,12 +1,15 @@
 """Intervals that follow from proportions. They take arrays, and cases may be effective ones."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from fourfold._analysis.estimate import Settings
 from fourfold._kernels import Array
+from fourfold._metrics.entry import CountMetric
+from fourfold._metrics.names import find_counted
 from fourfold._metrics.outcomes import Outcomes
 
 
@@ -48,3 +51,22 @@ def on_logit_scale(share: float, reach: float) -> tuple[float, float]:
     """`share` plus and minus `reach`, taken in log odds so that it leans away from 0 and 1."""
     factor = math.exp(-reach / (share * (1 - share)))
     return share * factor / (share * factor + (1 - share)), share / (share + (1 - share) * factor)
+
+
+def name(settings: Settings) -> str:
+    """The method that a proportion gets."""
+    return "exact" if settings.method == "exact" else "wilson"
+
+
+def of_each(
+    metric: CountMetric,
+    counts: Outcomes,
+    cases_behind: Callable[[CountMetric], Array],
+    settings: Settings,
+) -> tuple[Array, Array, str]:
+    """The ends for many classes at once. F1 rises with Jaccard, which is a proportion."""
+    share = find_counted("jaccard", "") if metric.name == "f1" else metric
+    low, high = proportion(share.values(counts), cases_behind(share), settings)
+    if share is metric:
+        return low, high, name(settings)
+    return 2 * low / (1 + low), 2 * high / (1 + high), f"{name(settings)}-jaccard"

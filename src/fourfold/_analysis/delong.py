@@ -57,7 +57,7 @@ def variance_of_mean(values: Array, mass: Mass) -> float:
 
 
 def auc_estimate(sweep: Sweep, auc: float, settings: Settings) -> Estimate:
-    """DeLong's interval as pROC gives it, save where that is known to cover too seldom."""
+    """DeLong's interval as pROC gives it, or Newcombe's where that has no width."""
     if math.isnan(auc):
         return Estimate(auc, auc, auc, "delong")
     placements = vars(Placements.of(sweep._steps)).values()
@@ -65,16 +65,17 @@ def auc_estimate(sweep: Sweep, auc: float, settings: Settings) -> Estimate:
         variance_of_mean(placed[places], tally.mass)
         for placed, places, tally in zip(placements, sweep._places, sweep._tallies, strict=True)
     )
-    sizes, may_choose = class_sizes(sweep), settings.method != "delong"
+    sizes = class_sizes(sweep)
     has_no_spread = variance == 0 or min(sizes) < 2 or auc in (0, 1)
-    if has_no_spread or (may_choose and is_rare(*sorted(sizes))):
+    if has_no_spread or settings.method == "newcombe":
         return newcombe(auc, sizes[0], sizes[1], settings)
     reach = settings.z * math.sqrt(variance)
-    is_skewed = reach > min(auc, 1 - auc) or any(
+    # Uneven weights, which pROC does not take, skew the area more than a symmetric interval allows.
+    is_skewed = any(
         size < tally.mass.total_cases * (1 - 1e-9)
         for size, tally in zip(sizes, sweep._tallies, strict=True)
     )
-    if may_choose and is_skewed:
+    if is_skewed and settings.method != "delong":
         return bounded(auc, on_logit_scale(auc, reach), (0, 1), "delong-logit")
     return bounded(auc, (auc - reach, auc + reach), (0, 1), "delong")
 

@@ -1,19 +1,16 @@
 """Intervals from how much each case moves a metric, for those that are means or nearly so."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from fourfold._analysis import binomial
 from fourfold._analysis.estimate import Estimate, Settings, bounded
+from fourfold._analysis.resampling import student
 from fourfold._columns.mass import Mass, effective_size
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.names import find_counted
-from fourfold._metrics.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
@@ -65,9 +62,10 @@ class Sample:
             if math.isinf(high):
                 return bounded(value, (0, high), (0, high), "none")
             low, up = binomial.proportion(value / high, cases or self.size, settings)
-            return bounded(value, (high * low, high * up), (0, high), binomial_name(settings))
+            return bounded(value, (high * low, high * up), (0, high), binomial.name(settings))
         room = 1 - value / high
-        factor = np.exp(np.array([-1, 1]) * min(settings.z * error / (value * room), 300))
+        z = settings.z if self.group is None else student(math.ceil(self.size) - 1, settings)
+        factor = np.exp(np.array([-1, 1]) * min(z * error / (value * room), 300))
         return bounded(value, value * factor / (room + value * factor / high), (0, high), method)
 
     def mean_estimate(self, values: Array, high: float, settings: Settings) -> Estimate:
@@ -75,26 +73,7 @@ class Sample:
         value = self.mean(values)
         if values.dtype == bool and self.group is None:
             ends = binomial.proportion(value, self.size, settings)
-            return bounded(value, ends, (0, 1), binomial_name(settings))
+            return bounded(value, ends, (0, 1), binomial.name(settings))
         return self.estimate(
             value, values - value if math.isfinite(value) else values, high, settings
         )
-
-
-def binomial_name(settings: Settings) -> str:
-    """The method that a proportion gets."""
-    return "exact" if settings.method == "exact" else "wilson"
-
-
-def ends_of_each(
-    metric: CountMetric,
-    counts: Outcomes,
-    cases_behind: Callable[[CountMetric], Array],
-    settings: Settings,
-) -> tuple[Array, Array, str]:
-    """The ends for many classes at once. F1 rises with Jaccard, which is a proportion."""
-    share = find_counted("jaccard", "") if metric.name == "f1" else metric
-    low, high = binomial.proportion(share.values(counts), cases_behind(share), settings)
-    if share is metric:
-        return low, high, binomial_name(settings)
-    return 2 * low / (1 + low), 2 * high / (1 + high), f"{binomial_name(settings)}-jaccard"

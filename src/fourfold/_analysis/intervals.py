@@ -23,7 +23,7 @@ from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice
 
-_METHODS = ("wilson", "exact", "log", "logit", "delong", "bootstrap")
+_METHODS = ("wilson", "exact", "log", "logit", "delong", "newcombe", "bootstrap")
 
 
 def interval(
@@ -31,7 +31,8 @@ def interval(
     name: str,
     *,
     level: float = 0.95,
-    method: Literal["wilson", "exact", "log", "logit", "delong", "bootstrap"] | None = None,
+    method: Literal["wilson", "exact", "log", "logit", "delong", "newcombe", "bootstrap"]
+    | None = None,
     average: Literal["macro", "micro", "weighted"] | None = None,
     label: Label | None = None,
     prevalence: float | None = None,
@@ -46,7 +47,7 @@ def interval(
         level: How often such an interval should hold the true value.
         method: By default Wilson's for a proportion, the log method for a likelihood ratio,
             DeLong's for ROC AUC, and otherwise a bootstrap of the counts. Where that has no width
-            or covers too seldom, the result names another.
+            or covers too seldom, the result names another. "newcombe" is safer for the ROC AUC of few positives.
         average: As for `ConfusionMatrix.metric`.
         label: As for `ConfusionMatrix.metric`.
         prevalence: Restate the metric for this share of positives.
@@ -91,7 +92,7 @@ def interval(
 
 
 def _check_method(asked: str | None, usual: str, name: str) -> None:
-    if asked not in (None, usual, "bootstrap"):
+    if asked not in (None, usual, "bootstrap") and (asked, usual) != ("newcombe", "delong"):
         raise InputError(
             f"method={asked!r} does not suit {name} here. Leave it out, or use 'bootstrap'."
         )

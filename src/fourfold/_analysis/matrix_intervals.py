@@ -17,7 +17,6 @@ from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.measure import Measure
 from fourfold._metrics.multiclass import Grid, ratio
-from fourfold._metrics.names import find_counted
 from fourfold._metrics.outcomes import Outcomes, in_floats
 from fourfold._tables.matrix import ConfusionMatrix
 
@@ -76,7 +75,7 @@ class MatrixIntervals:
             or depends_on_prevalence(metric)
         )
         if not is_restated and self._proportion(measure) is not None:
-            return "exact" if asked == "exact" else "wilson"
+            return binomial.name(self.settings)
         if measure.row is not None and metric.name in _FLAGGED_SIDE:
             return "logit" if is_restated else "log"
         if measure.row is None and self.grid.size > 2:
@@ -85,17 +84,17 @@ class MatrixIntervals:
         return "jeffreys" if min(cells) < _SPARSE_CELL else "bootstrap"
 
     def of_each_class(self, metric: CountMetric) -> tuple[Array, Array, str]:
-        """The ends for every class at once. F1 rises with Jaccard, which is a proportion."""
-        share = find_counted("jaccard", "") if metric.name == "f1" else metric
-        assert share.trials is not None
+        """The ends for every class at once, and their method."""
         by_class = self.matrix._grid.by_class
-        trials, squares = (in_floats(share.trials, c) for c in (by_class, self._squares.by_class))
-        cases = ratio(np.square(trials / self._unit), squares)
-        low, high = binomial.proportion(share.values(by_class), cases, self.settings)
-        method = "exact" if self.settings.method == "exact" else "wilson"
-        if share is metric:
-            return low, high, method
-        return 2 * low / (1 + low), 2 * high / (1 + high), f"{method}-jaccard"
+
+        def cases_behind(share: CountMetric) -> Array:
+            assert share.trials is not None
+            trials, squares = (
+                in_floats(share.trials, c) for c in (by_class, self._squares.by_class)
+            )
+            return ratio(np.square(trials / self._unit), squares)
+
+        return binomial.of_each(metric, by_class, cases_behind, self.settings)
 
     def resampled(self, measures: Sequence[Measure]) -> tuple[Bootstrap, dict[Measure, Array]]:
         """The measures in each resample of the cells, or of the groups."""
@@ -207,15 +206,19 @@ class MatrixIntervals:
         shares = grid.amounts / total
         usual = ratio(*(np.bincount(grid.true, each, grid.size) for each in (shares, cases)))
         usual = np.nan_to_num(usual, nan=1 / cases.sum())
-        count = Bootstrap(Units(shapes), self.settings).count
+        each = np.concatenate([shares / cases, usual, usual])[:, None]
         random = np.random.default_rng(self.settings.seed)
-        drawn = random.standard_gamma(shapes[:, None], (len(shapes), count))
-        drawn *= np.concatenate([shares / cases, usual, usual])[:, None]
-        drawn = drawn / drawn.sum(0) * total
-        smoothed = self._restated(Grid(grid.size, true, pred, drawn))
+
+        def statistics(resamples: int) -> dict[Measure, Array]:
+            drawn = random.standard_gamma(shapes[:, None], (len(shapes), resamples)) * each
+            smoothed = self._restated(Grid(grid.size, true, pred, drawn / drawn.sum(0) * total))
+            return {measure: measure.of(smoothed) for measure in values}
+
+        bootstrap = Bootstrap(Units(shapes), self.settings)
+        count, all_draws = bootstrap.count, bootstrap.in_batches(statistics)
         found = {}
         for measure, value in values.items():
-            draws = measure.of(smoothed)
+            draws = all_draws[measure]
             defined = draws[np.isfinite(draws)]
             tails = [self.settings.tail, 1 - self.settings.tail]
             ends = np.quantile(defined, tails) if len(defined) else (math.nan, math.nan)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._analysis import binomial
 from fourfold._analysis.estimate import Estimate, Settings, bounded
-from fourfold._analysis.influence import Sample, binomial_name
+from fourfold._analysis.influence import Sample
 from fourfold._analysis.resampling import Bootstrap, Units
 from fourfold._columns.labels import Label
 from fourfold._kernels import Array
@@ -99,7 +99,7 @@ class Multilabel:
                 value,
                 binomial.proportion(value, self.sample.size, settings),
                 (metric.low, metric.high),
-                binomial_name(settings),
+                binomial.name(settings),
             )
             for place, (value, (metric, average)) in enumerate(zip(values, wanted, strict=True))
         ]

@@ -91,12 +91,19 @@ class Bootstrap:
         """
         random, sizes = np.random.default_rng(self.settings.seed), self.units.sizes
         cases, shares = max(round(sizes.sum()), 1), sizes / sizes.sum()
+
+        def of_draws(resamples: int) -> Mapping[Key, Array]:
+            drawn = random.multinomial(cases, shares, resamples)
+            return statistics(np.ascontiguousarray(drawn.T) / (cases * shares)[:, None])
+
+        return self.in_batches(of_draws)
+
+    def in_batches(self, statistics: Callable[[int], Mapping[Key, Array]]) -> dict[Key, Array]:
+        """Statistics of all the resamples, from a function that draws only so many at a time."""
         results = defaultdict(list)
         at_once = max(_DRAWS_AT_ONCE // self.width, 1)
         for done in range(0, self.count, at_once):
-            drawn = random.multinomial(cases, shares, min(at_once, self.count - done))
-            times = np.ascontiguousarray(drawn.T) / (cases * shares)[:, None]
-            for key, values in statistics(times).items():
+            for key, values in statistics(min(at_once, self.count - done)).items():
                 results[key].append(values)
         return {key: np.concatenate(parts, axis=-1) for key, parts in results.items()}
 
@@ -141,16 +148,14 @@ class Bootstrap:
     def _reach(self, defined: Array) -> float:
         """Half of a normal interval."""
         unit = np.abs(defined).max()  # squares of a weighted count could overflow
-        return _student(len(defined) - 1, self.settings) * float(
-            (defined / unit).std(ddof=1) * unit
-        )
+        return student(len(defined) - 1, self.settings) * float((defined / unit).std(ddof=1) * unit)
 
     @property
     def _stretch(self) -> float:
         """Few groups tell their own spread badly, and the bootstrap also understates it."""
         if not (groups := self.units.groups):
             return 1
-        return _student(groups - 1, self.settings) / self.settings.z / math.sqrt(1 - 1 / groups)
+        return student(groups - 1, self.settings) / self.settings.z / math.sqrt(1 - 1 / groups)
 
 
 def is_biased(measure: Measure, classes: int) -> bool:
@@ -158,7 +163,8 @@ def is_biased(measure: Measure, classes: int) -> bool:
     return measure.average in ("macro", "weighted") and classes > 2
 
 
-def _student(freedom: int, settings: Settings) -> float:
+def student(freedom: int, settings: Settings) -> float:
+    """What takes the place of `settings.z` when a spread is known from only a few values."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - settings.tail))

@@ -70,6 +70,6 @@ def _from_sizes(
     positives, negatives = sizes
     if metric.name == "roc_auc":
         return newcombe(value, positives, negatives, settings)
-    method = "exact" if settings.method == "exact" else "wilson"
+    method = binomial.name(settings)
     ends = binomial.proportion(value, positives, settings)
     return bounded(value, ends, (metric.low, metric.high), method)

@@ -98,8 +98,8 @@ def evaluate(
         require: Conditions that the chosen threshold must meet, such as "recall>=0.95". If none
             does, an InputError gives the closest.
         prevalence: Restate metrics and costs for as many cases with this share of positives.
-        interval: "wilson" (the default) or "exact" for proportions, "bootstrap" for every metric,
-            or "none".
+        interval: "wilson" (the default) or "exact" for proportions, "bootstrap" for those, the
+            likelihood ratios and ROC AUC too, or "none".
         seed: The seed of the resampling.
         resamples: How many resamples to draw. The default is 1,000, or fewer for a huge table.
         check: Conditions on the results, such as "macro_f1>=0.8". `to_dict()["passed"]` says

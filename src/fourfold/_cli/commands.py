@@ -24,7 +24,9 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        emit(f"fourfold {fourfold.__version__}\n".encode())
+        from fourfold._kernels import backend
+
+        emit(f"fourfold {fourfold.__version__} ({backend.name()} kernels)\n".encode())
         raise typer.Exit
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 from numbers import Number
 from typing import Any, Self, TypeAlias
 
@@ -12,7 +13,7 @@ import numpy as np
 from fourfold._columns.arrays import is_nested, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers, encode_objects
+from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
 from fourfold.errors import InputError, option, quoted
 
 Label: TypeAlias = int | str | bool
@@ -36,17 +37,17 @@ class Labels(Column):
 
     def distinct(self) -> list[Any]:
         """The values that occur."""
+        if self._two_codes is not None:  # the usual case, which needs no sorting
+            return list(dict.fromkeys(self.decode(np.array(self._two_codes[:2]))))
         codes = self.data if self.missing is None else self.data[~self.missing]
-        if not len(codes):
-            return []
-        low, high = codes.min(), codes.max()
-        # Two classes are the usual case, and need no sorting.
-        if int(high) - int(low) <= 1 or ((codes == low) | (codes == high)).all():
-            return list(dict.fromkeys(self.decode(np.array([low, high]))))
         return list(dict.fromkeys(self.decode(encode_numbers(codes)[1])))
 
     def equals(self, label: Label) -> Array:
         """Which rows hold a label."""
+        if self._two_codes is not None:
+            low, high = (value == label for value in self.decode(np.array(self._two_codes[:2])))
+            is_high = self._two_codes[2]
+            return np.full(len(is_high), low) if low == high else is_high if high else ~is_high
         if self.values is not None:
             return self.where(lambda value: value == label)
         if isinstance(label, str):
@@ -77,6 +78,10 @@ class Labels(Column):
         codes = coded.data.astype(np.int32)
         codes[self.missing] = len(values) - 1
         return replace(self, data=codes, values=values, missing=None)
+
+    @cached_property
+    def _two_codes(self) -> tuple[Any, Any, Array] | None:
+        return two_values(self.data) if self.missing is None and len(self.data) else None
 
     def _present(self, mask: Array) -> Array:
         return mask if self.missing is None else mask & ~self.missing

@@ -8,7 +8,7 @@ from typing import ClassVar, Self, TypeVar
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._kernels.sums import Summands
+from fourfold._kernels.sums import Squared, Summands
 from fourfold.errors import InputError
 
 Keys = TypeVar("Keys")
@@ -113,7 +113,7 @@ class Mass:
             keys, (cases,) = add([self.cases])
             return keys, type(self)(len(cases), cases)
         unit = power_of_two_near(self.norm.max(initial=0))
-        keys, (cases, weight, squares) = add([self.cases, self.weight, np.square(self.norm / unit)])
+        keys, (cases, weight, squares) = add([self.cases, self.weight, Squared(self.norm, unit)])
         # Squares far below the largest vanish. Equal weights give the least that a norm can be.
         norm = np.maximum(
             np.sqrt(squares) * unit, np.where(squares < 1e-290, weight / np.sqrt(cases), 0)

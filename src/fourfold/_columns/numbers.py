@@ -11,6 +11,7 @@ from fourfold._columns.arrays import is_nested, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import plain_value
 from fourfold._kernels import Array
+from fourfold._kernels.threads import over_stretches
 from fourfold.errors import InputError, option, quoted
 
 _PLAIN = int | float | np.integer | np.floating
@@ -38,7 +39,9 @@ def read_numbers(column: Any, name: str) -> Column:
     if numbers.itemsize > 8:
         numbers = _narrowed(numbers, name)
     # NaN spreads to the minimum, so one pass without a mask shows that there is none.
-    has_nan = numbers.dtype.kind == "f" and np.isnan(numbers.min(initial=0))
+    has_nan = numbers.dtype.kind == "f" and any(
+        over_stretches(lambda s: np.isnan(numbers[s].min(initial=0)), len(numbers))
+    )
     missing = mask_or_none(content.missing, gaps, np.isnan(numbers) if has_nan else None)
     return Column(name=name, data=numbers, missing=missing, shape=shape, index=content.index)
 
@@ -54,6 +57,8 @@ def read_number(value: Any, name: str) -> int | float:
 def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whole: bool) -> None:
     """Refuse weights, counts or costs that are negative or infinite, or not whole if they must."""
     data = column.data
+    if (data.dtype.kind != "f" or not whole) and data.min() >= 0 and data.max() < math.inf:
+        return
     with np.errstate(invalid="ignore"):
         faults = {"negative": data < 0}
         if data.dtype.kind == "f":

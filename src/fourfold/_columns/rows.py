@@ -230,7 +230,7 @@ def _counted(columns: Columns, ignore: Label | None) -> Array | None:
     absent = [
         amounts.data == 0 if amounts.missing is None else (amounts.data == 0) & ~amounts.missing
         for amounts in (columns.weight, columns.count)
-        if amounts is not None
+        if amounts is not None and not amounts.data.min() > 0
     ]
     if ignore is not None and not _only_whole_pairs(columns):
         absent.append(columns.truth.equals(ignore))

@@ -2,27 +2,72 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from fourfold._kernels import Array
+from fourfold._kernels import Array, backend
+from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.threads import over_stretches
 
 _BLOCK = 1 << 16
+_FEW = 300
 _WIDEST_LOOKUP = 1 << 20
 
 
 def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
     """Codes in order of first appearance. Values that Python holds equal share a code."""
     code_of: defaultdict[Hashable, int] = defaultdict(count().__next__)
-    values: Any = items
-    if isinstance(items, np.ndarray):
-        # Block by block, so that a text array never becomes millions of Python strings at once.
-        blocks = (items[start : start + _BLOCK].tolist() for start in range(0, len(items), _BLOCK))
-        values = chain.from_iterable(blocks)
-    codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(items))
+    if (
+        backend.loops is not None
+        and isinstance(items, np.ndarray)
+        and items.dtype.kind in "US"
+        and items.itemsize
+    ):
+        return _encode_text_array(items)
+    codes = np.empty(len(items), np.int32)
+    # Block by block, so that a text array never becomes millions of Python strings at once.
+    for start in range(0, len(items), _BLOCK):
+        block, out = items[start : start + _BLOCK], codes[start : start + _BLOCK]
+        values = block.tolist() if isinstance(block, np.ndarray) else block
+        if backend.loops is not None and len(out) > _FEW:
+            backend.loops.encode_objects(
+                values if type(values) is list else list(values), code_of, out
+            )
+        else:
+            out[:] = np.fromiter(map(code_of.__getitem__, values), np.int32, len(out))
     return codes, list(code_of)
+
+
+def _encode_text_array(texts: Array) -> tuple[Array, list[Any]]:
+    """Only the rows with no known twin become Python strings."""
+    twins = np.empty(len(texts), np.int64)
+    backend.loops.find_twins(
+        np.ascontiguousarray(texts).view(np.uint8).reshape(len(texts), texts.itemsize), twins
+    )
+    (first,) = (twins == np.arange(len(texts))).nonzero()
+    codes = np.empty(len(texts), np.int32)
+    codes[first], values = encode_objects(texts[first].tolist())
+    return codes[twins], values
+
+
+def two_values(codes: Array) -> tuple[Any, Any, Array] | None:
+    """The lower and the higher code, and which rows have the higher, if there are no others."""
+    sample = codes[:: len(codes) // 2048 | 1]
+    low, high = sample.min(), sample.max()
+    if low == high:
+        low, high = codes.min(), codes.max()
+    if backend.loops is None or not is_plain(codes):
+        is_high = codes == high
+        others = np.count_nonzero(codes != low) - (np.count_nonzero(is_high) if low != high else 0)
+        return None if others else (low, high, is_high)
+    words, marks = as_words(codes), np.empty(len(codes), np.uint8)
+    pair = int(high) % 2**64, int(low) % 2**64
+    fits = over_stretches(
+        lambda s: backend.loops.mark_one_of_two(words[s], *pair, marks[s]), len(codes)
+    )
+    return (low, high, marks.view(bool)) if all(fits) else None
 
 
 def encode_numbers(numbers: Array) -> tuple[Array, Array]:

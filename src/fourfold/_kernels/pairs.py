@@ -1,13 +1,15 @@
 """Count how often each pair of integers occurs. Memory follows the pairs that do occur."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fourfold._kernels import Array
+from fourfold._kernels import Array, backend
+from fourfold._kernels.backend import as_words, is_plain
 from fourfold._kernels.encoding import encode_numbers, offsets_from
-from fourfold._kernels.sums import Summands, run_starts, sum_runs
+from fourfold._kernels.sums import Squared, Summands, run_starts, sum_runs
+from fourfold._kernels.threads import over_stretches
 
 Pairs: TypeAlias = tuple[tuple[Array, Array], list[Array]]
 
@@ -23,38 +25,96 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
     """
     if not len(first):
         return (first, second), [np.zeros(0, _dtype(summand)) for summand in summands]
-    (first_low, height), (second_low, width) = _bounds(first), _bounds(second)
-    if height * width > min(_LARGEST_GRID, 4096 + 16 * len(first)):
-        return _sum_sparse(first, second, summands)
+    is_compiled = backend.loops is not None and all(summand is None for summand in summands)
+    # A guess at the bounds spares two passes, and the compiled loop notices if it is wrong.
+    is_worth_guessing = is_compiled and len(first) > _BLOCK
+    for find_bounds in (_guess_bounds, _bounds) if is_worth_guessing else (_bounds,):
+        rows, columns = find_bounds(first), find_bounds(second)
+        if rows.span * columns.span > min(_LARGEST_GRID, 4096 + 16 * len(first)):
+            continue
+        if not is_compiled:
+            return _occurring(rows, columns, _fill_grids(first, second, rows, columns, summands))
+        if (counts := _count_compiled(first, second, rows, columns)) is not None:
+            return _occurring(rows, columns, [counts] * len(summands))
+    return _sum_sparse(first, second, summands)
 
-    totals = [np.zeros(height * width, _dtype(summand)) for summand in summands]
+
+class _Bounds(NamedTuple):
+    low: Any
+    """In the numbers' own type."""
+    span: int
+
+
+def _occurring(rows: _Bounds, columns: _Bounds, grids: list[Array]) -> Pairs:
+    (filled,) = grids[0].nonzero()
+    row, column = np.divmod(filled, columns.span)
+    pairs = row.astype(rows.low.dtype) + rows.low, column.astype(columns.low.dtype) + columns.low
+    return pairs, [grid[filled] for grid in grids]
+
+
+def _fill_grids(
+    first: Array, second: Array, rows: _Bounds, columns: _Bounds, summands: Summands
+) -> list[Array]:
+    grids = [np.zeros(rows.span * columns.span, _dtype(summand)) for summand in summands]
     for start in range(0, len(first), _BLOCK):
         block = slice(start, start + _BLOCK)
-        keys = offsets_from(first_low, first[block])
-        keys *= width
-        keys += offsets_from(second_low, second[block])
-        for total, summand in zip(totals, summands, strict=True):
-            if summand is None and len(total) <= _BLOCK:
-                total += np.bincount(keys, minlength=len(total))
+        keys = offsets_from(rows.low, first[block])
+        keys *= columns.span
+        keys += offsets_from(columns.low, second[block])
+        for grid, summand in zip(grids, summands, strict=True):
+            if summand is None and len(grid) <= _BLOCK:
+                grid += np.bincount(keys, minlength=len(grid))
             else:
-                np.add.at(total, keys, 1 if summand is None else summand[block])
-    occurring = np.flatnonzero(totals[0])
-    rows, columns = np.divmod(occurring, width)
-    pairs = rows.astype(first.dtype) + first_low, columns.astype(second.dtype) + second_low
-    return pairs, [total[occurring] for total in totals]
+                np.add.at(grid, keys, 1 if summand is None else summand[block])
+    return grids
 
 
-def _dtype(summand: Array | None) -> np.dtype[np.generic]:
+def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds) -> Array | None:
+    """The grid of counts, or None if a pair lies outside the bounds."""
+    cells = rows.span * columns.span
+    is_direct = first.itemsize == second.itemsize and is_plain(first) and is_plain(second)
+    lows = int(rows.low) % 2**64, int(columns.low) % 2**64
+
+    def count(stretch: slice) -> Array | None:
+        a, b = first[stretch], second[stretch]
+        lanes = np.zeros(
+            (4 if 32 * cells < len(a) and cells <= 1 << 16 else 1, rows.span, columns.span),
+            np.int64,
+        )
+        if is_direct:
+            fits = backend.loops.count_pairs(as_words(a), as_words(b), *lows, lanes)
+        else:
+            blocks = (slice(start, start + _BLOCK) for start in range(0, len(a), _BLOCK))
+            widened = (
+                (offsets_from(rows.low, a[k]), offsets_from(columns.low, b[k])) for k in blocks
+            )
+            fits = all(
+                backend.loops.count_pairs(as_words(x), as_words(y), 0, 0, lanes) for x, y in widened
+            )
+        return (lanes.sum(0) if len(lanes) > 1 else lanes).reshape(cells) if fits else None
+
+    total, *others = over_stretches(count, len(first))
+    for other in others:
+        total = None if total is None or other is None else np.add(total, other, out=total)
+    return total
+
+
+def _guess_bounds(numbers: Array) -> _Bounds:
+    if numbers.dtype == np.uint8 and len(numbers) > 1 << 22:
+        return _Bounds(np.uint8(0), 256)  # a mask's rare 255 must not spoil the guess
+    return _bounds(numbers[:: len(numbers) // 2048 | 1])
+
+
+def _dtype(summand: Array | Squared | None) -> np.dtype[np.generic]:
     return np.dtype(np.int64) if summand is None else summand.dtype
 
 
-def _bounds(numbers: Array) -> tuple[np.generic, int]:
-    """A lowest value and a span that cover the numbers."""
+def _bounds(numbers: Array) -> _Bounds:
     bits = int(np.bitwise_or.reduce(numbers))  # one pass, where min and max take two
     if 0 <= bits < 1024:
-        return numbers.dtype.type(0), bits + 1
+        return _Bounds(numbers.dtype.type(0), bits + 1)
     low = numbers.min()
-    return low, int(numbers.max()) - int(low) + 1
+    return _Bounds(low, int(numbers.max()) - int(low) + 1)
 
 
 def _sum_sparse(first: Array, second: Array, summands: Summands) -> Pairs:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from fourfold._kernels import Array
+from fourfold._kernels import Array, backend
+from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
 
 _BLOCK = 1 << 14
 
@@ -12,10 +14,20 @@ def sort_by_class(scores: Array, is_positive: Array) -> tuple[Array, Array]:
 
     Sorting values is several times faster than `argsort`, and the halves need no labels.
     """
-    positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
-    positives.sort()
-    negatives.sort()
-    return positives, negatives
+    is_compiled = backend.loops is not None and is_plain(scores) and is_plain(is_positive)
+    positives = int(np.count_nonzero(is_positive))
+
+    def sorted_half(wanted: bool) -> Array:
+        if is_compiled:
+            half = np.empty(positives if wanted else len(scores) - positives, scores.dtype)
+            backend.loops.select(as_words(scores), as_words(is_positive), wanted, as_words(half))
+        else:
+            half = scores.compress(is_positive if wanted else ~is_positive)
+        half.sort()
+        return half
+
+    first, second = side_by_side(sorted_half, (True, False), threads_for(len(scores)))
+    return first, second
 
 
 def count_wins_twice(first: Array, second: Array) -> int:
@@ -25,6 +37,15 @@ def count_wins_twice(first: Array, second: Array) -> int:
     """
     if len(first) > len(second):
         return 2 * len(first) * len(second) - count_wins_twice(second, first)
+    # Merging visits every value, so for a few among very many, searching is quicker.
+    if _can_merge(first, second) and 0 < len(second) < min(16 * len(first), 2**31):
+
+        def merge(stretch: slice) -> int:
+            below = int(second.searchsorted(first[stretch][0]))
+            wins: int = backend.loops.count_wins_twice(first[stretch], second[below:])
+            return wins + 2 * below * len(first[stretch])
+
+        return sum(over_stretches(merge, len(first)))
     total = 0
     for start in range(0, len(first), _BLOCK):
         block = first[start : start + _BLOCK]
@@ -42,6 +63,12 @@ def count_wins_twice(first: Array, second: Array) -> int:
 
 def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
     """The distinct values of two ascending arrays, and where each item of either falls in them."""
+    if _can_merge(first, second):
+        distinct = np.empty(len(first) + len(second), first.dtype)
+        own_places = np.empty(len(first), np.int64), np.empty(len(second), np.int64)
+        found = backend.loops.merge_distinct(first, second, distinct, *own_places)
+        distinct.resize(found, refcheck=False)
+        return distinct, *own_places
     both = np.concatenate([first, second])
     order = np.argsort(both, kind="stable")  # a stable sort merges two runs in linear time
     both = both[order]
@@ -50,3 +77,8 @@ def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
     places = np.cumsum(begins) - 1
     from_first = order < len(first)
     return both.compress(begins), places.compress(from_first), places.compress(~from_first)
+
+
+def _can_merge(first: Array, second: Array) -> bool:
+    is_known = first.dtype == second.dtype and first.dtype in (np.float32, np.float64, np.int64)
+    return backend.loops is not None and is_known and is_plain(first) and is_plain(second)

@@ -2,13 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from fourfold._kernels import Array
 
-Summands: TypeAlias = Sequence[Array | None]
+
+@dataclass(frozen=True)
+class Squared:
+    """A column's squares in some unit, worked out only for the part that is asked for."""
+
+    values: Array
+    unit: float
+    dtype = np.dtype(np.float64)
+
+    def __getitem__(self, rows: Array | slice) -> Array:
+        scaled: Array = self.values[rows] / self.unit
+        return np.square(scaled, out=scaled)
+
+
+Summands: TypeAlias = Sequence[Array | Squared | None]
 """Columns to add up within groups. None stands for a column of ones, so it counts rows."""
 
 
@@ -22,7 +37,7 @@ def run_starts(ordered: Array) -> Array:
 def sum_runs(starts: Array, length: int, summands: Summands) -> list[Array]:
     """Each summand's total over the runs that begin at `starts`."""
     return [
-        np.diff(starts, append=length) if summand is None else np.add.reduceat(summand, starts)
+        np.diff(starts, append=length) if summand is None else np.add.reduceat(summand[:], starts)
         for summand in summands
     ]
 

@@ -105,7 +105,8 @@ class CountMetric(Metric):
         if zero_division is not None:
             return np.where(np.isfinite(values), values, zero_division)
         for total in self.needs:
-            values[in_floats(total.formula, floats) == 0] = np.nan
+            if np.count_nonzero(needed := in_floats(total.formula, floats)) < values.size:
+                values[needed == 0] = np.nan
         return values
 
 

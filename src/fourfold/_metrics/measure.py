@@ -82,6 +82,13 @@ def pooled(by_class: Outcomes, included: Array) -> Outcomes:
 
 def averaged(metric: Metric, values: Array, by_class: Outcomes, average: str) -> Array:
     """The macro or weighted mean of per-class values, an undefined one counting as the worst."""
+    is_plain = (
+        average == "macro"
+        and values.ndim == 1
+        and np.count_nonzero(by_class.tp + by_class.fn) == len(values)
+    )
+    if is_plain and not math.isnan(total := values.sum()):  # all occur, and all are defined
+        return np.asarray(total / len(values))
     weights = occurring(by_class) if average == "macro" else by_class.tp + by_class.fn
     values = np.where(weights > 0, np.where(np.isnan(values), metric.worst, values), 0)
     weights = weights.astype(np.float64)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from types import CodeType
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from fourfold._metrics.exact import Exact
 CELLS = ("tp", "fp", "fn", "tn")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)  # not frozen, which would triple the cost of making one
 class Outcomes:
     """The four counts of one class, or arrays of them over classes, thresholds or resamples."""
 
@@ -35,7 +35,7 @@ class Outcomes:
 
     def scaled(self) -> Self:
         """As floats whose products neither overflow nor vanish. Ratios are unchanged."""
-        floats = self.map(lambda cell: np.asarray(cell, np.float64))
+        floats = self.map(_as_floats)
         if np.asarray(self.tp).dtype.kind == "i" or not floats.tp.size:
             return floats
         total = sum(cell.flat[0] for cell in vars(floats).values())
@@ -55,6 +55,9 @@ def exactly(formula: str, outcomes: Outcomes) -> Exact:
     """A formula's value without rounding."""
     result: Exact = eval(_compiled(formula), _EXACT, vars(outcomes.map(Exact.of)))
     return result
+
+
+_as_floats = partial(np.asarray, dtype=np.float64)
 
 
 def _mean(one: Array, other: Array) -> Array:

@@ -28,11 +28,11 @@ def calibration_blocks(model: Record) -> Iterator[Block]:
     if coverage := model.get("coverage"):
         rows = [
             [
-                f"{each['confidence']:.4g} or more",
+                decimal(each["confidence"], 4),
                 percent(each["coverage"]),
                 decimal(each["accuracy"]),
             ]
             for each in coverage
         ]
         yield Heading("Answering only the surest cases")
-        yield Table(["Confidence", "Coverage", "Accuracy"], rows)
+        yield Table(["Lowest confidence", "Coverage", "Accuracy"], rows, words=())

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fourfold._analysis import binomial
 from fourfold._analysis.against_rest import Areas
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
-from fourfold._analysis.influence import ends_of_each
 from fourfold._analysis.multilabel import Multilabel
 from fourfold._columns.labels import Label
 from fourfold._columns.rows import Gaps
@@ -104,7 +104,9 @@ def _per_label(found: Multilabel, metric: CountMetric, settings: Settings) -> li
     if settings.method == "none" or found.sample.group is not None:
         return class_column(metric, found.by_label, None)
     return class_column(
-        metric, found.by_label, ends_of_each(metric, found.by_label, found.cases_behind, settings)
+        metric,
+        found.by_label,
+        binomial.of_each(metric, found.by_label, found.cases_behind, settings),
     )
 
 

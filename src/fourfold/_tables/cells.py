@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fourfold._columns.classes import Classes, mixed_types_error, read_declared
+from fourfold._columns.classes import Classes, check_class_count, mixed_types_error, read_declared
 from fourfold._columns.labels import Label, Labels, read_label
 from fourfold._columns.mass import Mass
 from fourfold._columns.rows import Rows, nothing_left_error
@@ -53,6 +53,30 @@ def positions(values: Sequence[Any], position: Mapping[Label, int]) -> Array:
     """Each value's place among the classes, or the place after them if it is no class."""
     invalid = len(position)
     return np.array([position.get(value, invalid) for value in values], np.intp)
+
+
+def count_integers(y_true: Any, y_pred: Any) -> tuple[Classes, Cells] | None:
+    """The cells of two integer arrays of one shape, in which there is nothing else to check.
+
+    It spares a training loop's small batches the cost of the general route.
+    """
+    if not (type(y_true) is type(y_pred) is np.ndarray and y_true.shape == y_pred.shape):
+        return None
+    is_integers = (
+        y_true.dtype == y_pred.dtype and y_true.dtype.kind in "iu" and y_true.dtype.isnative
+    )
+    if not (is_integers and y_true.ndim and y_true.size):
+        return None
+    (true, pred), (counts,) = sum_pairs(y_true.reshape(-1), y_pred.reshape(-1), [None])
+    seen = {*true.tolist(), *pred.tolist()}
+    check_class_count(len(seen), "The input")
+    classes = Classes(tuple(sorted(seen)))
+    if len(seen) == 1:  # it may imply a class that the arrays' type cannot hold
+        true = pred = positions([*seen], classes.position)
+    else:
+        labels = np.array(classes.known, y_true.dtype)
+        true, pred = labels.searchsorted(true), labels.searchsorted(pred)
+    return classes, Cells(classes.labels, true, pred, Mass(len(counts), counts))
 
 
 def count_cells(rows: Rows, pred: Labels, labels: Any, pos_label: Any) -> tuple[Classes, Cells]:

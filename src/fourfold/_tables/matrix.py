@@ -17,7 +17,7 @@ from fourfold._metrics.measure import Measure, averaged_as_scikit_learn, check_z
 from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.names import AVERAGES, find, find_counted
 from fourfold._metrics.outcomes import Outcomes
-from fourfold._tables.cells import Cells, count_cells
+from fourfold._tables.cells import Cells, count_cells, count_integers
 from fourfold._tables.dense import read_dense
 from fourfold._tables.pile import piled
 from fourfold._tables.storage import Stored
@@ -25,6 +25,7 @@ from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError, check_choice, listing, option, plural, quoted
 
 _LARGEST_DENSE = 20_000
+_NO_GAPS = Gaps()
 
 
 class ConfusionMatrix:
@@ -89,6 +90,9 @@ class ConfusionMatrix:
         """
         if y_pred is None:
             raise InputError("y_pred is None. Give the predicted class of each case.")
+        is_bare = labels is pos_label is ignore is sample_weight is count is missing is None
+        if is_bare and (counted := count_integers(y_true, y_pred)):
+            return cls._of(*counted, _NO_GAPS)
         rows = read_rows(
             y_true,
             y_pred=y_pred,

@@ -1,0 +1,207 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
+"""The few loops that NumPy cannot run in one pass. Each has a NumPy twin where it is used.
+
+Indexing is unchecked, so every loop checks sizes first and compares each value before it writes.
+"""
+
+from cpython.object cimport PyObject
+from cpython.unicode cimport (
+    PyUnicode_CheckExact,
+    PyUnicode_DATA,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+)
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+ctypedef fused word:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+ctypedef fused score:
+    float
+    double
+    int64_t
+
+cdef enum:
+    SLOT_BITS = 12
+    SLOTS = 1 << SLOT_BITS
+
+
+def count_pairs(
+    const word[::1] first,
+    const word[::1] second,
+    uint64_t first_low,
+    uint64_t second_low,
+    int64_t[:, :, ::1] lanes,
+):
+    """Add each pair to one of the grids in `lanes`. False if a pair lies outside them.
+
+    Neighbours go to different lanes, since a run of equal pairs would wait on its one counter.
+    """
+    cdef Py_ssize_t i, size = first.shape[0]
+    cdef uint64_t height = lanes.shape[1], width = lanes.shape[2], row, column
+    cdef uint64_t last_lane = lanes.shape[0] - 1, cells = height * width
+    cdef bint fits = True
+    if second.shape[0] != size or not lanes.shape[0] or not cells or last_lane & (last_lane + 1):
+        raise ValueError("sizes differ")
+    cdef int64_t* counts = &lanes[0, 0, 0]
+    with nogil:
+        for i in range(size):
+            row = <word>(first[i] - first_low)
+            column = <word>(second[i] - second_low)
+            if (row >= height) | (column >= width):
+                fits = False
+                break
+            counts[(i & last_lane) * cells + row * width + column] += 1
+    return fits
+
+
+def mark_one_of_two(const word[::1] codes, uint64_t marked, uint64_t other, uint8_t[::1] marks):
+    """Mark the codes that equal `marked`. False if any is neither that nor `other`."""
+    cdef Py_ssize_t i, size = codes.shape[0]
+    cdef word one = <word>marked, two = <word>other
+    cdef uint8_t is_one, stray = 0
+    if marks.shape[0] != size:
+        raise ValueError("sizes differ")
+    with nogil:
+        for i in range(size):
+            is_one = codes[i] == one
+            marks[i] = is_one
+            stray |= (is_one | (codes[i] == two)) ^ 1
+    return not stray
+
+
+def select(const word[::1] values, const uint8_t[::1] marks, bint wanted, word[::1] out):
+    """Fill `out` with the values whose mark is `wanted`. It does not branch on the marks."""
+    cdef Py_ssize_t i = 0, filled = 0, size = values.shape[0], room = out.shape[0]
+    if marks.shape[0] != size:
+        raise ValueError("sizes differ")
+    with nogil:
+        while i < size and filled < room:
+            out[filled] = values[i]
+            filled += (marks[i] != 0) == wanted
+            i += 1
+
+
+def count_wins_twice(const score[::1] first, const score[::1] second):
+    """Twice the pairs in which `first` is the higher, plus the tied pairs. Both are ascending."""
+    cdef Py_ssize_t i = 0, j = 0, equal, run
+    cdef Py_ssize_t firsts = first.shape[0], seconds = second.shape[0]
+    cdef uint64_t total = 0
+    cdef bint is_below
+    with nogil:
+        while i < firsts and j < seconds:
+            if first[i] == second[j]:
+                equal, run = j + 1, i + 1
+                while equal < seconds and second[equal] == first[i]:
+                    equal += 1
+                while run < firsts and first[run] == first[i]:
+                    run += 1
+                total += <uint64_t>(run - i) * (j + equal)
+                i, j = run, equal
+            else:
+                is_below = first[i] < second[j]
+                total += 2 * j * is_below
+                i += is_below
+                j += 1 - is_below
+        total += <uint64_t>(firsts - i) * 2 * seconds
+    return total
+
+
+def merge_distinct(
+    const score[::1] first,
+    const score[::1] second,
+    score[::1] distinct,
+    int64_t[::1] first_places,
+    int64_t[::1] second_places,
+):
+    """Merge two ascending arrays into their distinct values, and return how many there are."""
+    cdef Py_ssize_t i = 0, j = 0, found = 0, firsts = first.shape[0], seconds = second.shape[0]
+    cdef bint is_first
+    cdef score value, last = 0
+    if (first_places.shape[0], second_places.shape[0]) != (firsts, seconds):
+        raise ValueError("sizes differ")
+    if distinct.shape[0] != firsts + seconds:
+        raise ValueError("sizes differ")
+    with nogil:
+        while i < firsts or j < seconds:
+            is_first = j == seconds or (i < firsts and first[i] <= second[j])
+            value = first[i] if is_first else second[j]
+            distinct[found] = value
+            found += (found == 0) | (value != last)
+            last = value
+            if is_first:
+                first_places[i] = found - 1
+                i += 1
+            else:
+                second_places[j] = found - 1
+                j += 1
+    return found
+
+
+cdef inline uint64_t slot_of(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t mixed = size, piece
+    cdef Py_ssize_t at = 0
+    while at + 8 <= size:
+        memcpy(&piece, data + at, 8)
+        mixed = (mixed ^ piece) * 0x9E3779B97F4A7C15ULL
+        mixed ^= mixed >> 32
+        at += 8
+    while at < size:
+        mixed = mixed * 257 + data[at]
+        at += 1
+    return (mixed * 0x9E3779B97F4A7C15ULL) >> (64 - SLOT_BITS)
+
+
+cdef inline bint is_same_text(object one, object other) noexcept:
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(one), kind = PyUnicode_KIND(one)
+    if length != PyUnicode_GET_LENGTH(other) or kind != PyUnicode_KIND(other):
+        return False
+    return memcmp(PyUnicode_DATA(one), PyUnicode_DATA(other), length * kind) == 0
+
+
+def encode_objects(list items, code_of, int32_t[::1] codes):
+    """Write `code_of[item]` for each item, remembering recent ones to spare most look-ups."""
+    cdef Py_ssize_t i, size = codes.shape[0]
+    cdef uint64_t slot
+    cdef int32_t known[SLOTS]
+    cdef list remembered = [remembered_nothing] * SLOTS
+    cdef bint is_text
+    for i in range(size):
+        if i >= len(items):  # a look-up runs the items' own code, which could shorten the list
+            raise ValueError("sizes differ")
+        item = items[i]
+        is_text = PyUnicode_CheckExact(item)
+        if is_text:
+            slot = slot_of(
+                <uint8_t*>PyUnicode_DATA(item), PyUnicode_GET_LENGTH(item) * PyUnicode_KIND(item)
+            )
+        else:
+            slot = (<size_t><PyObject*>item >> 5) % SLOTS
+        seen = remembered[slot]
+        if not (seen is item or is_text and PyUnicode_CheckExact(seen) and is_same_text(seen, item)):
+            known[slot] = code_of[item]
+            remembered[slot] = item
+        codes[i] = known[slot]
+
+
+cdef object remembered_nothing = object()
+
+
+def find_twins(const uint8_t[:, ::1] rows, int64_t[::1] twins):
+    """For each row of bytes, an earlier row that is known to be the same, or else itself."""
+    cdef Py_ssize_t i, size = rows.shape[0], width = rows.shape[1]
+    cdef uint64_t slot
+    cdef int64_t earlier[SLOTS]
+    if twins.shape[0] != size or not width:
+        raise ValueError("sizes differ")
+    with nogil:
+        memset(earlier, 0, sizeof(earlier))
+        for i in range(size):
+            slot = slot_of(&rows[i, 0], width)
+            if memcmp(&rows[i, 0], &rows[earlier[slot], 0], width):
+                earlier[slot] = i
+            twins[i] = earlier[slot]
