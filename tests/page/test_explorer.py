@@ -142,7 +142,6 @@ def test_figures_on_random_data(visit, kind):
 def test_thinned_thresholds_stay_exact(visit, monkeypatch, kind):
     monkeypatch.setattr(payload, "MOST_STATES", 100)
     monkeypatch.setattr(payload, "_SPREAD", 5)
-    monkeypatch.setattr("fourfold._render.page.axis.Axis.positions", coarse_positions)
     report, cases = problem(kind, rows=300)
     page, lower = visit(report), kind == "lower"
     held, distinct = re.search(r"holds (\d+) of the (\d+) thresholds", page.text()).groups()
@@ -158,10 +157,6 @@ def test_thinned_thresholds_stay_exact(visit, monkeypatch, kind):
         assert [number(shown[cell]) for cell in CELLS] == list(four)
     assert replaced
     check_prices(page, cases, lower)
-
-
-def coarse_positions(axis):
-    return [float(step * axis.unit) for step in range(axis.first, axis.last + 1, 20)]
 
 
 def test_every_step_of_the_slider_is_exact_on_many_rows(visit):

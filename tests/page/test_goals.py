@@ -13,7 +13,7 @@ import fourfold as ff
 from fourfold._render.page import payload
 
 from .reader import CELLS, number
-from .test_explorer import BOX, SCORES, TRUTH, coarse_positions, ranges_in, restated
+from .test_explorer import BOX, SCORES, TRUTH, ranges_in, restated
 
 OPERATORS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 OBJECTIVES = ["cost", "f1", "f2", "f0.5", "mcc", "kappa", "youden", "precision", "specificity",
@@ -90,7 +90,6 @@ def follow(page, **state):
 def thinned(monkeypatch):
     monkeypatch.setattr(payload, "MOST_STATES", 100)
     monkeypatch.setattr(payload, "_SPREAD", 5)
-    monkeypatch.setattr("fourfold._render.page.axis.Axis.positions", coarse_positions)
 
 
 @pytest.mark.parametrize(("prevalence", "lower"), [(0, False), (12.5, True)])

@@ -9,6 +9,8 @@ from fourfold._render.decision import check_blocks, decision_blocks, rule
 from fourfold._render.document import finding_blocks, headline, metric_blocks, provenance
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.page.bundle import assemble
+from fourfold._render.page.calibration import calibration_sections
+from fourfold._render.page.class_sweeps import class_sweeps
 from fourfold._render.page.html import as_html
 from fourfold._render.page.payload import (
     classes_payload,
@@ -29,6 +31,8 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
     title, findings = headline(model), as_html(finding_blocks(model), "findings")
     origin = [Paragraph(line, quiet=True) for line in provenance(model)]
     failures = [*slice_blocks(model), *case_blocks(model)]
+    sections, plots = calibration_sections(evaluation, model)
+    calibration = f'<div id="plots" class="flow">{as_html(sections)}</div>'
     if not fits_a_browser(evaluation):
         head = as_html([*origin, Paragraph(_TOO_LONG, quiet=True)])
         blocks = [
@@ -37,11 +41,12 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
             *class_blocks(model),
             *failures,
         ]
-        return assemble(title, head, findings + _flow(blocks), "", None)
+        return assemble(title, head, findings + _flow(blocks) + calibration, "", None, plots=plots)
     if evaluation.sweep is None:
         summary = f'<div class="stack">{as_html(_summary("Overall", model))}</div>'
-        body = f'{findings}<div id="app" class="flow">{summary}</div>{_flow(failures)}'
-        return assemble(title, as_html(origin), body, "classes", classes_payload(evaluation))
+        body = f'{findings}<div id="app" class="flow">{summary}</div>{calibration}{_flow(failures)}'
+        data = classes_payload(evaluation) | class_sweeps(evaluation, model)
+        return assemble(title, as_html(origin), body, "classes", data, plots=plots)
 
     # The reader moves the threshold, so the line that states it goes with the figures that stay.
     stated = [
@@ -50,12 +55,11 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
         if "threshold" in model and rule(model, model["threshold"]) in line.text
     ]
     heading, *rest = _summary("At its threshold" if stated else "The predicted classes", model)
-    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model), *failures])
+    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model)])
     head = as_html(line for line in origin if line not in stated)
-    body = "\n".join([findings, _APP, _FIXED, fixed])
-    return assemble(
-        title, head, body, "explorer", explorer_payload(evaluation), metrics_of_goal(evaluation)
-    )
+    body = "\n".join([findings, _APP, _FIXED, fixed, calibration, _flow(failures)])
+    data, asked = explorer_payload(evaluation), metrics_of_goal(evaluation)
+    return assemble(title, head, body, "explorer", data, asked, plots)
 
 
 def _flow(blocks: list[Block]) -> str:

@@ -1,7 +1,7 @@
 """The stretch of scores that the page shows, and the round steps of its slider."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -22,6 +22,8 @@ class Axis:
     last: int
     is_cut: bool
     """Whether some scores lie beyond it."""
+    stride: int = 1
+    """How many units the slider moves at a time."""
 
     @property
     def low(self) -> float:
@@ -36,15 +38,24 @@ class Axis:
     @property
     def step(self) -> float:
         """The slider's step."""
-        return float(self.unit)
+        return float(self.unit * self.stride)
 
     def positions(self) -> list[float]:
         """Every threshold that the slider can take."""
-        return [float(step * self.unit) for step in range(self.first, self.last + 1)]
+        return self._every(self.stride)
 
     def bin_edges(self) -> list[float]:
         """The edges of the histogram's bins."""
-        return self.positions()[::_STEPS_A_BIN]
+        return self._every(_STEPS_A_BIN)
+
+    def coarsened(self, most: int) -> "Axis":
+        """The same with a slider of at most so many steps, but at least one for each bin."""
+        fitting = (stride for stride in (1, 2, 5, 10) if self.last - self.first <= most * stride)
+        return replace(self, stride=next(fitting, _STEPS_A_BIN))
+
+    def _every(self, units: int) -> list[float]:
+        top, bottom = self.unit.as_integer_ratio()
+        return [step * top / bottom for step in range(self.first, self.last + 1, units)]
 
 
 def score_axis(sweep: Sweep, marked: list[float]) -> Axis:

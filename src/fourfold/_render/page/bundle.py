@@ -18,19 +18,31 @@ _STYLES = ("base", "controls", "figures", "charts", "classes")
 
 
 def assemble(
-    title: str, head: str, body: str, entry: str, data: Any, asked: Sequence[CountMetric] = ()
+    title: str,
+    head: str,
+    body: str,
+    entry: str,
+    data: Any,
+    asked: Sequence[CountMetric] = (),
+    plots: Sequence[Any] = (),
 ) -> str:
-    """A whole page, which hands its data to `start` in the entry module."""
+    """A whole page, which hands its data to `start` in the entry module, and draws its plots."""
+    apps = [(entry, "app", data)] if entry else []
+    if plots:
+        apps.append(("plots", "plots", list(plots)))
     modules: dict[str, str] = {}
-    for name in ("frame", entry) if entry else ("frame",):
+    for name in ("frame", *(name for name, _, _ in apps)):
         _add_module(name, modules, asked)
-    start = f'${entry}.start(document.getElementById("app"), {_literal(data)});' if entry else ""
+    starts = [
+        f'${name}.start(document.getElementById("{root}"), {_literal(given)});'
+        for name, root, given in apps
+    ]
     return Template(_read("page.html")).substitute(
         title=text(title),
         head=head,
         body=body,
         style="".join(_read(f"css/{name}.css") for name in _STYLES),
-        script="\n".join(['"use strict";', *modules.values(), start]),
+        script="\n".join(['"use strict";', *modules.values(), *starts]),
     )
 
 

@@ -27,9 +27,12 @@ def fits_a_browser(evaluation: Evaluation) -> bool:
     """Whether JavaScript's numbers, which are doubles, hold every count and score exactly."""
     if evaluation.matrix._mass.total_cases > 2**53:
         return False
-    if evaluation.sweep is None:
-        return True
-    scores = evaluation.sweep._steps.scores
+    return evaluation.sweep is None or holds_scores(evaluation.sweep)
+
+
+def holds_scores(sweep: Sweep) -> bool:
+    """Whether doubles hold every score exactly."""
+    scores = sweep._steps.scores
     if scores.dtype.kind == "f":
         with np.errstate(over="ignore"):
             return scores.itemsize <= 8 or bool((scores.astype(np.float64) == scores).all())
@@ -88,8 +91,9 @@ def explorer_payload(evaluation: Evaluation) -> Record:
     priced = None if decision is None else decision._ledger.row_costs
     goal, share = _goal(evaluation), evaluation.settings.prevalence or 0.0
     return {
-        **sweep_payload(sweep, marked, kept, priced),
+        **sweep_payload(sweep, marked, kept, priced, MOST_STATES),
         **ids_by_score(evaluation),
+        "areas": {name: _or_none(sweep.metric(name)) for name in ("roc_auc", "average_precision")},
         "threshold": threshold,
         "isOfReport": evaluation.threshold is not None,
         "costs": {"fp": cost.fp, "fn": cost.fn},
@@ -106,12 +110,20 @@ def explorer_payload(evaluation: Evaluation) -> Record:
 
 
 def sweep_payload(
-    sweep: Sweep, marked: list[float], kept: list[Array], priced: Outcomes | None
+    sweep: Sweep,
+    marked: list[float],
+    kept: list[Array],
+    priced: Outcomes | None,
+    room: int,
 ) -> Record:
-    """The counts at all thresholds or, if they are too many, at those that matter."""
+    """The counts at all thresholds or, if there is no room for them, at those that matter."""
     steps = sweep._steps
     axis = score_axis(sweep, marked)
-    states, all_ties = _states(sweep, axis, marked, kept, priced)
+    if len(steps.scores) < room:
+        states, all_ties = np.arange(sweep._first_state, len(steps.scores) + 1), True
+    else:
+        axis = axis.coarsened(room // 2)  # every step of the slider must be embedded
+        states, all_ties = _states(sweep, [*axis.positions(), *marked], kept, priced, room)
     # State i holds from its own score up to, but not including, the next one.
     reached = as_typed_in(steps.scores.take(states - 1, mode="clip"))
     if states[0] == 0:
@@ -132,7 +144,6 @@ def sweep_payload(
         "allTies": all_ties,
         "axis": {"low": axis.low, "high": axis.high, "step": axis.step, "cut": axis.is_cut},
         "histogram": _histogram(sweep, axis),
-        "areas": {name: _or_none(sweep.metric(name)) for name in ("roc_auc", "average_precision")},
     }
 
 
@@ -147,31 +158,29 @@ def _priced(priced: Outcomes, states: Array) -> Record:
 
 
 def _states(
-    sweep: Sweep, axis: Axis, marked: list[float], kept: list[Array], priced: Outcomes | None
+    sweep: Sweep, marked: list[float], kept: list[Array], priced: Outcomes | None, room: int
 ) -> tuple[Array, bool]:
     """The states to embed, and whether they hold every tie for the cheapest at any costs."""
     c = sweep._steps.outcomes
-    if len(c.tp) <= MOST_STATES:
-        return np.arange(sweep._first_state, len(c.tp)), True
-    on_hull, all_ties = _hull(c, sweep._first_state)
+    on_hull, all_ties = _hull(c, sweep._first_state, room // 4)
     if priced is not None:
-        on_priced_hull, all_priced_ties = _hull(priced, sweep._first_state)
+        on_priced_hull, all_priced_ties = _hull(priced, sweep._first_state, room // 4)
         on_hull = np.append(on_hull, on_priced_hull)
         # Rows that cost nothing make neighbouring states tie, and the hull has only one of them.
         has_free_rows = ((np.diff(priced.fp) == 0) & (np.diff(priced.fn) == 0)).any()
         all_ties = all_ties and all_priced_ties and not has_free_rows
-    on_slider = [state_at(sweep, threshold) for threshold in (*axis.positions(), *marked)]
-    shares = np.linspace(0, 1, _SPREAD)
+    on_slider = [state_at(sweep, threshold) for threshold in marked]
+    between = min(max(room // 8, 2), _SPREAD)
+    shares = np.linspace(0, 1, between)
     spread = [count.searchsorted(shares * count[-1]) for count in (c.tp, c.fp)]
-    strictest = np.geomspace(1, len(c.tp) - 1, _SPREAD).astype(np.intp)  # where precision moves
+    strictest = np.geomspace(1, len(c.tp) - 1, between).astype(np.intp)  # where precision moves
     states = np.unique(np.concatenate([on_hull, on_slider, *spread, strictest, *kept]))
     return states[states >= sweep._first_state], all_ties
 
 
-def _hull(c: Outcomes, first: int) -> tuple[Array, bool]:
+def _hull(c: Outcomes, first: int, room: int) -> tuple[Array, bool]:
     """The states that can be the cheapest, and whether there is room for all that tie."""
     corners, on_edges = cheapest_states(c.fp[first:], c.fn[first:])
-    room = MOST_STATES // 4
     return np.concatenate([corners, on_edges[:room]]) + first, len(on_edges) <= room
 
 

@@ -1,7 +1,9 @@
 // Where a classifier fails, class by class.
+/** @import { ClassSweeps } from "./classexplorer.js" */
 /** @import { MatrixData } from "./matrix.js" */
 import { casesOfCell } from "./cases.js";
-import { classTable, SORTS } from "./classtable.js";
+import { classExplorers } from "./classexplorer.js";
+import { classTable, sortsOf } from "./classtable.js";
 import { classCard, confusions } from "./confusions.js";
 import { switcher } from "./controls.js";
 import { button, card, el } from "./dom.js";
@@ -13,7 +15,7 @@ const VALUES = { counts: "Counts", rows: "Row shares", columns: "Column shares" 
 
 /**
  * @param {HTMLElement} root Its first child holds the report's summary.
- * @param {MatrixData} data
+ * @param {MatrixData & ClassSweeps} data
  */
 export function start(root, data) {
   const matrix = new Matrix(data);
@@ -29,14 +31,15 @@ export function start(root, data) {
     },
     (s) =>
       Object.hasOwn(VALUES, s.values) &&
-      SORTS.includes(s.sort) &&
+      sortsOf(matrix).includes(s.sort) &&
       s.shown > 0 &&
       (s.chosen === -1 || s.chosen in data.labels),
   );
   /** @param {number} chosen */
   const choose = (chosen) => {
     store.set({ chosen });
-    detail.scrollIntoView({ block: "nearest" });
+    if (data.sweeps) explorer.scrollIntoView();
+    else detail.scrollIntoView({ block: "nearest" });
   };
   /** @param {string} cell */
   const open = (cell) => {
@@ -66,6 +69,7 @@ export function start(root, data) {
   const [heat, overview, detail, table, cases] = ["", "", "whole", "", "cases"].map((kind) =>
     el("div", { class: kind }),
   );
+  const [explorer, explorerOf] = [el("div", { class: "whole" }), classExplorers(data)];
   const options = el(
     "div",
     { class: "fields" },
@@ -85,6 +89,7 @@ export function start(root, data) {
   const lists = [card("Classes", search, table), card("Commonest confusions", ranked)];
   root.append(
     card("Confusion matrix", options, heat, cases),
+    explorer,
     detail,
     el("div", { class: "pair whole" }, ...lists),
   );
@@ -111,6 +116,8 @@ export function start(root, data) {
       );
     }
     drawn = wanted;
+    const own = explorerOf(state.chosen);
+    if (own !== explorer.firstChild) explorer.replaceChildren(own);
     // Redrawing replaced the button that had the focus; give it to its successor.
     /** @type {HTMLElement | null} */ (root.querySelector(`[data-key="${focused}"]`))?.focus({
       preventScroll: true,

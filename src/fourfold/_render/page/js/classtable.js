@@ -2,18 +2,24 @@
 /** @import { Matrix } from "./matrix.js" */
 import { button, el } from "./dom.js";
 import { ENTRIES } from "./entries.js";
-import { amount, plural } from "./figures.js";
+import { amount, decimal, plural } from "./figures.js";
 import { metric, shown, whyUndefined } from "./metrics.js";
 
 const METRICS = ["precision", "recall", "f1"];
-/** @type {Record<string, string>} */
-const TITLES = {
+
+/** @type {(matrix: Matrix) => Record<string, string>} */
+const titlesOf = ({ rocAuc }) => ({
   label: "Class",
   ...Object.fromEntries(METRICS.map((name) => [name, ENTRIES[name].title])),
+  ...(rocAuc && { roc_auc: "ROC AUC" }),
   actual: "Actual",
   predicted: "Predicted",
-};
-export const SORTS = Object.keys(TITLES).flatMap((key) => [key, `-${key}`]);
+});
+
+/** @param {Matrix} matrix */
+export function sortsOf(matrix) {
+  return Object.keys(titlesOf(matrix)).flatMap((key) => [key, `-${key}`]);
+}
 
 /**
  * @param {Matrix} matrix
@@ -27,6 +33,7 @@ export function classTable(matrix, view, change, link) {
   /** @type {(row: number, column: string) => number} */
   const figureOf = (row, column) => {
     if (column === "actual" || column === "predicted") return matrix[column](row);
+    if (column === "roc_auc") return Number(matrix.rocAuc?.[row]);
     return column === "label" ? row : metric(column, matrix.byClass[row]);
   };
   const wanted = view.search.trim().toLowerCase();
@@ -40,7 +47,7 @@ export function classTable(matrix, view, change, link) {
     .map((item) => ({ ...item, value: Number.isNaN(item.value) ? -1 : item.value }))
     .sort((a, b) => Number(b.isExact) - Number(a.isExact) || direction * (a.value - b.value));
 
-  const headers = Object.entries(TITLES).map(([column, title]) => {
+  const headers = Object.entries(titlesOf(matrix)).map(([column, title]) => {
     const sorted = column === key && (direction > 0 ? "ascending" : "descending");
     const sort = () => change({ sort: view.sort === column ? `-${column}` : column });
     const attributes = { scope: "col", class: column === "label" && "words", "aria-sort": sorted };
@@ -59,6 +66,7 @@ export function classTable(matrix, view, change, link) {
         const reason = whyUndefined(name, matrix.byClass[row], true);
         return el("td", {}, shown(name, figureOf(row, name)), reason && el("small", {}, reason));
       }),
+      ...(matrix.rocAuc ? [areaCell(matrix.rocAuc[row])] : []),
       el("td", {}, amount(matrix.actual(row))),
       el("td", {}, amount(matrix.predicted(row))),
     ),
@@ -80,4 +88,9 @@ export function classTable(matrix, view, change, link) {
     );
   }
   return [el("div", { class: "scroll", tabindex: 0 }, table), foot];
+}
+
+/** @param {number | string} area Or why there is none. */
+function areaCell(area) {
+  return el("td", {}, decimal(Number(area)), typeof area === "string" ? el("small", {}, area) : "");
 }

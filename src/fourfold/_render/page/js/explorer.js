@@ -52,11 +52,12 @@ const METRICS = ["recall", "precision", "specificity", "f1", "accuracy", "mcc"];
 /**
  * @param {HTMLElement} root
  * @param {SweepData & Settings} data
+ * @param {string} [prefix] That of its keys in the fragment.
  */
-export function start(root, data) {
+export function start(root, data, prefix) {
   const sweep = Sweep.from(data);
   const { axis, extremes, mostIds = 0 } = data;
-  const store = createStore(openingState(data), (state) => isValid(state, data));
+  const store = createStore(openingState(data), (state) => isValid(state, data), prefix);
   /** @param {number} threshold */
   const move = (threshold) => store.set({ threshold });
   const bestNow = derived(store, GOAL, (state) => bestFor(state, sweep, data));

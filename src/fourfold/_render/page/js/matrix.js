@@ -12,6 +12,7 @@
  * @property {Counts | null} money That of the positive class's four cells.
  * @property {Record<string, string[]>} [ids] Some of each cell's, by its row and column.
  * @property {number} [mostIds]
+ * @property {(number | string)[]} [rocAuc] Each class's against the rest, or why it has none.
  */
 
 /** @typedef {{ row: number, column: number, count: number }} Cell */
@@ -23,6 +24,7 @@ export class Matrix {
     this.labels = data.labels;
     this.positive = data.positive;
     this.money = data.money;
+    this.rocAuc = data.rocAuc;
     this.ids = data.ids;
     this.mostIds = data.mostIds ?? 0;
     this.size = data.labels.length;

@@ -31,9 +31,10 @@ export function derived(store, keys, compute) {
  * @template {Record<string, string | number>} State
  * @param {State} opening
  * @param {(state: State) => boolean} isValid A fragment can be edited, so it is checked.
+ * @param {string} [prefix] Keeps its keys apart from those of the page's other stores.
  * @returns {Store<State>}
  */
-export function createStore(opening, isValid) {
+export function createStore(opening, isValid, prefix = "") {
   /** @type {((state: State) => void)[]} */
   const listeners = [];
   let state = fromFragment();
@@ -43,7 +44,7 @@ export function createStore(opening, isValid) {
     const saved = new URLSearchParams(location.hash.slice(1));
     let read = opening;
     for (const [key, initial] of Object.entries(opening)) {
-      const text = saved.get(key);
+      const text = saved.get(prefix + key);
       if (text === null || (!text && typeof initial === "number")) continue;
       const value = typeof initial === "number" ? Number(text) : text;
       if (!Number.isNaN(value) && isValid({ ...read, [key]: value }))
@@ -55,8 +56,8 @@ export function createStore(opening, isValid) {
   function writeFragment() {
     const saved = new URLSearchParams(location.hash.slice(1));
     for (const [key, value] of Object.entries(state)) {
-      if (value === opening[key]) saved.delete(key);
-      else saved.set(key, String(value));
+      if (value === opening[key]) saved.delete(prefix + key);
+      else saved.set(prefix + key, String(value));
     }
     history.replaceState(null, "", `#${saved}`);
   }
