@@ -1,6 +1,7 @@
 """fourfold beside its peers, through the public API with all validation on."""
 
 import argparse
+import compileall
 import importlib.util
 import subprocess
 import sys
@@ -172,7 +173,8 @@ def process_jobs(true, pred):
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder, "labels.csv"), pl.Series(NAMES)
         pl.DataFrame({"label": names.gather(true), "pred": names.gather(pred)}).write_csv(path)
-        bare = f"import polars as pl; pl.scan_csv({str(path)!r}).group_by('label', 'pred').len().collect()"
+        query = f"scan_csv({str(path)!r}).group_by('label', 'pred').len().collect()"
+        bare = f"import polars; polars.{query}"
         yield Job(
             "`fourfold report`, 10M-row CSV",
             python("-m", "fourfold", "report", str(path)),
@@ -239,6 +241,7 @@ def main():
         "words", nargs="*", default=[""], help="run only jobs with one in the title"
     )
     words = parser.parse_args().words
+    compileall.compile_dir(Path(ff.__file__).parent, quiet=1)  # as an installer does
     print(python("-m", "fourfold", "--version")().stdout.decode())
     print("| Job | fourfold | Extra memory | Beside |\n|---|--:|--:|---|")
     for jobs in (main_jobs, other_jobs, scaling_jobs):

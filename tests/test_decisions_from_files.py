@@ -139,3 +139,24 @@ def test_a_saved_table_says_what_it_cannot_support():
 def test_two_scores_are_for_compare():
     assert "fourfold compare" in refusal(f"report {write(SCORED)} --score score --score amount")
     assert "two models" in refusal("compare a.csv --score score")
+
+
+def test_a_given_threshold_that_breaks_a_requirement_is_named():
+    found = as_json(f"report {write(SCORED)} --threshold 0.8 --require 'recall>=0.6'")
+    assert "threshold_breaks_requirement" in codes(found)
+
+
+def test_a_dropped_row_excuses_only_its_own_id():
+    a = pd.DataFrame({"id": [1, 2, 3], "y": [0, 1, 1], "p": [0, 1, None]})
+    options = {"id": "id", "missing": "drop"}
+    assert ff.compare("y", "p", data=(a, a.fillna(1)), **options).to_dict()["n"] == 2
+    with pytest.raises(ff.InputError, match="ids differ"):
+        ff.compare("y", "p", data=(a, a.assign(id=[9, 2, 3])), **options)
+    with pytest.raises(ff.InputError, match="only one of the two"):
+        ff.compare("y", "y2", data=(a.assign(y2=1), a.assign(y=[255, 1, 1], y2=1)), ignore=255)
+
+
+def test_a_comparison_says_what_it_did_to_each_model():
+    chosen = ff.compare([0, 1], y_score=([2, 7], [0.2, 0.7])).to_dict()
+    blank = ff.compare([0, 1], ([0, 1], [0, None]), missing="wrong").to_dict()
+    assert (codes(chosen), codes(blank)) == (["threshold_from_data"], ["invalid_predictions"])

@@ -209,3 +209,14 @@ def test_a_forked_child_can_count_too():
         raise SystemExit(os.wait()[1] != 0)
     """
     assert subprocess.run([sys.executable, "-c", program], timeout=120, check=False).returncode == 0
+
+
+@given(st.data(), st.integers(1, 40))
+def test_the_sorting_order_tells_apart_the_closest_scores(data, size):
+    values = data.draw(column(SCORE_TYPES, size))
+    if values.dtype == np.float64:
+        values = np.concatenate([np.nextafter(values, 0), values])
+    with using("numpy"):
+        order = scores.sorting_order(values)
+    assert sorted(order.tolist()) == list(range(len(values)))
+    assert values[order].tolist() == sorted(values.tolist())

@@ -253,3 +253,47 @@ def test_the_decision_curve_stands_beside_treating_all_and_none():
     assert at_a_fifth == approx(
         {"By the scores": (3 - 1 / 4) / 5, "Treat all": (3 - 2 / 4) / 5, "Treat none": 0}
     )
+
+
+def test_numbered_columns_are_names_in_any_order():
+    frame = pd.DataFrame(np.eye(3))
+    assert values(report([0, 1, 2], y_score=frame[[2, 1, 0]]))["accuracy"] == 1
+    assert values(report([0, 1, 2], y_score=frame, labels=[2, 0, 1]))["accuracy"] == 1
+    assert values(report([0, 1, 2], y_score=pl.DataFrame(np.eye(3))))["accuracy"] == 1
+
+
+@pytest.mark.parametrize("pattern", ["class_{}", "LABEL_{}", "p{}"])
+def test_classes_whose_names_look_like_prefixes(pattern):
+    names = [pattern.format(number) for number in range(3)]
+    frame = (
+        pd.DataFrame(np.eye(3) * 0.7 + 0.1, columns=names).add_prefix("prob_").assign(label=names)
+    )
+    assert values(report(data=frame))["log_loss"] == approx(-np.log(0.8))
+
+
+def test_the_column_of_what_is_no_class_gives_invalid_predictions():
+    scores = np.array([[0.1, 0.6, 0.3, 0], [0.7, 0.1, 0.2, 0], [0, 0, 0, 1], [1, 0, 0, 0]])
+    frame = pd.DataFrame(scores, columns=NAMES)
+    for found in (
+        report([1, 2, 3, 0], y_score=scores, ignore=0),
+        report([*NAMES[1:], "cat"], y_score=frame, ignore="cat"),
+        report(NAMES[1:], y_score=frame[:3], labels="truth"),
+    ):
+        assert (len(found["labels"]), found["invalid"]) == (3, 1)
+        expected = {
+            "macro_f1": 2 / 3,
+            "top_2_accuracy": 1,
+            "macro_roc_auc": 2.5 / 3,
+            "log_loss": -np.log(0.12) / 3,
+        }
+        assert {name: values(found)[name] for name in expected} == approx(expected)
+
+
+def test_a_named_series_of_scores_names_the_positive_class():
+    assert report(["a", "b"], y_score=pd.Series([0.9, 0.1], name="prob_a"))["positive"] == "a"
+    assert report([0, 1], y_score=pd.DataFrame([0.1, 0.9])[0])["positive"] == 1
+
+
+def test_what_is_not_used_is_pointed_out():
+    assert "second_score_not_used" in codes(report([0, 1, 1], y_score=[[5, 4], [-3, -2], [0, 1]]))
+    assert "column_not_used" in codes(report([0, 1], y_score=[0.1, 0.9], confidence=[1, 1]))

@@ -1,7 +1,6 @@
 """Write files whole or not at all, and never over an input."""
 
 import os
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
@@ -53,7 +52,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(target.stat().st_mode & 0o777)
         for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:

@@ -26,6 +26,7 @@ class ClassScores:
     classes: Classes
     scores: Array
     class_of_column: Array
+    """A column of what is no class, such as an ignored label, comes after the classes."""
     true: Array
     """Each row's true class."""
     sample: Sample
@@ -85,13 +86,15 @@ class ClassScores:
 
     def areas(self, occurs: Array, settings: Settings) -> Areas:
         """Each class against the rest, in the order of the labels."""
+        size = len(occurs)
+        occurs = np.pad(occurs, (0, self.scores.shape[1] - size))
         order = np.argsort(self.true, kind="stable")
         rows = np.split(order, np.bincount(self.true, minlength=len(occurs)).cumsum()[:-1])
         columns = zip(columns_of(self.scores), (rows[c] for c in self.class_of_column), strict=True)
         found = areas_against_rest(
             columns, occurs[self.class_of_column], self.sample, settings, self.true
         )
-        found.per_class = [found.per_class[column] for column in self.column_of_class]
+        found.per_class = [found.per_class[column] for column in self.column_of_class[:size]]
         return found
 
     def sweep(self, row: int) -> Sweep:

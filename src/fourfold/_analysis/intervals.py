@@ -47,7 +47,8 @@ def interval(
         level: How often such an interval should hold the true value.
         method: By default Wilson's for a proportion, the log method for a likelihood ratio,
             DeLong's for ROC AUC, and otherwise a bootstrap of the counts. Where that has no width
-            or covers too seldom, the result names another. "newcombe" is safer for the ROC AUC of few positives.
+            or covers too seldom, the result names another.
+            "newcombe" is safer for the ROC AUC of few positives.
         average: As for `ConfusionMatrix.metric`.
         label: As for `ConfusionMatrix.metric`.
         prevalence: Restate the metric for this share of positives.

@@ -30,7 +30,7 @@ def check_restatable(outcomes: Outcomes | None) -> None:
     if outcomes is None:
         raise InputError(
             f"{option('prevalence')} needs two classes and a positive one. "
-            f"Name it with {option('pos_label')}."
+            f"If there are two, name it with {option('pos_label')}."
         )
     if not (outcomes.tp + outcomes.fn and outcomes.fp + outcomes.tn):
         raise InputError(f"{option('prevalence')} needs cases of both classes. Leave it out.")

@@ -106,7 +106,11 @@ def compare(
     else:
         readings, paths = _read_one(data, shared, outputs, request, options)
 
-    (a, first), (b, second) = (_model(reading, request, threshold) for reading in readings)
+    notes = list(dict.fromkeys(note for reading in readings for note in reading.notes))
+    (a, first), (b, second) = (
+        _model(reading, request, threshold, side, notes)
+        for side, reading in zip("ab", readings, strict=True)
+    )
     if a.sweep and b.sweep and a.sweep._positive != b.sweep._positive:
         raise InputError(
             f"The two scores speak for different classes. Name one with {option('pos_label')}."
@@ -116,7 +120,6 @@ def compare(
             ": ".join(filter(None, [", ".join(map(str, files)), found["name"]])) or f"model {side}"
         )
     rows = readings[0].rows
-    notes = list(dict.fromkeys(note for reading in readings for note in reading.notes))
     if dropped := rows.gaps.dropped:
         notes.append(
             ("rows_dropped", f"Left out of both for a missing value: {plural(dropped, 'row')}.")
@@ -192,8 +195,15 @@ def _refuse_tables(*sources: Any) -> None:
             )
 
 
-def _model(reading: Reading, request: Request, threshold: float | None) -> tuple[Model, Record]:
-    reading, request, _ = resolve_class_scores(reading, request)
+def _model(
+    reading: Reading,
+    request: Request,
+    threshold: float | None,
+    side: str,
+    notes: list[tuple[str, str]],
+) -> tuple[Model, Record]:
+    """One model, with what should be known about it added to the notes."""
+    reading, request, class_scores = resolve_class_scores(reading, request)
     found = settle(*tabulate(reading, request), threshold)
     cases = Cases.of(
         reading.rows,
@@ -201,6 +211,29 @@ def _model(reading: Reading, request: Request, threshold: float | None) -> tuple
         found.threshold,
         lower_is_positive=request.lower_is_positive,
     )
+    if class_scores is not None:
+        notes.append(
+            (
+                "only_highest_score",
+                f"Of {side}'s scores for each class, only the highest is compared.",
+            )
+        )
+    if found.threshold_source == "data":
+        notes.append(
+            (
+                "threshold_from_data",
+                f"The threshold of {side} was chosen from the data, which flatters it.",
+            )
+        )
+    if found.matrix._has_invalid:
+        invalid = int(cases.mass.counts[cases.pred == len(found.matrix.labels)].sum())
+        notes.append(
+            (
+                "invalid_predictions",
+                f"Counted as wrong for a missing or invalid prediction of {side}: "
+                f"{plural(invalid, 'row')}.",
+            )
+        )
     names = [*reading.names.get("preds", ()), *reading.names.get("scores", ())]
     record: Record = {"name": " and ".join(names)}
     if found.threshold is not None:

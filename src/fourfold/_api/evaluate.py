@@ -146,6 +146,8 @@ def evaluate(
     if multilabel:
         from fourfold._api.multilabel import evaluate_multilabel
 
+        for name in options.used():
+            raise InputError(f"{option(name)} is for files, and multilabel=True reads none.")
         # It offers all that a Report does, but has no one matrix. A union type would make every
         # other caller check for that.
         return cast(
@@ -207,7 +209,23 @@ def _of_rows(
         found = replace(
             found, cases=cases, ids=rows.id, class_scores=class_scores, confidence=confidence
         )
-    return replace(found, shape=rows.truth.shape, columns=reading.names, notes=reading.notes)
+    notes = list(reading.notes)
+    if rows.confidence and found.confidence is None:
+        notes.append(
+            (
+                "column_not_used",
+                "The confidence was not used: it belongs to the predicted classes, and the "
+                "report is at a threshold.",
+            )
+        )
+    elif found.confidence is not None and settings.prevalence is not None:
+        notes.append(
+            (
+                "confidence_not_restated",
+                "The confidence's calibration and coverage are at the data's own prevalence.",
+            )
+        )
+    return replace(found, shape=rows.truth.shape, columns=reading.names, notes=notes)
 
 
 def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:

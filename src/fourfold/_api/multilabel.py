@@ -131,7 +131,19 @@ def _aligned(
 def _labels(
     declared: Any, truth: LabelSets, *outputs: LabelSets | LabelScores | None
 ) -> tuple[Label, ...]:
+    if isinstance(declared, str):
+        raise InputError("With multilabel=True, labels= is a list of all the labels.")
     if declared is not None:
+        named = truth.labels if truth.is_matrix else None
+        if (
+            named
+            and named != list(declared)
+            and any(t is not None and t.labels is None for t in outputs)
+        ):
+            raise InputError(
+                "labels= has another order than the columns of y_true, so those of a plain array "
+                "could follow either. Name its columns, or leave labels= out."
+            )
         return Classes.of(read_declared(declared), declared=True).labels
     tables = [table for table in (truth, *outputs) if table is not None]
     if truth.is_matrix:

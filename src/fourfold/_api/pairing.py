@@ -1,8 +1,11 @@
 """Line up two readings, so that each row is the same case in both."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fourfold._analysis.cases import distinct_codes
+from fourfold._columns.labels import Labels
 from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
 from fourfold.errors import InputError, listing, option, plural, quoted
@@ -15,11 +18,19 @@ def paired_rows(a: Rows, b: Rows) -> tuple[Rows, Rows]:
             "Counted tables cannot be paired: they do not say which case is which. "
             "Give a row for each case, or both predictions in one table."
         )
-    a, b = a.without_ignored(), b.without_ignored()
+    a, b = (replace(rows.without_ignored(), gaps=rows.gaps) for rows in (a, b))
     first, second = _by_position(a, b) if a.id is None else _by_id(a, b)
     if not len(first):
         raise InputError("No case has a value in both. Give predictions for the same cases.")
+    for own, other in ((a, b), (b, a)):
+        if own.mass.size - len(first) > other.gaps.dropped:
+            raise InputError(
+                "Some rows are ignored, or have a weight of 0, in only one of the two. "
+                "Give the same truths and weights in both."
+            )
     a, b = a.take(first), b.take(second)
+    if a.group is not None and b.group is not None and _as_texts(a.group) != _as_texts(b.group):
+        raise InputError("The two have different groups. Give each case one group in both.")
     (codes, ours), (other_codes, theirs) = distinct_codes(a.truth), distinct_codes(b.truth)
     place = {value: code for code, value in enumerate(ours)}
     differs = codes != np.array([place.get(value, -1) for value in theirs])[other_codes]
@@ -51,9 +62,11 @@ def _by_position(a: Rows, b: Rows) -> tuple[Array, Array]:
 def _by_id(a: Rows, b: Rows) -> tuple[Array, Array]:
     ours, theirs = _row_of_id(a), _row_of_id(b)
     for own, other, side, other_rows in ((ours, theirs, "a", b), (theirs, ours, "b", a)):
-        alone = [name for name in own if name not in other]
-        # An id may lack its partner only because that row was left out for a missing value.
-        if len(alone) > other_rows.given - other_rows.mass.size:
+        # An id may lack its partner only because that very row was left out.
+        excused = (
+            set() if other_rows.left_out is None else set(map(str, other_rows.left_out.distinct()))
+        )
+        if alone := [name for name in own if name not in other and name not in excused]:
             raise InputError(
                 f"The ids differ: only {side} has {listing(alone)}. "
                 "Give predictions for the same cases."
@@ -64,9 +77,13 @@ def _by_id(a: Rows, b: Rows) -> tuple[Array, Array]:
     )
 
 
+def _as_texts(column: Labels) -> list[str]:
+    return list(map(str, column.decode(column.data)))
+
+
 def _row_of_id(rows: Rows) -> dict[str, int]:
     assert rows.id is not None
-    names = list(map(str, rows.id.decode(rows.id.data)))
+    names = _as_texts(rows.id)
     row_of = {name: row for row, name in enumerate(names)}
     if len(row_of) < len(names):
         repeated = next(name for row, name in enumerate(names) if row_of[name] != row)

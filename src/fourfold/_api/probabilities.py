@@ -18,6 +18,11 @@ from fourfold._sources.source import Reading, Request
 from fourfold._tables.cells import positions, settle_classes
 from fourfold.errors import InputError, listing, option, plural
 
+_ONE_OF_TWO = (
+    "Only the positive class's column is used as the score, but the two columns do not add up to "
+    "a constant. If they are logits, give their difference instead."
+)
+
 
 def resolve_class_scores(
     reading: Reading, request: Request
@@ -40,8 +45,13 @@ def resolve_class_scores(
     names = rows.scores[0].headers if is_table else reading.names.get("scores") or None
     labels, pos_label = in_file_spelling(reading, request)
     classes, of_columns = _classes(reading, scores.shape[1], names, labels, pos_label)
+    others = [label for label in of_columns if label not in classes.position]
 
-    if classes.positive is not None:
+    if classes.positive is not None and not others:
+        if np.ptp(scores.sum(axis=1, dtype=np.float64)) > 0.02:
+            reading = replace(
+                reading, notes=[*reading.notes, ("second_score_not_used", _ONE_OF_TWO)]
+            )
         place = of_columns.index(classes.positive)
         score = replace(rows.scores[0], data=np.ascontiguousarray(scores[:, place]), headers=None)
         used = reading.names | {"scores": [] if names is None or is_table else [names[place]]}
@@ -53,11 +63,12 @@ def resolve_class_scores(
         )
 
     group = None if rows.group is None else distinct_codes(rows.group)[0]
-    columns = positions(of_columns, classes.position)
+    order = [*classes.labels, *others]
+    columns = positions(of_columns, {label: place for place, label in enumerate(order)})
     found = ClassScores(
         classes, scores, columns, places_in(rows.truth, classes), Sample(rows.mass, group)
     )
-    highest = Labels(name="The highest score", data=found.pred, values=list(classes.labels))
+    highest = Labels(name="The highest score", data=found.pred, values=order)
     rows = replace(rows, scores=(), preds=rows.preds or (highest,), classes=classes)
     return replace(reading, rows=rows), request, found
 
@@ -68,29 +79,35 @@ def _classes(
     """The classes, and that of each column: by name, or by position for a plain array."""
     rows: Rows = reading.rows
     seen = rows.truth.distinct()
-    given = settle_classes(rows, seen, [], None if labels == "truth" else labels, None)
-    if names is None:
-        if len(given.labels) != width:
-            raise InputError(
-                f"y_score has {plural(width, 'column')}, but there are {len(given.labels):,} "
-                f"classes: {listing(given.labels)}. List the class of each column in "
-                f"{option('labels')}."
-            )
+    is_truth = isinstance(labels, str) and labels == "truth"
+    given = settle_classes(rows, seen, [], None if is_truth else labels, None)
+    if names is not None:
+        known = [*given.labels, *[rows.ignore] * (rows.ignore is not None)]
+        of_columns = classes_named(names, known, reading.as_label)
+        _check_names(names, of_columns, given, rows.ignore)
+    elif len(given.labels) == width:
         of_columns = list(given.labels)
-    else:
-        of_columns = classes_named(names, given.labels, reading.as_label)
-        _check_names(names, of_columns, given)
-    order = given.labels if given.declared else of_columns
+    else:  # the ignored label may have a column too
+        with_ignored = {*given.labels, rows.ignore} - {None}
+        of_columns = list(labels) if given.declared else sorted(with_ignored)
+    if len(of_columns) != width:
+        raise InputError(
+            f"y_score has {plural(width, 'column')}, but there are {len(given.labels):,} classes: "
+            f"{listing(given.labels)}. List the class of each column in {option('labels')}."
+        )
+    order = (
+        given.labels if given.declared or is_truth else [c for c in of_columns if c != rows.ignore]
+    )
     return Classes.of(order, declared=given.declared, positive=pos_label), of_columns
 
 
-def _check_names(names: list[str], of_columns: list[Any], given: Classes) -> None:
+def _check_names(names: list[str], of_columns: list[Any], given: Classes, ignore: Any) -> None:
     kind = str if isinstance(given.labels[0], str) else int
     lacking = [label for label in given.known if label not in set(of_columns)]
     unfit = [
         name
         for name, label in zip(names, of_columns, strict=True)
-        if not isinstance(label, kind) or (given.declared and label not in given.position)
+        if not isinstance(label, kind) or (given.declared and label not in (*given.labels, ignore))
     ]
     if lacking:
         fault = f"none is for {listing(lacking)}"
@@ -108,6 +125,11 @@ def confidence_in(found: ClassScores | None, rows: Rows, pred: Array) -> Array |
     """The probability that each row's predicted class was given, if it is known."""
     if rows.confidence is not None:
         return rows.confidence.data
-    if found is None or found.why_not_probabilities or pred.max() >= len(found.classes.labels):
+    is_highest = found is not None and rows.preds[0].data is found.pred
+    if (
+        found is None
+        or found.why_not_probabilities
+        or (pred.max() >= len(found.classes.labels) and not is_highest)
+    ):
         return None
-    return found.of_class(pred)
+    return found.of_class(found.pred if is_highest else pred)

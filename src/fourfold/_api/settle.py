@@ -51,12 +51,13 @@ def _of_predictions(
 ) -> Evaluation:
     if threshold is not None or (goal and (goal.objective is not goal.cost or goal.requirements)):
         raise InputError(
-            "A threshold needs scores, and there are only predicted classes. Give the scores with "
+            "A threshold needs scores for one positive class, and there are none. Give them with "
             f"{option('y_score')}, or test the predictions with {option('check')}."
         )
     if goal and matrix._classes.positive is None:
         raise InputError(
-            f"Costs need two classes and a positive one. Name it with {option('pos_label')}."
+            "Costs need two classes and a positive one. If there are two, name it with "
+            f"{option('pos_label')}."
         )
     if prevalence is not None:
         check_restatable(matrix._outcomes)

@@ -60,7 +60,7 @@ def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | Non
 
 def _positive_of_score(reading: Reading, pos_label: Any, request: Request) -> Any:
     """The positive class as given, or else the one that the score's column is named after."""
-    names = reading.names.get("scores")
+    names = reading.names.get("scores") or reading.rows.scores[0].headers
     seen = reading.rows.truth.distinct() if names else []
     named = class_named_by(names[0], seen) if names and len(seen) <= 2 else None
     if (

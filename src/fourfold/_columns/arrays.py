@@ -59,13 +59,23 @@ def unwrap(column: Any, name: str) -> Unwrapped:
 
 
 def headers_of(table: Any) -> list[Any] | None:
-    """A dataframe's column names, unless they are only the numbers that pandas made up."""
-    names = (
-        getattr(table, "column_names", None)
-        if library_of(table) == "pyarrow"
-        else getattr(table, "columns", None)
+    """The names of a dataframe's columns or of a Series, unless its library made them up."""
+    if isinstance(name := getattr(table, "name", None), str) and len(table.shape) == 1:
+        return [name]
+    is_arrow = library_of(table) == "pyarrow"
+    names = getattr(table, "column_names" if is_arrow else "columns", None)
+    if names is None or is_made_up(names):
+        return None
+    return None if list(names) == [f"column_{i}" for i in range(len(names))] else list(names)
+
+
+def is_made_up(axis: Any) -> bool:
+    """Whether a pandas axis is just 0, 1, 2, ... A reordered one can be a range too."""
+    return type(axis).__name__ == "RangeIndex" and (axis.start, axis.step, axis.name) == (
+        0,
+        1,
+        None,
     )
-    return None if names is None or type(names).__name__ == "RangeIndex" else list(names)
 
 
 def library_of(value: object) -> str:

@@ -94,6 +94,9 @@ class Mass:
             size = len(range(self.size)[rows])
         else:
             size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+        if self.weight is not None and self.norm is self.weight and self.cases is None:
+            weight = self.weight[rows]  # single rows are their own norms, and stay one array
+            return type(self)(size, None, weight, weight)
         return type(self)(size, **{name: column[rows] for name, column in self.columns().items()})
 
     def columns(self) -> dict[str, Array]:

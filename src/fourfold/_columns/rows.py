@@ -71,6 +71,8 @@ class Rows(Columns):
     origin: Origin = field(default_factory=Origin)
     kept: Array | None = None
     """Which of the original rows these are, for messages; None when all."""
+    left_out: Labels | None = None
+    """The ids of the rows that were left out, if there are ids."""
     classes: Classes | None = None
     """The classes, where a score for each has settled them."""
     ignore: Label | None = None
@@ -149,6 +151,9 @@ def align(
         check_labels(labels, origin, counted)
 
     given = len(columns.truth.data)
+    left_out = (
+        None if columns.id is None or counted is None else columns.id.take(np.flatnonzero(~counted))
+    )
     kept = None if counted is None else np.flatnonzero(counted)
     if kept is not None:
         if not len(kept):
@@ -165,7 +170,16 @@ def align(
         "weight": None,
         "count": None,
     }
-    return Rows(**roles, mass=mass, given=given, gaps=gaps, origin=origin, kept=kept, ignore=ignore)
+    return Rows(
+        **roles,
+        mass=mass,
+        given=given,
+        left_out=left_out,
+        gaps=gaps,
+        origin=origin,
+        kept=kept,
+        ignore=ignore,
+    )
 
 
 def nothing_left_error() -> InputError:
@@ -176,6 +190,12 @@ def nothing_left_error() -> InputError:
     )
 
 
+_SHAPE_HINTS = {
+    "y_pred": " Scores for each class go to evaluate as y_score=.",
+    "y_score": " Of two class probabilities, that is [:, 1].",
+}
+
+
 def _check_shapes(columns: Columns) -> None:
     truth = columns.truth
     for column in columns:
@@ -184,7 +204,7 @@ def _check_shapes(columns: Columns) -> None:
         if max(len(squeezed(column.shape)), len(squeezed(truth.shape))) > 1:
             raise InputError(
                 f"{truth.name} has shape {truth.shape} but {column.name} has {column.shape}. "
-                "Give one value for each case in both; of two class probabilities, that is [:, 1]."
+                f"Give one value for each case in both.{_SHAPE_HINTS.get(column.name, '')}"
             )
         raise InputError(
             f"{truth.name} has {len(truth.data):,} rows but {column.name} has "
@@ -262,6 +282,8 @@ def _find_gaps(
             remedy = f"{option('missing', 'drop')} to leave such rows out"
             if mask.all():
                 remedy = "another column, since this one is entirely empty"
+            elif column is columns.cost_fp or column is columns.cost_fn:
+                remedy = f"0 where the cost does not apply, or {remedy}"
             elif is_pred:
                 remedy += f", or {option('missing', 'wrong')} to count them as wrong"
             raise InputError(

@@ -25,7 +25,7 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
     """
     if not len(first):
         return (first, second), [np.zeros(0, _dtype(summand)) for summand in summands]
-    is_compiled = backend.loops is not None and all(summand is None for summand in summands)
+    is_compiled = backend.loops is not None and len(summands) == 1 and summands[0] is None
     # A guess at the bounds spares two passes, and the compiled loop notices if it is wrong.
     is_worth_guessing = is_compiled and len(first) > _BLOCK
     for find_bounds in (_guess_bounds, _bounds) if is_worth_guessing else (_bounds,):
@@ -35,7 +35,7 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
         if not is_compiled:
             return _occurring(rows, columns, _fill_grids(first, second, rows, columns, summands))
         if (counts := _count_compiled(first, second, rows, columns)) is not None:
-            return _occurring(rows, columns, [counts] * len(summands))
+            return _occurring(rows, columns, [counts])
     return _sum_sparse(first, second, summands)
 
 
@@ -44,12 +44,15 @@ class _Bounds(NamedTuple):
     """In the numbers' own type."""
     span: int
 
+    def numbers_at(self, offsets: Array) -> Array:
+        numbers: Array = offsets.astype(self.low.dtype, copy=False)
+        return numbers + self.low if self.low else numbers
+
 
 def _occurring(rows: _Bounds, columns: _Bounds, grids: list[Array]) -> Pairs:
     (filled,) = grids[0].nonzero()
     row, column = np.divmod(filled, columns.span)
-    pairs = row.astype(rows.low.dtype) + rows.low, column.astype(columns.low.dtype) + columns.low
-    return pairs, [grid[filled] for grid in grids]
+    return (rows.numbers_at(row), columns.numbers_at(column)), [grid[filled] for grid in grids]
 
 
 def _fill_grids(

@@ -4,6 +4,7 @@ import numpy as np
 
 from fourfold._kernels import Array, backend
 from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.sums import running_sum
 from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
 
 _BLOCK = 1 << 14
@@ -46,19 +47,8 @@ def count_wins_twice(first: Array, second: Array) -> int:
             return wins + 2 * below * len(first[stretch])
 
         return sum(over_stretches(merge, len(first)))
-    total = 0
-    for start in range(0, len(first), _BLOCK):
-        block = first[start : start + _BLOCK]
-        # Searching only the stretch that the block spans keeps the search in the cache.
-        below = int(second.searchsorted(block[0], "left"))
-        stretch = second[below : second.searchsorted(block[-1], "right")]
-        total += 2 * below * len(block)
-        if len(stretch):
-            lower = stretch.searchsorted(block, "left")
-            tied = stretch.take(lower, mode="clip") == block
-            ties = stretch.searchsorted(block[tied], "right") - lower[tied]
-            total += 2 * int(lower.sum()) + int(ties.sum())
-    return total
+    blocks = (first[start : start + _BLOCK] for start in range(0, len(first), _BLOCK))
+    return sum(int(places.sum()) for block in blocks for places in _places_among(block, second))
 
 
 def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
@@ -82,3 +72,54 @@ def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
 def _can_merge(first: Array, second: Array) -> bool:
     is_known = first.dtype == second.dtype and first.dtype in (np.float32, np.float64, np.int64)
     return backend.loops is not None and is_known and is_plain(first) and is_plain(second)
+
+
+def sorting_order(scores: Array) -> Array:
+    """What `argsort` gives, several times faster on many floats.
+
+    Each score's leading bits are sorted as a plain number with its row in the trailing ones.
+    """
+    if scores.dtype.kind != "f" or len(scores) < _BLOCK:
+        return np.argsort(scores)
+    row_bits = len(scores).bit_length()
+    keys = scores.astype(np.float64).view(np.int64)
+    np.bitwise_xor(keys, 2**63 - 1, out=keys, where=keys < 0)  # now they rank as the floats do
+    keys &= -1 << row_bits
+    keys |= np.arange(len(scores))
+    keys.sort()
+    order = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    # Scores that share their leading bits are in the order of their rows, so sort those again.
+    is_close = np.append(keys[1:] == keys[:-1], False)
+    is_close[1:] |= is_close[:-1].copy()
+    rows = order[is_close]
+    close = scores[rows]
+    if (close[1:] < close[:-1]).any():
+        order[is_close] = rows[np.argsort(close)]
+    return order
+
+
+def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Array) -> float:
+    """The weighted share of pairs in which `first` is the higher, a tie counting as half."""
+    below, total = running_sum(other_weights), weights.sum()
+    wins = losses = 0.0
+    for start in range(0, len(first), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        lower, upper = _places_among(first[block], second)
+        beaten = (below[lower] / below[-1] + below[upper] / below[-1]) / 2
+        shares = weights[block] / total
+        wins, losses = wins + (shares * beaten).sum(), losses + (shares * (1 - beaten)).sum()
+    return float(wins / (wins + losses))  # exactly 1 without losses, whatever the rounding
+
+
+def _places_among(block: Array, ascending: Array) -> tuple[Array, Array]:
+    """For each of some ascending values, how many others are below it, and how many up to it."""
+    # Searching only the stretch that the block spans keeps the search in the cache.
+    start = int(ascending.searchsorted(block[0], "left"))
+    stretch = ascending[start : ascending.searchsorted(block[-1], "right")]
+    lower = stretch.searchsorted(block, "left")
+    upper = lower.copy()
+    if len(stretch):
+        tied = stretch.take(lower, mode="clip") == block
+        upper[tied] = stretch.searchsorted(block[tied], "right")
+    return lower + start, upper + start

@@ -2,7 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
+from itertools import islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -59,5 +61,24 @@ def side_by_side(
 
 def over_stretches(job: Callable[[slice], Result], rows: int) -> list[Result]:
     """`job` of each stretch of the rows, with as many stretches as threads."""
-    threads = threads_for(rows)
+    if (threads := threads_for(rows)) == 1:
+        return [job(slice(0, rows))]
     return side_by_side(job, stretches(rows, threads), threads)
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, each being made on another thread while the one before it is used."""
+    if threads_for(2 * ROWS_A_THREAD) < 2:
+        yield from items
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    def following() -> list[Item]:
+        return list(islice(items, 1))
+
+    context = copy_context()  # it holds the progress display and how options are spelled
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(context.run, following)
+        while made := coming.result():
+            coming = worker.submit(context.run, following)
+            yield from made

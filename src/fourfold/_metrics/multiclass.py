@@ -31,7 +31,7 @@ class Grid:
         by_row = sum_by(self.true + half, amounts, 2 * categories)
         fn, tp = by_row[:categories], by_row[categories:]
         fp = sum_by(self.pred + half, amounts, 2 * categories)[:categories]
-        total = amounts.sum(axis=0)
+        total = np.add.reduce(amounts)
         tn = total - tp - fp - fn
         if amounts.dtype.kind == "f":
             # That difference loses its digits for the one or two classes that fill the matrix.
@@ -43,7 +43,8 @@ class Grid:
     @cached_property
     def by_class(self) -> Outcomes:
         """One-against-rest counts of each class."""
-        return self.by_category[: self.size]
+        c = self.by_category
+        return Outcomes(tp=c.tp[:-1], fp=c.fp[:-1], fn=c.fn[:-1], tn=c.tn[:-1])
 
     @cached_property
     def for_products(self) -> Outcomes:

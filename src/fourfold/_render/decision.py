@@ -24,7 +24,8 @@ def decision_blocks(model: Record) -> Iterator[Block]:
         name = decision["objective"]
         subject = "The total cost" if name == "cost" else title_of(name)
         yield Heading(f"{_what_was_chosen(decision)}: {exact(decision['threshold'])}")
-        yield Paragraph(f"{subject} there is {figure(decision['value'], name)}. {_ties(model)}")
+        ties = f" {_ties(model)}" * decision.get("feasible", True)
+        yield Paragraph(f"{subject} there is {figure(decision['value'], name)}.{ties}")
     elif cost:
         yield Heading("Cost")
     if cost:
@@ -113,13 +114,14 @@ def _requirements(decision: Record) -> Table:
 def _stability(decision: Record) -> str:
     found, name = decision["stability"], decision["objective"]
     low, high = (exact(float(f"{end:.4g}")) for end in found["range"])
+    near = "could be the best on other data" if "requirements" in decision else "are nearly as good"
     text = (
-        f"Thresholds from {low} to {high} are nearly as good: the best one lay there in 95% of "
+        f"Thresholds from {low} to {high} {near}: the best one lay there in 95% of "
         f"{found['resamples']:,} resamples."
     )
     if found["out_of_bag"] is not None:
         text += (
-            f" The best value tends to flatter. On the cases that a resample left out, "
+            f" On the cases that a resample left out, "
             f"{'the cost' if name == 'cost' else in_sentence(title_of(name))} came to "
             f"{figure(found['out_of_bag'], name)}."
         )

@@ -71,7 +71,9 @@ def provenance(model: Record) -> Iterator[str]:
         how = {
             "given": "as given",
             "default": "the default",
-            "chosen": "as chosen",
+            "chosen": "as chosen"
+            if model.get("decision", {}).get("feasible", True)
+            else "the closest",
             "data": "chosen from the data",
         }[model["threshold_source"]]
         aside = " The predicted classes are set aside." if "predictions_set_aside" in model else ""

@@ -26,6 +26,7 @@ def multilabel_blocks(model: Record) -> Iterator[Block]:
         if name in model["metrics"]
     }
     methods = methods_used(records)
+    yield from finding_blocks(model)
     yield Heading("Overall")
     rows = [
         [title_of(n), shown(r, n), span(r, n), r.get("undefined", "")] for n, r in records.items()
@@ -34,7 +35,6 @@ def multilabel_blocks(model: Record) -> Iterator[Block]:
     if methods:
         yield Paragraph(methods, quiet=True)
     yield from check_blocks(model)
-    yield from finding_blocks(model)
     yield from _labels(model["classes"])
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fourfold._analysis.quantities import NOISE
+from fourfold._analysis.ties import state_at
 from fourfold._columns.labels import Label
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.names import find
@@ -30,6 +31,7 @@ _MOST_NAMED = 5
 def find_all(evaluation: Evaluation, model: Record) -> Findings:
     """Every finding that applies, as code and message, the gravest first."""
     yield from _requirements(model)
+    yield from _given_threshold(evaluation)
     yield from _reversed_scores(evaluation, model)
     yield from _against_baseline(model)
     yield from _never_predicted(model)
@@ -74,6 +76,21 @@ def _requirements(model: Record) -> Findings:
                 f"The chosen threshold meets {each['rule']} here, but broke it in "
                 f"{percent(share, 0)} of resamples. If it must hold on new data, require a margin.",
             )
+
+
+def _given_threshold(evaluation: Evaluation) -> Findings:
+    decision, sweep, threshold = evaluation.decision, evaluation.sweep, evaluation.threshold
+    if decision is None or sweep is None or threshold is None or threshold == decision.threshold:
+        return
+    state = state_at(sweep, threshold)
+    here = decision._ledger[state : state + 1]
+    if broken := [str(r.condition) for r in decision._goal.requirements if not r.is_met(here)[0]]:
+        yield (
+            "threshold_breaks_requirement",
+            f"The given threshold, {exact(threshold)}, does not meet {joined(broken)}. "
+            "Requirements only steer the choice beside it; to test this one, use "
+            f"{option('check')}.",
+        )
 
 
 def _weak_slices(model: Record) -> Findings:
@@ -175,10 +192,12 @@ def undefined_in_averages(model: Record) -> Findings:
         if (entry["support"] or entry["predicted"]) and "undefined" in entry["metrics"]["f1"]
     ]
     if zeroed:
+        areas = ", of ROC AUC too" * ("macro_roc_auc" in model["metrics"])
         yield (
             "undefined_in_average",
             f"Precision or recall is undefined for {listing(zeroed)}, and so is F1. Macro and "
-            "weighted averages count an undefined value as 0, so that they never profit from it.",
+            f"weighted averages count an undefined value as 0{areas}, so that they never profit "
+            "from it.",
         )
 
 
@@ -188,7 +207,7 @@ def _miscalibrated(model: Record) -> Findings:
         return
     found = model["calibration"]
     worst = max(found["bins"], key=lambda b: b["share"] * abs(b["promised"] - b["observed"]))
-    outcome = "right" if found["of"] == "confidence" else quoted(model["positive"])
+    outcome = "right" if found["of"] == "confidence" else "positive"
     yield (
         "miscalibrated",
         f"The {found['of']} is not a reliable probability: it is off by "

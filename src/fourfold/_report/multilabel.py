@@ -76,7 +76,9 @@ def _metrics(found: Multilabel, asked: list[str], settings: Settings) -> dict[st
     names = [f"{average}_{name}" for average in (*AVERAGES, "samples") for name in AVERAGED]
     wanted = [
         (metric, average)
-        for metric, average in map(find, dict.fromkeys([*names, *asked]))
+        for metric, average in map(
+            find, dict.fromkeys([*names, *(name for name in asked if name != "cost")])
+        )
         if isinstance(metric, CountMetric) and average
     ]
     over_labels = [(metric, average) for metric, average in wanted if average != "samples"]

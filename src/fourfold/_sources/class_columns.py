@@ -1,7 +1,7 @@
 """Which class each of several score columns is for."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from fourfold._sources.headers import squashed
@@ -15,16 +15,17 @@ _PREFIX = re.compile(rf"(?i)\.?{_WORDS}(?:[\s_.:=(\[]+|(?=\d))")
 _SUFFIX = re.compile(rf"(?i)[\s_.]+{_WORDS}$|[)\]]$")
 
 
-def stems(names: Sequence[str]) -> list[str]:
-    """The names without what all of them put around the class, such as `prob_`."""
+def stems(names: Sequence[str]) -> Iterator[list[str]]:
+    """The names, and then with ever more taken off of what they all put around the class."""
     found = [tidy(name) for name in names]
+    yield found
     for affix, match in ((_PREFIX, _PREFIX.match), (_SUFFIX, _SUFFIX.search)):
         while (
             len(shared := {m and m[0].casefold() for m in map(match, found)}) == 1
             and None not in shared
         ):
             found = [affix.sub("", name, count=1) for name in found]
-    return found
+            yield found
 
 
 def classes_named(
@@ -43,17 +44,17 @@ def classes_named(
     ]
     is_text = any(isinstance(label, str) for label in known)
 
-    def class_of(name: str, stem: str) -> Any:
-        for table, key in (
-            (by_text, name),
-            (by_text, stem),
-            *((t, key(stem)) for t, key in looser),
-        ):
-            if key in table:
-                return table[key]
-        return as_label(stem) if is_text else sampled_value(stem)
+    def known_class(stem: str) -> Any:
+        keys = ((by_text, stem), *((table, key(stem)) for table, key in looser))
+        return next((table[key] for table, key in keys if key in table), None)
 
-    return [class_of(name, stem) for name, stem in zip(names, stems(names), strict=True)]
+    # The barest spelling among those that match the most classes.
+    tried = [(found, list(map(known_class, found))) for found in stems(names)][::-1]
+    found, matched = min(tried, key=lambda pair: pair[1].count(None))
+    new = as_label if is_text else sampled_value
+    return [
+        new(stem) if label is None else label for stem, label in zip(found, matched, strict=True)
+    ]
 
 
 def family_of(name: str) -> str:

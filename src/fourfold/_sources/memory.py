@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from fourfold._columns.arrays import headers_of
+from fourfold._columns.arrays import headers_of, library_of
 from fourfold._columns.column import Column
 from fourfold._columns.labels import plain_value
 from fourfold._columns.rows import align, squeezed
@@ -53,13 +53,15 @@ class Memory(Source):
         return Reading(align(assemble(read), missing=request.missing, ignore=request.ignore))
 
 
-def _by_class(scores: Column, given: Any, truth: Column) -> Column:
+def _by_class(scores: Column, given: Any, truth: Any) -> Column:
     """Scores with one more axis than the truth, as a table with a column for each class."""
+    headers, shape = headers_of(given), scores.shape
+    if len(shape) < 2 or shape[-1] < 2 or squeezed(shape[:-1]) != squeezed(truth.shape):
+        return replace(scores, headers=headers if headers and isinstance(headers[0], str) else None)
     if (
-        len(scores.shape) < 2
-        or scores.shape[-1] < 2
-        or squeezed(scores.shape[:-1]) != squeezed(truth.shape)
+        headers is None
+        and library_of(given) == "pandas"
+        and set(truth.distinct()) == set(given.columns)
     ):
-        return scores
-    headers = headers_of(given)
-    return replace(scores.as_table(scores.shape[-1]), headers=headers and list(map(str, headers)))
+        headers = list(given.columns)  # 0, 1, 2 are the classes themselves
+    return replace(scores.as_table(shape[-1]), headers=headers and list(map(str, headers)))

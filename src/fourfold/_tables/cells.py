@@ -73,7 +73,7 @@ def count_integers(y_true: Any, y_pred: Any) -> tuple[Classes, Cells] | None:
     classes = Classes(tuple(sorted(seen)))
     if len(seen) == 1:  # it may imply a class that the arrays' type cannot hold
         true = pred = positions([*seen], classes.position)
-    else:
+    elif true.dtype != np.intp or (classes.known[0], classes.known[-1]) != (0, len(seen) - 1):
         labels = np.array(classes.known, y_true.dtype)
         true, pred = labels.searchsorted(true), labels.searchsorted(pred)
     return classes, Cells(classes.labels, true, pred, Mass(len(counts), counts))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.arrays import library_of
+from fourfold._columns.arrays import is_made_up, library_of
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.labels import Label
 from fourfold._columns.mass import Mass, as_amounts, as_counts
@@ -61,7 +61,7 @@ def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
     """A crosstab's rows and columns need not hold the same classes, so their names matter."""
     if library_of(counts) != "pandas":
         return None
-    if all(type(axis).__name__ == "RangeIndex" and axis.name is None for axis in counts.axes):
+    if all(map(is_made_up, counts.axes)):
         return None
     return read_declared(counts.index), read_declared(counts.columns)
 

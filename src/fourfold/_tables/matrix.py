@@ -222,7 +222,9 @@ class ConfusionMatrix:
 
     @classmethod
     def _of(cls, classes: Classes, cells: Cells, gaps: Gaps) -> Self:
-        return cls.__new__(cls)._fill(classes, (cells,), gaps, cells.mass.total)
+        matrix = cls.__new__(cls)._fill(classes, (cells,), gaps, cells.mass.total)
+        matrix._cells = cells
+        return matrix
 
     def _fill(self, classes: Classes, parts: Sequence[Cells], gaps: Gaps, total: float) -> Self:
         self._classes, self._parts, self._gaps, self._total = classes, tuple(parts), gaps, total
@@ -284,8 +286,9 @@ class ConfusionMatrix:
             raise InputError(f"{name} needs more than a matrix. Evaluate with {given_by}.")
         if not isinstance(metric, CountMetric):
             raise InputError(
-                f"{metric.name} needs scores, and a matrix has only predicted classes. "
-                f"Give {option('y_score')}."
+                f"{name} needs scores, and cannot be had from a matrix. Evaluate with "
+                f"{option('y_score')}; scores for each class give its macro_ and weighted_ "
+                "averages."
             )
         if average or (label is None and metric.of_matrix):
             return Measure(metric, average)

@@ -1,7 +1,5 @@
 """The file that a table is saved in: a line that names it, a line of JSON, arrays, a checksum."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -32,6 +30,9 @@ class Stored:
 
     def to_bytes(self) -> bytes:
         """The file's content."""
+        import hashlib
+        import json
+
         arrays = {
             f"{group}.{name}": np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
             for group, (keys, mass) in self.groups.items()
@@ -54,6 +55,9 @@ class Stored:
     @classmethod
     def from_bytes(cls, content: bytes, path: Path) -> Self:
         """A file's content. ValueError and its like mean that the file is damaged."""
+        import hashlib
+        import json
+
         if not content.startswith(SIGNATURE):
             raise NotATableError(
                 f"{path} is not a saved table. Those are written by a table's save()."

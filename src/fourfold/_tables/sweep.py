@@ -13,8 +13,9 @@ from fourfold._columns.mass import Mass, check_total, joint_norm
 from fourfold._columns.numbers import read_number
 from fourfold._columns.rows import Gaps, Rows, read_rows
 from fourfold._kernels import Array
-from fourfold._kernels.scores import count_wins_twice, merge_distinct, sort_by_class
+from fourfold._kernels.scores import count_wins_twice, merge_distinct, share_of_wins, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_by
+from fourfold._kernels.threads import side_by_side, threads_for
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find, find_counted
 from fourfold._metrics.outcomes import Outcomes
@@ -111,15 +112,7 @@ class Sweep:
         metric = self._score_metric(name)
         if isinstance(metric, ProbabilityMetric) and self._why_not_probabilities:
             return math.nan
-        positives, negatives = self._tallies
-        if metric.name == "roc_auc" and positives.mass.plain and negatives.mass.plain:
-            # Counting pairs needs no table of thresholds, and is exact.
-            pairs = 2 * len(positives) * len(negatives)
-            wins = count_wins_twice(positives.scores, negatives.scores)
-            return (
-                (pairs - wins if self._lower_is_positive else wins) / pairs if pairs else math.nan
-            )
-        return float(metric.compute(self._steps))
+        return self._roc_auc() if metric.name == "roc_auc" else float(metric.compute(self._steps))
 
     def curve(self, *names: str) -> tuple[Array, ...]:
         """One array for each metric named, from flagging nothing to flagging everything.
@@ -201,8 +194,12 @@ class Sweep:
     def _split(scores: Array, is_positive: Array, mass: Mass) -> list[Tally]:
         if mass.plain:
             return [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
-        halves = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
-        return [Tally.sorted(scores[half], mass.take(half)) for half in halves]
+
+        def tally(side: Array) -> Tally:
+            rows = np.flatnonzero(side)
+            return Tally.sorted(scores[rows], mass.take(rows))
+
+        return side_by_side(tally, (is_positive, ~is_positive), threads_for(len(scores)))
 
     @classmethod
     def _of(
@@ -304,6 +301,15 @@ class Sweep:
         if self._lower_is_positive:
             return "a lower score means positive, so the scores are not its probabilities"
         return None
+
+    def _roc_auc(self) -> float:
+        """From the two sorted halves, with no table of thresholds."""
+        higher, lower = self._tallies[:: -1 if self._lower_is_positive else 1]
+        if not (higher and lower):
+            return math.nan
+        if higher.mass.plain and lower.mass.plain:
+            return count_wins_twice(higher.scores, lower.scores) / (2 * len(higher) * len(lower))
+        return share_of_wins(higher.scores, higher.mass.amounts, lower.scores, lower.mass.amounts)
 
     def _masses_at(self, threshold: float) -> Outcomes:
         threshold = read_number(threshold, "threshold")

@@ -104,7 +104,7 @@ class _Reader:
 
         content = header.encode() + block
         batch = parse(sorted(places))
-        first = batch.to_series().str.strip_chars(" \t\xa0\ufeff").fill_null("")
+        first = batch.to_series().unique().str.strip_chars(" \t\xa0\ufeff").fill_null("")
         # Files that were joined end to end repeat their header, perhaps in another order.
         telling = {n for n in self._header if n == self.names[min(places)] or suggested_role(n)}
         if not first.is_in(["", *telling]).any():

@@ -11,6 +11,7 @@ import polars as pl
 
 from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.labels import Labels
+from fourfold._kernels.threads import one_ahead
 from fourfold._sources.files.formats import open_part
 from fourfold._sources.files.numerals import as_numbers, decimal_mark
 from fourfold._sources.files.part import Part
@@ -61,7 +62,7 @@ class Files(Source):
         }
         texts: dict[tuple[str, int], set[str]] = defaultdict(set)
         for number, part in enumerate(self._parts):
-            for batch in self._batches(part, plan):
+            for batch in one_ahead(self._batches(part, plan)):
                 kept = pool.add(batch.with_columns(pl.col(ROW) + number * _ROWS_A_FILE))
                 for key in class_keys:
                     texts[key, number].update(kept[key].unique().drop_nulls().to_list())
