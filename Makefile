@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan
+.PHONY: demo test test-numpy lint browser bench asan docs
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
@@ -21,6 +21,9 @@ asan: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/speed.py
+
+docs: $(VENV)/.installed
+	$(BIN)/fourfold metrics --format markdown > docs/metrics.md
 
 lint: $(VENV)/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .

@@ -114,3 +114,8 @@ def test_a_closed_pipe_ends_quietly():
     done = subprocess.run([*COMMAND, "metrics"], stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_an_empty_shard_among_others_is_named_and_passed_over():
+    ran = run(f"report {write('label,score', 'empty.csv')} {write(SCORED)} --format json")
+    assert (json.loads(ran.out)["n"], "'empty.csv'" in ran.err) == (4, True)

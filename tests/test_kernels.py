@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import fourfold as ff
-from fourfold._kernels import backend, encoding, pairs, scores, threads
+from fourfold._kernels import backend, encoding, pairs, scores, sums, threads
 
 INTEGERS = st.sampled_from(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
 SCORE_TYPES = st.sampled_from(["f2", "f4", "f8", "i1", "u2", "i4", "i8", "u8"])
@@ -32,7 +32,7 @@ def using(kernels):
     """With tiny blocks and three threads, so that a few rows take every path of a large input."""
     with (
         mock.patch.object(backend, "loops", backend.loops if kernels == "compiled" else None),
-        mock.patch.multiple(pairs, _BLOCK=4, _SORTED_BLOCK=5),
+        mock.patch.multiple(pairs, _BLOCK=4, _FEW=0, _SORTED_BLOCK=5),
         mock.patch.multiple(encoding, _BLOCK=7, _FEW=0),
         mock.patch.object(scores, "_BLOCK", 3),
         mock.patch.object(threads, "ROWS_A_THREAD", 3),
@@ -134,6 +134,18 @@ def test_scores_are_split_sorted_and_merged(kernels, data, marks):
     assert wins == sum(bisect_left(downs, up) + bisect_right(downs, up) for up in ups)
     assert distinct.tolist() == sorted({*ups, *downs})
     assert [distinct[place].tolist() for place in places] == [ups, downs]
+
+
+@KERNELS
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(1, 2**55))), LAYOUTS)
+def test_each_class_is_counted_against_the_rest(kernels, cells, layout):
+    columns = (laid_out(np.array([cell[i] for cell in cells], np.int64), layout) for i in range(3))
+    with using(kernels):
+        found = sums.against_rest(*columns, 4)
+    assert [cell.tolist() for cell in found] == [
+        [sum(n for true, pred, n in cells if (true == c, pred == c) == sides) for c in range(4)]
+        for sides in ((True, True), (False, True), (True, False), (False, False))
+    ]
 
 
 TEXTS = st.text("ab\0é한😀", max_size=11)

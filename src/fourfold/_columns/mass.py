@@ -81,7 +81,7 @@ class Mass:
     @property
     def total_cases(self) -> int:
         """The number of cases in all."""
-        return self.size if self.cases is None else int(self.cases.sum())
+        return self.size if self.cases is None else int(np.add.reduce(self.cases))
 
     @property
     def total(self) -> int | float:

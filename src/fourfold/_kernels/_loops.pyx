@@ -59,6 +59,31 @@ def count_pairs(
     return fits
 
 
+def against_rest(
+    const int64_t[::1] rows,
+    const int64_t[::1] columns,
+    const int64_t[::1] counts,
+    int64_t[:, ::1] out,
+):
+    """Fill four rows of zeros with each class's tp, fp, fn and tn, from a matrix's cells."""
+    cdef Py_ssize_t i, size = counts.shape[0]
+    cdef uint64_t classes = out.shape[1]
+    cdef int64_t total = 0
+    if rows.shape[0] != size or columns.shape[0] != size or out.shape[0] != 4:
+        raise ValueError("sizes differ")
+    for i in range(size):
+        if <uint64_t>rows[i] >= classes or <uint64_t>columns[i] >= classes:
+            raise ValueError("sizes differ")
+        total += counts[i]
+        if rows[i] == columns[i]:
+            out[0, rows[i]] += counts[i]
+        else:
+            out[1, columns[i]] += counts[i]
+            out[2, rows[i]] += counts[i]
+    for i in range(out.shape[1]):
+        out[3, i] = total - out[0, i] - out[1, i] - out[2, i]
+
+
 def mark_one_of_two(const word[::1] codes, uint64_t marked, uint64_t other, uint8_t[::1] marks):
     """Mark the codes that equal `marked`. False if any is neither that nor `other`."""
     cdef Py_ssize_t i, size = codes.shape[0]
@@ -144,15 +169,20 @@ def merge_distinct(
 
 cdef inline uint64_t slot_of(const uint8_t* data, Py_ssize_t size) noexcept nogil:
     cdef uint64_t mixed = size, piece
+    cdef uint32_t head, tail
     cdef Py_ssize_t at = 0
-    while at + 8 <= size:
-        memcpy(&piece, data + at, 8)
-        mixed = (mixed ^ piece) * 0x9E3779B97F4A7C15ULL
-        mixed ^= mixed >> 32
-        at += 8
-    while at < size:
-        mixed = mixed * 257 + data[at]
-        at += 1
+    if size >= 8:
+        while at < size:
+            memcpy(&piece, data + min(at, size - 8), 8)  # the last piece overlaps the one before
+            mixed = (mixed ^ piece) * 0x9E3779B97F4A7C15ULL
+            mixed ^= mixed >> 32
+            at += 8
+    elif size >= 4:
+        memcpy(&head, data, 4)
+        memcpy(&tail, data + size - 4, 4)
+        mixed ^= (<uint64_t>head << 32) | tail
+    elif size:
+        mixed ^= (data[0] << 8) | (data[size >> 1] << 16) | (<uint64_t>data[size - 1] << 24)
     return (mixed * 0x9E3779B97F4A7C15ULL) >> (64 - SLOT_BITS)
 
 

@@ -27,9 +27,11 @@ def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
     ):
         return _encode_text_array(items)
     codes = np.empty(len(items), np.int32)
-    # Block by block, so that a text array never becomes millions of Python strings at once.
-    for start in range(0, len(items), _BLOCK):
-        block, out = items[start : start + _BLOCK], codes[start : start + _BLOCK]
+    # An array goes block by block, so that its text never becomes millions of strings at once.
+    step = _BLOCK if isinstance(items, np.ndarray) else max(len(items), 1)
+    for start in range(0, len(items), step):
+        block = items if step >= len(items) else items[start : start + step]
+        out = codes[start : start + step]
         values = block.tolist() if isinstance(block, np.ndarray) else block
         if backend.loops is not None and len(out) > _FEW:
             backend.loops.encode_objects(
@@ -86,5 +88,7 @@ def encode_numbers(numbers: Array) -> tuple[Array, Array]:
 
 def offsets_from(low: Any, numbers: Array) -> Array:
     """`numbers - low` as int64. Wrapping makes it right for any integer type, uint64 too."""
+    if not low and numbers.dtype == np.int64:
+        return numbers
     offsets: Array = np.subtract(numbers, low, dtype=np.int64, casting="unsafe")
     return offsets

@@ -14,6 +14,7 @@ from fourfold._kernels.threads import over_stretches
 Pairs: TypeAlias = tuple[tuple[Array, Array], list[Array]]
 
 _BLOCK = 1 << 15  # two int64 blocks and their keys stay in the L2 cache
+_FEW = 1000  # for these, calling the compiled loop costs more than it saves
 _LARGEST_GRID = 1 << 22
 _SORTED_BLOCK = 1 << 21
 
@@ -25,7 +26,8 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
     """
     if not len(first):
         return (first, second), [np.zeros(0, _dtype(summand)) for summand in summands]
-    is_compiled = backend.loops is not None and len(summands) == 1 and summands[0] is None
+    is_count = len(summands) == 1 and summands[0] is None
+    is_compiled = backend.loops is not None and is_count and len(first) > _FEW
     # A guess at the bounds spares two passes, and the compiled loop notices if it is wrong.
     is_worth_guessing = is_compiled and len(first) > _BLOCK
     for find_bounds in (_guess_bounds, _bounds) if is_worth_guessing else (_bounds,):
@@ -41,11 +43,11 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
 
 class _Bounds(NamedTuple):
     low: Any
-    """In the numbers' own type."""
     span: int
+    dtype: np.dtype[Any]
 
     def numbers_at(self, offsets: Array) -> Array:
-        numbers: Array = offsets.astype(self.low.dtype, copy=False)
+        numbers: Array = offsets.astype(self.dtype, copy=False)
         return numbers + self.low if self.low else numbers
 
 
@@ -61,8 +63,7 @@ def _fill_grids(
     grids = [np.zeros(rows.span * columns.span, _dtype(summand)) for summand in summands]
     for start in range(0, len(first), _BLOCK):
         block = slice(start, start + _BLOCK)
-        keys = offsets_from(rows.low, first[block])
-        keys *= columns.span
+        keys = offsets_from(rows.low, first[block]) * columns.span
         keys += offsets_from(columns.low, second[block])
         for grid, summand in zip(grids, summands, strict=True):
             if summand is None and len(grid) <= _BLOCK:
@@ -92,7 +93,8 @@ def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds
                 (offsets_from(rows.low, a[k]), offsets_from(columns.low, b[k])) for k in blocks
             )
             fits = all(
-                backend.loops.count_pairs(as_words(x), as_words(y), 0, 0, lanes) for x, y in widened
+                backend.loops.count_pairs(*map(_as_plain_words, (x, y)), 0, 0, lanes)
+                for x, y in widened
             )
         return (lanes.sum(0) if len(lanes) > 1 else lanes).reshape(cells) if fits else None
 
@@ -102,9 +104,13 @@ def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds
     return total
 
 
+def _as_plain_words(numbers: Array) -> Array:
+    return as_words(np.require(numbers, requirements="CA"))
+
+
 def _guess_bounds(numbers: Array) -> _Bounds:
     if numbers.dtype == np.uint8 and len(numbers) > 1 << 22:
-        return _Bounds(np.uint8(0), 256)  # a mask's rare 255 must not spoil the guess
+        return _Bounds(0, 256, numbers.dtype)  # a mask's rare 255 must not spoil the guess
     return _bounds(numbers[:: len(numbers) // 2048 | 1])
 
 
@@ -115,9 +121,9 @@ def _dtype(summand: Array | Squared | None) -> np.dtype[np.generic]:
 def _bounds(numbers: Array) -> _Bounds:
     bits = int(np.bitwise_or.reduce(numbers))  # one pass, where min and max take two
     if 0 <= bits < 1024:
-        return _Bounds(numbers.dtype.type(0), bits + 1)
+        return _Bounds(0, bits + 1, numbers.dtype)
     low = numbers.min()
-    return _Bounds(low, int(numbers.max()) - int(low) + 1)
+    return _Bounds(low, int(numbers.max()) - int(low) + 1, numbers.dtype)
 
 
 def _sum_sparse(first: Array, second: Array, summands: Summands) -> Pairs:

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._kernels import Array
+from fourfold._kernels import Array, backend
+from fourfold._kernels.backend import is_plain
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,30 @@ def running_sum(values: Array) -> Array:
     np.cumsum(coarse, out=sums[1:])
     sums[1:] += np.cumsum(values - coarse)
     return sums
+
+
+def against_rest(true: Array, pred: Array, amounts: Array, classes: int) -> tuple[Array, ...]:
+    """Each class's tp, fp, fn and tn, from a matrix's cells."""
+    is_whole = amounts.ndim == 1 and true.dtype == pred.dtype == amounts.dtype == np.int64
+    if (
+        backend.loops is not None
+        and is_whole
+        and is_plain(true)
+        and is_plain(pred)
+        and is_plain(amounts)
+    ):
+        out = np.zeros((4, classes), np.int64)
+        backend.loops.against_rest(true, pred, amounts, out)
+        return out[0], out[1], out[2], out[3]
+    # Right cells are summed in a second half, so no count is a difference of two large ones.
+    half = (true == pred) * classes
+    by_row = sum_by(true + half, amounts, 2 * classes)
+    fn, tp = by_row[:classes], by_row[classes:]
+    fp = sum_by(pred + half, amounts, 2 * classes)[:classes]
+    total = amounts.sum(axis=0)
+    tn = total - tp - fp - fn
+    if amounts.dtype.kind == "f":
+        # That difference loses its digits for the one or two classes that fill the matrix.
+        for row in np.flatnonzero((tn < total / 16).reshape(classes, -1).any(axis=1)):
+            tn[row] = amounts[(true != row) & (pred != row)].sum(0)
+    return tp, fp, fn, tn

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._kernels.sums import running_sum, sum_by
+from fourfold._kernels.sums import against_rest, running_sum
 from fourfold._metrics.outcomes import Outcomes
 
 
@@ -25,19 +25,7 @@ class Grid:
     @cached_property
     def by_category(self) -> Outcomes:
         """One-against-rest counts of each class and, last, of the invalid column."""
-        categories, amounts = self.size + 1, self.amounts
-        # Right cells are summed in a second half, so no count is a difference of two large ones.
-        half = (self.true == self.pred) * categories
-        by_row = sum_by(self.true + half, amounts, 2 * categories)
-        fn, tp = by_row[:categories], by_row[categories:]
-        fp = sum_by(self.pred + half, amounts, 2 * categories)[:categories]
-        total = np.add.reduce(amounts)
-        tn = total - tp - fp - fn
-        if amounts.dtype.kind == "f":
-            # That difference loses its digits for the one or two classes that fill the matrix.
-            cancelled = (tn < total / 16).reshape(categories, -1).any(axis=1)
-            for category in np.flatnonzero(cancelled):
-                tn[category] = amounts[(self.true != category) & (self.pred != category)].sum(0)
+        tp, fp, fn, tn = against_rest(self.true, self.pred, self.amounts, self.size + 1)
         return Outcomes(tp=tp, fp=fp, fn=fn, tn=tn)
 
     @cached_property

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from types import CodeType
 from typing import Any, Self
 
@@ -57,7 +57,8 @@ def exactly(formula: str, outcomes: Outcomes) -> Exact:
     return result
 
 
-_as_floats = partial(np.asarray, dtype=np.float64)
+def _as_floats(cell: Any) -> Array:
+    return np.asarray(cell, np.float64)
 
 
 def _mean(one: Array, other: Array) -> Array:

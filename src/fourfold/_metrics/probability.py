@@ -59,15 +59,16 @@ class Reliability:
     observed: Array
 
     @classmethod
-    def of(cls, steps: Steps, bins: int = BINS) -> Self:
+    def of(cls, steps: Steps) -> Self:
         """The bins of a sweep. An empty one has NaN for its means."""
-        place, both = bin_of(steps.scores, bins), steps.positives + steps.negatives
-        mass = sum_by(place, both, bins)
-        promised = sum_by(place, both * steps.scores.astype(np.float64), bins)
-        return cls(mass, ratio(promised, mass), ratio(sum_by(place, steps.positives, bins), mass))
+        place, both = bin_of(steps.scores, BINS), steps.positives + steps.negatives
+        mass = sum_by(place, both, BINS)
+        promised = sum_by(place, both * steps.scores.astype(np.float64), BINS)
+        return cls(mass, ratio(promised, mass), ratio(sum_by(place, steps.positives, BINS), mass))
 
 
 def calibration_error(steps: Steps, bins: int) -> Array:
     """The mean distance between what a bin promises and what comes true in it."""
-    found = Reliability.of(steps, bins)
-    return ratio(np.nansum(found.mass * np.abs(found.promised - found.observed)), found.mass.sum())
+    both = steps.positives + steps.negatives
+    gaps = both * steps.scores.astype(np.float64) - steps.positives
+    return ratio(np.abs(sum_by(bin_of(steps.scores, bins), gaps, bins)).sum(), both.sum())

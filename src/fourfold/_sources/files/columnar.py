@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import polars as pl
 
 from fourfold._progress import watcher
-from fourfold._sources.files.part import Part, check_width, numbered
+from fourfold._sources.files.part import EmptyFileError, Part, check_width, numbered
 from fourfold._sources.paths import File
 from fourfold._sources.source import SAMPLE_ROWS
 from fourfold.errors import InputError
@@ -23,7 +23,7 @@ def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> Part:
         head = frame.head(SAMPLE_ROWS).collect()
         rows = frame.select(pl.len()).collect().item()
     if not rows:
-        raise InputError(f"{file.title} is empty. It needs at least one row.")
+        raise EmptyFileError(f"{file.title} is empty. It needs at least one row.")
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         chosen = frame.select(pl.nth(place).alias(str(place)) for place in places)

@@ -18,7 +18,14 @@ import polars as pl
 from fourfold._sources.files.decoding import Text
 from fourfold._sources.files.dialect import find_dialect
 from fourfold._sources.files.layout import skipped_notes
-from fourfold._sources.files.part import LONGEST_LINE, Part, check_width, has_content, numbered
+from fourfold._sources.files.part import (
+    LONGEST_LINE,
+    EmptyFileError,
+    Part,
+    check_width,
+    has_content,
+    numbered,
+)
 from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.source import SAMPLE_ROWS
@@ -35,7 +42,7 @@ def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     lines = io.StringIO(next(text.blocks(), b"").decode(), newline="\n").readlines()
     if not any(line.strip() for line in lines):
-        raise InputError(f"{title} is empty. It needs a header and at least one row.")
+        raise EmptyFileError(f"{title} is empty. It needs a header and at least one row.")
     for mark in ",;\t|":  # before every cell is looked at
         check_width(min(lines[0].count(mark), lines[-1].count(mark)) + 1, title)
     dialect = find_dialect(lines, sep, wanted)
@@ -50,7 +57,7 @@ def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part
     places = range(len(layout.names))
     head = next((batch for batch in reader.batches(places) if batch.height), None)
     if head is None:
-        raise InputError(f"{title} is empty below its header. It needs at least one row.")
+        raise EmptyFileError(f"{title} is empty below its header. It needs at least one row.")
     text.notes.extend(skipped_notes(dialect.rows, layout, title))
     return Part(
         title=title,

@@ -17,6 +17,10 @@ LARGEST_WORKBOOK = 2 << 30
 MOST_WORKBOOK_CELLS = 100_000_000
 
 
+class EmptyFileError(InputError):
+    """A file has no row. Among other files that is harmless: clusters write such shards."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Part:
     """A table that can be read in batches. Columns go by their place, as names may repeat."""

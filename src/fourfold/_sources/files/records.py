@@ -13,6 +13,7 @@ from fourfold._sources.files.decoding import Text
 from fourfold._sources.files.part import (
     DEEPEST_JSON,
     LARGEST_JSON,
+    EmptyFileError,
     Part,
     check_width,
     numbered,
@@ -171,7 +172,7 @@ def _is_records(value: Any) -> bool:
 def _keys(records: list[dict[str, Any]], title: str) -> list[str]:
     names = list(dict.fromkeys(key for record in records for key in record))
     if not names:
-        raise InputError(f"{title} is empty. It needs at least one record.")
+        raise EmptyFileError(f"{title} is empty. It needs at least one record.")
     check_width(len(names), title)
     return names
 

@@ -14,7 +14,7 @@ from fourfold._columns.labels import Labels
 from fourfold._kernels.threads import one_ahead
 from fourfold._sources.files.formats import open_part
 from fourfold._sources.files.numerals import as_numbers, decimal_mark
-from fourfold._sources.files.part import Part
+from fourfold._sources.files.part import EmptyFileError, Part
 from fourfold._sources.files.pooling import Pool
 from fourfold._sources.headers import find_column
 from fourfold._sources.paths import File
@@ -30,7 +30,7 @@ from fourfold._sources.source import (
     column_title,
 )
 from fourfold._sources.spelling import Spelling, tidy
-from fourfold.errors import InputError, option, quoted
+from fourfold.errors import InputError, listing, option, quoted
 
 _ROWS_A_FILE = 1 << 40
 """Row numbers carry their file's place in the bits above these."""
@@ -42,8 +42,14 @@ class Files(Source):
     def __init__(
         self, files: Sequence[File], options: FileOptions, wanted: Collection[str]
     ) -> None:
-        self._parts = [open_part(file, options, wanted) for file in files]
-        self._options = options
+        self._parts, self._empty, self._options = [], [], options
+        for file in files:
+            try:
+                self._parts.append(open_part(file, options, wanted))
+            except EmptyFileError:
+                self._empty.append(file.title)
+                if len(self._empty) == len(files):
+                    raise
         first = self._parts[0]
         self.title, self.names, self.is_counted = first.title, first.names, first.is_counted
 
@@ -88,6 +94,8 @@ class Files(Source):
         ]
         rows = pooled.rows(replace(request, ignore=spelling.label(request.ignore)))
         notes = [*(note for part in self._parts for note in part.notes), *spelling.notes()]
+        if self._empty:
+            notes.append(("empty_files", f"These files have no rows: {listing(self._empty)}."))
         return Reading(rows, notes=notes, as_label=spelling.label, binned=pool.is_binned)
 
     def _batches(self, part: Part, plan: Plan) -> Iterator[pl.DataFrame]:

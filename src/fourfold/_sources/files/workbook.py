@@ -13,6 +13,7 @@ from fourfold._sources.files.layout import FIRST_ROWS, Layout, find_layout, skip
 from fourfold._sources.files.part import (
     LARGEST_WORKBOOK,
     MOST_WORKBOOK_CELLS,
+    EmptyFileError,
     Part,
     has_content,
     in_memory,
@@ -32,7 +33,7 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
         best = max((layout.evidence for layout, _ in found.values()), default=0)
         likely = [name for name, (layout, _) in found.items() if layout.evidence == best]
         if not likely:
-            raise InputError(f"{file.title} is empty. It needs a header and at least one row.")
+            raise EmptyFileError(f"{file.title} is empty. It needs a header and at least one row.")
         if len(likely) > 1:
             raise InputError(
                 f"{file.title} has several sheets with a table: {listing(likely)}. "
@@ -55,7 +56,7 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
     layout, rows = found[name]
     table = numbered(cells, 1).slice(layout.header_row + 1).filter(has_content(cells.columns))
     if not table.height:
-        raise InputError(f"{file.title} is empty below its header. It needs at least one row.")
+        raise EmptyFileError(f"{file.title} is empty below its header. It needs at least one row.")
     notes = skipped_notes(rows, layout, file.title)
     if has_errors and (empty := cells.height - layout.header_row - 1 - table.height):
         message = (
