@@ -105,7 +105,7 @@ def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds
 
 
 def _as_plain_words(numbers: Array) -> Array:
-    return as_words(np.require(numbers, requirements="CA"))
+    return as_words(np.require(numbers, requirements=["C", "A"]))
 
 
 def _guess_bounds(numbers: Array) -> _Bounds:
