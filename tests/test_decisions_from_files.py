@@ -160,3 +160,8 @@ def test_a_comparison_says_what_it_did_to_each_model():
     chosen = ff.compare([0, 1], y_score=([2, 7], [0.2, 0.7])).to_dict()
     blank = ff.compare([0, 1], ([0, 1], [0, None]), missing="wrong").to_dict()
     assert (codes(chosen), codes(blank)) == (["threshold_from_data"], ["invalid_predictions"])
+
+
+def test_the_truth_can_be_sliced_by():
+    slices = as_json(f"report {write(SCORED)} --by label")["slices"]
+    assert [(part["key"], part["n"]) for part in slices] == [({"label": 1}, 3), ({"label": 0}, 2)]

@@ -232,3 +232,28 @@ def test_the_sorting_order_tells_apart_the_closest_scores(data, size):
         order = scores.sorting_order(values)
     assert sorted(order.tolist()) == list(range(len(values)))
     assert values[order].tolist() == sorted(values.tolist())
+
+
+def test_many_tied_half_precision_scores_rank_as_the_same_in_single_precision():
+    from sklearn.metrics import roc_auc_score
+
+    from fourfold import compat
+
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 100_000)
+    half = (random.normal(size=100_000) + truth / 2).round(1).astype(np.float16)
+    expected = pytest.approx(roc_auc_score(truth, half.astype(np.float32)), abs=1e-12)
+    whole = ff.Sweep.from_scores(truth, half)
+    added = sum(ff.Sweep.from_scores(truth[part::2], half[part::2]) for part in (0, 1))
+    assert [
+        whole.metric("roc_auc"),
+        added.metric("roc_auc"),
+        compat.roc_auc_score(truth, half),
+    ] == [expected] * 3
+    for threshold in np.arange(-30, 30) / 10:
+        assert whole.at(threshold).tp == np.count_nonzero((half >= float(threshold)) & (truth == 1))
+
+
+def test_scores_wider_than_any_word_take_the_numpy_route():
+    halves = scores.sort_by_class(np.array([3, 1, 2], np.longdouble), np.array([True, False, True]))
+    assert [half.tolist() for half in halves] == [[2, 3], [1]]

@@ -9,6 +9,8 @@ import numpy as np
 from fourfold._analysis.estimate import Estimate, Settings
 from fourfold._analysis.influence import Sample
 from fourfold._kernels import Array
+from fourfold._kernels.scores import sort_scores
+from fourfold._kernels.sums import run_starts
 from fourfold._metrics.multiclass import ratio
 from fourfold._metrics.ranking import Steps, average_precision, roc_auc
 
@@ -35,7 +37,8 @@ class Ranked:
     @classmethod
     def of(cls, scores: Array, positives: Array) -> "Ranked":
         """Place every row among the positives' distinct scores, so that nothing else is sorted."""
-        marks = np.unique(scores[positives])
+        marks = sort_scores(scores[positives], in_place=True)
+        marks = marks[run_starts(marks)]
         below = marks.searchsorted(scores)
         is_tied = marks.take(below, mode="clip") == scores
         return cls(2 * (len(marks) - below) - is_tied, positives, 2 * len(marks) + 1)

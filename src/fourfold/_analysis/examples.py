@@ -6,6 +6,7 @@ import numpy as np
 
 from fourfold._analysis.cases import Cases
 from fourfold._kernels import Array
+from fourfold._kernels.scores import sort_scores
 from fourfold._kernels.sums import run_starts
 
 MOST_IN_A_CELL = 20
@@ -17,7 +18,7 @@ def leaning(cases: Cases) -> Array | None:
     """How strongly each row's score or confidence speaks for its predicted class."""
     if cases.score is None or cases.classes.positive is None:
         return None if cases.confidence is None else cases.confidence.astype(np.float64)
-    ranks = np.sort(cases.score).searchsorted(cases.score) / len(cases.score)
+    ranks = sort_scores(cases.score).searchsorted(cases.score) / len(cases.score)
     flagged = cases.pred == cases.classes.position[cases.classes.positive]
     return np.where(flagged != cases.lower_is_positive, ranks, 1 - ranks)
 

@@ -10,12 +10,28 @@ from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
 _BLOCK = 1 << 14
 
 
+def sort_scores(scores: Array, *, in_place: bool = False) -> Array:
+    """Scores in ascending order.
+
+    NumPy's AVX-512 sort of float16 can leave tied negative values out of order, so that type takes
+    the stable sort instead.
+    """
+    ordered = scores if in_place else scores.copy()
+    ordered.sort(kind="stable" if scores.dtype == np.float16 else None)
+    return ordered
+
+
 def sort_by_class(scores: Array, is_positive: Array) -> tuple[Array, Array]:
     """The positives' and the negatives' scores, each ascending.
 
     Sorting values is several times faster than `argsort`, and the halves need no labels.
     """
-    is_compiled = backend.loops is not None and is_plain(scores) and is_plain(is_positive)
+    is_compiled = (
+        backend.loops is not None
+        and scores.itemsize <= 8
+        and is_plain(scores)
+        and is_plain(is_positive)
+    )
     positives = int(np.count_nonzero(is_positive))
 
     def sorted_half(wanted: bool) -> Array:
@@ -24,8 +40,7 @@ def sort_by_class(scores: Array, is_positive: Array) -> tuple[Array, Array]:
             backend.loops.select(as_words(scores), as_words(is_positive), wanted, as_words(half))
         else:
             half = scores.compress(is_positive if wanted else ~is_positive)
-        half.sort()
-        return half
+        return sort_scores(half, in_place=True)
 
     first, second = side_by_side(sorted_half, (True, False), threads_for(len(scores)))
     return first, second

@@ -38,19 +38,25 @@ def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[tu
     if source.is_counted:
         return {"truth": ["truth"], "preds": ["pred"], "count": ["count"]}, []
     roles = checked(given)
-    taken = {name for names in roles.values() for name in names if isinstance(name, str)}
+    taken = {name for names in roles.values() for name in _names(names)}
+    # Slicing by the truth or by the prediction leaves that column its own role.
+    taken -= {n for n in _names(roles.get("by")) if suggested_role(n) in ("truth", "pred")}
     guesser = _Guesser(source, [name for name in source.names if name not in taken], pos_label)
     outputs = [name for role in ("preds", "scores") for name in roles.get(role, ())]
     if "truth" not in roles:
-        roles["truth"] = [guesser.truth([name for name in outputs if isinstance(name, str)])]
+        roles["truth"] = [guesser.truth(_names(outputs))]
     (truth,) = roles["truth"]
-    if isinstance(truth, str) and any(isinstance(n, str) and n == truth for n in outputs):
+    if isinstance(truth, str) and truth in _names(outputs):
         raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
     # A user who names one output may not want another model's beside it.
     if not outputs:
         roles |= guesser.outputs(truth)
     roles |= guesser.amounts(roles)
     return checked(roles), guesser.notes
+
+
+def _names(columns: list[Any] | None) -> list[str]:
+    return [column for column in columns or () if isinstance(column, str)]
 
 
 class _Guesser:

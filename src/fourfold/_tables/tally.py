@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
-from fourfold._kernels.scores import sorting_order
+from fourfold._kernels.scores import sort_scores, sorting_order
 from fourfold._kernels.sums import Summands, run_starts, sum_runs
 from fourfold._tables import binning
 
@@ -28,7 +28,7 @@ class Tally:
     def sorted(cls, scores: Array, mass: Mass) -> Self:
         """A tally of scores in any order."""
         if mass.plain:
-            return cls(np.sort(scores), mass)
+            return cls(sort_scores(scores), mass)
         order = sorting_order(scores)
         return cls(scores[order], mass.take(order))
 

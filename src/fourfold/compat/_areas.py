@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold._kernels.scores import count_wins_twice, sort_by_class
+from fourfold._kernels.scores import count_wins_twice, sort_by_class, sort_scores
 from fourfold._metrics import ranking
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._averaging import check_positive
@@ -159,7 +159,7 @@ def _one_against_one(columns: Array, scores: Array, *, weighted: bool) -> Any:
     sizes = np.bincount(columns)
     occurring = np.flatnonzero(sizes).tolist()
     # ranked[a][b] holds the scores for class b of the rows of class a, ascending.
-    ranked = {a: np.sort(scores[columns == a].T.copy(), axis=1) for a in occurring}
+    ranked = {a: sort_scores(scores[columns == a].T) for a in occurring}
     pairs = list(combinations(occurring, 2))
     areas = [
         (_share_of_wins(ranked[a][a], ranked[b][a]) + _share_of_wins(ranked[b][b], ranked[a][b]))
