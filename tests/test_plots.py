@@ -461,7 +461,12 @@ def test_figures_can_be_pickled(table):
         (PETS, {"normalize": True}, "Use 'true', 'pred' or 'all'"),
         (PETS, {"cmap": "bleus"}, "cmap= cannot be 'bleus'"),
         (PETS, {"ax": Figure()}, "one Matplotlib Axes, not Figure"),
-        (FOUR, {"kind": "pr"}, "Use 'matrix', 'roc', 'precision_recall', 'metrics' or 'cost'"),
+        (
+            FOUR,
+            {"kind": "pr"},
+            "Use 'matrix', 'roc', 'precision_recall', 'metrics', 'cost', 'calibration', "
+            "'decision_curve' or 'coverage'",
+        ),
         (FOUR, {"cmap": "jet"}, "cmap= colours a heat map"),
         (FOUR, {"threshold": NAN}, "threshold= must be a number"),
         (FOUR, {"cost_fp": -1}, "not negative"),

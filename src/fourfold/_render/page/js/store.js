@@ -56,8 +56,8 @@ export function createStore(opening, isValid, prefix = "") {
   function writeFragment() {
     const saved = new URLSearchParams(location.hash.slice(1));
     for (const [key, value] of Object.entries(state)) {
-      if (value === opening[key]) saved.delete(prefix + key);
-      else saved.set(prefix + key, String(value));
+      saved.delete(prefix + key); // so that a view has one address, whatever was changed first
+      if (value !== opening[key]) saved.append(prefix + key, String(value));
     }
     history.replaceState(null, "", `#${saved}`);
   }
