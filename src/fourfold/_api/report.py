@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fourfold._analysis.thresholds import Decision
-from fourfold._render.blocks import Block, Heading
+from fourfold._render.blocks import Block
 from fourfold._render.document import report_blocks
 from fourfold._render.markdown import as_markdown
 from fourfold._render.spreadsheet import as_csv
@@ -65,12 +65,9 @@ class Result(ABC):
         return framed(self._as_page())
 
     def _as_page(self) -> str:
-        from fourfold._render.page.bundle import assemble
-        from fourfold._render.page.html import as_html
+        from fourfold._render.page import static_page
 
-        title, *rest = self._blocks()
-        assert isinstance(title, Heading)
-        return assemble(title.text, "", f'<div class="flow">{as_html(rest)}</div>', "", None)
+        return static_page(self._blocks())
 
     @abstractmethod
     def _blocks(self) -> Iterable[Block]: ...

@@ -1,5 +1,6 @@
 """The interactive page: one HTML file that needs nothing else."""
 
+from collections.abc import Iterable
 from html import escape
 
 from fourfold._render.blocks import Block, Heading, Paragraph
@@ -68,6 +69,13 @@ def _flow(blocks: list[Block]) -> str:
 
 def _summary(title: str, model: Record) -> list[Block]:
     return [Heading(title), *metric_blocks(model), *check_blocks(model), *decision_blocks(model)]
+
+
+def static_page(blocks: Iterable[Block]) -> str:
+    """A document with no controls, whose first block is its title."""
+    title, *rest = blocks
+    assert isinstance(title, Heading)
+    return assemble(title.text, "", _flow(rest), "", None)
 
 
 def comparison_page(model: Record) -> str:
