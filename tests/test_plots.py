@@ -17,7 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 
-from fourfold import ConfusionMatrix, InputError, Sweep, choose_threshold
+from fourfold import ConfusionMatrix, InputError, Sweep, choose_threshold, evaluate
 from fourfold._render.plots import fonts, layer, picture, plot
 
 INF, NAN = math.inf, math.nan
@@ -231,7 +231,7 @@ class TestNames:
         sweep = Sweep.from_scores(["_$x_$", "b"], [0.9, 0.1], pos_label="_$x_$")
         with mpl.rc_context({"text.usetex": usetex}):
             ax, curve = drawn(named(labels)), drawn(sweep)
-            picture(sweep._matrix_at(0.5), sweep, 0.5, None, "svg")
+            picture(evaluate(sweep).matrix, sweep, 0.5, None, "svg")
         assert names(ax.get_yticklabels()) == [*labels[:3], r"_a\nb"]
         assert legend(curve)[0] == "AUC 1.000 for _$x_$"
         for text in [*ax.get_xticklabels(), *ax.get_yticklabels(), *curve.get_legend().texts]:
@@ -433,13 +433,13 @@ class TestPicture:
     def test_matplotlib_is_imported_late_and_left_as_it_was(self):
         script = """
 import sys
-from fourfold import Sweep
+from fourfold import Sweep, evaluate
 from fourfold._render.plots import picture
 assert "matplotlib" not in sys.modules
 import matplotlib
 before = dict(dict.items(matplotlib.rcParams))
 sweep = Sweep.from_scores([1, 0], [0.9, 0.1])
-picture(sweep._matrix_at(0.5), sweep, 0.5, None, "png")
+picture(evaluate(sweep).matrix, sweep, 0.5, None, "png")
 assert "matplotlib.pyplot" not in sys.modules
 assert dict(dict.items(matplotlib.rcParams)) == before
 """

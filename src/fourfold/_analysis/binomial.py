@@ -65,7 +65,7 @@ def of_each(
     settings: Settings,
 ) -> tuple[Array, Array, str]:
     """The ends for many classes at once. F1 rises with Jaccard, which is a proportion."""
-    share = find_counted("jaccard", "") if metric.name == "f1" else metric
+    share = find_counted("jaccard") if metric.name == "f1" else metric
     low, high = proportion(share.values(counts), cases_behind(share), settings)
     if share is metric:
         return low, high, name(settings)

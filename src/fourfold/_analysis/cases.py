@@ -11,12 +11,14 @@ from fourfold._columns.mass import Mass, as_amounts
 from fourfold._columns.rows import Gaps, Rows
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects
+from fourfold._kernels.scores import flags
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._metrics.ranking import Steps
 from fourfold._tables.cells import Cells, positions
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
+from fourfold._tables.tally import tallies_by_class
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +45,11 @@ class Cases:
         rows = rows.without_ignored()
         true = places_in(rows.truth, classes)
         score = rows.scores[0].data if rows.scores else None
-        yes = -1 if classes.positive is None else classes.position[classes.positive]
+        yes = -1 if classes.positive_row is None else classes.positive_row
         if threshold is None or score is None:
             pred = places_in(rows.preds[0], classes)
         else:
-            with np.errstate(over="ignore"):
-                flagged = score <= threshold if lower_is_positive else score >= threshold
+            flagged = flags(score, threshold, lower_is_positive=lower_is_positive)
             pred = np.where(flagged, yes, 1 - yes)
         cost = None
         if rows.cost_fp is not None or rows.cost_fn is not None:
@@ -72,8 +73,7 @@ class Cases:
     @property
     def is_positive(self) -> Array:
         """Which rows are of the positive class."""
-        assert self.classes.positive is not None
-        return np.asarray(self.true == self.classes.position[self.classes.positive])
+        return np.asarray(self.true == self.classes.positive_row)
 
     def take(self, rows: Array) -> Self:
         """The given rows only."""
@@ -91,10 +91,8 @@ class Cases:
         """Their sweep, if they have scores."""
         if self.score is None:
             return None
-        tallies = Sweep._split(self.score, self.is_positive, self.mass)
-        return Sweep._of(
-            self.classes, tallies, Gaps(), lower_is_positive=self.lower_is_positive, binned=False
-        )
+        tallies = tallies_by_class(self.score, self.is_positive, self.mass)
+        return Sweep._of(self.classes, tallies, Gaps(), lower_is_positive=self.lower_is_positive)
 
     def cells_in(self, matrix: ConfusionMatrix) -> Array:
         """Each row's cell, by its place among the matrix's non-zero cells."""
@@ -122,7 +120,7 @@ class Cases:
         """The rows' own costs in each cell, as they are predicted."""
         if self.cost is None or self.classes.positive is None:
             return None
-        flagged = self.pred == self.classes.position[self.classes.positive]
+        flagged = self.pred == self.classes.positive_row
         tn, fp, fn, tp = sum_by(2 * self.is_positive + flagged, self.cost, 4).tolist()
         return Outcomes(tp=tp, fp=fp, fn=fn, tn=tn)
 

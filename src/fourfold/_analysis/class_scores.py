@@ -11,9 +11,9 @@ from fourfold._analysis.against_rest import Areas, areas_against_rest, columns_o
 from fourfold._analysis.estimate import Estimate, Settings
 from fourfold._analysis.influence import Sample
 from fourfold._columns.classes import Classes
-from fourfold._columns.rows import Gaps
 from fourfold._kernels import Array
-from fourfold._metrics.probability import surprise
+from fourfold._kernels.sums import rows_by_code
+from fourfold._metrics.probability import OUT_OF_RANGE, surprise
 from fourfold._tables.sweep import Sweep
 
 _VALUES_AT_ONCE = 1 << 20
@@ -55,7 +55,7 @@ class ClassScores:
     def why_not_probabilities(self) -> str | None:
         """What keeps the scores from being probabilities, if anything does."""
         if self.scores.min() < 0 or self.scores.max() > 1:
-            return "the scores do not lie between 0 and 1, so they are not probabilities"
+            return OUT_OF_RANGE
         sums = self.scores.sum(1, dtype=np.float64)
         # Saved probabilities are rounded, each by up to about this much.
         if np.abs(sums - 1).max() > 0.015 + 5e-5 * self.scores.shape[1]:
@@ -88,8 +88,7 @@ class ClassScores:
         """Each class against the rest, in the order of the labels."""
         size = len(occurs)
         occurs = np.pad(occurs, (0, self.scores.shape[1] - size))
-        order = np.argsort(self.true, kind="stable")
-        rows = np.split(order, np.bincount(self.true, minlength=len(occurs)).cumsum()[:-1])
+        rows = rows_by_code(self.true, len(occurs))
         columns = zip(columns_of(self.scores), (rows[c] for c in self.class_of_column), strict=True)
         found = areas_against_rest(
             columns, occurs[self.class_of_column], self.sample, settings, self.true
@@ -99,8 +98,9 @@ class ClassScores:
 
     def sweep(self, row: int) -> Sweep:
         """One class against the rest, at every threshold."""
+        label = self.classes.labels[row]
         scores = np.ascontiguousarray(self.scores[:, self.column_of_class[row]])
-        return sweep_of(scores, self.true == row, self.sample, self.classes.labels[row])
+        return Sweep._against_rest(label, scores, self.true == row, self.sample.mass)
 
     @cached_property
     def _own(self) -> Array:
@@ -116,17 +116,3 @@ class ClassScores:
                 slice(start, start + step),
                 block if is_in_order else block[:, self.column_of_class],
             )
-
-
-def sweep_of(
-    scores: Array,
-    is_positive: Array,
-    sample: Sample,
-    name: object,
-    *,
-    lower_is_positive: bool = False,
-) -> Sweep:
-    """The sweep of anything that is so or not, such as one class, or being right."""
-    classes = Classes((f"not {name}", str(name)), True, str(name))
-    tallies = Sweep._split(scores, is_positive, sample.mass)
-    return Sweep._of(classes, tallies, Gaps(), lower_is_positive=lower_is_positive, binned=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,7 +11,6 @@ from fourfold._analysis.resampling import Units
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.ranking import Steps
 from fourfold._tables.sweep import Sweep
 
@@ -64,8 +62,7 @@ class Coarse:
         """The non-empty cells as units, and all cells' amounts from how often each is drawn."""
         places, tallies = self.sweep._places, self.sweep._tallies
         cells = np.concatenate([self.cell_of(places[0], True), self.cell_of(places[1], False)])
-        mass = Mass.stacked([tally.mass for tally in tallies])
-        (filled, _), mass = mass.pooled(partial(sum_pairs, cells, np.zeros(len(cells), np.uint8)))
+        filled, mass = Mass.stacked([tally.mass for tally in tallies]).by_code(cells)
 
         def amounts(times: Array) -> Array:
             drawn = np.zeros((2 * self.bins, times.shape[1]))
@@ -81,5 +78,4 @@ def joint_units(mass: Mass, *keys: Array) -> Units:
     for key in keys:
         places, distinct = encode_numbers(key)
         codes = encode_numbers(codes * len(distinct) + places)[0]
-    _, pooled = mass.pooled(partial(sum_pairs, codes, np.zeros(mass.size, np.uint8)))
-    return Units.of_cells(pooled, codes)
+    return Units.of_cells(mass.by_code(codes)[1], codes)

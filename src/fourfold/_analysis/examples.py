@@ -19,7 +19,7 @@ def leaning(cases: Cases) -> Array | None:
     if cases.score is None or cases.classes.positive is None:
         return None if cases.confidence is None else cases.confidence.astype(np.float64)
     ranks = sort_scores(cases.score).searchsorted(cases.score) / len(cases.score)
-    flagged = cases.pred == cases.classes.position[cases.classes.positive]
+    flagged = cases.pred == cases.classes.positive_row
     return np.where(flagged != cases.lower_is_positive, ranks, 1 - ranks)
 
 

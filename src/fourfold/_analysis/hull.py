@@ -2,10 +2,8 @@
 
 import numpy as np
 
+from fourfold._analysis.quantities import NOISE
 from fourfold._kernels import Array
-
-_NOISE = 2.0**-44
-"""How far rounding can move a sum of weights off an edge, as a share of the total."""
 
 
 def cheapest_states(alarms: Array, misses: Array) -> tuple[Array, Array]:
@@ -17,7 +15,7 @@ def cheapest_states(alarms: Array, misses: Array) -> tuple[Array, Array]:
     candidates = np.flatnonzero(np.append(alarms[1:] > alarms[:-1], True))
     fewest = misses[candidates]
     candidates = candidates[np.append(True, fewest[1:] < fewest[:-1])]
-    noise = _NOISE if alarms.dtype.kind == "f" or misses.dtype.kind == "f" else 0
+    noise = NOISE if alarms.dtype.kind == "f" or misses.dtype.kind == "f" else 0
     x, y = _multipliable(alarms[candidates]), _multipliable(misses[candidates])
 
     corners, on_edges = [0, len(candidates) - 1], [np.zeros(0, np.intp)]

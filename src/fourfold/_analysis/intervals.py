@@ -3,22 +3,16 @@
 import math
 from typing import Literal
 
-import numpy as np
-
 from fourfold._analysis.calibration import probability_estimate
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.matrix_intervals import MatrixIntervals
 from fourfold._analysis.prevalence import check_restatable
 from fourfold._analysis.sweep_intervals import sweep_estimates
-from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
-from fourfold._columns.mass import Mass
-from fourfold._columns.rows import Gaps
 from fourfold._metrics.entry import ProbabilityMetric
-from fourfold._metrics.names import find_counted
-from fourfold._tables.cells import Cells
+from fourfold._metrics.names import find_counted, find_scored
+from fourfold._tables.binary import matrix_of
 from fourfold._tables.counts import Counts
-from fourfold._tables.dense import mass_of
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice
@@ -69,7 +63,7 @@ def interval(
     if not isinstance(table, ConfusionMatrix) and (average is not None or label is not None):
         raise InputError("average= and label= are for a ConfusionMatrix. Leave them out.")
     if isinstance(table, Sweep):
-        metric = table._score_metric(name)
+        metric = find_scored(name)
         if prevalence is not None:
             check_restatable(table.at(0)._outcomes)
         if isinstance(metric, ProbabilityMetric):
@@ -84,7 +78,7 @@ def interval(
         if not any(vars(table._outcomes).values()):
             unknown, within = (math.nan, math.nan), (counted.low, counted.high)
             return bounded(table.metric(name), unknown, within, method or "wilson")
-        table = _as_matrix(table)
+        table = matrix_of(table)
     if prevalence is not None:
         check_restatable(table._outcomes)
     intervals, measure = MatrixIntervals(table, settings), table._measure(name, average, label)
@@ -97,15 +91,3 @@ def _check_method(asked: str | None, usual: str, name: str) -> None:
         raise InputError(
             f"method={asked!r} does not suit {name} here. Leave it out, or use 'bootstrap'."
         )
-
-
-def _as_matrix(counts: Counts) -> ConfusionMatrix:
-    amounts = np.array([counts.tn, counts.fp, counts.fn, counts.tp])
-    (filled,) = np.nonzero(amounts)
-    mass = mass_of(amounts[filled])
-    if (norms := counts._norms) is not None:
-        in_order = np.array([norms.tn, norms.fp, norms.fn, norms.tp])
-        mass = Mass(len(filled), mass.cases, amounts[filled], in_order[filled])
-    return ConfusionMatrix._of(
-        Classes.of([0, 1]), Cells((0, 1), filled // 2, filled % 2, mass), Gaps()
-    )

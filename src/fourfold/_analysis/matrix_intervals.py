@@ -135,9 +135,7 @@ class MatrixIntervals:
         return replace(self.matrix._grid, amounts=squares)
 
     def _restated(self, grid: Grid) -> Grid:
-        classes = self.matrix._classes
-        row = None if classes.positive is None else classes.position[classes.positive]
-        return restated_grid(grid, row, self.settings.prevalence)
+        return restated_grid(grid, self.matrix._classes.positive_row, self.settings.prevalence)
 
     def _effective(self, row: int) -> Outcomes:
         """A class's four counts, with each true class scaled to its effective number of cases."""

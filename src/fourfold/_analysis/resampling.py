@@ -37,8 +37,7 @@ class Units:
     @classmethod
     def of_cells(cls, mass: Mass, of_row: Array | None = None) -> Self:
         """A weighted cell varies like its effective number of equal cases."""
-        sizes = np.square(mass.amounts / mass.norms) if mass.weighted else mass.counts
-        return cls(sizes.astype(np.float64), of_row)
+        return cls(mass.effective_counts.astype(np.float64), of_row)
 
     @classmethod
     def of_groups(cls, group: Array, seed: int) -> Self:

@@ -11,7 +11,7 @@ from fourfold._analysis.cases import Cases, distinct_codes
 from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.sums import run_starts
+from fourfold._kernels.sums import rows_by_code
 from fourfold.errors import InputError, joined, option
 
 MOST_SLICES = 1000
@@ -49,8 +49,7 @@ def split(columns: dict[str, Labels]) -> Iterator[Slice]:
             f"{option('by')} would split by {joined(map(repr, columns))} into {count:,} slices, "
             f"and the limit is {MOST_SLICES:,}. Pool its values into bands first."
         )
-    order = np.argsort(combined.astype(np.uint16), kind="stable")
-    for rows in np.split(order, run_starts(combined[order])[1:]):
+    for rows in rows_by_code(combined.astype(np.uint16), count):  # which NumPy sorts by radix
         yield Slice(
             {name: _plain(values[codes[rows[0]]]) for name, (codes, values) in coded.items()}, rows
         )

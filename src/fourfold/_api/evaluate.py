@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal, cast
 
 from fourfold._analysis.cases import Cases
-from fourfold._analysis.class_scores import sweep_of
 from fourfold._analysis.conditions import read_conditions
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import BY_ROW, Goal, read_goal
-from fourfold._analysis.influence import Sample
 from fourfold._analysis.thresholds import InfeasibleError
 from fourfold._api.arguments import as_texts, is_column, is_data, is_names, read_by, roles_of
 from fourfold._api.probabilities import confidence_in, resolve_class_scores
@@ -205,7 +203,7 @@ def _of_rows(
             and (sure := confidence_in(class_scores, rows, cases.pred)) is not None
         ):
             cases = replace(cases, confidence=sure)
-            confidence = sweep_of(sure, cases.true == cases.pred, Sample(rows.mass), "right")
+            confidence = Sweep._against_rest("right", sure, cases.true == cases.pred, rows.mass)
         found = replace(
             found, cases=cases, ids=rows.id, class_scores=class_scores, confidence=confidence
         )

@@ -8,7 +8,6 @@ import numpy as np
 
 from fourfold._analysis.against_rest import Areas, areas_against_rest
 from fourfold._analysis.cases import distinct_codes
-from fourfold._analysis.class_scores import sweep_of
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import Goal
@@ -17,11 +16,12 @@ from fourfold._analysis.multilabel import Multilabel
 from fourfold._analysis.thresholds import InfeasibleError, decide, default_threshold
 from fourfold._api.arguments import is_names
 from fourfold._api.report import Result
+from fourfold._columns.align import align
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.label_sets import LabelScores, LabelSets, read_label_scores, read_label_sets
 from fourfold._columns.labels import Label, Labels, read_label
 from fourfold._columns.numbers import read_number
-from fourfold._columns.rows import Rows, align
+from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
 from fourfold._metrics.measure import occurring
 from fourfold._render.blocks import Block
@@ -30,6 +30,7 @@ from fourfold._report.multilabel import FEWEST_POSITIVES, Thresholds, multilabel
 from fourfold._sources.class_columns import classes_named
 from fourfold._sources.source import ARGUMENTS, Request, Roles, assemble, read_column
 from fourfold._tables.cells import positions
+from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, listing, option, plural, quoted
 
 _ROLES = {"truth", "preds", "scores", "weight", "count", "group"}
@@ -215,8 +216,8 @@ def _thresholds(
         if label not in values:
             is_positive = np.zeros(len(scores), bool)
             is_positive[rows] = True
-            sweep = sweep_of(
-                scores, is_positive, sample, label, lower_is_positive=request.lower_is_positive
+            sweep = Sweep._against_rest(
+                label, scores, is_positive, sample.mass, lower_is_positive=request.lower_is_positive
             )
             if goal is not None and Sample(sample.mass.take(rows)).size >= FEWEST_POSITIVES:
                 decision = decide(sweep, goal)

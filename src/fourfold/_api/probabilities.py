@@ -12,10 +12,11 @@ from fourfold._api.tabulate import in_file_spelling
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import Rows
+from fourfold._columns.settling import settle_classes
 from fourfold._kernels import Array
 from fourfold._sources.class_columns import classes_named
 from fourfold._sources.source import Reading, Request
-from fourfold._tables.cells import positions, settle_classes
+from fourfold._tables.cells import positions
 from fourfold.errors import InputError, listing, option, plural
 
 _ONE_OF_TWO = (

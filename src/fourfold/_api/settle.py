@@ -5,6 +5,7 @@ from fourfold._analysis.prevalence import check_restatable
 from fourfold._analysis.thresholds import decide, default_threshold
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._report.evaluation import Evaluation, ThresholdSource
+from fourfold._tables.binary import matrix_at
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, option
@@ -36,7 +37,7 @@ def settle(
         threshold, decision = default_threshold(sweep)
         source = "data" if decision else "default"
     return Evaluation(
-        matrix=sweep._matrix_at(threshold),
+        matrix=matrix_at(sweep, threshold),
         sweep=sweep,
         set_aside=matrix,
         threshold=threshold,

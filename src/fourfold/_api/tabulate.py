@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.rows import Rows
+from fourfold._columns.settling import binary_classes, settle_classes
 from fourfold._sources.headers import class_named_by
 from fourfold._sources.source import Reading, Request
-from fourfold._tables.cells import settle_classes
 from fourfold._tables.matrix import ConfusionMatrix
-from fourfold._tables.sweep import Sweep, binary_classes
+from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, option, quoted
 
 _FEWEST_IDS = 50

@@ -71,11 +71,8 @@ def headers_of(table: Any) -> list[Any] | None:
 
 def is_made_up(axis: Any) -> bool:
     """Whether a pandas axis is just 0, 1, 2, ... A reordered one can be a range too."""
-    return type(axis).__name__ == "RangeIndex" and (axis.start, axis.step, axis.name) == (
-        0,
-        1,
-        None,
-    )
+    is_range = type(axis).__name__ == "RangeIndex"
+    return is_range and axis.start == 0 and axis.step == 1 and axis.name is None
 
 
 def library_of(value: object) -> str:

@@ -37,10 +37,15 @@ class Classes:
     ) -> Self:
         """Classes from distinct labels, which are sorted unless declared."""
         known = _of_one_type(list(labels))
-        check_class_count(len(known), "The input")
+        check_class_count(len(known))
         if positive is not None:
             positive = _checked_positive(known, positive, declared)
         return cls(tuple(known if declared else sorted(known)), declared, positive)
+
+    @classmethod
+    def against_rest(cls, positive: Label) -> Self:
+        """One class, and all that is not it."""
+        return cls((f"not {positive}", positive), True, positive)
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
@@ -63,6 +68,11 @@ class Classes:
     def position(self) -> dict[Label, int]:
         """Each label's row in the matrix."""
         return {label: row for row, label in enumerate(self.labels)}
+
+    @property
+    def positive_row(self) -> int | None:
+        """The positive class's row, if there is one."""
+        return None if self.positive is None else self.position[self.positive]
 
     @property
     def ordinal(self) -> bool:
@@ -105,7 +115,12 @@ def read_declared(labels: Any) -> list[Label]:
     return declared
 
 
-def check_class_count(count: int, title: str) -> None:
+def read_positive(pos_label: Any) -> Label | None:
+    """The `pos_label=` option."""
+    return None if pos_label is None else read_label(pos_label, "pos_label")
+
+
+def check_class_count(count: int, title: str = "The input") -> None:
     """Refuse more classes than any real problem has."""
     if count > MOST_CLASSES:
         raise InputError(

@@ -46,6 +46,11 @@ def mask_or_none(*masks: Array | None) -> Array | None:
     return union
 
 
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """A shape without its axes of length 1."""
+    return tuple(length for length in shape if length != 1)
+
+
 class Origin:
     """Says where rows came from. Rows of arrays are known by their position."""
 

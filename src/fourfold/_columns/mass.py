@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
 from fourfold._kernels import Array
+from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import Squared, Summands
 from fourfold.errors import InputError
 
@@ -79,6 +81,11 @@ class Mass:
         return np.sqrt(self.counts) if self.norm is None else self.norm
 
     @property
+    def effective_counts(self) -> Array:
+        """How many cases of equal weight each is worth."""
+        return np.square(self.amounts / self.norms) if self.weighted else self.counts
+
+    @property
     def total_cases(self) -> int:
         """The number of cases in all."""
         return self.size if self.cases is None else int(np.add.reduce(self.cases))
@@ -109,6 +116,11 @@ class Mass:
         if self.norm is None:
             return type(self)(1, cases)
         return type(self)(1, cases, np.array([self.total]), np.array([joint_norm(self.norm)]))
+
+    def by_code(self, codes: Array) -> tuple[Array, Self]:
+        """The codes that occur, ascending, and the rows of each pooled."""
+        (distinct, _), mass = self.pooled(partial(sum_pairs, codes, np.zeros(self.size, np.uint8)))
+        return distinct, mass
 
     def pooled(self, add: Callable[[Summands], tuple[Keys, list[Array]]]) -> tuple[Keys, Self]:
         """Pool rows with a kernel that adds columns within groups, and return its keys too."""

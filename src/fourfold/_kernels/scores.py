@@ -1,4 +1,4 @@
-"""Sort scores by class, and walk the two sorted halves together."""
+"""Compare scores with a threshold, sort them by class, and walk the sorted halves together."""
 
 import numpy as np
 
@@ -8,6 +8,12 @@ from fourfold._kernels.sums import running_sum
 from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
 
 _BLOCK = 1 << 14
+
+
+def flags(scores: Array, threshold: float, *, lower_is_positive: bool) -> Array:
+    """Which scores reach a threshold, as NumPy compares their type with a Python float."""
+    with np.errstate(over="ignore"):  # a threshold may be infinite in the scores' type
+        return scores <= threshold if lower_is_positive else scores >= threshold
 
 
 def sort_scores(scores: Array, *, in_place: bool = False) -> Array:

@@ -55,6 +55,12 @@ def sum_by(codes: Array, values: Array, size: int) -> Array:
     return totals
 
 
+def rows_by_code(codes: Array, size: int) -> list[Array]:
+    """For each code below `size`, the rows that have it, ascending."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.bincount(codes, minlength=size).cumsum()[:-1])
+
+
 def running_sum(values: Array) -> Array:
     """Sums of the first 0, 1, 2, ... non-negative values, along the first axis."""
     sums = np.zeros((len(values) + 1, *values.shape[1:]), values.dtype)

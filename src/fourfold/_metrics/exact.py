@@ -31,8 +31,7 @@ class Exact:
 
     def __add__(self, other: Any) -> Exact:
         other = self.of(other)
-        assert self.root is None, "a formula may multiply and divide roots, but not add them"
-        assert other.root is None, "a formula may multiply and divide roots, but not add them"
+        assert self.root is other.root is None, "a formula may multiply roots, but not add them"
         top = _times(self.top, other.bottom) + _times(other.top, self.bottom)
         return Exact(top, _times(self.bottom, other.bottom))
 

@@ -5,7 +5,7 @@ from decimal import Context, Decimal
 from functools import lru_cache
 
 from fourfold._metrics.catalog import METRICS, calibration_error, f_beta, top_k
-from fourfold._metrics.entry import CountMetric, Metric
+from fourfold._metrics.entry import CountMetric, Metric, ScoreMetric
 from fourfold.errors import InputError, joined, quoted
 
 AVERAGES = ("macro", "micro", "weighted")
@@ -20,7 +20,7 @@ def find(name: object) -> tuple[Metric, str | None]:
     return _find(name)
 
 
-def find_counted(name: object, purpose: str) -> CountMetric:
+def find_counted(name: object, purpose: str = "here") -> CountMetric:
     """The entry of a metric that four counts give, for a purpose that has no more."""
     metric, average = find(name)
     if average or not isinstance(metric, CountMetric):
@@ -28,6 +28,17 @@ def find_counted(name: object, purpose: str) -> CountMetric:
         raise InputError(
             f"{name} comes from {source}, so it cannot be used {purpose}. "
             "Use a metric such as f1, recall, precision, youden or balanced_accuracy."
+        )
+    return metric
+
+
+def find_scored(name: object) -> ScoreMetric:
+    """The entry of a metric that a sweep gives."""
+    metric, average = find(name)
+    if average or not isinstance(metric, ScoreMetric):
+        raise InputError(
+            f"{name} is not a metric of all thresholds, as roc_auc is. "
+            f"Choose a threshold first, as in sweep.at(0.5).metric({metric.name!r})."
         )
     return metric
 

@@ -11,6 +11,7 @@ from fourfold._metrics.multiclass import ratio
 from fourfold._metrics.ranking import Steps
 
 BINS = 10
+OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
 
 
 def squared_error(probability: Array, is_positive: Any) -> Array:

@@ -16,7 +16,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.entry import CountMetric, MatrixMetric, ProbabilityMetric, ScoreMetric
 from fourfold._metrics.measure import Measure
-from fourfold._metrics.names import AVERAGES, find, find_counted
+from fourfold._metrics.names import AVERAGES, find, find_counted, find_scored
 from fourfold._metrics.outcomes import CELLS, Outcomes, in_floats
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
@@ -88,7 +88,7 @@ def metric_records(
 ) -> dict[str, Record]:
     """The named metrics with their intervals, or with the reason that they are undefined."""
     scored = {
-        name: sweep._score_metric(name)
+        name: find_scored(name)
         for name in names
         if sweep is not None and isinstance(find(name)[0], ScoreMetric)
     }
@@ -128,7 +128,7 @@ def score_records(
 
 def class_records(matrix: ConfusionMatrix, settings: Settings, cases: Cases | None) -> list[Record]:
     """Each class against the rest."""
-    metrics = {name: find_counted(name, "for each class") for name in PER_CLASS}
+    metrics = {name: find_counted(name) for name in PER_CLASS}
     intervals, rows = MatrixIntervals(matrix, settings, cases), range(len(matrix.labels))
     needs_resamples = settings.method == "bootstrap" or intervals.is_grouped
     if len(rows) == 2 or (needs_resamples and len(rows) <= _MOST_RESAMPLED_CLASSES):

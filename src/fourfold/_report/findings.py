@@ -3,13 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from typing import TypeAlias
 
 from fourfold._analysis.quantities import NOISE
 from fourfold._analysis.ties import state_at
 from fourfold._columns.labels import Label
-from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.names import find
 from fourfold._report.entries import Record, headline_metrics
 from fourfold._report.evaluation import Evaluation
@@ -255,10 +253,9 @@ def _too_few(evaluation: Evaluation, model: Record) -> Findings:
 
 def _effective_support(matrix: ConfusionMatrix) -> dict[Label, float]:
     """How many equal cases each true class is worth."""
-    cells = matrix._cells
-    (rows, _), mass = cells.mass.pooled(partial(sum_pairs, cells.true, cells.true * 0))
-    sizes = (mass.amounts / mass.norms) ** 2 if mass.weighted else mass.counts
-    return {matrix.labels[row]: size for row, size in zip(rows, sizes.tolist(), strict=True)}
+    rows, mass = matrix._mass.by_code(matrix._cells.true)
+    sizes = mass.effective_counts.tolist()
+    return {matrix.labels[row]: size for row, size in zip(rows, sizes, strict=True)}
 
 
 def _few_groups(model: Record) -> Findings:

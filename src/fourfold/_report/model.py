@@ -6,8 +6,9 @@ from dataclasses import fields
 from typing import Any
 
 from fourfold._analysis.conditions import Condition
+from fourfold._columns.column import squeezed
 from fourfold._columns.mass import effective_size
-from fourfold._columns.rows import Columns, squeezed
+from fourfold._columns.rows import Columns
 from fourfold._report.choice import check_record, cost_record, decision_record
 from fourfold._report.entries import Record, all_names, class_records, metric_records
 from fourfold._report.evaluation import Evaluation

@@ -42,7 +42,7 @@ def multilabel_model(
     gaps: Gaps,
 ) -> Record:
     """The report."""
-    columns = {name: _per_label(found, find_counted(name, ""), settings) for name in PER_CLASS}
+    columns = {name: _per_label(found, find_counted(name), settings) for name in PER_CLASS}
     classes = class_entries(found.labels, found.by_label, columns)
     metrics = _metrics(found, [check.name for check in checks], settings)
     if areas is not None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from fourfold._columns.align import align
 from fourfold._columns.arrays import headers_of, library_of
-from fourfold._columns.column import Column
+from fourfold._columns.column import Column, squeezed
 from fourfold._columns.labels import plain_value
-from fourfold._columns.rows import align, squeezed
 from fourfold._sources.source import (
     ARGUMENTS,
     SAMPLE_ROWS,

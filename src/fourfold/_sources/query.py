@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from fourfold._columns.align import align
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.mass import Mass, as_amounts
-from fourfold._columns.rows import Rows, align
+from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
 from fourfold._sources.source import Request, Roles, assemble, column_title, read_column
 from fourfold._tables.binning import onto_grid

@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from fourfold._columns.classes import Classes, check_class_count, mixed_types_error, read_declared
-from fourfold._columns.labels import Label, Labels, read_label
+from fourfold._columns.align import nothing_left_error
+from fourfold._columns.classes import Classes, check_class_count
+from fourfold._columns.labels import Label, Labels
 from fourfold._columns.mass import Mass
-from fourfold._columns.rows import Rows, nothing_left_error
+from fourfold._columns.rows import Rows
+from fourfold._columns.settling import settle_classes
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
-from fourfold.errors import InputError, listing, option
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def count_integers(y_true: Any, y_pred: Any) -> tuple[Classes, Cells] | None:
         return None
     (true, pred), (counts,) = sum_pairs(y_true.reshape(-1), y_pred.reshape(-1), [None])
     seen = {*true.tolist(), *pred.tolist()}
-    check_class_count(len(seen), "The input")
+    check_class_count(len(seen))
     classes = Classes(tuple(sorted(seen)))
     if len(seen) == 1:  # it may imply a class that the arrays' type cannot hold
         true = pred = positions([*seen], classes.position)
@@ -97,34 +98,3 @@ def count_cells(rows: Rows, pred: Labels, labels: Any, pos_label: Any) -> tuple[
     true = positions(true_values, classes.position)[true]
     predicted = positions(pred_values, classes.position)[predicted]
     return classes, Cells.pooled(classes.labels, true, predicted, mass)
-
-
-def settle_classes(
-    rows: Rows, true_values: list[Any], pred_values: list[Any], labels: Any, pos_label: Any
-) -> Classes:
-    """The classes, from the values that occur and the `labels=` and `pos_label=` options."""
-    positive = None if pos_label is None else read_label(pos_label, "pos_label")
-    predicted = [value for value in pred_values if value is not None and value != rows.ignore]
-    if labels is None:
-        return Classes.of(dict.fromkeys([*true_values, *predicted]), positive=positive)
-    if isinstance(labels, str) and labels == "truth":
-        classes = Classes.of(dict.fromkeys(true_values), positive=positive)
-    else:
-        declared = [label for label in read_declared(labels) if label != rows.ignore]
-        if outside := set(true_values) - set(declared):
-            rows_outside = rows.describe(rows.truth.where(outside.__contains__))[1]
-            raise InputError(
-                f"{rows.truth.name} has {listing(sorted(outside, key=str))} in {rows_outside}, "
-                f"but {option('labels')} lists only {listing(declared)}. "
-                "List every true class, or leave those rows out."
-            )
-        classes = Classes.of(declared, declared=True, positive=positive)
-    if invalid := [value for value in predicted if value not in classes.position]:
-        # "1" for 1 is a slip of type, and counting it as wrong would hide that.
-        spelled = {str(label): label for label in classes.labels}
-        for value in invalid:
-            if (twin := spelled.get(str(value))) is not None:
-                raise mixed_types_error(
-                    *((twin, value) if isinstance(value, str) else (value, twin))
-                )
-    return classes

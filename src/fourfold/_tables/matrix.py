@@ -7,10 +7,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold._columns.classes import Classes, read_declared
+from fourfold._columns.align import read_rows
+from fourfold._columns.classes import Classes, read_declared, read_positive
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.mass import Mass, check_total
-from fourfold._columns.rows import Gaps, Rows, read_rows
+from fourfold._columns.rows import Gaps, Rows
 from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric, MatrixMetric, RowMetric
 from fourfold._metrics.measure import Measure, averaged_as_scikit_learn, check_zero_division
@@ -53,8 +54,7 @@ class ConfusionMatrix:
         pos_label: Label | None = None,
     ) -> None:
         declared = None if labels is None else read_declared(labels)
-        positive = None if pos_label is None else read_label(pos_label, "pos_label")
-        classes, cells = read_dense(counts, declared, positive)
+        classes, cells = read_dense(counts, declared, read_positive(pos_label))
         self._fill(classes, (cells,), Gaps(), cells.mass.total)
 
     @classmethod
@@ -254,9 +254,8 @@ class ConfusionMatrix:
     @property
     def _outcomes(self) -> Outcomes | None:
         """The four counts of the positive class, if there is one."""
-        if self._classes.positive is None:
+        if (row := self._classes.positive_row) is None:
             return None
-        row = self._classes.position[self._classes.positive]
         return self._grid.by_class[row].map(lambda cell: cell.item())
 
     @property

@@ -7,25 +7,25 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from fourfold._columns.align import read_rows
 from fourfold._columns.classes import Classes
-from fourfold._columns.labels import Label, read_label
+from fourfold._columns.labels import Label
 from fourfold._columns.mass import Mass, check_total, joint_norm
 from fourfold._columns.numbers import read_number
-from fourfold._columns.rows import Gaps, Rows, read_rows
+from fourfold._columns.rows import Gaps, Rows
+from fourfold._columns.settling import binary_classes
 from fourfold._kernels import Array
-from fourfold._kernels.scores import count_wins_twice, merge_distinct, share_of_wins, sort_by_class
+from fourfold._kernels.scores import count_wins_twice, merge_distinct, share_of_wins
 from fourfold._kernels.sums import run_starts, sum_by
-from fourfold._kernels.threads import side_by_side, threads_for
-from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
-from fourfold._metrics.names import find, find_counted
+from fourfold._metrics.entry import ProbabilityMetric
+from fourfold._metrics.names import find_counted, find_scored
 from fourfold._metrics.outcomes import Outcomes
+from fourfold._metrics.probability import OUT_OF_RANGE
 from fourfold._metrics.ranking import Steps
-from fourfold._tables.cells import Cells
 from fourfold._tables.counts import Counts
-from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.pile import piled
 from fourfold._tables.storage import Stored
-from fourfold._tables.tally import Tally
+from fourfold._tables.tally import Tally, tallies_by_class
 from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError, listing, option, plural, quoted
 
@@ -109,7 +109,7 @@ class Sweep:
         >>> Sweep.from_scores([1, 0, 1], [0.9, 0.8, 0.7]).metric("roc_auc")
         0.5
         """
-        metric = self._score_metric(name)
+        metric = find_scored(name)
         if isinstance(metric, ProbabilityMetric) and self._why_not_probabilities:
             return math.nan
         return self._roc_auc() if metric.name == "roc_auc" else float(metric.compute(self._steps))
@@ -185,21 +185,26 @@ class Sweep:
         cls, rows: Rows, classes: Classes, *, lower_is_positive: bool, binned: bool = False
     ) -> Self:
         assert classes.positive is not None
-        tallies = cls._split(rows.scores[0].data, rows.truth.equals(classes.positive), rows.mass)
+        is_positive = rows.truth.equals(classes.positive)
+        tallies = tallies_by_class(rows.scores[0].data, is_positive, rows.mass)
         return cls._of(
             classes, tallies, rows.gaps, lower_is_positive=lower_is_positive, binned=binned
         )
 
-    @staticmethod
-    def _split(scores: Array, is_positive: Array, mass: Mass) -> list[Tally]:
-        if mass.plain:
-            return [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
-
-        def tally(side: Array) -> Tally:
-            rows = np.flatnonzero(side)
-            return Tally.sorted(scores[rows], mass.take(rows))
-
-        return side_by_side(tally, (is_positive, ~is_positive), threads_for(len(scores)))
+    @classmethod
+    def _against_rest(
+        cls,
+        name: object,
+        scores: Array,
+        is_positive: Array,
+        mass: Mass,
+        *,
+        lower_is_positive: bool = False,
+    ) -> Self:
+        """The sweep of anything that is so or not, such as one class, or being right."""
+        classes = Classes.against_rest(str(name))
+        tallies = tallies_by_class(scores, is_positive, mass)
+        return cls._of(classes, tallies, Gaps(), lower_is_positive=lower_is_positive)
 
     @classmethod
     def _of(
@@ -209,7 +214,7 @@ class Sweep:
         gaps: Gaps,
         *,
         lower_is_positive: bool,
-        binned: bool,
+        binned: bool = False,
     ) -> Self:
         sweep = cls.__new__(cls)
         positives, negatives = tallies
@@ -297,7 +302,7 @@ class Sweep:
     def _why_not_probabilities(self) -> str | None:
         lowest, highest = self._score_range
         if lowest < 0 or highest > 1:
-            return "the scores do not lie between 0 and 1, so they are not probabilities"
+            return OUT_OF_RANGE
         if self._lower_is_positive:
             return "a lower score means positive, so the scores are not its probabilities"
         return None
@@ -318,55 +323,3 @@ class Sweep:
             for tally in self._tallies
         )
         return Outcomes(tp=tp, fp=fp, fn=fn, tn=tn)
-
-    def _matrix_at(self, threshold: float) -> ConfusionMatrix:
-        classes = self._classes
-        if len(classes.labels) == 1:  # only positives were seen, so the other class has no name
-            classes = Classes((f"not {self._positive}", self._positive), True, self._positive)
-        yes = classes.position[self._positive]
-        no = 1 - yes
-        masses = self._masses_at(threshold)
-        gaps = Gaps(dropped=self._gaps.dropped)  # a missing prediction does not touch the scores
-        places = (
-            (masses.tp, yes, yes),
-            (masses.fp, no, yes),
-            (masses.fn, yes, no),
-            (masses.tn, no, no),
-        )
-        cells = [
-            Cells(classes.labels, np.array([true]), np.array([pred]), mass.summed())
-            for mass, true, pred in places
-            if mass.size
-        ]
-        return ConfusionMatrix._of(classes, Cells.merged(cells, classes.labels), gaps)
-
-    @staticmethod
-    def _score_metric(name: str) -> ScoreMetric:
-        metric, average = find(name)
-        if average or not isinstance(metric, ScoreMetric):
-            raise InputError(
-                f"{name} is not a metric of all thresholds, as roc_auc is. "
-                f"Choose a threshold first, as in sweep.at(0.5).metric({metric.name!r})."
-            )
-        return metric
-
-
-def binary_classes(rows: Rows, pos_label: Any) -> Classes:
-    """The two classes behind a score, of which one is positive."""
-    seen = rows.truth.distinct()
-    if len(seen) > 2:
-        by_size = sorted(seen[:100], key=lambda label: -np.count_nonzero(rows.truth.equals(label)))
-        first, others = rows.describe(rows.truth.where(lambda label: label not in by_size[:2]))
-        raise InputError(
-            f"One score separates two classes, but {rows.truth.name} has {len(seen):,}: besides "
-            f"{listing(by_size[:2])} it has others, such as {quoted(rows.truth.value_at(first))}, "
-            f"in {others}. Make the truth binary, or give {option('y_pred')} instead."
-        )
-    positive = None if pos_label is None else read_label(pos_label, "pos_label")
-    classes = Classes.of(seen, positive=positive)
-    if classes.positive is None:
-        raise InputError(
-            f"Which class does the score speak for? {rows.truth.name} has "
-            f"{listing(classes.labels)}. Name the positive one with {option('pos_label')}."
-        )
-    return classes

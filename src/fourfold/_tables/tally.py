@@ -9,8 +9,9 @@ import numpy as np
 
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
-from fourfold._kernels.scores import sort_scores, sorting_order
+from fourfold._kernels.scores import flags, sort_by_class, sort_scores, sorting_order
 from fourfold._kernels.sums import Summands, run_starts, sum_runs
+from fourfold._kernels.threads import side_by_side, threads_for
 from fourfold._tables import binning
 
 
@@ -66,15 +67,28 @@ class Tally:
         return (low, high) if lower_is_positive else (high, low)
 
 
+def tallies_by_class(scores: Array, is_positive: Array, mass: Mass) -> list[Tally]:
+    """The positives' tally and the negatives'."""
+    if mass.plain:
+        return [Tally(half, Mass(len(half))) for half in sort_by_class(scores, is_positive)]
+
+    def tally(side: Array) -> Tally:
+        rows = np.flatnonzero(side)
+        return Tally.sorted(scores[rows], mass.take(rows))
+
+    return side_by_side(tally, (is_positive, ~is_positive), threads_for(len(scores)))
+
+
 def cut_at(ascending: Array, threshold: float, *, lower_is_positive: bool) -> int:
     """Where a threshold divides sorted scores.
 
-    NumPy's own comparison decides. `searchsorted` would widen float32 0.7 and put it below 0.7.
+    `searchsorted` would widen float32 0.7 and put it below 0.7.
     """
 
     def is_above(place: int) -> bool:
-        score = ascending[place : place + 1]
-        return bool((score > threshold if lower_is_positive else score >= threshold)[0])
+        flagged = flags(
+            ascending[place : place + 1], threshold, lower_is_positive=lower_is_positive
+        )
+        return bool(flagged[0]) != lower_is_positive
 
-    with np.errstate(over="ignore"):
-        return bisect_left(range(len(ascending)), True, key=is_above)
+    return bisect_left(range(len(ascending)), True, key=is_above)

@@ -8,6 +8,7 @@ from fourfold._analysis.thresholds import Decision, decide
 from fourfold._columns.numbers import read_number
 from fourfold._render.plots.point import Point
 from fourfold._render.plots.window import Normalize, Window
+from fourfold._tables.binary import matrix_at
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice, option
@@ -100,7 +101,7 @@ def plot(
             CURVES[kind or "roc"](ax, table, point, lettering)
             lettering.warn()
             return ax
-        table = table._matrix_at(point.threshold)
+        table = matrix_at(table, point.threshold)
     else:
         _check_matrix(table, kind, threshold=threshold, cost_fp=cost_fp, cost_fn=cost_fn)
     window = Window.of(table, normalize, heatmap.room(ax))
@@ -153,7 +154,7 @@ def picture(
         figure = Figure((5.5 * columns, 4.75 * rows), subplotpars=start, layout=layout)
         first, *others = figure.subplots(rows, columns).flat
         # A matrix of predictions need not be that of any threshold.
-        at = point if sweep and matrix == sweep._matrix_at(point.threshold) else None
+        at = point if sweep and matrix == matrix_at(sweep, point.threshold) else None
         heatmap.draw(first, window, lettering, read_cmap(None), at)
         for ax, kind in zip(others, kinds, strict=True):
             CURVES[kind](ax, scored, point, lettering)

@@ -1,0 +1,212 @@
+"""Columns become rows: of equal length, in the same order, and with nothing missing."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.column import Origin, mask_or_none, squeezed
+from fourfold._columns.labels import Label, Labels, check_labels, read_label, read_labels
+from fourfold._columns.mass import Mass
+from fourfold._columns.numbers import check_amounts, read_numbers
+from fourfold._columns.rows import Columns, Gaps, Rows
+from fourfold._kernels import Array
+from fourfold.errors import InputError, check_choice, option
+
+
+def read_rows(
+    y_true: Any,
+    *,
+    y_pred: Any = None,
+    y_score: Any = None,
+    sample_weight: Any = None,
+    count: Any = None,
+    missing: str | None = None,
+    ignore: Any = None,
+) -> Rows:
+    """Rows from array-likes."""
+    columns = Columns(
+        truth=read_labels(y_true, "y_true"),
+        preds=() if y_pred is None else (read_labels(y_pred, "y_pred"),),
+        scores=() if y_score is None else (read_numbers(y_score, "y_score"),),
+        weight=None if sample_weight is None else read_numbers(sample_weight, "sample_weight"),
+        count=None if count is None else read_numbers(count, "count"),
+    )
+    return align(columns, missing=missing, ignore=ignore)
+
+
+def align(
+    columns: Columns,
+    *,
+    missing: str | None,
+    ignore: Any = None,
+    origin: Origin | None = None,
+    pooled: Mass | None = None,
+) -> Rows:
+    """Check the columns against each other, and leave out the rows that do not count.
+
+    `pooled` is the mass of rows that a query has already grouped. Their weight and count columns
+    then hold only a value that is as fit or unfit as those in the group.
+    """
+    check_choice("missing", missing, ("drop", "wrong"))
+    origin = origin or Origin()
+    ignore = None if ignore is None else read_label(ignore, "ignore")
+    _check_shapes(columns)
+    _check_indexes(columns)
+
+    _check_ignorable(columns.truth, ignore)
+    counted = _counted(columns, ignore)
+    for amounts in (columns.weight, columns.count, columns.cost_fp, columns.cost_fn):
+        if amounts is not None:
+            check_amounts(amounts, origin, counted, whole=amounts is columns.count)
+    gaps, dropped = _find_gaps(columns, missing, origin, counted, pooled)
+    if dropped is not None:
+        counted = ~dropped if counted is None else counted & ~dropped
+    for labels in (columns.truth, *columns.preds):
+        check_labels(labels, origin, counted)
+
+    given = len(columns.truth.data)
+    left_out = (
+        None if columns.id is None or counted is None else columns.id.take(np.flatnonzero(~counted))
+    )
+    kept = None if counted is None else np.flatnonzero(counted)
+    if kept is not None:
+        if not len(kept):
+            raise nothing_left_error()
+        columns = Columns(**columns.changed(lambda column: column.take(kept)))
+        pooled = pooled and pooled.take(kept)
+    mass = pooled or Mass.of_rows(
+        len(columns.truth.data),
+        None if columns.count is None else columns.count.data,
+        None if columns.weight is None else columns.weight.data,
+    )
+    roles: dict[str, Any] = vars(columns) | {
+        "preds": tuple(pred.with_missing_as_value() for pred in columns.preds),
+        "weight": None,
+        "count": None,
+    }
+    return Rows(
+        **roles,
+        mass=mass,
+        given=given,
+        left_out=left_out,
+        gaps=gaps,
+        origin=origin,
+        kept=kept,
+        ignore=ignore,
+    )
+
+
+def nothing_left_error() -> InputError:
+    """The refusal of an input in which no row counts."""
+    return InputError(
+        "No rows are left: each is ignored, has a missing value, or has a weight or count of 0. "
+        "Give at least one case."
+    )
+
+
+_SHAPE_HINTS = {
+    "y_pred": " Scores for each class go to evaluate as y_score=.",
+    "y_score": " Of two class probabilities, that is [:, 1].",
+}
+
+
+def _check_shapes(columns: Columns) -> None:
+    truth = columns.truth
+    for column in columns:
+        if column.shape == truth.shape or squeezed(column.shape) == squeezed(truth.shape):
+            continue
+        if max(len(squeezed(column.shape)), len(squeezed(truth.shape))) > 1:
+            raise InputError(
+                f"{truth.name} has shape {truth.shape} but {column.name} has {column.shape}. "
+                f"Give one value for each case in both.{_SHAPE_HINTS.get(column.name, '')}"
+            )
+        raise InputError(
+            f"{truth.name} has {len(truth.data):,} rows but {column.name} has "
+            f"{len(column.data):,}. Give one value for each case in both."
+        )
+    if not len(truth.data):
+        raise InputError(f"{truth.name} is empty. Give at least one case.")
+
+
+def _check_indexes(columns: Columns) -> None:
+    indexed = [column for column in columns if column.index is not None]
+    for column in indexed[1:]:
+        first = indexed[0]
+        if not first.index.equals(column.index):
+            pairs = zip(first.index, column.index, strict=True)
+            differs = np.array([str(one) != str(other) for one, other in pairs])
+            rows = Origin().describe(differs if differs.any() else ~differs)[1]
+            raise InputError(
+                f"The pandas indexes of {first.name} and {column.name} differ in {rows}. "
+                "Line them up with .reindex(), or pair rows by position with .to_numpy()."
+            )
+
+
+def _check_ignorable(truth: Labels, ignore: Label | None) -> None:
+    """Refuse "255" among numbers, or 255 among text, which would silently match nothing."""
+    if ignore is None:
+        return
+    is_text = {isinstance(value, str) for value in truth.values or (0,) if value is not None}
+    if is_text == {not isinstance(ignore, str)}:
+        raise InputError(
+            f"{option('ignore', ignore)} cannot match, since {truth.name} holds "
+            f"{'text' if True in is_text else 'numbers'}. Give it in the same type."
+        )
+
+
+def _counted(columns: Columns, ignore: Label | None) -> Array | None:
+    """The rows that are not as if absent, or None for all."""
+    absent = [
+        amounts.data == 0 if amounts.missing is None else (amounts.data == 0) & ~amounts.missing
+        for amounts in (columns.weight, columns.count)
+        if amounts is not None and not amounts.data.min() > 0
+    ]
+    if ignore is not None and not _only_whole_pairs(columns):
+        absent.append(columns.truth.equals(ignore))
+    union = mask_or_none(*absent)
+    return None if union is None else ~union
+
+
+def _only_whole_pairs(columns: Columns) -> bool:
+    """Whether there is just a truth and a prediction, both integers with none missing."""
+    plain = [isinstance(c, Labels) and c.values is None and c.missing is None for c in columns]
+    return plain == [True, True]
+
+
+def _find_gaps(
+    columns: Columns,
+    missing: str | None,
+    origin: Origin,
+    counted: Array | None,
+    pooled: Mass | None,
+) -> tuple[Gaps, Array | None]:
+    """How many cases have a missing value, and which rows to drop for it."""
+    holes = []
+    for column in columns:
+        if column.missing is None:
+            continue
+        mask = column.missing if counted is None else column.missing & counted
+        is_pred = any(column is pred for pred in columns.preds)
+        if mask.any() and missing != "drop" and not (is_pred and missing == "wrong"):
+            remedy = f"{option('missing', 'drop')} to leave such rows out"
+            if mask.all():
+                remedy = "another column, since this one is entirely empty"
+            elif column is columns.cost_fp or column is columns.cost_fn:
+                remedy = f"0 where the cost does not apply, or {remedy}"
+            elif is_pred:
+                remedy += f", or {option('missing', 'wrong')} to count them as wrong"
+            raise InputError(
+                f"{column.name} has no value in {origin.describe(mask)[1]}. Use {remedy}."
+            )
+        holes.append(mask)
+    union = mask_or_none(*holes)
+    if union is None:
+        return Gaps(), None
+    if pooled is not None:
+        cases = int(pooled.counts[union].sum())
+    elif columns.count is not None:
+        unknown = False if columns.count.missing is None else columns.count.missing[union]
+        cases = int(np.where(unknown, 1, columns.count.data[union]).sum())
+    else:
+        cases = int(np.count_nonzero(union))
+    return (Gaps(dropped=cases), union) if missing == "drop" else (Gaps(counted_wrong=cases), None)
