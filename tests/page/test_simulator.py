@@ -1,37 +1,17 @@
 """The simulator's figures, controls, lessons and questions."""
 
-import json
 from fractions import Fraction
-from functools import cache
 from itertools import groupby
 
 import oracle
 import pytest
+from verification.routes import counts
 
 from fourfold._render.page import simulator_page
 
 from .reader import CELLS, cells, percent
 
-POSITIVE = (95, 88, 82, 76, 71, 65, 58, 52, 43, 34)
-NEGATIVE = (72, 60, 53, 46, 36, 31, 25, 19, 12, 5)
 READ_OUTS = (*CELLS, "accuracy", "precision", "recall", "f1")
-
-
-@cache
-def flagged(anchors, cases):
-    """How many of a class each of the 101 positions flags."""
-    places = [Fraction(9, 2)] if cases == 1 else [Fraction(9 * i, cases - 1) for i in range(cases)]
-    scores = [
-        anchors[int(place)] + (place % 1) * (anchors[min(int(place) + 1, 9)] - anchors[int(place)])
-        for place in places
-    ]
-    floors = [int(score) for score in scores]
-    return [sum(floor >= step for floor in floors) for step in range(101)]
-
-
-def counts(positives, negatives, step):
-    tp, fp = flagged(POSITIVE, positives)[step], flagged(NEGATIVE, negatives)[step]
-    return oracle.Four(tp=tp, fp=fp, fn=positives - tp, tn=negatives - fp)
 
 
 def expected(positives, negatives, step):
@@ -65,14 +45,6 @@ def test_figures_over_the_grid(simulator):
     ]
     for state, shown in zip(grid, simulator.figures_at(settings), strict=True):
         assert expected(*state).items() <= shown.items(), state
-
-
-def test_every_count_of_every_size(simulator):
-    # A class's counts depend on its own size only, so this is every count that there can be.
-    sweeps = simulator.page.evaluate("""JSON.stringify(Array.from({ length: 100 }, (_, size) =>
-      $anchors.madeUpSweep(size, size).states.map(({ counts }) => [counts.tp, counts.fp])))""")
-    for size, states in enumerate(json.loads(sweeps)):
-        assert states[::-1] == [[*counts(size, size, step)[:2]] for step in range(101)], size
 
 
 @pytest.mark.parametrize(("fp", "fn"), [(1, 1), (1, 10), (10, 1), (0.1, 0.3), (0, 1), (0, 0)])
