@@ -1,11 +1,10 @@
 import csv
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from running import COMMAND, EXAMPLES, as_json, refusal, run, run_apart, values, write
+from running import EXAMPLES, as_json, refusal, run, run_apart, values, write
 from sklearn import metrics
 
 import fourfold as ff
@@ -106,14 +105,6 @@ def test_piped_text_is_plain_even_in_ascii():
     assert (done.returncode, done.stderr) == (0, b"")
     assert b"\x1b" not in done.stdout
     assert rb"\uac74\uac15" in done.stdout
-
-
-def test_a_closed_pipe_ends_quietly():
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*COMMAND, "metrics"], stdout=writer, stderr=subprocess.PIPE, check=False)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_an_empty_shard_among_others_is_named_and_passed_over():

@@ -1,7 +1,10 @@
 """Write files whole or not at all, and never over an input."""
 
 import os
-from collections.abc import Iterable, Mapping
+import signal
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,21 +15,43 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 def as_path(path: object) -> Path:
     """A path that a user gave."""
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise InputError(f"{quoted(path)} is not a path. Give the name of a file.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for an unknown ~name)
+    if isinstance(path, str | os.PathLike):
+        with suppress(UnicodeError):  # half a surrogate pair
+            if b"\0" not in os.fsencode(path):
+                return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for ~unknown)
+    raise InputError(f"{quoted(path)} is not a path. Give the name of a file.")
+
+
+def real_path(path: Path) -> Path:
+    """Where links lead. Before Python 3.13, `resolve` raises RuntimeError if they form a loop."""
+    return Path(os.path.realpath(path))
+
+
+def let_ctrl_c_end_waiting() -> None:
+    """Once Polars is imported, a wait for a pipe resumes after Ctrl-C. Undo that."""
+    if hasattr(signal, "siginterrupt"):  # not on Windows
+        signal.siginterrupt(signal.SIGINT, True)
 
 
 def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a place that cannot or must not be written."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file to write.")
-    if not path.resolve().parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise InputError(f"{path} is read-only. Choose another name, or allow writing to it.")
+    with _reporting_failure(path):
+        folder = real_path(path).parent
+        if not folder.is_dir():
+            raise InputError(
+                f"Cannot write {path}: there is no folder {path.parent}. Create it first."
+            )
+        if (mode := _mode(path)) is not None:
+            if stat.S_ISDIR(mode):
+                raise InputError(f"{path} is a folder. Name a file to write.")
+            if any(source.exists() and path.samefile(source) for source in inputs):
+                raise InputError(
+                    f"{path} is an input, and would be overwritten. Choose another name."
+                )
+            if not os.access(path, os.W_OK):
+                raise InputError(
+                    f"{path} is read-only. Choose another name, or allow writing to it."
+                )
 
 
 def write_one(path: FilePath, content: bytes) -> None:
@@ -38,27 +63,47 @@ def write_one(path: FilePath, content: bytes) -> None:
 def write_whole(contents: Mapping[Path, bytes]) -> None:
     """Write all files beside their places, and only then move them in."""
     drafts: dict[Path, Path] = {}
-    path = None
     try:
         for path, content in contents.items():
-            target = path.resolve()
-            if target.exists() and not target.is_file():  # a pipe or device cannot be replaced
-                target.write_bytes(content)
-                continue
-            draft = target.with_name(f".fourfold-{os.urandom(6).hex()}.tmp")
-            drafts[draft] = target
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode & 0o777)
-        for draft, path in drafts.items():
-            draft.replace(path)
+            with _reporting_failure(path):
+                mode = _mode(path)
+                if mode is None or stat.S_ISREG(mode):
+                    drafts[path] = real_path(path).with_name(f".fourfold-{os.urandom(6).hex()}.tmp")
+                    _write_draft(drafts[path], content, mode)
+                else:  # a pipe or device cannot be replaced
+                    let_ctrl_c_end_waiting()
+                    path.write_bytes(content)
+        for path, draft in drafts.items():
+            with _reporting_failure(path):
+                draft.replace(real_path(path))
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):  # it was moved in, or never made
+                draft.unlink()
+
+
+def _write_draft(draft: Path, content: bytes, mode: int | None) -> None:
+    with draft.open("xb") as file:
+        if mode is not None:  # first, so that a private report is never open to others
+            draft.chmod(mode & 0o777)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _mode(path: Path) -> int | None:
+    """The type and permissions of what is there. Unlike `exists`, this hides no fault."""
+    try:
+        return path.stat().st_mode
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def _reporting_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Choose a place that is writable and has room."
         ) from error
-    finally:
-        for draft in filter(os.path.lexists, drafts):
-            draft.unlink()

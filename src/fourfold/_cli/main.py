@@ -1,43 +1,101 @@
-"""Run a command, and turn whatever goes wrong into one message and an exit status."""
+"""Run a command, and turn whatever goes wrong into one message and an exit status.
+
+Imports wait until Ctrl-C is handled, since they take most of a short run.
+"""
 
 import os
+import signal
 import sys
 import warnings
-
-from fourfold.errors import InputError, flag_spelling
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 INTERRUPTED = 130  # as a shell reports SIGINT
+CLOSED_PIPE = 141  # and SIGPIPE
 
 
 def main() -> None:
     """The `fourfold` command."""
-    try:
-        from fourfold._cli.commands import app
-        from fourfold._cli.terminal import warn
-
-        with flag_spelling(), warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: warn(str(message))
-            app(prog_name="fourfold")
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    except InputError as error:
-        _fail(str(error))
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _fail(f"{place}{error.strerror or error}.")
-    except MemoryError:
-        _fail("There is not enough memory for this input. Evaluate it in parts and add the tables.")
-    except Exception as error:
-        if os.environ.get("FOURFOLD_DEBUG"):
+    with _standard_streams():
+        try:
+            with _interruptible():
+                _run()
+        except SystemExit as ending:
+            # Typer and Rich end with 1 on a closed pipe, which here means a failed check.
+            if isinstance(ending.__context__, BrokenPipeError):
+                sys.exit(CLOSED_PIPE)
             raise
-        _fail(
-            f"This is a fault in fourfold, not in your input: {type(error).__name__}: {error}. "
-            "Please report it; FOURFOLD_DEBUG=1 shows where it happened."
-        )
+        except Exception as error:
+            from fourfold._cli.terminal import complain
+
+            complain("error", _explanation(error))
+            sys.exit(2)
 
 
-def _fail(message: str) -> None:
-    from fourfold._cli.terminal import complain
+def _run() -> None:
+    from fourfold._cli.commands import app
+    from fourfold._cli.terminal import warn
+    from fourfold.errors import flag_spelling
 
-    complain("error", message)
-    sys.exit(2)
+    with flag_spelling(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        app(prog_name="fourfold")
+
+
+def _explanation(error: Exception) -> str:
+    from fourfold.errors import InputError
+
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this input. Evaluate it in parts and add the tables."
+    if os.environ.get("FOURFOLD_DEBUG"):
+        raise error
+    return (
+        f"This is a fault in fourfold, not in your input: {type(error).__name__}: {error}. "
+        "Please report it; FOURFOLD_DEBUG=1 shows where it happened."
+    )
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """End quietly after Ctrl-C, even if an import has turned it into another error."""
+    was_pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal was_pressed
+        was_pressed = True
+        # Polars raises it too, and the second one may land in a finalizer, which would print it.
+        sys.unraisablehook = lambda _: None
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except KeyboardInterrupt:
+        was_pressed = True
+    finally:
+        if was_pressed:
+            sys.exit(INTERRUPTED)
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def _standard_streams() -> Iterator[None]:
+    """Make a closed stream fail like any other, and a failed one fail only once."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", encoding="utf-8"))
+    try:
+        yield
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # Python flushes again on its way out, and would change the status
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -5,7 +5,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fourfold._progress import watcher
@@ -13,7 +13,6 @@ from fourfold._render.blocks import Block
 from fourfold._report.figures import visible
 from fourfold.errors import InputError
 
-CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 _PATIENCE = 0.7  # seconds
 _WIDEST = 110
 _PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "•": "*", "…": "...", "∞": "inf"})
@@ -27,22 +26,25 @@ def show(blocks: Iterable[Block]) -> None:
     width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST) if is_terminal else 80
     styled = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     text = as_text(blocks, width=width, styled=styled)
-    encoding = sys.stdout.encoding
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not encoding.lower().startswith("utf"):
         text = text.translate(_PLAIN_SIGNS)
-    emit(text.encode(encoding, "backslashreplace"))
+    emit(text.encode(encoding, "backslashreplace"), encoding)
 
 
-def emit(content: bytes) -> None:
+def emit(content: bytes, encoding: str = "utf-8") -> None:
     """Write to standard output."""
     try:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+        if hasattr(sys.stdout, "buffer"):
+            rest = memoryview(content)
+            while rest:  # an unbuffered stream takes what fits, and fails only the next time
+                rest = rest[sys.stdout.buffer.write(rest) or 0 :]
+        else:  # a notebook's stream takes only text
+            sys.stdout.write(content.decode(encoding))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # the reader has seen enough
     except OSError as error:
-        # Python flushes again on its way out, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(CLOSED_PIPE)
         raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from None
 
 
@@ -76,7 +78,12 @@ def scratch_page() -> Path:
     """A place for a page that was not given a name. It must outlive this process."""
     import tempfile
 
-    return Path(tempfile.mkdtemp(prefix="fourfold-"), "page.html")
+    try:
+        return Path(tempfile.mkdtemp(prefix="fourfold-"), "page.html")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a temporary page: {error.strerror}. Name a place with -o page.html."
+        ) from None
 
 
 def open_in_browser(page: Path) -> None:
@@ -94,5 +101,6 @@ def warn(message: str) -> None:
 
 
 def complain(kind: str, message: str) -> None:
-    """Print one line to standard error."""
-    print(f"{kind}: {visible(message)}", file=sys.stderr)
+    """Print one line to standard error. If that fails, there is nowhere left to say so."""
+    with suppress(OSError):
+        print(f"{kind}: {visible(message)}", file=sys.stderr)

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
-from fourfold._writing import FilePath, as_path
+from fourfold._writing import FilePath, as_path, let_ctrl_c_end_waiting, real_path
 from fourfold.errors import InputError, joined, quoted
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson", ".xlsx")
@@ -36,9 +37,9 @@ def find_paths(given: Iterable[FilePath]) -> list[Path]:
         raise InputError("No file was given. Name at least one.")
     seen = set()
     for path in paths:
-        if path.resolve() in seen:
+        if real_path(path) in seen:
             raise InputError(f"{path} is given twice, and would count twice. Give it once.")
-        seen.add(path.resolve())
+        seen.add(real_path(path))
     return paths
 
 
@@ -46,13 +47,26 @@ def readable(path: Path, cleanup: ExitStack) -> File:
     """The file itself or, for a pipe, a temporary copy of what comes through it."""
     if str(path) != "-" and path.is_file():
         return File(path, str(path))
-    if str(path) == "-" and sys.stdin.isatty():
-        raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fourfold-")), "input")
-    with copy.open("wb") as target:
-        source = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(path.open("rb"))
-        shutil.copyfileobj(source, target)
-    return File(copy, "Standard input" if str(path) == "-" else str(path))
+    let_ctrl_c_end_waiting()
+    if str(path) == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
+        return _copied(sys.stdin.buffer, "Standard input", cleanup)
+    with path.open("rb") as pipe:
+        return _copied(pipe, str(path), cleanup)
+
+
+def _copied(pipe: BinaryIO, title: str, cleanup: ExitStack) -> File:
+    try:
+        copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fourfold-")), "input")
+        with copy.open("wb") as target:
+            shutil.copyfileobj(pipe, target)
+    except OSError as error:
+        raise InputError(
+            f"{title} cannot be copied to a temporary file: {error.strerror}. "
+            "Set TMPDIR to a folder that has room, or name a file."
+        ) from None
+    return File(copy, title)
 
 
 def _expanded(path: Path) -> Iterator[Path]:
