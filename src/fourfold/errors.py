@@ -5,8 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
+from typing import TypeAlias
 
 __all__ = ["InputError"]
+
+Finding: TypeAlias = tuple[str, str]
+"""Something that a reader should know, as a code and a message."""
+Findings: TypeAlias = Iterator[Finding]
 
 
 class InputError(ValueError):

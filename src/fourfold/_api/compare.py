@@ -20,13 +20,14 @@ from fourfold._columns.numbers import read_number
 from fourfold._render.blocks import Block
 from fourfold._render.comparison import comparison_blocks
 from fourfold._report.comparison import comparison_records
-from fourfold._report.entries import Record
-from fourfold._report.model import SCHEMA, finding_records
+from fourfold._report.findings import finding_records
+from fourfold._report.model import SCHEMA
+from fourfold._report.records import Record
 from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
 from fourfold._sources.source import FileOptions, Reading, Request, Roles
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option, plural
+from fourfold.errors import Finding, InputError, option, plural
 
 
 class Comparison(Result):
@@ -200,7 +201,7 @@ def _model(
     request: Request,
     threshold: float | None,
     side: str,
-    notes: list[tuple[str, str]],
+    notes: list[Finding],
 ) -> tuple[Model, Record]:
     """One model, with what should be known about it added to the notes."""
     reading, request, class_scores = resolve_class_scores(reading, request)

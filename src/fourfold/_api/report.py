@@ -12,13 +12,13 @@ from fourfold._render.blocks import Block
 from fourfold._render.document import report_blocks
 from fourfold._render.markdown import as_markdown
 from fourfold._render.spreadsheet import as_csv
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.model import as_json_data, build_model
+from fourfold._report.records import Record
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold._writing import FilePath, as_path, check_target, write_whole
-from fourfold.errors import InputError, joined
+from fourfold.errors import Finding, InputError, joined
 
 
 class Result(ABC):
@@ -26,9 +26,7 @@ class Result(ABC):
 
     _SUFFIXES: Sequence[str] = (".html", ".json", ".md", ".txt")
 
-    def __init__(
-        self, model: Record, inputs: Sequence[Path], notes: Sequence[tuple[str, str]]
-    ) -> None:
+    def __init__(self, model: Record, inputs: Sequence[Path], notes: Sequence[Finding]) -> None:
         self._model, self._inputs = model, inputs
         self._notes = notes
         """The findings about how the input was read."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
-from fourfold._report.entries import Record
 from fourfold._report.figures import decimal, exact, percent
+from fourfold._report.records import Record
 
 
 def calibration_blocks(model: Record) -> Iterator[Block]:

@@ -5,8 +5,8 @@ from heapq import nlargest, nsmallest
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.records import shown, title_of
-from fourfold._report.entries import Record
 from fourfold._report.figures import UNDEFINED, amount, percent
+from fourfold._report.records import Record
 
 LARGEST_GRID = 15
 INVALID = "(invalid)"

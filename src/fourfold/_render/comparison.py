@@ -6,8 +6,8 @@ from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.document import finding_blocks
 from fourfold._render.failures import some_ids
 from fourfold._render.records import figure, in_sentence, methods_used, title_of
-from fourfold._report.entries import Record
 from fourfold._report.figures import UNDEFINED, amount, decimal, exact
+from fourfold._report.records import Record
 from fourfold.errors import plural
 
 _DECIDING = ("accuracy", "roc_auc")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.records import figure, in_sentence, title_of
-from fourfold._report.entries import Record
 from fourfold._report.figures import amount, exact, percent
+from fourfold._report.records import Record
 from fourfold.errors import joined
 
 _MOST_TIES = 8

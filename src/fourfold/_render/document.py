@@ -9,9 +9,10 @@ from fourfold._render.classes import class_blocks, matrix_blocks
 from fourfold._render.decision import check_blocks, decision_blocks, rule
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.records import methods_used, shown, span, title_of
-from fourfold._report.entries import Record, headline_metrics
+from fourfold._report.classes import commonest_class
 from fourfold._report.figures import amount, decimal, percent
-from fourfold._report.findings import commonest_class
+from fourfold._report.records import Record
+from fourfold._report.selection import headline_metrics
 from fourfold.errors import plural, quoted
 
 

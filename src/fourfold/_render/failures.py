@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.classes import INVALID
 from fourfold._render.records import shown, span, title_of
-from fourfold._report.entries import Record
 from fourfold._report.figures import amount, exact
-from fourfold._report.findings import slice_name
+from fourfold._report.records import Record
+from fourfold._report.rows import slice_name
 
 _MOST_SLICES, _MOST_CELLS, _IDS_SHOWN = 25, 8, 5
 

@@ -7,8 +7,8 @@ from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.decision import check_blocks
 from fourfold._render.document import finding_blocks
 from fourfold._render.records import methods_used, shown, span, title_of
-from fourfold._report.entries import Record
 from fourfold._report.figures import amount, exact
+from fourfold._report.records import Record
 from fourfold.errors import plural
 
 _HEADLINE = ("subset_accuracy", "hamming_loss", "micro_f1", "macro_f1", "weighted_f1", "samples_f1")

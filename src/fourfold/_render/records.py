@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.names import find
-from fourfold._report.entries import Record
 from fourfold._report.figures import UNDEFINED, amount, decimal
+from fourfold._report.records import Record
 from fourfold.errors import joined, plural
 
 

@@ -6,8 +6,9 @@ import io
 import numpy as np
 
 from fourfold._metrics.outcomes import CELLS
-from fourfold._report.entries import PER_CLASS, Record
 from fourfold._report.evaluation import Evaluation
+from fourfold._report.records import Record
+from fourfold._report.selection import PER_CLASS
 
 _PER_THRESHOLD = ("precision", "recall", "specificity", "f1", "accuracy")
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")

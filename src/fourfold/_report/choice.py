@@ -1,15 +1,13 @@
-"""The records of a chosen threshold, of what the errors cost, and of the checks."""
+"""The records of a chosen threshold, and of what the errors cost."""
 
-import math
-
-from fourfold._analysis.conditions import Condition
-from fourfold._analysis.quantities import NOISE, Cost, Ledger
+from fourfold._analysis.quantities import Cost, Ledger
 from fourfold._analysis.stability import stability
 from fourfold._analysis.thresholds import Decision, default_threshold
 from fourfold._analysis.ties import state_at
 from fourfold._metrics.outcomes import Outcomes
-from fourfold._report.entries import Record
+from fourfold._report.checks import condition_record
 from fourfold._report.evaluation import Evaluation
+from fourfold._report.records import Record, or_none
 
 
 def decision_record(evaluation: Evaluation, decision: Decision) -> Record:
@@ -18,7 +16,7 @@ def decision_record(evaluation: Evaluation, decision: Decision) -> Record:
     assert sweep is not None
     here = decision._ledger[decision._state : decision._state + 1]
     requirements = [
-        _condition(r.condition) | {"value": or_none(value), "met": bool(r.is_met(here)[0])}
+        condition_record(r.condition) | {"value": or_none(value), "met": bool(r.is_met(here)[0])}
         for r, value in zip(goal.requirements, decision._required_values, strict=True)
     ]
     record: Record = {
@@ -46,13 +44,8 @@ def decision_record(evaluation: Evaluation, decision: Decision) -> Record:
 
 def cost_record(evaluation: Evaluation, cost: Cost) -> Record:
     """The price of the report's own counts, beside what could be done without choosing."""
-    counts, cases, prevalence = (
-        evaluation.matrix._outcomes,
-        evaluation.cases,
-        evaluation.settings.prevalence,
-    )
-    assert counts is not None
-    here = Ledger(counts, None if cases is None else cases.cost_by_cell(), prevalence)
+    here = evaluation.ledger
+    counts, prevalence = here.raw, here.prevalence
     ledgers = {"total": here}
     for name, flag_all in (("flag_nothing", False), ("flag_all", True)):
         row_costs = here.row_costs and _extreme(here.row_costs, flag_all=flag_all)
@@ -67,22 +60,6 @@ def cost_record(evaluation: Evaluation, cost: Cost) -> Record:
         ledgers["at_default"] = decision._ledger[state_at(sweep, record["default_threshold"])]
         ledgers["at_decision"] = decision._ledger[decision._state]
     return record | {name: cost.value(ledger) for name, ledger in ledgers.items()}
-
-
-def check_record(check: Condition, *values: float | None) -> Record:
-    """A check, which passes if all the values meet it. An undefined one never does."""
-    noise = NOISE * (abs(check.bound) or (check.name != "cost") / 16)
-    passed = all(value is not None and bool(check.is_met(value, noise)) for value in values)
-    return _condition(check) | {"passed": passed}
-
-
-def or_none(value: float) -> float | None:
-    """None for NaN, as JSON needs."""
-    return None if math.isnan(value) else value
-
-
-def _condition(condition: Condition) -> Record:
-    return {"rule": str(condition), "metric": condition.name}
 
 
 def _extreme(c: Outcomes, *, flag_all: bool) -> Outcomes:

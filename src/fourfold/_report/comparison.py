@@ -13,9 +13,10 @@ from fourfold._columns.labels import Labels
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find
-from fourfold._report.choice import check_record, or_none
-from fourfold._report.entries import Record, headline_names
+from fourfold._report.checks import check_record
+from fourfold._report.records import Record, or_none
 from fourfold._report.rows import ids_of
+from fourfold._report.selection import headline_names
 from fourfold.errors import InputError
 
 _MOST_IDS, _MOST_CLASSES = 1000, 10

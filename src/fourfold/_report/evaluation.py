@@ -9,12 +9,13 @@ from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import Goal
-from fourfold._analysis.quantities import Cost
+from fourfold._analysis.quantities import Cost, Ledger
 from fourfold._analysis.slices import Slice, split
 from fourfold._analysis.thresholds import Decision
 from fourfold._columns.labels import Labels
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
+from fourfold.errors import Finding
 
 ThresholdSource: TypeAlias = Literal["given", "default", "chosen", "data"]
 """`data` is a default that had to be chosen from the data."""
@@ -46,12 +47,20 @@ class Evaluation:
     ids: Labels | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     files: tuple[str, ...] = ()
-    notes: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
 
     @property
     def cost(self) -> Cost | None:
         """The costs of the two errors, if any were given."""
         return None if self.goal is None else self.goal.cost
+
+    @property
+    def ledger(self) -> Ledger:
+        """The four counts of a binary report, ready to be priced."""
+        counts = self.matrix._outcomes
+        assert counts is not None
+        row_costs = None if self.cases is None else self.cases.cost_by_cell()
+        return Ledger(counts, row_costs, self.settings.prevalence)
 
     @property
     def asked(self) -> list[str]:

@@ -1,29 +1,30 @@
 """An evaluation as plain data: the JSON report, which every other format is made from."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from fourfold._analysis.conditions import Condition
 from fourfold._columns.column import squeezed
 from fourfold._columns.mass import effective_size
 from fourfold._columns.rows import Columns
-from fourfold._report.choice import check_record, cost_record, decision_record
-from fourfold._report.entries import Record, all_names, class_records, metric_records
+from fourfold._report.checks import checked
+from fourfold._report.choice import cost_record, decision_record
+from fourfold._report.classes import class_records
 from fourfold._report.evaluation import Evaluation
-from fourfold._report.findings import find_all
+from fourfold._report.findings import find_all, finding_records
+from fourfold._report.metrics import metric_records
 from fourfold._report.probabilities import (
     calibration_record,
     class_score_records,
     confidence_records,
     coverage_records,
 )
+from fourfold._report.records import Record
 from fourfold._report.rows import case_records, slice_records
+from fourfold._report.selection import all_names
 from fourfold._tables.binning import DIGITS
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
 
 SCHEMA = 1
 _COLUMN_KEYS = {"preds": "pred", "scores": "score"}
@@ -71,11 +72,6 @@ def build_model(evaluation: Evaluation) -> Record:
     return model | {"findings": finding_records([*evaluation.notes, *find_all(evaluation, model)])}
 
 
-def finding_records(findings: list[tuple[str, str]]) -> list[Record]:
-    """Findings from their codes and messages."""
-    return [{"code": code, "message": message} for code, message in findings]
-
-
 def as_json_data(node: Any) -> Any:
     """A copy in which infinities are the strings "inf" and "-inf", as strict JSON needs."""
     if type(node) is dict:
@@ -109,26 +105,18 @@ def _cells(matrix: ConfusionMatrix) -> list[Record]:
 
 def _metrics(evaluation: Evaluation) -> tuple[dict[str, Record], list[Record]]:
     """The overall metrics, and the classes with theirs."""
-    matrix, sweep, settings, cases = (
-        evaluation.matrix,
-        evaluation.sweep,
-        evaluation.settings,
-        evaluation.cases,
-    )
+    matrix, sweep, asked = evaluation.matrix, evaluation.sweep, evaluation.asked
+    settings, cases = evaluation.settings, evaluation.cases
     classes = class_records(matrix, settings, cases)
     extra: dict[str, Record] = {}
     if evaluation.class_scores is not None:
-        extra, areas = class_score_records(
-            evaluation.class_scores, matrix, evaluation.asked, settings
-        )
+        extra, areas = class_score_records(evaluation.class_scores, matrix, asked, settings)
         for entry, records in zip(classes, areas, strict=True):
             entry["metrics"] |= records
     if evaluation.confidence is not None and sweep is None:
-        extra |= confidence_records(evaluation.confidence, evaluation.asked, settings, cases)
+        extra |= confidence_records(evaluation.confidence, asked, settings, cases)
     names = [
-        name
-        for name in dict.fromkeys([*all_names(matrix, sweep), *evaluation.asked])
-        if name not in extra
+        name for name in dict.fromkeys([*all_names(matrix, sweep), *asked]) if name not in extra
     ]
     return metric_records(names, matrix, sweep, settings, cases) | extra, classes
 
@@ -139,21 +127,3 @@ def _calibration(evaluation: Evaluation) -> Record | None:
     if evaluation.confidence is not None:
         return calibration_record(evaluation.confidence, "confidence", None)
     return None
-
-
-def checked(checks: Sequence[Condition], model: Record) -> Record:
-    """The report's keys for its checks, if it has any."""
-    records = []
-    for check in checks:
-        if check.name == "cost" and "cost" not in model:
-            raise InputError(
-                f"{option('check', str(check))} needs costs. Give {option('cost_fp')} or "
-                f"{option('cost_fn')}."
-            )
-        value = (
-            model["cost"]["total"]
-            if check.name == "cost"
-            else model["metrics"][check.name]["value"]
-        )
-        records.append(check_record(check, value) | {"value": value})
-    return {"checks": records, "passed": all(r["passed"] for r in records)} if records else {}

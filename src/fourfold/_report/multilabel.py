@@ -13,11 +13,15 @@ from fourfold._columns.rows import Gaps
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.measure import occurring, prefixed
 from fourfold._metrics.names import AVERAGES, find, find_counted
-from fourfold._report.entries import AVERAGED, PER_CLASS, Record, class_column, class_entries
-from fourfold._report.findings import Findings, missing_rows, undefined_in_averages
-from fourfold._report.model import SCHEMA, checked, finding_records
-from fourfold._report.probabilities import area_records, estimated
-from fourfold.errors import InputError, listing, plural
+from fourfold._report.checks import checked
+from fourfold._report.classes import class_column, class_entries
+from fourfold._report.findings import finding_records
+from fourfold._report.findings.evidence import missing_rows, undefined_in_averages
+from fourfold._report.model import SCHEMA
+from fourfold._report.probabilities import area_records
+from fourfold._report.records import Record, estimated
+from fourfold._report.selection import AVERAGED, PER_CLASS
+from fourfold.errors import Findings, InputError, listing, plural
 
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""

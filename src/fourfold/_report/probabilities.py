@@ -1,6 +1,5 @@
 """The records of probabilities: a score for every class, a confidence, and calibration."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -14,7 +13,8 @@ from fourfold._metrics.entry import ProbabilityMetric, RowMetric
 from fourfold._metrics.measure import occurring
 from fourfold._metrics.names import find
 from fourfold._metrics.probability import BINS, Reliability
-from fourfold._report.entries import Record, as_record, score_records, undefined
+from fourfold._report.metrics import score_records
+from fourfold._report.records import Record, estimated, undefined
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 
@@ -69,13 +69,6 @@ def area_records(
         {name: estimated(found, settings, reasons[bool(occurs)]) for name, found in areas.items()}
         for areas, occurs in zip(per_class, is_true, strict=True)
     ]
-
-
-def estimated(estimate: Estimate, settings: Settings, reason: str = "there are no cases") -> Record:
-    """An estimate's record, without its interval if none is wanted."""
-    if math.isnan(estimate.value):
-        return undefined(reason)
-    return {"value": estimate.value} if settings.method == "none" else as_record(estimate)
 
 
 def calibration_record(sweep: Sweep, of: str, prevalence: float | None) -> Record | None:

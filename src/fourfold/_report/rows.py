@@ -9,8 +9,10 @@ from fourfold._analysis.slices import Slice, weaknesses
 from fourfold._analysis.ties import as_typed_in
 from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
-from fourfold._report.entries import Record, headline_names, metric_records
 from fourfold._report.evaluation import Evaluation
+from fourfold._report.metrics import metric_records
+from fourfold._report.records import Record
+from fourfold._report.selection import headline_names
 
 _FULLY_MEASURED = 50
 """With more slices than this, each gets only the metrics that need no resampling."""
@@ -37,6 +39,11 @@ def slice_records(evaluation: Evaluation, cases: Cases) -> list[Record]:
     return sorted(
         records, key=lambda record: (record["metrics"]["accuracy"]["value"], -record["n"])
     )
+
+
+def slice_name(part: Record) -> str:
+    """`region = EU`."""
+    return ", ".join(f"{column} = {value}" for column, value in part["key"].items())
 
 
 def _slice_record(evaluation: Evaluation, cases: Cases, part: Slice, names: list[str]) -> Record:

@@ -15,12 +15,12 @@ from fourfold._sources.headers import (
 )
 from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
-from fourfold.errors import InputError, listing, option
+from fourfold.errors import Finding, InputError, listing, option
 
 _FIRST_ROWS = 20
 
 
-def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[tuple[str, str]]]:
+def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Finding]]:
     """The given roles, checked and completed, and findings about columns that were passed over."""
 
     def checked(roles: Roles) -> Roles:
@@ -64,7 +64,7 @@ class _Guesser:
 
     def __init__(self, source: Source, free: list[str], pos_label: Any) -> None:
         self.source, self.free, self.pos_label = source, list(dict.fromkeys(free)), pos_label
-        self.notes: list[tuple[str, str]] = []
+        self.notes: list[Finding] = []
         self._column = cache(lambda name: [sampled_value(value) for value in source.sample(name)])
 
     def truth(self, outputs: list[str]) -> str:

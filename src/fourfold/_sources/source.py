@@ -9,7 +9,7 @@ from fourfold._columns.column import Column
 from fourfold._columns.labels import read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Columns, Rows
-from fourfold.errors import check_choice
+from fourfold.errors import Finding, check_choice
 
 Roles: TypeAlias = dict[str, list[Any]]
 """For each field of `Columns` that is in use, the names of its columns, or the arrays."""
@@ -62,8 +62,7 @@ class Reading:
     rows: Rows
     names: dict[str, list[str]] = field(default_factory=dict)
     """The columns used, by role."""
-    notes: list[tuple[str, str]] = field(default_factory=list)
-    """Findings, as code and message."""
+    notes: list[Finding] = field(default_factory=list)
     as_label: Callable[[Any], Any] = lambda value: value
     """Reads a label given in an option the way that the labels in the rows were read."""
     binned: bool = False

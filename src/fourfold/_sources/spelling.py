@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from fourfold.errors import joined, listing, option
+from fourfold.errors import Finding, joined, listing, option
 
 NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 
@@ -88,7 +88,7 @@ class Spelling:
         first, *others = self._spellings.get(key, [text])
         return first.casefold() if others and first.casefold() in _BOOLEANS else first
 
-    def notes(self) -> list[tuple[str, str]]:
+    def notes(self) -> list[Finding]:
         """Findings about labels that were kept apart but may be meant as one, or as missing."""
         notes = []
         classes = [spellings[0] for spellings in self._spellings.values()]

@@ -19,8 +19,8 @@ from fourfold._render.page.payload import (
     fits_a_browser,
     metrics_of_goal,
 )
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
+from fourfold._report.records import Record
 
 _APP = '<div id="app"></div>'
 _FIXED = '<h2 class="part">The report <small>does not follow the controls above</small></h2>'

@@ -7,9 +7,9 @@ from fourfold._kernels import Array
 from fourfold._metrics.ranking import Steps
 from fourfold._render.blocks import Block, Heading, Table
 from fourfold._render.calibration import calibration_blocks
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import decimal, exact
+from fourfold._report.records import Record
 from fourfold._tables.sweep import Sweep
 
 _PIXELS = 500

@@ -3,8 +3,8 @@
 from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.thresholds import default_threshold
 from fourfold._render.page.payload import MOST_STATES, holds_scores, sweep_payload
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
+from fourfold._report.records import Record
 
 _STATES_OF_ALL_CLASSES = 40_000
 _SETTINGS = {

@@ -7,9 +7,9 @@ from fourfold._analysis.examples import MOST_IN_A_CELL, behind_cells, leaning
 from fourfold._analysis.ties import as_typed_in
 from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import visible
+from fourfold._report.records import Record
 from fourfold._report.rows import ids_of
 
 

@@ -14,9 +14,9 @@ from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._render.page.axis import Axis, score_axis
 from fourfold._render.page.ids import ids_by_cell, ids_by_score
-from fourfold._report.entries import Record
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import visible
+from fourfold._report.records import Record
 from fourfold._tables.sweep import Sweep
 
 MOST_STATES = 10_000

@@ -1,0 +1,33 @@
+"""A metric with its interval, or with the reason that it has no value, as plain data."""
+
+import math
+from typing import Any, TypeAlias
+
+from fourfold._analysis.estimate import Estimate, Settings
+
+Record: TypeAlias = dict[str, Any]
+
+
+def as_record(estimate: Estimate) -> Record:
+    """A defined estimate."""
+    record = vars(estimate).copy()
+    if not estimate.undefined_resamples:
+        del record["undefined_resamples"]
+    return record
+
+
+def estimated(estimate: Estimate, settings: Settings, reason: str = "there are no cases") -> Record:
+    """An estimate's record, without its interval if none is wanted."""
+    if math.isnan(estimate.value):
+        return undefined(reason)
+    return {"value": estimate.value} if settings.method == "none" else as_record(estimate)
+
+
+def undefined(reason: str) -> Record:
+    """The record of a metric that has no value."""
+    return {"value": None, "undefined": reason}
+
+
+def or_none(value: float) -> float | None:
+    """None for NaN, as JSON needs."""
+    return None if math.isnan(value) else value
