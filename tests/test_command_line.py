@@ -78,8 +78,8 @@ def test_bad_input_names_the_cause_and_writes_nothing(text, flags, named, folder
 
 
 def test_every_output_is_written_in_its_format():
-    ran = run(f"report {write(SCORED)} -o r.json -o r.md -o r.png -o r.svg -o r.pdf -o r.txt")
-    assert (ran.status, ran.out) == (0, Path("r.txt").read_text("utf-8"))
+    ran = run(f"report {write(SCORED)} -o r.json -o r.md -o r.png -o r.svg -o r.pdf")
+    assert (ran.status, ran.out) == (0, run(f"report {write(SCORED)}").out)
     assert json.loads(Path("r.json").read_text("utf-8")) == ff.evaluate(data="a.csv").to_dict()
     assert Path("r.md").read_text("utf-8") == run("report a.csv --format markdown").out
     starts = [Path(f"r.{suffix}").read_bytes()[:4] for suffix in ("png", "svg", "pdf")]

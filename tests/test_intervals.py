@@ -78,7 +78,8 @@ def test_each_proportion_has_its_own_denominator(name, hits, n):
 def test_likelihood_ratios(name, top, bottom):
     error = math.sqrt(1 / top - 1 / 75 + 1 / bottom - 1 / 225)
     expected = top / 75 / (bottom / 225) * np.exp(SIDES * Z * error)
-    assert ends(ff.interval(COUNTS, name, method="log")) == pytest.approx(expected)
+    assert ends(ff.interval(COUNTS, name)) == pytest.approx(expected)
+    assert ff.interval(COUNTS, name).method == "log"
 
 
 def test_predictive_values_at_a_prevalence():
@@ -88,9 +89,8 @@ def test_predictive_values_at_a_prevalence():
     matrix = ff.ConfusionMatrix([[200, 25], [15, 60]], labels=[0, 1])
     for name, mirror, (middle, spread) in (("precision", "npv", ppv), ("npv", "precision", npv)):
         expected = expit(middle + SIDES * Z * math.sqrt(spread))
-        assert ends(ff.interval(COUNTS, name, prevalence=p, method="logit")) == pytest.approx(
-            expected
-        )
+        assert ends(ff.interval(COUNTS, name, prevalence=p)) == pytest.approx(expected)
+        assert ff.interval(COUNTS, name, prevalence=p).method == "logit"
         assert ends(ff.interval(matrix, mirror, label=0, prevalence=p)) == pytest.approx(expected)
 
 

@@ -9,7 +9,7 @@ import oracle
 import pytest
 
 import fourfold as ff
-from fourfold._render.page import payload
+from fourfold._render.page import payload, states
 
 from .reader import CELLS, cells, number, percent
 
@@ -141,7 +141,8 @@ def test_figures_on_random_data(visit, kind):
 @pytest.mark.parametrize("kind", ["plain", "lower", "float32", "weights"])
 def test_thinned_thresholds_stay_exact(visit, monkeypatch, kind):
     monkeypatch.setattr(payload, "MOST_STATES", 100)
-    monkeypatch.setattr(payload, "_SPREAD", 5)
+    for module in (payload, states):
+        monkeypatch.setattr(module, "SPREAD", 5)
     report, cases = problem(kind, rows=300)
     page, lower = visit(report), kind == "lower"
     held, distinct = re.search(r"holds (\d+) of the (\d+) thresholds", page.text()).groups()

@@ -10,7 +10,7 @@ import oracle
 import pytest
 
 import fourfold as ff
-from fourfold._render.page import payload
+from fourfold._render.page import payload, states
 
 from .reader import CELLS, number
 from .test_explorer import BOX, SCORES, TRUTH, ranges_in, restated
@@ -89,7 +89,8 @@ def follow(page, **state):
 @pytest.fixture
 def thinned(monkeypatch):
     monkeypatch.setattr(payload, "MOST_STATES", 100)
-    monkeypatch.setattr(payload, "_SPREAD", 5)
+    for module in (payload, states):
+        monkeypatch.setattr(module, "SPREAD", 5)
 
 
 @pytest.mark.parametrize(("prevalence", "lower"), [(0, False), (12.5, True)])

@@ -58,7 +58,6 @@ class Cases:
                 for c in (rows.cost_fn, rows.cost_fp)
             )
             cost = as_amounts(np.where(true == yes, fn, fp) * rows.mass.amounts)
-        group = None if rows.group is None else distinct_codes(rows.group)[0]
         return cls(
             classes=classes,
             true=true,
@@ -66,7 +65,7 @@ class Cases:
             mass=rows.mass,
             score=score,
             lower_is_positive=lower_is_positive,
-            group=group,
+            group=groups_in(rows),
             cost=cost,
         )
 
@@ -130,6 +129,11 @@ def distinct_codes(column: Labels) -> tuple[Array, list[Any]]:
     codes, used = encode_numbers(column.data)
     merged, values = encode_objects(column.decode(used))  # two spellings may be one value
     return merged[codes], values
+
+
+def groups_in(rows: Rows) -> Array | None:
+    """Each row's group, if they have groups."""
+    return None if rows.group is None else distinct_codes(rows.group)[0]
 
 
 def places_in(column: Labels, classes: Classes) -> Array:

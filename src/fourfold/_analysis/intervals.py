@@ -17,7 +17,7 @@ from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice
 
-_METHODS = ("wilson", "exact", "log", "logit", "delong", "newcombe", "bootstrap")
+_METHODS = ("wilson", "exact", "delong", "newcombe", "bootstrap")
 
 
 def interval(
@@ -25,8 +25,7 @@ def interval(
     name: str,
     *,
     level: float = 0.95,
-    method: Literal["wilson", "exact", "log", "logit", "delong", "newcombe", "bootstrap"]
-    | None = None,
+    method: Literal["wilson", "exact", "delong", "newcombe", "bootstrap"] | None = None,
     average: Literal["macro", "micro", "weighted"] | None = None,
     label: Label | None = None,
     prevalence: float | None = None,

@@ -93,6 +93,8 @@ def of_scores(
     if _is_reversed(a.cases.score, b.cases.score):
         swapped = of_scores(b, a, metrics, settings)
         return {name: found.mirrored() for name, found in swapped.items()}
+    has_delong = a.cases.group is None and all(a.sweep._tallies)
+    resampled = [metric for metric in metrics if not (has_delong and metric.name == "roc_auc")]
     coarse = Coarse.of(a.sweep, detail=32), Coarse.of(b.sweep, detail=32)
     cells = coarse[0].cells_of(a.cases), coarse[1].cells_of(b.cases)
     units = _units(a.cases, settings, *cells)
@@ -102,14 +104,14 @@ def of_scores(
 
     def statistics(times: Array) -> dict[ScoreMetric, Array]:
         first, second = (k.steps(table(times)) for k, table in zip(coarse, tables, strict=True))
-        return {metric: metric.compute(second) - metric.compute(first) for metric in metrics}
+        return {metric: metric.compute(second) - metric.compute(first) for metric in resampled}
 
     bootstrap = Bootstrap(units, settings, width=coarse[0].bins)
     draws, undrawn = bootstrap.run(statistics), statistics(np.ones((len(units.sizes), 1)))
     found, cases = {}, min(class_sizes(a.sweep, a.cases))
     for metric in metrics:
         values = a.sweep.metric(metric.name), b.sweep.metric(metric.name)
-        if metric.name == "roc_auc" and a.cases.group is None and not math.isnan(values[0]):
+        if metric not in resampled:
             difference = _delong(a, b, values, settings)
         else:
             moved = draws[metric] - undrawn[metric] + values[1] - values[0]

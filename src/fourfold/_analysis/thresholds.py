@@ -19,7 +19,7 @@ from fourfold.errors import InputError, joined
 class InfeasibleError(InputError):
     """No threshold meets the requirements. The message gives the closest that can be had."""
 
-    report: Any = None
+    _report: Any = None
     """From `evaluate`, the report at that closest threshold."""
 
 

@@ -34,11 +34,6 @@ def is_column(cost: object) -> bool:
     return not (cost is None or isinstance(cost, Number) or getattr(cost, "shape", None) == ())
 
 
-def is_names(value: object) -> bool:
-    """Whether it is a list of column names."""
-    return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
-
-
 def read_by(by: Any, *, has_data: bool) -> tuple[list[Any], list[str | None], list[list[int]]]:
     """The columns to slice by, their names if they are arrays, and the places of those to cross."""
     if by is None:

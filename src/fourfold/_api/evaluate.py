@@ -4,21 +4,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal, cast
 
-from fourfold._analysis.cases import Cases
 from fourfold._analysis.conditions import read_conditions
 from fourfold._analysis.estimate import Settings
-from fourfold._analysis.goals import BY_ROW, Goal, read_goal
+from fourfold._analysis.goals import BY_ROW, read_goal
 from fourfold._analysis.thresholds import InfeasibleError
-from fourfold._api.arguments import as_texts, is_column, is_data, is_names, read_by, roles_of
-from fourfold._api.probabilities import confidence_in, resolve_class_scores
+from fourfold._api.arguments import as_texts, is_column, is_data, read_by, roles_of
+from fourfold._api.from_rows import evaluate_rows
 from fourfold._api.report import Report
 from fourfold._api.settle import settle
-from fourfold._api.tabulate import tabulate
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_number
-from fourfold._report.evaluation import Evaluation
 from fourfold._sources.reading import paths_in, read, saved_total
-from fourfold._sources.source import ARGUMENTS, FileOptions, Reading, Request, Roles
+from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles, is_names
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice, option
@@ -163,7 +160,7 @@ def evaluate(
         evaluation = settle(matrix, sweep, threshold, goal, settings.prevalence)
     else:
         reading = read(data, paths, roles, request, options)
-        evaluation = _of_rows(reading, request, threshold, goal, settings)
+        evaluation = evaluate_rows(reading, request, threshold, goal, settings.prevalence)
         names = [name or reading.names["by"][place] for place, name in enumerate(by_names)]
         slicings = [{names[p]: reading.rows.by[p] for p in places} for places in crossings]
         evaluation = replace(evaluation, by=slicings)
@@ -171,59 +168,9 @@ def evaluate(
     report = Report(replace(evaluation, settings=settings, checks=checks, files=files), paths)
     if report.decision is not None and not report.decision._is_feasible:
         error = InfeasibleError(report.decision._refusal())
-        error.report = report
+        error._report = report
         raise error
     return report
-
-
-def _of_rows(
-    reading: Reading,
-    request: Request,
-    threshold: float | None,
-    goal: Goal | None,
-    settings: Settings,
-) -> Evaluation:
-    reading, request, class_scores = resolve_class_scores(reading, request)
-    rows, (matrix, sweep) = reading.rows, tabulate(reading, request)
-    has_own_costs, row_costs = bool(rows.cost_fp or rows.cost_fn), None
-    if has_own_costs and sweep is not None:
-        cases = Cases.of(rows, sweep._classes, 0, lower_is_positive=request.lower_is_positive)
-        row_costs = cases.cost_by_state(sweep)
-    found = settle(matrix, sweep, threshold, goal, settings.prevalence, row_costs)
-    if has_own_costs or rows.by or rows.group or rows.id or rows.confidence or class_scores:
-        cases = Cases.of(
-            rows,
-            found.matrix._classes,
-            found.threshold,
-            lower_is_positive=request.lower_is_positive,
-        )
-        confidence = None
-        if (
-            found.threshold is None
-            and (sure := confidence_in(class_scores, rows, cases.pred)) is not None
-        ):
-            cases = replace(cases, confidence=sure)
-            confidence = Sweep._against_rest("right", sure, cases.true == cases.pred, rows.mass)
-        found = replace(
-            found, cases=cases, ids=rows.id, class_scores=class_scores, confidence=confidence
-        )
-    notes = list(reading.notes)
-    if rows.confidence and found.confidence is None:
-        notes.append(
-            (
-                "column_not_used",
-                "The confidence was not used: it belongs to the predicted classes, and the "
-                "report is at a threshold.",
-            )
-        )
-    elif found.confidence is not None and settings.prevalence is not None:
-        notes.append(
-            (
-                "confidence_not_restated",
-                "The confidence's calibration and coverage are at the data's own prevalence.",
-            )
-        )
-    return replace(found, shape=rows.truth.shape, columns=reading.names, notes=notes)
 
 
 def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:

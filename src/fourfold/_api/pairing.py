@@ -72,9 +72,8 @@ def _by_id(a: Rows, b: Rows) -> tuple[Array, Array]:
                 "Give predictions for the same cases."
             )
     shared = [name for name in ours if name in theirs]
-    return np.array([ours[name] for name in shared], int), np.array(
-        [theirs[name] for name in shared], int
-    )
+    first, second = (np.array([rows[name] for name in shared], int) for rows in (ours, theirs))
+    return first, second
 
 
 def _as_texts(column: Labels) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._analysis.cases import distinct_codes, places_in
+from fourfold._analysis.cases import groups_in, places_in
 from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.influence import Sample
 from fourfold._api.tabulate import in_file_spelling
@@ -63,12 +63,10 @@ def resolve_class_scores(
             None,
         )
 
-    group = None if rows.group is None else distinct_codes(rows.group)[0]
+    sample = Sample(rows.mass, groups_in(rows))
     order = [*classes.labels, *others]
     columns = positions(of_columns, {label: place for place, label in enumerate(order)})
-    found = ClassScores(
-        classes, scores, columns, places_in(rows.truth, classes), Sample(rows.mass, group)
-    )
+    found = ClassScores(classes, scores, columns, places_in(rows.truth, classes), sample)
     highest = Labels(name="The highest score", data=found.pred, values=order)
     rows = replace(rows, scores=(), preds=rows.preds or (highest,), classes=classes)
     return replace(reading, rows=rows), request, found

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._columns.rows import Rows
 from fourfold._columns.settling import binary_classes, settle_classes
-from fourfold._sources.headers import class_named_by
+from fourfold._sources.class_columns import class_named_by
 from fourfold._sources.source import Reading, Request
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep

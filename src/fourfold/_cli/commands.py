@@ -227,7 +227,6 @@ def simulate(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the page here.")
     ] = None,
-    open_page: flags.Open = False,
 ) -> None:
     """Open a page that teaches thresholds on made-up scores, or write it with -o."""
     from fourfold._render.page import simulator_page
@@ -236,7 +235,7 @@ def simulate(
     if path.suffix.lower() != ".html":
         raise InputError(f"The simulator is a web page. End the name {path} with .html.")
     write_one(path, simulator_page().encode())
-    if open_page or output is None:
+    if output is None:
         open_in_browser(path)
 
 

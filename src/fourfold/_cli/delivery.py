@@ -16,7 +16,7 @@ from fourfold._cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from fourfold._api.report import Result
+    from fourfold._api.result import Result
 
 
 def work(make: Callable[[], "Result"]) -> "Result":
@@ -28,7 +28,7 @@ def work(make: Callable[[], "Result"]) -> "Result":
             return make()
     except InfeasibleError as error:
         complain("failed", str(error))
-        closest: Result = error.report
+        closest: Result = error._report
         return closest
 
 
@@ -36,7 +36,7 @@ def deliver(
     result: "Result", output_format: str, outputs: Sequence[Path], *, open_page: bool
 ) -> None:
     """Write the files, then print. The status is 1 if a check or a requirement is not met."""
-    from fourfold._api.report import as_bytes
+    from fourfold._api.result import as_bytes
 
     # On a terminal the report itself is about to show them.
     if output_format != "text" or not sys.stdout.isatty():

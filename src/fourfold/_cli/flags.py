@@ -121,7 +121,7 @@ Outputs: TypeAlias = Annotated[
     list[Path] | None,
     _flag(
         "Output",
-        "Also write a file: .html, .json, .md, .txt, .csv, .png, .svg, .pdf, or .fourfold for "
+        "Also write a file: .html, .json, .md, .csv, .png, .svg, .pdf, or .fourfold for "
         "the table itself. Repeatable.",
         "FILE",
         "-o",
@@ -130,7 +130,7 @@ Outputs: TypeAlias = Annotated[
 ]
 ComparisonOutputs: TypeAlias = Annotated[
     list[Path] | None,
-    _flag("Output", "Also write a file: .html, .json, .md or .txt.", "FILE", "-o", "--output"),
+    _flag("Output", "Also write a file: .html, .json or .md.", "FILE", "-o", "--output"),
 ]
 Open: TypeAlias = Annotated[bool, _flag("Output", "Open the page in a browser.", "", "--open")]
 

@@ -34,6 +34,7 @@ class LabelScores(Column):
 
     table: Any
     labels: list[Label] | None
+    is_matrix = True
 
     @property
     def width(self) -> int:

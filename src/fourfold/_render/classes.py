@@ -37,21 +37,11 @@ def class_blocks(model: Record) -> Iterator[Block]:
     columns = [*_COLUMNS, *(name for name, is_wanted in extra.items() if is_wanted)]
     if len(classes) > LARGEST_GRID:
         occurring = [entry for entry in classes if entry["support"] or entry["predicted"]]
-        classes = nsmallest(
-            _LISTED, occurring, key=lambda e: (e["metrics"]["f1"]["value"] or 0, -e["support"])
-        )
+        classes = worst_by_f1(occurring, _LISTED)
         yield Heading(f"The {len(classes)} worst of {len(model['classes']):,} classes, by F1")
     else:
         yield Heading("Classes")
-    rows = [
-        [
-            str(entry["label"]),
-            *(shown(entry["metrics"][name], name) for name in columns),
-            amount(entry["support"]),
-            amount(entry["predicted"]),
-        ]
-        for entry in classes
-    ]
+    rows = [class_row(entry, columns) for entry in classes]
     for average in ("macro", "weighted"):
         values = [shown(model["metrics"][f"{average}_{name}"], name) for name in columns]
         rows.append([f"{average} average", *values, "", ""])
@@ -60,6 +50,17 @@ def class_blocks(model: Record) -> Iterator[Block]:
         records = [entry["metrics"][name] for name in columns]
         if reasons := dict.fromkeys(r["undefined"] for r in records if "undefined" in r):
             yield Paragraph(f"{UNDEFINED} {entry['label']}: {' and '.join(reasons)}.", quiet=True)
+
+
+def worst_by_f1(classes: list[Record], most: int) -> list[Record]:
+    """The classes with the lowest F1, the larger first among equals."""
+    return nsmallest(most, classes, key=lambda e: (e["metrics"]["f1"]["value"] or 0, -e["support"]))
+
+
+def class_row(entry: Record, names: list[str]) -> list[str]:
+    """A class with the named metrics, and how often it is true and predicted."""
+    values = (shown(entry["metrics"][name], name) for name in names)
+    return [str(entry["label"]), *values, amount(entry["support"]), amount(entry["predicted"])]
 
 
 def _grid(model: Record) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
+from fourfold._render.checks import checks_beside
 from fourfold._render.document import finding_blocks
 from fourfold._render.failures import some_ids
 from fourfold._render.records import figure, in_sentence, methods_used, title_of
@@ -18,7 +19,9 @@ def comparison_blocks(model: Record) -> Iterator[Block]:
     """The whole comparison."""
     yield Heading(comparison_title(model))
     yield from sides(model)
-    yield from comparison_body(model)
+    yield from verdict_blocks(model)
+    yield from finding_blocks(model)
+    yield from difference_blocks(model)
 
 
 def comparison_title(model: Record) -> str:
@@ -33,8 +36,8 @@ def sides(model: Record) -> Iterator[Block]:
         yield Paragraph(f"{side} = {found['name']}{at}", quiet=True)
 
 
-def comparison_body(model: Record) -> Iterator[Block]:
-    """The verdict first, then the figures behind it."""
+def verdict_blocks(model: Record) -> Iterator[Block]:
+    """Which model is better, if either is, and whether the checks pass."""
     metrics = model["metrics"]
     deciding = [*_DECIDING, *("macro_f1",) * ("f1" not in metrics)]
     changed = f"Of a's answers, b fixes {model['fixed']:,} and breaks {model['broken']:,}."
@@ -42,9 +45,17 @@ def comparison_body(model: Record) -> Iterator[Block]:
     yield Bullets(
         [*(_verdict(name, metrics[name]) for name in deciding if name in metrics), changed]
     )
-    yield from _checks(model)
-    yield from finding_blocks(model)
+    yield from checks_beside(
+        model,
+        "95% interval",
+        lambda check: _interval(metrics[check["metric"]], check["metric"]),
+        Paragraph("A check passes only if the whole interval of b - a meets it.", quiet=True),
+    )
 
+
+def difference_blocks(model: Record) -> Iterator[Block]:
+    """The figures behind the verdict."""
+    metrics = model["metrics"]
     yield Heading("Differences")
     rows = [
         [
@@ -73,22 +84,6 @@ def _verdict(name: str, found: Record) -> str:
     if found["better"]:
         return f"{found['better']} has the better {title}: {change}."
     return f"There is no clear difference in {title}: {change}."
-
-
-def _checks(model: Record) -> Iterator[Block]:
-    if checks := model.get("checks"):
-        yield Heading("Checks passed" if model["passed"] else "Checks FAILED")
-        yield Paragraph("A check passes only if the whole interval of b - a meets it.", quiet=True)
-        rows = [
-            [
-                c["rule"],
-                _interval(model["metrics"][c["metric"]], c["metric"]),
-                "passed" if c["passed"] else "FAILED",
-            ]
-            for c in checks
-        ]
-        failed = frozenset((row, 2) for row, check in enumerate(checks) if not check["passed"])
-        yield Table(["Check", "95% interval", "Result"], rows, errors=failed)
 
 
 def _what_moved(model: Record) -> Iterator[Block]:

@@ -1,11 +1,11 @@
-"""The part of a report that says which threshold to ship, and whether the checks pass."""
+"""The part of a report that says which threshold to ship."""
 
-import re
 from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
+from fourfold._render.checks import requirement_table
 from fourfold._render.records import figure, in_sentence, title_of
-from fourfold._report.figures import amount, exact, percent
+from fourfold._report.figures import amount, exact
 from fourfold._report.records import Record
 from fourfold.errors import joined
 
@@ -33,35 +33,9 @@ def decision_blocks(model: Record) -> Iterator[Block]:
         yield Paragraph(f"A false alarm costs {alarm} and a miss {miss}.")
         yield Table(["", "Total cost"], [[what, amount(price)] for what, price in _prices(model)])
     if decision and "requirements" in decision:
-        yield _requirements(decision)
+        yield requirement_table(decision)
     if decision and "stability" in decision:
         yield Paragraph(_stability(decision))
-
-
-def check_blocks(model: Record) -> Iterator[Block]:
-    """Whether each check passed."""
-    if checks := model.get("checks"):
-        yield Heading("Checks passed" if model["passed"] else "Checks FAILED")
-        rows = [
-            [
-                check["rule"],
-                _against_bound(check),
-                "passed" if check["passed"] else "FAILED",
-            ]
-            for check in checks
-        ]
-        failed = frozenset((row, 2) for row, check in enumerate(checks) if not check["passed"])
-        yield Table(["Check", "Value", "Result"], rows, errors=failed)
-
-
-def _against_bound(condition: Record) -> str:
-    """A condition's value, with enough digits that it does not seem to equal a bound it misses."""
-    value, text = condition["value"], figure(condition["value"], condition["metric"])
-    bound = float(re.split("[<>]=?", condition["rule"])[1])
-    seems_equal = (
-        value is not None and value != bound and text == figure(bound, condition["metric"])
-    )
-    return f"{value:.10g}" if seems_equal else text
 
 
 def _what_was_chosen(decision: Record) -> str:
@@ -93,22 +67,6 @@ def _prices(model: Record) -> Iterator[tuple[str, float]]:
         yield "the predicted classes", cost.get("predictions", cost["total"])
     yield "flag nothing", cost["flag_nothing"]
     yield "flag everything", cost["flag_all"]
-
-
-def _requirements(decision: Record) -> Table:
-    requirements = decision["requirements"]
-    rows = [
-        [
-            each["rule"],
-            _against_bound(each),
-            "yes" if each["met"] else "NO",
-            percent(each["fails_on_new_data"], 0) if "stability" in decision else "",
-        ]
-        for each in requirements
-    ]
-    header = ["Requirement", "Value", "Met", "Fails on new data" * ("stability" in decision)]
-    unmet = frozenset((row, 2) for row, each in enumerate(requirements) if not each["met"])
-    return Table(header, rows, errors=unmet)
 
 
 def _stability(decision: Record) -> str:

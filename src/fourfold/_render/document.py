@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from fourfold._metrics.names import find
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.calibration import calibration_blocks
+from fourfold._render.checks import check_blocks
 from fourfold._render.classes import class_blocks, matrix_blocks
-from fourfold._render.decision import check_blocks, decision_blocks, rule
+from fourfold._render.decision import decision_blocks, rule
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.records import methods_used, shown, span, title_of
 from fourfold._report.classes import commonest_class

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.classes import INVALID
-from fourfold._render.records import shown, span, title_of
+from fourfold._render.records import dashes_explained, shown, span, title_of
 from fourfold._report.figures import amount, exact
 from fourfold._report.records import Record
 from fourfold._report.rows import slice_name
@@ -34,10 +34,9 @@ def slice_blocks(model: Record) -> Iterator[Block]:
     header = ["", "Cases", "Accuracy", "95% interval" * has_intervals, *map(title_of, names)]
     worse = frozenset((row, 2) for row, part in enumerate(listed) if "worse" in part)
     yield Table(header, rows, errors=worse)
-    reasons = {part["metrics"][name].get("undefined") for part in listed for name in names} - {None}
     notes = [
         "(!) is worse than the rest beyond noise." if worse else "None is worse beyond noise.",
-        f"— means that {' or '.join(sorted(reasons))}." * bool(reasons),
+        dashes_explained(part["metrics"][name] for part in listed for name in names),
         "Slices are not restated." * ("target_prevalence" in model),
         f"The JSON report has all {len(slices):,}." * (len(listed) < len(slices)),
     ]

@@ -1,13 +1,13 @@
 """A multilabel report as a document."""
 
 from collections.abc import Iterator
-from heapq import nsmallest
 
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
-from fourfold._render.decision import check_blocks
+from fourfold._render.checks import check_blocks
+from fourfold._render.classes import class_row, worst_by_f1
 from fourfold._render.document import finding_blocks
-from fourfold._render.records import methods_used, shown, span, title_of
-from fourfold._report.figures import amount, exact
+from fourfold._render.records import dashes_explained, methods_used, shown, span, title_of
+from fourfold._report.figures import exact
 from fourfold._report.records import Record
 from fourfold.errors import plural
 
@@ -41,33 +41,15 @@ def multilabel_blocks(model: Record) -> Iterator[Block]:
 def _labels(classes: list[Record]) -> Iterator[Block]:
     if len(classes) > _MOST_LABELS:
         yield Heading(f"The {_MOST_LABELS} worst of {len(classes):,} labels, by F1")
-        classes = nsmallest(
-            _MOST_LABELS, classes, key=lambda e: (e["metrics"]["f1"]["value"] or 0, -e["support"])
-        )
+        classes = worst_by_f1(classes, _MOST_LABELS)
     else:
         yield Heading("Labels")
     names = [name for name in _COLUMNS if name in classes[0]["metrics"]]
-    rows = [
-        [
-            str(entry["label"]),
-            *(shown(entry["metrics"][name], name) for name in names),
-            amount(entry["support"]),
-            amount(entry["predicted"]),
-            exact(entry["threshold"]) if "threshold" in entry else "",
-        ]
-        for entry in classes
-    ]
-    yield Table(
-        [
-            "",
-            *map(title_of, names),
-            "Actual",
-            "Predicted",
-            "Threshold" * ("threshold" in classes[0]),
-        ],
-        rows,
-    )
-    if reasons := {
-        entry["metrics"][name].get("undefined") for entry in classes for name in names
-    } - {None}:
-        yield Paragraph(f"— means that {' or '.join(sorted(reasons))}.", quiet=True)
+    header = ["", *map(title_of, names), "Actual", "Predicted"]
+    rows = [class_row(entry, names) for entry in classes]
+    if "threshold" in classes[0]:
+        header.append("Threshold")
+        rows = [[*row, exact(entry["threshold"])] for row, entry in zip(rows, classes, strict=True)]
+    yield Table(header, rows)
+    if key := dashes_explained(entry["metrics"][name] for entry in classes for name in names):
+        yield Paragraph(key, quiet=True)

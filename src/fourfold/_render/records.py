@@ -1,6 +1,7 @@
 """A metric's record as text."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.names import find
@@ -46,6 +47,12 @@ def span(record: Record, name: str) -> str:
         if "low" in record
         else ""
     )
+
+
+def dashes_explained(records: Iterable[Record]) -> str:
+    """Why some of a table's values are undefined, if any is."""
+    reasons = sorted({record["undefined"] for record in records if "undefined" in record})
+    return f"{UNDEFINED} means that {' or '.join(reasons)}." if reasons else ""
 
 
 def methods_used(records: dict[str, Record]) -> str:

@@ -9,23 +9,60 @@ from fourfold._analysis import paired
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.paired import Difference, Model
-from fourfold._columns.labels import Labels
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find
-from fourfold._report.checks import check_record
+from fourfold._report.checks import check_record, verdict
+from fourfold._report.evaluation import Evaluation
+from fourfold._report.findings import finding_records
+from fourfold._report.findings.comparison import of_comparison
+from fourfold._report.model import SCHEMA
 from fourfold._report.records import Record, or_none
 from fourfold._report.rows import ids_of
 from fourfold._report.selection import headline_names
-from fourfold.errors import InputError
+from fourfold.errors import Finding, InputError
 
 _MOST_IDS, _MOST_CLASSES = 1000, 10
 
 
-def comparison_records(
-    a: Model, b: Model, settings: Settings, checks: Sequence[Condition], ids: Labels | None
-) -> Record:
-    """The differences, the cases that changed, and the checks."""
+def comparison_model(
+    first: Evaluation, second: Evaluation, settings: Settings, checks: Sequence[Condition]
+) -> tuple[Record, list[Finding]]:
+    """The comparison of two evaluations that kept their rows, and its findings."""
+    sides = {"a": first, "b": second}
+    a, b = (Model(e.cases, e.matrix, e.sweep) for e in sides.values() if e.cases is not None)
+    metrics = _differences(a, b, settings, checks)
+    changed = dict(zip(("fixed", "broken"), paired.changed_rows(a.cases, b.cases), strict=True))
+    model: Record = {
+        "schema": SCHEMA,
+        "n": a.cases.mass.total_cases,
+        "models": {side: _described(side, evaluation) for side, evaluation in sides.items()},
+        **{key: int(a.cases.mass.counts[rows].sum()) for key, rows in changed.items()},
+        "metrics": metrics,
+        "classes": _moved_classes(a, b),
+    }
+    if (ids := first.ids) is not None:
+        model["cases"] = {
+            key: ids_of(ids, np.flatnonzero(rows)[:_MOST_IDS]) for key, rows in changed.items()
+        }
+    ends = {name: (found.get("low"), found.get("high")) for name, found in metrics.items()}
+    model |= verdict([check_record(check, *ends[check.name]) for check in checks])
+    findings = [*dict.fromkeys([*first.notes, *second.notes]), *of_comparison(sides)]
+    return model | {"findings": finding_records(findings)}, findings
+
+
+def _described(side: str, evaluation: Evaluation) -> Record:
+    columns = [name for role in ("preds", "scores") for name in evaluation.columns.get(role, ())]
+    parts = filter(None, [", ".join(evaluation.files), " and ".join(columns)])
+    record: Record = {"name": ": ".join(parts) or f"model {side}"}
+    if evaluation.threshold is not None:
+        record["threshold"] = evaluation.threshold
+    return record
+
+
+def _differences(
+    a: Model, b: Model, settings: Settings, checks: Sequence[Condition]
+) -> dict[str, Record]:
     is_binary = all(model.matrix._classes.positive is not None for model in (a, b))
     has_scores = a.sweep is not None and b.sweep is not None
     names = headline_names(is_binary=is_binary, has_scores=has_scores)
@@ -39,26 +76,7 @@ def comparison_records(
     differences = paired.of_classes(a, b, [n for n in names if find(n)[0] not in scored], settings)
     if scored:
         differences |= paired.of_scores(a, b, scored, settings)
-    metrics = {name: _difference(name, differences[name], settings) for name in names}
-
-    fixed, broken = paired.changed_rows(a.cases, b.cases)
-    counts = a.cases.mass.counts
-    record: Record = {
-        "fixed": int(counts[fixed].sum()),
-        "broken": int(counts[broken].sum()),
-        "metrics": metrics,
-        "classes": _moved_classes(a, b),
-    }
-    if ids is not None:
-        changed = {"fixed": fixed, "broken": broken}
-        record["cases"] = {
-            k: ids_of(ids, np.flatnonzero(rows)[:_MOST_IDS]) for k, rows in changed.items()
-        }
-    if checks:
-        ends = {name: (found.get("low"), found.get("high")) for name, found in metrics.items()}
-        record["checks"] = [check_record(check, *ends[check.name]) for check in checks]
-        record["passed"] = all(check["passed"] for check in record["checks"])
-    return record
+    return {name: _difference(name, differences[name], settings) for name in names}
 
 
 def _difference(name: str, found: Difference, settings: Settings) -> Record:

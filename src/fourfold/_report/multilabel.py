@@ -1,40 +1,26 @@
 """A multilabel evaluation as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from fourfold._analysis import binomial
 from fourfold._analysis.against_rest import Areas
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
+from fourfold._analysis.label_thresholds import Thresholds
 from fourfold._analysis.multilabel import Multilabel
-from fourfold._columns.labels import Label
 from fourfold._columns.rows import Gaps
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.measure import occurring, prefixed
+from fourfold._metrics.measure import prefixed
 from fourfold._metrics.names import AVERAGES, find, find_counted
 from fourfold._report.checks import checked
 from fourfold._report.classes import class_column, class_entries
 from fourfold._report.findings import finding_records
-from fourfold._report.findings.evidence import missing_rows, undefined_in_averages
+from fourfold._report.findings.multilabel import of_multilabel
 from fourfold._report.model import SCHEMA
 from fourfold._report.probabilities import area_records
 from fourfold._report.records import Record, estimated
 from fourfold._report.selection import AVERAGED, PER_CLASS
-from fourfold.errors import Findings, InputError, listing, plural
-
-FEWEST_POSITIVES = 10
-"""With fewer, a threshold chosen for a label would fit those very cases and no others."""
-
-
-@dataclass
-class Thresholds:
-    """One threshold a label."""
-
-    is_chosen: bool
-    values: list[float] = field(default_factory=list)
-    kept_default: list[Label] = field(default_factory=list)
-    from_data: list[Label] = field(default_factory=list)
+from fourfold.errors import InputError
 
 
 def multilabel_model(
@@ -68,71 +54,30 @@ def multilabel_model(
     if gaps.dropped:
         model["missing"] = vars(gaps).copy()
     model |= {"labels": list(found.labels), "metrics": metrics, "classes": classes}
-    findings = [
-        *_findings(found, model, thresholds),
-        *undefined_in_averages(model),
-        *missing_rows(model),
-    ]
+    findings = of_multilabel(found, model, thresholds)
     return model | checked(checks, model) | {"findings": finding_records(findings)}
 
 
 def _metrics(found: Multilabel, asked: list[str], settings: Settings) -> dict[str, Record]:
     names = [f"{average}_{name}" for average in (*AVERAGES, "samples") for name in AVERAGED]
-    wanted = [
-        (metric, average)
-        for metric, average in map(
-            find, dict.fromkeys([*names, *(name for name in asked if name != "cost")])
-        )
-        if isinstance(metric, CountMetric) and average
-    ]
+    named = map(find, dict.fromkeys([*names, *(name for name in asked if name != "cost")]))
+    wanted = [(m, average) for m, average in named if isinstance(m, CountMetric) and average]
     over_labels = [(metric, average) for metric, average in wanted if average != "samples"]
     estimates = {
         "subset_accuracy": found.subset_accuracy(settings),
         "hamming_loss": found.hamming_loss(settings),
     }
-    estimates |= dict(
-        zip(
-            (prefixed(*item) for item in over_labels),
-            found.averages(over_labels, settings),
-            strict=True,
-        )
-    )
-    estimates |= {
-        prefixed(m, average): found.per_sample(m, settings)
-        for m, average in wanted
-        if average == "samples"
-    }
+    for item, estimate in zip(over_labels, found.averages(over_labels, settings), strict=True):
+        estimates[prefixed(*item)] = estimate
+    for metric, average in wanted:
+        if average == "samples":
+            estimates[prefixed(metric, average)] = found.per_sample(metric, settings)
     reason = "no label is predicted" if len(found.true) else "no case has a label"
     return {name: estimated(estimate, settings, reason) for name, estimate in estimates.items()}
 
 
 def _per_label(found: Multilabel, metric: CountMetric, settings: Settings) -> list[Record]:
-    if settings.method == "none" or found.sample.group is not None:
-        return class_column(metric, found.by_label, None)
-    return class_column(
-        metric,
-        found.by_label,
-        binomial.of_each(metric, found.by_label, found.cases_behind, settings),
-    )
-
-
-def _findings(found: Multilabel, model: Record, thresholds: Thresholds | None) -> Findings:
-    if lost := [e["label"] for e in model["classes"] if e["support"] and not e["predicted"]]:
-        yield "class_never_predicted", f"Never predicted: {listing(lost)}."
-    if thresholds and thresholds.kept_default:
-        yield (
-            "too_few_positives",
-            f"With fewer than {FEWEST_POSITIVES} positives, these labels keep the default "
-            f"threshold: {listing(thresholds.kept_default, most=30)}.",
-        )
-    if thresholds and (thresholds.is_chosen or thresholds.from_data):
-        yield (
-            "threshold_from_data",
-            "Thresholds were chosen on these very cases, which flatters the results.",
-        )
-    if empty := int(found.sample.mass.counts[~occurring(found.by_row)].sum()):
-        yield (
-            "cases_without_labels",
-            f"Per-sample averages leave out the {plural(empty, 'case')} with no true and no "
-            "predicted label.",
-        )
+    ends = None
+    if settings.method != "none" and found.sample.group is None:
+        ends = binomial.of_each(metric, found.by_label, found.cases_behind, settings)
+    return class_column(metric, found.by_label, ends)

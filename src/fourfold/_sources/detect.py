@@ -5,14 +5,8 @@ from functools import cache
 from typing import Any
 
 from fourfold._columns.classes import evident_pair
-from fourfold._sources.class_columns import classes_named, family_of
-from fourfold._sources.headers import (
-    class_named_by,
-    clearest,
-    find_column,
-    is_plain_name,
-    suggested_role,
-)
+from fourfold._sources.class_columns import class_named_by, classes_named, family_of
+from fourfold._sources.headers import clearest, find_column, is_plain_name, suggested_role
 from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
 from fourfold.errors import Finding, InputError, listing, option

@@ -2,8 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from typing import Any
 
 from fourfold.errors import InputError, listing, option, quoted
 
@@ -22,6 +20,8 @@ _ABOUT_A_PREDICTION = {"correct", "time", "timestamp", "date", "latency", "ms", 
 _KNOWN = (
     _SURE_TRUTH | _LIKELY_TRUTH | _PREDICTION | _SCORE | {"test", "value", "of", "the", "model"}
 )
+AROUND_A_CLASS = _SCORE | _PREDICTION | _CONFIDENCE | {"y", "class", "of", "is", "label"}
+"""Words that only say "the probability of"."""
 
 
 def words(name: object) -> list[str]:
@@ -74,28 +74,6 @@ def clearest(names: list[str]) -> list[str]:
     return [name for name in plain if _SURE_TRUTH & set(words(name))] or plain
 
 
-def class_named_by(name: str, classes: Iterable[Any]) -> Any:
-    """The one class that a column such as `cat`, `prob_cat` or `.pred_cat` is named after."""
-    classes = list(classes)
-    name = unicodedata.normalize("NFC", name).strip()
-    # Punctuation can be all that tells classes apart, as with <=50K and >50K, or -1 and 1.
-    for label in sorted(classes, key=lambda label: -len(str(label))):
-        head, found, tail = name.rpartition(str(label))
-        apart = not (head[-1:].isalnum() and found[:1].isalnum()) and not tail[:1].isalnum()
-        if found and apart and _is_affix([*words(head), *words(tail)]):
-            return label
-    parts = re.findall(r"\d+|\D+", " ".join(words(re.sub(r"(?<=\d)\.0+$", "", name))))
-    parts = " ".join(parts).split()
-    stems = {
-        "".join(parts[start:end])
-        for start in range(len(parts))
-        for end in range(start + 1, len(parts) + 1)
-        if _is_affix([*parts[:start], *parts[end:]])
-    }
-    matching = [label for label in classes if squashed(label) in stems]
-    return matching[0] if len(matching) == 1 else None
-
-
 def find_column(wanted: str, names: list[str], argument: str, title: str) -> str:
     """The column that a user named, forgiving case and spacing where that leaves one."""
     matching = [name for name in names if name == wanted]
@@ -111,8 +89,3 @@ def find_column(wanted: str, names: list[str], argument: str, title: str) -> str
         f"{title} has no column {quoted(wanted)}. Give {option(argument)} one of "
         f"{listing(names, most=30)}."
     )
-
-
-def _is_affix(found: list[str]) -> bool:
-    """Whether these words only say "the probability of"."""
-    return set(found) <= _SCORE | _PREDICTION | _CONFIDENCE | {"y", "class", "of", "is", "label"}

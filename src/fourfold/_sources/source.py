@@ -105,3 +105,8 @@ def assemble(read: dict[str, list[Column]]) -> Columns:
 def column_title(name: str) -> str:
     """What messages call a named column."""
     return f"Column {name!r}"
+
+
+def is_names(value: object) -> bool:
+    """Whether it is a list of column names."""
+    return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)

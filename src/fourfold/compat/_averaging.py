@@ -18,9 +18,7 @@ from fourfold.compat._inputs import read_listed
 from fourfold.compat._matrices import outcomes_of
 from fourfold.errors import InputError, listing, plural, quoted
 
-PRECISION, RECALL, JACCARD = (
-    find_counted(name, "for each label") for name in ("precision", "recall", "jaccard")
-)
+PRECISION, RECALL, JACCARD = map(find_counted, ("precision", "recall", "jaccard"))
 _LACKING = {"precision": "predicted", "recall": "true"}
 
 

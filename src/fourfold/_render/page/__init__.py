@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from html import escape
 
 from fourfold._render.blocks import Block, Heading, Paragraph
+from fourfold._render.checks import check_blocks
 from fourfold._render.classes import class_blocks, matrix_blocks
-from fourfold._render.comparison import comparison_body, comparison_title, sides
-from fourfold._render.decision import check_blocks, decision_blocks, rule
+from fourfold._render.comparison import comparison_title, difference_blocks, sides, verdict_blocks
+from fourfold._render.decision import decision_blocks, rule
 from fourfold._render.document import finding_blocks, headline, metric_blocks, provenance
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.page.bundle import assemble
@@ -63,7 +64,7 @@ def report_page(evaluation: Evaluation, model: Record) -> str:
     return assemble(title, head, body, "explorer", data, asked, plots)
 
 
-def _flow(blocks: list[Block]) -> str:
+def _flow(blocks: Iterable[Block]) -> str:
     return f'<div class="flow">{as_html(blocks)}</div>'
 
 
@@ -80,10 +81,8 @@ def static_page(blocks: Iterable[Block]) -> str:
 
 def comparison_page(model: Record) -> str:
     """Two models side by side."""
-    findings = list(finding_blocks(model))
-    blocks = [block for block in comparison_body(model) if block not in findings]
-    second = [place for place, block in enumerate(blocks) if isinstance(block, Heading)][1]
-    top, figures = as_html([*blocks[:second], *findings], "findings"), _flow(blocks[second:])
+    top = as_html([*verdict_blocks(model), *finding_blocks(model)], "findings")
+    figures = _flow(difference_blocks(model))
     body = f'<div class="comparison">{top}{figures}</div>'
     return assemble(comparison_title(model), as_html(sides(model)), body, "", None)
 

@@ -2,7 +2,8 @@
 
 from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.thresholds import default_threshold
-from fourfold._render.page.payload import MOST_STATES, holds_scores, sweep_payload
+from fourfold._render.page.payload import MOST_STATES
+from fourfold._render.page.states import holds_scores, sweep_payload
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.records import Record
 

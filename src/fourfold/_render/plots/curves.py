@@ -58,7 +58,7 @@ CURVES: dict[str, Callable[[Axes, Sweep, Point, Lettering], None]] = {
 
 def _in_every_state(sweep: Sweep, *names: str) -> list[Array]:
     """Unlike `Sweep.curve`, this begins at recall 0 even if a score is infinite, as areas do."""
-    return [find_counted(name, "in a plot").values(sweep._steps.outcomes) for name in names]
+    return [find_counted(name).values(sweep._steps.outcomes) for name in names]
 
 
 def _area(title: str, name: str, sweep: Sweep, point: Point, layer: Layer) -> str:

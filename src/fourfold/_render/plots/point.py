@@ -52,5 +52,5 @@ class Point:
 
     def reading(self, name: str) -> str:
         """A metric's value here, or the reason that it has none."""
-        reason = find_counted(name, "in a plot").why_undefined(self.counts._outcomes)
+        reason = find_counted(name).why_undefined(self.counts._outcomes)
         return figures.decimal(self.counts.metric(name)) + (f" ({reason})" if reason else "")

@@ -65,7 +65,7 @@ def metrics(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
     label = f"Score {point.rule}"
     ax.axvline(x, color=colors.GREY, lw=1, ls=dashes, label=label, gid=layer.gid("point"))
     for name, color in _METRICS.items():
-        metric = find_counted(name, "in a plot")
+        metric = find_counted(name)
         label = f"{metric.title} {point.reading(name)}"
         stairs.draw(
             layer,

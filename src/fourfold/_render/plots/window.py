@@ -57,9 +57,8 @@ def _chosen(grid: Grid, most: int) -> tuple[list[int], str]:
     if shown := _most_confused(grid, most):
         return shown, f"The {len(shown)} most confused of {grid.size:,} classes"
     largest = np.argsort(-grid.by_class.tp, kind="stable")[:most]
-    return sorted(
-        largest.tolist()
-    ), f"The {most} largest of {grid.size:,} classes; none is confused"
+    caption = f"The {most} largest of {grid.size:,} classes; none is confused"
+    return sorted(largest.tolist()), caption
 
 
 def _most_confused(grid: Grid, most: int) -> list[int]:

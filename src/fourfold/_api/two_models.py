@@ -1,0 +1,85 @@
+"""Read the outputs of two models: two columns of one source, or one of each of two sources."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from fourfold._api.pairing import paired_rows
+from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
+from fourfold._sources.source import FileOptions, Reading, Request, Roles
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.sweep import Sweep
+from fourfold.errors import InputError, option
+
+_Read: TypeAlias = tuple[list[Reading], list[list[Path]]]
+
+
+def read_both(
+    data: Any, shared: Roles, outputs: dict[str, Any], request: Request, options: FileOptions
+) -> _Read:
+    """Both readings with their rows in one order, and the files of each source.
+
+    `outputs` holds the predictions or scores by role: a pair, or one name for both sources.
+    """
+    is_two = isinstance(data, tuple | list) and len(data) == 2
+    return (_read_two if is_two else _read_one)(data, shared, outputs, request, options)
+
+
+def _read_one(
+    data: Any, shared: Roles, outputs: dict[str, Any], request: Request, options: FileOptions
+) -> _Read:
+    _refuse_tables(shared.get("truth", [None])[0], data)
+    if not outputs or not all(map(_is_pair, outputs.values())):
+        raise InputError(
+            f"A comparison needs two models. Give {option('y_pred')} or {option('y_score')} "
+            "twice, once for each, or give two files."
+        )
+    paths = paths_in(data)
+    both = read(
+        data, paths, shared | {role: list(pair) for role, pair in outputs.items()}, request, options
+    )
+    readings = []
+    for side in (slice(0, 1), slice(1, 2)):
+        rows = replace(both.rows, preds=both.rows.preds[side], scores=both.rows.scores[side])
+        names = both.names | {role: both.names.get(role, [])[side] for role in outputs}
+        readings.append(replace(both, rows=rows, names=names))
+    return readings, [paths]
+
+
+def _read_two(
+    data: Any, shared: Roles, outputs: dict[str, Any], request: Request, options: FileOptions
+) -> _Read:
+    _refuse_tables(*data)
+    if "id" not in shared and any(map(is_unordered, data)):
+        raise InputError(
+            f"Rows in a database or a cluster have no order. Pair them with {option('id')}."
+        )
+    readings, paths = [], [paths_in(source) for source in data]
+    for side, source in enumerate(data):
+        own = {role: [given[side] if _is_pair(given) else given] for role, given in outputs.items()}
+        readings.append(read(source, paths[side], shared | own, request, options))
+    a, b = (reading.rows for reading in readings)
+    gaps = replace(a.gaps, dropped=0)
+    a, b = paired_rows(a, b)
+    if any(reading.rows.gaps.dropped for reading in readings):
+        gaps = replace(gaps, dropped=a.given - a.mass.size)
+    pairs = zip(readings, (a, b), strict=True)
+    return [replace(reading, rows=replace(rows, gaps=gaps)) for reading, rows in pairs], paths
+
+
+def _is_pair(given: Any) -> bool:
+    return (
+        isinstance(given, tuple | list)
+        and len(given) == 2
+        and all(hasattr(x, "__len__") for x in given)
+    )
+
+
+def _refuse_tables(*sources: Any) -> None:
+    for source in sources:
+        is_path = isinstance(source, str | Path) and Path(source).is_file()
+        if isinstance(source, ConfusionMatrix | Sweep) or (is_path and saved_total([Path(source)])):
+            raise InputError(
+                "A counted table cannot be paired: it does not say which case is which. "
+                "Give both models' predictions, a row for each case."
+            )
