@@ -165,3 +165,14 @@ def test_a_comparison_says_what_it_did_to_each_model():
 def test_the_truth_can_be_sliced_by():
     slices = as_json(f"report {write(SCORED)} --by label")["slices"]
     assert [(part["key"], part["n"]) for part in slices] == [({"label": 1}, 3), ({"label": 0}, 2)]
+
+
+def test_the_table_and_the_picture_are_restated_too():
+    # At 0.4, recall is 2/3 and the false alarm rate 1/2, so at 10% precision is 4/31.
+    run(f"report {write(SCORED)} --prevalence 0.1 --threshold 0.4 -o r.csv -o r.svg")
+    row = pd.read_csv("r.csv").set_index("threshold").loc[0.4]
+    assert row[["tp", "fp", "fn", "tn"]].tolist() == [2, 1, 1, 1]
+    assert row["precision"] == pytest.approx(4 / 31)
+    drawn = Path("r.svg").read_text("utf-8")
+    for words in ("precision 0.129", "Chance 0.100", "prevalence of 10%", "Predicted at score"):
+        assert words in drawn

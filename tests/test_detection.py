@@ -1,5 +1,8 @@
+import numpy as np
 import pytest
 from running import as_json, codes, refusal, write
+
+import fourfold as ff
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -119,3 +122,8 @@ def test_a_score_named_after_the_other_class_is_refused():
     said = refusal("report a.csv --positive dog")
     assert "'prob_cat'" in said
     assert "dog" in said
+
+
+def test_a_score_may_be_an_upright_array_in_a_dict():
+    data = {"label": [1, 0, 1], "prediction": np.array([[0.9], [0.6], [0.4]])}
+    assert ff.evaluate(data=data).to_dict()["counts"] == {"tp": 1, "fp": 1, "fn": 1, "tn": 0}

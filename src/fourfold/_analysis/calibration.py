@@ -83,12 +83,9 @@ def _rows(sweep: Sweep, cases: Cases | None) -> tuple[Array, Array, Sample]:
 
 
 def _at_prevalence(sample: Sample, is_positive: Array, prevalence: float) -> Sample:
-    mass = sample.mass
     own = sample.mean(is_positive)
     factor = np.where(is_positive, prevalence / own, (1 - prevalence) / (1 - own))
-    return replace(
-        sample, mass=replace(mass, weight=mass.amounts * factor, norm=mass.norms * factor)
-    )
+    return replace(sample, mass=sample.mass.scaled(factor))
 
 
 def _calibration_error(

@@ -1,5 +1,6 @@
 """Counts as they would be at another prevalence: as many cases, with the classes reweighted."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from fourfold._metrics.exact import Exact, as_typed
 from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._metrics.ranking import Steps
+from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, option
 
 
@@ -67,6 +69,18 @@ def restated_steps(steps: Steps, prevalence: float | None) -> Steps:
         return steps
     up, down = _factors(steps.positives.sum(0), steps.negatives.sum(0), prevalence)
     return Steps(steps.scores, steps.positives * up, steps.negatives * down)
+
+
+def restated_sweep(sweep: Sweep, prevalence: float | None) -> Sweep:
+    """A sweep whose every curve is at a prevalence."""
+    if prevalence is None:
+        return sweep
+    positives, negatives = sweep._tallies
+    up, down = _factors(positives.mass.total, negatives.mass.total, prevalence)
+    tallies = [replace(t, mass=t.mass.scaled(k)) for t, k in ((positives, up), (negatives, down))]
+    return Sweep._of(
+        sweep._classes, tallies, sweep._gaps, lower_is_positive=sweep._lower_is_positive
+    )
 
 
 @cache

@@ -66,4 +66,5 @@ class Report(Result):
             file_type,
             with_calibration="calibration" in self._model,
             confidence=self._evaluation.confidence,
+            prevalence=self._evaluation.settings.prevalence,
         )

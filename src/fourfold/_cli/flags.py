@@ -40,7 +40,7 @@ Files: TypeAlias = Annotated[
     typer.Argument(
         help="CSV, TSV, Parquet, Arrow, JSON, xlsx or saved tables; patterns, folders, or - for "
         "standard input.",
-        metavar="FILE...",
+        metavar="FILE",
         show_default=False,
     ),
 ]
@@ -92,7 +92,8 @@ Prevalence: TypeAlias = Annotated[
 ]
 
 Interval: TypeAlias = Annotated[
-    Literal["wilson", "exact", "bootstrap", "none"] | None, _certainty("How intervals are made.")
+    Literal["wilson", "exact", "bootstrap", "none"] | None,
+    _certainty("wilson (the default), exact, bootstrap or none.", "METHOD"),
 ]
 Seed: TypeAlias = Annotated[int, _certainty("The seed of the resampling (else 0).", "N")]
 Resamples: TypeAlias = Annotated[int | None, _certainty("How many resamples to draw.", "N")]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self, TypeVar
 
@@ -105,6 +105,10 @@ class Mass:
             weight = self.weight[rows]  # single rows are their own norms, and stay one array
             return type(self)(size, None, weight, weight)
         return type(self)(size, **{name: column[rows] for name, column in self.columns().items()})
+
+    def scaled(self, factor: Array | float) -> Self:
+        """The same cases with their weights multiplied."""
+        return replace(self, weight=self.amounts * factor, norm=self.norms * factor)
 
     def columns(self) -> dict[str, Array]:
         """The arrays that it has."""

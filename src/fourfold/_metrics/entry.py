@@ -39,6 +39,8 @@ class Metric:
     high: float = 1
     better: Literal["higher", "lower"] | None = "higher"
     needs: tuple[Total, ...] = ()
+    is_ratio: bool = True
+    """False for a number of cases, which grows with the weights."""
 
     @property
     def worst(self) -> float:
@@ -78,7 +80,6 @@ class CountMetric(Metric):
 
     of_matrix: Callable[[Grid], Array] | None = None
     """Its value over many classes, where that is not an average."""
-    is_ratio: bool = True
 
     @cached_property
     def trials(self) -> str | None:

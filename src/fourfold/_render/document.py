@@ -11,7 +11,7 @@ from fourfold._render.decision import decision_blocks, rule
 from fourfold._render.failures import case_blocks, slice_blocks
 from fourfold._render.records import methods_used, shown, span, title_of
 from fourfold._report.classes import commonest_class
-from fourfold._report.figures import amount, decimal, percent
+from fourfold._report.figures import amount, decimal, percent, stated_percent
 from fourfold._report.records import Record
 from fourfold._report.selection import headline_metrics
 from fourfold.errors import plural, quoted
@@ -67,7 +67,7 @@ def provenance(model: Record) -> Iterator[str]:
     if "target_prevalence" in model:
         yield (
             "Metrics and costs are restated for a prevalence of "
-            f"{100 * model['target_prevalence']:.10g}%. The counts are those of the data."
+            f"{stated_percent(model['target_prevalence'])}. The counts are those of the data."
         )
     if "threshold" in model:
         how = {

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.names import find
 from fourfold._report.figures import UNDEFINED, amount, decimal
 from fourfold._report.records import Record
@@ -28,11 +27,7 @@ def figure(value: float | None, name: str) -> str:
     """A value of the named metric, or a cost."""
     if value is None:
         return UNDEFINED
-    if name == "cost":
-        return amount(value)
-    metric = find(name)[0]
-    is_count = isinstance(metric, CountMetric) and not metric.is_ratio
-    return amount(value) if is_count else decimal(value)
+    return decimal(value) if name != "cost" and find(name)[0].is_ratio else amount(value)
 
 
 def shown(record: Record, name: str) -> str:

@@ -5,10 +5,14 @@ import io
 
 import numpy as np
 
+from fourfold._analysis.prevalence import restated
+from fourfold._kernels import Array
+from fourfold._metrics.names import find_counted
 from fourfold._metrics.outcomes import CELLS
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.records import Record
 from fourfold._report.selection import PER_CLASS
+from fourfold._tables.sweep import Sweep
 
 _PER_THRESHOLD = ("precision", "recall", "specificity", "f1", "accuracy")
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
@@ -38,22 +42,23 @@ def _per_threshold(evaluation: Evaluation) -> bytes:
     sweep = evaluation.sweep
     assert sweep is not None
     outcomes = sweep._steps.outcomes[sweep._first_state :]
-    thresholds, *metrics = sweep.curve("threshold", *_PER_THRESHOLD)
-    if thresholds.dtype.kind == "O" or sweep._steps.scores.dtype in (np.float16, np.float32):
-        narrow = (
-            thresholds
-            if thresholds.dtype.kind == "O"
-            else thresholds.astype(sweep._steps.scores.dtype)
-        )
-        thresholds = narrow.astype(str)  # as they would be typed: 0.7, not 0.699999988
+    at_prevalence = restated(outcomes, outcomes, evaluation.settings.prevalence)
     columns = {
-        "threshold": thresholds,
+        "threshold": _as_typed(sweep),
         **vars(outcomes),
-        **dict(zip(_PER_THRESHOLD, metrics, strict=True)),
+        **{name: find_counted(name).values(at_prevalence) for name in _PER_THRESHOLD},
     }
     if evaluation.cost is not None and evaluation.decision is not None:
         columns["cost"] = evaluation.cost.values(evaluation.decision._ledger[sweep._first_state :])
     return pl.DataFrame(columns, nan_to_null=True).write_csv().encode()
+
+
+def _as_typed(sweep: Sweep) -> Array:
+    """The thresholds as they would be typed: 0.7, not float32's 0.699999988."""
+    (thresholds,), dtype = sweep.curve("threshold"), sweep._steps.scores.dtype
+    if dtype in (np.float16, np.float32):
+        return thresholds.astype(dtype).astype(str)
+    return thresholds.astype(str) if thresholds.dtype == object else thresholds
 
 
 def _inert(label: object) -> object:

@@ -30,6 +30,15 @@ def percent(share: float, digits: int = 1) -> str:
     return _rounded(share, digits, scale=100) + ("%" if math.isfinite(share) else "")
 
 
+def stated_percent(share: float) -> str:
+    """A share that the user gave, in percent and with all its digits.
+
+    >>> stated_percent(0.00125)
+    '0.125%'
+    """
+    return f"{100 * share:.10g}%"
+
+
 def amount(value: float) -> str:
     """A count or a cost: in full if whole, else with two decimals or three digits.
 

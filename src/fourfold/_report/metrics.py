@@ -70,7 +70,7 @@ def measure_records(
         measure
         for measure in measures
         if settings.method != "none"
-        and measure.name != "flagged"
+        and (measure.metric.is_ratio or measure.average)
         and not (settings.prevalence and measure.name in _SET_BY_PREVALENCE)
     ]
     estimates, records = intervals.of(uncertain), {}

@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from fourfold._columns.align import align
 from fourfold._columns.arrays import headers_of, library_of
 from fourfold._columns.column import Column, squeezed
@@ -33,7 +35,11 @@ class Memory(Source):
 
     def sample(self, name: str) -> list[Any]:
         """The first values of a column, None where missing."""
-        head = islice(self._columns[name], SAMPLE_ROWS)
+        column = self._columns[name]
+        is_upright = isinstance(column, np.ndarray) and column.shape[1:] == (
+            1,
+        )  # as Keras predicts
+        head = islice(column[:, 0] if is_upright else column, SAMPLE_ROWS)
         return [plain_value(value.as_py() if hasattr(value, "as_py") else value) for value in head]
 
     def read(self, roles: Roles, request: Request) -> Reading:

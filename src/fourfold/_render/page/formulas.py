@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from fourfold._metrics.catalog import METRICS, f_beta
 from fourfold._metrics.entry import CountMetric
+from fourfold._render.records import in_sentence
 
 _IMPORTS = """import { max, mean, sqrt } from "./functions.js";
 import { Rational } from "./rational.js";
@@ -32,9 +33,11 @@ def _entry(metric: CountMetric) -> str:
     )
     traits = {
         "title": metric.title,
+        "inSentence": in_sentence(metric.title),
         "meaning": metric.meaning,
         "text": metric.formula,
         "isShare": (metric.low, metric.high) == (0, 1),
+        "isAmount": not metric.is_ratio,
         "low": metric.low,
         "high": metric.high,
         "better": metric.better,

@@ -4,10 +4,12 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold._analysis.goals import read_goal
+from fourfold._analysis.prevalence import restated_sweep
 from fourfold._analysis.thresholds import Decision, decide
 from fourfold._columns.numbers import read_number
 from fourfold._render.plots.point import Point
 from fourfold._render.plots.window import Normalize, Window
+from fourfold._report import figures
 from fourfold._tables.binary import matrix_at
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
@@ -120,6 +122,7 @@ def picture(
     *,
     with_calibration: bool = False,
     confidence: Sweep | None = None,
+    prevalence: float | None = None,
 ) -> bytes:
     """A report as "png", "svg" or "pdf": the heat map, beside curves of any score or confidence."""
     from matplotlib.figure import Figure
@@ -133,7 +136,7 @@ def picture(
 
     check_choice("file_type", file_type, _METADATA)
     lettering, window = Lettering(), Window.of(matrix, "true", heatmap.room(None))
-    scored = sweep or confidence
+    scored = restated_sweep(sweep, prevalence) if sweep else confidence
     if scored is None:
         figure = Figure(heatmap.figure_size(window, lettering), layout="compressed")
         heatmap.draw(figure.subplots(), window, lettering, read_cmap(None), None)
@@ -158,6 +161,10 @@ def picture(
         heatmap.draw(first, window, lettering, read_cmap(None), at)
         for ax, kind in zip(others, kinds, strict=True):
             CURVES[kind](ax, scored, point, lettering)
+        if sweep and prevalence is not None:
+            share = figures.stated_percent(prevalence)
+            title = f"Curves restated for a prevalence of {share}; the matrix is that of the data"
+            lettering.apply([figure.suptitle(title)])
     lettering.warn()
     file = BytesIO()
     figure.savefig(

@@ -16,9 +16,12 @@ export interface PricedCounts extends Counts {
 
 export interface Entry {
   title: string;
+  inSentence: string;
   meaning: string;
   /** The formula as it is written. */
   text: string;
+  /** Whether it is a number of cases rather than a ratio. */
+  isAmount: boolean;
   /** Whether it runs from 0 to 1, and so reads well in percent. */
   isShare: boolean;
   low: number;

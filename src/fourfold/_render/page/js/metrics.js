@@ -22,7 +22,8 @@ export function whyUndefined(name, counts, forClass = false) {
  */
 export function metric(name, counts) {
   if (whyUndefined(name, counts)) return NaN;
-  return ENTRIES[name].formula(name === "flagged" ? counts : inSafeRange(counts));
+  const { formula, isAmount } = ENTRIES[name];
+  return formula(isAmount ? counts : inSafeRange(counts));
 }
 
 /**
@@ -32,7 +33,7 @@ export function metric(name, counts) {
  * @param {number} [digits] The decimals of a percentage.
  */
 export function shown(name, value, digits = 1) {
-  if (name === "flagged") return amount(value);
+  if (ENTRIES[name].isAmount) return amount(value);
   return ENTRIES[name].isShare ? percent(value, digits) : decimal(value);
 }
 

@@ -51,8 +51,7 @@ export const QUANTITIES = Object.fromEntries(
  * @returns {Quantity}
  */
 function counted(name, average) {
-  const { title, low, high, better, exact } = ENTRIES[name];
-  const inSentence = title.replace(/^(?!Youden|Jaccard)[A-Z][a-z]/, (s) => s.toLowerCase());
+  const { title, inSentence, low, high, better, isAmount, exact } = ENTRIES[name];
   return {
     name: average ? `${average.toLowerCase()}_${name}` : name,
     title: average ? `${average} ${inSentence}` : title,
@@ -60,7 +59,7 @@ function counted(name, average) {
     low,
     high,
     isGain: better === "higher",
-    isAmount: name === "flagged",
+    isAmount,
     value: average
       ? (pricing, counts) => averaged(name, average, pricing.restate(counts))
       : (pricing, counts) => metric(name, pricing.restate(counts)),
