@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, softmax
+from sklearn import metrics as peer
 
 import fourfold as ff
 
@@ -147,6 +148,48 @@ def many_classes(title, classes, n, skew=0.0, recall=(0.55, 0.95), samples=400) 
     return Setting(title, samples, {name: truth[name] for name in names}, draw)
 
 
+def probabilities(title, n, boldness, centre=-1.0, samples=600) -> Setting:
+    """Normal log odds, which the model multiplies by its boldness. At 1 it is calibrated."""
+    odds = centre + 1.5 * ndtri((np.arange(200_000) + 0.5) / 200_000)
+    chance, given = expit(odds), expit(boldness * odds)
+    truth = {
+        "brier": np.mean(chance * (1 - given) ** 2 + (1 - chance) * given**2),
+        "log_loss": -np.mean(chance * np.log(given) + (1 - chance) * np.log1p(-given)),
+        "ece": np.abs(np.bincount((given * 10).astype(int), given - chance)).sum() / len(odds),
+    }
+
+    def draw(random):
+        odds = random.normal(centre, 1.5, n)
+        sweep = ff.Sweep.from_scores(random.random(n) < expit(odds), expit(boldness * odds))
+        return intervals(sweep, truth, random)
+
+    return Setting(title, samples, truth, draw)
+
+
+def cases_of_four_classes(random, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """True classes, each half as common as the last, and their calibrated probabilities."""
+    prior = 0.5 ** np.arange(4) / 1.875
+    truth = random.choice(4, n, p=prior)
+    return truth, softmax(1.5 * random.normal(1.5 * np.eye(4)[truth]) + np.log(prior), axis=1)
+
+
+def class_scores(title, n, samples=400) -> Setting:
+    """A score for each class. The true values are scikit-learn's on a million cases."""
+    population = cases_of_four_classes(np.random.default_rng(4), 1_000_000)
+    truth = {
+        "macro_roc_auc": peer.roc_auc_score(*population, multi_class="ovr"),
+        "ovo_roc_auc": peer.roc_auc_score(*population, multi_class="ovo"),
+        "macro_average_precision": peer.average_precision_score(*population),
+        "log_loss": peer.log_loss(*population),
+    }
+
+    def draw(random):
+        true, scores = cases_of_four_classes(random, n)
+        return reported(ff.evaluate(true, y_score=scores, labels=range(4), resamples=10), truth)
+
+    return Setting(title, samples, truth, draw)
+
+
 def paired(title, n, aucs, correlation, samples=200) -> Setting:
     """Two models whose noise is correlated."""
     names = ("accuracy", "f1", "roc_auc", "average_precision")
@@ -186,6 +229,12 @@ def settings() -> Iterator[Setting]:
     yield many_classes("10 classes, 300 cases, 2 in the rarest", 10, 300, skew=2)
     yield many_classes("1,000 classes, 50,000 cases", 1000, 50_000, samples=100)
     yield many_classes("1,000 classes, 5,000 cases", 1000, 5000, samples=100)
+    yield probabilities("Probabilities: 500 cases, calibrated", 500, 1)
+    yield probabilities("Probabilities: 500 cases, overconfident", 500, 2)
+    yield probabilities("Probabilities: 60 cases, overconfident", 60, 2)
+    yield probabilities("Probabilities, rare: 1,000 cases, 2% positive", 1000, 1, centre=-5)
+    yield class_scores("Probabilities of 4 classes: 500 cases", 500)
+    yield class_scores("Probabilities of 4 classes: 100 cases", 100)
     yield paired("Paired: 300 cases", 300, (0.85, 0.88), 0.7)
     yield paired("Paired: 50 cases", 50, (0.85, 0.88), 0.7)
     yield paired("Paired, pooled: 5,000 cases", 5000, (0.87, 0.88), 0.95, samples=100)
