@@ -81,6 +81,9 @@ def align(
     )
     roles: dict[str, Any] = vars(columns) | {
         "preds": tuple(pred.with_missing_as_value() for pred in columns.preds),
+        # Codes decide which groups a seed draws and how tied slices rank, so they must not vary.
+        "by": tuple(column.in_fixed_order() for column in columns.by),
+        "group": None if columns.group is None else columns.group.in_fixed_order(),
         "weight": None,
         "count": None,
     }

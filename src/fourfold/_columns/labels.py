@@ -69,6 +69,19 @@ class Labels(Column):
         codes, values = encode_numbers(self.data)
         return replace(self, data=codes, values=values.tolist())
 
+    def in_fixed_order(self) -> Self:
+        """The same column with codes that rank its values, whichever way they were first coded.
+
+        Shorter text comes first, so that 2 comes before 10 both as a number and as a file's text.
+        """
+        if self.values is None and self.data.min() >= 0:
+            return self
+        codes, used = encode_numbers(self.data)
+        values = self.decode(used)
+        keys = [(len(text), text) for text in map(str, values)]
+        order = sorted(range(len(values)), key=keys.__getitem__)
+        return replace(self, data=np.argsort(order)[codes], values=[values[i] for i in order])
+
     def with_missing_as_value(self) -> Self:
         """The same column with None as the value of its missing rows."""
         if self.missing is None:

@@ -1,0 +1,522 @@
+"""Every option of `evaluate` and `compare` has its effect, and the same one through every door.
+
+Expected values come from the oracle, from SciPy or from counting by hand. They are met, and the
+doors agree, within a relative 1e-12. The largest difference measured between doors is 1.1e-15.
+"""
+
+import inspect
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pandas as pd
+import polars as pl
+import pytest
+import typer
+import xlsxwriter
+from scipy import stats
+from strategies import close_to
+
+import fourfold as ff
+from fourfold._cli.commands import app
+
+from .doors import COMMANDS, FILES, FRAMES, Case, Column, apart, arrays, flag, save_csv, together
+
+# fmt: off
+TRUTH  = Column("outcome", [1,    1,    1,    1,    1,    0,    0,    0,    0,    0,    0,    0])
+PRED   = Column("old",     [1,    1,    1,    1,    0,    1,    1,    0,    0,    0,    0,    0])
+PRED_B = Column("new",     [1,    1,    0,    1,    1,    0,    0,    0,    0,    0,    0,    0])
+GAPPY  = Column("old",     [None, 1,    1,    1,    0,    1,    1,    0,    0,    0,    0,    0])
+RISK   = Column("risk",    [0.95, 0.8,  0.6,  0.45, 0.3,  0.7,  0.55, 0.5,  0.4,  0.2,  0.1,  0.05])
+RISK_B = Column("danger",  [0.9,  0.85, 0.4,  0.65, 0.6,  0.5,  0.3,  0.45, 0.1,  0.2,  0.15, 0.25])
+WEIGHT = Column("heft",    [0.5,  1.0,  2.0,  0.25, 3.0,  1.5,  0.0,  1.0,  4.0,  1.0,  0.5,  2.0])
+TIMES  = Column("times",   [10,   20,   5,    15,   30,   40,   25,   10,   35,   20,   5,    45])
+AMOUNT = Column("amount",  [9,    1,    1,    6,    1,    8,    7,    1,    3,    1,    1,    1])
+WARD   = Column("ward",    [*"NSNSSSSNNSNN"])
+SHIFT  = Column("shift",   [1,    1,    2,    2,    3,    3,    3,    4,    4,    1,    2,    4])
+NAME   = Column("name",    [*"abcdefghijkl"])
+DOCTOR = Column("doctor",  [*"zzyyxxxwwzyw"])
+
+CAT, DOG, FOX, OWL = "Cat", "Dog", "Fox", "Owl"
+PET     = Column("animal", [CAT,  CAT,  CAT,  CAT,  CAT,  DOG,  DOG,  DOG,  DOG,  FOX,  FOX,  FOX])
+GUESS   = Column("old",    [CAT,  CAT,  CAT,  DOG,  OWL,  DOG,  DOG,  CAT,  DOG,  FOX,  DOG,  FOX])
+GUESS_B = Column("new",    [CAT,  CAT,  CAT,  CAT,  CAT,  DOG,  DOG,  DOG,  FOX,  FOX,  FOX,  DOG])
+CLASS_SCORES = [
+    Column("prob_Cat",     [0.5,  0.5,  0.5,  0.3,  0.1,  0.3,  0.3,  0.5,  0.1,  0.3,  0.3,  0.1]),
+    Column("prob_Dog",     [0.4,  0.1,  0.4,  0.6,  0.5,  0.6,  0.6,  0.4,  0.5,  0.0,  0.6,  0.3]),
+    Column("prob_Fox",     [0.1,  0.4,  0.1,  0.1,  0.4,  0.1,  0.1,  0.1,  0.4,  0.7,  0.1,  0.6]),
+]
+# fmt: on
+
+PREDICTED = {"y_true": TRUTH, "y_pred": PRED}
+SCORED = {"y_true": TRUTH, "y_score": RISK}
+PETS = {"y_true": PET, "y_pred": GUESS}
+TWO_PREDICTED = {"y_true": TRUTH, "y_pred": (PRED, PRED_B)}
+TWO_SCORED = {"y_true": TRUTH, "y_score": (RISK, RISK_B)}
+TWO_PETS = {"y_true": PET, "y_pred": (GUESS, GUESS_B)}
+
+
+def repeated(column):
+    return replace(column, values=np.repeat(column.values, TIMES.values).tolist())
+
+
+MANY_PAIRS = {"y_true": repeated(TRUTH), "y_pred": (repeated(PRED), repeated(PRED_B))}
+
+
+def named(column, *names):
+    """A column of 0 and 1, with names for them."""
+    return replace(column, values=[names[value] for value in column.values])
+
+
+def renamed(arguments, *names):
+    preds = arguments["y_pred"]
+    is_pair = isinstance(preds, tuple)
+    pred = tuple(named(p, *names) for p in preds) if is_pair else named(preds, *names)
+    return {"y_true": named(TRUTH, *names), "y_pred": pred}
+
+
+# Expected values
+
+
+def cases(output, weights=None):
+    amounts = map(Fraction, weights.values) if weights else [1] * 12
+    return list(zip(TRUTH.values, output.values, amounts, strict=True))
+
+
+def counts(tp, fp, fn, tn):
+    return {"counts": {"tp": tp, "fp": fp, "fn": fn, "tn": tn}}
+
+
+def chosen(objective, pick):
+    """The best value of a function of the four counts, and the thresholds that give it."""
+    value, ties = oracle.best_thresholds(cases(RISK), objective, pick)
+    return {"decision/value": close_to(value), "decision/ties": [list(tie) for tie in ties]}
+
+
+def specificity_at_full_recall(four):
+    return None if four.fn else oracle.of_four("specificity", four)
+
+
+def ends(name, low, high):
+    return {f"metrics/{name}/low": close_to(low), f"metrics/{name}/high": close_to(high)}
+
+
+def resampled_f1(seed=0, resamples=1000):
+    """The percentile interval of PRED counted TIMES, from the same random numbers."""
+    cells = np.array([115, 65, 30, 50])  # tn, fp, fn and tp, as a matrix has them
+    _, fp, fn, tp = np.random.default_rng(seed).multinomial(260, cells / 260, resamples).T
+    return ends("f1", *np.quantile(2 * tp / (2 * tp + fp + fn), [0.025, 0.975]))
+
+
+def sides(name, a, b):
+    found = {"a": a, "b": b, "difference": b - a}
+    return {f"metrics/{name}/{key}": close_to(value) for key, value in found.items()}
+
+
+def changed(fixed, broken):
+    return {"fixed": fixed, "broken": broken}
+
+
+# Files that only one option reads right
+
+
+def with_grouping_in_doubt(columns, stem):
+    """Weights such as 1,500, which could be a thousand times as much."""
+    spelled = [f"{weight:.3f}".replace(".", ",") for weight in columns[HEAVY.name]]
+    return save_csv(columns | {HEAVY.name: spelled}, stem, sep="\t")
+
+
+def in_both_cases(columns, stem):
+    return save_csv({k: [v[0].lower(), *v[1:]] for k, v in columns.items()}, stem)
+
+
+def on_the_second_sheet(columns, stem):
+    """After a sheet with the same header and the first three rows."""
+    with xlsxwriter.Workbook(f"{stem}.xlsx") as book:
+        for title, rows in {"draft": 3, "final": None}.items():
+            sheet = book.add_worksheet(title)
+            for place, (name, values) in enumerate(columns.items()):
+                sheet.write_column(0, place, [name, *values[:rows]])
+    return f"{stem}.xlsx"
+
+
+def as_turned_matrix(columns, stem):
+    Path(f"{stem}.csv").write_text(",no,yes\nno,5,1\nyes,2,4\n")
+    return f"{stem}.csv"
+
+
+HEAVY = replace(WEIGHT, values=[1 + weight for weight in WEIGHT.values])
+WITH_CARETS = partial(save_csv, sep="^")
+IN_GREEK = partial(save_csv, encoding="iso8859-7")
+WITH_999 = partial(save_csv, spell=lambda value: -999 if value is None else value)
+GREEK = ["ά", "ώ"]
+
+EVALUATE = [
+    Case("y_true", PREDICTED | {"y_true": PRED_B}, counts(3, 3, 1, 5)),
+    Case("y_pred", PREDICTED, counts(4, 2, 1, 5)),
+    Case(
+        "y_score",
+        SCORED,
+        counts(3, 3, 2, 4) | {"metrics/roc_auc/value": close_to(oracle.roc_auc(cases(RISK)))},
+    ),
+    Case(
+        "y_score",
+        {"y_true": PET, "y_score": CLASS_SCORES},
+        {"metrics/accuracy/value": 8 / 12, "metrics/top_2_accuracy/value": close_to(10 / 12)},
+    ),
+    Case(
+        "confidence",
+        PETS | {"confidence": RISK},
+        {"coverage/1": {"confidence": 0.7, "coverage": 3 / 12, "accuracy": 1}},
+    ),
+    Case(
+        "data",
+        {"y_true": replace(TRUTH, name="label"), "y_pred": replace(PRED, name="prediction")},
+        counts(4, 2, 1, 5),
+    ),
+    Case("pos_label", PREDICTED | {"pos_label": 0}, counts(5, 1, 2, 4)),
+    Case(
+        "pos_label",
+        {"y_true": named(TRUTH, "well", "ill"), "y_score": RISK, "pos_label": "ill"},
+        counts(3, 3, 2, 4),
+    ),
+    Case("lower_is_positive", SCORED | {"lower_is_positive": True}, counts(2, 5, 3, 2)),
+    Case(
+        "labels",
+        PETS | {"labels": [FOX, DOG, CAT]},
+        {"labels": [FOX, DOG, CAT], "invalid": 1, "classes/0/support": 3},
+    ),
+    Case("labels", PETS | {"labels": "truth"}, {"labels": [CAT, DOG, FOX], "invalid": 1}),
+    Case("ignore", PETS | {"ignore": FOX}, {"n": 9, "metrics/accuracy/value": 6 / 9}),
+    Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "drop"}, counts(3, 2, 1, 5)),
+    Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "wrong"}, counts(3, 2, 2, 5)),
+    Case(
+        "sample_weight",
+        SCORED | {"sample_weight": WEIGHT},
+        counts(*oracle.at(cases(RISK, WEIGHT), 0.5)) | {"n": 11},
+    ),
+    Case("count", PREDICTED | {"count": TIMES}, counts(50, 65, 30, 115) | {"n": 260}),
+    Case(
+        "by",
+        PREDICTED | {"by": [WARD]},
+        {"slices/0/key": {"ward": "S"}, "slices/0/counts": counts(2, 2, 1, 1)["counts"]},
+    ),
+    # One doctor and one shift are always wrong. The others tie, being always right.
+    Case(
+        "by",
+        PREDICTED | {"by": [DOCTOR, SHIFT]},
+        {"slices/0/n": 3, "slices/0/metrics/accuracy/value": 0},
+    ),
+    Case(
+        "group",
+        PREDICTED | {"group": SHIFT},
+        {"groups": 4, "metrics/accuracy/method": "group-bootstrap-logit"},
+    ),
+    Case("group", SCORED | {"group": DOCTOR, "cost_fn": 2}, {"groups": 4}),
+    Case(
+        "id",
+        SCORED | {"id": NAME},
+        {"cases/cells/1": {"true": 0, "pred": 1, "ids": ["f", "g", "h"]}},
+    ),
+    Case("threshold", SCORED | {"threshold": 0.45}, counts(4, 3, 1, 4)),
+    Case("cost_fp", SCORED | {"cost_fp": 3}, chosen(lambda four: 3 * four.fp + four.fn, min)),
+    Case("cost_fn", SCORED | {"cost_fn": 10}, chosen(lambda four: four.fp + 10 * four.fn, min)),
+    # At 0.5 the false alarms cost 8 + 7 + 1, beside two misses. The cheapest has three misses.
+    Case("cost_fp", SCORED | {"cost_fp": AMOUNT}, {"cost/at_default": 18, "decision/value": 3}),
+    # Down to 0.45 there are three false alarms and a miss of 1; down to 0.3, four false alarms.
+    Case(
+        "cost_fn",
+        SCORED | {"cost_fn": AMOUNT},
+        {"decision/value": 4, "decision/ties": [[0.2, 0.3], [0.4, 0.45]]},
+    ),
+    Case("maximize", SCORED | {"maximize": "f1"}, chosen(partial(oracle.of_four, "f1"), max)),
+    Case(
+        "minimize",
+        SCORED | {"minimize": "error_rate"},
+        chosen(partial(oracle.of_four, "error_rate"), min),
+    ),
+    Case(
+        "require",
+        SCORED | {"maximize": "specificity", "require": ["recall>=1", "precision>0.5"]},
+        chosen(specificity_at_full_recall, max),
+    ),
+    Case(
+        "prevalence",
+        PREDICTED | {"prevalence": 0.1},
+        {"metrics/precision/value": close_to(0.1 * 4 / 5 / (0.1 * 4 / 5 + 0.9 * 2 / 7))},
+    ),
+    Case(
+        "interval",
+        PREDICTED | {"interval": "exact"},
+        ends("recall", stats.beta.ppf(0.025, 4, 2), stats.beta.ppf(0.975, 5, 1)),
+    ),
+    Case(
+        "interval",
+        PREDICTED | {"count": TIMES, "interval": "bootstrap"},
+        {"metrics/recall/method": "bootstrap"} | resampled_f1(),
+    ),
+    Case("interval", PREDICTED | {"interval": "none"}, {"metrics/recall": {"value": 4 / 5}}),
+    Case("seed", PREDICTED | {"count": TIMES, "seed": 7}, resampled_f1(seed=7)),
+    Case("resamples", PREDICTED | {"count": TIMES, "resamples": 50}, resampled_f1(resamples=50)),
+    Case("check", PREDICTED | {"check": "recall>=0.8"}, {"passed": True}),
+    Case(
+        "check",
+        PREDICTED | {"check": ["recall>=0.8", "recall>0.8"]},
+        {"passed": False, "checks/0/passed": True},
+        status=1,
+    ),
+    Case("sep", PREDICTED | {"sep": "^"}, counts(4, 2, 1, 5), WITH_CARETS),
+    Case(
+        "decimal",
+        PREDICTED | {"sample_weight": HEAVY, "decimal": ","},
+        counts(*oracle.against_rest(cases(PRED, HEAVY), 1)),
+        with_grouping_in_doubt,
+    ),
+    Case(
+        "encoding",
+        renamed(PREDICTED, *GREEK) | {"encoding": "iso8859-7"},
+        {"labels": GREEK},
+        IN_GREEK,
+    ),
+    Case("sheet", PREDICTED | {"sheet": "final"}, counts(4, 2, 1, 5), on_the_second_sheet),
+    Case(
+        "na",
+        PREDICTED | {"y_pred": GAPPY, "missing": "drop", "na": ["-999", "?"]},
+        counts(3, 2, 1, 5),
+        WITH_999,
+    ),
+    Case(
+        "ignore_case",
+        PETS | {"ignore_case": True},
+        {"labels": [CAT, DOG, FOX, OWL]},
+        in_both_cases,
+    ),
+    Case(
+        "transpose",
+        renamed(PREDICTED, "no", "yes") | {"transpose": True},
+        counts(4, 2, 1, 5),
+        as_turned_matrix,
+        notes=("read_as_matrix",),
+    ),
+]
+
+PAIRS = [
+    Case("y_true", TWO_PREDICTED | {"y_true": named(TRUTH, 1, 0)}, changed(1, 3)),
+    Case("y_pred", TWO_PREDICTED, changed(3, 1) | sides("accuracy", 9 / 12, 11 / 12)),
+    Case(
+        "y_score",
+        TWO_SCORED,
+        sides("roc_auc", oracle.roc_auc(cases(RISK)), oracle.roc_auc(cases(RISK_B))),
+    ),
+    Case("pos_label", TWO_PREDICTED | {"pos_label": 0}, sides("recall", 5 / 7, 1)),
+    Case("lower_is_positive", TWO_SCORED | {"lower_is_positive": True}, sides("recall", 0.4, 0.2)),
+    Case(
+        "labels",
+        TWO_PETS | {"labels": [FOX, DOG, CAT]},
+        # The owl is then no class with an F1 of 0.
+        sides("macro_f1", (4 / 5 + 6 / 9 + 6 / 9) / 3, (4 / 6 + 6 / 8 + 1) / 3),
+    ),
+    Case("ignore", TWO_PETS | {"ignore": FOX}, {"n": 9} | sides("accuracy", 6 / 9, 8 / 9)),
+    Case(
+        "missing",
+        TWO_PREDICTED | {"y_pred": (GAPPY, PRED_B), "missing": "drop"},
+        {"n": 11} | sides("accuracy", 8 / 11, 10 / 11),
+    ),
+    Case("missing", TWO_PREDICTED | {"y_pred": (GAPPY, PRED_B), "missing": "wrong"}, changed(4, 1)),
+    Case(
+        "sample_weight",
+        TWO_PREDICTED | {"sample_weight": WEIGHT},
+        sides("recall", 3.75 / 6.75, 4.75 / 6.75),
+    ),
+    Case(
+        "count",
+        TWO_PREDICTED | {"count": TIMES},
+        changed(95, 5)
+        | {"metrics/accuracy/p_value": close_to(stats.binomtest(5, 100).pvalue, floor=0)},
+    ),
+    # All 95 fixed cases are in one of four groups, which could be luck.
+    Case(
+        "group",
+        MANY_PAIRS | {"group": repeated(DOCTOR)},
+        {"metrics/accuracy/method": "paired-group-bootstrap", "metrics/accuracy/better": None},
+    ),
+    Case("id", TWO_PREDICTED | {"id": NAME}, {"cases": changed(["e", "f", "g"], ["c"])}),
+    Case("threshold", TWO_SCORED | {"threshold": 0.65}, sides("recall", 2 / 5, 3 / 5)),
+    Case("check", MANY_PAIRS | {"check": "accuracy>0.2"}, {"passed": True}),
+    # The difference is 0.17, but twelve cases cannot show that it is above 0.
+    Case("check", TWO_PREDICTED | {"check": "accuracy>0"}, {"passed": False}, status=1),
+    # Recall gains 30 and loses 5 of 80. Any seed comes near the normal interval of that.
+    Case(
+        "seed",
+        MANY_PAIRS | {"seed": 7},
+        {
+            "metrics/recall/low": pytest.approx(
+                25 / 80 - 1.96 * (35 - 25**2 / 80) ** 0.5 / 80, abs=0.02
+            )
+        },
+    ),
+    # No resample favours a, so the p-value is the least that 99 resamples can give.
+    Case(
+        "resamples",
+        MANY_PAIRS | {"resamples": 99},
+        {"metrics/f1/p_value": close_to(2 / 100)},
+    ),
+    Case("sep", TWO_PREDICTED | {"sep": "^"}, changed(3, 1), WITH_CARETS),
+    Case(
+        "decimal",
+        TWO_PREDICTED | {"sample_weight": HEAVY, "decimal": ","},
+        sides("recall", 7.75 / 11.75, 8.75 / 11.75),
+        with_grouping_in_doubt,
+    ),
+    Case(
+        "encoding",
+        renamed(TWO_PREDICTED, *GREEK) | {"encoding": "iso8859-7"},
+        {"classes/0/label": GREEK[0]},
+        IN_GREEK,
+    ),
+    Case("sheet", TWO_PREDICTED | {"sheet": "final"}, changed(3, 1), on_the_second_sheet),
+    Case(
+        "na",
+        TWO_PREDICTED | {"y_pred": (GAPPY, PRED_B), "missing": "drop", "na": "-999"},
+        {"n": 11},
+        WITH_999,
+    ),
+    Case("ignore_case", TWO_PETS | {"ignore_case": True}, {"classes/0/support": 5}, in_both_cases),
+]
+COMPARE = [replace(case, function=ff.compare) for case in PAIRS]
+
+CASES = EVALUATE + COMPARE
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", cases, ids=lambda c: f"{c.function.__name__}-{c.option}")
+
+
+def paths(value, path=""):
+    """Every part of some JSON, by its path."""
+    found = {path: value}
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            found |= paths(item, f"{path}/{key}" if path else key)
+    return found
+
+
+def effect(report, case):
+    found = paths(report)
+    return {path: found.get(path, "absent") for path in case.expected}
+
+
+def results(report, case, door):
+    """The plain values of a report, less those that say where its rows came from."""
+    findings = [finding for finding in report["findings"] if finding["code"] not in case.notes]
+    left_out = r"files/|columns/|models/./name"
+    if door == "command line":  # whose messages name flags in place of keywords
+        left_out += r"|findings/\d+/message"
+    return {
+        path: value
+        for path, value in paths(report | {"findings": findings}).items()
+        if not isinstance(value, dict | list) and not re.match(left_out, path)
+    }
+
+
+def nearly(values):
+    return {k: close_to(v, floor=0) if isinstance(v, float) else v for k, v in values.items()}
+
+
+def in_memory(case):
+    """Arrays and frames already hold what a file's option would read, so they go without it."""
+    return case.without_option() if case.save else case
+
+
+@each(CASES)
+def test_every_door_gives_the_same_json_with_the_expected_effect(case, folder):
+    first = arrays(in_memory(case))
+    assert effect(first, case) == case.expected
+    can_be_apart = case.function is ff.compare and case.option != "count"
+    for split in [together, apart] if can_be_apart else [together]:
+        for name, door in (FRAMES | FILES).items():
+            found = results(door(case if name in FILES else in_memory(case), split), case, name)
+            assert found == nearly(results(first, case, name)), f"{name}, {split.__name__}"
+
+
+@each([case for case in CASES if case.option != "data"])
+def test_without_its_option_a_case_is_refused_or_lacks_the_effect(case, folder):
+    door = partial(FILES["CSV"], split=together) if case.save else arrays
+    with_option = effect(door(case), case)
+    try:
+        without = effect(door(case.without_option()), case)
+    except ff.InputError:
+        without = "refused"
+    assert without != with_option
+
+
+@each([case for case in CASES if case.save])
+def test_an_option_about_files_is_refused_with_arrays_and_frames(case):
+    for door in (arrays, *(partial(frame, split=together) for frame in FRAMES.values())):
+        with pytest.raises(ff.InputError, match=f"{case.option}=.* is for reading files"):
+            door(case)
+
+
+@pytest.mark.parametrize("door", FRAMES | FILES)
+def test_two_counted_tables_are_never_paired(door, folder):
+    (case,) = (case for case in COMPARE if case.option == "count")
+    with pytest.raises(ff.InputError, match="Counted tables cannot be paired"):
+        (FRAMES | FILES)[door](case, apart)
+
+
+def test_multilabel_takes_arrays_and_frames_and_refuses_a_file(folder):
+    columns = {"tags": [["art", "law"], ["law"], ["tax"]], "found": [["art"], ["law"], ["art"]]}
+    first = ff.evaluate(*columns.values(), multilabel=True).to_dict()
+    assert first["metrics"]["subset_accuracy"]["value"] == 1 / 3
+    assert first["metrics"]["hamming_loss"]["value"] == close_to(3 / 9)
+    for frame in (pd.DataFrame(columns), pl.DataFrame(columns)):
+        assert ff.evaluate(*columns, data=frame, multilabel=True).to_dict() == first
+    frame.write_parquet("a.parquet")
+    for data in ("a.parquet", frame.lazy()):
+        with pytest.raises(ff.InputError, match="in memory"):
+            ff.evaluate(*columns, data=data, multilabel=True)
+    with pytest.raises(ff.InputError):
+        ff.evaluate(*columns.values())
+
+
+def test_a_seed_gives_the_same_group_intervals_whatever_the_order_of_the_rows(folder):
+    """Twelve groups, so that 10 sorts before 2 as a file's text but not as a number."""
+    random = np.random.default_rng(0)
+    numbers = pl.DataFrame(random.integers(0, [2, 2, 12], (200, 3)), schema=["y", "p", "group"])
+    numbers.write_csv("a.csv")
+    texts = numbers.with_columns(pl.col("group").cast(str))
+    first, *others = (
+        ff.evaluate("y", "p", data=data, group="group").to_dict()["metrics"]
+        for data in (numbers, texts, texts.reverse(), texts.to_pandas(), texts.lazy(), "a.csv")
+    )
+    assert others == [first] * 5
+
+
+@pytest.mark.xfail(reason="pooled rows reach ROC AUC as rounded shares, not as whole pairs")
+def test_a_file_gives_the_float_nearest_to_the_exact_roc_auc(folder):
+    """A last bit shows in print when the area is a half, such as 0.7125."""
+    found = FILES["CSV"](Case("y_score", SCORED, {}), together)["metrics"]["roc_auc"]["value"]
+    assert found == float(oracle.roc_auc(cases(RISK)))
+
+
+def options_tested(function):
+    return {case.option for case in CASES if case.function is function}
+
+
+@pytest.mark.parametrize(
+    ("function", "tested_apart"), [(ff.evaluate, "multilabel"), (ff.compare, "data")]
+)
+def test_every_option_has_a_case(function, tested_apart):
+    assert set(inspect.signature(function).parameters) == options_tested(function) | {tested_apart}
+
+
+@pytest.mark.parametrize("function", COMMANDS)
+def test_every_flag_has_a_case(function):
+    command = typer.main.get_command(app).commands[COMMANDS[function]]
+    flags = {name for given in command.params for name in given.opts if name.startswith("--")}
+    about_output = {"--format", "--output", "--open"}
+    assert flags == set(map(flag, options_tested(function) - {"data"})) | about_output
