@@ -186,6 +186,16 @@ class TestRules:
         assert cm.labels == ("a", "b", "c")
         assert cm.to_numpy().tolist() == [[0, 1, 0], [0, 0, 2], [0, 0, 0]]
 
+    @pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
+    def test_a_crosstabs_totals_are_no_class(self, labels):
+        true, pred = pd.Series(labels).take([0, 1, 1]), pd.Series(labels).take([0, 0, 1])
+        crosstab = pd.crosstab(true.to_numpy(), pred.to_numpy(), margins=True)
+        assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[1, 0], [1, 1]]
+
+    def test_a_class_may_be_called_all(self):
+        crosstab = pd.DataFrame([[3, 1], [0, 2]], ["AML", "All"], ["AML", "All"])
+        assert ff.ConfusionMatrix(crosstab).labels == ("AML", "All")
+
 
 class TestAdding:
     @given(predictions(), st.integers(1, 5))

@@ -496,7 +496,6 @@ def test_a_seed_gives_the_same_group_intervals_whatever_the_order_of_the_rows(fo
     assert others == [first] * 5
 
 
-@pytest.mark.xfail(reason="pooled rows reach ROC AUC as rounded shares, not as whole pairs")
 def test_a_file_gives_the_float_nearest_to_the_exact_roc_auc(folder):
     """A last bit shows in print when the area is a half, such as 0.7125."""
     found = FILES["CSV"](Case("y_score", SCORED, {}), together)["metrics"]["roc_auc"]["value"]

@@ -16,6 +16,14 @@ def settle_classes(
     positive = read_positive(pos_label)
     predicted = [value for value in pred_values if value is not None and value != rows.ignore]
     if labels is None:
+        others = set(predicted).difference(true_values)
+        if positive is not None and others and len(set(true_values)) == 2:
+            raise InputError(
+                f"{option('pos_label', positive)} asks for a binary problem, but the predictions "
+                f"make {2 + len(others):,} classes with {listing(sorted(others, key=str))}. Leave "
+                f"it out to see every class, or count those as invalid with "
+                f"{option('labels', 'truth')}."
+            )
         return Classes.of(dict.fromkeys([*true_values, *predicted]), positive=positive)
     if isinstance(labels, str) and labels == "truth":
         classes = Classes.of(dict.fromkeys(true_values), positive=positive)

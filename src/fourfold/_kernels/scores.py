@@ -123,10 +123,14 @@ def sorting_order(scores: Array) -> Array:
 def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Array) -> float:
     """The weighted share of pairs in which `first` is the higher, a tie counting as half."""
     below, total = running_sum(other_weights), weights.sum()
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)]
+    placed = ((block, *_places_among(first[block], second)) for block in blocks)
+    is_whole = weights.dtype.kind == below.dtype.kind == "i"
+    if is_whole and (twice_the_pairs := 2 * int(total) * int(below[-1])) < 2**63:  # rounded once
+        twice = (weights[block] @ (below[lower] + below[upper]) for block, lower, upper in placed)
+        return sum(map(int, twice)) / twice_the_pairs
     wins = losses = 0.0
-    for start in range(0, len(first), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        lower, upper = _places_among(first[block], second)
+    for block, lower, upper in placed:
         beaten = (below[lower] / below[-1] + below[upper] / below[-1]) / 2
         shares = weights[block] / total
         wins, losses = wins + (shares * beaten).sum(), losses + (shares * (1 - beaten)).sum()

@@ -35,7 +35,12 @@ def find_counted(name: object, purpose: str = "here") -> CountMetric:
 def find_scored(name: object) -> ScoreMetric:
     """The entry of a metric that a sweep gives."""
     metric, average = find(name)
-    if average or not isinstance(metric, ScoreMetric):
+    if average and isinstance(metric, ScoreMetric):
+        raise InputError(
+            f"{name} is an average over a score for each class, and there is one score. "
+            f"Use {metric.name}."
+        )
+    if not isinstance(metric, ScoreMetric):
         raise InputError(
             f"{name} is not a metric of all thresholds, as roc_auc is. "
             f"Choose a threshold first, as in sweep.at(0.5).metric({metric.name!r})."

@@ -43,6 +43,8 @@ def read_dense(
                 f"{plural(len(dense), 'row')}. Give one label for each row."
             )
         axes = names, names
+    elif _has_margins(dense, *axes):
+        dense, axes = dense[:-1, :-1], (axes[0][:-1], axes[1][:-1])
     seen = dict.fromkeys([*axes[0], *axes[1]])
     if declared is not None and (outside := seen.keys() - set(declared)):
         raise InputError(f"counts names {listing(outside)}, which labels= lacks. List every class.")
@@ -64,6 +66,13 @@ def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
     if all(map(is_made_up, counts.axes)):
         return None
     return read_declared(counts.index), read_declared(counts.columns)
+
+
+def _has_margins(dense: Array, rows: list[Label], columns: list[Label]) -> bool:
+    """Whether a crosstab ends with its totals, which would otherwise count as a class."""
+    if rows[-1] != columns[-1] or rows[-1] not in ("All", "Total", "total"):
+        return False
+    return all(np.allclose(lines[:-1].sum(0), lines[-1], atol=0) for lines in (dense, dense.T))
 
 
 def mass_of(amounts: Array) -> Mass:

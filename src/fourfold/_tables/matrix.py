@@ -285,9 +285,9 @@ class ConfusionMatrix:
             raise InputError(f"{name} needs more than a matrix. Evaluate with {given_by}.")
         if not isinstance(metric, CountMetric):
             raise InputError(
-                f"{name} needs scores, and cannot be had from a matrix. Evaluate with "
-                f"{option('y_score')}; scores for each class give its macro_ and weighted_ "
-                "averages."
+                f"{name} needs scores, and cannot be had from a matrix. Give one score with "
+                f"{option('y_score')}. Of scores for each class, a report has only the macro_ and "
+                "weighted_ averages of the areas."
             )
         if average or (label is None and metric.of_matrix):
             return Measure(metric, average)
