@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,9 @@ TABLES = {
     "invalid": matrix(["b", "a", "a"], ["b", "?", None], labels=["b", "a"], missing="wrong"),
     "implied class": matrix([1, 1], [1, 1]),
     "huge counts": ff.ConfusionMatrix([[2**60 + 1, 1], [0, 3]]),
+    "fractions": ff.ConfusionMatrix([[1e-9, 2.5], [0, 1e15]]),
+    "far apart weights": matrix(TRUTH, [1, 0, 0, 0], sample_weight=[1e-30, 1, 1e30, 1e30]),
+    "no cases": ff.ConfusionMatrix([[0, 0], [0, 0]]),
     "scores": sweep(TRUTH, [np.inf, 0.7, 0.7, -np.inf]),
     "weighted scores": sweep(TRUTH, SCORES, sample_weight=WEIGHTS),
     "float32": sweep(TRUTH, np.array(SCORES, np.float32)),
@@ -89,6 +93,48 @@ def test_inconsistent_content_is_damage_whatever_its_checksum(old, new):
     body = (FIXTURES / "sweep-v1.fourfold").read_bytes()[:-32]
     with pytest.raises(ff.InputError, match="damaged"):
         ff.load(write(signed(body.replace(old, new))))
+
+
+def forged(table, header, arrays):
+    """A table's file with some entries replaced, and a checksum to match."""
+    TABLES[table].save("t.fourfold")
+    first, line, rest = Path("t.fourfold").read_bytes().split(b"\n", 2)
+    entries, columns = json.loads(line), {}
+    for name, dtype, length in entries["arrays"]:
+        columns[name] = np.frombuffer(rest, dtype, length)
+        rest = rest[columns[name].nbytes :]
+    columns |= {name: np.array(array) for name, array in arrays.items()}
+    entries["arrays"] = [[name, array.dtype.str, len(array)] for name, array in columns.items()]
+    parts = [first, json.dumps(entries | header).encode(), b"".join(map(bytes, columns.values()))]
+    return write(signed(b"\n".join(parts)))
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "arrays"),
+    [
+        ("text", {"labels": ["a", "b", 1]}, {}),
+        ("text", {"labels": ["c", "b", "a"]}, {}),
+        ("text", {"labels": ["a", "a", "b"]}, {}),
+        ("text", {"positive": "é"}, {}),
+        ("text", {"declared": "no"}, {}),
+        ("text", {"missing": {"dropped": 10**400}}, {}),
+        ("text", {"arrays": [["cells.true", ",", 1]]}, {}),
+        ("text", {"arrays": [["cells.true", "a", 1]]}, {}),
+        ("text", {}, {"cells.cases": [1, -1, 1]}),
+        ("text", {}, {"cells.count": [1, 2, 3]}),
+        ("weights", {}, {"cells.norm": [0.0, 1, 1, 1]}),
+        ("weights", {}, {"cells.norm": [1e-200] * 4}),
+        ("weights", {}, {"cells.norm": [1e200] * 4}),
+        ("weights", {}, {"cells.weight": [9e306] * 4, "cells.norm": [9e306] * 4}),
+        ("scores", {"flags": {"lower_is_positive": "no", "binned": False}}, {}),
+        ("scores", {}, {"positives.scores": [0.9, 0.1]}),
+        ("scores", {}, {"positives.cases": [2**61, 1], "negatives.cases": [2**61, 1]}),
+    ],
+)
+def test_content_that_no_table_has_is_damage(table, header, arrays):
+    ff.load(forged(table, {}, {}))
+    with pytest.raises(ff.InputError, match="damaged"):
+        ff.load(forged(table, header, arrays))
 
 
 def test_a_newer_version_asks_for_an_upgrade():

@@ -37,16 +37,17 @@ def load(path: FilePath) -> ConfusionMatrix | Sweep:
 
 
 def _matrix(stored: Stored) -> ConfusionMatrix:
+    require(_key_names(stored) == {"cells": {"true", "pred"}})
     keys, mass = stored.groups["cells"]
     true, pred, classes = keys["true"], keys["pred"], stored.classes
     require(true.dtype == pred.dtype == np.int64)
     require(((true >= 0) & (true < len(classes.labels))).all())
     require(((pred >= 0) & (pred <= len(classes.labels))).all())
-    require(classes.positive is None or classes.positive in classes.labels)
     return ConfusionMatrix._of(classes, Cells.pooled(classes.labels, true, pred, mass), stored.gaps)
 
 
 def _sweep(stored: Stored) -> Sweep:
+    require(_key_names(stored) == {"positives": {"scores"}, "negatives": {"scores"}})
     halves = stored.groups["positives"], stored.groups["negatives"]
     tallies = [Tally(keys["scores"], mass) for keys, mass in halves]
     for scores in (tally.scores for tally in tallies):
@@ -59,3 +60,8 @@ def _sweep(stored: Stored) -> Sweep:
     return Sweep._of(
         stored.classes, tallies, stored.gaps, lower_is_positive=lower_is_positive, binned=is_binned
     )
+
+
+def _key_names(stored: Stored) -> dict[str, set[str]]:
+    """With any other array, such as weights under a wrong name, the counts would be wrong."""
+    return {group: set(keys) for group, (keys, _) in stored.groups.items()}

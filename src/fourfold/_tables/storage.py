@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._columns.classes import Classes
-from fourfold._columns.mass import Mass
+from fourfold._columns.mass import Mass, check_total
 from fourfold._columns.rows import Gaps
 from fourfold._kernels import Array
 from fourfold.errors import InputError
@@ -15,6 +15,8 @@ from fourfold.errors import InputError
 VERSION = 1
 SIGNATURE = b"fourfold table\n"
 _CHECKSUM_BYTES = 32
+# NumPy's own parser takes much more, some of it by evaluating the text.
+_DTYPES = {np.dtype(order + code).str for code in "bBhHiIqQefd" for order in "<>"}
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,19 @@ class Stored:
 
         columns: dict[str, dict[str, Array]] = {}
         for name, dtype, length in header["arrays"]:
-            require(np.dtype(dtype).kind in "iuf" and np.dtype(dtype).itemsize <= 8 and length >= 0)
+            require(dtype in _DTYPES and type(length) is int and length >= 0)
             array = np.frombuffer(body, dtype, length, start)
             start += array.nbytes
             group, column = name.split(".")
-            columns.setdefault(group, {})[column] = array.astype(array.dtype.newbyteorder("="))
+            require(column not in columns.setdefault(group, {}))
+            columns[group][column] = array.astype(array.dtype.newbyteorder("="))
         require(start == len(body))
         groups = {group: _with_mass(arrays) for group, arrays in columns.items()}
-        gaps = Gaps(**header["missing"])
-        require(all(type(rows) is int and rows >= 0 for rows in vars(gaps).values()))
-        return cls(header["kind"], _classes(header), gaps, dict(header["flags"]), groups)
+        _check_totals([mass for _, mass in groups.values()])
+        gaps, flags = Gaps(**header["missing"]), header["flags"]
+        require(all(type(rows) is int and 0 <= rows < 2**63 for rows in vars(gaps).values()))
+        require(all(type(flag) is bool for flag in (header["declared"], *flags.values())))
+        return cls(header["kind"], _classes(header), gaps, flags, groups)
 
 
 class NotATableError(InputError):
@@ -99,9 +104,11 @@ def require(condition: Any) -> None:
 def _classes(header: dict[str, Any]) -> Classes:
     labels, positive = header["labels"], header["positive"]
     require(isinstance(labels, list) and 0 < len(labels) == len(set(labels)))
-    require(all(isinstance(label, int | str) for label in labels))
+    require(set(map(type, labels)) in ({int}, {bool}, {str}))
     require(isinstance(positive, int | str | None))
-    return Classes(tuple(labels), bool(header["declared"]), positive)
+    classes = Classes.of(labels, declared=header["declared"], positive=positive)
+    require(list(classes.known) == labels)  # the cells go by this order
+    return classes
 
 
 def _with_mass(arrays: dict[str, Array]) -> tuple[dict[str, Array], Mass]:
@@ -110,7 +117,18 @@ def _with_mass(arrays: dict[str, Array]) -> tuple[dict[str, Array], Mass]:
     require(mass.cases is None or mass.cases.dtype == np.int64)
     require((mass.weight is None) == (mass.norm is None))
     for column in mass.columns().values():
-        require(column.dtype in (np.int64, np.float64) and ((column >= 0) & (column < 1e307)).all())
-        require(column.dtype.kind == "f" or column.sum(dtype=np.float64) < 2.0**62)
-    require((mass.counts > 0).all() and (mass.amounts > 0).all())
+        require(column.dtype in (np.int64, np.float64) and ((column > 0) & (column < np.inf)).all())
+    if mass.weight is not None and mass.norm is not None:
+        # Norms lie between these whether they come from weights, or from fractions as their roots.
+        root = np.sqrt(mass.weight)
+        require((mass.norm >= np.minimum(mass.weight / 2**32, root / 2)).all())
+        require((mass.norm / 2 <= mass.weight + root).all())
     return arrays, mass
+
+
+def _check_totals(masses: list[Mass]) -> None:
+    with np.errstate(over="ignore"):
+        cases = sum(float(mass.counts.sum(dtype=np.float64)) for mass in masses)
+        amount = sum(float(mass.amounts.sum(dtype=np.float64)) for mass in masses)
+    check_total(cases, whole=True)
+    check_total(amount, whole=all(mass.amounts.dtype.kind == "i" for mass in masses))
