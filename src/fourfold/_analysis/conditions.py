@@ -1,5 +1,6 @@
 """Requirements and checks, such as `recall>=0.95`."""
 
+import math
 import operator
 import re
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from fourfold._metrics.names import find
 from fourfold.errors import InputError, option, quoted
 
 _OPERATORS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
-_NUMBER = r"[+-]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,2})?"
+_NUMBER = r"[+-]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,3})?"
 _CONDITION = re.compile(rf"([^<>=]+)(>=|<=|>|<)\s*({_NUMBER})\s*(%?)", re.ASCII)
 
 
@@ -61,6 +62,8 @@ def _read(text: object, argument: str, of_differences: bool) -> Condition:
         )
     name, comparison, number, percent = found.groups()
     bound = float(_hundredth(number) if percent else number)
+    if math.isinf(bound):
+        raise InputError(f"{option(argument)} has {quoted(text)}. Write a smaller number.")
     if name.strip().lower() == "cost":
         return Condition("cost", comparison, bound)
     metric, average = find(name)

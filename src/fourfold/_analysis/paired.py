@@ -69,7 +69,8 @@ def of_classes(
 
     def statistics(times: Array) -> dict[str, Array]:
         first, second = (grid_of(times) for grid_of in grids)
-        return {name: pair[1].of(second) - pair[0].of(first) for name, pair in measures.items()}
+        with np.errstate(invalid="ignore"):  # two infinite ratios have no difference
+            return {name: pair[1].of(second) - pair[0].of(first) for name, pair in measures.items()}
 
     bootstrap = Bootstrap(doubtful, settings, width=len(a.matrix._grid.true))
     draws = bootstrap.run(statistics)

@@ -11,7 +11,7 @@ from fourfold._analysis.estimate import Settings
 from fourfold._analysis.paired import Difference, Model
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
-from fourfold._metrics.names import find
+from fourfold._metrics.names import find, find_scored
 from fourfold._report.checks import check_record, verdict
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import finding_records
@@ -67,7 +67,7 @@ def _differences(
     has_scores = a.sweep is not None and b.sweep is not None
     names = headline_names(is_binary=is_binary, has_scores=has_scores)
     names = list(dict.fromkeys([*names, "macro_f1", *(check.name for check in checks)]))
-    scored = [m for name in names if has_scores and isinstance(m := find(name)[0], ScoreMetric)]
+    scored = [find_scored(n) for n in names if has_scores and isinstance(find(n)[0], ScoreMetric)]
     for metric in scored:
         if isinstance(metric, ProbabilityMetric):
             raise InputError(
