@@ -131,3 +131,37 @@ def test_a_fault_names_its_file():
 )
 def test_a_name_that_finds_nothing(name):
     assert run(f"report {name}").status == 2
+
+
+@pytest.mark.parametrize("save", ["write_parquet", "write_ipc"])
+def test_durations_are_neither_counts_nor_labels(save):
+    counts = pl.DataFrame({"": ["cat", "dog"], "cat": [5, 2], "dog": [1, 7]})
+    getattr(counts.cast({"cat": pl.Duration}), save)("a")
+    assert "one plain value" in refusal("report a")
+    assert "one plain value" in refusal("report a --truth cat --pred dog")
+
+
+def test_an_impossible_date_matters_only_in_a_column_that_is_used():
+    day = pl.lit(2**31 - 1).cast(pl.Date)
+    FRAME.with_columns(day=day, days=pl.concat_list(day)).write_parquet("a")
+    assert cells(as_json("report a")) == PET_CELLS
+    assert "damaged" in refusal("report a --by day")
+
+
+def test_json_whose_first_line_only_looks_like_a_record():
+    assert cells(report_on('{"truth": {"0": 1}\n, "pred": {"0": 0}}')) == {(1, 0): 1}
+
+
+def test_a_score_beside_nothing_but_missing_labels():
+    assert "no value" in refusal(f"report {write(text([['', '', 0.5]], [*HEADER, 'score']))}")
+
+
+@pytest.mark.parametrize("sep", ["c", "0"])
+def test_a_separator_may_be_a_letter_or_a_digit(sep):
+    content = text([["a", "a"], ["b", "a"]], sep=sep)
+    assert cells(report_on(content, f"--sep {sep}")) == {("a", "a"): 1, ("b", "a"): 1}
+
+
+@pytest.mark.parametrize("codec", ["unicode_escape", "idna", "punycode", "base64"])
+def test_a_codec_that_is_not_for_files(codec):
+    assert "names no encoding" in refusal(f"report {write(text())} --encoding {codec}")

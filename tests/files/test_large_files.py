@@ -122,6 +122,17 @@ def test_a_stray_cell_far_out_in_a_sheet():
     assert "stray cells" in refusal("report a.xlsx")
 
 
+@pytest.mark.parametrize("address", ['"XFD1048576"', "'xfd1048576'", '"B4294967295"', '"ZZZZZZ2"'])
+def test_a_cell_whose_address_is_far_from_its_row(address):
+    with (
+        zipfile.ZipFile(workbook(Sheet1=[HEADER, *PETS])) as sound,
+        zipfile.ZipFile("b.xlsx", "w") as changed,
+    ):
+        for name in sound.namelist():
+            changed.writestr(name, sound.read(name).replace(b'"B2"', address.encode()))
+    assert "stray cells" in refusal("report b.xlsx")
+
+
 def test_the_most_classes(monkeypatch):
     monkeypatch.setattr(classes, "MOST_CLASSES", 10)
     assert "over 10 different" in refusal(f"report {write(text([n, n] for n in range(11)))}")

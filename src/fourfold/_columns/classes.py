@@ -166,7 +166,7 @@ def _checked_positive(known: list[Label], positive: Label, declared: bool) -> La
 
 def evident_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
     """The negative and the positive class, if the labels leave no doubt about them."""
-    if len(labels) > 2:
+    if not 1 <= len(labels) <= 2:
         return None
     spelling = {label.lower() if isinstance(label, str) else label: label for label in labels}
     for pair in _EVIDENT_PAIRS:

@@ -15,10 +15,10 @@ from fourfold._progress import watcher
 from fourfold._sources.files.charsets import legacy_encoding, wide_encoding
 from fourfold._sources.files.part import LONGEST_LINE
 from fourfold._sources.paths import File
-from fourfold.errors import InputError, option, quoted
+from fourfold.errors import Finding, InputError, option, quoted
 
 _FIRST_BLOCK, _BLOCK = 1 << 20, 8 << 20
-_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
+_BYTE_ORDER_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -32,7 +32,7 @@ class Text:
 
     file: File
     encoding: str | None
-    notes: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     longest_line: int = LONGEST_LINE
 
     def start(self) -> bytes:
@@ -65,10 +65,12 @@ class Text:
 
     def _in_utf8(self, stream: IO[bytes], *, in_lines: bool) -> Iterable[bytes]:
         start = stream.read(4096)
-        encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+        encoding = next(
+            (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None
+        )
         encoding = self.encoding or encoding
         if encoding is None and 100 * start.rstrip(b"\0").count(0) > len(start) + 200:
-            encoding = self._known(wide_encoding(start))
+            encoding = self._required(wide_encoding(start))
         blocks: Iterable[bytes] = chain(
             [start + stream.read(_FIRST_BLOCK)], iter(lambda: stream.read(_BLOCK), b"")
         )
@@ -76,15 +78,13 @@ class Text:
             blocks = self._recoded(blocks, encoding)
         if not in_lines:
             return blocks
-        return self._lines(blocks) if encoding else self._checked(self._lines(blocks))
+        return self._lines(blocks) if encoding else self._utf8_or_guessed(self._lines(blocks))
 
     def _recoded(self, blocks: Iterable[bytes], encoding: str, line: int = 1) -> Iterator[bytes]:
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text
-        except (LookupError, ValueError):
+        if not _is_encoding(encoding):
             raise InputError(
                 f"{option('encoding', encoding)} names no encoding. Try utf-8, cp1252 or cp949."
-            ) from None
+            )
         decoder = codecs.getincrementaldecoder(encoding)()
         try:
             for block in blocks:
@@ -121,7 +121,7 @@ class Text:
         if rest := rest.rstrip(b"\x1a"):  # DOS marked the end of a file so
             yield rest + b"\n"
 
-    def _checked(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    def _utf8_or_guessed(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """UTF-8 as it is. Only a file that was ASCII so far may prove to be something else."""
         had_utf8 = False
         for done, block in enumerate(blocks):
@@ -129,28 +129,28 @@ class Text:
                 try:
                     block.decode()
                 except UnicodeDecodeError as error:
-                    line = self._lines_in(done) + 1
+                    line = self._lines_in_blocks(done) + 1
                     special = [row for row in block.split(b"\n") if not row.isascii()][:5000]
                     if had_utf8 or 4 * sum(map(_is_utf8, special)) > len(special):
                         line += block.count(b"\n", 0, error.start)
                         raise self._undecodable("UTF-8, as the rest is", line) from None
-                    encoding = self._guess(special)
+                    encoding = self._guessed_encoding(special)
                     yield from self._recoded(chain([block], blocks), encoding, line)
                     return
                 had_utf8 = True
             yield block
 
-    def _lines_in(self, count: int) -> int:
+    def _lines_in_blocks(self, count: int) -> int:
         """The lines in the first blocks. They are counted again here to spare the usual case."""
         return sum(
             block.count(b"\n") for _, block in zip(range(count), self.blocks(), strict=False)
         )
 
-    def _guess(self, lines: list[bytes]) -> str:
+    def _guessed_encoding(self, lines: list[bytes]) -> str:
         # Cut between words, since half a character would rule its encoding out.
         sample = (b"\n".join(lines) + b"\n")[: 1 << 16]
         sample = sample.rstrip(bytes(range(0x40, 0x100))) or sample
-        encoding = self._known(legacy_encoding(sample))
+        encoding = self._required(legacy_encoding(sample))
         example = re.search(r".{0,20}[^\0-\x7f].{0,25}", sample.decode(encoding, "replace"))
         message = (
             f"{self.file.title} is not UTF-8, and was read as {encoding}: "
@@ -160,7 +160,7 @@ class Text:
         self.note("encoding_guessed", message)
         return encoding
 
-    def _known(self, encoding: str | None) -> str:
+    def _required(self, encoding: str | None) -> str:
         if encoding is None:
             raise InputError(
                 f"{self.file.title} is neither a table in a known format nor text in a known "
@@ -173,6 +173,15 @@ class Text:
             f"Line {line:,} of {self.file.title} is not {encoding}. Save the whole file as UTF-8, "
             f"or name its encoding with {option('encoding')}."
         )
+
+
+def _is_encoding(name: str) -> bool:
+    """Whether files are saved in it. Python also has codecs for bytes, literals and host names."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        return False
+    return not codecs.lookup(name).name.endswith(("-escape", "idna", "punycode"))
 
 
 def _is_utf8(line: bytes) -> bool:

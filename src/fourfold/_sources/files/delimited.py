@@ -17,23 +17,25 @@ import polars as pl
 
 from fourfold._sources.files.decoding import Text
 from fourfold._sources.files.dialect import find_dialect
-from fourfold._sources.files.layout import skipped_notes
+from fourfold._sources.files.layout import notes_on_skipped_rows
 from fourfold._sources.files.part import (
     LONGEST_LINE,
     EmptyFileError,
     Part,
     check_width,
     has_content,
+    head_of,
     numbered,
 )
 from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
-from fourfold._sources.source import SAMPLE_ROWS
 from fourfold._sources.spelling import sampled_value, tidy
 from fourfold.errors import InputError, option, plural, quoted
 
 _FENCE = "```"
 """Closes a table that was copied from Markdown."""
+_IS_FILLED = "is_filled"
+"""A column that marks the rows to keep, since the empty ones must first be numbered too."""
 
 
 def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part:
@@ -58,11 +60,11 @@ def read_delimited(text: Text, sep: str | None, wanted: Collection[str]) -> Part
     head = next((batch for batch in reader.batches(places) if batch.height), None)
     if head is None:
         raise EmptyFileError(f"{title} is empty below its header. It needs at least one row.")
-    text.notes.extend(skipped_notes(dialect.rows, layout, title))
+    text.notes.extend(notes_on_skipped_rows(dialect.rows, layout, title))
     return Part(
         title=title,
         names=layout.names,
-        head=[head[str(place)].head(SAMPLE_ROWS).to_list() for place in places],
+        head=head_of(head),
         batches=reader.batches,
         may_group_with_points=separator == ";",
         notes=text.notes,
@@ -88,7 +90,7 @@ class _Reader:
                 row += batch.height
             else:
                 batch, row, unfinished = self._parse_carefully(block, places, row)
-            yield self._without_empty_rows(batch)
+            yield batch.filter(_IS_FILLED).drop(_IS_FILLED) if _IS_FILLED in batch else batch
             if len(unfinished) > LONGEST_LINE:
                 break
         if unfinished:
@@ -99,9 +101,13 @@ class _Reader:
 
     def _parse_regular(self, block: bytes, places: Sequence[int]) -> pl.DataFrame | None:
         """The block parsed by Polars, if every row has the right number of fields."""
-        if not block or self.separator == " " or not self._is_regular(block):
+        # Polars takes a run of spaces for many fields, and a letter would split the header below.
+        if not block or self.separator == " " or self.separator.isalnum():
+            return None
+        if not self._is_regular(block):
             return None
         header = self.separator.join(f"c{place}" for place in range(len(self.names))) + "\n"
+        content = header.encode() + block
 
         def parse(columns: Sequence[int]) -> pl.DataFrame:
             frame = pl.read_csv(
@@ -109,7 +115,6 @@ class _Reader:
             )
             return frame.rename(lambda name: name[1:])
 
-        content = header.encode() + block
         batch = parse(sorted(places))
         first = batch.to_series().unique().str.strip_chars(" \t\xa0\ufeff").fill_null("")
         # Files that were joined end to end repeat their header, perhaps in another order.
@@ -119,7 +124,7 @@ class _Reader:
         if first.is_in(list(telling)).any():
             return None
         whole = parse(range(len(self.names)))  # only the other columns can show an empty row
-        return whole.select(*batch.columns, content=has_content(whole.columns))
+        return whole.select(*batch.columns, has_content(whole.columns).alias(_IS_FILLED))
 
     @cached_property
     def _header(self) -> set[str]:
@@ -213,10 +218,6 @@ class _Reader:
                 "Give the files that were joined there one by one."
             )
         return True
-
-    @staticmethod
-    def _without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
-        return batch.filter("content").drop("content") if "content" in batch.columns else batch
 
 
 def _quotes_are_whole_fields(block: bytes, separator: bytes) -> bool:

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
-import polars as pl
-
-from fourfold._sources.files.columnar import read_columnar
+from fourfold._sources.files.columnar import SCANS, read_columnar
 from fourfold._sources.files.decoding import Text
 from fourfold._sources.files.delimited import read_delimited
 from fourfold._sources.files.layout import check_is_header
@@ -18,12 +15,8 @@ from fourfold._sources.source import FileOptions
 from fourfold._tables.storage import SIGNATURE
 from fourfold.errors import InputError, option
 
-_COLUMNAR = {
-    b"PAR1": lambda file: pl.scan_parquet(file.path, glob=False, hive_partitioning=False),
-    b"ARROW1": lambda file: pl.scan_ipc(file.path, glob=False, hive_partitioning=False),
-    b"\xff\xff\xff\xff": lambda file: pl.read_ipc_stream(file.path.read_bytes()).lazy(),
-}
-_UNREAD = {
+_ZIP = b"PK\x03\x04"
+_REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or locked Excel file. Save it as xlsx or CSV",
     b"\x93NUMPY": "a NumPy array. Load it in Python and pass its columns to evaluate",
     SIGNATURE: "a saved table, which cannot be piped in. Give its path",
@@ -39,28 +32,7 @@ _JSON = re.compile(rb'\s*+((#|//|```).*\s*)*+(\{\s*["}]|\[\s*[\[{\]])')
 
 def open_part(file: File, options: FileOptions, wanted: Collection[str]) -> Part:
     """A file's table. `wanted` holds the column names that the user gave."""
-    with file.path.open("rb") as raw:
-        start = raw.read(32)
-    for signature, advice in _UNREAD.items():
-        if start.startswith(signature):
-            raise InputError(f"{file.title} is {advice}.")
-    scan = next((scan for mark, scan in _COLUMNAR.items() if start.startswith(mark)), None)
-    if options.sheet is not None and not start.startswith(b"PK\x03\x04"):
-        raise InputError(f"{option('sheet')} is for workbooks, and {file.title} is none.")
-    has_header_row = False
-    if scan is not None:
-        part = read_columnar(file, scan)
-    elif start.startswith(b"PK\x03\x04"):
-        from fourfold._sources.files.workbook import read_workbook
-
-        part, has_header_row = read_workbook(file, options.sheet, wanted), True
-    else:
-        text = Text(file, options.encoding)
-        if _JSON.match(start := text.start()):
-            part = replace(read_json(text, start), notes=text.notes)
-        else:
-            part, has_header_row = read_delimited(text, options.sep, wanted), True
-
+    part, may_lack_header = _read(file, options, wanted)
     if not wanted and (matrix := as_long_form(part, transpose=options.transpose)):
         return matrix
     if options.transpose:
@@ -68,6 +40,28 @@ def open_part(file: File, options: FileOptions, wanted: Collection[str]) -> Part
             f"{option('transpose', True)} is for a square matrix of counts, and {file.title} is "
             f"none. To swap two columns, name them with {option('y_true')} and {option('y_pred')}."
         )
-    if has_header_row:
+    if may_lack_header:
         check_is_header(part.names, part.head, file.title)
     return part
+
+
+def _read(file: File, options: FileOptions, wanted: Collection[str]) -> tuple[Part, bool]:
+    """The table as it stands, and whether its names are only a row like any other."""
+    with file.path.open("rb") as raw:
+        first_bytes = raw.read(32)
+    for signature, advice in _REFUSED.items():
+        if first_bytes.startswith(signature):
+            raise InputError(f"{file.title} is {advice}.")
+    if first_bytes.startswith(_ZIP):
+        from fourfold._sources.files.workbook import read_workbook
+
+        return read_workbook(file, options.sheet, wanted), True
+    if options.sheet is not None:
+        raise InputError(f"{option('sheet')} is for workbooks, and {file.title} is none.")
+    for signature, scan in SCANS.items():
+        if first_bytes.startswith(signature):
+            return read_columnar(file, scan), False
+    text = Text(file, options.encoding)
+    if _JSON.match(start := text.start()):
+        return read_json(text, start), False
+    return read_delimited(text, options.sep, wanted), True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fourfold._sources.headers import is_plain_name, squashed, suggested_role
 from fourfold._sources.spelling import sampled_value, tidy
-from fourfold.errors import InputError, option, quoted
+from fourfold.errors import Finding, InputError, option, quoted
 
 FIRST_ROWS = 200
 
@@ -54,13 +54,17 @@ def find_layout(
     return Layout(header, names, evidence[header], agreeing)
 
 
-def skipped_notes(
+def notes_on_skipped_rows(
     rows: Sequence[Sequence[str]], layout: Layout, title: str
-) -> list[tuple[str, str]]:
+) -> list[Finding]:
     """A finding if rows above the header could have been data."""
     full = sum(map(bool, layout.names))
-    above = [row for row in rows[: layout.header_row] if sum(bool(tidy(c)) for c in row) >= full]
-    if not (above := [row for row in above if not row[0].lstrip().startswith("#")]):
+    above = [
+        row
+        for row in rows[: layout.header_row]
+        if sum(bool(tidy(cell)) for cell in row) >= full and not row[0].lstrip().startswith("#")
+    ]
+    if not above:
         return []
     message = (
         f"The header of {title} is in row {layout.header_row + 1:,}. What stands above it, such as "

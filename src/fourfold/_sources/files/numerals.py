@@ -11,7 +11,7 @@ from fourfold._sources.spelling import NA_WORDS, number_in, tidy
 from fourfold.errors import InputError, option, quoted
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}%?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}%?")
 """A thousand and more, or a number with three decimals."""
 
 
@@ -19,13 +19,18 @@ def decimal_mark(part: Part, place: int, given: str | None) -> str:
     """The column's decimal mark, as its own first values or the other columns' show it."""
     if given is not None:
         return given
-    column = _bare(part.head[place])
-    for texts in (column, [text for other in part.head[:200] for text in _bare(other[:200])]):
+    column = _undecorated(part.head[place])
+    for texts in (
+        column,
+        [text for other in part.head[:200] for text in _undecorated(other[:200])],
+    ):
         marks = {_mark_of(text) for text in texts} - {None}
         if len(marks) == 1:
             return str(marks.pop())
     for text in column:
-        if (unsure := _EITHER.fullmatch(text)) and (unsure[1] == "," or part.may_group_with_points):
+        if (unsure := _AMBIGUOUS.fullmatch(text)) and (
+            unsure[1] == "," or part.may_group_with_points
+        ):
             raise InputError(
                 f"{column_title(part.names[place])} has {quoted(text)}, in which {unsure[1]!r} "
                 f"could mark decimals or thousands. Name the decimal mark: "
@@ -67,13 +72,13 @@ def as_numbers(
     return numbers.set(absent.fill_null(False), None), unread
 
 
-def _bare(values: Sequence[object]) -> list[str]:
+def _undecorated(values: Sequence[object]) -> list[str]:
     return [re.sub(_DECORATION, "", tidy(value)) for value in values if isinstance(value, str)]
 
 
 def _mark_of(text: str) -> str | None:
     """The decimal mark of a number that can be read only one way."""
-    if _EITHER.fullmatch(text):
+    if _AMBIGUOUS.fullmatch(text):
         return None
     if found := re.fullmatch(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?\s*%?", text):
         return found[1]

@@ -7,7 +7,7 @@ import polars as pl
 
 from fourfold._sources.query import ROW
 from fourfold._sources.source import SAMPLE_ROWS
-from fourfold.errors import InputError
+from fourfold.errors import Finding, InputError
 
 LONGEST_LINE = 16 << 20
 MOST_COLUMNS = 50_000
@@ -36,20 +36,21 @@ class Part:
     """Whether it came as a matrix, and so has the columns truth, pred and count."""
     may_group_with_points: bool = False
     """Whether 1.234 could be a thousand and more, as where commas cannot separate fields."""
-    notes: list[tuple[str, str]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        check_width(len(self.names), self.title)
+    notes: list[Finding] = field(default_factory=list)
 
 
-def in_memory(title: str, names: list[str], table: pl.DataFrame, row_word: str = "row") -> Part:
+def head_of(table: pl.DataFrame) -> list[list[object]]:
+    """The first values of each column, apart from the row numbers."""
+    return [column.to_list() for column in table.head(SAMPLE_ROWS).drop(ROW)]
+
+
+def in_memory(title: str, names: list[str], table: pl.DataFrame) -> Part:
     """A part from a frame whose columns are named by their place, and that has row numbers."""
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         yield table.select(ROW, *map(str, places))
 
-    head = [table[str(place)].head(SAMPLE_ROWS).to_list() for place in range(len(names))]
-    return Part(title=title, names=names, head=head, batches=batches, row_word=row_word)
+    return Part(title=title, names=names, head=head_of(table), batches=batches)
 
 
 def numbered(frame: pl.DataFrame, first: int) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from fourfold._sources.query import Plan
 from fourfold._sources.source import LABEL_ROLES, Request, column_title
 from fourfold._tables.binning import binned
 
+CLASS_ROLES = ("truth", "preds")
 _FIRST_MERGE = 2_000_000
 _MERGE_EVERY = 8_000_000
 _FEWEST_TRIAL_ROWS, _TRIAL_ROWS = 10_000, 200_000
@@ -64,7 +65,7 @@ class Pool:
             return
         table = self._take_all()
         for key, (role, name) in self.plan.aliases.items():
-            if role in ("truth", "preds"):
+            if role in CLASS_ROLES:
                 check_class_count(table[key].n_unique(), column_title(name))
         if self._score and not self.is_binned and table[self._score].n_unique() > query.MOST_SCORES:
             self.is_binned, table = True, self._binned(table)

@@ -31,8 +31,7 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 def read_json(text: Text, start: bytes) -> Part:
     """JSON in either form, told apart by whether its first line is a record by itself."""
     title = text.file.title
-    first, newline, rest = start.lstrip().partition(b"\n")
-    if first.startswith(b"{") and first.rstrip().endswith(b"}") and newline and rest.strip():
+    if _is_lines(start):
         return _read_lines(text)
     text.longest_line = LARGEST_JSON
     content = bytearray()
@@ -43,28 +42,31 @@ def read_json(text: Text, start: bytes) -> Part:
                 f"{title} is over {LARGEST_JSON >> 30} GB, the limit for one JSON document. "
                 "Save it as JSON Lines or Parquet, which have none."
             )
-    if content.startswith(b"{") and _is_lines(content):
+    if _is_lines(content):  # its first record is longer than the start
         return _read_lines(text)
     records = _as_records(_parsed(bytes(content), title, 1), title)
-    names = _keys(records, title)
+    names = _column_names(records, title)
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         yield _batch(dict(enumerate(records, 1)), names, places, "record", title)
 
     head = _head(records, names)
-    return Part(title=title, names=names, head=head, batches=batches, row_word="record")
+    return Part(
+        title=title, names=names, head=head, batches=batches, row_word="record", notes=text.notes
+    )
 
 
-def _is_lines(content: bytearray) -> bool:
-    """For JSON Lines whose first record is longer than the start that was looked at."""
-    first, _, rest = content.partition(b"\n")
-    return first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{")
+def _is_lines(content: bytes | bytearray) -> bool:
+    """Whether the first line is a record, and what follows does not carry it on."""
+    first, _, rest = content.lstrip().partition(b"\n")
+    is_record = first.startswith(b"{") and first.rstrip().endswith(b"}")
+    return is_record and rest.lstrip()[:1] not in (b"", b",", b"}", b"]")
 
 
 def _read_lines(text: Text) -> Part:
     title = text.file.title
     first = [record for _, record in islice(_records(next(text.blocks()), title, 1), SAMPLE_ROWS)]
-    names = _keys(first, title)
+    names = _column_names(first, title)
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         line = 1
@@ -78,7 +80,9 @@ def _read_lines(text: Text) -> Part:
             line += lines
 
     head = _head(first, names)
-    return Part(title=title, names=names, head=head, batches=batches, row_word="line")
+    return Part(
+        title=title, names=names, head=head, batches=batches, row_word="line", notes=text.notes
+    )
 
 
 def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None:
@@ -169,7 +173,7 @@ def _is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
-def _keys(records: list[dict[str, Any]], title: str) -> list[str]:
+def _column_names(records: list[dict[str, Any]], title: str) -> list[str]:
     names = list(dict.fromkeys(key for record in records for key in record))
     if not names:
         raise EmptyFileError(f"{title} is empty. It needs at least one record.")
@@ -178,7 +182,7 @@ def _keys(records: list[dict[str, Any]], title: str) -> list[str]:
 
 
 def _head(records: list[dict[str, Any]], names: list[str]) -> list[list[object]]:
-    return [[_text(record.get(name)) for record in records[:SAMPLE_ROWS]] for name in names]
+    return [[_as_text(record.get(name)) for record in records[:SAMPLE_ROWS]] for name in names]
 
 
 def _batch(
@@ -197,11 +201,11 @@ def _batch(
                     f"{column_title(names[place])} has {quoted(value)} at {row_word} {number:,} "
                     f"of {title}. It needs one plain value a {row_word}."
                 )
-        columns.append(pl.Series(str(place), list(map(_text, values)), pl.String))
+        columns.append(pl.Series(str(place), list(map(_as_text, values)), pl.String))
     return pl.DataFrame(columns)
 
 
-def _text(value: Any) -> str | None:
+def _as_text(value: Any) -> str | None:
     """A value as Polars would spell it, so that both routes agree."""
     if value is None or value != value:
         return None

@@ -15,7 +15,7 @@ from fourfold._kernels.threads import one_ahead
 from fourfold._sources.files.formats import open_part
 from fourfold._sources.files.numerals import as_numbers, decimal_mark
 from fourfold._sources.files.part import EmptyFileError, Part
-from fourfold._sources.files.pooling import Pool
+from fourfold._sources.files.pooling import CLASS_ROLES, Pool
 from fourfold._sources.headers import find_column
 from fourfold._sources.paths import File
 from fourfold._sources.query import ROW, Plan, Pooled
@@ -63,9 +63,7 @@ class Files(Source):
         """The rows of the given columns, pooled."""
         plan = Plan(roles)
         pool = Pool(plan, request)
-        class_keys = {
-            key: role for key, (role, _) in plan.aliases.items() if role in ("truth", "preds")
-        }
+        class_keys = {key: role for key, (role, _) in plan.aliases.items() if role in CLASS_ROLES}
         texts: dict[tuple[str, int], set[str]] = defaultdict(set)
         for number, part in enumerate(self._parts):
             for batch in one_ahead(self._batches(part, plan)):
@@ -76,7 +74,7 @@ class Files(Source):
         spelling = Spelling(
             *(
                 [found for (key, _), found in texts.items() if class_keys[key] == role]
-                for role in ("truth", "preds")
+                for role in CLASS_ROLES
             ),
             na=self._options.na,
             ignore_case=self._options.ignore_case,
@@ -115,21 +113,17 @@ class Files(Source):
         }
         for batch in part.batches(sorted(set(places.values()))):
             columns = {key: batch[str(place)] for key, place in places.items()}
-            for key, column in columns.items():
-                title = column_title(plan.aliases[key][1])
-                if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+            for key, mark in marks.items():
+                numbers, unread = as_numbers(columns[key], mark, self._options.na)
+                if unread.any():
+                    value, row = columns[key].filter(unread)[0], batch[ROW].filter(unread)[0]
                     raise InputError(
-                        f"{title} holds {column.dtype}. It needs one plain value a row."
+                        f"{column_title(plan.aliases[key][1])} has {quoted(value)} at "
+                        f"{part.row_word} {row:,} of {part.title}, which is not a number. Correct "
+                        "it or, if it means a missing value, use "
+                        f"{option('na', str(value).strip()[:40])}."
                     )
-                if key in marks:
-                    columns[key], unread = as_numbers(column, marks[key], self._options.na)
-                    if unread.any():
-                        value, row = column.filter(unread)[0], batch[ROW].filter(unread)[0]
-                        raise InputError(
-                            f"{title} has {quoted(value)} at {part.row_word} {row:,} of "
-                            f"{part.title}, which is not a number. Correct it or, if it means a "
-                            f"missing value, use {option('na', str(value).strip()[:40])}."
-                        )
+                columns[key] = numbers
             yield pl.DataFrame(columns | {ROW: batch[ROW]})
 
     def _place_of(self, number: int) -> str:

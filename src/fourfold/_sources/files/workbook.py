@@ -9,7 +9,7 @@ from dataclasses import replace
 import fastexcel
 import polars as pl
 
-from fourfold._sources.files.layout import FIRST_ROWS, Layout, find_layout, skipped_notes
+from fourfold._sources.files.layout import FIRST_ROWS, Layout, find_layout, notes_on_skipped_rows
 from fourfold._sources.files.part import (
     LARGEST_WORKBOOK,
     MOST_WORKBOOK_CELLS,
@@ -22,13 +22,19 @@ from fourfold._sources.files.part import (
 from fourfold._sources.paths import File
 from fourfold.errors import InputError, listing, option, plural, quoted
 
+# Of addresses such as r="B2". The reader sets aside room for every cell up to the farthest.
+_ROW = re.compile(rb"""r(?<=\sr)\s*=\s*["'][A-Za-z]*0*(\d{1,20})""")
+_COLUMN = re.compile(rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]{1,20})\d""")
+
 
 def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Part:
     """The named sheet, or the only one that holds a table of predictions."""
     try:
         has_errors = _survey(file)
         book = fastexcel.read_excel(file.path.read_bytes())
-        names = book.sheet_names if sheet is None else [_named(book.sheet_names, sheet, file)]
+        names = (
+            book.sheet_names if sheet is None else [_sheet_called(book.sheet_names, sheet, file)]
+        )
         found = {name: top for name in names if (top := _first_rows(book, name, wanted))}
         best = max((layout.evidence for layout, _ in found.values()), default=0)
         likely = [name for name, (layout, _) in found.items() if layout.evidence == best]
@@ -57,7 +63,7 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
     table = numbered(cells, 1).slice(layout.header_row + 1).filter(has_content(cells.columns))
     if not table.height:
         raise EmptyFileError(f"{file.title} is empty below its header. It needs at least one row.")
-    notes = skipped_notes(rows, layout, file.title)
+    notes = notes_on_skipped_rows(rows, layout, file.title)
     if has_errors and (empty := cells.height - layout.header_row - 1 - table.height):
         message = (
             f"{file.title} has {plural(empty, 'row')} with nothing, or nothing but errors such as "
@@ -71,7 +77,7 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
     return replace(in_memory(file.title, names, table), notes=notes)
 
 
-def _named(sheets: list[str], sheet: str, file: File) -> str:
+def _sheet_called(sheets: list[str], sheet: str, file: File) -> str:
     for name in sheets:
         if name.strip().casefold() == str(sheet).strip().casefold():
             return name
@@ -116,14 +122,15 @@ def _survey(file: File) -> bool:
         for member in archive.infolist():
             if not member.filename.startswith("xl/worksheets/") or member.flag_bits & 1:
                 continue
-            rows, columns = 1, 26
+            rows, columns = 1, 1
             with archive.open(member) as sheet:
+                rest = b""
                 while block := sheet.read(8 << 20):
+                    block = rest + block
+                    rest = block[-64:]  # it may end within an address
                     has_errors = has_errors or b' t="e"' in block
-                    rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})"', block)[-1:])])
-                    for letters in set(re.findall(rb'c r="([A-Z]{2,3})\d', block)):
-                        number = sum((c - 64) * 26**i for i, c in enumerate(reversed(letters)))
-                        columns = max(columns, number)
+                    rows = max([rows, *map(int, set(_ROW.findall(block)))])
+                    columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
             if rows * columns > MOST_WORKBOOK_CELLS:
                 raise InputError(
                     f"A sheet of {file.title} spans {rows:,} rows by {columns:,} columns, and the "
@@ -131,3 +138,7 @@ def _survey(file: File) -> bool:
                     "CSV."
                 )
     return has_errors
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
