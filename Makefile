@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+FUZZ_SECONDS ?= 180
 BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan docs
+.PHONY: demo test test-numpy lint browser bench asan docs fuzz test-lowest release-check
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
@@ -18,6 +19,19 @@ test-numpy: $(VENV)/.installed-dev
 
 asan: $(VENV)/.installed-dev
 	PYTHON=$(BIN)/python bash .ci/asan
+
+# The inputs that a fuzzer failed on are left in build/fuzz.
+fuzz: $(VENV)/.installed-fuzz
+	rm -f build/fuzz/*/fault-*
+	for target in files conditions tables; do \
+		$(BIN)/python fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS) || exit; done
+	! ls build/fuzz/*/fault-* 2>/dev/null
+
+test-lowest:
+	PYTHON=$(PYTHON) bash .ci/lowest
+
+release-check:
+	PYTHON=$(PYTHON) bash .ci/release-check
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/speed.py
@@ -53,6 +67,10 @@ $(VENV)/.installed: pyproject.toml $(LOOPS) | $(BIN)/python
 $(VENV)/.installed-dev: pyproject.toml requirements-dev.txt $(LOOPS) | $(BIN)/python
 	$(PIP) --editable . --requirement requirements-dev.txt
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-fuzz: $(VENV)/.installed-dev fuzz/requirements.txt
+	$(PIP) --requirement fuzz/requirements.txt
+	touch $@
 
 $(VENV)/.installed-bench: $(VENV)/.installed-dev benchmarks/requirements.txt
 	$(PIP) --requirement benchmarks/requirements.txt
