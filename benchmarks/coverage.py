@@ -131,21 +131,21 @@ def grouped(title, groups, size) -> Setting:
 
 def many_classes(title, classes, n, skew=0.0, recall=(0.55, 0.95), samples=400) -> Setting:
     """Classes whose sizes fall as rank ** -skew, each mistaken for four others."""
-    random, names = np.random.default_rng(classes), ("macro_f1", "mcc")[: 1 + (classes < 100)]
+    random = np.random.default_rng(classes)
+    names = ("macro_f1", "balanced_accuracy", "mcc") if classes < 100 else ("macro_f1",)
     right = random.uniform(*recall, (classes, 1))
     cells = np.hstack([right, (1 - right) * [0.55, 0.25, 0.15, 0.05]])
     cells = (cells * np.arange(1, classes + 1)[:, None] ** -float(skew)).ravel()
     true = np.repeat(np.arange(classes), 5)
     pred = (true + np.tile([0, 1, -1, 2, -2], classes)) % classes
     population = ff.ConfusionMatrix.from_predictions(true, pred, sample_weight=cells)
-    truth = {"macro_f1": population.metric("f1", average="macro"), "mcc": population.metric("mcc")}
 
     def draw(random):
         count = random.multinomial(n, cells / cells.sum())
         matrix = ff.ConfusionMatrix.from_predictions(true, pred, count=count)
         return intervals(matrix, names, random)
 
-    return Setting(title, samples, {name: truth[name] for name in names}, draw)
+    return Setting(title, samples, {name: population.metric(name) for name in names}, draw)
 
 
 def probabilities(title, n, boldness, centre=-1.0, samples=600) -> Setting:
@@ -224,6 +224,7 @@ def settings() -> Iterator[Setting]:
     yield weighted("Weights: 400 cases, negatives weigh 20", 400, thinned=True)
     yield grouped("Groups: 60 of 10 cases", 60, 10)
     yield grouped("Groups: 15 of 10 cases", 15, 10)
+    yield many_classes("3 classes, 300 cases, 10 in the rarest", 3, 300, 3, recall=(0.88, 0.92))
     yield many_classes("10 classes, 500 cases", 10, 500)
     yield many_classes("10 classes, 200 cases, 1.5% wrong", 10, 200, recall=(0.98, 0.99))
     yield many_classes("10 classes, 300 cases, 2 in the rarest", 10, 300, skew=2)

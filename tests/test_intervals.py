@@ -317,3 +317,10 @@ def test_a_macro_average_over_many_classes_is_moved_against_its_bias():
 def test_bad_options_are_named(options):
     with pytest.raises(ff.InputError, match=next(iter(options))):
         ff.interval(COUNTS, "recall", **options)
+
+
+def test_balanced_accuracy_doubts_a_small_class_that_is_all_right():
+    """Nine right of nine is no surprise at a recall of 0.7, which takes 0.1 off the mean."""
+    matrix = ff.ConfusionMatrix([[900, 100, 0], [100, 900, 0], [0, 0, 9]])
+    found = ff.interval(matrix, "balanced_accuracy")
+    assert (found.method, found.low < found.value - 0.05) == ("jeffreys", True)

@@ -147,3 +147,16 @@ def test_an_interval_holds_its_difference(rows, scored, grouped):
             assert m["low"] <= m["difference"] <= m["high"], name
             assert m["low"] < m["high"], name
             assert m["p_value"] is None or 0 <= m["p_value"] <= 1, name
+
+
+def test_slices_name_a_winner_only_after_allowing_for_their_number():
+    """In the north b breaks 12 cases, and in the south it fixes 6, at p = 2 / 64."""
+    site, truth = np.repeat(["north", "south"], 20), np.arange(40) % 2
+    a, b = truth.copy(), truth.copy()
+    b[:12], a[20:26] = 1 - truth[:12], 1 - truth[20:26]
+    result = ff.compare(truth, (a, b), by={"site": site})
+    north, south = result.to_dict()["slices"]
+    assert (north["key"], north["broken"], south["fixed"]) == ({"site": "north"}, 12, 6)
+    assert south["metrics"]["accuracy"]["p_value"] == pytest.approx(2 / 64)
+    assert [part["metrics"]["accuracy"]["better"] for part in (north, south)] == ["a", None]
+    assert "site = north" in str(result)

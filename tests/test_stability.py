@@ -100,3 +100,15 @@ def test_the_range_holds_the_threshold_on_tiny_inputs(truth, score):
     found = decide(truth, np.array(score, float), cost_fn=2)
     low, high = found["stability"]["range"]
     assert low <= found["threshold"] <= high
+
+
+def test_the_chance_of_failing_is_near_that_on_truly_new_data():
+    random, promised, failed = np.random.default_rng(0), [], []
+    truth = np.arange(400) < 80
+    for _ in range(60):
+        score, *fresh = random.normal(1.8 * truth, size=(21, 400))
+        found = decide(truth, score, maximize="recall", require="precision>=0.8")
+        promised.append(found["requirements"][0]["fails_on_new_data"])
+        flagged = np.array(fresh) >= found["threshold"]
+        failed.append(np.mean((flagged & truth).sum(1) < 0.8 * flagged.sum(1)))
+    assert np.mean(promised) == pytest.approx(np.mean(failed), abs=0.1)

@@ -95,3 +95,11 @@ def test_thousands_of_classes(visit):
     chosen = int(page.text(".whole h2").split()[0])
     assert chosen == pytest.approx(1000, abs=20)
     assert cells(oracle.against_rest(cases, chosen)).items() <= page.figures().items()
+
+
+def test_classes_are_restated_at_a_prevalence_but_their_counts_are_not(visit):
+    """At 2%, a recall and a specificity of 0.8 give a precision of 16 / 212."""
+    page = visit(ff.evaluate(ff.ConfusionMatrix([[8, 2], [2, 8]]), prevalence=0.02))
+    assert ["1", "7.5%", "80.0%", "13.8%", "10", "10"] in rows(page, "table.classes")
+    shown = page.page.locator("[data-figure=precision], [data-figure=tp]").all_text_contents()
+    assert shown == ["8", "7.5%"]

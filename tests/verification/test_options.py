@@ -344,6 +344,11 @@ PAIRS = [
         MANY_PAIRS | {"group": repeated(DOCTOR)},
         {"metrics/accuracy/method": "paired-group-bootstrap", "metrics/accuracy/better": None},
     ),
+    Case(
+        "by",
+        TWO_PREDICTED | {"by": [WARD]},
+        {"slices/1/key": {"ward": "S"}, "slices/1/fixed": 3, "slices/0/broken": 1},
+    ),
     Case("id", TWO_PREDICTED | {"id": NAME}, {"cases": changed(["e", "f", "g"], ["c"])}),
     Case("threshold", TWO_SCORED | {"threshold": 0.65}, sides("recall", 2 / 5, 3 / 5)),
     Case("check", MANY_PAIRS | {"check": "accuracy>0.2"}, {"passed": True}),
@@ -385,7 +390,7 @@ PAIRS = [
         {"n": 11},
         WITH_999,
     ),
-    Case("ignore_case", TWO_PETS | {"ignore_case": True}, {"classes/0/support": 5}, in_both_cases),
+    Case("ignore_case", TWO_PETS | {"ignore_case": True}, {"classes/0/n": 5}, in_both_cases),
 ]
 COMPARE = [replace(case, function=ff.compare) for case in PAIRS]
 

@@ -52,6 +52,11 @@ class Goal:
     cost: Cost | None = None
     """The costs, if they are the objective or a requirement."""
 
+    @property
+    def quantities(self) -> list[Quantity]:
+        """The objective, and what each requirement is about."""
+        return [self.objective, *(requirement.quantity for requirement in self.requirements)]
+
     def allowed(self, ledger: Ledger) -> Array:
         """Which states meet every requirement."""
         allowed = np.ones(np.shape(ledger.raw.tp), bool)

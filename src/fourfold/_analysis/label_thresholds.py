@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._analysis.goals import Goal
+from fourfold._analysis.quantities import Counted
 from fourfold._analysis.thresholds import InfeasibleError, decide, default_threshold
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.mass import Mass, effective_size
@@ -24,7 +25,7 @@ FEWEST_POSITIVES = 10
 class Thresholds:
     """Each label's threshold, and the labels that a reader should be told of."""
 
-    is_chosen: bool
+    goal: Goal | None
     lower_is_positive: bool
     values: list[float] = field(default_factory=list)
     kept_default: list[Label] = field(default_factory=list)
@@ -53,7 +54,13 @@ def label_thresholds(
         raise InputError(
             "Every label's threshold is given, so none is left to choose. Leave out one of the two."
         )
-    found = Thresholds(goal is not None, lower_is_positive)
+    for quantity in goal.quantities if goal else ():
+        if isinstance(quantity, Counted) and quantity.average:
+            raise InputError(
+                f"{quantity.name} is over all labels, but each label's threshold is chosen by "
+                f"itself. Use {quantity.metric.name}, which then applies to every label."
+            )
+    found = Thresholds(goal, lower_is_positive)
     for label, (scores, rows) in columns.items():
         if label not in values:
             is_positive = np.zeros(len(scores), bool)

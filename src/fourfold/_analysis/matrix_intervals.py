@@ -22,6 +22,9 @@ from fourfold._tables.matrix import ConfusionMatrix
 
 _SPARSE_CELL = 5
 """With fewer cases than this in one of four cells, resamples show too little of what could be."""
+_FEW_CLASSES = 10
+"""With more, no single class decides a mean, and the bootstrap covers better."""
+_MEAN_RECALL = ("balanced_accuracy", "macro_recall")
 _LIKE_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _FLAGGED_SIDE = {"lr_positive": True, "lr_negative": False, "precision": True, "npv": False}
 
@@ -79,7 +82,7 @@ class MatrixIntervals:
         if measure.row is not None and metric.name in _FLAGGED_SIDE:
             return "logit" if is_restated else "log"
         if measure.row is None and self.grid.size > 2:
-            return "bootstrap"
+            return "jeffreys" if self._hides_a_class(measure) else "bootstrap"
         cells = vars(self._effective(measure.row or 0)).values()
         return "jeffreys" if min(cells) < _SPARSE_CELL else "bootstrap"
 
@@ -149,6 +152,13 @@ class MatrixIntervals:
             )
         )
         return Outcomes(tp=c.tp * up, fp=c.fp * down, fn=c.fn * up, tn=c.tn * down)
+
+    def _hides_a_class(self, measure: Measure) -> bool:
+        """Whether a mean of few recalls has a class with too few hits or misses to resample."""
+        if measure.name not in _MEAN_RECALL or self.grid.size > _FEW_CLASSES:
+            return False
+        classes = map(self._effective, range(self.grid.size))
+        return any(c.tp + c.fn > 0 and min(c.tp, c.fn) < _SPARSE_CELL for c in classes)
 
     def _proportion(self, measure: Measure) -> float | None:
         """The effective number of cases that a measure is a share of, if it is one."""

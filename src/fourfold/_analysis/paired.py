@@ -28,6 +28,11 @@ class Model:
     matrix: ConfusionMatrix
     sweep: Sweep | None
 
+    def take(self, rows: Array) -> "Model":
+        """Its predictions for some of the rows."""
+        cases = self.cases.take(rows)
+        return Model(cases, cases.matrix(), None)
+
 
 @dataclass(frozen=True)
 class Difference:

@@ -28,7 +28,7 @@ class Stability:
     out_of_bag: float
     """The objective's mean on the cases that a resample did not choose on."""
     failing: list[float]
-    """For each requirement, the share of resamples in which the chosen threshold breaks it."""
+    """For each requirement, how often the threshold chosen on one resample breaks it on another."""
     resamples: int
     infeasible: int
     """The resamples in which no threshold could be chosen."""
@@ -59,7 +59,9 @@ def stability(
 
         left_out = ledger_of(spared ** np.rint(times * units.sizes[:, None]))[best, each]
         value = goal.objective.values(_scaled(left_out, sum(vars(total).values())))
-        broken = np.array([~each_met[at_chosen] for each_met in met]).reshape(len(met), len(each))
+        # Another resample stands for new data. Its own would flatter the threshold chosen on it.
+        tried, other = np.where(allowed.any(0), best, at_chosen), np.roll(each, 1)
+        broken = np.array([~is_met[tried, other] for is_met in met]).reshape(len(met), len(each))
         return {"best": best, "found": allowed.any(0), "value": value, "broken": broken}
 
     settings = Settings(seed=settings.seed, resamples=settings.resamples or _RESAMPLES)

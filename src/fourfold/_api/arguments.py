@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from numbers import Number
-from typing import Any
+from typing import Any, Self
 
-from fourfold._sources.source import Roles
+from fourfold._columns.labels import Labels
+from fourfold._sources.source import Reading, Roles, is_names
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 
@@ -34,21 +36,42 @@ def is_column(cost: object) -> bool:
     return not (cost is None or isinstance(cost, Number) or getattr(cost, "shape", None) == ())
 
 
-def read_by(by: Any, *, has_data: bool) -> tuple[list[Any], list[str | None], list[list[int]]]:
-    """The columns to slice by, their names if they are arrays, and the places of those to cross."""
-    if by is None:
-        return [], [], []
-    if isinstance(by, Mapping):
-        return list(by.values()), list(map(str, by)), [[place] for place in range(len(by))]
-    listed = [by] if isinstance(by, str) else by
-    if (
-        has_data
-        and isinstance(listed, list | tuple)
-        and all(isinstance(x, str | tuple) for x in listed)
-    ):
-        crossings = [[item] if isinstance(item, str) else list(item) for item in listed]
-        names = list(dict.fromkeys(name for crossing in crossings for name in crossing))
-        places = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)
-        return names, [None] * len(names), list(map(list, places))
-    name = getattr(by, "name", None)
-    return [by], [name if isinstance(name, str) and name else "by"], [[0]]
+@dataclass(frozen=True)
+class SliceBy:
+    """The `by=` option."""
+
+    columns: list[Any]
+    names: list[str | None]
+    """None for a column of the data, which has its own."""
+    crossings: list[list[int]]
+    """For each way of slicing, the places of its columns."""
+
+    @classmethod
+    def read(cls, by: Any, *, has_data: bool) -> Self:
+        """An array, a dict of them, a name, a tuple of names to cross, or a list of those."""
+        if by is None:
+            return cls([], [], [])
+        if isinstance(by, Mapping):
+            return cls(list(by.values()), list(map(str, by)), [[place] for place in range(len(by))])
+        listed = [by] if isinstance(by, str | tuple) else by
+        if has_data and isinstance(listed, list) and all(map(_names_columns, listed)):
+            crossings = [[item] if isinstance(item, str) else list(item) for item in listed]
+            names = list(dict.fromkeys(name for crossing in crossings for name in crossing))
+            places = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)
+            return cls(names, [None] * len(names), list(map(list, places)))
+        name = getattr(by, "name", None)
+        return cls([by], [name if isinstance(name, str) and name else "by"], [[0]])
+
+    @property
+    def roles(self) -> Roles:
+        """Its columns, to be read with the others."""
+        return {"by": self.columns} if self.columns else {}
+
+    def found_in(self, reading: Reading) -> list[dict[str, Labels]]:
+        """Each way of slicing, as its columns by name."""
+        names = [name or reading.names["by"][place] for place, name in enumerate(self.names)]
+        return [{names[p]: reading.rows.by[p] for p in places} for places in self.crossings]
+
+
+def _names_columns(item: object) -> bool:
+    return isinstance(item, str) or (isinstance(item, tuple) and is_names(item))

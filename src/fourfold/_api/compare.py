@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.conditions import read_conditions
 from fourfold._analysis.estimate import Settings
-from fourfold._api.arguments import as_texts, roles_of
+from fourfold._api.arguments import SliceBy, as_texts, roles_of
 from fourfold._api.probabilities import resolve_class_scores
 from fourfold._api.result import Result
 from fourfold._api.settle import settle
@@ -53,6 +53,7 @@ def compare(
     missing: Literal["drop", "wrong"] | None = None,
     sample_weight: Any = None,
     count: Any = None,
+    by: Any = None,
     group: Any = None,
     id: Any = None,  # noqa: A002
     threshold: float | None = None,
@@ -72,7 +73,8 @@ def compare(
     `data=(a, b)`, two files or dataframes whose rows pair by `id` or else by position.
 
     `check` holds conditions such as "macro_f1>=-0.01". One passes only if the whole interval of
-    the difference meets it. The other arguments are those of `evaluate`.
+    the difference meets it. `by` compares accuracy in each slice. The other arguments are those
+    of `evaluate`.
 
     >>> result = compare([1, 1, 0, 0], y_score=([0.9, 0.4, 0.6, 0.2], [0.9, 0.7, 0.3, 0.2]))
     >>> result.to_dict()["metrics"]["roc_auc"]["difference"]
@@ -91,8 +93,9 @@ def compare(
         ignore_case=ignore_case,
     )
     shared = roles_of(truth=y_true, weight=sample_weight, count=count, group=group, id=id)
+    slice_by = SliceBy.read(by, has_data=data is not None)
     outputs = {role: given for role, (given,) in roles_of(preds=y_pred, scores=y_score).items()}
-    readings, paths = read_both(data, shared, outputs, request, options)
+    readings, paths = read_both(data, shared | slice_by.roles, outputs, request, options)
 
     a, b = (
         _model(reading, files, request, threshold)
@@ -102,6 +105,7 @@ def compare(
         raise InputError(
             f"The two scores speak for different classes. Name one with {option('pos_label')}."
         )
+    a = replace(a, by=slice_by.found_in(readings[0]))
     model, findings = comparison_model(a, b, settings, checks)
     return Comparison(model, [path for files in paths for path in files], findings)
 

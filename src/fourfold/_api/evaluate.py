@@ -8,14 +8,15 @@ from fourfold._analysis.conditions import read_conditions
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.goals import BY_ROW, read_goal
 from fourfold._analysis.thresholds import InfeasibleError
-from fourfold._api.arguments import as_texts, is_column, is_data, read_by, roles_of
+from fourfold._api.arguments import SliceBy, as_texts, is_column, is_data, roles_of
 from fourfold._api.from_rows import evaluate_rows
+from fourfold._api.from_table import read_table
 from fourfold._api.report import Report
 from fourfold._api.settle import settle
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_number
 from fourfold._sources.reading import paths_in, read, saved_total
-from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles, is_names
+from fourfold._sources.source import FileOptions, Request, is_names
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError, check_choice, option
@@ -79,8 +80,8 @@ def evaluate(
             prediction as invalid. Otherwise a missing value is an error.
         sample_weight: The importance of each row.
         count: How many cases each row stands for.
-        by: What to slice by: a column, a list of names, or a dict of arrays. A tuple of names in
-            the list gives their combinations.
+        by: What to slice by: a column, a list of names, or a dict of arrays. A tuple of names,
+            alone or in the list, gives their combinations.
         group: The group of each case, such as its patient. Intervals resample whole groups.
         id: The id of each case. The report then lists some of the cases behind its counts.
         threshold: The threshold to report at. The default is 0.5 for scores between 0 and 1, and
@@ -134,9 +135,8 @@ def evaluate(
         data, y_true = y_true, None
     roles = roles_of(truth=y_true, preds=y_pred, scores=y_score, weight=sample_weight, count=count)
     roles |= roles_of(**cost_columns, confidence=confidence, group=group, id=id)
-    by_columns, by_names, crossings = read_by(by, has_data=data is not None)
-    if by_columns:
-        roles["by"] = by_columns
+    slice_by = SliceBy.read(by, has_data=data is not None)
+    roles |= slice_by.roles
 
     if multilabel:
         from fourfold._api.multilabel import evaluate_multilabel
@@ -155,15 +155,12 @@ def evaluate(
     paths = paths_in(data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
     if table is not None:
-        _refuse_for_tables(roles, request, options)
-        matrix, sweep = (None, table) if isinstance(table, Sweep) else (table, None)
+        matrix, sweep = read_table(table, roles, request, options)
         evaluation = settle(matrix, sweep, threshold, goal, settings.prevalence)
     else:
         reading = read(data, paths, roles, request, options)
         evaluation = evaluate_rows(reading, request, threshold, goal, settings.prevalence)
-        names = [name or reading.names["by"][place] for place, name in enumerate(by_names)]
-        slicings = [{names[p]: reading.rows.by[p] for p in places} for places in crossings]
-        evaluation = replace(evaluation, by=slicings)
+        evaluation = replace(evaluation, by=slice_by.found_in(reading))
     files = tuple(map(str, paths))
     report = Report(replace(evaluation, settings=settings, checks=checks, files=files), paths)
     if report.decision is not None and not report.decision._is_feasible:
@@ -171,14 +168,3 @@ def evaluate(
         error._report = report
         raise error
     return report
-
-
-def _refuse_for_tables(roles: Roles, request: Request, options: FileOptions) -> None:
-    asked = [
-        name for name, value in vars(request).items() if value is not None and value is not False
-    ]
-    for name in (*(ARGUMENTS.get(role, role) for role in roles), *asked, *options.used()):
-        raise InputError(
-            f"{option(name)} needs rows, and a table is already counted. "
-            "Give the predictions themselves instead."
-        )

@@ -34,6 +34,9 @@ def evaluate_rows(
     if has_own_costs and sweep is not None:
         row_costs = cases_at(sweep._classes, 0).cost_by_state(sweep)
     found = settle(matrix, sweep, threshold, goal, prevalence, row_costs)
+    if has_own_costs and found.set_aside is not None:
+        predicted = cases_at(found.set_aside._classes, None)
+        found = replace(found, set_aside_costs=predicted.cost_by_cell())
 
     if has_own_costs or rows.by or rows.group or rows.id or rows.confidence or class_scores:
         cases, confidence = cases_at(found.matrix._classes, found.threshold), None

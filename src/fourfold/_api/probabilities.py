@@ -23,6 +23,10 @@ _ONE_OF_TWO = (
     "Only the positive class's column is used as the score, but the two columns do not add up to "
     "a constant. If they are logits, give their difference instead."
 )
+_LOGITS = (
+    "Each class's areas rank its own column from row to row, but the rows do not add up to a "
+    "constant. If the scores are logits, give their softmax instead."
+)
 
 
 def resolve_class_scores(
@@ -48,11 +52,12 @@ def resolve_class_scores(
     classes, of_columns = _classes(reading, scores.shape[1], names, labels, pos_label)
     others = [label for label in of_columns if label not in classes.position]
 
+    with np.errstate(invalid="ignore"):  # infinite scores have no sum
+        is_uneven = not np.ptp(scores.sum(axis=1, dtype=np.float64)) <= 0.02 + 1e-4 * len(scores[0])
+
     if classes.positive is not None and not others:
-        if np.ptp(scores.sum(axis=1, dtype=np.float64)) > 0.02:
-            reading = replace(
-                reading, notes=[*reading.notes, ("second_score_not_used", _ONE_OF_TWO)]
-            )
+        if is_uneven:
+            reading = reading.noting("second_score_not_used", _ONE_OF_TWO)
         place = of_columns.index(classes.positive)
         score = replace(rows.scores[0], data=np.ascontiguousarray(scores[:, place]), headers=None)
         used = reading.names | {"scores": [] if names is None or is_table else [names[place]]}
@@ -63,6 +68,8 @@ def resolve_class_scores(
             None,
         )
 
+    if is_uneven and not (scores.min() >= 0 and scores.max() <= 1):
+        reading = reading.noting("scores_not_normalized", _LOGITS)
     sample = Sample(rows.mass, groups_in(rows))
     order = [*classes.labels, *others]
     columns = positions(of_columns, {label: place for place, label in enumerate(order)})

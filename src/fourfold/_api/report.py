@@ -13,6 +13,7 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.model import build_model
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
+from fourfold.errors import InputError, option
 
 
 class Report(Result):
@@ -50,9 +51,17 @@ class Report(Result):
         pictures = {suffix: partial(self._picture, suffix[1:]) for suffix in self._PICTURES}
         tables = {
             ".csv": lambda: as_csv(self._evaluation, self._model),
-            ".fourfold": (self.sweep or self.matrix)._to_bytes,
+            ".fourfold": self._as_table,
         }
         return {**super()._writers(), **pictures, **tables}
+
+    def _as_table(self) -> bytes:
+        if self.sweep is not None and self._evaluation.threshold is None:
+            raise InputError(
+                "A saved table holds predicted classes or scores, and this report has both. "
+                f"Evaluate with only {option('y_pred')} or only {option('y_score')}."
+            )
+        return (self.sweep or self.matrix)._to_bytes()
 
     def _picture(self, file_type: str) -> bytes:
         from fourfold._render.plots import picture

@@ -52,7 +52,7 @@ def _of_predictions(
 ) -> Evaluation:
     if threshold is not None or (goal and (goal.objective is not goal.cost or goal.requirements)):
         raise InputError(
-            "A threshold needs scores for one positive class, and there are none. Give them with "
+            "A threshold needs scores for one positive class. Give one column of them with "
             f"{option('y_score')}, or test the predictions with {option('check')}."
         )
     if goal and matrix._classes.positive is None:

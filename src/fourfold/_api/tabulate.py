@@ -39,6 +39,11 @@ def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | Non
     sweep = None
     if rows.scores:
         classes = binary_classes(rows, _positive_of_score(reading, pos_label, request))
+        if isinstance(labels, list) and len(set(labels) - {rows.ignore}) > 2:
+            raise InputError(
+                f"One score separates two classes, but {option('labels')} lists {len(labels):,}. "
+                "List those two, or give a score for each class."
+            )
         if labels is not None:
             classes = settle_classes(rows, list(classes.known), [], labels, classes.positive)
         sweep = Sweep._from_rows(
@@ -61,8 +66,9 @@ def _tabulate(reading: Reading, request: Request) -> tuple[ConfusionMatrix | Non
 def _positive_of_score(reading: Reading, pos_label: Any, request: Request) -> Any:
     """The positive class as given, or else the one that the score's column is named after."""
     names = reading.names.get("scores") or reading.rows.scores[0].headers
-    seen = reading.rows.truth.distinct() if names else []
-    named = class_named_by(names[0], seen) if names and len(seen) <= 2 else None
+    name = names[0] if names and names[0] != "0" else None  # as pandas calls a nameless column
+    seen = reading.rows.truth.distinct() if name else []
+    named = class_named_by(name, seen) if name and len(seen) <= 2 else None
     if (
         isinstance(named, str)
         and pos_label in seen

@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from fourfold._api.arguments import is_data
 from fourfold._api.pairing import paired_rows
 from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
-from fourfold._sources.source import FileOptions, Reading, Request, Roles
+from fourfold._sources.source import FileOptions, Reading, Request, Roles, column_title
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold.errors import InputError, option, quoted
 
 _Read: TypeAlias = tuple[list[Reading], list[list[Path]]]
 
@@ -28,7 +29,14 @@ def read_both(
 def _read_one(
     data: Any, shared: Roles, outputs: dict[str, Any], request: Request, options: FileOptions
 ) -> _Read:
-    _refuse_tables(shared.get("truth", [None])[0], data)
+    truth = shared.get("truth", [None])[0]
+    _refuse_tables(truth, data)
+    if (
+        data is None
+        and is_data(truth)
+        and not _is_pair(outputs.get("preds", outputs.get("scores")))
+    ):
+        raise InputError("Two files or dataframes go in one argument: compare(data=(a, b)).")
     if not outputs or not all(map(_is_pair, outputs.values())):
         raise InputError(
             f"A comparison needs two models. Give {option('y_pred')} or {option('y_score')} "
@@ -57,7 +65,10 @@ def _read_two(
     readings, paths = [], [paths_in(source) for source in data]
     for side, source in enumerate(data):
         own = {role: [given[side] if _is_pair(given) else given] for role, given in outputs.items()}
+        if side:  # the first source says which slice a case is in
+            shared = {role: columns for role, columns in shared.items() if role != "by"}
         readings.append(read(source, paths[side], shared | own, request, options))
+    readings[0] = _checked_for_ids(*readings)
     a, b = (reading.rows for reading in readings)
     gaps = replace(a.gaps, dropped=0)
     a, b = paired_rows(a, b)
@@ -65,6 +76,20 @@ def _read_two(
         gaps = replace(gaps, dropped=a.given - a.mass.size)
     pairs = zip(readings, (a, b), strict=True)
     return [replace(reading, rows=replace(rows, gaps=gaps)) for reading, rows in pairs], paths
+
+
+def _checked_for_ids(a: Reading, b: Reading) -> Reading:
+    """Pairing by position is wrong, and the truths need not show it, if ids say otherwise."""
+    for name, ours in a.unused_ids.items():
+        theirs = b.unused_ids.get(name, ours)
+        if all(one == other for one, other in zip(ours, theirs, strict=False)):
+            continue
+        remedy = f"To pair the rows by it, use {option('id', name)}."
+        if set(ours) & set(theirs):
+            raise InputError(f"{column_title(name)} has its ids in two different orders. {remedy}")
+        message = f"Rows were paired by position, although {quoted(name)} differs. {remedy}"
+        a = a.noting("column_not_used", message)
+    return a
 
 
 def _is_pair(given: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import fourfold
-from fourfold._cli import flags
+from fourfold._cli import flags, parsing
 from fourfold._cli.delivery import deliver, work
 from fourfold._cli.terminal import emit, open_in_browser, scratch_page, show
 from fourfold._render.markdown import as_markdown
@@ -58,7 +58,7 @@ def overview(
     """
 
 
-@app.command()
+@app.command(cls=parsing.Command)
 def report(
     files: flags.Files,
     truth: flags.Truth = None,
@@ -115,25 +115,25 @@ def report(
     result = work(
         lambda: fourfold.evaluate(
             truth,
-            flags.only(pred, "--pred"),
+            pred,
             y_score=score,
             confidence=confidence,
             data=files,
             pos_label=positive,
             lower_is_positive=lower_is_positive,
-            labels=flags.split_labels(labels),
+            labels=parsing.split_labels(labels),
             ignore=ignore,
             missing=missing,
             sample_weight=weight,
             count=count,
             threshold=threshold,
-            by=by and [tuple(names.split(",")) for names in by],
+            by=parsing.split_crossings(by),
             group=group,
             id=id_column,
-            cost_fp=flags.number_or_column(cost_fp),
-            cost_fn=flags.number_or_column(cost_fn),
+            cost_fp=parsing.number_or_column(cost_fp),
+            cost_fn=parsing.number_or_column(cost_fn),
             require=require,
-            prevalence=prevalence,
+            prevalence=parsing.share(prevalence, "--prevalence"),
             interval=interval,
             seed=seed,
             resamples=resamples,
@@ -152,7 +152,7 @@ def report(
     deliver(result, output_format, output or (), open_page=open_page)
 
 
-@app.command()
+@app.command(cls=parsing.Command)
 def compare(
     files: flags.Files,
     truth: flags.Truth = None,
@@ -160,6 +160,7 @@ def compare(
     score: flags.Scores = None,
     weight: flags.Weight = None,
     count: flags.Count = None,
+    by: flags.By = None,
     group: flags.Group = None,
     id_column: flags.Id = None,
     positive: flags.Positive = None,
@@ -206,11 +207,12 @@ def compare(
             data=files if len(files) == 2 else files[0],
             pos_label=positive,
             lower_is_positive=lower_is_positive,
-            labels=flags.split_labels(labels),
+            labels=parsing.split_labels(labels),
             ignore=ignore,
             missing=missing,
             sample_weight=weight,
             count=count,
+            by=parsing.split_crossings(by),
             group=group,
             id=id_column,
             threshold=threshold,
@@ -228,7 +230,7 @@ def compare(
     deliver(result, output_format, output or (), open_page=open_page)
 
 
-@app.command()
+@app.command(cls=parsing.Command)
 def simulate(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the page here.")
@@ -245,7 +247,7 @@ def simulate(
         open_in_browser(path)
 
 
-@app.command()
+@app.command(cls=parsing.Command)
 def metrics(
     output_format: Annotated[
         Literal["text", "markdown"], typer.Option("--format", help="What to print.")

@@ -1,12 +1,9 @@
 """The flags, each described once for all the commands that take it."""
 
-import csv
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
-
-from fourfold.errors import InputError
 
 
 def _flag(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
@@ -45,7 +42,7 @@ Files: TypeAlias = Annotated[
     ),
 ]
 Truth: TypeAlias = Annotated[str | None, _column("The true class. Detected if left out.")]
-Pred: TypeAlias = Annotated[list[str] | None, _column("The predicted class. Detected if left out.")]
+Pred: TypeAlias = Annotated[str | None, _column("The predicted class. Detected if left out.")]
 Score: TypeAlias = Annotated[
     list[str] | None,
     _column("The score of the positive class, or repeated, of each class. Detected if left out."),
@@ -87,9 +84,7 @@ Minimize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's lowest
 Require: TypeAlias = Annotated[
     list[str] | None, _choice("Such as 'recall>=0.95'. Repeatable.", "RULE")
 ]
-Prevalence: TypeAlias = Annotated[
-    float | None, _choice("Restate for this share of positives.", "P")
-]
+Prevalence: TypeAlias = Annotated[str | None, _choice("Restate for this share of positives.", "P")]
 
 Interval: TypeAlias = Annotated[
     Literal["wilson", "exact", "bootstrap", "none"] | None,
@@ -134,27 +129,3 @@ ComparisonOutputs: TypeAlias = Annotated[
     _flag("Output", "Also write a file: .html, .json or .md.", "FILE", "-o", "--output"),
 ]
 Open: TypeAlias = Annotated[bool, _flag("Output", "Open the page in a browser.", "", "--open")]
-
-
-def number_or_column(text: str | None) -> float | str | None:
-    """A cost: a number if it reads as one, else a column's name."""
-    try:
-        return None if text is None else float(text)
-    except ValueError:
-        return text
-
-
-def only(names: list[str] | None, flag: str) -> str | None:
-    """The one column that a flag names. A second would silently take the first one's place."""
-    if names and len(names) > 1:
-        raise InputError(
-            f"{flag} is given {len(names)} times. For two models, use fourfold compare."
-        )
-    return names[0] if names else None
-
-
-def split_labels(text: str | None) -> list[str] | str | None:
-    """`A,B,C` as a list. A label with a comma in it is quoted, as in a CSV file."""
-    if text is None or text == "truth":
-        return text
-    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])

@@ -1,5 +1,6 @@
 """Columns become rows: of equal length, in the same order, and with nothing missing."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def align(
     _check_shapes(columns)
     _check_indexes(columns)
 
+    if missing == "wrong":
+        columns = _unsure_where_unanswered(columns)
     _check_ignorable(columns.truth, ignore)
     counted = _counted(columns, ignore)
     for amounts in (columns.weight, columns.count, columns.cost_fp, columns.cost_fn):
@@ -109,7 +112,8 @@ def nothing_left_error() -> InputError:
 
 _SHAPE_HINTS = {
     "y_pred": " Scores for each class go to evaluate as y_score=.",
-    "y_score": " Of two class probabilities, that is [:, 1].",
+    "y_score": " Scores for each class go to evaluate, with the classes along the last axis.",
+    "by": " Several columns go in a dict, by their names.",
 }
 
 
@@ -155,6 +159,16 @@ def _check_ignorable(truth: Labels, ignore: Label | None) -> None:
             f"{option('ignore', ignore)} cannot match, since {truth.name} holds "
             f"{'text' if True in is_text else 'numbers'}. Give it in the same type."
         )
+
+
+def _unsure_where_unanswered(columns: Columns) -> Columns:
+    """A missing prediction has no confidence either, which then counts as 0."""
+    sure, unanswered = columns.confidence, columns.preds[0].missing if columns.preds else None
+    if sure is None or sure.missing is None or unanswered is None:
+        return columns
+    data = np.where(sure.missing & unanswered, 0, sure.data)
+    missing = mask_or_none(sure.missing & ~unanswered)
+    return replace(columns, confidence=replace(sure, data=data, missing=missing))
 
 
 def _counted(columns: Columns, ignore: Label | None) -> Array | None:

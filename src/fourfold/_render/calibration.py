@@ -12,7 +12,7 @@ def calibration_blocks(model: Record) -> Iterator[Block]:
     if found := model.get("calibration"):
         rows = [
             [
-                f"{exact(each['low'])} to {exact(each['high'])}",
+                f"{exact(each['from'])} to {exact(each['to'])}",
                 percent(each["share"]),
                 decimal(each["promised"]),
                 decimal(each["observed"]),

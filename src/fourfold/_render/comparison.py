@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.checks import checks_beside
-from fourfold._render.document import finding_blocks
-from fourfold._render.failures import some_ids
+from fourfold._render.document import finding_blocks, weights_and_groups
+from fourfold._render.failures import MOST_SLICES, some_ids
 from fourfold._render.records import figure, in_sentence, methods_used, title_of
 from fourfold._report.figures import UNDEFINED, amount, decimal, exact
 from fourfold._report.records import Record
+from fourfold._report.rows import slice_name
 from fourfold.errors import plural
 
 _DECIDING = ("accuracy", "roc_auc")
@@ -34,6 +35,7 @@ def sides(model: Record) -> Iterator[Block]:
     for side, found in model["models"].items():
         at = f", at a threshold of {exact(found['threshold'])}" if "threshold" in found else ""
         yield Paragraph(f"{side} = {found['name']}{at}", quiet=True)
+    yield from (Paragraph(line, quiet=True) for line in weights_and_groups(model))
 
 
 def verdict_blocks(model: Record) -> Iterator[Block]:
@@ -71,6 +73,7 @@ def difference_blocks(model: Record) -> Iterator[Block]:
     yield Table(["", "a", "b", "b - a", "95% interval", "p", "Better"], rows)
     reasons = [f"{title_of(n)}: {m['undefined']}." for n, m in metrics.items() if "undefined" in m]
     yield Paragraph(" ".join([methods_used(metrics), *reasons]), quiet=True)
+    yield from _slices(model)
     yield from _what_moved(model)
 
 
@@ -86,13 +89,31 @@ def _verdict(name: str, found: Record) -> str:
     return f"There is no clear difference in {title}: {change}."
 
 
+def _slices(model: Record) -> Iterator[Block]:
+    if not (slices := model.get("slices")):
+        return
+    rows = []
+    for place, part in enumerate(slices):
+        found = part["metrics"]["accuracy"]
+        if place < MOST_SLICES or found["better"] == "a":
+            counts = (amount(part[key]) for key in ("n", "fixed", "broken"))
+            change = _signed(found["difference"], "accuracy"), _interval(found, "accuracy")
+            rows.append([slice_name(part), *counts, *change, found["better"] or ""])
+    yield Heading("Accuracy by slice, the least improved first")
+    yield Table(["", "Cases", "Fixed", "Broken", "b - a", "95% interval", "Better"], rows)
+    yield Paragraph(
+        f"A model is named better only beyond noise, allowing for {plural(len(slices), 'slice')}.",
+        quiet=True,
+    )
+
+
 def _what_moved(model: Record) -> Iterator[Block]:
     if classes := model["classes"]:
         yield Heading("The classes that moved most")
         rows = [
             [
                 str(entry["label"]),
-                *(amount(entry[key]) for key in ("support", "fixed", "broken")),
+                *(amount(entry[key]) for key in ("n", "fixed", "broken")),
                 *(decimal(entry["recall"][side]) for side in "ab"),
             ]
             for entry in classes

@@ -49,7 +49,7 @@ def _what_was_chosen(decision: Record) -> str:
 
 
 def _price(model: Record, cell: str) -> str:
-    if not isinstance(price := model["cost"][cell], str):
+    if not isinstance(price := model["cost"][f"per_{cell}"], str):
         return amount(price)
     column = model.get("columns", {}).get(f"cost_{cell}")
     return f"its row's {column or 'own cost'}"
@@ -72,10 +72,9 @@ def _prices(model: Record) -> Iterator[tuple[str, float]]:
 def _stability(decision: Record) -> str:
     found, name = decision["stability"], decision["objective"]
     low, high = (exact(float(f"{end:.4g}")) for end in found["range"])
-    near = "could be the best on other data" if "requirements" in decision else "are nearly as good"
     text = (
-        f"Thresholds from {low} to {high} {near}: the best one lay there in 95% of "
-        f"{found['resamples']:,} resamples."
+        f"Thresholds from {low} to {high} could do as well on other data: the best one lay there "
+        f"in 95% of {found['resamples']:,} resamples."
     )
     if found["out_of_bag"] is not None:
         text += (

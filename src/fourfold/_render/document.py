@@ -57,13 +57,7 @@ def provenance(model: Record) -> Iterator[str]:
         files = model.get("files", [])
         source = files[0] if len(files) == 1 else plural(len(files), "file") if files else "Columns"
         yield f"{source}: " + ", ".join(f"{role} = {_some(name)}" for role, name in columns.items())
-    if "total_weight" in model:
-        yield (
-            f"Weighted: the weights add up to {amount(model['total_weight'])}, and are as "
-            f"informative as {plural(round(model['effective_n']), 'equal case')}."
-        )
-    if "groups" in model:
-        yield f"The cases come in {plural(model['groups'], 'group')}, which are resampled whole."
+    yield from weights_and_groups(model)
     if "target_prevalence" in model:
         yield (
             "Metrics and costs are restated for a prevalence of "
@@ -82,6 +76,17 @@ def provenance(model: Record) -> Iterator[str]:
         yield f"Flagged when {rule(model, model['threshold'])} ({how}).{aside}"
     elif "roc_auc" in model["metrics"]:
         yield "The counts come from the predictions, and the areas from the scores."
+
+
+def weights_and_groups(model: Record) -> Iterator[str]:
+    """How the cases differ from equal, independent ones."""
+    if "total_weight" in model:
+        yield (
+            f"Weighted: the weights add up to {amount(model['total_weight'])}, and are as "
+            f"informative as {plural(round(model['effective_n']), 'equal case')}."
+        )
+    if "groups" in model:
+        yield f"The cases come in {plural(model['groups'], 'group')}, which are resampled whole."
 
 
 def _some(names: str | list[str]) -> str:

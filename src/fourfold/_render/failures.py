@@ -9,7 +9,8 @@ from fourfold._report.figures import amount, exact
 from fourfold._report.records import Record
 from fourfold._report.rows import slice_name
 
-_MOST_SLICES, _MOST_CELLS, _IDS_SHOWN = 25, 8, 5
+MOST_SLICES = 25
+_MOST_CELLS, _IDS_SHOWN = 8, 5
 
 
 def slice_blocks(model: Record) -> Iterator[Block]:
@@ -18,7 +19,7 @@ def slice_blocks(model: Record) -> Iterator[Block]:
         return
     wanted = ("recall", "precision", "roc_auc") if "positive" in model else ("macro_f1",)
     names = [name for name in wanted if name in slices[0]["metrics"]]
-    listed = [s for place, s in enumerate(slices) if place < _MOST_SLICES or "worse" in s]
+    listed = [s for place, s in enumerate(slices) if place < MOST_SLICES or "worse" in s]
     has_intervals = "low" in slices[0]["metrics"]["accuracy"]
     rows = [
         [

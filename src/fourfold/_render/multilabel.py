@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fourfold._render.blocks import Block, Heading, Paragraph, Table
 from fourfold._render.checks import check_blocks
 from fourfold._render.classes import class_row, worst_by_f1
-from fourfold._render.document import finding_blocks
+from fourfold._render.document import finding_blocks, weights_and_groups
 from fourfold._render.records import dashes_explained, methods_used, shown, span, title_of
 from fourfold._report.figures import exact
 from fourfold._report.records import Record
@@ -20,6 +20,7 @@ _MOST_LABELS = 30
 def multilabel_blocks(model: Record) -> Iterator[Block]:
     """The whole report."""
     yield Heading(f"{plural(model['n'], 'case')} with {plural(len(model['labels']), 'label')}")
+    yield from (Paragraph(line, quiet=True) for line in weights_and_groups(model))
     records = {
         name: model["metrics"][name]
         for name in (*_HEADLINE, *_OF_SCORES)

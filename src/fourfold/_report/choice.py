@@ -51,10 +51,11 @@ def cost_record(evaluation: Evaluation, cost: Cost) -> Record:
         row_costs = here.row_costs and _extreme(here.row_costs, flag_all=flag_all)
         ledgers[name] = Ledger(_extreme(counts, flag_all=flag_all), row_costs, prevalence)
     record: Record = {
-        cell: "per row" if cell in cost.by_row else getattr(cost, cell) for cell in ("fp", "fn")
+        f"per_{cell}": "by row" if cell in cost.by_row else getattr(cost, cell)
+        for cell in ("fp", "fn")
     }
-    if (predicted := evaluation.set_aside and evaluation.set_aside._outcomes) and not cost.by_row:
-        ledgers["predictions"] = Ledger(predicted, None, prevalence)
+    if predicted := evaluation.set_aside and evaluation.set_aside._outcomes:
+        ledgers["predictions"] = Ledger(predicted, evaluation.set_aside_costs, prevalence)
     if (sweep := evaluation.sweep) is not None and (decision := evaluation.decision) is not None:
         record["default_threshold"] = default_threshold(sweep)[0]
         ledgers["at_default"] = decision._ledger[state_at(sweep, record["default_threshold"])]

@@ -9,6 +9,8 @@ from fourfold._analysis import paired
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.estimate import Settings
 from fourfold._analysis.paired import Difference, Model
+from fourfold._analysis.slices import Slice
+from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.names import find, find_scored
@@ -17,7 +19,7 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import finding_records
 from fourfold._report.findings.comparison import of_comparison
 from fourfold._report.model import SCHEMA
-from fourfold._report.records import Record, or_none
+from fourfold._report.records import Record, or_none, size_record
 from fourfold._report.rows import ids_of
 from fourfold._report.selection import headline_names
 from fourfold.errors import Finding, InputError
@@ -32,23 +34,49 @@ def comparison_model(
     sides = {"a": first, "b": second}
     a, b = (Model(e.cases, e.matrix, e.sweep) for e in sides.values() if e.cases is not None)
     metrics = _differences(a, b, settings, checks)
-    changed = dict(zip(("fixed", "broken"), paired.changed_rows(a.cases, b.cases), strict=True))
     model: Record = {
         "schema": SCHEMA,
-        "n": a.cases.mass.total_cases,
+        **size_record(a.cases.mass, a.cases.group),
         "models": {side: _described(side, evaluation) for side, evaluation in sides.items()},
-        **{key: int(a.cases.mass.counts[rows].sum()) for key, rows in changed.items()},
+        **_changes(a, b),
         "metrics": metrics,
         "classes": _moved_classes(a, b),
     }
+    if first.slices:
+        model["slices"] = _slices(a, b, first.slices, settings)
     if (ids := first.ids) is not None:
         model["cases"] = {
-            key: ids_of(ids, np.flatnonzero(rows)[:_MOST_IDS]) for key, rows in changed.items()
+            key: ids_of(ids, np.flatnonzero(rows)[:_MOST_IDS])
+            for key, rows in _changed(a, b).items()
         }
-    ends = {name: (found.get("low"), found.get("high")) for name, found in metrics.items()}
-    model |= verdict([check_record(check, *ends[check.name]) for check in checks])
+    model |= verdict([_check(check, metrics[check.name]) for check in checks])
     findings = [*dict.fromkeys([*first.notes, *second.notes]), *of_comparison(sides)]
     return model | {"findings": finding_records(findings)}, findings
+
+
+def _changed(a: Model, b: Model) -> dict[str, Array]:
+    return dict(zip(("fixed", "broken"), paired.changed_rows(a.cases, b.cases), strict=True))
+
+
+def _changes(a: Model, b: Model) -> dict[str, int]:
+    return {key: int(a.cases.mass.counts[rows].sum()) for key, rows in _changed(a, b).items()}
+
+
+def _check(check: Condition, difference: Record) -> Record:
+    ends = {end: difference.get(end) for end in ("low", "high")}
+    return check_record(check, *ends.values()) | ends
+
+
+def _slices(a: Model, b: Model, slices: list[Slice], settings: Settings) -> list[Record]:
+    """Accuracy in each slice, the least improved first, with Bonferroni's correction."""
+    records: list[Record] = []
+    for part in slices:
+        own_a, own_b = a.take(part.rows), b.take(part.rows)
+        found = paired.of_classes(own_a, own_b, ["accuracy"], settings)["accuracy"]
+        metrics = {"accuracy": _difference("accuracy", found, settings, tests=len(slices))}
+        record = {"key": part.key, "n": own_a.cases.mass.total_cases, **_changes(own_a, own_b)}
+        records.append(record | {"metrics": metrics})
+    return sorted(records, key=lambda r: (r["metrics"]["accuracy"]["difference"], -r["n"]))
 
 
 def _described(side: str, evaluation: Evaluation) -> Record:
@@ -79,7 +107,7 @@ def _differences(
     return {name: _difference(name, differences[name], settings) for name in names}
 
 
-def _difference(name: str, found: Difference, settings: Settings) -> Record:
+def _difference(name: str, found: Difference, settings: Settings, tests: int = 1) -> Record:
     change = found.change
     record: Record = {
         "a": or_none(found.a),
@@ -89,7 +117,7 @@ def _difference(name: str, found: Difference, settings: Settings) -> Record:
     if math.isnan(change.value):
         sides = " and ".join(side for side in "ab" if record[side] is None)
         return record | {"undefined": f"it is undefined for {sides or 'both'}"}
-    is_clear = (change.low > 0 or change.high < 0) and found.p_value < 1 - settings.level
+    is_clear = (change.low > 0 or change.high < 0) and found.p_value * tests < 1 - settings.level
     better = find(name)[0].better
     winner = "b" if (change.value > 0) == (better == "higher") else "a"
     record |= {
@@ -115,7 +143,7 @@ def _moved_classes(a: Model, b: Model) -> list[Record]:
     return [
         {
             "label": (label := a.matrix.labels[row]),
-            "support": int(support[row]),
+            "n": int(support[row]),
             "fixed": int(fixed[row]),
             "broken": int(broken[row]),
             "recall": {"a": recalls[0][label], "b": recalls[1][label]},

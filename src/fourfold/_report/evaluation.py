@@ -13,6 +13,7 @@ from fourfold._analysis.quantities import Cost, Ledger
 from fourfold._analysis.slices import Slice, split
 from fourfold._analysis.thresholds import Decision
 from fourfold._columns.labels import Labels
+from fourfold._metrics.outcomes import Outcomes
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import Finding
@@ -29,6 +30,8 @@ class Evaluation:
     sweep: Sweep | None = None
     set_aside: ConfusionMatrix | None = None
     """The matrix of the predictions, when a threshold on the scores has taken their place."""
+    set_aside_costs: Outcomes | None = None
+    """What the rows in its cells cost, where rows have their own costs."""
     threshold: float | None = None
     """None when the matrix comes from predictions."""
     threshold_source: ThresholdSource | None = None
@@ -66,7 +69,7 @@ class Evaluation:
     def asked(self) -> list[str]:
         """The metrics that the goal and the checks name."""
         goal = self.goal or (self.decision._goal if self.decision else None)
-        quantities = [goal.objective, *(r.quantity for r in goal.requirements)] if goal else []
+        quantities = goal.quantities if goal else []
         names = [item.name for item in quantities] + [check.name for check in self.checks]
         return [name for name in dict.fromkeys(names) if name != "cost"]
 

@@ -5,7 +5,6 @@ from dataclasses import fields
 from typing import Any
 
 from fourfold._columns.column import squeezed
-from fourfold._columns.mass import effective_size
 from fourfold._columns.rows import Columns
 from fourfold._report.checks import checked
 from fourfold._report.choice import cost_record, decision_record
@@ -19,7 +18,7 @@ from fourfold._report.probabilities import (
     confidence_records,
     coverage_records,
 )
-from fourfold._report.records import Record
+from fourfold._report.records import Record, size_record
 from fourfold._report.rows import case_records, slice_records
 from fourfold._report.selection import all_names
 from fourfold._tables.binning import DIGITS
@@ -35,16 +34,13 @@ def build_model(evaluation: Evaluation) -> Record:
     matrix, sweep, outcomes = evaluation.matrix, evaluation.sweep, evaluation.matrix._outcomes
     settings, cases, ids = evaluation.settings, evaluation.cases, evaluation.ids
     metrics, classes = _metrics(evaluation)
-    mass, gaps = matrix._mass, matrix._gaps
+    gaps = matrix._gaps
     model: Record = {
         "schema": SCHEMA,
         "files": list(evaluation.files) or None,
         "columns": _columns(evaluation.columns) or None,
-        "n": mass.total_cases,
+        **size_record(matrix._mass, cases.group if cases else None),
         "shape": list(evaluation.shape) if len(squeezed(evaluation.shape)) > 1 else None,
-        "total_weight": mass.total if mass.weighted else None,
-        "effective_n": effective_size(mass) if mass.weighted else None,
-        "groups": int(cases.group.max()) + 1 if cases and cases.group is not None else None,
         "missing": vars(gaps).copy() if gaps.dropped or gaps.counted_wrong else None,
         "invalid": matrix._grid.by_category.fp[-1].item() or None,
         "labels": list(matrix.labels),

@@ -18,7 +18,7 @@ from fourfold._report.findings import finding_records
 from fourfold._report.findings.multilabel import of_multilabel
 from fourfold._report.model import SCHEMA
 from fourfold._report.probabilities import area_records
-from fourfold._report.records import Record, estimated
+from fourfold._report.records import Record, estimated, size_record
 from fourfold._report.selection import AVERAGED, PER_CLASS
 from fourfold.errors import InputError
 
@@ -50,7 +50,8 @@ def multilabel_model(
                 f"{check.name} cannot be checked here. Use one such as macro_f1 or subset_accuracy."
             )
 
-    model: Record = {"schema": SCHEMA, "multilabel": True, "n": found.sample.mass.total_cases}
+    model: Record = {"schema": SCHEMA, "multilabel": True}
+    model |= size_record(found.sample.mass, found.sample.group)
     if gaps.dropped:
         model["missing"] = vars(gaps).copy()
     model |= {"labels": list(found.labels), "metrics": metrics, "classes": classes}

@@ -79,8 +79,8 @@ def calibration_record(sweep: Sweep, of: str, prevalence: float | None) -> Recor
     shares = found.mass / found.mass.sum()
     bins = [
         {
-            "low": place / BINS,
-            "high": (place + 1) / BINS,
+            "from": place / BINS,
+            "to": (place + 1) / BINS,
             "share": float(shares[place]),
             "promised": float(found.promised[place]),
             "observed": float(found.observed[place]),

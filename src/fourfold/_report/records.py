@@ -1,9 +1,11 @@
-"""A metric with its interval, or with the reason that it has no value, as plain data."""
+"""The small records that every kind of result is made of."""
 
 import math
 from typing import Any, TypeAlias
 
 from fourfold._analysis.estimate import Estimate, Settings
+from fourfold._columns.mass import Mass, effective_size
+from fourfold._kernels import Array
 
 Record: TypeAlias = dict[str, Any]
 
@@ -26,6 +28,16 @@ def estimated(estimate: Estimate, settings: Settings, reason: str = "there are n
 def undefined(reason: str) -> Record:
     """The record of a metric that has no value."""
     return {"value": None, "undefined": reason}
+
+
+def size_record(mass: Mass, group: Array | None) -> Record:
+    """How many cases there are, and what their weights and groups make of them."""
+    record: Record = {"n": mass.total_cases}
+    if mass.weighted:
+        record |= {"total_weight": mass.total, "effective_n": effective_size(mass)}
+    if group is not None:
+        record["groups"] = int(group.max()) + 1
+    return record
 
 
 def or_none(value: float) -> float | None:

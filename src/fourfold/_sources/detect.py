@@ -4,14 +4,19 @@ from collections import defaultdict
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from fourfold._columns.classes import evident_pair
+from fourfold._kernels.scores import count_wins_twice, sort_by_class
 from fourfold._sources.class_columns import class_named_by, classes_named, family_of
-from fourfold._sources.headers import clearest, find_column, is_plain_name, suggested_role
+from fourfold._sources.headers import clearest, find_column, is_plain_name, suggested_role, words
 from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
 from fourfold.errors import Finding, InputError, listing, option
 
 _FIRST_ROWS = 20
+_IN_ORDER = 0.9
+"""The share of pairs of unlike predictions that their own score ranks right, at the least."""
 
 
 def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Finding]]:
@@ -47,6 +52,13 @@ def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Fi
         roles |= guesser.outputs(truth)
     roles |= guesser.amounts(roles)
     return checked(roles), guesser.notes
+
+
+def likely_ids(source: Source) -> dict[str, list[Any]]:
+    """The first values of each column that is called an id, and in which none of them repeats."""
+    named = (name for name in source.names if {"id", "uuid"} & set(words(name)))
+    heads = {name: [str(sampled_value(v)) for v in source.sample(name)] for name in named}
+    return {name: head for name, head in heads.items() if len(set(head)) == len(head)}
 
 
 def _names(columns: list[Any] | None) -> list[str]:
@@ -168,13 +180,17 @@ class _Guesser:
         """Whether a column is the positive's score, not a feature or the confidence in either."""
         if not is_plain_name(score):
             return False
-        if min(self._column(score)) < 0.5 or max(self._column(score)) > 1:
-            return True
-        ranked = sorted(zip(self._column(score), map(str, self._column(pred)), strict=True))
-        labels = [label for _, label in ranked]
-        positive = "1" if self.pos_label is None else str(sampled_value(str(self.pos_label)))
-        is_positive = [label == positive for label in labels]
-        return is_positive == sorted(is_positive)
+        scores = np.array(self._column(score), np.float64)
+        positive = 1 if self.pos_label is None else sampled_value(str(self.pos_label))
+        is_flagged = np.array([label == positive for label in self._column(pred)])
+        could_be_confidence = scores.min() >= 0.5 and scores.max() <= 1
+        if is_flagged.all() or not is_flagged.any():
+            return bool(is_flagged.all() or not could_be_confidence)
+        flagged, others = sort_by_class(scores, is_flagged)
+        if could_be_confidence:
+            return bool(flagged[0] >= others[-1])
+        # Under a tuned threshold a confidence has low values too, but does not rank the two.
+        return count_wins_twice(flagged, others) >= 2 * _IN_ORDER * len(flagged) * len(others)
 
     def _pass_over(self, name: str, condition: str, argument: str) -> None:
         message = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fourfold._columns.arrays import library_of
-from fourfold._sources.detect import detect
+from fourfold._sources.detect import detect, likely_ids
 from fourfold._sources.memory import Memory
 from fourfold._sources.paths import File, find_paths, readable
 from fourfold._sources.source import ARGUMENTS, FileOptions, Reading, Request, Roles, Source
@@ -77,6 +77,8 @@ def read(
                         f"{ARGUMENTS.get(role, role)}= must name a column of the data."
                     )
             reading = source.read(roles, request)
+            if request.keeps_rows and "id" not in roles:
+                reading = replace(reading, unused_ids=likely_ids(source))
         except OSError as error:
             if not paths:
                 raise

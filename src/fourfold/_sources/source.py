@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import read_labels
@@ -67,6 +67,12 @@ class Reading:
     """Reads a label given in an option the way that the labels in the rows were read."""
     binned: bool = False
     """Whether there were too many distinct scores to keep exactly."""
+    unused_ids: dict[str, list[Any]] = field(default_factory=dict)
+    """The first values of the columns that look like ids, if rows are kept and none was named."""
+
+    def noting(self, code: str, message: str) -> Self:
+        """The same with one more finding."""
+        return replace(self, notes=[*self.notes, (code, message)])
 
 
 class Source(ABC):

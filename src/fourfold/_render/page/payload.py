@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from fourfold._analysis.goals import Goal
+from fourfold._analysis.prevalence import restated_grid
 from fourfold._analysis.quantities import Cost, Counted
 from fourfold._analysis.thresholds import default_threshold
 from fourfold._metrics.entry import CountMetric
@@ -25,7 +26,8 @@ def fits_a_browser(evaluation: Evaluation) -> bool:
 def classes_payload(evaluation: Evaluation) -> Record:
     """The non-zero cells, and each class against the rest."""
     matrix = evaluation.matrix
-    grid, classes = matrix._grid, matrix._classes
+    grid, classes, prevalence = matrix._grid, matrix._classes, evaluation.settings.prevalence
+    at_prevalence = restated_grid(grid, classes.positive_row, prevalence)
     return {
         "labels": [visible(label) for label in matrix.labels],
         "positive": classes.positive_row,
@@ -33,6 +35,7 @@ def classes_payload(evaluation: Evaluation) -> Record:
         "pred": grid.pred.tolist(),
         "count": grid.amounts.tolist(),
         "byClass": as_lists(grid.by_class),
+        "restated": prevalence and as_lists(at_prevalence.by_class),
         "money": _money(evaluation),
         **ids_by_cell(evaluation),
     }
@@ -46,8 +49,7 @@ def _money(evaluation: Evaluation) -> Record | None:
 
 def metrics_of_goal(evaluation: Evaluation) -> list[CountMetric]:
     """The metrics that the page must know to open at the report's goal."""
-    goal = _goal(evaluation)
-    quantities = [goal.objective, *(r.quantity for r in goal.requirements)]
+    quantities = _goal(evaluation).quantities
     return [quantity.metric for quantity in quantities if isinstance(quantity, Counted)]
 
 

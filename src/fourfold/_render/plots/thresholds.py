@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fourfold._analysis.quantities import Cost
+from fourfold._analysis.thresholds import Decision
 from fourfold._analysis.ties import state_at
 from fourfold._kernels import Array
 from fourfold._metrics.names import find_counted
@@ -112,7 +113,7 @@ def cost(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
         facecolor=(layer.color, 0.15),
         edgecolor=(layer.color, 0.45),  # the outline keeps the narrowest range in sight
         linewidth=0.8,
-        label=f"Cheapest thresholds: cost {figures.amount(decision.value)}",
+        label=f"{_what_is_shaded(decision)}: cost {figures.amount(decision.value)}",
         gid=layer.gid("cheapest"),
     )
     total = prices.value(ledger[state_at(sweep, point.threshold)])
@@ -121,6 +122,12 @@ def cost(ax: Axes, sweep: Sweep, point: Point, lettering: Lettering) -> None:
     highest = max(np.max(line.get_ydata()) for line in ax.lines if line in layer.parts("total"))
     ax.set_ylim(-0.02 * (highest or 1), 1.04 * (highest or 1))
     _finish(layer, stairs, "Cost by threshold", "Cost")
+
+
+def _what_is_shaded(decision: Decision) -> str:
+    if not decision._is_feasible:
+        return "Closest to the requirements"
+    return "Cheapest thresholds" + " allowed" * bool(decision._goal.requirements)
 
 
 def _finish(layer: Layer, stairs: Stairs, title: str, up: str) -> None:

@@ -23,6 +23,7 @@ def find_all(evaluation: Evaluation, model: Record) -> Findings:
     yield from evidence.read_as_mask(model)
     yield from evidence.too_few_cases(evaluation, model)
     yield from evidence.too_few_groups(model)
+    yield from evidence.repeated_ids(evaluation, model)
     yield from evidence.missing_rows(model)
     yield from threshold.chosen_from_data(model)
     yield from threshold.binned_scores(model)

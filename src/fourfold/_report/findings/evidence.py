@@ -9,7 +9,7 @@ from fourfold._report.figures import decimal
 from fourfold._report.records import Record
 from fourfold._report.selection import headline_metrics
 from fourfold._tables.matrix import ConfusionMatrix
-from fourfold.errors import Findings, joined, listing, plural
+from fourfold.errors import Findings, joined, listing, option, plural
 
 _FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
@@ -50,7 +50,8 @@ def read_as_mask(model: Record) -> Findings:
         yield (
             "read_as_mask",
             f"Each of the {model['shape'][0]:,} × {model['shape'][1]:,} values counts as one "
-            "case, as in a mask. If each column is a label, use multilabel=True.",
+            "case, as in a mask. If each row is one case, give argmax(1) of one-hot classes, or "
+            "use multilabel=True.",
         )
 
 
@@ -86,6 +87,18 @@ def too_few_groups(model: Record) -> Findings:
     """Groups too few to resample well."""
     if (groups := model.get("groups", _FEW_CASES)) < _FEW_CASES:
         yield "too_few_groups", f"With only {plural(groups, 'group')}, the intervals are rough."
+
+
+def repeated_ids(evaluation: Evaluation, model: Record) -> Findings:
+    """Ids that several rows share, which may be one case counted twice."""
+    if evaluation.ids is None or "groups" in model:
+        return
+    if repeats := len(evaluation.ids.data) - len(evaluation.ids.distinct()):
+        yield (
+            "ids_repeat",
+            f"{plural(repeats, 'row')} with the id of an earlier one: each row counts as a case "
+            f"of its own. If such rows belong together, use {option('group')}.",
+        )
 
 
 def missing_rows(model: Record) -> Findings:

@@ -1,11 +1,12 @@
 """Findings about a multilabel evaluation."""
 
+from fourfold._analysis.goals import Goal
 from fourfold._analysis.label_thresholds import FEWEST_POSITIVES, Thresholds
 from fourfold._analysis.multilabel import Multilabel
 from fourfold._metrics.measure import occurring
 from fourfold._report.findings.evidence import missing_rows, undefined_in_averages
 from fourfold._report.records import Record
-from fourfold.errors import Findings, listing, plural
+from fourfold.errors import Findings, joined, listing, plural
 
 
 def of_multilabel(found: Multilabel, model: Record, thresholds: Thresholds | None) -> Findings:
@@ -18,10 +19,12 @@ def of_multilabel(found: Multilabel, model: Record, thresholds: Thresholds | Non
             f"With fewer than {FEWEST_POSITIVES} positives, these labels keep the default "
             f"threshold: {listing(thresholds.kept_default, most=30)}.",
         )
-    if thresholds and (thresholds.is_chosen or thresholds.from_data):
+    if thresholds and (thresholds.goal or thresholds.from_data):
+        aim = _in_words(thresholds.goal) if thresholds.goal else "best Youden's J"
         yield (
             "threshold_from_data",
-            "Thresholds were chosen on these very cases, which flatters the results.",
+            f"Each label's threshold was chosen for its own {aim}, on these very cases, which "
+            "flatters the results.",
         )
     if empty := int(found.sample.mass.counts[~occurring(found.by_row)].sum()):
         yield (
@@ -31,3 +34,9 @@ def of_multilabel(found: Multilabel, model: Record, thresholds: Thresholds | Non
         )
     yield from undefined_in_averages(model)
     yield from missing_rows(model)
+
+
+def _in_words(goal: Goal) -> str:
+    rules = [str(requirement.condition) for requirement in goal.requirements]
+    aim = f"{'highest' if goal.sign > 0 else 'lowest'} {goal.objective.name}"
+    return f"{aim} with {joined(rules)}" if rules else aim

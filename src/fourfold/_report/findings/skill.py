@@ -76,11 +76,12 @@ def outside_the_truth(evaluation: Evaluation, model: Record) -> Findings:
             f"instead, use {option('labels', 'truth')}.",
         )
     if invalid := model.get("invalid"):
+        by_weight = " by weight" * ("total_weight" in model)
         unflagged = " On a negative case it is thus a TN, and costs nothing." * ("counts" in model)
         yield (
             "invalid_predictions",
-            f"Predictions that are not a class: {amount(invalid)}. Each is wrong, a miss for its "
-            f"true class and a false alarm for none.{unflagged}",
+            f"Predictions that are not a class: {amount(invalid)}{by_weight}. Each is wrong, a "
+            f"miss for its true class and a false alarm for none.{unflagged}",
         )
 
 

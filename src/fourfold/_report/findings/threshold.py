@@ -24,8 +24,9 @@ def unmet_requirements(model: Record) -> Findings:
         if (share := each.get("fails_on_new_data", 0)) >= _FRAGILE:
             yield (
                 "requirement_is_fragile",
-                f"The chosen threshold meets {each['rule']} here, but broke it in "
-                f"{percent(share, 0)} of resamples. If it must hold on new data, require a margin.",
+                f"The chosen threshold meets {each['rule']} here, but by resampling has a "
+                f"{percent(share, 0)} chance of breaking it on as many new cases. If it must hold, "
+                "require a margin.",
             )
 
 

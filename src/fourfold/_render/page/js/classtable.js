@@ -34,7 +34,7 @@ export function classTable(matrix, view, change, link) {
   const figureOf = (row, column) => {
     if (column === "actual" || column === "predicted") return matrix[column](row);
     if (column === "roc_auc") return Number(matrix.rocAuc?.[row]);
-    return column === "label" ? row : metric(column, matrix.byClass[row]);
+    return column === "label" ? row : metric(column, matrix.measured[row]);
   };
   const wanted = view.search.trim().toLowerCase();
   const found = [...matrix.labels.keys()]
@@ -63,7 +63,7 @@ export function classTable(matrix, view, change, link) {
       { class: row === view.chosen && "chosen" },
       el("th", { scope: "row", class: "words" }, link(row)),
       ...METRICS.map((name) => {
-        const reason = whyUndefined(name, matrix.byClass[row], true);
+        const reason = whyUndefined(name, matrix.measured[row], true);
         return el("td", {}, shown(name, figureOf(row, name)), reason && el("small", {}, reason));
       }),
       ...(matrix.rocAuc ? [areaCell(matrix.rocAuc[row])] : []),

@@ -28,7 +28,7 @@ export function classCard(matrix, { chosen, cell }, link, close, open) {
   const money = chosen === matrix.positive && matrix.money;
   cells.show(matrix.byClass[chosen], money ? moneyInWords(money) : {});
   cells.showCases(cell, matrix.ids && isCell(cell) ? casesOfClass(matrix, chosen, cell) : []);
-  metrics.show(matrix.byClass[chosen]);
+  metrics.show(matrix.measured[chosen], matrix.measured === matrix.byClass);
   /** @type {(title: string, test: (cell: Cell) => boolean) => HTMLElement} */
   const list = (title, test) =>
     el("div", {}, el("h3", {}, title), confusions(matrix, matrix.errors.filter(test), link));

@@ -9,6 +9,7 @@
  * @property {number[]} pred One past the last class means an invalid prediction.
  * @property {number[]} count
  * @property {Record<keyof Counts, number[]>} byClass
+ * @property {Record<keyof Counts, number[]> | null} restated The same at the report's prevalence.
  * @property {Counts | null} money That of the positive class's four cells.
  * @property {Record<string, string[]>} [ids] Some of each cell's, by its row and column.
  * @property {number} [mostIds]
@@ -20,7 +21,9 @@
 export class Matrix {
   /** @param {MatrixData} data */
   constructor(data) {
-    const { tp, fp, fn, tn } = data.byClass;
+    /** @type {(lists: MatrixData["byClass"]) => Counts[]} */
+    const each = ({ tp, fp, fn, tn }) =>
+      data.labels.map((_, i) => ({ tp: tp[i], fp: fp[i], fn: fn[i], tn: tn[i] }));
     this.labels = data.labels;
     this.positive = data.positive;
     this.money = data.money;
@@ -28,8 +31,9 @@ export class Matrix {
     this.ids = data.ids;
     this.mostIds = data.mostIds ?? 0;
     this.size = data.labels.length;
-    /** @type {Counts[]} */
-    this.byClass = data.labels.map((_, i) => ({ tp: tp[i], fp: fp[i], fn: fn[i], tn: tn[i] }));
+    this.byClass = each(data.byClass);
+    /** What each class's metrics come from. */
+    this.measured = data.restated ? each(data.restated) : this.byClass;
     /** @type {Cell[]} */
     this.cells = data.count.map((count, i) => ({ row: data.true[i], column: data.pred[i], count }));
     /** The commonest first. */
