@@ -192,6 +192,10 @@ class TestRules:
         crosstab = pd.crosstab(true.to_numpy(), pred.to_numpy(), margins=True)
         assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[1, 0], [1, 1]]
 
+    def test_a_crosstab_of_a_model_that_always_answers_alike_has_one_column(self):
+        cm = ff.ConfusionMatrix(pd.crosstab(np.array(["a", "b", "b"]), np.array(["b"] * 3)))
+        assert (cm.labels, cm.to_numpy().tolist()) == (("a", "b"), [[0, 1], [0, 2]])
+
     def test_a_class_may_be_called_all(self):
         crosstab = pd.DataFrame([[3, 1], [0, 2]], ["AML", "All"], ["AML", "All"])
         assert ff.ConfusionMatrix(crosstab).labels == ("AML", "All")

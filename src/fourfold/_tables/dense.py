@@ -19,12 +19,13 @@ def read_dense(
 ) -> tuple[Classes, Cells]:
     """The classes and cells of a square array, or of a pandas frame with labelled axes."""
     column = read_numbers(counts, "counts")
-    if len(column.shape) != 2 or not column.data.size:
-        raise _shape_error(column.shape)
-    dense = column.data.reshape(column.shape)
+    shape = tuple(getattr(counts, "shape", column.shape))  # a frame of one column is read flat
+    if len(shape) != 2 or not column.data.size:
+        raise _shape_error(shape)
+    dense = column.data.reshape(shape)
     unfit = ~((dense >= 0) & (dense < np.inf))
     if column.missing is not None:
-        unfit |= column.missing.reshape(column.shape)
+        unfit |= column.missing.reshape(shape)
     if unfit.any():
         row, place = np.argwhere(unfit)[0]
         raise InputError(
