@@ -129,7 +129,8 @@ TEXT_WITH_GAPS = {
     **in_pandas("string[python]", "string[pyarrow]", pd.ArrowDtype(pa.string())),
     "pandas unused category": partial(pd.Categorical, categories=["fox", "dog", "cat"]),
     **in_polars(pl.Categorical, pl.Enum(["fox", "dog", "cat"]), pl.Binary),
-    **in_arrow(pa.large_string(), pa.string_view(), pa.binary()),
+    **in_arrow(pa.large_string(), pa.binary()),
+    "arrow string_view": partial(pa.array, type=pa.string_view()),  # older Arrow cannot cast to it
 }
 FRACTIONS_WITH_GAPS = {
     "masked": partial(masked, hidden=-inf),

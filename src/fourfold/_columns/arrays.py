@@ -170,7 +170,10 @@ def _from_arrow(column: Any) -> Unwrapped:
         return Unwrapped(
             np.asarray(coded.indices.fill_null(0)), missing, coded.dictionary.to_pylist()
         )
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_floating(kind):  # gaps come as NaN; older Arrow cannot fill those of float16
+        numbers = np.asarray(column)
+        return Unwrapped(numbers if missing is None else np.where(missing, 0, numbers), missing)
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         filled = column if missing is None else column.fill_null(pa.scalar(0).cast(kind))
         return Unwrapped(np.asarray(filled), missing)
     return Unwrapped(column.to_pylist())
