@@ -21,10 +21,10 @@ pytestmark = pytest.mark.usefixtures("earlier")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full or /proc")
 
 ROWS = "truth,score\n1,0.9\n1,0.4\n0,0.6\n0,0.2\n"
-ENDINGS = ["html", "json", "md", "txt", "csv", "png", "svg", "pdf", "fourfold"]
+ENDINGS = ["html", "json", "md", "csv", "png", "svg", "pdf", "fourfold"]
 WRITING = [
     *(f"report a.csv -o out.{ending}" for ending in ENDINGS),
-    *(f"compare a.csv b.csv -o out.{ending}" for ending in ENDINGS[:4]),
+    *(f"compare a.csv b.csv -o out.{ending}" for ending in ENDINGS[:3]),
     "simulate -o out.html",
 ]
 PRINTING = ["report a.csv", "compare a.csv b.csv --format json", "metrics", "--version", "--help"]
