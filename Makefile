@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan docs fuzz test-lowest release-check
+.PHONY: demo test test-numpy lint browser bench asan docs surface fuzz test-lowest release-check
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
@@ -13,7 +13,7 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev browser
 	$(BIN)/python -m pytest -n auto
 
-# The clusters and the browser do not touch the kernels, so they are not started twice.
+# The clusters' and the page's own tests do not touch the kernels, so they are not run twice.
 test-numpy: $(VENV)/.installed-dev
 	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto --ignore tests/frames --ignore tests/page
 
@@ -38,6 +38,9 @@ bench: $(VENV)/.installed-bench
 
 docs: $(VENV)/.installed
 	$(BIN)/fourfold metrics --format markdown > docs/metrics.md
+
+surface: $(VENV)/.installed
+	$(BIN)/python tests/surface.py > tests/surface.txt
 
 lint: $(VENV)/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .

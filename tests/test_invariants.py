@@ -267,14 +267,7 @@ def test_splitting_then_adding_equals_the_whole_with_any_weights(kind, rows, ran
     assert asked(weighed(head) + weighed(tail), scale) == same_as(whole)
 
 
-@pytest.mark.parametrize(
-    "average",
-    [
-        "macro",
-        "micro",
-        pytest.param("weighted", marks=pytest.mark.xfail(reason="count times weight overflows")),
-    ],
-)
+@pytest.mark.parametrize("average", ["macro", "micro", "weighted"])
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_an_averaged_count_grows_with_the_weights(average, scale):
     matrix = ff.ConfusionMatrix.from_predictions(

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from fourfold._metrics.measure import prefixed
 from fourfold._metrics.names import find
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 _OPERATORS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _NUMBER = r"[+-]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,3})?"

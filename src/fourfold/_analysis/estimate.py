@@ -9,7 +9,8 @@ import numpy as np
 
 from fourfold._analysis.prevalence import read_prevalence
 from fourfold._columns.numbers import read_number
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.exact import as_typed
 from fourfold._metrics.names import find
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 BY_ROW = object()
 """Stands for a cost that each row has its own of."""

@@ -15,7 +15,8 @@ from fourfold._tables.binary import matrix_of
 from fourfold._tables.counts import Counts
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, check_choice
+from fourfold._wording import check_choice
+from fourfold.errors import InputError
 
 _METHODS = ("wilson", "exact", "delong", "newcombe", "bootstrap")
 

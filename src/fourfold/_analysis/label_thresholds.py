@@ -15,7 +15,8 @@ from fourfold._columns.numbers import read_number
 from fourfold._kernels import Array
 from fourfold._kernels.scores import flags
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, listing, quoted
+from fourfold._wording import listing, quoted
+from fourfold.errors import InputError
 
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""

@@ -14,7 +14,8 @@ from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._metrics.ranking import Steps
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 def read_prevalence(value: Any) -> float | None:

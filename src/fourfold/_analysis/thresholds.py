@@ -13,7 +13,8 @@ from fourfold._analysis.ties import Ties, join_states, recommend, state_at
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._tables.counts import Counts
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, joined
+from fourfold._wording import joined
+from fourfold.errors import InputError
 
 
 class InfeasibleError(InputError):

@@ -21,7 +21,8 @@ from fourfold._render.comparison import comparison_blocks
 from fourfold._report.comparison import comparison_model
 from fourfold._report.evaluation import Evaluation
 from fourfold._sources.source import FileOptions, Reading, Request
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 class Comparison(Result):

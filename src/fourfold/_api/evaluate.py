@@ -19,7 +19,8 @@ from fourfold._sources.reading import paths_in, read, saved_total
 from fourfold._sources.source import FileOptions, Request, is_names
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, check_choice, option
+from fourfold._wording import check_choice, option
+from fourfold.errors import InputError
 
 
 def evaluate(

@@ -11,12 +11,17 @@ from fourfold._api.tabulate import tabulate
 from fourfold._report.evaluation import Evaluation
 from fourfold._sources.source import Reading, Request
 from fourfold._tables.sweep import Sweep
+from fourfold._wording import Finding
 
-_CONFIDENCE_NOT_USED = (
+_CONFIDENCE_NOT_USED = Finding(
+    "column_not_used",
     "The confidence was not used: it belongs to the predicted classes, and the report is at a "
-    "threshold."
+    "threshold.",
 )
-_NOT_RESTATED = "The confidence's calibration and coverage are at the data's own prevalence."
+_NOT_RESTATED = Finding(
+    "confidence_not_restated",
+    "The confidence's calibration and coverage are at the data's own prevalence.",
+)
 
 
 def evaluate_rows(
@@ -50,7 +55,7 @@ def evaluate_rows(
 
     notes = list(reading.notes)
     if rows.confidence and found.confidence is None:
-        notes.append(("column_not_used", _CONFIDENCE_NOT_USED))
+        notes.append(_CONFIDENCE_NOT_USED)
     elif found.confidence is not None and prevalence is not None:
-        notes.append(("confidence_not_restated", _NOT_RESTATED))
+        notes.append(_NOT_RESTATED)
     return replace(found, shape=rows.truth.shape, columns=reading.names, notes=notes)

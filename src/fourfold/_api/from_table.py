@@ -8,7 +8,8 @@ from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles
 from fourfold._tables.cells import Cells
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 
 def read_table(

@@ -19,7 +19,8 @@ from fourfold._render.multilabel import multilabel_blocks
 from fourfold._report.multilabel import multilabel_model
 from fourfold._sources.multilabel import ROLES, read_multilabel
 from fourfold._sources.source import ARGUMENTS, Request, Roles
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 class MultilabelReport(Result):

@@ -8,7 +8,8 @@ from fourfold._analysis.cases import distinct_codes
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
-from fourfold.errors import InputError, listing, option, plural, quoted
+from fourfold._wording import listing, option, plural, quoted
+from fourfold.errors import InputError
 
 
 def paired_rows(a: Rows, b: Rows) -> tuple[Rows, Rows]:

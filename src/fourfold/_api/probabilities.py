@@ -17,15 +17,18 @@ from fourfold._kernels import Array
 from fourfold._sources.class_columns import classes_named
 from fourfold._sources.source import Reading, Request
 from fourfold._tables.cells import positions
-from fourfold.errors import InputError, listing, option, plural
+from fourfold._wording import Finding, listing, option, plural
+from fourfold.errors import InputError
 
-_ONE_OF_TWO = (
+_ONE_OF_TWO = Finding(
+    "second_score_not_used",
     "Only the positive class's column is used as the score, but the two columns do not add up to "
-    "a constant. If they are logits, give their difference instead."
+    "a constant. If they are logits, give their difference instead.",
 )
-_LOGITS = (
+_LOGITS = Finding(
+    "scores_not_normalized",
     "Each class's areas rank its own column from row to row, but the rows do not add up to a "
-    "constant. If the scores are logits, give their softmax instead."
+    "constant. If the scores are logits, give their softmax instead.",
 )
 
 
@@ -57,7 +60,7 @@ def resolve_class_scores(
 
     if classes.positive is not None and not others:
         if is_uneven:
-            reading = reading.noting("second_score_not_used", _ONE_OF_TWO)
+            reading = reading.noting(_ONE_OF_TWO)
         place = of_columns.index(classes.positive)
         score = replace(rows.scores[0], data=np.ascontiguousarray(scores[:, place]), headers=None)
         used = reading.names | {"scores": [] if names is None or is_table else [names[place]]}
@@ -69,7 +72,7 @@ def resolve_class_scores(
         )
 
     if is_uneven and not (scores.min() >= 0 and scores.max() <= 1):
-        reading = reading.noting("scores_not_normalized", _LOGITS)
+        reading = reading.noting(_LOGITS)
     sample = Sample(rows.mass, groups_in(rows))
     order = [*classes.labels, *others]
     columns = positions(of_columns, {label: place for place, label in enumerate(order)})

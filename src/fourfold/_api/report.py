@@ -13,7 +13,8 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.model import build_model
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 class Report(Result):

@@ -10,8 +10,9 @@ from fourfold._render.blocks import Block
 from fourfold._render.markdown import as_markdown
 from fourfold._report.model import as_json_data
 from fourfold._report.records import Record
+from fourfold._wording import Finding, joined
 from fourfold._writing import FilePath, as_path, check_target, write_whole
-from fourfold.errors import Finding, InputError, joined
+from fourfold.errors import InputError
 
 
 class Result(ABC):

@@ -8,7 +8,8 @@ from fourfold._report.evaluation import Evaluation, ThresholdSource
 from fourfold._tables.binary import matrix_at
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 def settle(

@@ -11,7 +11,8 @@ from fourfold._sources.class_columns import class_named_by
 from fourfold._sources.source import Reading, Request
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 _FEWEST_IDS = 50
 

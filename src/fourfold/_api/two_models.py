@@ -10,7 +10,8 @@ from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
 from fourfold._sources.source import FileOptions, Reading, Request, Roles, column_title
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import Finding, option, quoted
+from fourfold.errors import InputError
 
 _Read: TypeAlias = tuple[list[Reading], list[list[Path]]]
 
@@ -88,7 +89,7 @@ def _checked_for_ids(a: Reading, b: Reading) -> Reading:
         if set(ours) & set(theirs):
             raise InputError(f"{column_title(name)} has its ids in two different orders. {remedy}")
         message = f"Rows were paired by position, although {quoted(name)} differs. {remedy}"
-        a = a.noting("column_not_used", message)
+        a = a.noting(Finding("column_not_used", message))
     return a
 
 

@@ -35,7 +35,7 @@ def main() -> None:
 def _run() -> None:
     from fourfold._cli.commands import app
     from fourfold._cli.terminal import warn
-    from fourfold.errors import flag_spelling
+    from fourfold._wording import flag_spelling
 
     with flag_spelling(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(str(message))

@@ -7,7 +7,8 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 
 class Command(TyperCommand):

@@ -11,7 +11,8 @@ from fourfold._columns.mass import Mass
 from fourfold._columns.numbers import check_amounts, read_numbers
 from fourfold._columns.rows import Columns, Gaps, Rows
 from fourfold._kernels import Array
-from fourfold.errors import InputError, check_choice, option
+from fourfold._wording import check_choice, option
+from fourfold.errors import InputError
 
 
 def read_rows(

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from fourfold._columns.labels import Label, read_label
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold._wording import listing, option, quoted
+from fourfold.errors import InputError
 
 MOST_CLASSES = 1_000_000
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold.errors import plural
+from fourfold._wording import plural
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,8 @@ from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Label, check_labels, plain_value, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._kernels import Array
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

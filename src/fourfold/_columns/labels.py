@@ -14,7 +14,8 @@ from fourfold._columns.arrays import is_nested, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 Label: TypeAlias = int | str | bool
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fourfold._columns.classes import Classes, mixed_types_error, read_declared, read_positive
 from fourfold._columns.rows import Rows
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold._wording import listing, option, quoted
+from fourfold.errors import InputError
 
 
 def settle_classes(

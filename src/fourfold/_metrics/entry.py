@@ -13,7 +13,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.multiclass import Grid
 from fourfold._metrics.outcomes import Outcomes, exactly, in_floats
 from fourfold._metrics.ranking import Steps
-from fourfold.errors import joined
+from fourfold._wording import joined
 
 
 @dataclass(frozen=True)

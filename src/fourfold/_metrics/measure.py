@@ -9,7 +9,8 @@ from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric, MatrixMetric, Metric
 from fourfold._metrics.multiclass import Grid, ratio
 from fourfold._metrics.outcomes import Outcomes
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def averaged(metric: Metric, values: Array, by_class: Outcomes, average: str) ->
     )
     if is_plain and not math.isnan(total := values.sum()):  # all occur, and all are defined
         return np.asarray(total / len(values))
-    weights = occurring(by_class) if average == "macro" else by_class.tp + by_class.fn
+    c = by_class.scaled()  # or a count times its weight could overflow
+    weights = occurring(by_class) if average == "macro" else c.tp + c.fn
     values = np.where(weights > 0, np.where(np.isnan(values), metric.worst, values), 0)
     weights = weights.astype(np.float64)
     return ratio((values * weights).sum(0), weights.sum(0))

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from fourfold._metrics.catalog import METRICS, calibration_error, f_beta, top_k
 from fourfold._metrics.entry import CountMetric, Metric, ScoreMetric
-from fourfold.errors import InputError, joined, quoted
+from fourfold._wording import joined, quoted
+from fourfold.errors import InputError
 
 AVERAGES = ("macro", "micro", "weighted")
 

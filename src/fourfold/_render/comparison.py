@@ -10,7 +10,7 @@ from fourfold._render.records import figure, in_sentence, methods_used, title_of
 from fourfold._report.figures import UNDEFINED, amount, decimal, exact
 from fourfold._report.records import Record
 from fourfold._report.rows import slice_name
-from fourfold.errors import plural
+from fourfold._wording import plural
 
 _DECIDING = ("accuracy", "roc_auc")
 _IDS_SHOWN = 12

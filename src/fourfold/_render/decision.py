@@ -7,7 +7,7 @@ from fourfold._render.checks import requirement_table
 from fourfold._render.records import figure, in_sentence, title_of
 from fourfold._report.figures import amount, exact
 from fourfold._report.records import Record
-from fourfold.errors import joined
+from fourfold._wording import joined
 
 _MOST_TIES = 8
 

@@ -14,7 +14,7 @@ from fourfold._report.classes import commonest_class
 from fourfold._report.figures import amount, decimal, percent, stated_percent
 from fourfold._report.records import Record
 from fourfold._report.selection import headline_metrics
-from fourfold.errors import plural, quoted
+from fourfold._wording import plural, quoted
 
 
 def report_blocks(model: Record) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from fourfold._render.document import finding_blocks, weights_and_groups
 from fourfold._render.records import dashes_explained, methods_used, shown, span, title_of
 from fourfold._report.figures import exact
 from fourfold._report.records import Record
-from fourfold.errors import plural
+from fourfold._wording import plural
 
 _HEADLINE = ("subset_accuracy", "hamming_loss", "micro_f1", "macro_f1", "weighted_f1", "samples_f1")
 _OF_SCORES = ("macro_roc_auc", "macro_average_precision")

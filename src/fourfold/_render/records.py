@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fourfold._metrics.names import find
 from fourfold._report.figures import UNDEFINED, amount, decimal
 from fourfold._report.records import Record
-from fourfold.errors import joined, plural
+from fourfold._wording import joined, plural
 
 
 def title_of(name: str) -> str:

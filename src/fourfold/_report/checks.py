@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fourfold._analysis.conditions import Condition
 from fourfold._analysis.quantities import NOISE
 from fourfold._report.records import Record
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 def checked(checks: Sequence[Condition], model: Record) -> Record:

@@ -22,7 +22,8 @@ from fourfold._report.model import SCHEMA
 from fourfold._report.records import Record, or_none, size_record
 from fourfold._report.rows import ids_of
 from fourfold._report.selection import headline_names
-from fourfold.errors import Finding, InputError
+from fourfold._wording import Finding
+from fourfold.errors import InputError
 
 _MOST_IDS, _MOST_CLASSES = 1000, 10
 

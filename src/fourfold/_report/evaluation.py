@@ -16,7 +16,7 @@ from fourfold._columns.labels import Labels
 from fourfold._metrics.outcomes import Outcomes
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import Finding
+from fourfold._wording import Finding
 
 ThresholdSource: TypeAlias = Literal["given", "default", "chosen", "data"]
 """`data` is a default that had to be chosen from the data."""

@@ -12,7 +12,8 @@ from fourfold._sources.class_columns import class_named_by, classes_named, famil
 from fourfold._sources.headers import clearest, find_column, is_plain_name, suggested_role, words
 from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
-from fourfold.errors import Finding, InputError, listing, option
+from fourfold._wording import Finding, listing, option
+from fourfold.errors import InputError
 
 _FIRST_ROWS = 20
 _IN_ORDER = 0.9
@@ -196,7 +197,7 @@ class _Guesser:
         message = (
             f"{column_title(name)} was not used. If {condition}, use {option(argument, name)}."
         )
-        self.notes.append(("column_not_used", message))
+        self.notes.append(Finding("column_not_used", message))
 
     def _truth_by_content(self, outputs: list[str]) -> list[str]:
         """A truth with a name from its own field, such as `diagnosis`."""

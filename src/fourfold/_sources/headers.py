@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold._wording import listing, option, quoted
+from fourfold.errors import InputError
 
 _SURE_TRUTH = {"true", "truth", "gold", "ground", "groundtruth", "gt", "actual", "actuals"}
 _SURE_TRUTH |= {"obs", "observed", "reference", "expected", "ytrue", "ytest"}

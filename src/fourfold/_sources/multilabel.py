@@ -16,7 +16,8 @@ from fourfold._kernels.sums import rows_by_code
 from fourfold._sources.class_columns import classes_named
 from fourfold._sources.source import ARGUMENTS, Request, Roles, assemble, is_names, read_column
 from fourfold._tables.cells import positions
-from fourfold.errors import InputError, listing, plural, quoted
+from fourfold._wording import listing, plural, quoted
+from fourfold.errors import InputError
 
 _TABLES = ("truth", "preds", "scores")
 ROLES = {*_TABLES, "weight", "count", "group"}

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from fourfold._wording import joined, quoted
 from fourfold._writing import FilePath, as_path, let_ctrl_c_end_waiting, real_path
-from fourfold.errors import InputError, joined, quoted
+from fourfold.errors import InputError
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson", ".xlsx")
 _SUFFIXES_IF_ALONE = (".fourfold", ".json", ".txt")

@@ -18,7 +18,8 @@ from fourfold._tables.loading import load
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.storage import SIGNATURE
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 def paths_in(data: Any) -> list[Path]:

@@ -9,7 +9,7 @@ from fourfold._columns.column import Column
 from fourfold._columns.labels import read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Columns, Rows
-from fourfold.errors import Finding, check_choice
+from fourfold._wording import Finding, check_choice
 
 Roles: TypeAlias = dict[str, list[Any]]
 """For each field of `Columns` that is in use, the names of its columns, or the arrays."""
@@ -70,9 +70,9 @@ class Reading:
     unused_ids: dict[str, list[Any]] = field(default_factory=dict)
     """The first values of the columns that look like ids, if rows are kept and none was named."""
 
-    def noting(self, code: str, message: str) -> Self:
+    def noting(self, finding: Finding) -> Self:
         """The same with one more finding."""
-        return replace(self, notes=[*self.notes, (code, message)])
+        return replace(self, notes=[*self.notes, finding])
 
 
 class Source(ABC):

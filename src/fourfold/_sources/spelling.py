@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from fourfold.errors import Finding, joined, listing, option
+from fourfold._wording import Finding, joined, listing, option
 
 NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 
@@ -97,21 +97,21 @@ class Spelling:
                 f"Labels that differ only in case are separate classes: {_groups(cased)}. "
                 f"To merge them, use {option('ignore_case', True)}."
             )
-            notes.append(("labels_differ_in_case", message))
+            notes.append(Finding("labels_differ_in_case", message))
         if self._twins:
             message = (
                 "One column spells the same number in several ways, so all labels are read as "
                 f"text and these are separate classes: {_groups(self._twins)}. "
                 "If they are one class, write it one way."
             )
-            notes.append(("labels_differ_in_spelling", message))
+            notes.append(Finding("labels_differ_in_spelling", message))
         suspects = [text for text in classes if text.casefold() in NA_WORDS]
         if suspects and not self._na_is_given:
             message = (
                 f"{listing(suspects)} counts as a class, since the other labels are text. "
                 f"If it means a missing value, use {option('na', suspects[0])}."
             )
-            notes.append(("na_is_a_class", message))
+            notes.append(Finding("na_is_a_class", message))
         return notes
 
     def _key(self, text: str) -> Hashable:

@@ -11,7 +11,8 @@ from fourfold._columns.mass import Mass, as_amounts, as_counts
 from fourfold._columns.numbers import read_numbers
 from fourfold._kernels import Array
 from fourfold._tables.cells import Cells, positions
-from fourfold.errors import InputError, listing, plural
+from fourfold._wording import listing, plural
+from fourfold.errors import InputError
 
 
 def read_dense(

@@ -22,8 +22,9 @@ from fourfold._tables.cells import Cells, count_cells, count_integers
 from fourfold._tables.dense import read_dense
 from fourfold._tables.pile import piled
 from fourfold._tables.storage import Stored
+from fourfold._wording import check_choice, listing, option, plural, quoted
 from fourfold._writing import FilePath, write_one
-from fourfold.errors import InputError, check_choice, listing, option, plural, quoted
+from fourfold.errors import InputError
 
 _LARGEST_DENSE = 20_000
 _NO_GAPS = Gaps()

@@ -26,8 +26,9 @@ from fourfold._tables.counts import Counts
 from fourfold._tables.pile import piled
 from fourfold._tables.storage import Stored
 from fourfold._tables.tally import Tally, tallies_by_class
+from fourfold._wording import listing, option, plural, quoted
 from fourfold._writing import FilePath, write_one
-from fourfold.errors import InputError, listing, option, plural, quoted
+from fourfold.errors import InputError
 
 
 class Sweep:

@@ -12,11 +12,12 @@ from fourfold._metrics.catalog import f_beta
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.names import find_counted
 from fourfold._metrics.outcomes import Outcomes
+from fourfold._wording import listing, plural, quoted
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._counting import Indicators, Pairs, count
 from fourfold.compat._inputs import read_listed
 from fourfold.compat._matrices import outcomes_of
-from fourfold.errors import InputError, listing, plural, quoted
+from fourfold.errors import InputError
 
 PRECISION, RECALL, JACCARD = map(find_counted, ("precision", "recall", "jaccard"))
 _LACKING = {"precision": "predicted", "recall": "true"}

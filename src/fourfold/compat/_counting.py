@@ -9,9 +9,10 @@ from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.multiclass import Grid
 from fourfold._metrics.outcomes import Outcomes
+from fourfold._wording import listing
 from fourfold.compat._inputs import Target, check_length, read_target, read_weights
 from fourfold.compat._options import is_sparse
-from fourfold.errors import InputError, listing
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)

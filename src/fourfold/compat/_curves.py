@@ -10,10 +10,11 @@ from fourfold._kernels.scores import merge_distinct, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_runs
 from fourfold._metrics.multiclass import ratio
 from fourfold._metrics.ranking import Steps
+from fourfold._wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, checked
-from fourfold.errors import InputError, listing
+from fourfold.errors import InputError
 
 
 @checked(y_true=DENSE)

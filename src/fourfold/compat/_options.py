@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from fourfold._wording import joined, quoted
 from fourfold.compat._alerts import InvalidParameterError
-from fourfold.errors import joined, quoted
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._metrics.probability import squared_error, surprise
+from fourfold._wording import listing, plural
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._curves import check_one_score, one_is_positive, unnamed_positive_error
 from fourfold.compat._inputs import Target, read_listed, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, NONE, checked, one_of
-from fourfold.errors import InputError, listing, plural
+from fourfold.errors import InputError
 
 
 @checked(y_true=DENSE, y_proba=NONE | DENSE, y_pred=one_of("deprecated") | DENSE)

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fourfold._wording import plural
 from fourfold.compat._alerts import warn
 from fourfold.compat._averaging import PRECISION, RECALL, Averaged
 from fourfold.compat._counting import Indicators, count
 from fourfold.compat._inputs import read_listed
 from fourfold.compat._options import checked
-from fourfold.errors import InputError, plural
+from fourfold.errors import InputError
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 

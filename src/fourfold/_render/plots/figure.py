@@ -13,7 +13,8 @@ from fourfold._report import figures
 from fourfold._tables.binary import matrix_at
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold.errors import InputError, check_choice, option
+from fourfold._wording import check_choice, option
+from fourfold.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

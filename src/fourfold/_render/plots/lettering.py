@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 from fourfold._render.plots import fonts
 from fourfold._report import figures
-from fourfold.errors import listing
+from fourfold._wording import listing
 
 _LONGEST, _LONGEST_LINE = 30, 18
 _OWN_SIGNS = "—…≤≥∞"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import evidence, skill, threshold
 from fourfold._report.records import Record
-from fourfold.errors import Finding, Findings
+from fourfold._wording import Finding, Findings
 
 
 def find_all(evaluation: Evaluation, model: Record) -> Findings:
@@ -30,5 +30,5 @@ def find_all(evaluation: Evaluation, model: Record) -> Findings:
 
 
 def finding_records(findings: Iterable[Finding]) -> list[Record]:
-    """Findings from their codes and messages."""
-    return [{"code": code, "message": message} for code, message in findings]
+    """Findings as plain data."""
+    return [finding._asdict() for finding in findings]

@@ -1,7 +1,7 @@
 """Findings about two models that are compared."""
 
 from fourfold._report.evaluation import Evaluation
-from fourfold.errors import Findings, plural
+from fourfold._wording import Finding, Findings, plural
 
 
 def of_comparison(sides: dict[str, Evaluation]) -> Findings:
@@ -9,20 +9,22 @@ def of_comparison(sides: dict[str, Evaluation]) -> Findings:
     for side, evaluation in sides.items():
         matrix = evaluation.matrix
         if evaluation.class_scores is not None:
-            yield (
+            yield Finding(
                 "only_highest_score",
                 f"Of {side}'s scores for each class, only the highest is compared.",
             )
         if evaluation.threshold_source == "data":
-            yield (
+            yield Finding(
                 "threshold_from_data",
                 f"The threshold of {side} was chosen from the data, which flatters it.",
             )
         if invalid := int(matrix._mass.counts[matrix._grid.pred == len(matrix.labels)].sum()):
-            yield (
+            yield Finding(
                 "invalid_predictions",
                 f"Counted as wrong for a missing or invalid prediction of {side}: "
                 f"{plural(invalid, 'row')}.",
             )
     if dropped := sides["a"].matrix._gaps.dropped:
-        yield "rows_dropped", f"Left out of both for a missing value: {plural(dropped, 'row')}."
+        yield Finding(
+            "rows_dropped", f"Left out of both for a missing value: {plural(dropped, 'row')}."
+        )

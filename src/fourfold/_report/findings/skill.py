@@ -8,7 +8,7 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import amount, decimal, percent
 from fourfold._report.records import Record
 from fourfold._report.rows import slice_name
-from fourfold.errors import Findings, listing, option, plural, quoted
+from fourfold._wording import Finding, Findings, listing, option, plural, quoted
 
 _CLEARLY_OFF = 0.03
 """A calibration error that is surely above this is worth a finding."""
@@ -24,7 +24,7 @@ def reversed_scores(evaluation: Evaluation, model: Record) -> Findings:
     noise = math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
     if auc < 0.5 - min(2 * noise, 0.2):
         lower = model.get("lower_is_positive")
-        yield (
+        yield Finding(
             "scores_look_reversed",
             f"The scores look reversed: ROC AUC is {decimal(auc)}, where chance gives 0.5. "
             f"If a {'higher' if lower else 'lower'} score means {quoted(model['positive'])}, "
@@ -46,7 +46,7 @@ def against_baseline(model: Record) -> Findings:
     )
     if model.get("threshold_source") == "chosen" and model["decision"]["objective"] != "accuracy":
         message += " That can be right here, as the threshold was not chosen for accuracy."
-    yield "no_better_than_baseline", message
+    yield Finding("no_better_than_baseline", message)
 
 
 def never_predicted(model: Record) -> Findings:
@@ -56,7 +56,7 @@ def never_predicted(model: Record) -> Findings:
         total = sum(entry["support"] for entry in model["classes"])
         share = percent(min(sum(entry["support"] for entry in lost) / total, 1))
         verb, whose = ("is", "its") if len(lost) == 1 else ("are", "their")
-        yield (
+        yield Finding(
             "class_never_predicted",
             f"{listing(entry['label'] for entry in lost)} {verb} never predicted, so all {whose} "
             f"cases ({share} of the total) are wrong.",
@@ -69,7 +69,7 @@ def outside_the_truth(evaluation: Evaluation, model: Record) -> Findings:
     # With a positive class, the other half of the problem is a class even when it is absent.
     if invented and "positive" not in model and not evaluation.matrix._classes.declared:
         be, occur = ("is", "occurs") if len(invented) == 1 else ("are", "occur")
-        yield (
+        yield Finding(
             "predicted_not_in_truth",
             f"{listing(invented)} {be} predicted but never {occur} in the truth. Each such label "
             "counts as a class and lowers the macro averages. To count them as invalid answers "
@@ -78,7 +78,7 @@ def outside_the_truth(evaluation: Evaluation, model: Record) -> Findings:
     if invalid := model.get("invalid"):
         by_weight = " by weight" * ("total_weight" in model)
         unflagged = " On a negative case it is thus a TN, and costs nothing." * ("counts" in model)
-        yield (
+        yield Finding(
             "invalid_predictions",
             f"Predictions that are not a class: {amount(invalid)}{by_weight}. Each is wrong, a "
             f"miss for its true class and a false alarm for none.{unflagged}",
@@ -91,14 +91,16 @@ def weak_slices(model: Record) -> Findings:
     weak = [part for part in slices if "worse" in part]
     for part in weak[:_MOST_NAMED]:
         worst = part["worse"][0]
-        yield (
+        yield Finding(
             "slice_is_worse",
             f"Where {slice_name(part)}, {worst['metric']} is {percent(worst['value'])}, against "
             f"{percent(worst['others'])} elsewhere. That is beyond noise, even among "
             f"{plural(len(slices), 'slice')}.",
         )
     if len(weak) > _MOST_NAMED:
-        yield "slice_is_worse", f"So are {len(weak) - _MOST_NAMED:,} more, marked among the slices."
+        yield Finding(
+            "slice_is_worse", f"So are {len(weak) - _MOST_NAMED:,} more, marked among the slices."
+        )
 
 
 def miscalibrated(model: Record) -> Findings:
@@ -109,7 +111,7 @@ def miscalibrated(model: Record) -> Findings:
     found = model["calibration"]
     worst = max(found["bins"], key=lambda b: b["share"] * abs(b["promised"] - b["observed"]))
     outcome = "right" if found["of"] == "confidence" else "positive"
-    yield (
+    yield Finding(
         "miscalibrated",
         f"The {found['of']} is not a reliable probability: it is off by "
         f"{decimal(100 * error['value'], 0)} points on average. Cases given about "

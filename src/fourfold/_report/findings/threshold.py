@@ -6,7 +6,7 @@ from fourfold._report.evaluation import Evaluation
 from fourfold._report.figures import exact, percent
 from fourfold._report.records import Record
 from fourfold._tables.binning import is_on_grid
-from fourfold.errors import Findings, joined, option
+from fourfold._wording import Finding, Findings, joined, option
 
 _FRAGILE = 0.1
 
@@ -15,14 +15,14 @@ def unmet_requirements(model: Record) -> Findings:
     """Requirements that the decision misses, or meets too narrowly to hold on new data."""
     decision = model.get("decision", {})
     if unmet := [each["rule"] for each in decision.get("requirements", ()) if not each["met"]]:
-        yield (
+        yield Finding(
             "requirements_not_met",
             "No threshold meets all the requirements. The closest, "
             f"{exact(decision['threshold'])}, misses {joined(unmet)}.",
         )
     for each in decision.get("requirements", ()):
         if (share := each.get("fails_on_new_data", 0)) >= _FRAGILE:
-            yield (
+            yield Finding(
                 "requirement_is_fragile",
                 f"The chosen threshold meets {each['rule']} here, but by resampling has a "
                 f"{percent(share, 0)} chance of breaking it on as many new cases. If it must hold, "
@@ -38,7 +38,7 @@ def given_threshold(evaluation: Evaluation) -> Findings:
     state = state_at(sweep, threshold)
     here = decision._ledger[state : state + 1]
     if broken := [str(r.condition) for r in decision._goal.requirements if not r.is_met(here)[0]]:
-        yield (
+        yield Finding(
             "threshold_breaks_requirement",
             f"The given threshold, {exact(threshold)}, does not meet {joined(broken)}. "
             "Requirements only steer the choice beside it; to test this one, use "
@@ -50,7 +50,7 @@ def chosen_from_data(model: Record) -> Findings:
     """A default threshold that had to be fitted."""
     if model.get("threshold_source") == "data":
         title = find(model["decision"]["objective"])[0].title
-        yield (
+        yield Finding(
             "threshold_from_data",
             f"The scores do not lie between 0 and 1, so the threshold {exact(model['threshold'])} "
             f"was chosen from the data, for the best {title}. That flatters the results at it a "
@@ -70,4 +70,4 @@ def binned_scores(model: Record) -> Findings:
             message += (
                 f" The threshold {exact(model['threshold'])} has more, so its counts are not."
             )
-        yield "scores_binned", message
+        yield Finding("scores_binned", message)

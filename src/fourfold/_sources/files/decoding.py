@@ -15,7 +15,8 @@ from fourfold._progress import watcher
 from fourfold._sources.files.charsets import legacy_encoding, wide_encoding
 from fourfold._sources.files.part import LONGEST_LINE
 from fourfold._sources.paths import File
-from fourfold.errors import Finding, InputError, option, quoted
+from fourfold._wording import Finding, option, quoted
+from fourfold.errors import InputError
 
 _FIRST_BLOCK, _BLOCK = 1 << 20, 8 << 20
 _BYTE_ORDER_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
@@ -44,10 +45,10 @@ class Text:
         """Blocks that each end with a line feed."""
         return self._read(in_lines=True)
 
-    def note(self, code: str, message: str) -> None:
+    def note(self, finding: Finding) -> None:
         """Keep the first finding of each kind, however often the file is read."""
-        if code not in dict(self.notes):
-            self.notes.append((code, message))
+        if finding.code not in dict(self.notes):
+            self.notes.append(finding)
 
     def _read(self, *, in_lines: bool) -> Generator[bytes, None, None]:
         title = self.file.title
@@ -157,7 +158,7 @@ class Text:
             f"{quoted(example[0].strip() if example else '')}. If that looks wrong, name the "
             f"encoding with {option('encoding')}."
         )
-        self.note("encoding_guessed", message)
+        self.note(Finding("encoding_guessed", message))
         return encoding
 
     def _required(self, encoding: str | None) -> str:

@@ -30,7 +30,8 @@ from fourfold._sources.files.part import (
 from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.spelling import sampled_value, tidy
-from fourfold.errors import InputError, option, plural, quoted
+from fourfold._wording import Finding, option, plural, quoted
+from fourfold.errors import InputError
 
 _FENCE = "```"
 """Closes a table that was copied from Markdown."""
@@ -188,7 +189,7 @@ class _Reader:
                 f"not counted, such as row {row:,}: {quoted(line.strip())}. If they are cases, "
                 "put their first field in quotes."
             )
-            self.text.note("rows_taken_for_comments", message)
+            self.text.note(Finding("rows_taken_for_comments", message))
         return line.startswith("# ")
 
     def _is_data(self, fields: list[str], row: int) -> bool:

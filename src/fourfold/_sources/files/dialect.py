@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from fourfold._sources.files.layout import FIRST_ROWS, Layout, find_layout
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a comma last, since it also turns up in numbers
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -13,7 +13,8 @@ from fourfold._sources.files.square import as_long_form
 from fourfold._sources.paths import File
 from fourfold._sources.source import FileOptions
 from fourfold._tables.storage import SIGNATURE
-from fourfold.errors import InputError, option
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 _ZIP = b"PK\x03\x04"
 _REFUSED = {

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from fourfold._sources.headers import is_plain_name, squashed, suggested_role
 from fourfold._sources.spelling import sampled_value, tidy
-from fourfold.errors import Finding, InputError, option, quoted
+from fourfold._wording import Finding, option, quoted
+from fourfold.errors import InputError
 
 FIRST_ROWS = 200
 
@@ -70,7 +71,7 @@ def notes_on_skipped_rows(
         f"The header of {title} is in row {layout.header_row + 1:,}. What stands above it, such as "
         f"{quoted(' '.join(above[0]).strip())}, was taken for a title and not counted."
     )
-    return [("rows_above_header", message)]
+    return [Finding("rows_above_header", message)]
 
 
 def check_is_header(names: list[str], head: list[list[object]], title: str) -> None:

@@ -8,7 +8,8 @@ import polars as pl
 from fourfold._sources.files.part import Part
 from fourfold._sources.source import column_title
 from fourfold._sources.spelling import NA_WORDS, number_in, tidy
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import option, quoted
+from fourfold.errors import InputError
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}%?")

@@ -7,7 +7,8 @@ import polars as pl
 
 from fourfold._sources.query import ROW
 from fourfold._sources.source import SAMPLE_ROWS
-from fourfold.errors import Finding, InputError
+from fourfold._wording import Finding
+from fourfold.errors import InputError
 
 LONGEST_LINE = 16 << 20
 MOST_COLUMNS = 50_000

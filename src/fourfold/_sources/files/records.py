@@ -21,7 +21,8 @@ from fourfold._sources.files.part import (
 from fourfold._sources.headers import suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.source import SAMPLE_ROWS, column_title
-from fourfold.errors import InputError, quoted
+from fourfold._wording import quoted
+from fourfold.errors import InputError
 
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))

@@ -30,7 +30,8 @@ from fourfold._sources.source import (
     column_title,
 )
 from fourfold._sources.spelling import Spelling, tidy
-from fourfold.errors import InputError, listing, option, quoted
+from fourfold._wording import Finding, listing, option, quoted
+from fourfold.errors import InputError
 
 _ROWS_A_FILE = 1 << 40
 """Row numbers carry their file's place in the bits above these."""
@@ -93,7 +94,9 @@ class Files(Source):
         rows = pooled.rows(replace(request, ignore=spelling.label(request.ignore)))
         notes = [*(note for part in self._parts for note in part.notes), *spelling.notes()]
         if self._empty:
-            notes.append(("empty_files", f"These files have no rows: {listing(self._empty)}."))
+            notes.append(
+                Finding("empty_files", f"These files have no rows: {listing(self._empty)}.")
+            )
         return Reading(rows, notes=notes, as_label=spelling.label, binned=pool.is_binned)
 
     def _batches(self, part: Part, plan: Plan) -> Iterator[pl.DataFrame]:

@@ -12,7 +12,8 @@ from fourfold._sources.files.part import Part, in_memory
 from fourfold._sources.headers import squashed, suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.spelling import sampled_value, tidy
-from fourfold.errors import InputError, option, quoted
+from fourfold._wording import Finding, option, quoted
+from fourfold.errors import InputError
 
 _MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
@@ -66,7 +67,9 @@ def as_long_form(part: Part, *, transpose: bool) -> Part | None:
         message += "rows and the predictions as its columns. If it is the other way round, use "
         message += f"{option('transpose', True)}."
     long_form = in_memory(part.title, [*sides, "count"], long.filter(pl.col("2") != "0"))
-    return replace(long_form, notes=[*part.notes, ("read_as_matrix", message)], is_counted=True)
+    return replace(
+        long_form, notes=[*part.notes, Finding("read_as_matrix", message)], is_counted=True
+    )
 
 
 def _without_axis_word(names: list[str]) -> tuple[list[str], str | None]:

@@ -20,7 +20,8 @@ from fourfold._sources.files.part import (
     numbered,
 )
 from fourfold._sources.paths import File
-from fourfold.errors import InputError, listing, option, plural, quoted
+from fourfold._wording import Finding, listing, option, plural, quoted
+from fourfold.errors import InputError
 
 # Of addresses such as r="B2". The reader sets aside room for every cell up to the farthest.
 _ROW = re.compile(rb"""r(?<=\sr)\s*=\s*["'][A-Za-z]*0*(\d{1,20})""")
@@ -69,10 +70,10 @@ def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Par
             f"{file.title} has {plural(empty, 'row')} with nothing, or nothing but errors such as "
             "#N/A. Such rows were not counted."
         )
-        notes.append(("error_rows_skipped", message))
+        notes.append(Finding("error_rows_skipped", message))
     if sheet is None and len(found) > 1:
         message = f"{file.title} has several sheets, and {quoted(name)} was read."
-        notes.append(("sheet_chosen", f"{message} For another, use {option('sheet')}."))
+        notes.append(Finding("sheet_chosen", f"{message} For another, use {option('sheet')}."))
     names = (layout.names + [""] * cells.width)[: cells.width]
     return replace(in_memory(file.title, names, table), notes=notes)
 
