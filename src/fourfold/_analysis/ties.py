@@ -77,7 +77,7 @@ def state_at(sweep: Sweep, threshold: float) -> int:
 def recommend(sweep: Sweep, ties: Ties) -> float:
     """A short decimal near the middle of the widest bounded tie, else just inside an open one."""
     bounds = np.array(ties.bounds, np.float64)
-    with np.errstate(invalid="ignore", over="ignore"):
+    with np.errstate(invalid="ignore"):
         widths = bounds[:, 1] / 2 - bounds[:, 0] / 2
     bounded = np.isfinite(widths)
     # Among equal widths the lowest wins, and float noise must not make them unequal.

@@ -79,7 +79,7 @@ def encode_numbers(numbers: Array) -> tuple[Array, Array]:
         span = int(high) - int(low) + 1
         if span <= min(_WIDEST_LOOKUP, 8 * len(numbers)):
             offsets = offsets_from(low, numbers)
-            occurs = np.bincount(offsets, minlength=span) > 0
+            occurs = np.bincount(offsets) > 0
             distinct = np.flatnonzero(occurs).astype(numbers.dtype) + low
             return (np.cumsum(occurs) - 1)[offsets], distinct
     distinct, codes = np.unique(numbers, return_inverse=True)

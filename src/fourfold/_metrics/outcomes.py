@@ -39,7 +39,7 @@ class Outcomes:
         if np.asarray(self.tp).dtype.kind == "i" or not floats.tp.size:
             return floats
         total = sum(cell.flat[0] for cell in vars(floats).values())
-        if total == 0 or 1e-20 < total < 1e20:
+        if 1e-20 < total < 1e20:
             return floats
         exponent = math.frexp(total)[1]
         return floats.map(lambda cell: np.ldexp(cell, -exponent))

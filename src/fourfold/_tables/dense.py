@@ -84,9 +84,8 @@ def mass_of(amounts: Array) -> Mass:
     if amounts.dtype.kind != "f":
         return Mass(len(amounts), as_counts(amounts))
     # Fractions do not tell how many cases they came from; take each unit of weight as one case.
-    return Mass(
-        len(amounts), np.ceil(amounts).clip(1, 2**40).astype(np.int64), amounts, amounts**0.5
-    )
+    cases = np.minimum(np.ceil(amounts), 2**40).astype(np.int64)
+    return Mass(len(amounts), cases, amounts, amounts**0.5)
 
 
 def _shape_error(shape: tuple[int, ...]) -> InputError:
