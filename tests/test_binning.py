@@ -1,58 +1,14 @@
 """Scores past the limit, against a grid worked out in decimal arithmetic."""
 
-import math
-from decimal import ROUND_FLOOR, Context, Decimal
-
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from running import codes
 from sklearn.metrics import roc_auc_score
+from test_grid import on_grid
 
 import fourfold as ff
 from fourfold._sources import query
-from fourfold._tables.binning import binned, is_on_grid
-
-EDGES = [0.0, 0.7, 0.1, 0.3, 0.999999, 1.0, 1e-10, 1e-15, 1e-16, 1e-30, 1e3, 123456e3, 1e15, 3e38]
-AWKWARD = [
-    sign * float(value)
-    for edge in EDGES
-    for kind in (np.float32, np.float64)
-    for value in (edge, *np.nextafter(kind(edge), np.array([0, np.inf], kind)), math.inf)
-    for sign in (1, -1)
-]
-
-
-def on_grid(score, lower=False):
-    """The highest decimal of six digits and 15 places that, typed as a threshold, flags it."""
-    if lower:
-        return -on_grid(-score)
-    if not abs(float(score)) < 1e15:
-        return float(score)
-    exact = Decimal(float(score))
-    step = Decimal(1).scaleb(max(exact.adjusted() - 5, -15) if exact else -15)
-    below = exact.quantize(step, ROUND_FLOOR, Context(prec=60))
-    return float(below + step if score >= float(below + step) else below)
-
-
-near_the_grid = st.builds(
-    lambda digits, exponent, toward: math.nextafter(x := float(f"{digits}e{exponent}"), x * toward),
-    st.integers(-999_999, 999_999) | st.sampled_from([1, -1, 999_999, -999_999]),
-    st.integers(-22, 16),
-    st.sampled_from([0, 1, 2]),
-)
-
-
-@pytest.mark.parametrize("lower", [False, True])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@given(st.lists(near_the_grid | st.floats(-1e38, 1e38) | st.floats(0, 1), max_size=50))
-def test_the_grid_is_six_decimal_digits(dtype, lower, values):
-    scores = np.array([*values, *AWKWARD], dtype)
-    found = binned(scores, lower_is_positive=lower)
-    assert found.tolist() == [on_grid(score, lower) for score in scores]
-    assert all(map(is_on_grid, found[:50]))
 
 
 def crowded(dtype=np.float64, size=4000):
