@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan docs surface fuzz test-lowest release-check
+.PHONY: demo test test-numpy lint browser bench asan mutate docs surface fuzz test-lowest release-check
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
@@ -32,6 +32,9 @@ test-lowest:
 
 release-check:
 	PYTHON=$(PYTHON) bash .ci/release-check
+
+mutate: $(VENV)/.installed-mutate
+	$(BIN)/python mutation/run.py $(if $(MUTANTS),'$(MUTANTS)')
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/speed.py
@@ -77,4 +80,8 @@ $(VENV)/.installed-fuzz: $(VENV)/.installed-dev fuzz/requirements.txt
 
 $(VENV)/.installed-bench: $(VENV)/.installed-dev benchmarks/requirements.txt
 	$(PIP) --requirement benchmarks/requirements.txt
+	touch $@
+
+$(VENV)/.installed-mutate: $(VENV)/.installed-dev mutation/requirements.txt
+	$(PIP) --requirement mutation/requirements.txt
 	touch $@
