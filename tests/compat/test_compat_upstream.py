@@ -31,6 +31,9 @@ USES_COMPAT = re.compile(rf"\b({'|'.join(compat.__all__)}|CURVE_FUNCS)\b")
 class KnownMarks:
     marks = pytest.mark
 
+    def parametrize(self, argnames, argvalues, **options):  # pytest deprecates generators here
+        return self.marks.parametrize(argnames, list(argvalues), **options)
+
     def __getattr__(self, name):
         return (lambda case: case) if name == "thread_unsafe" else getattr(self.marks, name)
 
