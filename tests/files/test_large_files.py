@@ -122,15 +122,25 @@ def test_a_stray_cell_far_out_in_a_sheet():
     assert "stray cells" in refusal("report a.xlsx")
 
 
-@pytest.mark.parametrize("address", ['"XFD1048576"', "'xfd1048576'", '"B4294967295"', '"ZZZZZZ2"'])
-def test_a_cell_whose_address_is_far_from_its_row(address):
+def changed_workbook(old, new):
     with (
         zipfile.ZipFile(workbook(Sheet1=[HEADER, *PETS])) as sound,
         zipfile.ZipFile("b.xlsx", "w") as changed,
     ):
         for name in sound.namelist():
-            changed.writestr(name, sound.read(name).replace(b'"B2"', address.encode()))
-    assert "stray cells" in refusal("report b.xlsx")
+            changed.writestr(name, sound.read(name).decode().replace(old, new))
+    return "b.xlsx"
+
+
+@pytest.mark.parametrize("address", ['"XFD1048576"', "'xfd1048576'", '"B4294967295"', '"ZZZZZZ2"'])
+def test_a_cell_whose_address_is_far_from_its_row(address):
+    name = changed_workbook('"B2"', address)
+    assert "stray cells" in refusal(f"report {name}")
+
+
+def test_a_workbook_that_claims_more_texts_than_it_could_hold():
+    name = changed_workbook('uniqueCount="', 'uniqueCount="429496729')
+    assert "damaged" in refusal(f"report {name}")
 
 
 def test_the_most_classes(monkeypatch):

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from dataclasses import replace
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -26,6 +27,7 @@ from fourfold.errors import InputError
 # Of addresses such as r="B2". The reader sets aside room for every cell up to the farthest.
 _ROW = re.compile(rb"""r(?<=\sr)\s*=\s*["'][A-Za-z]*0*(\d{1,20})""")
 _COLUMN = re.compile(rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]{1,20})\d""")
+_TEXT_COUNT = re.compile(rb"""uniqueCount\s*=\s*["']\+?0*(\d{1,20})""")
 
 
 def read_workbook(file: File, sheet: str | None, wanted: Collection[str]) -> Part:
@@ -109,7 +111,7 @@ def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
 
 
 def _survey(file: File) -> bool:
-    """Refuse a small file that would unpack to a huge one, before the reader tries.
+    """Refuse a small file that would take more memory than there is, which aborts the reader.
 
     Returns whether any cell holds an error, which the reader cannot tell from an empty cell.
     """
@@ -121,23 +123,31 @@ def _survey(file: File) -> bool:
                 f"{LARGEST_WORKBOOK >> 30} GB. Save the sheet as CSV."
             )
         for member in archive.infolist():
-            if not member.filename.startswith("xl/worksheets/") or member.flag_bits & 1:
+            if member.flag_bits & 1:  # encrypted, which the reader refuses
                 continue
-            rows, columns = 1, 1
-            with archive.open(member) as sheet:
-                rest = b""
-                while block := sheet.read(8 << 20):
-                    block = rest + block
-                    rest = block[-64:]  # it may end within an address
-                    has_errors = has_errors or b' t="e"' in block
-                    rows = max([rows, *map(int, set(_ROW.findall(block)))])
-                    columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
-            if rows * columns > MOST_WORKBOOK_CELLS:
-                raise InputError(
-                    f"A sheet of {file.title} spans {rows:,} rows by {columns:,} columns, and the "
-                    f"limit is {MOST_WORKBOOK_CELLS:,} cells. Delete the stray cells, or save as "
-                    "CSV."
-                )
+            if member.filename.lower().startswith("xl/worksheets/"):
+                with archive.open(member) as sheet:
+                    has_errors |= _survey_sheet(sheet, file)
+            elif member.filename.lower().endswith("sharedstrings.xml"):
+                with archive.open(member) as texts:
+                    claimed = _TEXT_COUNT.findall(texts.read(1 << 16))
+                if any(int(count) > member.file_size for count in claimed):
+                    raise zipfile.BadZipFile
+    return has_errors
+
+
+def _survey_sheet(sheet: IO[bytes], file: File) -> bool:
+    has_errors, rows, columns, block = False, 1, 1, b""
+    while more := sheet.read(8 << 20):
+        block = block[-64:] + more  # the last may have ended within an address
+        has_errors = has_errors or b' t="e"' in block
+        rows = max([rows, *map(int, set(_ROW.findall(block)))])
+        columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
+    if rows * columns > MOST_WORKBOOK_CELLS:
+        raise InputError(
+            f"A sheet of {file.title} spans {rows:,} rows by {columns:,} columns, and the limit "
+            f"is {MOST_WORKBOOK_CELLS:,} cells. Delete the stray cells, or save as CSV."
+        )
     return has_errors
 
 
