@@ -55,6 +55,20 @@ def test_an_implied_class_stays_implied():
     assert (list(loaded.labels), list((loaded + matrix([2], [2])).labels)) == ([0, 1], [1, 2])
 
 
+@pytest.mark.parametrize("name", TABLES)
+def test_version_1_of_every_kind_of_table_opens_whole(name):
+    """These files are as the first release wrote them, and are never written again."""
+    loaded = ff.load(FIXTURES / "v1" / f"{name.replace(' ', '-')}.fourfold")
+    assert repr(ff.evaluate(loaded).to_dict()) == repr(ff.evaluate(TABLES[name]).to_dict())
+
+
+def test_version_1_of_a_binned_sweep():
+    """Its positives scored 0.9 and 0.1234567, and its negatives 0.1234561 and 0.05."""
+    table = ff.load(FIXTURES / "binned-v1.fourfold")
+    assert table.at(0.123456) == ff.Counts(tp=2, fp=1, fn=0, tn=1)
+    assert ff.evaluate(table).to_dict()["binned"] == {"digits": 6, "roc_auc_error": 1 / 8}
+
+
 def test_version_1_of_a_matrix():
     table = ff.load(FIXTURES / "matrix-v1.fourfold")
     found = ff.evaluate(table).to_dict()
