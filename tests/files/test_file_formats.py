@@ -152,6 +152,14 @@ def test_json_whose_first_line_only_looks_like_a_record():
     assert cells(report_on('{"truth": {"0": 1}\n, "pred": {"0": 0}}')) == {(1, 0): 1}
 
 
+@pytest.mark.parametrize("end", ["\n", ","])
+def test_half_a_surrogate_pair_in_a_name_or_a_label(end):
+    records = end.join(2 * [json.dumps({"\ud800 true": "\ud800", "pred": "\ud800"})])
+    write(records if end == "\n" else f"[{records}]")
+    found = as_json("report a.csv -o a.html -o b.csv -o a.md")
+    assert cells(found) == {(r"\ud800", r"\ud800"): 2}
+
+
 def test_a_score_beside_nothing_but_missing_labels():
     assert "no value" in refusal(f"report {write(text([['', '', 0.5]], [*HEADER, 'score']))}")
 

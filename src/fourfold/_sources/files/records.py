@@ -92,7 +92,7 @@ def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None
         return None
     try:
         batch = pl.read_ndjson(block, schema=dict.fromkeys(renamed, pl.String))
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, UnicodeEncodeError):  # a name may be half a surrogate pair
         return None
     if any(c.str.starts_with("[").any() or c.str.starts_with("{").any() for c in batch):
         return None  # text, or a list that Polars has turned into text
