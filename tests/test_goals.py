@@ -338,6 +338,10 @@ class TestRecommendation:
         largest = np.array([2**63, 2**64 - 1], np.uint64)
         assert ff.choose_threshold(sweep_of([0, 1], largest)).threshold == 1.4e19
 
+    def test_only_an_infinite_threshold_flags_an_infinitely_low_score(self):
+        decision = ff.choose_threshold(sweep_of([1, 1], [-inf, 5]))
+        assert (decision.threshold, decision.ties) == (-inf, [(-inf, -inf)])
+
     def test_a_tie_ends_at_plain_numbers(self):
         assert repr(ff.choose_threshold(sweep_of([0, 1], [-0.0, 0.5])).ties) == "[(0.0, 0.5)]"
         assert repr(ff.choose_threshold(sweep_of([0, 1], [0, 5])).ties) == "[(0, 5)]"

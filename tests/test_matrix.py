@@ -196,6 +196,10 @@ class TestRules:
         cm = ff.ConfusionMatrix(pd.crosstab(np.array(["a", "b", "b"]), np.array(["b"] * 3)))
         assert (cm.labels, cm.to_numpy().tolist()) == (("a", "b"), [[0, 1], [0, 2]])
 
+    def test_a_crosstab_with_totals_may_lack_a_column(self):
+        crosstab = pd.crosstab(np.array(["a", "b", "b"]), np.array(["b"] * 3), margins=True)
+        assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[0, 1], [0, 2]]
+
     def test_a_class_may_be_called_all(self):
         crosstab = pd.DataFrame([[3, 1], [0, 2]], ["AML", "All"], ["AML", "All"])
         assert ff.ConfusionMatrix(crosstab).labels == ("AML", "All")
