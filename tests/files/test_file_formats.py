@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 from running import as_json, codes, refusal, run, values, write
 
+import fourfold as ff
+
 from .samples import HEADER, PET_CELLS, PETS, cells, report_on, text, workbook
 
 FRAME = pl.DataFrame(PETS, HEADER, orient="row")
@@ -158,6 +160,17 @@ def test_half_a_surrogate_pair_in_a_name_or_a_label(end):
     write(records if end == "\n" else f"[{records}]")
     found = as_json("report a.csv -o a.html -o b.csv -o a.md")
     assert cells(found) == {(r"\ud800", r"\ud800"): 2}
+
+
+def test_counts_whose_sum_overflows():
+    write("truth,pred,n\na,a,1e308\nb,b,1e308\n")
+    with pytest.raises(ff.InputError, match="add up to"):
+        ff.evaluate(data="a.csv", count="n")
+
+
+def test_weights_further_apart_than_floats_reach():
+    found = report_on("truth,pred,w\na,b,5e-324\nc,d,1e20\n", "--weight w --interval none")
+    assert "vanish" in found["classes"][0]["metrics"]["recall"]["undefined"]
 
 
 def test_a_score_beside_nothing_but_missing_labels():

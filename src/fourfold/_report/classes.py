@@ -69,6 +69,8 @@ def class_column(
             {"value": value, "low": low, "high": high, "method": ends[2]}
             for value, low, high in zip(values.tolist(), lows.tolist(), highs.tolist(), strict=True)
         ]
+    for row in np.flatnonzero(np.isnan(values)):  # unless an empty total explains it below
+        records[row] = undefined("its weights vanish beside the largest")
     for total in reversed(metric.needs):
         for row in np.flatnonzero(in_floats(total.formula, by_class) == 0):
             records[row] = undefined(total.if_zero_for_class or total.if_zero)

@@ -123,7 +123,7 @@ class Pooled(Origin):
     def _mass(self, size: int) -> Mass:
         cases = self.totals.get("cases", self.totals.get("rows"))
         if cases is not None:
-            if cases.sum(dtype=np.float64) >= 2**53:
+            if cases.max(initial=0) >= 2**53 or cases.sum(dtype=np.float64) >= 2**53:
                 raise InputError(
                     f"The counts add up to more than {2**53:,}, past which a query cannot add "
                     "exactly. Give them as an array instead."
