@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from sklearn import metrics
-from test_binning import AWKWARD, on_grid
+from test_grid import AWKWARD, on_grid
 
 import fourfold as ff
 from fourfold._sources import frames, query
