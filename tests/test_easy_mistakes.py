@@ -26,6 +26,23 @@ def test_a_confidence_is_not_taken_for_the_score_when_nothing_is_flagged():
     assert "score" not in ff.evaluate(data=data).to_dict()["columns"]
 
 
+@pytest.mark.parametrize(
+    ("pred", "score", "options"),
+    [
+        ([1, 1, 0, 0, 1], [0.1, 0.2, 0.8, 0.9, 0.1], {"lower_is_positive": True}),
+        ([1, 1, 0, 0, None], [0.9, 0.7, 0.2, 0.1, 0.95], {"missing": "drop"}),
+    ],
+)
+def test_a_score_that_ranks_the_predictions_is_adopted(pred, score, options):
+    data = {"label": [1, 1, 0, 0, 1], "pred": pred, "score": score}
+    assert values(ff.evaluate(data=data, **options).to_dict())["roc_auc"] == 1
+
+
+def test_a_named_confidence_is_used_beside_a_detected_prediction():
+    data = {"label": [*"abc"], "pred": [*"abb"], "sure": [1, 1, 0.6]}
+    assert values(ff.evaluate(data=data, confidence="sure").to_dict())["ece"] == pytest.approx(0.2)
+
+
 def test_a_score_that_pandas_called_0_is_not_that_of_class_0():
     write("label,0\n1,0.9\n0,0.2\n1,0.7\n")
     assert as_json("report a.csv --score 0")["positive"] == 1
@@ -45,8 +62,15 @@ def test_ids_in_two_orders_are_not_paired_by_position():
     found = as_json("compare a.csv b.csv --id id")
     assert (found["fixed"], found["broken"]) == (1, 1)
     assert "column_not_used" not in codes(as_json("compare a.csv a.csv"))
-    write("id,label,pred\n7,a,a\n8,a,b\n9,b,b\n", "c.csv")
+    write("ID,label,pred\n0,a,a\n1,a,b\n2,b,b\n", "c.csv")
     assert "column_not_used" in codes(as_json("compare a.csv c.csv"))
+    write("id,label,pred\n2,a,b\n3,b,b\n", "d.csv")
+    assert "One has 3 rows and the other 2" in refusal("compare a.csv d.csv")
+
+
+def test_ids_too_many_to_look_through_are_pointed_out():
+    data = {"id": np.arange(3000), "label": np.arange(3000) % 2, "pred": np.ones(3000, int)}
+    assert "column_not_used" in codes(ff.compare(data=(data | {"run_id": 7}, data)).to_dict())
 
 
 def test_two_files_in_the_wrong_arguments_are_told_the_right_one():
@@ -76,10 +100,10 @@ def test_a_saved_table_never_swaps_the_predictions_for_the_scores():
     assert as_json("report t.fourfold")["counts"] == {"tp": 1, "fp": 1, "fn": 1, "tn": 2}
 
 
-@pytest.mark.parametrize("labels", [["ham", "spam"], [3, 7]])
+@pytest.mark.parametrize("labels", [["ham", "spam"], [3, 7], [True, False]])
 def test_a_saved_matrix_can_be_told_its_positive_class(labels):
     ff.ConfusionMatrix([[5, 1], [2, 4]], labels=labels).save("t.fourfold")
-    found = as_json(f"report t.fourfold --positive {labels[1]} --cost-fn 3")
+    found = as_json(f"report t.fourfold --positive {str(labels[1]).lower()} --cost-fn 3")
     assert (found["counts"], found["cost"]["total"]) == ({"tp": 4, "fp": 1, "fn": 2, "tn": 5}, 7)
 
 
@@ -134,3 +158,4 @@ def test_every_kind_of_result_says_that_it_is_weighted_or_grouped():
         assert (found["total_weight"], found["groups"]) == (6, 3)
         assert found["effective_n"] == pytest.approx(36 / 12)
         assert "3 groups" in str(result)
+        assert "too_few_groups" in codes(found)

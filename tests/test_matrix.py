@@ -187,9 +187,10 @@ class TestRules:
         assert cm.to_numpy().tolist() == [[0, 1, 0], [0, 0, 2], [0, 0, 0]]
 
     @pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
-    def test_a_crosstabs_totals_are_no_class(self, labels):
+    @pytest.mark.parametrize("name", ["All", "Grand Total", "sum"])
+    def test_a_crosstabs_totals_are_no_class(self, labels, name):
         true, pred = pd.Series(labels).take([0, 1, 1]), pd.Series(labels).take([0, 0, 1])
-        crosstab = pd.crosstab(true.to_numpy(), pred.to_numpy(), margins=True)
+        crosstab = pd.crosstab(true.to_numpy(), pred.to_numpy(), margins=True, margins_name=name)
         assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[1, 0], [1, 1]]
 
     def test_a_crosstab_of_a_model_that_always_answers_alike_has_one_column(self):
@@ -201,7 +202,7 @@ class TestRules:
         assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[0, 1], [0, 2]]
 
     def test_a_class_may_be_called_all(self):
-        crosstab = pd.DataFrame([[3, 1], [0, 2]], ["AML", "All"], ["AML", "All"])
+        crosstab = pd.DataFrame([[5, 5], [5, 5]], ["AML", "All"], ["AML", "All"])
         assert ff.ConfusionMatrix(crosstab).labels == ("AML", "All")
 
 

@@ -160,3 +160,12 @@ def test_slices_name_a_winner_only_after_allowing_for_their_number():
     assert south["metrics"]["accuracy"]["p_value"] == pytest.approx(2 / 64)
     assert [part["metrics"]["accuracy"]["better"] for part in (north, south)] == ["a", None]
     assert "site = north" in str(result)
+
+
+def test_a_ruined_slice_is_named_among_many_weighted_ones():
+    site, truth = np.arange(30).repeat(40), np.arange(1200) % 2
+    b = np.where(site == 7, 1 - truth, truth)
+    result = ff.compare(truth, (truth, b), by=site, sample_weight=1 + truth)
+    better = [part["metrics"]["accuracy"]["better"] for part in result.to_dict()["slices"]]
+    assert better == ["a", *[None] * 29]
+    assert "The JSON report has them all" in " ".join(str(result).split())

@@ -82,12 +82,22 @@ def of_classes(
     found = {}
     for name, (first, second) in measures.items():
         values = float(first.of(a.matrix._grid)), float(second.of(b.matrix._grid))
-        if name == "accuracy" and not a.cases.mass.weighted and a.cases.group is None:
+        if name == "accuracy" and _are_alike(a.cases):
             found[name] = _mcnemar(a.cases, b.cases, values, settings)
         else:
             biased = is_biased(first, len(a.matrix.labels))
             found[name] = _resampled(bootstrap, draws[name], values, first.metric, biased=biased)
     return found
+
+
+def of_accuracy(a: Model, b: Model, settings: Settings) -> Difference:
+    """For one test among many, whose p-value must reach lower than resamples can count."""
+    if _are_alike(a.cases):
+        values = a.matrix.metric("accuracy"), b.matrix.metric("accuracy")
+        return _mcnemar(a.cases, b.cases, values, settings)
+    found = of_classes(a, b, ["accuracy"], settings)["accuracy"]
+    low, high = found.change.low, found.change.high
+    return replace(found, p_value=_normal_p((low + high) / 2, (high - low) / 2 / settings.z))
 
 
 def of_scores(
@@ -126,6 +136,10 @@ def of_scores(
             difference = _without_spread(values, cases, settings)
         found[metric.name] = difference
     return found
+
+
+def _are_alike(cases: Cases) -> bool:
+    return not cases.mass.weighted and cases.group is None
 
 
 def _is_reversed(first: Any, second: Any) -> bool:

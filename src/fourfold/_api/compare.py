@@ -107,8 +107,8 @@ def compare(
             f"The two scores speak for different classes. Name one with {option('pos_label')}."
         )
     a = replace(a, by=slice_by.found_in(readings[0]))
-    model, findings = comparison_model(a, b, settings, checks)
-    return Comparison(model, [path for files in paths for path in files], findings)
+    model, notes = comparison_model(a, b, settings, checks)
+    return Comparison(model, [path for files in paths for path in files], notes)
 
 
 def _model(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fourfold._columns.classes import Classes, read_positive
 from fourfold._columns.labels import Label
 from fourfold._sources.source import ARGUMENTS, FileOptions, Request, Roles
+from fourfold._sources.spelling import sampled_value
 from fourfold._tables.cells import Cells
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
@@ -24,8 +25,8 @@ def read_table(
             "Give the predictions themselves instead."
         )
     classes, positive = table._classes, read_positive(request.pos_label)
-    # The command line gives even a number as text.
-    positive = next((label for label in classes.labels if str(label) == positive), positive)
+    if isinstance(positive, str) and not isinstance(classes.labels[0], str):
+        positive = sampled_value(positive)  # the command line gives even a number as text
     if isinstance(table, ConfusionMatrix):
         return (table if positive is None else _with_positive(table, positive)), None
     if positive not in (None, classes.positive):

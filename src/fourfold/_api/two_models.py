@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from fourfold._api.arguments import is_data
 from fourfold._api.pairing import paired_rows
+from fourfold._sources.headers import squashed
 from fourfold._sources.reading import is_unordered, paths_in, read, saved_total
 from fourfold._sources.source import FileOptions, Reading, Request, Roles, column_title
 from fourfold._tables.matrix import ConfusionMatrix
@@ -63,16 +64,17 @@ def _read_two(
         raise InputError(
             f"Rows in a database or a cluster have no order. Pair them with {option('id')}."
         )
+    request = replace(request, pairs_by_position="id" not in shared)
     readings, paths = [], [paths_in(source) for source in data]
     for side, source in enumerate(data):
         own = {role: [given[side] if _is_pair(given) else given] for role, given in outputs.items()}
         if side:  # the first source says which slice a case is in
             shared = {role: columns for role, columns in shared.items() if role != "by"}
         readings.append(read(source, paths[side], shared | own, request, options))
-    readings[0] = _checked_for_ids(*readings)
     a, b = (reading.rows for reading in readings)
     gaps = replace(a.gaps, dropped=0)
     a, b = paired_rows(a, b)
+    readings[0] = _checked_for_ids(*readings)
     if any(reading.rows.gaps.dropped for reading in readings):
         gaps = replace(gaps, dropped=a.given - a.mass.size)
     pairs = zip(readings, (a, b), strict=True)
@@ -81,14 +83,15 @@ def _read_two(
 
 def _checked_for_ids(a: Reading, b: Reading) -> Reading:
     """Pairing by position is wrong, and the truths need not show it, if ids say otherwise."""
+    others = {squashed(name): ids for name, ids in b.unused_ids.items()}
     for name, ours in a.unused_ids.items():
-        theirs = b.unused_ids.get(name, ours)
-        if all(one == other for one, other in zip(ours, theirs, strict=False)):
+        theirs = others.get(squashed(name))
+        if theirs is None or (ours == theirs and len(ours) == a.rows.given):
             continue
-        remedy = f"To pair the rows by it, use {option('id', name)}."
-        if set(ours) & set(theirs):
+        remedy = f"If it names each case in both, use {option('id', name)}."
+        if ours != theirs and set(ours) == set(theirs):
             raise InputError(f"{column_title(name)} has its ids in two different orders. {remedy}")
-        message = f"Rows were paired by position, although {quoted(name)} differs. {remedy}"
+        message = f"Rows were paired by position, not by {quoted(name)}. {remedy}"
         a = a.noting(Finding("column_not_used", message))
     return a
 

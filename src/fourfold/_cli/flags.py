@@ -35,8 +35,8 @@ def _reading(text: str, metavar: str | None = None, *names: str) -> Any:
 Files: TypeAlias = Annotated[
     list[str],
     typer.Argument(
-        help="CSV, TSV, Parquet, Arrow, JSON, xlsx or saved tables; patterns, folders, or - for "
-        "standard input.",
+        help="CSV, TSV, Parquet, Arrow, JSON or xlsx; patterns, folders, or - for standard "
+        "input. report also adds up saved tables.",
         metavar="FILE",
         show_default=False,
     ),

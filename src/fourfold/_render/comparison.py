@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._render.checks import checks_beside
 from fourfold._render.document import finding_blocks, weights_and_groups
-from fourfold._render.failures import MOST_SLICES, some_ids
+from fourfold._render.failures import SLICES_SHOWN, some_ids
 from fourfold._render.records import figure, in_sentence, methods_used, title_of
 from fourfold._report.figures import UNDEFINED, amount, decimal, exact
 from fourfold._report.records import Record
@@ -95,16 +95,16 @@ def _slices(model: Record) -> Iterator[Block]:
     rows = []
     for place, part in enumerate(slices):
         found = part["metrics"]["accuracy"]
-        if place < MOST_SLICES or found["better"] == "a":
+        if place < SLICES_SHOWN or found["better"] == "a":
             counts = (amount(part[key]) for key in ("n", "fixed", "broken"))
             change = _signed(found["difference"], "accuracy"), _interval(found, "accuracy")
             rows.append([slice_name(part), *counts, *change, found["better"] or ""])
     yield Heading("Accuracy by slice, the least improved first")
     yield Table(["", "Cases", "Fixed", "Broken", "b - a", "95% interval", "Better"], rows)
-    yield Paragraph(
-        f"A model is named better only beyond noise, allowing for {plural(len(slices), 'slice')}.",
-        quiet=True,
+    note = (
+        f"A model is named better only beyond noise, allowing for {plural(len(slices), 'slice')}."
     )
+    yield Paragraph(note + " The JSON report has them all." * (len(rows) < len(slices)), quiet=True)
 
 
 def _what_moved(model: Record) -> Iterator[Block]:

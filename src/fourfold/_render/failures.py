@@ -9,7 +9,7 @@ from fourfold._report.figures import amount, exact
 from fourfold._report.records import Record
 from fourfold._report.rows import slice_name
 
-MOST_SLICES = 25
+SLICES_SHOWN = 25
 _MOST_CELLS, _IDS_SHOWN = 8, 5
 
 
@@ -19,7 +19,7 @@ def slice_blocks(model: Record) -> Iterator[Block]:
         return
     wanted = ("recall", "precision", "roc_auc") if "positive" in model else ("macro_f1",)
     names = [name for name in wanted if name in slices[0]["metrics"]]
-    listed = [s for place, s in enumerate(slices) if place < MOST_SLICES or "worse" in s]
+    listed = [s for place, s in enumerate(slices) if place < SLICES_SHOWN or "worse" in s]
     has_intervals = "low" in slices[0]["metrics"]["accuracy"]
     rows = [
         [

@@ -18,6 +18,7 @@ from fourfold._report.checks import check_record, verdict
 from fourfold._report.evaluation import Evaluation
 from fourfold._report.findings import finding_records
 from fourfold._report.findings.comparison import of_comparison
+from fourfold._report.findings.evidence import too_few_groups
 from fourfold._report.model import SCHEMA
 from fourfold._report.records import Record, or_none, size_record
 from fourfold._report.rows import ids_of
@@ -31,7 +32,7 @@ _MOST_IDS, _MOST_CLASSES = 1000, 10
 def comparison_model(
     first: Evaluation, second: Evaluation, settings: Settings, checks: Sequence[Condition]
 ) -> tuple[Record, list[Finding]]:
-    """The comparison of two evaluations that kept their rows, and its findings."""
+    """The comparison of two evaluations that kept their rows, and the notes on their input."""
     sides = {"a": first, "b": second}
     a, b = (Model(e.cases, e.matrix, e.sweep) for e in sides.values() if e.cases is not None)
     metrics = _differences(a, b, settings, checks)
@@ -51,8 +52,8 @@ def comparison_model(
             for key, rows in _changed(a, b).items()
         }
     model |= verdict([_check(check, metrics[check.name]) for check in checks])
-    findings = [*dict.fromkeys([*first.notes, *second.notes]), *of_comparison(sides)]
-    return model | {"findings": finding_records(findings)}, findings
+    notes = [*dict.fromkeys([*first.notes, *second.notes]), *of_comparison(sides)]
+    return model | {"findings": finding_records([*notes, *too_few_groups(model)])}, notes
 
 
 def _changed(a: Model, b: Model) -> dict[str, Array]:
@@ -73,7 +74,7 @@ def _slices(a: Model, b: Model, slices: list[Slice], settings: Settings) -> list
     records: list[Record] = []
     for part in slices:
         own_a, own_b = a.take(part.rows), b.take(part.rows)
-        found = paired.of_classes(own_a, own_b, ["accuracy"], settings)["accuracy"]
+        found = paired.of_accuracy(own_a, own_b, settings)
         metrics = {"accuracy": _difference("accuracy", found, settings, tests=len(slices))}
         record = {"key": part.key, "n": own_a.cases.mass.total_cases, **_changes(own_a, own_b)}
         records.append(record | {"metrics": metrics})

@@ -10,7 +10,7 @@ from fourfold._columns.classes import evident_pair
 from fourfold._kernels.scores import count_wins_twice, sort_by_class
 from fourfold._sources.class_columns import class_named_by, classes_named, family_of
 from fourfold._sources.headers import clearest, find_column, is_plain_name, suggested_role, words
-from fourfold._sources.source import ARGUMENTS, Roles, Source, column_title
+from fourfold._sources.source import ARGUMENTS, Request, Roles, Source, column_title
 from fourfold._sources.spelling import sampled_value
 from fourfold._wording import Finding, listing, option
 from fourfold.errors import InputError
@@ -20,7 +20,7 @@ _IN_ORDER = 0.9
 """The share of pairs of unlike predictions that their own score ranks right, at the least."""
 
 
-def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Finding]]:
+def detect(source: Source, given: Roles, request: Request) -> tuple[Roles, list[Finding]]:
     """The given roles, checked and completed, and findings about columns that were passed over."""
 
     def checked(roles: Roles) -> Roles:
@@ -41,7 +41,7 @@ def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Fi
     taken = {name for names in roles.values() for name in _names(names)}
     # Slicing by the truth or by the prediction leaves that column its own role.
     taken -= {n for n in _names(roles.get("by")) if suggested_role(n) in ("truth", "pred")}
-    guesser = _Guesser(source, [name for name in source.names if name not in taken], pos_label)
+    guesser = _Guesser(source, [name for name in source.names if name not in taken], request)
     outputs = [name for role in ("preds", "scores") for name in roles.get(role, ())]
     if "truth" not in roles:
         roles["truth"] = [guesser.truth(_names(outputs))]
@@ -50,7 +50,7 @@ def detect(source: Source, given: Roles, pos_label: Any) -> tuple[Roles, list[Fi
         raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
     # A user who names one output may not want another model's beside it.
     if not outputs:
-        roles |= guesser.outputs(truth)
+        roles = guesser.outputs(truth) | roles
     roles |= guesser.amounts(roles)
     return checked(roles), guesser.notes
 
@@ -69,8 +69,9 @@ def _names(columns: list[Any] | None) -> list[str]:
 class _Guesser:
     """Guesses among the columns that have no role yet."""
 
-    def __init__(self, source: Source, free: list[str], pos_label: Any) -> None:
-        self.source, self.free, self.pos_label = source, list(dict.fromkeys(free)), pos_label
+    def __init__(self, source: Source, free: list[str], request: Request) -> None:
+        self.source, self.free = source, list(dict.fromkeys(free))
+        self.pos_label, self.lower_is_positive = request.pos_label, request.lower_is_positive
         self.notes: list[Finding] = []
         self._column = cache(lambda name: [sampled_value(value) for value in source.sample(name)])
 
@@ -181,13 +182,14 @@ class _Guesser:
         """Whether a column is the positive's score, not a feature or the confidence in either."""
         if not is_plain_name(score):
             return False
-        scores = np.array(self._column(score), np.float64)
+        is_answered = [label is not None for label in self._column(pred)]
+        scores = np.array(self._column(score), np.float64)[is_answered]
         positive = 1 if self.pos_label is None else sampled_value(str(self.pos_label))
-        is_flagged = np.array([label == positive for label in self._column(pred)])
-        could_be_confidence = scores.min() >= 0.5 and scores.max() <= 1
+        is_flagged = np.array([label == positive for label in self._column(pred)])[is_answered]
+        could_be_confidence = ((scores >= 0.5) & (scores <= 1)).all()
         if is_flagged.all() or not is_flagged.any():
             return bool(is_flagged.all() or not could_be_confidence)
-        flagged, others = sort_by_class(scores, is_flagged)
+        flagged, others = sort_by_class(-scores if self.lower_is_positive else scores, is_flagged)
         if could_be_confidence:
             return bool(flagged[0] >= others[-1])
         # Under a tuned threshold a confidence has low values too, but does not rank the two.

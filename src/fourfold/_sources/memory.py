@@ -36,10 +36,9 @@ class Memory(Source):
     def sample(self, name: str) -> list[Any]:
         """The first values of a column, None where missing."""
         column = self._columns[name]
-        is_upright = isinstance(column, np.ndarray) and column.shape[1:] == (
-            1,
-        )  # as Keras predicts
-        head = islice(column[:, 0] if is_upright else column, SAMPLE_ROWS)
+        if isinstance(column, np.ndarray) and column.shape[1:] == (1,):
+            column = column[:, 0]  # as Keras predicts
+        head = islice(column, SAMPLE_ROWS) if isinstance(column, Iterable) else ()
         return [plain_value(value.as_py() if hasattr(value, "as_py") else value) for value in head]
 
     def read(self, roles: Roles, request: Request) -> Reading:

@@ -68,7 +68,7 @@ def read(
     with ExitStack() as cleanup:
         try:
             source = _open(data, [readable(path, cleanup) for path in paths], given, options)
-            roles, notes = detect(source, given, request.pos_label)
+            roles, notes = detect(source, given, request)
             names = {
                 role: [c for c in found if isinstance(c, str)] for role, found in roles.items()
             }
@@ -78,7 +78,7 @@ def read(
                         f"{ARGUMENTS.get(role, role)}= must name a column of the data."
                     )
             reading = source.read(roles, request)
-            if request.keeps_rows and "id" not in roles:
+            if request.pairs_by_position:
                 reading = replace(reading, unused_ids=likely_ids(source))
         except OSError as error:
             if not paths:

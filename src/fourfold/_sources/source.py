@@ -33,6 +33,8 @@ class Request:
     lower_is_positive: bool = False
     keeps_rows: bool = False
     """Whether rows must stay apart and in order, to be paired or listed."""
+    pairs_by_position: bool = False
+    """Whether they will be paired with another source's without ids."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +70,7 @@ class Reading:
     binned: bool = False
     """Whether there were too many distinct scores to keep exactly."""
     unused_ids: dict[str, list[Any]] = field(default_factory=dict)
-    """The first values of the columns that look like ids, if rows are kept and none was named."""
+    """The first values of the columns that look like ids, if rows are paired by position."""
 
     def noting(self, finding: Finding) -> Self:
         """The same with one more finding."""

@@ -1,5 +1,6 @@
 """Read a matrix that was counted elsewhere."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from fourfold._kernels import Array
 from fourfold._tables.cells import Cells, positions
 from fourfold._wording import listing, plural
 from fourfold.errors import InputError
+
+_MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")
 
 
 def read_dense(
@@ -70,9 +73,14 @@ def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
     return read_declared(counts.index), read_declared(counts.columns)
 
 
+def is_margin(name: object) -> bool:
+    """Whether a row or a column is called as totals are."""
+    return bool(_MARGIN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold())))
+
+
 def _has_margins(dense: Array, rows: list[Label], columns: list[Label]) -> bool:
-    """Whether a crosstab ends with its totals, which would otherwise count as a class."""
-    if rows[-1] != columns[-1] or rows[-1] not in ("All", "Total", "total"):
+    """Whether a crosstab ends with its totals. One of two classes could only seem to."""
+    if len(rows) == len(columns) == 2 or not (is_margin(rows[-1]) and is_margin(columns[-1])):
         return False
     return all(np.allclose(lines[:-1].sum(0), lines[-1], atol=0) for lines in (dense, dense.T))
 

@@ -4,7 +4,7 @@ from fourfold._analysis.goals import Goal
 from fourfold._analysis.label_thresholds import FEWEST_POSITIVES, Thresholds
 from fourfold._analysis.multilabel import Multilabel
 from fourfold._metrics.measure import occurring
-from fourfold._report.findings.evidence import missing_rows, undefined_in_averages
+from fourfold._report.findings.evidence import missing_rows, too_few_groups, undefined_in_averages
 from fourfold._report.records import Record
 from fourfold._wording import Finding, Findings, joined, listing, plural
 
@@ -33,6 +33,7 @@ def of_multilabel(found: Multilabel, model: Record, thresholds: Thresholds | Non
             "predicted label.",
         )
     yield from undefined_in_averages(model)
+    yield from too_few_groups(model)
     yield from missing_rows(model)
 
 

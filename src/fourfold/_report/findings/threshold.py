@@ -26,7 +26,7 @@ def unmet_requirements(model: Record) -> Findings:
                 "requirement_is_fragile",
                 f"The chosen threshold meets {each['rule']} here, but by resampling has a "
                 f"{percent(share, 0)} chance of breaking it on as many new cases. If it must hold, "
-                "require a margin.",
+                "add a stricter requirement beside it.",
             )
 
 

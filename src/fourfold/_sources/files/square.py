@@ -12,10 +12,10 @@ from fourfold._sources.files.part import Part, in_memory
 from fourfold._sources.headers import squashed, suggested_role
 from fourfold._sources.query import ROW
 from fourfold._sources.spelling import sampled_value, tidy
+from fourfold._tables.dense import is_margin
 from fourfold._wording import Finding, option, quoted
 from fourfold.errors import InputError
 
-_MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
 _AXIS_WORD = re.compile(r"(?i)(true|truth|actual|pred|predicted|prediction)[\s_:.=-]+(?=\S)")
 
@@ -74,18 +74,14 @@ def as_long_form(part: Part, *, transpose: bool) -> Part | None:
 
 def _without_axis_word(names: list[str]) -> tuple[list[str], str | None]:
     """`cat` and `dog` for `Actual cat` and `Actual dog`, with the role that the word gives."""
-    matches = [_AXIS_WORD.match(name) for name in names if not _is_margin(name)]
+    matches = [_AXIS_WORD.match(name) for name in names if not is_margin(name)]
     if not matches or not all(matches) or matches[0] is None:
         return names, None
     return [_AXIS_WORD.sub("", name, count=1) for name in names], suggested_role(matches[0][1])
 
 
-def _is_margin(name: str) -> bool:
-    return bool(_MARGIN.fullmatch(squashed(name)))
-
-
 def _classes(names: list[str]) -> set[Any]:
-    return {sampled_value(name.casefold()) for name in names if not _is_margin(name)}
+    return {sampled_value(name.casefold()) for name in names if not is_margin(name)}
 
 
 def _count(cell: object) -> Any:
@@ -96,7 +92,7 @@ def _count(cell: object) -> Any:
 def _without_margin(names: list[str], lines: Iterable[Iterable[object]], title: str) -> list[int]:
     """The places of the classes: all but one that holds the sum of every line."""
     places = list(range(len(names)))
-    margin = next((place for place in reversed(places) if _is_margin(names[place])), None)
+    margin = next((place for place in reversed(places) if is_margin(names[place])), None)
     if margin is None:
         return places
     numbers = ([_count(cell) or 0 for cell in line] for line in lines)
