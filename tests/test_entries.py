@@ -9,7 +9,6 @@ import pytest
 from strategies import close_to
 
 import fourfold as ff
-from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.measure import Measure, averaged_as_scikit_learn
 from fourfold._metrics.multiclass import Grid, ratio
@@ -151,7 +150,8 @@ def test_an_average_is_a_prefix_of_the_name():
 
 def test_the_metrics_that_are_shares_of_cases_know_their_denominator():
     cases = "tp + fp + fn + tn"
-    assert {m.name: m.trials for m in METRICS if isinstance(m, CountMetric) and m.trials} == {
+    others = ("baseline_accuracy", "balanced_accuracy", "f1", "mcc", "kappa", "youden", "flagged")
+    expected = dict.fromkeys((*others, "lr_positive", "lr_negative")) | {
         "accuracy": cases,
         "error_rate": cases,
         "precision": "tp + fp",
@@ -164,6 +164,7 @@ def test_the_metrics_that_are_shares_of_cases_know_their_denominator():
         "prevalence": cases,
         "flag_rate": cases,
     }
+    assert {name: entry(name).trials for name in expected} == expected
 
 
 @pytest.mark.parametrize("formula", ["tp / (fp + fn)", "(tp + fp) / (fp + tp)"])
