@@ -304,6 +304,13 @@ class TestPairs:
         assert [total.dtype for total in found[1]] == [np.int64, np.int64, np.float64]
         assert alone.tolist() == expected[1]
 
+    @pytest.mark.parametrize("stray", [0, 9, 63, 64, -1, 2**40])
+    @pytest.mark.parametrize("side", [0, 1])
+    def test_a_small_batch_is_counted_whatever_its_largest_class(self, stray, side):
+        columns = np.array([[0, 1, 1, 2, 1], [0, 1, 1, 0, 2]])
+        columns[side, -1] = stray
+        assert counted(*columns) == sorted(Counter(zip(*columns.tolist(), strict=True)).items())
+
     def test_no_rows_give_no_pairs_in_the_types_of_the_summands(self):
         nothing = np.zeros(0, np.int8)
         keys, totals = pairs.sum_pairs(nothing, nothing, [None, np.zeros(0)])

@@ -27,6 +27,8 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
     if not len(first):
         return (first, second), [np.zeros(0, _dtype(summand)) for summand in summands]
     is_count = len(summands) == 1 and summands[0] is None
+    if is_count and len(first) <= _FEW and (counted := _count_few(first, second)):
+        return counted
     is_compiled = backend.loops is not None and is_count and len(first) > _FEW
     # A guess at the bounds spares two passes, and the compiled loop notices if it is wrong.
     is_worth_guessing = is_compiled and len(first) > _BLOCK
@@ -39,6 +41,18 @@ def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
         if (counts := _count_compiled(first, second, rows, columns)) is not None:
             return _occurring(rows, columns, [counts])
     return _sum_sparse(first, second, summands)
+
+
+def _count_few(first: Array, second: Array) -> Pairs | None:
+    """A training loop's batch of small class numbers, in which each NumPy call counts."""
+    if not first.dtype == second.dtype == np.int64:
+        return None
+    span = int(np.bitwise_or.reduce(first | second)) + 1
+    if not 0 < span <= 64:
+        return None
+    counts = np.bincount(first * span + second)
+    (filled,) = counts.nonzero()
+    return np.divmod(filled, span), [counts[filled]]
 
 
 class _Bounds(NamedTuple):
