@@ -311,6 +311,12 @@ class TestPairs:
         columns[side, -1] = stray
         assert counted(*columns) == sorted(Counter(zip(*columns.tolist(), strict=True)).items())
 
+    @pytest.mark.parametrize("types", [("i1", "i1"), ("u1", "i8"), ("i8", "u1")])
+    def test_a_small_batch_of_narrow_numbers_does_not_wrap(self, types):
+        columns = [np.array([60, 3, 60], dtype) for dtype in types]
+        assert counted(*columns) == [((3, 3), 1), ((60, 60), 2)]
+        assert [key.dtype for key in pairs.sum_pairs(*columns, [None])[0]] == list(types)
+
     def test_no_rows_give_no_pairs_in_the_types_of_the_summands(self):
         nothing = np.zeros(0, np.int8)
         keys, totals = pairs.sum_pairs(nothing, nothing, [None, np.zeros(0)])
