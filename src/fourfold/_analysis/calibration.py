@@ -8,7 +8,8 @@ import numpy as np
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.estimate import Estimate, Settings, bounded
 from fourfold._analysis.influence import Sample
-from fourfold._analysis.prevalence import restated, restated_steps
+from fourfold._analysis.prevalence import restated
+from fourfold._analysis.sweep_intervals import score_value
 from fourfold._analysis.ties import state_at
 from fourfold._columns.mass import Mass
 from fourfold._kernels import Array
@@ -27,7 +28,7 @@ def probability_estimate(
     """The interval of a Brier score, a log loss or a calibration error."""
     if sweep._why_not_probabilities:
         return Estimate(math.nan, math.nan, math.nan, "delta")
-    value = float(metric.compute(steps_at(sweep, settings.prevalence)))
+    value = score_value(sweep, metric, settings.prevalence)
     scores, is_positive, sample = _rows(sweep, cases)
     if settings.prevalence is not None:
         sample = _at_prevalence(sample, is_positive, settings.prevalence)
@@ -66,11 +67,6 @@ def net_benefit(sweep: Sweep, prevalence: float | None = None) -> tuple[Array, A
     c = restated(raw, raw, prevalence)
     total, odds = c.tp + c.fp + c.fn + c.tn, RISKS / (1 - RISKS)
     return (c.tp - c.fp * odds) / total, (c.tp + c.fn - (c.fp + c.tn) * odds) / total
-
-
-def steps_at(sweep: Sweep, prevalence: float | None) -> Steps:
-    """The steps that calibration is judged on."""
-    return restated_steps(sweep._steps, prevalence)
 
 
 def _rows(sweep: Sweep, cases: Cases | None) -> tuple[Array, Array, Sample]:

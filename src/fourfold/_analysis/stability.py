@@ -11,7 +11,7 @@ from fourfold._analysis.estimate import Settings
 from fourfold._analysis.quantities import Ledger, noise_near
 from fourfold._analysis.resampling import Bootstrap, Units
 from fourfold._analysis.thresholds import Decision
-from fourfold._analysis.ties import as_typed_in, state_at
+from fourfold._analysis.ties import as_typed_in
 from fourfold._kernels import Array
 from fourfold._tables.sweep import Sweep
 
@@ -38,13 +38,13 @@ def stability(
     sweep: Sweep, decision: Decision, settings: Settings, cases: Cases | None
 ) -> Stability:
     """Resample the cases or their groups. `cases` are needed for groups or row costs only."""
-    goal, chosen = decision._goal, state_at(sweep, decision.threshold)
+    goal, chosen = decision._goal, decision._state
     coarse = Coarse.of(sweep, around=chosen)
     units, ledger_of = _sampled(coarse, settings, cases)
     at_chosen = int(coarse.states.searchsorted(chosen))
     # A case is left out of a resample with this chance, for each draw from its unit.
     spared = np.maximum(1 - 1 / units.sizes, 0)[:, None]
-    total = ledger_of(np.ones((len(units.sizes), 1))).raw[0]
+    total = sum(vars(ledger_of(np.ones((len(units.sizes), 1))).raw[0]).values())
 
     def statistics(times: Array) -> dict[str, Array]:
         drawn, each = ledger_of(times), np.arange(times.shape[1])
@@ -55,14 +55,14 @@ def stability(
         merit = goal.sign * goal.objective.values(drawn)
         allowed = np.logical_and.reduce([~np.isnan(merit), *met])
         allowed[: sweep._first_state] = False
-        best = _middle_best(np.where(allowed, merit, -np.inf))
+        best, found = _middle_best(np.where(allowed, merit, -np.inf)), allowed.any(0)
 
         left_out = ledger_of(spared ** np.rint(times * units.sizes[:, None]))[best, each]
-        value = goal.objective.values(_scaled(left_out, sum(vars(total).values())))
+        value = goal.objective.values(_scaled(left_out, total))
         # Another resample stands for new data. Its own would flatter the threshold chosen on it.
-        tried, other = np.where(allowed.any(0), best, at_chosen), np.roll(each, 1)
+        tried, other = np.where(found, best, at_chosen), np.roll(each, 1)
         broken = np.array([~is_met[tried, other] for is_met in met]).reshape(len(met), len(each))
-        return {"best": best, "found": allowed.any(0), "value": value, "broken": broken}
+        return {"best": best, "found": found, "value": value, "broken": broken}
 
     settings = Settings(seed=settings.seed, resamples=settings.resamples or _RESAMPLES)
     draws = Bootstrap(units, settings, width=2 * coarse.bins).run(statistics)

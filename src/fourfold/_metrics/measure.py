@@ -90,8 +90,11 @@ def averaged(metric: Metric, values: Array, by_class: Outcomes, average: str) ->
     )
     if is_plain and not math.isnan(total := values.sum()):  # all occur, and all are defined
         return np.asarray(total / len(values))
-    c = by_class.scaled()  # or a count times its weight could overflow
-    weights = occurring(by_class) if average == "macro" else c.tp + c.fn
+    if average == "macro":
+        weights = occurring(by_class)
+    else:
+        c = by_class.scaled()  # or a count times its weight could overflow
+        weights = c.tp + c.fn
     values = np.where(weights > 0, np.where(np.isnan(values), metric.worst, values), 0)
     weights = weights.astype(np.float64)
     return ratio((values * weights).sum(0), weights.sum(0))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold._analysis.calibration import steps_at
 from fourfold._analysis.cases import Cases
 from fourfold._analysis.class_scores import ClassScores
 from fourfold._analysis.estimate import Estimate, Settings
+from fourfold._analysis.prevalence import restated_steps
 from fourfold._metrics.entry import ProbabilityMetric, RowMetric
 from fourfold._metrics.measure import occurring
 from fourfold._metrics.names import find
@@ -75,7 +75,7 @@ def calibration_record(sweep: Sweep, of: str, prevalence: float | None) -> Recor
     """The bins of a reliability diagram, of the "score" or of the "confidence"."""
     if sweep._why_not_probabilities:
         return None
-    found = Reliability.of(steps_at(sweep, prevalence))
+    found = Reliability.of(restated_steps(sweep._steps, prevalence))
     shares = found.mass / found.mass.sum()
     bins = [
         {

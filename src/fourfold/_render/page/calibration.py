@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fourfold._analysis.calibration import RISKS, isotonic_fit, net_benefit, steps_at
+from fourfold._analysis.calibration import RISKS, isotonic_fit, net_benefit
+from fourfold._analysis.prevalence import restated_steps
 from fourfold._kernels import Array
 from fourfold._metrics.ranking import Steps
 from fourfold._render.blocks import Block, Heading, Table
@@ -22,9 +23,9 @@ def calibration_sections(evaluation: Evaluation, model: Record) -> tuple[list[Bl
     sweep, confidence = evaluation.sweep, evaluation.confidence
     prevalence, found = evaluation.settings.prevalence, model.get("calibration")
     if found and sweep is not None:
-        charts.append(_reliability(found, steps_at(sweep, prevalence), prevalence))
+        charts.append(_reliability(found, restated_steps(sweep._steps, prevalence), prevalence))
     elif found and confidence is not None:
-        charts.append(_reliability(found, steps_at(confidence, None), None))
+        charts.append(_reliability(found, confidence._steps, None))
     if confidence is not None:
         charts.append(_coverage(confidence))
     if found and sweep is not None:
