@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan mutate docs surface fuzz test-lowest release-check
+.PHONY: demo test test-numpy lint browser bench asan mutate docs surface fuzz test-lowest release-check \
+	check-firefox check-jupyter
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
@@ -15,7 +16,7 @@ test: $(VENV)/.installed-dev browser
 
 # The clusters' and the page's own tests do not touch the kernels, so they are not run twice.
 test-numpy: $(VENV)/.installed-dev
-	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto --ignore tests/frames --ignore tests/page
+	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto --ignore tests/input/frames --ignore tests/render/page
 
 asan: $(VENV)/.installed-dev
 	PYTHON=$(BIN)/python bash .ci/asan
@@ -23,7 +24,7 @@ asan: $(VENV)/.installed-dev
 # The inputs that a fuzzer failed on are left in build/fuzz.
 fuzz: $(VENV)/.installed-fuzz
 	rm -f build/fuzz/*/fault-*
-	for target in files conditions tables; do \
+	for target in files conditions tables decisions; do \
 		$(BIN)/python fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS) || exit; done
 	! ls build/fuzz/*/fault-* 2>/dev/null
 
@@ -33,6 +34,9 @@ test-lowest:
 release-check:
 	PYTHON=$(PYTHON) bash .ci/release-check
 
+check-firefox check-jupyter: check-%: $(VENV)/.installed-checks
+	$(BIN)/python checks/in_$*.py
+
 mutate: $(VENV)/.installed-mutate
 	$(BIN)/python mutation/run.py $(if $(MUTANTS),'$(MUTANTS)')
 
@@ -41,8 +45,9 @@ bench: $(VENV)/.installed-bench
 
 docs: $(VENV)/.installed
 	$(BIN)/fourfold metrics --format markdown > docs/metrics.md
+	$(BIN)/python docs/reference.py > docs/api.md
 
-surface: $(VENV)/.installed
+surface: $(VENV)/.installed-dev
 	$(BIN)/python tests/surface.py > tests/surface.txt
 
 lint: $(VENV)/.installed-dev node_modules/.installed
@@ -76,6 +81,10 @@ $(VENV)/.installed-dev: pyproject.toml requirements-dev.txt $(LOOPS) | $(BIN)/py
 
 $(VENV)/.installed-fuzz: $(VENV)/.installed-dev fuzz/requirements.txt
 	$(PIP) --requirement fuzz/requirements.txt
+	touch $@
+
+$(VENV)/.installed-checks: $(VENV)/.installed-dev checks/requirements.txt
+	$(PIP) --requirement checks/requirements.txt
 	touch $@
 
 $(VENV)/.installed-bench: $(VENV)/.installed-dev benchmarks/requirements.txt

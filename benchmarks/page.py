@@ -36,12 +36,13 @@ TIME_MOVES = """async (input, values) => {
 }"""
 
 
-def save_report(rows: int, path: Path) -> None:
+def save_report(rows: int, path: Path, slices: int = 0) -> None:
     """Write the page of a report on distinct scores, a tenth of them of positive cases."""
     random = np.random.default_rng(0)
     truth = random.random(rows) < 0.1
     scores = 1 / (1 + np.exp(2 - random.normal(size=rows) - 2 * truth))
-    ff.evaluate(truth, y_score=scores, cost_fn=10).save(path)
+    by = {name: random.integers(0, slices // 2, rows) for name in "ab"} if slices else None
+    ff.evaluate(truth, y_score=scores, cost_fn=10, by=by).save(path)
 
 
 def timed(page: Page, name: str) -> str:
@@ -64,6 +65,9 @@ def main() -> None:
         for rows in (1000, 9999, 10_000_000):  # 9,999 is the most that a page holds unthinned
             paths[f"{rows:,} rows"] = path = Path(folder, f"{rows}.html")
             save_report(rows, path)
+
+        paths["The same, with 40 slices"] = path = Path(folder, "slices.html")
+        save_report(10_000_000, path, slices=40)
 
         chromium = os.environ.get("FOURFOLD_CHROMIUM") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium)

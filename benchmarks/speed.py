@@ -3,9 +3,6 @@
 import argparse
 import compileall
 import importlib.util
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -16,28 +13,13 @@ import pyarrow as pa
 import pycm
 import rapidstats
 import scors
+from made_up import NAMES, M, labels, scored
 from sklearn import metrics
-from timing import Job, table_row
+from timing import Job, python, table_row
+from whole_jobs import whole_jobs
 
 import fourfold as ff
 from fourfold import compat
-
-M = 1_000_000
-NAMES = np.array([f"class_{number}" for number in range(10)])
-
-
-def labels(rows, classes, dtype=np.int64):
-    """A truth, and predictions of which about four in five are right."""
-    random = np.random.default_rng(0)
-    true, guess = random.integers(0, classes, (2, rows))
-    return true.astype(dtype), np.where(random.random(rows) < 0.8, true, guess).astype(dtype)
-
-
-def scored(rows, prevalence=0.5):
-    """A binary truth with distinct scores between 0 and 1."""
-    random = np.random.default_rng(0)
-    true = (random.random(rows) < prevalence).astype(np.int64)
-    return true, (random.random(rows) + 0.3 * true) / 1.3
 
 
 def torchmetrics_peer(name, *arrays, **options):
@@ -89,11 +71,6 @@ def auc(title, true, score, *, weights=None, **more):
     return Job(f"AUC, {title}", ours, peers, tolerance=1e-6, **more)
 
 
-def python(*arguments):
-    """A whole process."""
-    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-
 def main_jobs():
     """The jobs that have targets."""
     true, pred = labels(10 * M, 10)
@@ -130,7 +107,7 @@ def main_jobs():
         tolerance=1e-6,
     )
     yield from resampling_jobs(binary[:100_000], score[:100_000])
-    yield from process_jobs(true, pred)
+    yield from import_jobs()
     for name, columns, target in (
         ("f1_score", labels(M, 2), 30),
         ("roc_auc_score", (binary[:M], score[:M]), 10),
@@ -168,20 +145,8 @@ def resampling_jobs(true, score):
     )
 
 
-def process_jobs(true, pred):
-    """Whole processes, start-up included."""
-    with tempfile.TemporaryDirectory() as folder:
-        path, names = Path(folder, "labels.csv"), pl.Series(NAMES)
-        pl.DataFrame({"label": names.gather(true), "pred": names.gather(pred)}).write_csv(path)
-        query = f"scan_csv({str(path)!r}).group_by('label', 'pred').len().collect()"
-        bare = f"import polars; polars.{query}"
-        yield Job(
-            "`fourfold report`, 10M-row CSV",
-            python("-m", "fourfold", "report", str(path)),
-            floors={"a bare Polars group-by": python("-c", bare)},
-            targets={"a bare Polars group-by": 1.75},
-            in_process=False,
-        )
+def import_jobs():
+    """Whole processes that only import."""
     floor = {"`import numpy`": python("-c", "import numpy")}
     for program in ("import fourfold", "from fourfold import ConfusionMatrix, Sweep"):
         yield Job(
@@ -210,9 +175,19 @@ def other_jobs():
         yield matrix(f"1M {kind} strings", *map(make, texts), with_pycm=True)
     binary, score = scored(10 * M)
     yield auc("10M float32", binary, score.astype(np.float32))
-    yield auc("10M, weighted", binary, score, weights=weights)
+    floor = {"`np.sort`": lambda: np.sort(score)}
+    yield auc(
+        "10M, weighted", binary, score, weights=weights, floors=floor, targets={"`np.sort`": 3}
+    )
     yield auc("10M, 101 distinct scores", binary, score.round(2))
     yield auc("10M, 0.1% positive", *scored(10 * M, 0.001))
+    few = binary[: M // 10]
+    risks = list(1 / (1 + np.exp(-np.random.default_rng(2).normal(few - 0.5, 1, (20, len(few))))))
+    yield Job(
+        "compare, 20 models on 100k rows",
+        lambda: [ff.compare(few, y_score=risks).to_dict()["ranking"]["models"][0]["value"]],
+        floors={"scikit-learn's 20 areas": lambda: [metrics.roc_auc_score(few, r) for r in risks]},
+    )
 
 
 def scaling_jobs():
@@ -244,7 +219,7 @@ def main():
     compileall.compile_dir(Path(ff.__file__).parent, quiet=1)  # as an installer does
     print(python("-m", "fourfold", "--version")().stdout.decode())
     print("| Job | fourfold | Extra memory | Beside |\n|---|--:|--:|---|")
-    for jobs in (main_jobs, other_jobs, scaling_jobs):
+    for jobs in (main_jobs, whole_jobs, other_jobs, scaling_jobs):
         for job in jobs():
             if any(word in job.title for word in words):
                 print(table_row(job), flush=True)

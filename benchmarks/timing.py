@@ -1,5 +1,7 @@
 """Time ways of doing one job side by side, after checking that they give the same answer."""
 
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -23,6 +25,11 @@ class Job:
     """For a peer, how many times faster to be. For a floor, how many times slower at the most."""
     tolerance: float = 1e-9
     in_process: bool = True
+
+
+def python(*arguments):
+    """A whole process."""
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
 def best_time(way: Callable) -> float:

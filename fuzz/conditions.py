@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 
 import fourfold as ff
-from fourfold._analysis.conditions import read_conditions
 from fourfold._metrics.catalog import METRICS
+from fourfold._metrics.conditions import Condition
 
 NAMES = [name for metric in METRICS for name in (metric.name, *metric.aliases)]
 NAMES += ["cost", "f0.000001", "f999999.999999", "top_1", "top_9999999", "ece_1", "ece_9999"]
-PREFIXES = ["", "", "", "macro_", "micro_", "weighted_", "samples_", " Macro "]
+PREFIXES = ["", "", "", "macro_", "micro_", "weighted_", "samples_", "worst_class_", " Macro "]
 OPERATORS = [">=", ">", "<=", "<", "≥", " ≤ ", "==", "=>"]
 NUMBERS = ["0", "-0", "1", "-1", ".5", "95%", "1e308", "1e-99%", "9" * 40 + "e99", "0." + "3" * 40]
 WORDS = [*NAMES, *filter(None, PREFIXES), *OPERATORS, *NUMBERS, "nan", "inf", "٣", "İ", "\xa0"]
@@ -38,9 +38,9 @@ def mutated(data, random):
 
 def attempt(data, folder):
     text = data.decode(errors="surrogateescape")  # as in a command's arguments
-    (condition,) = read_conditions(text, "check", of_differences=True)
+    condition = Condition.read(text, "check")
     try:
-        (again,) = read_conditions(str(condition), "check", of_differences=True)
+        again = Condition.read(str(condition), "check")
     except ff.InputError as error:
         raise AssertionError("what a report shows cannot be typed back in") from error
     assert again == condition

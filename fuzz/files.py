@@ -11,6 +11,7 @@ import re
 import zipfile
 from decimal import Decimal
 
+import numpy as np
 import polars as pl
 import xlsxwriter
 
@@ -49,6 +50,12 @@ OPTIONS = [
     {"count": "n"},
     {"sample_weight": "score", "by": "pred", "missing": "drop"},
     {"transpose": True},
+    {"multilabel": True},
+    {"logits": True},
+    {"id": "id", "show": "pred"},
+    {"group": "id", "by": "day:week"},
+    {"where": {"pred": "cat"}, "relabel": {"dog": "cat"}},
+    {"find_slices": True},
     {"decimal": ","},
     *({"sep": sep} for sep in (" ", "#", "c", "0", "\\", "\0")),
     *({"encoding": name} for name in ("utf-16", "cp949", "utf-7", "unicode_escape", "idna")),
@@ -60,6 +67,14 @@ TABLES = [
     "truth,prob_cat,prob_dog\ncat,0.9,0.1\ndog,0.3,0.7\n",
     "truth,pred,confidence\n1,1,0.9\n2,3,0.5\n3,3,1\n",
     ",cat,dog,Total\ncat,5,1,6\ndog,2,7,9\nTotal,7,8,15\n",
+    "truth,pred\ncat|dog,cat\ndog,\n,cat|dog\n",
+    "id,day,truth,pred\na,2026-01-01,cat,cat\nb,2026-01-09,dog,cat\n7.0,2026-02-01,dog,dog\n",
+    'truth,scores\n0,"[0.7, 0.2, 0.1]"\n1,[0.1 0.8 0.1]\n2,"[0.3, 0.3, 0.4]"\n',
+    '{"truth": "cat", "out": [{"label": "cat", "score": 0.9}, {"label": "dog", "score": 0.1}]}\n'
+    '{"truth": "dog", "out": [{"label": "dog", "score": 0.6}, {"label": "cat", "score": 0.4}]}\n',
+    "true_label,label,score\ncat,cat,0.9\ndog,cat,0.6\ndog,dog,0.8\n",
+    "| truth | pred |\n|---|---|\n| cat | cat |\n| dog | cat |\n",
+    "1,0.9\n0,0.2\n1,0.4\n",
 ]
 FRAME = pl.read_csv(TABLES[0].encode())
 TYPES = [
@@ -135,6 +150,8 @@ def seeds():
     texts = [text.encode() for text in (*TABLES, *map(json.dumps, documents), FRAME.write_ndjson())]
     packed = [_zipped(MEMBERS), gzip.compress(texts[0])]
     packed += [_saved(FRAME, method) for method in TYPED_FORMATS]
+    np.savez(arrays := io.BytesIO(), truth=[1, 0, 1], score=[0.9, 0.2, 0.4])
+    packed.append(arrays.getvalue())
     yield from (b"\0\0" + content for content in (*texts, *packed))
     yield from (b"\1\0\0\0\0\0\0" + texts[place] for place in (0, 4, 5))
     yield from (bytes([n, 0]) + MEMBERS[name] for n, name in enumerate(CHANGED_MEMBERS, 2))

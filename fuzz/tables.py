@@ -6,8 +6,10 @@ import math
 from contextlib import suppress
 
 import numpy as np
+from json_values import change_a_value
 
 import fourfold as ff
+from fourfold._tables.saving import to_bytes
 
 FIRST_LINE = b"fourfold table\n"
 DTYPES = ["<i8", ">i8", "<f8", ">f8", "<f4", "<f2", "<f16", "<u8", "|u1", "<i4", "|b1", "|O", "2i8"]
@@ -53,7 +55,7 @@ def mutated(data, random):
                 del arrays[name]
         header["arrays"] = [[key, array.dtype.str, len(array)] for key, array in arrays.items()]
         if random.random() < 0.4:
-            _change_a_value(header, random)
+            change_a_value(header, VALUES, random)
         return b"".join(
             [json.dumps(header).encode(), b"\n", *map(np.ndarray.tobytes, arrays.values())]
         )
@@ -92,7 +94,7 @@ def _check_consistent(header, arrays):
 
 
 def _content(table):
-    return table._to_bytes()[len(FIRST_LINE) : -32]
+    return to_bytes(table._storage)[len(FIRST_LINE) : -32]
 
 
 def _parts(data):
@@ -102,13 +104,3 @@ def _parts(data):
         arrays[name] = np.frombuffer(rest, dtype, length).copy()
         rest = rest[arrays[name].nbytes :]
     return header, arrays
-
-
-def _change_a_value(node, random):
-    key = random.choice(list(node) if isinstance(node, dict) else range(len(node)))
-    if isinstance(node[key], dict | list) and node[key] and random.random() < 0.8:
-        _change_a_value(node[key], random)
-    elif random.random() < 0.1:
-        del node[key]
-    else:
-        node[key] = random.choice(VALUES)

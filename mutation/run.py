@@ -37,16 +37,27 @@ from mutmut.workers import isolation
 GOAL = 0.95
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/mutation"
-CHOOSING = ("thresholds", "ties", "hull", "goals", "conditions", "quantities")
-SOURCES = ("_kernels/*", "_metrics/*", "_tables/*", *(f"_analysis/{name}" for name in CHOOSING))
-OF_TABLES = ("counts", "matrix", "sweep", "entries", "losses", "refusals")
+CHOOSING = ("choice", "ties", "hull", "goals", "quantities")
+SOURCES = ("_kernels/*", "_metrics/*", "_tables/*", *(f"_decisions/{name}" for name in CHOOSING))
+OF_TABLES = (
+    *(f"tables/test_{name}" for name in ("counts", "matrix", "sweep", "refusals")),
+    "metrics/test_entries",
+    "metrics/test_scores",
+)
 # Each package answers to its own tests. More of them could only kill more, and more slowly.
 # None may use Polars, whose threads do not survive a fork.
 TESTS = {
-    "_kernels": ("kernels", "fast_paths"),
-    "_metrics": (*OF_TABLES, "exact"),
-    "_tables": (*OF_TABLES, "grid", "table_files", "table_parts"),
-    "_analysis": ("thresholds", "requirements", "goals", "convex_hull", "refusals"),
+    "_kernels": ("kernels/test_loops", "kernels/test_fast_paths"),
+    "_metrics": (*OF_TABLES, "metrics/test_exact", "decisions/test_goals"),
+    "_tables": (
+        *OF_TABLES,
+        *(f"tables/test_{name}" for name in ("score_grid", "saved_format", "storage")),
+    ),
+    "_decisions": (
+        *(f"decisions/test_{name}" for name in ("thresholds", "requirements", "goals")),
+        "decisions/test_convex_hull",
+        "tables/test_refusals",
+    ),
 }
 TOO_SLOW = ("megabytes", "forked_child")
 EXAMPLES = 10  # for each property test
@@ -101,10 +112,10 @@ def make_mutants(*, afresh: bool) -> None:
 
 def forget_what_was_worked_out() -> None:
     """Empty the caches and build the catalog again, or a mutant of either would never run."""
-    from fourfold._metrics import catalog, names, outcomes
+    from fourfold._metrics import catalog, count_arrays, statistic
 
-    names._find.cache_clear()
-    outcomes._compiled.cache_clear()
+    statistic._named.cache_clear()
+    count_arrays._compiled.cache_clear()
     again = {"__name__": catalog.__name__}
     exec(catalog.__loader__.get_code(catalog.__name__), again)
     for entry, rebuilt in zip(catalog.METRICS, again["METRICS"], strict=True):
@@ -173,7 +184,7 @@ class CollectedOnce(TestRunner):
                 return 1
             state().duration_by_test[test] = process_time() - start
             for function in state()._stats:
-                if item.path.stem.removeprefix("test_") in TESTS[function.split(".")[1]]:
+                if f"{item.path.parent.name}/{item.path.stem}" in TESTS[function.split(".")[1]]:
                     state().tests_by_mangled_function_name[function].add(test)
         return 0
 
@@ -282,7 +293,7 @@ def main(patterns: list[str]) -> int:
     ]
     if patterns and not wanted:
         sys.exit("No living mutant has such a name.")
-    files = sorted({f"mutants/tests/test_{name}.py" for names in TESTS.values() for name in names})
+    files = sorted({f"mutants/tests/{name}.py" for names in TESTS.values() for name in names})
     options = ["-o", "addopts=", "--assert=plain", "--capture=no", f"--basetemp={WORK / 'temp'}"]
     options += ["-o", "tmp_path_retention_policy=none", "-k", f"not ({' or '.join(TOO_SLOW)})"]
     for plugin in ("terminal", "cacheprovider", "hypothesispytest", "xdist", "faulthandler"):

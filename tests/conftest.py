@@ -20,3 +20,8 @@ settings.load_profile("repeatable")
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None

@@ -57,6 +57,12 @@ def refusal(line):
     return ran.err
 
 
+def advised(line):
+    """The commands that a refusal prints, without the program's name."""
+    lines = (text.strip() for text in refusal(line).splitlines())
+    return [text.split("fourfold ", 1)[1] for text in lines if text.startswith(("run:", "or:"))]
+
+
 def write(content, name="a.csv"):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return name

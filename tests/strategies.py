@@ -10,6 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import fourfold as ff
+from fourfold._tables.table import wrap
 
 
 def close_to(expected, *, floor=1e-13):
@@ -166,3 +167,8 @@ def scored(draw, *, kinds=tuple(ALL_SCORES), zeros=True):
     return Problem(
         truth, scores, lower_is_positive=lower_is_positive, **_amounts(draw, size, zeros)
     )
+
+
+def binned(sweep):
+    """A sweep as a file of too many distinct scores would give it."""
+    return wrap(ff.Sweep, sweep._storage.binned())

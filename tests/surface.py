@@ -3,18 +3,20 @@
 import contextlib
 import inspect
 import pkgutil
-import re
 import tempfile
 import typing
 from pathlib import Path
 
 import numpy as np
 import typer
+from strategies import binned
 
 import fourfold as ff
 from fourfold._cli.commands import app
+from fourfold._findings import FindingCode
 from fourfold._metrics.catalog import METRICS
 
+RESULTS = (ff.Report, ff.Comparison, ff.Decision, ff.Estimate, ff.Finding)
 OPERATORS = ("__add__", "__radd__")
 NAMED_BY_THE_DATA = ("metrics", "key")
 """The JSON objects whose keys are the names of metrics or of columns."""
@@ -29,7 +31,7 @@ def surface():
         *flags(),
         *outputs(results),
         *json_keys(results),
-        *(f"finding {code}" for code in finding_codes()),
+        *(f"finding {code}" for code in sorted(typing.get_args(FindingCode))),
         *metric_names(results),
     ]
 
@@ -41,7 +43,7 @@ def modules():
             imported = __import__(module.name, fromlist=["*"])
             for name, value in sorted(vars(imported).items()):
                 if not name.startswith("_") and inspect.isfunction(value):
-                    yield described(f"{module.name}.{name}", value)
+                    yield from described(f"{module.name}.{name}", value)
                 elif not name.startswith("_"):
                     yield f"{module.name}.{name}"
 
@@ -49,31 +51,32 @@ def modules():
 def python_names(results):
     for name in sorted(ff.__all__):
         value = getattr(ff, name)
-        is_made_directly = value not in (ff.InputError, ff.Sweep)
-        yield described(f"fourfold.{name}", value) if is_made_directly else f"fourfold.{name}"
+        is_made_directly = value not in (ff.InputError, ff.Sweep, *RESULTS)
+        title = f"fourfold.{name}"
+        yield from described(title, value) if is_made_directly else [title]
     report = results["Report"][0]
     counts = report.decision.counts
     others = [report.matrix, report.sweep, report.decision, counts, ff.interval(counts, "recall")]
-    for value in (*(examples[0] for examples in results.values()), *others):
+    named = {title: examples[0] for title, examples in results.items()}
+    named |= {type(value).__name__: value for value in (*others, report.findings[0])}
+    for kind, value in named.items():
         for name in dir(value):
             if name in OPERATORS or not name.startswith("_"):
-                member, title = getattr(value, name), f"{type(value).__name__}.{name}"
-                yield described(title, member) if inspect.ismethod(member) else title
+                member, title = getattr(value, name), f"{kind}.{name}"
+                yield from described(title, member) if inspect.ismethod(member) else [title]
 
 
 def described(title, function):
-    """A signature without its types, but with the words that each option takes."""
-    signature = inspect.signature(function)
-    parameters = [
-        parameter.replace(annotation=Words(words_in(parameter.annotation)) or parameter.empty)
-        for parameter in signature.parameters.values()
-    ]
-    return f"{title}{inspect.Signature(parameters)}"
-
-
-class Words(tuple):
-    def __repr__(self):
-        return "|".join(self)
+    """Its positional parameters on one line, and a line for each option and each word it takes."""
+    parameters = inspect.signature(function).parameters.values()
+    public = [each for each in parameters if not each.name.startswith("_")]
+    plain = {each.name: each.replace(annotation=each.empty) for each in public}
+    positional = [each for each in plain.values() if each.kind is not each.KEYWORD_ONLY]
+    yield f"{title}{inspect.Signature(positional)}"
+    for each in public:
+        if each.kind is each.KEYWORD_ONLY:
+            yield f"{title}(*, {plain[each.name]})"
+        yield from (f"{title} takes {each.name}={word!r}" for word in words_in(each.annotation))
 
 
 def words_in(annotation):
@@ -88,14 +91,17 @@ def flags():
     for title, command in {"": group, **group.commands}.items():
         hints = typing.get_type_hints(inspect.unwrap(command.callback))
         for flag in command.params:
-            words = "|".join(words_in(hints[flag.name]))
-            parts = ["$ fourfold", title, *sorted(flag.opts), words, "..." * flag.multiple]
-            yield " ".join(filter(None, parts))
+            typed = " ".join(filter(None, ["$ fourfold", title, *sorted(flag.opts)]))
+            yield typed
+            if flag.multiple:
+                yield f"{typed} may be repeated"
+            yield from (f"{typed} {word}" for word in words_in(hints[flag.name]))
 
 
 def outputs(results):
     for title, (result, *_) in results.items():
-        yield f"{title} is saved as {' '.join(sorted(result._SUFFIXES))}"
+        if title != "MultilabelReport":
+            yield from (f"{title} is saved as {suffix}" for suffix in sorted(result._SUFFIXES))
 
 
 def json_keys(results):
@@ -115,11 +121,6 @@ def paths_in(node, path=""):
             yield from paths_in(value, here)
 
 
-def finding_codes():
-    source = "".join(path.read_text("utf-8") for path in Path(ff.__file__).parent.rglob("*.py"))
-    return sorted(set(re.findall(r'Finding\(\s*"(\w+)"', source)))
-
-
 def metric_names(results):
     yield from (f"metric {name}" for metric in METRICS for name in (metric.name, *metric.aliases))
     for title, examples in results.items():
@@ -136,11 +137,16 @@ def some_results():
     columns = {"y": truth, "p": pred, "s": score, "site": site, "one": rows * 0 + 1, "case": rows}
     gappy, sets = [None, *pred[1:]], np.stack([truth, pred], axis=1)
     decided = {"cost_fn": 5, "require": "recall>=0.5", "check": "f1>=0.5"}
+    guaranteed = {"require": "recall>=0.5", "guarantee": 0.9, "expected_saving": True}
+    matrix = {0: {0: 0, 1: 5, "ask": 1}, 1: {0: 5, 1: 0, "ask": 1}}
     reports = [
         ff.evaluate(truth, pred, y_score=score, by=site, id=rows, **decided),
         ff.evaluate(truth, y_score=score, lower_is_positive=True, prevalence=0.1, labels=[0, 1]),
         ff.evaluate(truth, gappy, missing="wrong", sample_weight=score + 1, group=rows // 4),
         ff.evaluate(truth, pred, by=site),
+        saving := ff.evaluate(truth, y_score=score, cost_fn=rows, **guaranteed),
+        ff.evaluate(truth, y_score=score, cost_fn=rows, threshold=saving.decision),
+        ff.evaluate(truth, y_score=score, cost_matrix=matrix),
         ff.evaluate(rows % 3, y_score=each),
         ff.evaluate([[0, 1], [0, 0]], [[0, 1], [1, 0]], interval="bootstrap"),
         ff.evaluate([0, 1], [0, 0], by=["a", "b"]),
@@ -168,11 +174,6 @@ def some_results():
             ff.compare(truth, (pred, truth), sample_weight=score + 1, group=rows // 4),
         ],
     }
-
-
-def binned(sweep):
-    sweep._binned = True  # as a file of 20 million distinct scores would make it
-    return sweep
 
 
 if __name__ == "__main__":

@@ -180,7 +180,12 @@ def test_a_block_that_is_wrong_or_cannot_be_run_fails(markdown, complaint, clone
 def test_the_demos_command_works(clone):
     makefile = (ROOT / "Makefile").read_text()
     (command,) = re.findall(r"^demo:.*\n\t\$\(BIN\)/(.*)", makefile, re.MULTILINE)
-    assert "Cheapest threshold" in output_of(command)
+    assert "the cheapest threshold" in output_of(command)
+
+
+def test_the_api_reference_is_current():
+    generated = python("-X", "utf8", ROOT / "docs/reference.py")
+    assert (ROOT / "docs/api.md").read_text("utf-8") == generated, "run make docs"
 
 
 def test_the_list_of_metrics_is_current():

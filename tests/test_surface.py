@@ -2,10 +2,13 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from running import ROOT
-from surface import finding_codes, surface
+from surface import surface
+
+from fourfold._findings import FindingCode
 
 PINNED = set(Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines())
 
@@ -16,7 +19,7 @@ def current():
 
 
 def test_nothing_is_removed_or_changed(current):
-    assert sorted(PINNED - current) == [], "Programs rely on these. Only add to a signature."
+    assert sorted(PINNED - current) == [], "Programs rely on these. Keep them."
 
 
 def test_nothing_is_added_unnoticed(current):
@@ -27,4 +30,4 @@ def test_nothing_is_added_unnoticed(current):
 def test_the_manual_lists_every_finding():
     table = (ROOT / "docs/findings.md").read_text("utf-8")
     first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", table))
-    assert sorted(re.findall(r"`(\w+)`", first_cells)) == finding_codes()
+    assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(get_args(FindingCode))

@@ -12,27 +12,37 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Comparison": "_api.compare",
     "ConfusionMatrix": "_tables.matrix",
     "Counts": "_tables.counts",
+    "Decision": "_api.decision",
+    "Estimate": "_intervals.estimate",
+    "Finding": "_findings",
     "InputError": "errors",
+    "Report": "_api.evaluate",
     "Sweep": "_tables.sweep",
-    "choose_threshold": "_analysis.thresholds",
+    "choose_threshold": "_api.decision",
     "compare": "_api.compare",
     "evaluate": "_api.evaluate",
-    "interval": "_analysis.intervals",
-    "load": "_tables.loading",
-    "plot": "_render.plots",
+    "interval": "_api.interval",
+    "load": "_api.load",
+    "plot": "_api.plot",
 }
 __all__ = list(_HOMES)
 
 if _TYPE_CHECKING:
-    from fourfold._analysis.intervals import interval as interval
-    from fourfold._analysis.thresholds import choose_threshold as choose_threshold
+    from fourfold._api.compare import Comparison as Comparison
     from fourfold._api.compare import compare as compare
+    from fourfold._api.decision import Decision as Decision
+    from fourfold._api.decision import choose_threshold as choose_threshold
+    from fourfold._api.evaluate import Report as Report
     from fourfold._api.evaluate import evaluate as evaluate
-    from fourfold._render.plots import plot as plot
+    from fourfold._api.interval import interval as interval
+    from fourfold._api.load import load as load
+    from fourfold._api.plot import plot as plot
+    from fourfold._findings import Finding as Finding
+    from fourfold._intervals.estimate import Estimate as Estimate
     from fourfold._tables.counts import Counts as Counts
-    from fourfold._tables.loading import load as load
     from fourfold._tables.matrix import ConfusionMatrix as ConfusionMatrix
     from fourfold._tables.sweep import Sweep as Sweep
     from fourfold.errors import InputError as InputError

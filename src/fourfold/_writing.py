@@ -23,6 +23,11 @@ def as_path(path: object) -> Path:
     raise InputError(f"{quoted(path)} is not a path. Give the name of a file.")
 
 
+def paths_among(*values: object) -> list[Path]:
+    """Those of some options' values that name a file."""
+    return [as_path(value) for value in values if isinstance(value, str | os.PathLike)]
+
+
 def real_path(path: Path) -> Path:
     """Where links lead. Before Python 3.13, `resolve` raises RuntimeError if they form a loop."""
     return Path(os.path.realpath(path))

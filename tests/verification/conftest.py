@@ -1,5 +1,5 @@
 import pytest
-from page.conftest import browser, pytest_runtest_makereport  # noqa: F401
+from render.page.conftest import browser, pytest_runtest_makereport  # noqa: F401
 from running import run
 
 from . import grid

@@ -3,7 +3,7 @@
 import pytest
 from running import as_json, run, write
 from strategies import close_to
-from test_counts import BY_HAND, SAMPLE
+from tables.test_counts import BY_HAND, SAMPLE
 
 import fourfold as ff
 from fourfold._metrics.catalog import METRICS

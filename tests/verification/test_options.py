@@ -1,7 +1,7 @@
-"""Every option of `evaluate` and `compare` has its effect, and the same one through every door.
+"""Every option of `evaluate` and `compare` has its effect, and the same one through every route.
 
 Expected values come from the oracle, from SciPy or from counting by hand. They are met, and the
-doors agree, within a relative 1e-12. The largest difference measured between doors is 1.1e-15.
+routes agree, within a relative 1e-12. The largest difference measured between routes is 1.1e-15.
 """
 
 import inspect
@@ -18,13 +18,25 @@ import polars as pl
 import pytest
 import typer
 import xlsxwriter
-from scipy import stats
+from scipy import special, stats
 from strategies import close_to
 
 import fourfold as ff
 from fourfold._cli.commands import app
 
-from .doors import COMMANDS, FILES, FRAMES, Case, Column, apart, arrays, flag, save_csv, together
+from .entry_points import (
+    COMMANDS,
+    FILES,
+    FRAMES,
+    Case,
+    Column,
+    apart,
+    arrays,
+    flag,
+    mapped,
+    save_csv,
+    together,
+)
 
 # fmt: off
 TRUTH  = Column("outcome", [1,    1,    1,    1,    1,    0,    0,    0,    0,    0,    0,    0])
@@ -105,11 +117,12 @@ def ends(name, low, high):
     return {f"metrics/{name}/low": close_to(low), f"metrics/{name}/high": close_to(high)}
 
 
-def resampled_f1(seed=0, resamples=1000):
+def resampled_balanced_accuracy(seed=0, resamples=1000):
     """The percentile interval of PRED counted TIMES, from the same random numbers."""
     cells = np.array([115, 65, 30, 50])  # tn, fp, fn and tp, as a matrix has them
-    _, fp, fn, tp = np.random.default_rng(seed).multinomial(260, cells / 260, resamples).T
-    return ends("f1", *np.quantile(2 * tp / (2 * tp + fp + fn), [0.025, 0.975]))
+    tn, fp, fn, tp = np.random.default_rng(seed).multinomial(260, cells / 260, resamples).T
+    values = (tp / (tp + fn) + tn / (tn + fp)) / 2
+    return ends("balanced_accuracy", *np.quantile(values, [0.025, 0.975]))
 
 
 def sides(name, a, b):
@@ -149,6 +162,23 @@ def as_turned_matrix(columns, stem):
     return f"{stem}.csv"
 
 
+def without_header(columns, stem):
+    """Its first row, 0 and 1, could be the names that pandas makes up."""
+    path = Path(save_csv(columns, stem))
+    path.write_text(path.read_text().partition("\n")[2])
+    return path.name
+
+
+def numbered(arguments):
+    """The columns under the names that they have in a file without a header."""
+    names = map(str, range(1, 4))
+    return {
+        option: mapped(given, lambda c: replace(c, name=next(names)))
+        for option, given in arguments.items()
+    }
+
+
+LOGITS = [replace(c, values=special.logit(c.values).tolist()) for c in (RISK, RISK_B)]
 HEAVY = replace(WEIGHT, values=[1 + weight for weight in WEIGHT.values])
 WITH_CARETS = partial(save_csv, sep="^")
 IN_GREEK = partial(save_csv, encoding="iso8859-7")
@@ -191,6 +221,8 @@ EVALUATE = [
         {"labels": [FOX, DOG, CAT], "invalid": 1, "classes/0/support": 3},
     ),
     Case("labels", PETS | {"labels": "truth"}, {"labels": [CAT, DOG, FOX], "invalid": 1}),
+    Case("relabel", PETS | {"relabel": {FOX: DOG, OWL: CAT}}, {"metrics/accuracy/value": 10 / 12}),
+    Case("logits", SCORED | {"y_score": LOGITS[0], "logits": True}, counts(3, 3, 2, 4)),
     Case("ignore", PETS | {"ignore": FOX}, {"n": 9, "metrics/accuracy/value": 6 / 9}),
     Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "drop"}, counts(3, 2, 1, 5)),
     Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "wrong"}, counts(3, 2, 2, 5)),
@@ -210,6 +242,17 @@ EVALUATE = [
         "by",
         PREDICTED | {"by": [DOCTOR, SHIFT]},
         {"slices/0/n": 3, "slices/0/metrics/accuracy/value": 0},
+    ),
+    # In ward S two of three negatives are flagged, and in N none of four.
+    Case(
+        "reference",
+        PREDICTED | {"by": [WARD], "reference": "S"},
+        {"slices/0/reference": True, "slices/1/gaps/fpr/difference": close_to(-2 / 3)},
+    ),
+    Case(
+        "show",
+        SCORED | {"show": [DOCTOR]},
+        {"cases/cells/1/shown": [{"doctor": "x"}, {"doctor": "x"}, {"doctor": "w"}]},
     ),
     Case(
         "group",
@@ -244,6 +287,19 @@ EVALUATE = [
         SCORED | {"maximize": "specificity", "require": ["recall>=1", "precision>0.5"]},
         chosen(specificity_at_full_recall, max),
     ),
+    # Four of five positives have a chance of 6/32 at a recall of 0.5, and three of 16/32.
+    Case(
+        "guarantee",
+        SCORED | {"maximize": "specificity", "require": ["recall>=0.5"], "guarantee": 0.8},
+        counts(4, 3, 1, 4),
+    ),
+    # Above 1 are the savings of two positives, 8.5 and 2.15, and of two negatives, 5.3 and 3.4.
+    Case(
+        "expected_saving",
+        SCORED | {"cost_fn": AMOUNT, "expected_saving": True, "threshold": 1},
+        counts(2, 2, 3, 5),
+    ),
+    Case("cost_matrix", PREDICTED | {"cost_matrix": "costs.csv"}, {"cost/total": 2 * 3 + 7 - 4}),
     Case(
         "prevalence",
         PREDICTED | {"prevalence": 0.1},
@@ -257,17 +313,40 @@ EVALUATE = [
     Case(
         "interval",
         PREDICTED | {"count": TIMES, "interval": "bootstrap"},
-        {"metrics/recall/method": "bootstrap"} | resampled_f1(),
+        {"metrics/recall/method": "bootstrap"} | resampled_balanced_accuracy(),
     ),
     Case("interval", PREDICTED | {"interval": "none"}, {"metrics/recall": {"value": 4 / 5}}),
-    Case("seed", PREDICTED | {"count": TIMES, "seed": 7}, resampled_f1(seed=7)),
-    Case("resamples", PREDICTED | {"count": TIMES, "resamples": 50}, resampled_f1(resamples=50)),
+    Case(
+        "level",
+        PREDICTED | {"level": 0.8},
+        ends("recall", *stats.binomtest(4, 5).proportion_ci(0.8, "wilson")),
+    ),
+    Case(
+        "threshold", SCORED | {"threshold": [0.45, 0.9]}, {"cutoffs/1/counts/tp": 1, "counts/tp": 4}
+    ),
+    Case("seed", PREDICTED | {"count": TIMES, "seed": 7}, resampled_balanced_accuracy(seed=7)),
+    Case(
+        "resamples",
+        PREDICTED | {"count": TIMES, "resamples": 50},
+        resampled_balanced_accuracy(resamples=50),
+    ),
+    Case(
+        "metric",
+        PETS | {"metric": ["recall[Fox]", "macro_f2"]},
+        {"metrics/recall[Fox]/value": close_to(2 / 3)},
+    ),
     Case("check", PREDICTED | {"check": "recall>=0.8"}, {"passed": True}),
     Case(
         "check",
         PREDICTED | {"check": ["recall>=0.8", "recall>0.8"]},
         {"passed": False, "checks/0/passed": True},
         status=1,
+    ),
+    Case(
+        "header",
+        numbered(PREDICTED | {"y_true": named(TRUTH, 1, 0)}) | {"header": False},
+        counts(2, 4, 5, 1),
+        without_header,
     ),
     Case("sep", PREDICTED | {"sep": "^"}, counts(4, 2, 1, 5), WITH_CARETS),
     Case(
@@ -282,6 +361,7 @@ EVALUATE = [
         {"labels": GREEK},
         IN_GREEK,
     ),
+    Case("fold", PREDICTED | {"fold": SHIFT}, {"folds/metrics/accuracy/values": [1, 1, 0, 1]}),
     Case("sheet", PREDICTED | {"sheet": "final"}, counts(4, 2, 1, 5), on_the_second_sheet),
     Case(
         "na",
@@ -320,6 +400,12 @@ PAIRS = [
         # The owl is then no class with an F1 of 0.
         sides("macro_f1", (4 / 5 + 6 / 9 + 6 / 9) / 3, (4 / 6 + 6 / 8 + 1) / 3),
     ),
+    Case("relabel", TWO_PETS | {"relabel": {FOX: DOG}}, sides("accuracy", 9 / 12, 1)),
+    Case(
+        "logits",
+        TWO_SCORED | {"y_score": tuple(LOGITS), "logits": True},
+        sides("precision", 3 / 6, 4 / 5),
+    ),
     Case("ignore", TWO_PETS | {"ignore": FOX}, {"n": 9} | sides("accuracy", 6 / 9, 8 / 9)),
     Case(
         "missing",
@@ -349,8 +435,33 @@ PAIRS = [
         TWO_PREDICTED | {"by": [WARD]},
         {"slices/1/key": {"ward": "S"}, "slices/1/fixed": 3, "slices/0/broken": 1},
     ),
+    # The old model makes all its three errors in the third shift.
+    Case(
+        "fold",
+        TWO_PREDICTED | {"fold": SHIFT},
+        {"ranking/models/1/folds/values": [1, 1, 0, 1], "ranking/models/1/value": 0.75},
+    ),
+    Case("rank_by", TWO_PREDICTED | {"rank_by": "specificity"}, {"ranking/models/0/value": 1}),
+    Case("cost_fp", TWO_PREDICTED | {"cost_fp": 3}, sides("cost", 7, 1)),
+    Case("cost_fn", TWO_PREDICTED | {"cost_fn": 4}, sides("cost", 6, 4)),
+    Case("cost_fp", TWO_PREDICTED | {"cost_fp": AMOUNT}, sides("cost", 16, 1)),
+    Case("cost_matrix", TWO_PREDICTED | {"cost_matrix": "costs.csv"}, sides("cost", 9, 3)),
+    Case(
+        "expected_saving",
+        TWO_SCORED | {"cost_fn": 3, "expected_saving": True, "threshold": 0},
+        sides("specificity", 3 / 7, 3 / 7) | sides("recall", 1, 1),
+    ),
+    Case(
+        "prevalence",
+        TWO_PREDICTED | {"prevalence": 0.1},
+        sides("precision", 0.08 / (0.08 + 0.9 * 2 / 7), 1),
+    ),
     Case("id", TWO_PREDICTED | {"id": NAME}, {"cases": changed(["e", "f", "g"], ["c"])}),
     Case("threshold", TWO_SCORED | {"threshold": 0.65}, sides("recall", 2 / 5, 3 / 5)),
+    Case("threshold", TWO_SCORED | {"threshold": [0.3, 0.9]}, sides("recall", 1, 1 / 5)),
+    # Three cases are fixed and one is broken, which has a p-value of 0.625.
+    Case("level", TWO_PREDICTED | {"level": 0.3}, {"metrics/accuracy/better": "b"}),
+    Case("metric", TWO_PETS | {"metric": "recall[Cat]"}, sides("recall[Cat]", 3 / 5, 1)),
     Case("check", MANY_PAIRS | {"check": "accuracy>0.2"}, {"passed": True}),
     # The difference is 0.17, but twelve cases cannot show that it is above 0.
     Case("check", TWO_PREDICTED | {"check": "accuracy>0"}, {"passed": False}, status=1),
@@ -397,6 +508,12 @@ COMPARE = [replace(case, function=ff.compare) for case in PAIRS]
 CASES = EVALUATE + COMPARE
 
 
+@pytest.fixture(autouse=True)
+def cost_matrix(folder):
+    """A false alarm costs 3 and a miss 7, and a catch gains 1."""
+    Path("costs.csv").write_text(",0,1\n0,0,3\n1,7,-1\n")
+
+
 def each(cases):
     return pytest.mark.parametrize("case", cases, ids=lambda c: f"{c.function.__name__}-{c.option}")
 
@@ -415,11 +532,14 @@ def effect(report, case):
     return {path: found.get(path, "absent") for path in case.expected}
 
 
-def results(report, case, door):
+def results(report, case, route):
     """The plain values of a report, less those that say where its rows came from."""
     findings = [finding for finding in report["findings"] if finding["code"] not in case.notes]
-    left_out = r"files/|columns/|models/./name"
-    if door == "command line":  # whose messages name flags in place of keywords
+    for at, finding in enumerate(findings):  # each route has its own name for a model
+        message = re.sub(r"prediction of \w+:", "prediction of a model:", finding["message"])
+        findings[at] = finding | {"message": message}
+    left_out = r"files/|columns/|models/./name|ranking/models/./name|ranking/pairs/./[ab]$"
+    if route == "command line":  # whose messages name flags in place of keywords
         left_out += r"|findings/\d+/message"
     return {
         path: value
@@ -438,22 +558,22 @@ def in_memory(case):
 
 
 @each(CASES)
-def test_every_door_gives_the_same_json_with_the_expected_effect(case, folder):
+def test_every_route_gives_the_same_json_with_the_expected_effect(case, folder):
     first = arrays(in_memory(case))
     assert effect(first, case) == case.expected
     can_be_apart = case.function is ff.compare and case.option != "count"
     for split in [together, apart] if can_be_apart else [together]:
-        for name, door in (FRAMES | FILES).items():
-            found = results(door(case if name in FILES else in_memory(case), split), case, name)
+        for name, route in (FRAMES | FILES).items():
+            found = results(route(case if name in FILES else in_memory(case), split), case, name)
             assert found == nearly(results(first, case, name)), f"{name}, {split.__name__}"
 
 
 @each([case for case in CASES if case.option != "data"])
 def test_without_its_option_a_case_is_refused_or_lacks_the_effect(case, folder):
-    door = partial(FILES["CSV"], split=together) if case.save else arrays
-    with_option = effect(door(case), case)
+    route = partial(FILES["CSV"], split=together) if case.save else arrays
+    with_option = effect(route(case), case)
     try:
-        without = effect(door(case.without_option()), case)
+        without = effect(route(case.without_option()), case)
     except ff.InputError:
         without = "refused"
     assert without != with_option
@@ -461,29 +581,31 @@ def test_without_its_option_a_case_is_refused_or_lacks_the_effect(case, folder):
 
 @each([case for case in CASES if case.save])
 def test_an_option_about_files_is_refused_with_arrays_and_frames(case):
-    for door in (arrays, *(partial(frame, split=together) for frame in FRAMES.values())):
+    for route in (arrays, *(partial(frame, split=together) for frame in FRAMES.values())):
         with pytest.raises(ff.InputError, match=f"{case.option}=.* is for reading files"):
-            door(case)
+            route(case)
 
 
-@pytest.mark.parametrize("door", FRAMES | FILES)
-def test_two_counted_tables_are_never_paired(door, folder):
+@pytest.mark.parametrize("route", FRAMES | FILES)
+def test_two_counted_tables_are_never_paired(route, folder):
     (case,) = (case for case in COMPARE if case.option == "count")
     with pytest.raises(ff.InputError, match="Counted tables cannot be paired"):
-        (FRAMES | FILES)[door](case, apart)
+        (FRAMES | FILES)[route](case, apart)
 
 
-def test_multilabel_takes_arrays_and_frames_and_refuses_a_file(folder):
+def test_multilabel_takes_arrays_frames_and_files(folder):
     columns = {"tags": [["art", "law"], ["law"], ["tax"]], "found": [["art"], ["law"], ["art"]]}
     first = ff.evaluate(*columns.values(), multilabel=True).to_dict()
     assert first["metrics"]["subset_accuracy"]["value"] == 1 / 3
     assert first["metrics"]["hamming_loss"]["value"] == close_to(3 / 9)
     for frame in (pd.DataFrame(columns), pl.DataFrame(columns)):
-        assert ff.evaluate(*columns, data=frame, multilabel=True).to_dict() == first
+        assert ff.evaluate(*columns, data=frame, multilabel=True).to_dict() == first | {
+            "columns": {"truth": "tags", "pred": "found"}
+        }
     frame.write_parquet("a.parquet")
     for data in ("a.parquet", frame.lazy()):
-        with pytest.raises(ff.InputError, match="in memory"):
-            ff.evaluate(*columns, data=data, multilabel=True)
+        found = ff.evaluate(*columns, data=data, multilabel=True).to_dict()
+        assert (found["metrics"], found["classes"]) == (first["metrics"], first["classes"])
     with pytest.raises(ff.InputError):
         ff.evaluate(*columns.values())
 
@@ -508,14 +630,15 @@ def test_a_file_gives_the_float_nearest_to_the_exact_roc_auc(folder):
 
 
 def options_tested(function):
-    return {case.option for case in CASES if case.function is function}
+    """Those that need a table, or two, are tried by every route in tests/input."""
+    apart = {"multilabel"} | (set() if function is ff.evaluate else {"data", "header", "model"})
+    apart |= {"find_slices"} if function is ff.evaluate else set()  # in tests/report
+    return {c.option for c in CASES if c.function is function} | apart | {"truth_from", "where"}
 
 
-@pytest.mark.parametrize(
-    ("function", "tested_apart"), [(ff.evaluate, "multilabel"), (ff.compare, "data")]
-)
-def test_every_option_has_a_case(function, tested_apart):
-    assert set(inspect.signature(function).parameters) == options_tested(function) | {tested_apart}
+@pytest.mark.parametrize("function", COMMANDS)
+def test_every_option_has_a_case(function):
+    assert set(inspect.signature(function).parameters) == options_tested(function)
 
 
 @pytest.mark.parametrize("function", COMMANDS)

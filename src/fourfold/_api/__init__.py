@@ -1,1 +1,1 @@
-"""`evaluate` and its report: they wire the floors below together."""
+"""The public functions and their results: a thin layer over the typed report."""

@@ -1,66 +1,114 @@
-"""Two models on the same cases."""
+"""Several models on the same cases."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from fourfold._analysis.cases import Cases
-from fourfold._analysis.conditions import read_conditions
-from fourfold._analysis.estimate import Settings
-from fourfold._api.arguments import SliceBy, as_texts, roles_of
-from fourfold._api.probabilities import resolve_class_scores
+from fourfold._api.evaluate import Column
 from fourfold._api.result import Result
-from fourfold._api.settle import settle
-from fourfold._api.tabulate import tabulate
-from fourfold._api.two_models import read_both
 from fourfold._columns.labels import Label
-from fourfold._columns.numbers import read_number
-from fourfold._render.blocks import Block
-from fourfold._render.comparison import comparison_blocks
-from fourfold._report.comparison import comparison_model
-from fourfold._report.evaluation import Evaluation
-from fourfold._sources.source import FileOptions, Reading, Request
-from fourfold._wording import option
+from fourfold._input.models import load_models
+from fourfold._intervals.estimate import Estimate, Estimates
+from fourfold._metrics.statistic import Statistic
+from fourfold._options import Options
+from fourfold._report.comparison import comparison_of
+from fourfold._report.comparison.metrics import PairedMetrics
+from fourfold._report.comparison.models import Contrast, Models
+from fourfold._report.document import Document
+from fourfold._writing import paths_among
 from fourfold.errors import InputError
 
 
 class Comparison(Result):
-    """Two models side by side. Print it, save it, or take `to_dict()`.
+    """Models side by side, as `compare` returns them.
 
-    >>> compare([1, 1, 0, 0], y_pred=([1, 0, 0, 1], [1, 1, 0, 0])).to_dict()["fixed"]
-    2
+    It has the `findings`, `passed`, `n`, `to_` methods and `save` of a Report. Of two models, its
+    `metrics` are the differences b - a. Of any number, `to_pandas("ranking")` is the leaderboard.
+
+    Examples:
+        >>> comparison = compare([1, 1, 0, 0], y_pred=([1, 0, 0, 1], [1, 1, 0, 0]))
+        >>> comparison.metric("accuracy"), comparison.to_dict()["fixed"]
+        (0.5, 2)
     """
 
-    def _blocks(self) -> Iterable[Block]:
-        return comparison_blocks(self._model)
+    def __init__(self, document: Document, other_inputs: Sequence[Path] = ()) -> None:
+        models = document.find(Models)
+        assert models is not None
+        files = [
+            path for each in models.analyses.values() for path in each.dataset.provenance.files
+        ]
+        super().__init__(document, [*files, *other_inputs], models.notes)
+        self._paired = document.find(PairedMetrics)
+
+    def metric(self, name: str) -> float:
+        """Of two models, by how much a metric of b exceeds that of a; NaN if either is undefined.
+
+        Args:
+            name: Any name that a check takes, such as "macro_f1", "recall[severe]" or "cost".
+
+        Examples:
+            >>> compare([1, 1, 0, 0], y_pred=([1, 0, 0, 0], [1, 1, 0, 0])).metric("recall")
+            0.5
+        """
+        contrast, statistic = self._contrast(), Statistic.named_or_cost(name)
+        return contrast.b.value(statistic) - contrast.a.value(statistic)
+
+    def _contrast(self) -> Contrast:
+        if self._paired is None:
+            raise InputError(
+                "More than two models have no one difference. Each one's metrics are in "
+                "to_pandas('ranking'), and the differences in to_pandas('pairs')."
+            )
+        return self._paired.contrast
+
+    def _held(self) -> Estimates:
+        return self._paired.changes if self._paired else {}
+
+    def _estimate(self, statistic: Statistic) -> Estimate:
+        return PairedMetrics.of(self._contrast(), [statistic]).changes[statistic]
 
     def _as_page(self) -> str:
         from fourfold._render.page import comparison_page
 
-        return comparison_page(self._model)
+        return comparison_page(self._document, self._inputs)
 
 
 def compare(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: Column | None = None,
+    y_pred: Column | Mapping[str, Column] | None = None,
     *,
-    y_score: Any = None,
-    data: Any = None,
+    y_score: Column | Mapping[str, Column] | None = None,
+    data: object = None,
+    truth_from: object = None,
+    where: Mapping[str, object] | None = None,
+    model: Column | None = None,
+    multilabel: bool = False,
     pos_label: Label | None = None,
     lower_is_positive: bool = False,
     labels: Iterable[Label] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    logits: bool = False,
     ignore: Label | None = None,
     missing: Literal["drop", "wrong"] | None = None,
-    sample_weight: Any = None,
-    count: Any = None,
-    by: Any = None,
-    group: Any = None,
-    id: Any = None,  # noqa: A002
-    threshold: float | None = None,
+    sample_weight: Column | None = None,
+    count: Column | None = None,
+    by: Column | None = None,
+    group: Column | None = None,
+    id: Column | None = None,  # noqa: A002
+    fold: Column | None = None,
+    threshold: float | Iterable[float] | None = None,
+    cost_fp: float | Column | None = None,
+    cost_fn: float | Column | None = None,
+    expected_saving: bool = False,
+    cost_matrix: object = None,
+    prevalence: float | None = None,
+    rank_by: str | None = None,
+    metric: str | Iterable[str] | None = None,
     check: str | Iterable[str] | None = None,
+    level: float = 0.95,
     seed: int = 0,
     resamples: int | None = None,
+    header: bool | None = None,
     sep: str | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -68,62 +116,40 @@ def compare(
     na: str | Iterable[str] | None = None,
     ignore_case: bool = False,
 ) -> Comparison:
-    """Test whether model b differs from model a on the same cases. Differences are b - a.
+    """Rank up to 50 models on the same cases, and say which of them could be best.
 
-    Give `y_pred=(a, b)` or `y_score=(a, b)`, as arrays or as columns of `data`; or give
-    `data=(a, b)`, two files or dataframes whose rows pair by `id` or else by position.
+    Of two models, every metric's difference b - a is tested. The arguments that are not listed
+    here are those of `evaluate`.
 
-    `check` holds conditions such as "macro_f1>=-0.01". One passes only if the whole interval of
-    the difference meets it. `by` compares accuracy in each slice. The other arguments are those
-    of `evaluate`.
+    Args:
+        y_true: The true class of each case.
+        y_pred: Each model's predicted classes: a tuple of arrays or of columns of `data`, or a dict
+            of them by the models' names.
+        y_score: Each model's scores, likewise. Each may be one score or a score for each class.
+        data: One dataframe or file that holds all the models; or a tuple or a dict with one for
+            each, whose rows are matched by `id` or else by position.
+        model: In one long table, the column that names each row's model. It needs `id`.
+        missing: As for `evaluate`. It also decides about cases that only some models have.
+        by: What to slice by.
+        fold: The fold of each case, or a tuple of its repetition and its fold. Values are then
+            means over the folds, and tests are about the way of training.
+        threshold: One for all the models, or one for each. With costs and no threshold, each model
+            stands at its own cheapest.
+        rank_by: The metric to rank by, or "cost". The default is ROC AUC for scores, and otherwise
+            accuracy.
+        check: Conditions on each later model's difference from the first, such as
+            "macro_f1>=-0.01". One passes only if the whole interval meets it.
 
-    >>> result = compare([1, 1, 0, 0], y_score=([0.9, 0.4, 0.6, 0.2], [0.9, 0.7, 0.3, 0.2]))
-    >>> result.to_dict()["metrics"]["roc_auc"]["difference"]
-    0.25
+    Returns:
+        The comparison.
+
+    Examples:
+        >>> scores = [0.9, 0.4, 0.6, 0.2], [0.9, 0.7, 0.3, 0.2]
+        >>> compare([1, 1, 0, 0], y_score=scores).metric("roc_auc")
+        0.25
+        >>> models = {"old": [1, 0, 0, 1], "new": [1, 1, 0, 0], "rule": [1, 1, 1, 0]}
+        >>> compare([1, 1, 0, 0], models).to_pandas("ranking")["name"].tolist()
+        ['new', 'rule', 'old']
     """
-    settings = Settings.read(None, seed, resamples)
-    checks = read_conditions(check, "check", of_differences=True)
-    threshold = None if threshold is None else read_number(threshold, "threshold")
-    request = Request(missing, ignore, labels, pos_label, bool(lower_is_positive), keeps_rows=True)
-    options = FileOptions(
-        sep=sep,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-        na=as_texts(na),
-        ignore_case=ignore_case,
-    )
-    shared = roles_of(truth=y_true, weight=sample_weight, count=count, group=group, id=id)
-    slice_by = SliceBy.read(by, has_data=data is not None)
-    outputs = {role: given for role, (given,) in roles_of(preds=y_pred, scores=y_score).items()}
-    readings, paths = read_both(data, shared | slice_by.roles, outputs, request, options)
-
-    a, b = (
-        _model(reading, files, request, threshold)
-        for reading, files in zip(readings, (paths[0], paths[-1]), strict=True)
-    )
-    if a.sweep and b.sweep and a.sweep._positive != b.sweep._positive:
-        raise InputError(
-            f"The two scores speak for different classes. Name one with {option('pos_label')}."
-        )
-    a = replace(a, by=slice_by.found_in(readings[0]))
-    model, notes = comparison_model(a, b, settings, checks)
-    return Comparison(model, [path for files in paths for path in files], notes)
-
-
-def _model(
-    reading: Reading, files: list[Path], request: Request, threshold: float | None
-) -> Evaluation:
-    """One model's tables and rows."""
-    reading, request, class_scores = resolve_class_scores(reading, request)
-    rows, found = reading.rows, settle(*tabulate(reading, request), threshold)
-    classes = found.matrix._classes
-    return replace(
-        found,
-        cases=Cases.of(rows, classes, found.threshold, lower_is_positive=request.lower_is_positive),
-        class_scores=class_scores,
-        ids=rows.id,
-        columns=reading.names,
-        files=tuple(map(str, files)),
-        notes=reading.notes,
-    )
+    options = Options.read(dict(locals()), compares_models=True)
+    return Comparison(comparison_of(load_models(options), options), paths_among(cost_matrix))

@@ -1,57 +1,178 @@
 """From predictions to a report."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any, Literal, cast
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeAlias
 
-from fourfold._analysis.conditions import read_conditions
-from fourfold._analysis.estimate import Settings
-from fourfold._analysis.goals import BY_ROW, read_goal
-from fourfold._analysis.thresholds import InfeasibleError
-from fourfold._api.arguments import SliceBy, as_texts, is_column, is_data, roles_of
-from fourfold._api.from_rows import evaluate_rows
-from fourfold._api.from_table import read_table
-from fourfold._api.report import Report
-from fourfold._api.settle import settle
+from fourfold._api.decision import Decision, MaybeNone, decision_of, rule_of
+from fourfold._api.result import Result
+from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
-from fourfold._columns.numbers import read_number
-from fourfold._sources.reading import paths_in, read, saved_total
-from fourfold._sources.source import FileOptions, Request, is_names
+from fourfold._decisions.choice import InfeasibleError
+from fourfold._decisions.following import fitted_to, following
+from fourfold._input.load import is_counted, is_data, load_dataset
+from fourfold._intervals.estimate import Estimate, Estimates
+from fourfold._metrics.statistic import Statistic
+from fourfold._options import Options
+from fourfold._report.analysis import Analysis
+from fourfold._report.rule import rule_of_choice, rule_of_report
+from fourfold._report.sections import report_of
+from fourfold._report.sections.checks import total_cost
+from fourfold._report.sections.metrics import Metrics
+from fourfold._rules import saving as rules
+from fourfold._rules.rule import Rule
+from fourfold._tables import saving
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._wording import check_choice, option
+from fourfold._tables.table import wrap
+from fourfold._wording import option, quoted
+from fourfold._writing import FilePath, paths_among
 from fourfold.errors import InputError
+
+Column: TypeAlias = str | Values
+"""One value for each case, or the name of the column of the data that holds them."""
+
+
+class Report(Result):
+    """An evaluation, as `evaluate` returns it. Print it, save it, or take its numbers.
+
+    Attributes:
+        matrix: The confusion matrix of the predictions, or of the scores at the threshold. It is
+            None for a multilabel problem.
+        sweep: The positive class's scores at every threshold, or None if it has no score.
+        decision: The rule that was chosen, or that was given as the threshold; otherwise None.
+
+    Examples:
+        >>> report = evaluate([1, 1, 0], y_score=[0.9, 0.4, 0.1])
+        >>> report.metric("recall"), report.sweep.at(0.3).tp
+        (0.5, 2)
+    """
+
+    _SUFFIXES: ClassVar[Sequence[str]] = (*Result._SUFFIXES, ".csv", ".fourfold", ".decision")
+
+    matrix: ConfusionMatrix | MaybeNone
+    sweep: Sweep | MaybeNone
+    decision: Decision | MaybeNone
+
+    def __init__(self, analysis: Analysis, other_inputs: Sequence[Path] = ()) -> None:
+        evaluation, provenance = analysis.evaluation, analysis.dataset.provenance
+        super().__init__(report_of(analysis), (*provenance.files, *other_inputs), provenance.notes)
+        self._analysis, is_multilabel = analysis, evaluation.classes.is_multilabel
+        self.matrix = None if is_multilabel else wrap(ConfusionMatrix, evaluation.confusion)
+        self.sweep = wrap(Sweep, evaluation.scores) if evaluation.scores else None
+        self.decision = None
+        if analysis.choice and not evaluation.cost_matrix:
+            self.decision = decision_of(rule_of_choice(analysis, analysis.choice))
+        elif analysis.options.rule or evaluation.cost_matrix:
+            self.decision = decision_of(rule_of_report(analysis))
+
+    def metric(self, name: str) -> float:
+        """The value of a metric, or NaN if it is undefined.
+
+        Args:
+            name: Any name that a check takes, such as "f1", "macro_f1", "recall[severe]",
+                "worst_class_recall" or "cost".
+
+        Examples:
+            >>> report = evaluate(["mild", "mild", "severe"], ["mild", "severe", "severe"])
+            >>> report.metric("precision[severe]"), report.metric("worst_class_recall")
+            (0.5, 0.5)
+        """
+        if isinstance(name, str) and name.strip().lower() == "cost":
+            return total_cost(self._analysis, "metric('cost')")
+        return self._analysis.value(name)
+
+    def _held(self) -> Estimates:
+        metrics = self._document.find(Metrics)
+        assert metrics is not None
+        return metrics.estimates
+
+    def _estimate(self, statistic: Statistic) -> Estimate:
+        return self._held().get(statistic) or self._analysis.estimates([statistic])[statistic]
+
+    def _as_page(self) -> str:
+        from fourfold._render.page import report_page
+
+        return report_page(self._analysis, self._document, self._inputs)
+
+    def _content(self, suffix: str) -> str | bytes:
+        if suffix == ".csv":
+            from fourfold._render.spreadsheet import as_csv
+
+            return as_csv(self._document)
+        if suffix == ".decision":
+            return rules.to_bytes(rule_of_report(self._analysis))
+        return self._as_table() if suffix == ".fourfold" else super()._content(suffix)
+
+    def _as_table(self) -> bytes:
+        evaluation = self._analysis.evaluation
+        if evaluation.classes.is_multilabel:
+            raise InputError(
+                "A multilabel report has no one table to save. End the name with .json."
+            )
+        if evaluation.scores is not None and evaluation.threshold is None:
+            raise InputError(
+                "A saved table holds predicted classes or scores, and this report has both. "
+                f"Evaluate with only {option('y_pred')} or only {option('y_score')}."
+            )
+        return saving.to_bytes(evaluation.scores or evaluation.confusion)
+
+
+class InfeasibleReportError(InfeasibleError):
+    """No threshold meets the requirements. It carries the report at the closest one."""
+
+    closest: Report
+
+
+def analysis_of(report: Report) -> Analysis:
+    """The analysis behind a report."""
+    return report._analysis
 
 
 def evaluate(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: object = None,
+    y_pred: Column | None = None,
     *,
-    y_score: Any = None,
-    confidence: Any = None,
-    data: Any = None,
+    y_score: Column | None = None,
+    confidence: Column | None = None,
+    data: object = None,
+    truth_from: object = None,
+    where: Mapping[str, object] | None = None,
     multilabel: bool = False,
     pos_label: Label | None = None,
     lower_is_positive: bool = False,
     labels: Iterable[Label] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    logits: bool = False,
     ignore: Label | None = None,
     missing: Literal["drop", "wrong"] | None = None,
-    sample_weight: Any = None,
-    count: Any = None,
-    by: Any = None,
-    group: Any = None,
-    id: Any = None,  # noqa: A002
-    threshold: Any = None,
-    cost_fp: Any = None,
-    cost_fn: Any = None,
+    sample_weight: Column | None = None,
+    count: Column | None = None,
+    by: Column | None = None,
+    reference: object = None,
+    find_slices: bool = False,
+    show: Column | None = None,
+    group: Column | None = None,
+    id: Column | None = None,  # noqa: A002
+    fold: Column | None = None,
+    threshold: float | Iterable[float] | Mapping[Label, float] | Decision | FilePath | None = None,
+    cost_fp: float | Column | None = None,
+    cost_fn: float | Column | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
     require: str | Iterable[str] | None = None,
+    guarantee: float | None = None,
+    expected_saving: bool = False,
+    cost_matrix: object = None,
     prevalence: float | None = None,
+    metric: str | Iterable[str] | None = None,
     interval: Literal["wilson", "exact", "bootstrap", "none"] | None = None,
+    level: float = 0.95,
     seed: int = 0,
     resamples: int | None = None,
     check: str | Iterable[str] | None = None,
+    header: bool | None = None,
     sep: str | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -63,44 +184,76 @@ def evaluate(
     """Evaluate a classifier from its predicted classes, its scores, or both.
 
     Args:
-        y_true: The true class of each case; or a ConfusionMatrix or a Sweep, on its own.
+        y_true: The true class of each case; or on its own, a ConfusionMatrix, a Sweep or anything
+            that `data` takes.
         y_pred: The predicted class of each case.
         y_score: The score of each case, for a binary problem; or a column of scores for each class,
             matched to the classes by name or, in a plain array, in the order of the labels.
         confidence: The probability that each predicted class was given.
         data: A dataframe, or a path, a pattern, a folder or a list of them. The columns are then
             given by name, or left to be detected.
+        truth_from: Another file or dataframe, which holds the truth. Its rows are joined to the
+            predictions by `id`, or else by position.
+        where: Keep only the rows in which columns have these values, as in {"split": "test"}. A
+            list gives the alternatives for one column.
         multilabel: Each case has any number of labels, given as indicator or score matrices (dense
-            or sparse) or as lists of sets. `threshold` may then hold one value for each label.
+            or sparse), as lists of sets, or as cells such as "a|b". `threshold` may then hold one
+            value for each label.
         pos_label: The positive class. It may be left out among 0/1, -1/1, booleans and yes/no.
         lower_is_positive: Flag a case when its score is at most the threshold, not at least.
         labels: The classes in order, or "truth" for those that occur in the truth. Any other
             prediction is invalid.
-        ignore: A true label whose cases are left out.
+        relabel: New names for classes, in the truth and the predictions, as in {1: "spam"}. Classes
+            that get one name are merged, and their probabilities add. "*" is all the others.
+        logits: Make probabilities of the scores: by the softmax of a score for each class, and
+            otherwise by the sigmoid.
+        ignore: A true label whose cases are left out. In a multilabel matrix, the value that
+            marks an unknown cell.
         missing: "drop" leaves out rows with a missing value, and "wrong" counts a missing
             prediction as invalid. Otherwise a missing value is an error.
         sample_weight: The importance of each row.
         count: How many cases each row stands for.
         by: What to slice by: a column, a list of names, or a dict of arrays. A tuple of names,
-            alone or in the list, gives their combinations.
+            alone or in the list, gives their combinations. "day:week" cuts dates by day, week,
+            month, quarter or year, and "age:quartile" cuts numbers by quartile or decile.
+        reference: The value of the slice that gaps are measured from, or a list with one for each
+            column. The default is the largest slice.
+        find_slices: Search the other columns of the data, alone and in pairs, for where the model
+            is worse beyond noise.
+        show: What to print beside each listed case: a column, a list of names, or a dict of arrays.
         group: The group of each case, such as its patient. Intervals resample whole groups.
         id: The id of each case. The report then lists some of the cases behind its counts.
+        fold: The fold of each case in a cross-validation, or a tuple of its repetition and its
+            fold. The report then has the metrics of each fold, with their mean and spread.
         threshold: The threshold to report at. The default is 0.5 for scores between 0 and 1, and
-            otherwise the one with the best Youden's J.
+            otherwise the one with the best Youden's J. With a list, the report is at the first and
+            has a table of all. A Decision, or the path of a saved one, is judged as it is, and
+            `passed` says whether its requirements hold.
         cost_fp: The cost of a false alarm: a number or a column. With either cost, the cheapest
             threshold is chosen.
         cost_fn: The cost of a miss. A cost that is left out is 1.
         maximize: A metric to choose the threshold by, instead of costs.
-        minimize: The same for a metric to make as low as possible.
+        minimize: A metric to make as low as possible, instead of costs.
         require: Conditions that the chosen threshold must meet, such as "recall>=0.95". If none
             does, an InputError gives the closest.
+        guarantee: The confidence, such as 0.95, with which the requirements must hold on new data.
+            If the cases are too few for that, an InputError says how many it would take.
+        expected_saving: Flag by p * cost_fn - (1 - p) * cost_fp instead of by the probability p.
+            Thresholds are then on that saving.
+        cost_matrix: The cost of each action on each true class: a dict of dicts by true class, a
+            dataframe or a file. With probabilities, each case gets the action of lowest expected
+            cost. An action that is no class, such as "refer", may be among them.
         prevalence: Restate metrics and costs for as many cases with this share of positives.
-        interval: "wilson" (the default) or "exact" for proportions, "bootstrap" for those, the
-            likelihood ratios and ROC AUC too, or "none".
+        metric: More metrics to show and to hold, such as "f2" or "recall[severe]".
+        interval: "wilson" (the default) or "exact" for proportions, "bootstrap" for every metric,
+            or "none".
+        level: How often an interval should hold the true value, and a test stay silent in noise.
         seed: The seed of the resampling.
         resamples: How many resamples to draw. The default is 1,000, or fewer for a huge table.
-        check: Conditions on the results, such as "macro_f1>=0.8". `to_dict()["passed"]` says
-            whether all hold.
+        check: Conditions on the results, such as "macro_f1>=0.8" or "worst_slice_recall>=0.5".
+            The report's `passed` says whether all hold.
+        header: Whether a file's first row names its columns, where that cannot be detected.
+            Without a header, they are named "1", "2" and so on.
         sep: What separates a text file's columns, where it cannot be detected.
         decimal: A file's decimal mark, where it cannot be detected.
         encoding: A text file's encoding, where it cannot be detected.
@@ -109,63 +262,48 @@ def evaluate(
         ignore_case: Merge a file's labels that differ only in case.
         transpose: Read the rows of a file's counted matrix as the predictions.
 
-    >>> report = evaluate(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
-    >>> report.to_dict()["metrics"]["accuracy"]["value"]
-    0.75
+    Returns:
+        The report.
+
+    Raises:
+        InputError: The input cannot be evaluated, or an option does not apply to it.
+
+    Examples:
+        >>> report = evaluate(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
+        >>> report.metric("accuracy")
+        0.75
     """
-    costs = {"cost_fp": cost_fp, "cost_fn": cost_fn}
-    cost_columns = {name: cost for name, cost in costs.items() if is_column(cost)}
-    costs |= dict.fromkeys(cost_columns, BY_ROW)
-    goal = read_goal(**costs, maximize=maximize, minimize=minimize, require=require)
-    check_choice("interval", interval, ("wilson", "exact", "bootstrap", "none"))
-    settings = Settings.read(interval, seed, resamples, prevalence)
-    checks = read_conditions(check, "check")
-    request = Request(
-        missing, ignore, labels, pos_label, bool(lower_is_positive), keeps_rows=id is not None
-    )
-    options = FileOptions(
-        sep=sep,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-        na=as_texts(na),
-        ignore_case=ignore_case,
-        transpose=transpose,
-    )
+    arguments = dict(locals())
     if data is None and y_pred is None and y_score is None and is_data(y_true):
-        data, y_true = y_true, None
-    roles = roles_of(truth=y_true, preds=y_pred, scores=y_score, weight=sample_weight, count=count)
-    roles |= roles_of(**cost_columns, confidence=confidence, group=group, id=id)
-    slice_by = SliceBy.read(by, has_data=data is not None)
-    roles |= slice_by.roles
-
-    if multilabel:
-        from fourfold._api.multilabel import evaluate_multilabel
-
-        for name in options.used():
-            raise InputError(f"{option(name)} is for files, and multilabel=True reads none.")
-        # It offers all that a Report does, but has no one matrix. A union type would make every
-        # other caller check for that.
-        return cast(
-            Report, evaluate_multilabel(roles, data, request, threshold, goal, settings, checks)
-        )
-    if data is not None and is_names(y_score):
-        roles["scores"] = list(y_score)
-    threshold = None if threshold is None else read_number(threshold, "threshold")
-
-    paths = paths_in(data)
-    table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
-    if table is not None:
-        matrix, sweep = read_table(table, roles, request, options)
-        evaluation = settle(matrix, sweep, threshold, goal, settings.prevalence)
-    else:
-        reading = read(data, paths, roles, request, options)
-        evaluation = evaluate_rows(reading, request, threshold, goal, settings.prevalence)
-        evaluation = replace(evaluation, by=slice_by.found_in(reading))
-    files = tuple(map(str, paths))
-    report = Report(replace(evaluation, settings=settings, checks=checks, files=files), paths)
-    if report.decision is not None and not report.decision._is_feasible:
-        error = InfeasibleError(report.decision._refusal())
-        error._report = report
+        arguments |= {"data": y_true, "y_true": None}
+    report = Report(_analysis(arguments), paths_among(threshold, cost_matrix))
+    analysis = analysis_of(report)
+    if analysis.choice and not analysis.choice.is_feasible:
+        error = InfeasibleReportError(analysis.choice.refusal)
+        error.closest = report
         raise error
     return report
+
+
+def _analysis(arguments: Mapping[str, object]) -> Analysis:
+    given = arguments["threshold"]
+    if isinstance(given, Decision):
+        rule = rule_of(given)
+    elif paths := paths_among(given):
+        rule = _saved_rule(paths[0])
+    else:
+        options = Options.read(arguments)
+        return Analysis.of(load_dataset(options), options)
+    options = Options.read({**arguments, "threshold": None})
+    options = following(rule, options, has_rows=not is_counted(options.data))
+    dataset = load_dataset(options)
+    return Analysis.of(dataset, fitted_to(dataset, options))
+
+
+def _saved_rule(path: Path) -> Rule:
+    if not os.path.lexists(path):
+        raise InputError(
+            f"{option('threshold')} must be a number, not {quoted(str(path))}, or else the name of "
+            "a saved decision, and there is no such file."
+        )
+    return rules.read_rule(path)

@@ -1,19 +1,32 @@
 """The commands."""
 
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import fourfold
-from fourfold._cli import flags, parsing
-from fourfold._cli.delivery import deliver, work
-from fourfold._cli.terminal import emit, open_in_browser, scratch_page, show
+from fourfold._cli.flags import Command, Group, as_options, with_flags
+from fourfold._cli.terminal import (
+    complain,
+    emit,
+    open_in_browser,
+    progress_display,
+    scratch_page,
+    show,
+    warn,
+)
 from fourfold._render.markdown import as_markdown
-from fourfold._writing import write_one
+from fourfold._writing import paths_among, write_one
 from fourfold.errors import InputError
 
+if TYPE_CHECKING:
+    from fourfold._api.result import Result
+
 app = typer.Typer(
+    cls=Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -49,54 +62,17 @@ def overview(
     fourfold report predictions.csv                How good is it?
     fourfold report predictions.csv --cost-fn 10   Which threshold?
     fourfold report predictions.csv --open         Explore it
-    fourfold compare old.csv new.csv               Is it better?
+    fourfold compare old.csv new.csv               Which is best?
     fourfold simulate                              Learn why
     ```
 
-    Exit status: 0 done, 1 a check failed or no threshold meets the requirements,
-    2 bad input or usage.
+    Exit status: 0 done, 1 a check or a requirement is not met, 2 bad input or usage.
     """
 
 
-@app.command(cls=parsing.Command)
-def report(
-    files: flags.Files,
-    truth: flags.Truth = None,
-    pred: flags.Pred = None,
-    score: flags.Score = None,
-    confidence: flags.Confidence = None,
-    weight: flags.Weight = None,
-    count: flags.Count = None,
-    by: flags.By = None,
-    group: flags.Group = None,
-    id_column: flags.Id = None,
-    positive: flags.Positive = None,
-    lower_is_positive: flags.LowerIsPositive = False,
-    labels: flags.Labels = None,
-    ignore: flags.Ignore = None,
-    missing: flags.Missing = None,
-    threshold: flags.Threshold = None,
-    cost_fp: flags.CostFp = None,
-    cost_fn: flags.CostFn = None,
-    maximize: flags.Maximize = None,
-    minimize: flags.Minimize = None,
-    require: flags.Require = None,
-    prevalence: flags.Prevalence = None,
-    interval: flags.Interval = None,
-    seed: flags.Seed = 0,
-    resamples: flags.Resamples = None,
-    check: flags.Check = None,
-    sep: flags.Sep = None,
-    decimal: flags.DecimalMark = None,
-    encoding: flags.Encoding = None,
-    sheet: flags.Sheet = None,
-    na: flags.Na = None,
-    ignore_case: flags.IgnoreCase = False,
-    transpose: flags.Transpose = False,
-    output_format: flags.Format = "text",
-    output: flags.Outputs = None,
-    open_page: flags.Open = False,
-) -> None:
+@app.command(cls=Command)
+@with_flags
+def report(files: list[str], **typed: object) -> None:
     """Say how good a classifier is, where it fails, and which threshold to ship.
 
     ```
@@ -104,133 +80,40 @@ def report(
     fourfold report predictions.csv --cost-fp 1 --cost-fn 10
     fourfold report trial.csv --truth outcome --score marker --positive ill
     fourfold report fraud.csv --cost-fn amount --require 'flagged<=300'
+    fourfold report a.csv --require 'recall>=0.9' --guarantee 0.95 -o a.decision
+    fourfold report b.csv --threshold a.decision
     fourfold report predictions.csv --by region --check 'macro_f1>=0.8'
     fourfold report predictions.csv -o page.html -o matrix.png
     ```
     """
-    from fourfold._api.report import Report
-    from fourfold._sources.reading import paths_in
+    from fourfold._api.evaluate import Report
 
-    Report._check_outputs(output or (), paths_in(files))
-    result = work(
-        lambda: fourfold.evaluate(
-            truth,
-            pred,
-            y_score=score,
-            confidence=confidence,
-            data=files,
-            pos_label=positive,
-            lower_is_positive=lower_is_positive,
-            labels=parsing.split_labels(labels),
-            ignore=ignore,
-            missing=missing,
-            sample_weight=weight,
-            count=count,
-            threshold=threshold,
-            by=parsing.split_crossings(by),
-            group=group,
-            id=id_column,
-            cost_fp=parsing.number_or_column(cost_fp),
-            cost_fn=parsing.number_or_column(cost_fn),
-            require=require,
-            prevalence=parsing.share(prevalence, "--prevalence"),
-            interval=interval,
-            seed=seed,
-            resamples=resamples,
-            check=check,
-            maximize=maximize,
-            minimize=minimize,
-            sep=sep,
-            decimal=decimal,
-            encoding=encoding,
-            sheet=sheet,
-            na=na,
-            ignore_case=ignore_case,
-            transpose=transpose,
-        )
-    )
-    deliver(result, output_format, output or (), open_page=open_page)
+    _run(fourfold.evaluate, Report, files, files, as_options("report", typed))
 
 
-@app.command(cls=parsing.Command)
-def compare(
-    files: flags.Files,
-    truth: flags.Truth = None,
-    pred: flags.Preds = None,
-    score: flags.Scores = None,
-    weight: flags.Weight = None,
-    count: flags.Count = None,
-    by: flags.By = None,
-    group: flags.Group = None,
-    id_column: flags.Id = None,
-    positive: flags.Positive = None,
-    lower_is_positive: flags.LowerIsPositive = False,
-    labels: flags.Labels = None,
-    ignore: flags.Ignore = None,
-    missing: flags.Missing = None,
-    threshold: flags.Threshold = None,
-    seed: flags.Seed = 0,
-    resamples: flags.Resamples = None,
-    check: flags.Check = None,
-    sep: flags.Sep = None,
-    decimal: flags.DecimalMark = None,
-    encoding: flags.Encoding = None,
-    sheet: flags.Sheet = None,
-    na: flags.Na = None,
-    ignore_case: flags.IgnoreCase = False,
-    output_format: flags.Format = "text",
-    output: flags.ComparisonOutputs = None,
-    open_page: flags.Open = False,
-) -> None:
-    """Test whether model b differs from model a on the same cases.
+@app.command(cls=Command)
+@with_flags
+def compare(files: list[str], **typed: object) -> None:
+    """Rank models on the same cases, and say which could be best.
 
-    A check passes only if the whole interval of b - a meets it.
+    A check holds each model against the first, and passes only if the whole interval of their
+    difference meets it.
 
     ```
-    fourfold compare a.csv b.csv --id case
-    fourfold compare both.csv --score old --score new
-    fourfold compare a.csv b.csv --check 'macro_f1>=-0.01'
+    fourfold compare old.csv new.csv --id case
+    fourfold compare all.csv --score linear --score forest --score svm
+    fourfold compare long.csv --model arm --id case --rank-by brier
+    fourfold compare cv.csv --score a --score b --fold repeat,fold
+    fourfold compare old.csv new.csv --check 'macro_f1>=-0.01'
     ```
     """
     from fourfold._api.compare import Comparison
-    from fourfold._sources.reading import paths_in
 
-    if len(files) > 2 or any(len(names or ()) > 2 for names in (pred, score)):
-        raise InputError("compare takes two models. Give two files, or two columns of one.")
-    Comparison._check_outputs(output or (), [path for file in files for path in paths_in(file)])
-    preds, scores = (names[0] if names and len(names) == 1 else names for names in (pred, score))
-    result = work(
-        lambda: fourfold.compare(
-            truth,
-            preds,
-            y_score=scores,
-            data=files if len(files) == 2 else files[0],
-            pos_label=positive,
-            lower_is_positive=lower_is_positive,
-            labels=parsing.split_labels(labels),
-            ignore=ignore,
-            missing=missing,
-            sample_weight=weight,
-            count=count,
-            by=parsing.split_crossings(by),
-            group=group,
-            id=id_column,
-            threshold=threshold,
-            check=check,
-            seed=seed,
-            resamples=resamples,
-            sep=sep,
-            decimal=decimal,
-            encoding=encoding,
-            sheet=sheet,
-            na=na,
-            ignore_case=ignore_case,
-        )
-    )
-    deliver(result, output_format, output or (), open_page=open_page)
+    data = files if len(files) > 1 else files[0]
+    _run(fourfold.compare, Comparison, files, data, as_options("compare", typed))
 
 
-@app.command(cls=parsing.Command)
+@app.command(cls=Command)
 def simulate(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the page here.")
@@ -247,7 +130,7 @@ def simulate(
         open_in_browser(path)
 
 
-@app.command(cls=parsing.Command)
+@app.command(cls=Command)
 def metrics(
     output_format: Annotated[
         Literal["text", "markdown"], typer.Option("--format", help="What to print.")
@@ -260,3 +143,59 @@ def metrics(
         show(glossary_blocks())
     else:
         emit(as_markdown(glossary_blocks()).encode())
+
+
+def _run(
+    function: Callable[..., "Result"],
+    kind: type["Result"],
+    files: list[str],
+    data: object,
+    options: dict[str, Any],
+) -> None:
+    """Make a result and deliver it. The status is 1 if a check or a requirement is not met."""
+    from fourfold._api.evaluate import InfeasibleReportError
+    from fourfold._api.result import check_outputs, failed_checks
+    from fourfold._input.paths import paths_in
+
+    output_format, outputs = options.pop("format", "text"), options.pop("output", [])
+    opens_page, is_feasible = options.pop("open"), True
+    inputs = [path for file in (*files, options.get("truth_from")) for path in paths_in(file)]
+    inputs += paths_among(options.get("threshold"), options.get("cost_matrix"))
+    check_outputs(kind, outputs, inputs)  # before the work, which may take long
+    try:
+        with progress_display():
+            result = function(data=data, **options)
+    except InfeasibleReportError as error:
+        complain("failed", str(error))
+        result, is_feasible = error.closest, False
+        for path in (rules := [path for path in outputs if path.suffix.lower() == ".decision"]):
+            warn(f"{path} is not written, as there is no decision that can be shipped.")
+        outputs = [path for path in outputs if path not in rules]
+    _deliver(result, output_format, outputs, opens_page=opens_page)
+    for complaint in failed_checks(result):
+        complain("failed", complaint)
+    if not (result.passed and is_feasible):
+        sys.exit(1)
+
+
+def _deliver(
+    result: "Result", output_format: str, outputs: Sequence[Path], *, opens_page: bool
+) -> None:
+    """Write the files, then print."""
+    from fourfold._api.result import blocks_of, content_of, input_notes, save_all
+
+    is_text = output_format in ("text", "brief")
+    if not (is_text and sys.stdout.isatty()):  # on a terminal, the report is about to show them
+        for note in input_notes(result):
+            warn(note.message)
+    page = next((path for path in outputs if path.suffix.lower() == ".html"), None)
+    if opens_page and page is None:
+        page = scratch_page()
+        outputs = [*outputs, page]
+    save_all(result, outputs)
+    if opens_page and page is not None:
+        open_in_browser(page)
+    if is_text:
+        show(blocks_of(result, brief=output_format == "brief"))
+    else:
+        emit(content_of(result, ".json" if output_format == "json" else ".md"))

@@ -1,131 +1,269 @@
-"""The flags, each described once for all the commands that take it."""
+"""Every flag, described once. A command's signature is made from the flags that it takes."""
 
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from inspect import Parameter, Signature
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
+from typer.core import TyperCommand, TyperGroup
+
+from fourfold._wording import flag_for, quoted
+from fourfold.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., None])
 
 
-def _flag(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(
-        *names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False
-    )
+@dataclass(frozen=True)
+class Flag:
+    """A flag, by the name of the Python option that it sets."""
+
+    option: str
+    kind: object
+    """The type that Typer reads it as. A list may be repeated, and a bool takes no value."""
+    metavar: str | None
+    help: str
+    only: Literal["report", "compare"] | None = None
+    """The one command that takes it, unless both do."""
+    convert: Callable[[Any], object] | None = None
+    """From what was typed to what the Python function takes."""
 
 
-def _column(text: str, *names: str) -> Any:
-    return _flag("Columns", text, "COL", *names)
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
-def _classes(text: str, metavar: str | None = None, *names: str) -> Any:
-    return _flag("Classes", text, metavar, *names)
+def _share(flag: str, example: str, text: str) -> float:
+    try:
+        return float(text.strip().replace("%", "e-2"))
+    except ValueError:
+        raise InputError(f"{flag} cannot be {quoted(text)}. Give {example}, say.") from None
 
 
-def _choice(text: str, metavar: str) -> Any:
-    return _flag("Threshold", text, metavar)
+def _crossings(texts: list[str]) -> list[tuple[str, ...]]:
+    return [tuple(names.split(",")) for names in texts]
 
 
-def _certainty(text: str, metavar: str | None = None) -> Any:
-    return _flag("Intervals and checks", text, metavar)
+def _labels(text: str) -> list[str] | str:
+    """`A,B,C` as a list. A label with a comma in it is quoted, as in a CSV file."""
+    if text == "truth":
+        return text
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
 
 
-def _reading(text: str, metavar: str | None = None, *names: str) -> Any:
-    return _flag("Reading (needed only where a file is ambiguous)", text, metavar, *names)
+def _pairs(flag: str, example: str, texts: list[str]) -> list[tuple[str, str]]:
+    """Texts such as `a=b`. The first sign that does not begin a name such as `<=50K` parts them."""
+    found = [re.fullmatch(r"(.+?)(?<![<>])=(.*)", text, re.DOTALL) for text in texts]
+    if None in found:
+        raise InputError(f"{flag} cannot be {quoted(texts[found.index(None)])}. Give {example}.")
+    return [(match[1], match[2]) for match in found if match]
 
 
-Files: TypeAlias = Annotated[
-    list[str],
-    typer.Argument(
-        help="CSV, TSV, Parquet, Arrow, JSON or xlsx; patterns, folders, or - for standard "
-        "input. report also adds up saved tables.",
-        metavar="FILE",
-        show_default=False,
+def _where(texts: list[str]) -> dict[str, list[str]]:
+    pairs = _pairs("--where", "COLUMN=VALUE, such as split=test", texts)
+    return {column: [value for name, value in pairs if name == column] for column, _ in pairs}
+
+
+def _relabel(texts: list[str]) -> dict[str, str]:
+    pairs = _pairs("--relabel", "OLD=NEW, such as 1=spam", texts)
+    new_names = dict(pairs)
+    for old, new in pairs:
+        if new_names[old] != new:
+            raise InputError(f"--relabel gives {quoted(old)} two names. Give it one.")
+    return new_names
+
+
+def _one_or_each(given: list[object]) -> object:
+    return given[0] if len(given) == 1 else given
+
+
+# fmt: off
+_PANELS = {
+    "Columns": (
+        Flag("y_true", list[str], "COL", "The true class. Detected if left out.",
+             convert=_one_or_each),
+        Flag("y_pred", list[str], "COL", "The predicted class. Detected if left out.",
+             "report", _one_or_each),
+        Flag("y_pred", list[str], "COL", "The predicted class; once for each model.",
+             "compare", _one_or_each),
+        Flag("y_score", list[str], "COL", "The score of the positive class, or repeated, of each "
+             "class. Detected if left out.", "report"),
+        Flag("y_score", list[str], "COL", "The score; once for each model.",
+             "compare", _one_or_each),
+        Flag("confidence", str, "COL", "The predicted class's probability.", "report"),
+        Flag("sample_weight", str, "COL", "The importance of each row."),
+        Flag("count", str, "COL", "How many cases each row stands for."),
+        Flag("group", str, "COL", "Cases that belong together, such as a patient's."),
+        Flag("id", str, "COL", "What names each case."),
+        Flag("model", str, "COL", "The models are stacked in one table, and this names them.",
+             "compare"),
+        Flag("fold", str, "COL", "The fold of a cross-validation; or REPEAT,FOLD.",
+             convert=lambda names: tuple(names.split(","))),
+        Flag("truth_from", str, "FILE", "The truth is in this file. Rows join by --id, else by "
+             "position."),
+        Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.", convert=_where),
     ),
-]
-Truth: TypeAlias = Annotated[str | None, _column("The true class. Detected if left out.")]
-Pred: TypeAlias = Annotated[str | None, _column("The predicted class. Detected if left out.")]
-Score: TypeAlias = Annotated[
-    list[str] | None,
-    _column("The score of the positive class, or repeated, of each class. Detected if left out."),
-]
-Confidence: TypeAlias = Annotated[str | None, _column("The predicted class's probability.")]
-Preds: TypeAlias = Annotated[
-    list[str] | None, _column("The predicted class; twice for two columns.")
-]
-Scores: TypeAlias = Annotated[list[str] | None, _column("The score; twice for two columns.")]
-By: TypeAlias = Annotated[
-    list[str] | None, _column("Slice by it. Repeatable; A,B gives their combinations.")
-]
-Group: TypeAlias = Annotated[
-    str | None, _column("Cases that belong together, such as a patient's.")
-]
-Id: TypeAlias = Annotated[str | None, _column("What names each case.", "--id")]
-Weight: TypeAlias = Annotated[str | None, _column("The importance of each row.")]
-Count: TypeAlias = Annotated[str | None, _column("How many cases each row stands for.")]
-
-Positive: TypeAlias = Annotated[str | None, _classes("The positive class.", "LABEL")]
-LowerIsPositive: TypeAlias = Annotated[
-    bool, _classes("A low score means positive.", "", "--lower-is-positive")
-]
-Labels: TypeAlias = Annotated[
-    str | None,
-    _classes("The classes in order, or 'truth'. Other predictions are invalid.", "A,B,C"),
-]
-Ignore: TypeAlias = Annotated[str | None, _classes("A true label to leave out.", "LABEL")]
-Missing: TypeAlias = Annotated[
-    Literal["drop", "wrong"] | None,
-    _classes("Drop rows with a missing value, or count a missing prediction as wrong."),
-]
-
-Threshold: TypeAlias = Annotated[float | None, _choice("Report at this threshold.", "T")]
-CostFp: TypeAlias = Annotated[str | None, _choice("The cost of a false alarm (else 1).", "N|COL")]
-CostFn: TypeAlias = Annotated[str | None, _choice("The cost of a miss (else 1).", "N|COL")]
-Maximize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's highest.", "METRIC")]
-Minimize: TypeAlias = Annotated[str | None, _choice("Choose by a metric's lowest.", "METRIC")]
-Require: TypeAlias = Annotated[
-    list[str] | None, _choice("Such as 'recall>=0.95'. Repeatable.", "RULE")
-]
-Prevalence: TypeAlias = Annotated[str | None, _choice("Restate for this share of positives.", "P")]
-
-Interval: TypeAlias = Annotated[
-    Literal["wilson", "exact", "bootstrap", "none"] | None,
-    _certainty("wilson (the default), exact, bootstrap or none.", "METHOD"),
-]
-Seed: TypeAlias = Annotated[int, _certainty("The seed of the resampling (else 0).", "N")]
-Resamples: TypeAlias = Annotated[int | None, _certainty("How many resamples to draw.", "N")]
-Check: TypeAlias = Annotated[
-    list[str] | None, _certainty("Exit 1 unless it holds. Repeatable.", "RULE")
-]
-
-Sep: TypeAlias = Annotated[str | None, _reading("What separates the columns.", "CHAR")]
-DecimalMark: TypeAlias = Annotated[Literal[".", ","] | None, _reading("The decimal mark.")]
-Encoding: TypeAlias = Annotated[str | None, _reading("Such as cp1252 or cp949.", "NAME")]
-Sheet: TypeAlias = Annotated[str | None, _reading("The sheet of a workbook.", "NAME")]
-Na: TypeAlias = Annotated[
-    list[str] | None, _reading("A text that means missing. Repeatable.", "TEXT")
-]
-IgnoreCase: TypeAlias = Annotated[
-    bool, _reading("Merge labels that differ only in case.", "", "--ignore-case")
-]
-Transpose: TypeAlias = Annotated[
-    bool, _reading("A matrix's rows are the predictions.", "", "--transpose")
-]
-
-Format: TypeAlias = Annotated[
-    Literal["text", "json", "markdown"], _flag("Output", "What to print.", None, "--format")
-]
-Outputs: TypeAlias = Annotated[
-    list[Path] | None,
-    _flag(
-        "Output",
-        "Also write a file: .html, .json, .md, .csv, .png, .svg, .pdf, or .fourfold for "
-        "the table itself. Repeatable.",
-        "FILE",
-        "-o",
-        "--output",
+    "Classes": (
+        Flag("pos_label", str, "LABEL", "The positive class."),
+        Flag("lower_is_positive", bool, "", "A low score means positive."),
+        Flag("labels", str, "A,B,C", "The classes in order, or 'truth'. Other predictions are "
+             "invalid.", convert=_labels),
+        Flag("relabel", list[str], "OLD=NEW", "Rename or merge classes; * is all the others. "
+             "Repeatable.", convert=_relabel),
+        Flag("logits", bool, "", "The scores are logits: make probabilities of them."),
+        Flag("multilabel", bool, "", "A case may have several labels: as a list in a cell, or in "
+             "a column for each."),
+        Flag("ignore", str, "LABEL", "A true label to leave out."),
+        Flag("missing", Literal["drop", "wrong"], None, "Drop rows with a missing value, or count "
+             "a missing prediction as wrong."),
     ),
-]
-ComparisonOutputs: TypeAlias = Annotated[
-    list[Path] | None,
-    _flag("Output", "Also write a file: .html, .json or .md.", "FILE", "-o", "--output"),
-]
-Open: TypeAlias = Annotated[bool, _flag("Output", "Open the page in a browser.", "", "--open")]
+    "Threshold and costs": (
+        Flag("threshold", list[str], "T|FILE", "Report at this threshold, or judge a saved "
+             "decision. Repeat numbers for a table of cut-offs.", "report",
+             lambda texts: _one_or_each(list(map(_number_or_name, texts)))),
+        Flag("threshold", list[float], "T", "Compare at this threshold; or one for each model.",
+             "compare", _one_or_each),
+        Flag("cost_fp", str, "N|COL", "The cost of a false alarm (else 1).",
+             convert=_number_or_name),
+        Flag("cost_fn", str, "N|COL", "The cost of a miss (else 1).", convert=_number_or_name),
+        Flag("maximize", str, "METRIC", "Choose by a metric's highest.", "report"),
+        Flag("minimize", str, "METRIC", "Choose by a metric's lowest.", "report"),
+        Flag("require", list[str], "RULE", "Such as 'recall>=0.95'. Repeatable.", "report"),
+        Flag("guarantee", str, "P", "The requirements hold on new data with this confidence.",
+             "report", partial(_share, "--guarantee", "0.95 or 95%")),
+        Flag("expected_saving", bool, "", "Flag by each case's expected saving, not by its "
+             "probability."),
+        Flag("cost_matrix", str, "FILE", "The cost of each action (columns) on each true class "
+             "(rows)."),
+        Flag("prevalence", str, "P", "Restate for this share of positives.",
+             convert=partial(_share, "--prevalence", "0.02 or 2%")),
+    ),
+    "Where it fails": (
+        Flag("find_slices", bool, "", "Search the other columns for where it fails.", "report"),
+        Flag("by", list[str], "COL", "Slice by it. Repeatable. A,B gives their combinations; "
+             "day:week and age:quartile cut dates and numbers.", convert=_crossings),
+        Flag("reference", list[str], "VALUE", "The slice that gaps are measured from (else the "
+             "largest).", "report"),
+        Flag("show", list[str], "COL", "Print it beside each listed case. Repeatable.", "report"),
+    ),
+    "Metrics, intervals and checks": (
+        Flag("metric", list[str], "NAME", "Show this metric too. Repeatable."),
+        Flag("rank_by", str, "METRIC", "Rank by it, or by cost (else ROC AUC or accuracy).",
+             "compare"),
+        Flag("interval", Literal["wilson", "exact", "bootstrap", "none"], "METHOD",
+             "wilson (the default), exact, bootstrap or none.", "report"),
+        Flag("level", str, "P", "The level of every interval and test (else 0.95).",
+             convert=partial(_share, "--level", "0.9 or 90%")),
+        Flag("seed", int, "N", "The seed of the resampling (else 0)."),
+        Flag("resamples", int, "N", "How many resamples to draw."),
+        Flag("check", list[str], "RULE", "Exit 1 unless it holds. Repeatable."),
+    ),
+    "Reading (needed only where a file is ambiguous)": (
+        Flag("header", bool | None, "", "Whether the first row names the columns. If not, they "
+             "are 1, 2, ..."),
+        Flag("sep", str, "CHAR", "What separates the columns."),
+        Flag("decimal", Literal[".", ","], None, "The decimal mark."),
+        Flag("encoding", str, "NAME", "Such as cp1252 or cp949."),
+        Flag("sheet", str, "NAME", "The sheet of a workbook."),
+        Flag("na", list[str], "TEXT", "A text that means missing. Repeatable."),
+        Flag("ignore_case", bool, "", "Merge labels that differ only in case."),
+        Flag("transpose", bool, "", "A matrix's rows are the predictions.", "report"),
+    ),
+    "Output": (
+        Flag("format", Literal["text", "brief", "json", "markdown"], None, "What to print. brief "
+             "is the answer, the findings and the headline metrics."),
+        Flag("output", list[Path], "FILE", "Also write a file: .html, .json, .md, .csv, .png, "
+             ".svg, .pdf, .decision (the rule) or .fourfold (the table). Repeatable.", "report"),
+        Flag("output", list[Path], "FILE", "Also write a file: .html, .json, .md, .png, .svg or "
+             ".pdf. Repeatable.", "compare"),
+        Flag("open", bool, "", "Open the page in a browser."),
+    ),
+}
+# fmt: on
+
+_SPELLINGS = {"output": ["-o", "--output"], "header": ["--header/--no-header"]}
+
+_FILES = typer.Argument(
+    help="CSV, TSV, Parquet, Arrow, JSON, xlsx or NumPy files; patterns, folders, or - for "
+    "standard input. report also adds up saved tables.",
+    metavar="FILE",
+    show_default=False,
+)
+
+
+def with_flags(command: Function) -> Function:
+    """Give a command its files and its flags, as the signature that Typer reads."""
+    parameters = [
+        Parameter("files", Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], _FILES])
+    ]
+    for panel, flag in _flags_of(command.__name__):
+        names = _SPELLINGS.get(flag.option, [flag_for(flag.option)])
+        described = typer.Option(
+            *names, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
+        )
+        kind, default = Annotated[flag.kind, described], False if flag.kind is bool else None
+        parameters.append(
+            Parameter(flag.option, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        )
+    vars(command)["__signature__"] = Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def as_options(command: str, typed: Mapping[str, object]) -> dict[str, Any]:
+    """The flags that were given, as the Python function's keyword arguments."""
+    return {
+        flag.option: flag.convert(value) if flag.convert else value
+        for _, flag in _flags_of(command)
+        if (value := typed.get(flag.option)) is not None
+    }
+
+
+class Group(TyperGroup):
+    """The command that holds the others."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Its parameters, as the help shows them."""
+        return _without_python_types(super().get_params(ctx))
+
+
+class Command(TyperCommand):
+    """A command that refuses a second value for a flag, which would silently replace the first."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Its parameters, as the help shows them."""
+        return _without_python_types(super().get_params(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Check the flags, then parse them as usual."""
+        given = Counter(word.partition("=")[0] for word in takewhile("--".__ne__, args))
+        for flag in self.params:
+            takes_one = not (flag.multiple or getattr(flag, "is_flag", True))
+            if flag.name == "y_true" or (flag.name, self.name) == ("y_pred", "report"):
+                takes_one = "--multilabel" not in given  # which may have a column for each label
+            if takes_one and (times := sum(given[name] for name in flag.opts)) > 1:
+                hint = " For several models, use fourfold compare." if "--pred" in flag.opts else ""
+                raise InputError(f"{flag.opts[-1]} is given {times} times. Give it once.{hint}")
+        return super().parse_args(ctx, args)
+
+
+def _without_python_types(parameters: list[Any]) -> list[Any]:
+    """Typer would write `<bool>` after `--help` and `<list[str]>` after the files."""
+    for parameter in parameters:
+        if parameter.name in ("help", "files"):
+            parameter.display_type_rich = lambda ctx: None
+    return parameters
+
+
+def _flags_of(command: str) -> Sequence[tuple[str, Flag]]:
+    every = ((panel, flag) for panel, flags in _PANELS.items() for flag in flags)
+    return [(panel, flag) for panel, flag in every if flag.only in (None, command)]

@@ -3,6 +3,8 @@
 Imports wait until Ctrl-C is handled, since they take most of a short run.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -29,17 +31,23 @@ def main() -> None:
             from fourfold._cli.terminal import complain
 
             complain("error", _explanation(error))
+            for number, command in enumerate(getattr(error, "__notes__", ())):
+                complain("   or" if number else "  run", command)
             sys.exit(2)
 
 
 def _run() -> None:
+    # Imports make many objects and hardly any garbage, so searching them only wastes time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from fourfold._cli.commands import app
     from fourfold._cli.terminal import warn
     from fourfold._wording import flag_spelling
 
-    with flag_spelling(), warnings.catch_warnings():
+    with flag_spelling(sys.argv[1:]), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
-        app(prog_name="fourfold")
+        # On Windows, Typer would expand patterns, ~ and $NAME in every value, even in a label.
+        app(prog_name="fourfold", windows_expand_args=False)
 
 
 def _explanation(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import errno
 import os
 import shutil
 import sys
@@ -8,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fourfold._blocks import Block
+from fourfold._number_format import visible
 from fourfold._progress import watcher
-from fourfold._render.blocks import Block
-from fourfold._report.figures import visible
 from fourfold.errors import InputError
 
 _PATIENCE = 0.7  # seconds
 _WIDEST = 110
-_PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "•": "*", "…": "...", "∞": "inf"})
+_PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "–": "-", "•": "*", "…": "...", "∞": "inf"})
 
 
 def show(blocks: Iterable[Block]) -> None:
@@ -24,12 +25,18 @@ def show(blocks: Iterable[Block]) -> None:
 
     is_terminal = sys.stdout.isatty()
     width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST) if is_terminal else 80
-    styled = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    text = as_text(blocks, width=width, styled=styled)
+    text = as_text(blocks, width=width, styled=is_terminal and _takes_colour())
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not encoding.lower().startswith("utf"):
         text = text.translate(_PLAIN_SIGNS)
     emit(text.encode(encoding, "backslashreplace"), encoding)
+
+
+def _takes_colour() -> bool:
+    from rich.console import detect_legacy_windows
+
+    is_unwanted = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return not (is_unwanted or detect_legacy_windows())  # whose console prints the codes themselves
 
 
 def emit(content: bytes, encoding: str = "utf-8") -> None:
@@ -45,6 +52,8 @@ def emit(content: bytes, encoding: str = "utf-8") -> None:
     except BrokenPipeError:
         raise  # the reader has seen enough
     except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL:  # as Windows reports a closed pipe
+            raise BrokenPipeError(errno.EPIPE, "Broken pipe") from None
         raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from None
 
 

@@ -2,13 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from fourfold._columns.forking import check_polars_can_run
 from fourfold._kernels import Array
 from fourfold._wording import quoted
 from fourfold.errors import InputError
+
+
+class _HasArray(Protocol):
+    def __array__(self) -> object: ...
+
+
+Values: TypeAlias = Iterable[object] | _HasArray
+"""One value for each case: a list, an array, a Series or a tensor, of any library."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ def unwrap(column: Any, name: str) -> Unwrapped:
         return Unwrapped(_with_rows(column, name))
     if isinstance(column, list | tuple):
         if column and library_of(column[0]) == "torch":  # as gathered in a loop
-            column = [_from_torch(t)[()] if library_of(t) == "torch" else t for t in column]
+            column = list(map(as_numpy, column))
         return Unwrapped(column)
     if isinstance(column, np.ma.MaskedArray):
         return Unwrapped(_with_rows(np.asarray(column.data), name), np.ma.getmaskarray(column))
@@ -59,6 +68,16 @@ def unwrap(column: Any, name: str) -> Unwrapped:
     )
 
 
+def as_numpy(value: object) -> object:
+    """An array or a single value of any library as NumPy's, in its own precision."""
+    if library_of(value) == "torch":
+        return _from_torch(value)[()]
+    if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__array__"):
+        return value
+    array = np.asarray(value)
+    return (array.astype(np.float32) if array.dtype.name == "bfloat16" else array)[()]
+
+
 def headers_of(table: Any) -> list[Any] | None:
     """The names of a dataframe's columns or of a Series, unless its library made them up."""
     if isinstance(name := getattr(table, "name", None), str) and len(table.shape) == 1:
@@ -86,7 +105,7 @@ def is_nested(items: Array | Sequence[Any]) -> bool:
     """Whether this is a list whose items are themselves rows."""
     if isinstance(items, np.ndarray) or not items:
         return False
-    return isinstance(items[0], list | tuple) or getattr(items[0], "ndim", 0) > 0
+    return isinstance(items[0], list | tuple) or len(getattr(items[0], "shape", ())) > 0
 
 
 def nested_array(items: Array | Sequence[Any], name: str) -> Array:
@@ -125,7 +144,7 @@ def _from_pandas(column: Any, name: str) -> Unwrapped:
             return Unwrapped(np.asarray(values), index=index)
         return Unwrapped(values.codes, values.codes < 0, values.categories.tolist(), index)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
-        numbers = values.to_numpy(dtype.numpy_dtype, na_value=0)
+        numbers = values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0).item())
         return Unwrapped(numbers, np.asarray(values.isna()), index=index)
     if getattr(dtype, "storage", None) == "pyarrow" and dtype.kind in "OU":
         try:
@@ -148,12 +167,23 @@ def _from_polars(column: Any) -> Unwrapped:
     column = column.alias("values")  # Polars would read a name such as ^a$ as a pattern
     missing = column.is_null().to_numpy() if column.null_count() else None
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        check_polars_can_run()
+    if column.dtype == pl.Categorical:
+        distinct = column.unique().drop_nulls()
+        own_codes = distinct.to_physical().to_numpy()
+        places = np.zeros(int(own_codes.max(initial=0)) + 1, np.min_scalar_type(len(distinct)))
+        places[own_codes] = np.arange(len(distinct))
+        given = column.to_physical().fill_null(0).to_numpy()
+        return Unwrapped(places.take(given), missing, distinct.to_list())
+    if column.dtype in (pl.String, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
         return Unwrapped(codes.to_numpy(), missing, categories.to_list())
     fits_numpy = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)
     if fits_numpy or column.dtype.is_float() or column.dtype == pl.Boolean:
         return Unwrapped(column.fill_null(strategy="zero").to_numpy(), missing)
+    if isinstance(column.dtype, pl.Array) and column.dtype.inner.is_float():
+        return Unwrapped(column.to_numpy())
     return Unwrapped(column.to_list())
 
 
@@ -161,7 +191,11 @@ def _from_arrow(column: Any) -> Unwrapped:
     import pyarrow as pa
 
     if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        values = column.type.value_type
+        if pa.types.is_string_view(values):  # which Arrow cannot look up, though Polars writes them
+            values = pa.large_string()
+            column = column.cast(pa.dictionary(column.type.index_type, values))
+        column = column.cast(values)
     kind = column.type
     missing = np.asarray(column.is_null()) if column.null_count else None
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):

@@ -65,3 +65,22 @@ class Origin:
         if place is None:
             return plural(rows, "row")
         return f"1 row (at {place})" if rows == 1 else f"{rows:,} rows (the first at {place})"
+
+
+@dataclass(frozen=True)
+class Subset(Origin):
+    """Some of the rows of another origin."""
+
+    whole: Origin
+    rows: Array
+
+    def describe(self, mask: Array) -> tuple[int, str]:
+        """The first of the marked rows, and a phrase that points at it in the whole."""
+        original = np.zeros(self.rows.max() + 1, bool)
+        original[self.rows[mask]] = True
+        return int(np.argmax(mask)), self.whole.describe(original)[1]
+
+
+def column_title(name: object) -> str:
+    """What messages call a named column."""
+    return f"Column {name!r}"

@@ -9,17 +9,19 @@ import numpy as np
 
 from fourfold._columns.arrays import headers_of, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
-from fourfold._columns.labels import Label, check_labels, plain_value, read_labels
+from fourfold._columns.labels import Label, Labels, check_labels, plain_value, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._kernels import Array
-from fourfold._wording import quoted
+from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabelSets(Column):
-    """Which labels each row has. `data` is just the rows' numbers, so that they can be aligned."""
+class LabelSets(Labels):
+    """Which labels each row has. `data` is just the numbers of the sets, which can be aligned."""
 
+    size: int
+    """How many sets there are."""
     rows: Array
     columns: Array
     """A label of a row, as a place in `labels`, for each that is there."""
@@ -27,6 +29,8 @@ class LabelSets(Column):
     labels: list[Label] | None
     """None for a matrix whose columns have no names."""
     is_matrix: bool
+    unknown: tuple[Array, Array] | None = None
+    """The rows and the columns of the cells whose truth is not known."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,44 +46,41 @@ class LabelScores(Column):
         """How many labels there are."""
         return int(self.table.shape[1])
 
-    def column(self, place: int) -> Array:
-        """One label's scores, for the rows that are left. In a sparse matrix, nothing means 0."""
-        values = (
-            self.table[:, [place]].toarray()[:, 0]
-            if _is_sparse(self.table)
-            else self.table[:, place]
-        )
-        return np.asarray(values[self.data])
 
-
-def read_label_sets(given: Any, name: str) -> LabelSets:
-    """Indicators or label sets. Equally long lists of only 0 and 1 are indicators."""
+def read_label_sets(given: Any, name: str, unknown: object = None) -> LabelSets:
+    """Indicators or label sets. Equally long lists of only 0, 1 and `unknown` are indicators."""
     if _is_sparse(given):
         entries = given.tocoo(copy=True)
         entries.sum_duplicates()
-        return _of_entries(name, given.shape, entries.row, entries.col, entries.data, None, None)
-    content = unwrap(given, name)
-    items = content.items
-    if (isinstance(items, np.ndarray) and items.ndim > 1) or _are_indicators(items):
-        numbers = _matrix(given, name)
-        rows, columns = np.nonzero(numbers.data)
-        values = numbers.data[rows, columns]
-        sets = _of_entries(
-            name, numbers.data.shape, rows, columns, values, headers_of(given), content.index
-        )
-        return replace(sets, missing=numbers.missing)
-    return _of_sets(list(items), name, content.index)
+        return _of_entries(name, given.shape, entries.row, entries.col, entries.data, unknown)
+    if not isinstance(given, Column):
+        content = unwrap(given, name)
+        items = content.items
+        is_table = isinstance(items, np.ndarray) and items.ndim > 1
+        if not (is_table or are_indicators(items, unknown)):
+            return _of_sets(list(items), name, content.index)
+    matrix = _matrix(given, name)
+    rows, columns = np.nonzero(matrix.data)
+    values = matrix.data[rows, columns]
+    sets = _of_entries(name, matrix.data.shape, rows, columns, values, unknown)
+    missing = mask_or_none(matrix.missing)
+    return replace(sets, missing=missing, labels=matrix.headers, index=matrix.index)
 
 
 def read_label_scores(given: Any, name: str) -> LabelScores:
     """A matrix of scores."""
     missing: Array | None
     if _is_sparse(given):
-        table, index = given.tocsc(), None
+        table, index, labels = given.tocsc(copy=True), None, None
         missing = np.isin(np.arange(table.shape[0]), table.indices[np.isnan(table.data)])
     else:
         numbers = _matrix(given, name)
-        table, missing, index = numbers.data, numbers.missing, numbers.index
+        table, missing, index, labels = (
+            numbers.data.copy(),  # the caller may reuse its array
+            numbers.missing,
+            numbers.index,
+            numbers.headers,
+        )
     size = table.shape[0]
     return LabelScores(
         name=name,
@@ -88,7 +89,7 @@ def read_label_scores(given: Any, name: str) -> LabelScores:
         missing=mask_or_none(missing),
         index=index,
         table=table,
-        labels=headers_of(given),
+        labels=labels,
     )
 
 
@@ -96,12 +97,13 @@ def _is_sparse(given: Any) -> bool:
     return hasattr(given, "tocoo")
 
 
-def _are_indicators(items: Sequence[Any] | Array) -> bool:
+def are_indicators(items: Sequence[Any] | Array, unknown: object = None) -> bool:
+    """Whether some rows are lists of one length that hold only 0, 1 and the mark for unknown."""
     if not len(items) or not all(isinstance(row, list | tuple | np.ndarray) for row in items):
         return False
     if len(lengths := set(map(len, items))) > 1 or lengths == {0}:
         return False
-    return all(plain_value(value) in (0, 1, None) for value in _distinct(items))
+    return all(plain_value(value) in (0, 1, None, unknown) for value in _distinct(items))
 
 
 def _distinct(items: Sequence[Any] | Array) -> Iterator[Any]:
@@ -112,6 +114,13 @@ def _distinct(items: Sequence[Any] | Array) -> Iterator[Any]:
 
 
 def _matrix(given: Any, name: str) -> Column:
+    if isinstance(given, Column) and given.data.ndim == 1:
+        raise InputError(
+            f"{name} has one score for each case. With {option('multilabel', True)} it needs one "
+            "for each label."
+        )
+    if isinstance(given, Column):
+        return given
     items = unwrap(given, name).items
     is_ragged_type = isinstance(items, np.ndarray) and items.dtype == object and items.ndim == 1
     numbers = read_numbers(list(items) if is_ragged_type else given, name)
@@ -120,7 +129,7 @@ def _matrix(given: Any, name: str) -> Column:
             f"{name} has shape {numbers.shape}. With multilabel=True it needs a row for each case "
             "and a column for each label."
         )
-    return numbers.as_table(numbers.shape[1])
+    return replace(numbers.as_table(numbers.shape[1]), headers=headers_of(given))
 
 
 def _of_entries(
@@ -129,27 +138,34 @@ def _of_entries(
     rows: Array,
     columns: Array,
     values: Array,
-    labels: Any,
-    index: Any,
+    unknown: object,
 ) -> LabelSets:
     size, is_missing = shape[0], values != values
-    if (unfit := (values != 1) & (values != 0) & ~is_missing).any():
+    if unknown in (0, 1):
+        raise InputError(
+            f"{option('ignore', unknown)} cannot mark the unknown cells of {name}, in which 0 and "
+            "1 say whether a case has a label. Mark them with another value, such as -1."
+        )
+    is_unknown = values == unknown if isinstance(unknown, int) else np.zeros(len(values), bool)
+    if (unfit := (values != 1) & (values != 0) & ~is_missing & ~is_unknown).any():
         where = Origin().describe(np.isin(np.arange(size), rows[unfit]))[1]
         raise InputError(
             f"{name} has values other than 0 and 1, such as {quoted(values[unfit][0].item())}, in "
-            f"{where}. Give scores as y_score=, and label sets as a list of sets."
+            f"{where}. Give scores as {option('y_score')}, and label sets as a list of sets. If it "
+            f"marks an unknown truth, name it with {option('ignore')}."
         )
     return LabelSets(
         name=name,
         data=np.arange(size),
         shape=(size,),
         missing=mask_or_none(np.isin(np.arange(size), rows[is_missing])),
-        index=index,
+        size=size,
         rows=rows[values == 1],
         columns=columns[values == 1],
         width=shape[1],
-        labels=labels,
+        labels=None,
         is_matrix=True,
+        unknown=(rows[is_unknown], columns[is_unknown]) if is_unknown.any() else None,
     )
 
 
@@ -180,9 +196,10 @@ def _of_sets(items: list[Any], name: str, index: Any) -> LabelSets:
         shape=(len(items),),
         missing=mask_or_none(missing),
         index=index,
+        size=len(items),
         rows=rows[present],
         columns=flat.data[present],
         width=len(flat.values or ()),
-        labels=flat.values or [],
+        labels=list(flat.values or ()),
         is_matrix=False,
     )

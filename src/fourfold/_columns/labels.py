@@ -10,10 +10,13 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from fourfold._columns.arrays import is_nested, nested_array, unwrap
+from fourfold._columns.arrays import is_nested, library_of, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._columns.forking import check_polars_can_run
+from fourfold._columns.texts import Texts, count_distinct, encode_texts
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
+from fourfold._kernels.sums import run_starts
 from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
@@ -24,7 +27,7 @@ Label: TypeAlias = int | str | bool
 class Labels(Column):
     """Integer codes in `data`, and the value that each stands for."""
 
-    values: list[Any] | None = None
+    values: Sequence[Any] | None = None
     """None when the codes are the labels themselves, which spares integers a pass."""
 
     def decode(self, codes: Array) -> list[Any]:
@@ -42,6 +45,20 @@ class Labels(Column):
             return list(dict.fromkeys(self.decode(np.array(self._two_codes[:2]))))
         codes = self.data if self.missing is None else self.data[~self.missing]
         return list(dict.fromkeys(self.decode(encode_numbers(codes)[1])))
+
+    def count_distinct(self) -> int:
+        """How many values occur."""
+        if isinstance(self.values, Texts):
+            return count_distinct(self.values.at(self.data, self.missing).drop_nulls())
+        if self.values is None and self.missing is None:
+            return len(run_starts(np.sort(self.data)))
+        return len(self.distinct())
+
+    def distinct_codes(self) -> tuple[Array, list[Any]]:
+        """Codes from 0 up for the values that occur, and those values."""
+        codes, used = encode_numbers(self.data)
+        merged, values = encode_objects(self.decode(used))  # two spellings may be one value
+        return merged[codes], values
 
     def equals(self, label: Label) -> Array:
         """Which rows hold a label."""
@@ -79,9 +96,26 @@ class Labels(Column):
             return self
         codes, used = encode_numbers(self.data)
         values = self.decode(used)
-        keys = [(len(text), text) for text in map(str, values)]
-        order = sorted(range(len(values)), key=keys.__getitem__)
+        texts = list(map(str, values))
+        by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__))
+        lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        order = by_text[lengths[by_text].argsort(kind="stable")].tolist()
         return replace(self, data=np.argsort(order)[codes], values=[values[i] for i in order])
+
+    def mapped(self, change: Callable[[Any], Any]) -> Self:
+        """The same column with each value that occurs changed. Where it gives None is missing."""
+        whole = self.with_missing_as_value()
+        codes, used = encode_numbers(whole.data)
+        values = [value if value is None else change(value) for value in whole.decode(used)]
+        empty = [code for code, value in enumerate(values) if value is None]
+        missing = np.isin(codes, empty) if empty else None
+        return replace(self, data=codes, values=values, missing=missing)
+
+    def as_numbers(self) -> Array:
+        """Each row's value as a float, with NaN for whatever is no number."""
+        coded = self.with_missing_as_value().coded()
+        each = [v if isinstance(v, int | float) else math.nan for v in coded.values or ()]
+        return np.asarray(np.array(each, np.float64)[coded.data])
 
     def with_missing_as_value(self) -> Self:
         """The same column with None as the value of its missing rows."""
@@ -118,6 +152,8 @@ def read_labels(column: Any, name: str) -> Labels:
         codes, values = _as_bytes(items.reshape(-1)), [False, True]
     elif items.dtype.kind == "f":
         codes, values = _encode_floats(items.reshape(-1))
+    elif items.dtype.kind == "M":
+        codes, values = _encode_times(items.reshape(-1))
     else:
         codes, values = _encode(items.reshape(-1))
 
@@ -135,6 +171,26 @@ def read_labels(column: Any, name: str) -> Labels:
     )
 
 
+def read_ids(column: Any, name: str) -> Labels:
+    """Ids as labels. Text in Polars is not coded, so each row has its own place in the values."""
+    if library_of(column) != "polars" or str(getattr(column, "dtype", "")) != "String":
+        return read_labels(column, name)
+    check_polars_can_run()
+    missing = column.is_null().to_numpy() if column.null_count() else None
+    places = np.arange(len(column), dtype=np.min_scalar_type(-len(column) - 1))
+    texts = Texts(column.alias("id"))
+    return Labels(name=name, data=places, values=texts, missing=missing, shape=places.shape)
+
+
+def read_groups(column: Any, name: str) -> Labels:
+    """Groups as labels. There may be very many, so text in Polars is coded by its hashes."""
+    read = read_ids(column, name)
+    if not isinstance(read.values, Texts):
+        return read
+    codes, distinct = encode_texts(read.values.series)
+    return replace(read, data=codes, values=distinct.to_list())
+
+
 def plain_value(value: Any) -> Any:
     """A Python int, str or bool where the value is one in all but type, and None if missing."""
     if isinstance(value, Enum):
@@ -145,7 +201,7 @@ def plain_value(value: Any) -> Any:
         value = value.item()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, str):
+    if isinstance(value, str) or type(value).__name__ in {"UUID", "Period", "Interval"}:
         return str(value)
     if isinstance(value, Number) and not isinstance(value, bool | complex):
         number: Any = value
@@ -209,3 +265,11 @@ def _encode_floats(numbers: Array) -> tuple[Array, list[Any] | None]:
         return whole, None
     codes, values = encode_numbers(numbers)
     return codes, values.tolist()
+
+
+def _encode_times(times: Array) -> tuple[Array, list[Any]]:
+    """As Python's dates or times, since nanoseconds would come out as bare numbers."""
+    codes, distinct = encode_numbers(times)
+    days = distinct.astype("M8[D]")
+    are_days = np.array_equal(days, distinct, equal_nan=True)
+    return codes, (days if are_days else distinct.astype("M8[us]")).tolist()

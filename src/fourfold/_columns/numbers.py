@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.arrays import is_nested, nested_array, unwrap
+from fourfold._columns.arrays import as_numpy, is_nested, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import plain_value
 from fourfold._kernels import Array
@@ -25,16 +25,17 @@ def read_numbers(column: Any, name: str) -> Column:
     if content.categories is not None:
         # Missing rows have code 0 or -1, and either finds an entry here.
         items = np.array([*content.categories, None], dtype=object)[items]
-    elif is_nested(items) and all(isinstance(row, np.ndarray) for row in items):
-        items = np.stack(list(items)) if len({row.shape for row in items}) == 1 else items
+    elif is_nested(items) and all(hasattr(row, "__array__") for row in items):
+        rows = [np.asarray(as_numpy(row)) for row in items]
+        items = np.stack(rows) if len({row.shape for row in rows}) == 1 else items
     if is_nested(items):
         items = nested_array(items, name)
     shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
     if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
-        numbers, gaps = items.reshape(-1), None
+        numbers, absent = items.reshape(-1), None
     else:
         flat = items.reshape(-1).tolist() if isinstance(items, np.ndarray) else items
-        numbers, gaps = _from_objects(flat, name)
+        numbers, absent = _from_objects(flat, name)
     if numbers.dtype.kind == "b":
         numbers = numbers.astype(np.uint8)
     if numbers.itemsize > 8:
@@ -43,7 +44,7 @@ def read_numbers(column: Any, name: str) -> Column:
     has_nan = numbers.dtype.kind == "f" and any(
         over_stretches(lambda s: np.isnan(numbers[s].min(initial=0)), len(numbers))
     )
-    missing = mask_or_none(content.missing, gaps, np.isnan(numbers) if has_nan else None)
+    missing = mask_or_none(content.missing, absent, np.isnan(numbers) if has_nan else None)
     return Column(name=name, data=numbers, missing=missing, shape=shape, index=content.index)
 
 
@@ -90,12 +91,20 @@ def _narrowed(numbers: Array, name: str) -> Array:
     return narrow
 
 
+def _as_number(value: object) -> object:
+    """A float32 of any library stays one, since a wider 0.7 would miss the threshold 0.7."""
+    number = as_numpy(value)
+    if isinstance(number, np.ndarray) and not number.ndim and number is not np.ma.masked:
+        number = number[()]
+    return number if isinstance(number, np.floating) else plain_value(value)
+
+
 def _from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]:
     """The numbers, and which are missing."""
-    gaps = None
+    absent = None
     if not all(issubclass(kind, _PLAIN) for kind in set(map(type, items))):
-        items = [value if isinstance(value, _PLAIN) else plain_value(value) for value in items]
-        gaps = np.array([value is None for value in items], bool)
+        items = [value if isinstance(value, _PLAIN) else _as_number(value) for value in items]
+        absent = np.array([value is None for value in items], bool)
         # False fits any type, where NaN would round large integers and widen float32.
         items = [False if value is None else value for value in items]
         unfit = np.array([not isinstance(value, _PLAIN) for value in items], bool)
@@ -106,4 +115,4 @@ def _from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]
                 f"in {rows}. Convert them to numbers."
             )
     numbers = np.array(items)
-    return (numbers.astype(np.float64) if numbers.dtype == object else numbers), gaps
+    return (numbers.astype(np.float64) if numbers.dtype == object else numbers), absent

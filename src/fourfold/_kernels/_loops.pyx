@@ -136,6 +136,64 @@ def count_wins_twice(const score[::1] first, const score[::1] second):
     return total
 
 
+def sum_precisions(const score[::1] positives, const score[::1] negatives):
+    """The sum, over the positives, of the precision at each one's score. Both are ascending."""
+    cdef Py_ssize_t i, below = 0, start = 0, ups = positives.shape[0], downs = negatives.shape[0]
+    cdef long double total = 0
+    with nogil:
+        for i in range(ups):
+            if positives[i] != positives[start]:
+                start = i
+            while below < downs and negatives[below] < positives[i]:
+                below += 1
+            total += <double>(ups - start) / (ups - start + downs - below)
+    return <double>total
+
+
+def area_moments(const score[::1] positives, const score[::1] negatives, double auc, double ap):
+    """How far the cases move ROC AUC and average precision. Both arrays are ascending.
+
+    It gives the positives' and the negatives' sums of squared deviations from the first, and the
+    sums of the second and fourth powers of every case's influence on the second.
+    """
+    cdef Py_ssize_t i = 0, j = 0, first, passed, ups = positives.shape[0], downs = negatives.shape[0]
+    cdef double up_squares = 0, down_squares = 0, squares = 0, fourths = 0
+    cdef double raised = 0, lowered = 0, run, tied, per_flag, precision, move, gap
+    if not ups or not downs:
+        raise ValueError("sizes differ")
+    cdef double per_up = 1.0 / ups, per_down = 1.0 / downs
+    with nogil:
+        while True:
+            # The negatives between two positives are all alike.
+            passed = j
+            while j < downs and (i == ups or negatives[j] < positives[i]):
+                j += 1
+            gap, move = (ups - i) * per_up - auc, lowered * lowered
+            down_squares += (j - passed) * gap * gap
+            squares += (j - passed) * move
+            fourths += (j - passed) * move * move
+            if i == ups:
+                break
+            first, passed, i = i, j, i + 1
+            while i < ups and positives[i] == positives[first]:
+                i += 1
+            while j < downs and negatives[j] == positives[first]:
+                j += 1
+            run, tied, per_flag = i - first, j - passed, 1.0 / (ups - first + downs - passed)
+            precision = (ups - first) * per_flag
+            raised += run * per_flag * (1 - precision)
+            lowered += run * per_flag * precision
+            gap, move = (passed + tied / 2) * per_down - auc, precision - ap + raised
+            up_squares += run * gap * gap
+            gap = (ups - i + run / 2) * per_up - auc
+            down_squares += tied * gap * gap
+            squares += run * move * move + tied * lowered * lowered
+            fourths += run * (move * move) * (move * move)
+            fourths += tied * (lowered * lowered) * (lowered * lowered)
+    move = (ups + downs) * per_up
+    return up_squares, down_squares, squares * move * move, fourths * (move * move) * (move * move)
+
+
 def merge_distinct(
     const score[::1] first,
     const score[::1] second,

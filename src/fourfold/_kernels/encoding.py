@@ -13,7 +13,7 @@ from fourfold._kernels.threads import over_stretches
 
 _BLOCK = 1 << 16
 _FEW = 300
-_WIDEST_LOOKUP = 1 << 20
+_WIDEST_LOOKUP = 1 << 24
 
 
 def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:

@@ -60,7 +60,7 @@ def count_wins_twice(first: Array, second: Array) -> int:
     if len(first) > len(second):
         return 2 * len(first) * len(second) - count_wins_twice(second, first)
     # Merging visits every value, so for a few among very many, searching is quicker.
-    if _can_merge(first, second) and 0 < len(second) < min(16 * len(first), 2**31):
+    if can_merge(first, second) and 0 < len(second) < min(16 * len(first), 2**31):
 
         def merge(stretch: slice) -> int:
             below = int(second.searchsorted(first[stretch][0]))
@@ -74,7 +74,7 @@ def count_wins_twice(first: Array, second: Array) -> int:
 
 def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
     """The distinct values of two ascending arrays, and where each item of either falls in them."""
-    if _can_merge(first, second):
+    if can_merge(first, second):
         distinct = np.empty(len(first) + len(second), first.dtype)
         own_places = np.empty(len(first), np.int64), np.empty(len(second), np.int64)
         found = backend.loops.merge_distinct(first, second, distinct, *own_places)
@@ -90,7 +90,8 @@ def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
     return both.compress(begins), places.compress(from_first), places.compress(~from_first)
 
 
-def _can_merge(first: Array, second: Array) -> bool:
+def can_merge(first: Array, second: Array) -> bool:
+    """Whether the compiled loops can walk two arrays together."""
     is_known = first.dtype == second.dtype and first.dtype in (np.float32, np.float64, np.int64)
     return backend.loops is not None and is_known and is_plain(first) and is_plain(second)
 
@@ -118,6 +119,14 @@ def sorting_order(scores: Array) -> Array:
     if (close[1:] < close[:-1]).any():
         order[is_close] = rows[np.argsort(close)]
     return order
+
+
+def dense_ranks(scores: Array) -> Array:
+    """For each score, how many distinct ones are below it."""
+    order, ranks = sorting_order(scores), np.zeros(len(scores), np.intp)
+    ascending = scores[order]
+    ranks[order[1:]] = np.cumsum(ascending[1:] != ascending[:-1])
+    return ranks
 
 
 def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Array) -> float:

@@ -1,19 +1,22 @@
 """Every metric. To add one, add an entry: tables, reports, docs and the page read this list."""
 
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from math import inf
 
-from fourfold._metrics import multiclass, probability, ranking
+from fourfold._metrics import calibration, confusion, scores
 from fourfold._metrics.entry import (
+    AreaMetric,
     CountMetric,
     MatrixMetric,
     Metric,
     ProbabilityMetric,
     RowMetric,
-    ScoreMetric,
+    ThresholdMetric,
     Total,
 )
+from fourfold._number_format import stated_percent
 
 CASES = Total("tp + fp + fn + tn", "there are no cases")
 POSITIVES = Total("tp + fn", "there are no actual positives", "it never occurs in the truth")
@@ -22,11 +25,14 @@ FLAGGED = Total("tp + fp", "nothing is predicted positive", "it is never predict
 CLEARED = Total("fn + tn", "nothing is predicted negative", "nothing else is ever predicted")
 INVOLVED = Total("tp + fp + fn", "no case is positive or predicted positive", "it occurs nowhere")
 FALSE_ALARMS = Total("fp", "there are no false alarms")
+MISSES = Total("fn", "there are no misses")
 TRUE_NEGATIVES = Total("tn", "there are no true negatives")
 DISAGREEMENT_BY_CHANCE = Total(
     "(tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)",
     "the truth and the predictions are all one class",
 )
+_NO_LOGIT = "a score of exactly 0 or 1 has no logit", calibration.has_certainty
+_NO_OVERLAP = "the classes' scores do not overlap", calibration.are_separated
 _CLASS_SCORES = "a score for each class"
 
 
@@ -61,7 +67,7 @@ def top_k(k: int) -> RowMetric:
 
 def calibration_error(bins: int) -> ProbabilityMetric:
     """The expected calibration error over equal bins."""
-    suffix = "" if bins == probability.BINS else f"_{bins}"
+    suffix = "" if bins == calibration.BINS else f"_{bins}"
     return ProbabilityMetric(
         name=f"ece{suffix}",
         title="Calibration error" + (f" in {bins} bins" if suffix else ""),
@@ -70,8 +76,91 @@ def calibration_error(bins: int) -> ProbabilityMetric:
         formula=f"sum over {bins} equal, right-closed bins of share of cases * |mean score - "
         "share positive|",
         better="lower",
-        compute=partial(probability.calibration_error, bins=bins),
+        compute=partial(calibration.calibration_error, bins=bins),
+        influence=partial(calibration.calibration_error_influence, bins=bins),
         bins=bins,
+    )
+
+
+def net_benefit(risk: float) -> CountMetric:
+    """Vickers and Elkin's net benefit at the risk from which one would act."""
+    alarm, whole = Fraction(written := _in_decimals(risk)).as_integer_ratio()
+    return CountMetric(
+        name=f"net_benefit_{written}",
+        title=f"Net benefit at {written}",
+        meaning=f"true positives a case, less the false alarms at the odds of a risk of {written}",
+        formula=f"({whole - alarm} * tp - {alarm} * fp) / ({whole - alarm} * ({CASES.formula}))",
+        low=-alarm / (whole - alarm),
+        risk=risk,
+        needs=(CASES,),
+        on_request=True,
+    )
+
+
+def partial_auc(fpr: float) -> AreaMetric:
+    """The area under the ROC curve up to a false positive rate."""
+    return AreaMetric(
+        name=f"partial_auc_{_in_decimals(fpr)}",
+        title=f"Partial AUC to FPR {_in_decimals(fpr)}",
+        meaning=f"ROC AUC up to {stated_percent(fpr)} of negatives flagged; 0.5 is chance",
+        formula="0.5 + (area up to that rate - its area by chance) / (2 * (rate - area by chance))",
+        needs=(POSITIVES, NEGATIVES),
+        compute=partial(scores.partial_roc_auc, fpr=fpr),
+        influence=partial(scores.partial_roc_auc_influence, fpr=fpr),
+        fpr=fpr,
+        on_request=True,
+    )
+
+
+def recall_at_fpr(fpr: float) -> AreaMetric:
+    """The recall at a false positive rate."""
+    return AreaMetric(
+        name=f"recall_at_fpr_{_in_decimals(fpr)}",
+        title=f"Recall at FPR {_in_decimals(fpr)}",
+        meaning=f"the best recall that flags at most {stated_percent(fpr)} of negatives",
+        formula="highest recall of a threshold within that rate, without interpolating",
+        needs=(POSITIVES, NEGATIVES),
+        compute=partial(scores.recall_at_fpr, fpr=fpr),
+        fpr=fpr,
+        on_request=True,
+    )
+
+
+def _in_decimals(share: float) -> str:
+    return f"{Decimal(repr(float(share))).normalize():f}"
+
+
+def _logistic_coefficient(name: str, meaning: str, formula: str) -> ProbabilityMetric:
+    is_slope = name == "slope"
+    return ProbabilityMetric(
+        name=f"calibration_{name}",
+        title=f"Calibration {name}",
+        meaning=meaning,
+        formula=formula,
+        low=-inf,
+        high=inf,
+        better=None,
+        needs=(POSITIVES, NEGATIVES),
+        undefined=(_NO_LOGIT, _NO_OVERLAP) if is_slope else (_NO_LOGIT,),
+        compute=partial(calibration.logistic_coefficient, is_slope=is_slope),
+        influence=partial(calibration.logistic_coefficient_influence, is_slope=is_slope),
+        on_request=True,
+    )
+
+
+def _brier_part(name: str, meaning: str, other: str) -> ProbabilityMetric:
+    is_loss = name == "miscalibration"
+    return ProbabilityMetric(
+        name=f"brier_{name}",
+        title=f"Brier {name}",
+        meaning=meaning,
+        formula=f"Brier score of {other} - Brier score of the scores' isotonic fit",
+        high=1 if is_loss else 0.25,
+        better="lower" if is_loss else "higher",
+        compute=partial(calibration.brier_part, is_miscalibration=is_loss),
+        influence=partial(calibration.brier_part_influence, is_miscalibration=is_loss),
+        noise=calibration.isotonic_noise,
+        on_request=True,
     )
 
 
@@ -83,7 +172,7 @@ def _ordinal_kappa(name: str, power: int, distance: str, aliases: tuple[str, ...
         meaning=f"kappa for ordered classes, an error weighing its {distance}",
         formula=f"1 - mean {distance} / mean {distance} by chance",
         low=-1,
-        compute=partial(multiclass.ordinal_kappa, power=power),
+        compute=partial(confusion.ordinal_kappa, power=power),
         undefined=f"{DISAGREEMENT_BY_CHANCE.if_zero}, or a prediction is invalid",
         ordinal=True,
     )
@@ -97,7 +186,7 @@ METRICS: tuple[Metric, ...] = (
         meaning="the share of cases that are right",
         formula="(tp + tn) / (tp + fp + fn + tn)",
         needs=(CASES,),
-        of_matrix=multiclass.accuracy,
+        of_matrix=confusion.accuracy,
     ),
     CountMetric(
         name="baseline_accuracy",
@@ -107,7 +196,7 @@ METRICS: tuple[Metric, ...] = (
         formula="max(tp + fn, fp + tn) / (tp + fp + fn + tn)",
         better=None,
         needs=(CASES,),
-        of_matrix=multiclass.baseline_accuracy,
+        of_matrix=confusion.baseline_accuracy,
     ),
     CountMetric(
         name="balanced_accuracy",
@@ -115,7 +204,7 @@ METRICS: tuple[Metric, ...] = (
         meaning="the mean recall of the classes that occur in the truth",
         formula="mean(tp / (tp + fn), tn / (fp + tn))",
         needs=(CASES,),
-        of_matrix=multiclass.balanced_accuracy,
+        of_matrix=confusion.balanced_accuracy,
     ),
     CountMetric(
         name="error_rate",
@@ -125,7 +214,7 @@ METRICS: tuple[Metric, ...] = (
         formula="(fp + fn) / (tp + fp + fn + tn)",
         better="lower",
         needs=(CASES,),
-        of_matrix=multiclass.error_rate,
+        of_matrix=confusion.error_rate,
     ),
     CountMetric(
         name="precision",
@@ -194,7 +283,7 @@ METRICS: tuple[Metric, ...] = (
         formula="(tp * tn - fp * fn) / sqrt(((tp + fp) * (fn + tn)) * ((tp + fn) * (fp + tn)))",
         low=-1,
         needs=(POSITIVES, NEGATIVES, FLAGGED, CLEARED),
-        of_matrix=multiclass.mcc,
+        of_matrix=confusion.mcc,
     ),
     CountMetric(
         name="kappa",
@@ -204,7 +293,7 @@ METRICS: tuple[Metric, ...] = (
         formula=f"2 * (tp * tn - fp * fn) / ({DISAGREEMENT_BY_CHANCE.formula})",
         low=-1,
         needs=(CASES, DISAGREEMENT_BY_CHANCE),
-        of_matrix=multiclass.kappa,
+        of_matrix=confusion.kappa,
     ),
     _ordinal_kappa("linear", 1, "distance", ()),
     _ordinal_kappa("quadratic", 2, "squared distance", ("qwk",)),
@@ -237,6 +326,35 @@ METRICS: tuple[Metric, ...] = (
         needs=(POSITIVES, NEGATIVES, TRUE_NEGATIVES),
     ),
     CountMetric(
+        name="dor",
+        title="Diagnostic odds ratio",
+        aliases=("diagnostic_odds_ratio", "odds_ratio"),
+        meaning="the odds of a flag among positives over those among negatives; 1 is chance",
+        formula="(tp * tn) / (fp * fn)",
+        high=inf,
+        needs=(POSITIVES, NEGATIVES, FALSE_ALARMS, MISSES),
+        on_request=True,
+    ),
+    CountMetric(
+        name="lift",
+        title="Lift",
+        meaning="how many times commoner positives are among the flagged than in all; 1 is chance",
+        formula="(tp * (tp + fp + fn + tn)) / ((tp + fp) * (tp + fn))",
+        high=inf,
+        needs=(POSITIVES, FLAGGED),
+        on_request=True,
+    ),
+    ThresholdMetric(
+        name="net_benefit",
+        title="Net benefit",
+        meaning="true positives a case, less the false alarms weighed by the threshold's odds",
+        formula="(tp - fp * threshold / (1 - threshold)) / (tp + fp + fn + tn)",
+        low=-inf,
+        needs=(CASES,),
+        at=net_benefit,
+        on_request=True,
+    ),
+    CountMetric(
         name="prevalence",
         title="Prevalence",
         aliases=("base_rate",),
@@ -263,24 +381,28 @@ METRICS: tuple[Metric, ...] = (
         better=None,
         is_ratio=False,
     ),
-    ScoreMetric(
+    AreaMetric(
         name="roc_auc",
         title="ROC AUC",
         aliases=("auc", "auroc"),
         meaning="the chance that a positive outranks a negative; 0.5 is chance",
         formula="(pairs ranked right + tied pairs / 2) / (positives * negatives)",
         needs=(POSITIVES, NEGATIVES),
-        compute=ranking.roc_auc,
+        compute=scores.roc_auc,
+        influence=scores.roc_auc_influence,
     ),
-    ScoreMetric(
+    AreaMetric(
         name="average_precision",
         title="Average precision",
         aliases=("ap", "pr_auc", "auprc"),
         meaning="the area under the precision-recall steps; chance is the prevalence",
         formula="sum over thresholds of precision * gain in recall",
         needs=(POSITIVES,),
-        compute=ranking.average_precision,
+        compute=scores.average_precision,
+        influence=scores.average_precision_influence,
     ),
+    partial_auc(0.1),
+    recall_at_fpr(0.1),
     RowMetric(
         name="ovo_roc_auc",
         title="One-against-one AUC",
@@ -300,8 +422,8 @@ METRICS: tuple[Metric, ...] = (
         "than two",
         high=2,
         better="lower",
-        compute=partial(probability.mean_loss, loss=probability.squared_error),
-        loss=probability.squared_error,
+        compute=partial(scores.mean_loss, loss=scores.squared_error),
+        loss=scores.squared_error,
     ),
     ProbabilityMetric(
         name="log_loss",
@@ -311,10 +433,43 @@ METRICS: tuple[Metric, ...] = (
         formula="mean of -ln(probability of the true class)",
         high=inf,
         better="lower",
-        compute=partial(probability.mean_loss, loss=probability.binary_surprise),
-        loss=probability.binary_surprise,
+        compute=partial(scores.mean_loss, loss=scores.binary_surprise),
+        loss=scores.binary_surprise,
     ),
-    calibration_error(probability.BINS),
+    calibration_error(calibration.BINS),
+    _logistic_coefficient(
+        "slope",
+        "1 if the probabilities are as bold as they should be, and less if they are too bold",
+        "slope of a logistic fit of the outcome on logit(probability)",
+    ),
+    _logistic_coefficient(
+        "intercept",
+        "0 if the probabilities are right on the whole, and more if they are too low",
+        "intercept of a logistic fit of the outcome, with logit(probability) as an offset",
+    ),
+    ProbabilityMetric(
+        name="observed_expected",
+        title="Observed / expected",
+        aliases=("oe_ratio",),
+        meaning="how many positives there are for each that the probabilities promise",
+        formula="positives / sum of the probabilities",
+        high=inf,
+        better=None,
+        undefined=(("every probability is 0", lambda counts: not counts.scores.any()),),
+        compute=calibration.observed_over_expected,
+        influence=calibration.observed_over_expected_influence,
+        on_request=True,
+    ),
+    _brier_part(
+        "miscalibration",
+        "the part of the Brier score that recalibrating would remove",
+        "the scores",
+    ),
+    _brier_part(
+        "discrimination",
+        "what the ranking of the cases takes off the Brier score",
+        "always giving the prevalence",
+    ),
     RowMetric(
         name="subset_accuracy",
         title="Subset accuracy",
@@ -322,6 +477,7 @@ METRICS: tuple[Metric, ...] = (
         meaning="the share of cases whose labels are all right",
         formula="cases with no wrong label / cases",
         given_by="multilabel=True",
+        of_case="fp + fn == 0",
     ),
     RowMetric(
         name="hamming_loss",
@@ -330,5 +486,6 @@ METRICS: tuple[Metric, ...] = (
         formula="(false alarms + misses) / (cases * labels)",
         better="lower",
         given_by="multilabel=True",
+        of_case="(fp + fn) / (tp + fp + fn + tn)",
     ),
 )

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._metrics.multiclass import Grid
-from fourfold._metrics.outcomes import Outcomes, exactly, in_floats
-from fourfold._metrics.ranking import Steps
+from fourfold._metrics.confusion import SparseConfusion
+from fourfold._metrics.count_arrays import CountArrays, exactly, in_floats
+from fourfold._metrics.scores import ScoreCounts
 from fourfold._wording import joined
 
 
@@ -23,7 +23,7 @@ class Total:
     formula: str
     if_zero: str
     if_zero_for_class: str = ""
-    """The same for one class among many, where "positive" would be the wrong word."""
+    """What it means for one class among many, where "positive" would be the wrong word."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,13 @@ class Metric:
     needs: tuple[Total, ...] = ()
     is_ratio: bool = True
     """False for a number of cases, which grows with the weights."""
+    on_request: bool = False
+    """Whether a report holds it only when it is named."""
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """Its lowest and its highest value."""
+        return self.low, self.high
 
     @property
     def worst(self) -> float:
@@ -52,10 +59,10 @@ class Metric:
         """Every reason that it can have for being undefined."""
         return joined((total.if_zero for total in self.needs), "or") if self.needs else ""
 
-    def why_undefined(self, outcomes: Outcomes, *, for_class: bool = False) -> str | None:
+    def why_undefined(self, counts: CountArrays, *, for_class: bool = False) -> str | None:
         """The reason that single counts leave it undefined, if they do."""
         for total in self.needs:
-            if exactly(total.formula, outcomes).top == 0:
+            if exactly(total.formula, counts).top == 0:
                 return (for_class and total.if_zero_for_class) or total.if_zero
         return None
 
@@ -64,7 +71,7 @@ class Metric:
 class MatrixMetric(Metric):
     """A metric of all classes at once, which no average of one-against-rest values gives."""
 
-    compute: Callable[[Grid], Array]
+    compute: Callable[[SparseConfusion], Array]
     undefined: str = "there are no cases"
     ordinal: bool = False
 
@@ -78,8 +85,10 @@ class MatrixMetric(Metric):
 class CountMetric(Metric):
     """A metric whose `formula` is code over tp, fp, fn and tn, for NumPy and JavaScript alike."""
 
-    of_matrix: Callable[[Grid], Array] | None = None
+    of_matrix: Callable[[SparseConfusion], Array] | None = None
     """Its value over many classes, where that is not an average."""
+    risk: float | None = None
+    """The probability from which cases are flagged for it, unless a threshold was set."""
 
     @cached_property
     def trials(self) -> str | None:
@@ -89,18 +98,18 @@ class CountMetric(Metric):
             return found[2] if hits < trials else None
         return None
 
-    def value(self, outcomes: Outcomes, *, zero_division: float | None = None) -> float:
+    def value(self, counts: CountArrays, *, zero_division: float | None = None) -> float:
         """Its value for single counts, rounded once."""
-        if zero_division is None and self.why_undefined(outcomes):
+        if zero_division is None and self.why_undefined(counts):
             return math.nan
-        value = float(exactly(self.formula, outcomes))
+        value = float(exactly(self.formula, counts))
         return float(zero_division) if math.isnan(value) and zero_division is not None else value
 
-    def values(self, outcomes: Outcomes, *, zero_division: float | None = None) -> Array:
-        """Its value for every element of the outcomes, NaN where it is undefined."""
+    def values(self, counts: CountArrays, *, zero_division: float | None = None) -> Array:
+        """Its value for every element of the counts, NaN where it is undefined."""
         if not self.is_ratio:
-            return np.asarray(in_floats(self.formula, outcomes), np.float64)
-        floats = outcomes.scaled()
+            return np.asarray(in_floats(self.formula, counts), np.float64)
+        floats = counts.scaled()
         with np.errstate(all="ignore"):
             values = np.asarray(in_floats(self.formula, floats))
         if zero_division is not None:
@@ -115,20 +124,43 @@ class CountMetric(Metric):
 class ScoreMetric(Metric):
     """A metric of the scores at all thresholds."""
 
-    compute: Callable[[Steps], Array]
+    compute: Callable[[ScoreCounts], Array]
+    influence: Callable[[ScoreCounts, float], tuple[Array, Array]] | None = None
+    """Given its value: how far one unit of positives, and of negatives, at each score moves it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AreaMetric(ScoreMetric):
+    """The area under a curve or a point on it, which depends only on how the cases are ranked."""
+
+    fpr: float = 1
+    """The false positive rate up to which it looks."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProbabilityMetric(ScoreMetric):
-    """A metric of scores that are probabilities: a mean loss, or else an error over bins."""
+    """A metric of scores that are probabilities: a mean loss, or else one of calibration."""
 
-    loss: Callable[[Array, Any], Array] | None = None
+    loss: Callable[[Array, Array | bool], Array] | None = None
     bins: int = 0
+    noise: Callable[[ScoreCounts], float] | None = None
+    """How much noise alone adds to it, times the number of cases."""
+    undefined: tuple[tuple[str, Callable[[ScoreCounts], bool]], ...] = ()
+    """Other reasons for having no value, each with a test of whether it applies."""
 
     @property
     def undefined_when(self) -> str:
         """Every reason that it can have for being undefined."""
-        return "the scores are not probabilities"
+        own = (reason for reason, _ in self.undefined)
+        reasons = "the scores are not probabilities", super().undefined_when, *own
+        return ", or ".join(filter(None, reasons))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThresholdMetric(Metric):
+    """A metric of the four counts whose formula also holds the threshold that they are at."""
+
+    at: Callable[[float], CountMetric]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +171,8 @@ class RowMetric(Metric):
     """The input that it takes."""
     undefined: str = ""
     k: int = 0
+    of_case: str = ""
+    """For a multilabel metric, code for one case's value from its own tp, fp, fn and tn."""
 
     @property
     def undefined_when(self) -> str:

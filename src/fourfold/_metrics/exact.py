@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+NOISE = 2.0**-44
+"""How far rounding can move a value, as a share of it. Closer values need a second look."""
+
 
 class Exact:
     """`top / bottom * sqrt(root)` in Python integers, or in arrays of them.
@@ -82,9 +85,10 @@ class Exact:
         other = self.of(other)
         if self.root is None and other.root is None:
             return _times(self.top, other.bottom) - _times(other.top, self.bottom)
-        return self._signed_square().excess_over(other._signed_square())
+        return self.signed_square().excess_over(other.signed_square())
 
-    def _signed_square(self) -> Exact:
+    def signed_square(self) -> Exact:
+        """Its square with its sign, which has no root and keeps the order."""
         root = 1 if self.root is None else self.root
         return Exact(self.top * abs(self.top) * root, self.bottom * self.bottom)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from fourfold._blocks import Block, Bullets, Heading, Paragraph
 from fourfold._metrics.catalog import METRICS
-from fourfold._render.blocks import Block, Bullets, Heading, Paragraph
-from fourfold._report.figures import exact
+from fourfold._number_format import exact
 
 
 def glossary_blocks() -> Iterator[Block]:
@@ -12,9 +12,13 @@ def glossary_blocks() -> Iterator[Block]:
     yield Heading("Metrics")
     yield Paragraph(
         "tp counts the positives that are caught, fn those missed, fp the false alarms and tn the "
-        "negatives cleared. For many classes, put macro_, micro_ or weighted_ before a name. "
+        "negatives cleared. For many classes, put macro_, micro_, weighted_ or worst_class_ "
+        "before a name, or one class after it, as in recall[severe]. With --by, put worst_slice_ "
+        "before any name. "
         "Any F-score can be named by its beta, as in f2 or f0.5; so can any k, as in "
-        "top_3_accuracy, and any number of bins, as in ece_15."
+        "top_3_accuracy, any number of bins, as in ece_15, any false positive rate, as in "
+        "partial_auc_0.05, and any risk, as in net_benefit_0.2. That flags probabilities from "
+        "0.2 up, as a decision curve does, unless a threshold is given or chosen."
     )
     for metric in METRICS:
         better = f", {metric.better} is better" if metric.better else ""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
-from fourfold._report.figures import visible
+from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._number_format import visible
 
 _MARKUP = re.compile(
     r"""
@@ -24,6 +24,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block, *, first: bool) -> str:
     match block:
+        case Answer(text):
+            return f"**{_escaped(text)}**"
         case Heading(text):
             return f"{'##' if first else '###'} {_escaped(text)}"
         case Paragraph(text):

@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
-from fourfold._report.figures import visible
+from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._number_format import visible
 
 _GAP = 2
 _NARROWEST_WORDS = 18
@@ -45,7 +45,7 @@ def as_text(blocks: Iterable[Block], *, width: int = 80, styled: bool = False) -
 def _pieces(block: Block, width: int) -> Iterator[RenderableType]:
     # Text objects are never searched for Rich's markup, so users' brackets stay brackets.
     match block:
-        case Heading(text):
+        case Heading(text) | Answer(text):
             yield Text(visible(text), style="bold")
         case Paragraph(text, quiet):
             yield Text(visible(text), style="dim" if quiet else "")

@@ -1,1 +1,1 @@
-"""The report as plain data, and its findings."""
+"""The typed report: an analysis, and the sections that say what it found."""

@@ -1,4 +1,5 @@
 """Tables of counts. They add, and they know their own metrics and nothing above them.
 
-Their underscored members are for the rest of the package, not for users.
+`ConfusionMatrix`, `Sweep` and `Counts` are what users hold. The other layers work on the plain
+storage behind them, `ConfusionTable` and `ScoreTable`.
 """

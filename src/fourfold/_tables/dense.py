@@ -8,10 +8,10 @@ import numpy as np
 from fourfold._columns.arrays import is_made_up, library_of
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.labels import Label
-from fourfold._columns.mass import Mass, as_amounts, as_counts
 from fourfold._columns.numbers import read_numbers
+from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
-from fourfold._tables.cells import Cells, positions
+from fourfold._tables.confusion import ConfusionTable
 from fourfold._wording import listing, plural
 from fourfold.errors import InputError
 
@@ -19,9 +19,9 @@ _MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")
 
 
 def read_dense(
-    counts: Any, declared: list[Label] | None, positive: Label | None
-) -> tuple[Classes, Cells]:
-    """The classes and cells of a square array, or of a pandas frame with labelled axes."""
+    counts: object, declared: list[Label] | None, positive: Label | None
+) -> ConfusionTable:
+    """The table in a square array, or of a pandas frame with labelled axes."""
     column = read_numbers(counts, "counts")
     shape = tuple(getattr(counts, "shape", column.shape))  # a frame of one column is read flat
     if len(shape) != 2 or not column.data.size:
@@ -56,12 +56,9 @@ def read_dense(
     classes = Classes.of(declared or seen, declared=declared is not None, positive=positive)
 
     true, pred = np.nonzero(dense)
-    mass = mass_of(dense[true, pred])
-    true, pred = (
-        positions(axes[0], classes.position)[true],
-        positions(axes[1], classes.position)[pred],
-    )
-    return classes, Cells.pooled(classes.labels, true, pred, mass)
+    weights = Weights.of_amounts(dense[true, pred])
+    true, pred = classes.rows_of(axes[0])[true], classes.rows_of(axes[1])[pred]
+    return ConfusionTable.aggregate(classes, true, pred, weights)
 
 
 def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
@@ -83,17 +80,6 @@ def _has_margins(dense: Array, rows: list[Label], columns: list[Label]) -> bool:
     if len(rows) == len(columns) == 2 or not (is_margin(rows[-1]) and is_margin(columns[-1])):
         return False
     return all(np.allclose(lines[:-1].sum(0), lines[-1], atol=0) for lines in (dense, dense.T))
-
-
-def mass_of(amounts: Array) -> Mass:
-    """The mass of cells of which only the amounts are known."""
-    if amounts.dtype.kind == "f":
-        amounts = as_amounts(amounts)
-    if amounts.dtype.kind != "f":
-        return Mass(len(amounts), as_counts(amounts))
-    # Fractions do not tell how many cases they came from; take each unit of weight as one case.
-    cases = np.minimum(np.ceil(amounts), 2**40).astype(np.int64)
-    return Mass(len(amounts), cases, amounts, amounts**0.5)
 
 
 def _shape_error(shape: tuple[int, ...]) -> InputError:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold._metrics import multiclass
+from fourfold._metrics import confusion
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._counting import Indicators, count, count_pairs
 from fourfold.compat._matrices import grid_among
@@ -73,7 +73,7 @@ def balanced_accuracy_score(
     true_classes = np.count_nonzero(grid.by_class.tp + grid.by_class.fn)
     if true_classes < grid.size:
         warn("Some classes have no true case, so they are left out of the mean recall.")
-    score = multiclass.balanced_accuracy(grid)
+    score = confusion.balanced_accuracy(grid)
     if adjusted:
         chance = 1 / true_classes
         score = (score - chance) / (1 - chance)
@@ -89,7 +89,7 @@ def matthews_corrcoef(
     >>> matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
     """
-    value = float(multiclass.mcc(grid_among(count_pairs(y_true, y_pred, sample_weight), None)))
+    value = float(confusion.mcc(grid_among(count_pairs(y_true, y_pred, sample_weight), None)))
     return 0.0 if math.isnan(value) else value
 
 
@@ -110,9 +110,9 @@ def cohen_kappa_score(
     """
     grid = grid_among(count_pairs(y1, y2, sample_weight, ("y1", "y2")), labels)
     if weights is None:
-        value = float(multiclass.kappa(grid))
+        value = float(confusion.kappa(grid))
     else:
-        value = float(multiclass.ordinal_kappa(grid, power=1 if weights == "linear" else 2))
+        value = float(confusion.ordinal_kappa(grid, power=1 if weights == "linear" else 2))
     if not math.isnan(value):
         return value
     warn_undefined(

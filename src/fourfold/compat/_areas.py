@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, sort_by_class, sort_scores
-from fourfold._metrics import ranking
+from fourfold._metrics.scores import average_precision, roc_auc
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._averaging import check_positive
 from fourfold.compat._curves import check_one_score, one_is_positive, roc_points, steps_of
@@ -102,7 +102,7 @@ def _roc_auc(is_positive: Array, scores: Array, weights: Array | None, max_fpr: 
     if np.isnan(fpr[0] + tpr[0]):
         return math.nan
     if max_fpr == 1:
-        return float(ranking.roc_auc(steps))
+        return float(roc_auc(steps))
     # Cut each segment off at the limit, then rescale so that chance is 0.5 and the best is 1.
     widths = np.diff(np.minimum(fpr, max_fpr))
     reach = np.divide(widths, np.diff(fpr), out=np.zeros(len(widths)), where=widths != 0)
@@ -116,7 +116,7 @@ def _average_precision(is_positive: Array, scores: Array, weights: Array | None)
     if not steps.positives.any():
         warn("y_true has no positives, so average precision counts as 0.")
         return 0.0
-    return float(ranking.average_precision(steps))
+    return float(average_precision(steps))
 
 
 def _share_of_wins(positives: Array, negatives: Array) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.catalog import f_beta
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.names import find_counted
-from fourfold._metrics.outcomes import Outcomes
+from fourfold._metrics.statistic import count_metric
 from fourfold._wording import listing, plural, quoted
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._counting import Indicators, Pairs, count
@@ -19,7 +19,7 @@ from fourfold.compat._inputs import read_listed
 from fourfold.compat._matrices import outcomes_of
 from fourfold.errors import InputError
 
-PRECISION, RECALL, JACCARD = map(find_counted, ("precision", "recall", "jaccard"))
+PRECISION, RECALL, JACCARD = map(count_metric, ("precision", "recall", "jaccard"))
 _LACKING = {"precision": "predicted", "recall": "true"}
 
 
@@ -27,7 +27,7 @@ _LACKING = {"precision": "predicted", "recall": "true"}
 class Averaged:
     """The counts of each label or row that an average runs over, and their weights in it."""
 
-    counts: Outcomes
+    counts: CountArrays
     average: str | None
     weights: Array | None
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
-from fourfold._metrics.multiclass import Grid
-from fourfold._metrics.outcomes import Outcomes
+from fourfold._metrics.confusion import SparseConfusion
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._wording import listing
 from fourfold.compat._inputs import Target, check_length, read_target, read_weights
 from fourfold.compat._options import is_sparse
@@ -20,7 +20,7 @@ class Pairs:
     """One class a row, as the cells of a matrix. A cell whose rows weigh nothing is kept."""
 
     classes: list[Any]
-    grid: Grid
+    grid: SparseConfusion
     dtype: np.dtype[Any]
     """The type in which the classes are named."""
     weighted: bool
@@ -45,7 +45,7 @@ class Pairs:
             dtype = (
                 np.dtype(object) if isinstance(true[0], str) else np.result_type(dtype, pred.dtype)
             )
-        grid = Grid(len(classes), next(cells), next(cells), totals[-1])
+        grid = SparseConfusion(len(classes), next(cells), next(cells), totals[-1])
         return cls(classes, grid, dtype, weights is not None)
 
     def names(self) -> list[str]:
@@ -59,7 +59,7 @@ class Pairs:
         grid = self.grid
         return float(grid.amounts[grid.true == grid.pred].sum()), float(grid.amounts.sum())
 
-    def by_label(self, labels: list[Any] | None) -> Outcomes:
+    def by_label(self, labels: list[Any] | None) -> CountArrays:
         """One-against-rest counts of each label, which need not occur."""
         counts = self.grid.by_category  # its last entry is a class that occurs nowhere
         if labels is None:
@@ -75,7 +75,7 @@ class Pairs:
             return counts.map(lambda cell: cell.astype(np.float64))
         return counts
 
-    def among(self, labels: list[Any] | None) -> Grid:
+    def among(self, labels: list[Any] | None) -> SparseConfusion:
         """The matrix of some labels in their order, without the rows that involve any other."""
         if labels is None:
             return self.grid
@@ -87,7 +87,7 @@ class Pairs:
                 f"labels= names no class of the truth. The classes are {listing(self.classes)}."
             )
         kept = (true >= 0) & (pred >= 0)
-        return Grid(len(labels), true[kept], pred[kept], self.grid.amounts[kept])
+        return SparseConfusion(len(labels), true[kept], pred[kept], self.grid.amounts[kept])
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Indicators:
         """How many labels are wrong in each row."""
         return np.asarray((self.truth != self.pred).sum(axis=1))
 
-    def by_label(self, labels: list[Any] | None) -> Outcomes:
+    def by_label(self, labels: list[Any] | None) -> CountArrays:
         """The counts of each column."""
         marks = self._marks(labels)
         if self.weights is None:
@@ -123,7 +123,7 @@ class Indicators:
         weights = self.weights.astype(np.float64) if is_marked else self.weights
         return _outcomes([weights @ mark for mark in marks], weights.sum())
 
-    def by_row(self, labels: list[Any] | None) -> Outcomes:
+    def by_row(self, labels: list[Any] | None) -> CountArrays:
         """The counts of each row, times its weight."""
         marks = self._marks(labels)
         counts = _outcomes([mark.sum(axis=1) for mark in marks], marks[0].shape[1])
@@ -175,6 +175,6 @@ def count_pairs(
     return counted
 
 
-def _outcomes(sums: list[Any], total: Any) -> Outcomes:
+def _outcomes(sums: list[Any], total: Any) -> CountArrays:
     tp, fp, fn = map(np.asarray, sums)
-    return Outcomes(tp=tp, fp=fp, fn=fn, tn=total - tp - fp - fn)
+    return CountArrays(tp=tp, fp=fp, fn=fn, tn=total - tp - fp - fn)

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from fourfold._kernels import Array
 from fourfold._kernels.scores import merge_distinct, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_runs
-from fourfold._metrics.multiclass import ratio
-from fourfold._metrics.ranking import Steps
+from fourfold._metrics.confusion import ratio
+from fourfold._metrics.scores import ScoreCounts
 from fourfold._wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
@@ -57,7 +57,7 @@ def precision_recall_curve(
     [[0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.2, 0.9]]
     """
     steps = _read_steps(y_true, y_score, pos_label, sample_weight)
-    tp, fp, thresholds = steps.outcomes.tp[1:], steps.outcomes.fp[1:], steps.scores
+    tp, fp, thresholds = steps.cumulative.tp[1:], steps.cumulative.fp[1:], steps.scores
     if drop_intermediate:
         # A point goes when recall moves neither on reaching it nor on leaving it.
         kept, moves = np.ones(len(tp), bool), steps.positives != 0
@@ -70,7 +70,7 @@ def precision_recall_curve(
     return np.append(precision[::-1], 1), np.append(recall[::-1], 0), thresholds[::-1]
 
 
-def steps_of(is_positive: Array, scores: Array, weights: Array | None) -> Steps:
+def steps_of(is_positive: Array, scores: Array, weights: Array | None) -> ScoreCounts:
     """The weight of each class at each distinct score. A row that weighs nothing adds no step."""
     if weights is None:
         distinct, *places = merge_distinct(*sort_by_class(scores, is_positive))
@@ -83,10 +83,10 @@ def steps_of(is_positive: Array, scores: Array, weights: Array | None) -> Steps:
         starts, of_positives = run_starts(scores), weights * is_positive[order]
         distinct = scores[starts]
         positives, negatives = sum_runs(starts, len(order), [of_positives, weights - of_positives])
-    return Steps(distinct[::-1], positives[::-1], negatives[::-1])
+    return ScoreCounts(distinct[::-1], positives[::-1], negatives[::-1])
 
 
-def roc_points(steps: Steps) -> tuple[Array, Array]:
+def roc_points(steps: ScoreCounts) -> tuple[Array, Array]:
     """The false alarm rate and the recall in each state, or NaN with a warning."""
 
     def rate(flagged: Array, side: str, title: str) -> Array:
@@ -95,7 +95,7 @@ def roc_points(steps: Steps) -> tuple[Array, Array]:
         warn_undefined(f"y_true has no {side}, so the {title} is undefined and given as NaN.")
         return np.full(len(flagged), np.nan)
 
-    c = steps.outcomes
+    c = steps.cumulative
     return rate(c.fp, "negatives", "false alarm rate"), rate(c.tp, "positives", "recall")
 
 
@@ -118,7 +118,7 @@ def check_one_score(scores: Array) -> None:
         )
 
 
-def _read_steps(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> Steps:
+def _read_steps(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> ScoreCounts:
     truth = read_target(y_true, "y_true")
     if not isinstance(truth, Target):
         raise InputError("A curve has no multilabel form. Give one label's column at a time.")

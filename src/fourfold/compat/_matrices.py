@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold._metrics.multiclass import Grid, ratio
-from fourfold._metrics.outcomes import Outcomes
+from fourfold._metrics.confusion import SparseConfusion, ratio
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold.compat._alerts import warn
 from fourfold.compat._counting import Indicators, Pairs, count, count_pairs
 from fourfold.compat._inputs import read_listed
@@ -59,7 +59,7 @@ def multilabel_confusion_matrix(
     return np.stack([c.tn, c.fp, c.fn, c.tp], axis=1).reshape(-1, 2, 2)
 
 
-def grid_among(pairs: Pairs, labels: ArrayLike | None) -> Grid:
+def grid_among(pairs: Pairs, labels: ArrayLike | None) -> SparseConfusion:
     """The matrix of some labels or of all, with a warning if that is a single cell."""
     grid = pairs.among(None if labels is None else read_listed(labels))
     if grid.size == 1:
@@ -67,7 +67,9 @@ def grid_among(pairs: Pairs, labels: ArrayLike | None) -> Grid:
     return grid
 
 
-def outcomes_of(counted: Pairs | Indicators, labels: list[Any] | None, *, by_row: bool) -> Outcomes:
+def outcomes_of(
+    counted: Pairs | Indicators, labels: list[Any] | None, *, by_row: bool
+) -> CountArrays:
     """The four counts of each label, or of each row."""
     if not by_row:
         return counted.by_label(labels)

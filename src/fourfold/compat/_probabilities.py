@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold._metrics.probability import squared_error, surprise
+from fourfold._metrics.scores import squared_error, surprise
 from fourfold._wording import listing, plural
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._curves import check_one_score, one_is_positive, unnamed_positive_error

@@ -1,99 +1,86 @@
 """The interactive page: one HTML file that needs nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
-from fourfold._render.blocks import Block, Heading, Paragraph
-from fourfold._render.checks import check_blocks
-from fourfold._render.classes import class_blocks, matrix_blocks
-from fourfold._render.comparison import comparison_title, difference_blocks, sides, verdict_blocks
-from fourfold._render.decision import decision_blocks, rule
-from fourfold._render.document import finding_blocks, headline, metric_blocks, provenance
-from fourfold._render.failures import case_blocks, slice_blocks
+from fourfold._blocks import Answer, Heading, Paragraph
 from fourfold._render.page.bundle import assemble
-from fourfold._render.page.calibration import calibration_sections
-from fourfold._render.page.class_sweeps import class_sweeps
-from fourfold._render.page.html import as_html
-from fourfold._render.page.payload import (
-    classes_payload,
-    explorer_payload,
-    fits_a_browser,
-    metrics_of_goal,
-)
-from fourfold._report.evaluation import Evaluation
-from fourfold._report.records import Record
+from fourfold._render.page.comparison import curve_sections, pair_sections, ranked_intervals
+from fourfold._render.page.explorer import explorer_page
+from fourfold._render.page.folders import Folders
+from fourfold._render.page.html import as_html, flow
+from fourfold._render.page.payload import classes_payload, fits_a_browser, needed_metrics
+from fourfold._render.page.still import Still
+from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.ranking import Ranking
+from fourfold._report.document import Document
+from fourfold._report.sections.actions import Actions
+from fourfold._report.sections.calibration import Calibration
+from fourfold._report.sections.checks import Checks
+from fourfold._report.sections.classes import ClassTable
+from fourfold._report.sections.cost import Costs
+from fourfold._report.sections.matrix import Matrix
 
-_APP = '<div id="app"></div>'
-_FIXED = '<h2 class="part">The report <small>does not follow the controls above</small></h2>'
 _TOO_LONG = "This page has no controls: a browser cannot hold its counts or scores exactly."
+_SIMULATOR = (
+    "No threshold removes both kinds of error, so the best one depends on what each costs. Move it "
+    "and see. The scores are made up: no model produced them."
+)
 
 
-def report_page(evaluation: Evaluation, model: Record) -> str:
+def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) -> str:
     """A report with its threshold explorer, or with its class explorer."""
-    title, findings = headline(model), as_html(finding_blocks(model), "findings")
-    origin = [Paragraph(line, quiet=True) for line in provenance(model)]
-    failures = [*slice_blocks(model), *case_blocks(model)]
-    sections, plots = calibration_sections(evaluation, model)
-    calibration = f'<div id="plots" class="flow">{as_html(sections)}</div>'
-    if not fits_a_browser(evaluation):
-        head = as_html([*origin, Paragraph(_TOO_LONG, quiet=True)])
-        blocks = [
-            *_summary("Overall", model),
-            *matrix_blocks(model),
-            *class_blocks(model),
-            *failures,
-        ]
-        return assemble(title, head, findings + _flow(blocks) + calibration, "", None, plots=plots)
-    if evaluation.sweep is None:
-        summary = f'<div class="stack">{as_html(_summary("Overall", model))}</div>'
-        body = f'{findings}<div id="app" class="flow">{summary}</div>{calibration}{_flow(failures)}'
-        data = classes_payload(evaluation) | class_sweeps(evaluation, model)
-        return assemble(title, as_html(origin), body, "classes", data, plots=plots)
-
-    # The reader moves the threshold, so the line that states it goes with the figures that stay.
-    stated = [
-        line
-        for line in origin
-        if "threshold" in model and rule(model, model["threshold"]) in line.text
-    ]
-    heading, *rest = _summary("At its threshold" if stated else "The predicted classes", model)
-    fixed = _flow([heading, *stated, *rest, *matrix_blocks(model)])
-    head = as_html(line for line in origin if line not in stated)
-    body = "\n".join([findings, _APP, _FIXED, fixed, calibration, _flow(failures)])
-    data, asked = explorer_payload(evaluation), metrics_of_goal(evaluation)
-    return assemble(title, head, body, "explorer", data, asked, plots)
+    folders, has_controls = Folders.of(inputs), fits_a_browser(analysis.evaluation)
+    if has_controls and analysis.evaluation.scores is not None:
+        return explorer_page(analysis, document, folders)
+    heading = "Without the cost matrix" if analysis.evaluation.has_other_actions else "Overall"
+    still, overall = Still.of(document, folders), [Heading(heading), *document.headline()]
+    end = still.trends + still.calibration + still.methods
+    if not has_controls:
+        head = still.answer + as_html([Paragraph(_TOO_LONG, quiet=True)])
+        figures = flow(as_html([*overall, *document.evidence(without=(Calibration,))]))
+        return assemble(document.title, head, still.findings + figures + end, plots=still.plots)
+    first = Checks, Costs, Actions
+    summary = as_html([*document.evidence(Actions), *overall, *document.evidence(Checks, Costs)])
+    explorer = flow(f'<div class="stack">{summary}</div>', name="app")
+    rest = flow(as_html(document.evidence(without=(*first, Matrix, ClassTable, Calibration))))
+    body, data = still.findings + explorer + rest + end, classes_payload(analysis, document)
+    asked = needed_metrics(analysis) if analysis.label_thresholds else ()
+    return assemble(document.title, still.answer, body, "classes", data, asked, still.plots)
 
 
-def _flow(blocks: Iterable[Block]) -> str:
-    return f'<div class="flow">{as_html(blocks)}</div>'
-
-
-def _summary(title: str, model: Record) -> list[Block]:
-    return [Heading(title), *metric_blocks(model), *check_blocks(model), *decision_blocks(model)]
-
-
-def static_page(blocks: Iterable[Block]) -> str:
-    """A document with no controls, whose first block is its title."""
-    title, *rest = blocks
-    assert isinstance(title, Heading)
-    return assemble(title.text, "", _flow(rest), "", None)
-
-
-def comparison_page(model: Record) -> str:
-    """Two models side by side."""
-    top = as_html([*verdict_blocks(model), *finding_blocks(model)], "findings")
-    figures = _flow(difference_blocks(model))
-    body = f'<div class="comparison">{top}{figures}</div>'
-    return assemble(comparison_title(model), as_html(sides(model)), body, "", None)
+def comparison_page(document: Document, inputs: Sequence[Path]) -> str:
+    """Models side by side."""
+    folders, ranking = Folders.of(inputs), document.find(Ranking)
+    still, headline = Still.of(document, folders), folders.hidden_in(document.headline())
+    assert ranking is not None
+    curves, plots = curve_sections(ranking)
+    parts = (
+        still.findings,
+        ranked_intervals(ranking),
+        flow(as_html([Heading("Overall"), *headline, *document.evidence(Checks)])),
+        flow(as_html(curves), name="plots"),
+        f'<div id="app">{as_html(pair_sections(ranking))}</div>',
+        flow(as_html(document.evidence(without=(Checks,)))),
+        still.methods,
+    )
+    body = f'<div class="comparison">{"".join(parts)}</div>'
+    return assemble(document.title, still.answer, body, "pairs", plots={"plots": plots})
 
 
 def simulator_page() -> str:
     """The page that teaches thresholds on made-up scores."""
-    note = "The scores are made up: no model produced them. Move the threshold and see what gives."
-    return assemble("The threshold simulator", as_html([Paragraph(note)]), _APP, "simulator", None)
+    head = as_html([Answer(_SIMULATOR)])
+    return assemble("The threshold simulator", head, '<div id="app"></div>', "simulator")
 
 
-def framed(page: str) -> str:
-    """A page for a notebook's cell. Its own frame keeps it from others' styles and state."""
-    style = "width:100%;height:900px;border:0"
-    return f'<iframe title="fourfold report" style="{style}" srcdoc="{escape(page)}"></iframe>'
+def framed(page: str, document: Document, inputs: Sequence[Path]) -> str:
+    """A page for a notebook's cell. Its own frame keeps it from others' styles and state.
+
+    A notebook that is not trusted drops the frame, and the brief report after it then shows.
+    """
+    size, hide = "width:100%;height:900px;border:0", "iframe + .fourfold-brief { display: none }"
+    frame = f'<iframe title="fourfold report" style="{size}" srcdoc="{escape(page)}"></iframe>'
+    brief = as_html(Folders.of(inputs).hidden_in(document.blocks(brief=True)), "")
+    return f'<style>{hide}</style>{frame}<div class="fourfold-brief">{brief}</div>'

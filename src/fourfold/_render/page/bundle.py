@@ -2,36 +2,39 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from string import Template
-from typing import Any
 
+from fourfold._json import Json, strict
 from fourfold._metrics.entry import CountMetric
 from fourfold._render.page.formulas import entries_module
 from fourfold._render.page.html import text
-from fourfold._report.model import as_json_data
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.MULTILINE)
-_STYLES = ("base", "controls", "figures", "charts", "classes")
+_COMMENT = re.compile(r"^ *(//[^\n]*|/\*\*((?!\*/).)*\*/)\n", re.MULTILINE | re.DOTALL)
+"""One that has its lines to itself."""
+_STYLES = ("base", "controls", "figures", "charts", "classes", "comparison", "print")
 
 
 def assemble(
     title: str,
     head: str,
     body: str,
-    entry: str,
-    data: Any,
+    entry: str = "",
+    data: Json = None,
     asked: Sequence[CountMetric] = (),
-    plots: Sequence[Any] = (),
+    plots: Mapping[str, Sequence[Json]] | None = None,
 ) -> str:
-    """A whole page, which hands its data to `start` in the entry module, and draws its plots."""
+    """A whole page, which hands its data to `start` in the entry module and draws its plots.
+
+    The plots are given by the id of the element whose sections they go in.
+    """
     apps = [(entry, "app", data)] if entry else []
-    if plots:
-        apps.append(("plots", "plots", list(plots)))
+    apps += [("plots", root, list(each)) for root, each in (plots or {}).items() if each]
     modules: dict[str, str] = {}
-    for name in ("frame", *(name for name, _, _ in apps)):
+    for name in ("frame", "scrolling", "printing", *(name for name, _, _ in apps)):
         _add_module(name, modules, asked)
     starts = [
         f'${name}.start(document.getElementById("{root}"), {_literal(given)});'
@@ -53,14 +56,15 @@ def _add_module(name: str, modules: dict[str, str], asked: Sequence[CountMetric]
     source = entries_module(asked) if name == "entries" else _read(f"js/{name}.js")
     for _, imported in _IMPORT.findall(source):
         _add_module(imported, modules, asked)
+    source = _COMMENT.sub("", source)
     exports = ", ".join(_EXPORT.findall(source))
     source = _EXPORT.sub("", _IMPORT.sub(r"const \1 = $\2;", source))
     modules[name] = f"const ${name} = (() => {{\n{source}\nreturn {{ {exports} }};\n}})();"
 
 
-def _literal(data: Any) -> str:
+def _literal(data: Json) -> str:
     """Data as a script's literal. With no "<" in it, no text can end the script."""
-    encoded = json.dumps(as_json_data(data), separators=(",", ":"), allow_nan=False)
+    encoded = json.dumps(strict(data), separators=(",", ":"), allow_nan=False)
     return encoded.replace("<", "\\u003c")
 
 

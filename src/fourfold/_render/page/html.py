@@ -3,19 +3,26 @@
 from collections.abc import Iterable
 from html import escape
 
-from fourfold._render.blocks import Block, Bullets, Heading, Paragraph, Table
-from fourfold._report.figures import visible
+from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._number_format import visible
 
 
-def as_html(blocks: Iterable[Block], kind: str = "card") -> str:
-    """The blocks, with each heading starting a section of the given class."""
+def as_html(blocks: Iterable[Block], kind: str = "card", **data: object) -> str:
+    """The blocks, with each heading starting a section of the given class and data attributes."""
     parts, closing = [], ""
+    marks = "".join(f' data-{name}="{value}"' for name, value in data.items())
     for block in blocks:
         if isinstance(block, Heading):
-            parts.append(f'{closing}<section class="{kind}">')
+            parts.append(f'{closing}<section class="{kind}"{marks}>')
             closing = "</section>"
         parts.append(_block(block))
     return "\n".join(parts) + closing
+
+
+def flow(*sections: str, name: str = "") -> str:
+    """Sections that share a row while they fit."""
+    named = f' id="{name}"' if name else ""
+    return f'<div{named} class="flow">{"".join(sections)}</div>' if any(sections) else ""
 
 
 def text(words: str) -> str:
@@ -27,12 +34,22 @@ def _block(block: Block) -> str:
     match block:
         case Heading(words):
             return f"<h2>{text(words)}</h2>"
+        case Answer(words):
+            return f'<p class="answer">{text(words)}</p>'
         case Paragraph(words, quiet):
             return f'<p class="quiet">{text(words)}</p>' if quiet else f"<p>{text(words)}</p>"
         case Bullets(items):
-            return f"<ul>{''.join(f'<li>{text(item)}</li>' for item in items)}</ul>"
+            return f"<ul>{''.join(map(_item, items))}</ul>"
         case Table():
             return _table(block)
+
+
+def _item(words: str) -> str:
+    """A finding. One that ends with a command has that set apart, with its flags kept whole."""
+    sentence, cue, command = words.partition("run: fourfold ")
+    parts = (f"<span>{text(w)}</span>" if w[:1] == "-" else text(w) for w in command.split(" "))
+    code = f"run: <code>fourfold {' '.join(parts)}</code>" if cue else ""
+    return f"<li>{text(sentence)}{code}</li>"
 
 
 def _table(table: Table) -> str:

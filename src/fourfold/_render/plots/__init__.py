@@ -1,5 +1,247 @@
-"""Pictures of tables. Matplotlib is imported only when one is drawn."""
+"""Pictures of reports and tables. Importing this imports Matplotlib, so do it only to draw."""
 
-from fourfold._render.plots.figure import picture, plot
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from io import BytesIO
+from typing import TypeAlias
 
-__all__ = ["picture", "plot"]
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotParams
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from fourfold._decisions.actions import MatrixPricing
+from fourfold._decisions.choice import ScoreThreshold
+from fourfold._metrics.statistic import Statistic
+from fourfold._number_format import stated_percent
+from fourfold._render.plots import comparison, heatmap, intervals, lettering, trends
+from fourfold._render.plots.colors import read_cmap
+from fourfold._render.plots.curves import CURVES
+from fourfold._render.plots.heatmap import Normalize, Window
+from fourfold._render.plots.layer import Scores
+from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.ranking import Ranking
+from fourfold._report.document import Document
+from fourfold._report.estimates import interval_title
+from fourfold._report.sections.classes import ClassTable
+from fourfold._report.sections.slices import Slices
+from fourfold._report.sections.threshold import score_name
+from fourfold._report.slices.parts import Way
+from fourfold._wording import option
+from fourfold.errors import InputError
+
+NewAxes: TypeAlias = Callable[[tuple[float, float]], Axes]
+"""It gives the Axes to draw on. If it makes them, it makes a figure of this many inches."""
+
+_MOST_CURVES = 12
+# Without the date, the same picture does not differ from one day to the next.
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+
+
+def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Scores]:
+    """What a kind of curve is drawn from: the one score, the confidence, or each class's score."""
+    evaluation, settings, by_label = (
+        analysis.evaluation,
+        analysis.settings,
+        analysis.label_thresholds,
+    )
+    folds = analysis.dataset.folds
+    if folds and folds.repeats > 1 and analysis.dataset.group is None:  # each case is there again
+        settings = replace(settings, method="none")
+    is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
+    if is_of_confidence and evaluation.confidence:
+        return [Scores.of(evaluation.confidence, settings, None, name)]
+    if evaluation.scores and analysis.options.expected_saving and kind in ("cost", "metrics"):
+        scores = Scores.of(evaluation.ranked, settings, analysis.threshold, name)
+        return [replace(scores, noun="Expected saving")]
+    if evaluation.scores:
+        given, scores = (
+            analysis.options.threshold,
+            Scores.of(evaluation, settings, analysis.threshold, name),
+        )
+        has_cutoffs = isinstance(given, tuple) and not analysis.options.expected_saving
+        return [
+            replace(scores, cutoffs=given) if has_cutoffs and isinstance(given, tuple) else scores
+        ]
+    if analysis.dataset.class_scores is None:
+        raise InputError(
+            f"{option('kind', kind)} needs scores, and there are only predicted classes. "
+            "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
+        )
+    if len(labels := evaluation.classes.labels) > _MOST_CURVES:
+        raise InputError(
+            f"The curves of {len(labels):,} classes could not be told apart. Plot those that "
+            "matter one by one, each as Sweep.from_scores(y_true == label, its_scores)."
+        )
+    return [
+        Scores.of(
+            evaluation.against_rest(row, with_score=True),
+            settings,
+            ScoreThreshold(by_label.value[row], "given") if by_label else None,
+            str(label) if name is None else f"{name}, {label}",
+        )
+        for row, label in enumerate(labels)
+    ]
+
+
+def draw_curves(kind: str, scores: Sequence[Scores], axes: NewAxes) -> Axes:
+    """One kind of curve for each of some scores, laid over one another."""
+    if kind == "cost" and not all(each.is_priced for each in scores):
+        raise InputError(
+            "kind='cost' needs a threshold that was chosen by the costs of a binary problem. "
+            "Evaluate with cost_fp= or cost_fn=."
+        )
+    ax = axes((6, 5))
+    for each in scores:
+        CURVES[kind](ax, each)
+    return ax
+
+
+def draw_matrix(
+    analysis: Analysis,
+    axes: NewAxes,
+    *,
+    room: int,
+    normalize: Normalize = "true",
+    cmap: Colormap | None = None,
+) -> Axes:
+    """The heat map of an analysis's matrix, of which there is room for so many classes."""
+    evaluation, at = analysis.evaluation, analysis.threshold
+    window = Window.of(evaluation.confusion, normalize, room)
+    pricing = analysis.pricing
+    if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
+        window = Window.of_actions(pricing, normalize)
+    ax = axes(heatmap.figure_size(window))
+    rule = (
+        f"{score_name(analysis)} {Scores.of(evaluation.ranked, analysis.settings, at).rule}"
+        if at
+        else ""
+    )
+    heatmap.draw(ax, window, read_cmap(cmap), rule)
+    return ax
+
+
+def draw_intervals(document: Document, axes: NewAxes) -> Axes:
+    """The models of a comparison by their ranking, or the labels of a report by their F1."""
+    if ranking := document.find(Ranking):
+        ax = axes(intervals.figure_size(len(ranking.names)))
+        comparison.draw_ranking(ax, ranking)
+        return ax
+    classes = document.find(ClassTable)
+    assert classes is not None
+    title, rows = classes.listed()
+    named = {str(classes.labels[row]): classes.estimates["f1"][row] for row in rows}
+    if ends := interval_title(classes.analysis.settings):
+        title += f", with {ends}s"
+    ax = axes(intervals.figure_size(len(named)))
+    intervals.draw(ax, Statistic.named("f1"), named, title)
+    return ax
+
+
+def draw_trend(document: Document | None, axes: NewAxes) -> Axes:
+    """The usual lines along the first column of dates or numbers, in one chart."""
+    slices = document.find(Slices) if document else None
+    if not (slices and slices.charts):
+        raise InputError(
+            "kind='trend' needs a report that is sliced along dates or numbers. Evaluate with "
+            "by='day:week' or by='age:quartile', say."
+        )
+    way, ax = slices.charts[0][0], axes((7.5, 5))
+    lines = [s for panel in way.panels(())[:2] for s in panel]
+    trends.draw(ax, way, lines, interval_title(slices.analysis.settings))
+    return ax
+
+
+@lettering.one_warning_for_fonts()
+def picture(document: Document, file_type: str) -> bytes:
+    """A result as "png", "svg" or "pdf"."""
+    figure = Figure(layout="compressed")
+    classes = document.find(ClassTable)  # which a comparison lacks
+    analysis = classes.analysis if classes else None
+
+    def whole_figure(size: tuple[float, float]) -> Axes:
+        figure.set_size_inches(size)
+        return figure.subplots()
+
+    ranking = document.find(Ranking)
+    if ranking and not ranking.models.first.dataset.classes.is_multilabel:
+        figure = _ranking_beside_curves(ranking)
+    elif analysis and (_curves_of(analysis) or _charts_of(document)):
+        figure = _matrix_beside_curves(analysis, document)
+    elif analysis is None or analysis.evaluation.classes.is_multilabel:
+        draw_intervals(document, whole_figure)
+    else:
+        draw_matrix(analysis, whole_figure, room=heatmap.room(None))
+    file, metadata = BytesIO(), _METADATA[file_type]
+    with rc_context({"svg.hashsalt": "fourfold"}):  # or an SVG's ids would be random
+        figure.savefig(file, format=file_type, dpi=150, bbox_inches="tight", metadata=metadata)
+    return file.getvalue()
+
+
+def _ranking_beside_curves(ranking: Ranking) -> Figure:
+    kinds = ranking.curves
+    heights = [max(intervals.figure_size(len(ranking.names))[1], 4), *([5] if kinds else [])]
+    layout = ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.15)
+    figure = Figure((max(5 * len(kinds), 12), sum(heights)), layout=layout)
+    top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+    left, right = top.subplots(1, 2, width_ratios=[3, 2])
+    comparison.draw_ranking(left, ranking)
+    comparison.draw_matrix_change(right, ranking.models.contrast(*ranking.notable_pair))
+    if kinds and ranking.models.first.dataset.folds:
+        below[0].suptitle("The curves and their figures are of all the folds' cases together")
+    for place, kind in enumerate(kinds):
+        ax = below[0].add_subplot(1, len(kinds), place + 1)
+        for name in ranking.leading:
+            CURVES[kind](ax, *scores_of(ranking.models.analyses[name], kind, name))
+    return figure
+
+
+def _charts_of(document: Document) -> list[tuple[Way, list[Statistic]]]:
+    slices = document.find(Slices)
+    return slices.charts if slices else []
+
+
+def _curves_of(analysis: Analysis) -> list[str]:
+    """The kinds of curve that stand beside a report's matrix."""
+    evaluation = analysis.evaluation
+    if not (evaluation.scores or evaluation.confidence):
+        return []
+    (scores,) = scores_of(analysis, "calibration")
+    are_probabilities = not scores.table.why_not_probabilities
+    if evaluation.scores is None:
+        return ["coverage", "calibration"] if are_probabilities else ["coverage"]
+    third = "cost" if scores_of(analysis, "cost")[0].is_priced else "metrics"
+    kinds = ["roc", "precision_recall", third]
+    return [*kinds, "calibration", "decision_curve"] if are_probabilities else kinds
+
+
+def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
+    evaluation, kinds, charts = analysis.evaluation, _curves_of(analysis), _charts_of(document)
+    has_score, count = evaluation.scores is not None, 1 + len(kinds) + len(charts)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    # The heat map judges its room before the layout runs, so start near where that ends.
+    start = SubplotParams(left=0.04, right=0.98, wspace=0.1)
+    layout = ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.15)
+    figure = Figure((5.5 * columns, 4.75 * rows), subplotpars=start, layout=layout)
+    grid = figure.add_gridspec(rows, columns)
+    first, *others = (figure.add_subplot(grid[place]) for place in range(count))
+    if evaluation.classes.is_multilabel:
+        draw_intervals(document, lambda _: first)
+    else:
+        draw_matrix(analysis, lambda _: first, room=heatmap.room(None))
+    for ax, kind in zip(others, kinds, strict=False):
+        CURVES[kind](ax, *scores_of(analysis, kind))
+    for ax, chart in zip(others[len(kinds) :], charts, strict=True):
+        trends.draw(ax, *chart, interval_title(analysis.settings))
+    if has_score and evaluation.prevalence is not None:
+        share = stated_percent(evaluation.prevalence)
+        title = f"Curves restated for a prevalence of {share}; the matrix is that of the data"
+        lettering.apply([figure.suptitle(title)])
+    return figure

@@ -1,70 +1,51 @@
-"""Users' names as they are: not read as TeX or mathematics, and in a font that has them."""
+"""Users' names as they are: not read as TeX or mathematics, and short enough to fit."""
 
+import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import zip_longest
 
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 
-from fourfold._render.plots import fonts
-from fourfold._report import figures
-from fourfold._wording import listing
+from fourfold import _number_format as number_format
 
 _LONGEST, _LONGEST_LINE = 30, 18
-_OWN_SIGNS = "—…≤≥∞"
+_FALLBACKS = (
+    *("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans CJK KR", "NanumGothic"),
+    *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Arial Unicode MS"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+)
+"""The fonts that Linux, macOS and Windows come with. Matplotlib tries each for each character."""
 
 
-class Lettering:
-    """The fonts of one picture, and the characters for which there is none."""
+def names(labels: Iterable[object]) -> list[str]:
+    """Labels as text that can be drawn, short enough to fit and still distinct."""
+    return _shortened([unicodedata.normalize("NFC", number_format.visible(x)) for x in labels])
 
-    def __init__(self) -> None:
-        self._families: list[str] = list(rcParams["font.family"])
-        self._missing: set[str] = set()
-        self.cover(_OWN_SIGNS)
 
-    def names(self, labels: Iterable[object]) -> list[str]:
-        """Labels as text that can be drawn, short enough to fit and still distinct."""
-        names = [unicodedata.normalize("NFC", figures.visible(label)) for label in labels]
-        self.cover("".join(names))
-        # Unlike empty boxes, codes tell one name from another.
-        codes = {ord(character): ascii(character)[1:-1] for character in self._missing}
-        return _shortened([name.translate(codes) for name in names])
+def apply(texts: Iterable[Text]) -> None:
+    """Have texts drawn literally, whatever the style says, in a font that has their letters."""
+    installed = set(fontManager.get_font_names())
+    families = [*rcParams["font.family"], *(name for name in _FALLBACKS if name in installed)]
+    for text in texts:
+        text.set_usetex(False)
+        text.set_parse_math(False)
+        text.set_fontfamily(families)
 
-    def apply(self, texts: Iterable[Text]) -> None:
-        """Have texts drawn literally, whatever the style says."""
-        for text in texts:
-            text.set_usetex(False)
-            text.set_parse_math(False)
-            text.set_fontfamily(self._families)
 
-    def apply_to_frame(self, ax: Axes) -> None:
-        """The same for the title, the axis labels and the ticks."""
-        texts = [child for child in ax.get_children() if isinstance(child, Text)]
-        self.apply(set(texts) - set(ax.texts))  # the left, centre and right titles
-        for axis in (ax.xaxis, ax.yaxis):
-            self.apply([axis.label, axis.get_offset_text()])
-            for tick in axis.get_major_ticks():
-                self.apply([tick.label1, tick.label2])
-
-    def warn(self) -> None:
-        """Say once, on behalf of the caller's caller, which characters could not be drawn."""
-        if self._missing:
-            warnings.warn(
-                f"No installed font has {listing(sorted(self._missing))}, so the picture shows "
-                "their codes instead. Install a font that has them, such as Noto Sans CJK for "
-                "Chinese, Japanese and Korean.",
-                stacklevel=3,
-            )
-
-    def cover(self, text: str) -> None:
-        """Add the fonts that a text needs."""
-        if needed := fonts.lacking(set(text) - self._missing, self._families):
-            self._families = [*self._families, *fonts.fallbacks(needed)]
-            self._missing |= fonts.lacking(needed, self._families)
+def apply_to_frame(ax: Axes) -> None:
+    """Have the title, the axis labels and the ticks drawn literally."""
+    texts = {child for child in ax.get_children() if isinstance(child, Text)} - set(ax.texts)
+    for axis in (ax.xaxis, ax.yaxis):
+        texts |= {axis.label, axis.get_offset_text()}
+        texts |= {label for tick in axis.get_major_ticks() for label in (tick.label1, tick.label2)}
+    apply(texts)
 
 
 def width(text: str) -> int:
@@ -107,4 +88,21 @@ def _elided(name: str, end: int) -> str:
     half = _LONGEST * len(name) // width(name) // 2
     if end <= 2 * half:
         return f"{name[: 2 * half - 1]}…"
-    return f"{name[: half - 1]}…{name[:end][-half:]}{'…' * (end < len(name))}"
+    return f"{name[: half - 1]}…{name[:end][-half:]}{'…' if end < len(name) else ''}"
+
+
+@contextmanager
+def one_warning_for_fonts() -> Iterator[None]:
+    """Matplotlib warns of each character that no font has. Say it once, with the remedy."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    others = [w for w in caught if not re.match("Glyph .* missing|Matplotlib curr", str(w.message))]
+    for other in others:
+        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+    if len(others) < len(caught):
+        warnings.warn(
+            "No installed font has some letters of the names, so the picture shows boxes for them. "
+            "Install one that has, such as Noto Sans CJK for Chinese, Japanese and Korean.",
+            stacklevel=3,
+        )

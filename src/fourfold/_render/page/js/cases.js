@@ -4,7 +4,8 @@
 /** @import { Sweep } from "./sweep.js" */
 import { CELLS } from "./cells.js";
 import { el } from "./dom.js";
-import { exact } from "./figures.js";
+import { amount, exact } from "./figures.js";
+import { isolated } from "./names.js";
 import { revive } from "./sweep.js";
 
 /** @typedef {Record<keyof Counts, [string, number | string][]>} Extremes Ids with their scores. */
@@ -12,16 +13,16 @@ import { revive } from "./sweep.js";
 /**
  * The cases of a cell at a threshold, those farthest from it first.
  * @param {Extremes} extremes For each cell, the cases that are the first to enter it.
- * @param {number} most
  * @param {keyof Counts} cell
  * @param {Sweep} sweep
  * @param {number} threshold
+ * @param {boolean} isWeighted
  */
-export function casesAt(extremes, most, cell, sweep, threshold) {
+export function casesAt(extremes, cell, sweep, threshold, isWeighted) {
   const isFlagged = cell === "tp" || cell === "fp";
   const found = extremes[cell].filter(([, s]) => sweep.flags(threshold, revive(s)) === isFlagged);
   const end = isFlagged === sweep.sign > 0 ? "highest" : "lowest";
-  const note = found.length < most ? `${end} score first` : `the ${most} ${end} scores`;
+  const note = `${extent(found.length, sweep.at(threshold)[cell], !isWeighted)}, the ${end} score first`;
   return listing(
     CELLS[cell].word,
     found.length ? note : "none",
@@ -37,11 +38,11 @@ export function casesAt(extremes, most, cell, sweep, threshold) {
 export function casesOfCell(matrix, key) {
   const cell = matrix.cells.find(({ row, column }) => `${row} ${column}` === key);
   if (!cell) return [];
-  const title = `${matrix.name(cell.row)} predicted as ${matrix.name(cell.column)}`;
+  const title = `${nameOf(matrix, cell.row)} predicted as ${nameOf(matrix, cell.column)}`;
   const ids = matrix.ids?.[key] ?? [];
   return listing(
     title,
-    extent(ids.length, cell.count, matrix),
+    extent(ids.length, cell.count, !matrix.isWeighted),
     ids.map((id) => [id, ""]),
   );
 }
@@ -64,15 +65,22 @@ export function casesOfClass(matrix, chosen, name) {
     .slice(0, matrix.mostIds);
   return listing(
     CELLS[name].word,
-    extent(found.length, matrix.byClass[chosen][name], matrix),
-    found.map(({ id, row, column }) => [id, `${matrix.name(row)} → ${matrix.name(column)}`]),
+    extent(found.length, matrix.byClass[chosen][name], !matrix.isWeighted),
+    found.map(({ id, row, column }) => [id, `${nameOf(matrix, row)} → ${nameOf(matrix, column)}`]),
   );
 }
 
-/** @type {(listed: number, count: number, matrix: Matrix) => string} */
-function extent(listed, count, { mostIds }) {
-  if (!listed) return count ? "the page holds no ids for this cell" : "none";
-  return `${listed} listed${listed < mostIds ? "" : ", the most that the page holds"}`;
+/** @type {(matrix: Matrix, index: number) => string} */
+function nameOf(matrix, index) {
+  return isolated(matrix.name(index));
+}
+
+/** @type {(listed: number, count: number, isOfRows: boolean) => string} */
+function extent(listed, count, isOfRows) {
+  if (!listed) return count ? "the page holds none of these cases" : "none";
+  return isOfRows
+    ? `${listed} of ${amount(count)}`
+    : `${listed} rows, of a total of ${amount(count)}`;
 }
 
 /** @type {(title: string, note: string, items: [string, string][]) => HTMLElement[]} */

@@ -1,6 +1,6 @@
 // The four cells, in plain words. Rows are the truth.
 /** @import { Counts } from "./entries.js" */
-import { button, el, set } from "./dom.js";
+import { button, el, say, set } from "./dom.js";
 import { amount, percent } from "./figures.js";
 
 /** @type {Record<keyof Counts, { word: string, term: string }>} */
@@ -34,10 +34,11 @@ export function countsInWords(counts) {
  * @param {object} [options]
  * @param {string} [options.flagged]
  * @param {string} [options.unflagged]
+ * @param {boolean} [options.isPositiveLast] As in a matrix whose classes are 0 and 1.
  * @param {(name: keyof Counts) => void} [options.open] Makes each cell a button for its cases.
  */
 export function fourCells(positive, negative, options = {}) {
-  const { flagged = "Flagged", unflagged = "Not flagged", open } = options;
+  const { flagged = "Flagged", unflagged = "Not flagged", isPositiveLast, open } = options;
   /** @param {keyof Counts} name */
   const cell = (name) => {
     const count = el("strong", { "data-figure": name });
@@ -62,12 +63,16 @@ export function fourCells(positive, negative, options = {}) {
   const [tp, fn, fp, tn] = [cell("tp"), cell("fn"), cell("fp"), cell("tn")];
   /** @type {(scope: string, text: string) => HTMLElement} */
   const header = (scope, text) => el("th", { scope, title: text }, el("span", {}, text));
+  /** @type {(...pair: HTMLElement[]) => HTMLElement[]} */
+  const inOrder = (...pair) => (isPositiveLast ? pair.reverse() : pair);
   const table = el(
     "table",
     { class: "cells" },
-    el("tr", {}, el("td"), header("col", flagged), header("col", unflagged)),
-    el("tr", {}, header("row", positive), tp.element, fn.element),
-    el("tr", {}, header("row", negative), fp.element, tn.element),
+    el("tr", {}, el("td"), ...inOrder(header("col", flagged), header("col", unflagged))),
+    ...inOrder(
+      el("tr", {}, header("row", positive), ...inOrder(tp.element, fn.element)),
+      el("tr", {}, header("row", negative), ...inOrder(fp.element, tn.element)),
+    ),
   );
   const hint = open ? el("p", { class: "quiet" }, "Click a cell for the cases behind it.") : "";
   const list = el("div", { class: "cases" }, hint);
@@ -94,11 +99,9 @@ export function fourCells(positive, negative, options = {}) {
       [tn, fp],
     ]) {
       const row = counts[one.name] + counts[other.name];
-      one.count.textContent = amount(counts[one.name]);
-      one.share.textContent = row
-        ? `${percent(counts[one.name] / row)} of ${amount(row)}`
-        : "of none";
-      one.note.textContent = notes[one.name] ?? "";
+      say(one.count, amount(counts[one.name]));
+      say(one.share, row ? `${percent(counts[one.name] / row)} of ${amount(row)}` : "of none");
+      say(one.note, notes[one.name] ?? "");
     }
   }
   return { element, show, showCases };

@@ -1,5 +1,6 @@
 // A frame with axes, drawn at its real size so that its text stays crisp on any screen.
 import { set, svg } from "./dom.js";
+import { onSidewaysDrag } from "./dragging.js";
 
 /**
  * @typedef {object} Scale
@@ -7,6 +8,7 @@ import { set, svg } from "./dom.js";
  * @property {number} high
  * @property {string} [title]
  * @property {(value: number) => string} [label] Without it, the axis has no ticks.
+ * @property {[number, string][]} [names] The only places that may have a tick, with their names.
  */
 
 export class Chart {
@@ -25,11 +27,14 @@ export class Chart {
     /** What is drawn again only when the data or the size changes. */
     this.base = svg("g");
     this.element = svg("svg", { class: "chart", role: "img", "aria-label": name }, this.base);
-    new ResizeObserver(([{ contentRect }]) => {
-      if (!contentRect.width) return;
-      [this.width, this.height] = [contentRect.width, contentRect.height];
+    const measure = () => {
+      const { width, height } = this.element.getBoundingClientRect();
+      if (!width) return;
+      [this.width, this.height] = [width, height];
       redraw();
-    }).observe(this.element);
+    };
+    new ResizeObserver(measure).observe(this.element);
+    addEventListener("relayout", measure);
   }
 
   get left() {
@@ -76,7 +81,9 @@ export class Chart {
     this.margin.left = 14 + 6.5 * widest + (up.title ? 14 : 0);
     set(this.element, { viewBox: `0 0 ${this.width} ${this.height}` });
     const { left, right, top, bottom } = this;
-    const longest = Math.max(0, ...ticks(across, 10).map((t) => across.label?.(t).length ?? 0));
+    const named = new Map(across.names);
+    const nameOf = (/** @type {number} */ tick) => named.get(tick) ?? across.label?.(tick) ?? "";
+    const longest = Math.max(0, ...ticks(across, named.size || 10).map((t) => nameOf(t).length));
     const room = Math.max(52, 7 * longest + 20);
     this.base.replaceChildren(
       ...heights.flatMap((tick) => [
@@ -91,11 +98,7 @@ export class Chart {
           y1: bottom,
           y2: bottom + 4,
         }),
-        svg(
-          "text",
-          { class: "middle", x: this.x(tick), y: bottom + 17 },
-          across.label?.(tick) ?? "",
-        ),
+        svg("text", { class: "middle", x: this.x(tick), y: bottom + 17 }, nameOf(tick)),
       ]),
       svg("line", { class: "axis", x1: left, x2: right, y1: bottom, y2: bottom }),
       svg("text", { class: "middle", x: (left + right) / 2, y: bottom + 35 }, across.title ?? ""),
@@ -125,10 +128,22 @@ export class Chart {
   }
 
   /**
+   * Shade the area between two lines.
+   * @param {string} kind Its CSS class.
+   * @param {number[][]} rows Each a place, with the low and the high end there.
+   */
+  addBand(kind, rows) {
+    const corners = [...rows, ...rows.map(([x, , high]) => [x, high]).reverse()];
+    const points = corners.map(([x, y]) => `${this.x(x).toFixed(1)},${this.y(y).toFixed(1)}`);
+    this.base.append(svg("polygon", { class: `interval ${kind}`, points: points.join(" ") }));
+  }
+
+  /**
    * Shade ranges of the horizontal axis, and mark them on it so that the narrowest shows.
    * @param {[number, number][]} ranges
+   * @param {string} [kind] "band" for the best thresholds, "broken" for those that are ruled out.
    */
-  bands(ranges) {
+  bands(ranges, kind = "band") {
     /** @type {[number, number][]} Ranges that are less than a pixel apart become one. */
     const spans = [];
     for (const [one, other] of ranges) {
@@ -140,13 +155,13 @@ export class Chart {
     /** @type {(kind: string, top: number, bottom: number) => SVGElement} */
     const layer = (kind, top, bottom) => {
       const d = spans.map(([from, to]) => {
-        const pad = Math.max(0, 9 - (to - from)) / 2;
+        const pad = kind.startsWith("band") ? Math.max(0, 9 - (to - from)) / 2 : 0;
         return `M${from - pad} ${top}H${to + pad}V${bottom}H${from - pad}Z`;
       });
       return svg("path", { class: kind, d: d.join("") });
     };
     const { top, bottom } = this;
-    return svg("g", {}, layer("band", top, bottom), layer("band solid", bottom - 1, bottom + 4));
+    return svg("g", {}, layer(kind, top, bottom), layer(`${kind} solid`, bottom - 1, bottom + 4));
   }
 
   /**
@@ -159,16 +174,7 @@ export class Chart {
       const { left, top } = this.element.getBoundingClientRect();
       move(event.clientX - left, event.clientY - top);
     };
-    this.element.addEventListener("pointerdown", (event) => {
-      if (event.button) return;
-      this.element.setPointerCapture(event.pointerId);
-      if (event.pointerType !== "touch") report(event); // a touch may be the start of a scroll
-    });
-    for (const type of /** @type {const} */ (["pointermove", "pointerup"])) {
-      this.element.addEventListener(type, (event) => {
-        if (this.element.hasPointerCapture(event.pointerId)) report(event);
-      });
-    }
+    onSidewaysDrag(this.element, report);
   }
 }
 
@@ -185,8 +191,16 @@ function shareOf({ low, high }, value) {
  * @param {Scale} scale
  * @param {number} wanted About how many steps.
  */
-function ticks({ low, high }, wanted) {
+function ticks({ low, high, names }, wanted) {
   const rough = (high - low) / Math.max(wanted, 1);
+  if (names) {
+    let last = -Infinity;
+    return names.flatMap(([place]) => {
+      if (place - last < rough) return [];
+      last = place;
+      return [place];
+    });
+  }
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = ([1, 2, 2.5, 5].find((digit) => digit * power >= rough) ?? 10) * power;
   const first = Math.ceil(low / step - 1e-9);

@@ -7,11 +7,14 @@ import { classTable, sortsOf } from "./classtable.js";
 import { classCard, confusions } from "./confusions.js";
 import { switcher } from "./controls.js";
 import { button, card, el } from "./dom.js";
+import { reveal } from "./frame.js";
 import { heatOverview, heatTable, LARGEST_TABLE } from "./heatmap.js";
 import { Matrix } from "./matrix.js";
 import { createStore } from "./store.js";
 
 const VALUES = { counts: "Counts", rows: "Row shares", columns: "Column shares" };
+const WAYS = { one: "One way", both: "Both ways together" };
+const MOST_LABELS = 500;
 
 /**
  * @param {HTMLElement} root Its first child holds the report's summary.
@@ -26,33 +29,48 @@ export function start(root, data) {
       chosen: data.positive ?? -1,
       sort: "f1",
       search: "",
-      shown: 12,
+      shown: matrix.isMultilabel ? MOST_LABELS : 12,
+      ways: "one",
       cell: "",
     },
     (s) =>
       Object.hasOwn(VALUES, s.values) &&
+      Object.hasOwn(WAYS, s.ways) &&
       sortsOf(matrix).includes(s.sort) &&
       s.shown > 0 &&
       (s.chosen === -1 || s.chosen in data.labels),
   );
+  const showChosen = () => (data.sweeps ? reveal(explorer) : reveal(detail, "nearest"));
+  /** Where the chosen class was picked, for the focus to go back to. */
+  let origin = "";
   /** @param {number} chosen */
   const choose = (chosen) => {
-    store.set({ chosen });
-    if (data.sweeps) explorer.scrollIntoView();
-    else detail.scrollIntoView({ block: "nearest" });
+    origin = document.activeElement?.getAttribute("data-key") ?? "";
+    store.set({ chosen, cell: "" });
+    showChosen();
+  };
+  /** @param {string | null | undefined} key */
+  const keyed = (key) =>
+    /** @type {HTMLElement | null} */ (root.querySelector(`[data-key="${key}"]`));
+  const close = () => {
+    const { chosen } = store.get();
+    store.set({ chosen: -1, cell: "" });
+    (keyed(origin) ?? keyed(`table ${chosen}`) ?? search).focus();
   };
   /** @param {string} cell */
   const open = (cell) => {
     store.set({ cell: cell === store.get().cell ? "" : cell });
-    if (cases.firstChild) cases.scrollIntoView({ block: "nearest" });
+    if (cases.firstChild) reveal(cases, "nearest");
   };
   /** @type {(place: string) => (index: number) => HTMLElement} */
   const linksIn = (place) => (index) => {
     const name = matrix.name(index);
     if (index === matrix.size) return el("span", {}, name);
-    return button(name, () => choose(index), {
+    const shown = place === "heat" ? matrix.shortLabels[index] : name;
+    return button(el("bdi", {}, shown), () => choose(index), {
       class: "link",
       title: name,
+      "aria-label": name,
       "data-key": `${place} ${index}`,
     });
   };
@@ -63,7 +81,7 @@ export function start(root, data) {
   const search = el("input", {
     type: "search",
     placeholder: "Search",
-    "aria-label": "Search classes",
+    "aria-label": `Search ${matrix.isMultilabel ? "labels" : "classes"}`,
   });
   search.addEventListener("input", () => store.set({ search: search.value }));
   const [heat, overview, detail, table, cases] = ["", "", "whole", "", "cases"].map((kind) =>
@@ -76,8 +94,9 @@ export function start(root, data) {
     values.element,
     el("label", {}, mute, " Mute the diagonal"),
   );
-  const ranked = confusions(matrix, matrix.errors, linksIn("ranked"));
-  if (matrix.size > LARGEST_TABLE) {
+  const ways = switcher("Confusions", WAYS, (choice) => store.set({ ways: choice }));
+  const ranked = el("div");
+  if (matrix.size > LARGEST_TABLE && !matrix.isMultilabel) {
     const title = el(
       "span",
       { class: "spread" },
@@ -86,13 +105,15 @@ export function start(root, data) {
     );
     root.firstElementChild?.append(card(title, overview));
   }
-  const lists = [card("Classes", search, table), card("Commonest confusions", ranked)];
-  root.append(
-    card("Confusion matrix", options, heat, cases),
-    explorer,
-    detail,
-    el("div", { class: "pair whole" }, ...lists),
-  );
+  const hint = el("small", {}, `Click one for its own ${data.sweeps ? "threshold" : "figures"}`);
+  const heading = el("span", { class: "spread" }, matrix.isMultilabel ? "Labels" : "Classes", hint);
+  const list = card(heading, search, table);
+  if (matrix.isMultilabel) root.append(list, explorer, detail);
+  else {
+    const lists = [list, card("Commonest confusions", ways.element, ranked)];
+    const both = el("div", { class: "pair whole" }, ...lists);
+    root.append(card("Confusion matrix", options, heat, cases), explorer, detail, both);
+  }
 
   let drawn = "";
   store.watch((state) => {
@@ -102,25 +123,31 @@ export function start(root, data) {
     mute.checked = look.muted;
     search.value = state.search;
     table.replaceChildren(...classTable(matrix, state, store.set, linksIn("table")));
-    const wanted = String([state.values, state.muted, state.chosen, state.cell]);
+    ways.show(state.ways);
+    const wanted = String([state.values, state.muted, state.chosen, state.cell, state.ways]);
     if (wanted !== drawn) {
-      const close = () => store.set({ chosen: -1 });
+      const errors = state.ways === "both" ? matrix.mutualErrors() : matrix.errors;
+      ranked.replaceChildren(confusions(matrix, errors, linksIn("ranked")));
       const scrolled = heat.firstElementChild?.scrollLeft ?? 0;
-      heat.replaceChildren(...heatTable(matrix, look, linksIn("heat"), open));
+      if (heat.isConnected) heat.replaceChildren(...heatTable(matrix, look, linksIn("heat"), open));
       heat.firstElementChild?.scrollTo(scrolled, 0);
       cases.replaceChildren(...(matrix.ids ? casesOfCell(matrix, state.cell) : []));
       if (overview.isConnected) overview.replaceChildren(heatOverview(matrix, look, choose));
       detail.hidden = state.chosen < 0;
       detail.replaceChildren(
-        detail.hidden ? "" : classCard(matrix, state, linksIn("own"), close, open),
+        detail.hidden
+          ? ""
+          : classCard(matrix, state, linksIn("own"), close, open, Boolean(data.sweeps)),
       );
     }
     drawn = wanted;
     const own = explorerOf(state.chosen);
     if (own !== explorer.firstChild) explorer.replaceChildren(own);
     // Redrawing replaced the button that had the focus; give it to its successor.
-    /** @type {HTMLElement | null} */ (root.querySelector(`[data-key="${focused}"]`))?.focus({
-      preventScroll: true,
-    });
+    keyed(focused)?.focus({ preventScroll: true });
   });
+  // A link to a class opens at it. Its charts learn their size in the first frame.
+  const followLink = () => location.hash.match(/chosen=\d/) && requestAnimationFrame(showChosen);
+  addEventListener("hashchange", followLink);
+  followLink();
 }

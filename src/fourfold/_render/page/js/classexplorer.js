@@ -22,7 +22,13 @@ export function classExplorers({ labels, sweeps = [], settings }) {
   function make(row) {
     const sweep = sweeps[row];
     const about = el("small", {}, "against the rest, by its own score alone");
-    const heading = el("h2", { class: "part" }, `${labels[row]} at any threshold `, about);
+    const heading = el(
+      "h2",
+      { class: "part" },
+      el("bdi", {}, labels[row]),
+      " at any threshold ",
+      about,
+    );
     const element = el("section", { class: "explorer" }, heading);
     if (typeof sweep === "string")
       element.append(el("p", { class: "card" }, `This class has no threshold explorer: ${sweep}.`));

@@ -8,8 +8,8 @@ import { metric, shown, whyUndefined } from "./metrics.js";
 const METRICS = ["precision", "recall", "f1"];
 
 /** @type {(matrix: Matrix) => Record<string, string>} */
-const titlesOf = ({ rocAuc }) => ({
-  label: "Class",
+const titlesOf = ({ rocAuc, isMultilabel }) => ({
+  label: isMultilabel ? "Label" : "Class",
   ...Object.fromEntries(METRICS.map((name) => [name, ENTRIES[name].title])),
   ...(rocAuc && { roc_auc: "ROC AUC" }),
   actual: "Actual",
@@ -80,7 +80,7 @@ export function classTable(matrix, view, change, link) {
   const foot = el(
     "p",
     { class: "quiet" },
-    `${amount(rows.length)} of ${plural(found.length, "class")} `,
+    `${amount(rows.length)} of ${plural(found.length, matrix.noun)} `,
   );
   if (rows.length < found.length) {
     foot.append(

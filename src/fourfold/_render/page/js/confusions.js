@@ -16,12 +16,15 @@ const MOST_CONFUSIONS = 12;
  * @param {(index: number) => HTMLElement} link
  * @param {() => void} close
  * @param {(cell: string) => void} open
+ * @param {boolean} hasExplorer Whether other counts of the class stand above these.
  */
-export function classCard(matrix, { chosen, cell }, link, close, open) {
+export function classCard(matrix, { chosen, cell }, link, close, open, hasExplorer) {
+  const origin = matrix.isMultilabel ? "at the report's own threshold" : "by the predicted classes";
   const name = matrix.name(chosen);
-  const cells = fourCells(name, "Other", {
+  const cells = fourCells(matrix.shortLabels[chosen], "Other", {
     flagged: "Predicted as it",
     unflagged: "Predicted otherwise",
+    isPositiveLast: matrix.size === 2 && chosen === 1 && !matrix.isMultilabel,
     open: matrix.ids && open,
   });
   const metrics = readouts(["precision", "recall", "specificity", "f1"], { forClass: true });
@@ -33,38 +36,56 @@ export function classCard(matrix, { chosen, cell }, link, close, open) {
   const list = (title, test) =>
     el("div", {}, el("h3", {}, title), confusions(matrix, matrix.errors.filter(test), link));
   return card(
-    el("span", { class: "spread" }, `${name} against the rest`, button("Close", close)),
+    el(
+      "span",
+      { class: "spread" },
+      el(
+        "span",
+        {},
+        el("bdi", {}, name),
+        " against the rest ",
+        el("small", {}, hasExplorer ? origin : ""),
+      ),
+      button("Close", close, { "data-key": "close" }),
+    ),
     el(
       "div",
       { class: "pair" },
       cells.element,
       metrics.element,
-      list("Its misses", ({ row }) => row === chosen),
-      list("Its false alarms", ({ column }) => column === chosen),
+      ...(matrix.isMultilabel
+        ? []
+        : [
+            list("Its misses", ({ row }) => row === chosen),
+            list("Its false alarms", ({ column }) => column === chosen),
+          ]),
     ),
   );
 }
 
 /**
  * @param {Matrix} matrix
- * @param {Cell[]} errors The commonest first.
+ * @param {(Cell & { back?: number })[]} errors The commonest first, perhaps with those the other way.
  * @param {(index: number) => HTMLElement} link
  */
 export function confusions(matrix, errors, link) {
   if (!errors.length) return el("p", { class: "quiet" }, "None.");
-  const titles = ["True", "Predicted", "Cases", "Of the true class"];
+  const isMutual = errors[0].back !== undefined;
+  const titles = isMutual
+    ? ["One", "Other", "Cases", "One taken for the other"]
+    : ["True", "Predicted", "Cases", "Of the true class"];
   const headers = titles.map((title, i) =>
     el("th", { scope: "col", class: i < 2 && "words" }, title),
   );
   const rows = errors
     .slice(0, MOST_CONFUSIONS)
-    .map(({ row, column, count }) =>
+    .map(({ row, column, count, back = 0 }) =>
       el(
         "tr",
         {},
         ...[row, column].map((index) => el("td", { class: "words" }, link(index))),
-        el("td", { class: "error" }, amount(count)),
-        el("td", {}, percent(count / matrix.actual(row))),
+        el("td", { class: "error" }, amount(count + back)),
+        el("td", {}, isMutual ? amount(count) : percent(count / matrix.actual(row))),
       ),
     );
   const table = el(
@@ -75,5 +96,5 @@ export function confusions(matrix, errors, link) {
   );
   const more = errors.length - rows.length;
   const note = more ? el("p", { class: "quiet" }, `And ${amount(more)} more, none commoner.`) : "";
-  return el("div", { class: "scroll", tabindex: 0 }, table, note);
+  return el("div", {}, el("div", { class: "scroll", tabindex: 0 }, table), note);
 }

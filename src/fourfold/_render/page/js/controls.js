@@ -1,5 +1,10 @@
 // Sliders, number boxes and switches. Each reports a change, and can be told what to show.
+/** @import { Rule } from "./numberbox.js" */
 import { button, el, set } from "./dom.js";
+import { onSidewaysDrag } from "./dragging.js";
+import { numberInput } from "./numberbox.js";
+
+const THUMB = 16;
 
 /**
  * @template Value
@@ -10,16 +15,24 @@ import { button, el, set } from "./dom.js";
  * A slider with a box beside it for typing the same value.
  * @param {string} name
  * @param {{ low: number, high: number, step: number }} range
- * @param {(value: number) => boolean} accepts Which typed values are allowed.
+ * @param {Rule} rule Which typed values are allowed.
  * @param {(value: number) => void} change
  * @returns {Control<number>}
  */
-export function slider(name, { low, high, step }, accepts, change) {
+export function slider(name, { low, high, step }, rule, change) {
   const input = el("input", { type: "range", min: low, max: high, step, "aria-label": name });
   input.addEventListener("input", () => change(input.valueAsNumber));
-  const box = numberInput({ "aria-label": `${name} as a number`, step }, accepts, change);
+  // A browser moves a slider as soon as a finger lands on it, so on a touch screen this takes over.
+  const track = el("span", { class: "track" }, input);
+  const cover = track.appendChild(el("span"));
+  onSidewaysDrag(cover, ({ clientX }) => {
+    const { left, width } = input.getBoundingClientRect();
+    input.valueAsNumber = low + ((high - low) * (clientX - left - THUMB / 2)) / (width - THUMB);
+    change(input.valueAsNumber);
+  });
+  const box = numberInput(`${name} as a number`, { ...rule, step }, change);
   return {
-    element: el("div", { class: "slider" }, el("span", {}, name), input, box.element),
+    element: el("div", { class: "slider" }, el("span", {}, name), track, box.element),
     show(value, effect) {
       input.value = String(Math.min(Math.max(value, low), high));
       set(input, { "aria-valuetext": effect ? `${value}: ${effect}` : String(value) });
@@ -30,12 +43,12 @@ export function slider(name, { low, high, step }, accepts, change) {
 
 /**
  * @param {string} name
- * @param {(value: number) => boolean} accepts
+ * @param {Rule} rule
  * @param {(value: number) => void} change
  * @returns {Control<number>}
  */
-export function numberBox(name, accepts, change) {
-  const { element, show } = numberInput({ step: "any" }, accepts, change);
+export function numberBox(name, rule, change) {
+  const { element, show } = numberInput(name, rule, change);
   return { element: el("label", { class: "field" }, el("span", {}, name), element), show };
 }
 
@@ -77,37 +90,6 @@ export function switcher(name, choices, change) {
     element: el("div", { class: "switcher", role: "group", "aria-label": name }, ...buttons),
     show(value) {
       for (const each of buttons) set(each, { "aria-pressed": String(each.value === value) });
-    },
-  };
-}
-
-/**
- * @param {Record<string, string | number>} attributes
- * @param {(value: number) => boolean} accepts
- * @param {(value: number) => void} change
- * @returns {Control<number>}
- */
-export function numberInput(attributes, accepts, change) {
-  const input = el("input", { type: "number", ...attributes });
-  let current = 0;
-  let typing = false;
-  function refresh() {
-    input.value = Number.isFinite(current) ? String(current) : "";
-    set(input, { "aria-invalid": false, placeholder: current > 0 ? "∞" : current < 0 && "-∞" });
-  }
-  input.addEventListener("input", () => {
-    const isValid = Number.isFinite(input.valueAsNumber) && accepts(input.valueAsNumber);
-    set(input, { "aria-invalid": !isValid && "true" });
-    typing = true; // rewriting "0.50" as "0.5" under the cursor would make it impossible to type
-    if (isValid) change(input.valueAsNumber);
-    typing = false;
-  });
-  input.addEventListener("change", refresh);
-  return {
-    element: input,
-    show(value) {
-      current = value;
-      if (!typing) refresh();
     },
   };
 }

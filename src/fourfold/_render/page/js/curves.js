@@ -4,7 +4,7 @@
 /** @import { Pricing } from "./pricing.js" */
 import { Chart } from "./chart.js";
 import { snapped } from "./distribution.js";
-import { el, set, svg } from "./dom.js";
+import { el, say, set, svg } from "./dom.js";
 import { ENTRIES } from "./entries.js";
 import { brief, exact, percent } from "./figures.js";
 import { metric } from "./metrics.js";
@@ -15,6 +15,8 @@ import { outline } from "./outline.js";
  * @property {Pricing} pricing
  * @property {number} threshold
  * @property {[number, number][]} cheapest
+ * @property {[number, number][]} [broken] The thresholds that break a requirement.
+ * @property {string} [costTitle]
  */
 
 /**
@@ -91,14 +93,15 @@ export function costCurve(axis, move) {
     "Cost",
     ({ pricing, threshold }) => [threshold, pricing.total(pricing.sweep.at(threshold))],
     ({ pricing, cheapest }) => [pricing, cheapest],
-    (chart, { pricing, cheapest }) => {
+    (chart, { pricing, cheapest, broken = [], costTitle = "Cost" }) => {
+      say(curve.title, costTitle);
       const states = outline(pricing.sweep);
       const dearest = states.reduce((most, { counts }) => Math.max(most, pricing.total(counts)), 0);
       chart.drawAxes(
         { ...axis, title: "Threshold", label: exact },
         { low: 0, high: dearest || 1, label: brief },
       );
-      chart.base.append(chart.bands(cheapest));
+      chart.base.append(chart.bands(broken, "broken"), chart.bands(cheapest));
       /** @type {(kind: string, cost: (counts: Counts) => number) => void} */
       const addSteps = (kind, cost) => {
         /** @type {[number, number][]} */
@@ -149,6 +152,7 @@ function curveFigure(title, currentPoint, inputs, drawLines) {
     const [cx, cy] = [chart.x(across), chart.y(up)];
     set(point, Number.isNaN(cx + cy) ? { display: "none" } : { display: false, cx, cy });
   }
-  const element = el("figure", { class: "card" }, el("figcaption", {}, title, note), chart.element);
-  return { element, chart, note, show, view: () => view };
+  const name = el("span", {}, title);
+  const element = el("figure", { class: "card" }, el("figcaption", {}, name, note), chart.element);
+  return { element, chart, title: name, note, show, view: () => view };
 }

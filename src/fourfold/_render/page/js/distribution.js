@@ -13,6 +13,7 @@ import { amount, exact } from "./figures.js";
  * @property {number} threshold
  * @property {Counts} counts
  * @property {[number, number][]} cheapest
+ * @property {[number, number][]} [broken] The thresholds that break a requirement.
  * @property {(chart: Chart, middle: number) => SVGElement[]} marks The cases, positives on top.
  */
 
@@ -63,16 +64,18 @@ export function distribution(axis, { positive, negative, title, sign }, move) {
       const [before, after] = cells.map(
         (cell) => `${CELLS[cell].word} ${amount(next.counts[cell])}`,
       );
-      // One on each side of the line or, near an edge, both on the side that has room.
-      const [first, second] = [before, after].map((words) => 6.8 * words.length + 14);
-      const wanted = x < first ? x + first : x > chart.width - second ? x - second : x;
+      // One on each side of the line or, near an edge, both where there is room, with an arrow.
+      const [first, second] = [before, after].map((words) => 6.8 * words.length + 28);
+      const wanted = x < first + 10 ? x + first + 8 : x > chart.width - second ? x - second - 8 : x;
       const at = Math.max(Math.min(wanted, chart.width - second), first);
+      const [back, on] = [at > x ? "← " : "", at < x ? " →" : ""];
       return [
-        svg("text", { class: `tally end ${cells[0]}`, x: at - 9, y }, before),
-        svg("text", { class: `tally ${cells[1]}`, x: at + 9, y }, after),
+        svg("text", { class: `tally end ${cells[0]}`, x: at - 9, y }, back + before),
+        svg("text", { class: `tally ${cells[1]}`, x: at + 9, y }, after + on),
       ];
     };
     live.replaceChildren(
+      chart.bands(scene.broken ?? [], "broken"),
       chart.bands(scene.cheapest),
       ...scene.marks(chart, middle),
       svg("line", { class: "axis", x1: left, x2: right, y1: middle, y2: middle }),

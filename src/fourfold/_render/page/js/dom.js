@@ -53,12 +53,29 @@ export function button(label, action, attributes = {}) {
 }
 
 /**
- * Put words in a live region, unless they are there: a screen reader would repeat them.
- * @param {HTMLElement} region
+ * Put words in an element, unless they are there: a screen reader would repeat them.
+ * Its text node is kept, which spares the browser most of the work of a move.
+ * @param {Element} element
  * @param {string} words
  */
-export function say(region, words) {
-  if (region.textContent !== words) region.textContent = words;
+export function say(element, words) {
+  const { firstChild: text, lastChild } = element;
+  if (element.textContent === words) return;
+  if (words && text instanceof Text && text === lastChild) text.data = words;
+  else element.textContent = words;
+}
+
+/**
+ * Keep the greatest height that an element has had at its width, so that what follows stays put.
+ * @param {HTMLElement} element
+ */
+export function neverShrinking(element) {
+  let width = 0;
+  new ResizeObserver(([{ contentRect }]) => {
+    const height = contentRect.width === width ? `${contentRect.height}px` : "";
+    width = contentRect.width;
+    requestAnimationFrame(() => element.style.setProperty("min-height", height));
+  }).observe(element);
 }
 
 /**

@@ -33,6 +33,14 @@ export function percent(share, digits = 1) {
 }
 
 /**
+ * A share that someone gave, in percent and with all its digits.
+ * @param {number} share
+ */
+export function statedPercent(share) {
+  return `${Number((100 * share).toPrecision(10))}%`;
+}
+
+/**
  * A count or a cost: in full if whole, else with two decimals or three digits.
  * @param {number} value
  */

@@ -7,12 +7,16 @@ import { isMet, shortfall } from "./requirements.js";
 
 /**
  * A quantity to make as high (sign 1) or as low (sign -1) as the requirements allow.
- * @typedef {{ objective: Quantity, sign: number, requirements: Requirement[] }} Goal
+ * @typedef {object} Goal
+ * @property {Quantity} objective
+ * @property {number} sign
+ * @property {Requirement[]} requirements
+ * @property {[number, number][]} [guaranteed] The numbers of flags that a guarantee covers.
  */
 
 /**
  * The best states, ascending: of those that meet the requirements or, if none does, of the closest.
- * There are none if the objective is undefined throughout.
+ * There are none if the objective is undefined throughout. `kept` are all that meet them.
  * @param {Pricing} pricing
  * @param {Goal} goal
  */
@@ -26,15 +30,20 @@ export function decide(pricing, goal) {
     merits[index] = sign * objective.value(pricing, counts);
     if (!Number.isNaN(merits[index])) defined.push(index);
   });
-  const allowed = requirements.reduce(
+  const met = requirements.reduce(
     (left, requirement) => left.filter((i) => isMet(requirement, pricing, states[i].counts)),
-    defined,
+    [...states.keys()],
   );
+  const kept = met.filter((index) => {
+    const flagged = states[index].counts.tp + states[index].counts.fp;
+    return goal.guaranteed?.some(([fewest, most]) => fewest <= flagged && flagged <= most) ?? true;
+  });
+  const allowed = kept.filter((index) => !Number.isNaN(merits[index]));
   const candidates = allowed.length ? allowed : closest(pricing, requirements, defined);
   const most = candidates.reduce((most, index) => Math.max(most, merits[index]), -Infinity);
   const enough = most - noiseNear(objective, most);
   const near = candidates.filter((index) => merits[index] >= enough);
-  return { best: exactlyBest(pricing, goal, near), isFeasible: allowed.length > 0 };
+  return { best: exactlyBest(pricing, goal, near), kept, isFeasible: allowed.length > 0 };
 }
 
 /**

@@ -1,11 +1,13 @@
 // The controls for the objective and the requirements.
 /** @import { Counts } from "./entries.js" */
 /** @import { Pricing } from "./pricing.js" */
+/** @import { Quantity } from "./quantities.js" */
 /** @import { Requirement } from "./requirements.js" */
 /** @import { Store } from "./store.js" */
-import { menu, numberInput } from "./controls.js";
-import { button, el, set } from "./dom.js";
-import { decimal } from "./figures.js";
+import { menu } from "./controls.js";
+import { button, el, say, set } from "./dom.js";
+import { decimal, exact } from "./figures.js";
+import { numberInput } from "./numberbox.js";
 import { QUANTITIES } from "./quantities.js";
 import { isMet, OPERATORS, readRequirements, writeRequirements } from "./requirements.js";
 
@@ -66,19 +68,33 @@ export function goalForm(store) {
 function requirementRow(number, replace) {
   /** @type {{ requirement: Requirement, pricing: Pricing, counts: Counts }} */
   let now;
+  /** @type {Map<string, Requirement>} What was last required of each kind of metric. */
+  const latest = new Map();
+  /** @param {Quantity} quantity */
+  const kindOf = ({ low, high, isAmount }) => `${low} ${high} ${isAmount}`;
   const quantity = menu(`Metric of requirement ${number}`, CHOICES, (name) => {
-    // The old bound would mean nothing for another metric, so it starts near the present value.
+    // A bound stays among metrics of one scale. On a new scale it starts near the present value.
     const quantity = QUANTITIES[name];
     const value = Number(quantity.value(now.pricing, now.counts).toPrecision(2));
-    const operator = quantity.isGain ? ">=" : "<=";
-    replace({ quantity, operator, bound: Number.isFinite(value) ? value : 0 });
+    const fresh = {
+      operator: quantity.isGain ? ">=" : "<=",
+      bound: Number.isFinite(value) ? value : 0,
+    };
+    replace({ ...(latest.get(kindOf(quantity)) ?? fresh), quantity });
   });
   const operator = menu(`Operator of requirement ${number}`, SYMBOLS, (operator) =>
     replace({ ...now.requirement, operator }),
   );
+  /** @param {number} bound */
+  function fault(bound) {
+    const { low, high, isAmount } = now.requirement.quantity;
+    if (low <= bound && bound <= high) return "";
+    if (isAmount || high === Infinity) return `Give a number from ${exact(low)} up`;
+    return `Give a number from ${exact(low)} to ${exact(high)}, or a percentage such as 95%`;
+  }
   const bound = numberInput(
-    { step: "any", "aria-label": `Bound of requirement ${number}` },
-    (bound) => now.requirement.quantity.low <= bound && bound <= now.requirement.quantity.high,
+    `Bound of requirement ${number}`,
+    { fault, perPercent: () => (now.requirement.quantity.isAmount ? 0 : 0.01) },
     (bound) => replace({ ...now.requirement, bound }),
   );
   const status = el("span", { "data-figure": `requirement_${number}` });
@@ -89,12 +105,13 @@ function requirementRow(number, replace) {
     /** @type {(requirement: Requirement, pricing: Pricing, counts: Counts) => void} */
     show(requirement, pricing, counts) {
       now = { requirement, pricing, counts };
+      latest.set(kindOf(requirement.quantity), requirement);
       quantity.show(requirement.quantity.name);
       operator.show(requirement.operator);
       bound.show(requirement.bound);
       const met = isMet(requirement, pricing, counts);
       set(status, { class: met ? "met" : "error" });
-      status.textContent = `${met ? "Met" : "Not met"}: ${valueFor(requirement, pricing, counts)}`;
+      say(status, `${met ? "Met" : "Not met"}: ${valueFor(requirement, pricing, counts)}`);
     },
   };
 }

@@ -2,6 +2,7 @@
 /** @import { Cell, Matrix } from "./matrix.js" */
 import { button, el } from "./dom.js";
 import { amount, percent, plural } from "./figures.js";
+import { isolated } from "./names.js";
 
 /**
  * @typedef {object} Look
@@ -41,7 +42,7 @@ export function heatTable(matrix, look, link, open) {
     const attributes = {
       class: kind,
       style: `--strength: ${strength(here).toFixed(3)}`,
-      title: describe(matrix, here),
+      title: describe(matrix, look, here),
       "data-cell": `${row} ${column}`,
     };
     const td = el("td", attributes, look.values === "counts" ? amount(value) : percent(value, 0));
@@ -94,11 +95,12 @@ export function heatTable(matrix, look, link, open) {
   const which =
     look.chosen < 0
       ? "in the commonest confusions"
-      : `most confused with ${matrix.name(look.chosen)}`;
+      : `most confused with ${isolated(matrix.name(look.chosen))}`;
   const notes = [
     !isWhole &&
       `Of ${plural(matrix.size, "class")}, those ${which}. Totals and shares are of all classes.`,
     table.textContent?.includes("—") && "— marks a share of no cases.",
+    matrix.rocAuc && "Click a class for its own threshold.",
     matrix.ids && "Click a cell for the cases behind it.",
   ];
   const note = el("p", { class: "quiet" }, notes.filter(Boolean).join(" "));
@@ -147,7 +149,7 @@ export function heatOverview(matrix, look, choose) {
   };
   canvas.addEventListener(
     "mousemove",
-    (event) => (canvas.title = describe(matrix, nearest(event))),
+    (event) => (canvas.title = describe(matrix, look, nearest(event))),
   );
   canvas.addEventListener("click", (event) => choose(nearest(event).row));
   return canvas;
@@ -179,9 +181,14 @@ function shading(matrix, look, cells) {
 
 /**
  * @param {Matrix} matrix
+ * @param {Look} look
  * @param {Cell} cell
  */
-function describe(matrix, { row, column, count }) {
-  const share = percent(count / matrix.actual(row));
-  return `${matrix.name(row)} predicted as ${matrix.name(column)}: ${amount(count)} (${share} of ${matrix.name(row)})`;
+function describe(matrix, { values }, { row, column, count }) {
+  const [truth, answer] = [row, column].map((index) => isolated(matrix.name(index)));
+  const share =
+    values === "columns"
+      ? `${percent(count / matrix.predicted(column))} of those predicted as ${answer}`
+      : `${percent(count / matrix.actual(row))} of ${truth}`;
+  return `${truth} predicted as ${answer}: ${amount(count)} (${share})`;
 }

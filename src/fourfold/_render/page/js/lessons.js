@@ -1,27 +1,48 @@
 // Six lessons. Every result in them is computed from the simulator's own scores.
 /** @import { Counts } from "./entries.js" */
-/** @import { Setting } from "./simulator.js" */
+/** @import { Setting, State } from "./simulator.js" */
+/** @import { Store } from "./store.js" */
 /** @import { Sweep } from "./sweep.js" */
 import { madeUpScores, madeUpSweep, positionsInWords } from "./anchors.js";
+import { countsInWords } from "./cells.js";
 import { button, el } from "./dom.js";
+import { ENTRIES } from "./entries.js";
 import { amount, percent } from "./figures.js";
 import { cheapestStates } from "./goal.js";
 import { asFraction, metric, whyUndefined } from "./metrics.js";
 import { Pricing } from "./pricing.js";
 
-/** @typedef {{ title: string, text: string[], tries: Record<string, Setting> }} Lesson */
+/**
+ * @typedef {object} Lesson
+ * @property {string} title
+ * @property {string[]} text
+ * @property {Record<string, Setting>} tries
+ * @property {string[]} about The metrics that it is about, or "cost".
+ */
 
 export const SWAPPED = { positives: 11, negatives: 9, threshold: 0.54 };
 export const RARE = { positives: 1, negatives: 99 };
 const BALANCED = madeUpSweep(10, 10);
 
-/** @param {(setting: Setting) => void} demonstrate */
-export function lessons(demonstrate) {
+/**
+ * The controls may be far from a lesson, so the one that was last tried shows its own figures.
+ * @param {Store<State>} store
+ * @param {(setting: Setting) => void} apply
+ */
+export function lessons(store, apply) {
   const all = [twoErrors, rarePositives, wobble, harmonicMean, undefinedValues, costs];
+  /** @type {(state: State) => void} */
+  let showOutcome = () => {};
   const items = all.map((write, place) => {
-    const { title, text, tries } = write();
+    const { title, text, tries, about } = write();
+    const outcome = el("p", { class: "outcome", role: "status" });
     const buttons = Object.entries(tries).map(([name, setting]) =>
-      button(name, () => demonstrate(setting)),
+      button(name, () => {
+        for (const other of element.querySelectorAll(".outcome")) other.classList.add("past");
+        outcome.classList.remove("past");
+        showOutcome = (state) => outcome.replaceChildren(...outcomeOf(state, about));
+        apply(setting);
+      }),
     );
     return el(
       "article",
@@ -29,9 +50,31 @@ export function lessons(demonstrate) {
       el("h3", {}, `${place + 1}. ${title}`),
       ...text.map((paragraph) => el("p", {}, paragraph)),
       el("div", { class: "buttons" }, ...buttons),
+      outcome,
     );
   });
-  return el("section", { class: "card" }, el("h2", {}, "Six lessons"), ...items);
+  const element = el("section", { class: "card" }, el("h2", {}, "Six lessons"), ...items);
+  store.watch((state) => showOutcome(state));
+  return element;
+}
+
+/**
+ * @param {State} state
+ * @param {string[]} about
+ */
+function outcomeOf({ positives, negatives, threshold, costFp, costFn }, about) {
+  const sweep = madeUpSweep(positives, negatives);
+  const [counts, pricing] = [sweep.at(threshold), new Pricing(sweep, { fp: costFp, fn: costFn })];
+  const figures = about.map((name) =>
+    name === "cost"
+      ? `Cost ${amount(pricing.total(counts))}`
+      : `${ENTRIES[name].title} ${read(name, counts)}`,
+  );
+  return [
+    el("b", {}, figures.join(", ")),
+    el("br"),
+    `At ${threshold.toFixed(2)}: ${countsInWords(counts)}`,
+  ];
 }
 
 /**
@@ -50,6 +93,7 @@ function twoErrors() {
   const positions = (test) => BALANCED.states.filter(({ counts }) => test(counts)).length;
   return {
     title: "The two errors differ",
+    about: ["accuracy", "f1", "precision", "recall"],
     text: [
       `Trade ${before.fp} false alarms and ${before.fn} misses for ${after.fp} and ${after.fn}. ` +
         `Accuracy stays at ${read("accuracy", after)} and F1 at ${read("f1", after)}: neither can tell. ` +
@@ -80,6 +124,7 @@ function rarePositives() {
     amount(margins.filter((margin) => margin === sign).length);
   return {
     title: "Accuracy misleads when positives are rare",
+    about: ["accuracy", "recall", "f1"],
     text: [
       `With 1 positive in 100, flagging nothing is ${read("accuracy", rare.at(1))} accurate, with a recall of ` +
         `${read("recall", rare.at(1))}. At 1.00 the model is the all-negative rule, whatever the mix. ` +
@@ -112,6 +157,7 @@ function wobble() {
   const distinct = new Set(rising.map(({ counts }) => `${counts.tp} ${counts.fp}`)).size;
   return {
     title: "Recall only falls; precision wobbles",
+    about: ["precision", "recall"],
     text: [
       "A higher threshold can only lose positives, so recall never rises. Precision has no such rule: from " +
         `step to step it goes up ${times(1)} times, down ${times(-1)} times and stays ${times(0)} times.`,
@@ -132,6 +178,7 @@ function harmonicMean() {
   const mean = (metric("precision", counts) + metric("recall", counts)) / 2;
   return {
     title: "F1 is a harmonic mean",
+    about: ["f1", "precision", "recall"],
     text: [
       `Flag only the surest case: precision is ${read("precision", counts)} and recall ${read("recall", counts)}. ` +
         `Their plain mean, ${percent(mean, 0)}, sounds passable. F1 stays near the weaker of the two, at ` +
@@ -145,6 +192,7 @@ function harmonicMean() {
 function undefinedValues() {
   return {
     title: "Undefined is not zero",
+    about: ["precision", "recall", "accuracy"],
     text: [
       `A share of nothing has no value. Precision reads ${read("precision", BALANCED.at(1))} when ` +
         `${whyUndefined("precision", BALANCED.at(1))}, recall when ` +
@@ -170,6 +218,7 @@ function costs() {
   const strict = BALANCED.states[Math.max(...cheapestStates(alarms))].reached;
   return {
     title: "Costs choose the threshold",
+    about: ["cost", "accuracy"],
     text: [
       `Let a miss cost ten false alarms. Then 0.50 costs ${misses.total(BALANCED.at(0.5))}, while ` +
         `${positionsInWords(BALANCED, cheapestStates(misses))} cost ${misses.total(cheapest.counts)}. Accuracy sees no ` +

@@ -1,10 +1,12 @@
 // A confusion matrix as its non-zero cells. Classes are known by their row.
 /** @import { Counts } from "./entries.js" */
+import { toldApart } from "./names.js";
 
 /**
  * @typedef {object} MatrixData
  * @property {string[]} labels
  * @property {number | null} positive
+ * @property {boolean} isMultilabel If so, there are no cells.
  * @property {number[]} true
  * @property {number[]} pred One past the last class means an invalid prediction.
  * @property {number[]} count
@@ -13,6 +15,7 @@
  * @property {Counts | null} money That of the positive class's four cells.
  * @property {Record<string, string[]>} [ids] Some of each cell's, by its row and column.
  * @property {number} [mostIds]
+ * @property {boolean} [isWeighted] Whether a row may stand for more or less than one case.
  * @property {(number | string)[]} [rocAuc] Each class's against the rest, or why it has none.
  */
 
@@ -25,11 +28,15 @@ export class Matrix {
     const each = ({ tp, fp, fn, tn }) =>
       data.labels.map((_, i) => ({ tp: tp[i], fp: fp[i], fn: fn[i], tn: tn[i] }));
     this.labels = data.labels;
+    this.shortLabels = toldApart(data.labels);
     this.positive = data.positive;
+    this.isMultilabel = data.isMultilabel;
+    this.noun = data.isMultilabel ? "label" : "class";
     this.money = data.money;
     this.rocAuc = data.rocAuc;
     this.ids = data.ids;
     this.mostIds = data.mostIds ?? 0;
+    this.isWeighted = data.isWeighted;
     this.size = data.labels.length;
     this.byClass = each(data.byClass);
     /** What each class's metrics come from. */
@@ -54,6 +61,18 @@ export class Matrix {
   /** @param {number} column */
   predicted(column) {
     return column === this.size ? this.invalid : this.byClass[column].tp + this.byClass[column].fp;
+  }
+
+  /** Each pair of classes with its errors in both directions together, the commonest first. */
+  mutualErrors() {
+    /** @type {Map<string, Cell & { back: number }>} */
+    const pairs = new Map();
+    for (const { row, column, count } of this.errors) {
+      const other = pairs.get(`${column} ${row}`);
+      if (other) other.back = count;
+      else pairs.set(`${row} ${column}`, { row, column, count, back: 0 });
+    }
+    return [...pairs.values()].sort((a, b) => b.count + b.back - a.count - a.back);
   }
 
   /**

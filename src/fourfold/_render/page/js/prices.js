@@ -15,15 +15,23 @@ export function isCost(cost) {
  * @param {Store<State>} store
  * @param {{ fp?: string, fn?: string }} [columns] The costs that each row has its own of.
  * @param {() => Partial<State>} [alongside] What else changes when a cost does.
+ * @param {boolean} [areFixed] Whether the cases are ranked by them, so that they cannot change.
  */
-export function costBoxes(store, columns = {}, alongside = () => ({})) {
+export function costBoxes(store, columns = {}, alongside = () => ({}), areFixed = false) {
   /** @type {(name: string, key: "costFp" | "costFn", column?: string) => HTMLElement} */
   const box = (name, key, column) => {
     if (column !== undefined) {
       const source = el("p", {}, "each row's ", column ? el("b", {}, column) : "own");
       return el("div", { class: "field" }, el("span", {}, name), source);
     }
-    const control = numberBox(name, isCost, (cost) => store.set({ ...alongside(), [key]: cost }));
+    if (areFixed) {
+      const value = el("p", {}, COST.text(store.get()[key]));
+      return el("div", { class: "field" }, el("span", {}, name), value);
+    }
+    const fault = (/** @type {number} */ cost) => (isCost(cost) ? "" : "Give a cost of 0 or more");
+    const control = numberBox(name, { fault }, (cost) =>
+      store.set({ ...alongside(), [key]: cost }),
+    );
     store.watch((state) => control.show(state[key]));
     return control.element;
   };
@@ -34,15 +42,9 @@ export function costBoxes(store, columns = {}, alongside = () => ({})) {
 }
 
 /**
- * What the errors cost, and what the right answers saved.
+ * What the errors cost. A right answer saves nothing by itself: only a whole rule does.
  * @param {Counts} money
  */
-export function moneyInWords({ tp, fp, fn, tn }) {
-  const { text } = COST;
-  return {
-    tp: `saved ${text(tp)}`,
-    fp: `cost ${text(fp)}`,
-    fn: `cost ${text(fn)}`,
-    tn: `saved ${text(tn)}`,
-  };
+export function moneyInWords({ fp, fn }) {
+  return { fp: `cost ${COST.text(fp)}`, fn: `cost ${COST.text(fn)}` };
 }

@@ -11,6 +11,7 @@ import { tidy } from "./pricing.js";
  * @typedef {object} Quantity
  * @property {string} name
  * @property {string} title
+ * @property {string} inSentence
  * @property {string} group
  * @property {number} low
  * @property {number} high
@@ -25,6 +26,7 @@ import { tidy } from "./pricing.js";
 export const COST = {
   name: "cost",
   title: "Cost",
+  inSentence: "cost",
   group: "",
   low: 0,
   high: Infinity,
@@ -35,35 +37,52 @@ export const COST = {
   text: (value) => amount(tidy(value)),
 };
 
-/** By the names that the command line has for them. */
+/** What a metric can be of, besides the positive class, with the heading of each in a menu. */
+const SCOPES = {
+  "": "",
+  "Negative-class": "Of the negative class",
+  "Worst-class": "Of the class that is worse in it",
+  Macro: "Macro averages of both classes",
+  Micro: "Micro averages of both classes",
+  Weighted: "Weighted averages of both classes",
+};
+
+/** By the names that the command line has for them, but for those of the negative class. */
 export const QUANTITIES = Object.fromEntries(
   [
     COST,
-    ...["", "Macro", "Micro", "Weighted"].flatMap((average) =>
-      Object.keys(ENTRIES).map((name) => counted(name, average)),
+    ...Object.entries(SCOPES).flatMap(([scope, group]) =>
+      Object.keys(ENTRIES)
+        .filter((name) => scope !== "Worst-class" || ENTRIES[name].better)
+        .map((name) => counted(name, scope, group)),
     ),
   ].map((quantity) => [quantity.name, quantity]),
 );
 
 /**
  * @param {string} name
- * @param {string} average
+ * @param {string} scope
+ * @param {string} group
  * @returns {Quantity}
  */
-function counted(name, average) {
+function counted(name, scope, group) {
   const { title, inSentence, low, high, better, isAmount, exact } = ENTRIES[name];
+  const average = scope === "Negative-class" ? "" : scope;
+  /** @type {<T>(counts: Record<keyof Counts, T>) => Record<keyof Counts, T>} */
+  const own = (c) => (scope ? { tp: c.tn, fp: c.fn, fn: c.fp, tn: c.tp } : c);
   return {
-    name: average ? `${average.toLowerCase()}_${name}` : name,
-    title: average ? `${average} ${inSentence}` : title,
-    group: average && `${average} averages of both classes`,
+    name: scope ? `${scope.toLowerCase().replace("-", "_")}_${name}` : name,
+    title: scope ? `${scope} ${inSentence}` : title,
+    inSentence: scope ? `${scope.toLowerCase()} ${inSentence}` : inSentence,
+    group,
     low,
     high,
     isGain: better === "higher",
     isAmount,
     value: average
       ? (pricing, counts) => averaged(name, average, pricing.restate(counts))
-      : (pricing, counts) => metric(name, pricing.restate(counts)),
-    exact: average ? undefined : (pricing, counts) => exact(pricing.exactly(counts)),
+      : (pricing, counts) => metric(name, own(pricing.restate(counts))),
+    exact: average ? undefined : (pricing, counts) => exact(own(pricing.exactly(counts))),
     text: (value) => shown(name, value),
   };
 }
@@ -85,12 +104,19 @@ function averaged(name, average, { tp, fp, fn, tn }) {
     return metric(name, both.length === 2 ? pooled : (both[0] ?? pooled));
   }
   const { better, low, high } = ENTRIES[name];
-  let [sum, total] = [0, 0];
-  for (const c of both) {
-    const [value, weight] = [metric(name, c), average === "Macro" ? 1 : c.tp + c.fn];
-    sum += weight * (Number.isNaN(value) ? (better === "lower" ? high : low) : value);
-    total += weight;
+  const [worst, worse] = better === "lower" ? [high, Math.max] : [low, Math.min];
+  const raw = both.map((c) => metric(name, c));
+  const values = raw.map((value) => (Number.isNaN(value) ? worst : value));
+  if (average === "Worst-class") {
+    const counted = values.filter((_, at) => !Number.isNaN(raw[at]) || both[at].tp + both[at].fn);
+    return raw.every(Number.isNaN) ? NaN : worse(...counted);
   }
+  let [sum, total] = [0, 0];
+  both.forEach((c, place) => {
+    const weight = average === "Macro" ? 1 : c.tp + c.fn;
+    sum += weight * values[place];
+    total += weight;
+  });
   return sum / total;
 }
 

@@ -1,6 +1,6 @@
 // Live metrics, each with a bar, its fraction, and what no skill would score.
 /** @import { Counts } from "./entries.js" */
-import { el, set } from "./dom.js";
+import { el, say, set } from "./dom.js";
 import { ENTRIES } from "./entries.js";
 import { asFraction, metric, shown, whyUndefined } from "./metrics.js";
 
@@ -32,12 +32,15 @@ export const BASELINES = {
  * @param {Record<string, Comparison>} [options.beside]
  * @param {(name: string) => number} [options.digits] The decimals of a percentage.
  * @param {boolean} [options.forClass]
+ * @param {Record<string, string>} [options.titles] Those that differ from the metrics' own.
  */
-export function readouts(names, { beside = {}, digits = () => 1, forClass = false } = {}) {
+export function readouts(names, options = {}) {
+  const { beside = {}, digits = () => 1, forClass = false, titles = {} } = options;
   const rows = names.map((name) => {
-    const { title, meaning } = ENTRIES[name];
+    const { meaning, high } = ENTRIES[name];
+    const title = titles[name] ?? ENTRIES[name].title;
     const value = el("strong", { "data-figure": name });
-    const [fill, tick, detail] = [el("i"), el("b"), el("span")];
+    const [fill, tick, detail] = [el("i"), el("b"), el("span", { "data-detail": name })];
     const other = el("span", { "data-figure": beside[name]?.figure });
     const comparison = el("span", {}, other, ` ${beside[name]?.words}`);
     const element = el(
@@ -45,7 +48,7 @@ export function readouts(names, { beside = {}, digits = () => 1, forClass = fals
       { class: "readout", title: meaning },
       el("span", {}, title),
       value,
-      el("span", { class: "bar", "aria-hidden": "true" }, fill, tick),
+      el("span", { class: high === 1 ? "bar" : "bar none", "aria-hidden": "true" }, fill, tick),
       el("small", {}, detail, comparison),
     );
     return { name, element, value, fill, tick, detail, other, comparison };
@@ -54,19 +57,24 @@ export function readouts(names, { beside = {}, digits = () => 1, forClass = fals
   /**
    * @param {Counts} counts
    * @param {boolean} [areCases] Whether the counts are real ones, whose fractions are worth showing.
+   * @param {(name: string) => [number, number] | undefined} [intervalOf] Shown instead of those.
    */
-  function show(counts, areCases = true) {
+  function show(counts, areCases = true, intervalOf = undefined) {
     for (const { name, value, fill, tick, detail, other, comparison } of rows) {
       const [own, theirs] = [metric(name, counts), beside[name]?.value(counts) ?? NaN];
       const fraction = areCases ? asFraction(name, counts) : "";
-      value.textContent = shown(name, own, digits(name));
-      set(value, { title: Number.isNaN(own) ? false : String(own), "data-value": own });
-      detail.textContent =
-        whyUndefined(name, counts, forClass) || (fraction && `${fraction} = ${unrounded(own)}`);
-      fill.style.width = `${100 * Math.max(own || 0, 0)}%`;
+      say(value, shown(name, own, digits(name)));
+      set(value, {
+        title: !Number.isNaN(own) && `${fraction && `${fraction} = `}${own}`,
+        "data-value": own,
+      });
+      const ends = intervalOf?.(name)?.map((end) => shown(name, end, digits(name)));
+      const sum = fraction && !intervalOf ? `${fraction} = ${unrounded(own)}` : "";
+      say(detail, whyUndefined(name, counts, forClass) || (ends?.join(" to ") ?? sum));
+      fill.style.width = `${100 * Math.min(Math.max(own || 0, 0), 1)}%`;
       tick.style.left = `${100 * theirs}%`;
       tick.hidden = comparison.hidden = Number.isNaN(theirs);
-      other.textContent = shown(name, theirs, digits(name));
+      say(other, shown(name, theirs, digits(name)));
     }
   }
   return { element: el("div", { class: "readouts" }, ...rows.map((row) => row.element)), show };

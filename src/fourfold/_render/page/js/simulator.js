@@ -1,4 +1,5 @@
 // Made-up scores, on which every figure can be checked by counting dots.
+/** @import { Rule } from "./numberbox.js" */
 /** @import { Comparison } from "./readouts.js" */
 /** @import { Store } from "./store.js" */
 import { madeUpScores, madeUpSweep, positionsInWords } from "./anchors.js";
@@ -26,7 +27,8 @@ const PRESETS = {
   "F1 against the mean": { positives: 50, negatives: 50, threshold: 0.95 },
 };
 
-/** @typedef {Partial<typeof OPENING>} Setting What differs from the opening state. */
+/** @typedef {typeof OPENING} State */
+/** @typedef {Partial<State>} Setting What differs from the opening state. */
 
 /** @type {Record<string, Comparison>} */
 const BESIDE = {
@@ -58,16 +60,10 @@ export function start(root) {
       [s.costFp, s.costFn].every(isCost) &&
       isPosition(s.threshold),
   );
-  const { element, controls } = workbench(store);
+  const element = workbench(store);
   /** @param {Setting} setting */
   const apply = (setting) => store.set({ ...OPENING, ...setting });
-  /** @param {Setting} setting */
-  const demonstrate = (setting) => {
-    apply(setting);
-    // The controls may be out of sight of the lesson that changes them.
-    if (controls.getBoundingClientRect().top < -100) controls.scrollIntoView();
-  };
-  const course = el("div", { class: "course" }, lessons(demonstrate), questions(apply));
+  const course = el("div", { class: "course" }, lessons(store, apply), questions(apply));
   root.append(el("div", { class: "simulator" }, element, course));
 }
 
@@ -79,10 +75,17 @@ function workbench(store) {
   const words = { positive: "Positive", negative: "Negative", title: "Score", sign: 1 };
   const scores = distribution(AXIS, words, move);
   const sizes = { low: 0, high: 99, step: 1 };
+  /** @type {Rule} */
+  const position = {
+    fault: (n) => (isPosition(n) ? "" : "Give 0 to 1, in hundredths"),
+    perPercent: () => 0.01,
+  };
+  /** @type {Rule} */
+  const size = { fault: (n) => (isSize(n) ? "" : "Give a whole number from 0 to 99") };
   const sliders = {
-    threshold: slider("Threshold", AXIS, isPosition, move),
-    positives: slider("Actual positives", sizes, isSize, (positives) => store.set({ positives })),
-    negatives: slider("Actual negatives", sizes, isSize, (negatives) => store.set({ negatives })),
+    threshold: slider("Threshold", AXIS, position, move),
+    positives: slider("Actual positives", sizes, size, (positives) => store.set({ positives })),
+    negatives: slider("Actual negatives", sizes, size, (negatives) => store.set({ negatives })),
   };
   const presets = Object.entries(PRESETS).map(([name, setting]) =>
     button(name, () => store.set({ ...OPENING, ...setting })),
@@ -117,7 +120,7 @@ function workbench(store) {
     summary.show({ here, best: least, spans, isThere: best.includes(sweep.indexAt(threshold)) });
     stage.show({ pricing, threshold, cheapest });
   });
-  return { element: stage.element, controls };
+  return stage.element;
 }
 
 /**

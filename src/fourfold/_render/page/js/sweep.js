@@ -1,5 +1,6 @@
 // The counts at each threshold, from the strictest state to the one that flags everything.
 /** @import { Counts, PricedCounts } from "./entries.js" */
+import { shortDecimal } from "./shortest.js";
 
 /**
  * @typedef {object} State
@@ -121,19 +122,18 @@ export class Sweep {
    */
   thresholdFor(first, last = first) {
     const [strict, lenient] = [this.states[first].reached, this.states[last].until];
-    const isBounded = Number.isFinite(strict) && Number.isFinite(lenient);
-    const edge = [strict, lenient].find(Number.isFinite) ?? 0;
-    const reach = isBounded ? Math.abs(strict - lenient) / 4 : Math.abs(edge) / 50 || 0.01;
-    const inward = edge === strict ? -this.sign : this.sign;
-    const aim = isBounded ? strict / 2 + lenient / 2 : edge + inward * reach * 0.999;
-    for (let digits = 1; digits <= 17; digits++) {
-      const short = Number(Number(aim.toPrecision(15)).toPrecision(digits));
-      const index = this.indexAt(short);
+    /** @param {number} threshold */
+    const fits = (threshold) => {
+      const index = this.indexAt(threshold);
       const isKnown =
-        index === this.states.length - 1 || !this.flags(short, this.states[index].until);
-      if (Math.abs(short - aim) <= reach && first <= index && index <= last && isKnown)
-        return short;
-    }
+        index === this.states.length - 1 || !this.flags(threshold, this.states[index].until);
+      return first <= index && index <= last && isKnown;
+    };
+    const ends = [...this.states.slice(0, 3), ...this.states.slice(-2)].map((s) => s.reached);
+    const finite = ends.some(Number.isFinite) ? ends.filter(Number.isFinite) : [0];
+    const range = /** @type {[number, number]} */ ([lenient, strict].sort((a, b) => a - b));
+    const short = shortDecimal(range, [Math.min(...finite), Math.max(...finite)], fits);
+    if (short !== undefined) return short;
     return first === last ? strict : this.thresholdFor((first + last) >> 1);
   }
 

@@ -34,16 +34,16 @@ export function verdict(goToBest, mostListed = 6) {
       const listed = spans.slice(0, mostListed);
       if (spans.length > mostListed)
         listed.push(`in ${plural(spans.length - mostListed, "more range")}`);
-      name.textContent = `${title} here: `;
-      value.textContent = here;
-      key.textContent = `${word[0].toUpperCase()}${word.slice(1)}${among}: `;
-      optimum.textContent = best;
-      ranges.textContent = EITHER.format(listed);
+      say(name, `${title} here: `);
+      say(value, here);
+      say(key, `${word[0].toUpperCase()}${word.slice(1)}${among}: `);
+      say(optimum, best);
+      say(ranges, EITHER.format(listed));
       say(alert, warning ?? "");
       line.hidden = go.hidden = !spans.length;
       // Not `disabled`, which would take the focus away from whoever has just pressed it.
       set(go, { "aria-disabled": String(isThere) });
-      go.textContent = `${isThere ? "This is" : "Go to"} the ${word}`;
+      say(go, `${isThere ? "This is" : "Go to"} the ${word}`);
     },
   };
 }

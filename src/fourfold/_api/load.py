@@ -1,0 +1,36 @@
+"""Read back what was saved."""
+
+from contextlib import suppress
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from fourfold._rules.saving import SUFFIX, read_rule
+from fourfold._tables.loading import load_table
+from fourfold._tables.matrix import ConfusionMatrix
+from fourfold._tables.saving import SIGNATURE
+from fourfold._tables.sweep import Sweep
+from fourfold._writing import FilePath, as_path
+
+if TYPE_CHECKING:
+    from fourfold._api.decision import Decision
+
+
+def load(path: FilePath) -> "ConfusionMatrix | Sweep | Decision":
+    """The table or the decision that `save` wrote. No code in the file is ever run.
+
+    Examples:
+        >>> import fourfold as ff, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "shard.fourfold")
+        ...     ff.ConfusionMatrix([[2, 1], [0, 3]]).save(path)
+        ...     ff.load(path)
+        ConfusionMatrix([[2, 1], [0, 3]], labels=[0, 1])
+    """
+    file, start = as_path(path), b""
+    with suppress(OSError), file.open("rb") if file.is_file() else BytesIO() as content:
+        start = content.read(len(SIGNATURE))
+    if start != SIGNATURE and (file.suffix == SUFFIX or start.lstrip().startswith(b"{")):
+        from fourfold._api.decision import decision_of
+
+        return decision_of(read_rule(file))
+    return load_table(file)

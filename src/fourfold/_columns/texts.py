@@ -1,0 +1,63 @@
+"""Text that stays in Polars until it is read, since few of millions of ids are ever shown."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, overload
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_numbers
+from fourfold._kernels.scores import dense_ranks
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Texts(Sequence[str]):
+    """A sequence of strings."""
+
+    series: "pl.Series"
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.series)
+
+    @overload
+    def __getitem__(self, place: int) -> str: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[str]: ...
+    def __getitem__(self, place: int | slice) -> str | Sequence[str]:
+        return Texts(self.series[place]) if isinstance(place, slice) else self.series[int(place)]
+
+    def at(self, places: Array, missing: Array | None = None) -> "pl.Series":
+        """The texts at some places, with a null for each that is marked as missing."""
+        is_whole = len(places) == len(self) and bool((places[1:] > places[:-1]).all())
+        found = self.series if is_whole else self.series.gather(places)
+        return found if missing is None else found.clone().scatter(np.flatnonzero(missing), None)
+
+
+def count_distinct(texts: "pl.Series") -> int:
+    """How many different texts there are. Their hashes settle it if those all differ."""
+    hashes = np.sort(texts.hash().to_numpy())
+    return texts.n_unique() if (hashes[1:] == hashes[:-1]).any() else len(texts)
+
+
+def encode_texts(texts: "pl.Series") -> tuple[Array, "pl.Series"]:
+    """Codes in order of first appearance, and the distinct texts. A null is one of them.
+
+    Among very many distinct texts, sorting their hashes is several times quicker than Polars is.
+    """
+    for seed in count():  # a second round is needed only if two texts share 53 bits of a hash
+        ranks = dense_ranks((texts.hash(seed).to_numpy() >> 11).astype(np.float64))
+        first = np.full(ranks.max(initial=-1) + 1, len(texts))
+        np.minimum.at(first, ranks, np.arange(len(texts)))
+        codes, rows = encode_numbers(first)
+        codes, distinct = codes[ranks], texts.gather(rows)
+        if distinct.gather(codes).equals(texts):
+            break
+    return codes, distinct

@@ -1,0 +1,1 @@
+"""Choosing a threshold: what for, which ones tie, and how sure the choice is."""

@@ -1,0 +1,1 @@
+"""Arrays, dataframes and files become a Dataset."""

@@ -1,0 +1,351 @@
+"""CSV and its kin.
+
+Polars pads short rows and can lose rows to a stray quote, both in silence. So it gets only blocks
+whose shape has been checked. The rest go through Python's slower reader, which can name the row.
+"""
+
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from fourfold._findings import Finding
+from fourfold._input.column_names import suggested_role
+from fourfold._input.formats.decoding import Text
+from fourfold._input.formats.file_table import (
+    LONGEST_LINE,
+    EmptyFileError,
+    FileTable,
+    check_width,
+    csv,
+    has_content,
+    head_of,
+    in_memory,
+    numbered,
+)
+from fourfold._input.formats.header import Header, find_header, layout_of_one_column
+from fourfold._input.formats.layout import FASTTEXT_LINE, FIRST_ROWS, find_dialect
+from fourfold._input.query import ROW
+from fourfold._input.spelling import sampled_value, tidy
+from fourfold._options import Options
+from fourfold._wording import option, plural, quoted
+from fourfold.errors import InputError
+
+_FENCE = "```"
+"""Closes a table that was copied from Markdown."""
+_QUOTE = "\x01"
+"""Stands in for a quote that is to be read as text."""
+_LINE_OR_BLANK_LINES = re.compile(r"[\r\n]*\n|[^\n]*\n")
+_MOST_LINES_IN_A_ROW = 1000
+_IS_FILLED = "is_filled"
+"""A column that marks the rows to keep, since the empty ones must first be numbered too."""
+
+
+def read_delimited(text: Text, options: Options, wanted: Collection[str]) -> FileTable:
+    """A text table, with its separator and its header found."""
+    title = text.file.title
+    lines = io.StringIO(next(text.blocks(), b"").decode(), newline="\n").readlines()
+    if not any(line.strip() for line in lines):
+        raise EmptyFileError(f"{title} is empty. It needs a header and at least one row.")
+    for mark in ",;\t|":  # before every cell is looked at
+        check_width(min(lines[0].count(mark), lines[-1].count(mark)) + 1, title)
+    dialect = find_dialect(lines, options.sep, wanted)
+    if dialect is None:
+        return _read_one_column(text, options, wanted)
+    check_width(len(dialect.layout.names), title)
+    header = find_header(dialect.rows, dialect.layout, options, wanted, title)
+    above = "".join(dialect.texts[: header.first_case]).count("\n")
+    reader = _Reader(text, dialect.separator, header, above, keeps_empty_rows=options.multilabel)
+    peek = replace(reader, is_peeking=True).batches
+    head = next((batch for batch in peek(range(len(header.names))) if batch.height), None)
+    if head is None:
+        raise EmptyFileError(f"{title} is empty below its header. It needs at least one row.")
+    text.notes.extend(header.notes)
+    return FileTable(
+        title=title,
+        names=header.names,
+        head=head_of(head),
+        batches=reader.batches,
+        peek=peek,
+        has_header=header.is_written,
+        may_group_with_points=dialect.separator == ";",
+        notes=text.notes,
+    )
+
+
+def _read_one_column(text: Text, options: Options, wanted: Collection[str]) -> FileTable:
+    """One value a line. An empty line is a missing value, since rows may be joined by position."""
+    content = b"".join(text.blocks()).decode()
+    content = content.removesuffix("\n") if options.multilabel else content.rstrip()
+    lines = _unquoted(pl.Series("0", content.split("\n")))
+    if all(map(FASTTEXT_LINE.match, lines.head(FIRST_ROWS))):
+        lines = lines.str.extract(r"^((?:__label__\S+ ?)*)").str.strip_chars()
+    rows = [[line] for line in lines.head(FIRST_ROWS)]
+    header = find_header(rows, layout_of_one_column(rows), options, wanted, text.file.title)
+    first = header.first_case if header.is_written else 0
+    if first >= len(lines):
+        raise EmptyFileError(
+            f"{text.file.title} is empty below its header. It needs at least one row."
+        )
+    table = in_memory(text.file.title, header.names, numbered(lines.to_frame(), 1).slice(first))
+    return replace(table, has_header=header.is_written, notes=[*text.notes, *header.notes])
+
+
+@dataclass(frozen=True)
+class _Reader:
+    text: Text
+    separator: str
+    header: Header
+    header_lines: int
+    """How many lines lie above the data."""
+    keeps_empty_rows: bool
+    """Whether a row of only separators is a case, as one without any label is."""
+    is_peeking: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return self.header.names
+
+    def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        row, unfinished = self.header.first_case + 1, b""
+        for number, block in enumerate(self.text.blocks()):
+            if not number:
+                block = block.split(b"\n", self.header_lines)[-1]
+            batch, rest = self._parse_start(unfinished + block, places)
+            unfinished = b""
+            if batch is not None:
+                batch, row = numbered(batch, row), row + batch.height
+                yield batch.filter(_IS_FILLED).drop(_IS_FILLED) if _IS_FILLED in batch else batch
+            if rest or batch is None:
+                batch, row, unfinished = self._parse_slowly(rest, places, row)
+                yield batch
+            if len(unfinished) > LONGEST_LINE:
+                break
+        if unfinished:
+            raise InputError(
+                f"A quote opens in row {row:,} of {self.text.file.title} and never closes. "
+                "The file may be cut off; otherwise close or remove that quote."
+            )
+
+    def _parse_start(
+        self, block: bytes, places: Sequence[int]
+    ) -> tuple[pl.DataFrame | None, bytes]:
+        """As much of a block as Polars can take, and the rest."""
+        if (batch := self._parse_quickly(block, places)) is not None:
+            return batch, b""
+        is_cut = self.separator not in " \t" and rb"\"" not in block and block.count(b'"') % 2
+        end = _last_row_end(block) if is_cut else 0
+        batch = self._parse_regular(block[:end], places)
+        return batch, block if batch is None else block[end:]
+
+    def _parse_quickly(self, block: bytes, places: Sequence[int]) -> pl.DataFrame | None:
+        """The block under the first way of quoting that gives every row the right width."""
+        if b'"' not in block:
+            return self._parse_regular(block, places)
+        ways = [self._parse_regular, self._parse_escaped]
+        # Most tools that separate with tabs never quote, so a quote there is more likely text.
+        ways.insert(0 if self.separator == "\t" else 2, self._parse_literally)
+        return next((batch for way in ways if (batch := way(block, places)) is not None), None)
+
+    def _parse_escaped(self, block: bytes, places: Sequence[int]) -> pl.DataFrame | None:
+        return self._parse_regular(_unescaped(block), places) if rb"\"" in block else None
+
+    def _parse_literally(self, block: bytes, places: Sequence[int]) -> pl.DataFrame | None:
+        """The block with its quotes as text, unless a used column is left with half a pair."""
+        if _QUOTE.encode() in block:
+            return None
+        batch = self._parse_regular(block.replace(b'"', _QUOTE.encode()), places)
+        return None if batch is None else self._with_quotes(batch)
+
+    def _has_a_row_a_line(self, block: bytes) -> bool:
+        separator = None if self.separator == " " else b"\t"
+        lines = (line for line in block.split(b"\n") if line.strip() and not line.startswith(b"# "))
+        return all(len(line.split(separator)) == len(self.names) for line in lines)
+
+    def _with_quotes(self, batch: pl.DataFrame) -> pl.DataFrame | None:
+        texts = [
+            c.str.replace_all(_QUOTE, '"', literal=True) for c in batch if c.dtype == pl.String
+        ]
+        is_torn = (text.str.count_matches('"', literal=True) % 2 == 1 for text in texts)
+        if not self.is_peeking and any(torn.any() for torn in is_torn):
+            return None
+        return batch.with_columns(map(_unquoted, texts))
+
+    def _parse_slowly(
+        self, block: bytes, places: Sequence[int], row: int
+    ) -> tuple[pl.DataFrame, int, bytes]:
+        if self.separator in " \t" and b'"' in block and self._has_a_row_a_line(block):
+            batch, next_row, _ = self._parse_carefully(
+                block.replace(b'"', _QUOTE.encode()), places, row
+            )
+            if (restored := self._with_quotes(batch)) is not None:
+                return restored, next_row, b""
+        try:
+            return self._parse_carefully(block, places, row)
+        except InputError:
+            if rb"\"" not in block:
+                raise
+            return self._parse_carefully(_unescaped(block), places, row)
+
+    def _parse_regular(self, block: bytes, places: Sequence[int]) -> pl.DataFrame | None:
+        """The block parsed by Polars, if every row has the right number of fields."""
+        # Polars takes a run of spaces for many fields, and a letter would split the header below.
+        if not block or self.separator == " " or self.separator.isalnum():
+            return None
+        if not self._is_regular(block):
+            return None
+        header = self.separator.join(f"c{place}" for place in range(len(self.names))) + "\n"
+        content = header.encode() + block
+
+        def parse(columns: Sequence[int]) -> pl.DataFrame:
+            frame = pl.read_csv(
+                content, separator=self.separator, infer_schema=False, columns=list(columns)
+            )
+            return frame.rename(lambda name: name[1:])
+
+        batch = parse(sorted(places))
+        first = batch.to_series().unique().str.strip_chars(" \t\xa0\ufeff").fill_null("")
+        # Files that were joined end to end repeat their header, perhaps in another order.
+        own = self.names[min(places)]
+        telling = {name for name in self._header if name == own or suggested_role(name)}
+        if not first.is_in([*telling] if self.keeps_empty_rows else ["", *telling]).any():
+            return batch
+        if first.is_in(list(telling)).any():
+            return None
+        whole = parse(range(len(self.names)))  # only the other columns can show an empty row
+        return whole.select(*batch.columns, has_content(whole.columns).alias(_IS_FILLED))
+
+    @cached_property
+    def _header(self) -> set[str]:
+        """The names that a repeated header has. None if, like 0 and 1, they could be a case."""
+        names = set(self.names) - {""}
+        return names if any(isinstance(sampled_value(name), str) for name in names) else set()
+
+    def _is_regular(self, block: bytes) -> bool:
+        separator = self.separator.encode()
+        marks = block.translate(None, bytes(set(range(256)) - set(separator + b'"\r\n#')))
+        if b'"' in marks:
+            if not _quotes_are_whole_fields(block, separator):
+                return False
+            codes = np.frombuffer(marks, np.uint8)
+            is_quote = codes == ord('"')
+            marks = codes[~(np.logical_xor.accumulate(is_quote) | is_quote)].tobytes()
+        if b"#" in marks:
+            if block.startswith(b"#") or b"\n#" in block:
+                return False
+            marks = marks.replace(b"#", b"")
+        if b"\r" in marks:
+            if block.count(b"\r") != block.count(b"\r\n"):
+                return False
+            marks = marks.replace(b"\r", b"")
+        line = separator * (len(self.names) - 1) + b"\n"
+        return marks == line * (len(marks) // len(line))
+
+    def _parse_carefully(
+        self, block: bytes, places: Sequence[int], row: int
+    ) -> tuple[pl.DataFrame, int, bytes]:
+        """The block's rows, the number of the next row, and the start of a row that runs on."""
+        lines = _LINE_OR_BLANK_LINES.findall(block.decode())
+        # Spaces after a closing quote are harmless, but a strict reader refuses them.
+        padding = re.compile(f'(?<!")("(?:"")*) +(?=[{re.escape(self.separator)}\r\n])')
+        tidied = (
+            line.strip() + "\n" if self.separator == " " else padding.sub(r"\1", line)
+            for line in lines
+        )
+        reader = csv.reader(tidied, delimiter=self.separator, skipinitialspace=True, strict=True)
+        kept, done = [], 0
+        try:
+            for fields in reader:
+                if not self._is_comment(lines[done], fields, row) and self._is_data(fields, row):
+                    kept.append((row, *(fields[place] for place in places)))
+                row, done = row + lines[done].count("\n"), reader.line_num
+        except csv.Error as error:
+            if "unexpected end" not in str(error):
+                raise InputError(
+                    f"Row {row:,} of {self.text.file.title} has a quote or a line break in the "
+                    'wrong place. Put the whole field in quotes, and write a quote in it as "".'
+                ) from None
+        schema = {ROW: pl.Int64} | dict.fromkeys(map(str, places), pl.String)
+        unfinished = "".join(islice(lines, done, None)).encode()
+        return pl.DataFrame(kept, schema, orient="row"), row, unfinished
+
+    def _is_comment(self, line: str, fields: list[str], row: int) -> bool:
+        """`#1` can be a label, but `# ` or a `#` on a row of another width starts a comment."""
+        if not line.startswith("#") or len(fields) != len(self.names):
+            return line.startswith("#") or line.strip() == _FENCE
+        if self.separator == " " and not self.header.is_written and "=" not in fields:
+            return False  # a token
+        if line.startswith("# ") and [tidy(fields[0][2:]), *map(tidy, fields[1:])] != self.names:
+            message = (
+                f"Rows of {self.text.file.title} that start with '# ' were taken for comments and "
+                f"not counted, such as row {row:,}: {quoted(line.strip())}. If they are cases, "
+                "put their first field in quotes."
+            )
+            self.text.note(Finding("rows_taken_for_comments", message))
+        return line.startswith("# ")
+
+    def _is_data(self, fields: list[str], row: int) -> bool:
+        width, names = len(fields), self.names
+        if not "".join(fields).strip():
+            return self.keeps_empty_rows and width == len(names)
+        if tidy(fields[0] or fields[-1]) in self._header and self._repeats_header(fields, row):
+            return False
+        if "".join([*fields[len(names) :], *names[width:]]).strip():
+            remedy = "Put any field with a separator in it in quotes"
+            if width < len(names):
+                remedy = "The file may be cut off; otherwise complete or remove that row"
+            raise InputError(
+                f"Row {row:,} of {self.text.file.title} has {plural(width, 'field')}, but the "
+                f"header has {len(names):,}. {remedy}, or check {option('sep')}."
+            )
+        fields.extend([""] * (len(names) - width))
+        return True
+
+    def _repeats_header(self, fields: list[str], row: int) -> bool:
+        found = [name for name in map(tidy, fields) if name]
+        if set(found) != self._header:
+            return False
+        if found != [name for name in self.names if name]:
+            raise InputError(
+                f"Row {row:,} of {self.text.file.title} repeats the header in another order. "
+                "Give the files that were joined there one by one."
+            )
+        return True
+
+
+def _last_row_end(block: bytes) -> int:
+    """In a block that ends within quotes, where the last line outside them ends, or else 0."""
+    end, quotes = len(block), 0
+    for _ in range(_MOST_LINES_IN_A_ROW):
+        start = block.rfind(b"\n", 0, end - 1) + 1
+        quotes, end = quotes + block.count(b'"', start, end), start
+        if quotes % 2 or not end:
+            return end
+    return 0
+
+
+def _unescaped(block: bytes) -> bytes:
+    """The block with each quote that a backslash escapes, as Spark writes it, doubled instead."""
+    return re.sub(rb'\\([\\"])', lambda found: b'""' if found[1] == b'"' else found[1], block)
+
+
+def _unquoted(fields: pl.Series) -> pl.Series:
+    """Fields without the quotes that stand around the whole of them."""
+    bare = fields.str.strip_chars()
+    inner = bare.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
+    return inner.fill_null(bare).alias(fields.name)
+
+
+def _quotes_are_whole_fields(block: bytes, separator: bytes) -> bool:
+    """Whether every quote opens a field, closes one, or is doubled within one."""
+    data = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    is_boundary = np.zeros(256, bool)
+    is_boundary[list(separator + b'"\r\n')] = True
+    before, after = data[quotes[::2] - 1], data[quotes[1::2] + 1]  # place -1 is a line feed
+    return len(before) == len(after) and bool(is_boundary[before].all() & is_boundary[after].all())

@@ -1,0 +1,169 @@
+"""JSON and JSON Lines. A list or a record within a record is kept as its JSON text."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fourfold._input.cells import field_of
+from fourfold._input.formats.decoding import Text
+from fourfold._input.formats.documents import Record, field_names, records_in
+from fourfold._input.formats.file_table import (
+    DEEPEST_JSON,
+    LARGEST_JSON,
+    EmptyFileError,
+    FileTable,
+    check_width,
+    numbered,
+)
+from fourfold._input.query import ROW
+from fourfold._input.source import SAMPLE_ROWS
+from fourfold.errors import InputError
+
+_MOST_NESTED_FIELDS = 2000
+_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+
+
+def read_json(text: Text, start: bytes, wanted: Collection[str]) -> FileTable:
+    """JSON in either form, told apart by whether its first line is a record by itself."""
+    title = text.file.title
+    if _is_lines(start):
+        return _read_lines(text)
+    text.longest_line = LARGEST_JSON
+    content = bytearray()
+    for block in text.blocks():
+        content += block
+        if len(content) > LARGEST_JSON:
+            raise InputError(
+                f"{title} is over {LARGEST_JSON >> 30} GB, the limit for one JSON document. "
+                "Save it as JSON Lines or Parquet, which have none."
+            )
+    if _is_lines(content):  # its first record is longer than the start
+        return _read_lines(text)
+    records = records_in(_parsed(bytes(content), title, 1), wanted, title)
+
+    def batches(renamed: dict[str, str], _: list[str]) -> Iterator[pl.DataFrame]:
+        yield _batch(dict(enumerate(records, 1)), renamed)
+
+    return _table(text, records, batches, "record")
+
+
+def _is_lines(content: bytes | bytearray) -> bool:
+    """Whether the first line is a record, and what follows does not carry it on."""
+    first, _, rest = content.lstrip().partition(b"\n")
+    is_record = first.startswith(b"{") and first.rstrip().endswith(b"}")
+    return is_record and rest.lstrip()[:1] not in (b"", b",", b"}", b"]")
+
+
+def _read_lines(text: Text) -> FileTable:
+    title = text.file.title
+    first = [record for _, record in islice(_records(next(text.blocks()), title, 1), SAMPLE_ROWS)]
+
+    def batches(renamed: dict[str, str], own: list[str]) -> Iterator[pl.DataFrame]:
+        line, is_flat = 1, renamed.keys() <= set(own)
+        for block in text.blocks():
+            lines = block.count(b"\n")
+            batch = _parse_regular(block, renamed) if is_flat else None
+            if batch is not None and batch.height == lines:
+                yield numbered(batch, line)
+            else:
+                yield _batch(dict(_records(block, title, line)), renamed)
+            line += lines
+
+    return _table(text, first, batches, "line")
+
+
+def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None:
+    """The block parsed by Polars, unless a line is broken or might be nested too deeply."""
+    if b"{" * DEEPEST_JSON in block.translate(None, _NOT_OPENING).replace(b"[", b"{"):
+        return None
+    try:
+        batch = pl.read_ndjson(block, schema=dict.fromkeys(renamed, pl.String))
+    except (pl.exceptions.PolarsError, UnicodeEncodeError):  # a name may be half a surrogate pair
+        return None
+    if any(c.str.starts_with("[").any() or c.str.starts_with("{").any() for c in batch):
+        return None  # text, or a list that Polars has turned into text
+    return pl.DataFrame({renamed[column.name]: column for column in batch})
+
+
+def _records(block: bytes, title: str, first_line: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(block.split(b"\n"), first_line):
+        if line.strip():
+            record = _parsed(line, title, number)
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"Line {number:,} of {title} is not a record. Write one {{…}} a line."
+                )
+            yield number, record
+
+
+def _parsed(content: bytes, title: str, first_line: int) -> Any:
+    if content.count(b"[") + content.count(b"{") > DEEPEST_JSON and _is_too_deep(content):
+        raise InputError(
+            f"The JSON from line {first_line:,} of {title} is nested more than {DEEPEST_JSON} "
+            "deep, which is the limit. Write flat records."
+        )
+    try:
+        return json.loads(content.decode())
+    except ValueError as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(
+            f"Line {line:,} of {title} is not valid JSON ({getattr(error, 'msg', error)}). "
+            "The file may be cut off; otherwise correct that line."
+        ) from None
+
+
+def _is_too_deep(content: bytes) -> bool:
+    brackets = np.frombuffer(_STRING.sub(b"", content).translate(None, _NOT_BRACKETS), np.uint8)
+    steps = np.where(np.isin(brackets, list(b"[{")), 1, -1)
+    return bool(steps.cumsum().max(initial=0) > DEEPEST_JSON)
+
+
+def _table(
+    text: Text, first: list[Record], batches: Callable[..., Iterator[pl.DataFrame]], row_word: str
+) -> FileTable:
+    """A table whose columns are the fields of some records. `batches` takes their names too."""
+    own, deeper = field_names(first)
+    if not own:
+        raise EmptyFileError(f"{text.file.title} is empty. It needs at least one record.")
+    check_width(len(own), text.file.title)
+    names = [*own, *deeper[:_MOST_NESTED_FIELDS]]
+    return FileTable(
+        title=text.file.title,
+        names=names,
+        head=[[*_texts(first[:SAMPLE_ROWS], name)] for name in names],
+        batches=lambda places: batches({names[place]: str(place) for place in places}, own),
+        secondary=set(deeper),
+        row_word=row_word,
+        notes=text.notes,
+    )
+
+
+def _batch(records: dict[int, Record], renamed: dict[str, str]) -> pl.DataFrame:
+    columns = [
+        pl.Series(key, _texts(records.values(), name), pl.String) for name, key in renamed.items()
+    ]
+    return pl.DataFrame([pl.Series(ROW, list(records), pl.Int64), *columns])
+
+
+def _texts(records: Iterable[Record], name: str) -> list[str | None]:
+    return [
+        _as_text(r.get(name) if name in r or "." not in name else field_of(r, name))
+        for r in records
+    ]
+
+
+def _as_text(value: Any) -> str | None:
+    """A value as Polars would spell it, so that both routes agree."""
+    if value is None or value != value:
+        return None
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,240 @@
+"""Dataframes of any library, through Narwhals. A lazy one does its own counting."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import narwhals.stable.v2 as nw
+from narwhals.exceptions import DuplicateError
+
+from fourfold._columns.column import column_title
+from fourfold._columns.forking import check_polars_can_run
+from fourfold._findings import Finding
+from fourfold._input import query
+from fourfold._input.cells import class_scores_in, first_value
+from fourfold._input.memory import Memory
+from fourfold._input.query import ROW, Aggregated, Plan, Query, with_binned_scores
+from fourfold._input.source import LABEL_ROLES, LIST_ROLES, SAMPLE_ROWS, Loaded, Roles, Source
+from fourfold._input.where import Where
+from fourfold._options import Options
+from fourfold._wording import joined
+from fourfold.errors import InputError
+
+MOST_SCORES_FROM_A_CLUSTER = 2_000_000
+MOST_ROWS_FROM_A_CLUSTER, FEW_ROWS = 10_000_000, 10_000
+_SETS_ROWS_APART = {
+    "id": "ids",
+    "show": "columns to show",
+    "group": "groups",
+    "confidence": "a confidence",
+    "cost_fp": "costs by row",
+    "cost_fn": "costs by row",
+    "by_numbers": "ranges of numbers",
+    "searched_numbers": "ranges of numbers",
+}
+_SHUFFLES = re.compile(r"JOIN|SORT BY|maintain_order: false|\.(shuffle|sample|unique)\w*\(")
+"""The steps of a Polars plan after which its rows may come in any order."""
+
+
+def open_frame(data: Any, wanted: Collection[str] = ()) -> Source:
+    """A dataframe as a source. `wanted` holds the column names that the user gave."""
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except DuplicateError:
+        raise InputError("The data has two columns of one name. Rename or drop one.") from None
+    if isinstance(frame, nw.DataFrame):
+        return Memory(((c.name, c.to_native()) for c in frame.iter_columns()), wanted)
+    if isinstance(frame, nw.LazyFrame):
+        return Lazy(frame, wanted)
+    raise InputError(
+        f"data= cannot be of type {type(data).__name__}. Give a path, a dict of columns, or a "
+        "pandas, Polars, PyArrow, DuckDB, Dask or PySpark frame."
+    )
+
+
+class Lazy(Source):
+    """A frame that is not in memory. Its engine counts the rows that agree."""
+
+    def __init__(self, frame: Query, wanted: Collection[str]) -> None:
+        self._given, native = frame, frame.to_native()
+        if is_polars := frame.implementation.is_polars():
+            check_polars_can_run()
+        self.names = list(map(str, native.collect_schema() if is_polars else native.columns))
+        self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
+        for name in wanted:
+            self._add_field(name)
+        self._schema = self._frame.collect_schema()
+        self.unreadable = {n for n in self.names if self._schema[self._key(n)].is_nested()}
+        if is_polars:
+            self._frame = nw.from_native(self._frame.to_native().with_row_index(ROW))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its rows come in the same order each time."""
+        engine, native = self._given.implementation, self._given.to_native()
+        if engine.is_polars():
+            return not _SHUFFLES.search(native.explain(optimized=False))
+        steps = (
+            (type(step).__name__ for step in native.expr.lower_completely().walk())
+            if engine.is_dask()
+            else None
+        )
+        return steps is not None and not re.search(
+            r"Merge|Join|Shuffle|Sort|SetIndex|Group|Sample|Unique|DropDup", " ".join(steps)
+        )
+
+    def sample(self, name: str) -> list[Any]:
+        """The first values of a column, None where missing."""
+        return self._head.sample(self._key(name))
+
+    def keep_only(self, where: Where) -> None:
+        """From now on, sample and load only the rows that meet some conditions."""
+        seen = {}
+        for name in where.wanted:
+            distinct = self._frame.select(value=self._column("by", name)).unique()
+            seen[name] = distinct.collect()["value"].to_list()
+        where.check(seen, any_left=True)
+        for name, values in seen.items():
+            column, kept = nw.col(self._key(name)), where.kept(name, values)
+            tests = [column.is_null() if v is None or v != v else column == v for v in kept]
+            self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
+        where.check({}, any_left=bool(self.sample(next(iter(seen)))))
+
+    def load(self, roles: Roles, options: Options) -> Loaded:
+        """The rows of the given columns, aggregated."""
+        used = (self._schema[self._key(str(name))] for names in roles.values() for name in names)
+        plan = Plan(roles, options.keeps_rows or any(dtype.is_nested() for dtype in used))
+        columns = {key: self._column(role, name) for key, (role, name) in plan.aliases.items()}
+        frame = self._frame.select(
+            *[ROW] if self._frame.implementation.is_polars() else [], **columns
+        )
+        scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
+        is_one_score = len(scores) == 1 and frame.collect_schema()[scores[0]].is_numeric()
+        with query.explaining_row_limit():
+            is_binned = is_one_score and not plan.keeps_rows and _has_too_many(frame, scores[0])
+            if is_binned:
+                lower = options.lower_is_positive
+                frame = with_binned_scores(frame, scores[0], lower_is_positive=lower)
+            frame = plan.with_summands(frame)
+            result = frame if plan.keeps_rows else plan.grouped(frame)
+            reason = None if _is_local(frame) else _why_rows_differ(plan)
+            sizes = (each.select(n=nw.len()) for each in (frame, result))
+            if reason and _all_exceed(MOST_ROWS_FROM_A_CLUSTER, *sizes):
+                raise InputError(
+                    f"With {reason}, more than {MOST_ROWS_FROM_A_CLUSTER:,} rows would come back "
+                    "from the cluster. Leave that out, take a sample, or collect the frame "
+                    "yourself if this machine can hold it."
+                )
+            table = result.collect()
+        loaded = Aggregated.of(table, plan, lambda row: f"position {row:,}").loaded(
+            is_binned=is_binned
+        )
+        if not reason or len(table) <= FEW_ROWS:
+            return loaded
+        message = (
+            f"With {reason}, {len(table):,} rows came back from the cluster, and not only counts. "
+            f"More than {MOST_ROWS_FROM_A_CLUSTER:,} would be refused."
+        )
+        return replace(loaded, notes=[Finding("rows_collected", message)])
+
+    @cached_property
+    def _head(self) -> Source:
+        if self._frame.implementation.is_dask():  # whose head would work through every partition
+            first = nw.from_native(self._frame.to_native().partitions[0])
+            if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
+                return open_frame(head.to_native())
+        return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
+
+    def _key(self, name: str) -> str:
+        return f"c{self.names.index(name)}"
+
+    def _add_field(self, name: str) -> None:
+        """Make a column of a field of nested records, if a dotted name means one."""
+        parents = [parent for parent in self.names if name.startswith(f"{parent}.")]
+        if name in self.names or not parents:
+            return
+        key = self._key(parent := max(parents, key=len))
+        dtype: object = self._frame.collect_schema()[key]
+        column = nw.col(key)
+        for step in name[len(parent) + 1 :].split("."):
+            fields = {f.name: f.dtype for f in dtype.fields} if isinstance(dtype, nw.Struct) else {}
+            if step not in fields:
+                return
+            dtype, column = fields[step], column.struct.field(step)
+        self.names.append(name)
+        self._frame = self._frame.with_columns(column.alias(self._key(name)))
+
+    def _column(self, role: str, name: str) -> nw.Expr:
+        dtype, column = self._schema[self._key(name)], nw.col(self._key(name))
+        if dtype.is_nested() and role not in (*LIST_ROLES, "scores"):
+            raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
+        if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float() or dtype.is_nested():
+            return column
+        if dtype.is_numeric() or dtype == nw.Boolean:
+            return column.cast(nw.Float64)
+        if role == "scores" and class_scores_in(first_value(self.sample(name))):
+            return column
+        raise InputError(f"{column_title(name)} holds {dtype}, not numbers. Cast it to a float.")
+
+
+def _is_local(frame: Query) -> bool:
+    return frame.implementation.is_polars() or frame.implementation.is_duckdb()
+
+
+def _why_rows_differ(plan: Plan) -> str | None:
+    """What keeps a query from merging most rows, if anything does."""
+    reasons = [words for role, words in _SETS_ROWS_APART.items() if role in plan.roles]
+    if len(plan.roles.get("scores", ())) > 1:
+        reasons.append("several scores a row")
+    if plan.keeps_rows and not reasons:
+        reasons.append("rows that are paired or hold lists")
+    return joined(list(dict.fromkeys(reasons))) if reasons else None
+
+
+def _all_exceed(most: int, *counts: Query) -> bool:
+    """Whether each query's one number is above a limit. The first that is not spares the rest."""
+    return all(count.collect().item() > most for count in counts)
+
+
+def _has_too_many(frame: Query, column: str) -> bool:
+    most = query.MOST_SCORES if _is_local(frame) else MOST_SCORES_FROM_A_CLUSTER
+    # Counting rows is far cheaper than counting distinct values, and usually settles it.
+    return _all_exceed(most, frame.select(n=nw.len()), frame.select(n=nw.col(column).n_unique()))
+
+
+def _renamed(frame: Query, names: list[str]) -> Query:
+    """Rename by place, since engines read dots, stars and `^a$` in a name as syntax."""
+    engine, native = frame.implementation, frame.to_native()
+    if engine.is_spark_like():
+        native = _without_vectors(native.toDF(*names))
+    elif engine.is_duckdb():
+        native = native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(names, 1)))
+    elif engine.is_dask():
+        native = _groupable(native.rename(columns=dict(zip(native.columns, names, strict=True))))
+    else:
+        return frame.select(nw.nth(place).alias(name) for place, name in enumerate(names))
+    renamed: Query = nw.from_native(native)
+    return renamed
+
+
+def _without_vectors(spark_frame: Any) -> Any:
+    """With the vectors of Spark's own models as plain arrays."""
+    for name, kind in spark_frame.dtypes:
+        if kind == "vector":
+            vector_to_array = import_module("pyspark.ml.functions").vector_to_array
+            spark_frame = spark_frame.withColumn(name, vector_to_array(spark_frame[name]))
+    return spark_frame
+
+
+def _groupable(dask_frame: Any) -> Any:
+    """Without the Arrow types that Dask fails to group by: dictionaries, and floats with -0.0."""
+    plain = {}
+    for name, dtype in dask_frame.dtypes.items():
+        if hasattr(arrow := getattr(dtype, "pyarrow_dtype", None), "index_type"):
+            plain[name] = type(dtype)(arrow.value_type)  # type: ignore[union-attr]
+        elif arrow is not None and dtype.kind == "f":
+            plain[name] = dtype.numpy_dtype
+    return dask_frame.astype(plain) if plain else dask_frame

@@ -1,0 +1,226 @@
+"""Put the truth from one source beside the predictions from another."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._columns.labels import Labels
+from fourfold._columns.rows import check_in_line
+from fourfold._findings import Finding
+from fourfold._input.column_names import columns_called, find_column
+from fourfold._input.ids import SharedIds
+from fourfold._input.sample import Sample
+from fourfold._input.source import SAMPLE_ROWS, Loaded, Roles, Source
+from fourfold._input.where import Where
+from fourfold._kernels import Array
+from fourfold._options import Options
+from fourfold._wording import listing, option, plural, question, quoted
+from fourfold.errors import InputError
+
+_MOST_ID_COLUMNS = 20
+_OF_THE_MODEL = ("preds", "scores", "score_classes", "confidence")
+
+
+@dataclass(frozen=True)
+class Join:
+    """The two sources of `truth_from=`."""
+
+    model: Source
+    truths: Source
+    options: Options
+
+    def source_of(self, role: str, column: object) -> Source:
+        """Which source a column is in. What describes a case is the truth's, if both have it."""
+        if role == "truth":
+            return self.truths
+        is_there = isinstance(column, str) and columns_called(column, self.truths.names)
+        return self.truths if is_there and role not in _OF_THE_MODEL else self.model
+
+    def id_in(self, source: Source, name: object) -> object:
+        """A source's ids, which may have another name than in the other source, or none."""
+        if not isinstance(name, str):
+            raise InputError(f"With {option('truth_from')}, id= names a column of both sources.")
+        other = self.model if source is self.truths else self.truths
+        if not columns_called(name, source.names) and columns_called(name, other.names):
+            sample = Sample(source, (), self.options)
+            found = list(filter(sample.is_called_id, source.names)) or _unique_columns(sample)
+            if len(found) == 1 or (found and not source.has_header):
+                return found[0]
+        return find_column(name, source.names, "id", source.title)
+
+    def load(self, roles: Roles, where: Where) -> Loaded:
+        """The cases with both. `where` holds the conditions that only the truth's source has."""
+        sides = self.model, self.truths
+        own: list[Roles] = [{}, {"by": list(where.wanted)} if where.wanted else {}]
+        for role, columns in roles.items():
+            for column in columns:
+                for side, source in enumerate(sides):
+                    if role == "id" or source is self.source_of(role, column):
+                        found = self.id_in(source, column) if role == "id" else column
+                        own[side][role] = [*own[side].get(role, ()), found]
+        if "id" not in roles:
+            self._check_order()
+        said, true = (s.load(r, self.options) for s, r in zip(sides, own, strict=True))
+        for loaded in (said, true):
+            check_in_line([column for held in loaded.columns.values() for column in held])
+        tested = [_labels(true.columns["by"].pop(0)) for _ in where.wanted]
+        is_kept = where.mask(tested) if tested else np.ones(true.size, bool)
+        match = self._by_id if "id" in roles else self._by_position
+        rows, notes = match(said, true, is_kept)
+        picked = [
+            {role: iter([_at(c, at) for c in held]) for role, held in loaded.columns.items()}
+            for loaded, at in zip((said, true), rows, strict=True)
+        ]
+        joined = {
+            role: [
+                next(picked[role == "id" or self.source_of(role, c) is self.truths][role])
+                for c in given
+            ]
+            for role, given in roles.items()
+        }
+        origin = _Cases(_labels(joined["id"][0]) if "id" in joined else None, rows[1])
+        notes = [*said.notes, *true.notes, *notes]
+        return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
+
+    def _check_order(self) -> None:
+        """Refuse to join by position where that has no meaning, or where ids say otherwise."""
+        for source in (self.model, self.truths):
+            check_is_ordered(source)
+        ours, theirs = (Sample(source, (), self.options) for source in (self.model, self.truths))
+        for name, other in product(_unique_columns(ours), _unique_columns(theirs)):
+            a, b = ours.column(name), theirs.column(other)
+            is_counter = list(range(len(a))) == a or list(range(len(b))) == b
+            is_named = ours.is_called_id(name) and theirs.is_called_id(other)
+            is_named = is_named or (bool(name) and bool(columns_called(name, [other])))
+            # The first rows of two long files in other orders need not share any id.
+            could_match = 2 * len(set(a) & set(b)) > len(a) or (is_named and len(a) >= SAMPLE_ROWS)
+            are_counted = is_counter and a == sorted(a, key=_order) and b == sorted(b, key=_order)
+            if a[: len(b)] != b[: len(a)] and could_match and not are_counted:
+                wanted = other if self.truths.has_header and other else name
+                raise question(
+                    f"The ids in {quoted(wanted)} are not in one order in the predictions and in "
+                    f"the truth. Join them with {option('id', wanted)}.",
+                    {"id": wanted},
+                )
+
+    def _by_position(
+        self, said: Loaded, true: Loaded, is_kept: Array
+    ) -> tuple[tuple[Array, Array], list[Finding]]:
+        kept = np.flatnonzero(is_kept)
+        if said.size not in (true.size, len(kept)):
+            remedy = f"Give both a row for each case, or join them with {option('id')}."
+            if abs(said.size - len(kept)) == 1:
+                remedy += (
+                    f" If a first row was misread, use {option('header', True)} or "
+                    f"{option('header', False)}."
+                )
+            raise InputError(
+                f"{self.model.title} has {plural(said.size, 'row')}, but the truth has "
+                f"{len(kept):,}. {remedy}"
+            )
+        return (kept if said.size == true.size else np.arange(said.size), kept), []
+
+    def _by_id(
+        self, said: Loaded, true: Loaded, is_kept: Array
+    ) -> tuple[tuple[Array, Array], list[Finding]]:
+        """For each case its row in either source, which is -1 if it has no prediction."""
+        ids = SharedIds.of(*(_labels(loaded.columns["id"][0]) for loaded in (said, true)))
+        is_excused = ids.times(1) > 0
+        true_rows = np.flatnonzero(is_kept)
+        ids = replace(ids, codes=[ids.codes[0], ids.codes[1][true_rows]])
+        answers, truths = ids.times(0), ids.times(1)
+        is_repeated = (answers > 1) & (truths > 0) & (self.options.group is None)
+        nameless = sum(int(np.count_nonzero(codes == len(ids.names))) for codes in ids.codes)
+        faults = {
+            "without a prediction": (truths > 0) & (answers == 0),
+            "without a truth": (answers > 0) & ~is_excused,
+            "with several predictions": is_repeated,
+            "with several truths": truths > 1,
+        }
+        found = [
+            f"{plural(int(mask.sum()), 'id')} {fault} ({listing(ids.names_of(mask), most=3)})"
+            for fault, mask in faults.items()
+            if mask.any()
+        ] + ([f"{plural(nameless, 'row')} without an id"] if nameless else [])
+        is_matched = (truths == 1) & (answers > 0) & ~is_repeated
+        if found and (self.options.missing is None or not is_matched.any()):
+            raise self._mismatch(
+                found, can_go_on=bool(is_matched.any()), repeats=bool(is_repeated.any())
+            )
+        answered = np.flatnonzero(is_matched[ids.codes[0]])
+        unanswered = true_rows[((truths == 1) & ~is_matched)[ids.codes[1]]]
+        of_truth = np.append(true_rows[ids.row_of_each(1)[ids.codes[0][answered]]], unanswered)
+        of_model, order = (
+            np.append(answered, np.full(len(unanswered), -1)),
+            of_truth.argsort(kind="stable"),
+        )
+        message = f"The ids did not all match. There were {'; '.join(found)}."
+        return (of_model[order], of_truth[order]), [
+            Finding("ids_not_matched", message)
+        ] if found else []
+
+    def _mismatch(self, faults: list[str], *, can_go_on: bool, repeats: bool) -> InputError:
+        start = (
+            f"The ids of {self.model.title} and {self.truths.title} do not match: there are "
+            f"{'; '.join(faults)}."
+        )
+        if not (can_go_on or repeats):
+            return InputError(f"{start} Give {option('id')} a column that both spell alike.")
+        remedy = (
+            f"Use {option('missing', 'drop')} to leave those out, or {option('missing', 'wrong')} "
+            "to count a case without its one prediction as wrong."
+        )
+        answers: list[dict[str, object]] = [{"missing": "drop"}, {"missing": "wrong"}]
+        if repeats:
+            remedy += f" If a case was predicted several times, use {option('group')}."
+            answers = [{"group": self.options.id}, *(answers if can_go_on else ())]
+        return question(f"{start} {remedy}", *answers)
+
+
+def check_is_ordered(source: Source) -> None:
+    """Refuse to pair by position the rows of a query that may return them in any order."""
+    if not source.is_ordered:
+        raise InputError(
+            "Rows in a database or a cluster have no order, nor have those of a query that joins, "
+            f"groups or sorts. Pair them with {option('id')}."
+        )
+
+
+@dataclass(frozen=True)
+class _Cases(Origin):
+    """Joined rows, which are known by their id or by their number in both sources."""
+
+    ids: Labels | None
+    rows: Array
+
+    def describe(self, mask: Array) -> tuple[int, str]:
+        first = int(np.argmax(mask))
+        place = f"case {self.rows[first] + 1:,}"
+        if self.ids is not None:
+            place = f"id {quoted(self.ids.value_at(first))}"
+        return first, self.phrase(int(np.count_nonzero(mask)), place)
+
+
+def _unique_columns(sample: Sample) -> list[str]:
+    """The first columns in which no value repeats, and that are no model's output."""
+    names = sample.free[:_MOST_ID_COLUMNS] if len(sample.free) > 1 else []
+    names = [name for name in names if sample.role_of(name) in (None, "index")]
+    return [name for name in names if sample.is_unique(name) and not sample.list_width(name)]
+
+
+def _order(value: object) -> tuple[int, str]:
+    return len(str(value)), str(value)
+
+
+def _labels(column: Column) -> Labels:
+    assert isinstance(column, Labels)
+    return column
+
+
+def _at(column: Column, rows: Array) -> Column:
+    """A column's values in some rows, with none where the row is -1."""
+    taken = column.take(rows)
+    missing = mask_or_none(taken.missing, rows < 0)
+    return replace(taken, missing=missing, shape=rows.shape, index=None)

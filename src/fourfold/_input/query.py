@@ -1,0 +1,199 @@
+"""The group-by that any dataframe engine can run, and the rows that its small result stands for."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fourfold._columns.column import Column, Origin, column_title
+from fourfold._columns.weights import Weights, as_amounts
+from fourfold._input.cells import as_cells
+from fourfold._input.source import LIST_ROLES, Loaded, Roles, read_column
+from fourfold._kernels import Array
+from fourfold._tables.binning import onto_grid
+from fourfold.errors import InputError
+
+Query: TypeAlias = nw.LazyFrame[Any]
+
+ROW = "row"
+"""A column of row numbers, which a frame has if its rows are in an order."""
+MOST_SCORES = 20_000_000
+"""Up to this many distinct scores are kept exactly, on one machine."""
+
+_AMOUNTS = ("weight", "count")
+_RANGES = {
+    "small_squares": (0.0, 2.0**-400, 2.0**-600),
+    "squares": (2.0**-400, 2.0**400, 1.0),
+    "large_squares": (2.0**400, np.inf, 2.0**600),
+}
+"""Weights from a low to a high end are squared in their own unit, so none vanishes or overflows."""
+_SUMS = ("cases", "weight", *_RANGES)
+
+
+def alias(role: str, place: int = 0) -> str:
+    """A column's name within a query, safe from whatever users call theirs."""
+    return f"{role}_{place}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps of the query, for frames whose columns carry their aliases."""
+
+    roles: Roles
+    keeps_rows: bool
+
+    @property
+    def aliases(self) -> dict[str, tuple[str, str]]:
+        """Each alias's role and its name in the data."""
+        return {
+            alias(role, place): (role, str(name))
+            for role, names in self.roles.items()
+            for place, name in enumerate(names)
+        }
+
+    def with_summands(self, frame: Query) -> Query:
+        """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
+        if self.keeps_rows:
+            return frame
+        usable = {r: nw.when(_is_fit(r)).then(_amount(r)).otherwise(1.0) for r in _AMOUNTS}
+        sums = {"cases": usable["count"]} if "count" in self.roles else {}
+        if "weight" in self.roles:
+            cases, weight = sums.get("cases", 1.0), usable["weight"]
+            sums["weight"] = weight * cases
+            for name, (low, high, unit) in _RANGES.items():
+                part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
+                sums[name] = part * part * cases
+        if not sums:
+            return frame
+        # A usable weight or count becomes 1, so that rows aggregate. Any other stays as a key,
+        # and so the same query counts the nulls, NaNs and negatives.
+        fitness = {
+            alias(role): nw.when(_is_fit(role)).then(1.0).otherwise(_amount(role))
+            for role in _AMOUNTS
+            if role in self.roles
+        }
+        return frame.with_columns(**sums).with_columns(**fitness)
+
+    def grouped(self, frame: Query) -> Query:
+        """Aggregate the rows that agree in every key, even if they were aggregated before."""
+        present = frame.collect_schema().names()
+        totals = [nw.col("rows").sum() if "rows" in present else nw.len().alias("rows")]
+        totals += [nw.col(name).sum() for name in _SUMS if name in present]
+        if ROW in present:
+            totals.append(nw.col(ROW).min())
+        aggregated = frame.group_by(list(self.aliases), drop_null_keys=False).agg(totals)
+        return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
+
+
+@dataclass(frozen=True)
+class Aggregated(Origin):
+    """The result of a query. Each of its rows stands for some rows of the input."""
+
+    columns: dict[str, list[Column]]
+    totals: dict[str, Array]
+    place_of: Callable[[int], str]
+
+    @classmethod
+    def of(
+        cls, table: nw.DataFrame[Any], plan: Plan, place_of: Callable[[int], str]
+    ) -> "Aggregated":
+        """Take a result apart."""
+        columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
+        for key, (role, name) in plan.aliases.items():
+            is_lists = role in LIST_ROLES and table[key].dtype.is_nested()
+            values = as_cells(table[key].to_list()) if is_lists else table[key].to_native()
+            columns[role].append(read_column(role, values, column_title(name)))
+        present = [name for name in (ROW, "rows", *_SUMS) if name in table.columns]
+        return cls(columns, {name: table[name].to_numpy() for name in present}, place_of)
+
+    def describe(self, mask: Array) -> tuple[int, str]:
+        """The first of the marked rows, and a phrase that counts them and points at it."""
+        marked = np.flatnonzero(mask)
+        rows = int(self.totals["rows"][marked].sum()) if "rows" in self.totals else len(marked)
+        if ROW not in self.totals:
+            return int(marked[0]), self.phrase(rows, None)
+        numbers = self.totals[ROW][marked]
+        return int(marked[numbers.argmin()]), self.phrase(rows, self.place_of(int(numbers.min())))
+
+    def loaded(self, *, is_binned: bool) -> Loaded:
+        """Its columns, with the weights of the rows if the query has worked those out."""
+        loaded = Loaded(self.columns, self, is_binned=is_binned)
+        has_totals = self.totals.keys() - {ROW}
+        return replace(loaded, weights=self._weights(loaded.size)) if has_totals else loaded
+
+    def _weights(self, size: int) -> Weights:
+        cases = self.totals.get("cases", self.totals.get("rows"))
+        if cases is not None:
+            if cases.max(initial=0) >= 2**53 or cases.sum(dtype=np.float64) >= 2**53:
+                raise InputError(
+                    f"The counts add up to more than {2**53:,}, past which a query cannot add "
+                    "exactly. Give them as an array instead."
+                )
+            cases = cases.astype(np.int64, copy=False)
+        if "weight" not in self.totals:
+            return Weights(size, cases)
+        norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _RANGES.items())
+        return Weights(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
+
+
+def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:
+    """The frame with a column of scores moved onto the grid."""
+    kept = frame.collect_schema().names()
+    do = _InQuery(frame, is_single=frame.collect_schema()[column] == nw.Float32)
+    scores = do.keep(nw.col(column).cast(nw.Float64))
+    point = onto_grid(scores, do, lower_is_positive=lower_is_positive)
+    return do.frame.with_columns(point.alias(column)).select(kept)
+
+
+class _InQuery:
+    """The grid's arithmetic as expressions."""
+
+    def __init__(self, frame: Query, *, is_single: bool) -> None:
+        self.frame, self.is_single, self.kept = frame, is_single, 0
+
+    def floor(self, values: nw.Expr) -> nw.Expr:
+        return values.floor().cast(nw.Float64)
+
+    def log10(self, values: nw.Expr) -> nw.Expr:
+        return values.log(10)
+
+    def where(self, condition: nw.Expr, one: Any, other: Any) -> nw.Expr:
+        return nw.when(condition).then(one).otherwise(other)
+
+    def narrow(self, values: nw.Expr) -> nw.Expr:
+        return values.cast(nw.Float32).cast(nw.Float64) if self.is_single else values
+
+    def keep(self, values: nw.Expr) -> nw.Expr:
+        self.kept += 1
+        self.frame = self.frame.with_columns(values.alias(f"step_{self.kept}"))
+        return nw.col(f"step_{self.kept}")
+
+
+def _amount(role: str) -> nw.Expr:
+    """In 64 bits, since Polars wraps Int32 sums and DuckDB returns integer sums as decimals."""
+    return nw.col(alias(role)).cast(nw.Float64)
+
+
+def _is_fit(role: str) -> nw.Expr:
+    amount = _amount(role)
+    fit = (amount > 0) & (amount < float("inf"))
+    return fit & (amount == amount.floor()) if role == "count" else fit
+
+
+@contextmanager
+def explaining_row_limit() -> Iterator[None]:
+    """Polars numbers rows in 32 bits, and says so in several ways when they run out."""
+    try:
+        yield
+    except Exception as error:
+        if not re.search(r"rt64|to `u32`|row index .* overflows", str(error)):
+            raise
+        raise InputError(
+            f"The data has over {2**32:,} rows, which is more than the usual build of Polars can "
+            "number. Install the larger one: pip install 'polars[rt64]'."
+        ) from None

@@ -1,0 +1,90 @@
+"""The words that columns are named with: in English by their role, and in other languages."""
+
+SURE_TRUTH = {"true", "truth", "gold", "ground", "groundtruth", "gt", "actual", "actuals"}
+SURE_TRUTH |= {"obs", "observed", "reference", "expected", "ytrue", "ytest"}
+LIKELY_TRUTH = {"label", "labels", "target", "targets", "y", "class", "outcome"}
+PREDICTION = {"pred", "preds", "predict", "predicted", "prediction", "predictions"}
+PREDICTION |= {"ypred", "yhat", "hat", "guess", "scored"}
+SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities"}
+SCORE |= {"yscore", "yprob", "logit", "logits", "p", "p0", "p1"}
+CONFIDENCE = {"confidence", "conf", "certainty"}
+COUNT = {"n", "count", "counts", "freq", "frequency"}
+WEIGHT = {"weight", "weights"}
+INDEX = {"id", "idx", "index", "row", "unnamed", "fold", "uuid"}
+ID_WORDS = {"id", "uuid"}
+MODEL = {"model", "system", "arm", "method", "classifier", "estimator", "algorithm", "learner"}
+REPEAT = {"repeat", "repetition", "rep"}
+ABOUT_A_PREDICTION = {"correct", "time", "timestamp", "date", "latency", "ms", "seconds"}
+ABOUT_A_PREDICTION |= {"acc", "accuracy", "pass", "passed", "success"}
+BEING_RIGHT = {"correct", "incorrect", "right", "wrong", "error", "mistake", "misclassified", "hit"}
+BEING_RIGHT |= {"match", "acc", "accuracy", "pass", "passed", "loss", "residual", "entropy"}
+BEING_RIGHT |= {"tp", "fp", "fn", "tn", "flag", "flagged", "nll", "bce", "logloss"}
+CLASS_NAMES = {"labels", "classes", "classnames", "labelnames", "targetnames", "categories"}
+FILLERS = {"test", "value", "of", "the", "model"}
+
+# fmt: off
+IN_OTHER_LANGUAGES = {
+    "true": {
+        "Korean": "실제, 정답, 참값, 실측, 관측",
+        "Vietnamese": "thực tế, nhãn thực tế, nhãn thực, nhãn thật, nhãn đúng, nhãn gốc",
+        "Chinese": "真实, 真實, 实际, 實際, 真值, 标准答案, 標準答案",
+        "Japanese": "正解, 実際, 実測, 真値, 真の, 実績",
+        "Spanish": "verdad, verdadero, verdadera, reales, observado, observada, esperado, esperada",
+        "Portuguese": "verdade, verdadeiro, verdadeira, reais, gabarito",
+        "German": "wahr, wahre, wahrer, wahres, wahrheit, tatsächlich, tatsächliche, tatsächlicher",
+        "French": "vrai, vraie, vérité, réel, réelle, observé, observée, attendu, attendue",
+    },
+    "label": {  # "real" is also a class, beside "fake", so it is not taken as sure
+        "Korean": "라벨, 레이블, 클래스, 타겟, 타깃, 범주",
+        "Vietnamese": "nhãn, lớp",
+        "Chinese": "标签, 標籤, 类别, 類別, 分类, 分類, 目标, 目標",
+        "Japanese": "ラベル, クラス, 目的変数",
+        "Spanish": "real, clase, etiqueta, objetivo",
+        "Portuguese": "real, classe, rótulo, alvo",
+        "German": "klasse, ziel, zielwert",
+        "French": "classe, étiquette, cible",
+    },
+    "predicted": {
+        "Korean": "예측, 추론",
+        "Vietnamese": "dự đoán, dự báo",
+        "Chinese": "预测, 預測",
+        "Japanese": "予測, 推論, 推定, 予想",
+        "Spanish": "predicción, predicciones, predicho, predicha, pronóstico",
+        "Portuguese": "predição, predições, previsão, previsões, previsto, prevista, "
+                      "predito, predita",
+        "German": "vorhersage, vorhersagen, vorhergesagt, vorhergesagte, vorhergesagter, prognose",
+        "French": "prédiction, prédictions, prédit, prédite, prévision, prévu, prévue",
+    },
+    "probability": {
+        "Korean": "확률, 점수",
+        "Vietnamese": "xác suất, điểm số, điểm",
+        "Chinese": "概率, 機率, 几率, 得分, 分数, 分數",
+        "Japanese": "確率, スコア",
+        "Spanish": "probabilidad, probabilidades, puntuación, puntaje",
+        "Portuguese": "probabilidade, probabilidades, pontuação",
+        "German": "wahrscheinlichkeit, wahrscheinlichkeiten",
+        "French": "probabilité, probabilités",
+    },
+    "confidence": {
+        "Korean": "신뢰도, 확신도",
+        "Vietnamese": "độ tin cậy",
+        "Chinese": "置信度, 信心度",
+        "Japanese": "確信度, 信頼度",
+        "Spanish": "confianza",
+        "Portuguese": "confiança",
+        "German": "konfidenz",
+        "French": "confiance",
+    },
+    "value": {  # words that add nothing
+        "Korean": "값, 결과, 된, 모델",
+        "Vietnamese": "giá trị, kết quả, mô hình",
+        "Chinese": "值, 结果, 結果, 的, 模型",
+        "Japanese": "値, 結果, の, モデル",
+        "Spanish": "valor, valores, resultado, de, del, la, modelo",
+        "Portuguese": "valor, valores, resultado, da, do, modelo",
+        "German": "wert, werte, ergebnis, modell",
+        "French": "valeur, valeurs, résultat, de, du, la, modèle, terrain",
+    },
+}
+"""For each English word, its usual translations. Accents, case and spaces do not matter."""
+# fmt: on

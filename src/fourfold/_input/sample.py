@@ -1,0 +1,132 @@
+"""The first rows of a source, and what they show of each column."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fourfold._input.cells import class_scores_in, only_item, parsed
+from fourfold._input.column_names import is_plain_name, suggested_role, words
+from fourfold._input.role_words import ID_WORDS
+from fourfold._input.source import Source
+from fourfold._input.spelling import could_mark_unknown, sampled_value
+from fourfold._kernels import Array
+from fourfold._options import Options
+
+_FIRST_ROWS = 20
+
+
+class Sample:
+    """The columns of a source that have no role yet, with their first values."""
+
+    def __init__(self, source: Source, taken: Collection[str], options: Options) -> None:
+        self.source, self.options = source, options
+        self.free = [name for name in dict.fromkeys(source.names) if name not in taken]
+        self._raw = cache(source.sample)
+        self.column, self.first_numbers = cache(self._column), cache(self._first_numbers)
+        relabel = options.relabel or {}
+        self._new_names = {sampled_value(old): sampled_value(new) for old, new in relabel.items()}
+
+    def take(self, names: Iterable[str]) -> None:
+        """Give some columns a role."""
+        taken = set(names)
+        self.free = [name for name in self.free if name not in taken]
+
+    def suggesting(self, *roles: str | None) -> list[str]:
+        """The columns whose names suggest a role. Nested fields count if no other column does."""
+        named = [name for name in self.free if self.role_of(name) in roles]
+        own = [name for name in named if name not in self.source.secondary]
+        is_plain = any(map(is_plain_name, own)) >= any(map(is_plain_name, named))
+        return own if own and is_plain else named
+
+    def role_of(self, name: str) -> str | None:
+        """What a column's name suggests."""
+        return suggested_role(name) if self.source.has_header else None
+
+    def values(self, name: str) -> set[Any]:
+        """The values that a column has, before and after `relabel=`."""
+        return self.as_written(name) | self.relabelled(self.as_written(name))
+
+    def as_written(self, name: str) -> set[Any]:
+        """The values that a column has."""
+        return set(self.column(name)) - {None}
+
+    def relabelled(self, values: Iterable[Any]) -> set[Any]:
+        """Some values after `relabel=`."""
+        return {self._new_names.get(value, value) for value in values}
+
+    def _first_numbers(self, name: str) -> list[float]:
+        """A few values of a column, with -1 for what is no number."""
+        values = map(sampled_value, self._raw(name)[:_FIRST_ROWS])
+        return [value if isinstance(value, int | float) else -1 for value in values]
+
+    def first_score_cells(self, name: str) -> list[Mapping[object, Any] | Sequence[Any]]:
+        """A few cells of a column, if each holds several scores."""
+        given = [cell for cell in self._raw(name)[:_FIRST_ROWS] if cell is not None]
+        cells = [scores for cell in given if (scores := class_scores_in(cell)) and len(scores) > 1]
+        return cells if len(cells) == len(given) else []
+
+    def list_width(self, name: str) -> int:
+        """How many items a column's first cells each list, or 0 if they are not such lists."""
+        cells = [parsed(cell) for cell in self._raw(name)[:_FIRST_ROWS] if cell is not None]
+        widths = {len(cell) if isinstance(cell, list) else 0 for cell in cells}
+        return widths.pop() if len(widths) == 1 else 0
+
+    def first_items(self, name: str) -> list[Any]:
+        """What the first of a column's lists holds."""
+        cells = (parsed(cell) for cell in self._raw(name))
+        return next((list(map(sampled_value, c)) for c in cells if isinstance(c, list)), [])
+
+    def agreement(self, one: str, other: str) -> float:
+        """The share of rows in which two columns have the same value."""
+        pairs = zip(self.column(one), self.column(other), strict=False)
+        return sum(a == b for a, b in pairs) / max(len(self.column(one)), 1)
+
+    def add_up(self, names: Sequence[str]) -> bool:
+        """Whether some columns add up to 1 in each row."""
+        sums = list(map(sum, zip(*map(self.first_numbers, names), strict=True)))
+        return bool(sums) and all(abs(total - 1) < 0.02 for total in sums)
+
+    def is_numeric(self, name: str) -> bool:
+        """Mostly numbers: one bad value should be reported, not hide the column."""
+        numbers = sum(isinstance(value, int | float) for value in self.column(name))
+        return numbers >= sum(isinstance(value, str) for value in self.column(name))
+
+    def is_whole(self, name: str) -> bool:
+        """Whether a column has a number in every row."""
+        return all(isinstance(value, int | float) for value in self.column(name))
+
+    def is_fractional(self, name: str) -> bool:
+        """Whether a column holds numbers that are not all whole."""
+        return any(isinstance(v, float) for v in self.column(name)) and self.is_numeric(name)
+
+    def is_indicator(self, name: str) -> bool:
+        """Whether a column holds only 0 and 1, and perhaps a mark for unknown."""
+        others = self.as_written(name) - {0, 1, sampled_value(self.options.ignore)}
+        return len(others) <= 1 and all(map(could_mark_unknown, others))
+
+    def is_unique(self, name: str) -> bool:
+        """Whether no value of a column repeats, though it holds no scores."""
+        return len(self.as_written(name)) == len(self.column(name)) and not self.is_fractional(name)
+
+    def is_id(self, name: str) -> bool:
+        """Whether a column numbers the rows, or has another value in each."""
+        is_table = bool(self.first_score_cells(name))
+        return self.role_of(name) == "index" or (self.is_unique(name) and not is_table)
+
+    def is_called_id(self, name: str) -> bool:
+        """Whether a column's name says that it holds ids."""
+        return bool(ID_WORDS & set(words(name)))
+
+    def are_one_to_one(self, one: str, other: str) -> bool:
+        """Whether two columns hold the same classes, perhaps under other names."""
+        pairs = set(zip(self.column(one), self.column(other), strict=False))
+        return len(pairs) == len(set(self.column(one))) == len(set(self.column(other)))
+
+    def numbers(self, name: str) -> Array:
+        """A column that has a number in every row."""
+        return np.array(self.column(name), np.float64)
+
+    def _column(self, name: str) -> list[Any]:
+        return [sampled_value(only_item(parsed(value))) for value in self._raw(name)]

@@ -1,0 +1,131 @@
+"""The columns that `find_slices=` searches, and the conditions that it tries on each."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from fourfold._columns.column import Column
+from fourfold._columns.labels import Labels
+from fourfold._input.column_names import words
+from fourfold._input.dates import looks_like_date, read_days
+from fourfold._input.ranges import Numbers
+from fourfold._input.role_words import ID_WORDS
+from fourfold._input.searchable import are_numbers
+from fourfold._input.slice_by import categories
+from fourfold._input.source import SAMPLE_ROWS, SourceRows
+from fourfold._input.spelling import sampled_value
+from fourfold._input.splits import Coded, SliceValue
+from fourfold._kernels import Array
+from fourfold._options import Options
+from fourfold.errors import InputError
+
+MOST_VALUES, MOST_VALUES_ALONE = 50, 1000
+_DECILES, _TAILS, _LEEWAY = np.arange(1, 10) / 10, (0.02, 0.05, 0.95, 0.98), 0.005
+
+
+@dataclass(frozen=True)
+class SearchedColumn:
+    """A column as a few codes, and conditions that each hold for some of them."""
+
+    name: str
+    of_row: Array
+    conditions: Sequence[SliceValue]
+    holds: Array
+    """A row for each condition, and a column for each code."""
+    is_ordered: bool = False
+    is_paired: bool = True
+    """Whether its conditions are also tried beside those of other columns."""
+
+    def around(self, condition: int) -> Array:
+        """The codes that a condition holds for and, of a range, those next to them."""
+        holds = self.holds[condition]
+        if not self.is_ordered:
+            return np.asarray(holds)
+        return np.append(np.convolve(holds[:-1], [1, 1, 1])[1:-1] > 0, holds[-1])
+
+    @classmethod
+    def of_categories(cls, name: str, column: Coded, cases: Array | None) -> Iterator[Self]:
+        """A condition for each of the commonest values. Those of rarer ones are tried alone."""
+        times = np.bincount(column.of_row, cases, len(column.values))
+        order = np.argsort(-times, kind="stable")
+        rarer = order[MOST_VALUES:MOST_VALUES_ALONE]
+        for kept, is_paired in ((order[:MOST_VALUES], True), (rarer, False)):
+            codes = np.full(len(times), len(kept), np.uint16)
+            codes[np.sort(kept)] = np.arange(len(kept))
+            values = [column.values[code] for code in np.sort(kept)]
+            holds = np.eye(len(kept), len(kept) + 1, dtype=bool)
+            if values:
+                yield cls(name, codes[column.of_row], values, holds, is_paired=is_paired)
+
+    @classmethod
+    def of_numbers(cls, name: str, numbers: Numbers) -> Self:
+        """Every range between deciles, the tails, the blanks, and each of a few whole numbers."""
+        deciles, tails = (numbers.edges(shares, _LEEWAY) for shares in (_DECILES, _TAILS))
+        edges, single = sorted({*deciles, *tails}), {}
+        if len(numbers.distinct) <= MOST_VALUES and numbers.are_whole:
+            edges = numbers.distinct[1:].tolist()
+            single = {(code, code + 1): int(n) for code, n in enumerate(numbers.distinct)}
+        last = len(edges) + 1
+
+        def places(some: list[float]) -> list[int]:
+            return list(map(int, np.searchsorted(edges, some) + 1))
+
+        spans = set(combinations(sorted({0, *places(deciles), last}), 2)) | set(single)
+        spans |= {span for at in places(tails) for span in ((0, at), (at, last))}
+        ranges = sorted(spans - {(0, last)})
+        conditions = [
+            single[span] if span in single and not numbers.are_days else numbers.words(edges, *span)
+            for span in ranges
+        ]
+        starts, stops = np.array([*ranges, (last, last + 1)]).T[..., None]
+        holds = (starts <= np.arange(last + 1)) & (np.arange(last + 1) < stops)
+        return cls(name, numbers.codes(edges), [*conditions, None], holds, is_ordered=True)
+
+
+@dataclass(frozen=True)
+class Searched:
+    """The columns to search, and why each of the others is left out."""
+
+    columns: list[SearchedColumn]
+    left_out: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the columns that are searched."""
+        return list(dict.fromkeys(column.name for column in self.columns))
+
+    @classmethod
+    def of(cls, source: SourceRows, options: Options) -> Self:
+        """Code the columns that `roles_to_search` chose."""
+        rows, columns, left_out = source.rows, list[SearchedColumn](), dict(source.not_searched)
+        cases = rows.weights.cases
+        for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
+            if numbers := _as_numbers(name, labels, source, options):
+                columns.append(SearchedColumn.of_numbers(name, numbers))
+            else:
+                coded = categories(labels, source, options)
+                columns += SearchedColumn.of_categories(name, coded, cases)
+        names = source.names.get("searched_numbers", ())
+        for name, column in zip(names, rows.searched_numbers, strict=True):
+            columns.append(SearchedColumn.of_numbers(name, Numbers.of(column, cases)))
+        left_out |= {c.name: "a single value" for c in columns if not np.ptp(c.of_row)}
+        return cls([column for column in columns if column.name not in left_out], left_out)
+
+
+def _as_numbers(name: str, labels: Labels, source: SourceRows, options: Options) -> Numbers | None:
+    """Dates, or numbers that the first rows did not show to be such, as where those are blank."""
+    there = (
+        np.arange(len(labels.data)) if labels.missing is None else np.flatnonzero(~labels.missing)
+    )
+    cells, cases = labels.decode(labels.data[there[:SAMPLE_ROWS]]), source.rows.weights.cases
+    if cells and looks_like_date(cells[0]):
+        with suppress(InputError):  # ambiguous dates are tried one by one
+            days = Column(name=name, data=read_days(labels, options.na))
+            return Numbers.of(days, cases, are_days=True)
+    if ID_WORDS & set(words(name)) or not are_numbers(cells, is_text=source.is_text):
+        return None
+    return Numbers.of(Column(name=name, data=labels.mapped(sampled_value).as_numbers()), cases)

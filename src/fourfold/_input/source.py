@@ -1,0 +1,160 @@
+"""What every source of columns offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, TypeAlias, TypeGuard
+
+from fourfold._columns.column import Column, Origin, Subset
+from fourfold._columns.labels import read_groups, read_ids, read_labels
+from fourfold._columns.numbers import read_numbers
+from fourfold._columns.rows import Rows
+from fourfold._columns.weights import Weights
+from fourfold._findings import Finding
+from fourfold._input.cells import holds_score_cells, read_score_cells
+from fourfold._input.where import Where
+from fourfold._kernels import Array
+from fourfold._options import Options
+from fourfold.errors import InputError
+
+Roles: TypeAlias = dict[str, Sequence[object]]
+"""For each field of `Columns` that is in use: names of columns, `SideBySide` names, or arrays."""
+
+ARGUMENTS = {"truth": "y_true", "preds": "y_pred", "scores": "y_score", "weight": "sample_weight"}
+ARGUMENTS |= {"by_numbers": "by", "searched": "find_slices", "searched_numbers": "find_slices"}
+"""The argument that gives each role, where their names differ."""
+
+SAMPLE_ROWS = 2000
+CLASS_ROLES = ("truth", "preds")
+LIST_ROLES = (*CLASS_ROLES, "show", "score_classes")
+"""The roles whose cells may be lists. The last names the classes of each row's list of scores."""
+LABEL_ROLES = (*LIST_ROLES, "by", "searched", "group", "id", "fold", "model")
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Columns that fill one role together, with one for each class or label."""
+
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A source's columns by role, as they were written. A row may stand for several."""
+
+    columns: dict[str, list[Column]]
+    origin: Origin = field(default_factory=Origin)
+    weights: Weights | None = None
+    """The weights of the rows, if a query has grouped them."""
+    is_text: bool = False
+    """Whether labels are a file's text, in which 1 and 1.0 have yet to become one class."""
+    is_binned: bool = False
+    notes: Sequence[Finding] = ()
+
+    @property
+    def size(self) -> int:
+        """How many rows there are."""
+        return len(next(iter(self.columns.values()))[0].data)
+
+    def take(self, rows: Array) -> Self:
+        """Some rows, which messages still point at by their first place."""
+        columns = {
+            role: [replace(column.take(rows), shape=rows.shape, index=None) for column in held]
+            for role, held in self.columns.items()
+        }
+        return replace(self, columns=columns, origin=Subset(self.origin, rows))
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """The checked rows of a source, before their task and their classes are known."""
+
+    rows: Rows
+    files: tuple[Path, ...] = ()
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """The columns used, by role."""
+    notes: list[Finding] = field(default_factory=list)
+    as_label: Callable[[object], object] = lambda value: value
+    """Reads a label given in an option the way that the labels in the rows were read."""
+    is_binned: bool = False
+    """Whether there were too many distinct scores to keep exactly."""
+    is_text: bool = False
+    """Whether the columns that describe the cases are still a file's text."""
+    cuts: Sequence[str | None] = ()
+    """How each column of `by=` is cut, such as by week."""
+    not_searched: dict[str, str] = field(default_factory=dict)
+    """The columns that a search leaves out, with the reason."""
+    unused_ids: dict[str, list[str]] = field(default_factory=dict)
+    """The first values of the columns that look like ids, if rows are paired by position."""
+
+
+class Source(ABC):
+    """Named columns."""
+
+    title = "The data"
+    """What messages call it."""
+    names: list[str]
+    secondary: Collection[str] = ()
+    """Fields of nested records and names of partitions, which detection turns to last."""
+    unreadable: Collection[str] = ()
+    """The columns whose type can be neither text nor a number."""
+    is_text = False
+    """Whether its numbers may be written as text."""
+    has_header = True
+    """Whether the names were written by someone, and so can say what a column holds."""
+    is_counted = False
+    """Whether it came as a matrix, and so has the columns truth, pred and count."""
+    first_rows = SAMPLE_ROWS
+    """How many of the sampled rows come from its first file."""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its rows come in the same order each time."""
+        return True
+
+    @abstractmethod
+    def sample(self, name: str) -> list[object]:
+        """The first values of a column, None where missing."""
+
+    @abstractmethod
+    def keep_only(self, where: Where) -> None:
+        """From now on, sample and load only the rows that meet some conditions."""
+
+    @abstractmethod
+    def load(self, roles: Roles, options: Options) -> Loaded:
+        """The given columns, none of which is `SideBySide`."""
+
+
+def read_column(role: str, values: object, name: str) -> Column:
+    """Values as the kind of column that their role needs."""
+    if role == "scores" and holds_score_cells(values):
+        return read_score_cells(values, name)
+    if role == "searched_numbers":
+        return _numbers_among(values, name)
+    if role in ("id", "group"):
+        return (read_ids if role == "id" else read_groups)(values, name)
+    return read_labels(values, name) if role in LABEL_ROLES else read_numbers(values, name)
+
+
+def _numbers_among(values: object, name: str) -> Column:
+    """Whatever is no number is a blank, since a search should not stop a report."""
+    try:
+        return read_numbers(values, name)
+    except InputError:
+        return read_numbers(read_labels(values, name).as_numbers(), name)
+
+
+def one_by_one(columns: Iterable[object]) -> list[object]:
+    """A role's columns, with those that stand side by side taken apart."""
+    return [c for item in columns for c in (item.names if isinstance(item, SideBySide) else [item])]
+
+
+def names_among(columns: Iterable[object] | None) -> list[str]:
+    """The names among a role's columns, which may also be arrays."""
+    return [column for column in one_by_one(columns or ()) if isinstance(column, str)]
+
+
+def is_names(value: object) -> TypeGuard[Sequence[str]]:
+    """Whether it is a list of column names."""
+    return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)

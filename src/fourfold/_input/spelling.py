@@ -1,0 +1,191 @@
+"""Turn the text of a file's label columns into labels, merging only what is surely the same."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from fourfold._findings import Finding
+from fourfold._wording import joined, listing, option
+
+NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+
+_BOOLEANS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
+_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
+
+
+def tidy(value: Any) -> str:
+    """Text without the spaces around it, and with its accents composed."""
+    return "" if value is None else unicodedata.normalize("NFC", _PADDING.sub("", str(value)))
+
+
+def sampled_value(value: Any) -> Any:
+    """What one cell most likely means. Good enough to tell columns apart, not to count by."""
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < 2**53
+        return int(value) if is_whole else None if value != value else value
+    if isinstance(value, int | None):
+        return value
+    text = tidy(value)
+    if not text or text.casefold() in NA_WORDS:
+        return None
+    number = number_in(text.removesuffix("%").strip())
+    if number is None:
+        return _BOOLEANS.get(text.casefold(), text)
+    return int(number) if number == int(number) and "%" not in text else float(number)
+
+
+class Spelling:
+    """The label that each text stands for, in columns that share their classes."""
+
+    def __init__(
+        self,
+        truths: Sequence[Iterable[Any]],
+        preds: Sequence[Iterable[Any]] = (),
+        *,
+        na: Sequence[str] | None = None,
+        ignore_case: bool = False,
+        truth_decides: bool = False,
+    ) -> None:
+        """Take the distinct texts of each column.
+
+        With `truth_decides`, other predictions will be invalid, so they need not fit the type.
+        """
+        columns = [sorted({tidy(value) for value in column}) for column in (*truths, *preds)]
+        self._absent = {"", *(_na_among_numbers(columns) if na is None else _given(na, columns))}
+        self._na_is_given, self._ignore_case = na is not None, ignore_case
+        columns = [[text for text in column if text not in self._absent] for column in columns]
+        true_texts = [text for column in columns[: len(truths)] for text in column]
+        texts = list(dict.fromkeys(text for column in columns for text in column))
+
+        self._twins = [twins for column in columns for twins in _twins_in(column)]
+        self._is_binary = not self._twins and all(_is_binary(text) for text in true_texts)
+        self._spellings: defaultdict[Hashable, list[str]] = defaultdict(list)
+        for text in texts:
+            self._spellings[self._key(text)].append(text)
+
+        deciding = true_texts if truth_decides else texts
+        self._is_typed = all(isinstance(self._key(text), Decimal) for text in deciding)
+        if self._is_typed and _are_codes(true_texts, columns[len(truths) :]):
+            self._is_typed = False
+        words = {text.casefold() for text in texts if _is_binary(text)}
+        self._binary_labels: tuple[Any, Any] = (0, 1)
+        if self._is_binary and words <= _BOOLEANS.keys():
+            self._binary_labels = ("no", "yes") if words <= {"no", "yes"} else (False, True)
+
+    def label(self, value: Any) -> Any:
+        """The label of a cell or of an option, or None if it is missing."""
+        text = tidy(value)
+        if text in self._absent:
+            return None
+        key = self._key(text)
+        if self._is_typed and isinstance(key, Decimal):
+            if key in (0, 1):
+                return self._binary_labels[int(key)]
+            return int(key) if key == int(key) else float(key)
+        first, *others = self._spellings.get(key, [text])
+        return first.casefold() if others and first.casefold() in _BOOLEANS else first
+
+    def notes(self) -> list[Finding]:
+        """Findings about labels that were kept apart but may be meant as one, or as missing."""
+        notes = []
+        classes = [spellings[0] for spellings in self._spellings.values()]
+        if cased := _alike(classes, str.casefold):
+            message = (
+                f"Labels that differ only in case are separate classes: {_groups(cased)}. "
+                f"To merge them, use {option('ignore_case', True)}."
+            )
+            notes.append(Finding("labels_differ_in_case", message))
+        if self._twins:
+            message = (
+                "One column spells the same number in several ways, so all labels are read as "
+                f"text and these are separate classes: {_groups(self._twins)}. "
+                "If they are one class, write it one way."
+            )
+            notes.append(Finding("labels_differ_in_spelling", message))
+        suspects = [text for text in classes if text.casefold() in NA_WORDS]
+        if suspects and not self._na_is_given:
+            message = (
+                f"{listing(suspects)} counts as a class, since the other labels are text. "
+                f"If it means a missing value, use {option('na', suspects[0])}."
+            )
+            notes.append(Finding("na_is_a_class", message))
+        return notes
+
+    def _key(self, text: str) -> Hashable:
+        """Equal for texts that are one class."""
+        folded = text.casefold()
+        if folded in _BOOLEANS:
+            return Decimal(_BOOLEANS[folded]) if self._is_binary else folded
+        if not self._twins and (number := number_in(text)) is not None:
+            return number
+        return folded if self._ignore_case else text
+
+
+def could_mark_unknown(value: object) -> bool:
+    """Whether a value among 0 and 1 is such as people write where they do not know."""
+    return value in (-1, -100, -999, 255, "?", "-")
+
+
+def boolean_in(text: str) -> int | None:
+    """1 or 0, if a text is a word such as yes or false."""
+    return _BOOLEANS.get(text.casefold())
+
+
+def number_in(text: str) -> Decimal | None:
+    """The number that a text spells, if it can be read only one way."""
+    if not _NUMBER.fullmatch(text) or re.search(r",\d{3}$", text):  # 1,000 may be a thousand
+        return None
+    number = Decimal(text.replace(",", "."))
+    return number if number.adjusted() < 40 else None
+
+
+def _twins_in(column: list[str]) -> list[list[str]]:
+    """Spellings of one number that a column tells apart. Among whole numbers, 1.0 is just 1."""
+    twins = _alike(column, number_in)
+    if twins and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.0)?", text) for text in column):
+        return []
+    return twins
+
+
+def _is_binary(text: str) -> bool:
+    return text.casefold() in _BOOLEANS or number_in(text) in (0, 1)
+
+
+def _na_among_numbers(columns: list[list[str]]) -> set[str]:
+    """Words such as NA, if the true labels are otherwise numbers or booleans."""
+    words = {text for column in columns for text in column if text.casefold() in NA_WORDS}
+    others = [[text for text in column if text and text not in words] for column in columns]
+    first = next(filter(None, others), [])
+    typed = all(_is_binary(text) or number_in(text) is not None for text in first)
+    return words if first and typed else set()
+
+
+def _given(na: Sequence[str], columns: list[list[str]]) -> set[str]:
+    """The given texts, and -1.0 for -1 unless a column tells such spellings apart."""
+    twins = {number_in(group[0]) for column in columns for group in _twins_in(column)}
+    numbers = {number_in(tidy(text)) for text in na} - twins - {None}
+    return {*map(tidy, na), *(t for column in columns for t in column if number_in(t) in numbers)}
+
+
+def _are_codes(true_texts: list[str], preds: list[list[str]]) -> bool:
+    """Whether fractional labels such as 1.2 are names: the predictions mostly reuse them."""
+    true = {number_in(text) for text in true_texts}
+    if all(number is None or number == int(number) for number in true):
+        return False
+    return all(2 * sum(number_in(text) in true for text in pred) >= len(pred) for pred in preds)
+
+
+def _alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for text in texts:
+        groups[key(text)].append(text)
+    return [group for shared, group in groups.items() if shared is not None and len(group) > 1]
+
+
+def _groups(groups: list[list[str]]) -> str:
+    shown = list(dict.fromkeys(joined(map(repr, group[:4])) for group in groups))
+    return "; ".join(shown[:5]) + (f"; and {len(shown) - 5:,} more" if len(shown) > 5 else "")

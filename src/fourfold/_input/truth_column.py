@@ -1,0 +1,147 @@
+"""Find the truth among the columns that have no role yet, and see which classes it holds."""
+
+from collections import defaultdict
+from itertools import permutations
+from typing import Any
+
+from fourfold._input.cells import SEPARATORS, parsed, split_at
+from fourfold._input.column_names import class_named_by, clearest, role_and_label
+from fourfold._input.doubts import unsure
+from fourfold._input.sample import Sample
+from fourfold._input.source import Roles, SideBySide, names_among
+from fourfold._input.spelling import sampled_value
+from fourfold._wording import option
+from fourfold.errors import InputError
+
+
+class TruthGuesser:
+    """Looks in `truths`, which is `sample` itself unless the truth is in another file."""
+
+    def __init__(self, sample: Sample, truths: Sample) -> None:
+        self.sample, self.truths, self.options = sample, truths, sample.options
+        self.is_joined = truths is not sample
+
+    def truth(self, outputs: list[str]) -> Roles:
+        """The truth and, where each label has its own columns, the outputs that go with it."""
+        roles = self._columns_by_label()
+        if roles and (self.options.multilabel or self._is_one_hot(roles)):
+            return {"truth": roles["truth"]} if outputs else roles
+        sample = self.truths
+        outputs = outputs or self.sample.suggesting("pred", "score")
+        named = sample.suggesting("truth")
+        if not self.options.multilabel:  # `labels` may list the classes of the scores
+            named = [name for name in named if sample.list_width(name) < 2] or named
+        found = clearest([name for name in named if not sample.is_fractional(name)] or named)
+        if self.is_joined and len(found) != 1 and (shared := self._shared_indicators()):
+            return {"truth": [shared]}
+        found = self._in_predicted_words(found, outputs) or self._truth_by_content(outputs)
+        if len(found) != 1:
+            raise self._unsure_of_truth(found)
+        sample.take(found)
+        return {"truth": found}
+
+    def classes(self, truth: object) -> set[Any]:
+        """The classes or labels in the first rows of the truth, as they are written."""
+        if isinstance(truth, SideBySide):
+            return {(role_and_label(name) or (None, name))[1] for name in truth.names}
+        if not isinstance(truth, str):
+            return set()
+        cells = [parsed(cell) for cell in self.truths.source.sample(truth) if cell is not None]
+        if self.options.multilabel:
+            texts = "".join(cell for cell in cells if isinstance(cell, str))
+            sign = next((sign for sign in SEPARATORS if sign in texts), "|")
+            sets = (cell if isinstance(cell, list) else split_at(str(cell), sign) for cell in cells)
+            return {sampled_value(label) for labels in sets for label in labels}
+        if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
+            return set(range(len(cells[0])))  # one-hot
+        return self.truths.as_written(truth)
+
+    def _columns_by_label(self) -> Roles:
+        """Columns such as `cat_true`, `cat_pred` and `cat_proba`, or a bare `cat` for the truth."""
+        families: dict[str, dict[str, str]] = defaultdict(dict)
+        for sample, roles in ((self.truths, ["truth"]), (self.sample, ["pred", "score"])):
+            for name in sample.free:
+                if (found := role_and_label(name)) and found[0] in roles:
+                    families[found[0]][found[1]] = name
+        truth = families.pop("truth", {})
+        labels = [label for family in families.values() for label in family]
+        bare = {label: label for label in labels if label in self.truths.free}
+        truth = {k: n for k, n in (truth | bare | truth).items() if self.truths.is_indicator(n)}
+        labels = [label for label in truth if label in labels]
+        if len(labels) < 2:
+            return {}
+        found_roles: Roles = {"truth": [SideBySide(tuple(truth.values()))]}
+        for role, family in families.items():
+            names = tuple(family[label] for label in truth if label in family)
+            is_scored = role == "score" or any(map(self.sample.is_fractional, names))
+            if len(names) > 1:
+                found_roles["scores" if is_scored else "preds"] = [SideBySide(names)]
+        return found_roles
+
+    def _shared_indicators(self) -> SideBySide | None:
+        """Columns of 0 and 1 that the truth's file shares with the predictions'."""
+        shared = [name for name in self.truths.free if name in self.sample.free]
+        names = tuple(filter(self.truths.is_indicator, shared))
+        return SideBySide(names) if len(names) > 1 else None
+
+    def _in_predicted_words(self, found: list[str], outputs: list[str]) -> list[str]:
+        """Of a truth given both as codes and as names, the one that the model answers in."""
+        sample = self.truths
+        said = {
+            v for n in outputs if not self.sample.is_fractional(n) for v in self.sample.values(n)
+        }
+        kinds = {isinstance(value, str) for value in said}
+        if all({isinstance(v, str) for v in sample.values(name)} & kinds for name in found):
+            return found
+        others = [name for name in sample.free if sample.role_of(name) in (None, "truth")]
+        matching = [
+            name
+            for name in others
+            if sample.values(name) & said and any(sample.are_one_to_one(name, f) for f in found)
+        ]
+        return matching if len(matching) == 1 else found
+
+    def _truth_by_content(self, outputs: list[str]) -> list[str]:
+        """A truth with a name from its own field, such as `diagnosis`."""
+        sample = self.truths
+        free = sample.free if self.is_joined else sample.suggesting(None)
+        unnamed = [n for n in free if sample.values(n) and not sample.is_fractional(n)]
+        if self.is_joined:
+            unnamed = [n for n in unnamed if not sample.is_id(n)] or unnamed
+            return [name for name in unnamed if name in self.sample.free] or unnamed
+        if not sample.source.has_header and not outputs:
+            outputs = list(filter(sample.is_fractional, sample.free))
+        predicted = {value for name in outputs for value in sample.values(name)}
+        texts = {value for value in predicted if isinstance(value, str)}
+        fitting = [
+            name
+            for name in unnamed
+            if sample.values(name) & texts
+            or any(isinstance(class_named_by(out, sample.values(name)), str) for out in outputs)
+        ]
+        if fitting or len(unnamed) != 1 or not outputs:
+            return fitting
+        values = sample.values(unnamed[0])
+        return unnamed if values & predicted or len(values) <= 2 else []
+
+    def _is_one_hot(self, roles: Roles) -> bool:
+        """Whether the columns for each label give every case just one."""
+        sides = (
+            (self.truths if role == "truth" else self.sample, held) for role, held in roles.items()
+        )
+        return all(sample.add_up(names_among(held)) for sample, held in sides)
+
+    def _unsure_of_truth(self, found: list[str]) -> InputError:
+        sample, remedy = self.truths, option("y_true")
+        answers: list[dict[str, object]] = [{"y_true": name} for name in found]
+        if not self.options.multilabel and self._columns_by_label():
+            remedy += f", or use {option('multilabel', True)} if a case can have several labels"
+            answers.insert(0, {"multilabel": True})
+        elif not (found or self.is_joined):
+            remedy += f" or, if it is in another file, name that with {option('truth_from')}"
+            plain = [n for n in sample.suggesting(None) if not sample.is_id(n)]
+            plain = [name for name in plain if not sample.is_fractional(name)]
+            answers = [{"y_true": name} for name in plain]
+            if not sample.suggesting("pred", "score") and not sample.source.has_header:
+                answers = [{"y_true": a, "y_pred": b} for a, b in permutations(plain[-2:], 2)]
+        return unsure(sample.source, "holds the true class", found, remedy, answers)

@@ -1,0 +1,125 @@
+"""Notice a truth and predictions that name the classes differently, and work out the remedy."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.classes import evident_pair
+from fourfold._input.spelling import sampled_value
+from fourfold._kernels import Array
+from fourfold._tables.confusion import ConfusionTable
+from fourfold._wording import listing, option, question
+from fourfold.errors import InputError
+
+_MOST_PAIRS = 200
+_CASES_A_CLASS, _FEWEST_CASES = 2, 8
+"""With fewer, a model may well miss every class that it was shown."""
+
+
+def check_one_vocabulary(table: ConfusionTable) -> None:
+    """Stop where nearly all that is wrong would be the names. A model that always errs goes on."""
+    labels, valid = table.classes.labels, table.pred < len(table.classes.labels)
+    true_rows, said_rows = np.unique(table.true), np.unique(table.pred[valid])
+    if not len(said_rows) or np.isin(said_rows, true_rows).all():
+        return
+    true, said = ([labels[row] for row in side.tolist()] for side in (true_rows, said_rows))
+    start = f"The truth has {listing(true)}, but the predictions have {listing(said)}"
+    has_enough = table.weights.total_cases >= _CASES_A_CLASS * (len(true) + len(said))
+    if set(true).isdisjoint(said):
+        pairs = _by_affix(true, said)
+        are_unlike = _are_numbers(true) != _are_numbers(said)
+        has_enough |= not _are_numbers(true) and table.weights.total_cases >= _FEWEST_CASES
+        if pairs or are_unlike or (has_enough and min(len(true), len(said)) > 1):
+            raise _no_shared_class(
+                start, pairs or _by_agreement(table, true_rows, said_rows), bool(pairs)
+            )
+    elif has_enough and len(true) == len(said) > 1:
+        _check_same_codes(table, true, said, start)
+
+
+def refusal_of_headers(message: str, classes: Sequence[Any], named: Sequence[Any]) -> InputError:
+    """The refusal of score columns, with a remedy if they name classes that the truth numbers."""
+    is_coded = (
+        _are_numbers(classes)
+        and not _are_numbers(named)
+        and min(len(named), 3) <= len(classes) <= len(named)
+    )
+    if not (set(classes).isdisjoint(named) and len(named) <= _MOST_PAIRS):
+        return InputError(message)
+    pairs = _by_affix(classes, named)
+    if is_coded and not pairs and {sampled_value(c) for c in classes} <= set(range(len(named))):
+        pairs = dict(enumerate(named))
+    remedy = f"If they are the same classes under other names, say which with {option('relabel')}"
+    if is_coded and pairs:
+        remedy += "; the command here takes the columns to be in the order of the numbers"
+    return question(f"{message} {remedy}.", *([{"relabel": pairs}] if pairs else []))
+
+
+def _no_shared_class(start: str, pairs: dict[Any, Any], is_sure: bool) -> InputError:
+    example = option("relabel", pairs) if 0 < len(pairs) <= 3 else option("relabel")
+    basis = "" if is_sure or not pairs else ", which pairs the classes that agree most often"
+    return question(
+        f"{start}, so no prediction could be right. If they are the same classes under other "
+        f"names, use {example}{basis}. If every prediction is indeed wrong, list the classes in "
+        f"{option('labels')}.",
+        *([{"relabel": pairs}] if pairs else []),
+    )
+
+
+def _check_same_codes(table: ConfusionTable, true: list[Any], said: list[Any], start: str) -> None:
+    """Stop at -1/1 against 0/1, and at classes numbered from 1 against those numbered from 0."""
+    remedy = f"If these are the classes, list them all in {option('labels')}."
+    if evident_pair(true) and evident_pair(said) and true[1] == said[1]:
+        pairs = {said[0]: true[0]}
+        raise question(
+            f"{start}. If both mean the same two classes, use {option('relabel', pairs)}. {remedy}",
+            {"relabel": pairs},
+        )
+    if any(isinstance(label, str) for label in true) or {true[0], said[0]} != {0, 1}:
+        return
+    shift, labels = said[0] - true[0], np.array([*table.classes.labels, -2])
+    gaps, amounts = labels[table.pred] - labels[table.true], table.weights.amounts
+    is_shifted = said == [label + shift for label in true]
+    if is_shifted and amounts[gaps == shift].sum() > amounts[gaps == 0].sum():
+        raise InputError(
+            f"{start}, and they agree best when one is moved by 1. If one counts from 0 and the "
+            f"other from 1, renumber one in the data, since {option('relabel')} would change both. "
+            f"{remedy}"
+        )
+
+
+def _are_numbers(labels: Sequence[Any]) -> bool:
+    return not any(isinstance(sampled_value(label), str) for label in labels)
+
+
+def _by_affix(true: Sequence[Any], said: Sequence[Any]) -> dict[Any, Any]:
+    """The new names, if one side is the other with something around it, as in `LABEL_1`."""
+    for long, short in ((said, true), (true, said)):
+        if len(long) > _MOST_PAIRS:
+            continue
+        bare = {str(label).casefold(): label for label in short}
+        first = str(long[0]).casefold()
+        cuts = [0, *(gap.end() for gap in re.finditer(r"[\W_]+|(?<=\D)(?=\d)", first))]
+        ends = [len(first), *(gap.start() for gap in re.finditer(r"[\W_]+", first))]
+        for head, tail in ((first[:cut], first[end:]) for cut in cuts for end in ends if cut < end):
+            stems = [str(x).casefold().removeprefix(head).removesuffix(tail) for x in long]
+            if 2 * sum(stem in bare for stem in stems) > len(stems):
+                return {old: bare.get(stem, stem) for old, stem in zip(long, stems, strict=True)}
+    return {}
+
+
+def _by_agreement(table: ConfusionTable, true_rows: Array, said_rows: Array) -> dict[Any, Any]:
+    """The pairs under which most cases are right, from numbers to names, or else to the truth's."""
+    from scipy.optimize import linear_sum_assignment
+
+    if len(true_rows) != len(said_rows) or len(true_rows) > _MOST_PAIRS:
+        return {}
+    labels = table.classes.labels
+    cells = np.zeros((len(labels), len(labels) + 1))
+    cells[table.true, table.pred] = table.weights.amounts
+    ours, theirs = linear_sum_assignment(cells[np.ix_(true_rows, said_rows)], maximize=True)
+    true, said = ([labels[row] for row in rows] for rows in (true_rows[ours], said_rows[theirs]))
+    old, new = (true, said) if _are_numbers(true) and not _are_numbers(said) else (said, true)
+    return dict(zip(old, new, strict=True))

@@ -1,0 +1,260 @@
+"""Several models on the same resamples of their cases."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from fourfold._evaluation import Evaluation, Kind
+from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
+from fourfold._intervals.estimate import Settings
+from fourfold._kernels import Array
+from fourfold._metrics.confusion import SparseConfusion
+from fourfold._metrics.count_arrays import CountArrays
+from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric
+from fourfold._metrics.prevalence import scores_at_prevalence
+from fourfold._metrics.statistic import COST, Statistic
+from fourfold._wording import option
+from fourfold.errors import InputError
+
+_MOST_UNITS = 4000
+
+Draws: TypeAlias = dict[Statistic, Array]
+"""For each statistic, a row for each model and a column for each resample."""
+
+
+class Refit(Protocol):
+    """What chooses a model's threshold again in each resample."""
+
+    @property
+    def keys(self) -> list[Array]:
+        """Rows that agree in these can be drawn together."""
+
+    def at_own_choice(self, units: Units) -> Callable[[Array], tuple[CountArrays, Array | None]]:
+        """A function from how often the units are drawn to the counts and the cost it chooses."""
+
+
+class Pricing(Protocol):
+    """What a model's errors cost."""
+
+    @property
+    def value(self) -> float:
+        """The total."""
+
+    @property
+    def keys(self) -> list[Array]:
+        """Rows that agree in these can be drawn together."""
+
+    @property
+    def deciding_cases(self) -> float:
+        """How many errors make up most of the total's spread."""
+
+    def of_part(self, part: Evaluation) -> "Pricing":
+        """The same prices on some of the cases."""
+
+    def resampled(self, units: Units) -> Callable[[Array], Array]:
+        """A function from how often the units are drawn to the total."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model that is compared. If its threshold was fitted to these cases, tests fit it again."""
+
+    evaluation: Evaluation
+    refit: Refit | None = None
+    pricing: Pricing | None = None
+    _of_folds: dict[Statistic, Array] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def take(self, rows: Array, prevalence: float | None = None) -> "Model":
+        """Some rows with the same predictions."""
+        part = replace(self.evaluation.take(rows), prevalence=prevalence)
+        return Model(part, None, self.pricing and self.pricing.of_part(part))
+
+    def value(self, statistic: Statistic) -> float:
+        """A statistic or the cost. With folds, its mean over those that can tell it."""
+        if self.evaluation.dataset.folds is None:
+            return self.pooled(statistic)
+        defined = (values := self.in_each_fold(statistic))[~np.isnan(values)]
+        return float(defined.mean()) if len(defined) else math.nan
+
+    def in_each_fold(self, statistic: Statistic) -> Array:
+        """A statistic or the cost of each fold by itself, or NaN for a fold that cannot tell it.
+
+        Only the truth may excuse a fold, or a model would gain by failing in one. So where its
+        own answers leave a share undefined, that counts as the worst, and anything else as unknown.
+        """
+        if statistic not in self._of_folds:
+            metric, values = statistic.metric, np.full(len(self._folds), math.nan)
+            told = {
+                at: fold.pooled(statistic)
+                for at, fold in enumerate(self._folds)
+                if fold and _can_tell(statistic, fold.evaluation)
+            }
+            values[list(told)] = list(told.values())
+            if failed := [at for at, value in told.items() if math.isnan(value)]:
+                is_share = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
+                if is_share and metric.better:
+                    values[failed] = max(metric.worst, 0)
+                else:
+                    values[:] = math.nan
+            self._of_folds[statistic] = values
+        return self._of_folds[statistic]
+
+    @cached_property
+    def _folds(self) -> list["Model | None"]:
+        folds, prevalence = self.evaluation.dataset.folds, self.evaluation.prevalence
+        assert folds is not None
+        return [self.take(rows, prevalence) if len(rows) else None for rows in folds.rows()]
+
+    def pooled(self, statistic: Statistic) -> float:
+        """A statistic or the cost of all the cases together."""
+        if statistic != COST:
+            return self.evaluation.value(statistic)
+        if self.pricing is None:
+            raise no_costs()
+        return self.pricing.value
+
+
+def _can_tell(statistic: Statistic, fold: Evaluation) -> bool:
+    """Whether a fold has the classes that a statistic needs. A mean over cases needs none."""
+    if statistic.name in ("cost", "accuracy", "error_rate") or fold.kind_of(statistic) is Kind.MEAN:
+        return True
+    by_class = fold.confusion.counts.by_class
+    occurs = by_class.tp + by_class.fn > 0
+    if statistic.label is not None and not occurs[fold.classes.row_of(statistic.label)]:
+        return False
+    return len(np.unique(fold.confusion.true)) > 1
+
+
+def no_costs(asked_by: str = "The total cost") -> InputError:
+    """The refusal of a cost where no prices were given."""
+    return InputError(
+        f"{asked_by} needs costs. Give {option('cost_fp')} or {option('cost_fn')} in a binary "
+        f"problem, or {option('cost_matrix')}."
+    )
+
+
+def resample_costs(models: Sequence[Model], settings: Settings) -> tuple[Bootstrap, Array]:
+    """Each model's total cost, at its own cheapest threshold again if it was at that."""
+    first, prices = models[0].evaluation, [m.pricing for m in models if m.pricing]
+    keys = [key for m, own in zip(models, prices, strict=True) for key in (m.refit or own).keys]
+    units = _units(first, settings, [first.rows.true, *keys])
+
+    def priced(model: Model, pricing: Pricing) -> Callable[[Array], Array | None]:
+        if model.refit is None:
+            return pricing.resampled(units)
+        chosen = model.refit.at_own_choice(units)
+        return lambda times: chosen(times)[1]
+
+    totals = list(map(priced, models, prices))
+    bootstrap = Bootstrap(units, settings, width=1000 if any(m.refit for m in models) else 1)
+    draws = bootstrap.run(lambda times: {COST: np.array([total(times) for total in totals])})
+    return bootstrap, draws[COST]
+
+
+def resample_counts(
+    statistics: Collection[Statistic], models: Sequence[Model], settings: Settings
+) -> tuple[Bootstrap, Draws]:
+    """Statistics of each model's matrix.
+
+    For each model, half an imagined case of each class is one that only this model gets wrong.
+    Without them, models that agree on a few cases would seem to agree for certain.
+    """
+    first = models[0].evaluation
+    own = [m.refit.keys if m.refit else [m.evaluation.rows.pred] for m in models]
+    keys = [first.rows.true, *(key for keys in own for key in keys if key is not None)]
+    units = _units(first, settings, keys)
+    # A set of labels has no one way of being wrong.
+    occurring = [] if first.classes.is_multilabel else np.unique(first.confusion.true).tolist()
+    labels = [first.classes.labels[row] for row in occurring]
+    share = 1 / max(len(labels), 2)
+    cases = units.groups or first.rows.weights.effective_size
+    each = first.rows.weights.total / cases * share
+    matrices = [
+        _matrices(
+            model, units, model.evaluation.classes.rows_of(labels), each, (place, len(models))
+        )
+        for place, model in enumerate(models)
+    ]
+
+    def of_draws(times: Array) -> Draws:
+        drawn = [
+            (model.evaluation, matrix(times))
+            for model, matrix in zip(models, matrices, strict=True)
+        ]
+        return {
+            s: np.stack([s.at_risk(e.risk).of_counts(counts, e.classes) for e, counts in drawn])
+            for s in statistics
+        }
+
+    sizes = np.append(units.sizes, np.full(len(models) * len(labels), share))
+    width = max(first.confusion.size, *(1000 for model in models if model.refit), 1)
+    bootstrap = Bootstrap(replace(units, sizes=sizes), settings, width=width)
+    return bootstrap, bootstrap.run(of_draws)
+
+
+def resample_ranks(
+    statistic: Statistic, models: Sequence[Evaluation], settings: Settings
+) -> tuple[Bootstrap, Array]:
+    """A metric of each model's ranking, from bins of its scores."""
+    metric, rows = statistic.metric, models[0].dataset
+    assert isinstance(metric, AreaMetric)
+    bins = [ScoreBins.for_metric(model.scores, metric, 32) for model in models if model.scores]
+    cells = [own.cells_of(model.dataset) for own, model in zip(bins, models, strict=True)]
+    units = _units(models[0], settings, cells)
+    tables = [
+        units.table(c, rows.weights.amounts, 2 * b.size) for c, b in zip(cells, bins, strict=True)
+    ]
+
+    def of_draws(times: Array) -> Draws:
+        counts = (own.counts(table(times)) for own, table in zip(bins, tables, strict=True))
+        restated = (scores_at_prevalence(each, models[0].prevalence) for each in counts)
+        return {statistic: np.stack(list(map(metric.compute, restated)))}
+
+    bootstrap = Bootstrap(units, settings, width=bins[0].size)
+    draws, undrawn = bootstrap.run(of_draws), of_draws(np.ones((len(units.sizes), 1)))
+    values = np.array([[model.value(statistic)] for model in models])
+    return bootstrap, draws[statistic] - undrawn[statistic] + values  # binning moves all alike
+
+
+def _units(evaluation: Evaluation, settings: Settings, keys: Sequence[Array]) -> Units:
+    rows = evaluation.dataset
+    return Units.of_rows(rows.weights, rows.group, settings.seed, *keys, most=_MOST_UNITS)
+
+
+def _matrices(
+    model: Model, units: Units, right: Array, each: float, place: tuple[int, int]
+) -> Callable[[Array], SparseConfusion]:
+    """A function from how often each unit is drawn to a model's matrix, at its prevalence."""
+    evaluation, real = model.evaluation, len(units.sizes)
+    counts, (own, models) = evaluation.confusion.counts, place
+    if model.refit is None:
+        true, pred = counts.true, counts.pred
+        amounts = units.table(evaluation.row_cells, evaluation.dataset.weights.amounts, len(true))
+    else:
+        yes = evaluation.classes.positive_row or 0
+        true, pred = np.array([[yes, 1 - yes, yes, 1 - yes], [yes, yes, 1 - yes, 1 - yes]])
+        chosen = model.refit.at_own_choice(units)
+
+        def amounts(times: Array) -> Array:
+            c = chosen(times)[0]
+            return np.stack([c.tp, c.fp, c.fn, c.tn])
+
+    if not len(right):
+        return lambda times: counts.with_amounts(amounts(times))
+    wrong = np.roll(right, 1) if len(right) > 1 else (right + 1) % max(counts.size, 2)
+    true, pred = np.concatenate([true, right, right]), np.concatenate([pred, wrong, right])
+
+    def matrix(times: Array) -> SparseConfusion:
+        imagined = each * times[real:].reshape(models, len(right), -1)
+        cells = np.concatenate(
+            [amounts(times[:real]), imagined[own], imagined.sum(0) - imagined[own]]
+        )
+        return evaluation.restate(SparseConfusion(counts.size, true, pred, cells))
+
+    return matrix

@@ -1,0 +1,113 @@
+"""Multilabel counts. Each distinct set of labels has a code, and stands where a class would.
+
+A multilabel problem is then counted, sliced and resampled as cells of a true and a predicted set.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._metrics.confusion import SparseConfusion
+from fourfold._metrics.count_arrays import CountArrays
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Indicators: TypeAlias = "csr_array[np.int8]"
+"""A row for each case or set, with a 1 in the column of each label that it has.
+
+Where a case's truth is not known for a label, its true and its predicted set both have -1.
+"""
+
+
+def indicators(rows: Array, labels: Array, shape: tuple[int, int]) -> Indicators:
+    """The matrix in which these rows have these labels. A pair may be given twice."""
+    from scipy.sparse import csr_array
+
+    found: Indicators = csr_array((np.ones(len(rows), bool), (rows, labels)), shape=shape)
+    return found.astype(np.int8)
+
+
+def marked(sets: Indicators, mark: int) -> Indicators:
+    """Only the cells of one kind, each as 1: those that are there (1), or unknown (-1)."""
+    found = sets.copy()
+    found.data = (sets.data == mark).view(np.int8)
+    found.eliminate_zeros()
+    return found
+
+
+def with_unknown(sets: Indicators, unknown: Indicators) -> Indicators:
+    """The sets with some cells marked as unknown, whatever they held."""
+    return (sets - sets.multiply(unknown) - unknown).tocsr() if unknown.nnz else sets
+
+
+def encode_sets(columns: Sequence[Indicators]) -> tuple[Indicators, list[Array]]:
+    """The distinct sets among some columns of them, and each column as codes.
+
+    The codes' order depends on the sets alone, so that a seed gives the same resamples whatever
+    the order of the rows.
+    """
+    from scipy.sparse import vstack
+
+    sets: Indicators = vstack(columns, format="csr")
+    for seed in count():  # a second round is needed only if two sets share a 64-bit sum
+        keys = np.random.default_rng(seed).integers(2**64, size=sets.shape[1], dtype=np.uint64)
+        sums = np.append(np.uint64(0), (keys[sets.indices] * sets.data.astype(np.uint64)).cumsum())
+        _, first, codes = np.unique(
+            np.diff(sums[sets.indptr]), return_index=True, return_inverse=True
+        )
+        distinct = sets[first]
+        if not (distinct[codes] - sets).count_nonzero():
+            break
+    return distinct, np.split(codes, len(columns))
+
+
+def has_label(sets: Indicators, label: int, mark: int = 1) -> Array:
+    """Which sets hold a label or, with the mark -1, do not know of it."""
+    return np.asarray(sets[:, [label]].toarray()[:, 0] == mark)
+
+
+@dataclass(frozen=True)
+class SetConfusion(SparseConfusion):
+    """Cells of a true and a predicted set, with the labels that are hit, added or missed."""
+
+    hits: Indicators
+    false_alarms: Indicators
+    misses: Indicators
+    unknown: Indicators
+    counts_every_label = True
+
+    @classmethod
+    def of(cls, sets: Indicators, true: Array, pred: Array, amounts: Array) -> Self:
+        """The confusion of cells whose sets are given by their codes."""
+        known, unknown = marked(sets, 1), marked(sets, -1)[true]
+        there, said = known[true], known[pred]
+        hits = there.multiply(said).tocsr()
+        return cls(sets.shape[1], true, pred, amounts, hits, said - hits, there - hits, unknown)
+
+    @cached_property
+    def by_class(self) -> CountArrays:
+        """Each label's counts."""
+        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
+        tp, fp, fn, unknown = (cells.T @ self.amounts for cells in kinds)
+        tn = np.maximum(self.amounts.sum(0) - tp - fp - fn - unknown, self.amounts.min(0))
+        # What is left of a sum of fractions may be only rounding, so the cells are counted too.
+        tn[sum(np.bincount(m.indices, minlength=self.size) for m in kinds) == len(self.true)] = 0
+        return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
+
+    @property
+    def by_cell(self) -> CountArrays:
+        """For a case in each cell, its counts over its own labels."""
+        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
+        tp, fp, fn, unknown = (np.diff(cells.indptr).astype(np.int64) for cells in kinds)
+        return CountArrays(tp=tp, fp=fp, fn=fn, tn=self.size - tp - fp - fn - unknown)
+
+    @property
+    def invalid(self) -> float:
+        """No set of labels is an invalid prediction."""
+        return 0

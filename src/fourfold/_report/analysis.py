@@ -1,0 +1,189 @@
+"""From a dataset and its options to all that the sections of a report draw on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
+from fourfold._decisions.choice import Choice, LabelThresholds, ScoreThreshold
+from fourfold._decisions.goals import Goal, read_goal
+from fourfold._decisions.guarantee import check_guarantee
+from fourfold._decisions.optimism import Optimism, widened
+from fourfold._decisions.pricing import Pricing
+from fourfold._decisions.quantities import Cost, Counted
+from fourfold._decisions.saving import with_expected_saving
+from fourfold._decisions.stability import Chooser, Stability, stability
+from fourfold._evaluation import Evaluation
+from fourfold._findings import Finding, Findings
+from fourfold._input.cost_matrix import read_cost_matrix
+from fourfold._input.dataset import Dataset
+from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
+from fourfold._intervals.estimate import Estimate, Estimates, Settings
+from fourfold._intervals.joint import Model, no_costs
+from fourfold._metrics.statistic import COST, Statistic, WorstSlice
+from fourfold._options import Options, Task
+from fourfold._report.slices.worst import Worst
+from fourfold._rules.costs import CostMatrix
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One model's evaluation, with what was asked of it and the threshold that it is at."""
+
+    evaluation: Evaluation
+    options: Options
+    goal: Goal | None = None
+    threshold: ScoreThreshold | None = None
+    label_thresholds: LabelThresholds | None = None
+    cost_matrix: CostMatrix | None = None
+    _estimates: Estimates = field(default_factory=dict, init=False, repr=False, compare=False)
+    _worst: dict[Statistic, Worst] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: Options) -> Self:
+        """Resolve the threshold, if the task has one, and evaluate the dataset at it."""
+        goal, threshold, by_label = read_goal(options, dataset.classes), None, None
+        check_guarantee(goal, dataset)
+        if options.expected_saving:
+            dataset = with_expected_saving(dataset, goal)
+        matrix = read_cost_matrix(dataset, options)
+        acts_by = matrix if acts_on_probabilities(dataset, options) else None
+        if dataset.task is Task.SCORE and (acts_by is None or acts_by.other_actions):
+            threshold = ScoreThreshold.resolve(dataset.ranked, options, goal)
+        elif dataset.task is Task.LABEL_SCORES:
+            by_label = LabelThresholds.resolve(dataset, options, goal)
+        at = threshold or by_label
+        evaluation = Evaluation(
+            dataset,
+            at.value if at else None,
+            options.prevalence,
+            has_default_threshold=threshold is not None and threshold.source == "default",
+            cost_matrix=acts_by,
+        )
+        return cls(evaluation, options.without_data(), goal, threshold, by_label, matrix)
+
+    @property
+    def dataset(self) -> Dataset:
+        """The cases as they were given."""
+        return self.evaluation.dataset
+
+    @cached_property
+    def settings(self) -> Settings:
+        """How its intervals are made."""
+        return Settings.of(self.options)
+
+    @property
+    def choice(self) -> Choice | None:
+        """The threshold that was chosen, whether or not the report is at it."""
+        return self.threshold.choice if self.threshold else None
+
+    @property
+    def cost(self) -> Cost | None:
+        """The costs of the two errors of a binary problem, if they play a part."""
+        return self.goal.cost if self.goal and self.label_thresholds is None else None
+
+    @cached_property
+    def pricing(self) -> Pricing | MatrixPricing | None:
+        """What its errors or its actions cost, if costs play a part."""
+        if self.cost_matrix is not None:
+            return MatrixPricing(self.cost_matrix, self.evaluation)
+        return Pricing(self.cost, self.evaluation) if self.cost else None
+
+    @property
+    def has_costs(self) -> bool:
+        """Whether a user spoke of costs. Requirements alone only count the errors."""
+        return self.cost.is_given if self.cost else self.cost_matrix is not None
+
+    @property
+    def asked(self) -> list[Statistic]:
+        """The statistics that the options name."""
+        goal = self.choice.goal if self.choice else self.goal if self.threshold else None
+        quantities = goal.quantities if goal else []
+        named = [quantity.statistic for quantity in quantities if isinstance(quantity, Counted)]
+        named += [check.statistic for check in self.options.check if check.statistic]
+        return list(dict.fromkeys([*named, *self.options.metric]))
+
+    def estimates(self, statistics: Iterable[Statistic]) -> Estimates:
+        """Some statistics with their intervals. Each is worked out once."""
+        wanted = list(statistics)
+        unknown = [statistic for statistic in wanted if statistic not in self._estimates]
+        if COST in unknown:
+            self._estimates[COST] = self._cost_estimate()
+            unknown.remove(COST)
+        for statistic in list(unknown):
+            if worst := self.worst_slice(statistic):
+                self._estimates[statistic] = worst.estimate(self.settings)
+                unknown.remove(statistic)
+        for statistic, found in estimate(unknown, self.evaluation, self.settings).items():
+            self._estimates[statistic] = self.allowing_for_choice(statistic, found)
+        return {statistic: self._estimates[statistic] for statistic in wanted}
+
+    def allowing_for_choice(self, statistic: Statistic, found: Estimate) -> Estimate:
+        """An estimate, widened if the threshold was chosen on these cases."""
+        bound = statistic.at_risk(self.evaluation.risk)
+        return self.optimism.allowed_for(bound, found) if self.optimism else found
+
+    @cached_property
+    def stability(self) -> Stability | None:
+        """What resampling says about the choice of a threshold, if one was made."""
+        if self.choice is None or not all(self.choice.are_met) or self.settings.method == "none":
+            return None
+        return stability(self.choice, self.evaluation.ranked, self.settings)
+
+    @cached_property
+    def optimism(self) -> Optimism | None:
+        """How much the thresholds flatter these cases, if they were chosen on them."""
+        evaluation, by_label = self.evaluation, self.label_thresholds
+        if self.threshold and self.threshold.is_fitted and self.stability:
+            return Optimism.of_threshold(self.stability, evaluation.classes)
+        choices = by_label.choices if by_label and self.settings.method != "none" else ()
+        if not any(choices) or len(choices) > MOST_RESAMPLED_CLASSES:
+            return None
+        each = [
+            stability(choice, evaluation.against_rest(row, with_score=True), self.settings)
+            if choice
+            else evaluation.confusion.counts.by_class[row]
+            for row, choice in enumerate(choices)
+        ]
+        return Optimism.of_labels(each, evaluation.classes)
+
+    @cached_property
+    def model(self) -> Model:
+        """Its evaluation for a paired test, with the means to choose its threshold again."""
+        at, pricing = self.threshold, self.pricing
+        if at is None or at.choice is None or not at.is_fitted:
+            return Model(self.evaluation, None, pricing)
+        return Model(self.evaluation, Chooser.of(at.choice, self.evaluation), pricing)
+
+    def about_predictions(self, findings: Iterable[Finding]) -> Findings:
+        """Findings about the counts, which say so if those are not of the rule that would ship."""
+        is_aside = self.evaluation.has_other_actions
+        for found in findings:
+            message = f"Without the cost matrix: {found.message}" if is_aside else found.message
+            yield Finding(found.code, message)
+
+    def value(self, name: str) -> float:
+        """The value of a statistic by its name."""
+        return self.value_of(Statistic.named(name))
+
+    def value_of(self, statistic: Statistic) -> float:
+        """The value of a statistic."""
+        worst = self.worst_slice(statistic)
+        return worst.value if worst else self.evaluation.value(statistic)
+
+    def worst_slice(self, statistic: Statistic) -> Worst | None:
+        """The slice that a statistic is of, if it is of the worst."""
+        if isinstance(statistic.metric, WorstSlice) and statistic not in self._worst:
+            self._worst[statistic] = Worst.of(statistic.metric, self.evaluation)
+        return self._worst.get(statistic)
+
+    def _cost_estimate(self) -> Estimate:
+        if self.pricing is None:
+            raise no_costs()
+        found = self.pricing.estimate(self.settings)
+        if self.model.refit is None or self.stability is None:
+            return found
+        return widened(found, self.stability.cost_optimism, COST.metric.range)

@@ -1,0 +1,40 @@
+"""Models on the same cases: which is best, by how much, and whether that is noise."""
+
+from collections.abc import Mapping
+
+from fourfold._input.dataset import Dataset
+from fourfold._options import Options
+from fourfold._report.comparison.changes import ChangedCases, ChangedSlices, Regressions
+from fourfold._report.comparison.metrics import PairedMetrics, checks_of
+from fourfold._report.comparison.models import Models
+from fourfold._report.comparison.ranking import Ranking
+from fourfold._report.comparison.splits import RankedFolds, RankedSlices
+from fourfold._report.document import Document, Section
+from fourfold._report.sections.cases import SampleSize, title_of
+
+
+def comparison_of(datasets: Mapping[str, Dataset], options: Options) -> Document:
+    """Every section that applies to a comparison, in the order that they are read."""
+    models = Models.of(datasets, options)
+    first, own = models.first.evaluation, list[Section | None]()
+    if len(datasets) == 2:
+        contrast = models.contrast(*datasets)
+        metrics = PairedMetrics.of(contrast, models.statistics)
+        ranking = Ranking.of(models, metrics.differences)
+        checks = checks_of(models, metrics.differences)
+        own += [
+            metrics,
+            RankedFolds.of(ranking),
+            ChangedSlices.of(contrast),
+            ChangedCases.of(contrast),
+        ]
+    else:
+        ranking, checks = Ranking.of(models), checks_of(models)
+        regressions = Regressions.of(models, ranking.contenders)
+        own += [regressions, RankedFolds.of(ranking), RankedSlices.of(ranking)]
+    sections = SampleSize.of(first), models, checks, ranking, *own
+    count = "Two" if len(datasets) == 2 else len(datasets)
+    title, folds = f"{count} models on the same {title_of(first)}", first.dataset.folds
+    if folds and folds.repeats > 1:
+        title += f", counting all {folds.repeats:,} repetitions"
+    return Document(title, tuple(filter(None, sections)))

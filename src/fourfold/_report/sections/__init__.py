@@ -1,0 +1,45 @@
+"""The sections of a report, one module a subject. A new one is listed here."""
+
+from fourfold._report.analysis import Analysis
+from fourfold._report.document import Document
+from fourfold._report.sections.actions import Actions
+from fourfold._report.sections.calibration import Calibration
+from fourfold._report.sections.cases import Cases, title_of
+from fourfold._report.sections.checks import Checks
+from fourfold._report.sections.classes import ClassTable
+from fourfold._report.sections.confirmation import Confirmation
+from fourfold._report.sections.cost import Costs
+from fourfold._report.sections.cutoffs import Cutoffs
+from fourfold._report.sections.folds import FoldTable
+from fourfold._report.sections.matrix import Matrix
+from fourfold._report.sections.metrics import Metrics
+from fourfold._report.sections.mistakes import Mistakes
+from fourfold._report.sections.requirements import Requirements
+from fourfold._report.sections.slices import Slices
+from fourfold._report.sections.threshold import Threshold, ThresholdOfEachLabel
+
+_SECTIONS = (
+    Cases.of,
+    Checks.of,
+    Confirmation.of,
+    Requirements.of,
+    Threshold.of,
+    Actions.of,
+    ThresholdOfEachLabel.of,
+    Metrics.of,
+    FoldTable.of,
+    Cutoffs.of,
+    Costs.of,
+    Slices.of,
+    Matrix.of,
+    ClassTable.of,
+    Calibration.of,
+    Mistakes.of,
+)
+"""In the order that they are read. Each gives None where it does not apply."""
+
+
+def report_of(analysis: Analysis) -> Document:
+    """Every section that applies to an analysis."""
+    sections = (make(analysis) for make in _SECTIONS)
+    return Document(title_of(analysis.evaluation), tuple(filter(None, sections)))

@@ -1,0 +1,185 @@
+"""Whether a result meets the conditions that it is checked against."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from fourfold._blocks import Block, Heading, Paragraph, Table
+from fourfold._input.splits import SliceKey, slice_name
+from fourfold._intervals.joint import no_costs
+from fourfold._json import JsonObject, present
+from fourfold._metrics.conditions import Condition
+from fourfold._metrics.exact import NOISE
+from fourfold._report.analysis import Analysis
+from fourfold._report.document import Section
+from fourfold._wording import joined, option
+from fourfold.errors import InputError
+
+_OF_ANSWERS = (
+    "A check on anything but the cost is of the model's own answers, not of the matrix's actions."
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """A condition, and what it was judged on."""
+
+    condition: Condition
+    judged: dict[str, float]
+    """The value, or the two ends of an interval, by their keys. All must meet the condition."""
+    text: str
+    cases_needed: int | None = None
+    """About how many cases would settle it, if it fails only for lack of evidence."""
+    undefined: str | None = None
+    """Why its metric has no value, if it has none."""
+    model: str | None = None
+    """Which of several models it holds against the first."""
+    noun: str = "check"
+    """It is a "requirement" if a saved decision brought it."""
+    key: SliceKey | None = None
+    """The slice that it was judged in, if it is about the worst."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether it holds. It never does for an undefined value."""
+        condition = self.condition
+        noise = NOISE * (abs(condition.bound) or (1 / 16 if condition.statistic else 0))
+        return bool(condition.is_met(list(self.judged.values()), noise).all())
+
+    @property
+    def name(self) -> str:
+        """Its rule, and any model that it is about."""
+        return str(self.condition) + (f" for {self.model}" if self.model else "")
+
+    @property
+    def where(self) -> str:
+        """The end of a sentence that names its slice, if it has one."""
+        return f" where {slice_name(self.key)}" if self.key else ""
+
+    @property
+    def result(self) -> str:
+        """Its outcome in a word."""
+        return "passed" if self.passed else "inconclusive" if self.cases_needed else "FAILED"
+
+    @property
+    def result_and_place(self) -> str:
+        """Its outcome, with any slice that decided it."""
+        return f"{self.result}{', even' if self.key and self.passed else ''}{self.where}"
+
+    @property
+    def complaint(self) -> str:
+        """What to say if it does not pass."""
+        if not self.cases_needed:
+            return f"The {self.noun} {self.name} does not hold{self.where}."
+        return (
+            f"The check {self.name} is inconclusive, so it does not pass: about "
+            f"{self.cases_needed:,} cases would settle it."
+        )
+
+
+@dataclass(frozen=True)
+class Checks(Section):
+    """The checks of a report or of a comparison."""
+
+    checks: list[Check]
+    judged_title: str = "Value"
+    remark: str = ""
+    caveat: str = ""
+    """What the answer must add about what was checked."""
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Self | None:
+        """Each check, and each requirement of a saved decision, against the report's value."""
+        checks, rule = [], analysis.options.rule
+        required = [(condition, "requirement") for condition in (rule.requirements if rule else ())]
+        for condition, noun in [*required, *((c, "check") for c in analysis.options.check)]:
+            statistic, evaluation, reason = condition.statistic, analysis.evaluation, None
+            key = None
+            if statistic is None:
+                value = total_cost(analysis, option("check", str(condition)))
+            elif worst := analysis.worst_slice(statistic):
+                value, reason, key = worst.value, worst.undefined, worst.key
+            elif math.isnan(value := evaluation.value(statistic)):
+                reason = evaluation.why_undefined(statistic)
+            text = condition.formatted(value)
+            checks.append(
+                Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)
+            )
+        is_aside = analysis.evaluation.has_other_actions and any(
+            c.condition.statistic for c in checks
+        )
+        return cls(checks, caveat=_OF_ANSWERS if is_aside else "") if checks else None
+
+    @property
+    def failed(self) -> list[Check]:
+        """The checks that do not pass."""
+        return [check for check in self.checks if not check.passed]
+
+    @property
+    def noun(self) -> str:
+        """What they are all called."""
+        return self.checks[-1].noun
+
+    def answer(self) -> Iterator[str]:
+        """Which checks fail, if any does."""
+        noun = self.noun
+        failed = [check for check in self.checks if check.result == "FAILED"]
+        if len(failed) > 1:
+            yield f"The {noun}s {joined(check.name for check in failed)} FAILED."
+        elif failed and failed[0].undefined:
+            yield f"The {noun} {failed[0].name} FAILED, as it has no value: {failed[0].undefined}."
+        elif failed:
+            yield f"The {noun} {failed[0].name} FAILED, at {failed[0].text}{failed[0].where}."
+        elif not self.failed and noun == "requirement":
+            yield f"The saved decision meets {joined(c.name for c in self.checks)} on these cases."
+        elif not self.failed:
+            yield "The check passed." if len(self.checks) == 1 else "All checks passed."
+        for check in self.checks:
+            if check.cases_needed:
+                yield check.complaint
+        if self.caveat:
+            yield self.caveat
+
+    def evidence(self) -> Iterator[Block]:
+        """Each check beside what it was judged on."""
+        rows = [[check.name, check.text, check.result_and_place] for check in self.checks]
+        failed = frozenset((row, 2) for row, check in enumerate(self.checks) if not check.passed)
+        yield Heading(f"{self.noun.capitalize()}s")
+        if self.remark:
+            yield Paragraph(self.remark, quiet=True)
+        yield Table(
+            [self.noun.capitalize(), self.judged_title, "Result"],
+            rows,
+            (0, 2) if any(c.key for c in self.checks) else (0,),
+            failed,
+        )
+
+    def to_dict(self) -> JsonObject:
+        """The keys `checks` and `passed`."""
+        checks = [
+            present(
+                rule=str(c.condition),
+                metric=c.condition.name,
+                model=c.model,
+                passed=c.passed,
+                **c.judged,
+                cases_needed=c.cases_needed,
+                key=c.key,
+            )
+            for c in self.checks
+        ]
+        return {"checks": checks, "passed": not self.failed}
+
+    def flat(self) -> dict[str, float]:
+        """1 if all checks passed, else 0."""
+        return {"passed": 0 if self.failed else 1}
+
+
+def total_cost(analysis: Analysis, asked_by: str) -> float:
+    """The price of a report's own errors, for a check or a caller that names it."""
+    if analysis.label_thresholds:
+        raise InputError(f"{asked_by} does not apply with multilabel=True. Use another metric.")
+    if analysis.pricing is None:
+        raise no_costs(asked_by)
+    return analysis.pricing.value

@@ -1,0 +1,1 @@
+"""Where a model fails: the figures behind the section on slices."""

@@ -1,0 +1,70 @@
+"""The shares that slices are compared in, and whether a slice is worse in one beyond noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fourfold._input.dataset import Dataset
+from fourfold._intervals.shares import Trials, TwoShares
+from fourfold._kernels import Array
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """A share of right answers that is lower in a slice than among the other cases."""
+
+    metric: str
+    value: float
+    others: float
+    p_value: float
+
+    @classmethod
+    def of(cls, metric: str, shares: TwoShares) -> Self:
+        """From the share in the slice and in the others."""
+        return cls(metric, shares.first.rate, shares.second.rate, shares.p_of_lower)
+
+
+def accuracy_name(rows: Dataset) -> str:
+    """What the share of right answers is called."""
+    return "subset_accuracy" if rows.classes.is_multilabel else "accuracy"
+
+
+def right_answers(rows: Dataset) -> dict[str, Trials]:
+    """The shares that a slice may be worse in."""
+    binary = () if rows.classes.positive is None else ("recall", "specificity")
+    return {name: trials_of(rows, name) for name in (accuracy_name(rows), *binary)}
+
+
+def trials_of(rows: Dataset, metric: str) -> Trials:
+    """The cases behind the accuracy, or behind a share of a binary problem."""
+    every = np.ones(len(rows.true), bool)
+    if metric == accuracy_name(rows):
+        return Trials(rows, every, rows.is_right)
+    positive, flagged = rows.is_positive, np.asarray(rows.pred == rows.classes.positive_row)
+    among, hits = {
+        "prevalence": (every, positive),
+        "flag_rate": (every, flagged),
+        "recall": (positive, flagged),
+        "specificity": (~positive, ~flagged),
+        "fpr": (~positive, flagged),
+        "precision": (flagged, positive),
+    }[metric]
+    return Trials(rows, among, hits)
+
+
+def weaknesses(rows: Dataset, slices: Sequence[Array], level: float) -> list[list[Weakness]]:
+    """For each slice, what it is worse in, after Holm's correction over all the tests."""
+    tried = [
+        (place, Weakness.of(name, shares))
+        for name, trials in right_answers(rows).items()
+        for place, shares in enumerate(map(trials.against_rest, slices))
+        if shares.are_defined
+    ]
+    found: list[list[Weakness]] = [[] for _ in slices]
+    for rank, (place, test) in enumerate(sorted(tried, key=lambda pair: pair[1].p_value)):
+        if test.p_value * (len(tried) - rank) > 1 - level:
+            break
+        found[place].append(test)
+    return found

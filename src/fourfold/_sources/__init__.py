@@ -1,1 +1,0 @@
-"""Arrays, dataframes and files become aligned rows."""

@@ -1,0 +1,275 @@
+"""What must hold in every engine. Each scenario takes a function from an Arrow table to a frame."""
+
+import math
+from collections import Counter
+from contextlib import contextmanager
+from decimal import Decimal
+from unittest import mock
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pyarrow as pa
+import pytest
+from running import codes
+from sklearn import metrics
+from tables.test_score_grid import AWKWARD, on_grid
+
+import fourfold as ff
+from fourfold._input import frames, query
+
+NAN, INF = math.nan, math.inf
+TRUTH = [1, 1, 0, 0, 1, 0, 0, 1, 0]
+PRED = [1, 0, 0, 1, 1, 0, 0, 1, 0]
+SCORE = [0.9, 0.4, 0.2, 0.7, 0.7, 0.1, 0.2, 0.8, 0.4]
+WEIGHT = [0.5, 2.0, 1.25, 3.0, 0.0, 1.0, 1.25, 7.0, 0.25]
+
+SCENARIOS = {}
+
+
+def scenario(**variants):
+    def register(check):
+        for name, arguments in variants.items() or [("", ())]:
+            key = f"{check.__name__} {name}".strip()
+            SCENARIOS[key] = lambda make, arguments=arguments: check(make, *arguments)
+        return check
+
+    return register
+
+
+def evaluate(make, columns, *names, **options):
+    return ff.evaluate(*names, data=make(pa.table(columns)), **options)
+
+
+def cells(report):
+    return {(cell["true"], cell["pred"]): cell["count"] for cell in report.to_dict()["matrix"]}
+
+
+def typed(values, kind):
+    return pa.array(values).cast(kind)
+
+
+def coded(values, order):
+    return pa.DictionaryArray.from_arrays(pa.array(map(order.index, values), pa.int8()), order)
+
+
+@scenario(
+    int8=([0, 1], pa.int8()),
+    huge=([2**62, 2**62 + 1], pa.int64()),
+    floats=([0.0, 1.0], pa.float32()),
+    decimals=([Decimal("0.0"), Decimal("1.0")], pa.decimal128(4, 1)),
+    booleans=([False, True], pa.bool_()),
+    text=(["", "고양이 "], pa.string()),
+    case=(["a", "A"], pa.large_string()),
+)
+def labels(make, names, kind):
+    truth, pred = ([names[code] for code in codes] for codes in (TRUTH, PRED))
+    report = evaluate(make, {"truth": typed(truth, kind), "pred": typed(pred, kind)})
+    assert cells(report) == Counter(zip(truth, pred, strict=True))
+
+
+@scenario()
+def categories(make):
+    """Their codes disagree, and one is never used."""
+    truth, pred = (["ab"[code] for code in codes] for codes in (TRUTH, PRED))
+    columns = {"truth": coded(truth, ["a", "b", "c"]), "pred": coded(pred, ["c", "b", "a"])}
+    report = evaluate(make, columns)
+    assert cells(report) == Counter(zip(truth, pred, strict=True))
+    assert report.to_dict()["labels"] == ["a", "b"]
+
+
+@scenario(
+    float64=(SCORE, pa.float64(), 0.7),
+    float32=(SCORE, pa.float32(), 0.7),
+    decimals=([Decimal(str(score)) for score in SCORE], pa.decimal128(9, 3), 0.7),
+    integers=([round(10 * score) for score in SCORE], pa.int16(), 7),
+    infinite=([INF, 0.0, -0.0, 0.7, 0.7, -INF, -0.0, 0.8, 0.0], pa.float64(), 0.7),
+)
+def scores(make, values, kind, threshold):
+    report = evaluate(make, {"truth": TRUTH, "score": typed(values, kind)}, threshold=threshold)
+    assert report.to_dict()["counts"] == {"tp": 3, "fp": 1, "fn": 1, "tn": 4}
+    ranks = [sorted(values).index(value) for value in values]
+    assert report.sweep.metric("roc_auc") == pytest.approx(metrics.roc_auc_score(TRUTH, ranks))
+
+
+@scenario(plain=(1.0,), tiny=(1e-170,), vast=(1e170,))
+def weights(make, scale):
+    count = [1, 2, 3, 1, 1, 0, 2, 1, 4]
+    columns = {"truth": TRUTH, "pred": PRED, "score": SCORE, "n": count}
+    columns["w"] = [weight * scale for weight in WEIGHT]
+    report = evaluate(make, columns, "truth", "pred", y_score="score", sample_weight="w", count="n")
+    truth, pred, score, weight = (np.repeat(c, count) for c in (TRUTH, PRED, SCORE, WEIGHT))
+    expected = metrics.confusion_matrix(truth, pred, sample_weight=weight)
+    np.testing.assert_allclose(report.matrix.to_numpy(), expected * scale)
+    area = metrics.roc_auc_score(truth, score, sample_weight=weight)
+    assert report.sweep.metric("roc_auc") == pytest.approx(area)
+    assert report.to_dict()["effective_n"] == pytest.approx(weight.sum() ** 2 / (weight**2).sum())
+
+
+@scenario(tiny=(1e-170,), vast=(1e170,))
+def weights_after_many_zeros(make, scale):
+    columns = {"truth": [0] * 3000 + [1] * 3, "pred": [0] * 3000 + [1] * 3}
+    columns["w"] = [0.0] * 3000 + [scale, scale, 2 * scale]
+    report = evaluate(make, columns, sample_weight="w")
+    assert report.to_dict()["effective_n"] == pytest.approx(16 / 6)
+
+
+@scenario(count=("count",), weight=("sample_weight",))
+def sums_past_32_bits(make, option):
+    most = 2**31 - 1
+    columns = {"truth": TRUTH, "pred": PRED, "n": pa.array([most] * 9, pa.int32())}
+    found = cells(evaluate(make, columns, "truth", "pred", **{option: "n"}))
+    assert found == {(0, 0): 4 * most, (0, 1): most, (1, 0): most, (1, 1): 3 * most}
+    assert {type(count) for count in found.values()} == {int}
+
+
+@scenario(
+    truth=("truth", [1, None, None, None, 1, 0, 0, 1, 0]),
+    nan_truth=("truth", [1.0, NAN, None, NAN, 1.0, 0.0, 0.0, 1.0, 0.0]),
+    score=("score", [0.9, NAN, None, NAN, 0.7, 0.1, 0.2, 0.8, 0.4]),
+    weight=("w", [1.0, NAN, None, NAN, 1.0, 1.0, 1.0, 1.0, 1.0]),
+    count=("n", [1, None, None, None, 1, 1, 1, 1, 1]),
+)
+def missing(make, name, values):
+    columns = {"truth": TRUTH, "score": SCORE, "w": [1.0] * 9, "n": [1] * 9} | {name: values}
+    options = {"y_score": "score", "sample_weight": "w", "count": "n"}
+    with pytest.raises(ff.InputError, match=f"Column '{name}' has no value in 3 rows"):
+        evaluate(make, columns, "truth", **options)
+    report = evaluate(make, columns, "truth", missing="drop", **options).to_dict()
+    assert report["counts"] == {"tp": 3, "fp": 0, "fn": 0, "tn": 3}
+    assert any("3 " in finding["message"] for finding in report["findings"])
+
+
+@scenario(text=(pa.string(),), categories=(pa.dictionary(pa.int32(), pa.string()),))
+def missing_predictions(make, kind):
+    columns = {"truth": list("aaabb"), "pred": typed(["a", None, None, "b", None], kind)}
+    expected = {("a", "a"): 1, ("a", None): 2, ("b", "b"): 1, ("b", None): 1}
+    assert cells(evaluate(make, columns, missing="wrong")) == expected
+
+
+@scenario(
+    negative=("sample_weight", -2.0, "negative values, such as -2.0, in 2 rows"),
+    infinite=("sample_weight", INF, "infinite values, such as inf, in 2 rows"),
+    fractional=("count", 1.5, "fractional values, such as 1.5, in 2 rows"),
+)
+def bad_amounts(make, option, value, message):
+    columns = {"truth": [1, 1, 1, 0], "pred": [1, 1, 1, 0], "x": [1.0, value, value, 1.0]}
+    with pytest.raises(ff.InputError, match=message):
+        evaluate(make, columns, "truth", "pred", **{option: "x"})
+
+
+@scenario(
+    dots=("a.b", "the pred"),
+    patterns=("^a$", "*"),
+    quotes=('"x"', "it's `y`"),
+    internal=("rows", "truth_0"),
+    crossed=("preds_0", "row"),
+)
+def odd_names(make, truth, pred):
+    report = evaluate(make, {truth: TRUTH, "a": SCORE, pred: PRED}, truth, pred)
+    assert cells(report) == Counter(zip(TRUTH, PRED, strict=True))
+
+
+@scenario()
+def detection(make):
+    columns = {"id": range(9), "tags": [[1]] * 9, "y_true": TRUTH, "y_pred": PRED, "score": SCORE}
+    report = evaluate(make, columns)
+    assert cells(report) == Counter(zip(TRUTH, PRED, strict=True))
+    assert report.sweep.metric("roc_auc") == pytest.approx(metrics.roc_auc_score(TRUTH, SCORE))
+
+
+@scenario(
+    empty=({"truth": pa.array([], pa.int64()), "pred": pa.array([], pa.int64())}, "is empty"),
+    absent=({"truth": [1], "other": [1]}, "'pred'"),
+    scores=({"truth": TRUTH, "pred": SCORE}, "fractional values, .* in 9 rows"),
+    lists=({"truth": [1, 0], "pred": [[1, 2], [0, 1]]}, "Column 'pred'"),
+)
+def refusal(make, columns, message):
+    with pytest.raises(ff.InputError, match=message):
+        evaluate(make, columns, "truth", "pred")
+
+
+@scenario()
+def text_as_scores(make):
+    with pytest.raises(ff.InputError, match=r"Column 'score' .* not numbers"):
+        evaluate(make, {"truth": [1, 0], "score": ["high", "low"]}, "truth", y_score="score")
+
+
+@contextmanager
+def collected():
+    """The number of rows that each query brings back."""
+    heights, collect = [], nw.LazyFrame.collect
+
+    def watched(self, *arguments, **options):
+        heights.append(len(result := collect(self, *arguments, **options)))
+        return result
+
+    with mock.patch.object(nw.LazyFrame, "collect", watched):
+        yield heights
+
+
+@scenario()
+def pushed_down_comparing(make):
+    rows = np.arange(30_000)
+    columns = {"truth": rows % 3, "a": rows % 2, "b": rows % 5 % 3, "site": rows % 7 // 4}
+    with collected() as heights:
+        found = ff.compare("truth", ["a", "b"], by="site", data=make(pa.table(columns)))
+    assert heights[-1] == 3 * 2 * 3 * 2
+    assert sum(heights) < 2050
+    expected = ff.compare("truth", ["a", "b"], by="site", data=columns)
+    metrics_found = found.to_dict()["metrics"]
+    for name, change in expected.to_dict()["metrics"].items():
+        for key in ("a", "b", "low", "high", "p_value"):  # sums may differ in their last digit
+            assert metrics_found[name][key] == pytest.approx(change[key], rel=1e-12, abs=1e-15)
+
+
+@scenario()
+def pushed_down_unless_rows_are_needed(make):
+    rows = np.arange(12_000)
+    frame = make(pa.table({"truth": rows % 3, "pred": rows % 2, "case": rows, "site": rows % 40}))
+    is_cluster = type(frame).__module__.startswith(("dask", "pyspark"))
+    assert ("rows_collected" in codes(ff.evaluate(data=frame, id="case").to_dict())) == is_cluster
+    with mock.patch.object(frames, "MOST_ROWS_FROM_A_CLUSTER", 11_999), collected() as heights:
+        assert "rows_collected" not in codes(ff.evaluate(data=frame, group="site").to_dict())
+        if is_cluster:
+            with pytest.raises(ff.InputError, match="With ids, more than 11,999 rows would come"):
+                ff.evaluate(data=frame, id="case")
+    assert max(heights) <= 2000
+
+
+@scenario()
+def pushed_down_counting(make):
+    """Only a sample and the table come back."""
+    rows = np.arange(30_000)
+    frame = make(pa.table({"truth": rows % 3, "pred": rows % 2, "w": rows + 1.0}))
+    with collected() as heights:
+        report = ff.evaluate(data=frame, sample_weight="w")
+    assert heights[-1] == 6
+    assert sum(heights) < 2010
+    assert sum(cells(report).values()) == 30_000 * 30_001 // 2
+
+
+@scenario(
+    float64=(np.float64, False),
+    lower=(np.float64, True),
+    float32=(np.float32, False),
+    float32_lower=(np.float32, True),
+)
+def pushed_down_binning(make, dtype, lower):
+    random = np.random.default_rng(0)
+    spread = random.normal(size=300) * 10.0 ** random.integers(-18, 18, 300)
+    values = np.array([*AWKWARD, *spread, *random.random(300).round(6)], dtype)
+    score = pa.concat_arrays([pa.array(values), pa.array([NAN, None], pa.from_numpy_dtype(dtype))])
+    columns = {"truth": np.arange(len(score)) % 2, "score": score}
+    with (
+        mock.patch.object(query, "MOST_SCORES", 100),
+        mock.patch.object(frames, "MOST_SCORES_FROM_A_CLUSTER", 100),
+    ):
+        report = evaluate(
+            make, columns, "truth", y_score="score", lower_is_positive=lower, missing="drop"
+        )
+    assert "binned" in report.to_dict()
+    expected = np.array([on_grid(value, lower) for value in values])
+    thresholds, flagged = report.sweep.curve("threshold", "flagged")
+    assert set(thresholds) == set(expected)
+    reached = np.less_equal if lower else np.greater_equal
+    assert flagged.tolist() == [reached(expected, t).sum() for t in thresholds]

@@ -1,0 +1,25 @@
+"""Student's t is SciPy's, which a plain report does not wait for."""
+
+import subprocess
+import sys
+
+import pytest
+from running import EXAMPLES
+from scipy import stats
+
+from fourfold._intervals.student import critical_value
+
+
+@pytest.mark.parametrize("tail", [0.4999, 0.25, 0.05, 0.025, 0.005, 0.001, 1e-7])
+def test_critical_values(tail):
+    for freedom in (1, 3.9, 4, 4.5, 7, 30, 299.9, 300.1, 1e4, 5e6, 1e15):
+        expected = stats.t.isf(tail, freedom)
+        assert critical_value(freedom, tail) == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_plain_report_does_not_import_scipy():
+    program = (
+        f"import sys, fourfold; str(fourfold.evaluate(data={str(EXAMPLES / 'fraud.csv')!r})); "
+        "sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -1,0 +1,35 @@
+"""A page recommends the threshold that its report does, under a guarantee and by the saving."""
+
+import pandas as pd
+from running import EXAMPLES
+
+import fourfold as ff
+
+from .reader import cells, number
+
+FRAUD = {
+    "data": EXAMPLES / "fraud.csv",
+    "cost_fp": 5,
+    "cost_fn": "amount",
+    "require": "flagged<=300",
+}
+
+
+def test_the_best_threshold_keeps_to_the_guarantee_until_its_settings_change(visit):
+    guarded, plain = ff.evaluate(**FRAUD, guarantee=0.95), ff.evaluate(**FRAUD)
+    reader = visit(guarded)
+    assert number(reader.read("best")) == round(guarded.decision.value, 2) > plain.decision.value
+    assert "Cheapest guaranteed" in reader.text(".verdict")
+    reader.box("Prevalence, %").fill("10")
+    assert "The guarantee does not cover these settings." in reader.text()
+
+
+def test_the_threshold_is_on_the_expected_saving(visit):
+    frame, reader = (
+        pd.read_csv(FRAUD["data"]),
+        visit(ff.evaluate(**FRAUD, expected_saving=True), "threshold=40"),
+    )
+    flagged = frame.score * frame.amount - (1 - frame.score) * 5 >= 40
+    (tn, fp), (fn, tp) = pd.crosstab(frame.label, flagged).to_numpy().tolist()
+    assert cells(ff.Counts(tp=tp, fp=fp, fn=fn, tn=tn)).items() <= reader.figures().items()
+    assert "Expected saving" in reader.text("#app")

@@ -1,0 +1,68 @@
+"""The quick way through very many scores gives what the general formulas give."""
+
+import math
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import fourfold as ff
+from fourfold._kernels import backend
+from fourfold._tables import many_scores
+from fourfold._tables.table import storage_of
+
+SHAPES = {
+    "distinct": lambda score: score,
+    "float32": lambda score: score.astype(np.float32),
+    "on the edges of bins": lambda score: score.round(1).clip(0.1, 0.9),
+    "float32 on the edges": lambda score: score.round(2).clip(0.01, 0.99).astype(np.float32),
+    "with certainties": lambda score: score.round(1),
+    "whole": lambda score: (score > 0.5).astype(np.int64),
+    "logits": lambda score: np.where(score > 0.95, np.inf, 8 * score - 4),
+    "one stray": lambda score: np.where(score < 0.05, -1, score),
+    "constant": lambda score: np.full_like(score, 0.3),
+    "only low": lambda score: score / 50,
+}
+
+
+def numbers(found, path=""):
+    if not isinstance(found, dict | list):
+        return {path: found}
+    items = found.items() if isinstance(found, dict) else enumerate(found)
+    return {k: v for key, each in items for k, v in numbers(each, f"{path}/{key}").items()}
+
+
+def problem(size, prevalence, separation):
+    random = np.random.default_rng(0)
+    true = random.random(size) < prevalence
+    return true, (random.random(size) + separation * true) / (1 + separation)
+
+
+@pytest.mark.skipif(backend.loops is None, reason="the NumPy kernels take the general way")
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("prevalence", "separation"), [(0.5, 0.3), (0.01, 0.9), (0.3, 2)])
+def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separation):
+    true, score = problem(900, prevalence, separation)
+    found = []
+    for fewest in (0, math.inf):
+        monkeypatch.setattr(many_scores, "FEWEST", fewest)
+        monkeypatch.setattr(many_scores, "_BLOCK", 64)
+        report = ff.evaluate(true, y_score=SHAPES[shape](score), metric="ece_20")
+        assert (storage_of(report.sweep).many is None) == bool(fewest)
+        found.append(numbers(report.to_dict()))
+    assert found[0] == {
+        path: pytest.approx(value, rel=1e-9, abs=1e-12) if isinstance(value, float) else value
+        for path, value in found[1].items()
+    }
+
+
+def test_many_scores_have_the_values_that_scikit_learn_gives():
+    true, score = problem(2 * many_scores.FEWEST + 1, 0.2, 0.3)
+    found = ff.evaluate(true, y_score=(score := score.round(4).clip(0.01, 0.99))).metrics
+    for name, peer in {
+        "roc_auc": metrics.roc_auc_score,
+        "average_precision": metrics.average_precision_score,
+        "brier": metrics.brier_score_loss,
+        "log_loss": metrics.log_loss,
+    }.items():
+        assert found[name].value == pytest.approx(peer(true, score), rel=1e-12)
