@@ -1,4 +1,4 @@
-"""Mutation testing: would the tests notice a slip in the kernels, metrics, tables or thresholds?
+"""Mutation testing: would the tests notice a slip in the arithmetic, from kernels to intervals?
 
 mutmut makes the mutants, finds the tests that reach each one, and tries it in a forked process.
 This script gives it a copy of the source in which it skips less, and a test runner that collects
@@ -37,8 +37,6 @@ from mutmut.workers import isolation
 GOAL = 0.95
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/mutation"
-CHOOSING = ("choice", "ties", "hull", "goals", "quantities")
-SOURCES = ("_kernels/*", "_metrics/*", "_tables/*", *(f"_decisions/{name}" for name in CHOOSING))
 OF_TABLES = (
     *(f"tables/test_{name}" for name in ("counts", "matrix", "sweep", "refusals")),
     "metrics/test_entries",
@@ -58,6 +56,7 @@ TESTS = {
         "decisions/test_convex_hull",
         "tables/test_refusals",
     ),
+    "_intervals": tuple(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
 }
 TOO_SLOW = ("megabytes", "forked_child")
 EXAMPLES = 10  # for each property test
@@ -87,7 +86,7 @@ def make_mutants(*, afresh: bool) -> None:
     """Copy the project and mutate the copy. Untouched files keep their mutants and verdicts."""
     if afresh:
         shutil.rmtree(WORK, ignore_errors=True)
-    patterns = [f"src/fourfold/{source}.py" for source in SOURCES]
+    patterns = [f"src/fourfold/{package}/*.py" for package in TESTS]
     for stale in ("src", "mutants/tests"):
         shutil.rmtree(WORK / stale, ignore_errors=True)
     for folder in ("src/fourfold", "tests"):
