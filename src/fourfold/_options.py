@@ -278,8 +278,8 @@ class Options:
 
     compares_models: bool = False
     """Whether the entry point is `compare`, whose checks are of differences."""
-    counts_models_together: bool = False
-    """Whether the models' predicted classes lie side by side, so that equal rows can be merged."""
+    models_are_side_by_side: bool = False
+    """Whether the models are columns of one table, whose equal rows can then be merged."""
     rule: Rule | None = None
     """The decision that was given as the threshold, and that the other options follow."""
 
@@ -343,10 +343,15 @@ class Options:
                 )
 
     @property
+    def pairs_rows(self) -> bool:
+        """Whether the rows of a source have yet to be paired with others."""
+        are_apart = self.compares_models and not self.models_are_side_by_side
+        return are_apart or self.is_given("truth_from")
+
+    @property
     def keeps_rows(self) -> bool:
         """Whether rows must stay apart and in order, to be listed or paired."""
-        is_paired = self.compares_models and not self.counts_models_together
-        return is_paired or any(map(self.is_given, ("id", "show", "truth_from")))
+        return self.pairs_rows or self.is_given("id") or self.is_given("show")
 
     def without_data(self) -> Self:
         """These options without the user's columns and frames, which a result must not hold."""

@@ -36,6 +36,12 @@ class Column:
         missing = None if self.missing is None else mask_or_none(self.missing[rows])
         return replace(self, data=self.data[rows], missing=missing)
 
+    def at(self, rows: Array) -> Self:
+        """A new column of the values in some rows, with none where the row is -1."""
+        taken = self.take(rows)
+        missing = mask_or_none(taken.missing, rows < 0)
+        return replace(taken, missing=missing, shape=rows.shape, index=None)
+
 
 def mask_or_none(*masks: Array | None) -> Array | None:
     """The flat union of some masks, or None when it is empty."""

@@ -34,6 +34,7 @@ from fourfold._options import Task
 from fourfold._rules.costs import expected_saving
 from fourfold._tables.confusion import NONE_MISSING, ZERO_AND_ONE, ConfusionTable
 from fourfold._tables.scores import ScoreTable
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,16 @@ class Provenance:
     """Whether a score came for each class, even if only the positive one's is used."""
     invalid_answers: Sequence[tuple[Label | None, int]] = ()
     """The commonest predictions that are no class, each with its number of cases."""
+    has_every_id: bool = True
+    """Whether each row came with its own id. A cluster sends only those that a report lists."""
+
+    def check_has_every_id(self) -> None:
+        """Refuse to name every case if most of them were only counted."""
+        if not self.has_every_id:
+            raise InputError(
+                "The cluster sent the ids of only a few cases of each cell, which to_dict() has "
+                "under 'cases'. For a table of them all, collect the frame first."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

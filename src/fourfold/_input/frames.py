@@ -1,8 +1,7 @@
 """Dataframes of any library, through Narwhals. A lazy one does its own counting."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -12,29 +11,24 @@ from narwhals.exceptions import DuplicateError
 
 from fourfold._columns.column import column_title
 from fourfold._columns.forking import check_polars_can_run
-from fourfold._findings import Finding
-from fourfold._input import query
+from fourfold._input import clusters, query
 from fourfold._input.cells import class_scores_in, first_value
 from fourfold._input.memory import Memory
-from fourfold._input.query import ROW, Aggregated, Plan, Query, with_binned_scores
-from fourfold._input.source import LABEL_ROLES, LIST_ROLES, SAMPLE_ROWS, Loaded, Roles, Source
+from fourfold._input.query import ROW, Aggregated, Plan, Query, alias, run
+from fourfold._input.source import (
+    LABEL_ROLES,
+    LIST_ROLES,
+    SAMPLE_ROWS,
+    Loaded,
+    Places,
+    Roles,
+    Source,
+    places_of,
+)
 from fourfold._input.where import Where
 from fourfold._options import Options
-from fourfold._wording import joined
 from fourfold.errors import InputError
 
-MOST_SCORES_FROM_A_CLUSTER = 2_000_000
-MOST_ROWS_FROM_A_CLUSTER, FEW_ROWS = 10_000_000, 10_000
-_SETS_ROWS_APART = {
-    "id": "ids",
-    "show": "columns to show",
-    "group": "groups",
-    "confidence": "a confidence",
-    "cost_fp": "costs by row",
-    "cost_fn": "costs by row",
-    "by_numbers": "ranges of numbers",
-    "searched_numbers": "ranges of numbers",
-}
 _SHUFFLES = re.compile(r"JOIN|SORT BY|maintain_order: false|\.(shuffle|sample|unique)\w*\(")
 """The steps of a Polars plan after which its rows may come in any order."""
 
@@ -105,40 +99,26 @@ class Lazy(Source):
 
     def load(self, roles: Roles, options: Options) -> Loaded:
         """The rows of the given columns, aggregated."""
-        used = (self._schema[self._key(str(name))] for names in roles.values() for name in names)
-        plan = Plan(roles, options.keeps_rows or any(dtype.is_nested() for dtype in used))
-        columns = {key: self._column(role, name) for key, (role, name) in plan.aliases.items()}
-        frame = self._frame.select(
+        return _load(self.selected(places_of(roles)), roles, options)
+
+    def load_joined(
+        self, sides: Sequence[tuple[Source, Places]], roles: Roles, options: Options
+    ) -> Loaded | None:
+        """This frame and some others joined by their ids, if a cluster can do that."""
+        engine = self._frame.implementation
+        frames = [s.selected(places) for s, places in sides if isinstance(s, Lazy)]
+        frames = [frame for frame in frames if frame.implementation is engine]
+        if _is_local(self._frame) or len(frames) < len(sides):
+            return None
+        whole = clusters.joined_by_id(frames)
+        return None if whole is None else _load(whole, roles, options)
+
+    def selected(self, places: Places) -> Query:
+        """Some columns, under the names that they have in a query."""
+        columns = {alias(*at): self._column(at[0], str(name)) for at, name in places.items()}
+        return self._frame.select(
             *[ROW] if self._frame.implementation.is_polars() else [], **columns
         )
-        scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
-        is_one_score = len(scores) == 1 and frame.collect_schema()[scores[0]].is_numeric()
-        with query.explaining_row_limit():
-            is_binned = is_one_score and not plan.keeps_rows and _has_too_many(frame, scores[0])
-            if is_binned:
-                lower = options.lower_is_positive
-                frame = with_binned_scores(frame, scores[0], lower_is_positive=lower)
-            frame = plan.with_summands(frame)
-            result = frame if plan.keeps_rows else plan.grouped(frame)
-            reason = None if _is_local(frame) else _why_rows_differ(plan)
-            sizes = (each.select(n=nw.len()) for each in (frame, result))
-            if reason and _all_exceed(MOST_ROWS_FROM_A_CLUSTER, *sizes):
-                raise InputError(
-                    f"With {reason}, more than {MOST_ROWS_FROM_A_CLUSTER:,} rows would come back "
-                    "from the cluster. Leave that out, take a sample, or collect the frame "
-                    "yourself if this machine can hold it."
-                )
-            table = result.collect()
-        loaded = Aggregated.of(table, plan, lambda row: f"position {row:,}").loaded(
-            is_binned=is_binned
-        )
-        if not reason or len(table) <= FEW_ROWS:
-            return loaded
-        message = (
-            f"With {reason}, {len(table):,} rows came back from the cluster, and not only counts. "
-            f"More than {MOST_ROWS_FROM_A_CLUSTER:,} would be refused."
-        )
-        return replace(loaded, notes=[Finding("rows_collected", message)])
 
     @cached_property
     def _head(self) -> Source:
@@ -184,25 +164,14 @@ def _is_local(frame: Query) -> bool:
     return frame.implementation.is_polars() or frame.implementation.is_duckdb()
 
 
-def _why_rows_differ(plan: Plan) -> str | None:
-    """What keeps a query from merging most rows, if anything does."""
-    reasons = [words for role, words in _SETS_ROWS_APART.items() if role in plan.roles]
-    if len(plan.roles.get("scores", ())) > 1:
-        reasons.append("several scores a row")
-    if plan.keeps_rows and not reasons:
-        reasons.append("rows that are paired or hold lists")
-    return joined(list(dict.fromkeys(reasons))) if reasons else None
-
-
-def _all_exceed(most: int, *counts: Query) -> bool:
-    """Whether each query's one number is above a limit. The first that is not spares the rest."""
-    return all(count.collect().item() > most for count in counts)
-
-
-def _has_too_many(frame: Query, column: str) -> bool:
-    most = query.MOST_SCORES if _is_local(frame) else MOST_SCORES_FROM_A_CLUSTER
-    # Counting rows is far cheaper than counting distinct values, and usually settles it.
-    return _all_exceed(most, frame.select(n=nw.len()), frame.select(n=nw.col(column).n_unique()))
+def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
+    has_lists = any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
+    plan = Plan(roles, options.keeps_rows or has_lists)
+    if not _is_local(frame):
+        return clusters.load_from_cluster(frame, plan, options)
+    frame, is_binned = plan.prepared(frame, options, query.MOST_SCORES)
+    table = run(frame if plan.keeps_rows else plan.grouped(frame))
+    return Aggregated.of(table, plan).loaded(is_binned=is_binned)
 
 
 def _renamed(frame: Query, names: list[str]) -> Query:

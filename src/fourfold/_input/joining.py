@@ -5,14 +5,14 @@ from itertools import product
 
 import numpy as np
 
-from fourfold._columns.column import Column, Origin, mask_or_none
+from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
 from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called, find_column
 from fourfold._input.ids import SharedIds
 from fourfold._input.sample import Sample
-from fourfold._input.source import SAMPLE_ROWS, Loaded, Roles, Source
+from fourfold._input.source import SAMPLE_ROWS, Loaded, Roles, Source, places_of
 from fourfold._input.where import Where
 from fourfold._kernels import Array
 from fourfold._options import Options
@@ -53,6 +53,8 @@ class Join:
     def load(self, roles: Roles, where: Where) -> Loaded:
         """The cases with both. `where` holds the conditions that only the truth's source has."""
         sides = self.model, self.truths
+        if "id" in roles and (counted := self._on_the_cluster(roles, where)):
+            return counted
         own: list[Roles] = [{}, {"by": list(where.wanted)} if where.wanted else {}]
         for role, columns in roles.items():
             for column in columns:
@@ -70,7 +72,7 @@ class Join:
         match = self._by_id if "id" in roles else self._by_position
         rows, notes = match(said, true, is_kept)
         picked = [
-            {role: iter([_at(c, at) for c in held]) for role, held in loaded.columns.items()}
+            {role: iter([c.at(at) for c in held]) for role, held in loaded.columns.items()}
             for loaded, at in zip((said, true), rows, strict=True)
         ]
         joined = {
@@ -83,6 +85,17 @@ class Join:
         origin = _Cases(_labels(joined["id"][0]) if "id" in joined else None, rows[1])
         notes = [*said.notes, *true.notes, *notes]
         return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
+
+    def _on_the_cluster(self, roles: Roles, where: Where) -> Loaded | None:
+        """The join's counts, if both sources are frames whose engine can make them."""
+        sides, options = [], replace(self.options, truth_from=None)
+        if where.wanted or options.pairs_rows:
+            return None
+        for source in (self.model, self.truths):
+            places = places_of(roles).items()
+            own = {at: name for at, name in places if source is self.source_of(at[0], name)}
+            sides.append((source, own | {("id", 0): self.id_in(source, roles["id"][0])}))
+        return self.model.load_joined(sides, roles, options)
 
     def _check_order(self) -> None:
         """Refuse to join by position where that has no meaning, or where ids say otherwise."""
@@ -217,10 +230,3 @@ def _order(value: object) -> tuple[int, str]:
 def _labels(column: Column) -> Labels:
     assert isinstance(column, Labels)
     return column
-
-
-def _at(column: Column, rows: Array) -> Column:
-    """A column's values in some rows, with none where the row is -1."""
-    taken = column.take(rows)
-    missing = mask_or_none(taken.missing, rows < 0)
-    return replace(taken, missing=missing, shape=rows.shape, index=None)

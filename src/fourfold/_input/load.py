@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import reduce
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from fourfold._input.searched import Searched
 from fourfold._input.slice_by import SliceBy, with_cuts, without_cut
 from fourfold._input.source import (
     ARGUMENTS,
+    Loaded,
     Roles,
     SideBySide,
     Source,
@@ -35,6 +36,7 @@ from fourfold._input.source import (
     is_names,
     names_among,
     one_by_one,
+    places_of,
 )
 from fourfold._input.spelling import sampled_value
 from fourfold._input.tasks import as_dataset
@@ -126,8 +128,7 @@ def read_source(
             f"{min(same).name} is given both for the predictions and for the truth. Leave out "
             f"{option('truth_from')} or, if they are two sheets, save one as a file of its own."
         )
-    wanted = [*(n for role in given for n in names_among(given[role])), *(options.where or ())]
-    wanted = list(dict.fromkeys([*wanted, *map(without_cut, names_among(given.get("by")))]))
+    wanted = _names_given(given, options)
     with ExitStack() as cleanup:
         try:
             source, join = _open(data, paths, wanted, options, cleanup), None
@@ -136,7 +137,13 @@ def read_source(
                 join = Join(source, truths, options)
             if pairs_by_position:
                 check_is_ordered(source)
-            read = _read(source, join, given, options, is_table=data is not None)
+            found = _find(source, join, given, options, is_table=data is not None)
+            loaded = (
+                join.load(found.columns, found.where)
+                if join
+                else source.load(found.columns, options)
+            )
+            read = found.prepared(loaded, options)
             unused_ids = likely_ids(source, options) if pairs_by_position else {}
         except OSError as error:
             if not (paths or truth_paths):
@@ -144,6 +151,42 @@ def read_source(
             name = error.filename or (paths or truth_paths)[0]
             raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     return replace(read, files=(*paths, *truth_paths), unused_ids=unused_ids)
+
+
+def read_joined(
+    frames: Sequence[object], given: Sequence[Roles], options: Options
+) -> SourceRows | None:
+    """The predicted classes of several frames side by side, if their cluster can pair them."""
+    if not all(type(frame).__module__.startswith(("dask", "pyspark")) for frame in frames):
+        return None
+    from fourfold._input.frames import open_frame
+
+    each = []
+    for frame, roles in zip(frames, given, strict=True):
+        _check_can_read(frame, roles, options, Input.COLUMNS)
+        source = open_frame(frame, _names_given(roles, options))
+        each.append(_find(source, None, roles, options, is_table=True))
+    first, own = each[0], {*DESCRIBING, "cost_fp", "cost_fn"}
+    if first.roles.keys() & {"scores", "confidence"} or any(
+        found.roles.keys() - own != first.roles.keys() - own or len(found.columns["preds"]) > 1
+        for found in each
+    ):
+        return None
+    sides = [
+        (
+            found.source,
+            {
+                (r, model if r == "preds" else at): name
+                for (r, at), name in places_of(found.columns).items()
+            },
+        )
+        for model, found in enumerate(each)
+    ]
+    roles = first.roles | {"preds": [found.roles["preds"][0] for found in each]}
+    whole = replace(first, roles=roles, notes=[note for found in each for note in found.notes])
+    options = replace(options, models_are_side_by_side=True)
+    loaded = first.source.load_joined(sides, whole.columns, options)
+    return None if loaded is None else whole.prepared(loaded, options)
 
 
 def likely_ids(source: Source, options: Options) -> dict[str, list[str]]:
@@ -221,10 +264,43 @@ def _check_can_read(data: object, given: Roles, options: Options, kind: Input) -
         raise InputError("where= names columns. Give a dataframe or a file as data=.")
 
 
-def _read(
+def _names_given(given: Roles, options: Options) -> list[str]:
+    wanted = [*(n for role in given for n in names_among(given[role])), *(options.where or ())]
+    return list(dict.fromkeys([*wanted, *map(without_cut, names_among(given.get("by")))]))
+
+
+@dataclass(frozen=True)
+class _Found:
+    """The columns of a source that will be read."""
+
+    source: Source
+    roles: Roles
+    where: Where
+    notes: list[Finding]
+    cuts: Sequence[str | None]
+    not_searched: dict[str, str]
+    are_named: bool
+
+    @property
+    def columns(self) -> Roles:
+        return {role: one_by_one(held) for role, held in self.roles.items()}
+
+    def prepared(self, loaded: Loaded, options: Options) -> SourceRows:
+        read = prepare(loaded, self.roles, options, has_header=self.source.has_header)
+        names = {role: names_among(held) for role, held in self.roles.items()}
+        return replace(
+            read,
+            names=names if self.are_named else {},
+            notes=[*read.notes, *self.notes],
+            cuts=self.cuts,
+            not_searched=self.not_searched,
+        )
+
+
+def _find(
     source: Source, join: Join | None, given: Roles, options: Options, *, is_table: bool
-) -> SourceRows:
-    """Find the columns, load them and prepare their rows."""
+) -> _Found:
+    """Check the columns that were named, and detect the others."""
 
     def source_of(role: str, column: object) -> Source:
         return join.source_of(role, column) if join else source
@@ -245,14 +321,8 @@ def _read(
             [join.truths, source] if join else [source], roles, options
         )
         roles |= searched
-    columns: Roles = {role: one_by_one(held) for role, held in roles.items()}
-    loaded = join.load(columns, where) if join else source.load(columns, options)
-    read = prepare(loaded, roles, options, has_header=source.has_header)
-    is_named = (is_table or join) and not source.is_counted
-    names = {role: names_among(held) for role, held in roles.items()} if is_named else {}
-    return replace(
-        read, names=names, notes=[*read.notes, *notes], cuts=cuts, not_searched=not_searched
-    )
+    are_named = (is_table or join is not None) and not source.is_counted
+    return _Found(source, roles, where, notes, cuts, not_searched, are_named)
 
 
 def _as_remembered(

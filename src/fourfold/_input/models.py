@@ -16,6 +16,7 @@ from fourfold._input.dataset import Dataset
 from fourfold._input.load import (
     as_one_column,
     is_data,
+    read_joined,
     read_source,
     roles_of,
     saved_total,
@@ -51,7 +52,7 @@ def load_models(options: Options) -> dict[str, Dataset]:
     if options.model is not None:
         read = _paired(_from_rows(shared, outputs, options), options)
     elif sources := _sources(options.data, outputs):
-        read = _paired(_from_sources(sources, shared, outputs, options), options)
+        read = _from_sources(sources, shared, outputs, options)
     else:
         read = _from_columns(shared, outputs, options)
     by = slice_by.slicings(next(iter(read.values())), options)
@@ -93,15 +94,20 @@ def _from_columns(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
         )
     _check_count(count := counts.pop())
     columns: Roles = {r: [as_one_column(r, c, options) for c in held] for r, held in each.items()}
-    options = replace(options, counts_models_together="scores" not in columns)
+    options = replace(options, models_are_side_by_side=True)
     whole = read_source(options.data, shared | columns, options)
-    read = []
+    return _named(_each_model(whole, count), *outputs.values())
+
+
+def _each_model(whole: SourceRows, count: int) -> list[SourceRows]:
+    """The rows of models that stand side by side, with one model's columns at a time."""
+    read, roles = [], whole.names.keys() & {"preds", "scores"}
     for at in range(count):
         own = slice(at, at + 1)
         rows = replace(whole.rows, preds=whole.rows.preds[own], scores=whole.rows.scores[own])
-        names = {r: _share_of(whole.names.get(r, []), at, count) for r in outputs}
+        names = {role: _share_of(whole.names[role], at, count) for role in roles}
         read.append(replace(whole, rows=rows, names=whole.names | names))
-    return _named(read, *outputs.values())
+    return read
 
 
 def _from_rows(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
@@ -135,17 +141,26 @@ def _from_sources(
 ) -> _Read:
     _refuse_tables(*sources)
     _check_count(len(sources))
-    read, later = [], {role: shared[role] for role in shared if role not in _FROM_THE_FIRST}
-    for at, source in enumerate(sources):
+    wanted, later = (
+        list[Roles](),
+        {role: shared[role] for role in shared if role not in _FROM_THE_FIRST},
+    )
+    for at in range(len(sources)):
         own: Roles = {}
         for role, given in outputs.items():
             column = each[at] if len(each := _each(given)) == len(sources) else given
             own[role] = [as_one_column(role, column, options)]
-        roles = (later if at else shared) | own
-        read.append(read_source(source, roles, options, pairs_by_position="id" not in shared))
+        wanted.append((later if at else shared) | own)
+    can_join = "id" in shared and options.truth_from is None
+    if can_join and (whole := read_joined(sources, wanted, options)):
+        return _named(_each_model(whole, len(sources)), options.data, *outputs.values())
+    read = [
+        read_source(source, roles, options, pairs_by_position="id" not in shared)
+        for source, roles in zip(sources, wanted, strict=True)
+    ]
     notes = [note for other in read[1:] for note in _notes_on_ids(read[0], other)]
     read[0] = replace(read[0], notes=[*read[0].notes, *notes])
-    return _named(read, options.data, *outputs.values())
+    return _paired(_named(read, options.data, *outputs.values()), options)
 
 
 def _paired(read: _Read, options: Options) -> _Read:

@@ -48,6 +48,7 @@ def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool)
         notes=steps.notes,
         as_label=steps.as_label,
         is_binned=loaded.is_binned,
+        has_every_id=loaded.has_every_id,
         is_text=loaded.is_text,
     )
 

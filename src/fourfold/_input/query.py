@@ -15,6 +15,7 @@ from fourfold._columns.weights import Weights, as_amounts
 from fourfold._input.cells import as_cells
 from fourfold._input.source import LIST_ROLES, Loaded, Roles, read_column
 from fourfold._kernels import Array
+from fourfold._options import Options
 from fourfold._tables.binning import onto_grid
 from fourfold.errors import InputError
 
@@ -56,6 +57,23 @@ class Plan:
             for place, name in enumerate(names)
         }
 
+    def lone_score(self, frame: Query) -> str | None:
+        """The alias of the score, if each row has just one number for it."""
+        is_lone = len(self.roles.get("scores", ())) == 1
+        is_number = is_lone and frame.collect_schema()[alias("scores")].is_numeric()
+        return alias("scores") if is_number else None
+
+    def prepared(self, frame: Query, options: Options, most_scores: int) -> tuple[Query, bool]:
+        """The frame ready to be grouped, and whether too many distinct scores had to be binned."""
+        score, is_binned = self.lone_score(frame), False
+        if score and not self.keeps_rows:
+            # Counting rows is far cheaper than counting distinct values, and usually settles it.
+            sizes = frame.select(n=nw.len()), frame.select(n=nw.col(score).n_unique())
+            if is_binned := all_exceed(most_scores, *sizes):
+                lower = options.lower_is_positive
+                frame = with_binned_scores(frame, score, lower_is_positive=lower)
+        return self.with_summands(frame), is_binned
+
     def with_summands(self, frame: Query) -> Query:
         """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
         if self.keeps_rows:
@@ -79,14 +97,18 @@ class Plan:
         }
         return frame.with_columns(**sums).with_columns(**fitness)
 
-    def grouped(self, frame: Query) -> Query:
-        """Aggregate the rows that agree in every key, even if they were aggregated before."""
+    def grouped(self, frame: Query, least: str = ROW) -> Query:
+        """Aggregate the rows that agree in every key, even if they were aggregated before.
+
+        The column `least` is no key. Its least value names one of each group's rows.
+        """
         present = frame.collect_schema().names()
         totals = [nw.col("rows").sum() if "rows" in present else nw.len().alias("rows")]
         totals += [nw.col(name).sum() for name in _SUMS if name in present]
-        if ROW in present:
-            totals.append(nw.col(ROW).min())
-        aggregated = frame.group_by(list(self.aliases), drop_null_keys=False).agg(totals)
+        if least in present:
+            totals.append(nw.col(least).min())
+        keys = [key for key in self.aliases if key != least]
+        aggregated = frame.group_by(keys, drop_null_keys=False).agg(totals)
         return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
 
 
@@ -100,7 +122,10 @@ class Aggregated(Origin):
 
     @classmethod
     def of(
-        cls, table: nw.DataFrame[Any], plan: Plan, place_of: Callable[[int], str]
+        cls,
+        table: nw.DataFrame[Any],
+        plan: Plan,
+        place_of: Callable[[int], str] = "position {:,}".format,
     ) -> "Aggregated":
         """Take a result apart."""
         columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
@@ -139,6 +164,17 @@ class Aggregated(Origin):
             return Weights(size, cases)
         norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _RANGES.items())
         return Weights(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
+
+
+def run(frame: Query) -> nw.DataFrame[Any]:
+    """The result of a query."""
+    with explaining_row_limit():
+        return frame.collect()
+
+
+def all_exceed(most: int, *counts: Query) -> bool:
+    """Whether each query's one number is above a limit. The first that is not spares the rest."""
+    return all(run(count).item() > most for count in counts)
 
 
 def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:

@@ -20,12 +20,16 @@ from fourfold.errors import InputError
 
 Roles: TypeAlias = dict[str, Sequence[object]]
 """For each field of `Columns` that is in use: names of columns, `SideBySide` names, or arrays."""
+Places: TypeAlias = dict[tuple[str, int], object]
+"""Some columns of one source, each by its role and its place among the columns of that role."""
 
 ARGUMENTS = {"truth": "y_true", "preds": "y_pred", "scores": "y_score", "weight": "sample_weight"}
 ARGUMENTS |= {"by_numbers": "by", "searched": "find_slices", "searched_numbers": "find_slices"}
 """The argument that gives each role, where their names differ."""
 
 SAMPLE_ROWS = 2000
+MOST_LISTED = 20
+"""How many of a cell's cases a report lists."""
 CLASS_ROLES = ("truth", "preds")
 LIST_ROLES = (*CLASS_ROLES, "show", "score_classes")
 """The roles whose cells may be lists. The last names the classes of each row's list of scores."""
@@ -50,6 +54,8 @@ class Loaded:
     is_text: bool = False
     """Whether labels are a file's text, in which 1 and 1.0 have yet to become one class."""
     is_binned: bool = False
+    has_every_id: bool = True
+    """Whether each row came with its own id, and not only those that a report lists."""
     notes: Sequence[Finding] = ()
 
     @property
@@ -59,10 +65,7 @@ class Loaded:
 
     def take(self, rows: Array) -> Self:
         """Some rows, which messages still point at by their first place."""
-        columns = {
-            role: [replace(column.take(rows), shape=rows.shape, index=None) for column in held]
-            for role, held in self.columns.items()
-        }
+        columns = {role: [c.at(rows) for c in held] for role, held in self.columns.items()}
         return replace(self, columns=columns, origin=Subset(self.origin, rows))
 
 
@@ -79,6 +82,7 @@ class SourceRows:
     """Reads a label given in an option the way that the labels in the rows were read."""
     is_binned: bool = False
     """Whether there were too many distinct scores to keep exactly."""
+    has_every_id: bool = True
     is_text: bool = False
     """Whether the columns that describe the cases are still a file's text."""
     cuts: Sequence[str | None] = ()
@@ -124,6 +128,17 @@ class Source(ABC):
     @abstractmethod
     def load(self, roles: Roles, options: Options) -> Loaded:
         """The given columns, none of which is `SideBySide`."""
+
+    def load_joined(
+        self, sides: Sequence[tuple["Source", Places]], roles: Roles, options: Options
+    ) -> Loaded | None:
+        """This source and some others joined by their ids, if a cluster can do that."""
+        return None
+
+
+def places_of(roles: Roles) -> Places:
+    """Every column of some roles."""
+    return {(role, at): column for role in roles for at, column in enumerate(roles[role])}
 
 
 def read_column(role: str, values: object, name: str) -> Column:

@@ -251,6 +251,7 @@ class _Resolver:
             files=self.source.files,
             columns=self.source.names | used,
             shape=self.rows.truth.shape,
+            has_every_id=self.source.has_every_id,
             notes=(*self.source.notes, *(notes or ())),
             had_class_scores=any(column.data.ndim == 2 for column in self.rows.scores),
         )

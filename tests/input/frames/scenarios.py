@@ -1,5 +1,6 @@
 """What must hold in every engine. Each scenario takes a function from an Arrow table to a frame."""
 
+import json
 import math
 from collections import Counter
 from contextlib import contextmanager
@@ -12,10 +13,12 @@ import pyarrow as pa
 import pytest
 from running import codes
 from sklearn import metrics
+from strategies import close_to
 from tables.test_score_grid import AWKWARD, on_grid
 
 import fourfold as ff
-from fourfold._input import frames, query
+from fourfold._input import clusters, query
+from fourfold._input.source import SAMPLE_ROWS
 
 NAN, INF = math.nan, math.inf
 TRUTH = [1, 1, 0, 0, 1, 0, 0, 1, 0]
@@ -216,22 +219,146 @@ def pushed_down_comparing(make):
     assert heights[-1] == 3 * 2 * 3 * 2
     assert sum(heights) < 2050
     expected = ff.compare("truth", ["a", "b"], by="site", data=columns)
-    metrics_found = found.to_dict()["metrics"]
-    for name, change in expected.to_dict()["metrics"].items():
-        for key in ("a", "b", "low", "high", "p_value"):  # sums may differ in their last digit
-            assert metrics_found[name][key] == pytest.approx(change[key], rel=1e-12, abs=1e-15)
+    assert_same(found, expected, "metrics")
+
+
+def is_on_a_cluster(frame):
+    return type(frame).__module__.startswith(("dask", "pyspark"))
+
+
+def many_cases():
+    """Twelve thousand cases. Their ids ascend, so that ties are listed alike in any engine."""
+    random, rows = np.random.default_rng(0), 12_000
+    truth = random.integers(0, 2, rows)
+    return {
+        "case": [f"case-{number:05}" for number in range(rows)],
+        "truth": truth,
+        "a": truth ^ (random.random(rows) < 0.2),
+        "b": truth ^ (random.random(rows) < 0.1),
+        "score": ((random.random(rows) + 0.3 * truth) / 1.3).round(2),
+        "w": random.integers(0, 4, rows) / 2,
+        "site": random.integers(0, 3, rows),
+        "serial": 2**60 + np.arange(rows),
+    }
+
+
+def frame_of(make, columns, *names, backwards=False):
+    table = pa.table({name: columns[name] for name in names})
+    return make(table.take(np.arange(len(table))[::-1]) if backwards else table)
+
+
+def assert_same(found, expected, *keys):
+    """Sums may differ in their last digits."""
+    nearly = json.loads(
+        json.dumps(expected.to_dict()), parse_float=lambda text: close_to(float(text))
+    )
+    for key in keys:
+        assert found.to_dict()[key] == nearly[key], key
+
+
+def assert_only_counts_came_back(frame, heights, most):
+    """Beside the rows that columns are detected in."""
+    if is_on_a_cluster(frame):
+        assert sum(height for height in heights if height != SAMPLE_ROWS) <= most
+
+
+@scenario(
+    labels=({"y_pred": "a"},),
+    scores=({"y_score": "score", "show": "serial", "sample_weight": "w", "by": "site"},),
+    float64=({"y_score": "score", "y_pred": "a", "lower_is_positive": True, "threshold": 0.9},),
+)
+def pushed_down_listing(make, options):
+    columns = many_cases()
+    frame = frame_of(make, columns, *columns)
+    with collected() as heights:
+        found = ff.evaluate("truth", data=frame, id="case", **options)
+    assert_only_counts_came_back(frame, heights, 1200)
+    expected = ff.evaluate("truth", data=columns, id="case", **options)
+    assert_same(found, expected, "n", "counts", "metrics", "cases", "findings")
+    if is_on_a_cluster(frame):
+        with pytest.raises(ff.InputError, match="collect the frame first"):
+            found.to_pandas("mistakes")
+
+
+@scenario()
+def pushed_down_listing_past_missing_scores(make):
+    columns = many_cases()
+    columns["score"][:100] = NAN
+    frame = frame_of(make, columns, "serial", "truth", "score")
+    options = {"y_score": "score", "id": "serial", "missing": "drop"}
+    found = ff.evaluate("truth", data=frame, **options)
+    assert_same(found, ff.evaluate("truth", data=columns, **options), "missing", "cases")
+
+
+@scenario()
+def pushed_down_joining(make):
+    columns = many_cases()
+    said = frame_of(make, columns, "case", "score", "w", backwards=True)
+    truths = frame_of(make, columns, "case", "truth", "site")
+    options = {"y_score": "score", "id": "case", "by": "site", "sample_weight": "w"}
+    with collected() as heights:
+        found = ff.evaluate("truth", data=said, truth_from=truths, **options)
+    assert_only_counts_came_back(said, heights, 1200)
+    expected = ff.evaluate("truth", data=columns, **options)
+    assert_same(found, expected, "n", "counts", "metrics", "cases", "slices", "findings")
+
+
+@scenario()
+def pushed_down_comparing_of_two_frames(make):
+    columns = many_cases()
+    old = frame_of(make, columns, "case", "truth", "a", "w")
+    new = frame_of(make, columns, "case", "truth", "b", "w", backwards=True)
+    options = {"id": "case", "sample_weight": "w"}
+    with collected() as heights:
+        found = ff.compare("truth", ["a", "b"], data=(old, new), **options)
+    assert_only_counts_came_back(old, heights, 400)
+    expected = ff.compare("truth", ["a", "b"], data=columns, **options)
+    assert_same(found, expected, "n", "metrics", "fixed", "broken")
+    is_fixed = (columns["a"] != columns["truth"]) & (columns["b"] == columns["truth"])
+    fixed = set(np.array(columns["case"])[is_fixed & (columns["w"] > 0)])
+    assert len(listed := set(found.to_dict()["cases"]["fixed"])) >= 40
+    assert listed <= fixed
+
+
+@scenario()
+def pushed_down_comparing_of_scores(make):
+    columns = many_cases()
+    columns |= {"fine": columns["score"].round(1), "coarse": (columns["score"] * 3).round() / 3}
+    frame = frame_of(make, columns, "truth", "fine", "coarse")
+    with collected() as heights:
+        found = ff.compare("truth", y_score=["fine", "coarse"], data=frame)
+    assert heights[-1] <= 2 * 11 * 4
+    expected = ff.compare("truth", y_score=["fine", "coarse"], data=columns)
+    assert_same(found, expected, "n", "metrics", "ranking")
+
+
+@scenario(
+    truth=("truth", 7, "The truths differ in 1 row"),
+    case=("w", 7, "different weights"),
+    ids=("case", "case-00001", "The ids differ"),
+)
+def pushed_down_pairing_hides_no_fault(make, name, value, message):
+    columns = many_cases() | {"w": np.ones(12_000)}
+    changed = columns | {name: [value, *columns[name][1:]]}
+    old = frame_of(make, columns, "case", "truth", "a", "w")
+    new = frame_of(make, changed, "case", "truth", "b", "w")
+    with pytest.raises(ff.InputError, match=message):
+        ff.compare("truth", ["a", "b"], data=(old, new), id="case", sample_weight="w")
 
 
 @scenario()
 def pushed_down_unless_rows_are_needed(make):
     rows = np.arange(12_000)
-    frame = make(pa.table({"truth": rows % 3, "pred": rows % 2, "case": rows, "site": rows % 40}))
-    is_cluster = type(frame).__module__.startswith(("dask", "pyspark"))
-    assert ("rows_collected" in codes(ff.evaluate(data=frame, id="case").to_dict())) == is_cluster
-    with mock.patch.object(frames, "MOST_ROWS_FROM_A_CLUSTER", 11_999), collected() as heights:
+    columns = {"truth": rows % 3, "pred": rows % 2, "case": rows // 2, "site": rows % 40}
+    frame = make(pa.table(columns | {"age": rows / 7}))
+    for options in ({"id": "case"}, {"find_slices": True}):
+        found = codes(ff.evaluate("truth", "pred", data=frame, **options).to_dict())
+        assert ("rows_collected" in found) == is_on_a_cluster(frame)
+        assert ("ids_repeat" in found) == ("id" in options)
+    with mock.patch.object(clusters, "MOST_ROWS", 11_999), collected() as heights:
         assert "rows_collected" not in codes(ff.evaluate(data=frame, group="site").to_dict())
-        if is_cluster:
-            with pytest.raises(ff.InputError, match="With ids, more than 11,999 rows would come"):
+        if is_on_a_cluster(frame):
+            with pytest.raises(ff.InputError, match=r"With ids that repeat.* than 11,999 rows"):
                 ff.evaluate(data=frame, id="case")
     assert max(heights) <= 2000
 
@@ -262,7 +389,7 @@ def pushed_down_binning(make, dtype, lower):
     columns = {"truth": np.arange(len(score)) % 2, "score": score}
     with (
         mock.patch.object(query, "MOST_SCORES", 100),
-        mock.patch.object(frames, "MOST_SCORES_FROM_A_CLUSTER", 100),
+        mock.patch.object(clusters, "MOST_SCORES", 100),
     ):
         report = evaluate(
             make, columns, "truth", y_score="score", lower_is_positive=lower, missing="drop"

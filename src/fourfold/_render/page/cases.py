@@ -5,16 +5,17 @@ import json
 import numpy as np
 
 from fourfold._input.dataset import Dataset
+from fourfold._input.source import MOST_LISTED
 from fourfold._input.splits import BLANK
 from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._number_format import shortened, visible
 from fourfold._report.analysis import Analysis
-from fourfold._report.sections.mistakes import MOST_IN_A_CELL, TEXT_HELD, Mistakes
+from fourfold._report.sections.mistakes import TEXT_HELD, Mistakes
 from fourfold._tables.scores import as_typed_in
 
 _ROOM_FOR_TEXT = 300_000
-_EVER_LESS = ((MOST_IN_A_CELL, TEXT_HELD), (8, TEXT_HELD), (3, TEXT_HELD), (1, TEXT_HELD), (1, 40))
+_EVER_LESS = ((MOST_LISTED, TEXT_HELD), (8, TEXT_HELD), (3, TEXT_HELD), (1, TEXT_HELD), (1, 40))
 """How many cases of a cell are listed, and how many characters of each value."""
 
 
@@ -22,13 +23,17 @@ def extremes(dataset: Dataset) -> JsonObject:
     """Each class's highest and lowest scored cases: the surest of each cell at any threshold."""
     if not dataset.lists_cases or dataset.score is None:
         return {}
-    order = np.argsort(dataset.score, kind="stable")[:: 1 if dataset.lower_is_positive else -1]
-    is_positive = dataset.is_positive[order]
-    positives, negatives = order[is_positive], order[~is_positive]
-    ranked = {"tp": positives, "fn": positives[::-1], "fp": negatives, "tn": negatives[::-1]}
+    places, is_positive = dataset.score_places, dataset.is_positive
+    cells = {
+        "tp": (is_positive, places),
+        "fn": (is_positive, -places),
+        "fp": (~is_positive, places),
+        "tn": (~is_positive, -places),
+    }
     found = {}
-    for cell, rows in ranked.items():
-        surest = rows[:MOST_IN_A_CELL]
+    for cell, (is_of_class, turns) in cells.items():
+        rows = np.flatnonzero(is_of_class)
+        surest = rows[np.argsort(turns[rows], kind="stable")[:MOST_LISTED]]
         found[cell] = [*zip(_ids(dataset, surest), as_typed_in(dataset.score[surest]), strict=True)]
     return {"extremes": found, "isWeighted": not dataset.weights.plain}
 

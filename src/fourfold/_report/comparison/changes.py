@@ -288,6 +288,7 @@ class ChangedCases(Section):
         }
 
     def _case_columns(self) -> Columns:
+        self.contrast.a.evaluation.dataset.provenance.check_has_every_id()
         ids = self._ids(None)
         return {
             "id": [name for found in ids.values() for name in found],

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._blocks import Block, Heading, Table
 from fourfold._columns.labels import Label
 from fourfold._evaluation import Evaluation
+from fourfold._input.source import MOST_LISTED
 from fourfold._json import Json, JsonObject, present
 from fourfold._kernels import Array
 from fourfold._kernels.scores import sort_scores
@@ -21,7 +22,6 @@ from fourfold._report.document import Columns, Section
 from fourfold._report.sections.matrix import INVALID
 from fourfold._tables.scores import as_typed_in
 
-MOST_IN_A_CELL = 20
 _FEW_CELLS, _MOST_CELLS, _MOST_MISTAKES = 30, 2000, 10
 _CELLS_SHOWN, _IDS_SHOWN, _MOST_READ = 8, 5, 16
 _TEXT_SHOWN, TEXT_HELD = 80, 200
@@ -50,8 +50,10 @@ class Mistakes(Section):
         by_cell = np.argsort(cell, kind="stable")
         order, starts = order[by_cell], run_starts(cell[by_cell])
         sizes = np.bincount(self.evaluation.row_cells)
-        kept = np.sort(np.lexsort((-sizes, table.true == table.pred))[:_MOST_CELLS]).tolist()
-        return {at: order[starts[at] :][: min(sizes[at], MOST_IN_A_CELL)].copy() for at in kept}
+        kept = np.sort(
+            np.lexsort((-table.weights.counts, table.true == table.pred))[:_MOST_CELLS]
+        ).tolist()
+        return {at: order[starts[at] :][: min(sizes[at], MOST_LISTED)].copy() for at in kept}
 
     def evidence(self) -> Iterator[Block]:
         """The surest mistakes or, without scores, some of the commonest ones."""
@@ -103,6 +105,7 @@ class Mistakes(Section):
         return {"mistakes": self._every_mistake}
 
     def _every_mistake(self) -> Columns:
+        self.evaluation.dataset.provenance.check_has_every_id()
         wrong = self._mistakes(np.arange(self.evaluation.rows.weights.size))
         columns = self._described(wrong)
         shown = self.evaluation.dataset.shown_of(wrong).items()
@@ -165,7 +168,7 @@ class Mistakes(Section):
             own = np.flatnonzero(self.evaluation.row_cells == place)
             is_flagged, given = pred == rows.classes.positive_row, scores[own]
             is_high = rows.score is None or is_flagged != rows.lower_is_positive
-            last = min(MOST_IN_A_CELL, len(own)) - 1
+            last = min(MOST_LISTED, len(own)) - 1
             last = len(own) - 1 - last if is_high else last
             edge = np.partition(given, last)[last]
             found.append(own[given >= edge if is_high else given <= edge])
