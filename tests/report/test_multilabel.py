@@ -130,3 +130,19 @@ def test_it_prints_and_saves(folder):
     assert "Subset accuracy" in str(result)
     result.save("report.html")
     assert "Hamming loss" in (folder / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_cases_that_nearly_all_differ_get_the_interval_of_independent_cells(is_weighted):
+    random = np.random.default_rng(0)
+    true = random.random((90_000, 24)) < 0.4
+    pred = true ^ (random.random(true.shape) < 0.3)
+    weights = random.choice([0.5, 3], len(true)) if is_weighted else np.ones(len(true))
+    options = {"sample_weight": weights} if is_weighted else {}
+    found = ff.evaluate(true, pred, multilabel=True, **options).metrics["micro_recall"]
+    trials = (true * weights[:, None]).sum() ** 2 / (true * weights[:, None] ** 2).sum()
+    assert found.method == "bootstrap"
+    reach = 1.96 * (0.7 * 0.3 / trials) ** 0.5
+    assert (found.value - found.low, found.high - found.value) == pytest.approx(
+        (reach, reach), rel=0.15
+    )

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from kernels.test_loops import needs_compiled
 from sklearn import metrics
 
 import fourfold as ff
-from fourfold._kernels import backend
 from fourfold._tables import many_scores
 from fourfold._tables.table import storage_of
 
@@ -38,7 +38,14 @@ def problem(size, prevalence, separation):
     return true, (random.random(size) + separation * true) / (1 + separation)
 
 
-@pytest.mark.skipif(backend.loops is None, reason="the NumPy kernels take the general way")
+def assert_close(found, expected):
+    assert found == {
+        path: pytest.approx(value, rel=1e-9, abs=1e-12) if isinstance(value, float) else value
+        for path, value in expected.items()
+    }
+
+
+@needs_compiled
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(("prevalence", "separation"), [(0.5, 0.3), (0.01, 0.9), (0.3, 2)])
 def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separation):
@@ -50,10 +57,21 @@ def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separat
         report = ff.evaluate(true, y_score=SHAPES[shape](score), metric="ece_20")
         assert (storage_of(report.sweep).many is None) == bool(fewest)
         found.append(numbers(report.to_dict()))
-    assert found[0] == {
-        path: pytest.approx(value, rel=1e-9, abs=1e-12) if isinstance(value, float) else value
-        for path, value in found[1].items()
-    }
+    assert_close(*found)
+
+
+@needs_compiled
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("task", ["groups", "multilabel"])
+def test_each_cases_influence_is_the_same_either_way(monkeypatch, shape, task):
+    true, score = problem(900, 0.3, 0.5)
+    score, options, found = SHAPES[shape](score), {"group": np.arange(900) % 70}, []
+    if task == "multilabel":
+        true, score, options = true.reshape(-1, 3), score.reshape(-1, 3), {"multilabel": True}
+    for fewest in (0, math.inf):
+        monkeypatch.setattr(many_scores, "FEWEST", fewest)
+        found.append(numbers(ff.evaluate(true, y_score=score, **options).to_dict()))
+    assert_close(*found)
 
 
 def test_many_scores_have_the_values_that_scikit_learn_gives():

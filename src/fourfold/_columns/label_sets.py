@@ -60,8 +60,8 @@ def read_label_sets(given: Any, name: str, unknown: object = None) -> LabelSets:
         if not (is_table or are_indicators(items, unknown)):
             return _of_sets(list(items), name, content.index)
     matrix = _matrix(given, name)
-    rows, columns = np.nonzero(matrix.data)
-    values = matrix.data[rows, columns]
+    places = np.flatnonzero(matrix.data != 0)
+    (rows, columns), values = np.divmod(places, matrix.data.shape[1]), matrix.data.take(places)
     sets = _of_entries(name, matrix.data.shape, rows, columns, values, unknown)
     missing = mask_or_none(matrix.missing)
     return replace(sets, missing=missing, labels=matrix.headers, index=matrix.index)

@@ -13,7 +13,7 @@ import numpy as np
 from fourfold._columns.arrays import is_nested, library_of, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.forking import check_polars_can_run
-from fourfold._columns.texts import Texts, count_distinct, encode_texts
+from fourfold._columns.texts import Texts, count_distinct, in_fixed_order
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
 from fourfold._kernels.sums import run_starts
@@ -60,6 +60,11 @@ class Labels(Column):
         merged, values = encode_objects(self.decode(used))  # two spellings may be one value
         return merged[codes], values
 
+    def dense_codes(self) -> Array:
+        """Codes from 0 up for the values that occur."""
+        is_one_to_one = self.values is None or self._has_ranked_texts
+        return encode_numbers(self.data)[0] if is_one_to_one else self.distinct_codes()[0]
+
     def equals(self, label: Label) -> Array:
         """Which rows hold a label."""
         if self._two_codes is not None:
@@ -92,7 +97,7 @@ class Labels(Column):
 
         Shorter text comes first, so that 2 comes before 10 both as a number and as a file's text.
         """
-        if self.values is None and self.data.min() >= 0:
+        if self._has_ranked_texts or (self.values is None and self.data.min() >= 0):
             return self
         codes, used = encode_numbers(self.data)
         values = self.decode(used)
@@ -126,6 +131,10 @@ class Labels(Column):
         codes = coded.data.astype(np.int32)
         codes[self.missing] = len(values) - 1
         return replace(self, data=codes, values=values, missing=None)
+
+    @property
+    def _has_ranked_texts(self) -> bool:
+        return isinstance(self.values, Texts) and self.values.is_in_fixed_order
 
     @cached_property
     def _two_codes(self) -> tuple[Any, Any, Array] | None:
@@ -187,8 +196,8 @@ def read_groups(column: Any, name: str) -> Labels:
     read = read_ids(column, name)
     if not isinstance(read.values, Texts):
         return read
-    codes, distinct = encode_texts(read.values.series)
-    return replace(read, data=codes, values=distinct.to_list())
+    codes, distinct = in_fixed_order(read.values.series)
+    return replace(read, data=codes, values=distinct)
 
 
 def plain_value(value: Any) -> Any:

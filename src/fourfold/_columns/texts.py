@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.scores import dense_ranks
+from fourfold._kernels.encoding import encode_hashes, inverse_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,6 +19,8 @@ class Texts(Sequence[str]):
     """A sequence of strings."""
 
     series: "pl.Series"
+    is_in_fixed_order: bool = False
+    """Whether they all differ and ascend, the shorter first."""
 
     def __len__(self) -> int:
         return len(self.series)
@@ -50,14 +51,21 @@ def count_distinct(texts: "pl.Series") -> int:
 def encode_texts(texts: "pl.Series") -> tuple[Array, "pl.Series"]:
     """Codes in order of first appearance, and the distinct texts. A null is one of them.
 
-    Among very many distinct texts, sorting their hashes is several times quicker than Polars is.
+    Among very many distinct texts, coding their hashes is several times quicker than Polars is.
     """
-    for seed in count():  # a second round is needed only if two texts share 53 bits of a hash
-        ranks = dense_ranks((texts.hash(seed).to_numpy() >> 11).astype(np.float64))
-        first = np.full(ranks.max(initial=-1) + 1, len(texts))
-        np.minimum.at(first, ranks, np.arange(len(texts)))
-        codes, rows = encode_numbers(first)
-        codes, distinct = codes[ranks], texts.gather(rows)
+    for seed in count():  # a second round is needed only if two texts share a hash
+        codes, rows = encode_hashes(texts.hash(seed).to_numpy())
+        distinct = texts.gather(rows)
         if distinct.gather(codes).equals(texts):
             break
     return codes, distinct
+
+
+def in_fixed_order(texts: "pl.Series") -> tuple[Array, Texts]:
+    """Codes that rank some texts, the shorter first, and the distinct texts in that order."""
+    import polars as pl
+
+    codes, distinct = encode_texts(texts.alias("text"))
+    ranked = distinct.to_frame().with_row_index().sort(pl.col("text").str.len_chars(), "text")
+    ranks = inverse_of(ranked["index"].to_numpy())
+    return ranks[codes], Texts(ranked["text"], is_in_fixed_order=True)

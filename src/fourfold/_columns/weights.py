@@ -125,10 +125,14 @@ class Weights:
             size = len(range(self.size)[rows])
         else:
             size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+        return self.changed(lambda column: column[rows], size)
+
+    def changed(self, change: Callable[[Array], Array], size: int) -> Self:
+        """The weights after the same choice of rows from each of their arrays."""
         if self.weight is not None and self.norm is self.weight and self.cases is None:
-            weight = self.weight[rows]  # single rows are their own norms, and stay one array
+            weight = change(self.weight)  # single rows are their own norms, and stay one array
             return type(self)(size, None, weight, weight)
-        return type(self)(size, **{name: column[rows] for name, column in self.columns().items()})
+        return type(self)(size, **{name: change(column) for name, column in self.columns().items()})
 
     def scaled(self, factor: Array | float) -> Self:
         """The same cases with their weights multiplied."""

@@ -22,6 +22,7 @@ from fourfold._tables.scores import ScoreTable
 from fourfold._wording import joined, listing, quoted
 from fourfold.errors import InputError
 
+_EVEN_ODDS = 0.5
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
@@ -166,7 +167,7 @@ def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
     """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
     lowest, highest = table.score_range
     if lowest >= 0 and highest <= 1:
-        return 0.5, None
+        return _EVEN_ODDS, None
     # Youden's J needs both classes. With one, the best is simply to make no error.
     objective = Statistic.named("youden" if all(table.halves) else "accuracy")
     choice = choose(table, Goal(counted(objective, table.classes), 1))
@@ -248,10 +249,14 @@ class LabelThresholds:
                 "the two."
             )
         values, kept_default = [], []
+        are_shares = dataset.class_scores is not None and dataset.class_scores.are_shares
         choices: list[Choice | None] = [None] * len(labels)
         for row, label in enumerate(labels):
             if label in given:
                 values.append(given[label])
+                continue
+            if are_shares and goal is None:
+                values.append(_EVEN_ODDS)
                 continue
             binary = dataset.against_rest(row, with_score=True)
             table, choice = binary.score_table, None

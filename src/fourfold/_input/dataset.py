@@ -17,7 +17,7 @@ from fourfold._findings import Finding
 from fourfold._input.searched import Searched
 from fourfold._input.splits import Folds, SliceKey, Slicing
 from fourfold._kernels import Array
-from fourfold._kernels.scores import dense_ranks, flags
+from fourfold._kernels.scores import dense_ranks, flags, rows_by_class
 from fourfold._kernels.sums import rows_by_code, sum_by
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.count_arrays import CountArrays
@@ -25,7 +25,7 @@ from fourfold._metrics.label_sets import (
     Indicators,
     encode_sets,
     has_label,
-    indicators,
+    indicators_by_label,
     marked,
     with_unknown,
 )
@@ -177,7 +177,9 @@ class Dataset:
     @property
     def binary_cells(self) -> Array:
         """Each row's cell in a binary problem: 0 to 3 for tn, fp, fn and tp."""
-        return np.asarray(2 * self.is_positive + (self.pred == self.classes.positive_row))
+        return np.asarray(
+            2 * self.is_positive.view(np.uint8) + (self.pred == self.classes.positive_row)
+        )
 
     @property
     def is_right(self) -> Array:
@@ -202,7 +204,8 @@ class Dataset:
     def _groups_with(self, kind_of_row: Array, kinds: int) -> Array:
         assert self.group is not None
         has = np.zeros((kinds, int(self.group.max()) + 1), bool)
-        has[kind_of_row.astype(np.intp), self.group] = True
+        places = np.multiply(kind_of_row, has.shape[1], dtype=np.intp)
+        has.ravel()[np.add(places, self.group, out=places)] = True
         return has
 
     @property
@@ -216,6 +219,13 @@ class Dataset:
         assert self.score is not None
         places = dense_ranks(self.score)
         return places if self.lower_is_positive else places.max(initial=0) - places
+
+    @cached_property
+    def sorted_groups(self) -> Array:
+        """The group of each of the sorted scores, the positives' first."""
+        assert self.score is not None
+        assert self.group is not None
+        return self.group.take(rows_by_class(self.score, self.is_positive))
 
     def rows_of_each_class(self, mark: int = 1) -> list[Array]:
         """For each class or label, the rows that truly have it or, with -1, that may have it."""
@@ -262,11 +272,10 @@ class Dataset:
         columns = zip(self.class_scores.columns(len(thresholds)), thresholds, strict=True)
         lower = self.lower_is_positive
         rows = [np.flatnonzero(flags(s, cut, lower_is_positive=lower)) for s, cut in columns]
-        labels = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-        flagged = indicators(np.concatenate(rows), labels, (len(self.true), len(rows)))
-        there = self.label_sets[self.true]
-        sets, (true, pred) = encode_sets([there, with_unknown(flagged, marked(there, -1))])
-        return replace(self, label_sets=sets, true=true, pred=pred, counted=None)
+        flagged = indicators_by_label(rows, len(self.true))
+        unknown = marked(self.label_sets, -1)[self.true]
+        sets, (codes, pred) = encode_sets([self.label_sets, with_unknown(flagged, unknown)])
+        return replace(self, label_sets=sets, true=codes[self.true], pred=pred, counted=None)
 
     def against_rest(self, row: int, *, with_score: bool) -> "Dataset":
         """One class or label as the positive one of a binary problem, with its score if wanted."""

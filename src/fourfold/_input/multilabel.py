@@ -190,7 +190,8 @@ def as_indicators(columns: Sequence[LabelSets], classes: Classes) -> list[Indica
     def matrix(sets: LabelSets, cells: tuple[Array, Array] | None) -> Indicators:
         rows, places = cells or (sets.rows[:0], sets.columns[:0])
         labels = _label_of_each_column(sets, classes)[places]
-        return indicators(rows, labels, (sets.size, len(classes.labels)))[sets.data]
+        whole = indicators(rows, labels, (sets.size, len(classes.labels)))
+        return whole if np.array_equal(sets.data, np.arange(sets.size)) else whole[sets.data]
 
     unknown = matrix(columns[0], columns[0].unknown)
     for pred in (column for column in columns[1:] if column.unknown is not None):
@@ -204,7 +205,11 @@ def as_indicators(columns: Sequence[LabelSets], classes: Classes) -> list[Indica
 def as_class_scores(scores: LabelScores, classes: Classes) -> ClassScores:
     """The scores of the rows that are left."""
     whole = ClassScores(scores.table, np.argsort(_label_of_each_column(scores, classes)))
-    return whole if np.array_equal(scores.data, range(scores.shape[0])) else whole.take(scores.data)
+    return (
+        whole
+        if np.array_equal(scores.data, np.arange(scores.shape[0]))
+        else whole.take(scores.data)
+    )
 
 
 def _label_of_each_column(column: LabelSets | LabelScores, classes: Classes) -> Array:

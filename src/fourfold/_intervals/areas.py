@@ -53,7 +53,7 @@ def by_delong(values: Values, evaluation: Evaluation, settings: Settings) -> Est
         spread = sum(part**2 / (size - 1) for part, size in zip(parts, sizes, strict=True))
         freedom, method = variance**2 / spread if spread else 1, "delong"  # as Welch has it
     else:
-        influence = influence_on(statistic, area, evaluation)
+        influence = influence_on(statistic, area, evaluation, needs_rows=False)
         variance, freedom, method = influence.error**2, min(sizes) - 1, influence.method
     if variance == 0:
         return {statistic: _newcombe(area, sizes, settings)}

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 
@@ -13,10 +13,15 @@ from fourfold._input.dataset import Dataset
 from fourfold._intervals.binomial import on_logit_scale
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers
+from fourfold._kernels.encoding import encode_numbers, inverse_of
+from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import AreaMetric
+from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._tables.scores import ScoreTable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -48,10 +53,11 @@ class Units:
     @classmethod
     def of_groups(cls, group: Array, seed: int) -> Self:
         """Very many groups are dealt at random into fewer, which vary just as much in sum."""
-        codes, distinct = encode_numbers(group)
-        if len(distinct) > _MOST_GROUPS:
-            codes = (np.random.default_rng(seed).permutation(len(distinct)) % _MOST_GROUPS)[codes]
-        return cls(np.ones(min(len(distinct), _MOST_GROUPS)), codes, len(distinct))
+        occurs = np.bincount(group) > 0
+        groups, units = int(np.count_nonzero(occurs)), np.zeros(len(occurs), np.uint16)
+        turns = np.random.default_rng(seed).permutation(groups) if groups > _MOST_GROUPS else None
+        units[occurs] = np.arange(groups) if turns is None else turns % _MOST_GROUPS
+        return cls(np.ones(min(groups, _MOST_GROUPS)), units[group], groups)
 
     @classmethod
     def of_rows(
@@ -69,23 +75,35 @@ class Units:
             codes = encode_numbers(codes.astype(np.int64) * len(distinct) + places)[0]
         if codes.max(initial=0) < most or weights.cases is not None:
             return cls.of_cells(weights.by_code(codes)[1], codes)
-        in_order = np.empty(weights.size, np.int64)  # so that the rows' own order changes nothing
-        in_order[np.argsort(codes, kind="stable")] = np.arange(weights.size)
+        in_order = inverse_of(np.argsort(codes, kind="stable"))  # whatever the rows' own order
         return replace(cls.of_groups(in_order, seed), groups=None)
 
     def table(self, cell: Array, amounts: Array, size: int) -> Callable[[Array], Array]:
         """A function from how often each unit is drawn to the cells' amounts, for rows in cells."""
+        loadings = self._loadings(cell, amounts, size)
+        return lambda times: loadings @ times
+
+    def matrix(
+        self, counts: SparseConfusion, cell: Array, amounts: Array
+    ) -> Callable[[Array], SparseConfusion]:
+        """A function from how often each unit is drawn to a matrix, for rows in its cells."""
+        loadings = self._loadings(cell, amounts, len(counts.true))
+        if isinstance(counts, SetConfusion):
+            return counts.summed_by(loadings).with_amounts
+        return lambda times: counts.with_amounts(loadings @ times)
+
+    def _loadings(self, cell: Array, amounts: Array, size: int) -> "csr_array[np.float64]":
         from scipy.sparse import csr_array
 
         assert self.of_row is not None
         shape = size, len(self.sizes)
-        if math.prod(shape) < len(cell):  # adding rows up in a grid spares sorting them
-            places = np.ravel_multi_index((cell, self.of_row), shape)
-            grid: Array = np.bincount(places, amounts, math.prod(shape))
-            loadings = csr_array(grid.reshape(shape))
-        else:
-            loadings = csr_array((amounts.astype(np.float64), (cell, self.of_row)), shape=shape)
-        return lambda times: loadings @ times
+        if math.prod(shape) >= len(cell):
+            return csr_array((amounts.astype(np.float64), (cell, self.of_row)), shape=shape)
+        places = np.multiply(cell, shape[1], dtype=np.intp)  # a grid spares sorting the rows
+        grid: Array = np.bincount(
+            np.add(places, self.of_row, out=places), amounts, math.prod(shape)
+        )
+        return csr_array(grid.reshape(shape))
 
 
 @dataclass

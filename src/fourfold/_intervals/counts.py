@@ -1,6 +1,7 @@
 """Intervals from resampling the cells of a confusion matrix."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from fourfold._metrics.statistic import Statistic, count_metric
 _SPARSE_CELL = 5
 """With fewer cases than this in a cell, resamples show too little of what could be."""
 _TINY_CLASS = 10
+_MOST_SETS, _SMALL_SET = 80_000, 50
 
 
 def has_sparse_cell(statistic: Statistic, evaluation: Evaluation) -> bool:
@@ -84,19 +86,10 @@ def groups_behind(statistic: Statistic, evaluation: Evaluation) -> int:
 
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Resample the cells, or the groups. Where no resample differs, fall back on Jeffreys."""
-    counts, rows = evaluation.confusion.counts, evaluation.dataset
-    if rows.group is not None:
-        units = Units.of_groups(rows.group, settings.seed)
-        amounts = units.table(evaluation.row_cells, rows.weights.amounts, len(counts.true))
-    else:
-        units = Units.of_cells(evaluation.confusion.weights)
-
-        def amounts(times: Array) -> Array:
-            return np.asarray(counts.amounts[:, None] * times)
-
-    bootstrap = Bootstrap(units, settings, width=max(len(counts.true), counts.size))
-    draws = bootstrap.run(
-        lambda times: _of(values, evaluation, counts.with_amounts(amounts(times)))
+    rows, (bootstrap, matrix) = evaluation.dataset, _resampler(evaluation, settings)
+    units, draws = (
+        bootstrap.units,
+        bootstrap.run(lambda times: _of(values, evaluation, matrix(times))),
     )
     found, unvarying = {}, {}
     for statistic, value in values.items():
@@ -119,6 +112,31 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
             s: as_share_of(size, v, s.metric.range, settings) for s, v in unvarying.items()
         }
     return found | (by_jeffreys(unvarying, evaluation, settings) if unvarying else {})
+
+
+def _resampler(
+    evaluation: Evaluation, settings: Settings
+) -> tuple[Bootstrap, Callable[[Array], SparseConfusion]]:
+    """The resamples, and a function from how often each unit is drawn to the matrix."""
+    table, rows = evaluation.confusion, evaluation.dataset
+    counts, is_of_sets = table.counts, evaluation.classes.is_multilabel
+    width = counts.size if is_of_sets else max(table.size, counts.size)
+    if rows.group is not None:
+        units = Units.of_groups(rows.group, settings.seed)
+        matrix = units.matrix(counts, evaluation.row_cells, rows.weights.amounts)
+        return Bootstrap(units, settings, width), matrix
+    units = Units.of_cells(table.weights)
+    if not (is_of_sets and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET):
+        return Bootstrap(units, settings, width), lambda times: counts.with_amounts(
+            counts.amounts[:, None] * times
+        )
+    # Nearly every case has a cell of its own, so the cases are dealt out as many groups are.
+    cases = np.rint(units.sizes).astype(np.intp)
+    cell = np.repeat(np.arange(table.size), cases)
+    units = replace(Units.of_groups(np.arange(len(cell)), settings.seed), groups=None)
+    return Bootstrap(units, settings, width), units.matrix(
+        counts, cell, (counts.amounts / cases)[cell]
+    )
 
 
 def by_jeffreys(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

@@ -19,7 +19,7 @@ from fourfold._metrics.calibration import bin_of
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors, scores_at_prevalence
 from fourfold._metrics.statistic import Statistic
-from fourfold._tables.many_scores import ManyScores
+from fourfold._tables.many_scores import AREAS, ManyScores
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,14 @@ class Influence(Spread):
         """Its name in a report."""
         return "delta" if self.group is None else "group-delta"
 
-    @property
+    @cached_property
     def moves(self) -> Array:
         """How far each case or group moves the statistic."""
         total = self.weights.total
         if self.group is None:
             return np.asarray(self.of_row * (self.weights.norms / total))
+        if self.weights.plain:
+            return np.bincount(self.group, self.of_row) / total
         return np.bincount(self.group, self.of_row * (self.weights.amounts / total))
 
     @cached_property
@@ -75,8 +77,7 @@ class Influence(Spread):
             return 1
         if self.group is None:
             return _effective_cases(self.of_row, self.weights)
-        squares = self.squared_moves / self.squared_moves.max()
-        return float(squares.sum() ** 2 / np.square(squares).sum())
+        return _effective_cases(moves := self.moves, Weights(len(moves)))
 
     def resampled(self, settings: Settings) -> tuple[Bootstrap, Array]:
         """How far the rows of each resample move the statistic."""
@@ -97,6 +98,8 @@ def _effective_cases(of_row: Array, weights: Weights) -> float:
     agrees, the fourth powers are always those of a gamma distribution with these three.
     """
     squares = np.square(of_row / np.abs(of_row).max())
+    if weights.plain:
+        return float(squares.sum() ** 2 / np.square(squares).sum())
     fourths, shares = np.square(squares), np.square(weights.norms / weights.total)
     cases, first, second = (
         float((fourths * each).sum())
@@ -158,6 +161,10 @@ def _influence_of_scores(
     assert table is not None
     assert isinstance(metric, ScoreMetric)
     assert metric.influence is not None
+    is_plain = evaluation.prevalence is None and not needs_rows and metric.name in AREAS
+    if is_plain and rows.group is not None and table.many:
+        of_score = table.many.influences()[metric.name]
+        return Influence(of_score, rows.weights, rows.sorted_groups, rows.independent_size)
     counts = scores_at_prevalence(table.counts, evaluation.prevalence)
     of_positives, of_negatives = (side * table.total for side in metric.influence(counts, value))
     if rows.group is None and evaluation.prevalence is None and not needs_rows:

@@ -193,7 +193,8 @@ def resample_counts(
         }
 
     sizes = np.append(units.sizes, np.full(len(models) * len(labels), share))
-    width = max(first.confusion.size, *(1000 for model in models if model.refit), 1)
+    cells = len(first.classes.labels) if first.classes.is_multilabel else first.confusion.size
+    width = max(cells, *(1000 for model in models if model.refit), 1)
     bootstrap = Bootstrap(replace(units, sizes=sizes), settings, width=width)
     return bootstrap, bootstrap.run(of_draws)
 
@@ -233,6 +234,8 @@ def _matrices(
     """A function from how often each unit is drawn to a model's matrix, at its prevalence."""
     evaluation, real = model.evaluation, len(units.sizes)
     counts, (own, models) = evaluation.confusion.counts, place
+    if not len(right):
+        return units.matrix(counts, evaluation.row_cells, evaluation.dataset.weights.amounts)
     if model.refit is None:
         true, pred = counts.true, counts.pred
         amounts = units.table(evaluation.row_cells, evaluation.dataset.weights.amounts, len(true))
@@ -245,8 +248,6 @@ def _matrices(
             c = chosen(times)[0]
             return np.stack([c.tp, c.fp, c.fn, c.tn])
 
-    if not len(right):
-        return lambda times: counts.with_amounts(amounts(times))
     wrong = np.roll(right, 1) if len(right) > 1 else (right + 1) % max(counts.size, 2)
     true, pred = np.concatenate([true, right, right]), np.concatenate([pred, wrong, right])
 

@@ -11,7 +11,7 @@ from cpython.unicode cimport (
     PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
 )
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 ctypedef fused word:
@@ -136,6 +136,96 @@ def count_wins_twice(const score[::1] first, const score[::1] second):
     return total
 
 
+def weigh_wins(
+    const score[::1] first,
+    const double[::1] weights,
+    const score[::1] second,
+    const double[::1] other_weights,
+):
+    """The weighted shares of pairs that `first` wins and loses, times a common factor.
+
+    Both are ascending, and a tie counts as half of each.
+    """
+    cdef Py_ssize_t i, j = 0, firsts = first.shape[0], seconds = second.shape[0]
+    cdef long double total = 0, other_total = 0, below = 0, up_to = 0, wins = 0, losses = 0
+    cdef double share, beaten
+    if weights.shape[0] != firsts or other_weights.shape[0] != seconds:
+        raise ValueError("sizes differ")
+    with nogil:
+        for i in range(firsts):
+            total += weights[i]
+        for i in range(seconds):
+            other_total += other_weights[i]
+        for i in range(firsts):
+            if not i or first[i] != first[i - 1]:
+                below = up_to
+                while j < seconds and second[j] < first[i]:
+                    below += other_weights[j]
+                    j += 1
+                up_to = below
+                while j < seconds and second[j] == first[i]:
+                    up_to += other_weights[j]
+                    j += 1
+            share = weights[i] / <double>total
+            beaten = <double>(below / 2 + up_to / 2) / <double>other_total
+            wins += share * beaten
+            losses += share * (1 - beaten)
+    return <double>wins, <double>losses
+
+
+def pack_rows(const double[::1] scores, int row_bits, int64_t[::1] keys):
+    """Keys that rank as the scores' leading bits do, with each row in the trailing ones."""
+    cdef Py_ssize_t i, size = scores.shape[0]
+    cdef int64_t bits
+    if keys.shape[0] != size or not 0 <= row_bits < 63:
+        raise ValueError("sizes differ")
+    cdef int64_t leading = -(<int64_t>1 << row_bits)
+    with nogil:
+        for i in range(size):
+            memcpy(&bits, &scores[i], 8)
+            keys[i] = ((bits ^ INT64_MAX if bits < 0 else bits) & leading) | i
+
+
+def unpack_rows(int64_t[::1] keys, int row_bits, uint8_t[::1] is_close):
+    """Turn sorted keys into their rows, and mark those that share a neighbour's leading bits."""
+    cdef Py_ssize_t i, size = keys.shape[0]
+    cdef bint is_like_last = False, is_like_next
+    if is_close.shape[0] != size or not 0 <= row_bits < 63:
+        raise ValueError("sizes differ")
+    cdef int64_t trailing = (<int64_t>1 << row_bits) - 1
+    with nogil:
+        for i in range(size):
+            is_like_next = i + 1 < size and not (keys[i] ^ keys[i + 1]) & ~trailing
+            is_close[i], is_like_last = is_like_last | is_like_next, is_like_next
+            keys[i] &= trailing
+
+
+def encode_hashes(
+    const uint64_t[::1] hashes, int64_t[::1] slots, int64_t[::1] codes, int64_t[::1] first_rows
+):
+    """Code some hashes in order of first appearance, and return how many are distinct.
+
+    `slots` is an empty hash table of zeros, larger than the hashes and a power of two in size.
+    """
+    cdef Py_ssize_t i, size = hashes.shape[0], found = 0
+    cdef uint64_t slot, last = slots.shape[0] - 1
+    if (codes.shape[0], first_rows.shape[0]) != (size, size):
+        raise ValueError("sizes differ")
+    if slots.shape[0] <= size or last & (last + 1):
+        raise ValueError("sizes differ")
+    with nogil:
+        for i in range(size):
+            slot = (hashes[i] * 0x9E3779B97F4A7C15ULL >> 24) & last
+            while 0 < slots[slot] <= i and hashes[slots[slot] - 1] != hashes[i]:
+                slot = (slot + 1) & last
+            if 0 < slots[slot] <= i:
+                codes[i] = codes[slots[slot] - 1]
+            else:
+                slots[slot], codes[i], first_rows[found] = i + 1, found, i
+                found += 1
+    return found
+
+
 def sum_precisions(const score[::1] positives, const score[::1] negatives):
     """The sum, over the positives, of the precision at each one's score. Both are ascending."""
     cdef Py_ssize_t i, below = 0, start = 0, ups = positives.shape[0], downs = negatives.shape[0]
@@ -150,18 +240,28 @@ def sum_precisions(const score[::1] positives, const score[::1] negatives):
     return <double>total
 
 
-def area_moments(const score[::1] positives, const score[::1] negatives, double auc, double ap):
+def area_moments(
+    const score[::1] positives,
+    const score[::1] negatives,
+    double auc,
+    double ap,
+    double[:, ::1] each=None,
+):
     """How far the cases move ROC AUC and average precision. Both arrays are ascending.
 
     It gives the positives' and the negatives' sums of squared deviations from the first, and the
-    sums of the second and fourth powers of every case's influence on the second.
+    sums of the second and fourth powers of every case's influence on the second. The two rows of
+    `each`, if it is given, get every case's influence on the two areas, the positives' first.
     """
     cdef Py_ssize_t i = 0, j = 0, first, passed, ups = positives.shape[0], downs = negatives.shape[0]
     cdef double up_squares = 0, down_squares = 0, squares = 0, fourths = 0
     cdef double raised = 0, lowered = 0, run, tied, per_flag, precision, move, gap
-    if not ups or not downs:
+    cdef bint wants_each = each is not None
+    if not ups or not downs or wants_each and (each.shape[0], each.shape[1]) != (2, ups + downs):
         raise ValueError("sizes differ")
     cdef double per_up = 1.0 / ups, per_down = 1.0 / downs
+    cdef double* out = &each[0, 0] if wants_each else NULL
+    cdef double up_unit = (ups + downs) * per_up, down_unit = (ups + downs) * per_down
     with nogil:
         while True:
             # The negatives between two positives are all alike.
@@ -172,6 +272,8 @@ def area_moments(const score[::1] positives, const score[::1] negatives, double 
             down_squares += (j - passed) * gap * gap
             squares += (j - passed) * move
             fourths += (j - passed) * move * move
+            if wants_each:
+                fill(out, ups + downs, ups + passed, ups + j, gap * down_unit, -lowered * up_unit)
             if i == ups:
                 break
             first, passed, i = i, j, i + 1
@@ -185,13 +287,25 @@ def area_moments(const score[::1] positives, const score[::1] negatives, double 
             lowered += run * per_flag * precision
             gap, move = (passed + tied / 2) * per_down - auc, precision - ap + raised
             up_squares += run * gap * gap
+            if wants_each:
+                fill(out, ups + downs, first, i, gap * up_unit, move * up_unit)
             gap = (ups - i + run / 2) * per_up - auc
+            if wants_each:
+                fill(out, ups + downs, ups + passed, ups + j, gap * down_unit, -lowered * up_unit)
             down_squares += tied * gap * gap
             squares += run * move * move + tied * lowered * lowered
             fourths += run * (move * move) * (move * move)
             fourths += tied * (lowered * lowered) * (lowered * lowered)
-    move = (ups + downs) * per_up
-    return up_squares, down_squares, squares * move * move, fourths * (move * move) * (move * move)
+    move = up_unit * up_unit
+    return up_squares, down_squares, squares * move, fourths * move * move
+
+
+cdef inline void fill(
+    double* rows, Py_ssize_t width, Py_ssize_t start, Py_ssize_t end, double upper, double lower
+) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(start, end):
+        rows[at], rows[width + at] = upper, lower
 
 
 def merge_distinct(

@@ -54,6 +54,17 @@ def _encode_text_array(texts: Array) -> tuple[Array, list[Any]]:
     return codes[twins], values
 
 
+def encode_hashes(hashes: Array) -> tuple[Array, Array]:
+    """Codes for 64-bit hashes in order of first appearance, and the first row of each."""
+    if backend.loops is not None and is_plain(hashes):
+        codes, rows = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
+        slots = np.zeros(1 << (3 * len(hashes) // 2).bit_length(), np.int64)
+        return codes, rows[: backend.loops.encode_hashes(hashes, slots, codes, rows)]
+    _, first, ranks = np.unique(hashes, return_index=True, return_inverse=True)
+    codes, rows = encode_numbers(first)
+    return codes[ranks], rows
+
+
 def two_values(codes: Array) -> tuple[Any, Any, Array] | None:
     """The lower and the higher code, and which rows have the higher, if there are no others."""
     sample = codes[:: len(codes) // 2048 | 1]
@@ -81,6 +92,8 @@ def encode_numbers(numbers: Array) -> tuple[Array, Array]:
             offsets = offsets_from(low, numbers)
             occurs = np.bincount(offsets) > 0
             distinct = np.flatnonzero(occurs).astype(numbers.dtype) + low
+            if len(distinct) == span:
+                return offsets.copy() if offsets is numbers else offsets, distinct
             return (np.cumsum(occurs) - 1)[offsets], distinct
     distinct, codes = np.unique(numbers, return_inverse=True)
     return codes, distinct
@@ -92,3 +105,10 @@ def offsets_from(low: Any, numbers: Array) -> Array:
         return numbers
     offsets: Array = np.subtract(numbers, low, dtype=np.int64, casting="unsafe")
     return offsets
+
+
+def inverse_of(order: Array) -> Array:
+    """Each item's place, given the items in their order."""
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order))
+    return places

@@ -27,29 +27,37 @@ def sort_scores(scores: Array, *, in_place: bool = False) -> Array:
     return ordered
 
 
+def select(values: Array, marks: Array, wanted: bool) -> Array:
+    """The values whose mark is the wanted one."""
+    if backend.loops is None or values.itemsize > 8 or not (is_plain(values) and is_plain(marks)):
+        return values.compress(marks if wanted else ~marks)
+    marked = int(np.count_nonzero(marks))
+    chosen = np.empty(marked if wanted else len(values) - marked, values.dtype)
+    backend.loops.select(as_words(values), as_words(marks), wanted, as_words(chosen))
+    return chosen
+
+
 def sort_by_class(scores: Array, is_positive: Array) -> tuple[Array, Array]:
     """The positives' and the negatives' scores, each ascending.
 
     Sorting values is several times faster than `argsort`, and the halves need no labels.
     """
-    is_compiled = (
-        backend.loops is not None
-        and scores.itemsize <= 8
-        and is_plain(scores)
-        and is_plain(is_positive)
-    )
-    positives = int(np.count_nonzero(is_positive))
 
     def sorted_half(wanted: bool) -> Array:
-        if is_compiled:
-            half = np.empty(positives if wanted else len(scores) - positives, scores.dtype)
-            backend.loops.select(as_words(scores), as_words(is_positive), wanted, as_words(half))
-        else:
-            half = scores.compress(is_positive if wanted else ~is_positive)
-        return sort_scores(half, in_place=True)
+        return sort_scores(select(scores, is_positive, wanted), in_place=True)
 
     first, second = side_by_side(sorted_half, (True, False), threads_for(len(scores)))
     return first, second
+
+
+def rows_by_class(scores: Array, is_positive: Array) -> Array:
+    """The positives' rows and then the negatives', each in ascending order of their scores."""
+
+    def sorted_half(wanted: bool) -> Array:
+        rows = np.flatnonzero(is_positive if wanted else ~is_positive)
+        return rows.take(sorting_order(select(scores, is_positive, wanted)))
+
+    return np.concatenate(side_by_side(sorted_half, (True, False), threads_for(len(scores))))
 
 
 def count_wins_twice(first: Array, second: Array) -> int:
@@ -103,22 +111,34 @@ def sorting_order(scores: Array) -> Array:
     """
     if scores.dtype.kind != "f" or len(scores) < _BLOCK:
         return np.argsort(scores)
+    order, is_close = _by_leading_bits(np.require(scores, np.float64, ["C", "A"]))
+    # Scores that share their leading bits are in the order of their rows, so sort those again.
+    rows = order[is_close]
+    close = scores[rows]
+    if (close[1:] < close[:-1]).any():
+        order[is_close] = rows[np.argsort(close)]
+    return order
+
+
+def _by_leading_bits(scores: Array) -> tuple[Array, Array]:
+    """The rows in the order of their scores' leading bits, and which share those with another."""
     row_bits = len(scores).bit_length()
-    keys = scores.astype(np.float64).view(np.int64)
+    if backend.loops is not None:
+        keys, marks = np.empty(len(scores), np.int64), np.empty(len(scores), np.uint8)
+        backend.loops.pack_rows(scores, row_bits, keys)
+        keys.sort()
+        backend.loops.unpack_rows(keys, row_bits, marks)
+        return keys, marks.view(bool)
+    keys = scores.view(np.int64).copy()
     np.bitwise_xor(keys, 2**63 - 1, out=keys, where=keys < 0)  # now they rank as the floats do
     keys &= -1 << row_bits
     keys |= np.arange(len(scores))
     keys.sort()
     order = keys & ((1 << row_bits) - 1)
     keys >>= row_bits
-    # Scores that share their leading bits are in the order of their rows, so sort those again.
     is_close = np.append(keys[1:] == keys[:-1], False)
     is_close[1:] |= is_close[:-1].copy()
-    rows = order[is_close]
-    close = scores[rows]
-    if (close[1:] < close[:-1]).any():
-        order[is_close] = rows[np.argsort(close)]
-    return order
+    return order, is_close
 
 
 def dense_ranks(scores: Array) -> Array:
@@ -131,6 +151,10 @@ def dense_ranks(scores: Array) -> Array:
 
 def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Array) -> float:
     """The weighted share of pairs in which `first` is the higher, a tie counting as half."""
+    are_floats = all(w.dtype == np.float64 and is_plain(w) for w in (weights, other_weights))
+    if are_floats and can_merge(first, second):
+        won, lost = backend.loops.weigh_wins(first, weights, second, other_weights)
+        return float(won / (won + lost))
     below, total = running_sum(other_weights), weights.sum()
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)]
     placed = ((block, *_places_among(first[block], second)) for block in blocks)

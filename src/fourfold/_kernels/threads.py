@@ -59,6 +59,14 @@ def side_by_side(
     return results
 
 
+def in_turns(
+    job: Callable[[Item], Result], items: Iterator[Item], threads: int
+) -> Iterator[Result]:
+    """`job` of each of any number of items, with only as many at hand as there are threads."""
+    while some := list(islice(items, threads)):
+        yield from side_by_side(job, some, threads)
+
+
 def over_stretches(job: Callable[[slice], Result], rows: int) -> list[Result]:
     """`job` of each stretch of the rows, with as many stretches as threads."""
     if (threads := threads_for(rows)) == 1:

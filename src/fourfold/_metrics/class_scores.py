@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
 _VALUES_AT_ONCE, _COLUMNS_AT_ONCE = 1 << 20, 16
-_MARKS_IN_CACHE = 4096
+_MARKS_IN_CACHE = _ROWS_IN_CACHE = 4096
 
 
 def of_logits(logits: Array) -> Array:
@@ -85,7 +85,7 @@ class ClassScores:
     @cached_property
     def are_shares(self) -> bool:
         """Whether every score lies between 0 and 1."""
-        return bool(self.dense.min() >= 0 and self.dense.max() <= 1)
+        return bool(self.table.min() >= 0 and self.table.max() <= 1)
 
     @property
     def why_not_probabilities(self) -> str | None:
@@ -106,9 +106,15 @@ class ClassScores:
     def _columns(self, places: Array) -> Iterator[Array]:
         """Columns as contiguous arrays. Turning a few at a time keeps it quick and small."""
         for start in range(0, len(places), _COLUMNS_AT_ONCE):
-            some = self.table[:, places[start : start + _COLUMNS_AT_ONCE]]
-            dense = some if isinstance(some, np.ndarray) else some.toarray()
-            yield from np.ascontiguousarray(dense.T)
+            some = places[start : start + _COLUMNS_AT_ONCE]
+            if not isinstance(self.table, np.ndarray):
+                yield from np.ascontiguousarray(self.table[:, some].toarray().T)
+                continue
+            turned = np.empty((len(some), len(self.table)), self.table.dtype)
+            for row in range(0, len(self.table), _ROWS_IN_CACHE):
+                rows = slice(row, row + _ROWS_IN_CACHE)
+                turned[:, rows] = self.table[rows, some].T
+            yield from turned
 
     def _blocks(self) -> Iterator[tuple[slice, Array]]:
         """Some rows at a time, with their columns in the order of the labels."""

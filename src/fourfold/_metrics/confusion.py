@@ -58,6 +58,8 @@ def ratio(top: Any, bottom: Any) -> Array:
     """`top / bottom`, or NaN where the bottom is zero."""
     if isinstance(top, int) and isinstance(bottom, int):
         return np.asarray(top / bottom if bottom else math.nan)
+    if not np.ndim(bottom) and np.ndim(top) and bottom and top.dtype != object:
+        return np.asarray(np.divide(top, bottom), np.float64)
     undefined = np.full(np.broadcast(top, bottom).shape, np.nan)
     return np.divide(top, bottom, out=undefined, where=np.not_equal(bottom, 0))  # type: ignore[no-any-return]
 

@@ -3,7 +3,7 @@
 A multilabel problem is then counted, sliced and resampled as cells of a true and a predicted set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 import numpy as np
 
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_hashes, inverse_of
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
 
@@ -33,6 +34,16 @@ def indicators(rows: Array, labels: Array, shape: tuple[int, int]) -> Indicators
     return found.astype(np.int8)
 
 
+def indicators_by_label(rows: Sequence[Array], height: int) -> Indicators:
+    """The matrix in which each label has these rows."""
+    from scipy.sparse import csc_array
+
+    every, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+    cells = np.ones(len(every), np.int8), every, starts
+    found: Indicators = csc_array(cells, shape=(height, len(rows))).tocsr()
+    return found
+
+
 def marked(sets: Indicators, mark: int) -> Indicators:
     """Only the cells of one kind, each as 1: those that are there (1), or unknown (-1)."""
     found = sets.copy()
@@ -52,19 +63,23 @@ def encode_sets(columns: Sequence[Indicators]) -> tuple[Indicators, list[Array]]
     The codes' order depends on the sets alone, so that a seed gives the same resamples whatever
     the order of the rows.
     """
-    from scipy.sparse import vstack
+    from scipy.sparse import csr_array, vstack
 
     sets: Indicators = vstack(columns, format="csr")
     for seed in count():  # a second round is needed only if two sets share a 64-bit sum
         keys = np.random.default_rng(seed).integers(2**64, size=sets.shape[1], dtype=np.uint64)
-        sums = np.append(np.uint64(0), (keys[sets.indices] * sets.data.astype(np.uint64)).cumsum())
-        _, first, codes = np.unique(
-            np.diff(sums[sets.indptr]), return_index=True, return_inverse=True
-        )
-        distinct = sets[first]
-        if not (distinct[codes] - sets).count_nonzero():
+        wide = csr_array((sets.data.astype(np.uint64), sets.indices, sets.indptr), sets.shape)
+        codes, first = encode_hashes(sums := np.asarray(wide @ keys))
+        order = np.argsort(sums[first])
+        distinct, codes = sets[first[order]], inverse_of(order)[codes]
+        if _are_same(distinct[codes], sets):
             break
-    return distinct, np.split(codes, len(columns))
+    return distinct, np.split(codes, np.cumsum([column.shape[0] for column in columns])[:-1])
+
+
+def _are_same(one: Indicators, other: Indicators) -> bool:
+    stored = ((one.indptr, other.indptr), (one.indices, other.indices), (one.data, other.data))
+    return all(np.array_equal(*pair) for pair in stored) or not (one - other).count_nonzero()
 
 
 def has_label(sets: Indicators, label: int, mark: int = 1) -> Array:
@@ -100,7 +115,21 @@ class SetConfusion(SparseConfusion):
         tn[sum(np.bincount(m.indices, minlength=self.size) for m in kinds) == len(self.true)] = 0
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
-    @property
+    def summed_by(self, loadings: "csr_array[np.float64]") -> "SummedSets":
+        """Its labels' counts in each of some units, given how much of each cell a unit has."""
+        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
+        tp, fp, fn, unknown = ((loadings.T @ cells).T for cells in kinds)
+        totals: Array = loadings.sum(0)
+        has_tn = self.by_class.tn[:, None] > 0
+
+        def by_class(times: Array) -> CountArrays:
+            found = [cells @ times for cells in (tp, fp, fn)]
+            tn = np.maximum(totals @ times - sum(found) - unknown @ times, 0) * has_tn
+            return CountArrays(tp=found[0], fp=found[1], fn=found[2], tn=tn)
+
+        return SummedSets(self.size, self.true, self.pred, np.ones((len(totals), 1)), by_class)
+
+    @cached_property
     def by_cell(self) -> CountArrays:
         """For a case in each cell, its counts over its own labels."""
         kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
@@ -111,3 +140,16 @@ class SetConfusion(SparseConfusion):
     def invalid(self) -> float:
         """No set of labels is an invalid prediction."""
         return 0
+
+
+@dataclass(frozen=True)
+class SummedSets(SparseConfusion):
+    """Resamples of a multilabel table. Its amounts say how often each unit was drawn."""
+
+    of_draws: Callable[[Array], CountArrays]
+    counts_every_label = True
+
+    @cached_property
+    def by_class(self) -> CountArrays:
+        """Each label's counts."""
+        return self.of_draws(self.amounts)

@@ -4,21 +4,30 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
+from typing import TypeAlias
 
 import numpy as np
 
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
+from fourfold._kernels.scores import can_merge, rows_by_class
 from fourfold._kernels.sums import sum_by
+from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.class_scores import ClassScores, Ranking
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
+from fourfold._metrics.scores import ScoreCounts
+from fourfold._tables import many_scores
 from fourfold._tables.confusion import ZERO_AND_ONE
 from fourfold._tables.scores import ScoreTable, SortedScores
 
 AREAS = {m.name: m for m in METRICS if isinstance(m, AreaMetric) and not m.on_request}
 _OF_PAIRS = "ovo_roc_auc"
+_RARE = 100
+"""Where fewer than one case in so many has a label, ranking only those is quicker."""
+_Area: TypeAlias = tuple[float, Array]
 
 
 @dataclass
@@ -32,7 +41,10 @@ class MeanArea:
     def add(self, share: float, area: float, influence: Array | float) -> None:
         """Take in one more class."""
         self.total, self.share = self.total + share * area, self.share + share
-        self.moves = self.moves + share * influence
+        if np.shape(influence) == self.moves.shape:
+            self.moves += influence if share == 1 else share * influence
+        else:
+            self.moves = self.moves + share * influence
 
     @property
     def value(self) -> float:
@@ -68,15 +80,12 @@ class ClassAreas:
 
     @property
     def tables(self) -> list[ScoreTable | None]:
-        """For each class with positives, a small table that has the areas of its scores."""
+        """For each class with positives, a table that has the areas of its scores."""
         return self._measured[1]
 
     def rankings(self) -> Iterator[Ranking | None]:
         """Each class's ranking of the rows, or None if it has no positives."""
-        for row, scores in enumerate(self.scores.columns(len(self.occurs))):
-            rows, lower = self.positives[row], self.lower_is_positive
-            unknown = self.unknown[row] if self.unknown else None
-            yield Ranking.of(scores, rows, unknown, lower_is_positive=lower) if len(rows) else None
+        return starmap(self._ranking, enumerate(self.scores.columns(len(self.occurs))))
 
     def resampled(self, amounts: Array) -> dict[str, Array]:
         """The averages in each resample, from a column of the rows' amounts for each."""
@@ -102,25 +111,75 @@ class ClassAreas:
 
     @cached_property
     def _measured(self) -> tuple[dict[str, MeanArea], list[ScoreTable | None]]:
-        shares = self.weights.amounts / self.weights.total
         means = {f"{mean}_{name}": MeanArea() for mean in ("macro", "weighted") for name in AREAS}
-        tables: list[ScoreTable | None] = []
-        true, auc = self.true, AREAS["roc_auc"]
-        if true is not None:
-            means[_OF_PAIRS], balanced = MeanArea(), self._balanced(shares)
-        for occurs, rows, ranking in zip(self.occurs, self.positives, self.rankings(), strict=True):
-            for name, metric in AREAS.items() if occurs else ():
-                found = ranking and _with_influence(metric, ranking, shares)
-                means[f"macro_{name}"].add(1, *(found or (0, 0)))
-                means[f"weighted_{name}"].add(float(shares[rows].sum()), *(found or (0, 0)))
-            # Hand and Till's AUC is that against the rest, once every class has the same weight.
-            if ranking and true is not None and (found := _with_influence(auc, ranking, balanced)):
-                area, moves = found
-                # Each class's weight is fixed, so only differences within it move the area.
-                moves -= np.bincount(true, balanced * moves)[true]
-                means[_OF_PAIRS].add(1, area, moves * balanced / shares)
-            tables.append(self._table_of(ranking) if ranking else None)
+        means |= {} if self.true is None else {_OF_PAIRS: MeanArea()}
+        tables, columns = [], enumerate(self.scores.columns(len(self.occurs)))
+        each = in_turns(lambda pair: self._of_class(*pair), columns, threads_for(self.weights.size))
+        for occurs, rows, (table, areas) in zip(self.occurs, self.positives, each, strict=True):
+            for name in AREAS if occurs else ():
+                found = areas.get(name) or (0, 0)
+                means[f"macro_{name}"].add(1, *found)
+                means[f"weighted_{name}"].add(float(self._shares[rows].sum()), *found)
+            if of_pairs := areas.get(_OF_PAIRS):
+                means[_OF_PAIRS].add(1, *of_pairs)
+            tables.append(table)
         return means, tables
+
+    def _of_class(
+        self, row: int, scores: Array
+    ) -> tuple[ScoreTable | None, dict[str, _Area | None]]:
+        """One class's table, and its areas with each row's influence on them."""
+        if found := self._of_common_label(row, scores):
+            return found
+        if (ranking := self._ranking(row, scores)) is None:
+            return None, {}
+        counts = ranking.counts(self._shares)
+        areas = {name: _with_influence(metric, ranking, counts) for name, metric in AREAS.items()}
+        # Hand and Till's AUC is that against the rest, once every class has the same weight.
+        if self.true is not None:
+            balanced = self._balanced_shares
+            if pairs := _with_influence(AREAS["roc_auc"], ranking, ranking.counts(balanced)):
+                area, moves = pairs
+                # Each class's weight is fixed, so only differences within it move the area.
+                moves -= np.bincount(self.true, balanced * moves)[self.true]
+                areas[_OF_PAIRS] = area, moves * balanced / self._shares
+        return self._table_of(ranking), areas
+
+    def _of_common_label(
+        self, row: int, scores: Array
+    ) -> tuple[ScoreTable, dict[str, _Area | None]] | None:
+        """The same by the quicker way through many scores, if a label can take it."""
+        positives, size = self.positives[row], len(scores)
+        is_common = size >= many_scores.FEWEST and _RARE * len(positives) > size
+        is_plain = self.weights.plain and not self.lower_is_positive and can_merge(scores, scores)
+        if not (is_common and is_plain and self.unknown and not len(self.unknown[row])):
+            return None
+        is_positive = np.zeros(size, bool)
+        is_positive[positives] = True
+        rows = rows_by_class(scores, is_positive)
+        up, down = (
+            SortedScores(half, Weights(len(half)))
+            for half in np.split(scores.take(rows), [len(positives)])
+        )
+        table, areas = ScoreTable(ZERO_AND_ONE, up, down), dict[str, _Area | None]()
+        for name, of_score in table.many.influences().items() if table.many else ():
+            of_row = np.empty(size)
+            of_row[rows] = of_score
+            areas[name] = table.value(AREAS[name]), of_row
+        return (table, areas) if areas else None
+
+    def _ranking(self, row: int, scores: Array) -> Ranking | None:
+        rows, lower = self.positives[row], self.lower_is_positive
+        unknown = self.unknown[row] if self.unknown else None
+        return Ranking.of(scores, rows, unknown, lower_is_positive=lower) if len(rows) else None
+
+    @cached_property
+    def _shares(self) -> Array:
+        return np.asarray(self.weights.amounts / self.weights.total)
+
+    @cached_property
+    def _balanced_shares(self) -> Array:
+        return self._balanced(self._shares)
 
     def _balanced(self, amounts: Array) -> Array:
         """Each row's share of its own class."""
@@ -138,12 +197,9 @@ class ClassAreas:
         return ScoreTable(ZERO_AND_ONE, positives, negatives, lower_is_positive=True)
 
 
-def _with_influence(
-    metric: AreaMetric, ranking: Ranking, shares: Array
-) -> tuple[float, Array] | None:
+def _with_influence(metric: AreaMetric, ranking: Ranking, counts: ScoreCounts) -> _Area | None:
     """An area and each row's influence on it, unless it is undefined."""
-    counts = ranking.counts(shares)
     assert metric.influence is not None
     if math.isnan(area := float(metric.compute(counts))):
         return None
-    return area, np.concatenate([*metric.influence(counts, area), [0]])[ranking.cells]
+    return area, np.concatenate([*metric.influence(counts, area), [0]]).take(ranking.cells)

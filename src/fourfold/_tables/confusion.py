@@ -205,7 +205,9 @@ class ConfusionTable:
         width = np.int64(self.pred.max() + 1)
         own, given = self.true * width + self.pred, true * width + pred
         if own[-1] >= len(given):
-            return np.asarray(own.searchsorted(given))
+            order, places = np.argsort(given), np.empty(len(given), np.intp)
+            places[order] = own.searchsorted(given[order])  # which is far quicker in order
+            return places
         return np.asarray(own.searchsorted(np.arange(own[-1] + 1)).take(given))
 
     def equals(self, other: Self) -> bool:

@@ -5,7 +5,7 @@ need none, and the tests hold them to those formulas.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 
 FEWEST = 1 << 15
 """With fewer scores, the general formulas are quick enough."""
+AREAS = ("roc_auc", "average_precision")
 _BLOCK = 1 << 15
 
 
@@ -30,6 +31,7 @@ class ManyScores:
     positives: Array
     negatives: Array
     roc_auc: float
+    _gaps: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def size(self) -> int:
@@ -62,6 +64,12 @@ class ManyScores:
         second, fourth = self.total(powers)
         return float(second), float(fourth)
 
+    def influences(self) -> dict[str, Array]:
+        """For either area, how far each case moves it, the positives first."""
+        each, areas = np.empty((2, self.size)), (self.roc_auc, self._average_precision)
+        backend.loops.area_moments(self.positives, self.negatives, *areas, each)
+        return dict(zip(AREAS, each, strict=True))
+
     @property
     def roc_auc_variances(self) -> list[float]:
         """What the positives, and the negatives, add to DeLong's variance."""
@@ -75,7 +83,10 @@ class ManyScores:
             gaps = np.subtract(block, is_positive, dtype=np.float64)
             return np.array([gaps.sum(), np.square(gaps, out=gaps).sum()])
 
-        return np.stack([part.total(powers) + np.zeros(2) for part in self._binned(bins)], axis=1)
+        if bins not in self._gaps:
+            sums = [part.total(powers) + np.zeros(2) for part in self._binned(bins)]
+            self._gaps[bins] = np.stack(sums, axis=1)
+        return self._gaps[bins]
 
     def reliability(self, bins: int) -> Reliability:
         """What each bin promised, and what came true."""

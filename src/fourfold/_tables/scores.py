@@ -42,7 +42,7 @@ class SortedScores:
         if weights.plain:
             return cls(kernels.sort_scores(scores), weights)
         order = kernels.sorting_order(scores)
-        return cls(scores[order], weights.take(order))
+        return cls(scores.take(order), weights.take(order))
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
@@ -102,16 +102,20 @@ class ScoreTable:
     ) -> Self:
         """Sort rows of scores by their class."""
 
-        def sorted_side(side: Array) -> SortedScores:
-            rows = np.flatnonzero(side)
-            return SortedScores.of(scores[rows], weights.take(rows))
+        def sorted_side(wanted: bool) -> SortedScores:
+            own = kernels.select(scores, is_positive, wanted)
+            chosen = weights.changed(
+                lambda each: kernels.select(each, is_positive, wanted), len(own)
+            )
+            return SortedScores.of(own, chosen)
 
         if weights.plain:
             halves = kernels.sort_by_class(scores, is_positive)
             positives, negatives = (SortedScores(half, Weights(len(half))) for half in halves)
         else:
-            sides = is_positive, ~is_positive
-            positives, negatives = side_by_side(sorted_side, sides, threads_for(len(scores)))
+            positives, negatives = side_by_side(
+                sorted_side, (True, False), threads_for(len(scores))
+            )
         return cls(classes, positives, negatives, bool(lower_is_positive), is_binned, missing)
 
     @classmethod
