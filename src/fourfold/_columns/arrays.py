@@ -174,7 +174,7 @@ def _from_polars(column: Any) -> Unwrapped:
         places = np.zeros(int(own_codes.max(initial=0)) + 1, np.min_scalar_type(len(distinct)))
         places[own_codes] = np.arange(len(distinct))
         given = column.to_physical().fill_null(0).to_numpy()
-        return Unwrapped(places.take(given), missing, distinct.to_list())
+        return Unwrapped(places[given], missing, distinct.to_list())
     if column.dtype in (pl.String, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)

@@ -110,7 +110,7 @@ class Labels(Column):
     def mapped(self, change: Callable[[Any], Any]) -> Self:
         """The same column with each value that occurs changed. Where it gives None is missing."""
         whole = self.with_missing_as_value()
-        codes, used = encode_numbers(whole.data)
+        codes, used = _without_unused_codes(whole)
         values = [value if value is None else change(value) for value in whole.decode(used)]
         empty = [code for code, value in enumerate(values) if value is None]
         missing = np.isin(codes, empty) if empty else None
@@ -142,6 +142,16 @@ class Labels(Column):
 
     def _present(self, mask: Array) -> Array:
         return mask if self.missing is None else mask & ~self.missing
+
+
+def _without_unused_codes(column: Labels) -> tuple[Array, Array]:
+    """Codes from 0 up, and the old code of each. Small codes stay small if they all occur."""
+    if column.values is not None:
+        occurs = np.zeros(len(column.values), bool)
+        occurs[column.data] = True
+        if occurs.all():
+            return column.data, np.arange(len(occurs))
+    return encode_numbers(column.data)
 
 
 def read_labels(column: Any, name: str) -> Labels:

@@ -118,6 +118,8 @@ class Aggregated(Origin):
 
     columns: dict[str, list[Column]]
     totals: dict[str, Array]
+    row_numbers: "nw.Series[Any] | None"
+    """They stay with their engine, since only an error needs them."""
     place_of: Callable[[int], str]
 
     @classmethod
@@ -133,23 +135,24 @@ class Aggregated(Origin):
             is_lists = role in LIST_ROLES and table[key].dtype.is_nested()
             values = as_cells(table[key].to_list()) if is_lists else table[key].to_native()
             columns[role].append(read_column(role, values, column_title(name)))
-        present = [name for name in (ROW, "rows", *_SUMS) if name in table.columns]
-        return cls(columns, {name: table[name].to_numpy() for name in present}, place_of)
+        totals = {
+            name: table[name].to_numpy() for name in ("rows", *_SUMS) if name in table.columns
+        }
+        return cls(columns, totals, table[ROW] if ROW in table.columns else None, place_of)
 
     def describe(self, mask: Array) -> tuple[int, str]:
         """The first of the marked rows, and a phrase that counts them and points at it."""
         marked = np.flatnonzero(mask)
         rows = int(self.totals["rows"][marked].sum()) if "rows" in self.totals else len(marked)
-        if ROW not in self.totals:
+        if self.row_numbers is None:
             return int(marked[0]), self.phrase(rows, None)
-        numbers = self.totals[ROW][marked]
+        numbers = self.row_numbers.to_numpy()[marked]
         return int(marked[numbers.argmin()]), self.phrase(rows, self.place_of(int(numbers.min())))
 
     def loaded(self, *, is_binned: bool) -> Loaded:
         """Its columns, with the weights of the rows if the query has worked those out."""
         loaded = Loaded(self.columns, self, is_binned=is_binned)
-        has_totals = self.totals.keys() - {ROW}
-        return replace(loaded, weights=self._weights(loaded.size)) if has_totals else loaded
+        return replace(loaded, weights=self._weights(loaded.size)) if self.totals else loaded
 
     def _weights(self, size: int) -> Weights:
         cases = self.totals.get("cases", self.totals.get("rows"))

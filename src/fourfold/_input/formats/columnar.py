@@ -28,7 +28,7 @@ SCANS: dict[bytes, Callable[[Path], pl.LazyFrame]] = {
     b"\xff\xff\xff\xff": lambda path: pl.read_ipc_stream(path.read_bytes()).lazy(),
 }
 """How to open a file, by what it starts with."""
-_BATCH_VALUES = 8_000_000
+_BATCH_VALUES, _BATCH_ROWS = 8_000_000, 1 << 20
 _SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
 _INTERVAL = ["months", "days", "nanoseconds"]
 
@@ -85,7 +85,7 @@ def table_of_frame(file: File, frame: pl.LazyFrame) -> FileTable:
                     "It needs one plain value a row, as text or as a number."
                 )
         chosen = frame.select(columns[place].alias(str(place)) for place in places)
-        size = max(_BATCH_VALUES // len(places), 1)
+        size = max(min(_BATCH_VALUES // len(places), _BATCH_ROWS), 1)
         for start in range(0, rows, size):
             watcher.get()(file.title, start / rows)
             with _reporting_damage(file):  # odd bytes and impossible dates come to light here
