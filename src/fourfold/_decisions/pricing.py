@@ -12,7 +12,8 @@ from fourfold._evaluation import Evaluation
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
-from fourfold._intervals.joint import Model, resample_costs
+from fourfold._intervals.joint import resample_costs
+from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST

@@ -37,9 +37,10 @@ def squashed(name: object) -> str:
 @lru_cache(_MOST_CACHED)
 def english_words(name: str) -> frozenset[str]:
     """A name's words, which are translated if they all say what a column holds."""
-    found, (pattern, english) = frozenset(words(name)), _translations()
-    if found <= _KNOWN or len(name) > _LONGEST_NAME:
+    found = frozenset(words(name))
+    if found <= _KNOWN or len(name) > _LONGEST_NAME or all(map(str.isdigit, found)):
         return found
+    pattern, english = _translations()
     text = _without_accents(" ".join(words(name)))
     parts = [part.replace(" ", "") for part in pattern.findall(text)]
     is_foreign = "".join(parts) == text.replace(" ", "") and any(english[p] != p for p in parts)

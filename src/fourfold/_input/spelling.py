@@ -19,6 +19,8 @@ _PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]
 
 def tidy(value: Any) -> str:
     """Text without the spaces around it, and with its accents composed."""
+    if type(value) is str and value.isascii():
+        return value.strip()
     return "" if value is None else unicodedata.normalize("NFC", _PADDING.sub("", str(value)))
 
 

@@ -10,7 +10,6 @@ from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, combined
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring
-from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._tables.confusion import LabelCounts
@@ -133,20 +132,30 @@ def of_predictive_values(values: Values, evaluation: Evaluation, settings: Setti
     return found
 
 
-def _without_empty_cell(evaluation: Evaluation) -> CountArrays:
-    """The effective counts, with half a case added to each if one is empty or all but empty."""
-    c = evaluation.confusion.label_counts.effective_counts(1)
-    return c.map(lambda cell: cell + 0.5) if min(c.tp, c.fp, c.fn, c.tn) < 0.5 else c
+def ratio_of_shares(hits: Array, misses: Array, settings: Settings) -> Array:
+    """The log method's ends for one share over another."""
+    hits, misses = _without_empty_cell(hits, misses)
+    first, second = hits / (hits + misses)
+    return _on_log_scale(first / second, (1 / hits - 1 / (hits + misses)).sum(), settings)
 
 
 def _ratio_ends(statistic: Statistic, evaluation: Evaluation, settings: Settings) -> Array:
-    c = _without_empty_cell(evaluation)
-    if statistic.name == "dor":
-        ratio, variance = c.tp * c.tn / (c.fp * c.fn), 1 / c.tp + 1 / c.fp + 1 / c.fn + 1 / c.tn
-    else:
-        positives, negatives = c.tp + c.fn, c.fp + c.tn
-        top, bottom = (c.tp, c.fp) if IS_OF_FLAGGED[statistic.name] else (c.fn, c.tn)
-        ratio = (top / positives) / (bottom / negatives)
-        variance = 1 / top - 1 / positives + 1 / bottom - 1 / negatives
-    error = np.sqrt(max(variance, 0))
-    return np.asarray(ratio * np.exp(np.array([-1, 1]) * settings.z * error))
+    c = evaluation.confusion.label_counts.effective_counts(1)
+    flagged, passed = np.array([[c.tp, c.fp], [c.fn, c.tn]], np.float64)
+    if statistic.name != "dor":
+        hits, misses = (flagged, passed) if IS_OF_FLAGGED[statistic.name] else (passed, flagged)
+        return ratio_of_shares(hits, misses, settings)
+    cells = _without_empty_cell(flagged, passed)
+    (tp, fp), (fn, tn) = cells
+    return _on_log_scale(tp * tn / (fp * fn), (1 / cells).sum(), settings)
+
+
+def _without_empty_cell(hits: Array, misses: Array) -> Array:
+    """Half a case is added to each cell if one is all but empty, which would leave no end."""
+    cells = np.array([hits, misses])
+    return cells + 0.5 if cells.min() < 0.5 else cells
+
+
+def _on_log_scale(ratio: float, variance: float, settings: Settings) -> Array:
+    reach = settings.z * math.sqrt(max(variance, 0))
+    return np.asarray(ratio * np.exp([-reach, reach]))

@@ -1,7 +1,7 @@
 """A value with its interval, and the settings that intervals are made with."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Self, TypeAlias
@@ -148,3 +148,11 @@ class Settings:
     def binomial_method(self) -> str:
         """The name of the method that a proportion gets."""
         return "exact" if self.method == "exact" else "wilson"
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction of some p-values for their number. An unknown one stays unknown."""
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    raised = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(raised), 1)
+    return list(map(float, adjusted))

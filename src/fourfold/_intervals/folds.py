@@ -13,7 +13,7 @@ from fourfold._intervals.estimate import (
     undefined_because,
     without_interval,
 )
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 

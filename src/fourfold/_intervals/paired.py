@@ -26,7 +26,8 @@ from fourfold._intervals.difference import (
     without_spread,
 )
 from fourfold._intervals.estimate import Settings, bounded
-from fourfold._intervals.joint import Model, resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from fourfold._intervals.estimate import Estimate, Settings
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._intervals.paired import differences
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import rounded_up

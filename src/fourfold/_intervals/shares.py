@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._input.dataset import Dataset
-from fourfold._intervals.binomial import proportion
+from fourfold._intervals.binomial import proportion, ratio_of_shares
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.tails import fisher_tail
 from fourfold._kernels import Array
@@ -165,10 +165,7 @@ class TwoShares:
             return without_interval(value)
         sizes = self._sizes_at(settings)
         hits = self._rates * sizes
-        if min(*hits, *(sizes - hits)) < 0.5:  # an empty cell would leave no spread, or no end
-            hits, sizes = hits + 0.5, sizes + 1
-        reach = settings.z * math.sqrt((1 / hits - 1 / sizes).sum())
-        ends = np.divide(*(hits / sizes)) * np.exp([-reach, reach])
+        ends = ratio_of_shares(hits, sizes - hits, settings)
         return bounded(value, ends, (0, math.inf), "log")
 
     @property

@@ -13,8 +13,9 @@ from fourfold._columns.weights import Weights
 from fourfold._intervals.areas import class_sizes
 from fourfold._intervals.delta import Influence, influence_of_every_row
 from fourfold._intervals.difference import Difference
-from fourfold._intervals.estimate import Settings, bounded
-from fourfold._intervals.joint import Model, resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.estimate import Settings, bounded, holm
+from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.model import Model
 from fourfold._intervals.paired import (
     Test,
     among_many,
@@ -57,13 +58,11 @@ def every_pair(statistic: Statistic, models: Sequence[Model], settings: Settings
         for a, b in places
         if (a, b) not in pairs
     }
-    adjusted = 0.0  # by Holm's method
-    for rank, place in enumerate(
-        sorted(rest, key=lambda at: np.nan_to_num(rest[at].p_value, nan=2))
-    ):
-        p_value = rest[place].p_value
-        adjusted = min(max(p_value * (len(places) - rank * has_folds), adjusted), 1)
-        pairs[place] = Pair(rest[place], adjusted, adjusted < 1 - settings.level, strict.level)
+    own = [found.p_value for found in rest.values()]
+    # Beside pairs that the largest t-statistic has judged, only Bonferroni's correction holds.
+    corrected = holm(own) if has_folds else [min(p_value * len(places), 1) for p_value in own]
+    for (place, found), adjusted in zip(rest.items(), corrected, strict=True):
+        pairs[place] = Pair(found, adjusted, adjusted < 1 - settings.level, strict.level)
     return {place: pairs[place] for place in places}
 
 

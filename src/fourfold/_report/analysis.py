@@ -20,7 +20,7 @@ from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
-from fourfold._intervals.joint import Model, no_costs
+from fourfold._intervals.model import Model, no_costs
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Task
 from fourfold._report.slices.worst import Worst

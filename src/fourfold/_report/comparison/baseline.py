@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._evaluation import Evaluation
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis

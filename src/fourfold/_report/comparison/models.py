@@ -12,7 +12,7 @@ from fourfold._input.models import output_columns
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.folds import mean_of_folds
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._intervals.sample_size import cases_needed
 from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic

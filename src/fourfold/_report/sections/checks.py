@@ -7,7 +7,7 @@ from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._input.splits import SliceKey, slice_name
-from fourfold._intervals.joint import no_costs
+from fourfold._intervals.model import no_costs
 from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE

@@ -12,7 +12,7 @@ from fourfold._findings import Finding, Findings
 from fourfold._input.splits import Folds
 from fourfold._intervals.estimate import Estimates, estimate_json
 from fourfold._intervals.folds import folds_of, mean_of_folds, spread
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._input.dataset import Dataset
+from fourfold._intervals.estimate import holm
 from fourfold._intervals.shares import Trials, TwoShares
 from fourfold._kernels import Array
 
@@ -63,8 +64,10 @@ def weaknesses(rows: Dataset, slices: Sequence[Array], level: float) -> list[lis
         if shares.are_defined
     ]
     found: list[list[Weakness]] = [[] for _ in slices]
-    for rank, (place, test) in enumerate(sorted(tried, key=lambda pair: pair[1].p_value)):
-        if test.p_value * (len(tried) - rank) > 1 - level:
-            break
-        found[place].append(test)
+    tried.sort(key=lambda pair: pair[1].p_value)
+    for (place, test), adjusted in zip(
+        tried, holm([test.p_value for _, test in tried]), strict=True
+    ):
+        if adjusted <= 1 - level:
+            found[place].append(test)
     return found
