@@ -30,6 +30,7 @@ _BEYOND_AN_END = 2.5
 _MOST_DRAWS = 4_000_000
 _DRAWS_AT_ONCE = 400_000
 _MOST_GROUPS = 500
+_LARGEST_GRID = 1_000_000
 _FEW_SCORES = 1000
 
 
@@ -92,18 +93,17 @@ class Units:
             return counts.summed_by(loadings).with_amounts
         return lambda times: counts.with_amounts(loadings @ times)
 
-    def _loadings(self, cell: Array, amounts: Array, size: int) -> "csr_array[np.float64]":
-        from scipy.sparse import csr_array
-
+    def _loadings(self, cell: Array, amounts: Array, size: int) -> "Array | csr_array[np.float64]":
+        """How much each unit has of each cell."""
         assert self.of_row is not None
         shape = size, len(self.sizes)
-        if math.prod(shape) >= len(cell):
-            return csr_array((amounts.astype(np.float64), (cell, self.of_row)), shape=shape)
-        places = np.multiply(cell, shape[1], dtype=np.intp)  # a grid spares sorting the rows
-        grid: Array = np.bincount(
-            np.add(places, self.of_row, out=places), amounts, math.prod(shape)
-        )
-        return csr_array(grid.reshape(shape))
+        if math.prod(shape) < min(len(cell), _LARGEST_GRID):  # which spares sorting the rows
+            places = np.multiply(cell, shape[1], dtype=np.intp)
+            places += self.of_row
+            return np.bincount(places, amounts, math.prod(shape)).reshape(shape)
+        from scipy.sparse import csr_array
+
+        return csr_array((amounts.astype(np.float64), (cell, self.of_row)), shape=shape)
 
 
 @dataclass

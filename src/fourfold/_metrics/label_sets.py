@@ -115,7 +115,7 @@ class SetConfusion(SparseConfusion):
         tn[sum(np.bincount(m.indices, minlength=self.size) for m in kinds) == len(self.true)] = 0
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
-    def summed_by(self, loadings: "csr_array[np.float64]") -> "SummedSets":
+    def summed_by(self, loadings: "Array | csr_array[np.float64]") -> "SummedSets":
         """Its labels' counts in each of some units, given how much of each cell a unit has."""
         kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
         tp, fp, fn, unknown = ((loadings.T @ cells).T for cells in kinds)
