@@ -14,7 +14,7 @@ from fourfold._columns.classes import list_labels
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.numbers import read_number
 from fourfold._metrics.conditions import Condition
-from fourfold._metrics.statistic import Statistic
+from fourfold._metrics.statistic import COST, Statistic
 from fourfold._rules.rule import Rule
 from fourfold._wording import check_choice, option, quoted
 from fourfold.errors import InputError
@@ -176,7 +176,15 @@ def _cost(value: object, name: str) -> float | PerRow:
     return cost
 
 
+def _statistic_or_cost(value: object, name: str) -> Statistic:
+    return COST if isinstance(value, str) and value == "cost" else Statistic.named(value)
+
+
 def _statistic(value: object, name: str) -> Statistic:
+    if isinstance(value, str) and value == "cost" and name == "metric":
+        raise InputError(
+            f"The cost is shown whenever costs are given. Leave it out of {option(name)}."
+        )
     return Statistic.named(value)
 
 
@@ -248,7 +256,7 @@ class Options:
     cost_fp: float | PerRow | None = _declare(_cost, _POSITIVE, _LABELS_ARE_SCORED)
     cost_fn: float | PerRow | None = _declare(_cost, _POSITIVE, _LABELS_ARE_SCORED)
     maximize: Statistic | None = _declare(_statistic, _SCORES)
-    minimize: Statistic | None = _declare(_statistic, _SCORES)
+    minimize: Statistic | None = _declare(_statistic_or_cost, _SCORES)
     require: tuple[Condition, ...] = _declare(partial(_each, Condition.read), _SCORES, default=())
     guarantee: float | None = _declare(
         partial(_share, ", such as 0.95", 1 - 1e-12), _ONE_CLASS_A_CASE, _ONE_SCORE
@@ -284,12 +292,19 @@ class Options:
     """The decision that was given as the threshold, and that the other options follow."""
 
     @classmethod
-    def read(cls, arguments: Mapping[str, object], *, compares_models: bool = False) -> Self:
+    def read(
+        cls,
+        arguments: Mapping[str, object],
+        *,
+        compares_models: bool = False,
+        judges_rule: bool = False,
+    ) -> Self:
         """The options from the arguments that an entry point was called with."""
         given = {name: value for name, value in arguments.items() if value is not None}
         if "maximize" in given and "minimize" in given:
             raise InputError(f"Give {option('maximize')} or {option('minimize')}, not both.")
-        if isinstance(objective := given.get("minimize"), str) and objective == "cost":
+        has_own_prices = judges_rule or "cost_matrix" in given  # which refuse minimize= by name
+        if isinstance(aim := given.get("minimize"), str) and aim == "cost" and not has_own_prices:
             given = {"cost_fp": 1} | {name: given[name] for name in given if name != "minimize"}
         declared = {entry.name: entry.metadata for entry in fields(cls)}
         values = {name: declared[name]["read"](value, name) for name, value in given.items()}

@@ -11,8 +11,9 @@ from strategies import binned, close_to, four
 import fourfold as ff
 from fourfold._columns.classes import Classes
 from fourfold._decisions import goals
-from fourfold._decisions.choice import choose, default_threshold
+from fourfold._decisions.choice import choose
 from fourfold._decisions.quantities import Cost, OperatingPoints
+from fourfold._decisions.thresholds import default_threshold
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import Statistic

@@ -595,3 +595,9 @@ def test_bad_arguments_are_explained_and_leave_no_figure(table, options, message
 def test_axes_of_a_subfigure(table):
     figure = pyplot.figure()
     assert drawn(table, ax=figure.subfigures(1, 2)[0].subplots()).has_data()
+
+
+def test_coverage_is_refused_for_a_score_that_is_no_confidence():
+    report = evaluate([1, 0, 0, 0], y_score=[0.9, 0.4, 0.6, 0.2])
+    with pytest.raises(InputError, match="needs each prediction's confidence"):
+        plot(report, kind="coverage")

@@ -146,3 +146,13 @@ def test_cases_that_nearly_all_differ_get_the_interval_of_independent_cells(is_w
     assert (found.value - found.low, found.high - found.value) == pytest.approx(
         (reach, reach), rel=0.15
     )
+
+
+def test_a_given_threshold_that_misses_a_requirement_is_a_finding():
+    true, score = np.tile([[1, 1], [0, 0]], (12, 1)), np.tile([[0.6, 0.6], [0.2, 0.2]], (12, 1))
+    options = {"multilabel": True, "require": "recall>=0.95", "threshold": {0: 0.9}}
+    found = {f.code: f.message for f in ff.evaluate(true, y_score=score, **options).findings}
+    assert found["threshold_breaks_requirement"].endswith("do not meet recall>=0.95: 0.")
+    assert found["threshold_from_data"].startswith(
+        "For 1 of the labels, the threshold was chosen for its own fewest errors with recall>=0.95"
+    )

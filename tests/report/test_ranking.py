@@ -240,3 +240,56 @@ def test_few_errors_widen_the_intervals_of_a_resampled_metric_as_tukeys_range_do
     error = abs(pair["difference"]) / stats.t.isf(pair["p_value"] / 2, freedom)
     critical = stats.studentized_range.ppf(0.95, 3, freedom) / np.sqrt(2)
     assert (pair["high"] - pair["low"]) / 2 == pytest.approx(critical * error, rel=0.03)
+
+
+class TestThreeNoisyScores:
+    random = np.random.default_rng(0)
+    true = random.random(300) < 0.3
+    scores = expit(2 * true - 1 + random.normal(size=(3, 300)))
+
+    @pytest.mark.parametrize("count", [2, 3])
+    def test_a_matrix_prices_thresholds_from_the_data_as_their_counts_do(self, count):
+        prices, raw = {0: {0: 0, 1: 1}, 1: {0: 5, 1: 0}}, tuple(100 * self.scores[:count])
+        found = ff.compare(self.true.astype(int), y_score=raw, cost_matrix=prices, rank_by="cost")
+        ranking = found.to_dict()["ranking"]
+        for model in ranking["models"]:
+            flagged = raw["abc".index(model["name"])] >= model["threshold"]
+            assert model["value"] == (flagged & ~self.true).sum() + 5 * (~flagged & self.true).sum()
+        assert all(pair["low"] < pair["difference"] < pair["high"] for pair in ranking["pairs"])
+
+    def test_the_cost_at_a_threshold_from_the_data_reaches_higher_than_at_a_given_one(self):
+        options = {
+            "y_score": 100 * self.scores[0],
+            "cost_matrix": {0: {0: 0, 1: 1}, 1: {0: 2, 1: 0}},
+        }
+        fitted = ff.evaluate(self.true.astype(int), **options)
+        given = ff.evaluate(
+            self.true.astype(int), threshold=fitted.to_dict()["threshold"], **options
+        )
+        assert fitted.metrics["cost"].low == given.metrics["cost"].low
+        assert fitted.metrics["cost"].high > given.metrics["cost"].high
+
+    def test_no_model_is_called_the_cheapest_of_equal_ones(self):
+        first, second = self.scores[:2]
+        assert "lowest for" not in str(ff.compare(self.true, y_score=(first, first), cost_fn=3))
+        found = ff.compare(self.true, y_score=(self.true * 1.0, second, self.true * 1.0), cost_fn=3)
+        assert "the cost is lowest for a and c." in " ".join(str(found).split())
+
+    def test_suspect_scores_are_findings_with_their_models_name(self):
+        marked = np.where(np.arange(300) < 3, -999, self.scores[1])
+        found = ff.compare(self.true, y_score={"old": 1 - self.scores[0], "new": marked})
+        starts = {finding.code: finding.message.split(":")[0] for finding in found.findings}
+        assert (starts["scores_look_reversed"], starts["scores_out_of_range"]) == ("old", "new")
+
+    def test_slices_say_that_they_keep_their_own_prevalence(self):
+        found = ff.compare(
+            self.true, y_score=tuple(self.scores), by=np.arange(300) % 2, prevalence=0.01
+        )
+        assert "Each slice is at its own prevalence" in " ".join(str(found).split())
+
+    def test_a_models_name_replaces_no_other_column(self):
+        models, halves = dict(zip(("n", "fold", "c"), self.scores, strict=True)), np.arange(300) % 2
+        found = ff.compare(self.true, y_score=models, by=halves, fold=np.arange(300) % 3)
+        slices, folds = found.to_pandas("slices"), found.to_pandas("folds")
+        assert (slices["n"].tolist(), folds["fold"].tolist()) == ([150, 150], [0, 1, 2])
+        assert ("model_n" in slices, "model_fold" in folds) == (True, True)

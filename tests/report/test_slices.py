@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from running import write
+from running import as_json, write
 from scipy.stats import binomtest, fisher_exact
 
 import fourfold as ff
@@ -213,3 +213,9 @@ def test_empty_text_is_blank_and_is_the_reference_only_by_name():
         slices = ff.evaluate([1, 1, 0, 0], **options, reference=reference).to_dict()["slices"]
         assert [each["n"] for each in slices] == [3, 1]
         assert [each["key"]["by"] for each in slices if "reference" in each] == [expected]
+
+
+def test_a_column_with_a_comma_in_its_name_is_quoted(folder):
+    write('label,pred,"city, state"\n1,1,x\n0,1,y\n')
+    slices = as_json("""report a.csv --by '"city, state"'""")["slices"]
+    assert sorted(part["key"]["city, state"] for part in slices) == ["x", "y"]

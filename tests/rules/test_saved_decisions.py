@@ -249,3 +249,25 @@ def test_messages_do_not_blame_options_that_came_from_the_decision(folder):
     run(f"report {logits} --logits --threshold 0.5 -o a.decision")
     assert "--logits" not in run(f"{FRAUD} --threshold a.decision").out
     assert "is for 0 and 1" in refusal(f"report {EXAMPLES}/triage.csv --threshold a.decision")
+
+
+def test_minimizing_the_cost_does_not_reprice_a_decision():
+    cases = {"y_true": [1, 1, 0, 0], "y_score": [0.9, 0.4, 0.6, 0.2]}
+    decision = ff.evaluate(**cases, cost_fp=5, cost_fn=20).decision
+    with pytest.raises(ff.InputError, match="so minimize= does not apply"):
+        ff.evaluate(**cases, threshold=decision, minimize="cost")
+    with pytest.raises(ff.InputError, match="cost_matrix= does not go with minimize="):
+        ff.evaluate(**cases, cost_matrix={0: {0: 0, 1: 1}, 1: {0: 5, 1: 0}}, minimize="cost")
+
+
+def test_decisions_that_flag_other_classes_are_not_equal():
+    def flagging(label, true):
+        return ff.evaluate(list(true), y_score=[0.9, 0.2], pos_label=label, cost_fn=2).decision
+
+    assert flagging("a", "ab") == flagging("a", "ab") != flagging("b", "ba")
+
+
+def test_a_failed_requirement_is_called_one_beside_a_check():
+    decision = ff.evaluate([1, 0], y_score=[0.9, 0.2], require="recall>=0.9").decision
+    report = ff.evaluate([1, 0], y_score=[0.3, 0.2], threshold=decision, check="specificity>=0.5")
+    assert "The requirement recall>=0.9 FAILED" in " ".join(str(report).split())

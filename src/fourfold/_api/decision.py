@@ -51,6 +51,15 @@ class Decision:
     ties: list[tuple[float, float]]
     _rule: Rule = field(repr=False, compare=False)
 
+    def __eq__(self, other: object) -> bool:
+        def traits(own: Decision) -> tuple[object, ...]:
+            rule = own._rule
+            flags = rule.positive, rule.lower_is_positive, rule.expected_saving, rule.logits
+            prices = rule.cost_matrix and own.to_dict()["cost_matrix"]
+            return own.threshold, own.value, own.counts, own.ties, *flags, prices
+
+        return traits(self) == traits(other) if isinstance(other, Decision) else NotImplemented
+
     def predict(
         self,
         scores: Values,

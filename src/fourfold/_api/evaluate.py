@@ -18,7 +18,6 @@ from fourfold._options import Options
 from fourfold._report.analysis import Analysis
 from fourfold._report.rule import rule_of_choice, rule_of_report
 from fourfold._report.sections import report_of
-from fourfold._report.sections.checks import total_cost
 from fourfold._report.sections.metrics import Metrics
 from fourfold._rules import saving as rules
 from fourfold._rules.rule import Rule
@@ -80,7 +79,7 @@ class Report(Result):
             (0.5, 0.5)
         """
         if isinstance(name, str) and name.strip().lower() == "cost":
-            return total_cost(self._analysis, "metric('cost')")
+            return self._analysis.required_pricing("metric('cost')").value
         return self._analysis.value(name)
 
     def _held(self) -> Estimates:
@@ -111,7 +110,11 @@ class Report(Result):
             raise InputError(
                 "A multilabel report has no one table to save. End the name with .json."
             )
-        if evaluation.scores is not None and evaluation.threshold is None:
+        if (
+            evaluation.scores
+            and evaluation.threshold is None
+            and evaluation.dataset.pred is not None
+        ):
             raise InputError(
                 "A saved table holds predicted classes or scores, and this report has both. "
                 f"Evaluate with only {option('y_pred')} or only {option('y_score')}."
@@ -294,7 +297,7 @@ def _analysis(arguments: Mapping[str, object]) -> Analysis:
     else:
         options = Options.read(arguments)
         return Analysis.of(load_dataset(options), options)
-    options = Options.read({**arguments, "threshold": None})
+    options = Options.read({**arguments, "threshold": None}, judges_rule=True)
     options = following(rule, options, has_rows=not is_counted(options.data))
     dataset = load_dataset(options)
     return Analysis.of(dataset, fitted_to(dataset, options))

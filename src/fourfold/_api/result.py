@@ -28,8 +28,8 @@ TableName: TypeAlias = Literal[
 ]
 _PICTURES = (".png", ".svg", ".pdf")
 _TABLE_NEEDS = {
-    "metrics": "",
-    "classes": "",
+    "metrics": "a report or a comparison",
+    "classes": "a report, or a comparison of two models",
     "slices": "slices. Give a column with by=, or use find_slices=True",
     "thresholds": "a report on one score. Give the score to evaluate as y_score=",
     "mistakes": "a way to tell cases apart. Give their ids with id=, or columns with show=",

@@ -49,8 +49,13 @@ def _share(flag: str, example: str, text: str) -> float:
         raise InputError(f"{flag} cannot be {quoted(text)}. Give {example}, say.") from None
 
 
+def _names(text: str) -> tuple[str, ...]:
+    """`A,B` as two names. One with a comma in it is quoted, as in a CSV file."""
+    return tuple(next(csv.reader([text.replace("\n", " ")])) or [text])
+
+
 def _crossings(texts: list[str]) -> list[tuple[str, ...]]:
-    return [tuple(names.split(",")) for names in texts]
+    return list(map(_names, texts))
 
 
 def _labels(text: str) -> list[str] | str:
@@ -107,7 +112,7 @@ _PANELS = {
         Flag("model", str, "COL", "The models are stacked in one table, and this names them.",
              "compare"),
         Flag("fold", str, "COL", "The fold of a cross-validation; or REPEAT,FOLD.",
-             convert=lambda names: tuple(names.split(","))),
+             convert=_names),
         Flag("truth_from", str, "FILE", "The truth is in this file. Rows join by --id, else by "
              "position."),
         Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.", convert=_where),

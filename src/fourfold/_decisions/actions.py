@@ -18,6 +18,7 @@ from fourfold._intervals.model import Model
 from fourfold._intervals.totals import of_total
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.exact import as_typed
 from fourfold._options import Options
 from fourfold._rules.costs import CostMatrix
@@ -86,6 +87,12 @@ class MatrixPricing:
     def of_part(self, part: Evaluation) -> Self:
         """The same prices on some of the cases."""
         return replace(self, evaluation=part)
+
+    def of_counts(self, counts: CountArrays) -> Array:
+        """The total for each of some counts of a binary problem."""
+        yes = self.evaluation.classes.positive_row or 0
+        (tp, fn), (fp, tn) = self.matrix.costs[np.ix_([yes, 1 - yes], [yes, 1 - yes])]
+        return np.asarray(tp * counts.tp + fn * counts.fn + fp * counts.fp + tn * counts.tn)
 
     def resampled(self, units: Units) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""

@@ -1,13 +1,11 @@
-"""Choose a threshold, and decide which one a report is at."""
+"""Choose the best threshold by a goal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
 
 import numpy as np
 
-from fourfold._columns.labels import Label
-from fourfold._decisions.goals import Goal, counted
+from fourfold._decisions.goals import Goal
 from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
 from fourfold._decisions.quantities import Counted, OperatingPoints
 from fourfold._decisions.ties import Ties, join_ties, recommend
@@ -15,16 +13,10 @@ from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.prevalence import check_both_classes
-from fourfold._metrics.statistic import Statistic
-from fourfold._options import Options, Thresholds
 from fourfold._tables.counts import Counts, arrays_of, counts_of
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import joined, listing, quoted
+from fourfold._wording import joined
 from fourfold.errors import InputError
-
-_EVEN_ODDS = 0.5
-FEWEST_POSITIVES = 10
-"""With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
 
 class InfeasibleError(InputError):
@@ -161,129 +153,3 @@ def _best_among(
         is_feasible,
         *goal.judged(points, index),
     )
-
-
-def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
-    """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
-    lowest, highest = table.score_range
-    if lowest >= 0 and highest <= 1:
-        return _EVEN_ODDS, None
-    # Youden's J needs both classes. With one, the best is simply to make no error.
-    objective = Statistic.named("youden" if all(table.halves) else "accuracy")
-    choice = choose(table, Goal(counted(objective, table.classes), 1))
-    return choice.threshold, choice
-
-
-@dataclass(frozen=True)
-class ScoreThreshold:
-    """The threshold that a report of one score is at, and any that was chosen beside it."""
-
-    value: float
-    source: Literal["given", "saved", "default", "chosen", "data"]
-    """`saved` is that of a decision, and `data` a default that had to be chosen from the data."""
-    choice: Choice | None = None
-    points: OperatingPoints | None = None
-    """Every threshold as the choice saw it."""
-    unmet: tuple[str, ...] = ()
-    """The requirements that a given threshold does not meet."""
-
-    @property
-    def is_fitted(self) -> bool:
-        """Whether it was picked on these very cases."""
-        return self.source in ("chosen", "data")
-
-    @classmethod
-    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
-        """The one that is given, else chosen, else the default; or none, beside predictions."""
-        table, given = dataset.score_table, options.threshold
-        assert table is not None
-        assert not isinstance(given, dict)
-        given = given[0] if isinstance(given, tuple) else given
-        if options.rule is not None and given is not None:
-            return cls(given, "saved", None, operating_points(dataset, options.prevalence))
-        if goal is not None:
-            points = operating_points(dataset, options.prevalence)
-            chosen = choose(table, goal, points)
-            if given is None:
-                return cls(chosen.threshold, "chosen", chosen, points)
-            judged = zip(
-                goal.requirements, goal.judged(points, table.index_of(given))[1], strict=True
-            )
-            unmet = tuple(
-                str(requirement.condition) for requirement, is_met in judged if not is_met
-            )
-            return cls(given, "given", chosen, points, unmet)
-        if given is not None or dataset.pred is not None:
-            return None if given is None else cls(given, "given")
-        return cls.default(table)
-
-    @classmethod
-    def default(cls, table: ScoreTable) -> Self:
-        """The threshold of scores that are given no other."""
-        threshold, choice = default_threshold(table)
-        if choice is None:
-            return cls(threshold, "default")
-        return cls(threshold, "data", choice, OperatingPoints(table.counts.cumulative))
-
-
-@dataclass(frozen=True)
-class LabelThresholds:
-    """One threshold for each label of a multilabel problem."""
-
-    value: tuple[float, ...]
-    kept_default: tuple[Label, ...]
-    """The labels with too few positives to choose one for."""
-    choices: tuple[Choice | None, ...]
-    """How each was chosen on these cases, if it was."""
-
-    @classmethod
-    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
-        """Each as given, else chosen, else the default; or none, beside predictions."""
-        if dataset.pred is not None and options.threshold is None and goal is None:
-            return None
-        labels = dataset.classes.labels
-        given = _by_label(options.threshold, labels)
-        if goal is not None and len(given) == len(labels):
-            raise InputError(
-                "Every label's threshold is given, so none is left to choose. Leave out one of "
-                "the two."
-            )
-        values, kept_default = [], []
-        are_shares = dataset.class_scores is not None and dataset.class_scores.are_shares
-        choices: list[Choice | None] = [None] * len(labels)
-        for row, label in enumerate(labels):
-            if label in given:
-                values.append(given[label])
-                continue
-            if are_shares and goal is None:
-                values.append(_EVEN_ODDS)
-                continue
-            binary = dataset.against_rest(row, with_score=True)
-            table, choice = binary.score_table, None
-            assert table is not None
-            if goal is not None and table.positives.weights.effective_size >= FEWEST_POSITIVES:
-                choice = choose(table, goal, operating_points(binary, None))
-                if not choice.is_feasible:
-                    raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")
-            elif goal is not None:
-                kept_default.append(label)
-            threshold, choice = (choice.threshold, choice) if choice else default_threshold(table)
-            values.append(threshold)
-            choices[row] = choice
-        return cls(tuple(values), tuple(kept_default), tuple(choices))
-
-
-def _by_label(given: Thresholds | None, labels: tuple[Label, ...]) -> dict[Label, float]:
-    if isinstance(given, tuple):
-        if len(given) != len(labels):
-            raise InputError(
-                f"threshold= has {len(given):,} values for {len(labels):,} labels. Give one each."
-            )
-        return dict(zip(labels, given, strict=True))
-    if not isinstance(given, dict):
-        return {} if given is None else dict.fromkeys(labels, given)
-    if unknown := given.keys() - set(labels):
-        raise InputError(
-            f"threshold= names {listing(unknown)}, but the labels are {listing(labels)}."
-        )
-    return given

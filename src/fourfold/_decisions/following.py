@@ -13,7 +13,7 @@ _TUNING = ("maximize", "minimize", "require", "guarantee", "expected_saving", "c
 
 
 def following(rule: Rule, options: Options, *, has_rows: bool) -> Options:
-    """The options that apply a rule. Any costs, prevalence or columns that were given count."""
+    """The options that apply a rule. Costs, a prevalence or columns that are given override it."""
     refused = [*_TUNING, *(("cost_fp", "cost_fn", "prevalence") if rule.cost_matrix else ())]
     if name := next(filter(options.is_given, refused), None):
         raise InputError(

@@ -52,7 +52,7 @@ def why_not_guaranteed(goal: Goal, dataset: Dataset) -> str | None:
         return f"needs cases that count equally. Leave out {option('sample_weight')}."
     if dataset.group is not None and dataset.independent_size < dataset.weights.total_cases:
         return "needs independent cases. Keep one case of each group, chosen at random."
-    if dataset.folds and dataset.folds.repeats > 1:
+    if dataset.repeats_cases:
         return f"needs independent cases. Keep one repetition, with {option('where')}."
     return None
 
@@ -65,7 +65,7 @@ def check_guarantee(goal: Goal | None, dataset: Dataset) -> None:
 
 def guaranteed(goal: Goal, points: OperatingPoints, times: float = 1) -> list[Array]:
     """For each requirement, the thresholds that keep it, given these cases so many times over."""
-    batch = sum(vars(points.raw[0]).values()) * times
+    batch = points.raw[0].total * times
     return [
         _Claim.of(requirement, points.raw, points.prevalence, _risk(goal)).times(times).kept(batch)
         & requirement.is_met(points)
@@ -87,7 +87,7 @@ def tightened(goal: Goal, points: OperatingPoints, kept: list[Array]) -> Goal:
 def shortage(goal: Goal, points: OperatingPoints) -> Shortage:
     """How many cases would support requirements that hold on these, but not surely enough."""
     assert goal.guarantee is not None
-    cases, risk = int(sum(vars(points.raw[0]).values())), _risk(goal)
+    cases, risk = int(points.raw[0].total), _risk(goal)
     rules, sure = (
         joined(str(r.condition) for r in goal.requirements),
         stated_percent(goal.guarantee),

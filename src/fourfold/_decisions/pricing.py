@@ -53,6 +53,10 @@ class Pricing:
         """The same prices on some of the cases."""
         return replace(self, evaluation=part)
 
+    def of_counts(self, counts: CountArrays) -> Array:
+        """The total for each of some counts, where rows have no costs of their own."""
+        return self.cost.values(OperatingPoints(counts, None, self.evaluation.prevalence))
+
     def resampled(self, units: Units) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""
         rows, prevalence = self.evaluation.rows, self.evaluation.prevalence

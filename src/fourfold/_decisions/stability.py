@@ -46,7 +46,7 @@ class Stability:
     unflattered: CountArrays
     """At each resample's own choice: the counts of that resample, and those of all the cases."""
     cost_optimism: float
-    """By how much the first cost more than the second, on average. It is seldom above 0."""
+    """A resample's cost at its own choice less that of all the cases there, on average."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Sta
     # A case is left out of a resample with this chance, for each draw from its unit.
     spared = np.maximum(1 - 1 / units.sizes, 0)[:, None]
     whole = points_of(np.ones((len(units.sizes), 1)))
-    total = sum(vars(whole.raw[0]).values())
+    total = whole.raw[0].total
 
     def statistics(times: Array) -> dict[str, Array]:
         drawn, each = points_of(times), np.arange(times.shape[1])
@@ -203,7 +203,7 @@ def _middle_best(merit: Array) -> Array:
 def _scaled(points: OperatingPoints, total: float) -> OperatingPoints:
     """As if it had as many cases as the data, so that a cost or a count can be compared."""
     with np.errstate(all="ignore"):
-        factor = total / sum(vars(points.raw).values())
+        factor = total / points.raw.total
         row_costs = points.row_costs and points.row_costs.by_class_times(factor, factor)
         return OperatingPoints(
             points.raw.by_class_times(factor, factor), row_costs, points.prevalence

@@ -209,6 +209,11 @@ class Dataset:
         return has
 
     @property
+    def repeats_cases(self) -> bool:
+        """Whether each case is there once for each of several repetitions of folds."""
+        return self.folds is not None and self.folds.repeats > 1
+
+    @property
     def independent_size(self) -> float:
         """How many independent cases of equal weight the rows are worth, at the most."""
         return min(self.weights.effective_size, self.group_count or math.inf)

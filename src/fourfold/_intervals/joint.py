@@ -28,11 +28,16 @@ def resample_costs(models: Sequence[Model], settings: Settings) -> tuple[Bootstr
     keys = [key for m, own in zip(models, prices, strict=True) for key in (m.refit or own).keys]
     units = _units(first, settings, [first.rows.true, *keys])
 
-    def priced(model: Model, pricing: Pricing) -> Callable[[Array], Array | None]:
+    def priced(model: Model, pricing: Pricing) -> Callable[[Array], Array]:
         if model.refit is None:
             return pricing.resampled(units)
         chosen = model.refit.at_own_choice(units)
-        return lambda times: chosen(times)[1]
+
+        def total(times: Array) -> Array:
+            counts, cost = chosen(times)  # which has no cost if it was chosen by a metric
+            return pricing.of_counts(counts) if cost is None else cost
+
+        return total
 
     totals = list(map(priced, models, prices))
     bootstrap = Bootstrap(units, settings, width=1000 if any(m.refit for m in models) else 1)

@@ -47,6 +47,9 @@ class Pricing(Protocol):
     def of_part(self, part: Evaluation) -> "Pricing":
         """The same prices on some of the cases."""
 
+    def of_counts(self, counts: CountArrays) -> Array:
+        """The total for each of some binary counts."""
+
     def resampled(self, units: Units) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""
 

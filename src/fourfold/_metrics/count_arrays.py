@@ -34,6 +34,11 @@ class CountArrays:
     def __getitem__(self, place: Any) -> Self:
         return self.map(lambda cell: cell[place])
 
+    @property
+    def total(self) -> Any:
+        """The sum of the four."""
+        return self.tp + self.fp + self.fn + self.tn
+
     def of_negative(self) -> Self:
         """The counts with the other class taken as the positive one."""
         return type(self)(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)

@@ -1,1 +1,1 @@
-"""Text, Markdown, pictures and the page. They read reports and tables, and add no figures."""
+"""Text, Markdown, CSV, pictures and the page, made from reports and tables."""

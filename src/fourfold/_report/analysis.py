@@ -1,12 +1,13 @@
 """From a dataset and its options to all that the sections of a report draw on."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
-from fourfold._decisions.choice import Choice, LabelThresholds, ScoreThreshold
+from fourfold._decisions.choice import Choice
 from fourfold._decisions.goals import Goal, read_goal
 from fourfold._decisions.guarantee import check_guarantee
 from fourfold._decisions.optimism import Optimism, widened
@@ -14,6 +15,7 @@ from fourfold._decisions.pricing import Pricing
 from fourfold._decisions.quantities import Cost, Counted
 from fourfold._decisions.saving import with_expected_saving
 from fourfold._decisions.stability import Chooser, Stability, stability
+from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._input.cost_matrix import read_cost_matrix
@@ -25,6 +27,8 @@ from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Task
 from fourfold._report.slices.worst import Worst
 from fourfold._rules.costs import CostMatrix
+from fourfold._wording import option
+from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,16 @@ class Analysis:
         if self.cost_matrix is not None:
             return MatrixPricing(self.cost_matrix, self.evaluation)
         return Pricing(self.cost, self.evaluation) if self.cost else None
+
+    def required_pricing(self, asked_by: str) -> Pricing | MatrixPricing:
+        """Its pricing, for a check or a caller that names the cost."""
+        if self.label_thresholds:
+            raise InputError(
+                f"{asked_by} does not apply with {option('multilabel', True)}. Use another metric."
+            )
+        if self.pricing is None:
+            raise no_costs(asked_by)
+        return self.pricing
 
     @property
     def has_costs(self) -> bool:
@@ -181,9 +195,12 @@ class Analysis:
         return self._worst.get(statistic)
 
     def _cost_estimate(self) -> Estimate:
-        if self.pricing is None:
-            raise no_costs()
-        found = self.pricing.estimate(self.settings)
-        if self.model.refit is None or self.stability is None:
+        pricing = self.required_pricing("The total cost")
+        found = pricing.estimate(self.settings)
+        if self.model.refit is None or (chosen := self.stability) is None:
             return found
-        return widened(found, self.stability.cost_optimism, COST.metric.range)
+        if isinstance(pricing, Pricing):
+            return widened(found, chosen.cost_optimism, COST.metric.range)
+        gaps = pricing.of_counts(chosen.flattered) - pricing.of_counts(chosen.unflattered)
+        lowest = min(pricing.matrix.costs.min(), 0) * self.dataset.weights.total
+        return widened(found, float(gaps.mean()), (lowest, math.inf))

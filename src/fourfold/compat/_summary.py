@@ -62,7 +62,12 @@ def classification_report(
     each = Averaged.of(counted, listed, None)
     scores = zip(*_scores(each, zero_division), strict=True)
     classes = [_Line(*line) for line in zip(names, scores, each.support, strict=False)]
-    kinds = ["micro", "macro", "weighted", *["samples"] * isinstance(counted, Indicators)]
+    kinds = [
+        "micro",
+        "macro",
+        "weighted",
+        *(["samples"] if isinstance(counted, Indicators) else []),
+    ]
     averages = [
         _Line(
             f"{kind} avg",

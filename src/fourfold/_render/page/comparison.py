@@ -59,7 +59,9 @@ def ranked_intervals(ranking: Ranking) -> str:
             f'<svg role="img" aria-label="{text(ends)}.">{"".join(shapes)}</svg>'
             f"<span>{figures}</span></li>"
         )
-    note = "Models in bold could be best." + " Small dots are folds." * any(folds.values())
+    note = "Models in bold could be best." + (
+        " Small dots are folds." if any(folds.values()) else ""
+    )
     heading = text(f"{statistic.title}, with {interval_title(models.settings)}s")
     return (
         f'<section class="card whole"><h2>{heading}</h2><ol class="ranked">{"".join(rows)}</ol>'

@@ -5,10 +5,11 @@ from decimal import Decimal
 
 import numpy as np
 
-from fourfold._decisions.choice import Choice, ScoreThreshold, default_threshold, operating_points
+from fourfold._decisions.choice import Choice, operating_points
 from fourfold._decisions.goals import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
 from fourfold._decisions.quantities import Cost, Counted, Quantity
+from fourfold._decisions.thresholds import ScoreThreshold, default_threshold
 from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import has_interval
 from fourfold._json import Json, JsonObject
@@ -179,7 +180,7 @@ def _settings(analysis: Analysis, goal: Goal) -> JsonObject:
         for r in goal.requirements
     )
     settings, rows = analysis.settings, analysis.dataset
-    are_independent = rows.group is None and not (rows.folds and rows.folds.repeats > 1)
+    are_independent = rows.group is None and not rows.repeats_cases
     has_formula = are_independent and not rows.weights.weighted and settings.method != "bootstrap"
     return {
         "costs": {"fp": cost.fp, "fn": cost.fn},

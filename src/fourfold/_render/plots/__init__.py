@@ -13,7 +13,7 @@ from matplotlib.gridspec import SubplotParams
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._decisions.choice import ScoreThreshold
+from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import stated_percent
 from fourfold._render.plots import comparison, heatmap, intervals, lettering, trends
@@ -51,12 +51,16 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         analysis.settings,
         analysis.label_thresholds,
     )
-    folds = analysis.dataset.folds
-    if folds and folds.repeats > 1 and analysis.dataset.group is None:  # each case is there again
+    if analysis.dataset.repeats_cases and analysis.dataset.group is None:
         settings = replace(settings, method="none")
     is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
     if is_of_confidence and evaluation.confidence:
         return [Scores.of(evaluation.confidence, settings, None, name)]
+    if kind == "coverage":
+        raise InputError(
+            "kind='coverage' needs each prediction's confidence. Evaluate with confidence= or a "
+            "probability for each class, or use kind='precision_recall'."
+        )
     if evaluation.scores and analysis.options.expected_saving and kind in ("cost", "metrics"):
         scores = Scores.of(evaluation.ranked, settings, analysis.threshold, name)
         return [replace(scores, noun="Expected saving")]
@@ -65,10 +69,9 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
             analysis.options.threshold,
             Scores.of(evaluation, settings, analysis.threshold, name),
         )
-        has_cutoffs = isinstance(given, tuple) and not analysis.options.expected_saving
-        return [
-            replace(scores, cutoffs=given) if has_cutoffs and isinstance(given, tuple) else scores
-        ]
+        if isinstance(given, tuple) and not analysis.options.expected_saving:
+            return [replace(scores, cutoffs=given)]
+        return [scores]
     if analysis.dataset.class_scores is None:
         raise InputError(
             f"{option('kind', kind)} needs scores, and there are only predicted classes. "
@@ -94,8 +97,8 @@ def draw_curves(kind: str, scores: Sequence[Scores], axes: NewAxes) -> Axes:
     """One kind of curve for each of some scores, laid over one another."""
     if kind == "cost" and not all(each.is_priced for each in scores):
         raise InputError(
-            "kind='cost' needs a threshold that was chosen by the costs of a binary problem. "
-            "Evaluate with cost_fp= or cost_fn=."
+            "kind='cost' needs a threshold that was chosen by the costs of a binary problem, on "
+            "these cases. Plot a Sweep, such as report.sweep, with cost_fp= or cost_fn=."
         )
     ax = axes((6, 5))
     for each in scores:

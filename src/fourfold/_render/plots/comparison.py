@@ -27,7 +27,9 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
         heights = row + 0.25 + np.linspace(-0.07, 0.07, len(values))
         ax.scatter(values, heights, s=10, color=each[row], alpha=0.5, lw=0, gid=f"folds-{row}")
     estimates = {name: ranking.estimate(name) for name in ranking.names}
-    intervals.draw(ax, ranking.statistic, estimates, title + " and folds" * has_folds, each)
+    intervals.draw(
+        ax, ranking.statistic, estimates, f"{title} and folds" if has_folds else title, each
+    )
     for name, tick in zip(ranking.names, ax.get_yticklabels(), strict=True):
         tick.set_fontweight("bold" if name in ranking.contenders else "normal")
     ax.set_xlabel(f"{ranking.statistic.title} (models in bold could be best)")

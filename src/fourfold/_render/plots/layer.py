@@ -14,8 +14,8 @@ from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Bbox
 
 from fourfold import _number_format as number_format
-from fourfold._decisions.choice import ScoreThreshold
 from fourfold._decisions.quantities import Cost
+from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array

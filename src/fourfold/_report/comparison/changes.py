@@ -221,7 +221,7 @@ class ChangedCases(Section):
             listed = dict.fromkeys([*self.worse, *steep, *self.classes[:_MOST_CLASSES]])
             rows = [
                 [
-                    str(c.label) + " (!)" * (c in self.worse),
+                    str(c.label) + (" (!)" if c in self.worse else ""),
                     *c.change.cells,
                     *map(decimal, c.recalls),
                 ]

@@ -62,7 +62,7 @@ class MatrixChange:
     @cached_property
     def texts(self) -> list[list[str]]:
         """Each change with its sign."""
-        return [["+" * (c > 0) + amount(c) for c in row] for row in self.amounts.tolist()]
+        return [[("+" if c > 0 else "") + amount(c) for c in row] for row in self.amounts.tolist()]
 
     def table(self) -> Table:
         """The changes, with those for the worse emphasised."""

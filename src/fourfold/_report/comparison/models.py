@@ -22,6 +22,8 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.sections.cases import repeated_ids
 from fourfold._report.sections.metrics import main_statistics
+from fourfold._report.slices.parts import AT_OWN_PREVALENCE
+from fourfold._report.suspect_scores import reversed_scores, stray_scores
 from fourfold._tables.class_areas import AREAS
 from fourfold._wording import joined, option, plural
 from fourfold.errors import InputError
@@ -121,7 +123,12 @@ class Models(Section):
 
     def findings(self) -> Iterable[Finding]:
         """How the input was read, and what was done to the models' outputs."""
-        return [*self.notes, *repeated_ids(self.first.dataset)]
+        suspect = [
+            Finding(found.code, f"{name}: {found.message}")
+            for name, model in self.analyses.items()
+            for found in (*reversed_scores(model), *stray_scores(model))
+        ]
+        return [*self.notes, *repeated_ids(self.first.dataset), *suspect]
 
     def headline(self) -> Iterator[Block]:
         """Where each of two models is from, and its threshold."""
@@ -146,6 +153,8 @@ class Models(Section):
             yield f"For {joined(acting)}, each case gets the action of lowest expected cost.{other}"
         if (prevalence := self.first.evaluation.prevalence) is not None:
             yield f"The figures are restated for a prevalence of {stated_percent(prevalence)}."
+            if self.first.dataset.by:
+                yield AT_OWN_PREVALENCE
 
     def to_dict(self) -> JsonObject:
         """The keys `level`, `positive` and `target_prevalence`, and for two models `models`."""
@@ -202,8 +211,9 @@ class Models(Section):
         if any(m.label_thresholds and any(m.label_thresholds.choices) for _, m in analyses):
             yield Finding(
                 "threshold_from_data",
-                "The labels' thresholds were chosen on these cases, which only the tests of areas "
-                f"are free of. To set them yourself, use {option('threshold')}.",
+                "The labels' thresholds were chosen on these cases. Only the tests of ROC AUC and "
+                f"average precision are unaffected by that. To set them yourself, use "
+                f"{option('threshold')}.",
             )
         for name, model in analyses:
             table = model.evaluation.confusion

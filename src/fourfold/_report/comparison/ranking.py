@@ -98,7 +98,7 @@ class Ranking(Section):
         kinds = ["roc", "precision_recall"] if all(e.scores for e in each) else []
         is_alike = bool(kinds) or not any(e.scores for e in each)
         are_probabilities = all(table and not table.why_not_probabilities for table in tables)
-        return kinds + ["calibration"] * (is_alike and are_probabilities)
+        return [*kinds, "calibration"] if is_alike and are_probabilities else kinds
 
     def could_be_best(self, name: str) -> bool:
         """Whether no other model beats it beyond noise."""
@@ -137,8 +137,10 @@ class Ranking(Section):
         if lacking:
             yield f"It is undefined for {joined(lacking)}."
         if self.models.first.pricing and not self.models.first.options.rank_by:
-            cheapest = min(self.names, key=lambda name: self.estimates[name][COST].value)
-            yield f"The errors of {cheapest} cost the least."
+            costs = {name: self.estimates[name][COST].value for name in self.names}
+            lowest = min(costs.values())
+            if len(cheapest := [name for name in costs if costs[name] == lowest]) < len(costs):
+                yield f"On these cases the cost is lowest for {joined(cheapest)}."
 
     def findings(self) -> Findings:
         """A best model that needs no skill."""
@@ -303,14 +305,15 @@ class Ranking(Section):
                     statistic.formatted(own[statistic].value),
                     interval_text(statistic, own[statistic]),
                     *(s.formatted(own[s].value) for s in beside),
-                    *([exact(thresholds[name]) if name in thresholds else ""] * has_column),
+                    exact(thresholds[name]) if name in thresholds else "",
                 ]
             )
         name, values = self._baseline
         value, *others = (s.formatted(values[s]) for s in (statistic, *beside))
-        rows.append([f"Baseline: {name}", value, "", *others, *([""] * has_column)])
+        rows.append([f"Baseline: {name}", value, "", *others, ""])
         header = ["", statistic.title, interval_title(self.models.settings)]
-        yield Table([*header, *(s.title for s in beside), *(["Threshold"] * has_column)], rows)
+        header += [s.title for s in beside] + (["Threshold"] if has_column else [])
+        yield Table(header, [row[: len(header)] for row in rows])
         if is_long:
             at = "" if has_column or not thresholds else exact(next(iter(thresholds.values())))
             yield Paragraph("(*) could be best." + (at and f" The threshold is {at}."), quiet=True)

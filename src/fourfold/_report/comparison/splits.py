@@ -108,5 +108,8 @@ class RankedSlices(Section):
     def tables(self) -> dict[str, Callable[[], Columns]]:
         """A row for each slice, and a column for each model."""
         keys, cases, values = zip(*self.slices, strict=True)
-        columns = {name: [each[name] for each in values] for name in self.ranking.names}
+        columns = {
+            f"model_{name}" if name in ("slice", "n") else name: [each[name] for each in values]
+            for name in self.ranking.names
+        }
         return {"slices": lambda: with_keys(keys, {"n": cases, **columns})}

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._decisions.choice import ScoreThreshold
+from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import estimate_share

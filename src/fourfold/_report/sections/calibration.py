@@ -160,7 +160,7 @@ def net_benefit(table: ScoreTable) -> tuple[Array, Array]:
         c = table.many.counts_at(RISKS)
     else:
         c = table.counts.cumulative[np.array([table.index_of(risk) for risk in RISKS.tolist()])]
-    total, odds = c.tp + c.fp + c.fn + c.tn, RISKS / (1 - RISKS)
+    total, odds = c.total, RISKS / (1 - RISKS)
     return (c.tp - c.fp * odds) / total, (c.tp + c.fn - (c.fp + c.tn) * odds) / total
 
 

@@ -189,7 +189,7 @@ def title_of(evaluation: Evaluation) -> str:
     if counts is None:
         return f"{cases} in {plural(len(classes.labels), 'class')}"
     title = f"{cases}, positive class {quoted(classes.positive)}"
-    if not (total := sum(vars(counts).values())):
+    if not (total := counts.total):
         return title
     whole = "the weight" if weights.weighted else "them"
     if evaluation.prevalence is not None:

@@ -7,14 +7,12 @@ from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._input.splits import SliceKey, slice_name
-from fourfold._intervals.model import no_costs
 from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._wording import joined, option
-from fourfold.errors import InputError
 
 _OF_ANSWERS = (
     "A check on anything but the cost is of the model's own answers, not of the matrix's actions."
@@ -97,7 +95,7 @@ class Checks(Section):
             statistic, evaluation, reason = condition.statistic, analysis.evaluation, None
             key = None
             if statistic is None:
-                value = total_cost(analysis, option("check", str(condition)))
+                value = analysis.required_pricing(option("check", str(condition))).value
             elif worst := analysis.worst_slice(statistic):
                 value, reason, key = worst.value, worst.undefined, worst.key
             elif math.isnan(value := evaluation.value(statistic)):
@@ -123,8 +121,8 @@ class Checks(Section):
 
     def answer(self) -> Iterator[str]:
         """Which checks fail, if any does."""
-        noun = self.noun
         failed = [check for check in self.checks if check.result == "FAILED"]
+        noun = failed[-1].noun if failed else self.noun
         if len(failed) > 1:
             yield f"The {noun}s {joined(check.name for check in failed)} FAILED."
         elif failed and failed[0].undefined:
@@ -174,12 +172,3 @@ class Checks(Section):
     def flat(self) -> dict[str, float]:
         """1 if all checks passed, else 0."""
         return {"passed": 0 if self.failed else 1}
-
-
-def total_cost(analysis: Analysis, asked_by: str) -> float:
-    """The price of a report's own errors, for a check or a caller that names it."""
-    if analysis.label_thresholds:
-        raise InputError(f"{asked_by} does not apply with multilabel=True. Use another metric.")
-    if analysis.pricing is None:
-        raise no_costs(asked_by)
-    return analysis.pricing.value

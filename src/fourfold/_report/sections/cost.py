@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
-from fourfold._decisions.choice import default_threshold, operating_points
+from fourfold._decisions.choice import operating_points
 from fourfold._decisions.pricing import Pricing, operating_point
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._decisions.saving import OtherRanking
+from fourfold._decisions.thresholds import default_threshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present

@@ -183,8 +183,8 @@ def about_folds(model: Model) -> str:
         "They allow for the training cases that folds share, as Nadeau and Bengio do."
     )
     fitted = " They do not allow for a threshold that was chosen on all the folds' cases."
-    priced = " A cost is that of one fold." * (model.pricing is not None)
-    return text + fitted * (model.refit is not None) + priced
+    priced = " A cost is that of one fold." if model.pricing else ""
+    return text + (fitted if model.refit else "") + priced
 
 
 def folds_json(statistic: Statistic, model: Model) -> JsonObject:
@@ -195,4 +195,5 @@ def folds_json(statistic: Statistic, model: Model) -> JsonObject:
 
 def fold_columns(folds: Folds, values: Mapping[str, Array]) -> Columns:
     """The folds' keys beside some of their values, as columns of a dataframe."""
-    return {**{name: [key[name] for key in folds.keys] for name in folds.keys[0]}, **values}
+    keys = {name: [key[name] for key in folds.keys] for name in folds.keys[0]}
+    return {**keys, **{f"model_{n}" if n in keys else n: each for n, each in values.items()}}

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,6 @@ from fourfold._columns.labels import Label
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._input.splits import slice_name
-from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
 from fourfold._json import JsonObject
 from fourfold._metrics.averages import occurring
@@ -35,7 +34,8 @@ from fourfold._report.estimates import (
     methods_used,
 )
 from fourfold._report.sections.cases import is_mask
-from fourfold._wording import joined, option, plural, quoted
+from fourfold._report.suspect_scores import reversed_scores
+from fourfold._wording import joined, plural, quoted
 
 _BINARY = (
     "accuracy",
@@ -148,7 +148,7 @@ class Metrics(Section):
 
     def findings(self) -> Findings:
         """Scores that look reversed, an accuracy that needs no model, and undefined values."""
-        yield from self._reversed_scores()
+        yield from reversed_scores(self.analysis)
         if not self.analysis.evaluation.classes.is_multilabel:
             found_by_accuracy = (*self._against_baseline(), *self._near_baseline())
             yield from self.analysis.about_predictions(found_by_accuracy)
@@ -305,24 +305,6 @@ class Metrics(Section):
         values, rows = self.analysis.evaluation.case_values(Statistic.named("log_loss"))
         cases = int(rows.weights.counts[np.isinf(values)].sum())
         return f"the true class had probability 0 in {plural(cases, 'case')}"
-
-    def _reversed_scores(self) -> Findings:
-        evaluation, area = self.analysis.evaluation, Statistic.named("roc_auc")
-        table = evaluation.scores
-        if table is None or not (auc := self.estimates[area].value) < 0.5:
-            return
-        found = self.estimates[area]
-        if not has_interval(found):
-            found = estimate([area], evaluation, replace(self.analysis.settings, method=None))[area]
-        if found.high < 0.5:
-            end, verb = ("higher", "leave out") if table.lower_is_positive else ("lower", "use")
-            yield Finding(
-                "scores_look_reversed",
-                f"The scores look reversed: ROC AUC is {decimal(auc)}, where chance gives 0.5. "
-                f"If a {end} score means {quoted(table.positive)}, {verb} "
-                f"{option('lower_is_positive', True)}; if the other class is the positive one, "
-                f"name it with {option('pos_label')}.",
-            )
 
 
 def positive_cases(classes: Classes) -> str:

@@ -9,24 +9,24 @@ from typing import Self
 import numpy as np
 
 from fourfold._blocks import Block, Heading, Paragraph
-from fourfold._decisions.choice import FEWEST_POSITIVES, Choice, LabelThresholds
+from fourfold._decisions.choice import Choice
 from fourfold._decisions.goals import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._decisions.stability import Stability
+from fourfold._decisions.thresholds import FEWEST_POSITIVES, LabelThresholds
 from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present
-from fourfold._kernels import Array
-from fourfold._kernels.sums import run_starts
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import count_metric
-from fourfold._number_format import exact, percent, stated_percent, told_apart
+from fourfold._number_format import exact, stated_percent, told_apart
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Columns, Section
+from fourfold._report.suspect_scores import stray_scores
 from fourfold._tables.binning import DIGITS, is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
 from fourfold._wording import in_sentence, joined, listing, option
 
-_MOST_TIES, _FEWEST_SCORES = 8, 12
+_MOST_TIES = 8
 _WIDENED = (
     "A threshold does better on the cases that it was chosen on, so the intervals at it are "
     "widened by as much as choosing again in resamples shows."
@@ -75,7 +75,7 @@ class Threshold(Section):
                 f"for the best {in_sentence(choice.goal.objective.title)}. That flatters the "
                 f"results at it a little. To set it yourself, use {option('threshold')}.",
             )
-        yield from self._stray_scores()
+        yield from stray_scores(self.analysis)
         if self.table.is_binned:
             message = (
                 f"There are too many distinct scores to keep, so they were cut to {DIGITS} "
@@ -144,32 +144,6 @@ class Threshold(Section):
     def tables(self) -> dict[str, Callable[[], Columns]]:
         """A row for each threshold."""
         return {"thresholds": self._every_threshold}
-
-    def _stray_scores(self) -> Findings:
-        """One or two values outside 0 to 1, among many inside, may stand for a missing score."""
-        lowest, highest = self.table.score_range
-        if self.analysis.options.expected_saving or (lowest >= 0 and highest <= 1):
-            return
-        if any(_strays_in(half.scores) > 2 for half in self.table.halves):
-            return
-        counts = self.table.counts
-        is_outside = (counts.scores < 0) | (counts.scores > 1)
-        amounts = counts.positives + counts.negatives
-        is_stray = 0 < np.count_nonzero(is_outside) <= 2 and len(amounts) >= _FEWEST_SCORES
-        outside = counts.scores[is_outside]
-        could_be_mark = (outside < 0) | (outside == outside.round()) | (amounts[is_outside] > 1)
-        if is_stray and could_be_mark.all() and 2 * amounts[is_outside].sum() < amounts.sum():
-            strays = list(map(exact, as_typed_in(outside)))
-            remedy = "make it NaN"
-            if self.analysis.dataset.provenance.files:
-                remedy = f"use {' '.join(option('na', stray) for stray in strays)}"
-            yield Finding(
-                "scores_out_of_range",
-                f"All scores lie between 0 and 1 except {joined(strays)}, in "
-                f"{percent(amounts[is_outside].sum() / amounts.sum())} of the cases, so they are "
-                f"not taken for probabilities. If that marks a missing score, {remedy} with "
-                f"{option('missing', 'drop')}.",
-            )
 
     def _every_threshold(self) -> Columns:
         table, at, cost = self.table, self.analysis.threshold, self.analysis.cost
@@ -269,16 +243,28 @@ class ThresholdOfEachLabel(Section):
                 f"With fewer than {FEWEST_POSITIVES} positives, these labels keep the default "
                 f"threshold: {listing(self.thresholds.kept_default, most=30)}.",
             )
-        if (goal := self.goal) or any(self.thresholds.choices):
+        goal, chosen = self.goal, sum(map(bool, self.thresholds.choices))
+        rules = joined(str(r.condition) for r in goal.requirements) if goal else ""
+        if unmet := self.thresholds.unmet:
+            yield Finding(
+                "threshold_breaks_requirement",
+                f"These labels' thresholds were not chosen, and do not meet {rules}: "
+                f"{listing(unmet, most=30)}.",
+            )
+        if chosen:
             aim = "best Youden's J"
             if goal:
                 aim = f"{'highest' if goal.sign > 0 else 'lowest'} {goal.objective.name}"
-            if goal and goal.requirements:
-                aim += f" with {joined(str(r.condition) for r in goal.requirements)}"
+            if goal and isinstance(goal.objective, Cost) and not goal.objective.is_given:
+                aim = "fewest errors"
+            aim += f" with {rules}" if rules else ""
+            whose = "Each label's threshold was"
+            if chosen < len(self.thresholds.value):
+                whose = f"For {chosen:,} of the labels, the threshold was"
             yield Finding(
                 "threshold_from_data",
-                f"Each label's threshold was chosen for its own {aim}, on these very cases, which "
-                "flatters the results. "
+                f"{whose} chosen for its own {aim}, on these very cases, which flatters "
+                "the results. "
                 + (
                     "The intervals allow for that, except those of subset accuracy, Hamming loss "
                     "and per-sample averages."
@@ -318,12 +304,3 @@ def best_threshold(goal: Goal) -> str:
         )
     extreme = "highest" if goal.sign > 0 else "lowest"
     return f"threshold with the {extreme} {in_sentence(goal.objective.title)}"
-
-
-def _strays_in(ascending: Array) -> int:
-    """How many distinct scores lie outside 0 to 1."""
-    outside = (
-        ascending[: ascending.searchsorted(0)],
-        ascending[ascending.searchsorted(1, "right") :],
-    )
-    return sum(len(run_starts(side)) for side in outside)

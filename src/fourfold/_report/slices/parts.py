@@ -22,6 +22,7 @@ from fourfold._report.slices.trends import OF_THE_MIX, Move, moves
 from fourfold._report.slices.weakness import Weakness, weaknesses
 from fourfold._wording import in_sentence, joined
 
+AT_OWN_PREVALENCE = "Each slice is at its own prevalence, not the one that was set."
 SLICES_SHOWN = 25
 _PANELS = (OF_THE_MIX, ("recall", "precision"))
 _MOST_LINES = 3

@@ -19,7 +19,14 @@ from fourfold._report.estimates import (
     signed,
 )
 from fourfold._report.slices.gaps import Gap
-from fourfold._report.slices.parts import SLICES_SHOWN, Slice, Way, asked_of_slices, with_keys
+from fourfold._report.slices.parts import (
+    AT_OWN_PREVALENCE,
+    SLICES_SHOWN,
+    Slice,
+    Way,
+    asked_of_slices,
+    with_keys,
+)
 from fourfold._report.slices.trends import OF_THE_MIX
 
 _SHOWN = ("recall", "precision", "macro_f1", "roc_auc", "macro_roc_auc")
@@ -92,7 +99,7 @@ def slice_blocks(
         dashes_explained(part.estimates[statistic] for part in slices for statistic in shown),
     ]
     if analysis.evaluation.prevalence is not None:
-        notes.append("Each slice is at its own prevalence, not the one that was set.")
+        notes.append(AT_OWN_PREVALENCE)
     yield Paragraph(" ".join(filter(None, notes)), quiet=True)
 
 

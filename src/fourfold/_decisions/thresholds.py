@@ -1,0 +1,150 @@
+"""The threshold that a report is at: given, saved, chosen or the default."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from fourfold._columns.labels import Label
+from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
+from fourfold._decisions.goals import Goal, counted
+from fourfold._decisions.quantities import OperatingPoints
+from fourfold._input.dataset import Dataset
+from fourfold._metrics.statistic import Statistic
+from fourfold._options import Options, Thresholds
+from fourfold._tables.scores import ScoreTable
+from fourfold._wording import listing, option, quoted
+from fourfold.errors import InputError
+
+_EVEN_ODDS = 0.5
+FEWEST_POSITIVES = 10
+"""With fewer, a threshold chosen for a label would fit those very cases and no others."""
+
+
+def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
+    """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
+    lowest, highest = table.score_range
+    if lowest >= 0 and highest <= 1:
+        return _EVEN_ODDS, None
+    # Youden's J needs both classes. With one, the best is simply to make no error.
+    objective = Statistic.named("youden" if all(table.halves) else "accuracy")
+    choice = choose(table, Goal(counted(objective, table.classes), 1))
+    return choice.threshold, choice
+
+
+@dataclass(frozen=True)
+class ScoreThreshold:
+    """The threshold that a report of one score is at, and any that was chosen beside it."""
+
+    value: float
+    source: Literal["given", "saved", "default", "chosen", "data"]
+    """`saved` is that of a decision, and `data` a default that had to be chosen from the data."""
+    choice: Choice | None = None
+    points: OperatingPoints | None = None
+    """Every threshold as the choice saw it."""
+    unmet: tuple[str, ...] = ()
+    """The requirements that a given threshold does not meet."""
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it was picked on these very cases."""
+        return self.source in ("chosen", "data")
+
+    @classmethod
+    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
+        """The one that is given, else chosen, else the default; or none, beside predictions."""
+        table, given = dataset.score_table, options.threshold
+        assert table is not None
+        assert not isinstance(given, dict)
+        given = given[0] if isinstance(given, tuple) else given
+        if options.rule is not None and given is not None:
+            return cls(given, "saved", None, operating_points(dataset, options.prevalence))
+        if goal is not None:
+            points = operating_points(dataset, options.prevalence)
+            chosen = choose(table, goal, points)
+            if given is None:
+                return cls(chosen.threshold, "chosen", chosen, points)
+            unmet = _unmet(goal, points, table.index_of(given))
+            return cls(given, "given", chosen, points, unmet)
+        if given is not None or dataset.pred is not None:
+            return None if given is None else cls(given, "given")
+        return cls.default(table)
+
+    @classmethod
+    def default(cls, table: ScoreTable) -> Self:
+        """The threshold of scores that are given no other."""
+        threshold, choice = default_threshold(table)
+        if choice is None:
+            return cls(threshold, "default")
+        return cls(threshold, "data", choice, OperatingPoints(table.counts.cumulative))
+
+
+@dataclass(frozen=True)
+class LabelThresholds:
+    """One threshold for each label of a multilabel problem."""
+
+    value: tuple[float, ...]
+    kept_default: tuple[Label, ...]
+    """The labels with too few positives to choose one for."""
+    choices: tuple[Choice | None, ...]
+    """How each was chosen on these cases, if it was."""
+    unmet: tuple[Label, ...]
+    """The labels whose given or default threshold does not meet the requirements."""
+
+    @classmethod
+    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
+        """Each as given, else chosen, else the default; or none, beside predictions."""
+        if dataset.pred is not None and options.threshold is None and goal is None:
+            return None
+        labels = dataset.classes.labels
+        given = _by_label(options.threshold, labels)
+        if goal is not None and len(given) == len(labels):
+            raise InputError(
+                "Every label's threshold is given, so none is left to choose. Leave out "
+                f"{option('threshold')}, or whatever was given to choose by."
+            )
+        values, kept_default, unmet = [], [], []
+        choices: list[Choice | None] = [None] * len(labels)
+        are_shares = dataset.class_scores is not None and dataset.class_scores.are_shares
+        for row, label in enumerate(labels):
+            if goal is None and (label in given or are_shares):
+                values.append(given.get(label, _EVEN_ODDS))
+                continue
+            binary = dataset.against_rest(row, with_score=True)
+            table = binary.score_table
+            assert table is not None
+            if label in given:
+                threshold = given[label]
+            elif goal and table.positives.weights.effective_size >= FEWEST_POSITIVES:
+                choices[row] = choice = choose(table, goal, operating_points(binary, None))
+                if not choice.is_feasible:
+                    raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")
+                threshold = choice.threshold
+            else:
+                threshold, choices[row] = default_threshold(table)
+                kept_default += [label] if goal else []
+            values.append(threshold)
+            if goal and _unmet(goal, operating_points(binary, None), table.index_of(threshold)):
+                unmet.append(label)
+        return cls(tuple(values), tuple(kept_default), tuple(choices), tuple(unmet))
+
+
+def _unmet(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:
+    """The requirements that a threshold does not meet."""
+    judged = zip(goal.requirements, goal.judged(points, index)[1], strict=True)
+    return tuple(str(requirement.condition) for requirement, is_met in judged if not is_met)
+
+
+def _by_label(given: Thresholds | None, labels: tuple[Label, ...]) -> dict[Label, float]:
+    if isinstance(given, tuple):
+        if len(given) != len(labels):
+            raise InputError(
+                f"{option('threshold')} has {len(given):,} values for {len(labels):,} labels. "
+                "Give one each."
+            )
+        return dict(zip(labels, given, strict=True))
+    if not isinstance(given, dict):
+        return {} if given is None else dict.fromkeys(labels, given)
+    if unknown := given.keys() - set(labels):
+        raise InputError(
+            f"{option('threshold')} names {listing(unknown)}, but the labels are {listing(labels)}."
+        )
+    return given
