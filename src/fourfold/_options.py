@@ -15,6 +15,7 @@ from fourfold._columns.labels import Label, read_label
 from fourfold._columns.numbers import read_number
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
+from fourfold._rules.costs import LARGEST_COST
 from fourfold._rules.rule import Rule
 from fourfold._wording import check_choice, option, quoted
 from fourfold.errors import InputError
@@ -169,7 +170,7 @@ def _thresholds(value: object, name: str) -> Thresholds:
 def _cost(value: object, name: str) -> float | PerRow:
     if not (isinstance(value, Number) or getattr(value, "shape", None) == ()):
         return PerRow(value)
-    if not 0 <= (cost := read_number(value, name)) < 1e280:
+    if not 0 <= (cost := read_number(value, name)) < LARGEST_COST:
         raise InputError(
             f"{option(name)} is {cost}. A cost is finite, not negative, and below 1e280."
         )
@@ -356,6 +357,11 @@ class Options:
                     f"{option(name)} must be a number, not {quoted(cost.column)}. A cost for each "
                     "row needs rows, and a table is already counted."
                 )
+
+    @property
+    def has_named_columns(self) -> bool:
+        """Whether there is a table, whose columns the other options may name."""
+        return self.data is not None or self.truth_from is not None
 
     @property
     def pairs_rows(self) -> bool:

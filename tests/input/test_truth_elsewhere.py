@@ -273,3 +273,42 @@ def test_ids_in_files_match_as_those_in_memory_do():
     report = as_json("report said.csv --truth-from true.csv --id id --missing drop")
     wrong = [cell["ids"] for cell in report["cases"]["cells"] if cell["true"] != cell["pred"]]
     assert (report["n"], wrong) == (5, [["b"], ["1.50"]])
+
+
+class TestConditionsOnThePredictions:
+    cases = pd.DataFrame(
+        {
+            "id": [1, 2, 3, 4, 5, 6],
+            "label": [1, 0, 1, 0, 1, 0],
+            "pred": [1, 1, 0, 0, 0, 0],
+            "site": list("uvuuvu"),
+            "sex": list("fffmff"),
+        }
+    )
+
+    @pytest.mark.parametrize("as_file", [False, True])
+    @pytest.mark.parametrize("options", [{}, {"id": "id"}, {"id": "id", "missing": "wrong"}])
+    @pytest.mark.parametrize("with_sex", [(True, False), (False, True), (True, True)])
+    def test_they_leave_the_same_cases_out_of_the_truth(self, folder, as_file, options, with_sex):
+        said, true = (
+            self.cases[["id", *columns, *(["sex"] if has else [])]]
+            for columns, has in zip((["pred", "site"], ["label"]), with_sex, strict=True)
+        )
+        if as_file:
+            said, true = write(said.to_csv(index=False)), write(true.to_csv(index=False), "b.csv")
+        report = ff.evaluate(data=said, truth_from=true, where={"site": "u", "sex": "f"}, **options)
+        assert report.to_dict()["counts"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 1}
+
+    def test_one_that_picks_a_model_excuses_no_unanswered_case(self):
+        stacked = pd.concat([self.cases[1:].assign(arm="a"), self.cases.assign(arm="b")])
+        said, true = stacked[["id", "pred", "arm"]], self.cases[["id", "label"]]
+        with pytest.raises(ff.InputError, match=r"the data and the truth .* 1 id without a pred"):
+            ff.evaluate(data=said, truth_from=true, id="id", where={"arm": "a"})
+
+    def test_the_truths_columns_keep_their_names_beside_an_array(self):
+        said = self.cases["pred"].to_numpy()
+        report = ff.evaluate("label", said, truth_from=self.cases, by=["site", "sex"])
+        assert {name for part in report.to_dict()["slices"] for name in part["key"]} == {
+            "site",
+            "sex",
+        }

@@ -11,7 +11,8 @@ from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.following import fitted_to, following
-from fourfold._input.load import is_counted, is_data, load_dataset
+from fourfold._input.counted import is_counted
+from fourfold._input.load import is_data, load_dataset
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options

@@ -36,16 +36,15 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
     """The counts of a frame or, with a finding, the rows that cannot be merged."""
     reasons = _why_rows_differ(frame, plan, options)
     if not reasons and "id" in plan.roles and all_exceed(FEW_ROWS, _size(frame)):
-        if _count_if_unique(frame):
+        if not (fault := _fault_of_ids(frame)):
             return _with_listed_cases(frame, replace(plan, keeps_rows=False), options)
-        reasons = ["ids that repeat or are missing"]
+        reasons = [fault]
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
     result = frame if plan.keeps_rows else plan.grouped(frame)
     if reasons and all_exceed(MOST_ROWS, _size(frame), _size(result)):
         raise InputError(
             f"With {joined(reasons)}, more than {MOST_ROWS:,} rows would come back from the "
-            "cluster. Leave that out, take a sample, or collect the frame yourself if this "
-            "machine can hold it."
+            "cluster. Take a sample, or collect the frame yourself if this machine can hold it."
         )
     loaded = Aggregated.of(table := run(result), plan).loaded(is_binned=is_binned)
     if not reasons or len(table) <= FEW_ROWS:
@@ -62,6 +61,14 @@ def joined_by_id(sides: Sequence[Query]) -> Query | None:
 
     Otherwise their rows are needed, to say what differs or to leave it out.
     """
+    sizes = {run(_size(side)).item() for side in sides}
+    # Ids that repeat could make the join vast, so they are looked at first.
+    if len(sizes) > 1 or min(sizes) <= FEW_ROWS or any(map(_fault_of_ids, sides)):
+        return None
+    if len({side.collect_schema()[_ID] for side in sides}) > 1:
+        if not all(side.collect_schema()[_ID].is_signed_integer() for side in sides):
+            return None
+        sides = [side.with_columns(nw.col(_ID).cast(nw.Int64)) for side in sides]
     whole, schema, disagreements = sides[0], sides[0].collect_schema(), []
     for place, side in enumerate(sides[1:]):
         theirs = side.collect_schema()
@@ -72,8 +79,7 @@ def joined_by_id(sides: Sequence[Query]) -> Query | None:
         whole = whole.join(side.rename(copies), on=_ID)
         disagreements += [_differ(name, copy, schema[name]) for name, copy in copies.items()]
         schema = nw.Schema({**theirs, **schema})
-    sizes = {run(_size(side)).item() for side in sides}
-    if min(sizes) <= FEW_ROWS or sizes != {_count_if_unique(whole)}:
+    if run(_size(whole)).item() not in sizes:
         return None
     if disagreements and all_exceed(
         0, _size(whole.filter(nw.any_horizontal(*disagreements, ignore_nulls=True)))
@@ -89,15 +95,21 @@ def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
         reasons.append("several scores a row")
     if any(dtype.is_nested() for dtype in frame.collect_schema().dtypes()):
         reasons.append("lists in cells")
+    schema = frame.collect_schema()
+    if any(role == "by" and schema[key] == nw.Datetime for key, (role, _) in plan.aliases.items()):
+        reasons.append("slices of a column of times")
     if "show" in plan.roles and "id" not in plan.roles:
         reasons.append("columns to show but no ids")
     if options.pairs_rows:
-        reasons.append("rows that the cluster could not pair")
+        reasons.append("a truth or another model whose rows the cluster cannot match one to one")
     return list(dict.fromkeys(reasons))
 
 
 def _with_listed_cases(frame: Query, plan: Plan, options: Options) -> Loaded:
-    """The cases that a report can list come first, each by itself, and then the others merged."""
+    """The cases that a report can list, each by itself, and then the others merged.
+
+    A merged row has the least of its ids and nothing to show. Coming later, it loses every tie.
+    """
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
     listed = _listed(frame, plan)
     unshown = replace(plan, roles={r: held for r, held in plan.roles.items() if r != "show"})
@@ -106,7 +118,9 @@ def _with_listed_cases(frame: Query, plan: Plan, options: Options) -> Loaded:
     alone = first.with_columns(rows=nw.lit(1, nw.Int64)).select(rest.columns)
     both = nw.concat([alone, rest], how="diagonal")  # since only one may allow nulls
     loaded = Aggregated.of(both, unshown).loaded(is_binned=is_binned)
-    if "show" in plan.roles:
+    if "show" in plan.roles and not len(first):  # no row has a score, which is refused later
+        loaded.columns["show"] = loaded.columns["id"] * len(plan.roles["show"])
+    elif "show" in plan.roles:
         shown = Aggregated.of(first, replace(plan, roles={"show": plan.roles["show"]})).columns
         places = np.append(np.arange(len(first)), np.full(len(rest), -1))
         loaded.columns["show"] = [column.at(places) for column in shown["show"]]
@@ -155,14 +169,13 @@ def _size(frame: Query) -> Query:
     return frame.select(n=nw.len())
 
 
-def _count_if_unique(frame: Query) -> int:
-    """How many rows there are, or 0 unless each has a whole number or a text of its own as id."""
+def _fault_of_ids(frame: Query) -> str | None:
+    """What keeps the ids from naming one row each on a cluster, if anything does."""
     dtype, ids = frame.collect_schema()[_ID], nw.col(_ID)
     if not (dtype.is_integer() or dtype == nw.String):
-        return 0
+        return "ids whose type is neither an integer nor a string"
     counts = frame.select(rows=nw.len(), distinct=ids.n_unique(), present=ids.count())
-    rows, distinct, present = run(counts).row(0)
-    return int(rows) if rows == distinct == present else 0
+    return None if len(set(run(counts).row(0))) == 1 else "ids that repeat or are missing"
 
 
 def _can_compare(one: nw.dtypes.DType, other: nw.dtypes.DType) -> bool:

@@ -20,7 +20,7 @@ from fourfold._input.paths import readable
 from fourfold._input.role_words import PREDICTION
 from fourfold._input.spelling import number_in, sampled_value, tidy
 from fourfold._options import Options
-from fourfold._rules.costs import CostMatrix
+from fourfold._rules.costs import LARGEST_COST, CostMatrix
 from fourfold._wording import listing, option, quoted
 from fourfold._writing import as_path
 from fourfold.errors import InputError
@@ -199,4 +199,4 @@ def _cost_in(cell: object) -> float | None:
     number = number_in(tidy(value)) if isinstance(value, str) else value
     if isinstance(number, bool) or not isinstance(number, Real | Decimal):
         return None
-    return float(number) if abs(float(number)) < 1e280 else None
+    return float(number) if abs(float(number)) < LARGEST_COST else None

@@ -24,6 +24,7 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.label_sets import (
     Indicators,
     encode_sets,
+    has_class,
     has_label,
     indicators_by_label,
     marked,
@@ -285,9 +286,8 @@ class Dataset:
     def against_rest(self, row: int, *, with_score: bool) -> "Dataset":
         """One class or label as the positive one of a binary problem, with its score if wanted."""
 
-        def has_class(codes: Array) -> Array:
-            sets = self.label_sets
-            return (codes == row if sets is None else has_label(sets, row)[codes]).view(np.uint8)
+        def as_binary(codes: Array) -> Array:
+            return has_class(codes, row, self.label_sets).view(np.uint8)
 
         score, is_turned = None, False
         if with_score and self.class_scores is not None:
@@ -298,8 +298,8 @@ class Dataset:
             task=Task.SCORE if with_score else Task.BINARY,
             classes=ZERO_AND_ONE,
             weights=self.weights,
-            true=has_class(self.true),
-            pred=None if self.pred is None else has_class(self.pred),
+            true=as_binary(self.true),
+            pred=None if self.pred is None else as_binary(self.pred),
             score=score,
             lower_is_positive=self.lower_is_positive != is_turned,
             cost_fp=self.cost_fp,

@@ -38,7 +38,7 @@ def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
         if alike:
             raise question(f"{doubt} {remedy}", *({"y_true": name} for name in alike))
         yield Finding("truth_follows_scores", f"{doubt} If it is: {remedy}")
-    elif isinstance(scores, str) and is_plain_name(scores) and sample.is_whole(scores):
+    elif isinstance(scores, str) and is_plain_name(scores) and sample.has_only_numbers(scores):
         values, lowest = sample.numbers(scores), 1 / len(classes)
         alike = alike or [n for n in others if len(sample.as_written(n)) == len(classes)]
         if len(set(values)) > 2 and score_columns.could_be_confidence(values, lowest):
@@ -58,7 +58,9 @@ def doubts_about_score(sample: Sample, roles: Roles) -> Iterator[Finding]:
     preds = names_among(roles.get("preds")) or sample.suggesting("pred") or answers
     if len(preds) != 1 or preds == [score] or len(sample.column(score)) < _FEWEST_TO_TELL:
         return
-    is_high = sample.is_whole(score) and score_columns.could_be_confidence(sample.numbers(score))
+    is_high = sample.has_only_numbers(score) and score_columns.could_be_confidence(
+        sample.numbers(score)
+    )
     if is_high and score_columns.is_confidence(sample, preds[0], score):
         message = (
             f"{column_title(score)} is used as the positive class's score, but looks like the "

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import narwhals.stable.v2 as nw
 import polars as pl
@@ -67,7 +66,7 @@ class Files(Source):
         self._seen: dict[str, set[object]] = defaultdict(set)
         self._choose_sample()
 
-    def sample(self, name: str) -> list[Any]:
+    def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
         absent, values = {"", *(self._options.na or ())}, []
         for part, rows in self._sampled:
@@ -78,7 +77,7 @@ class Files(Source):
 
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet some conditions."""
-        self._where = where
+        self._where, self._seen = where, defaultdict(set)
         self._choose_sample()
         if not self._sampled:
             where.check(self._seen, any_left=False)

@@ -11,6 +11,7 @@ from narwhals.exceptions import DuplicateError
 
 from fourfold._columns.column import column_title
 from fourfold._columns.forking import check_polars_can_run
+from fourfold._columns.labels import plain_value
 from fourfold._input import clusters, query
 from fourfold._input.cells import class_scores_in, first_value
 from fourfold._input.memory import Memory
@@ -23,6 +24,7 @@ from fourfold._input.source import (
     Places,
     Roles,
     Source,
+    is_on_a_cluster,
     places_of,
 )
 from fourfold._input.where import Where
@@ -80,7 +82,7 @@ class Lazy(Source):
             r"Merge|Join|Shuffle|Sort|SetIndex|Group|Sample|Unique|DropDup", " ".join(steps)
         )
 
-    def sample(self, name: str) -> list[Any]:
+    def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
         return self._head.sample(self._key(name))
 
@@ -93,7 +95,7 @@ class Lazy(Source):
         where.check(seen, any_left=True)
         for name, values in seen.items():
             column, kept = nw.col(self._key(name)), where.kept(name, values)
-            tests = [column.is_null() if v is None or v != v else column == v for v in kept]
+            tests = [column.is_null() if plain_value(v) is None else column == v for v in kept]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
         where.check({}, any_left=bool(self.sample(next(iter(seen)))))
 
@@ -108,7 +110,7 @@ class Lazy(Source):
         engine = self._frame.implementation
         frames = [s.selected(places) for s, places in sides if isinstance(s, Lazy)]
         frames = [frame for frame in frames if frame.implementation is engine]
-        if _is_local(self._frame) or len(frames) < len(sides):
+        if not is_on_a_cluster(self._frame.to_native()) or len(frames) < len(sides):
             return None
         whole = clusters.joined_by_id(frames)
         return None if whole is None else _load(whole, roles, options)
@@ -160,14 +162,10 @@ class Lazy(Source):
         raise InputError(f"{column_title(name)} holds {dtype}, not numbers. Cast it to a float.")
 
 
-def _is_local(frame: Query) -> bool:
-    return frame.implementation.is_polars() or frame.implementation.is_duckdb()
-
-
 def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
     has_lists = any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
     plan = Plan(roles, options.keeps_rows or has_lists)
-    if not _is_local(frame):
+    if is_on_a_cluster(frame.to_native()):
         return clusters.load_from_cluster(frame, plan, options)
     frame, is_binned = plan.prepared(frame, options, query.MOST_SCORES)
     table = run(frame if plan.keeps_rows else plan.grouped(frame))

@@ -1,7 +1,11 @@
 """Put the truth from one source beside the predictions from another."""
 
+import re
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +17,7 @@ from fourfold._input.column_names import columns_called, find_column
 from fourfold._input.ids import SharedIds
 from fourfold._input.sample import Sample
 from fourfold._input.source import SAMPLE_ROWS, Loaded, Roles, Source, places_of
-from fourfold._input.where import Where
+from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._wording import listing, option, plural, question, quoted
@@ -30,6 +34,40 @@ class Join:
     model: Source
     truths: Source
     options: Options
+    of_truths: Where = EVERY_ROW
+    """The conditions on columns that only the truth's source has. They are applied in the join."""
+    of_model: Where = EVERY_ROW
+    unfiltered: Source | None = None
+    """The predictions' source without the conditions that only it has, if there are any."""
+
+    def with_conditions(self) -> Self:
+        """Apply `where=`. What it leaves out of one source is left out of the other too."""
+        wanted = self.options.where or {}
+
+        def conditions(source: Source, *, in_model: bool, in_truths: bool) -> Where:
+            names = (n for n in wanted if places[n] == (in_model, in_truths))
+            return conditions_on(source, {name: wanted[name] for name in names})
+
+        places = {}
+        for name in wanted:
+            is_in_truths = bool(columns_called(name, self.truths.names))
+            places[name] = (
+                bool(columns_called(name, self.model.names)) or not is_in_truths,
+                is_in_truths,
+            )
+        own = conditions(self.model, in_model=True, in_truths=False)
+        shared = conditions(self.model, in_model=True, in_truths=True)
+        unfiltered = copy(self.model)
+        if shared.wanted:
+            self.truths.keep_only(conditions(self.truths, in_model=True, in_truths=True))
+        if shared.wanted and own.wanted:
+            unfiltered.keep_only(shared)
+        if shared.wanted or own.wanted:
+            self.model.keep_only(Where({**shared.wanted, **own.wanted}))
+        of_truths = conditions(self.truths, in_model=False, in_truths=True)
+        return replace(
+            self, of_truths=of_truths, of_model=own, unfiltered=unfiltered if own.wanted else None
+        )
 
     def source_of(self, role: str, column: object) -> Source:
         """Which source a column is in. What describes a case is the truth's, if both have it."""
@@ -50,10 +88,10 @@ class Join:
                 return found[0]
         return find_column(name, source.names, "id", source.title)
 
-    def load(self, roles: Roles, where: Where) -> Loaded:
-        """The cases with both. `where` holds the conditions that only the truth's source has."""
-        sides = self.model, self.truths
-        if "id" in roles and (counted := self._on_the_cluster(roles, where)):
+    def load(self, roles: Roles) -> Loaded:
+        """The cases with both."""
+        sides, where = (self.model, self.truths), self.of_truths
+        if "id" in roles and (counted := self._on_the_cluster(roles)):
             return counted
         own: list[Roles] = [{}, {"by": list(where.wanted)} if where.wanted else {}]
         for role, columns in roles.items():
@@ -62,13 +100,15 @@ class Join:
                     if role == "id" or source is self.source_of(role, column):
                         found = self.id_in(source, column) if role == "id" else column
                         own[side][role] = [*own[side].get(role, ()), found]
-        if "id" not in roles:
-            self._check_order()
+        for source in () if "id" in roles else sides:
+            check_is_ordered(source)
         said, true = (s.load(r, self.options) for s, r in zip(sides, own, strict=True))
         for loaded in (said, true):
             check_in_line([column for held in loaded.columns.values() for column in held])
         tested = [_labels(true.columns["by"].pop(0)) for _ in where.wanted]
         is_kept = where.mask(tested) if tested else np.ones(true.size, bool)
+        if "id" in roles:
+            is_kept &= ~self._are_filtered_out(own[0]["id"], true)
         match = self._by_id if "id" in roles else self._by_position
         rows, notes = match(said, true, is_kept)
         picked = [
@@ -86,10 +126,10 @@ class Join:
         notes = [*said.notes, *true.notes, *notes]
         return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
 
-    def _on_the_cluster(self, roles: Roles, where: Where) -> Loaded | None:
+    def _on_the_cluster(self, roles: Roles) -> Loaded | None:
         """The join's counts, if both sources are frames whose engine can make them."""
         sides, options = [], replace(self.options, truth_from=None)
-        if where.wanted or options.pairs_rows:
+        if self.of_truths.wanted or options.pairs_rows:
             return None
         for source in (self.model, self.truths):
             places = places_of(roles).items()
@@ -97,11 +137,26 @@ class Join:
             sides.append((source, own | {("id", 0): self.id_in(source, roles["id"][0])}))
         return self.model.load_joined(sides, roles, options)
 
-    def _check_order(self) -> None:
-        """Refuse to join by position where that has no meaning, or where ids say otherwise."""
-        for source in (self.model, self.truths):
-            check_is_ordered(source)
-        ours, theirs = (Sample(source, (), self.options) for source in (self.model, self.truths))
+    def _are_filtered_out(self, id_column: Sequence[object], true: Loaded) -> Array:
+        """Which truths are of cases that a condition on the predictions has left out."""
+        if self.unfiltered is None:
+            return np.zeros(true.size, bool)
+        loaded, is_kept = self._before_filtering({"id": id_column})
+        ids = SharedIds.of(_labels(loaded.columns["id"][0]), _labels(true.columns["id"][0]))
+        sides = replace(ids, codes=[ids.codes[0][is_kept], ids.codes[0][~is_kept]])
+        is_in, is_out = sides.times(0) > 0, sides.times(1) > 0
+        # Where an id is on both sides, the condition picks a model or a run, and excuses no case.
+        return np.asarray(is_out[ids.codes[1]] & ~(is_in & is_out).any())
+
+    def _before_filtering(self, roles: Roles) -> tuple[Loaded, Array]:
+        """Some columns of all the predictions, and which of those rows meet their conditions."""
+        assert self.unfiltered is not None
+        loaded = self.unfiltered.load(roles | {"by": list(self.of_model.wanted)}, self.options)
+        return loaded, self.of_model.mask(list(map(_labels, loaded.columns["by"])))
+
+    def _check_order(self, model: Source) -> None:
+        """Refuse to join by position where ids say otherwise."""
+        ours, theirs = (Sample(source, (), self.options) for source in (model, self.truths))
         for name, other in product(_unique_columns(ours), _unique_columns(theirs)):
             a, b = ours.column(name), theirs.column(other)
             is_counter = list(range(len(a))) == a or list(range(len(b))) == b
@@ -122,6 +177,12 @@ class Join:
         self, said: Loaded, true: Loaded, is_kept: Array
     ) -> tuple[tuple[Array, Array], list[Finding]]:
         kept = np.flatnonzero(is_kept)
+        if self.unfiltered is not None:
+            is_said = self._before_filtering({})[1]
+            if len(is_said) == true.size:
+                self._check_order(self.unfiltered)
+                return (np.flatnonzero(is_kept[is_said]), np.flatnonzero(is_kept & is_said)), []
+        self._check_order(self.model)
         if said.size not in (true.size, len(kept)):
             remedy = f"Give both a row for each case, or join them with {option('id')}."
             if abs(said.size - len(kept)) == 1:
@@ -175,10 +236,8 @@ class Join:
         ] if found else []
 
     def _mismatch(self, faults: list[str], *, can_go_on: bool, repeats: bool) -> InputError:
-        start = (
-            f"The ids of {self.model.title} and {self.truths.title} do not match: there are "
-            f"{'; '.join(faults)}."
-        )
+        titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))
+        start = f"The ids of {' and '.join(titles)} do not match: there are {'; '.join(faults)}."
         if not (can_go_on or repeats):
             return InputError(f"{start} Give {option('id')} a column that both spell alike.")
         remedy = (
@@ -190,6 +249,11 @@ class Join:
             remedy += f" If a case was predicted several times, use {option('group')}."
             answers = [{"group": self.options.id}, *(answers if can_go_on else ())]
         return question(f"{start} {remedy}", *answers)
+
+
+def conditions_on(source: Source, wanted: Mapping[str, Sequence[object]]) -> Where:
+    """Some conditions, by the exact names of a source's columns."""
+    return Where({find_column(n, source.names, "where", source.title): wanted[n] for n in wanted})
 
 
 def check_is_ordered(source: Source) -> None:

@@ -1,56 +1,41 @@
 """From whatever a user gives as data to a Dataset."""
 
-import operator
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, replace
-from functools import reduce
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 
 from fourfold._columns.arrays import library_of
-from fourfold._columns.classes import Classes, read_positive
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
-from fourfold._findings import Finding
-from fourfold._input.column_names import columns_called, find_column
+from fourfold._input.chosen_columns import choose_columns
+from fourfold._input.counted import dataset_of_table, saved_total
 from fourfold._input.dataset import Dataset, Provenance
-from fourfold._input.detect import detect
 from fourfold._input.joining import Join, check_is_ordered
 from fourfold._input.memory import Memory
 from fourfold._input.paths import paths_in, readable
-from fourfold._input.prepare import prepare
 from fourfold._input.sample import Sample
-from fourfold._input.searchable import roles_to_search
 from fourfold._input.searched import Searched
-from fourfold._input.slice_by import SliceBy, with_cuts, without_cut
+from fourfold._input.slice_by import SliceBy, without_cut
 from fourfold._input.source import (
     ARGUMENTS,
-    Loaded,
     Roles,
     SideBySide,
     Source,
     SourceRows,
     is_names,
+    is_on_a_cluster,
     names_among,
-    one_by_one,
     places_of,
 )
-from fourfold._input.spelling import sampled_value
 from fourfold._input.tasks import as_dataset
-from fourfold._input.where import EVERY_ROW, Where
 from fourfold._options import Input, Options, PerRow, Task
-from fourfold._rules.rule import Rule
-from fourfold._tables.confusion import ConfusionTable
-from fourfold._tables.loading import load_table
 from fourfold._tables.matrix import ConfusionMatrix
-from fourfold._tables.saving import SIGNATURE
-from fourfold._tables.scores import ScoreTable
 from fourfold._tables.sweep import Sweep
-from fourfold._tables.table import either_storage
-from fourfold._wording import option, quoted
+from fourfold._wording import option
 from fourfold._writing import real_path
 from fourfold.errors import InputError
 
@@ -60,7 +45,7 @@ def load_dataset(options: Options) -> Dataset:
     data, paths = options.data, paths_in(options.data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
     if table is not None:
-        return _of_table(table, options, Provenance(files=tuple(paths)))
+        return dataset_of_table(table, options, Provenance(files=tuple(paths)))
     slice_by, show = SliceBy.read(options), SliceBy.read(options, "show")
     roles = roles_of(options) | slice_by.roles | show.roles
     for role in roles.keys() & {"truth", "preds", "scores"}:
@@ -79,14 +64,9 @@ def load_dataset(options: Options) -> Dataset:
 
 def as_one_column(role: str, given: object, options: Options) -> object:
     """What was given for a role, with the names of a column for each class or label as one."""
-    if options.data is not None and is_names(given) and (options.multilabel or role == "scores"):
+    if options.has_named_columns and is_names(given) and (options.multilabel or role == "scores"):
         return given[0] if len(given) == 1 else SideBySide(tuple(given))
     return given
-
-
-def is_counted(data: object) -> bool:
-    """Whether some data is a table that is already counted, or files that hold such tables."""
-    return isinstance(data, ConfusionMatrix | Sweep) or any(map(_starts_as_table, paths_in(data)))
 
 
 def is_data(value: object) -> bool:
@@ -109,7 +89,7 @@ def roles_of(options: Options) -> Roles:
 
 def _fold_columns(options: Options) -> list[object]:
     given = options.fold
-    are_names = options.data is not None and is_names(given)
+    are_names = options.has_named_columns and is_names(given)
     are_arrays = isinstance(given, tuple) and not any(map(np.isscalar, given))
     columns = [*given] if isinstance(given, Sequence) and (are_names or are_arrays) else [given]
     if not 1 <= len(columns) <= 2:
@@ -134,16 +114,13 @@ def read_source(
             source, join = _open(data, paths, wanted, options, cleanup), None
             if options.truth_from is not None:
                 truths = _open(options.truth_from, truth_paths, wanted, options, cleanup)
+                if not truth_paths:
+                    truths.title = "The truth"
                 join = Join(source, truths, options)
             if pairs_by_position:
                 check_is_ordered(source)
-            found = _find(source, join, given, options, is_table=data is not None)
-            loaded = (
-                join.load(found.columns, found.where)
-                if join
-                else source.load(found.columns, options)
-            )
-            read = found.prepared(loaded, options)
+            found = choose_columns(source, join, given, options, is_table=data is not None)
+            read = found.prepared(found.load(options), options)
             unused_ids = likely_ids(source, options) if pairs_by_position else {}
         except OSError as error:
             if not (paths or truth_paths):
@@ -157,7 +134,7 @@ def read_joined(
     frames: Sequence[object], given: Sequence[Roles], options: Options
 ) -> SourceRows | None:
     """The predicted classes of several frames side by side, if their cluster can pair them."""
-    if not all(type(frame).__module__.startswith(("dask", "pyspark")) for frame in frames):
+    if not all(map(is_on_a_cluster, frames)):
         return None
     from fourfold._input.frames import open_frame
 
@@ -165,7 +142,7 @@ def read_joined(
     for frame, roles in zip(frames, given, strict=True):
         _check_can_read(frame, roles, options, Input.COLUMNS)
         source = open_frame(frame, _names_given(roles, options))
-        each.append(_find(source, None, roles, options, is_table=True))
+        each.append(choose_columns(source, None, roles, options, is_table=True))
     first, own = each[0], {*DESCRIBING, "cost_fp", "cost_fn"}
     if first.roles.keys() & {"scores", "confidence"} or any(
         found.roles.keys() - own != first.roles.keys() - own or len(found.columns["preds"]) > 1
@@ -196,46 +173,6 @@ def likely_ids(source: Source, options: Options) -> dict[str, list[str]]:
     return {name: list(map(str, sample.column(name))) for name in named}
 
 
-def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
-    """The sum of the saved tables, if that is what the files are."""
-    saved = [path for path in paths if _starts_as_table(path)]
-    if not saved:
-        return None
-    if others := [path for path in paths if path not in saved]:
-        raise InputError(
-            f"{saved[0]} is a saved table and {others[0]} is not. Save that as a table too."
-        )
-    tables = [load_table(path) for path in saved]
-    for path, table in zip(saved, tables, strict=True):
-        if type(table) is not type(tables[0]):
-            raise InputError(
-                f"Of {saved[0]} and {path}, one has scores and one has not, so they do not add. "
-                "Report on them apart."
-            )
-    return reduce(operator.add, tables)
-
-
-def _of_table(given: ConfusionMatrix | Sweep, options: Options, provenance: Provenance) -> Dataset:
-    """A table is taken as it was counted, except that a matrix may be told its positive class."""
-    options.check_accepted_by(Input.TABLE)
-    options.refuse_cost_columns()
-    table = either_storage(given)
-    classes, positive = table.classes, read_positive(options.pos_label)
-    if isinstance(positive, str) and not isinstance(classes.labels[0], str):
-        positive = sampled_value(positive)  # the command line gives even a number as text
-    if isinstance(table, ScoreTable) and positive not in (None, classes.positive):
-        raise InputError(
-            f"These scores were counted for {quoted(classes.positive)}. Leave out "
-            f"{option('pos_label')}, or count the rows again."
-        )
-    if isinstance(table, ConfusionTable) and positive is not None:
-        named = Classes.of(classes.labels, declared=classes.declared, positive=positive)
-        table = ConfusionTable.merged([table], named)
-    dataset = Dataset.of_table(table, provenance)
-    options.check_accepted_by(dataset.task)
-    return dataset
-
-
 def _check_can_read(data: object, given: Roles, options: Options, kind: Input) -> None:
     """Refuse what is wrong before any row is read."""
     options.check_accepted_by(kind)
@@ -256,127 +193,17 @@ def _check_can_read(data: object, given: Roles, options: Options, kind: Input) -
             "Give y_true with y_pred or y_score, or a ConfusionMatrix or a Sweep on its own. "
             "A dataframe or a file goes in data=."
         )
-    if options.find_slices and data is None and options.truth_from is None:
+    if options.find_slices and data is None and not options.has_named_columns:
         raise InputError(
             "find_slices= searches columns. Give a dataframe, a dict of columns or a file as data=."
         )
-    if options.where and data is None and options.truth_from is None:
+    if options.where and data is None and not options.has_named_columns:
         raise InputError("where= names columns. Give a dataframe or a file as data=.")
 
 
 def _names_given(given: Roles, options: Options) -> list[str]:
     wanted = [*(n for role in given for n in names_among(given[role])), *(options.where or ())]
     return list(dict.fromkeys([*wanted, *map(without_cut, names_among(given.get("by")))]))
-
-
-@dataclass(frozen=True)
-class _Found:
-    """The columns of a source that will be read."""
-
-    source: Source
-    roles: Roles
-    where: Where
-    notes: list[Finding]
-    cuts: Sequence[str | None]
-    not_searched: dict[str, str]
-    are_named: bool
-
-    @property
-    def columns(self) -> Roles:
-        return {role: one_by_one(held) for role, held in self.roles.items()}
-
-    def prepared(self, loaded: Loaded, options: Options) -> SourceRows:
-        read = prepare(loaded, self.roles, options, has_header=self.source.has_header)
-        names = {role: names_among(held) for role, held in self.roles.items()}
-        return replace(
-            read,
-            names=names if self.are_named else {},
-            notes=[*read.notes, *self.notes],
-            cuts=self.cuts,
-            not_searched=self.not_searched,
-        )
-
-
-def _find(
-    source: Source, join: Join | None, given: Roles, options: Options, *, is_table: bool
-) -> _Found:
-    """Check the columns that were named, and detect the others."""
-
-    def source_of(role: str, column: object) -> Source:
-        return join.source_of(role, column) if join else source
-
-    def checked(roles: Roles) -> Roles:
-        return {r: [_found(r, c, source_of(r, c)) for c in columns] for r, columns in roles.items()}
-
-    where = _keep_only(source, join, options)
-    if options.rule and is_table:
-        given = _as_remembered(options.rule, source_of, options) | given
-    given, cuts = with_cuts(given, lambda name: source_of("by", name).names)
-    roles, notes, not_searched = given, list[Finding](), dict[str, str]()
-    if is_table or join:
-        roles, notes = detect(source, join.truths if join else None, checked(given), options)
-        roles = checked(roles)
-    if options.find_slices:
-        searched, not_searched = roles_to_search(
-            [join.truths, source] if join else [source], roles, options
-        )
-        roles |= searched
-    are_named = (is_table or join is not None) and not source.is_counted
-    return _Found(source, roles, where, notes, cuts, not_searched, are_named)
-
-
-def _as_remembered(
-    rule: Rule, source_of: Callable[[str, object], Source], options: Options
-) -> Roles:
-    """The columns that a saved decision was made from, for each role whose columns are all here."""
-    return {
-        role: [names[0] if len(names) == 1 else SideBySide(tuple(names))]
-        for role, names in rule.columns.items()
-        if names and all(name in source_of(role, name).names for name in names)
-        if not (role.startswith("cost_") and options.is_given(role))
-    }
-
-
-def _keep_only(source: Source, join: Join | None, options: Options) -> Where:
-    """Apply `where=` to each source that has its columns. Those of only the truth are returned."""
-    wanted = options.where or {}
-    has = [
-        name
-        for name in wanted
-        if not join or join.source_of("by", name) is source or columns_called(name, source.names)
-    ]
-
-    def conditions(target: Source, names: Iterable[str]) -> Where:
-        return Where(
-            {find_column(n, target.names, "where", target.title): wanted[n] for n in names}
-        )
-
-    if has:
-        source.keep_only(conditions(source, has))
-    if not join:
-        return EVERY_ROW
-    if both := [name for name in has if columns_called(name, join.truths.names)]:
-        join.truths.keep_only(conditions(join.truths, both))
-    return conditions(join.truths, (name for name in wanted if name not in has))
-
-
-def _found(role: str, column: object, source: Source) -> object:
-    """A column by its exact name. Only beside columns that are in memory may it be an array."""
-    argument = ARGUMENTS.get(role, role)
-    if isinstance(column, SideBySide):
-        return SideBySide(tuple(str(_found(role, name, source)) for name in column.names))
-    if isinstance(column, str) and source.names:
-        return find_column(column, source.names, argument, source.title)
-    if not isinstance(source, Memory):
-        raise InputError(f"{argument}= must name a column of the data.")
-    return column
-
-
-def _starts_as_table(path: Path) -> bool:
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
 
 
 def _open(

@@ -38,7 +38,7 @@ class Memory(Source):
         for name in wanted:
             self._add_field(name)
 
-    def sample(self, name: str) -> list[Any]:
+    def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
         column = self._columns[name]
         if isinstance(column, np.ndarray) and column.shape[1:] == (1,):

@@ -12,15 +12,9 @@ import numpy as np
 from fourfold._columns.column import column_title
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
+from fourfold._input.counted import saved_total
 from fourfold._input.dataset import Dataset
-from fourfold._input.load import (
-    as_one_column,
-    is_data,
-    read_joined,
-    read_source,
-    roles_of,
-    saved_total,
-)
+from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
 from fourfold._input.pairing import paired_rows
 from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, SourceRows

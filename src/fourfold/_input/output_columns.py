@@ -90,7 +90,7 @@ class OutputGuesser:
             return False
         values, scores = sample.as_written(name), sample.suggesting("score", "confidence")
         has_confidence = any(
-            sample.is_whole(score)
+            sample.has_only_numbers(score)
             and score_columns.could_be_confidence(sample.numbers(score), 1 / max(len(classes), 2))
             for score in scores
         )
@@ -155,7 +155,7 @@ class OutputGuesser:
         name = scores[0]
         is_named = class_named_by(name, written | classes) is not None
         has_positive = is_named or self.options.pos_label is not None or evident_pair(classes)
-        is_lone = len(scores) == 1 and has_positive and sample.is_whole(name)
+        is_lone = len(scores) == 1 and has_positive and sample.has_only_numbers(name)
         if is_lone and (is_named or score_columns.is_positives_score(sample, pred, name)):
             return scores
         if score_columns.is_confidence(sample, pred, name):
@@ -170,7 +170,7 @@ class OutputGuesser:
         names = [
             n for n in self.sample.suggesting("confidence") if not self.sample.first_score_cells(n)
         ]
-        if len(names) == 1 and self.sample.is_whole(names[0]):
+        if len(names) == 1 and self.sample.has_only_numbers(names[0]):
             return names
         for name in names[:1]:
             self.notes.append(

@@ -93,7 +93,7 @@ class Sample:
         numbers = sum(isinstance(value, int | float) for value in self.column(name))
         return numbers >= sum(isinstance(value, str) for value in self.column(name))
 
-    def is_whole(self, name: str) -> bool:
+    def has_only_numbers(self, name: str) -> bool:
         """Whether a column has a number in every row."""
         return all(isinstance(value, int | float) for value in self.column(name))
 

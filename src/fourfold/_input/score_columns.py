@@ -68,7 +68,7 @@ def classes_beside(sample: Sample, scores: object, classes: set[Any]) -> list[st
 def is_their_answer(sample: Sample, name: str, scores: object) -> bool:
     """Whether a column is in every row just what some scores say."""
     classes, columns = sorted(sample.as_written(name), key=str), names_among([scores])
-    if not (columns and len(classes) > 1 and all(map(sample.is_whole, columns))):
+    if not (columns and len(classes) > 1 and all(map(sample.has_only_numbers, columns))):
         return False
     table = np.stack([sample.numbers(column) for column in columns], axis=1)
     highest = table.argmax(1) if len(columns) > 1 else table[:, 0] >= 0.5
@@ -92,7 +92,7 @@ def is_positives_score(sample: Sample, pred: str, score: str) -> bool:
 def is_confidence(sample: Sample, pred: str, score: str) -> bool:
     """Whether a column holds probabilities that do not tell one predicted class from the other."""
     said = sorted(sample.as_written(pred), key=str)
-    if not (said and len(said) <= 2 and sample.is_whole(score)):
+    if not (said and len(said) <= 2 and sample.has_only_numbers(score)):
         return False
     scores, is_last = _beside(sample, pred, score, next(iter(sample.relabelled(said[-1:]))))
     if is_last.all():

@@ -119,9 +119,12 @@ def _names_a_cell(said: set[str]) -> bool:
 
 def _follows_a_score(sample: Sample, name: str, scores: list[str], truths: list[str]) -> bool:
     """Whether in each true class a score decides it, as it does a logit, a loss or a margin."""
-    if not sample.is_whole(name):
+    if not sample.has_only_numbers(name):
         return False
-    numbers, each = sample.numbers(name), [sample.numbers(s) for s in scores if sample.is_whole(s)]
+    numbers, each = (
+        sample.numbers(name),
+        [sample.numbers(s) for s in scores if sample.has_only_numbers(s)],
+    )
     classes = encode_objects(sample.column(truths[0]))[0] if truths else np.zeros(len(numbers), int)
     parts = [
         rows for rows in rows_by_code(classes, classes.max() + 1) if len(rows) > _FEWEST_TO_TELL

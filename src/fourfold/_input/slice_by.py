@@ -49,8 +49,11 @@ class SliceBy:
             each = [[place] for place in range(len(given))]
             return cls(role, list(given.values()), list(map(str, given)), each)
         listed = [given] if isinstance(given, str | tuple) else given
-        has_data = options.data is not None
-        if has_data and isinstance(listed, list) and all(map(_names_columns, listed)):
+        if (
+            options.has_named_columns
+            and isinstance(listed, list)
+            and all(map(_names_columns, listed))
+        ):
             crossings = [[item] if isinstance(item, str) else list(item) for item in listed]
             names = list(dict.fromkeys(name for crossing in crossings for name in crossing))
             places = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)

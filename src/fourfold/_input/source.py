@@ -61,7 +61,7 @@ class Loaded:
     @property
     def size(self) -> int:
         """How many rows there are."""
-        return len(next(iter(self.columns.values()))[0].data)
+        return len(next(column for held in self.columns.values() for column in held).data)
 
     def take(self, rows: Array) -> Self:
         """Some rows, which messages still point at by their first place."""
@@ -173,3 +173,8 @@ def names_among(columns: Iterable[object] | None) -> list[str]:
 def is_names(value: object) -> TypeGuard[Sequence[str]]:
     """Whether it is a list of column names."""
     return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+
+
+def is_on_a_cluster(frame: object) -> bool:
+    """Whether it is a frame of Dask or Spark."""
+    return type(frame).__module__.startswith(("dask", "pyspark"))

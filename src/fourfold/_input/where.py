@@ -1,8 +1,9 @@
 """The `where=` option: which values of a column a condition keeps, whatever holds the column."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fourfold._wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
 Value = TypeVar("Value")
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,6 @@ class Where:
     """For each of some columns, the values of which a row must have one."""
 
     wanted: Mapping[str, Sequence[object]]
-
-    def among(self, names: Iterable[str]) -> Self:
-        """The conditions on some of its columns."""
-        return type(self)({name: self.wanted[name] for name in names})
 
     def kept(self, name: str, values: Iterable[Value]) -> list[Value]:
         """Those of a column's distinct values that are wanted: as text, or as the same number."""
@@ -63,8 +61,13 @@ EVERY_ROW = Where({})
 
 
 def comparable(value: object) -> object:
-    """Equal for 1, 1.0, "1" and true, but not for codes such as "01" or "1.10"."""
+    """Equal for 1, 1.0, "1" and true, but not for codes such as "01" or "1.10".
+
+    A day equals its own midnight, however either is held.
+    """
     text = tidy(plain_value(value))
+    if moment := _MOMENT.fullmatch(text):
+        return moment[1] if moment[2] == "00:00:00" else f"{moment[1]} {moment[2]}"
     number = number_in(text)
     if number is not None and text.rstrip("0") == f"{int(number)}.":
         return str(int(number))

@@ -19,7 +19,7 @@ from fourfold._metrics.calibration import bin_of
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors, scores_at_prevalence
 from fourfold._metrics.statistic import Statistic
-from fourfold._tables.many_scores import AREAS, ManyScores
+from fourfold._tables.many_scores import WITH_INFLUENCE, ManyScores
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _influence_of_scores(
     assert table is not None
     assert isinstance(metric, ScoreMetric)
     assert metric.influence is not None
-    is_plain = evaluation.prevalence is None and not needs_rows and metric.name in AREAS
+    is_plain = evaluation.prevalence is None and not needs_rows and metric.name in WITH_INFLUENCE
     if is_plain and rows.group is not None and table.many:
         of_score = table.many.influences()[metric.name]
         return Influence(of_score, rows.weights, rows.sorted_groups, rows.independent_size)

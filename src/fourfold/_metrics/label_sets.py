@@ -87,6 +87,11 @@ def has_label(sets: Indicators, label: int, mark: int = 1) -> Array:
     return np.asarray(sets[:, [label]].toarray()[:, 0] == mark)
 
 
+def has_class(codes: Array, row: int, sets: "Indicators | None") -> Array:
+    """Which true or predicted values are, or as codes of sets include, the class in a row."""
+    return np.asarray(codes == row if sets is None else has_label(sets, row)[codes])
+
+
 @dataclass(frozen=True)
 class SetConfusion(SparseConfusion):
     """Cells of a true and a predicted set, with the labels that are hit, added or missed."""

@@ -8,6 +8,9 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._kernels import Array
 
+LARGEST_COST = 1e280
+"""Below this, no total of costs overflows."""
+
 _VALUES_AT_ONCE = 1 << 20
 
 

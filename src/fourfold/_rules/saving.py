@@ -12,7 +12,7 @@ from fourfold._columns.labels import Label
 from fourfold._json import Json, JsonObject, present, strict
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import Statistic
-from fourfold._rules.costs import CostMatrix
+from fourfold._rules.costs import LARGEST_COST, CostMatrix
 from fourfold._rules.rule import (
     BY_ROW,
     REMEMBERED_ROLES,
@@ -217,7 +217,7 @@ def _number_or_nan(value: object) -> float:
 def _price(value: object) -> float | Literal["by row"]:
     if value == BY_ROW:
         return BY_ROW
-    if not 0 <= (price := _number(value)) < 1e280:
+    if not 0 <= (price := _number(value)) < LARGEST_COST:
         raise _out_of_place(value)
     return price
 

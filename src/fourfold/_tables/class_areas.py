@@ -148,7 +148,7 @@ class ClassAreas:
     def _of_common_label(
         self, row: int, scores: Array
     ) -> tuple[ScoreTable, dict[str, _Area | None]] | None:
-        """The same by the quicker way through many scores, if a label can take it."""
+        """A label's table and areas by the quicker way through many scores, if it can take that."""
         positives, size = self.positives[row], len(scores)
         is_common = size >= many_scores.FEWEST and _RARE * len(positives) > size
         is_plain = self.weights.plain and not self.lower_is_positive and can_merge(scores, scores)

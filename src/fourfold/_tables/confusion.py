@@ -15,7 +15,7 @@ from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.count_arrays import CountArrays, in_floats
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.label_sets import Indicators, SetConfusion, has_label
+from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
 
 ZERO_AND_ONE = Classes((0, 1))
 NONE_MISSING = MissingCounts()
@@ -187,7 +187,7 @@ class ConfusionTable:
 
     def has_class(self, codes: Array, row: int) -> Array:
         """Which true or predicted values are, or include, the class in a row."""
-        return codes == row if self.label_sets is None else has_label(self.label_sets, row)[codes]
+        return has_class(codes, row, self.label_sets)
 
     def against_rest(self, row: int) -> Self:
         """The four cells of one class, as a matrix of the classes 0 and 1."""

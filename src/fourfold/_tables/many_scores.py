@@ -20,7 +20,7 @@ from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 
 FEWEST = 1 << 15
 """With fewer scores, the general formulas are quick enough."""
-AREAS = ("roc_auc", "average_precision")
+WITH_INFLUENCE = ("roc_auc", "average_precision")
 _BLOCK = 1 << 15
 
 
@@ -68,7 +68,7 @@ class ManyScores:
         """For either area, how far each case moves it, the positives first."""
         each, areas = np.empty((2, self.size)), (self.roc_auc, self._average_precision)
         backend.loops.area_moments(self.positives, self.negatives, *areas, each)
-        return dict(zip(AREAS, each, strict=True))
+        return dict(zip(WITH_INFLUENCE, each, strict=True))
 
     @property
     def roc_auc_variances(self) -> list[float]:

@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from contextlib import contextmanager
+from datetime import datetime
 from decimal import Decimal
 from unittest import mock
 
@@ -197,6 +198,16 @@ def text_as_scores(make):
         evaluate(make, {"truth": [1, 0], "score": ["high", "low"]}, "truth", y_score="score")
 
 
+@scenario(
+    blank=(["u", None, "u", None], None),
+    day=([datetime(2020, 1, 2, 9), datetime(2020, 1, 2)] * 2, "2020-01-02"),
+    plain=([datetime(2020, 1, 1), datetime(2020, 1, 2)] * 2, datetime(2020, 1, 2)),
+)
+def conditions(make, values, wanted):
+    columns = {"truth": [0, 1, 0, 1], "pred": [0, 1, 1, 0], "x": values}
+    assert cells(evaluate(make, columns, where={"x": wanted})) == {(1, 1): 1, (1, 0): 1}
+
+
 @contextmanager
 def collected():
     """The number of rows that each query brings back."""
@@ -291,6 +302,13 @@ def pushed_down_listing_past_missing_scores(make):
 
 
 @scenario()
+def pushed_down_listing_without_any_score(make):
+    columns = many_cases() | {"score": np.full(12_000, NAN)}
+    with pytest.raises(ff.InputError, match="entirely empty"):
+        evaluate(make, columns, "truth", y_score="score", id="case", show="site")
+
+
+@scenario()
 def pushed_down_joining(make):
     columns = many_cases()
     said = frame_of(make, columns, "case", "score", "w", backwards=True)
@@ -350,8 +368,8 @@ def pushed_down_pairing_hides_no_fault(make, name, value, message):
 def pushed_down_unless_rows_are_needed(make):
     rows = np.arange(12_000)
     columns = {"truth": rows % 3, "pred": rows % 2, "case": rows // 2, "site": rows % 40}
-    frame = make(pa.table(columns | {"age": rows / 7}))
-    for options in ({"id": "case"}, {"find_slices": True}):
+    frame = make(pa.table(columns | {"age": rows / 7, "when": rows.astype("M8[s]")}))
+    for options in ({"id": "case"}, {"find_slices": True}, {"by": "when:day"}):
         found = codes(ff.evaluate("truth", "pred", data=frame, **options).to_dict())
         assert ("rows_collected" in found) == is_on_a_cluster(frame)
         assert ("ids_repeat" in found) == ("id" in options)

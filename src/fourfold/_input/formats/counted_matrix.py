@@ -21,36 +21,36 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
 _AXIS_WORD = re.compile(r"(?i)(true|truth|actual|pred|predicted|prediction)[\s_:.=-]+(?=\S)")
 
 
-def as_long_form(part: FileTable, *, transpose: bool) -> FileTable | None:
-    """The matrix as rows of truth, prediction and count, or None if the part is no matrix."""
-    used = [p for p, name in enumerate(part.names) if name or any(map(tidy, part.head[p]))]
+def as_long_form(given: FileTable, *, transpose: bool) -> FileTable | None:
+    """The matrix as rows of truth, prediction and count, or None if the table is no matrix."""
+    used = [p for p, name in enumerate(given.names) if name or any(map(tidy, given.head[p]))]
     # Under a class in the corner stand counts: that matrix has no row labels.
-    if len(used) < 3 or isinstance(sampled_value(part.names[used[0]]), int | float):
+    if len(used) < 3 or isinstance(sampled_value(given.names[used[0]]), int | float):
         return None
     corner, *places = used
-    row_names, row_word = _without_axis_word([tidy(name) for name in part.head[corner]])
-    column_names, column_word = _without_axis_word([part.names[place] for place in places])
+    row_names, row_word = _without_axis_word([tidy(name) for name in given.head[corner]])
+    column_names, column_word = _without_axis_word([given.names[place] for place in places])
     rows, columns = _classes(row_names), _classes(column_names)
     if any(len(set(names)) < len(names) for names in (row_names, column_names)):
         return None
     if 2 * len(rows & columns) <= max(len(rows), len(columns)):
         return None
-    numbers = (_count(cell) for place in places[:50] for cell in part.head[place][:50])
+    numbers = (_count(cell) for place in places[:50] for cell in given.head[place][:50])
     if any(isinstance(number, str) for number in numbers):
         return None
 
-    table = pl.concat(part.batches(used))
+    table = pl.concat(given.batches(used))
     row_names, _ = _without_axis_word([tidy(name) for name in table[str(corner)]])
     cells = table.select(pl.col(str(place)).cast(pl.String).str.strip_chars() for place in places)
     cells = cells.select(pl.all().replace("", "0").fill_null("0"))
-    kept_columns = _without_margin(column_names, cells.iter_rows(), part.title)
-    kept_rows = _without_margin(row_names, cells.iter_columns(), part.title)
+    kept_columns = _without_margin(column_names, cells.iter_rows(), given.title)
+    kept_rows = _without_margin(row_names, cells.iter_columns(), given.title)
     cells, row_numbers = cells[kept_rows, kept_columns], table[ROW][kept_rows]
     row_names = [row_names[place] for place in kept_rows]
     column_names = [column_names[place] for place in kept_columns]
-    _check_counts(cells, part.title)
+    _check_counts(cells, given.title)
 
-    hint = row_word or suggested_role(re.split(r"[\\/|]", part.names[corner])[0])
+    hint = row_word or suggested_role(re.split(r"[\\/|]", given.names[corner])[0])
     rows_are_predictions = transpose or hint == "pred" or column_word == "truth"
     long = pl.DataFrame(
         {
@@ -61,15 +61,15 @@ def as_long_form(part: FileTable, *, transpose: bool) -> FileTable | None:
         }
     )
     sides = ["pred", "truth"] if rows_are_predictions else ["truth", "pred"]
-    message = f"{part.title} is a counted matrix, read with the true classes as its "
+    message = f"{given.title} is a counted matrix, read with the true classes as its "
     if rows_are_predictions:
         message += "columns and the predictions as its rows."
     else:
         message += "rows and the predictions as its columns. If it is the other way round, use "
         message += f"{option('transpose', True)}."
-    long_form = in_memory(part.title, [*sides, "count"], long.filter(pl.col("2") != "0"))
+    long_form = in_memory(given.title, [*sides, "count"], long.filter(pl.col("2") != "0"))
     return replace(
-        long_form, notes=[*part.notes, Finding("read_as_matrix", message)], is_counted=True
+        long_form, notes=[*given.notes, Finding("read_as_matrix", message)], is_counted=True
     )
 
 

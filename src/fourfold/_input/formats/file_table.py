@@ -89,7 +89,7 @@ def head_of(table: pl.DataFrame) -> list[list[object]]:
 
 
 def in_memory(title: str, names: list[str], table: pl.DataFrame) -> FileTable:
-    """A part from a frame whose columns are named by their place, and that has row numbers."""
+    """A table from a frame whose columns are named by their place, and that has row numbers."""
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         yield table.select(ROW, *map(str, places))

@@ -35,7 +35,7 @@ def extremes(dataset: Dataset) -> JsonObject:
         rows = np.flatnonzero(is_of_class)
         surest = rows[np.argsort(turns[rows], kind="stable")[:MOST_LISTED]]
         found[cell] = [*zip(_ids(dataset, surest), as_typed_in(dataset.score[surest]), strict=True)]
-    return {"extremes": found, "isWeighted": not dataset.weights.plain}
+    return {"extremes": found, "isWeighted": _is_weighted(dataset)}
 
 
 def cases_of_cells(analysis: Analysis, mistakes: Mistakes) -> JsonObject:
@@ -48,7 +48,7 @@ def cases_of_cells(analysis: Analysis, mistakes: Mistakes) -> JsonObject:
         }
         if not dataset.shown or len(json.dumps(ids)) <= _ROOM_FOR_TEXT:
             break
-    return {"ids": ids, "mostIds": most, "isWeighted": not dataset.weights.plain}
+    return {"ids": ids, "mostIds": most, "isWeighted": _is_weighted(dataset)}
 
 
 def _ids(dataset: Dataset, rows: Array, width: int = TEXT_HELD) -> list[str]:
@@ -57,3 +57,10 @@ def _ids(dataset: Dataset, rows: Array, width: int = TEXT_HELD) -> list[str]:
     columns[:0] = [list(map(str, dataset.ids_of(rows)))] if dataset.ids else []
     cases = zip(*columns, strict=True)
     return [visible(" · ".join(filter(None, case)) or BLANK) for case in cases]
+
+
+def _is_weighted(dataset: Dataset) -> bool:
+    """Whether a listed row may count as more or less than one case. A cluster merges the others."""
+    read = dataset.provenance
+    has_counts = dataset.weights.cases is not None if read.has_every_id else "count" in read.columns
+    return dataset.weights.weighted or has_counts
