@@ -53,6 +53,8 @@ TESTS = {
     ),
     "_decisions": (
         *(f"decisions/test_{name}" for name in ("thresholds", "requirements", "goals")),
+        *(f"decisions/test_{name}" for name in ("threshold_in_use", "guaranteed_cuts", "pricing")),
+        *(f"decisions/test_{name}" for name in ("resampled_choices", "optimism", "following")),
         "decisions/test_convex_hull",
         "tables/test_refusals",
     ),

@@ -11,28 +11,7 @@ from scipy import stats
 
 import fourfold as ff
 
-RATES = {
-    "recall": lambda c: (c["tp"], c["fn"]),
-    "fnr": lambda c: (c["fn"], c["tp"]),
-    "specificity": lambda c: (c["tn"], c["fp"]),
-    "recall[0]": lambda c: (c["tn"], c["fp"]),
-    "fpr": lambda c: (c["fp"], c["tn"]),
-    "flag_rate": lambda c: (c["tp"] + c["fp"], c["fn"] + c["tn"]),
-}
-
-
-def sample(seed, size=150, digits=1, gap=2):
-    random = np.random.default_rng(seed)
-    truth = np.arange(size) % 3 == 0
-    return truth.astype(int), random.normal(gap * truth).round(digits)
-
-
-def every_cut(truth, scores):
-    """The counts from flagging nothing to flagging everything."""
-    for cut in [math.inf, *np.unique(scores)[::-1]]:
-        flagged, ill = scores >= cut, truth == 1
-        cells = flagged & ill, flagged & ~ill, ~flagged & ill, ~flagged & ~ill
-        yield dict(zip(("tp", "fp", "fn", "tn"), (int(c.sum()) for c in cells), strict=True))
+from .cases import RATES, chances_of_breaking, every_cut, in_sequences, passes, sample
 
 
 def cheapest(cuts, cost_fn):
@@ -47,11 +26,6 @@ def guaranteed(truth, scores, rules, confidence=0.9, **options):
         if "No threshold" not in str(error):
             raise
         return None
-
-
-def passes(hits, misses, sign, bound, risk):
-    alternative = "greater" if sign == ">=" else "less"
-    return hits + misses and stats.binomtest(hits, hits + misses, bound, alternative).pvalue <= risk
 
 
 rules = st.tuples(
@@ -76,37 +50,12 @@ def test_rates_agree_with_a_binomial_test_at_every_cut(seed, asked, cost_fn, low
 @given(st.integers(0, 999), st.integers(0, 150), st.sampled_from(["<=", "<", ">=", ">"]), costs)
 def test_a_number_flagged_agrees_with_the_beta_binomial(seed, bound, sign, cost_fn):
     truth, scores = sample(seed, digits=2)
-    safe = []
-    for c in every_cut(truth, scores):
-        k = c["tp"] + c["fp"]
-        if sign[0] == "<":  # the rate is at most that at the next score down
-            new = stats.betabinom(150, k + 1, 150 - k) if k < 150 else stats.randint(150, 151)
-            broken = new.sf(bound if sign == "<=" else bound - 1)
-        else:
-            new = stats.betabinom(150, k, 151 - k) if k else stats.randint(0, 1)
-            broken = new.cdf(bound - 1 if sign == ">=" else bound)
-        safe += [c] if broken <= 0.1 else []
+    cuts = list(every_cut(truth, scores))
+    chances = chances_of_breaking([c["tp"] + c["fp"] for c in cuts], 150, sign, bound)
+    safe = [c for c, broken in zip(cuts, chances, strict=True) if broken <= 0.1]
     assert guaranteed(truth, scores, f"flagged{sign}{bound}", cost_fn=cost_fn) == cheapest(
         safe, cost_fn
     )
-
-
-def in_sequences(cuts, sides, target, risk, cases):
-    """Walk every cut. The starts double, from the fewest cases that could pass."""
-    count, starts = 1, []
-    while True:
-        first = next(n for n in range(1, 999) if target**n <= risk / count * (1 + 1e-9))
-        if first * 2 ** (count - 1) > cases:
-            break
-        starts, count = [first * 2**k for k in range(count)], count + 1
-    held, part, waiting = 0, risk / max(len(starts), 1), list(starts)
-    for c in cuts:
-        while waiting and sum(sides(c)) >= waiting[0]:
-            held, waiting = held + part, waiting[1:]
-        if held and passes(*sides(c), ">=", target, held):
-            yield c
-        else:
-            held = 0
 
 
 @given(st.integers(0, 999), st.sampled_from([0.5, 0.7, 0.9]), st.integers(1, 2), costs)

@@ -1,6 +1,5 @@
 """Requirements, prevalence and per-row costs, against brute force in fractions."""
 
-import operator
 from fractions import Fraction
 from math import inf
 
@@ -12,7 +11,8 @@ from strategies import close_to
 
 import fourfold as ff
 
-OPERATORS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+from .cases import OPERATORS
+
 NAMES = ["recall", "precision", "specificity", "f1", "accuracy", "npv", "macro_f1", "flag_rate"]
 SHARES = st.sampled_from(["0", "0.2", "0.25", "0.5", "0.6", "0.75", "1"])
 RULES = st.tuples(st.sampled_from(NAMES), st.sampled_from(list(OPERATORS)), SHARES) | st.tuples(

@@ -1,0 +1,282 @@
+"""What errors and actions cost, on a few cases that can be priced by hand."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from strategies import close_to
+
+import fourfold as ff
+from fourfold._decisions.pricing import deciding_cases
+from fourfold._decisions.saving import OtherRanking
+from fourfold._intervals.bootstrap import Units
+from fourfold._intervals.estimate import Settings
+
+from .cases import analysed, refusal_of
+
+
+def totals_when_drawn(pricing, *ways):
+    """The total of each resample, given as how many times it draws each row."""
+    rows = np.arange(len(ways[0]))
+    return pricing.resampled(Units(np.ones(len(rows)), rows))(np.array(ways).T).tolist()
+
+
+def drawn_together(pricing):
+    """For each row, the first that agrees with it in every key."""
+    keys = list(zip(*pricing.keys, strict=True))
+    return [keys.index(key) for key in keys]
+
+
+def effective_number(amounts):
+    """Kish's effective size, with each case's part of the variance as its weight."""
+    return sum(x**2 for x in amounts) ** 2 / sum(x**4 for x in amounts)
+
+
+class TestTwoCosts:
+    """The rows are a hit, two misses, a false alarm and a true negative."""
+
+    @staticmethod
+    def pricing(**options):
+        rows = {"y_pred": [1, 0, 0, 1, 0], "count": [1, 2, 1, 3, 5], "id": range(5)}
+        return analysed([1, 1, 1, 0, 0], **rows, **options).pricing
+
+    @pytest.mark.parametrize(
+        ("costs", "paid"),
+        [
+            ({"cost_fp": 2, "cost_fn": 7}, [0, 14, 7, 6, 0]),
+            ({"cost_fp": 2, "cost_fn": [90, 5, 40, 90, 90]}, [0, 10, 40, 6, 0]),
+        ],
+    )
+    def test_each_wrong_row_pays_for_all_of_its_cases(self, costs, paid):
+        pricing, ways = self.pricing(**costs), ([1, 1, 1, 1, 1], [0, 2, 0, 3, 0], [4, 0, 1, 0, 0])
+        assert (pricing.paid.tolist(), pricing.value) == (paid, sum(paid))
+        assert totals_when_drawn(pricing, *ways) == (np.array(ways) @ paid).tolist()
+
+    def test_at_a_prevalence_each_class_is_priced_at_its_new_size(self):
+        # The 4 positives stand for 6, and so do the 8 negatives.
+        pricing, total = self.pricing(cost_fp=2, cost_fn=7, prevalence=0.5), 21 * 6 / 4 + 6 * 6 / 8
+        assert [pricing.value, *totals_when_drawn(pricing, [1] * 5)] == close_to([total] * 2)
+
+    def test_a_part_is_priced_by_its_own_rows(self):
+        pricing = self.pricing(cost_fp=2, cost_fn=7)
+        assert pricing.of_part(pricing.evaluation.take(np.array([2, 3]))).value == 13
+
+    def test_rows_are_drawn_together_if_they_share_a_cell_and_cost_about_the_same(self):
+        assert drawn_together(self.pricing(cost_fn=7)) == [0, 1, 1, 3, 4]
+        assert drawn_together(self.pricing(cost_fn=[5, 5, 6, 5, 5])) == [0, 1, 1, 3, 4]
+        assert drawn_together(self.pricing(cost_fn=[5, 5, 10, 5, 5])) == [0, 1, 2, 3, 4]
+
+    @pytest.mark.parametrize("unit", [1e-150, 1, 1e150])
+    def test_a_few_costly_errors_decide_the_spread_at_any_scale(self, unit):
+        found = self.pricing(cost_fp=2 * unit, cost_fn=7 * unit).deciding_cases
+        assert found == close_to(effective_number([7, 7, 7, 2, 2, 2]))
+
+    def test_without_errors_no_case_decides_it(self):
+        weights = self.pricing(cost_fp=1).evaluation.dataset.weights
+        assert deciding_cases(np.zeros(5), weights) == 0
+
+    def test_the_interval_is_that_of_a_binomial_number_of_errors(self):
+        pricing = analysed([1, 1], y_pred=[0, 1], count=[3, 7], cost_fn=5).pricing
+        found = pricing.estimate(Settings(level=0.8, resamples=4000))
+        assert (found.value, found.method) == (15, "bootstrap")
+        assert [found.low, found.high] == close_to(list(5 * stats.binom.ppf([0.1, 0.9], 10, 0.3)))
+
+    def test_resamples_that_never_vary_rule_out_no_cost(self):
+        pricing = analysed([1, 0], y_pred=[1, 0], cost_fn=5).pricing
+        assert pricing.estimate(Settings(resamples=9)) == ff.Estimate(0, 0, math.inf, "none")
+
+    def test_the_interval_may_be_left_out(self):
+        found = self.pricing(cost_fp=2, cost_fn=7).estimate(Settings(method="none"))
+        assert (found.value, found.low, found.high) == close_to([27, None, None])
+
+
+class TestAMatrix:
+    COSTS = {  # noqa: RUF012
+        "a": {"a": 0, "b": 4, "c": 9, "refer": 1},
+        "b": {"a": 6, "b": -1, "c": 5, "refer": 2},
+        "c": {"a": 30, "b": 20, "c": 0, "refer": 3},
+    }
+    TRUTH, COUNTS = ("a", "a", "b", "c", "c"), (4, 1, 2, 1, 2)
+    SURE_OF = {"a": [1, 0, 0], "b": [0, 1, 0], "c": [0, 0, 1], "?": [0.4, 0.3, 0.3]}  # noqa: RUF012
+
+    def of_predictions(self):
+        options = {"y_pred": list("abbac"), "count": self.COUNTS, "id": range(5)}
+        return analysed(self.TRUTH, cost_matrix=self.COSTS, **options).pricing
+
+    def of_probabilities(self, costs=COSTS):
+        chances = np.array([self.SURE_OF[answer] for answer in "a?bb?"])
+        return analysed(self.TRUTH, chances, count=self.COUNTS, cost_matrix=costs).pricing
+
+    def test_predictions_pay_the_price_of_their_cell(self):
+        pricing = self.of_predictions()
+        assert pricing.amounts.tolist() == [[4, 1, 0, 0], [0, 2, 0, 0], [1, 0, 2, 0]]
+        assert (pricing.value, pricing.share_of_other_actions) == (4 - 2 + 30, None)
+        assert totals_when_drawn(pricing, [1, 2, 0, 1, 1], [0, 0, 3, 0, 2]) == [38, -6]
+        assert pricing.of_part(pricing.evaluation.take(np.array([1, 2]))).value == 2
+
+    def test_probabilities_pay_for_the_action_of_lowest_expected_cost(self):
+        pricing = self.of_probabilities()
+        assert pricing.amounts.tolist() == [[4, 0, 0, 1], [0, 2, 0, 0], [0, 1, 0, 2]]
+        assert (pricing.value, pricing.share_of_other_actions) == (1 - 2 + 20 + 6, 3 / 10)
+
+    def test_where_every_action_is_a_class_there_is_no_share_of_others(self):
+        costs = {true: {c: row[c] for c in "abc"} for true, row in self.COSTS.items()}
+        assert self.of_probabilities(costs).share_of_other_actions is None
+
+    def test_the_best_constant_action_is_the_cheapest_for_all_the_cases(self):
+        assert self.of_predictions().best_constant == (3, 5 * 1 + 2 * 2 + 3 * 3)
+
+    def test_rows_are_drawn_together_if_they_share_a_cell(self):
+        options = {"y_pred": list("abbac"), "id": range(5), "cost_matrix": self.COSTS}
+        pricing = analysed(list("aabac"), **options).pricing
+        assert drawn_together(pricing) == [0, 1, 2, 0, 4]
+
+    def test_the_cases_that_decide_the_spread_are_those_far_from_the_usual_cost(self):
+        # The rows cost 1, 5, 0, 31 and 1 a case.
+        dearer = {true: {a: c + 1 for a, c in row.items()} for true, row in self.COSTS.items()}
+        options = {"y_pred": list("abbac"), "count": self.COUNTS, "cost_matrix": dearer}
+        found = analysed(self.TRUTH, **options).pricing.deciding_cases
+        assert found == close_to(effective_number([4, 1, 1, 30]))
+
+    @staticmethod
+    def of_misses(misses, hits, miss, hit=0, alarm=0):
+        costs = {0: {0: alarm, 1: alarm}, 1: {0: miss, 1: hit}}
+        options = {"y_pred": [0, 1], "count": [misses, hits], "labels": [0, 1]}
+        return analysed([1, 1], cost_matrix=costs, **options).pricing
+
+    def test_three_costs_of_a_tenth_make_three_tenths(self):
+        assert self.of_misses(3, 7, miss=0.1).value == 0.3
+
+    def test_weights_below_one_are_priced_too(self):
+        options = {"y_pred": [0, 1], "sample_weight": [0.5, 0.25]}
+        costs = {0: {0: 0, 1: 8}, 1: {0: 2, 1: 0}}
+        assert analysed([1, 0], cost_matrix=costs, **options).pricing.value == 3
+
+    def test_the_interval_is_fay_and_feuers_within_the_costs_that_these_cases_can_have(self):
+        # No case is negative, so the price of a false alarm plays no part.
+        found = self.of_misses(300, 700, miss=7, hit=2, alarm=1000).estimate(Settings())
+        variance = 300 * 0.7
+        low = stats.gamma.ppf(0.025, 300**2 / variance, scale=variance / 300)
+        high = stats.gamma.ppf(0.975, 300.5**2 / (variance + 0.5), scale=(variance + 0.5) / 300.5)
+        assert (found.value, found.method) == (3500, "gamma")
+        assert [found.low, found.high] == pytest.approx([2000 + 5 * low, 2000 + 5 * high], abs=0.8)
+
+    def test_a_bootstrap_may_reach_gains(self):
+        settings = Settings(method="bootstrap", level=0.8, resamples=4000)
+        found, misses = self.of_misses(3, 7, 4, -1).estimate(settings), np.array([1, 5])
+        assert stats.binom.ppf([0.1, 0.9], 10, 0.3).tolist() == misses.tolist()
+        assert [found.value, found.low, found.high] == close_to([5, *(4 * misses - (10 - misses))])
+        assert found.method == "bootstrap"
+
+    def test_a_bootstrap_that_never_varies_gives_way_to_the_gamma(self):
+        settings = Settings(method="bootstrap", resamples=9)
+        assert self.of_misses(3, 7, miss=2, hit=2).estimate(settings).method == "gamma"
+
+    def test_the_interval_may_be_left_out(self):
+        found = self.of_predictions().estimate(Settings(method="none"))
+        assert (found.value, found.low, found.high) == close_to([32, None, None])
+
+    @pytest.mark.parametrize(
+        ("scores", "options", "total"),
+        [([0.4, 0.3], {}, 1), ([0.4, 0.3], {"threshold": 0.5}, 9), ([4, 3], {}, 0)],
+    )
+    def test_it_chooses_actions_only_from_probabilities_without_a_threshold(
+        self, scores, options, total
+    ):
+        costs = {0: {0: 0, 1: 1}, 1: {0: 9, 1: 0}}
+        assert analysed([1, 0], scores, cost_matrix=costs, **options).pricing.value == total
+
+    def test_a_prediction_that_is_no_class_has_no_price(self):
+        options = {"labels": "truth", "cost_matrix": {t: self.COSTS[t] for t in "ab"}}
+        assert refusal_of(ff.evaluate, ["a", "b"], ["a", "z"], **options) == (
+            "Some predictions are no class, so cost_matrix= has no price for them. Leave out "
+            "labels= and missing='wrong', and give each a column."
+        )
+
+    def test_nor_has_a_score_for_a_class_that_is_ignored(self):
+        costs = {true: dict.fromkeys(range(3), 1) for true in range(3)}
+        assert refusal_of(analysed, range(4), np.eye(4), ignore=3, cost_matrix=costs) == (
+            "One of the scores is for no class, so cost_matrix= has no price for it. Leave out "
+            "ignore=, or give that label a row and a column."
+        )
+
+
+class TestTheExpectedSaving:
+    """A likely small fraud, an honest payment of the same size, and an unlikely large fraud."""
+
+    TRUTH, CHANCES, AMOUNTS = (1, 0, 1), (0.75, 0.5, 0.25), (8, 8, 100)
+
+    def analysis(self, **options):
+        costs = {"cost_fp": 4, "cost_fn": self.AMOUNTS}
+        return analysed(self.TRUTH, self.CHANCES, **costs | options)
+
+    @staticmethod
+    def other(analysis):
+        return OtherRanking.of(analysis.evaluation, analysis.goal)
+
+    def test_it_is_the_miss_that_a_flag_prevents_less_the_false_alarm(self):
+        assert self.analysis(expected_saving=True).dataset.saving.tolist() == [5, 2, 22]
+        fixed = self.analysis(expected_saving=True, cost_fn=12)
+        assert fixed.dataset.saving.tolist() == [8, 4, 0]
+
+    @pytest.mark.parametrize("options", [{}, {"maximize": "f1"}, {"require": "recall>=0.5"}])
+    def test_it_needs_costs(self, options):
+        assert refusal_of(analysed, [1, 0], [0.9, 0.1], expected_saving=True, **options) == (
+            "expected_saving=True needs costs. Give cost_fp= or cost_fn=."
+        )
+
+    def test_it_needs_probabilities(self):
+        said = refusal_of(analysed, [1, 0], [3, -1], expected_saving=True, cost_fn=2)
+        assert said.startswith("expected_saving=True needs probabilities, but ")
+        assert said.endswith(". For logits, use logits=True.")
+
+    def test_each_ranking_stands_beside_the_other(self):
+        by_saving, by_chance = (self.other(self.analysis(expected_saving=s)) for s in (False, True))
+        assert (by_saving.choice.ties.bounds, by_saving.pricing.value) == ([(2, 5)], 0)
+        assert (by_chance.choice.ties.bounds, by_chance.pricing.value) == ([(-math.inf, 0.25)], 4)
+
+    def test_the_other_ranking_takes_the_one_price_that_is_the_same_for_all(self):
+        other = self.other(self.analysis(cost_fp=[4, 40, 4], cost_fn=12))
+        assert other.pricing.evaluation.dataset.saving.tolist() == [8, -14, 0]
+
+    def test_the_other_ranking_is_chosen_and_priced_at_the_prevalence(self):
+        # At 10%, a miss counts 0.15 and a false alarm 2.7, which the large miss still outweighs.
+        other = self.other(self.analysis(expected_saving=True, prevalence=0.1))
+        assert [other.choice.value, other.pricing.value] == close_to([4 * 2.7] * 2)
+
+    def test_with_the_same_costs_for_all_the_two_rankings_are_one(self):
+        assert self.other(self.analysis(cost_fn=8)) is None
+        assert self.other(self.analysis(cost_fn=8, expected_saving=True)).pricing.value == 4
+
+    def test_there_is_no_other_without_costs_or_probabilities_or_a_threshold_that_is_allowed(self):
+        assert self.other(analysed(self.TRUTH, self.CHANCES, maximize="f1")) is None
+        assert self.other(analysed(self.TRUTH, [3, 2, 1], cost_fn=self.AMOUNTS)) is None
+        rules = ["recall>=1", "precision>=1"]
+        assert self.other(self.analysis(expected_saving=True, require=rules)) is None
+
+    def is_clearly_cheaper(self, alarms, beyond_help, **options):
+        """The saving spares some false alarms at 4. Neither ranking spares the other ones."""
+        analysis = analysed(
+            [*self.TRUTH, 0],
+            [*self.CHANCES, 0.875],
+            cost_fp=4,
+            cost_fn=[*self.AMOUNTS, 100],
+            count=[5000, alarms, 5000, beyond_help],
+            **options,
+        )
+        return self.other(analysis).is_clearly_cheaper_than(analysis.pricing, Settings())
+
+    def test_the_other_is_clearly_cheaper_if_it_saves_over_a_fiftieth(self):
+        assert self.is_clearly_cheaper(20, beyond_help=979)
+        assert not self.is_clearly_cheaper(20, beyond_help=980)
+
+    def test_what_it_saves_must_also_be_beyond_noise(self):
+        # A count of k has a standard error of about its root, and here k degrees of freedom.
+        for alarms in (5, 6, 7, 8):
+            is_clear = stats.t.ppf(0.975, alarms) * math.sqrt(alarms) < alarms
+            assert self.is_clearly_cheaper(alarms, beyond_help=1) == is_clear
+
+    def test_at_a_prevalence_the_number_of_negatives_is_no_source_of_noise(self):
+        assert not self.is_clearly_cheaper(5, beyond_help=1)
+        assert self.is_clearly_cheaper(5, beyond_help=1, prevalence=0.9994)
