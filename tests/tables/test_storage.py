@@ -14,7 +14,7 @@ from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.counts import table_of
-from fourfold._tables.scores import ScoreTable, SortedScores
+from fourfold._tables.scores import ScoreTable, SortedScores, as_typed_in
 from fourfold._tables.table import with_newest_merged, wrap
 
 matrix, sweep_of = ff.ConfusionMatrix.from_predictions, ff.Sweep.from_scores
@@ -177,6 +177,21 @@ class TestMatrix:
         assert repr(matrix(range(7), range(7))) == "<ConfusionMatrix of 7 cases in 7 classes>"
         assert repr(matrix([5], [6], labels=[5])) == "<ConfusionMatrix of 1 case in 1 class>"
 
+    def test_it_shows_a_lone_class_and_a_positive_one_that_was_named(self):
+        assert repr(matrix(["a"], ["a"])) == "ConfusionMatrix([[1]], labels=['a'])"
+        assert repr(matrix(["a"], ["b"], pos_label="a")) == (
+            "ConfusionMatrix([[0, 1], [0, 0]], labels=['a', 'b'], pos_label='a')"
+        )
+
+    def test_a_class_is_named_in_the_metric_or_beside_it_but_not_twice(self):
+        cm = ff.ConfusionMatrix([[3, 1], [2, 2]])
+        assert cm.metric("recall[0]") == cm.metric("recall", label=0) == 0.75
+        with pytest.raises(ff.InputError, match=r"recall\[0\] names a class already"):
+            cm.metric("recall[0]", label=1)
+
+    def test_an_array_may_stand_beside_a_list(self):
+        assert matrix(np.array([0, 1]), [1, 1]) == matrix([0, 1], np.array([1, 1]))
+
     def test_an_average_may_be_named_twice_alike(self):
         assert ff.ConfusionMatrix([[1, 1], [0, 2]]).metric("macro_recall", average="macro") == 0.75
 
@@ -257,6 +272,32 @@ class TestSweep:
         sweep = sweep_of([1, 0, 255, 0], [0.9, None, 0.8, 0.1], ignore=255, missing="drop")
         assert four(sweep.at(0.5)) == (1, 0, 0, 1)
         assert (sweep + sweep)._storage.missing == MissingCounts(dropped=2)
+
+    @pytest.mark.parametrize(("lower", "expected"), [(False, [4, 3, 2, 0]), (True, [0, 2, 2, 4])])
+    def test_a_thresholds_index_is_how_many_distinct_scores_it_flags(self, lower, expected):
+        table = sweep_of([0, 1, 0, 1, 1], [1, 2, 2, 3, 4], lower_is_positive=lower)._storage
+        assert [table.index_of(threshold) for threshold in (0, 2, 2.5, 5)] == expected
+
+    def test_at_a_prevalence_as_many_cases_have_that_share_of_positives(self):
+        table = sweep_of([1, 1, 0, 0], [4, 2, 3, 1], count=[1, 3, 2, 4])._storage
+        assert four(table.at_prevalence(None).counts_at(3)) == (1, 2, 3, 4)
+        assert four(table.at_prevalence(0.1).counts_at(3)) == close_to([0.25, 3, 0.75, 6])
+
+    @pytest.mark.parametrize(
+        ("scores", "typed"),
+        [
+            (np.float16([0.7, -0.0]), "[0.7, 0.0]"),
+            (np.float32([0.7]), "[0.7]"),
+            (np.float64([0.1 + 0.2, -0.0]), "[0.30000000000000004, 0.0]"),
+            (np.int64([2**60 + 1]), "[1152921504606846977]"),
+        ],
+    )
+    def test_scores_read_as_they_were_typed(self, scores, typed):
+        assert repr(as_typed_in(scores)) == typed
+
+    def test_the_scores_of_both_classes_move_onto_the_grid(self):
+        on_grid = binned(sweep_of([0, 1], [0.1234567, 0.7654321]))
+        assert on_grid.curve("threshold")[0].tolist() == [inf, 0.765432, 0.123456]
 
     def test_it_shows_its_size(self):
         sweep = sweep_of([1, 0], [0.9, 0.1], count=[1, 2000])

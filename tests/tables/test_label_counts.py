@@ -1,0 +1,126 @@
+"""One class or label against the rest, and how many equal cases its weighted counts are worth."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from strategies import close_to, four
+
+import fourfold as ff
+from fourfold._api.evaluate import analysis_of
+from fourfold._metrics.statistic import count_metric
+from fourfold._tables.table import storage_of, wrap
+
+matrix = ff.ConfusionMatrix.from_predictions
+CELLS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
+WEIGHTS = {"tp": [1, 2, 4], "fp": [20, 30], "fn": [3, 8], "tn": [10, 10, 50]}
+SHARES = {
+    "recall": ("tp", "fn"),
+    "fnr": ("fn", "tp"),
+    "specificity": ("tn", "fp"),
+    "fpr": ("fp", "tn"),
+    "precision": ("tp", "fp"),
+    "npv": ("tn", "fn"),
+    "jaccard": ("tp", "fp", "fn"),
+}
+"""The cell of each one's hits, and then those of its misses."""
+
+
+def counts_of(weights, unit=1, given_as="sample_weight"):
+    rows = [(*CELLS[cell], weight * unit) for cell, each in weights.items() for weight in each]
+    truth, pred, amounts = zip(*rows, strict=True)
+    return storage_of(matrix(truth, pred, labels=[0, 1], **{given_as: amounts})).label_counts
+
+
+def trials(name, weights, **options):
+    return counts_of(weights, **options).effective_trials(count_metric(name))[1]
+
+
+def kish(weights):
+    return Fraction(sum(weights) ** 2, sum(weight**2 for weight in weights))
+
+
+def usual_weight(cell, weights):
+    """What a unit of weight of the cell's true class comes in, on average."""
+    side = [w for other, each in weights.items() if CELLS[other][0] == CELLS[cell][0] for w in each]
+    return sum(side) / kish(side) if side else 0
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
+class TestAtAnyScale:
+    @pytest.mark.parametrize("name", SHARES)
+    def test_a_share_is_worth_as_many_equal_cases_as_would_vary_as_much(self, name, unit):
+        hits, *misses = SHARES[name]
+        total = sum(sum(WEIGHTS[cell]) for cell in SHARES[name])
+        share = Fraction(sum(WEIGHTS[hits]), total)
+        squares = {cell: sum(WEIGHTS[cell]) * usual_weight(cell, WEIGHTS) for cell in CELLS}
+        variance = (1 - share) ** 2 * squares[hits] + share**2 * sum(squares[c] for c in misses)
+        expected = share * (1 - share) / (variance / total**2)
+        assert trials(name, WEIGHTS, unit=unit) == close_to(expected)
+
+    def test_a_share_of_all_the_cases_has_kishs_effective_size(self, unit):
+        everything = [weight for each in WEIGHTS.values() for weight in each]
+        assert trials("accuracy", WEIGHTS, unit=unit) == close_to(kish(everything))
+
+    def test_each_side_of_the_truth_is_scaled_to_its_effective_size(self, unit):
+        expected = [sum(WEIGHTS[cell]) / usual_weight(cell, WEIGHTS) for cell in CELLS]
+        assert four(counts_of(WEIGHTS, unit).effective_counts(1)) == close_to(expected)
+
+
+@pytest.mark.parametrize("name", SHARES)
+def test_counted_cases_are_each_one_trial(name):
+    expected = sum(sum(WEIGHTS[cell]) for cell in SHARES[name])
+    assert trials(name, WEIGHTS, given_as="count") == close_to(expected)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1])
+@pytest.mark.parametrize("name", ["precision", "jaccard"])
+def test_without_a_miss_a_share_allows_for_the_heaviest_that_could_come(name, unit):
+    assert trials(name, {"tp": [1] * 60, "tn": [20, 20]}, unit=unit) == close_to(3)
+
+
+def test_a_light_miss_is_taken_as_it_is():
+    # One miss in a hundred, where all the positives weigh the same.
+    assert trials("jaccard", {"tp": [1] * 99, "fn": [1], "tn": [900]}) == close_to(100)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("precision", "tp"), ("precision", "fp"), ("npv", "tn"), ("npv", "fn")]
+)
+def test_with_one_true_class_its_own_weights_serve_for_both(name, cell):
+    assert trials(name, {cell: [1, 2, 4]}) == close_to(kish([1, 2, 4]))
+
+
+def test_a_side_without_cases_has_no_effective_ones():
+    assert four(counts_of({"tp": [2, 2], "fn": [2]}).effective_counts(1)) == close_to([2, 0, 1, 0])
+
+
+class TestAgainstTheRest:
+    @staticmethod
+    def rows_of(table, row):
+        return wrap(ff.ConfusionMatrix, table.against_rest(row)).to_numpy().tolist()
+
+    def test_a_class_becomes_the_positive_one_of_two(self):
+        table = storage_of(ff.ConfusionMatrix([[1, 2, 3], [4, 5, 6], [7, 8, 9]]))
+        assert self.rows_of(table, 0) == [[28, 11], [5, 1]]
+        assert self.rows_of(table, 2) == [[12, 9], [15, 9]]
+
+    def test_a_label_is_counted_where_it_is_known(self):
+        truth = np.array([[1, 0, -1], [1, 1, -1], [0, -1, -1], [0, 1, -1]])
+        pred = np.array([[1, 1, 1], [0, 1, 0], [1, 1, 0], [0, 0, 1]])
+        options = {"multilabel": True, "ignore": -1, "count": [1, 2, 4, 8], "interval": "none"}
+        table = analysis_of(ff.evaluate(truth, pred, **options)).evaluation.confusion
+        assert [self.rows_of(table, label) for label in range(3)] == [
+            [[8, 4], [2, 1]],
+            [[0, 1], [8, 2]],
+            [[0, 0], [0, 0]],
+        ]
+        assert table.against_rest(2).missing.dropped == 0
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_each_row_finds_its_cell_among_those_that_are_stored(copies):
+    truth, pred = np.tile([2, 0, 1, 0, 2], copies), np.tile([2, 2, 0, 0, 1], copies)
+    assert (
+        storage_of(matrix(truth, pred)).cells_of(truth, pred).tolist() == [4, 1, 2, 0, 3] * copies
+    )
