@@ -50,6 +50,8 @@ TESTS = {
     "_tables": (
         *OF_TABLES,
         *(f"tables/test_{name}" for name in ("score_grid", "saved_format", "storage")),
+        *(f"tables/test_{name}" for name in ("class_areas", "label_counts", "quick_figures")),
+        "tables/test_empty_and_equal",
     ),
     "_decisions": (
         *(f"decisions/test_{name}" for name in ("thresholds", "requirements", "goals")),
@@ -60,7 +62,7 @@ TESTS = {
     ),
     "_intervals": tuple(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
 }
-TOO_SLOW = ("megabytes", "forked_child")
+TOO_SLOW = ("megabytes", "forked_child", "polars_would_hang")
 EXAMPLES = 10  # for each property test
 
 # How a mutant's process may end. With any other exit status it counts as a survivor.
