@@ -34,6 +34,7 @@ class TestWhatComesFromTheDecision:
 
     def test_its_requirements_are_held(self):
         decision = decided(require="recall>=1")
+        assert list(map(str, followed(decision).require)) == ["recall>=1"]
         assert judged(decision).passed
         assert not judged(decision, y_score=[0.9, 0.1, 0.6, 0.2]).passed
 

@@ -108,6 +108,9 @@ class TestPredictiveValues:
         found = covered("precision>=0.5", 0.8, truth, range(20, 0, -1))
         assert np.flatnonzero(found).tolist() == [16]
 
+    def test_one_hit_may_be_enough_for_a_low_bound(self):
+        assert covered("precision>=0.05", 0.9, [1], [1]) == [False, True]
+
     def test_any_flag_shows_a_precision_of_at_least_nothing(self):
         assert covered("precision>=0", 0.9, [1, 0, 0], [3, 2, 1]) == [False, True, True, True]
 
@@ -155,8 +158,11 @@ class TestAtAPrevalence:
         ],
     )
     def test_a_predictive_value_is_tested_as_what_it_amounts_to_in_the_data(self, restated, here):
-        assert any(found := covered(restated, 0.9, prevalence=0.2))
-        assert found == covered(here, 0.9)
+        for scores in (SCORES, SCORES.round().clip(-1, 1)):
+            assert covered(restated, 0.9, TRUTH, scores, prevalence=0.2) == covered(
+                here, 0.9, TRUTH, scores
+            )
+        assert any(covered(here, 0.9))
 
 
 class TestTheChoice:
@@ -247,7 +253,7 @@ class TestTooFewCases:
         )
         assert "cases_needed" not in choice.to_dict()
 
-    @pytest.mark.parametrize("hits", [805, 810, 815, 820])
+    @pytest.mark.parametrize("hits", [801, 805, 810, 815, 820])
     def test_otherwise_it_asks_for_about_the_fewest_cases_like_these_that_would_pass(self, hits):
         counts, rules = [hits, 1000 - hits, 1000], ["recall>=0.8", "fpr<=0.5"]
         choice = analysed([1, 1, 0], [1, 0, 0], count=counts, require=rules, guarantee=0.9).choice

@@ -162,6 +162,14 @@ class TestAMatrix:
         assert (found.value, found.method) == (3500, "gamma")
         assert [found.low, found.high] == pytest.approx([2000 + 5 * low, 2000 + 5 * high], abs=0.8)
 
+    def test_an_action_that_is_never_taken_does_not_widen_it(self):
+        def interval(price_of_referral):
+            costs = {true: row | {"refer": price_of_referral} for true, row in self.COSTS.items()}
+            pricing = analysed(self.TRUTH, y_pred=list("abbac"), cost_matrix=costs).pricing
+            return pricing.estimate(Settings())
+
+        assert interval(1000) == interval(1)
+
     def test_a_bootstrap_may_reach_gains(self):
         settings = Settings(method="bootstrap", level=0.8, resamples=4000)
         found, misses = self.of_misses(3, 7, 4, -1).estimate(settings), np.array([1, 5])
@@ -255,14 +263,14 @@ class TestTheExpectedSaving:
         rules = ["recall>=1", "precision>=1"]
         assert self.other(self.analysis(expected_saving=True, require=rules)) is None
 
-    def is_clearly_cheaper(self, alarms, beyond_help, **options):
+    def is_clearly_cheaper(self, alarms, beyond_help, frauds=5000, **options):
         """The saving spares some false alarms at 4. Neither ranking spares the other ones."""
         analysis = analysed(
             [*self.TRUTH, 0],
             [*self.CHANCES, 0.875],
             cost_fp=4,
             cost_fn=[*self.AMOUNTS, 100],
-            count=[5000, alarms, 5000, beyond_help],
+            count=[frauds, alarms, frauds, beyond_help],
             **options,
         )
         return self.other(analysis).is_clearly_cheaper_than(analysis.pricing, Settings())
@@ -276,6 +284,9 @@ class TestTheExpectedSaving:
         for alarms in (5, 6, 7, 8):
             is_clear = stats.t.ppf(0.975, alarms) * math.sqrt(alarms) < alarms
             assert self.is_clearly_cheaper(alarms, beyond_help=1) == is_clear
+
+    def test_a_saving_on_most_of_a_few_cases_is_steadier_than_such_a_count(self):
+        assert self.is_clearly_cheaper(6, beyond_help=0, frauds=1)
 
     def test_at_a_prevalence_the_number_of_negatives_is_no_source_of_noise(self):
         assert not self.is_clearly_cheaper(5, beyond_help=1)

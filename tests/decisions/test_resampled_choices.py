@@ -234,7 +234,7 @@ class TestFewCasesOfAClass:
     @staticmethod
     def failing(positives, negatives, rule, **options):
         rows = {"y_score": [1, 0], "count": [positives, negatives], "resamples": 10}
-        return analysed([1, 0], require=rule, **rows, **options).stability.failing
+        return analysed([1, 0], require=rule, **rows | options).stability.failing
 
     @pytest.mark.parametrize(
         ("rule", "cases", "least"),
@@ -257,7 +257,8 @@ class TestFewCasesOfAClass:
         assert found == pytest.approx([stats.betabinom.cdf(5, 20, 18, 3)])
 
     def test_a_lone_case_is_beaten_half_of_the_time(self):
-        assert self.failing(1, 30, "recall>=1", seed=3)[0] >= 0.5 - 1e-12
+        # Only the 37% of resamples that lack it would show a failure.
+        assert self.failing(1, 30, "recall>=1", resamples=2000) == pytest.approx([0.5])
 
     def test_past_a_hundred_cases_only_a_guarantee_needs_it(self):
         chance = {n: stats.betabinom.cdf(math.ceil(0.95 * n) - 1, n, n, 1) for n in (100, 101)}
@@ -285,6 +286,13 @@ def test_when_no_resample_has_a_choice_the_range_is_that_of_the_cases_own():
     found = analysed([1, 0, 0], [9, 7, 1], count=counts, require=rules, resamples=10).stability
     assert (found.infeasible, found.low, found.high) == (10, 4, 7)
     assert math.isnan(found.out_of_bag)
+
+
+@pytest.mark.parametrize(("lower", "ends"), [(False, (5, 9)), (True, (1, 5))])
+def test_the_range_reaches_the_threshold_beyond_the_last_score_flagged(lower, ends):
+    options = {"count": [50, 50], "cost_fn": 2, "lower_is_positive": lower}
+    found = analysed([lower, not lower], [1, 9], **options).stability
+    assert (found.low, found.high) == ends
 
 
 def test_out_of_bag_is_at_the_prevalence():
