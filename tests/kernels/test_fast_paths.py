@@ -60,6 +60,16 @@ class TestPairs:
         assert called(loops) == ["count_pairs"] * calls
         assert all(np.shares_memory(call.args[0], first) for call in loops.method_calls)
 
+    @pytest.mark.parametrize(
+        ("rows", "classes", "is_direct"),
+        [(1000, 1, True), (1000, 64, True), (1001, 2, False), (1000, 65, False)],
+    )
+    def test_a_small_batch_of_few_classes_needs_no_grid(self, rows, classes, is_direct):
+        labels = cycle(rows, 2) * (classes - 1)
+        with watching(pairs, "_bounds") as bounds:
+            pairs.sum_pairs(labels, labels, [None])
+        assert bounds.called != is_direct
+
     def test_columns_of_two_widths_are_widened_a_block_at_a_time(self, loops):
         pairs.sum_pairs(cycle(70_000, 3, "i1") + 5, cycle(70_000, 2) - 9, [None])
         assert [len(call.args[0]) for call in loops.method_calls] == [2**15, 2**15, 70_000 - 2**16]

@@ -513,6 +513,13 @@ class TestScores:
         with using("numpy"):
             assert scores.sorting_order(values).tolist() == [0, 1, 3, 2]
 
+    @pytest.mark.parametrize("values", [[], [7], [0.5, -1, 0.5, 2, -0.0, 0.0, -np.inf, 2]])
+    def test_a_scores_rank_is_how_many_distinct_ones_are_below_it(self, values):
+        with using("numpy"):
+            ranks = scores.dense_ranks(np.array(values, float))
+        assert ranks.tolist() == [len({v for v in values if v < value}) for value in values]
+        assert ranks.dtype == np.intp
+
     def test_integers_too_large_for_floats_are_put_in_order(self):
         with using("numpy"):
             assert scores.sorting_order(2**60 + np.array([3, 1, 2, 0])).tolist() == [3, 1, 2, 0]

@@ -35,7 +35,8 @@ class TestEveryCaseIgnored:
         assert storage_of(total).missing.dropped == 1
 
     def test_so_it_does_among_whole_numbers(self):
-        total = matrix([9, 1], [1, None], ignore=9, missing="drop") + matrix([1], [1])
+        truth, pred = np.array([9, 1]), np.array([1, np.nan])
+        total = matrix(truth, pred, ignore=9, missing="drop") + matrix([1], [1])
         assert storage_of(total).missing.dropped == 1
 
     def test_a_matrix_has_no_metrics_and_says_how_small_it_is(self):
@@ -53,7 +54,19 @@ class TestEveryCaseIgnored:
 
     def test_a_sweep_keeps_its_positive_class(self):
         empty = sweep_of(["-"], [0.5], ignore="-", pos_label="ill")
+        assert empty.positive == "ill"
         assert storage_of(empty + sweep_of([*"a"], [1], pos_label="ill")).positive == "ill"
+
+    @pytest.mark.parametrize("make", [matrix, sweep_of])
+    def test_it_can_be_saved_and_still_adds_nothing(self, make, tmp_path):
+        make([9], [1], ignore=9).save(tmp_path / "empty.fourfold")
+        loaded, some = ff.load(tmp_path / "empty.fourfold"), make([0, 1], [1, 1])
+        assert "of 0 " in repr(loaded)
+        assert loaded + some == some
+
+    def test_listed_classes_have_no_cases_to_weigh(self):
+        counts = storage_of(matrix([9], [1], ignore=9, labels=[0, 1])).label_counts
+        assert four(counts.effective_counts(1)) == (0, 0, 0, 0)
 
     @pytest.mark.parametrize("make", [matrix, sweep_of])
     def test_there_is_nothing_to_evaluate(self, make):
@@ -103,6 +116,9 @@ class TestEqualCounts:
     def test_the_same_totals_of_other_weights_are_other_counts(self):
         assert four(self.WEIGHTED) == four(self.PLAIN)
         assert len({self.PLAIN, self.WEIGHTED, ff.Counts(tp=2.0, fp=1, fn=0, tn=1)}) == 2
+
+    def test_other_totals_hash_apart(self):
+        assert hash(self.PLAIN) != hash(self.PLAIN + self.PLAIN)
 
     @pytest.mark.parametrize("counts", [PLAIN, WEIGHTED])
     def test_they_come_back_equal_from_json(self, counts):

@@ -79,6 +79,12 @@ def test_without_a_miss_a_share_allows_for_the_heaviest_that_could_come(name, un
     assert trials(name, {"tp": [1] * 60, "tn": [20, 20]}, unit=unit) == close_to(3)
 
 
+def test_each_class_allows_for_the_misses_of_its_own_other_side():
+    counts = counts_of({"tp": [1] * 60, "tn": [20, 20]})
+    assert counts.effective_trials(count_metric("precision")) == close_to([40, 3])
+    assert counts.effective_trials(count_metric("jaccard")) == close_to([2, 3])
+
+
 def test_a_light_miss_is_taken_as_it_is():
     # One miss in a hundred, where all the positives weigh the same.
     assert trials("jaccard", {"tp": [1] * 99, "fn": [1], "tn": [900]}) == close_to(100)

@@ -171,6 +171,10 @@ INCONSISTENT = {
     "no scores": (SWEEP, NO_SCORES),
     "one class weighted": (SWEEP, SCORES | {"negatives.weight": [2.0], "negatives.norm": [2.0]}),
     "three classes": (SWEEP | {"labels": [0, 1, 2], "positive": 1}, SCORES),
+    "three listed classes": (
+        SWEEP | {"labels": [0, 1, 2], "declared": True, "positive": 1},
+        SCORES,
+    ),
     "a misnamed column": (SWEEP, SCORES | {"negatives.weights": [2.0]}),
     "no positive class": (SWEEP | {"labels": ["a", "b"]}, SCORES),
 }

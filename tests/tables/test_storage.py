@@ -189,6 +189,14 @@ class TestMatrix:
         with pytest.raises(ff.InputError, match=r"recall\[0\] names a class already"):
             cm.metric("recall[0]", label=1)
 
+    def test_a_class_in_the_name_does_not_go_with_an_average(self):
+        with pytest.raises(ff.InputError, match="both an average and of one class"):
+            ff.ConfusionMatrix([[3, 1], [2, 2]]).metric("recall[0]", average="macro")
+
+    def test_a_lone_part_takes_the_classes_of_the_sum(self):
+        plain, named = matrix(["a"], ["b"])._storage, matrix(["a"], ["b"], pos_label="b")._storage
+        assert ConfusionTable.merged([plain], named.classes).equals(named)
+
     def test_an_array_may_stand_beside_a_list(self):
         assert matrix(np.array([0, 1]), [1, 1]) == matrix([0, 1], np.array([1, 1]))
 
