@@ -62,7 +62,7 @@ TESTS = {
     ),
     "_intervals": tuple(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
 }
-TOO_SLOW = ("megabytes", "forked_child", "polars_would_hang")
+TOO_SLOW = ("megabytes", "forked_child", "polars_would_hang", "does_not_import_scipy")
 EXAMPLES = 10  # for each property test
 
 # How a mutant's process may end. With any other exit status it counts as a survivor.
