@@ -83,7 +83,7 @@ class TestOneClassACase:
         assert found == close_to([average(name, way) for way in ways])
 
 
-@pytest.mark.parametrize("name", ["macro_roc_auc", "macro_average_precision", "ovo_roc_auc"])
+@pytest.mark.parametrize("name", [*AVERAGES, "ovo_roc_auc"])
 def test_a_rows_influence_is_how_far_its_weight_moves_the_average(name):
     assert areas_of().means[name].influence == close_to(influence(name))
     if name in AVERAGES:

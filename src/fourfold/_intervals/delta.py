@@ -250,11 +250,10 @@ def _gaps_of_rows(evaluation: Evaluation, bins: int, value: float) -> tuple[Spre
     rows = evaluation.dataset
     assert rows.score is not None
     gaps, place = rows.score.astype(np.float64) - rows.is_positive, bin_of(rows.score, bins)
-    sample = Influence.of(gaps, rows, evaluation.prevalence)
-    weights = sample.weights
+    weights = Influence.of(gaps, rows, evaluation.prevalence).weights
     signs = np.sign(np.bincount(place, weights.amounts / weights.total * gaps))
     squares = np.bincount(place, np.square(weights.norms / weights.total * gaps))
-    return replace(sample, of_row=signs[place] * gaps - value), squares
+    return Influence.of(signs[place] * gaps - value, rows, evaluation.prevalence), squares
 
 
 def _gaps_of_many(many: ManyScores, bins: int, value: float) -> tuple[Spread, Array]:

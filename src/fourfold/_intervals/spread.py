@@ -50,11 +50,11 @@ class Spread(ABC):
         return self.error * settings.student(min(self.freedom, max(math.ceil(self.size) - 1, 1)))
 
     def estimate(
-        self, value: float, within: tuple[float, float], settings: Settings, cases: float = 0
+        self, value: float, within: tuple[float, float], settings: Settings
     ) -> Estimate:
         """An interval that is symmetric on a log or logit scale, so leans away from the ends.
 
-        Where no case moves the value, it counts as a share of `cases`, or else of all.
+        Where no case moves the value, it counts as a share of all the cases.
         """
         low, high = within
         above, span, reach = value - low, high - low, self.reach(settings)
@@ -63,7 +63,7 @@ class Spread(ABC):
                 value, (value - reach, value + reach) if reach else within, within, self.method
             )
         if reach <= 1e-12 * above or not 0 < above < span:
-            return as_share_of(cases or self.size, value, within, settings)
+            return as_share_of(self.size, value, within, settings)
         room = 1 - above / span
         factor = np.exp(np.array([-1, 1]) * min(reach / (above * room), 300))
         ends = low + above * factor / (room + above * factor / span)

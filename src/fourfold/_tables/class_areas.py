@@ -113,6 +113,7 @@ class ClassAreas:
     def _measured(self) -> tuple[dict[str, MeanArea], list[ScoreTable | None]]:
         means = {f"{mean}_{name}": MeanArea() for mean in ("macro", "weighted") for name in AREAS}
         means |= {} if self.true is None else {_OF_PAIRS: MeanArea()}
+        own_areas: dict[str, list[tuple[Array, float]]] = {name: [] for name in AREAS}
         tables, columns = [], enumerate(self.scores.columns(len(self.occurs)))
         each = in_turns(lambda pair: self._of_class(*pair), columns, threads_for(self.weights.size))
         for occurs, rows, (table, areas) in zip(self.occurs, self.positives, each, strict=True):
@@ -120,9 +121,16 @@ class ClassAreas:
                 found = areas.get(name) or (0, 0)
                 means[f"macro_{name}"].add(1, *found)
                 means[f"weighted_{name}"].add(float(self._shares[rows].sum()), *found)
+                own_areas[name].append((rows, found[0]))
             if of_pairs := areas.get(_OF_PAIRS):
                 means[_OF_PAIRS].add(1, *of_pairs)
             tables.append(table)
+        # A row also adds to its own class's share, which pulls a weighted mean towards that area.
+        for name, pairs in own_areas.items():
+            mean = means[f"weighted_{name}"]
+            mean.moves = mean.moves + np.zeros(self.weights.size)
+            for rows, area in pairs:
+                mean.moves[rows] += area - mean.value
         return means, tables
 
     def _of_class(
