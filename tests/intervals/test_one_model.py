@@ -9,23 +9,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest
 from scipy.stats import t as student
 
 import fourfold as ff
 from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.entry import CountMetric, ScoreMetric
 
-Z = norm.ppf(0.975)
-SIDES = np.array([-1, 1])
+from .asking import ends
+from .textbook import SIDES, Z
+
 COUNTED = [metric for metric in METRICS if isinstance(metric, CountMetric)]
 SCORED = [metric for metric in METRICS if isinstance(metric, ScoreMetric)]
 AREAS = ("roc_auc", "average_precision")
 COUNTS = ff.Counts(tp=60, fp=25, fn=15, tn=200)
-
-
-def ends(estimate):
-    return estimate.low, estimate.high
 
 
 def sample(n, gap=1.2):
