@@ -1,0 +1,373 @@
+"""The intervals of areas, against all pairs, numerical derivatives and resampled rows."""
+
+from functools import partial
+from math import sqrt
+from statistics import variance
+
+import numpy as np
+import pytest
+
+from fourfold._columns.weights import Weights
+from fourfold._intervals.areas import class_sizes, roc_band, variance_of_mean
+from fourfold._intervals.estimate import Settings
+
+from .asking import assert_interval, evaluated, interval, scored, scored_classes, uneven_weights
+from .textbook import (
+    SIDES,
+    Z,
+    at_prevalence,
+    average_precision,
+    clopper_pearson,
+    delta_reach,
+    in_log_odds,
+    kish,
+    macro_area,
+    moves,
+    newcombe,
+    outer,
+    partial_auc,
+    percentiles,
+    recall_at_fpr,
+    resampled,
+    roc_auc,
+    standard_error,
+    t_value,
+    wilson,
+)
+
+
+def area(name, truth, score, method=None, resamples=None, **given):
+    cases = evaluated(truth, y_score=score, threshold=0.5, **given)
+    return interval(name, cases, method=method, resamples=resamples)
+
+
+def outranking(beaten, negatives):
+    """The truth and the scores of positives that each outrank so many negatives."""
+    truth = np.arange(len(beaten) + negatives) < len(beaten)
+    return truth, np.r_[np.subtract(beaten, 0.5), np.arange(negatives)]
+
+
+def delong(truth, score):
+    """The area, its standard error, and Welch's degrees of freedom."""
+    wins = (np.sign(score[truth][:, None] - score[~truth]) + 1) / 2
+    parts = np.array([side.var(ddof=1) / len(side) for side in (wins.mean(1), wins.mean(0))])
+    freedom = parts.sum() ** 2 / np.sum(parts**2 / np.subtract(wins.shape, 1))
+    return wins.mean(), sqrt(parts.sum()), freedom
+
+
+def delong_in_log_odds(truth, score):
+    auc, error, freedom = delong(truth, score)
+    return in_log_odds(auc, t_value(freedom) * error)
+
+
+def test_a_class_is_worth_its_effective_cases_or_its_groups_if_those_are_fewer():
+    truth, score = scored(2, 6)
+    given = {"y_score": score, "sample_weight": [1, 3, 1, 1, 1, 1, 1, 1]}
+    assert class_sizes(evaluated(truth, **given)) == pytest.approx([1.6, 6])
+    assert class_sizes(evaluated(truth, **given, group=np.arange(8) % 3)) == pytest.approx([1.6, 3])
+
+
+def test_the_variance_of_a_mean_is_that_of_the_sample_over_its_size():
+    values = np.array([1.0, 4, 9])
+    assert variance_of_mean(values, Weights(3)) == pytest.approx(variance([1, 4, 9]) / 3)
+    repeated = Weights(3, cases=np.array([2, 1, 1]))
+    assert variance_of_mean(values, repeated) == pytest.approx(variance([1, 1, 4, 9]) / 4)
+
+
+def test_weighted_values_vary_as_their_effective_number_does():
+    weights = Weights.of_rows(2, None, np.array([1, 3]))  # worth 1.6 cases, with a mean of 3
+    expected = ((1 / 4 * 3) ** 2 + (3 / 4 * 1) ** 2) * 1.6 / 0.6
+    assert variance_of_mean(np.array([0.0, 4]), weights) == pytest.approx(expected)
+
+
+def test_equal_values_or_all_but_one_case_have_no_variance():
+    assert variance_of_mean(np.full(7, 0.1), Weights(7)) == 0
+    lopsided = Weights.of_rows(2, None, np.array([1, 1e-12]))
+    assert variance_of_mean(np.array([0.0, 4]), lopsided) == 0
+
+
+@pytest.mark.usefixtures("_by_either_route")
+@pytest.mark.parametrize("beaten", [[16, 48] * 10, [32, 64] * 20, [0, 32] * 20])
+def test_an_area_that_ten_cases_decide_has_delongs_symmetric_interval(beaten):
+    cases = outranking(beaten, 64)
+    auc, error, _ = delong(*cases)
+    assert len(beaten) * min(auc, 1 - auc) == 10
+    assert_interval(area("roc_auc", *cases), auc + SIDES * Z * error, "delong")
+
+
+@pytest.mark.usefixtures("_by_either_route")
+@pytest.mark.parametrize("beaten", [[16, 48] * 3, [32, 64] * 19])
+def test_an_area_that_three_to_ten_cases_decide_is_taken_in_log_odds(beaten):
+    cases = outranking(beaten, 64)
+    assert_interval(area("roc_auc", *cases), delong_in_log_odds(*cases), "delong-logit")
+
+
+@pytest.mark.parametrize("beaten", [[8, 15], [14, 15, 15, 15], [1, 16, 16, 16, 16]])
+def test_an_area_that_fewer_decide_is_also_as_wide_as_newcombes(beaten):
+    cases = outranking(beaten, 16)
+    expected = outer(delong_in_log_odds(*cases), newcombe(np.mean(beaten) / 16, len(beaten), 16))
+    assert_interval(area("roc_auc", *cases), expected, "delong-logit-newcombe")
+
+
+def test_delongs_interval_on_request_is_cut_off_at_both_ends():
+    assert_interval(area("roc_auc", *outranking([1, 15], 16), "delong"), (0, 1), "delong")
+
+
+@pytest.mark.parametrize(
+    ("beaten", "method"),
+    [
+        ([6], None),
+        ([8] * 3, None),
+        ([0] * 3, None),
+        ([2, 5, 8], "newcombe"),
+        ([8] * 3, "bootstrap"),
+    ],
+)
+def test_an_area_that_shows_no_spread_has_newcombes_interval(beaten, method):
+    expected = newcombe(np.mean(beaten) / 8, len(beaten), 8)
+    assert_interval(area("roc_auc", *outranking(beaten, 8), method), expected, "newcombe")
+
+
+def test_scores_that_are_all_tied_show_no_spread():
+    found = area("roc_auc", np.arange(11) < 3, np.zeros(11))
+    assert_interval(found, newcombe(0.5, 3, 8), "newcombe")
+
+
+def test_only_uneven_weights_take_a_large_sample_into_log_odds():
+    (truth, score), w = scored(60, 80, gap=0.5), uneven_weights(140)
+    auc, error, _ = delong(truth, score)
+    by_class = area("roc_auc", truth, score, sample_weight=np.where(truth, 0.1, 0.7))
+    assert_interval(by_class, auc + SIDES * Z * error, "delong")
+
+    moved, sides = moves(partial(roc_auc, truth, score), w), (truth, ~truth)
+    sizes = np.array([kish(w[side]) for side in sides])
+    parts = np.array([standard_error(moved[side], kish(w[side])) ** 2 for side in sides])
+    reach = t_value(parts.sum() ** 2 / np.sum(parts**2 / (sizes - 1))) * sqrt(parts.sum())
+    expected = in_log_odds(roc_auc(truth, score, w), reach)
+    assert_interval(area("roc_auc", truth, score, sample_weight=w), expected, "delong-logit")
+
+
+@pytest.mark.parametrize(
+    ("positives", "groups", "method"),
+    [(30, 15, "group-delta-logit"), (8, 2, "group-delta-logit-newcombe")],
+)
+def test_an_area_of_groups_has_the_spread_of_their_moves(positives, groups, method):
+    truth, score = scored(positives, 40, gap=0.5)
+    group, statistic = (
+        np.arange(len(truth)) // (positives // groups),
+        partial(roc_auc, truth, score),
+    )
+    moved = np.bincount(group, moves(statistic, np.ones(len(truth))))
+    auc = statistic(np.ones(len(truth)))
+    expected = in_log_odds(auc, t_value(groups - 1) * standard_error(moved, len(moved)))
+    if groups == 2:
+        expected = outer(expected, newcombe(auc, 2, 10))
+    assert_interval(area("roc_auc", truth, score, group=group), expected, method)
+
+
+def by_delta(statistic, n, deciding):
+    """The value, and its interval from the moves of n equal cases."""
+    value = statistic(np.ones(n))
+    return value, in_log_odds(value, delta_reach(moves(statistic, np.ones(n)), deciding=deciding))
+
+
+@pytest.mark.usefixtures("_by_either_route")
+@pytest.mark.parametrize("negatives", [6, 60])
+def test_average_precision_has_the_spread_of_its_cases_moves(negatives):
+    truth, score = scored(100, negatives)
+    _, expected = by_delta(partial(average_precision, truth, score), len(truth), negatives)
+    assert_interval(area("ap", truth, score), expected, "delta")
+
+
+@pytest.mark.parametrize(
+    ("positives", "negatives", "formula", "method"),
+    [(99, 4, wilson, "wilson"), (20, 30, wilson, "wilson"), (19, 30, clopper_pearson, "exact")],
+)
+def test_average_precision_is_as_unsure_as_a_share_of_few_positives(
+    positives, negatives, formula, method
+):
+    truth, score = scored(positives, negatives)
+    statistic = partial(average_precision, truth, score)
+    value, own = by_delta(statistic, len(truth), min(positives, negatives))
+    expected = outer(own, formula(value, positives))
+    assert_interval(area("ap", truth, score), expected, f"delta-{method}")
+
+
+def test_heavy_negatives_leave_fewer_cases_to_decide_average_precision():
+    truth, score = scored(100, 60, gap=2.5)
+    found = area("ap", truth, score, sample_weight=np.where(truth, 2, 40))
+    value = average_precision(truth, score, np.where(truth, 2, 40))
+    # The share of hits among flagged cases, when each false alarm weighs as much as 20 hits.
+    cases = 100 / (value * (1 - value + 20 * value))
+    assert_interval(found, clopper_pearson(value, cases), "delta-exact")
+
+
+@pytest.mark.parametrize(
+    ("method", "formula"), [(None, wilson), ("bootstrap", wilson), ("exact", clopper_pearson)]
+)
+@pytest.mark.parametrize("negatives", [0, 5])
+def test_perfect_average_precision_is_a_share_of_the_positives(method, formula, negatives):
+    found = area("ap", *outranking([negatives] * 25, negatives), method, resamples=20)
+    assert_interval(found, formula(1, 25), "exact" if method == "exact" else "wilson")
+
+
+@pytest.mark.usefixtures("_by_either_route")
+@pytest.mark.parametrize(
+    ("positives", "negatives", "gap", "cases"),
+    [
+        (100, 42, 1.2, None),
+        (30, 42, 1.2, 30),
+        (30, 38, 1.2, 4.75),
+        (30, 6, 1.2, 1),
+        (3, 38, 0.8, 3),
+    ],
+)
+def test_partial_auc_is_as_unsure_as_a_share_of_the_few_cases_that_decide_it(
+    positives, negatives, gap, cases
+):
+    truth, score = scored(positives, negatives, gap)
+    statistic = partial(partial_auc, 1 / 8, truth, score)
+    value, expected = by_delta(statistic, len(truth), min(positives, negatives / 8))
+    if cases:  # its scale runs from one half to 1
+        expected = outer(expected, (1 + wilson(2 * value - 1, cases)) / 2)
+    found = area("partial_auc_0.125", truth, score)
+    assert_interval(found, expected, "delta-wilson" if cases else "delta")
+
+
+def test_five_negatives_within_the_rate_are_enough_for_partial_auc():
+    assert area("partial_auc_0.125", *scored(100, 40)).method == "delta"
+
+
+@pytest.mark.parametrize("method", [None, "bootstrap"])
+def test_a_partial_auc_that_no_case_moves_is_a_share_of_the_negatives_within_the_rate(method):
+    best, worst = (
+        area("partial_auc_0.25", *outranking([beaten] * 20, 32), method, resamples=20)
+        for beaten in (32, 0)
+    )
+    assert_interval(best, (1 + wilson(1, 8)) / 2, "wilson")
+    assert_interval(worst, (worst.value, (1 + wilson(0, 8)[1]) / 2), "wilson")
+
+
+@pytest.mark.parametrize("groups", [None, 20])
+@pytest.mark.parametrize(("name", "statistic"), [("roc_auc", roc_auc), ("ap", average_precision)])
+def test_resampled_areas_agree_with_resampled_rows(name, statistic, groups):
+    truth, score = scored(20, 20)
+    group = groups and np.arange(40) % groups
+    draws = resampled(
+        lambda w: statistic(truth, score, at_prevalence(0.7, truth, w)), groups or 40, 10_000, group
+    )
+    found = area(name, truth, score, "bootstrap", 10_000, group=group, prevalence=0.7)
+    method = "group-bootstrap" if groups else "bootstrap"
+    assert_interval(found, percentiles(draws, groups), method, within=0.015)
+
+
+def test_a_resampled_area_of_two_groups_may_be_anything():
+    found = area("roc_auc", *outranking([1, 7, 2, 8], 8), "bootstrap", group=np.arange(12) % 2)
+    assert_interval(found, (0, 1), "group-bootstrap")
+
+
+def test_the_cut_of_a_recall_is_found_again_in_each_resample():
+    truth, score = scored(60, 12)
+    draws = resampled(partial(recall_at_fpr, 0.25, truth, score), 72, 2000)
+    found = area("recall_at_fpr_0.25", truth, score, resamples=2000)
+    assert_interval(found, percentiles(draws), "bootstrap-wilson", within=0.04)
+    assert found.high - found.low > 1.5 * np.ptp(wilson(found.value, 60))
+
+
+def test_a_recall_at_a_rate_is_at_least_as_unsure_as_at_a_fixed_cut():
+    found = area("recall_at_fpr_0.1", *outranking([0, *[30] * 7], 30), resamples=10_000)
+    assert_interval(found, (wilson(7 / 8, 8)[0], 1), "bootstrap-wilson")
+    found = area("recall_at_fpr_0.1", *outranking([30, *[0] * 7], 30), resamples=10_000)
+    assert_interval(found, (0, wilson(1 / 8, 8)[1]), "bootstrap-wilson")
+
+
+def band(truth, score, group=None, **settings):
+    cases = evaluated(truth, y_score=score, threshold=0.5, group=group)
+    return roc_band(cases, Settings(**settings))
+
+
+def test_the_band_of_a_roc_curve_has_the_interval_of_the_recall_at_each_rate():
+    truth, score = scored(50, 13)
+    rates, low, high = band(truth, score, level=0.8, resamples=4000)
+    assert np.sqrt(rates) == pytest.approx(np.arange(201) / 200)  # closest where the curve is steep
+    for at in (61, 101, 161):
+        statistic = partial(recall_at_fpr, rates[at], truth, score)
+        fixed = wilson(statistic(np.ones(63)), 50, level=0.8)
+        expected = outer(np.quantile(resampled(statistic, 63), [0.1, 0.9]), fixed)
+        assert (low[at], high[at]) == pytest.approx(expected, abs=0.05)
+
+
+def test_the_band_of_a_perfect_curve_is_that_of_a_share_of_the_positives():
+    _, low, high = band(*outranking([30] * 20, 30), resamples=20)
+    assert np.transpose([low, high]) == pytest.approx(np.tile(wilson(1, 20), (201, 1)))
+
+
+@pytest.mark.parametrize("copies", [1, 60])
+def test_the_band_of_a_flat_curve_is_that_of_the_positives_that_are_caught(copies):
+    # Half of the positives lie above every negative, and the others are tied below them all.
+    truth, score = outranking([30 * copies, 0] * 5 * copies, 30 * copies)
+    _, low, high = band(truth, score, level=0.5, resamples=200)
+    expected = wilson(0.5, 10 * copies, level=0.5)
+    assert (low[100], high[100]) == pytest.approx(expected, abs=0.04 / sqrt(copies))
+
+
+def test_the_band_keeps_between_0_and_1():
+    _, low, high = band(*outranking([1, 7, 2, 8], 8), np.arange(12) % 2, resamples=20)
+    assert (low[100], high[100]) == (0, 1)
+
+
+def test_the_seed_fixes_the_band_of_very_many_groups():
+    first, again = (band(*scored(300, 300), np.arange(600), resamples=50) for _ in range(2))
+    assert np.array_equal(first, again)
+
+
+def test_the_band_takes_400_resamples_unless_told_otherwise():
+    usual, same, fewer = (band(*scored(30, 9), resamples=count) for count in (None, 400, 20))
+    assert np.array_equal(usual, same)
+    assert not np.array_equal(usual, fewer)
+
+
+@pytest.mark.parametrize("groups", [None, 18])
+def test_a_resampled_mean_of_areas_is_moved_against_its_bias(groups):
+    (truth, scores), group = scored_classes(12, 12, 12, gap=0.3), groups and np.arange(36) % groups
+    w = uneven_weights(36) if groups else np.ones(36)
+    statistic = partial(macro_area, average_precision, truth, scores)
+    draws = resampled(lambda times: statistic(w * times), groups or 36, 4000, group)
+    cases = evaluated(truth, y_score=scores, group=group, sample_weight=w)
+    found = interval("macro_ap", cases, method="bootstrap", resamples=4000)
+    assert draws.mean() > found.value + 0.02
+    method = "group-bootstrap" if groups else "bootstrap"
+    assert_interval(found, percentiles(draws, groups, statistic(w)), method, within=0.02)
+
+
+def test_the_order_of_the_rows_changes_no_resample_of_a_mean_of_areas():
+    truth, scores = scored_classes(8, 8, 8)
+    forwards, backwards = (
+        interval(
+            "macro_roc_auc",
+            evaluated(truth[::step], y_score=scores[::step]),
+            method="bootstrap",
+            resamples=30,
+        )
+        for step in (1, -1)
+    )
+    assert_interval(backwards, (forwards.low, forwards.high), "bootstrap")
+
+
+def test_a_resampled_mean_of_areas_keeps_between_0_and_1():
+    truth, scores = scored_classes(4, 4, 4, gap=0.3)
+    cases = evaluated(truth, y_score=scores, group=np.arange(12) % 2)
+    found = interval("macro_roc_auc", cases, method="bootstrap", resamples=50)
+    assert_interval(found, (0, 1), "group-bootstrap")
+
+
+def test_a_mean_of_areas_over_many_rows_gets_fewer_resamples_even_in_a_few_groups():
+    truth, scores = scored_classes(2001, 2000, 2)
+    cases = evaluated(truth, y_score=scores.round(1), group=np.arange(4003) % 9)
+    assert interval("macro_roc_auc", cases, method="bootstrap").method == "group-bootstrap-normal"
+
+
+def test_a_perfect_mean_of_areas_is_a_share_of_the_cases():
+    truth, scores = scored_classes(8, 8, 8, gap=20)
+    found = interval("macro_ap", evaluated(truth, y_score=scores), method="bootstrap", resamples=20)
+    assert_interval(found, wilson(1, 24), "wilson")
