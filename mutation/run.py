@@ -60,7 +60,12 @@ TESTS = {
         "decisions/test_convex_hull",
         "tables/test_refusals",
     ),
-    "_intervals": tuple(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
+    "_intervals": (
+        *(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
+        *(f"intervals/test_{name}" for name in ("areas", "binomial", "bootstrap", "delta")),
+        *(f"intervals/test_{name}" for name in ("dispatch", "estimate", "resampled_counts")),
+        *(f"intervals/test_{name}" for name in ("sample_size", "spread", "tails", "totals")),
+    ),
 }
 TOO_SLOW = ("megabytes", "forked_child", "polars_would_hang", "does_not_import_scipy")
 EXAMPLES = 10  # for each property test
