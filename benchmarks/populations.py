@@ -240,8 +240,12 @@ def class_scores(title, n) -> Setting:
             "macro_roc_auc": peer.roc_auc_score(*population, multi_class="ovr"),
             "ovo_roc_auc": peer.roc_auc_score(*population, multi_class="ovo"),
             "macro_average_precision": peer.average_precision_score(*population),
-            "weighted_roc_auc": peer.roc_auc_score(*population, multi_class="ovr", average="weighted"),
-            "weighted_average_precision": peer.average_precision_score(*population, average="weighted"),
+            "weighted_roc_auc": peer.roc_auc_score(
+                *population, multi_class="ovr", average="weighted"
+            ),
+            "weighted_average_precision": peer.average_precision_score(
+                *population, average="weighted"
+            ),
             "log_loss": peer.log_loss(*population),
         }
 

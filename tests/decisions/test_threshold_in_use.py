@@ -190,8 +190,8 @@ class TestSeveralLabels:
             ({"threshold": {7: 0.1}}, "threshold= names 7, but the labels are 0, 1 and 2."),
             (
                 {"threshold": 0.5, "maximize": "f1"},
-                "Every label's threshold is given, so none is left to choose. Leave out one of "
-                "the two.",
+                "Every label's threshold is given, so none is left to choose. Leave out "
+                "threshold=, or whatever was given to choose by.",
             ),
             *(
                 (

@@ -349,3 +349,17 @@ def test_balanced_accuracy_doubts_a_small_class_that_is_all_right():
     matrix = ff.ConfusionMatrix([[900, 100, 0], [100, 900, 0], [0, 0, 9]])
     found = ff.interval(matrix, "balanced_accuracy")
     assert (found.method, found.low < found.value - 0.05) == ("jeffreys-mover", True)
+
+
+def test_a_class_whose_weights_vanish_beside_the_others_could_have_any_f1():
+    weights = [1, 1e-170, 1e-170, 1]
+    matrix = ff.ConfusionMatrix.from_predictions([0, 1, 1, 2], [0, 1, 2, 2], sample_weight=weights)
+    found = ff.interval(matrix, "f1", label=1)
+    assert (found.low, found.high) == (0, 1)
+
+
+def test_a_set_prevalence_adds_no_spread_between_the_classes_to_the_calibration_error():
+    scores = np.random.default_rng(0).uniform(0.7, 0.9, 2000)
+    found = ff.evaluate(np.arange(2000) < 1000, y_score=scores, prevalence=0.3).metrics["ece"]
+    error = scores.std() * np.hypot(0.3, 0.7) / 1000**0.5  # the error is their mean less 0.3
+    assert found.high - found.value == pytest.approx(1.96 * error, rel=0.05)

@@ -8,7 +8,7 @@ import pytest
 
 from fourfold import Estimate
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.joint import Model
+from fourfold._intervals.model import Model
 from fourfold._intervals.sample_size import cases_needed
 from fourfold._metrics.statistic import COST, Statistic
 

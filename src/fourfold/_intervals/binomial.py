@@ -77,7 +77,8 @@ def ends_of_each_class(
     low, high = proportion(share.values(counts.amounts), counts.effective_trials(share), settings)
     if share is metric:
         return low, high, settings.binomial_method
-    return 2 * low / (1 + low), 2 * high / (1 + high), f"{settings.binomial_method}-jaccard"
+    with np.errstate(invalid="ignore"):  # a class whose weights vanish has no ends
+        return 2 * low / (1 + low), 2 * high / (1 + high), f"{settings.binomial_method}-jaccard"
 
 
 def of_shares(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

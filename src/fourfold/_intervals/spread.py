@@ -49,9 +49,7 @@ class Spread(ABC):
         """Half the width of a symmetric interval."""
         return self.error * settings.student(min(self.freedom, max(math.ceil(self.size) - 1, 1)))
 
-    def estimate(
-        self, value: float, within: tuple[float, float], settings: Settings
-    ) -> Estimate:
+    def estimate(self, value: float, within: tuple[float, float], settings: Settings) -> Estimate:
         """An interval that is symmetric on a log or logit scale, so leans away from the ends.
 
         Where no case moves the value, it counts as a share of all the cases.
