@@ -5,7 +5,7 @@ import pytest
 
 import fourfold as ff
 from fourfold._api.decision import rule_of
-from fourfold._decisions.following import fitted_to, following
+from fourfold._decisions.following import options_for_cases, options_from_rule
 from fourfold._options import Options, PerRow
 
 from .cases import analysed, refusal_of
@@ -24,7 +24,7 @@ def judged(decision, truth=TRUTH, y_score=CHANCES, **options):
 
 
 def followed(decision, *, has_rows=True, **given):
-    return following(rule_of(decision), Options.read(given), has_rows=has_rows)
+    return options_from_rule(rule_of(decision), Options.read(given), has_rows=has_rows)
 
 
 class TestWhatComesFromTheDecision:
@@ -86,11 +86,11 @@ class TestWhatComesFromTheDecision:
     def test_a_column_of_costs_that_it_named_is_used_unless_a_cost_is_given(self, name):
         decision = decided(**{name: AMOUNTS})
         dataset = analysed(TRUTH, CHANCES, **{name: AMOUNTS}).dataset
-        found = fitted_to(dataset, followed(decision))
+        found = options_for_cases(dataset, followed(decision))
         costs = {"cost_fp": found.cost_fp, "cost_fn": found.cost_fn}
         assert isinstance(costs.pop(name), PerRow)
         assert list(costs.values()) == [None]
-        assert getattr(fitted_to(dataset, followed(decision, **{name: 7})), name) == 7
+        assert getattr(options_for_cases(dataset, followed(decision, **{name: 7})), name) == 7
 
 
 class TestOptionsThatWouldChangeIt:

@@ -20,11 +20,13 @@ BINARY = Classes.of([0, 1], declared=False, positive=1)
 ESTIMATE = ff.Estimate(0.6, 0.5, 0.7, "wilson")
 
 
-def resampled(flattered=FLATTERED, unflattered=UNFLATTERED):
+def resampled(in_resample=FLATTERED, in_full_sample=UNFLATTERED):
     def arrays(fours):
         return CountArrays(**dict(zip(oracle.Four._fields, np.array(fours).T, strict=True)))
 
-    return Stability(0, 1, 0, [], len(flattered), 0, arrays(flattered), arrays(unflattered), 0)
+    return Stability(
+        0, 1, 0, [], len(in_resample), 0, arrays(in_resample), arrays(in_full_sample), 0
+    )
 
 
 def ends(optimism, name, estimate=ESTIMATE):
@@ -82,7 +84,9 @@ def test_a_ratio_without_an_upper_limit_moves_by_a_factor():
 
 def test_a_number_of_flags_moves_by_a_difference():
     # The resamples flag 11 and 7 cases, where all the cases have 10 and 6.
-    optimism = Optimism.of_threshold(resampled(unflattered=[(7, 3, 2, 8), (5, 1, 4, 10)]), BINARY)
+    optimism = Optimism.of_threshold(
+        resampled(in_full_sample=[(7, 3, 2, 8), (5, 1, 4, 10)]), BINARY
+    )
     assert ends(optimism, "flagged", ff.Estimate(9, 6, 12, "wilson")) == close_to([4.5, 12])
 
 

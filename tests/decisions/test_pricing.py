@@ -8,8 +8,8 @@ from scipy import stats
 from strategies import close_to
 
 import fourfold as ff
+from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import deciding_cases
-from fourfold._decisions.saving import OtherRanking
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Settings
 

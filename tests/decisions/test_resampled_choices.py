@@ -132,7 +132,7 @@ class TestAgainstEveryResample:
             cut = analysis.choice.index if cut is None else cut
             possible.add((*problem.at(cut, way)[0], *problem.at(cut, problem.counts)[0]))
         found = analysis.stability
-        pairs = np.array([*four(found.flattered), *four(found.unflattered)]).T.round(9)
+        pairs = np.array([*four(found.in_resample), *four(found.in_full_sample)]).T.round(9)
         assert len(pairs) == found.resamples == 400
         assert set(map(tuple, pairs)) <= possible
 
@@ -307,9 +307,9 @@ class TestGroups:
         truth, scores = sample(0, 1200)
         groups = np.arange(1200) // 300
         found = analysed(truth, scores, group=groups, cost_fn=cost_fn, resamples=10).stability
-        assert found.flattered.tp + found.flattered.fn == close_to([400] * 10)
+        assert found.in_resample.tp + found.in_resample.fn == close_to([400] * 10)
 
     def test_the_seed_fixes_how_very_many_are_drawn(self, cost_fn):
         options = {"group": np.arange(1200) // 2, "cost_fn": cost_fn, "resamples": 10}
         first, again = (analysed(*sample(0, 1200), **options).stability for _ in range(2))
-        assert first.flattered.tp.tolist() == again.flattered.tp.tolist()
+        assert first.in_resample.tp.tolist() == again.in_resample.tp.tolist()

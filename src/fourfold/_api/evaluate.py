@@ -10,7 +10,7 @@ from fourfold._api.result import Result
 from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
 from fourfold._decisions.choice import InfeasibleError
-from fourfold._decisions.following import fitted_to, following
+from fourfold._decisions.following import options_for_cases, options_from_rule
 from fourfold._input.counted import is_counted
 from fourfold._input.load import is_data, load_dataset
 from fourfold._intervals.estimate import Estimate, Estimates
@@ -299,9 +299,9 @@ def _analysis(arguments: Mapping[str, object]) -> Analysis:
         options = Options.read(arguments)
         return Analysis.of(load_dataset(options), options)
     options = Options.read({**arguments, "threshold": None}, judges_rule=True)
-    options = following(rule, options, has_rows=not is_counted(options.data))
+    options = options_from_rule(rule, options, has_rows=not is_counted(options.data))
     dataset = load_dataset(options)
-    return Analysis.of(dataset, fitted_to(dataset, options))
+    return Analysis.of(dataset, options_for_cases(dataset, options))
 
 
 def _saved_rule(path: Path) -> Rule:

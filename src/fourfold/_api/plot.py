@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Colormap
 
-Kind: TypeAlias = Literal[
+PlotKind: TypeAlias = Literal[
     "matrix",
     "roc",
     "precision_recall",
@@ -35,7 +35,7 @@ Kind: TypeAlias = Literal[
 def plot(
     table: Report | Comparison | ConfusionMatrix | Sweep,
     *,
-    kind: Kind | None = None,
+    kind: PlotKind | None = None,
     name: str | None = None,
     pair: tuple[str, str] | None = None,
     normalize: Literal["true", "pred", "all"] | None = "true",
@@ -89,7 +89,7 @@ def plot(
     from fourfold._render import plots
     from fourfold._render.plots import colors, comparison, heatmap
 
-    check_choice("kind", kind, get_args(Kind))
+    check_choice("kind", kind, get_args(PlotKind))
     check_choice("normalize", normalize, ("true", "pred", "all"))
     if ax is not None and not isinstance(ax, Axes):
         raise InputError(
@@ -134,7 +134,7 @@ def plot(
 
 
 def _analyses(
-    table: object, kind: Kind | None, settings: dict[str, float | None], name: str | None
+    table: object, kind: PlotKind | None, settings: dict[str, float | None], name: str | None
 ) -> dict[str | None, Analysis]:
     """What there is to draw, by its name in the legend."""
     if not isinstance(table, Result | ConfusionMatrix | Sweep):
@@ -180,7 +180,7 @@ def _contrast(comparison: Comparison, pair: tuple[str, str] | None) -> Contrast:
     return ranking.models.contrast(*names)
 
 
-def _check_styles(kind: Kind | None, name: str | None, normalize: object, cmap: object) -> None:
+def _check_styles(kind: PlotKind | None, name: str | None, normalize: object, cmap: object) -> None:
     if kind != "matrix" and (cmap is not None or normalize != "true"):
         raise InputError(
             f"{option('normalize' if cmap is None else 'cmap')} colours a heat map, not a curve. "

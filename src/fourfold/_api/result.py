@@ -13,7 +13,7 @@ from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._json import strict
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.markdown import as_markdown
-from fourfold._report.document import Columns, Document
+from fourfold._report.document import Document, FlatTable
 from fourfold._report.sections.checks import Checks
 from fourfold._wording import check_choice, joined, option
 from fourfold._writing import FilePath, as_path, check_target, write_whole
@@ -225,7 +225,7 @@ class Result(ABC):
             return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
         return self._as_page() if suffix == ".html" else self.to_markdown()
 
-    def _columns(self, table: str) -> Columns:
+    def _columns(self, table: str) -> FlatTable:
         check_choice("table", str(table), _TABLE_NEEDS)
         if (make := self._document.tables().get(table)) is None:
             raise InputError(f"{option('table', table)} needs {_TABLE_NEEDS[table]}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._decisions.goals import Goal
 from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
-from fourfold._decisions.quantities import Counted, OperatingPoints
+from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._decisions.ties import Ties, join_ties, recommend
 from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
@@ -134,7 +134,7 @@ def _best_among(
     if not (is_feasible := bool(len(best))):
         candidates = candidates & ~np.isnan(goal.objective.values(points))
         if not candidates.any():
-            assert isinstance(goal.objective, Counted)
+            assert isinstance(goal.objective, MetricQuantity)
             raise InputError(
                 f"{goal.objective.name} is undefined at every threshold: with all flagged, "
                 f"{goal.objective.why_undefined(points[-1])}. Choose by another metric or by costs."

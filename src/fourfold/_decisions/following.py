@@ -12,7 +12,7 @@ from fourfold.errors import InputError
 _TUNING = ("maximize", "minimize", "require", "guarantee", "expected_saving", "cost_matrix")
 
 
-def following(rule: Rule, options: Options, *, has_rows: bool) -> Options:
+def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Options:
     """The options that apply a rule. Costs, a prevalence or columns that are given override it."""
     refused = [*_TUNING, *(("cost_fp", "cost_fn", "prevalence") if rule.cost_matrix else ())]
     if name := next(filter(options.is_given, refused), None):
@@ -49,7 +49,7 @@ def following(rule: Rule, options: Options, *, has_rows: bool) -> Options:
     )
 
 
-def fitted_to(dataset: Dataset, options: Options) -> Options:
+def options_for_cases(dataset: Dataset, options: Options) -> Options:
     """The options once the cases are known. Cases that the rule is not for are refused."""
     rule = options.rule
     assert rule is not None

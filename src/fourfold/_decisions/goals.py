@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fourfold._columns.classes import Classes
-from fourfold._decisions.quantities import Cost, Counted, OperatingPoints, Quantity, noise_near
+from fourfold._decisions.quantities import (
+    Cost,
+    MetricQuantity,
+    OperatingPoints,
+    Quantity,
+    noise_near,
+)
 from fourfold._kernels import Array
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.entry import CountMetric, ThresholdMetric
@@ -136,7 +142,7 @@ def read_goal(options: Options, classes: Classes) -> Goal | None:
     return Goal(quantity(aim), sign, requirements, cost if uses_cost else None, options.guarantee)
 
 
-def counted(statistic: Statistic, classes: Classes) -> Counted:
+def counted(statistic: Statistic, classes: Classes) -> MetricQuantity:
     """A statistic as a quantity of each threshold. One that four counts cannot give is refused."""
     metric, label = statistic.metric, statistic.label
     if isinstance(metric, ThresholdMetric):
@@ -157,6 +163,6 @@ def counted(statistic: Statistic, classes: Classes) -> Counted:
             f"{statistic.name} cannot be used, as each label's threshold is chosen by itself. "
             f"Use {metric.name}, which then applies to every label."
         )
-    return Counted(
+    return MetricQuantity(
         statistic, metric, label is not None and classes.row_of(label) != classes.positive_row
     )

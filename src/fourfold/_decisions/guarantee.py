@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from fourfold._decisions.goals import Goal, Requirement
-from fourfold._decisions.quantities import Counted, OperatingPoints
+from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.tails import binomial_tail, fisher_tail
 from fourfold._kernels import Array
@@ -41,7 +41,7 @@ def why_not_guaranteed(goal: Goal, dataset: Dataset) -> str | None:
     """What keeps a goal's requirements from being guaranteed on such cases, if anything does."""
     for requirement in goal.requirements:
         quantity = requirement.quantity
-        is_plain = isinstance(quantity, Counted) and not quantity.statistic.average
+        is_plain = isinstance(quantity, MetricQuantity) and not quantity.statistic.average
         if not (is_plain and quantity.name.partition("[")[0] in _OFFERED):
             return (
                 f"does not cover {requirement.condition.name}. It covers recall, specificity, fnr, "
@@ -153,7 +153,7 @@ class _Claim:
         cls, requirement: Requirement, counts: CountArrays, prevalence: float | None, risk: float
     ) -> "_Claim":
         quantity, condition = requirement.quantity, requirement.condition
-        assert isinstance(quantity, Counted)
+        assert isinstance(quantity, MetricQuantity)
         name, is_floor, bound = quantity.metric.name, condition.is_floor, condition.bound
         is_mirrored = (name in _MIRRORED) != quantity.is_of_negative
         if is_mirrored:

@@ -24,24 +24,24 @@ _UNDERSTATED = 1.5
 class Optimism:
     """Each class's counts in each resample at its own choice, and those of all the cases there."""
 
-    flattered: CountArrays
-    unflattered: CountArrays
+    in_resample: CountArrays
+    in_full_sample: CountArrays
     classes: Classes
 
     @classmethod
     def of_threshold(cls, found: Stability, classes: Classes) -> Self:
         """From the resamples of a binary problem's threshold."""
         order = 1 if classes.positive_row else -1
-        sides = (found.flattered, found.unflattered)
-        flattered, unflattered = (_stacked([c.of_negative(), c][::order]) for c in sides)
-        return cls(flattered, unflattered, classes)
+        sides = (found.in_resample, found.in_full_sample)
+        in_resample, in_full_sample = (_stacked([c.of_negative(), c][::order]) for c in sides)
+        return cls(in_resample, in_full_sample, classes)
 
     @classmethod
     def of_labels(cls, each: Sequence[Stability | CountArrays], classes: Classes) -> Self:
         """From the resamples of each label's threshold, or the counts of one that is not chosen."""
-        flattered = [c.flattered if isinstance(c, Stability) else c for c in each]
-        unflattered = [c.unflattered if isinstance(c, Stability) else c for c in each]
-        return cls(_stacked(flattered), _stacked(unflattered), classes)
+        in_resample = [c.in_resample if isinstance(c, Stability) else c for c in each]
+        in_full_sample = [c.in_full_sample if isinstance(c, Stability) else c for c in each]
+        return cls(_stacked(in_resample), _stacked(in_full_sample), classes)
 
     def allowed_for(self, statistic: Statistic, estimate: Estimate) -> Estimate:
         """An estimate whose interval reaches further on the side where the truth tends to lie."""
@@ -52,7 +52,7 @@ class Optimism:
             "baseline_accuracy",
         ):
             return estimate
-        ours, theirs = (self._values(statistic, c) for c in (self.flattered, self.unflattered))
+        ours, theirs = (self._values(statistic, c) for c in (self.in_resample, self.in_full_sample))
         is_factor = metric.is_ratio and math.isinf(metric.high)
         with np.errstate(all="ignore"):
             gaps = np.log(ours / theirs) if is_factor else ours - theirs

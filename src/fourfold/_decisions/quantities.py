@@ -92,7 +92,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Counted:
+class MetricQuantity:
     """A metric of either class, or its average over both."""
 
     statistic: Statistic
@@ -143,10 +143,10 @@ class Counted:
         return counts.of_negative() if self.is_of_negative else counts
 
 
-Quantity: TypeAlias = Cost | Counted
+Quantity: TypeAlias = Cost | MetricQuantity
 
 
 def noise_near(quantity: Quantity, value: float) -> float:
     """How far rounding can move a value. A difference such as MCC keeps its noise near zero."""
-    is_difference = isinstance(quantity, Counted) and quantity.metric.low < 0
+    is_difference = isinstance(quantity, MetricQuantity) and quantity.metric.low < 0
     return NOISE * (1 if is_difference else abs(value)) if np.isfinite(value) else 0

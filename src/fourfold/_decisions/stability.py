@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.goals import Goal, Requirement
 from fourfold._decisions.pricing import cost_scales
-from fourfold._decisions.quantities import Counted, OperatingPoints, noise_near
+from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, noise_near
 from fourfold._evaluation import Evaluation
 from fourfold._intervals.areas import class_sizes
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
@@ -42,8 +42,8 @@ class Stability:
     resamples: int
     infeasible: int
     """The resamples in which no threshold could be chosen."""
-    flattered: CountArrays
-    unflattered: CountArrays
+    in_resample: CountArrays
+    in_full_sample: CountArrays
     """At each resample's own choice: the counts of that resample, and those of all the cases."""
     cost_optimism: float
     """A resample's cost at its own choice less that of all the cases there, on average."""
@@ -153,8 +153,8 @@ def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Sta
         failing=np.maximum(draws["broken"].mean(axis=1), at_least).tolist(),
         resamples=len(found),
         infeasible=int(np.count_nonzero(~found)),
-        flattered=CountArrays(**{cell: draws[cell] for cell in CELLS}),
-        unflattered=in_whole.counts,
+        in_resample=CountArrays(**{cell: draws[cell] for cell in CELLS}),
+        in_full_sample=in_whole.counts,
         cost_optimism=float(np.mean(draws["cost"] - goal.cost.values(in_whole)))
         if goal.cost
         else 0,
@@ -179,7 +179,10 @@ def _least_chance_of_failing(
     from scipy.special import betaln
 
     quantity, condition = requirement.quantity, requirement.condition
-    if not isinstance(quantity, Counted) or quantity.statistic.name not in _SHARES_OF_A_CLASS:
+    if (
+        not isinstance(quantity, MetricQuantity)
+        or quantity.statistic.name not in _SHARES_OF_A_CLASS
+    ):
         return 0
     cases = round(class_sizes(evaluation)[_SHARES_OF_A_CLASS[quantity.statistic.name]])
     if not 0 < cases <= (_MOST_SUMMED if choice.guarded else _FEW_CASES):

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS
-from fourfold._report.document import Columns, Document
+from fourfold._report.document import Document, FlatTable
 from fourfold._report.sections.classes import PER_CLASS
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
-def as_polars(columns: Columns) -> "polars.DataFrame":
+def as_polars(columns: FlatTable) -> "polars.DataFrame":
     """A table in which an undefined value is null."""
     import polars as pl
 

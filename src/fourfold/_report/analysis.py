@@ -8,12 +8,12 @@ from typing import Self
 
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
+from fourfold._decisions.expected_saving import with_expected_saving
 from fourfold._decisions.goals import Goal, read_goal
 from fourfold._decisions.guarantee import check_guarantee
 from fourfold._decisions.optimism import Optimism, widened
 from fourfold._decisions.pricing import Pricing
-from fourfold._decisions.quantities import Cost, Counted
-from fourfold._decisions.saving import with_expected_saving
+from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._evaluation import Evaluation
@@ -116,7 +116,9 @@ class Analysis:
         """The statistics that the options name."""
         goal = self.choice.goal if self.choice else self.goal if self.threshold else None
         quantities = goal.quantities if goal else []
-        named = [quantity.statistic for quantity in quantities if isinstance(quantity, Counted)]
+        named = [
+            quantity.statistic for quantity in quantities if isinstance(quantity, MetricQuantity)
+        ]
         named += [check.statistic for check in self.options.check if check.statistic]
         return list(dict.fromkeys([*named, *self.options.metric]))
 
@@ -201,6 +203,6 @@ class Analysis:
             return found
         if isinstance(pricing, Pricing):
             return widened(found, chosen.cost_optimism, COST.metric.range)
-        gaps = pricing.of_counts(chosen.flattered) - pricing.of_counts(chosen.unflattered)
+        gaps = pricing.of_counts(chosen.in_resample) - pricing.of_counts(chosen.in_full_sample)
         lowest = min(pricing.matrix.costs.min(), 0) * self.dataset.weights.total
         return widened(found, float(gaps.mean()), (lowest, math.inf))

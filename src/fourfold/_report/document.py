@@ -14,9 +14,9 @@ SCHEMA = 1
 _SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met")
 """The findings that a reader has already met, among the headline metrics or in the answer."""
 
-Columns: TypeAlias = Mapping[str, Sequence[object] | Array]
+FlatTable: TypeAlias = Mapping[str, Sequence[object] | Array]
 """A flat table, as a dataframe or a spreadsheet holds it."""
-Kind = TypeVar("Kind", bound="Section")
+SectionT = TypeVar("SectionT", bound="Section")
 
 
 class Section:
@@ -53,7 +53,7 @@ class Section:
         """Its numbers for an experiment tracker."""
         return {}
 
-    def tables(self) -> Mapping[str, Callable[[], Columns]]:
+    def tables(self) -> Mapping[str, Callable[[], FlatTable]]:
         """The dataframes that it can give, by name."""
         return {}
 
@@ -65,7 +65,7 @@ class Document:
     title: str
     sections: tuple[Section, ...]
 
-    def find(self, kind: type[Kind]) -> Kind | None:
+    def find(self, kind: type[SectionT]) -> SectionT | None:
         """The section of a kind, if it applies."""
         return next((section for section in self.sections if isinstance(section, kind)), None)
 
@@ -120,6 +120,6 @@ class Document:
             found |= section.to_dict()
         return found | {"findings": [vars(finding) for finding in self.findings]}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """The dataframes that it can give, by name."""
         return {name: make for section in self.sections for name, make in section.tables().items()}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.choice import Choice
-from fourfold._decisions.quantities import Counted
+from fourfold._decisions.quantities import MetricQuantity
 from fourfold._evaluation import Evaluation
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import exact
@@ -67,7 +67,7 @@ def _rule_at(analysis: Analysis, evaluation: Evaluation) -> Rule:
     assert table is not None
     assert isinstance(threshold, int | float)
     goal, pricing = analysis.goal, analysis.pricing
-    asked = [q.statistic for q in goal.quantities if isinstance(q, Counted)] if goal else []
+    asked = [q.statistic for q in goal.quantities if isinstance(q, MetricQuantity)] if goal else []
     statistics = [*asked, *map(Statistic.named, _OF_A_THRESHOLD)]
     metrics = {statistic.name: evaluation.value(statistic) for statistic in statistics}
     if pricing and analysis.has_costs:

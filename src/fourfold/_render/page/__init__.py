@@ -11,7 +11,7 @@ from fourfold._render.page.explorer import explorer_page
 from fourfold._render.page.folders import Folders
 from fourfold._render.page.html import as_html, flow
 from fourfold._render.page.payload import classes_payload, fits_a_browser, needed_metrics
-from fourfold._render.page.still import Still
+from fourfold._render.page.still import StaticParts
 from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import Document
@@ -35,7 +35,7 @@ def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) 
     if has_controls and analysis.evaluation.scores is not None:
         return explorer_page(analysis, document, folders)
     heading = "Without the cost matrix" if analysis.evaluation.has_other_actions else "Overall"
-    still, overall = Still.of(document, folders), [Heading(heading), *document.headline()]
+    still, overall = StaticParts.of(document, folders), [Heading(heading), *document.headline()]
     end = still.trends + still.calibration + still.methods
     if not has_controls:
         head = still.answer + as_html([Paragraph(_TOO_LONG, quiet=True)])
@@ -53,7 +53,7 @@ def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) 
 def comparison_page(document: Document, inputs: Sequence[Path]) -> str:
     """Models side by side."""
     folders, ranking = Folders.of(inputs), document.find(Ranking)
-    still, headline = Still.of(document, folders), folders.hidden_in(document.headline())
+    still, headline = StaticParts.of(document, folders), folders.hidden_in(document.headline())
     assert ranking is not None
     curves, plots = curve_sections(ranking)
     parts = (

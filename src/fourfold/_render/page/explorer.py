@@ -20,7 +20,7 @@ from fourfold._render.page.payload import (
     opening_threshold,
 )
 from fourfold._render.page.slices import slice_sections, slices_payload
-from fourfold._render.page.still import Still
+from fourfold._render.page.still import StaticParts
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document, Section
 from fourfold._report.sections.calibration import Calibration
@@ -50,7 +50,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
     embedded, evaluation, slices = embedded_of(analysis), analysis.evaluation, document.find(Slices)
     data, title = explorer_payload(analysis, embedded, folders), document.title
     if analysis.threshold is None or evaluation.cost_matrix:
-        still = Still.of(document, folders)
+        still = StaticParts.of(document, folders)
         heading = Heading(
             "By the cost matrix" if evaluation.cost_matrix else "The predicted classes"
         )
@@ -58,7 +58,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
         apart = '<h2 class="part">At any threshold <small>by the score alone</small></h2>'
         head, parts = still.answer, [flow(own), still.trends, apart, _APP]
     else:
-        still = Still.of(document, folders, at=_ALL)
+        still = StaticParts.of(document, folders, at=_ALL)
         title = title_of(Evaluation(evaluation.dataset, evaluation.threshold))
         others = folders.text(" ".join(_other_answers(document)))
         head = f'<div id="answer">{still.answer}</div>'

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._decisions.choice import Choice, operating_points
 from fourfold._decisions.goals import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
-from fourfold._decisions.quantities import Cost, Counted, Quantity
+from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
 from fourfold._decisions.thresholds import ScoreThreshold, default_threshold
 from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import has_interval
@@ -18,7 +18,7 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import exact, visible
 from fourfold._render.page.cases import cases_of_cells, extremes
 from fourfold._render.page.folders import Folders
-from fourfold._render.page.sweep import SPREAD, Embedded, as_lists, holds_scores, sweep_payload
+from fourfold._render.page.sweep import SPREAD, EmbeddedSweep, as_lists, holds_scores, sweep_payload
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document
 from fourfold._report.sections.classes import ClassTable
@@ -67,7 +67,7 @@ def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
     return payload | _class_sweeps(table) if table and analysis.dataset.class_scores else payload
 
 
-def embedded_of(analysis: Analysis) -> Embedded:
+def embedded_of(analysis: Analysis) -> EmbeddedSweep:
     """The thresholds of a report's one score that its page holds."""
     table, choice, at = analysis.evaluation.ranked.scores, analysis.choice, analysis.threshold
     assert table is not None
@@ -76,7 +76,7 @@ def embedded_of(analysis: Analysis) -> Embedded:
         marked.append(choice.threshold)
         kept = [choice.ties.first_indexes[:SPREAD], choice.ties.last_indexes[:SPREAD]]
     priced = at.points.row_costs if at and at.points else None
-    return Embedded.of(table, marked, kept, priced, MOST_THRESHOLDS // (2 if priced else 1))
+    return EmbeddedSweep.of(table, marked, kept, priced, MOST_THRESHOLDS // (2 if priced else 1))
 
 
 def opening_threshold(analysis: Analysis) -> float:
@@ -86,7 +86,7 @@ def opening_threshold(analysis: Analysis) -> float:
     return (analysis.threshold or ScoreThreshold.default(table)).value
 
 
-def explorer_payload(analysis: Analysis, embedded: Embedded, folders: Folders) -> JsonObject:
+def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folders) -> JsonObject:
     """A sweep with the report's own settings, at which the page opens."""
     table, choice, dataset = embedded.table, analysis.choice, analysis.dataset.ranked
     statistics = live_statistics(analysis)
@@ -126,7 +126,9 @@ def live_statistics(analysis: Analysis) -> list[Statistic]:
 
 def needed_metrics(analysis: Analysis) -> list[CountMetric]:
     """The metrics that the page must know to open at the report's goal, and to show its own."""
-    of_goal = [each.metric for each in _goal(analysis).quantities if isinstance(each, Counted)]
+    of_goal = [
+        each.metric for each in _goal(analysis).quantities if isinstance(each, MetricQuantity)
+    ]
     shown = (statistic.metric for statistic in live_statistics(analysis))
     return [*of_goal, *(metric for metric in shown if isinstance(metric, CountMetric))]
 
@@ -228,7 +230,7 @@ def _class_sweeps(classes: ClassTable) -> JsonObject:
             return "a browser cannot hold its scores exactly"
         threshold = by_label.value[row] if by_label else default_threshold(table)[0]
         return {
-            **sweep_payload(Embedded.of(table, [threshold], [], None, room)),
+            **sweep_payload(EmbeddedSweep.of(table, [threshold], [], None, room)),
             "positive": visible(classes.labels[row]),
             "negative": "other",
             "isPositiveLast": False,

@@ -11,7 +11,7 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._number_format import visible
 from fourfold._render.page.html import as_html
-from fourfold._render.page.sweep import Embedded
+from fourfold._render.page.sweep import EmbeddedSweep
 from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.tables import gap_blocks, listed, way_blocks
 
@@ -29,7 +29,7 @@ def slice_sections(slices: Slices) -> str:
     return "".join(parts)
 
 
-def slices_payload(slices: Slices, embedded: Embedded, opening: float) -> JsonObject:
+def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> JsonObject:
     """Each slice's flags at every embedded threshold or, for lack of room, at some of them."""
     dataset = slices.analysis.dataset.ranked
     states = embedded.indexes.searchsorted(dataset.score_places, "right")
@@ -74,7 +74,7 @@ def _flags(dataset: Dataset, states: Array, rows: Array, size: int) -> tuple[int
     return weights.total_cases, tp.cumsum(), fp.cumsum()
 
 
-def _ever_fewer(embedded: Embedded, opening: float) -> Iterator[Array]:
+def _ever_fewer(embedded: EmbeddedSweep, opening: float) -> Iterator[Array]:
     """All the states, and then those of ever fewer steps of the slider, with the last."""
     indexes, positions = embedded.indexes, embedded.axis.positions()
     yield np.arange(len(indexes))

@@ -14,7 +14,7 @@ from fourfold._report.sections.slices import Slices
 
 
 @dataclass(frozen=True)
-class Still:
+class StaticParts:
     """Each part as HTML, and the points of their charts."""
 
     answer: str

@@ -76,7 +76,7 @@ def holds_scores(table: ScoreTable) -> bool:
 
 
 @dataclass(frozen=True)
-class Embedded:
+class EmbeddedSweep:
     """The thresholds that a page holds: all or, if there is no room, those that matter."""
 
     table: ScoreTable
@@ -108,7 +108,7 @@ class Embedded:
         )
 
 
-def sweep_payload(embedded: Embedded) -> JsonObject:
+def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
     """The counts at the embedded thresholds, with the axis and the histogram."""
     table, priced, axis, indexes = embedded.table, embedded.priced, embedded.axis, embedded.indexes
     counts = table.counts

@@ -26,7 +26,7 @@ from fourfold._report.comparison.metrics import (
     named,
 )
 from fourfold._report.comparison.models import SIDES, Contrast, Models
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import interval_title, signed
 from fourfold._report.sections.mistakes import some_ids
 from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
@@ -133,7 +133,7 @@ class ChangedSlices(Section):
         ]
         return {"slices": entries}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each slice."""
         keys, changes, found = zip(*self.slices, strict=True)
         better = [named(self._winner(each), SIDES) for each in found]
@@ -264,7 +264,7 @@ class ChangedCases(Section):
         """The numbers of cases fixed and broken."""
         return {"fixed": self.overall.fixed, "broken": self.overall.broken}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each class that changed and, with ids, for each case that did."""
         has_ids = self.contrast.a.evaluation.dataset.ids is not None
         return {"classes": self._class_columns} | (
@@ -276,7 +276,7 @@ class ChangedCases(Section):
         kinds: dict[str, Array] = dict(zip(("fixed", "broken"), changed_rows(a, b), strict=True))
         return {k: a.ids_of(np.flatnonzero(rows)[:most]) for k, rows in kinds.items() if a.ids}
 
-    def _class_columns(self) -> Columns:
+    def _class_columns(self) -> FlatTable:
         return {
             "label": [each.label for each in self.classes],
             **_change_columns([each.change for each in self.classes]),
@@ -287,7 +287,7 @@ class ChangedCases(Section):
             "worse": [each in self.worse for each in self.classes],
         }
 
-    def _case_columns(self) -> Columns:
+    def _case_columns(self) -> FlatTable:
         self.contrast.a.evaluation.dataset.provenance.check_has_every_id()
         ids = self._ids(None)
         return {
@@ -362,5 +362,5 @@ def _changes_by_class(a: Dataset, b: Dataset, theirs: Array) -> Array:
     return found
 
 
-def _change_columns(changes: Sequence[Change]) -> Columns:
+def _change_columns(changes: Sequence[Change]) -> FlatTable:
     return {key: [getattr(change, key) for change in changes] for key in ("n", "fixed", "broken")}

@@ -14,7 +14,7 @@ from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED, decimal
 from fourfold._report.comparison.models import SIDES, Contrast, Models
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, flat_numbers, interval_title, methods_used, signed
 from fourfold._report.sections.checks import Check, Checks
 
@@ -75,7 +75,7 @@ class PairedMetrics(Section):
                 numbers[flat_key(statistic, f"_{name}")] = getattr(found, name)
         return numbers
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each metric."""
         each = self.differences.items()
         return {
@@ -146,7 +146,7 @@ def difference_json(
     )
 
 
-def difference_columns(found: Sequence[Difference]) -> Columns:
+def difference_columns(found: Sequence[Difference]) -> FlatTable:
     """Some differences as columns of a dataframe."""
     return {
         "a": [each.a for each in found],

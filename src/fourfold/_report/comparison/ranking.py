@@ -18,7 +18,7 @@ from fourfold._number_format import exact
 from fourfold._report.comparison.baseline import baseline_of
 from fourfold._report.comparison.metrics import change_interval, p_text, why_undefined
 from fourfold._report.comparison.models import Models
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     estimate_columns,
     estimates_json,
@@ -223,7 +223,7 @@ class Ranking(Section):
             for key, number in flat_numbers(self.estimates[name]).items()
         }
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each model, and one for each pair of models."""
         columns = self._ranking_columns
         return {
@@ -359,7 +359,7 @@ class Ranking(Section):
             for (a, b), pair in self.pairs.items()
         ]
 
-    def _ranking_columns(self) -> Columns:
+    def _ranking_columns(self) -> FlatTable:
         columns = dict(_as_columns(self._rows()))
         for statistic in self.models.statistics:
             each = [self.estimates[name][statistic] for name in self.names]
@@ -367,5 +367,5 @@ class Ranking(Section):
         return columns
 
 
-def _as_columns(rows: Sequence[JsonObject]) -> Columns:
+def _as_columns(rows: Sequence[JsonObject]) -> FlatTable:
     return {key: [row[key] for row in rows] for key in rows[0]}

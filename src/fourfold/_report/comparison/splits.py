@@ -11,7 +11,7 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._number_format import amount
 from fourfold._report.comparison.ranking import Ranking
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.folds import (
     SUMMARY,
     about_folds,
@@ -66,7 +66,7 @@ class RankedFolds(Section):
         """The key `folds`. Their values are in the ranking."""
         return {"folds": {"keys": self.folds.keys}}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each fold, and a column for each model."""
         return {"folds": lambda: fold_columns(self.folds, self.values)}
 
@@ -105,7 +105,7 @@ class RankedSlices(Section):
         """The key `slices`."""
         return {"slices": [{"key": k, "n": n, "values": values} for k, n, values in self.slices]}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each slice, and a column for each model."""
         keys, cases, values = zip(*self.slices, strict=True)
         columns = {

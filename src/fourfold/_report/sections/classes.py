@@ -17,7 +17,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import UNDEFINED, amount, decimal, exact, percent
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import estimate_columns
 from fourfold._report.sections.cases import is_mask
 from fourfold._report.sections.matrix import LARGEST_GRID
@@ -170,7 +170,7 @@ class ClassTable(Section):
         ]
         return {"classes": entries}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each class."""
         return {"classes": self._columns}
 
@@ -202,7 +202,7 @@ class ClassTable(Section):
             message += f" Most of {listing(self.labels[row] for row in others)} are missed too."
         yield Finding("class_mostly_missed", message)
 
-    def _columns(self) -> Columns:
+    def _columns(self) -> FlatTable:
         thresholds = self.analysis.label_thresholds
         metrics = (estimate_columns(name, each) for name, each in self.estimates.items())
         return {

@@ -6,9 +6,9 @@ from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.choice import operating_points
+from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import Pricing, operating_point
 from fourfold._decisions.quantities import Cost, OperatingPoints
-from fourfold._decisions.saving import OtherRanking
 from fourfold._decisions.thresholds import default_threshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings

@@ -14,7 +14,7 @@ from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import amount, decimal, exact
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     dashes_explained,
     estimate_columns,
@@ -90,7 +90,7 @@ class Cutoffs(Section):
         ]
         return {"cutoffs": entries}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each of these thresholds, in place of one for every threshold."""
         return {"thresholds": self._columns}
 
@@ -116,7 +116,7 @@ class Cutoffs(Section):
             rows,
         )
 
-    def _columns(self) -> Columns:
+    def _columns(self) -> FlatTable:
         cutoffs = self.cutoffs
         columns = {"threshold": [each.threshold for each in cutoffs]}
         columns |= {cell: [getattr(each.counts, cell) for each in cutoffs] for cell in CELLS}

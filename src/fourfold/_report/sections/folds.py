@@ -18,7 +18,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, interval_text, interval_title
 from fourfold._report.sections.metrics import main_statistics
 from fourfold._wording import in_sentence, option, plural
@@ -116,7 +116,7 @@ class FoldTable(Section):
             )
         }
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each fold."""
         return {
             "folds": lambda: fold_columns(self.folds, {s.name: self._values(s) for s in self.means})
@@ -193,7 +193,7 @@ def folds_json(statistic: Statistic, model: Model) -> JsonObject:
     return {"mean": model.value(statistic), "sd": spread(values), "values": values.tolist()}
 
 
-def fold_columns(folds: Folds, values: Mapping[str, Array]) -> Columns:
+def fold_columns(folds: Folds, values: Mapping[str, Array]) -> FlatTable:
     """The folds' keys beside some of their values, as columns of a dataframe."""
     keys = {name: [key[name] for key in folds.keys] for name in folds.keys[0]}
     return {**keys, **{f"model_{n}" if n in keys else n: each for n, each in values.items()}}

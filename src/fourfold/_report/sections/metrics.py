@@ -25,7 +25,7 @@ from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
 from fourfold._number_format import decimal, exact, percent, stated_percent
 from fourfold._options import Task
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     estimates_json,
     flat_numbers,
@@ -204,7 +204,7 @@ class Metrics(Section):
         """Each metric with the ends of its interval."""
         return flat_numbers(self.estimates)
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each metric."""
         each = self.estimates.values()
         return {

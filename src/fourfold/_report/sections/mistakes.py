@@ -18,7 +18,7 @@ from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked
 from fourfold._number_format import shortened, told_apart
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.matrix import INVALID
 from fourfold._tables.scores import as_typed_in
 
@@ -100,11 +100,11 @@ class Mistakes(Section):
             ]
         return {"cases": found}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for every mistake, the surest first."""
         return {"mistakes": self._every_mistake}
 
-    def _every_mistake(self) -> Columns:
+    def _every_mistake(self) -> FlatTable:
         self.evaluation.dataset.provenance.check_has_every_id()
         wrong = self._mistakes(np.arange(self.evaluation.rows.weights.size))
         columns = self._described(wrong)

@@ -18,7 +18,7 @@ from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import stated_percent
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.metrics import main_statistics
 from fourfold._report.slices import findings
 from fourfold._report.slices.parts import Slice, Way, asked_of_slices
@@ -147,7 +147,7 @@ class Slices(Section):
             }
         return found
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each slice."""
         return {"slices": lambda: slice_columns(self.slices)}
 

@@ -20,7 +20,7 @@ from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import count_metric
 from fourfold._number_format import exact, stated_percent, told_apart
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns, Section
+from fourfold._report.document import FlatTable, Section
 from fourfold._report.suspect_scores import stray_scores
 from fourfold._tables.binning import DIGITS, is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
@@ -141,11 +141,11 @@ class Threshold(Section):
         at = self.analysis.threshold
         return {"threshold": at.value} if at else {}
 
-    def tables(self) -> dict[str, Callable[[], Columns]]:
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each threshold."""
         return {"thresholds": self._every_threshold}
 
-    def _every_threshold(self) -> Columns:
+    def _every_threshold(self) -> FlatTable:
         table, at, cost = self.table, self.analysis.threshold, self.analysis.cost
         counts = table.counts.cumulative[table.first_index :]
         restated = counts_at_prevalence(counts, counts, self.analysis.evaluation.prevalence)

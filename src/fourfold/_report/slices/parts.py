@@ -15,16 +15,16 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import Statistic, WorstSlice
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns
+from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
 from fourfold._report.slices.gaps import Gap, gaps, references
-from fourfold._report.slices.trends import OF_THE_MIX, Move, moves
+from fourfold._report.slices.trends import CASE_MIX_METRICS, Move, moves
 from fourfold._report.slices.weakness import Weakness, weaknesses
 from fourfold._wording import in_sentence, joined
 
 AT_OWN_PREVALENCE = "Each slice is at its own prevalence, not the one that was set."
 SLICES_SHOWN = 25
-_PANELS = (OF_THE_MIX, ("recall", "precision"))
+_PANELS = (CASE_MIX_METRICS, ("recall", "precision"))
 _MOST_LINES = 3
 
 
@@ -156,7 +156,7 @@ def asked_of_slices(analysis: Analysis) -> list[Statistic]:
     return list(dict.fromkeys(s.in_one_part for s in (*analysis.options.metric, *checked)))
 
 
-def with_keys(keys: Sequence[SliceKey], columns: Columns) -> Columns:
+def with_keys(keys: Sequence[SliceKey], columns: FlatTable) -> FlatTable:
     """A table of slices, led by their names and by each column that they were split by."""
     keyed = {
         f"by_{name}" if name in ("slice", *columns) else name: [key.get(name) for key in keys]

@@ -10,7 +10,7 @@ from fourfold._metrics.count_arrays import CELLS
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import UNDEFINED, amount, decimal
 from fourfold._report.analysis import Analysis
-from fourfold._report.document import Columns
+from fourfold._report.document import FlatTable
 from fourfold._report.estimates import (
     dashes_explained,
     estimate_columns,
@@ -27,7 +27,7 @@ from fourfold._report.slices.parts import (
     asked_of_slices,
     with_keys,
 )
-from fourfold._report.slices.trends import OF_THE_MIX
+from fourfold._report.slices.trends import CASE_MIX_METRICS
 
 _SHOWN = ("recall", "precision", "macro_f1", "roc_auc", "macro_roc_auc")
 _PERIODS_SHOWN = 60
@@ -51,7 +51,9 @@ def way_blocks(analysis: Analysis, way: Way) -> Iterator[Block]:
     slicing, axis, named, lead = way.slicing, way.slicing.axis, listed(way), []
     heading = f"Slices by {axis.unit} ({slicing.name})" if axis else f"Slices by {slicing.name}"
     if slicing.is_ordered:
-        lead = [s for name in OF_THE_MIX for s in way.slices[0].estimates if s.metric.name == name]
+        lead = [
+            s for name in CASE_MIX_METRICS for s in way.slices[0].estimates if s.metric.name == name
+        ]
     yield Heading(heading if slicing.is_ordered else f"{heading}, the least accurate first")
     corner = "Week of" if axis and axis.unit == "week" else ""
     yield from slice_blocks(analysis, named, corner, lead, [move.statistic for move in way.moves])
@@ -103,7 +105,7 @@ def slice_blocks(
     yield Paragraph(" ".join(filter(None, notes)), quiet=True)
 
 
-def slice_columns(slices: Sequence[Slice]) -> Columns:
+def slice_columns(slices: Sequence[Slice]) -> FlatTable:
     """A row for each slice."""
     columns: dict[str, Sequence[object]] = {"n": [part.n for part in slices]}
     for first in slices[:1]:

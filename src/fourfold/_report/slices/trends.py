@@ -21,7 +21,7 @@ from fourfold._report.slices.weakness import right_answers, trials_of
 _MOST_STRETCHES = 20
 """More slices than this are pooled into as many stretches, between which a move is looked for."""
 _MOST_CLASSES = 20
-OF_THE_MIX = ("prevalence", "flag_rate")
+CASE_MIX_METRICS = ("prevalence", "flag_rate")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def moves(
 def _shares(rows: Dataset) -> Iterator[tuple[Statistic, Trials]]:
     classes, prevalence = rows.classes, Statistic.named("prevalence").metric
     if classes.positive is not None:
-        for name in (*OF_THE_MIX, "precision"):
+        for name in (*CASE_MIX_METRICS, "precision"):
             yield Statistic.named(name), trials_of(rows, name)
     elif len(classes.labels) <= _MOST_CLASSES:
         for row, label in enumerate(classes.labels):
@@ -84,7 +84,7 @@ def _of_share(
         for at in range(1, len(shares))
     )
     kinds = [(splits, len(shares) - 1)]
-    if statistic.metric.name in OF_THE_MIX and len(slices) > 2:
+    if statistic.metric.name in CASE_MIX_METRICS and len(slices) > 2:
         kinds.append((((at, trials.against_rest(s)) for at, s in enumerate(slices)), len(slices)))
     best = []
     for tests, count in kinds:
