@@ -65,6 +65,8 @@ TESTS = {
         *(f"intervals/test_{name}" for name in ("areas", "binomial", "bootstrap", "delta")),
         *(f"intervals/test_{name}" for name in ("dispatch", "estimate", "resampled_counts")),
         *(f"intervals/test_{name}" for name in ("sample_size", "spread", "tails", "totals")),
+        *(f"intervals/test_{name}" for name in ("difference", "two_models", "several_models")),
+        *(f"intervals/test_{name}" for name in ("joint_resamples", "corrected_t", "two_shares")),
     ),
 }
 TOO_SLOW = ("megabytes", "forked_child", "polars_would_hang", "does_not_import_scipy")
