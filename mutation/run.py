@@ -46,7 +46,12 @@ OF_TABLES = (
 # None may use Polars, whose threads do not survive a fork.
 TESTS = {
     "_kernels": ("kernels/test_loops", "kernels/test_fast_paths"),
-    "_metrics": (*OF_TABLES, "metrics/test_exact", "decisions/test_goals"),
+    "_metrics": (
+        *OF_TABLES,
+        *(f"metrics/test_{name}" for name in ("exact", "statistics", "calibration")),
+        *(f"metrics/test_{name}" for name in ("class_scores", "label_sets")),
+        "decisions/test_goals",
+    ),
     "_tables": (
         *OF_TABLES,
         *(f"tables/test_{name}" for name in ("score_grid", "saved_format", "storage")),

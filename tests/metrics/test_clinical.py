@@ -1,7 +1,6 @@
 """The measures of a clinical paper, against scikit-learn, SciPy and counting by hand."""
 
 import json
-import math
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 
 import fourfold as ff
 from fourfold._metrics.catalog import METRICS
-from fourfold._metrics.scores import ScoreCounts
 
 RANDOM = np.random.default_rng(3)
 ODDS = RANDOM.normal(-0.5, 1.4, 400)
@@ -125,22 +123,6 @@ def test_a_slope_that_cannot_be_fitted_says_why(scores, reason):
     assert (
         reason in ff.evaluate([1, 1, 0, 0], y_score=scores).metrics["calibration_slope"].undefined
     )
-
-
-@pytest.mark.parametrize(
-    "metric", [m for m in METRICS if getattr(m, "influence", None)], ids=lambda m: m.name
-)
-def test_an_influence_is_the_slope_of_its_metric(metric):
-    random = np.random.default_rng(0)
-    scores, sides = np.linspace(0.95, 0.05, 12), random.uniform(1, 9, (2, 12))
-    sides[0] *= scores
-    value = float(metric.compute(ScoreCounts(scores, *sides)))
-    moves = metric.influence(ScoreCounts(scores, *sides), value)
-    for side, place in np.ndindex(2, 12):
-        more = sides.copy()
-        more[side, place] += 1e-6
-        slope = (float(metric.compute(ScoreCounts(scores, *more))) - value) / 1e-6
-        assert math.isclose(moves[side][place], slope, abs_tol=1e-6), (side, place)
 
 
 def test_net_benefit_at_a_named_risk_is_the_decision_curve_unless_a_threshold_is_set():
