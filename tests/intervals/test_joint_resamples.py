@@ -60,13 +60,18 @@ def test_among_three_classes_each_has_a_third_of_the_imagined_case():
     assert_drawn_alike(found, [share(times, truth == 0, each == 0) for each in answers])
 
 
+def test_no_imagined_case_is_taken_for_a_class_that_never_occurs():
+    given = digits("0000 222"), (digits("0001 220"), digits("0000 222"))
+    assert drawn("flagged[1]", models_of(*given, labels=[0, 1, 2]))[1].max() == 0
+
+
 @pytest.mark.parametrize("only", [0, 1])
 def test_the_only_true_class_is_mistaken_for_the_other(only):
     given = np.full(7, only), (digits("1100000"), digits("1111100"))
     truth, *answers = with_imagined(*given, {only: 1 - only})
     times = times_drawn([1] * 7 + [0.5] * 2)
-    found = drawn("flag_rate", models_of(*given))
-    assert_drawn_alike(found, [share(times, each == 1, truth == only) for each in answers])
+    found = drawn(f"flag_rate[{1 - only}]", models_of(*given))
+    assert_drawn_alike(found, [share(times, each != only, truth == only) for each in answers])
 
 
 def test_with_groups_the_imagined_cases_weigh_as_much_as_a_group():
@@ -115,14 +120,14 @@ def test_counts_are_those_at_each_resamples_own_threshold(positive):
     labels = TRUTH if positive else 1 - TRUTH
     models = models_of(labels, y_score=SCORES, pos_label=positive, cost_fn=1000)
     truth, *imagined = with_imagined(TRUTH, ANSWERS[:2], {0: 1, 1: 0})
-    times, precision, accuracy = times_drawn([1] * 10 + [0.5] * 4), [], []
+    times, precision, npv = times_drawn([1] * 10 + [0.5] * 4), [], []
     for score, answers in zip(SCORES, imagined, strict=True):
         cut = np.where(times[:, :10] * TRUTH, score, 1).min(1, keepdims=True)
         flags = np.column_stack([score >= cut, np.tile(answers[10:], (MANY, 1))])
         precision.append(share(times * flags, truth == 1, truth >= 0))
-        accuracy.append((times * (flags == truth)).sum(1) / 12)
+        npv.append(share(times * (1 - flags), truth == 0, truth >= 0))
     assert_drawn_alike(drawn("precision", models), precision)
-    assert_drawn_alike(drawn("accuracy", models), accuracy)
+    assert_drawn_alike(drawn("npv", models), npv)
 
 
 def ranks(name, models, settings=SETTINGS):

@@ -86,6 +86,12 @@ def test_accuracy_has_mcnemars_p_and_the_error_of_each_cases_gain():
     assert [pair.is_clear for pair in found.values()] == [False, True, False]
 
 
+def test_a_pair_is_not_clear_while_its_exact_test_is_in_doubt():
+    pair = pairs_of("accuracy", models_of(*apart([0, 0, 5], cases=5)))[0, 2]
+    assert pair.difference.change.high < 0
+    assert (pair.adjusted_p_value, pair.is_clear) == (pytest.approx(2 / 2**5), False)
+
+
 def test_areas_have_delongs_errors_and_the_chance_of_the_largest_of_them():
     found = pairs_of("roc_auc", models_of(TRUTH, y_score=SCORES))
     won = np.array([pairs_won(TRUTH, score) for score in SCORES])
@@ -196,6 +202,17 @@ def test_an_interval_stays_within_what_the_metric_can_change_by():
     assert ends(pairs_of("youden", models, level=0.9999)[0, 1].difference.change) == (-2, 2)
 
 
+def test_however_wide_an_interval_its_own_level_is_below_one():
+    pair = pairs_of("f1", models_of(TRUTH, ANSWERS, group=np.arange(14) % 2), resamples=50)[0, 1]
+    assert 0.999 < pair.level < 1
+
+
+@pytest.mark.parametrize(("resamples", "method"), [(1, "none"), (2, "max-t")])
+def test_a_covariance_needs_two_resamples(resamples, method):
+    models = models_of(TRUTH, ANSWERS, count=[100] * 14)
+    assert pairs_of("mcc", models, resamples=resamples)[0, 1].difference.change.method == method
+
+
 def test_a_pair_without_spread_gets_its_own_test_by_bonferroni():
     models = models_of(TRUTH, y_score=(SCORES[0], SCORES[0] / 2, SCORES[1]))
     found = pairs_of("roc_auc", models, level=0.85)
@@ -206,8 +223,9 @@ def test_a_pair_without_spread_gets_its_own_test_by_bonferroni():
     assert (found[0, 1].level, found[0, 1].adjusted_p_value) == pytest.approx((0.95, 1))
 
 
-def test_when_no_pair_has_a_spread_each_p_value_is_tripled():
-    chance = np.linspace(0.5, 0.9, 12)
+@pytest.mark.parametrize("lowest", [0.1, 0.2, 0.3, 0.5])
+def test_when_no_pair_has_a_spread_each_p_value_is_tripled(lowest):
+    chance = np.linspace(lowest, 0.9, 12)
     found = pairs_of("log_loss", models_of([1] * 12, y_score=[chance / k for k in (1, 3, 12)]))
     for pair in found.values():
         assert pair.difference.change.method == "wilson-bound"

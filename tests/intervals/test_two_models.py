@@ -28,6 +28,8 @@ from .compared import (
 TRUTH = digits("111111 00000000")
 ANSWERS = digits("110100 10010010"), digits("111011 10000000")
 SCORES = digits("865347 74221561") / 10, digits("947286 15361324") / 10
+SAME_FLAGS = SCORES[0], digits("348756 74221561") / 10
+"""Two rankings that flag the same cases from 0.3 up."""
 GROUP = np.arange(14) // 2
 CLASSES = digits("0000 1111 2222")
 CHANCES = list(np.random.default_rng(0).dirichlet([2, 2, 2], (2, 12)))
@@ -48,6 +50,7 @@ METHODS = [
     ("f1", OF_ANSWERS, "paired-bootstrap"),
     ("cost", OF_ANSWERS | {"cost_fn": 3}, "paired-bootstrap"),
     ("cost", OF_SCORES | {"cost_fn": 3}, "paired-bootstrap"),
+    ("cost", OF_SCORES | {"y_score": SAME_FLAGS, "cost_fn": 9}, "paired-bootstrap"),
     ("roc_auc", OF_SCORES, "delong"),
     ("roc_auc", OF_SCORES | {"group": GROUP}, "paired-group-bootstrap"),
     ("average_precision", OF_SCORES, "paired-bootstrap"),
@@ -56,6 +59,7 @@ METHODS = [
     ("brier", OF_SCORES | {"group": GROUP}, "paired-group-delta"),
     ("macro_roc_auc", OF_CLASSES, "paired-delta"),
     ("roc_auc[1]", OF_CLASSES, "delong"),
+    ("roc_auc[1]", OF_CLASSES | {"fold": np.arange(12) % 2}, "corrected-t"),
     ("recall[1]", OF_CLASSES, "paired-bootstrap"),
     ("samples_f1", OF_LABELS, "paired-delta"),
 ]
@@ -97,6 +101,35 @@ def test_merging_equal_rows_changes_no_resample(seed):
 def test_a_worst_class_of_scores_has_no_paired_test(name, given):
     with pytest.raises(ff.InputError, match=f"^{name} has no paired test"):
         difference(name, models_of(**given))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_sign_of_a_zero_score_changes_no_resample(seed):
+    scores = np.random.default_rng(seed).integers(0, 3, (2, 14)) / 2
+    plain, signed = (
+        difference("average_precision", models_of(TRUTH, y_score=list(each)), resamples=20)
+        for each in (scores, np.where(scores, scores, -0.0))
+    )
+    assert plain == signed
+
+
+@pytest.mark.parametrize("name", ["f1", "cost"])
+@pytest.mark.parametrize(
+    ("threshold", "method"), [(0.5, "paired-bootstrap"), (None, "paired-bootstrap-normal")]
+)
+def test_choosing_thresholds_again_is_too_dear_for_the_resamples_of_a_strict_level(
+    name, threshold, method
+):
+    models = models_of(**OF_SCORES, cost_fn=3, threshold=threshold)
+    assert difference(name, models, level=0.999).change.method == method
+
+
+@pytest.mark.parametrize("name", ["f1", "cost", "average_precision"])
+def test_a_p_value_that_no_resample_speaks_against_is_a_bound(name):
+    scores = [0.2, 0.8], [0.8, 0.2]
+    models = models_of([1, 0], y_score=scores, count=[50, 50], threshold=0.5, cost_fn=3)
+    found = difference(name, models, resamples=99)
+    assert (found.p_value, found.is_p_bound) == (2 / 100, True)
 
 
 def test_net_benefit_at_two_thresholds_is_refused():
@@ -255,9 +288,10 @@ def test_an_unseen_case_may_change_a_loss_by_the_most_that_one_did_or_by_one(low
     assert ends(found.change) == around(0, unseen(4) * max(*abs(losses - losses.mean()), 1))
 
 
-def test_the_same_gain_on_every_case_is_not_taken_as_certain():
+@pytest.mark.parametrize("scale", [1, 0.001])
+def test_the_same_gain_on_every_case_is_not_taken_as_certain(scale):
     """In floats, the gains differ in their last digits."""
-    chance = np.array([0.9, 0.7, 0.6, 0.3])
+    chance = np.array([0.9, 0.7, 0.6, 0.3]) * scale
     found = difference("log_loss", models_of([1] * 4, y_score=(chance, chance * 0.7)))
     assert ends(found.change) == around((unseen(4) - 1) * np.log(0.7), unseen(4))
 

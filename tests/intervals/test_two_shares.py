@@ -34,7 +34,7 @@ def two(first, second):
     return trials(column(*first) + column(*second)).against_rest(np.arange(first[1]))
 
 
-def grouped(first, second="", *, same_groups=False):
+def grouped(first, second="", *, same_groups=False, count=1):
     """Two shares whose cases are written as 1 for a hit, with a space after each group."""
     parts = first.split(), second.split()
     starts = 0, 0 if same_groups else len(parts[0])
@@ -44,7 +44,8 @@ def grouped(first, second="", *, same_groups=False):
         for place, cases in enumerate(part, start)
         for _ in cases
     ]
-    return trials(digits(first + second), group=group).against_rest(np.arange(len(digits(first))))
+    found = trials(digits(first + second), group=group, count=np.full(len(group), count))
+    return found.against_rest(np.arange(len(digits(first))))
 
 
 def rates(groups):
@@ -103,6 +104,17 @@ def test_the_rest_keeps_its_digits_beside_heavy_rows(heavy):
     assert (rest.rate, rest.size) == pytest.approx((5 / 7, 49 / 21), rel=1e-12)
 
 
+def test_many_light_cases_keep_their_size_beside_one_heavy_one():
+    found = trials([1, 1, 0], sample_weight=[1e12, 1, 1], count=[1, 10**12, 10**12])
+    assert found.against_rest(np.arange(1)).second.size == pytest.approx(2e12)
+
+
+def test_rounding_never_takes_the_share_of_the_rest_past_one():
+    for weight in np.random.default_rng(0).uniform(1, 2, (10, 6)):
+        rest = trials(digits("01 1111"), sample_weight=weight).against_rest(np.arange(2)).second
+        assert 1 - 1e-12 < rest.rate <= 1
+
+
 def test_a_group_that_lies_within_a_slice_is_not_in_the_rest():
     weight, group = [0.1, 0.2, 0.3, 1, 1, 1], [0, 0, 0, 1, 2, 2]
     found = trials(digits("101 110"), sample_weight=weight, group=group)
@@ -131,7 +143,9 @@ def test_independent_cases_get_fishers_exact_test(lower, higher):
 
 
 def test_equal_shares_are_no_evidence():
-    assert two((2, 4), (3, 6)).p_of_lower == 1
+    """Rounded to whole cases, the second would have one miss in three."""
+    found = trials(digits("10 110"), sample_weight=[2, 2, 1, 1, 2]).against_rest(np.arange(2))
+    assert found.p_of_lower == 1
 
 
 def test_a_difference_has_the_interval_of_newcombes_example():
@@ -224,11 +238,12 @@ def test_groups_on_both_sides_that_move_together_count_as_their_cases():
     assert ends(found) == newcombe(8 / 20, 20 * for_few(5), 12 / 20, 20 * for_few(5))
 
 
-def test_groups_on_both_sides_vary_as_their_own_differences_do():
+@pytest.mark.parametrize("count", [1, 10**6])
+def test_groups_on_both_sides_vary_as_their_own_differences_do(count):
     other = "0001 0011 1111 1110 1111"
     gaps = np.subtract(rates(ALIKE), rates(other))
     size = (0.4 * 0.6 + 0.7 * 0.3) / (variance(gaps) / 5) * for_few(5)
-    found = grouped(ALIKE, other, same_groups=True).difference(USUAL)
+    found = grouped(ALIKE, other, same_groups=True, count=count).difference(USUAL)
     assert ends(found) == newcombe(0.4, size, 0.7, size)
 
 
