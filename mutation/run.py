@@ -49,7 +49,7 @@ TESTS = {
     "_metrics": (
         *OF_TABLES,
         *(f"metrics/test_{name}" for name in ("exact", "statistics", "calibration")),
-        *(f"metrics/test_{name}" for name in ("class_scores", "label_sets")),
+        *(f"metrics/test_{name}" for name in ("class_scores", "label_sets", "prevalence")),
         "decisions/test_goals",
     ),
     "_tables": (

@@ -40,8 +40,14 @@ def test_the_isotonic_curve_has_a_corner_at_each_end_of_a_step():
     assert fitted == close_to([1 / 6, 1 / 6, 3 / 5, 3 / 5, 3 / 4])
 
 
+def test_a_first_step_of_several_scores_has_both_its_corners():
+    scores, fitted = calibration.isotonic_fit(counts([0.9, 0.7, 0.5], [1, 1, 0], [1, 0, 1]))
+    assert (scores.tolist(), fitted) == ([0.5, 0.7, 0.9], close_to([0, 2 / 3, 2 / 3]))
+
+
 def test_noise_gains_twice_the_variance_of_each_step():
-    assert calibration.isotonic_noise(UNEVEN) == close_to(2 * (3 / 16 + 6 / 25 + 5 / 36))
+    noise = Statistic.named("brier_miscalibration").metric.noise
+    assert noise(UNEVEN) == close_to(2 * (3 / 16 + 6 / 25 + 5 / 36))
 
 
 @pytest.mark.parametrize("scale", [1, 1e-305, 1e305])
@@ -130,6 +136,17 @@ def test_a_partial_area_agrees_with_scikit_learn(rate):
 def test_recall_at_a_rate_is_that_of_the_last_threshold_within_it(rate, caught, unit):
     steps = counts(UNEVEN.scores, UNEVEN.positives * unit, UNEVEN.negatives * unit)
     assert value(f"recall_at_fpr_{rate}", steps) == close_to(caught / 10)
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.07, 0.3, 0.9])
+def test_rounding_never_takes_a_partial_area_past_one(rate):
+    for positives in np.random.default_rng(0).random((10, 3)):
+        perfect = counts([4, 3, 2, 1], [*positives, 0], [0, 0, 0, 1])
+        assert 1 - 1e-12 < value(f"partial_auc_{rate}", perfect) <= 1
+
+
+def test_a_rate_of_zero_allows_the_positives_above_every_negative():
+    assert value("recall_at_fpr_0", counts([2, 1], [1, 3], [0, 5])) == 1 / 4
 
 
 def test_each_resample_has_its_own_early_curve():

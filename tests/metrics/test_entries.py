@@ -1,5 +1,6 @@
 """What the metrics' entries say of themselves, and how they are found."""
 
+import json
 from math import inf, isnan, nan
 from unittest import mock
 
@@ -138,6 +139,7 @@ def test_the_reason_is_worded_for_two_classes_or_for_one_of_many():
         ("qwk", {}, [[2, 0], [0, 0]], True, f"{CHANCE}, or a prediction is invalid"),
         ("precision", {}, [[2, 0], [1, 0]], True, "nothing is predicted positive"),
         ("precision", {"label": 1}, [[2, 0], [1, 0]], False, "it is never predicted"),
+        ("precision", {"label": 1}, [[2, 0], [1, 0]], True, "it is never predicted"),
         ("fpr", {"average": "micro"}, [[2, 0], [0, 0]], False, "it is the only true class"),
         ("lr+", {"average": "macro"}, [[2, 1], [1, 1]], False, "no class has a value"),
         ("mcc", {}, [[1, 1], [0, 0]], True, "the truth has only one class"),
@@ -308,6 +310,18 @@ def test_rounding_never_takes_a_correlation_past_one():
     for weights in np.random.default_rng(0).random((40, 3)):
         rows = np.diag(weights) + np.eye(3, k=1) * 1e-16
         assert 1 - 1e-12 < ff.ConfusionMatrix(rows).metric("mcc") <= 1
+
+
+def test_counts_become_plain_numbers_for_json():
+    found = CountArrays(tp=np.array([1, 2]), fp=np.int64(3), fn=4, tn=0.5).to_dict()
+    assert json.dumps(found, sort_keys=True) == '{"fn": 4, "fp": 3, "tn": 0.5, "tp": [1, 2]}'
+
+
+def test_a_resample_in_which_no_class_has_a_value_has_no_worst():
+    grid = grid_of(RESAMPLES[0], [[2, 0, 0], [0, 2, 0], [0, 0, 2]])
+    # The second class has 3 of its 6 cases flagged, and 5 of the 17 others.
+    expected = [(3 / 6) / (5 / 17), None]
+    assert of_resamples(grid, "lr_positive", "worst_class") == close_to(expected)
 
 
 def test_a_ratio_takes_the_shape_of_either_side():

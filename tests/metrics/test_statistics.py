@@ -176,6 +176,15 @@ def test_no_class_is_the_worst_where_that_means_nothing():
     )
 
 
+def test_an_average_cannot_be_of_one_class():
+    expected = "macro_f1[cat] is both an average and of one class. Ask for one."
+    assert refusal(named, "macro_f1[cat]") == expected
+
+
+def test_a_misspelled_worst_class_is_suggested():
+    assert "Did you mean worst_class_recall" in refusal(named, "worst_class_recal")
+
+
 def test_net_benefit_needs_a_risk():
     assert refusal(ff.ConfusionMatrix([[1, 2], [3, 4]]).metric, "net_benefit") == (
         "net_benefit weighs a false alarm by the odds of the threshold, so it needs one between "

@@ -57,6 +57,11 @@ def test_fourfold_and_the_oracle_both_agree_with_a_hand_calculation(name):
     assert float(oracle.of_four(name, four(SAMPLE))) == close_to(BY_HAND[name])
 
 
+@pytest.mark.parametrize("name", sorted(BY_HAND.keys() - oracle.FOUR_COUNT_METRICS))
+def test_a_metric_that_the_oracle_lacks_agrees_with_a_hand_calculation(name):
+    assert SAMPLE.metric(name) == close_to(BY_HAND[name])
+
+
 @pytest.mark.parametrize("name", oracle.FOUR_COUNT_METRICS)
 def test_every_pattern_of_empty_cells(name):
     for cells in product([0, 1, 3], repeat=4):
