@@ -127,10 +127,11 @@ def make_mutants(*, afresh: bool) -> None:
 
 def forget_what_was_worked_out() -> None:
     """Empty the caches and build the catalog again, or a mutant of either would never run."""
-    from fourfold._metrics import catalog, count_arrays, statistic
+    from fourfold._metrics import catalog, count_arrays, prevalence, statistic
 
     statistic._named.cache_clear()
     count_arrays._compiled.cache_clear()
+    prevalence.depends_on_prevalence.cache_clear()
     again = {"__name__": catalog.__name__}
     exec(catalog.__loader__.get_code(catalog.__name__), again)
     for entry, rebuilt in zip(catalog.METRICS, again["METRICS"], strict=True):
