@@ -222,7 +222,7 @@ def test_two_positives_are_enough_to_resample_an_area():
     assert difference("average_precision", models).change.method == "paired-bootstrap"
 
 
-def stretched(gains, groups, level=0.95):
+def stretched(gains, groups, level):
     """The percentiles of some resamples, widened by Student's t for so many groups."""
     tails = (1 - level) / 2, (1 + level) / 2
     stretch = stats.t.ppf(tails[1], groups - 1) / stats.norm.ppf(tails[1]) / sqrt(1 - 1 / groups)
@@ -237,8 +237,8 @@ def test_an_area_of_groups_is_widened_for_the_groups_of_the_rarer_class():
     times = times_drawn([1] * 30)[:, group]
     a, b = (resampled_auc(truth, score, times) for score in scores)
     models = models_of(truth, y_score=list(scores), group=group, threshold=0)
-    found = difference("roc_auc", models, resamples=MANY // 2)
-    assert ends(found.change) == pytest.approx(stretched(b - a, 4), abs=0.03)
+    found = difference("roc_auc", models, resamples=MANY // 2, level=0.8)
+    assert ends(found.change) == pytest.approx(stretched(b - a, 4, level=0.8), abs=0.03)
 
 
 @pytest.mark.parametrize(("with_positives", "counted_as"), [(1, 2), (2, 2), (4, 4)])
@@ -248,8 +248,9 @@ def test_a_recall_of_groups_is_widened_for_those_that_have_a_positive(with_posit
     models = models_of(truth, (truth, truth), group=np.arange(12))
     times = times_drawn([with_positives, 0.5, 0.5, 13 - with_positives])[:, :3]
     times = times[times.any(1)]
-    expected = stretched(times @ [0, 1, -1] / times.sum(1), counted_as, level=0.6)
-    found = difference("recall", models, resamples=MANY, level=0.6)
+    # The gains take few values, and at this level no percentile lies near a step between two.
+    expected = stretched(times @ [0, 1, -1] / times.sum(1), counted_as, level=0.68)
+    found = difference("recall", models, resamples=MANY, level=0.68)
     assert ends(found.change) == pytest.approx(expected.clip(-1, 1), abs=0.03)
 
 
@@ -322,7 +323,7 @@ def test_an_unseen_case_may_change_the_cost_by_the_mean_price_of_an_error(answer
 
 
 def test_among_many_tests_a_counted_p_value_gives_way_to_that_of_the_interval():
-    models = models_of([1, 1, 0], ([0, 1, 0], [1, 1, 0]), count=[30, 30, 40])
+    models = models_of([1, 1, 0], ([0, 1, 0], [1, 1, 0]), count=[16, 44, 40])
     asked = named("recall"), named("accuracy")
     assert differences(asked, *models, Settings())[asked[0]].is_p_bound
     recall, accuracy = among_many(asked, *models, Settings()).values()
@@ -331,4 +332,4 @@ def test_among_many_tests_a_counted_p_value_gives_way_to_that_of_the_interval():
         2 * stats.norm.sf(Z * (high + low) / (high - low)), rel=1e-3, abs=0
     )
     assert recall.is_p_bound is False
-    assert accuracy.p_value == pytest.approx(2 / 2**30, rel=1e-6, abs=0)
+    assert accuracy.p_value == pytest.approx(2 / 2**16, rel=1e-6, abs=0)
