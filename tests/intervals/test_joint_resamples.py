@@ -120,14 +120,15 @@ def test_counts_are_those_at_each_resamples_own_threshold(positive):
     labels = TRUTH if positive else 1 - TRUTH
     models = models_of(labels, y_score=SCORES, pos_label=positive, cost_fn=1000)
     truth, *imagined = with_imagined(TRUTH, ANSWERS[:2], {0: 1, 1: 0})
-    times, precision, npv = times_drawn([1] * 10 + [0.5] * 4), [], []
+    times, precision, npv, accuracy = times_drawn([1] * 10 + [0.5] * 4), [], [], []
     for score, answers in zip(SCORES, imagined, strict=True):
         cut = np.where(times[:, :10] * TRUTH, score, 1).min(1, keepdims=True)
         flags = np.column_stack([score >= cut, np.tile(answers[10:], (MANY, 1))])
         precision.append(share(times * flags, truth == 1, truth >= 0))
         npv.append(share(times * (1 - flags), truth == 0, truth >= 0))
-    assert_drawn_alike(drawn("precision", models), precision)
-    assert_drawn_alike(drawn("npv", models), npv)
+        accuracy.append((times * (flags == truth)).sum(1) / 12)
+    for name, expected in (("precision", precision), ("npv", npv), ("accuracy", accuracy)):
+        assert_drawn_alike(drawn(name, models), expected)
 
 
 def ranks(name, models, settings=SETTINGS):

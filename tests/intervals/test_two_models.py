@@ -309,7 +309,9 @@ def test_a_difference_in_cost_has_the_percentiles_of_resampled_rows():
     gains = np.where(TRUTH, 1.3, 0.7) * np.diff(np.not_equal(ANSWERS, TRUTH) * 1, axis=0)[0]
     models = models_of(**OF_ANSWERS, cost_fn=1.3, cost_fp=0.7)
     found, expected = difference("cost", models, resamples=MANY), times_drawn([1] * 14) @ gains
-    assert ends(found.change) == pytest.approx(np.quantile(expected, [0.025, 0.975]), abs=0.3)
+    for end, tail in zip(ends(found.change), (0.025, 0.975), strict=True):
+        lowest, highest = np.quantile(expected, [tail - 0.01, tail + 0.01])
+        assert lowest - 1e-9 <= end <= highest + 1e-9
     assert found.p_value == pytest.approx(2 * np.mean(expected > -1e-9), abs=0.03)
 
 
