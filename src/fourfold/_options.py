@@ -117,6 +117,10 @@ def _as_given(value: object, name: str) -> object:
 
 
 def _as_flag(value: object, name: str) -> bool:
+    if getattr(value, "shape", ()) != ():
+        raise InputError(
+            f"{option(name)} is True or False. Columns go in {option('data')}, as a dataframe."
+        )
     return bool(value)
 
 

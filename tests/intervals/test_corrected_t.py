@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import fourfold as ff
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.folds import mean_of_folds, spread
 from fourfold._intervals.simultaneous import every_pair
@@ -196,3 +197,11 @@ def test_a_pair_without_a_p_value_comes_last_in_holms_order():
     expected = 3 * p_of([3 - 0.5, 2 - 0.5, 3 - 1], 3)
     assert [pair.adjusted_p_value for pair in found.values()] == these(nan, nan, expected)
     assert [pair.is_clear for pair in found.values()] == [False, False, True]
+
+
+def test_folds_that_are_all_alike_show_no_winner():
+    true, fold = [1, 0] * 15, [0] * 10 + [1] * 10 + [2] * 10
+    a, b = ([1, 0] * 3 + [0, 1] * 2) * 3, ([1, 0] * 3 + [1, 1, 0, 1]) * 3
+    change = ff.compare(true, (a, b), fold=fold).to_dict()["metrics"]["accuracy"]
+    assert change["low"] < 0 < change["difference"] == pytest.approx(0.1)
+    assert change["p_value"] > 0.05

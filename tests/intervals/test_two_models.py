@@ -335,3 +335,16 @@ def test_among_many_tests_a_counted_p_value_gives_way_to_that_of_the_interval():
     )
     assert recall.is_p_bound is False
     assert accuracy.p_value == pytest.approx(2 / 2**16, rel=1e-6, abs=0)
+
+
+def test_models_without_errors_say_nothing_of_what_an_error_would_cost():
+    true = [1, 0] * 5
+    assert not ff.compare(true, (true, true), cost_fn=100, check="cost<=0.001").passed
+
+
+def test_a_constant_gain_in_log_loss_has_room_on_both_sides():
+    scores = np.array([0.9, 0.7, 0.6, 0.3])
+    found = ff.compare([1] * 4, y_score=(scores, scores / 3), metric="log_loss")
+    change = found.to_dict()["metrics"]["log_loss"]
+    assert change["low"] < change["difference"] == pytest.approx(np.log(3))
+    assert change["high"] > 1.1 * change["difference"]

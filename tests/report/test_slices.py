@@ -219,3 +219,13 @@ def test_a_column_with_a_comma_in_its_name_is_quoted(folder):
     write('label,pred,"city, state"\n1,1,x\n0,1,y\n')
     slices = as_json("""report a.csv --by '"city, state"'""")["slices"]
     assert sorted(part["key"]["city, state"] for part in slices) == ["x", "y"]
+
+
+def test_slices_of_many_fractional_values_name_the_way_to_cut_them():
+    columns = {"label": np.arange(90) % 2, "pred": np.arange(90) % 3 % 2, "age": np.arange(90) / 4}
+    assert "use by='age:quartile'" in " ".join(str(ff.evaluate(data=columns, by="age")).split())
+
+
+def test_columns_given_as_the_switch_of_the_search_are_pointed_to_data():
+    with pytest.raises(ff.InputError, match=r"find_slices= is True or False\. Columns go in data="):
+        ff.evaluate([1, 0], [1, 0], find_slices=pd.DataFrame({"age": [30, 40]}))

@@ -271,3 +271,11 @@ def test_a_failed_requirement_is_called_one_beside_a_check():
     decision = ff.evaluate([1, 0], y_score=[0.9, 0.2], require="recall>=0.9").decision
     report = ff.evaluate([1, 0], y_score=[0.3, 0.2], threshold=decision, check="specificity>=0.5")
     assert "The requirement recall>=0.9 FAILED" in " ".join(str(report).split())
+
+
+def test_cases_of_other_classes_are_told_the_decisions_own():
+    decision = ff.evaluate([1, 0], y_score=[0.9, 0.2], cost_fn=2).decision
+    with pytest.raises(
+        ff.InputError, match="is for 0 and 1, and these cases have 'ill' and 'well'"
+    ):
+        ff.evaluate(["ill", "well"], y_score=[0.9, 0.2], threshold=decision)

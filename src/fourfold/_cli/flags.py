@@ -197,18 +197,18 @@ _PANELS = {
 
 _SPELLINGS = {"output": ["-o", "--output"], "header": ["--header/--no-header"]}
 
-_FILES = typer.Argument(
-    help="CSV, TSV, Parquet, Arrow, JSON, xlsx or NumPy files; patterns, folders, or - for "
-    "standard input. report also adds up saved tables.",
-    metavar="FILE",
-    show_default=False,
+_FILES = (
+    "CSV, TSV, Parquet, Arrow, JSON, xlsx or NumPy files; patterns, folders, or - for "
+    "standard input."
 )
 
 
 def with_flags(command: Function) -> Function:
     """Give a command its files and its flags, as the signature that Typer reads."""
+    tables = " Saved tables are added up." if command.__name__ == "report" else ""
+    files = typer.Argument(help=_FILES + tables, metavar="FILE", show_default=False)
     parameters = [
-        Parameter("files", Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], _FILES])
+        Parameter("files", Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], files])
     ]
     for panel, flag in _flags_of(command.__name__):
         names = _SPELLINGS.get(flag.option, [flag_for(flag.option)])

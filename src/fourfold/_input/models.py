@@ -81,10 +81,12 @@ def _from_columns(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
         raise InputError("Two files or dataframes go in one argument: compare(data=(a, b)).")
     counts = set(map(len, each.values()))
     if len(counts) != 1 or 0 in counts:
+        has_frame = any(hasattr(given, "columns") for given in outputs.values())
+        hint = " Give a dataframe as data=, and list the names of its columns." if has_frame else ""
         raise InputError(
             f"A comparison needs two models or more. Give {option('y_pred')} or "
             f"{option('y_score')} once for each, or a file for each, or name the column that tells "
-            f"them apart with {option('model')}."
+            f"them apart with {option('model')}.{hint}"
         )
     _check_count(count := counts.pop())
     columns: Roles = {r: [as_one_column(r, c, options) for c in held] for r, held in each.items()}

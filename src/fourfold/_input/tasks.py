@@ -57,12 +57,15 @@ def as_dataset(source: SourceRows, options: Options, by: tuple[Slicing, ...]) ->
             dataset = resolver.of_score(rows.scores[0], resolver.positive_of_score())
         else:
             dataset = resolver.of_predictions()
-    except StrayClassError as error:
-        if options.rule and not set(found := rows.truth.distinct()) <= set(options.rule.labels):
+    except InputError as error:
+        found = set(rows.truth.distinct()) - {rows.ignore} if options.rule else set()
+        if options.rule and not found <= set(options.rule.labels):
             raise InputError(
                 f"The decision is for {listing(options.rule.labels)}, and these cases have "
                 f"{listing(sorted(found, key=str))}. Rename or merge them with {option('relabel')}."
             ) from None
+        if not isinstance(error, StrayClassError):
+            raise
         hints = [n.message for n in source.notes if n.code.startswith(("labels_", "na_"))]
         raise InputError(" ".join([str(error), *hints])) from None
     options.check_accepted_by(dataset.task)

@@ -49,7 +49,8 @@ class Units:
     def of_cells(cls, weights: Weights, of_row: Array | None = None) -> Self:
         """A weighted cell varies like its effective number of equal cases."""
         # The last digits depend on the order of the rows, and could turn a draw at even odds.
-        return cls(weights.effective_counts.astype(np.float64).round(6), of_row)
+        sizes = weights.effective_counts.astype(np.float64)
+        return cls(np.where(sizes < 1, sizes, sizes.round(6)), of_row)
 
     @classmethod
     def of_groups(cls, group: Array, seed: int) -> Self:

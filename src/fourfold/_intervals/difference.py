@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
@@ -98,4 +97,4 @@ def p_from_ends(low: float, high: float, settings: Settings) -> float:
 
 
 def _normal_p(change: float, error: float) -> float:
-    return 2 * NormalDist().cdf(-abs(change) / error) if error else float(change == 0)
+    return math.erfc(abs(change) / error / math.sqrt(2)) if error else float(change == 0)

@@ -18,6 +18,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
 METHOD = "corrected-t"
+_NOISE = 1e-14
 
 
 def folds_of(model: Model) -> Folds:
@@ -44,8 +45,10 @@ def corrected_error(values: Array, folds: Folds) -> tuple[float, int]:
 
     Folds share most of their training cases, so they vary less than independent samples would.
     """
-    count = int(np.count_nonzero(~np.isnan(values)))
-    return spread(values.round(14)) * math.sqrt(1 / max(count, 1) + folds.overlap), count - 1
+    count, deviation = int(np.count_nonzero(~np.isnan(values))), spread(values)
+    if deviation > 0 and deviation <= _NOISE * max(np.nanmax(np.abs(values)), 1):
+        deviation = 0  # equal values may differ in their last digits, or from their own mean
+    return deviation * math.sqrt(1 / max(count, 1) + folds.overlap), count - 1
 
 
 def mean_of_folds(statistic: Statistic, model: Model, settings: Settings) -> Estimate:

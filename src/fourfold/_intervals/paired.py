@@ -242,7 +242,9 @@ def _delta(values: _Values, a: Model, b: Model, settings: Settings) -> Differenc
             found[statistic] = symmetric(statistic, pair, reach, method, settings)
         else:
             is_share = statistic.metric.range == (0, 1)
-            largest = 1 if is_share else max(float(np.abs(before.of_row).max()), 1)
+            largest = (
+                1 if is_share else max(np.abs(before.of_row).max(), 2 * abs(pair[1] - pair[0]), 1)
+            )
             found[statistic] = without_spread(pair, gains.size, settings, largest)
     return found
 
@@ -253,11 +255,12 @@ def _resample_costs(values: _Values, a: Model, b: Model, settings: Settings) -> 
         return _mirrored(_resample_costs, values, a, b, settings)
     bootstrap, (before, after) = resample_costs((a, b), settings)
     found = from_draws(COST, values[COST], bootstrap, after - before, biased=False)
-    if found.change.method == "none":  # unseen cases may differ, each by the price of an error
+    if found.change.method == "none" and any(values[COST]):
+        # Unseen cases may differ, each by the price of an error.
         rows = a.evaluation.rows
         errors = max(int(rows.weights.counts[~rows.is_right].sum()), 1)
-        dearest = max(*values[COST], 1e-300) / errors * rows.weights.total_cases
-        found = without_spread(values[COST], rows.independent_size, settings, dearest)
+        costliest = max(map(abs, values[COST])) / errors * rows.weights.total_cases
+        found = without_spread(values[COST], rows.independent_size, settings, costliest)
     return {COST: found}
 
 

@@ -32,7 +32,7 @@ def signed(statistic: Statistic, change: float) -> str:
     """A difference with its sign."""
     text = statistic.formatted(change)
     if text in ("<0.001", ">-0.001"):  # which would hide the sign
-        return f"{change:+.4f}"
+        return f"{change:+.4f}" if abs(change) >= 5e-5 else f"{change:+.0e}"
     return f"+{text}" if change and text[0].isdigit() else text
 
 

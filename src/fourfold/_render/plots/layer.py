@@ -103,7 +103,9 @@ class Scores:
             )
         goal = choice.goal
         best = f"{'highest' if goal.sign > 0 else 'lowest'} {in_sentence(goal.objective.title)}"
-        allowed = " guaranteed" if goal.guarantee else " allowed" if goal.requirements else ""
+        allowed = (
+            " under the guarantee" if goal.guarantee else " allowed" if goal.requirements else ""
+        )
         return f"{rule} ({'cheapest' if self.is_priced else best}{allowed})"
 
     @property

@@ -14,7 +14,7 @@ from fourfold._intervals.paired import Differences, differences
 from fourfold._intervals.simultaneous import Pair, Pairs, every_pair
 from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import exact
+from fourfold._number_format import UNDEFINED, exact
 from fourfold._report.comparison.baseline import baseline_of
 from fourfold._report.comparison.metrics import change_interval, p_text, why_undefined
 from fourfold._report.comparison.models import Models
@@ -133,7 +133,10 @@ class Ranking(Section):
         yield self._verdict(title)
         if self.cases_needed:
             who = "them" if len(self.contenders) == 2 else "the first two"
-            yield f"About {self.cases_needed:,} cases would tell {who} apart."
+            yield (
+                f"About {self.cases_needed:,} cases would tell {who} apart, if the difference "
+                "stayed the same."
+            )
         if lacking:
             yield f"It is undefined for {joined(lacking)}."
         if self.models.first.pricing and not self.models.first.options.rank_by:
@@ -261,10 +264,8 @@ class Ranking(Section):
             who = joined(self.contenders)
             if len(self.contenders) > _MOST_LEADING:
                 who = joined([*self.contenders[:3], f"{len(self.contenders) - 3} more"])
-            return (
-                f"{who} could each be best: from the first to the last, their {title} goes from "
-                f"{best} to {last}, which could be noise."
-            )
+            span = f"is {best} and" if len(self.contenders) == 2 else f"ranges from {best} to"
+            return f"{who} could each be best: their {title} {span} {last}, which could be noise."
         if not others:
             return (
                 f"{first} is better than {second}: its {title} is {best} against {next_best}, "
@@ -291,7 +292,8 @@ class Ranking(Section):
     def _baseline(self) -> tuple[str, dict[Statistic, float]]:
         name, model = baseline_of(self.models.first)
         shown = [self.statistic, *(self._beside if len(self.names) > 2 else ())]
-        return name, {statistic: model.value(statistic) for statistic in shown}
+        # A fold counts what a model leaves undefined as its worst, but a baseline is not ranked.
+        return name, {s: math.nan if math.isnan(model.pooled(s)) else model.value(s) for s in shown}
 
     def _leaderboard(self, beside: Sequence[Statistic]) -> Iterator[Block]:
         statistic, is_long, rows = self.statistic, len(self.names) > 2, []
@@ -322,6 +324,8 @@ class Ranking(Section):
         pair = self.pairs[names := self._in_given_order(better, worse)]
         found = pair.difference if names == (worse, better) else pair.difference.mirrored()
         verdict = "beyond noise" if self._beats(better, worse) else ""
+        if math.isinf(found.change.value):
+            return [better, worse, UNDEFINED, UNDEFINED, "", f"it is infinite for {worse}"]
         return [
             better,
             worse,

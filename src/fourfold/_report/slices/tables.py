@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
+from fourfold._input.spelling import sampled_value
 from fourfold._input.splits import BLANK, SliceKey, slice_name
 from fourfold._intervals.estimate import has_interval, without_interval
 from fourfold._metrics.count_arrays import CELLS
@@ -28,6 +29,7 @@ from fourfold._report.slices.parts import (
     with_keys,
 )
 from fourfold._report.slices.trends import CASE_MIX_METRICS
+from fourfold._wording import option
 
 _SHOWN = ("recall", "precision", "macro_f1", "roc_auc", "macro_roc_auc")
 _PERIODS_SHOWN = 60
@@ -58,7 +60,11 @@ def way_blocks(analysis: Analysis, way: Way) -> Iterator[Block]:
     corner = "Week of" if axis and axis.unit == "week" else ""
     yield from slice_blocks(analysis, named, corner, lead, [move.statistic for move in way.moves])
     if len(named) < len(way.slices):
-        yield Paragraph(f"The JSON report has all {len(way.slices):,}.", quiet=True)
+        note = f"The JSON report has all {len(way.slices):,}."
+        values = (sampled_value(part.key.get(slicing.name)) for part in way.slices)
+        if not axis and any(isinstance(value, float) for value in values):
+            note += f" For ranges of these numbers, use {option('by', f'{slicing.name}:quartile')}."
+        yield Paragraph(note, quiet=True)
 
 
 def slice_blocks(
