@@ -36,7 +36,9 @@ def test_hashes_get_codes_in_order_of_appearance(kernels, hashes, layout):
 
 
 @KERNELS
-def test_hashes_that_want_the_same_slot_stay_apart(kernels):
+@pytest.mark.parametrize("first_table", [2, 1024, 4096])
+def test_hashes_that_want_the_same_slot_stay_apart(kernels, first_table, monkeypatch):
+    monkeypatch.setattr(encoding, "_SLOTS_IN_CACHE", first_table)
     hashes = np.random.default_rng(0).integers(2**64, size=2730, dtype=np.uint64)
     with using(kernels):
         codes, rows = encoding.encode_hashes(np.tile(hashes, 2))
@@ -65,9 +67,9 @@ def test_the_loops_refuse_arrays_of_the_wrong_size():
         (loops.weigh_wins, three, three, three, four),
         (loops.pack_rows, four, 2, rows),
         (loops.unpack_rows, rows, 2, np.zeros(4, np.uint8)),
-        (loops.encode_hashes, hashes, np.zeros(2, np.int64), rows, rows),
-        (loops.encode_hashes, hashes, np.zeros(6, np.int64), rows, rows),
-        (loops.encode_hashes, hashes, np.zeros(4, np.int64), rows[1:], rows),
+        (loops.encode_hashes, hashes, np.zeros((1, 2), np.uint64), rows, rows),
+        (loops.encode_hashes, hashes, np.zeros((6, 2), np.uint64), rows, rows),
+        (loops.encode_hashes, hashes, np.zeros((4, 2), np.uint64), rows[1:], rows),
         (loops.area_moments, three, four, 0.5, 0.5, np.zeros((2, 6))),
     ]:
         with pytest.raises(ValueError, match="sizes differ"):

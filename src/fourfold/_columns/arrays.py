@@ -173,15 +173,17 @@ def _from_polars(column: Any) -> Unwrapped:
         own_codes = distinct.to_physical().to_numpy()
         places = np.zeros(int(own_codes.max(initial=0)) + 1, np.min_scalar_type(len(distinct)))
         places[own_codes] = np.arange(len(distinct))
-        given = column.to_physical().fill_null(0).to_numpy()
-        return Unwrapped(places[given], missing, distinct.to_list())
+        given = column.to_physical() if missing is None else column.to_physical().fill_null(0)
+        each = [places[chunk.to_numpy()] for chunk in given.get_chunks()]  # to spare a wide copy
+        return Unwrapped(np.concatenate(each), missing, distinct.to_list())
     if column.dtype in (pl.String, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
         return Unwrapped(codes.to_numpy(), missing, categories.to_list())
     fits_numpy = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)
     if fits_numpy or column.dtype.is_float() or column.dtype == pl.Boolean:
-        return Unwrapped(column.fill_null(strategy="zero").to_numpy(), missing)
+        filled = column if missing is None else column.fill_null(strategy="zero")
+        return Unwrapped(filled.to_numpy(), missing)
     if isinstance(column.dtype, pl.Array) and column.dtype.inner.is_float():
         return Unwrapped(column.to_numpy())
     return Unwrapped(column.to_list())

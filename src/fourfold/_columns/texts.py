@@ -56,7 +56,7 @@ def encode_texts(texts: "pl.Series") -> tuple[Array, "pl.Series"]:
     for seed in count():  # a second round is needed only if two texts share a hash
         codes, rows = encode_hashes(texts.hash(seed).to_numpy())
         distinct = texts.gather(rows)
-        if distinct.gather(codes).equals(texts):
+        if distinct.rechunk().gather(codes).eq_missing(texts).all():
             break
     return codes, distinct
 

@@ -13,6 +13,7 @@ from fourfold._tables.binning import binned
 
 _FIRST_MERGE = 2_000_000
 _MERGE_EVERY = 8_000_000
+_FEW_CLASSES = 1000
 _FEWEST_TRIAL_ROWS, _TRIAL_ROWS = 10_000, 200_000
 
 
@@ -88,9 +89,8 @@ class Aggregator:
 def _tidied(column: pl.Series) -> pl.Series:
     """A column as text without spaces around it, which is null if it is empty."""
     texts = column.cast(pl.String)
-    if texts.str.contains(r"^\s|\s$|^$").any():
-        return texts.str.strip_chars().replace("", None)
-    return texts
+    lengths = (bare := texts.str.strip_chars()).str.len_bytes()
+    return bare.replace("", None) if lengths.min() == 0 else bare
 
 
 def _as_categories(column: pl.Series) -> pl.Series:
@@ -99,6 +99,10 @@ def _as_categories(column: pl.Series) -> pl.Series:
         column = column.cast(pl.Categorical)
     if column.dtype not in (pl.Categorical, pl.Boolean) and not column.dtype.is_integer():
         return _tidied(column).cast(pl.Categorical)
+    highest = column.max() if column.dtype.is_integer() and column.min() == 0 else None
+    if isinstance(highest, int) and highest < _FEW_CLASSES:  # whose numbers can serve as places
+        texts = pl.Series(column.name, list(map(str, range(highest + 1))), pl.Categorical)
+        return texts.gather(column)
     distinct = column.unique()
     tidied = _tidied(distinct).cast(pl.Categorical)
     if column.dtype == pl.Categorical and tidied.equals(distinct):

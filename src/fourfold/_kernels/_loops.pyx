@@ -201,28 +201,31 @@ def unpack_rows(int64_t[::1] keys, int row_bits, uint8_t[::1] is_close):
 
 
 def encode_hashes(
-    const uint64_t[::1] hashes, int64_t[::1] slots, int64_t[::1] codes, int64_t[::1] first_rows
+    const uint64_t[::1] hashes, uint64_t[:, ::1] slots, int64_t[::1] codes, int64_t[::1] first_rows
 ):
     """Code some hashes in order of first appearance, and return how many are distinct.
 
-    `slots` is an empty hash table of zeros, larger than the hashes and a power of two in size.
+    `slots` is a table of zeros, for a hash and its code plus 1 in each of a power of two rows. If
+    it fills up, the answer is -1.
     """
     cdef Py_ssize_t i, size = hashes.shape[0], found = 0
     cdef uint64_t slot, last = slots.shape[0] - 1
     if (codes.shape[0], first_rows.shape[0]) != (size, size):
         raise ValueError("sizes differ")
-    if slots.shape[0] <= size or last & (last + 1):
+    if slots.shape[0] < 2 or slots.shape[1] != 2 or last & (last + 1):
         raise ValueError("sizes differ")
     with nogil:
         for i in range(size):
             slot = (hashes[i] * 0x9E3779B97F4A7C15ULL >> 24) & last
-            while 0 < slots[slot] <= i and hashes[slots[slot] - 1] != hashes[i]:
+            while slots[slot, 1] and slots[slot, 0] != hashes[i]:
                 slot = (slot + 1) & last
-            if 0 < slots[slot] <= i:
-                codes[i] = codes[slots[slot] - 1]
-            else:
-                slots[slot], codes[i], first_rows[found] = i + 1, found, i
+            if not slots[slot, 1]:
+                if 3 * found >= 2 * <Py_ssize_t>last:
+                    found = -1
+                    break
+                slots[slot, 0], slots[slot, 1], first_rows[found] = hashes[i], found + 1, i
                 found += 1
+            codes[i] = slots[slot, 1] - 1
     return found
 
 

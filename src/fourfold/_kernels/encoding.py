@@ -13,6 +13,7 @@ from fourfold._kernels.threads import over_stretches
 
 _BLOCK = 1 << 16
 _FEW = 300
+_SLOTS_IN_CACHE = 1 << 20
 _WIDEST_LOOKUP = 1 << 24
 
 
@@ -58,8 +59,11 @@ def encode_hashes(hashes: Array) -> tuple[Array, Array]:
     """Codes for 64-bit hashes in order of first appearance, and the first row of each."""
     if backend.loops is not None and is_plain(hashes):
         codes, rows = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
-        slots = np.zeros(1 << (3 * len(hashes) // 2).bit_length(), np.int64)
-        return codes, rows[: backend.loops.encode_hashes(hashes, slots, codes, rows)]
+        enough = 2 << (3 * len(hashes) // 4 + 1).bit_length()
+        for size in (_SLOTS_IN_CACHE, enough) if enough > 4 * _SLOTS_IN_CACHE else (enough,):
+            slots = np.zeros((size, 2), np.uint64)
+            if (found := backend.loops.encode_hashes(hashes, slots, codes, rows)) >= 0:
+                return codes, rows[:found]
     _, first, ranks = np.unique(hashes, return_index=True, return_inverse=True)
     codes, rows = encode_numbers(first)
     return codes[ranks], rows
