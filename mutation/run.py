@@ -45,7 +45,7 @@ OF_TABLES = (
 # Each package answers to its own tests. More of them could only kill more, and more slowly.
 # None may use Polars, whose threads do not survive a fork.
 TESTS = {
-    "_kernels": ("kernels/test_loops", "kernels/test_fast_paths"),
+    "_kernels": ("kernels/test_loops", "kernels/test_fast_paths", "kernels/test_ordering"),
     "_metrics": (
         *OF_TABLES,
         *(f"metrics/test_{name}" for name in ("exact", "statistics", "calibration")),
@@ -57,6 +57,7 @@ TESTS = {
         *(f"tables/test_{name}" for name in ("score_grid", "saved_format", "storage")),
         *(f"tables/test_{name}" for name in ("class_areas", "label_counts", "quick_figures")),
         "tables/test_empty_and_equal",
+        "tables/test_many_scores",
     ),
     "_decisions": (
         *(f"decisions/test_{name}" for name in ("thresholds", "requirements", "goals")),
@@ -66,7 +67,7 @@ TESTS = {
         "tables/test_refusals",
     ),
     "_intervals": (
-        *(f"intervals/test_{name}" for name in ("one_model", "paired", "student")),
+        *(f"intervals/test_{name}" for name in ("paired", "student", "dealt_cases")),
         *(f"intervals/test_{name}" for name in ("areas", "binomial", "bootstrap", "delta")),
         *(f"intervals/test_{name}" for name in ("dispatch", "estimate", "resampled_counts")),
         *(f"intervals/test_{name}" for name in ("sample_size", "spread", "tails", "totals")),

@@ -4,9 +4,10 @@ from fractions import Fraction
 from math import comb
 
 import pytest
+from scipy import stats
 from scipy.stats import hypergeom
 
-from fourfold._intervals.tails import binomial_tail, fisher_tail
+from fourfold._intervals.tails import binomial_tail, fisher_tail, tail_of_fair_coin
 
 
 @pytest.mark.parametrize(("hits", "misses"), [(0, 0), (0, 5), (1, 0), (1, 5), (4, 3), (9, 0)])
@@ -36,3 +37,12 @@ def test_fishers_tail_of_a_large_table_leaves_out_nothing_that_matters():
 @pytest.mark.parametrize("hits", [0, 2, 3])
 def test_a_part_with_no_more_than_its_share_is_no_surprise(hits):
     assert fisher_tail(hits, 6, 10, 20) == 1
+
+
+@pytest.mark.parametrize(
+    ("hits", "misses"),
+    [(0, 0), (5, 0), (7, 7), (40, 21), (900, 100), (30_100, 29_900), (30_101, 29_900)],
+)
+def test_the_tail_of_a_fair_coin_is_the_binomials(hits, misses):
+    expected = stats.binom.sf(hits - 1, hits + misses, 0.5)
+    assert tail_of_fair_coin(hits, misses) == pytest.approx(expected, rel=1e-10, abs=0)

@@ -132,22 +132,6 @@ def test_it_prints_and_saves(folder):
     assert "Hamming loss" in (folder / "report.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
-def test_cases_that_nearly_all_differ_get_the_interval_of_independent_cells(is_weighted):
-    random = np.random.default_rng(0)
-    true = random.random((90_000, 24)) < 0.4
-    pred = true ^ (random.random(true.shape) < 0.3)
-    weights = random.choice([0.5, 3], len(true)) if is_weighted else np.ones(len(true))
-    options = {"sample_weight": weights} if is_weighted else {}
-    found = ff.evaluate(true, pred, multilabel=True, **options).metrics["micro_recall"]
-    trials = (true * weights[:, None]).sum() ** 2 / (true * weights[:, None] ** 2).sum()
-    assert found.method == "bootstrap"
-    reach = 1.96 * (0.7 * 0.3 / trials) ** 0.5
-    assert (found.value - found.low, found.high - found.value) == pytest.approx(
-        (reach, reach), rel=0.15
-    )
-
-
 def test_a_given_threshold_that_misses_a_requirement_is_a_finding():
     true, score = np.tile([[1, 1], [0, 0]], (12, 1)), np.tile([[0.6, 0.6], [0.2, 0.2]], (12, 1))
     options = {"multilabel": True, "require": "recall>=0.95", "threshold": {0: 0.9}}

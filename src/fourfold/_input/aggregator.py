@@ -6,7 +6,7 @@ import polars as pl
 from fourfold._columns.classes import check_class_count
 from fourfold._columns.column import column_title
 from fourfold._input import query
-from fourfold._input.query import Plan
+from fourfold._input.query import ROW, Plan
 from fourfold._input.source import CLASS_ROLES, LABEL_ROLES
 from fourfold._options import Options
 from fourfold._tables.binning import binned
@@ -45,6 +45,8 @@ class Aggregator:
             for key, (role, _) in self.plan.aliases.items()
             if role in LABEL_ROLES
         )
+        if (kept[ROW] < 2**32).all():  # as in the first file, where half the bytes will do
+            kept = kept.cast({ROW: pl.UInt32})
         self._parts.append(kept)
         if sum(part.height for part in self._parts) > self._merge_at:
             self._merge()

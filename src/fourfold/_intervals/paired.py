@@ -28,6 +28,7 @@ from fourfold._intervals.difference import (
 from fourfold._intervals.estimate import Settings, bounded
 from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.model import Model
+from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
@@ -141,10 +142,7 @@ def are_alike(rows: Dataset) -> bool:
 
 def mcnemar_p(fixed: int, broken: int) -> float:
     """The two-sided chance of so uneven a split, if a change is as likely to go either way."""
-    from scipy.special import betainc
-
-    fewer, more = sorted((fixed, broken))
-    return min(2 * float(betainc(more, fewer + 1, 0.5)), 1) if more else 1
+    return min(2 * tail_of_fair_coin(max(fixed, broken), min(fixed, broken)), 1)
 
 
 def placed_rows(model: Evaluation) -> Array:

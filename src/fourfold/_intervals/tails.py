@@ -6,6 +6,8 @@ import numpy as np
 
 from fourfold._kernels import Array
 
+_MOST_TOSSES = 60_000
+
 
 def binomial_tail(hits: float, misses: float, share: float) -> float:
     """The chance of at least this many hits, if each case is one with the chance `share`."""
@@ -32,3 +34,13 @@ def fisher_tail(hits: float, others_hits: float, size: float, others: float) -> 
     held = np.arange(hits, last + 1)
     logs = log_ways(size, held) + log_ways(others, total - held) - log_ways(size + others, total)
     return min(float(np.exp(logs).sum()), 1)
+
+
+def tail_of_fair_coin(hits: int, misses: int) -> float:
+    """The chance of at least this many hits at even odds, if they are no fewer than the misses."""
+    if (tosses := hits + misses) > _MOST_TOSSES:
+        return binomial_tail(hits, misses, 0.5)
+    # Each further hit is less likely by a simple factor, which spares a short run SciPy's import.
+    more = np.arange(misses)
+    factors = np.cumprod((misses - more) / (hits + 1 + more))
+    return float(math.comb(tosses, hits) / (1 << tosses) * (1 + factors.sum()))

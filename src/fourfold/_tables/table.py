@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from os import PathLike
 from typing import Generic, Self, TypeVar, cast
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import check_total
-from fourfold._tables import saving
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.scores import ScoreTable
-from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError
 
 Storage = TypeVar("Storage", ConfusionTable, ScoreTable)
@@ -25,7 +24,7 @@ class Table(Generic[Storage]):
     _classes: Classes
     _total: float
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: str | PathLike[str]) -> None:
         """Write the table, whole or not at all, for `fourfold.load` or `fourfold report`.
 
         Examples:
@@ -33,6 +32,9 @@ class Table(Generic[Storage]):
             >>> with tempfile.TemporaryDirectory() as folder:
             ...     ff.ConfusionMatrix([[2, 1], [0, 3]]).save(pathlib.Path(folder, "a.fourfold"))
         """
+        from fourfold._tables import saving
+        from fourfold._writing import write_one
+
         write_one(path, saving.to_bytes(self._storage))
 
     def __radd__(self, other: int) -> Self:

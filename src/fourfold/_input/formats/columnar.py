@@ -28,7 +28,7 @@ SCANS: dict[bytes, Callable[[Path], pl.LazyFrame]] = {
     b"\xff\xff\xff\xff": lambda path: pl.read_ipc_stream(path.read_bytes()).lazy(),
 }
 """How to open a file, by what it starts with."""
-_BATCH_VALUES, _BATCH_ROWS = 8_000_000, 1 << 20
+_BATCH_VALUES, _BATCH_ROWS = 8_000_000, 1 << 19
 _SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
 _INTERVAL = ["months", "days", "nanoseconds"]
 
