@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pytest import approx  # noqa: PT013
+from running import EXAMPLES
 
 import fourfold as ff
 
@@ -206,3 +207,8 @@ def test_one_heavy_case_widens_a_cost_alone_as_it_does_in_a_comparison(tmp_path)
         found += [alone | {"value": alone["total"]}, ranking["models"][0]["metrics"]["cost"]]
     assert found[0]["value"] == 3 * 27
     assert all(numbers(each) == approx(numbers(found[0])) for each in found)
+
+
+def test_a_file_gives_the_same_report_to_the_last_digit_every_time():
+    reports = [ff.evaluate(data=EXAMPLES / "breast_cancer.csv").to_dict() for _ in range(8)]
+    assert all(report == reports[0] for report in reports)

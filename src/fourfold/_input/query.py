@@ -109,6 +109,8 @@ class Plan:
             totals.append(nw.col(least).min())
         keys = [key for key in self.aliases if key != least]
         aggregated = frame.group_by(keys, drop_null_keys=False).agg(totals)
+        if ROW in present:  # Groups come in any order, which would show in a sum's last digits.
+            aggregated = aggregated.sort(ROW)
         return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
 
 
