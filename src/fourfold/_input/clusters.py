@@ -81,10 +81,10 @@ def joined_by_id(sides: Sequence[Query]) -> Query | None:
         schema = nw.Schema({**theirs, **schema})
     if run(_size(whole)).item() not in sizes:
         return None
-    if disagreements and all_exceed(
-        0, _size(whole.filter(nw.any_horizontal(*disagreements, ignore_nulls=True)))
-    ):
-        return None
+    if disagreements:
+        differing = whole.filter(nw.any_horizontal(*disagreements, ignore_nulls=True))
+        if run(_size(differing)).item():
+            return None
     return whole.select(schema.names())
 
 
@@ -93,9 +93,9 @@ def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
     reasons = [words for role, words in _SETS_ROWS_APART.items() if role in plan.roles]
     if "scores" in plan.roles and not plan.lone_score(frame):
         reasons.append("several scores a row")
-    if any(dtype.is_nested() for dtype in frame.collect_schema().dtypes()):
-        reasons.append("lists in cells")
     schema = frame.collect_schema()
+    if any(dtype.is_nested() for dtype in schema.dtypes()):
+        reasons.append("lists in cells")
     if any(role == "by" and schema[key] == nw.Datetime for key, (role, _) in plan.aliases.items()):
         reasons.append("slices of a column of times")
     if "show" in plan.roles and "id" not in plan.roles:

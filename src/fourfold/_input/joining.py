@@ -1,7 +1,7 @@
 """Put the truth from one source beside the predictions from another."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import product
@@ -43,30 +43,26 @@ class Join:
     def with_conditions(self) -> Self:
         """Apply `where=`. What it leaves out of one source is left out of the other too."""
         wanted = self.options.where or {}
+        in_truths = {name for name in wanted if columns_called(name, self.truths.names)}
+        shared = {name for name in in_truths if columns_called(name, self.model.names)}
+        own = wanted.keys() - in_truths
 
-        def conditions(source: Source, *, in_model: bool, in_truths: bool) -> Where:
-            names = (n for n in wanted if places[n] == (in_model, in_truths))
-            return conditions_on(source, {name: wanted[name] for name in names})
+        def conditions(source: Source, names: Set[str]) -> Where:
+            return conditions_on(source, {name: wanted[name] for name in wanted if name in names})
 
-        places = {}
-        for name in wanted:
-            is_in_truths = bool(columns_called(name, self.truths.names))
-            places[name] = (
-                bool(columns_called(name, self.model.names)) or not is_in_truths,
-                is_in_truths,
-            )
-        own = conditions(self.model, in_model=True, in_truths=False)
-        shared = conditions(self.model, in_model=True, in_truths=True)
-        unfiltered = copy(self.model)
-        if shared.wanted:
-            self.truths.keep_only(conditions(self.truths, in_model=True, in_truths=True))
-        if shared.wanted and own.wanted:
-            unfiltered.keep_only(shared)
-        if shared.wanted or own.wanted:
-            self.model.keep_only(Where({**shared.wanted, **own.wanted}))
-        of_truths = conditions(self.truths, in_model=False, in_truths=True)
+        unfiltered = copy(self.model) if own else None
+        for source, names in (
+            (self.model, own | shared),
+            (self.truths, shared),
+            (unfiltered, shared),
+        ):
+            if source and names:
+                source.keep_only(conditions(source, names))
         return replace(
-            self, of_truths=of_truths, of_model=own, unfiltered=unfiltered if own.wanted else None
+            self,
+            of_truths=conditions(self.truths, in_truths - shared),
+            of_model=conditions(self.model, own),
+            unfiltered=unfiltered,
         )
 
     def source_of(self, role: str, column: object) -> Source:
