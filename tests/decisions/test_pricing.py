@@ -8,10 +8,12 @@ from scipy import stats
 from strategies import close_to
 
 import fourfold as ff
+from fourfold._api.evaluate import analysis_of
 from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import deciding_cases
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Settings
+from fourfold._metrics.count_arrays import CountArrays
 
 from .cases import analysed, refusal_of
 
@@ -291,3 +293,26 @@ class TestTheExpectedSaving:
     def test_at_a_prevalence_the_number_of_negatives_is_no_source_of_noise(self):
         assert not self.is_clearly_cheaper(5, beyond_help=1)
         assert self.is_clearly_cheaper(5, beyond_help=1, prevalence=0.9994)
+
+
+@pytest.mark.parametrize(
+    ("options", "totals"),
+    [
+        ({"cost_fp": 2, "cost_fn": 7}, [2 * 3 + 7 * 5, 2 * 30 + 7 * 10]),
+        (
+            {"cost_fp": 2, "cost_fn": 7, "prevalence": 0.5},
+            [2 * 10 * 3 / 14 + 7 * 10 * 5 / 6, 2 * 30 + 7 * 10],
+        ),
+        ({"cost_matrix": {0: {0: 1, 1: 2}, 1: {0: 7, 1: -3}}}, [-3 + 6 + 35 + 11, 10]),
+        (
+            {"cost_matrix": {0: {0: 1, 1: 2}, 1: {0: 7, 1: -3}}, "pos_label": 0},
+            [1 + 21 + 10 - 33, 50 + 210 + 20 - 90],
+        ),
+    ],
+)
+def test_any_counts_can_be_priced(options, totals):
+    pricing = analysis_of(ff.evaluate([0, 1, 1], [0, 1, 0], **options)).pricing
+    counts = CountArrays(
+        tp=np.array([1, 50]), fp=np.array([3, 30]), fn=np.array([5, 10]), tn=np.array([11, 30])
+    )
+    assert pricing.of_counts(counts) == pytest.approx(totals)

@@ -82,3 +82,8 @@ def test_jobs_in_turns_keep_their_order_and_take_few_items_ahead(count):
     results = threads.in_turns(lambda item: -item, items, count)
     assert (next(results), next(items)) == (0, count)
     assert list(results) == [-item for item in range(1, 7) if item != count]
+
+
+@given(st.permutations(range(6)))
+def test_the_inverse_of_an_order_gives_each_items_place(order):
+    assert encoding.inverse_of(np.array(order)).tolist() == list(map(order.index, range(6)))

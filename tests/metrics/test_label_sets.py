@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.sparse import csr_array
 from strategies import close_to, four
 
 from fourfold._metrics.label_sets import (
     SetConfusion,
     encode_sets,
+    has_class,
     has_label,
     indicators,
+    indicators_by_label,
     marked,
     with_unknown,
 )
@@ -94,14 +95,26 @@ def test_a_light_true_negative_is_not_lost_beside_a_heavy_hit():
     assert confusion_of("x .", "x .", [1e20, 1.0]).by_class.tn.tolist() == [1]
 
 
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("form", [np.array, csr_array])
 def test_units_count_each_label_as_their_cells_do(form):
     sets = np.array([[1, 0, 1], [0, 1, 1], [-1, 0, 1], [-1, 1, 0], [0, 0, 1]], np.int8)
     true, pred = np.array([0, 1, 2, 4, 0]), np.array([1, 1, 3, 0, 4])
     loadings = np.array([[1, 0], [0.5, 2], [0, 3], [4, 0], [1, 1]])
     times = np.array([[1, 2, 0], [1, 0.5, 3]])
-    table = SetConfusion.of(sparse.csr_array(sets), true, pred, loadings.sum(1))
+    table = SetConfusion.of(csr_array(sets), true, pred, loadings.sum(1))
     found = table.summed_by(form(loadings)).with_amounts(times).by_class
     for name, (there, said) in {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}.items():
         is_in_cell = (sets[true] == there) & (sets[pred] == said)
         assert getattr(found, name) == pytest.approx(is_in_cell.T @ loadings @ times)
+
+
+def test_a_matrix_is_made_from_each_labels_rows():
+    found = indicators_by_label([np.array([0, 2]), np.array([], int), np.array([1, 2])], 4)
+    assert found.toarray().tolist() == [[1, 0, 0], [0, 0, 1], [1, 0, 1], [0, 0, 0]]
+    assert found.dtype == np.int8
+
+
+def test_a_code_has_a_class_if_it_is_that_class_or_a_set_with_it():
+    codes, sets = np.array([2, 0, 1]), csr_array(np.array([[1, 0], [1, 1], [0, 1]], np.int8))
+    assert has_class(codes, 1, None).tolist() == [False, False, True]
+    assert has_class(codes, 1, sets).tolist() == [True, False, True]

@@ -54,3 +54,7 @@ def test_what_the_rates_within_the_classes_give_ignores_the_prevalence(name):
 @pytest.mark.parametrize("name", ["precision", "npv", "accuracy", "f1", "mcc", "lift"])
 def test_what_mixes_the_classes_depends_on_the_prevalence(name):
     assert depends_on_prevalence(count_metric(name))
+
+
+def test_the_total_is_that_of_all_four_counts():
+    assert CountArrays(tp=1, fp=20, fn=300, tn=4000).total == 4321
