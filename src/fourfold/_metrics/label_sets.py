@@ -31,6 +31,7 @@ def indicators(rows: Array, labels: Array, shape: tuple[int, int]) -> Indicators
     from scipy.sparse import csr_array
 
     found: Indicators = csr_array((np.ones(len(rows), bool), (rows, labels)), shape=shape)
+    found.sum_duplicates()  # which SciPy 1.13.0 leaves undone
     return found.astype(np.int8)
 
 
