@@ -55,6 +55,17 @@ class Reader:
     def text(self, selector="body"):
         return self.page.locator(selector).first.inner_text()
 
+    def drawn_box(self, selector):
+        """Where a part of a chart is. It is measured in one step, since a redraw replaces it."""
+        return self.page.evaluate(
+            """async (selector) => {
+                await new Promise(requestAnimationFrame);
+                await new Promise(requestAnimationFrame);
+                return document.querySelector(selector).getBoundingClientRect().toJSON();
+            }""",
+            selector,
+        )
+
     def spot(self, chart, across, up=0.5):
         """The place on screen at the given shares of a chart's two axes."""
         chart = self.page.get_by_role("img", name=chart)

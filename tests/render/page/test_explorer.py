@@ -205,7 +205,7 @@ def test_the_cheapest_ranges_are_shaded(visit):
     start, end = (page.spot("The scores", share)[0] for share in (0, 1))
     for cost, shaded in {"1": [0.4, 0.8], "10": [0.1, 0.3]}.items():
         page.box("Cost of a miss").fill(cost)
-        box = page.page.locator(".distribution .band").first.bounding_box()
+        box = page.drawn_box(".distribution .band")
         ends = [(x - start) / (end - start) for x in (box["x"], box["x"] + box["width"])]
         assert ends == pytest.approx(shaded, abs=0.005)
 

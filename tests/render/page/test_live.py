@@ -171,7 +171,7 @@ def test_the_command_gives_the_present_view(visit, folder, start):
 def test_thresholds_that_break_a_requirement_are_shaded(visit):
     page = visit(ff.evaluate(TRUTH, y_score=SCORES, require="recall>=0.75"))
     start, end = (page.spot("The scores", share)[0] for share in (0, 1))
-    box = page.page.locator(".distribution .broken").first.bounding_box()
+    box = page.drawn_box(".distribution .broken")
     ends = [(x - start) / (end - start) for x in (box["x"], box["x"] + box["width"])]
     assert ends == pytest.approx([0.6, 1], abs=0.005)
 
