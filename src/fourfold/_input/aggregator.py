@@ -91,8 +91,8 @@ class Aggregator:
 def _tidied(column: pl.Series) -> pl.Series:
     """A column as text without spaces around it, which is null if it is empty."""
     texts = column.cast(pl.String)
-    lengths = (bare := texts.str.strip_chars()).str.len_bytes()
-    return bare.replace("", None) if lengths.min() == 0 else bare
+    bare = texts.str.strip_chars()
+    return bare.replace("", None) if bare.str.len_bytes().min() == 0 else bare
 
 
 def _as_categories(column: pl.Series) -> pl.Series:

@@ -86,11 +86,9 @@ def groups_behind(statistic: Statistic, evaluation: Evaluation) -> int:
 
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Resample the cells, or the groups. Where no resample differs, fall back on Jeffreys."""
-    rows, (bootstrap, matrix) = evaluation.dataset, _resampler(evaluation, settings)
-    units, draws = (
-        bootstrap.units,
-        bootstrap.run(lambda times: _of(values, evaluation, matrix(times))),
-    )
+    bootstrap, matrix = _resampler(evaluation, settings)
+    rows, units = evaluation.dataset, bootstrap.units
+    draws = bootstrap.run(lambda times: _of(values, evaluation, matrix(times)))
     found, unvarying = {}, {}
     for statistic, value in values.items():
         biased, within = is_biased(statistic, evaluation), statistic.metric.range
@@ -127,16 +125,14 @@ def _resampler(
         return Bootstrap(units, settings, width), matrix
     units = Units.of_cells(table.weights)
     if not (is_of_sets and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET):
-        return Bootstrap(units, settings, width), lambda times: counts.with_amounts(
-            counts.amounts[:, None] * times
-        )
+        each = counts.amounts[:, None]
+        return Bootstrap(units, settings, width), lambda times: counts.with_amounts(each * times)
     # Nearly every case has a cell of its own, so the cases are dealt out as many groups are.
     cases = np.rint(units.sizes).astype(np.intp)
     cell = np.repeat(np.arange(table.size), cases)
     units = replace(Units.of_groups(np.arange(len(cell)), settings.seed), groups=None)
-    return Bootstrap(units, settings, width), units.matrix(
-        counts, cell, (counts.amounts / cases)[cell]
-    )
+    matrix = units.matrix(counts, cell, (counts.amounts / cases)[cell])
+    return Bootstrap(units, settings, width), matrix
 
 
 def by_jeffreys(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

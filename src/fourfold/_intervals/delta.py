@@ -77,7 +77,7 @@ class Influence(Spread):
             return 1
         if self.group is None:
             return _effective_cases(self.of_row, self.weights)
-        return _effective_cases(moves := self.moves, Weights(len(moves)))
+        return _effective_cases(self.moves, Weights(len(self.moves)))
 
     def resampled(self, settings: Settings) -> tuple[Bootstrap, Array]:
         """How far the rows of each resample move the statistic."""
