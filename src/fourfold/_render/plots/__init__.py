@@ -25,9 +25,9 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import Document
 from fourfold._report.estimates import interval_title
+from fourfold._report.phrases import score_name
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.slices import Slices
-from fourfold._report.sections.threshold import score_name
 from fourfold._report.slices.parts import Way
 from fourfold._wording import option
 from fourfold.errors import InputError

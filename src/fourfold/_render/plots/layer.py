@@ -23,6 +23,7 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import count_metric
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import width
+from fourfold._report.phrases import rule_in_signs
 from fourfold._tables.scores import ScoreTable
 from fourfold._wording import in_sentence, joined
 
@@ -92,7 +93,7 @@ class Scores:
     def rule(self) -> str:
         """What is flagged, and why if it was chosen from the data: `≥ 0.3 (cheapest)`."""
         value, choice = self.threshold.value, self.threshold.choice
-        rule = f"{'≤' if self.table.lower_is_positive else '≥'} {number_format.exact(value)}"
+        rule = rule_in_signs(value, lower_is_positive=self.table.lower_is_positive, typeset=True)
         if self.threshold.unmet:
             return f"{rule} (misses {joined(self.threshold.unmet)})"
         if choice is None or choice.threshold != value:

@@ -14,12 +14,12 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import exact, stated_percent
+from fourfold._number_format import stated_percent
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import interval_text, interval_title
+from fourfold._report.phrases import rule_in_words, score_name
 from fourfold._report.rule import price_of
-from fourfold._report.sections.threshold import score_name
 from fourfold._rules.rule import Rule
 from fourfold._wording import in_sentence, joined, plural
 
@@ -75,11 +75,10 @@ class Confirmation(Section):
         if self.rule.threshold is None:
             yield "The saved rule gives each case the action with the lowest expected cost."
         else:
-            side = "below" if self.rule.lower_is_positive else "above"
-            yield (
-                f"The saved rule flags a case when its {score_name(self.analysis)} is "
-                f"{exact(self.rule.threshold)} or {side}."
+            flagged = rule_in_words(
+                self.rule.threshold, lower_is_positive=self.rule.lower_is_positive
             )
+            yield f"The saved rule flags a case when its {score_name(self.analysis)} is {flagged}."
 
     def findings(self) -> Findings:
         """Figures that moved beyond noise, and a limit that was set for a batch of another size."""

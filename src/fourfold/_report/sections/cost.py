@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -18,7 +19,7 @@ from fourfold._metrics.exact import as_typed
 from fourfold._number_format import amount, exact
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._report.sections.threshold import score_name
+from fourfold._report.phrases import rule_in_signs, score_name
 from fourfold._wording import advice, joined, option
 
 
@@ -150,20 +151,20 @@ class Costs(Section):
 
     def _totals(self) -> Iterator[tuple[str, float | None]]:
         at, choice = self.analysis.threshold, self.analysis.choice
-        sign = "<=" if self.analysis.dataset.lower_is_positive else ">="
-        rule = f"{score_name(self.analysis)} {sign}"
+        name = score_name(self.analysis)
+        rule = partial(rule_in_signs, lower_is_positive=self.analysis.dataset.lower_is_positive)
         if at and at.source in ("given", "saved"):
-            yield f"{rule} {exact(at.value)} ({at.source})", self.total
+            yield f"{name} {rule(at.value)} ({at.source})", self.total
         if choice and self.default_threshold is not None:
             how = "chosen" if choice.goal.requirements else "cheapest"
-            yield f"{rule} {exact(choice.threshold)} ({how})", self.at_decision
+            yield f"{name} {rule(choice.threshold)} ({how})", self.at_decision
             if choice.guarded and isinstance(choice.goal.objective, Cost):
                 plain = choice.guarded.plain
-                yield f"{rule} {exact(plain.threshold)} (not guaranteed)", plain.value
+                yield f"{name} {rule(plain.threshold)} (not guaranteed)", plain.value
             if other := self.by_probability:
-                threshold = exact(other.choice.threshold)
-                yield f"score {sign} {threshold} (best by the probability)", other.pricing.value
-            yield f"score {sign} {exact(self.default_threshold)} (default)", self.at_default
+                flagged = rule(other.choice.threshold)
+                yield f"score {flagged} (best by the probability)", other.pricing.value
+            yield f"score {rule(self.default_threshold)} (default)", self.at_default
         yield "the predicted classes", self.predictions if at else self.total
         yield "flag nothing", self.flag_nothing
         yield "flag everything", self.flag_all

@@ -12,7 +12,7 @@ from fourfold._intervals.estimate import Estimate, Estimates, has_interval
 from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import amount, decimal, exact
+from fourfold._number_format import amount, decimal
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -21,7 +21,7 @@ from fourfold._report.estimates import (
     estimates_json,
     interval_title,
 )
-from fourfold._report.sections.threshold import score_name
+from fourfold._report.phrases import rule_in_signs, score_name
 
 _TITLES = {
     "recall": "Sensitivity",
@@ -95,7 +95,7 @@ class Cutoffs(Section):
         return {"thresholds": self._columns}
 
     def _table(self, some: list[Cutoff]) -> Table:
-        side = "<=" if self.analysis.dataset.lower_is_positive else ">="
+        lower = self.analysis.dataset.lower_is_positive
         rows = [
             [
                 f"{a.upper()} / {b.upper()}",
@@ -111,7 +111,7 @@ class Cutoffs(Section):
         return Table(
             [
                 score_name(self.analysis).capitalize(),
-                *(f"{side} {exact(each.threshold)}" for each in some),
+                *(rule_in_signs(each.threshold, lower_is_positive=lower) for each in some),
             ],
             rows,
         )

@@ -33,6 +33,7 @@ from fourfold._report.estimates import (
     interval_title,
     methods_used,
 )
+from fourfold._report.phrases import rule_in_words
 from fourfold._report.sections.cases import is_mask
 from fourfold._report.suspect_scores import reversed_scores
 from fourfold._wording import joined, plural, quoted
@@ -230,9 +231,11 @@ class Metrics(Section):
             where.append("that threshold")
         elif at:
             kind = {"given": "the given", "default": "the default"}.get(at.source, "a")
-            side = " or below" if self.analysis.dataset.lower_is_positive else ""
-            side += " on the expected saving" if self.analysis.options.expected_saving else ""
-            where.append(f"{kind} threshold of {exact(at.value)}{side}")
+            value = exact(at.value)
+            if self.analysis.dataset.lower_is_positive:  # the usual side goes without saying
+                value = rule_in_words(at.value, lower_is_positive=True)
+            value += " on the expected saving" if self.analysis.options.expected_saving else ""
+            where.append(f"{kind} threshold of {value}")
         if prevalence is not None:
             where.append(f"a prevalence of {stated_percent(prevalence)}")
         return f"At {joined(where)}, the model" if where else "The model"

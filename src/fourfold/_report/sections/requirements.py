@@ -14,7 +14,7 @@ from fourfold._json import JsonObject
 from fourfold._number_format import exact, percent, stated_percent
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._report.sections.threshold import best_threshold
+from fourfold._report.phrases import best_threshold
 from fourfold._wording import advice, joined, option
 
 _FRAGILE = 0.1

@@ -21,6 +21,7 @@ from fourfold._metrics.statistic import count_metric
 from fourfold._number_format import exact, stated_percent, told_apart
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
+from fourfold._report.phrases import best_threshold, rule_in_words, score_name
 from fourfold._report.suspect_scores import stray_scores
 from fourfold._tables.binning import DIGITS, is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
@@ -53,13 +54,14 @@ class Threshold(Section):
         at, choice = self.analysis.threshold, self.analysis.choice
         if not (at and choice and choice.is_feasible and at.source == "chosen"):
             return
-        goal, side = choice.goal, "below" if self.table.lower_is_positive else "above"
+        goal = choice.goal
+        flagged = rule_in_words(at.value, lower_is_positive=self.table.lower_is_positive)
         rules = joined(str(requirement.condition) for requirement in goal.requirements)
         meets = f" that meets {rules}" if goal.requirements else ""
         if goal.guarantee:
             meets += f" on new data, with {stated_percent(goal.guarantee)} confidence"
         yield (
-            f"Flag a case when its {score_name(self.analysis)} is {exact(at.value)} or {side}: "
+            f"Flag a case when its {score_name(self.analysis)} is {flagged}: "
             f"that is the {best_threshold(goal)}{meets}."
         )
         if choice.guarded:
@@ -279,11 +281,6 @@ class ThresholdOfEachLabel(Section):
             yield f"Every label's threshold is {exact(self.thresholds.value[0])}."
 
 
-def score_name(analysis: Analysis) -> str:
-    """What a threshold is on."""
-    return "expected saving" if analysis.options.expected_saving else "score"
-
-
 def _price_of_guarantee(choice: Choice, plain: Choice) -> str:
     """What is given up beside the threshold that only just meets the requirements."""
     objective = choice.goal.objective
@@ -294,13 +291,3 @@ def _price_of_guarantee(choice: Choice, plain: Choice) -> str:
         f"{objective.formatted(choice.value)}, against {objective.formatted(plain.value)} at "
         f"{exact(plain.threshold)}, which is best without it."
     )
-
-
-def best_threshold(goal: Goal) -> str:
-    """What a goal looks for: `cheapest threshold`, or `threshold with the highest F1`."""
-    if isinstance(goal.objective, Cost):
-        return (
-            "cheapest threshold" if goal.objective.is_given else "threshold with the fewest errors"
-        )
-    extreme = "highest" if goal.sign > 0 else "lowest"
-    return f"threshold with the {extreme} {in_sentence(goal.objective.title)}"
