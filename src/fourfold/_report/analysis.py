@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
+from fourfold._columns.column import squeezed
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.expected_saving import with_expected_saving
@@ -29,6 +30,27 @@ from fourfold._report.slices.worst import Worst
 from fourfold._rules.costs import CostMatrix
 from fourfold._wording import option
 from fourfold.errors import InputError
+
+_BINARY = (
+    "accuracy",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "specificity",
+    "npv",
+    "f1",
+    "mcc",
+)
+_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
+_MULTILABEL = (
+    "subset_accuracy",
+    "hamming_loss",
+    "micro_f1",
+    "macro_f1",
+    "weighted_f1",
+    "samples_f1",
+)
+_AREAS = ("roc_auc", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -206,3 +228,20 @@ class Analysis:
         gaps = pricing.of_counts(chosen.in_resample) - pricing.of_counts(chosen.in_full_sample)
         lowest = min(pricing.matrix.costs.min(), 0) * self.dataset.weights.total
         return widened(found, float(gaps.mean()), (lowest, math.inf))
+
+
+def main_statistics(evaluation: Evaluation) -> list[Statistic]:
+    """The statistics that say the most about a task, in a report, a slice or a comparison."""
+    classes, dataset = evaluation.classes, evaluation.dataset
+    of_one_class = _MULTICLASS if classes.positive is None else _BINARY
+    names = [*(_MULTILABEL if classes.is_multilabel else of_one_class)]
+    if dataset.score is not None:
+        names += _AREAS
+    if dataset.class_scores is not None:
+        names += [f"macro_{name}" for name in _AREAS]
+    return list(map(Statistic.named, names))
+
+
+def is_mask(evaluation: Evaluation) -> bool:
+    """Whether the truth came in several dimensions, and was counted value by value."""
+    return len(squeezed(evaluation.dataset.provenance.shape)) > 1

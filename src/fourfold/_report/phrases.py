@@ -1,10 +1,16 @@
 """Words that several sections and pictures share, so that all of them say a thing alike."""
 
+from collections.abc import Iterable
+
 from fourfold._decisions.goals import Goal
 from fourfold._decisions.quantities import Cost
-from fourfold._number_format import exact
+from fourfold._metrics.exact import as_typed
+from fourfold._number_format import amount, exact
 from fourfold._report.analysis import Analysis
-from fourfold._wording import in_sentence
+from fourfold._wording import in_sentence, joined
+
+INVALID = "(invalid)"
+"""What stands for a prediction that is no class."""
 
 
 def score_name(analysis: Analysis) -> str:
@@ -41,3 +47,18 @@ def best_threshold(goal: Goal) -> str:
         )
     extreme = "highest" if goal.sign > 0 else "lowest"
     return f"threshold with the {extreme} {in_sentence(goal.objective.title)}"
+
+
+def savings(total: float, others: Iterable[tuple[str, float]]) -> str:
+    """The end of a sentence that sets a cost beside some others."""
+    gaps = [
+        f"{amount(abs(saved))} {'less' if saved > 0 else 'more'} than {how}"
+        for how, price in others
+        if (saved := float(as_typed(price) - as_typed(total)))
+    ]
+    return f": {joined(gaps)}." if gaps else "."
+
+
+def some_ids(ids: list[int | str], most: int) -> str:
+    """The first few of some ids."""
+    return ", ".join(map(str, [*ids[:most], "…"] if len(ids) > most else ids))

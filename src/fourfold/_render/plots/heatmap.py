@@ -22,7 +22,7 @@ from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import folded, width
-from fourfold._report.sections.matrix import INVALID
+from fourfold._report.phrases import INVALID
 from fourfold._tables.confusion import ConfusionTable
 
 Normalize: TypeAlias = Literal["true", "pred", "all"] | None

@@ -28,7 +28,7 @@ from fourfold._report.comparison.metrics import (
 from fourfold._report.comparison.models import SIDES, Contrast, Models
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import interval_title, signed
-from fourfold._report.sections.mistakes import some_ids
+from fourfold._report.phrases import some_ids
 from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
 from fourfold._report.slices.weakness import accuracy_name
 from fourfold._wording import in_sentence, joined, plural, quoted

@@ -12,7 +12,7 @@ from fourfold._columns.labels import Label
 from fourfold._kernels import Array
 from fourfold._number_format import amount
 from fourfold._report.comparison.models import Contrast
-from fourfold._report.sections.matrix import INVALID
+from fourfold._report.phrases import INVALID
 
 _MOST_CLASSES = 12
 

@@ -18,10 +18,9 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import exact, stated_percent
 from fourfold._options import Options
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import Section
 from fourfold._report.sections.cases import repeated_ids
-from fourfold._report.sections.metrics import main_statistics
 from fourfold._report.slices.parts import AT_OWN_PREVALENCE
 from fourfold._report.suspect_scores import reversed_scores, stray_scores
 from fourfold._tables.class_areas import AREAS

@@ -22,7 +22,7 @@ from fourfold._number_format import amount, exact, percent
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import flat_numbers, interval_text, interval_title
-from fourfold._report.sections.cost import savings
+from fourfold._report.phrases import savings
 from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._wording import joined, option, quoted
 

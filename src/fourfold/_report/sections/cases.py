@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Self
 
-from fourfold._columns.column import squeezed
 from fourfold._columns.labels import Label
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._columns.weights import Weights
@@ -13,7 +12,7 @@ from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
 from fourfold._number_format import amount, decimal, percent, stated_percent
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import Section
 from fourfold._wording import listing, option, plural, quoted
 
@@ -195,11 +194,6 @@ def title_of(evaluation: Evaluation) -> str:
     if evaluation.prevalence is not None:
         whole += f", restated as {stated_percent(evaluation.prevalence)}"
     return f"{title} ({percent((counts.tp + counts.fn) / total)} of {whole})"
-
-
-def is_mask(evaluation: Evaluation) -> bool:
-    """Whether the truth came in several dimensions, and was counted value by value."""
-    return len(squeezed(evaluation.dataset.provenance.shape)) > 1
 
 
 def _too_few(cases: float, about: str, side: str, rate: str) -> str | None:

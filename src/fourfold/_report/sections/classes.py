@@ -16,10 +16,9 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import UNDEFINED, amount, decimal, exact, percent
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import estimate_columns
-from fourfold._report.sections.cases import is_mask
 from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._tables.class_areas import AREAS
 from fourfold._wording import joined, listing, option, quoted

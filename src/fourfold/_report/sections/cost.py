@@ -1,6 +1,6 @@
 """What the errors cost, beside what could be done without choosing a threshold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -15,12 +15,11 @@ from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._metrics.exact import as_typed
 from fourfold._number_format import amount, exact
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._report.phrases import rule_in_signs, score_name
-from fourfold._wording import advice, joined, option
+from fourfold._report.phrases import rule_in_signs, savings, score_name
+from fourfold._wording import advice, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,16 +167,6 @@ class Costs(Section):
         yield "the predicted classes", self.predictions if at else self.total
         yield "flag nothing", self.flag_nothing
         yield "flag everything", self.flag_all
-
-
-def savings(total: float, others: Iterable[tuple[str, float]]) -> str:
-    """The end of a sentence that sets a cost beside some others."""
-    gaps = [
-        f"{amount(abs(saved))} {'less' if saved > 0 else 'more'} than {how}"
-        for how, price in others
-        if (saved := float(as_typed(price) - as_typed(total)))
-    ]
-    return f": {joined(gaps)}." if gaps else "."
 
 
 def _one_answer(point: OperatingPoints, *, flags_all: bool) -> OperatingPoints:

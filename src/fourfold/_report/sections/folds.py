@@ -17,10 +17,9 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, interval_text, interval_title
-from fourfold._report.sections.metrics import main_statistics
 from fourfold._wording import in_sentence, option, plural
 
 _FOLDS_SHOWN = 20

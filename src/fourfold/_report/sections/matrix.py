@@ -13,11 +13,11 @@ from fourfold._json import JsonObject, present
 from fourfold._number_format import amount, percent
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
+from fourfold._report.phrases import INVALID
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._wording import quoted
 
 LARGEST_GRID = 15
-INVALID = "(invalid)"
 _LISTED, _ANSWERS_NAMED = 10, 5
 _LONGEST_HEADER, _LONGEST_HEADERS = 12, 48
 

@@ -24,7 +24,7 @@ from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
 from fourfold._number_format import decimal, exact, percent, stated_percent
 from fourfold._options import Task
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, is_mask, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     estimates_json,
@@ -34,30 +34,9 @@ from fourfold._report.estimates import (
     methods_used,
 )
 from fourfold._report.phrases import rule_in_words
-from fourfold._report.sections.cases import is_mask
 from fourfold._report.suspect_scores import reversed_scores
 from fourfold._wording import joined, plural, quoted
 
-_BINARY = (
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "recall",
-    "specificity",
-    "npv",
-    "f1",
-    "mcc",
-)
-_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
-_MULTILABEL = (
-    "subset_accuracy",
-    "hamming_loss",
-    "micro_f1",
-    "macro_f1",
-    "weighted_f1",
-    "samples_f1",
-)
-_AREAS = ("roc_auc", "average_precision")
 _OF_PROBABILITIES = ("brier", "log_loss", "ece")
 _AVERAGED = ("precision", "recall", "f1", "jaccard")
 _ACCURACY = Statistic.named("accuracy")
@@ -69,18 +48,6 @@ _BASELINES = {
     "observed_expected": (1, "calibrated"),
 }
 _USUAL_K = (2, 3, 5)
-
-
-def main_statistics(evaluation: Evaluation) -> list[Statistic]:
-    """The statistics that say the most about a task, in a report, a slice or a comparison."""
-    classes, dataset = evaluation.classes, evaluation.dataset
-    of_one_class = _MULTICLASS if classes.positive is None else _BINARY
-    names = [*(_MULTILABEL if classes.is_multilabel else of_one_class)]
-    if dataset.score is not None:
-        names += _AREAS
-    if dataset.class_scores is not None:
-        names += [f"macro_{name}" for name in _AREAS]
-    return list(map(Statistic.named, names))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from fourfold._metrics.label_sets import marked
 from fourfold._number_format import shortened, told_apart
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.sections.matrix import INVALID
+from fourfold._report.phrases import INVALID, some_ids
 from fourfold._tables.scores import as_typed_in
 
 _FEW_CELLS, _MOST_CELLS, _MOST_MISTAKES = 30, 2000, 10
@@ -223,8 +223,3 @@ class Mistakes(Section):
 
 def _as_text(label: Label | list[Label]) -> str:
     return "|".join(map(str, label)) or "(none)" if isinstance(label, list) else str(label)
-
-
-def some_ids(ids: list[int | str], most: int) -> str:
-    """The first few of some ids."""
-    return ", ".join(map(str, [*ids[:most], "…"] if len(ids) > most else ids))

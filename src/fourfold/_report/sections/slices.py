@@ -17,9 +17,8 @@ from fourfold._input.splits import slice_name
 from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import stated_percent
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.sections.metrics import main_statistics
 from fourfold._report.slices import findings
 from fourfold._report.slices.parts import Slice, Way, asked_of_slices
 from fourfold._report.slices.search import FEWEST_CASES, Search
