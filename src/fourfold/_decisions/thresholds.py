@@ -14,7 +14,8 @@ from fourfold._tables.scores import ScoreTable
 from fourfold._wording import listing, option, quoted
 from fourfold.errors import InputError
 
-_EVEN_ODDS = 0.5
+EVEN_ODDS = 0.5
+"""The default threshold of scores between 0 and 1."""
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
@@ -23,7 +24,7 @@ def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
     """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
     lowest, highest = table.score_range
     if lowest >= 0 and highest <= 1:
-        return _EVEN_ODDS, None
+        return EVEN_ODDS, None
     # Youden's J needs both classes. With one, the best is simply to make no error.
     objective = Statistic.named("youden" if all(table.halves) else "accuracy")
     choice = choose(table, Goal(counted(objective, table.classes), 1))
@@ -106,7 +107,7 @@ class LabelThresholds:
         are_shares = dataset.class_scores is not None and dataset.class_scores.are_shares
         for row, label in enumerate(labels):
             if goal is None and (label in given or are_shares):
-                values.append(given.get(label, _EVEN_ODDS))
+                values.append(given.get(label, EVEN_ODDS))
                 continue
             binary = dataset.against_rest(row, with_score=True)
             table = binary.score_table

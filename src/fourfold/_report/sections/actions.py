@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._decisions.thresholds import ScoreThreshold
+from fourfold._decisions.thresholds import EVEN_ODDS, ScoreThreshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import estimate_share
@@ -165,7 +165,7 @@ class Actions(Section):
         dataset = self.analysis.dataset
         scores = dataset.class_scores
         if dataset.pred is None:
-            return f"a threshold of {exact(0.5)}"
+            return f"a threshold of {exact(EVEN_ODDS)}"
         is_highest = scores is not None and np.array_equal(dataset.pred, scores.highest())
         return "the highest score" if is_highest else "the predicted classes"
 
