@@ -4,6 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from math import inf
+from typing import Any
 
 from fourfold._metrics import calibration, confusion, scores
 from fourfold._metrics.entry import (
@@ -95,6 +96,11 @@ def net_benefit(risk: float) -> CountMetric:
         needs=(CASES,),
         on_request=True,
     )
+
+
+def net_benefit_in_floats(hits: Any, alarms: Any, *, cases: Any, odds: Any) -> Any:
+    """The net benefit at any odds, of numbers or arrays, where an entry is for a single risk."""
+    return (hits - alarms * odds) / cases
 
 
 def partial_auc(fpr: float) -> AreaMetric:

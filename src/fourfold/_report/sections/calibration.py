@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import BINS, Reliability, bin_bounds
+from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import decimal, exact, percent, told_apart
 from fourfold._options import Task
@@ -160,8 +162,8 @@ def net_benefit(table: ScoreTable) -> tuple[Array, Array]:
         c = table.many.counts_at(RISKS)
     else:
         c = table.counts.cumulative[np.array([table.index_of(risk) for risk in RISKS.tolist()])]
-    total, odds = c.total, RISKS / (1 - RISKS)
-    return (c.tp - c.fp * odds) / total, (c.tp + c.fn - (c.fp + c.tn) * odds) / total
+    of_flagging = partial(net_benefit_in_floats, cases=c.total, odds=RISKS / (1 - RISKS))
+    return of_flagging(c.tp, c.fp), of_flagging(c.tp + c.fn, c.fp + c.tn)
 
 
 def reliability_bins(table: ScoreTable, settings: Settings) -> list[Bin]:

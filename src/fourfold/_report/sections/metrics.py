@@ -17,7 +17,7 @@ from fourfold._input.splits import slice_name
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
 from fourfold._json import JsonObject
 from fourfold._metrics.averages import occurring
-from fourfold._metrics.catalog import METRICS
+from fourfold._metrics.catalog import METRICS, net_benefit_in_floats
 from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric, ScoreMetric
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.label_sets import SetConfusion
@@ -234,7 +234,7 @@ class Metrics(Section):
             and evaluation.classes.positive is not None
         ):
             share, odds = value("prevalence"), -statistic.at_risk(evaluation.risk).metric.low
-            of_all = share - (1 - share) * odds
+            of_all = net_benefit_in_floats(share, 1 - share, cases=1, odds=odds)
             return decimal(max(of_all, 0)), "flag everything" if of_all > 0 else "flag nothing"
         if name.startswith(("partial_auc", "recall_at_fpr")) and isinstance(
             statistic.metric, AreaMetric
