@@ -15,7 +15,7 @@ from fourfold._decisions.quantities import (
 from fourfold._kernels import Array
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.entry import CountMetric, ThresholdMetric
-from fourfold._metrics.exact import as_typed
+from fourfold._metrics.exact import TIE_TOLERANCE, as_typed
 from fourfold._metrics.statistic import Statistic, WorstSlice
 from fourfold._options import Options, PerRow
 from fourfold._rules.rule import Direction
@@ -89,7 +89,7 @@ class Goal:
         """Which candidates come closest to meeting the requirements."""
         shortfall = sum(requirement.shortfall(points) for requirement in self.requirements)
         shortfall = np.where(candidates, np.nan_to_num(shortfall, nan=np.inf), np.inf)
-        return np.asarray(candidates & (shortfall <= shortfall.min() * (1 + 1e-12)))
+        return np.asarray(candidates & (shortfall <= shortfall.min() * (1 + TIE_TOLERANCE)))
 
     def best_indexes(self, points: OperatingPoints, allowed: Array) -> Array:
         """The indexes of all the allowed thresholds that do best, in ascending order."""

@@ -17,7 +17,7 @@ from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS, CountArrays
-from fourfold._metrics.exact import NOISE
+from fourfold._metrics.exact import NOISE, TIE_TOLERANCE
 from fourfold._tables.counts import arrays_of
 from fourfold._tables.scores import as_typed_in
 
@@ -199,7 +199,7 @@ def _least_chance_of_failing(
 def _middle_best(merit: Array) -> Array:
     """In each column, the middle one of the rows that tie for the best."""
     best = merit.max(0)
-    so_far = np.cumsum(merit >= best - 1e-12 * np.abs(best), axis=0)
+    so_far = np.cumsum(merit >= best - TIE_TOLERANCE * np.abs(best), axis=0)
     return np.asarray((2 * so_far >= so_far[-1]).argmax(0))
 
 

@@ -10,6 +10,8 @@ import numpy as np
 
 NOISE = 2.0**-44
 """How far rounding can move a value, as a share of it. Closer values need a second look."""
+TIE_TOLERANCE = 1e-12
+"""Values within this share of the best tie with it, where no exact second look is taken."""
 
 
 class Exact:
