@@ -13,7 +13,7 @@ from fourfold._number_format import visible
 from fourfold._render.page.html import as_html
 from fourfold._render.page.sweep import EmbeddedSweep
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.tables import gap_blocks, listed, way_blocks
+from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, listed
 
 _ROOM = 200_000
 """How many characters the counts may take."""
@@ -23,9 +23,9 @@ _STRIDES = (1, 2, 5, 10, 20, 100)
 def slice_sections(slices: Slices) -> str:
     """The tables, numbered as `slices_payload` has them, and the gaps, which cannot follow."""
     analysis, parts = slices.analysis, [as_html(slices.found_blocks(), slices=0)]
-    for place, way in enumerate(slices.ways, 1):
-        parts.append(as_html(way_blocks(analysis, way), slices=place))
-        parts.append(as_html(gap_blocks(analysis, way), at="threshold"))
+    for place, breakdown in enumerate(slices.breakdowns, 1):
+        parts.append(as_html(breakdown_blocks(analysis, breakdown), slices=place))
+        parts.append(as_html(gap_blocks(analysis, breakdown), at="threshold"))
     return "".join(parts)
 
 
@@ -59,9 +59,9 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
 def _rows_of(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
     found = slices.search.found if slices.search else ()
     yield [(slice_name(each.key, " and "), each.rows) for each in found]
-    for way in slices.ways:
-        rows = {tuple(key.values()): each for key, each in way.slicing.slices()}
-        yield [(name, rows[tuple(part.key.values())]) for name, part in listed(way)]
+    for breakdown in slices.breakdowns:
+        rows = {tuple(key.values()): each for key, each in breakdown.slicing.slices()}
+        yield [(name, rows[tuple(part.key.values())]) for name, part in listed(breakdown)]
 
 
 def _flags(dataset: Dataset, states: Array, rows: Array, size: int) -> tuple[int, Array, Array]:

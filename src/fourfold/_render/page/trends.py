@@ -11,7 +11,7 @@ from fourfold._number_format import visible
 from fourfold._render.page.calibration import chart_line
 from fourfold._report.estimates import interval_title
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.parts import Way
+from fourfold._report.slices.parts import Breakdown
 
 _HUES = ("first", "second", "third")
 
@@ -21,24 +21,24 @@ def trend_sections(found: Slices | None) -> tuple[list[Block], list[JsonObject]]
     if found is None:
         return [], []
     bands = interval_title(found.analysis.settings)
-    charts = [_chart(way, panel, bands) for way, panel in found.charts]
-    return [Heading(way.title(panel)) for way, panel in found.charts], charts
+    charts = [_chart(breakdown, panel, bands) for breakdown, panel in found.charts]
+    return [Heading(breakdown.title(panel)) for breakdown, panel in found.charts], charts
 
 
-def _chart(way: Way, panel: list[Statistic], bands: str) -> JsonObject:
-    lines = [way.lines(statistic) for statistic in panel]
+def _chart(breakdown: Breakdown, panel: list[Statistic], bands: str) -> JsonObject:
+    lines = [breakdown.lines(statistic) for statistic in panel]
     places = np.concatenate(lines[0])[:, 0]
     figures = np.concatenate([run[:, 1:] for runs in lines for run in runs])
     figures = figures[np.isfinite(figures)]
     low, high = (float(figures.min()), float(figures.max())) if len(figures) else (0, 1)
     margin, (least, most) = (high - low) / 20 or 0.05, panel[0].metric.range
     return {
-        "name": visible(way.title(panel)),
+        "name": visible(breakdown.title(panel)),
         "across": {
             "low": float(places[0]) - 0.5,
             "high": float(places[-1]) + 0.5,
-            "title": visible(way.slicing.name),
-            "names": list(zip(places.tolist(), way.names_on_axis, strict=True)),
+            "title": visible(breakdown.slicing.name),
+            "names": list(zip(places.tolist(), breakdown.names_on_axis, strict=True)),
         },
         "up": {
             "low": max(0 if 0 <= low < high / 3 else low - margin, least),

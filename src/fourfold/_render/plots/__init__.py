@@ -28,7 +28,7 @@ from fourfold._report.estimates import interval_title
 from fourfold._report.phrases import score_name
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.parts import Way
+from fourfold._report.slices.parts import Breakdown
 from fourfold._wording import option
 from fourfold.errors import InputError
 
@@ -155,9 +155,9 @@ def draw_trend(document: Document | None, axes: NewAxes) -> Axes:
             "kind='trend' needs a report that is sliced along dates or numbers. Evaluate with "
             "by='day:week' or by='age:quartile', say."
         )
-    way, ax = slices.charts[0][0], axes((7.5, 5))
-    lines = [s for panel in way.panels(())[:2] for s in panel]
-    trends.draw(ax, way, lines, interval_title(slices.analysis.settings))
+    breakdown, ax = slices.charts[0][0], axes((7.5, 5))
+    lines = [s for panel in breakdown.panels(())[:2] for s in panel]
+    trends.draw(ax, breakdown, lines, interval_title(slices.analysis.settings))
     return ax
 
 
@@ -205,7 +205,7 @@ def _ranking_beside_curves(ranking: Ranking) -> Figure:
     return figure
 
 
-def _charts_of(document: Document) -> list[tuple[Way, list[Statistic]]]:
+def _charts_of(document: Document) -> list[tuple[Breakdown, list[Statistic]]]:
     slices = document.find(Slices)
     return slices.charts if slices else []
 

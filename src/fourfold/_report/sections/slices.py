@@ -20,9 +20,9 @@ from fourfold._number_format import stated_percent
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.slices import findings
-from fourfold._report.slices.parts import Slice, Way, asked_of_slices
+from fourfold._report.slices.parts import Breakdown, Slice, asked_of_slices
 from fourfold._report.slices.search import FEWEST_CASES, Search
-from fourfold._report.slices.tables import gap_blocks, slice_blocks, slice_columns, way_blocks
+from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
 from fourfold._wording import listing, option, plural
 from fourfold.errors import InputError
 
@@ -36,7 +36,7 @@ class Slices(Section):
     """Every slice, by the way that it came about."""
 
     analysis: Analysis
-    ways: list[Way]
+    breakdowns: list[Breakdown]
     search: Search | None
     found: list[Slice]
 
@@ -55,20 +55,32 @@ class Slices(Section):
             replace(Slice.of(analysis, statistics, each.key, each.rows, each.worse), is_found=True)
             for each in (search.found if search else ())
         ]
-        return cls(analysis, list(Way.each(analysis, statistics)), search, found)
+        return cls(analysis, list(Breakdown.each(analysis, statistics)), search, found)
 
     @property
     def slices(self) -> list[Slice]:
         """The least accurate first, then those with an order of their own, then those found."""
-        plain = [part for way in self.ways if not way.slicing.is_ordered for part in way.slices]
-        ordered = [part for way in self.ways if way.slicing.is_ordered for part in way.slices]
+        plain = [
+            part
+            for breakdown in self.breakdowns
+            if not breakdown.slicing.is_ordered
+            for part in breakdown.slices
+        ]
+        ordered = [
+            part
+            for breakdown in self.breakdowns
+            if breakdown.slicing.is_ordered
+            for part in breakdown.slices
+        ]
         return [*sorted(plain, key=lambda part: part.rank), *ordered, *self.found]
 
     @property
-    def charts(self) -> list[tuple[Way, list[Statistic]]]:
+    def charts(self) -> list[tuple[Breakdown, list[Statistic]]]:
         """Each chart of a trend, by its lines."""
         asked = asked_of_slices(self.analysis)
-        return [(way, panel) for way in self.ways for panel in way.panels(asked)]
+        return [
+            (breakdown, panel) for breakdown in self.breakdowns for panel in breakdown.panels(asked)
+        ]
 
     def answer(self) -> Iterator[str]:
         """What the search found."""
@@ -86,7 +98,7 @@ class Slices(Section):
         """Slices that are worse than the rest beyond noise, and what moves."""
         found = self.search.found if self.search else []
         yield from self.analysis.about_predictions(
-            [*map(findings.of_found, found), *findings.of_ways(self.ways, found)]
+            [*map(findings.of_found, found), *findings.of_breakdowns(self.breakdowns, found)]
         )
         if beyond := self._left_out.get(PAST_THE_LIMIT):
             yield Finding(
@@ -98,9 +110,9 @@ class Slices(Section):
     def evidence(self) -> Iterator[Block]:
         """The slices that were found, and a table for each column."""
         yield from self.found_blocks()
-        for way in self.ways:
-            yield from way_blocks(self.analysis, way)
-            yield from gap_blocks(self.analysis, way)
+        for breakdown in self.breakdowns:
+            yield from breakdown_blocks(self.analysis, breakdown)
+            yield from gap_blocks(self.analysis, breakdown)
 
     def found_blocks(self) -> Iterator[Block]:
         """The table of the slices that the search found, if it found any."""

@@ -6,7 +6,7 @@ from fourfold._findings import Finding, FindingCode, Findings
 from fourfold._input.splits import slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import percent
-from fourfold._report.slices.parts import Slice, Way
+from fourfold._report.slices.parts import Breakdown, Slice
 from fourfold._report.slices.search import Found
 from fourfold._report.slices.trends import Move
 from fourfold._wording import in_sentence, plural
@@ -31,17 +31,24 @@ def of_found(found: Found) -> Finding:
     )
 
 
-def of_ways(ways: Sequence[Way], found: Sequence[Found]) -> Findings:
+def of_breakdowns(breakdowns: Sequence[Breakdown], found: Sequence[Found]) -> Findings:
     """Moves, and the slices that are worse unless the search has named them."""
-    count, named = sum(len(way.slices) for way in ways), [each.key for each in found]
+    count, named = (
+        sum(len(breakdown.slices) for breakdown in breakdowns),
+        [each.key for each in found],
+    )
     weak: list[tuple[Slice, int]] = []
-    for way in ways:
-        yield from _of_moves(way)
+    for breakdown in breakdowns:
+        yield from _of_moves(breakdown)
         own = sorted(
-            (p for p in way.slices if p.worse and p.key not in named), key=lambda p: p.rank
+            (p for p in breakdown.slices if p.worse and p.key not in named), key=lambda p: p.rank
         )
         # Along a trend, neighbours are worse for one reason.
-        weak += [(p, len(own) - 1) for p in own[:1]] if way.slicing.axis else [(p, 0) for p in own]
+        weak += (
+            [(p, len(own) - 1) for p in own[:1]]
+            if breakdown.slicing.axis
+            else [(p, 0) for p in own]
+        )
     weak.sort(key=lambda pair: pair[0].rank)
     for part, more in weak[:_MOST_NAMED]:
         worst = part.worse[0]
@@ -60,29 +67,29 @@ def _marked(more: int) -> str:
     return f"So {'is' if more == 1 else 'are'} {more:,} more, marked among the slices."
 
 
-def _of_moves(way: Way) -> Iterator[Finding]:
-    of_mix = [move for move in way.moves if move.statistic.metric.name == "prevalence"]
+def _of_moves(breakdown: Breakdown) -> Iterator[Finding]:
+    of_mix = [move for move in breakdown.moves if move.statistic.metric.name == "prevalence"]
     kinds: dict[FindingCode, list[Move]] = {
         "prevalence_moved": of_mix,
-        "metric_moved": [move for move in way.moves if move not in of_mix],
+        "metric_moved": [move for move in breakdown.moves if move not in of_mix],
     }
     for code, some in kinds.items():
-        if some and (axis := way.slicing.axis):
-            along = f"As {way.slicing.name} grows"
+        if some and (axis := breakdown.slicing.axis):
+            along = f"As {breakdown.slicing.name} grows"
             if axis.is_time:
-                along = f"Over time ({way.slicing.name})"
-            what = "; ".join(_moved(way, move) for move in some)
+                along = f"Over time ({breakdown.slicing.name})"
+            what = "; ".join(_moved(breakdown, move) for move in some)
             yield Finding(code, f"{along}, {what}. That is beyond noise.")
 
 
-def _moved(way: Way, move: Move) -> str:
-    statistic, axis = move.statistic, way.slicing.axis
+def _moved(breakdown: Breakdown, move: Move) -> str:
+    statistic, axis = move.statistic, breakdown.slicing.axis
     assert axis is not None
     is_share = statistic.metric.range == (0, 1) and "auc" not in statistic.name
     before, after = map(percent if is_share else statistic.formatted, (move.before, move.after))
     title, start = in_sentence(statistic.title), axis.starts[move.place]
     if not move.is_lasting:
-        where = slice_name(way.slices[move.place].key)
+        where = slice_name(breakdown.slices[move.place].key)
         return f"{title} is {after} where {where}, against {before} elsewhere"
     verb = "rises" if move.after > move.before else "falls"
     if axis.is_time:

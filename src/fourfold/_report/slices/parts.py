@@ -78,7 +78,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Way:
+class Breakdown:
     """The slices of one way of slicing: in their own order, or else the least accurate first."""
 
     slicing: Slicing

@@ -23,8 +23,8 @@ from fourfold._report.slices.gaps import Gap
 from fourfold._report.slices.parts import (
     AT_OWN_PREVALENCE,
     SLICES_SHOWN,
+    Breakdown,
     Slice,
-    Way,
     asked_of_slices,
     with_keys,
 )
@@ -38,30 +38,35 @@ _INDENT = "\N{NO-BREAK SPACE}" * 2
 _NO_VALUE = without_interval(math.nan)
 
 
-def listed(way: Way) -> list[tuple[str, Slice]]:
+def listed(breakdown: Breakdown) -> list[tuple[str, Slice]]:
     """The slices that a table shows, by name: the first or the latest, and any that is worse."""
-    axis, slices = way.slicing.axis, way.slices
+    axis, slices = breakdown.slicing.axis, breakdown.slices
     names, shown = [_values(part.key) for part in slices], range(SLICES_SHOWN)
     if axis:
-        names[: len(axis.places)] = way.names_on_axis
+        names[: len(axis.places)] = breakdown.names_on_axis
         shown = range(len(slices) - _PERIODS_SHOWN, len(slices))
     return [(names[at], part) for at, part in enumerate(slices) if at in shown or part.worse]
 
 
-def way_blocks(analysis: Analysis, way: Way) -> Iterator[Block]:
+def breakdown_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block]:
     """The table of one way of slicing."""
-    slicing, axis, named, lead = way.slicing, way.slicing.axis, listed(way), []
+    slicing, axis, named, lead = breakdown.slicing, breakdown.slicing.axis, listed(breakdown), []
     heading = f"Slices by {axis.unit} ({slicing.name})" if axis else f"Slices by {slicing.name}"
     if slicing.is_ordered:
         lead = [
-            s for name in CASE_MIX_METRICS for s in way.slices[0].estimates if s.metric.name == name
+            s
+            for name in CASE_MIX_METRICS
+            for s in breakdown.slices[0].estimates
+            if s.metric.name == name
         ]
     yield Heading(heading if slicing.is_ordered else f"{heading}, the least accurate first")
     corner = "Week of" if axis and axis.unit == "week" else ""
-    yield from slice_blocks(analysis, named, corner, lead, [move.statistic for move in way.moves])
-    if len(named) < len(way.slices):
-        note = f"The JSON report has all {len(way.slices):,}."
-        values = (sampled_value(part.key.get(slicing.name)) for part in way.slices)
+    yield from slice_blocks(
+        analysis, named, corner, lead, [move.statistic for move in breakdown.moves]
+    )
+    if len(named) < len(breakdown.slices):
+        note = f"The JSON report has all {len(breakdown.slices):,}."
+        values = (sampled_value(part.key.get(slicing.name)) for part in breakdown.slices)
         if not axis and any(isinstance(value, float) for value in values):
             note += f" For ranges of these numbers, use {option('by', f'{slicing.name}:quartile')}."
         yield Paragraph(note, quiet=True)
@@ -135,12 +140,14 @@ def slice_columns(slices: Sequence[Slice]) -> FlatTable:
     return with_keys([part.key for part in slices], columns)
 
 
-def gap_blocks(analysis: Analysis, way: Way) -> Iterator[Block]:
+def gap_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block]:
     """For each metric, the reference slice and then the others, those with a clear gap first."""
-    if len(way.slices) < 2 or (way.slicing.is_ordered and not way.is_reference_named):
+    if len(breakdown.slices) < 2 or (
+        breakdown.slicing.is_ordered and not breakdown.is_reference_named
+    ):
         return
-    reference = next(part for part in way.slices if part.is_reference)
-    others = [part for part in way.slices if part.gaps]
+    reference = next(part for part in breakdown.slices if part.is_reference)
+    others = [part for part in breakdown.slices if part.gaps]
     metrics = others[0].gaps
     clearest = sorted(others, key=lambda part: not any(gap.is_clear for gap in part.gaps.values()))
     kept = (clearest if len(others) * len(metrics) > _GAPS_SHOWN else others)[
