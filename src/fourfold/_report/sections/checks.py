@@ -42,7 +42,7 @@ class Check:
     def passed(self) -> bool:
         """Whether it holds. It never does for an undefined value."""
         condition = self.condition
-        # No share of a bound of 0 would allow for the rounding of a difference. A cost needs none.
+        # A metric may round to just beside a bound of 0, where a share of the bound allows nothing.
         noise = NOISE * (abs(condition.bound) or (1 / 16 if condition.statistic else 0))
         return bool(condition.is_met(list(self.judged.values()), noise).all())
 
