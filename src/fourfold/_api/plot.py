@@ -8,6 +8,7 @@ from fourfold._api.result import Result, document_of
 from fourfold._input.load import load_dataset
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.leaderboard import ranking_in
 from fourfold._report.comparison.models import Contrast
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._tables.matrix import ConfusionMatrix
@@ -167,7 +168,7 @@ def _analyses(
 
 
 def _ranking_of(comparison: Result) -> Ranking:
-    ranking = document_of(comparison).find(Ranking)
+    ranking = ranking_in(document_of(comparison))
     assert ranking is not None
     return ranking
 

@@ -13,7 +13,7 @@ from fourfold._render.page.html import as_html, flow
 from fourfold._render.page.payload import classes_payload, fits_a_browser, needed_metrics
 from fourfold._render.page.still import StaticParts
 from fourfold._report.analysis import Analysis
-from fourfold._report.comparison.ranking import Ranking
+from fourfold._report.comparison.leaderboard import ranking_in
 from fourfold._report.document import Document
 from fourfold._report.sections.actions import Actions
 from fourfold._report.sections.calibration import Calibration
@@ -52,7 +52,7 @@ def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) 
 
 def comparison_page(document: Document, inputs: Sequence[Path]) -> str:
     """Models side by side."""
-    folders, ranking = Folders.of(inputs), document.find(Ranking)
+    folders, ranking = Folders.of(inputs), ranking_in(document)
     still, headline = StaticParts.of(document, folders), folders.hidden_in(document.headline())
     assert ranking is not None
     curves, plots = curve_sections(ranking)

@@ -22,6 +22,7 @@ from fourfold._render.plots.curves import CURVES
 from fourfold._render.plots.heatmap import Normalize, Window
 from fourfold._render.plots.layer import Scores
 from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.leaderboard import ranking_in
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import Document
 from fourfold._report.estimates import interval_title
@@ -132,7 +133,7 @@ def draw_matrix(
 
 def draw_intervals(document: Document, axes: NewAxes) -> Axes:
     """The models of a comparison by their ranking, or the labels of a report by their F1."""
-    if ranking := document.find(Ranking):
+    if ranking := ranking_in(document):
         ax = axes(intervals.figure_size(len(ranking.names)))
         comparison.draw_ranking(ax, ranking)
         return ax
@@ -172,7 +173,7 @@ def picture(document: Document, file_type: str) -> bytes:
         figure.set_size_inches(size)
         return figure.subplots()
 
-    ranking = document.find(Ranking)
+    ranking = ranking_in(document)
     if ranking and not ranking.models.first.dataset.classes.is_multilabel:
         figure = _ranking_beside_curves(ranking)
     elif analysis and (_curves_of(analysis) or _charts_of(document)):

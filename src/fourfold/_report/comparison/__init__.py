@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fourfold._input.dataset import Dataset
 from fourfold._options import Options
 from fourfold._report.comparison.changes import ChangedCases, ChangedSlices, Regressions
+from fourfold._report.comparison.leaderboard import Leaderboard
 from fourfold._report.comparison.metrics import PairedMetrics, checks_of
 from fourfold._report.comparison.models import Models
 from fourfold._report.comparison.ranking import Ranking
@@ -32,7 +33,7 @@ def comparison_of(datasets: Mapping[str, Dataset], options: Options) -> Document
         ranking, checks = Ranking.of(models), checks_of(models)
         regressions = Regressions.of(models, ranking.contenders)
         own += [regressions, RankedFolds.of(ranking), RankedSlices.of(ranking)]
-    sections = SampleSize.of(first), models, checks, ranking, *own
+    sections = SampleSize.of(first), models, checks, Leaderboard(ranking), *own
     count = "Two" if len(datasets) == 2 else len(datasets)
     title, folds = f"{count} models on the same {title_of(first)}", first.dataset.folds
     if folds and folds.repeats > 1:
