@@ -1,104 +1,56 @@
 """What errors and findings share: options as the reader types them, and values in sentences."""
 
-import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from itertools import islice
+from typing import Protocol
 
 from fourfold.errors import InputError
 
-_TYPED: ContextVar[Sequence[str] | None] = ContextVar("typed", default=None)
-"""The words of the command line that is running, if one is."""
 _MOST_ANSWERS = 4
-_WITHOUT_A_VALUE = (
-    "--open",
-    "--logits",
-    "--lower-is-positive",
-    "--expected-saving",
-    "--multilabel",
-)
-_FLAGS = {
-    "y_true": "truth",
-    "y_pred": "pred",
-    "y_score": "score",
-    "pos_label": "positive",
-    "sample_weight": "weight",
-}
 
 
-@contextmanager
-def flag_spelling(typed: Sequence[str] = ()) -> Iterator[None]:
-    """Make messages name options as flags, since that is what the reader typed."""
-    token = _TYPED.set(typed)
-    try:
-        yield
-    finally:
-        _TYPED.reset(token)
+class CommandLine(Protocol):
+    """What messages ask of the command that is running. Only `_cli` knows the flags."""
+
+    @property
+    def words(self) -> Sequence[str]:
+        """What was typed after the name of the program."""
+
+    def option(self, name: str, value: object) -> str:
+        """An option as a flag, with its value unless that is None."""
+
+    def changed(
+        self, changes: Mapping[str, object], renamed: Mapping[str, str] | None = None
+    ) -> str:
+        """The whole command with some options set, and perhaps some words renamed."""
 
 
-def typed_words() -> Sequence[str]:
-    """The words of the command line that is running. There are none in a Python program."""
-    return _TYPED.get() or ()
-
-
-def flag_for(name: str) -> str:
-    """The flag that sets an option."""
-    return "--" + _FLAGS.get(name, name).replace("_", "-")
+COMMAND_LINE: ContextVar[CommandLine | None] = ContextVar("command_line", default=None)
+"""The command that is running. There is none in a Python program."""
 
 
 def option(name: str, value: object = None) -> str:
     """An option as the reader would type it: `missing='drop'` or `--missing drop`."""
-    if _TYPED.get() is None:
-        return f"{name}=" if value is None else f"{name}={value!r}"
-    return flag_for(name) if value is None else shlex.join(_as_words(name, value))
+    if command := COMMAND_LINE.get():
+        return command.option(name, value)
+    return f"{name}=" if value is None else f"{name}={value!r}"
 
 
 def question(message: str, *answers: Mapping[str, object]) -> InputError:
     """A refusal that carries, as notes, the command line for each way of answering it."""
     error = InputError(message)
-    for answer in answers[:_MOST_ANSWERS] if _TYPED.get() else ():
-        error.add_note(command_with(answer))
+    if command := COMMAND_LINE.get():
+        for answer in answers[:_MOST_ANSWERS]:
+            error.add_note(command.changed(answer))
     return error
 
 
 def advice(**changes: object) -> str:
     """The end of a sentence that says how to change some options. None leaves one out."""
-    if _TYPED.get():
-        return f"run: {command_with(changes)}"
+    if command := COMMAND_LINE.get():
+        return f"run: {command.changed(changes)}"
     return f"use {joined(option(n, value) for n, value in changes.items() if value is not None)}."
-
-
-def command_with(changes: Mapping[str, object]) -> str:
-    """The command that is running, with some options set. A dict adds to what was typed."""
-    return shlex.join(["fourfold", *words_with(changes)])
-
-
-def words_with(changes: Mapping[str, object]) -> list[str]:
-    """The words of `command_with`, after the name of the program."""
-    replaced = {flag_for(name) for name, value in changes.items() if not isinstance(value, dict)}
-    replaced |= {"-o"} if "output" in changes else set()
-    kept, words = [], iter(typed_words())
-    for word in words:
-        if word in replaced and word not in _WITHOUT_A_VALUE:
-            next(words, None)
-        elif word.partition("=")[0] not in replaced and word != changes.get("truth_from"):
-            kept.append(word)
-    added = [word for name, value in changes.items() for word in _as_words(name, value)]
-    end = kept.index("--") if "--" in kept else len(kept)
-    return [*kept[:end], *added, *kept[end:]]
-
-
-def _as_words(name: str, value: object) -> list[str]:
-    flag = flag_for(name)
-    if isinstance(value, bool) and name != "pos_label":
-        return [flag if value else f"--no-{flag[2:]}"]
-    if isinstance(value, dict):
-        value = [f"{key}={item}" for key, item in value.items()]
-    if isinstance(value, tuple):
-        value = ",".join(value)
-    items = value if isinstance(value, list) else [] if value is None else [value]
-    return [word for item in items for word in (flag, str(item))]
 
 
 def quoted(value: object) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fourfold as ff
-from fourfold._wording import flag_spelling
+from fourfold._cli.command_line import flag_spelling
 
 matrix, sweep = ff.ConfusionMatrix.from_predictions, ff.Sweep.from_scores
 COUNTS = ff.Counts(tp=1, fp=1, fn=1, tn=1)

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from fourfold._wording import flag_for, quoted
+from fourfold._wording import quoted
 from fourfold.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -195,12 +195,30 @@ _PANELS = {
 }
 # fmt: on
 
+_SHORT_NAMES = {
+    "y_true": "truth",
+    "y_pred": "pred",
+    "y_score": "score",
+    "pos_label": "positive",
+    "sample_weight": "weight",
+}
 _SPELLINGS = {"output": ["-o", "--output"], "header": ["--header/--no-header"]}
 
 _FILES = (
     "CSV, TSV, Parquet, Arrow, JSON, xlsx or NumPy files; patterns, folders, or - for "
     "standard input."
 )
+
+
+def flag_for(name: str) -> str:
+    """The flag that sets an option."""
+    return "--" + _SHORT_NAMES.get(name, name).replace("_", "-")
+
+
+def flags_without_a_value() -> set[str]:
+    """The flags that the next word does not belong to."""
+    every = (flag for flags in _PANELS.values() for flag in flags)
+    return {flag_for(flag.option) for flag in every if flag.kind in (bool, bool | None)}
 
 
 def with_flags(command: Function) -> Function:

@@ -40,9 +40,9 @@ def _run() -> None:
     # Imports make many objects and hardly any garbage, so searching them only wastes time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    from fourfold._cli.command_line import flag_spelling
     from fourfold._cli.commands import app
     from fourfold._cli.terminal import warn
-    from fourfold._wording import flag_spelling
 
     with flag_spelling(sys.argv[1:]), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(str(message))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from fourfold._blocks import Answer, Block, Bullets, Paragraph
-from fourfold._wording import typed_words
+from fourfold._wording import COMMAND_LINE
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,11 @@ class Folders:
     @classmethod
     def of(cls, inputs: Sequence[Path]) -> Self:
         """The files that were read, and any path on the command line."""
-        typed = (word.partition("=")[2] if word[:2] == "--" else word for word in typed_words())
+        words = command.words if (command := COMMAND_LINE.get()) else ()
+        typed = (word.partition("=")[2] if word[:2] == "--" else word for word in words)
         paths = {*map(str, inputs), *filter(_is_path, typed)}
         names = {path: "." if _is_folder(path) else Path(path).name for path in paths}
-        for word in typed_words():  # which a shell's quotes go around as a whole
+        for word in words:  # which a shell's quotes go around as a whole
             flag, sign, value = word.partition("=")
             names |= {word: flag + sign + names[value]} if value in names else {}
         return cls(dict(sorted(names.items(), key=lambda pair: -len(pair[0]))))

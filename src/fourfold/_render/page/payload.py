@@ -1,6 +1,5 @@
 """The data that a page carries: counts, and no rows unless ids or columns to show were given."""
 
-import shlex
 from decimal import Decimal
 
 import numpy as np
@@ -26,7 +25,7 @@ from fourfold._report.sections.metrics import positive_cases
 from fourfold._report.sections.mistakes import Mistakes
 from fourfold._tables.class_areas import AREAS
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import typed_words, words_with
+from fourfold._wording import COMMAND_LINE
 
 MOST_THRESHOLDS = 10_000
 _THRESHOLDS_OF_ALL_CLASSES = 12_000
@@ -160,7 +159,7 @@ def _usual(evaluation: Evaluation) -> JsonObject:
 
 def _command(analysis: Analysis, folders: Folders) -> str | None:
     """The command that made the report, without what the controls set. A program has none."""
-    if not typed_words():
+    if (command := COMMAND_LINE.get()) is None:
         return None
     options, changes = analysis.options, dict[str, object].fromkeys(_SET_BY_CONTROLS)
     if options.rule:  # which stood for these
@@ -169,9 +168,7 @@ def _command(analysis: Analysis, folders: Folders) -> str | None:
         changes |= {"pos_label": str(analysis.evaluation.classes.positive)}
         flags = ("lower_is_positive", "logits", "expected_saving")
         changes |= {name: True for name in flags if getattr(options, name)}
-    return visible(
-        shlex.join(["fourfold", *(folders.names.get(word, word) for word in words_with(changes))])
-    )
+    return visible(command.changed(changes, folders.names))
 
 
 def _settings(analysis: Analysis, goal: Goal) -> JsonObject:

@@ -1,0 +1,66 @@
+"""The command as it was typed, which messages quote and rewrite to say what to run instead."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from fourfold._cli.flags import flag_for, flags_without_a_value
+from fourfold._wording import COMMAND_LINE
+
+
+class TypedCommand:
+    """The words after the name of the program."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+
+    def option(self, name: str, value: object) -> str:
+        """An option as a flag, with its value unless that is None."""
+        return flag_for(name) if value is None else shlex.join(_as_words(name, value))
+
+    def changed(
+        self, changes: Mapping[str, object], renamed: Mapping[str, str] | None = None
+    ) -> str:
+        """The whole command with some options set, and perhaps some words renamed.
+
+        A dict adds to what was typed, and None leaves an option out.
+        """
+        kept, renamed = list(self._kept(changes)), renamed or {}
+        added = [word for name, value in changes.items() for word in _as_words(name, value)]
+        end = kept.index("--") if "--" in kept else len(kept)
+        words = *kept[:end], *added, *kept[end:]
+        return shlex.join(["fourfold", *(renamed.get(word, word) for word in words)])
+
+    def _kept(self, changes: Mapping[str, object]) -> Iterator[str]:
+        replaced = {
+            flag_for(name) for name, value in changes.items() if not isinstance(value, dict)
+        }
+        replaced |= {"-o"} if "output" in changes else set()
+        with_a_value, words = replaced - flags_without_a_value(), iter(self.words)
+        for word in words:
+            if word in with_a_value:
+                next(words, None)
+            elif word.partition("=")[0] not in replaced and word != changes.get("truth_from"):
+                yield word
+
+
+@contextmanager
+def flag_spelling(typed: Sequence[str] = ()) -> Iterator[None]:
+    """Make messages name options as flags, since that is what the reader typed."""
+    token = COMMAND_LINE.set(TypedCommand(typed))
+    try:
+        yield
+    finally:
+        COMMAND_LINE.reset(token)
+
+
+def _as_words(name: str, value: object) -> list[str]:
+    flag = flag_for(name)
+    if isinstance(value, bool) and name != "pos_label":
+        return [flag if value else f"--no-{flag[2:]}"]
+    if isinstance(value, dict):
+        value = [f"{key}={item}" for key, item in value.items()]
+    if isinstance(value, tuple):
+        value = ",".join(value)
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return [word for item in items for word in (flag, str(item))]
