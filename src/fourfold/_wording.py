@@ -1,6 +1,6 @@
 """What errors and findings share: options as the reader types them, and values in sentences."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from itertools import islice
 from typing import Protocol
@@ -59,10 +59,12 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:50]}…{text[-5:]}"
 
 
-def listing(values: Iterable[object], *, most: int = 6) -> str:
+def listing(
+    values: Iterable[object], *, most: int = 6, spell: Callable[[object], str] = quoted
+) -> str:
     """Users' values in a sentence: `'a', 'b' and 3 more`."""
     rest = iter(values)
-    words = [quoted(value) for value in islice(rest, most)]
+    words = [spell(value) for value in islice(rest, most)]
     if more := sum(1 for _ in rest):
         words.append(f"{more:,} more")
     return joined(words)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from running import codes
+from running import codes, run, write
 from scipy import stats
 from scipy.special import expit, softmax
 from sklearn import metrics
@@ -293,3 +293,18 @@ class TestThreeNoisyScores:
         slices, folds = found.to_pandas("slices"), found.to_pandas("folds")
         assert (slices["n"].tolist(), folds["fold"].tolist()) == ([150, 150], [0, 1, 2])
         assert ("model_n" in slices, "model_fold" in folds) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("classes", "named"),
+    [(3, "proba_0, proba_1 and proba_2"), (10, "proba_0, proba_1, proba_2 and 7 more")],
+)
+def test_a_long_list_of_class_scores_is_shortened(folder, classes, named):
+    random, header = np.random.default_rng(0), [f"proba_{c}" for c in range(classes)]
+    for name in ("old.csv", "new.csv"):
+        chances = random.dirichlet(np.ones(classes), 60).tolist()
+        rows = [["truth", *header], *([n % classes, *row] for n, row in enumerate(chances))]
+        write("\n".join(",".join(map(str, row)) for row in rows), name)
+    shown = run("compare old.csv new.csv").out
+    assert f"old.csv: {named}\n" in shown
+    assert f"new.csv: {named}\n" in shown

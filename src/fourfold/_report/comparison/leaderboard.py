@@ -23,7 +23,7 @@ from fourfold._report.estimates import (
     signed,
 )
 from fourfold._report.sections.folds import described, folds_json
-from fourfold._wording import in_sentence, joined, plural
+from fourfold._wording import in_sentence, joined, listing, plural
 
 _MOST_PAIRS_SHOWN = 21
 
@@ -169,9 +169,8 @@ class Leaderboard(Section):
             )
         if len(ranking.contenders) > 1:
             last = ranking.statistic.formatted(ranking.estimate(ranking.contenders[-1]).value)
-            who = joined(ranking.contenders)
-            if len(ranking.contenders) > MOST_LEADING:
-                who = joined([*ranking.contenders[:3], f"{len(ranking.contenders) - 3} more"])
+            most = 3 if len(ranking.contenders) > MOST_LEADING else MOST_LEADING
+            who = listing(ranking.contenders, most=most, spell=str)
             span = f"is {best} and" if len(ranking.contenders) == 2 else f"ranges from {best} to"
             return f"{who} could each be best: their {title} {span} {last}, which could be noise."
         if not others:

@@ -24,11 +24,12 @@ from fourfold._report.sections.cases import repeated_ids
 from fourfold._report.slices.parts import AT_OWN_PREVALENCE
 from fourfold._report.suspect_scores import reversed_scores, stray_scores
 from fourfold._tables.class_areas import AREAS
-from fourfold._wording import joined, option, plural
+from fourfold._wording import joined, listing, option, plural
 from fourfold.errors import InputError
 
 SIDES = ("a", "b")
 """What the JSON report calls the earlier and the later of two models."""
+_MOST_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,9 @@ class Models(Section):
         found = {}
         for name, model in self.analyses.items():
             read = model.dataset.provenance
-            parts = ", ".join(map(str, read.files)), " and ".join(output_columns(read.columns))
+            names = output_columns(read.columns)
+            columns = listing(names, most=_MOST_COLUMNS, spell=str) if names else ""
+            parts = ", ".join(map(str, read.files)), columns
             found[name] = ": ".join(filter(None, parts))
         is_lettered = tuple(found) == SIDES
         if not is_lettered and len(set(found.values())) < len(found):

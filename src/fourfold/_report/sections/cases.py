@@ -105,8 +105,7 @@ class Cases(Section):
         if columns := self._columns():
             source = str(files[0]) if len(files) == 1 else plural(len(files), "file")
             used = (
-                f"{role} = {names[0]}" + (f" and {len(names) - 1:,} more" if names[1:] else "")
-                for role, names in columns.items()
+                f"{role} = {listing(names, most=1, spell=str)}" for role, names in columns.items()
             )
             yield f"{source if files else 'Columns'}: {', '.join(used)}"
         yield from self.size.methods()
