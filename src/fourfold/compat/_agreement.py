@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from fourfold._metrics import confusion
 from fourfold.compat._alerts import warn, warn_undefined
-from fourfold.compat._counting import Indicators, count, count_pairs
-from fourfold.compat._matrices import grid_among
+from fourfold.compat._counting import Indicators, count, count_confusion
 from fourfold.compat._options import DENSE, checked
 
 
@@ -69,11 +68,11 @@ def balanced_accuracy_score(
     >>> balanced_accuracy_score([0, 0, 1], [0, 1, 1])
     0.75
     """
-    grid = grid_among(count_pairs(y_true, y_pred, sample_weight), None)
-    true_classes = np.count_nonzero(grid.by_class.tp + grid.by_class.fn)
-    if true_classes < grid.size:
+    cells = count_confusion(y_true, y_pred, sample_weight)
+    true_classes = np.count_nonzero(cells.by_class.tp + cells.by_class.fn)
+    if true_classes < cells.size:
         warn("Some classes have no true case, so they are left out of the mean recall.")
-    score = confusion.balanced_accuracy(grid)
+    score = confusion.balanced_accuracy(cells)
     if adjusted:
         chance = 1 / true_classes
         score = (score - chance) / (1 - chance)
@@ -89,7 +88,7 @@ def matthews_corrcoef(
     >>> matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
     """
-    value = float(confusion.mcc(grid_among(count_pairs(y_true, y_pred, sample_weight), None)))
+    value = float(confusion.mcc(count_confusion(y_true, y_pred, sample_weight)))
     return 0.0 if math.isnan(value) else value
 
 
@@ -108,11 +107,11 @@ def cohen_kappa_score(
     >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
-    grid = grid_among(count_pairs(y1, y2, sample_weight, ("y1", "y2")), labels)
+    cells = count_confusion(y1, y2, sample_weight, labels, names=("y1", "y2"))
     if weights is None:
-        value = float(confusion.kappa(grid))
+        value = float(confusion.kappa(cells))
     else:
-        value = float(confusion.ordinal_kappa(grid, power=1 if weights == "linear" else 2))
+        value = float(confusion.ordinal_kappa(cells, power=1 if weights == "linear" else 2))
     if not math.isnan(value):
         return value
     warn_undefined(

@@ -13,11 +13,16 @@ from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, sort_by_class, sort_scores
 from fourfold._metrics.scores import average_precision, roc_auc
 from fourfold.compat._alerts import warn, warn_undefined
-from fourfold.compat._averaging import check_positive
-from fourfold.compat._curves import check_one_score, one_is_positive, roc_points, steps_of
+from fourfold.compat._classes import (
+    check_one_score,
+    check_positive,
+    one_hot,
+    one_is_positive,
+    true_columns,
+)
+from fourfold.compat._curves import count_scores, roc_points
 from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, LABEL, checked, one_of
-from fourfold.compat._probabilities import one_hot, true_columns
 from fourfold.errors import InputError
 
 _AVERAGES = one_of("micro", "macro", "weighted", "samples", None)
@@ -49,7 +54,7 @@ def roc_auc_score(
         if not one_is_positive([truth.min(), truth.max()]):
             raise InputError("y_true has several columns, so it must hold 0 and 1.")
         return _averaged(area, truth == 1, scores, weights, average)
-    if len(truth.classes) <= 2 and scores.shape[1:] <= (2,):
+    if len(truth.classes) <= 2 and (scores.ndim == 1 or scores.shape[1] == 2):
         if len(truth.classes) == 2:  # with one, the area is undefined whatever the scores
             check_one_score(scores)
         return area(truth.equals(truth.classes[-1]), scores, weights)
@@ -97,29 +102,35 @@ def _roc_auc(is_positive: Array, scores: Array, weights: Array | None, max_fpr: 
         return math.nan
     if weights is None and max_fpr == 1:
         return _share_of_wins(*sort_by_class(scores, is_positive))
-    steps = steps_of(is_positive, scores, read_weights(weights, len(scores)))
-    fpr, tpr = roc_points(steps)
+    counts = count_scores(is_positive, scores, read_weights(weights, len(scores)))
+    fpr, tpr = roc_points(counts)
     if np.isnan(fpr[0] + tpr[0]):
         return math.nan
-    if max_fpr == 1:
-        return float(roc_auc(steps))
-    # Cut each segment off at the limit, then rescale so that chance is 0.5 and the best is 1.
+    return float(roc_auc(counts)) if max_fpr == 1 else _partial_area(fpr, tpr, max_fpr)
+
+
+def _partial_area(fpr: Array, tpr: Array, max_fpr: float) -> float:
+    """The area up to a false alarm rate, rescaled so that chance is 0.5 and the best is 1.
+
+    Negative weights can take it past 1, where `partial_roc_auc` would cap it.
+    """
     widths = np.diff(np.minimum(fpr, max_fpr))
-    reach = np.divide(widths, np.diff(fpr), out=np.zeros(len(widths)), where=widths != 0)
-    area = widths @ (tpr[:-1] + reach * np.diff(tpr) / 2)
+    kept_share = np.divide(widths, np.diff(fpr), out=np.zeros(len(widths)), where=widths != 0)
+    area = widths @ (tpr[:-1] + kept_share * np.diff(tpr) / 2)
     chance = max_fpr**2 / 2
     return float(0.5 + 0.5 * (area - chance) / (max_fpr - chance))
 
 
 def _average_precision(is_positive: Array, scores: Array, weights: Array | None) -> float:
-    steps = steps_of(is_positive, scores, read_weights(weights, len(scores)))
-    if not steps.positives.any():
+    counts = count_scores(is_positive, scores, read_weights(weights, len(scores)))
+    if not counts.positives.any():
         warn("y_true has no positives, so average precision counts as 0.")
         return 0.0
-    return float(average_precision(steps))
+    return float(average_precision(counts))
 
 
 def _share_of_wins(positives: Array, negatives: Array) -> float:
+    """ROC AUC from the ascending scores of each class."""
     return count_wins_twice(positives, negatives) / (2 * len(positives) * len(negatives))
 
 
@@ -137,11 +148,13 @@ def _averaged(
             "Give one column of scores for each class."
         )
     if average == "micro":
-        spread = None if weights is None else weights.repeat(truth.shape[1])
-        return area(truth.ravel(), scores.ravel(), spread)
+        cell_weights = None if weights is None else weights.repeat(truth.shape[1])
+        return area(truth.ravel(), scores.ravel(), cell_weights)
     shares = None
     if average == "samples":
-        truth, scores, shares, weights = truth.T, scores.T, weights, None
+        # Each row has an area, and its weight counts in the mean instead of in the area.
+        truth, scores = truth.T, scores.T
+        shares, weights = weights, None
     elif average == "weighted":
         shares = truth.sum(axis=0) if weights is None else weights @ truth
         if not shares.sum():
@@ -161,12 +174,13 @@ def _one_against_one(columns: Array, scores: Array, *, weighted: bool) -> Any:
     # ranked[a][b] holds the scores for class b of the rows of class a, ascending.
     ranked = {a: sort_scores(scores[columns == a].T) for a in occurring}
     pairs = list(combinations(occurring, 2))
-    areas = [
-        (_share_of_wins(ranked[a][a], ranked[b][a]) + _share_of_wins(ranked[b][b], ranked[a][b]))
-        / 2
-        for a, b in pairs
-    ]
-    return np.average(areas, weights=[sizes[a] + sizes[b] for a, b in pairs] if weighted else None)
+
+    def area(positive: int, negative: int) -> float:
+        return _share_of_wins(ranked[positive][positive], ranked[negative][positive])
+
+    areas = [(area(a, b) + area(b, a)) / 2 for a, b in pairs]
+    shares = [sizes[a] + sizes[b] for a, b in pairs] if weighted else None
+    return np.average(areas, weights=shares)
 
 
 def _check_multiclass(

@@ -1,4 +1,4 @@
-"""A metric's entry, applied to counts under scikit-learn's `average` and `zero_division`."""
+"""Metrics of the four counts, under scikit-learn's `average` and `zero_division`."""
 
 import math
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from fourfold._metrics.catalog import f_beta
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import count_metric
-from fourfold._wording import listing, plural, quoted
+from fourfold._wording import plural, quoted
 from fourfold.compat._alerts import warn, warn_undefined
+from fourfold.compat._classes import check_positive
 from fourfold.compat._counting import Indicators, Pairs, count
 from fourfold.compat._inputs import read_listed
-from fourfold.compat._matrices import outcomes_of
 from fourfold.errors import InputError
 
 PRECISION, RECALL, JACCARD = map(count_metric, ("precision", "recall", "jaccard"))
@@ -33,8 +33,9 @@ class Averaged:
 
     @classmethod
     def of(cls, counted: Pairs | Indicators, labels: list[Any] | None, average: str | None) -> Self:
-        """What an average needs, from rows that are already counted."""
-        counts, weights = outcomes_of(counted, labels, by_row=average == "samples"), None
+        """The counts and weights for an average, from rows that are already counted."""
+        counts = counted.by_row(labels) if average == "samples" else counted.by_label(labels)
+        weights = None
         if average == "micro":
             counts = counts.map(lambda cell: cell.sum(keepdims=True))
         elif average == "weighted":
@@ -53,7 +54,7 @@ class Averaged:
         average: str | None,
         sample_weight: Any,
     ) -> Self:
-        """The same from a caller's arguments."""
+        """The counts and weights for an average, from the arguments of a public function."""
         counted = count(y_true, y_pred, sample_weight)
         if average == "binary":
             _check_binary(counted, pos_label)
@@ -71,34 +72,34 @@ class Averaged:
         return np.asarray(self.counts.tp + self.counts.fn)
 
     def score(self, metric: CountMetric, zero_division: str | float, *, quiet: bool = False) -> Any:
-        """A float, or without an average an array. NaN values stay out of an average."""
+        """A metric's average, which leaves out NaN, or without one its value for each label."""
         values = metric.values(self.counts, zero_division=math.nan)
         weights, undefined = self.weights, np.isnan(values)
-        if gaps := int(np.count_nonzero(undefined)):
+        if n_undefined := int(np.count_nonzero(undefined)):
             if zero_division == "warn" and not quiet:
-                self._warn(metric, gaps)
+                self._warn(metric, n_undefined)
             values[undefined] = 0 if zero_division == "warn" else zero_division
         if self.average is None:
             return values
-        if gaps and zero_division != zero_division:
-            values, weights = values[~undefined], None if weights is None else weights[~undefined]
+        if n_undefined and not isinstance(zero_division, str) and math.isnan(zero_division):
+            values = values[~undefined]
+            weights = None if weights is None else weights[~undefined]
         if weights is not None and (total := weights.sum()):
             return float((values * weights).sum() / total)
         return float(values.sum() / len(values)) if len(values) else math.nan
 
     def fscore(self, beta: float, zero_division: str | float, *, quiet: bool = False) -> Any:
-        """The F-score, which at the extremes of beta is precision or recall, and never warns."""
-        return self.score(
-            _f_entry(float(beta)), zero_division, quiet=quiet or beta in (0, math.inf)
-        )
+        """The F-score. At a beta of 0 or infinity it is precision or recall, with no warning."""
+        quiet = quiet or beta in (0, math.inf)
+        return self.score(_f_metric(float(beta)), zero_division, quiet=quiet)
 
-    def _warn(self, metric: CountMetric, gaps: int) -> None:
+    def _warn(self, metric: CountMetric, n_undefined: int) -> None:
         lacking = _LACKING.get(metric.name, "true or predicted")
         if self.average in ("binary", "micro"):
             reason = f"since there are no {lacking} positives"
         else:
             unit = "sample" if self.average == "samples" else "label"
-            reason = f"for {plural(gaps, unit)} with no {lacking} positives"
+            reason = f"for {plural(n_undefined, unit)} with no {lacking} positives"
         warn_undefined(
             f"{metric.title} is undefined {reason}, and counts as 0. "
             "Choose the value with zero_division=, which also ends this warning."
@@ -106,8 +107,8 @@ class Averaged:
 
 
 @lru_cache(maxsize=64)
-def _f_entry(beta: float) -> CountMetric:
-    # Past these bounds one of the two is lost to rounding, and the coefficients would overflow.
+def _f_metric(beta: float) -> CountMetric:
+    # Past these bounds precision or recall is lost to rounding, and the coefficients overflow.
     if not 1e-60 < beta < 1e60:
         return RECALL if beta > 1 else PRECISION
     return f_beta(repr(beta).removesuffix(".0"))
@@ -121,12 +122,3 @@ def _check_binary(counted: Pairs | Indicators, pos_label: Any) -> None:
             "Use average='macro', 'micro', 'weighted' or None."
         )
     check_positive(pos_label, counted.classes)
-
-
-def check_positive(pos_label: Any, classes: list[Any]) -> None:
-    """Refuse a positive class that is neither of two. Beside a single class, any may be meant."""
-    if len(classes) == 2 and pos_label not in classes:
-        raise InputError(
-            f"pos_label={quoted(pos_label)} is not among the classes, which are "
-            f"{listing(classes)}. Name one of them."
-        )

@@ -1,16 +1,25 @@
 """Count the rows once. Whatever the options ask is then answered from the counts."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._wording import listing
-from fourfold.compat._inputs import Target, check_length, read_target, read_weights
+from fourfold.compat._alerts import warn
+from fourfold.compat._inputs import (
+    Target,
+    check_length,
+    positions_in,
+    read_listed,
+    read_target,
+    read_weights,
+)
 from fourfold.compat._options import is_sparse
 from fourfold.errors import InputError
 
@@ -20,14 +29,15 @@ class Pairs:
     """One class a row, as the cells of a matrix. A cell whose rows weigh nothing is kept."""
 
     classes: list[Any]
-    grid: SparseConfusion
+    cells: SparseConfusion
     dtype: np.dtype[Any]
     """The type in which the classes are named."""
     weighted: bool
 
     @classmethod
     def of(cls, truth: Target, pred: Target, weights: Array | None) -> Self:
-        """The cells of two targets."""
+        """Count each pair of a true and a predicted class."""
+        # Rows are counted even beside their weights, so that a cell that weighs nothing is kept.
         summands = [None] if weights is None else [None, weights]
         (rows, columns), totals = sum_pairs(truth.column.data, pred.column.data, summands)
         true, predicted = truth.column.decode(rows), pred.column.decode(columns)
@@ -38,15 +48,14 @@ class Pairs:
             )
         occurring = set(true)
         classes = sorted(occurring.union(predicted))
-        place = {label: i for i, label in enumerate(classes)}.__getitem__
-        cells = (np.fromiter(map(place, side), np.intp, len(side)) for side in (true, predicted))
+        cells = SparseConfusion(
+            len(classes), positions_in(classes, true), positions_in(classes, predicted), totals[-1]
+        )
         dtype = truth.dtype
         if len(classes) > len(occurring) and dtype != pred.dtype:
-            dtype = (
-                np.dtype(object) if isinstance(true[0], str) else np.result_type(dtype, pred.dtype)
-            )
-        grid = SparseConfusion(len(classes), next(cells), next(cells), totals[-1])
-        return cls(classes, grid, dtype, weights is not None)
+            is_text = isinstance(true[0], str)
+            dtype = np.dtype(object) if is_text else np.result_type(dtype, pred.dtype)
+        return cls(classes, cells, dtype, weights is not None)
 
     def names(self) -> list[str]:
         """What the classes are called."""
@@ -56,38 +65,41 @@ class Pairs:
 
     def right_and_total(self) -> tuple[float, float]:
         """The weight of the rows that are right, and of all."""
-        grid = self.grid
-        return float(grid.amounts[grid.true == grid.pred].sum()), float(grid.amounts.sum())
+        amounts, is_right = self.cells.amounts, self.cells.true == self.cells.pred
+        return float(amounts[is_right].sum()), float(amounts.sum())
 
     def by_label(self, labels: list[Any] | None) -> CountArrays:
         """One-against-rest counts of each label, which need not occur."""
-        counts = self.grid.by_category  # its last entry is a class that occurs nowhere
+        counts = self.cells.by_category  # its last entry is a class that occurs nowhere
         if labels is None:
             counts = counts[:-1]
         else:
             keys: list[Any] = self.classes
             if labels and isinstance(labels[0], str) != isinstance(keys[0], str):
+                # scikit-learn matches numbers with text by how they are written.
                 keys, labels = self.names(), list(map(str, labels))
-            place = {label: i for i, label in enumerate(keys)}
-            counts = counts[np.array([place.get(label, -1) for label in labels], np.intp)]
+            counts = counts[positions_in(keys, labels)]
         # With no row right, scikit-learn's counts are floats, and its report prints them so.
-        if self.weighted or not (self.grid.true == self.grid.pred).any():
+        if self.weighted or not (self.cells.true == self.cells.pred).any():
             return counts.map(lambda cell: cell.astype(np.float64))
         return counts
 
-    def among(self, labels: list[Any] | None) -> SparseConfusion:
+    def by_row(self, labels: list[Any] | None) -> NoReturn:
+        """Refuse to count each row, which only multilabel input allows."""
+        raise InputError(
+            "Counts for each sample need multilabel input. For one class a row, use accuracy."
+        )
+
+    def among(self, labels: list[Any]) -> SparseConfusion:
         """The matrix of some labels in their order, without the rows that involve any other."""
-        if labels is None:
-            return self.grid
-        place = {label: i for i, label in enumerate(labels)}
-        moved = np.array([place.get(label, -1) for label in self.classes])
-        true, pred = moved[self.grid.true], moved[self.grid.pred]
+        moved = positions_in(labels, self.classes)
+        true, pred = moved[self.cells.true], moved[self.cells.pred]
         if true.max() < 0:
             raise InputError(
                 f"labels= names no class of the truth. The classes are {listing(self.classes)}."
             )
         kept = (true >= 0) & (pred >= 0)
-        return SparseConfusion(len(labels), true[kept], pred[kept], self.grid.amounts[kept])
+        return SparseConfusion(len(labels), true[kept], pred[kept], self.cells.amounts[kept])
 
 
 @dataclass(frozen=True)
@@ -117,16 +129,16 @@ class Indicators:
         """The counts of each column."""
         marks = self._marks(labels)
         if self.weights is None:
-            return _outcomes([mark.sum(axis=0) for mark in marks], self.truth.shape[0])
+            return _four_counts([mark.sum(axis=0) for mark in marks], self.truth.shape[0])
         # scikit-learn's weighted counts are floats unless nothing at all is marked.
         is_marked = any(mark.sum() for mark in marks)
         weights = self.weights.astype(np.float64) if is_marked else self.weights
-        return _outcomes([weights @ mark for mark in marks], weights.sum())
+        return _four_counts([weights @ mark for mark in marks], weights.sum())
 
     def by_row(self, labels: list[Any] | None) -> CountArrays:
         """The counts of each row, times its weight."""
         marks = self._marks(labels)
-        counts = _outcomes([mark.sum(axis=1) for mark in marks], marks[0].shape[1])
+        counts = _four_counts([mark.sum(axis=1) for mark in marks], marks[0].shape[1])
         return counts if self.weights is None else counts.map(lambda cell: cell * self.weights)
 
     def _marks(self, labels: list[Any] | None) -> list[Any]:
@@ -147,7 +159,7 @@ class Indicators:
 def count(
     y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
 ) -> Pairs | Indicators:
-    """The counts of predictions of either kind."""
+    """Count predictions of one class a row, or of indicator columns."""
     truth, pred = read_target(y_true, names[0]), read_target(y_pred, names[1])
     check_length(pred.shape[0], names[1], truth.shape[0])
     weights = read_weights(sample_weight, truth.shape[0])
@@ -165,16 +177,24 @@ def count(
     return Indicators(truth, pred, weights)
 
 
-def count_pairs(
-    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
-) -> Pairs:
-    """The counts for a metric that needs one class a row."""
+def count_confusion(
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    labels: ArrayLike | None = None,
+    names: tuple[str, str] = ("y_true", "y_pred"),
+) -> SparseConfusion:
+    """The confusion matrix of some labels or of all, with a warning if it is a single cell."""
     counted = count(y_true, y_pred, sample_weight, names)
     if isinstance(counted, Indicators):
         raise InputError("This metric has no multilabel form. Give one class a row.")
-    return counted
+    cells = counted.cells if labels is None else counted.among(read_listed(labels))
+    if cells.size == 1:
+        warn("There is only one class, so the confusion matrix is a single cell.")
+    return cells
 
 
-def _outcomes(sums: list[Any], total: Any) -> CountArrays:
+def _four_counts(sums: list[Any], total: Any) -> CountArrays:
+    """The four counts, from tp, fp and fn and the total of all four."""
     tp, fp, fn = map(np.asarray, sums)
     return CountArrays(tp=tp, fp=fp, fn=fn, tn=total - tp - fp - fn)

@@ -10,8 +10,8 @@ from fourfold._kernels.scores import merge_distinct, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_runs
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.scores import ScoreCounts
-from fourfold._wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
+from fourfold.compat._classes import check_one_score, one_is_positive, unnamed_positive_error
 from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, checked
 from fourfold.errors import InputError
@@ -31,14 +31,14 @@ def roc_curve(
     >>> [part.tolist() for part in roc_curve([1, 0, 1], [0.9, 0.8, 0.7])]
     [[0.0, 0.0, 1.0, 1.0], [0.0, 0.5, 0.5, 1.0], [inf, 0.9, 0.8, 0.7]]
     """
-    steps = _read_steps(y_true, y_score, pos_label, sample_weight)
-    fpr, tpr = roc_points(steps)
-    thresholds = np.concatenate([[np.inf], steps.scores], dtype=np.float64)
+    counts = _read_counts(y_true, y_score, pos_label, sample_weight)
+    fpr, tpr = roc_points(counts)
+    thresholds = np.concatenate([[np.inf], counts.scores], dtype=np.float64)
     if not drop_intermediate:
         return fpr, tpr, thresholds
     # A point goes when the step that leaves it repeats the step that reached it.
     kept = np.ones(len(thresholds), bool)
-    kept[2:-1] = ((np.diff(steps.positives) != 0) | (np.diff(steps.negatives) != 0))[1:]
+    kept[2:-1] = ((np.diff(counts.positives) != 0) | (np.diff(counts.negatives) != 0))[1:]
     return fpr[kept], tpr[kept], thresholds[kept]
 
 
@@ -56,11 +56,12 @@ def precision_recall_curve(
     >>> [part.tolist() for part in precision_recall_curve([0, 1], [0.2, 0.9])]
     [[0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.2, 0.9]]
     """
-    steps = _read_steps(y_true, y_score, pos_label, sample_weight)
-    tp, fp, thresholds = steps.cumulative.tp[1:], steps.cumulative.fp[1:], steps.scores
+    counts = _read_counts(y_true, y_score, pos_label, sample_weight)
+    tp, fp, thresholds = counts.cumulative.tp[1:], counts.cumulative.fp[1:], counts.scores
     if drop_intermediate:
         # A point goes when recall moves neither on reaching it nor on leaving it.
-        kept, moves = np.ones(len(tp), bool), steps.positives != 0
+        moves = counts.positives != 0
+        kept = np.ones(len(tp), bool)
         kept[1:-1] = moves[1:-1] | moves[2:]
         tp, fp, thresholds = tp[kept], fp[kept], thresholds[kept]
     precision = np.nan_to_num(ratio(tp, tp + fp), copy=False)
@@ -70,8 +71,8 @@ def precision_recall_curve(
     return np.append(precision[::-1], 1), np.append(recall[::-1], 0), thresholds[::-1]
 
 
-def steps_of(is_positive: Array, scores: Array, weights: Array | None) -> ScoreCounts:
-    """The weight of each class at each distinct score. A row that weighs nothing adds no step."""
+def count_scores(is_positive: Array, scores: Array, weights: Array | None) -> ScoreCounts:
+    """Each class's weight at each distinct score, highest first. Rows of weight 0 are left out."""
     if weights is None:
         distinct, *places = merge_distinct(*sort_by_class(scores, is_positive))
         positives, negatives = (np.bincount(side, minlength=len(distinct)) for side in places)
@@ -80,14 +81,15 @@ def steps_of(is_positive: Array, scores: Array, weights: Array | None) -> ScoreC
             is_positive, scores, weights = (a[weights != 0] for a in (is_positive, scores, weights))
         order = np.argsort(scores)
         scores, weights = scores[order], weights[order].astype(np.float64, copy=False)
-        starts, of_positives = run_starts(scores), weights * is_positive[order]
+        of_positives = weights * is_positive[order]
+        starts = run_starts(scores)
         distinct = scores[starts]
         positives, negatives = sum_runs(starts, len(order), [of_positives, weights - of_positives])
     return ScoreCounts(distinct[::-1], positives[::-1], negatives[::-1])
 
 
-def roc_points(steps: ScoreCounts) -> tuple[Array, Array]:
-    """The false alarm rate and the recall in each state, or NaN with a warning."""
+def roc_points(counts: ScoreCounts) -> tuple[Array, Array]:
+    """The false alarm rate and the recall at each threshold, or NaN with a warning."""
 
     def rate(flagged: Array, side: str, title: str) -> Array:
         if flagged[-1] > 0:
@@ -95,30 +97,11 @@ def roc_points(steps: ScoreCounts) -> tuple[Array, Array]:
         warn_undefined(f"y_true has no {side}, so the {title} is undefined and given as NaN.")
         return np.full(len(flagged), np.nan)
 
-    c = steps.cumulative
+    c = counts.cumulative
     return rate(c.fp, "negatives", "false alarm rate"), rate(c.tp, "positives", "recall")
 
 
-def one_is_positive(classes: list[Any]) -> bool:
-    """Whether the classes are among 0 and 1, or -1 and 1, so that no `pos_label` is needed."""
-    return set(classes) <= {0, 1} or set(classes) <= {-1, 1}
-
-
-def unnamed_positive_error(classes: list[Any]) -> InputError:
-    """The refusal of classes that do not show which is positive."""
-    return InputError(f"y_true has {listing(classes)}. Name the positive class with pos_label=.")
-
-
-def check_one_score(scores: Array) -> None:
-    """Refuse a matrix of scores for a binary problem."""
-    if scores.ndim > 1:
-        raise InputError(
-            f"A binary problem needs one score a row, not {scores.shape[1]}. "
-            "Of two class probabilities, give [:, 1]."
-        )
-
-
-def _read_steps(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> ScoreCounts:
+def _read_counts(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> ScoreCounts:
     truth = read_target(y_true, "y_true")
     if not isinstance(truth, Target):
         raise InputError("A curve has no multilabel form. Give one label's column at a time.")
@@ -127,4 +110,4 @@ def _read_steps(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -
     weights = read_weights(sample_weight, len(scores))
     if pos_label is None and not one_is_positive(truth.classes):
         raise unnamed_positive_error(truth.classes)
-    return steps_of(truth.equals(1 if pos_label is None else pos_label), scores, weights)
+    return count_scores(truth.equals(1 if pos_label is None else pos_label), scores, weights)

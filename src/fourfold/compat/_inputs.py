@@ -1,7 +1,9 @@
 """Read targets, scores and weights. Rows pair by position, whatever their pandas index."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from fourfold.errors import InputError
 
 @dataclass(frozen=True)
 class Target:
-    """One class a row."""
+    """A column of true or predicted classes, one a row."""
 
     column: Labels
     dtype: np.dtype[Any]
@@ -30,7 +32,7 @@ class Target:
 
     @cached_property
     def classes(self) -> list[Any]:
-        """Those that occur, sorted."""
+        """The classes that occur, sorted."""
         return sorted(self.column.distinct())
 
     def equals(self, label: Any) -> Array:
@@ -41,10 +43,16 @@ class Target:
 
     def positions(self, classes: list[Any]) -> Array:
         """Each row's place in a list that has all the classes that occur."""
-        if strangers := sorted(set(self.classes) - set(classes)):
-            raise InputError(f"y_true has {listing(strangers)}, which labels= lacks. Add them.")
-        coded, place = self.column.coded(), {label: i for i, label in enumerate(classes)}
-        return np.array([place.get(value, -1) for value in coded.values or ()]).take(coded.data)
+        if unlisted := sorted(set(self.classes) - set(classes)):
+            raise InputError(f"y_true has {listing(unlisted)}, which labels= lacks. Add them.")
+        coded = self.column.coded()
+        return positions_in(classes, coded.values or ()).take(coded.data)
+
+
+def positions_in(classes: Sequence[Any], labels: Sequence[Any]) -> Array:
+    """Each label's position among the classes, or -1 if it is none of them."""
+    position = {label: i for i, label in enumerate(classes)}
+    return np.fromiter(map(position.get, labels, repeat(-1)), np.intp, len(labels))
 
 
 def read_target(given: Any, name: str) -> Any:
@@ -165,12 +173,13 @@ def _check_text(column: Labels) -> None:
 
 
 def _check_indicators(values: Array, name: str) -> None:
+    """Refuse a matrix unless it has at most two values, both whole, as scikit-learn does."""
     if values.dtype.kind == "b" or not values.size:
         return
     if values.dtype.kind in "iuf":
         low, high = values.min(), values.max()
-        whole = float(low).is_integer() and float(high).is_integer()
-        if whole and ((values == low) | (values == high)).all():
+        are_whole = float(low).is_integer() and float(high).is_integer()
+        if are_whole and ((values == low) | (values == high)).all():
             return
     raise InputError(
         f"{name} has several columns but is not a matrix of 0 and 1. "

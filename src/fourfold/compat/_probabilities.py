@@ -6,10 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
+from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.scores import squared_error, surprise
-from fourfold._wording import listing, plural
+from fourfold._wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
-from fourfold.compat._curves import check_one_score, one_is_positive, unnamed_positive_error
+from fourfold.compat._classes import (
+    check_one_score,
+    check_width,
+    one_hot,
+    one_is_positive,
+    true_columns,
+    unnamed_positive_error,
+)
 from fourfold.compat._inputs import Target, read_listed, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, NONE, checked, one_of
 from fourfold.errors import InputError
@@ -37,12 +45,12 @@ def log_loss(
             raise InputError("y_pred= is the former name of y_proba=. Give only y_proba=.")
         warn("y_pred= of log_loss is now called y_proba=. Use the new name.", FutureWarning)
         y_proba = y_pred
-    truth, chances, weights = _read(y_true, y_proba, sample_weight)
-    if chances.ndim == 1:
-        chances = np.column_stack([1 - chances, chances])
-    marks = _true_cells(truth, chances, labels)
-    epsilon = np.finfo(chances.dtype).eps
-    losses = surprise(chances[marks].clip(epsilon, 1 - epsilon))
+    truth, probabilities, weights = _read_probabilities(y_true, y_proba, sample_weight)
+    if probabilities.ndim == 1:
+        probabilities = np.column_stack([1 - probabilities, probabilities])
+    marks = _true_cells(truth, probabilities, labels)
+    epsilon = np.finfo(probabilities.dtype).eps
+    losses = surprise(probabilities[marks].clip(epsilon, 1 - epsilon))
     if not isinstance(truth, Target):  # a row of indicators may have any number of true cells
         losses = np.bincount(marks.nonzero()[0], losses, len(marks))
     return _total(losses, weights, normalize=normalize)
@@ -63,12 +71,13 @@ def brier_score_loss(
     >>> brier_score_loss([1, 0], [0.5, 0.5])
     0.25
     """
-    truth, chances, weights = _read(y_true, y_proba, sample_weight)
-    if chances.ndim == 1:
-        losses = 2 * squared_error(chances, _positives(truth, pos_label))
+    truth, probabilities, weights = _read_probabilities(y_true, y_proba, sample_weight)
+    if probabilities.ndim == 1:
+        losses = 2 * squared_error(probabilities, _positives(truth, pos_label))
     else:
-        losses = squared_error(chances, _true_cells(truth, chances, labels)).sum(axis=1)
-    halved = chances.shape[1:] <= (2,) if scale_by_half == "auto" else scale_by_half
+        losses = squared_error(probabilities, _true_cells(truth, probabilities, labels)).sum(axis=1)
+    is_binary = probabilities.ndim == 1 or probabilities.shape[1] == 2
+    halved = is_binary if scale_by_half == "auto" else scale_by_half
     return _total(losses, weights, normalize=True) / (2 if halved else 1)
 
 
@@ -100,43 +109,30 @@ def top_k_accuracy_score(
         warn_undefined(f"k={k} covers all {width} classes, so every row is right. Use a smaller k.")
     if scores.ndim == 1:
         threshold = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0
-        ahead = (scores > threshold) != columns
+        ranks = (scores > threshold) != columns
     else:
-        own = np.take_along_axis(scores, columns[:, None], axis=1)
-        is_later = np.arange(width) > columns[:, None]
-        ahead = np.count_nonzero((scores > own) | ((scores == own) & is_later), axis=1)
-    return _total(ahead < k, weights, normalize=normalize)
+        # The classes are numbered backward, since `ranks` gives a tie to the earlier one.
+        backward = np.arange(width)[::-1]
+        ranks = ClassScores(scores, backward).ranks(backward[columns])
+    return _total(ranks < k, weights, normalize=normalize)
 
 
-def true_columns(truth: Target, labels: ArrayLike | None, width: int) -> Array:
-    """Each row's column among scores, where `labels` must be sorted and distinct."""
-    classes = truth.classes if labels is None else read_listed(labels)
-    if classes != sorted(set(classes)):
-        raise InputError(f"labels= has {listing(classes)}. List each class once, in sorted order.")
-    _check_width(len(classes), width)
-    return truth.positions(classes)
-
-
-def one_hot(columns: Array, width: int) -> Array:
-    """An indicator matrix with one true cell a row."""
-    return np.asarray(columns[:, None] == np.arange(width))
-
-
-def _read(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Any, Array, Array | None]:
+def _read_probabilities(
+    y_true: Any, y_proba: Any, sample_weight: Any
+) -> tuple[Any, Array, Array | None]:
     truth = read_target(y_true, "y_true")
-    chances = read_scores(y_proba, "y_proba", truth.shape[0])
-    if chances.dtype.kind != "f":
-        chances = chances.astype(np.float64)
-    if chances.min() < 0 or chances.max() > 1:
-        raise InputError(
-            f"y_proba runs from {chances.min()} to {chances.max()}. Give values from 0 to 1."
-        )
-    return truth, chances, read_weights(sample_weight, len(chances))
+    probabilities = read_scores(y_proba, "y_proba", truth.shape[0])
+    if probabilities.dtype.kind != "f":
+        probabilities = probabilities.astype(np.float64)
+    low, high = probabilities.min(), probabilities.max()
+    if low < 0 or high > 1:
+        raise InputError(f"y_proba runs from {low} to {high}. Give values from 0 to 1.")
+    return truth, probabilities, read_weights(sample_weight, len(probabilities))
 
 
-def _true_cells(truth: Any, chances: Array, labels: ArrayLike | None) -> Array:
+def _true_cells(truth: Any, probabilities: Array, labels: ArrayLike | None) -> Array:
     """Which of the probabilities are of what came true."""
-    width = chances.shape[1]
+    width = probabilities.shape[1]
     if isinstance(truth, Target):
         listed = truth.classes if labels is None else read_listed(labels)
         classes = sorted(set(listed))
@@ -144,15 +140,15 @@ def _true_cells(truth: Any, chances: Array, labels: ArrayLike | None) -> Array:
             warn(
                 f"labels= is not sorted, but the columns of y_proba are read as {listing(classes)}."
             )
-        _check_width(len(classes), width)
+        check_width(len(classes), width)
         marks = one_hot(truth.positions(classes), width)
     elif labels is not None:
         raise InputError("labels= cannot name the columns of an indicator matrix. Leave it out.")
     else:
-        _check_width(truth.shape[1], width)
+        check_width(truth.shape[1], width)
         marks = truth != 0
-    slack = float(np.finfo(chances.dtype).eps) ** 0.5 + 1e-8
-    if np.abs(chances.sum(axis=1) - 1).max() > slack:
+    tolerance = float(np.finfo(probabilities.dtype).eps) ** 0.5 + 1e-8
+    if np.abs(probabilities.sum(axis=1) - 1).max() > tolerance:
         warn("Some rows of y_proba do not add up to 1. Give the probability of each class.")
     return marks
 
@@ -166,14 +162,6 @@ def _positives(truth: Any, pos_label: Any) -> Array:
             raise unnamed_positive_error(truth.classes)
         pos_label = 1 if one_is_positive(truth.classes) else truth.classes[-1]
     return truth.equals(pos_label)
-
-
-def _check_width(classes: int, width: int) -> None:
-    if classes != width:
-        raise InputError(
-            f"The scores are for {width} classes, but the labels give {plural(classes, 'class')}. "
-            "List the class of each column in labels=."
-        )
 
 
 def _total(values: Array, weights: Array | None, *, normalize: bool) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fourfold._wording import plural
 from fourfold.compat._alerts import warn
 from fourfold.compat._averaging import PRECISION, RECALL, Averaged
-from fourfold.compat._counting import Indicators, count
+from fourfold.compat._counting import Indicators, Pairs, count
 from fourfold.compat._inputs import read_listed
 from fourfold.compat._options import checked
 from fourfold.errors import InputError
@@ -62,30 +62,30 @@ def classification_report(
     each = Averaged.of(counted, listed, None)
     scores = zip(*_scores(each, zero_division), strict=True)
     classes = [_Line(*line) for line in zip(names, scores, each.support, strict=False)]
-    kinds = [
-        "micro",
-        "macro",
-        "weighted",
-        *(["samples"] if isinstance(counted, Indicators) else []),
-    ]
+    total = each.support.sum()
     averages = [
-        _Line(
-            f"{kind} avg",
-            _scores(Averaged.of(counted, listed, kind), zero_division),
-            each.support.sum(),
-        )
-        for kind in kinds
+        _Line(name, _scores(Averaged.of(counted, listed, average), zero_division), total)
+        for average, name in _average_names(counted, listed).items()
     ]
-    if not isinstance(counted, Indicators) and (listed is None or {*listed} >= {*counted.classes}):
-        averages[0] = averages[0]._replace(name="accuracy", scores=averages[0].scores[-1:])
+    if averages[0].name == "accuracy":
+        averages[0] = averages[0]._replace(scores=averages[0].scores[-1:])
     if output_dict:
         return {line.name: _entry(line) for line in (*classes, *averages)}
     width = max(digits, *map(len, names), *(len(line.name) for line in averages))
-    blocks = [
-        [_row("", _HEADINGS, width)],
-        *([_text(line, width, digits) for line in lines] for lines in (classes, averages)),
-    ]
-    return "\n".join(map("".join, blocks))
+    blocks = [_row("", _HEADINGS, width)]
+    for lines in (classes, averages):
+        blocks.append("".join(_text(line, width, digits) for line in lines))
+    return "\n".join(blocks)
+
+
+def _average_names(counted: Pairs | Indicators, labels: list[Any] | None) -> dict[str, str]:
+    """The averages that the report shows, each with the name of its line."""
+    names = {"micro": "micro avg", "macro": "macro avg", "weighted": "weighted avg"}
+    if isinstance(counted, Indicators):
+        names["samples"] = "samples avg"
+    elif labels is None or set(labels) >= set(counted.classes):
+        names["micro"] = "accuracy"
+    return names
 
 
 def _scores(counts: Averaged, zero_division: str | float) -> tuple[Any, ...]:
@@ -103,8 +103,9 @@ def _entry(line: _Line) -> float | dict[str, float]:
 
 
 def _text(line: _Line, width: int, digits: int) -> str:
-    cells = ("", "", *(f"{score:.{digits}f}" for score in line.scores), f"{line.support}")
-    return _row(line.name, cells[-len(_HEADINGS) :], width)
+    cells = [*(f"{score:.{digits}f}" for score in line.scores), f"{line.support}"]
+    blanks = [""] * (len(_HEADINGS) - len(cells))
+    return _row(line.name, (*blanks, *cells), width)
 
 
 def _row(name: str, cells: tuple[str, ...], width: int) -> str:
