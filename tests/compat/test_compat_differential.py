@@ -206,3 +206,65 @@ def test_one_class_with_two_columns_of_scores():
 def test_whole_weights_of_a_label_that_is_never_marked():
     options = {"labels": [1], "sample_weight": [2]}
     assert_same_outcome("multilabel_confusion_matrix", [[0, 0]], [[1, 0]], **options)
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        np.array,
+        list,
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda table: table.astype(">f4"),
+        lambda table: table.astype(np.longdouble),
+        lambda table: pd.DataFrame(table).astype("Float32"),
+        lambda table: list(table[:, 1]),
+        lambda table: pd.Series(table[:, 1]),
+        lambda table: pd.Series(table[:, 1], dtype="Float32"),
+        lambda table: pd.Series(table[:, 1], dtype="category"),
+        lambda table: pl.Series(table[:, 1]),
+    ],
+)
+def test_the_epsilon_of_the_log_loss_depends_on_the_container(container):
+    table = np.float32([[1, 0], [0.25, 0.75], [0.5, 0.5]])
+    assert_same_outcome("log_loss", [1, 1, 0], container(table), tolerance=1e-6)
+
+
+@pytest.mark.parametrize("name", ["average_precision_score", "precision_recall_curve"])
+@pytest.mark.parametrize(
+    "weights",
+    [
+        pytest.param([2, 1, 3, -1], id="the negatives cancel"),
+        pytest.param([2, 1, -2, 1], id="the positives cancel"),
+        pytest.param([-1, 2, 4, 1], id="recall starts below zero"),
+        pytest.param([1, -5, 3, 2], id="the area is below zero"),
+    ],
+)
+def test_negative_weights_on_a_precision_recall_curve(name, weights):
+    assert_same_outcome(name, [1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2], sample_weight=weights)
+
+
+@pytest.mark.parametrize(
+    "name", ["average_precision_score", "precision_recall_curve", "roc_auc_score", "roc_curve"]
+)
+def test_weights_as_a_column(name):
+    assert_same_outcome(name, [0, 1, 1], [0.5, 0.7, 0.4], sample_weight=[[1], [2], [3]])
+
+
+@pytest.mark.parametrize("name", ["brier_score_loss", "log_loss"])
+@pytest.mark.parametrize("values", [(-1, 1), (1, 2), (0, 2)])
+def test_losses_of_indicators_that_are_not_0_and_1(name, values):
+    truth = np.array(values)[[[0, 1], [1, 0], [1, 1]]]
+    assert_same_outcome(name, truth, [[0.25, 0.75], [0.5, 0.5], [0.875, 0.125]])
+
+
+@pytest.mark.parametrize("output_dict", [False, True])
+def test_a_report_with_a_repeated_label(output_dict):
+    options = {"labels": [0, 1, 0], "output_dict": output_dict}
+    assert_same_outcome("classification_report", [1, 0, 0], [1, 0, 1], **options)
+
+
+@pytest.mark.parametrize("classes", [["0", "1"], ["0.0", "1.0"]])
+def test_float_labels_of_text_classes(classes):
+    column = [*classes, classes[0]]
+    assert_same_outcome("recall_score", column, column, labels=[0.0, 1.0], average=None)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, sort_by_class, sort_scores
+from fourfold._metrics.confusion import ratio
 from fourfold._metrics.scores import average_precision, roc_auc
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._classes import (
@@ -123,10 +124,14 @@ def _partial_area(fpr: Array, tpr: Array, max_fpr: float) -> float:
 
 def _average_precision(is_positive: Array, scores: Array, weights: Array | None) -> float:
     counts = count_scores(is_positive, scores, read_weights(weights, len(scores)))
-    if not counts.positives.any():
+    c = counts.cumulative
+    if c.tp[-1]:
+        area = average_precision(counts)
+    else:
         warn("y_true has no positives, so average precision counts as 0.")
-        return 0.0
-    return float(average_precision(counts))
+        # scikit-learn gives the first precision, which is 0 unless the positives' weights cancel.
+        area = ratio(c.tp[1], c.tp[1] + c.fp[1])
+    return max(0.0, float(area))  # negative weights can take it below 0
 
 
 def _share_of_wins(positives: Array, negatives: Array) -> float:

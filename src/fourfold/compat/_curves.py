@@ -1,5 +1,6 @@
 """Curves of a binary problem over all thresholds."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,23 @@ from fourfold._kernels import Array
 from fourfold._kernels.scores import merge_distinct, sort_by_class
 from fourfold._kernels.sums import run_starts, sum_runs
 from fourfold._metrics.confusion import ratio
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.scores import ScoreCounts
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._classes import check_one_score, one_is_positive, unnamed_positive_error
 from fourfold.compat._inputs import Target, read_scores, read_target, read_weights
 from fourfold.compat._options import DENSE, checked
 from fourfold.errors import InputError
+
+
+class _SignedScoreCounts(ScoreCounts):
+    """Counts with negative weights, which the running sums of `ScoreCounts` do not allow."""
+
+    @cached_property
+    def cumulative(self) -> CountArrays:
+        """The four counts at each threshold index. Index i flags the first i scores."""
+        tp, fp = np.append(0, self.positives.cumsum()), np.append(0, self.negatives.cumsum())
+        return CountArrays(tp=tp, fp=fp, fn=tp[-1] - tp, tn=fp[-1] - fp)
 
 
 @checked(y_true=DENSE)
@@ -85,7 +97,8 @@ def count_scores(is_positive: Array, scores: Array, weights: Array | None) -> Sc
         starts = run_starts(scores)
         distinct = scores[starts]
         positives, negatives = sum_runs(starts, len(order), [of_positives, weights - of_positives])
-    return ScoreCounts(distinct[::-1], positives[::-1], negatives[::-1])
+    kind = ScoreCounts if weights is None or weights.min() >= 0 else _SignedScoreCounts
+    return kind(distinct[::-1], positives[::-1], negatives[::-1])
 
 
 def roc_points(counts: ScoreCounts) -> tuple[Array, Array]:

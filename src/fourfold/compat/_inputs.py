@@ -100,7 +100,7 @@ def read_weights(given: Any, rows: int, *, all_zero: bool = False) -> Array | No
     if given is None:
         return None
     weights = read_scores(given, "sample_weight", rows)
-    if np.ndim(given) > 1:
+    if weights.ndim > 1:
         raise InputError("sample_weight has two dimensions. Give one weight a row.")
     if not all_zero and not weights.any():
         raise InputError("sample_weight is 0 in every row. Give some row a weight.")
@@ -112,7 +112,9 @@ def read_listed(labels: Any) -> list[Any]:
     array = np.asarray(labels)
     if array.ndim != 1:
         raise InputError("labels= must be a flat list of classes.")
-    return [plain_value(label) for label in array.tolist()]
+    listed: list[Any] = array.tolist()
+    # A float stays one, since it names a text class by how it is written.
+    return listed if array.dtype.kind == "f" else [plain_value(label) for label in listed]
 
 
 def check_length(length: int, name: str, rows: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fourfold._columns.arrays import library_of
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.scores import squared_error, surprise
@@ -50,9 +51,10 @@ def log_loss(
         probabilities = np.column_stack([1 - probabilities, probabilities])
     marks = _true_cells(truth, probabilities, labels)
     epsilon = np.finfo(probabilities.dtype).eps
-    losses = surprise(probabilities[marks].clip(epsilon, 1 - epsilon))
-    if not isinstance(truth, Target):  # a row of indicators may have any number of true cells
-        losses = np.bincount(marks.nonzero()[0], losses, len(marks))
+    if isinstance(truth, Target):
+        losses = surprise(probabilities[marks].clip(epsilon, 1 - epsilon))
+    else:  # a row of indicators may have any number of true cells
+        losses = (marks * surprise(probabilities.clip(epsilon, 1 - epsilon))).sum(axis=1)
     return _total(losses, weights, normalize=normalize)
 
 
@@ -122,16 +124,27 @@ def _read_probabilities(
 ) -> tuple[Any, Array, Array | None]:
     truth = read_target(y_true, "y_true")
     probabilities = read_scores(y_proba, "y_proba", truth.shape[0])
-    if probabilities.dtype.kind != "f":
-        probabilities = probabilities.astype(np.float64)
+    if not _keeps_precision(y_proba, probabilities):
+        probabilities = probabilities.astype(np.float64, copy=False)
     low, high = probabilities.min(), probabilities.max()
     if low < 0 or high > 1:
         raise InputError(f"y_proba runs from {low} to {high}. Give values from 0 to 1.")
     return truth, probabilities, read_weights(sample_weight, len(probabilities))
 
 
+def _keeps_precision(given: Any, probabilities: Array) -> bool:
+    """Whether scikit-learn leaves these as narrow floats, which sets the log loss's epsilon.
+
+    It does so only where the container itself has a NumPy type, so not for Polars or a list.
+    """
+    is_frame = library_of(given) == "pandas" and given.ndim == 2
+    dtypes = given.dtypes if is_frame else [getattr(given, "dtype", None)]
+    is_narrow = probabilities.dtype in (np.float16, np.float32)
+    return is_narrow and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+
+
 def _true_cells(truth: Any, probabilities: Array, labels: ArrayLike | None) -> Array:
-    """Which of the probabilities are of what came true."""
+    """An indicator matrix of what came true. One that was given keeps its own values."""
     width = probabilities.shape[1]
     if isinstance(truth, Target):
         listed = truth.classes if labels is None else read_listed(labels)
@@ -146,7 +159,7 @@ def _true_cells(truth: Any, probabilities: Array, labels: ArrayLike | None) -> A
         raise InputError("labels= cannot name the columns of an indicator matrix. Leave it out.")
     else:
         check_width(truth.shape[1], width)
-        marks = truth != 0
+        marks = truth
     tolerance = float(np.finfo(probabilities.dtype).eps) ** 0.5 + 1e-8
     if np.abs(probabilities.sum(axis=1) - 1).max() > tolerance:
         warn("Some rows of y_proba do not add up to 1. Give the probability of each class.")

@@ -68,7 +68,9 @@ def classification_report(
         for average, name in _average_names(counted, listed).items()
     ]
     if averages[0].name == "accuracy":
-        averages[0] = averages[0]._replace(scores=averages[0].scores[-1:])
+        # scikit-learn stores the precision but prints the F1. They differ if a label is repeated.
+        precision, _, f1 = averages[0].scores
+        averages[0] = averages[0]._replace(scores=(precision if output_dict else f1,))
     if output_dict:
         return {line.name: _entry(line) for line in (*classes, *averages)}
     width = max(digits, *map(len, names), *(len(line.name) for line in averages))
