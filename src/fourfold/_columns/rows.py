@@ -39,6 +39,7 @@ class Columns:
     cost_fp: Column | None = None
     cost_fn: Column | None = None
     by: tuple[Labels, ...] = ()
+    by_dates: tuple[Labels, ...] = ()
     by_numbers: tuple[Column, ...] = ()
     searched: tuple[Labels, ...] = ()
     searched_numbers: tuple[Column, ...] = ()
@@ -69,7 +70,9 @@ class Columns:
 
 
 _ROLES = tuple(role.name for role in fields(Columns))
-DESCRIBING = ("by", "by_numbers", "searched", "searched_numbers", "show")
+SLICING = ("by", "by_dates", "by_numbers")
+"""The roles of the columns of `by=`: whole, cut into periods, and cut into ranges."""
+DESCRIBING = (*SLICING, "searched", "searched_numbers", "show")
 """The roles that only describe the cases, and so may be blank."""
 
 

@@ -42,6 +42,8 @@ class OtherRanking:
         rows, cost = evaluation.dataset, goal.cost
         if cost is None or (rows.saving is None and not cost.by_row) or rows.why_not_probabilities:
             return None
+        if rows.has_summed_costs:  # which no longer tell what each case would save
+            return None
         if rows.saving is None:
             rows = rows.with_saving(cost.fp, cost.fn)
         else:

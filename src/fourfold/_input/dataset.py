@@ -59,8 +59,8 @@ class Provenance:
         """Refuse to name every case if most of them were only counted."""
         if not self.has_every_id:
             raise InputError(
-                "The cluster sent the ids of only a few cases of each cell, which to_dict() has "
-                "under 'cases'. For a table of them all, collect the frame first."
+                "The cluster sent only a few cases of each cell, which to_dict() has under "
+                "'cases'. For a table of them all, collect the frame first."
             )
 
 
@@ -84,6 +84,8 @@ class Dataset:
     """The probability that the predicted class was given."""
     cost_fp: Array | None = None
     cost_fn: Array | None = None
+    has_summed_costs: bool = False
+    """Whether a row's cost is the total of its cases, which a cluster has added up."""
     saving: Array | None = None
     """What flagging each row is expected to save, if a threshold is on that, not on the score."""
     group: Array | None = None
@@ -166,6 +168,7 @@ class Dataset:
     def with_saving(self, cost_fp: float, cost_fn: float) -> Self:
         """The rows with their expected saving. The prices serve where rows have no costs."""
         assert self.score is not None
+        assert not self.has_summed_costs
         fp = cost_fp if self.cost_fp is None else self.cost_fp
         fn = cost_fn if self.cost_fn is None else self.cost_fn
         return replace(self, saving=expected_saving(self.score, fp, fn), counted=self.score_table)
@@ -304,6 +307,7 @@ class Dataset:
             lower_is_positive=self.lower_is_positive != is_turned,
             cost_fp=self.cost_fp,
             cost_fn=self.cost_fn,
+            has_summed_costs=self.has_summed_costs,
             group=self.group,
         )
         if self.label_sets is None or self.label_sets.data.min(initial=0) >= 0:
@@ -349,8 +353,13 @@ class Dataset:
         """What each row's cases cost if they are wrong, where rows have their own costs."""
         if self.cost_fp is None and self.cost_fn is None:
             return None
-        fn, fp = (1.0 if c is None else c.astype(np.float64) for c in (self.cost_fn, self.cost_fp))
-        return as_amounts(np.where(self.is_positive, fn, fp) * self.weights.amounts)
+        amounts = self.weights.amounts
+        times = 1 if self.has_summed_costs else amounts
+        fn, fp = (
+            amounts if costs is None else costs.astype(np.float64) * times
+            for costs in (self.cost_fn, self.cost_fp)
+        )
+        return as_amounts(np.where(self.is_positive, fn, fp))
 
     def costs_by_threshold(self) -> CountArrays | None:
         """The rows' own costs in each cell, at every threshold."""

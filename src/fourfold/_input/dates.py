@@ -15,7 +15,7 @@ from fourfold.errors import InputError
 Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 PERIODS: tuple[Period, ...] = get_args(Period)
 
-_TIME_OF_DAY = r"[T\s,]+\d{1,2}:\d{2}.*$"
+TIME_OF_DAY = r"[T\s,]+\d{1,2}:\d{2}.*$"
 _MONTH = "[A-Za-z]{3,9}"
 _FORMATS = (
     *("%Y-%m-%d", "%Y%m%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
@@ -24,7 +24,7 @@ _FORMATS = (
 )
 """Slashes, spaces and commas have become dashes by then."""
 _LIKE_A_DATE = re.compile(
-    rf"(\d{{1,4}}|{_MONTH})[-/. ](\d{{1,2}}|{_MONTH})[-/., ]+\d{{2,4}}({_TIME_OF_DAY})?"
+    rf"(\d{{1,4}}|{_MONTH})[-/. ](\d{{1,2}}|{_MONTH})[-/., ]+\d{{2,4}}({TIME_OF_DAY})?"
 )
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _MONDAY = 4
@@ -44,7 +44,7 @@ def read_days(column: Labels, absent: tuple[str, ...] | None) -> Array:
     written = pl.Series(coded.values, dtype=pl.String).str.strip_chars()
     is_blank = written.str.to_lowercase().is_in(["", *NA_WORDS]) | written.is_in(absent or ())
     written = written.set(is_blank.fill_null(False), None)
-    bare = written.str.replace(_TIME_OF_DAY, "").str.replace_all(r"[/\s,]+", "-")
+    bare = written.str.replace(TIME_OF_DAY, "").str.replace_all(r"[/\s,]+", "-")
     distinct = bare.drop_nulls().unique(maintain_order=True)
     readings = [distinct.str.to_date(each, strict=False) for each in _FORMATS]
     are_read = [(days.dt.year() >= 1000).fill_null(False) for days in readings]

@@ -25,6 +25,7 @@ def detect(
     taken = {name for role in roles if role not in DESCRIBING for name in names_among(roles[role])}
     # Slicing by the truth or by the prediction leaves that column its own role.
     taken |= {n for n in names_among(roles.get("by")) if suggested_role(n) not in ("truth", "pred")}
+    taken |= set(names_among(roles.get("by_dates")))
     if truths is not None:
         taken -= set(names_among(roles.get("truth")))
     own = Sample(source, taken, options)

@@ -14,12 +14,14 @@ from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.labels import plain_value
 from fourfold._input import clusters, query
 from fourfold._input.cells import class_scores_in, first_value
+from fourfold._input.clusters.ids import Side, joined_by_id
 from fourfold._input.memory import Memory
-from fourfold._input.query import ROW, Aggregated, Plan, Query, alias, run
+from fourfold._input.query import ROW, Aggregated, Plan, Query, alias, run, size_of
 from fourfold._input.source import (
     LABEL_ROLES,
     LIST_ROLES,
     SAMPLE_ROWS,
+    JoinedSource,
     Loaded,
     Places,
     Roles,
@@ -58,6 +60,7 @@ class Lazy(Source):
         self._given, native = frame, frame.to_native()
         if is_polars := frame.implementation.is_polars():
             check_polars_can_run()
+        self.is_on_a_cluster = is_on_a_cluster(native)
         self.names = list(map(str, native.collect_schema() if is_polars else native.columns))
         self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
         for name in wanted:
@@ -103,18 +106,6 @@ class Lazy(Source):
         """The rows of the given columns, aggregated."""
         return _load(self.selected(places_of(roles)), roles, options)
 
-    def load_joined(
-        self, sides: Sequence[tuple[Source, Places]], roles: Roles, options: Options
-    ) -> Loaded | None:
-        """This frame and some others joined by their ids, if a cluster can do that."""
-        engine = self._frame.implementation
-        frames = [s.selected(places) for s, places in sides if isinstance(s, Lazy)]
-        frames = [frame for frame in frames if frame.implementation is engine]
-        if not is_on_a_cluster(self._frame.to_native()) or len(frames) < len(sides):
-            return None
-        whole = clusters.joined_by_id(frames)
-        return None if whole is None else _load(whole, roles, options)
-
     def selected(self, places: Places) -> Query:
         """Some columns, under the names that they have in a query."""
         columns = {alias(*at): self._column(at[0], str(name)) for at, name in places.items()}
@@ -153,6 +144,9 @@ class Lazy(Source):
         dtype, column = self._schema[self._key(name)], nw.col(self._key(name))
         if dtype.is_nested() and role not in (*LIST_ROLES, "scores"):
             raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
+        if role == "id" and dtype in (nw.Categorical, nw.Enum) and self.is_on_a_cluster:
+            is_text = isinstance(first_value(self.sample(name)), str)
+            return column.cast(nw.String) if is_text else column
         if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float() or dtype.is_nested():
             return column
         if dtype.is_numeric() or dtype == nw.Boolean:
@@ -160,6 +154,26 @@ class Lazy(Source):
         if role == "scores" and class_scores_in(first_value(self.sample(name))):
             return column
         raise InputError(f"{column_title(name)} holds {dtype}, not numbers. Cast it to a float.")
+
+
+def joined_on_the_cluster(
+    sources: Sequence[JoinedSource], roles: Roles, options: Options
+) -> Loaded | None:
+    """Large frames of one kind of cluster, if it can join them one to one by their ids."""
+    sides, ids = [], ("id", 0)
+    for each in sources:
+        assert isinstance(each.source, Lazy)
+        unfiltered = None
+        if isinstance(each.unfiltered, Lazy):
+            unfiltered = each.unfiltered.selected({ids: each.places[ids]})
+        sides.append(Side(each.source.selected(each.places), unfiltered))
+    if len({side.kept.implementation for side in sides}) > 1:
+        return None
+    wholes = (side.kept if side.unfiltered is None else side.unfiltered for side in sides)
+    if all(size_of(frame) <= clusters.FEW_ROWS for frame in wholes):
+        return None
+    whole = joined_by_id(sides)
+    return None if whole is None else _load(whole, roles, options)
 
 
 def _load(frame: Query, roles: Roles, options: Options) -> Loaded:

@@ -16,7 +16,15 @@ from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called, find_column
 from fourfold._input.ids import SharedIds
 from fourfold._input.sample import Sample
-from fourfold._input.source import SAMPLE_ROWS, Loaded, Roles, Source, places_of
+from fourfold._input.source import (
+    SAMPLE_ROWS,
+    JoinedSource,
+    Loaded,
+    Places,
+    Roles,
+    Source,
+    places_of,
+)
 from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
@@ -124,14 +132,22 @@ class Join:
 
     def _on_the_cluster(self, roles: Roles) -> Loaded | None:
         """The join's counts, if both sources are frames whose engine can make them."""
-        sides, options = [], replace(self.options, truth_from=None)
-        if self.of_truths.wanted or options.pairs_rows:
+        options = replace(self.options, truth_from=None)
+        if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
             return None
-        for source in (self.model, self.truths):
+        from fourfold._input.frames import joined_on_the_cluster
+
+        def places_in(source: Source) -> Places:
             places = places_of(roles).items()
             own = {at: name for at, name in places if source is self.source_of(at[0], name)}
-            sides.append((source, own | {("id", 0): self.id_in(source, roles["id"][0])}))
-        return self.model.load_joined(sides, roles, options)
+            return own | {("id", 0): self.id_in(source, roles["id"][0])}
+
+        said = JoinedSource(self.model, places_in(self.model), self.unfiltered)
+        true = JoinedSource(self.truths, places_in(self.truths))
+        if self.of_truths.wanted:
+            true = replace(true, source=copy(self.truths), unfiltered=self.truths)
+            true.source.keep_only(self.of_truths)
+        return joined_on_the_cluster([said, true], roles, options)
 
     def _are_filtered_out(self, id_column: Sequence[object], true: Loaded) -> Array:
         """Which truths are of cases that a condition on the predictions has left out."""

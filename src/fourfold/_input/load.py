@@ -22,6 +22,7 @@ from fourfold._input.searched import Searched
 from fourfold._input.slice_by import SliceBy, without_cut
 from fourfold._input.source import (
     ARGUMENTS,
+    JoinedSource,
     Roles,
     SideBySide,
     Source,
@@ -136,7 +137,7 @@ def read_joined(
     """The predicted classes of several frames side by side, if their cluster can pair them."""
     if not all(map(is_on_a_cluster, frames)):
         return None
-    from fourfold._input.frames import open_frame
+    from fourfold._input.frames import joined_on_the_cluster, open_frame
 
     each = []
     for frame, roles in zip(frames, given, strict=True):
@@ -150,7 +151,7 @@ def read_joined(
     ):
         return None
     sides = [
-        (
+        JoinedSource(
             found.source,
             {
                 (r, model if r == "preds" else at): name
@@ -162,7 +163,7 @@ def read_joined(
     roles = first.roles | {"preds": [found.roles["preds"][0] for found in each]}
     whole = replace(first, roles=roles, notes=[note for found in each for note in found.notes])
     options = replace(options, models_are_side_by_side=True)
-    loaded = first.source.load_joined(sides, whole.columns, options)
+    loaded = joined_on_the_cluster(sides, whole.columns, options)
     return None if loaded is None else whole.prepared(loaded, options)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
-from fourfold._columns.rows import MissingCounts, Rows
+from fourfold._columns.rows import SLICING, MissingCounts, Rows
 from fourfold._input.ids import SharedIds
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
@@ -147,7 +147,7 @@ def _with_absent_as_wrong(names: Sequence[str], each: Sequence[Rows], cases: _Ca
     """The rows of a model that has every case, with each model's predictions in turn."""
     is_there = cases.rows >= 0
     complete = np.flatnonzero((is_there == is_there.any(0)).all(1))
-    is_sliced = each[0].by or each[0].by_numbers
+    is_sliced = set(each[0].roles()) & set(SLICING)
     if not len(complete) or any(rows.scores for rows in each) or (complete[0] and is_sliced):
         raise InputError(
             f"{option('missing', 'wrong')} can fill in a model's absent cases only with predicted "

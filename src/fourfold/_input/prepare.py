@@ -49,6 +49,7 @@ def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool)
         as_label=steps.as_label,
         is_binned=loaded.is_binned,
         has_every_id=loaded.has_every_id,
+        has_summed_costs=loaded.has_summed_costs,
         is_text=loaded.is_text,
     )
 

@@ -26,6 +26,8 @@ ROW = "row"
 MOST_SCORES = 20_000_000
 """Up to this many distinct scores are kept exactly, on one machine."""
 
+COSTS = ("cost_fp", "cost_fn")
+
 _AMOUNTS = ("weight", "count")
 _RANGES = {
     "small_squares": (0.0, 2.0**-400, 2.0**-600),
@@ -34,6 +36,8 @@ _RANGES = {
 }
 """Weights from a low to a high end are squared in their own unit, so none vanishes or overflows."""
 _SUMS = ("cases", "weight", *_RANGES)
+_LEAST_EXPONENT = -1075
+"""Two to this power is below every positive float."""
 
 
 def alias(role: str, place: int = 0) -> str:
@@ -47,6 +51,16 @@ class Plan:
 
     roles: Roles
     keeps_rows: bool
+    sums_costs: bool = False
+    """Whether rows also merge where their costs lie between the same two powers of two.
+
+    Totals stay exact, and an interval resamples the costs of one such size together anyway.
+    """
+
+    @property
+    def summed_costs(self) -> list[str]:
+        """The roles of the costs that are added up."""
+        return [role for role in COSTS if role in self.roles and self.sums_costs]
 
     @property
     def aliases(self) -> dict[str, tuple[str, str]]:
@@ -68,8 +82,8 @@ class Plan:
         score, is_binned = self.lone_score(frame), False
         if score and not self.keeps_rows:
             # Counting rows is far cheaper than counting distinct values, and usually settles it.
-            sizes = frame.select(n=nw.len()), frame.select(n=nw.col(score).n_unique())
-            if is_binned := all_exceed(most_scores, *sizes):
+            distinct = frame.select(n=nw.col(score).n_unique())
+            if is_binned := size_of(frame) > most_scores and run(distinct).item() > most_scores:
                 lower = options.lower_is_positive
                 frame = with_binned_scores(frame, score, lower_is_positive=lower)
         return self.with_summands(frame), is_binned
@@ -78,22 +92,25 @@ class Plan:
         """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
         if self.keeps_rows:
             return frame
-        usable = {r: nw.when(_is_fit(r)).then(_amount(r)).otherwise(1.0) for r in _AMOUNTS}
-        sums = {"cases": usable["count"]} if "count" in self.roles else {}
+        sums = {"cases": _usable("count")} if "count" in self.roles else {}
         if "weight" in self.roles:
-            cases, weight = sums.get("cases", 1.0), usable["weight"]
+            cases, weight = sums.get("cases", 1.0), _usable("weight")
             sums["weight"] = weight * cases
             for name, (low, high, unit) in _RANGES.items():
                 part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
                 sums[name] = part * part * cases
+        keys = {role: nw.lit(1.0) for role in _AMOUNTS if role in self.roles}
+        for role in self.summed_costs:
+            sums[role] = _usable(role) * sums.get("weight", sums.get("cases", 1.0))
+            # The logarithm of a power of two may be rounded to just under a whole number.
+            keys[role] = (_usable(role).log(2) + 1e-9).floor().cast(nw.Float64) - _LEAST_EXPONENT
         if not sums:
             return frame
-        # A usable weight or count becomes 1, so that rows aggregate. Any other stays as a key,
-        # and so the same query counts the nulls, NaNs and negatives.
+        # A usable amount gives way to a positive key that many rows share. Any other stays as it
+        # is, and so the same query counts the nulls, NaNs and negatives.
         fitness = {
-            alias(role): nw.when(_is_fit(role)).then(1.0).otherwise(_amount(role))
-            for role in _AMOUNTS
-            if role in self.roles
+            alias(role): nw.when(_is_fit(role)).then(key).otherwise(_amount(role))
+            for role, key in keys.items()
         }
         return frame.with_columns(**sums).with_columns(**fitness)
 
@@ -104,7 +121,7 @@ class Plan:
         """
         present = frame.collect_schema().names()
         totals = [nw.col("rows").sum() if "rows" in present else nw.len().alias("rows")]
-        totals += [nw.col(name).sum() for name in _SUMS if name in present]
+        totals += [nw.col(name).sum() for name in (*_SUMS, *COSTS) if name in present]
         if least in present:
             totals.append(nw.col(least).min())
         keys = [key for key in self.aliases if key != least]
@@ -123,6 +140,7 @@ class Aggregated(Origin):
     row_numbers: "nw.Series[Any] | None"
     """They stay with their engine, since only an error needs them."""
     place_of: Callable[[int], str]
+    has_summed_costs: bool
 
     @classmethod
     def of(
@@ -132,6 +150,9 @@ class Aggregated(Origin):
         place_of: Callable[[int], str] = "position {:,}".format,
     ) -> "Aggregated":
         """Take a result apart."""
+        for role in plan.summed_costs:
+            total = nw.when(_is_fit(role)).then(nw.col(role)).otherwise(_amount(role))
+            table = table.with_columns(total.alias(alias(role)))
         columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
         for key, (role, name) in plan.aliases.items():
             is_lists = role in LIST_ROLES and table[key].dtype.is_nested()
@@ -140,7 +161,8 @@ class Aggregated(Origin):
         totals = {
             name: table[name].to_numpy() for name in ("rows", *_SUMS) if name in table.columns
         }
-        return cls(columns, totals, table[ROW] if ROW in table.columns else None, place_of)
+        row_numbers = table[ROW] if ROW in table.columns else None
+        return cls(columns, totals, row_numbers, place_of, plan.sums_costs)
 
     def describe(self, mask: Array) -> tuple[int, str]:
         """The first of the marked rows, and a phrase that counts them and points at it."""
@@ -153,7 +175,9 @@ class Aggregated(Origin):
 
     def loaded(self, *, is_binned: bool) -> Loaded:
         """Its columns, with the weights of the rows if the query has worked those out."""
-        loaded = Loaded(self.columns, self, is_binned=is_binned)
+        loaded = Loaded(
+            self.columns, self, is_binned=is_binned, has_summed_costs=self.has_summed_costs
+        )
         return replace(loaded, weights=self._weights(loaded.size)) if self.totals else loaded
 
     def _weights(self, size: int) -> Weights:
@@ -177,9 +201,9 @@ def run(frame: Query) -> nw.DataFrame[Any]:
         return frame.collect()
 
 
-def all_exceed(most: int, *counts: Query) -> bool:
-    """Whether each query's one number is above a limit. The first that is not spares the rest."""
-    return all(run(count).item() > most for count in counts)
+def size_of(frame: Query) -> int:
+    """How many rows a query has."""
+    return int(run(frame.select(n=nw.len())).item())
 
 
 def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:
@@ -218,6 +242,10 @@ class _InQuery:
 def _amount(role: str) -> nw.Expr:
     """In 64 bits, since Polars wraps Int32 sums and DuckDB returns integer sums as decimals."""
     return nw.col(alias(role)).cast(nw.Float64)
+
+
+def _usable(role: str) -> nw.Expr:
+    return nw.when(_is_fit(role)).then(_amount(role)).otherwise(1.0)
 
 
 def _is_fit(role: str) -> nw.Expr:

@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from fourfold._columns.rows import SLICING
 from fourfold._input import role_words
 from fourfold._input.column_names import is_plain_name, words
 from fourfold._input.dates import looks_like_date
@@ -20,7 +21,7 @@ from fourfold._options import Options
 
 MOST_COLUMNS = 40
 PAST_THE_LIMIT = f"past the limit of {MOST_COLUMNS} columns"
-_STILL_SEARCHED = ("by", "by_numbers", "show", "cost_fp", "cost_fn")
+_STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
 _LONGEST_VALUE, _FEWEST_TO_TELL = 60, 20
 _NUMBER = re.compile(r"[\s$€£¥₩+−-]*(?!0\d)[\d.,]+([eE][+-]?\d+)?[\s%$€£¥₩]*")
 """Digits after a leading zero are a code."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels, plain_value
+from fourfold._columns.rows import SLICING
 from fourfold._input.column_names import columns_called
 from fourfold._input.dates import PERIODS, Period, period_name, period_numbers, read_days
 from fourfold._input.ranges import Numbers
@@ -85,13 +86,14 @@ class SliceBy:
         return tuple(map(slicing, self.crossings))
 
     def _coded(self, source: SourceRows, options: Options) -> Iterator[tuple[str, Coded]]:
-        labels, numbers = iter(source.rows.by), iter(source.rows.by_numbers)
-        names = {role: iter(source.names.get(role, ())) for role in ("by", "by_numbers")}
+        labels, dates = iter(source.rows.by), iter(source.rows.by_dates)
+        numbers = iter(source.rows.by_numbers)
+        names = {role: iter(source.names.get(role, ())) for role in SLICING}
         for given, cut in zip(self.names, source.cuts, strict=True):
             if cut in _PARTS:
                 coded = _by_quantile(next(numbers), cut, source)
             elif cut in PERIODS:
-                coded = _by_period(next(labels), cut, options)
+                coded = _by_period(next(dates), cut, options)
             else:
                 coded = categories(next(labels), source, options)
             yield given or next(names[_role_of(cut)]), coded
@@ -151,7 +153,7 @@ def _is_blank(value: object) -> bool:
 
 
 def _role_of(cut: str | None) -> str:
-    return "by_numbers" if cut in _PARTS else "by"
+    return "by" if cut is None else "by_numbers" if cut in _PARTS else "by_dates"
 
 
 def _by_period(column: Labels, period: Period, options: Options) -> Coded:

@@ -24,7 +24,8 @@ Places: TypeAlias = dict[tuple[str, int], object]
 """Some columns of one source, each by its role and its place among the columns of that role."""
 
 ARGUMENTS = {"truth": "y_true", "preds": "y_pred", "scores": "y_score", "weight": "sample_weight"}
-ARGUMENTS |= {"by_numbers": "by", "searched": "find_slices", "searched_numbers": "find_slices"}
+ARGUMENTS |= {"by_dates": "by", "by_numbers": "by"}
+ARGUMENTS |= {"searched": "find_slices", "searched_numbers": "find_slices"}
 """The argument that gives each role, where their names differ."""
 
 SAMPLE_ROWS = 2000
@@ -33,7 +34,7 @@ MOST_LISTED = 20
 CLASS_ROLES = ("truth", "preds")
 LIST_ROLES = (*CLASS_ROLES, "show", "score_classes")
 """The roles whose cells may be lists. The last names the classes of each row's list of scores."""
-LABEL_ROLES = (*LIST_ROLES, "by", "searched", "group", "id", "fold", "model")
+LABEL_ROLES = (*LIST_ROLES, "by", "by_dates", "searched", "group", "id", "fold", "model")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Loaded:
     is_binned: bool = False
     has_every_id: bool = True
     """Whether each row came with its own id, and not only those that a report lists."""
+    has_summed_costs: bool = False
+    """Whether a row's cost is the total of its cases, and not that of each."""
     notes: Sequence[Finding] = ()
 
     @property
@@ -83,6 +86,7 @@ class SourceRows:
     is_binned: bool = False
     """Whether there were too many distinct scores to keep exactly."""
     has_every_id: bool = True
+    has_summed_costs: bool = False
     is_text: bool = False
     """Whether the columns that describe the cases are still a file's text."""
     cuts: Sequence[str | None] = ()
@@ -109,6 +113,7 @@ class Source(ABC):
     """Whether the names were written by someone, and so can say what a column holds."""
     is_counted = False
     """Whether it came as a matrix, and so has the columns truth, pred and count."""
+    is_on_a_cluster = False
     first_rows = SAMPLE_ROWS
     """How many of the sampled rows come from its first file."""
 
@@ -129,11 +134,15 @@ class Source(ABC):
     def load(self, roles: Roles, options: Options) -> Loaded:
         """The given columns, none of which is `SideBySide`."""
 
-    def load_joined(
-        self, sides: Sequence[tuple["Source", Places]], roles: Roles, options: Options
-    ) -> Loaded | None:
-        """This source and some others joined by their ids, if a cluster can do that."""
-        return None
+
+@dataclass(frozen=True)
+class JoinedSource:
+    """The columns that one source brings to a join."""
+
+    source: Source
+    places: Places
+    unfiltered: Source | None = None
+    """The same source without the conditions that only it has, if there are any."""
 
 
 def places_of(roles: Roles) -> Places:

@@ -240,6 +240,7 @@ class _Resolver:
             confidence=rows.confidence.data if rows.confidence else confidence,
             cost_fp=rows.cost_fp.data if rows.cost_fp else None,
             cost_fn=rows.cost_fn.data if rows.cost_fn else None,
+            has_summed_costs=self.source.has_summed_costs,
             group=rows.group.dense_codes() if rows.group else None,
             ids=rows.id,
             by=self.by,

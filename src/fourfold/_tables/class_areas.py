@@ -11,7 +11,7 @@ import numpy as np
 
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
-from fourfold._kernels.scores import can_merge, rows_by_class
+from fourfold._kernels.scores import rows_by_class
 from fourfold._kernels.sums import sum_by
 from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.catalog import METRICS
@@ -158,9 +158,11 @@ class ClassAreas:
     ) -> tuple[ScoreTable, dict[str, _Area | None]] | None:
         """A label's table and areas by the quicker way through many scores, if it can take that."""
         positives, size = self.positives[row], len(scores)
-        is_common = size >= many_scores.FEWEST and _RARE * len(positives) > size
-        is_plain = self.weights.plain and not self.lower_is_positive and can_merge(scores, scores)
-        if not (is_common and is_plain and self.unknown and not len(self.unknown[row])):
+        is_known = self.unknown is not None and not len(self.unknown[row])
+        is_plain = many_scores.can_take(
+            scores, is_weighted=not self.weights.plain, lower_is_positive=self.lower_is_positive
+        )
+        if not (is_known and is_plain and _RARE * len(positives) > size):
             return None
         is_positive = np.zeros(size, bool)
         is_positive[positives] = True

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from fourfold._kernels import Array, backend
+from fourfold._kernels.scores import can_merge
 from fourfold._kernels.threads import side_by_side, threads_for
 from fourfold._metrics.calibration import Reliability, bin_bounds
 from fourfold._metrics.confusion import ratio
@@ -22,6 +23,12 @@ FEWEST = 1 << 15
 """With fewer scores, the general formulas are quick enough."""
 WITH_INFLUENCE = ("roc_auc", "average_precision")
 _BLOCK = 1 << 15
+
+
+def can_take(*parts: Array, is_weighted: bool, lower_is_positive: bool) -> bool:
+    """Whether some scores are many, and of the plain kind that the compiled loops work on."""
+    is_plain = not (is_weighted or lower_is_positive) and can_merge(parts[0], parts[-1])
+    return is_plain and sum(map(len, parts)) >= FEWEST
 
 
 @dataclass(frozen=True)

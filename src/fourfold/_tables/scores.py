@@ -165,9 +165,10 @@ class ScoreTable:
     def many(self) -> many_scores.ManyScores | None:
         """The quicker way to a plain report's figures, if these scores can take it."""
         up, down = self.halves
-        is_plain = up.weights.plain and down.weights.plain and not self.lower_is_positive
-        is_large = self.size >= many_scores.FEWEST and len(up) > 1 and len(down) > 1
-        if is_plain and is_large and kernels.can_merge(up.scores, down.scores):
+        is_weighted, lower = not (up.weights.plain and down.weights.plain), self.lower_is_positive
+        if min(len(up), len(down)) > 1 and many_scores.can_take(
+            up.scores, down.scores, is_weighted=is_weighted, lower_is_positive=lower
+        ):
             return many_scores.ManyScores(up.scores, down.scores, self._roc_auc)
         return None
 

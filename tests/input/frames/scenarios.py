@@ -291,6 +291,109 @@ def pushed_down_listing(make, options):
             found.to_pandas("mistakes")
 
 
+@scenario(
+    labels=({"y_pred": "a", "show": "case"},),
+    scores=({"y_score": "score", "show": ["case", "serial", "note"], "sample_weight": "w"},),
+)
+def pushed_down_showing_without_ids(make, options):
+    columns = many_cases() | {"note": ["seen", None] * 6000}
+    frame = frame_of(make, columns, *columns)
+    with collected() as heights:
+        found = ff.evaluate("truth", data=frame, **options)
+    assert_only_counts_came_back(frame, heights, 600)
+    expected = ff.evaluate("truth", data=columns, **options)
+    assert_same(found, expected, "n", "counts", "metrics", "cases", "findings")
+
+
+@scenario()
+def pushed_down_showing_of_cases_that_look_alike(make):
+    columns = many_cases()
+    frame = frame_of(make, columns, "truth", "a", "site")
+    with collected() as heights:
+        found = ff.evaluate("truth", "a", data=frame, show="site")
+    assert_only_counts_came_back(frame, heights, 20)
+    assert_same(found, ff.evaluate("truth", "a", data=columns), "n", "counts")
+    for cell in found.to_dict()["cases"]["cells"]:
+        assert {case["site"] for case in cell["shown"]} == {"0", "1", "2"}
+
+
+@scenario()
+def pushed_down_listing_by_categories(make):
+    columns = many_cases()
+    frame = frame_of(
+        make, columns | {"case": pa.array(columns["case"]).dictionary_encode()}, *columns
+    )
+    with collected() as heights:
+        found = ff.evaluate("truth", "a", data=frame, id="case")
+    assert_only_counts_came_back(frame, heights, 200)
+    assert_same(found, ff.evaluate("truth", "a", data=columns, id="case"), "counts", "cases")
+
+
+def with_costs(columns):
+    """Whole amounts from 0 up, of which many are powers of two, and fees with fractions."""
+    random, rows = np.random.default_rng(1), len(columns["truth"])
+    amounts = random.lognormal(3, 1, rows).astype(np.int64)
+    return columns | {"amount": amounts, "fee": random.uniform(2, 7, rows)}
+
+
+@scenario(
+    labels=({"y_pred": "a", "cost_fp": "fee", "by": "site"}, 250),
+    listed=({"y_pred": "a", "cost_fp": 3, "id": "case"}, 1000),
+    scores=({"y_score": "coarse", "cost_fp": 20, "sample_weight": "w"}, 500),
+)
+def pushed_down_costs(make, options, most):
+    columns = with_costs(many_cases())
+    columns["coarse"] = columns["score"].round(1)
+    frame = frame_of(make, columns, *columns)
+    with collected() as heights:
+        found = ff.evaluate("truth", data=frame, cost_fn="amount", **options)
+    assert_only_counts_came_back(frame, heights, most)
+    expected = ff.evaluate("truth", data=columns, cost_fn="amount", **options)
+    keys = expected.to_dict().keys() & {"cost", "counts", "metrics", "decision", "slices", "cases"}
+    assert_same(found, expected, *keys)
+    is_flagged = columns["a"] == 1
+    if "y_score" in options:
+        is_flagged = columns["coarse"] >= found.decision.threshold
+    fees = columns["fee"] if options["cost_fp"] == "fee" else options["cost_fp"]
+    paid = np.where(columns["truth"], columns["amount"] * ~is_flagged, fees * is_flagged)
+    total = paid @ columns["w"] if "sample_weight" in options else paid.sum()
+    assert found.to_dict()["cost"]["total"] == (
+        close_to(total) if fees is columns["fee"] else total
+    )
+
+
+@scenario(null=(None, "no value in 2 rows"), negative=(-1.0, "negative .* 2 rows"))
+def pushed_down_costs_hide_no_fault(make, value, message):
+    columns = with_costs(many_cases())
+    columns["fee"] = [value, value, *columns["fee"][2:]]
+    with pytest.raises(ff.InputError, match=message):
+        evaluate(make, columns, "truth", "a", cost_fp="fee")
+
+
+@scenario()
+def pushed_down_costs_stay_apart_for_the_expected_saving(make):
+    columns = with_costs(many_cases())
+    options = {"y_score": "score", "cost_fp": "fee", "cost_fn": "amount", "expected_saving": True}
+    frame = frame_of(make, columns, "truth", "score", "fee", "amount")
+    found = ff.evaluate("truth", data=frame, **options)
+    assert ("rows_collected" in codes(found.to_dict())) == is_on_a_cluster(frame)
+    assert_same(found, ff.evaluate("truth", data=columns, **options), "cost", "counts")
+
+
+@scenario(naive=(pa.timestamp("us"),), utc=(pa.timestamp("us", "UTC"),), text=(pa.string(),))
+def pushed_down_periods(make, kind):
+    columns = many_cases()
+    moments = np.datetime64("1969-12-25", "us") + np.arange(12_000) * np.timedelta64(100, "s")
+    when = pa.array(moments, mask=np.arange(12_000) == 5).cast(kind)
+    frame = frame_of(make, columns | {"when": when}, "truth", "a", "when")
+    with collected() as heights:
+        found = ff.evaluate("truth", "a", data=frame, by="when:day")
+    assert_only_counts_came_back(frame, heights, 4 * 15)
+    days = Counter(np.delete(moments, 5).astype("M8[D]").astype(str).tolist())
+    sizes = {part["key"]["when"]: part["n"] for part in found.to_dict()["slices"]}
+    assert sizes == days | {None: 1}
+
+
 @scenario()
 def pushed_down_listing_past_missing_scores(make):
     columns = many_cases()
@@ -319,6 +422,35 @@ def pushed_down_joining(make):
     assert_only_counts_came_back(said, heights, 1200)
     expected = ff.evaluate("truth", data=columns, **options)
     assert_same(found, expected, "n", "counts", "metrics", "cases", "slices", "findings")
+
+
+@scenario(
+    of_the_truth=(False, slice(None)),
+    of_the_truth_alone=(False, slice(1000, None)),
+    of_the_model=(True, slice(None)),
+)
+def pushed_down_joining_with_a_condition(make, is_of_the_model, predicted):
+    columns = many_cases() | {"split": np.where(np.arange(12_000) < 1500, "train", "test")}
+    some = {name: column[predicted] for name, column in columns.items()}
+    said = frame_of(make, some, "case", "a", *["split"] if is_of_the_model else [])
+    truths = frame_of(make, columns, "case", "truth", *[] if is_of_the_model else ["split"])
+    options = {"id": "case", "where": {"split": "test"}}
+    with collected() as heights:
+        found = ff.evaluate("truth", "a", data=said, truth_from=truths, **options)
+    assert_only_counts_came_back(said, heights, 200)
+    assert found.n == 10_500
+    expected = ff.evaluate("truth", "a", data=columns, **options)
+    assert_same(found, expected, "counts", "cases", "findings")
+
+
+@scenario()
+def pushed_down_joining_excuses_no_case_that_a_run_lacks(make):
+    columns = many_cases()
+    runs = {name: [*columns[name], *columns[name][1:]] for name in ("case", "a")}
+    said = make(pa.table(runs | {"run": [1] * 12_000 + [2] * 11_999}))
+    truths = frame_of(make, columns, "case", "truth")
+    with pytest.raises(ff.InputError, match="1 id without a prediction"):
+        ff.evaluate("truth", "a", data=said, truth_from=truths, id="case", where={"run": 2})
 
 
 @scenario()
@@ -368,8 +500,8 @@ def pushed_down_pairing_hides_no_fault(make, name, value, message):
 def pushed_down_unless_rows_are_needed(make):
     rows = np.arange(12_000)
     columns = {"truth": rows % 3, "pred": rows % 2, "case": rows // 2, "site": rows % 40}
-    frame = make(pa.table(columns | {"age": rows / 7, "when": rows.astype("M8[s]")}))
-    for options in ({"id": "case"}, {"find_slices": True}, {"by": "when:day"}):
+    frame = make(pa.table(columns | {"age": rows / 7}))
+    for options in ({"id": "case"}, {"find_slices": True}, {"by": "age:quartile"}):
         found = codes(ff.evaluate("truth", "pred", data=frame, **options).to_dict())
         assert ("rows_collected" in found) == is_on_a_cluster(frame)
         assert ("ids_repeat" in found) == ("id" in options)

@@ -49,6 +49,7 @@ def spark(folder, monkeypatch):
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "America/New_York",  # which must not move a day
         "spark.sql.shuffle.partitions": "2",
     }
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
