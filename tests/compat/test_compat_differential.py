@@ -268,3 +268,13 @@ def test_a_report_with_a_repeated_label(output_dict):
 def test_float_labels_of_text_classes(classes):
     column = [*classes, classes[0]]
     assert_same_outcome("recall_score", column, column, labels=[0.0, 1.0], average=None)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["accuracy_score", "f1_score", "matthews_corrcoef", "cohen_kappa_score", "roc_auc_score"],
+)
+def test_integer_weights_whose_total_passes_int64(name):
+    columns, weights = ([0, 1, 1, 0, 1], [0, 1, 0, 1, 1]), np.array([3, 1, 2, 1, 3])
+    expected = getattr(sklearn.metrics, name)(*columns, sample_weight=weights)
+    assert getattr(compat, name)(*columns, sample_weight=weights << 61) == pytest.approx(expected)

@@ -157,12 +157,17 @@ class Indicators:
 
 
 def count(
-    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    names: tuple[str, str] = ("y_true", "y_pred"),
+    *,
+    may_overflow: bool = False,
 ) -> Pairs | Indicators:
     """Count predictions of one class a row, or of indicator columns."""
     truth, pred = read_target(y_true, names[0]), read_target(y_pred, names[1])
     check_length(pred.shape[0], names[1], truth.shape[0])
-    weights = read_weights(sample_weight, truth.shape[0])
+    weights = read_weights(sample_weight, truth.shape[0], may_overflow=may_overflow)
     if truth.shape != pred.shape:
         raise InputError(
             f"{names[0]} has shape {truth.shape} but {names[1]} has {pred.shape}. "
@@ -183,9 +188,11 @@ def count_confusion(
     sample_weight: Any,
     labels: ArrayLike | None = None,
     names: tuple[str, str] = ("y_true", "y_pred"),
+    *,
+    may_overflow: bool = False,
 ) -> SparseConfusion:
     """The confusion matrix of some labels or of all, with a warning if it is a single cell."""
-    counted = count(y_true, y_pred, sample_weight, names)
+    counted = count(y_true, y_pred, sample_weight, names, may_overflow=may_overflow)
     if isinstance(counted, Indicators):
         raise InputError("This metric has no multilabel form. Give one class a row.")
     cells = counted.cells if labels is None else counted.among(read_listed(labels))

@@ -95,8 +95,13 @@ def read_scores(given: Any, name: str, rows: int) -> Array:
     return scores[:, 0] if scores.shape[1:] == (1,) else scores
 
 
-def read_weights(given: Any, rows: int, *, all_zero: bool = False) -> Array | None:
-    """Weights as int64 or float64. They may be negative, but all zero only if that is allowed."""
+def read_weights(
+    given: Any, rows: int, *, all_zero: bool = False, may_overflow: bool = False
+) -> Array | None:
+    """Weights as int64 or float64. They may be negative, but all zero only if that is allowed.
+
+    Integers whose sum could pass int64 become floats, unless they `may_overflow`.
+    """
     if given is None:
         return None
     weights = read_scores(given, "sample_weight", rows)
@@ -104,7 +109,10 @@ def read_weights(given: Any, rows: int, *, all_zero: bool = False) -> Array | No
         raise InputError("sample_weight has two dimensions. Give one weight a row.")
     if not all_zero and not weights.any():
         raise InputError("sample_weight is 0 in every row. Give some row a weight.")
-    return weights.astype(np.float64 if weights.dtype.kind == "f" else np.int64, copy=False)
+    is_float = weights.dtype.kind == "f"
+    if not (is_float or may_overflow):
+        is_float = max(int(weights.max()), -int(weights.min())) * rows >= 2**63
+    return weights.astype(np.float64 if is_float else np.int64, copy=False)
 
 
 def read_listed(labels: Any) -> list[Any]:

@@ -28,7 +28,8 @@ def confusion_matrix(
     >>> confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]).tolist()
     [[1, 1], [0, 1]]
     """
-    cells = count_confusion(y_true, y_pred, sample_weight, labels)
+    # scikit-learn's own tests demand int64 counts, even where they wrap.
+    cells = count_confusion(y_true, y_pred, sample_weight, labels, may_overflow=normalize is None)
     matrix = np.zeros((cells.size, cells.size), cells.amounts.dtype)
     matrix[cells.true, cells.pred] = cells.amounts
     if normalize is None:
