@@ -5,7 +5,7 @@ which is why the same cases give the same answer by every route.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -30,6 +30,7 @@ from fourfold._metrics.prevalence import check_both_classes, confusion_at_preval
 from fourfold._metrics.scores import surprise
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Task
+from fourfold._records import record
 from fourfold._rules.costs import CostMatrix, both_chances
 from fourfold._tables.class_areas import AREAS, ClassAreas
 from fourfold._tables.confusion import ConfusionTable
@@ -53,7 +54,7 @@ class Kind(Enum):
     """From bins of one probability, or from a fit to it."""
 
 
-@dataclass(frozen=True)
+@record()
 class Evaluation:
     """A dataset, at a threshold if its predictions come from its scores."""
 

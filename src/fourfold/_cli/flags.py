@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from inspect import Parameter, Signature
 from itertools import takewhile
@@ -14,13 +13,14 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from fourfold._records import record
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
 
-@dataclass(frozen=True)
+@record()
 class Flag:
     """A flag, by the name of the Python option that it sets."""
 

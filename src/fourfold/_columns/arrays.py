@@ -1,13 +1,13 @@
 """Unwrap whatever holds a column, without importing the library that made it."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 
@@ -20,7 +20,7 @@ Values: TypeAlias = Iterable[object] | _HasArray
 """One value for each case: a list, an array, a Series or a tensor, of any library."""
 
 
-@dataclass(frozen=True)
+@record()
 class Unwrapped:
     """A column's plain content."""
 

@@ -1,15 +1,16 @@
 """What every column has, and how messages point at its rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._wording import plural
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Column:
     """One value a row."""
 
@@ -73,7 +74,7 @@ class Origin:
         return f"1 row (at {place})" if rows == 1 else f"{rows:,} rows (the first at {place})"
 
 
-@dataclass(frozen=True)
+@record()
 class Subset(Origin):
     """Some of the rows of another origin."""
 

@@ -1,7 +1,7 @@
 """Multilabel input: indicator or score matrices, dense or sparse, or lists of label sets."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,11 +12,12 @@ from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Label, Labels, check_labels, plain_value, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class LabelSets(Labels):
     """Which labels each row has. `data` is just the numbers of the sets, which can be aligned."""
 
@@ -33,7 +34,7 @@ class LabelSets(Labels):
     """The rows and the columns of the cells whose truth is not known."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class LabelScores(Column):
     """A score for each row and label. `data` is just the rows' numbers."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from functools import cached_property
 from numbers import Number
@@ -17,13 +17,14 @@ from fourfold._columns.texts import Texts, count_distinct, in_fixed_order
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
 from fourfold._kernels.sums import run_starts
+from fourfold._records import record
 from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 Label: TypeAlias = int | str | bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Labels(Column):
     """Integer codes in `data`, and the value that each stands for."""
 

@@ -11,6 +11,7 @@ from fourfold._columns.labels import Label, Labels, check_labels, read_label, re
 from fourfold._columns.numbers import check_amounts, read_numbers
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._wording import check_choice, option, question
 from fourfold.errors import InputError
 
@@ -26,7 +27,7 @@ class MissingCounts:
         return type(self)(self.dropped + other.dropped, self.counted_wrong + other.counted_wrong)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Columns:
     """The columns of an evaluation, by their role."""
 
@@ -76,7 +77,7 @@ DESCRIBING = (*SLICING, "searched", "searched_numbers", "show")
 """The roles that only describe the cases, and so may be blank."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Rows(Columns):
     """Checked columns. Only `align` makes them."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Self, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import Squared, Summands
+from fourfold._records import record
 from fourfold.errors import InputError
 
 Keys = TypeVar("Keys")
@@ -18,7 +19,7 @@ Keys = TypeVar("Keys")
 _LARGEST_COUNT = 2.0**62
 
 
-@dataclass(frozen=True)
+@record()
 class Weights:
     """For each row or cell: its number of cases and, if they are weighted, their weights."""
 

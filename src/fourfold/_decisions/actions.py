@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -21,12 +21,13 @@ from fourfold._kernels.sums import sum_by
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.exact import as_typed
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._rules.costs import CostMatrix
 from fourfold._wording import option
 from fourfold.errors import InputError
 
 
-@dataclass(frozen=True)
+@record()
 class MatrixPricing:
     """A cost matrix, and the actions or the predictions that it is paid for."""
 

@@ -1,7 +1,7 @@
 """Choose the best threshold by a goal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.prevalence import check_both_classes
+from fourfold._records import record
 from fourfold._tables.counts import Counts, arrays_of, counts_of
 from fourfold._tables.scores import ScoreTable
 from fourfold._wording import joined
@@ -23,7 +24,7 @@ class InfeasibleError(InputError):
     """No threshold meets the requirements. The message gives the closest that can be had."""
 
 
-@dataclass(frozen=True)
+@record()
 class Choice:
     """The best threshold by a goal or, if none meets its requirements, the closest."""
 
@@ -82,7 +83,7 @@ def _place(choice: Choice) -> JsonObject:
     return {"threshold": choice.threshold, "value": choice.value, "counts": counts}
 
 
-@dataclass(frozen=True)
+@record()
 class Guarded:
     """What a guarantee did to a choice."""
 

@@ -1,6 +1,6 @@
 """Flag by what each flag is expected to save, and compare that with flagging by the probability."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from fourfold._decisions.choice import Choice, choose, operating_points
@@ -10,6 +10,7 @@ from fourfold._evaluation import Evaluation
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Settings
+from fourfold._records import record
 from fourfold._wording import option
 from fourfold.errors import InputError
 
@@ -29,7 +30,7 @@ def with_expected_saving(dataset: Dataset, goal: Goal | None) -> Dataset:
     return dataset.with_saving(goal.cost.fp, goal.cost.fn)
 
 
-@dataclass(frozen=True)
+@record()
 class OtherRanking:
     """The same goal by the probability where a report flags by the saving, and the reverse."""
 

@@ -20,6 +20,7 @@ from fourfold._intervals.tails import binomial_tail, fisher_tail
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._number_format import rounded_up, stated_percent
+from fourfold._records import record
 from fourfold._wording import joined, option, plural
 from fourfold.errors import InputError
 
@@ -135,7 +136,7 @@ def _fewest_cases(share: float, risk: float) -> int:
     return max(math.ceil(math.log(risk) / math.log(share) - 1e-9), 1) if share > 0 else 1
 
 
-@dataclass(frozen=True)
+@record()
 class _Claim:
     """A requirement as a bound on recall, on precision or on what is flagged, of either class."""
 

@@ -1,7 +1,7 @@
 """What the errors of an evaluation cost, on its cases and on resamples of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -17,9 +17,10 @@ from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST
+from fourfold._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class Pricing:
     """Some prices, and the predictions that they are paid for."""
 

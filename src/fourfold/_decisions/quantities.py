@@ -14,9 +14,10 @@ from fourfold._metrics.exact import NOISE, Exact, as_typed
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import amount
+from fourfold._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class OperatingPoints:
     """The counts at one threshold or at many, and what else their price depends on."""
 

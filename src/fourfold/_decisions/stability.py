@@ -18,6 +18,7 @@ from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.exact import NOISE, TIE_TOLERANCE
+from fourfold._records import record
 from fourfold._tables.counts import arrays_of
 from fourfold._tables.scores import as_typed_in
 
@@ -49,7 +50,7 @@ class Stability:
     """A resample's cost at its own choice less that of all the cases there, on average."""
 
 
-@dataclass(frozen=True)
+@record()
 class Chooser:
     """Chooses a threshold again in resamples, among bins of the scores."""
 

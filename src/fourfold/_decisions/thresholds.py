@@ -1,6 +1,5 @@
 """The threshold that a report is at: given, saved, chosen or the default."""
 
-from dataclasses import dataclass
 from typing import Literal, Self
 
 from fourfold._columns.labels import Label
@@ -10,6 +9,7 @@ from fourfold._decisions.quantities import OperatingPoints
 from fourfold._input.dataset import Dataset
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, Thresholds
+from fourfold._records import record
 from fourfold._tables.scores import ScoreTable
 from fourfold._wording import listing, option, quoted
 from fourfold.errors import InputError
@@ -31,7 +31,7 @@ def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
     return choice.threshold, choice
 
 
-@dataclass(frozen=True)
+@record()
 class ScoreThreshold:
     """The threshold that a report of one score is at, and any that was chosen beside it."""
 
@@ -78,7 +78,7 @@ class ScoreThreshold:
         return cls(threshold, "data", choice, OperatingPoints(table.counts.cumulative))
 
 
-@dataclass(frozen=True)
+@record()
 class LabelThresholds:
     """One threshold for each label of a multilabel problem."""
 

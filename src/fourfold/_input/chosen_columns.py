@@ -1,7 +1,7 @@
 """Which columns of a source are read: those that were named, remembered or detected."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from fourfold._findings import Finding
 from fourfold._input.column_names import find_column
@@ -22,11 +22,12 @@ from fourfold._input.source import (
     one_by_one,
 )
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._rules.rule import Rule
 from fourfold.errors import InputError
 
 
-@dataclass(frozen=True)
+@record()
 class ChosenColumns:
     """The columns of a source that will be read."""
 

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
@@ -20,6 +19,7 @@ from fourfold._input.paths import readable
 from fourfold._input.role_words import PREDICTION
 from fourfold._input.spelling import number_in, sampled_value, tidy
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._rules.costs import LARGEST_COST, CostMatrix
 from fourfold._wording import listing, option, quoted
 from fourfold._writing import as_path
@@ -36,7 +36,7 @@ def read_cost_matrix(dataset: Dataset, options: Options) -> CostMatrix | None:
     return _NamedCosts.read(options.cost_matrix).matched(dataset, options)
 
 
-@dataclass(frozen=True)
+@record()
 class _NamedCosts:
     """A cost matrix as it was written."""
 

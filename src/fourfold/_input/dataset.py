@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -32,13 +32,14 @@ from fourfold._metrics.label_sets import (
 )
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._options import Task
+from fourfold._records import record
 from fourfold._rules.costs import expected_saving
 from fourfold._tables.confusion import NONE_MISSING, ZERO_AND_ONE, ConfusionTable
 from fourfold._tables.scores import ScoreTable
 from fourfold.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Provenance:
     """Where a dataset came from, and what a reader should know of how it was read."""
 
@@ -64,7 +65,7 @@ class Provenance:
             )
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Dataset:
     """Aligned rows, with their task and their classes. A row may stand for many cases."""
 

@@ -1,7 +1,6 @@
 """Match the ids of two sources."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,12 +9,13 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.texts import Texts, encode_texts
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_objects
+from fourfold._records import record
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True)
+@record()
 class SharedIds:
     """Several columns of ids with one code for each id. A row without an id has the last code."""
 

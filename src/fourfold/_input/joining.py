@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Self
 
@@ -28,6 +28,7 @@ from fourfold._input.source import (
 from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
@@ -35,7 +36,7 @@ _MOST_ID_COLUMNS = 20
 _OF_THE_MODEL = ("preds", "scores", "score_classes", "confidence")
 
 
-@dataclass(frozen=True)
+@record()
 class Join:
     """The two sources of `truth_from=`."""
 
@@ -277,7 +278,7 @@ def check_is_ordered(source: Source) -> None:
         )
 
 
-@dataclass(frozen=True)
+@record()
 class _Cases(Origin):
     """Joined rows, which are known by their id or by their number in both sources."""
 

@@ -1,7 +1,7 @@
 """Line up the rows of models that were read apart, so that each row is the same case in all."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from fourfold._input.ids import SharedIds
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import run_starts
+from fourfold._records import record
 from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
@@ -54,7 +55,7 @@ def paired_rows(models: Mapping[str, Rows], missing: str | None) -> dict[str, Ro
     }
 
 
-@dataclass(frozen=True)
+@record()
 class _Cases:
     """Every case that any model has. The arrays have a row for each model."""
 

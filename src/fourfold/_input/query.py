@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ from fourfold._input.cells import as_cells
 from fourfold._input.source import LIST_ROLES, Loaded, Roles, read_column
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._tables.binning import onto_grid
 from fourfold.errors import InputError
 
@@ -45,7 +46,7 @@ def alias(role: str, place: int = 0) -> str:
     return f"{role}_{place}"
 
 
-@dataclass(frozen=True)
+@record()
 class Plan:
     """The steps of the query, for frames whose columns carry their aliases."""
 
@@ -131,7 +132,7 @@ class Plan:
         return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
 
 
-@dataclass(frozen=True)
+@record()
 class Aggregated(Origin):
     """The result of a query. Each of its rows stands for some rows of the input."""
 

@@ -1,7 +1,6 @@
 """Numbers cut into ranges at round values."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Decimal
 from typing import Self
 
@@ -12,10 +11,11 @@ from fourfold._input.dates import period_name
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._number_format import exact
+from fourfold._records import record
 from fourfold._tables.scores import as_typed_in
 
 
-@dataclass(frozen=True)
+@record()
 class Numbers:
     """A column of numbers, with how its cases are spread over them."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
@@ -21,13 +20,14 @@ from fourfold._input.spelling import sampled_value
 from fourfold._input.splits import Coded, SliceValue
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold.errors import InputError
 
 MOST_VALUES, MOST_VALUES_ALONE = 50, 1000
 _DECILES, _TAILS, _LEEWAY = np.arange(1, 10) / 10, (0.02, 0.05, 0.95, 0.98), 0.005
 
 
-@dataclass(frozen=True)
+@record()
 class SearchedColumn:
     """A column as a few codes, and conditions that each hold for some of them."""
 
@@ -86,7 +86,7 @@ class SearchedColumn:
         return cls(name, numbers.codes(edges), [*conditions, None], holds, is_ordered=True)
 
 
-@dataclass(frozen=True)
+@record()
 class Searched:
     """The columns to search, and why each of the others is left out."""
 

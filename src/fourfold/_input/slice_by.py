@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Self
 
@@ -19,6 +19,7 @@ from fourfold._input.spelling import Spelling
 from fourfold._input.splits import Axis, Coded, SliceValue, Slicing
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._wording import joined, option, quoted
 from fourfold.errors import InputError
 
@@ -29,7 +30,7 @@ _LEEWAY = 0.001
 """The share of the cases by which an edge may miss its quantile, to be a rounder number."""
 
 
-@dataclass(frozen=True)
+@record()
 class SliceBy:
     """An option that takes several columns, of which some may be crossed."""
 

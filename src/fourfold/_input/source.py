@@ -16,6 +16,7 @@ from fourfold._input.cells import holds_score_cells, read_score_cells
 from fourfold._input.where import Where
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold.errors import InputError
 
 Roles: TypeAlias = dict[str, Sequence[object]]
@@ -44,7 +45,7 @@ class SideBySide:
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@record()
 class Loaded:
     """A source's columns by role, as they were written. A row may stand for several."""
 
@@ -72,7 +73,7 @@ class Loaded:
         return replace(self, columns=columns, origin=Subset(self.origin, rows))
 
 
-@dataclass(frozen=True)
+@record()
 class SourceRows:
     """The checked rows of a source, before their task and their classes are known."""
 
@@ -135,7 +136,7 @@ class Source(ABC):
         """The given columns, none of which is `SideBySide`."""
 
 
-@dataclass(frozen=True)
+@record()
 class JoinedSource:
     """The columns that one source brings to a join."""
 

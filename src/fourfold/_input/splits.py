@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import starmap
 from typing import Self, TypeAlias
 
@@ -12,6 +12,7 @@ from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import rows_by_code
+from fourfold._records import record
 from fourfold._wording import joined, option
 from fourfold.errors import InputError
 
@@ -26,7 +27,7 @@ SliceKey: TypeAlias = dict[str, SliceValue]
 """The value that a slice has in each of its columns."""
 
 
-@dataclass(frozen=True)
+@record()
 class Axis:
     """Where the slices of a column of dates or numbers lie, except a blank one, which is last."""
 
@@ -46,7 +47,7 @@ class Axis:
         return np.split(np.minimum(steps, longest).cumsum(), np.flatnonzero(steps > longest))
 
 
-@dataclass(frozen=True)
+@record()
 class Coded:
     """A column as codes from 0 up, and the value of each."""
 
@@ -61,7 +62,7 @@ class Coded:
         return cls(codes, [v if isinstance(v, int | float | None) else str(v) for v in values])
 
 
-@dataclass(frozen=True)
+@record()
 class Slicing:
     """One way of slicing: by a column, or by the combinations of some."""
 
@@ -90,7 +91,7 @@ class Slicing:
         return zip(self.keys, rows_by_code(self.of_row, len(self.keys)), strict=True)
 
 
-@dataclass(frozen=True)
+@record()
 class Folds:
     """The folds of a cross-validation."""
 

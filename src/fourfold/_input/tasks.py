@@ -1,6 +1,6 @@
 """Rows become a Dataset. This is the one place that decides their task and their classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, encode_sets
 from fourfold._options import Options, Task
+from fourfold._records import record
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._wording import listing, option, plural, quoted
 from fourfold.errors import InputError
@@ -85,7 +86,7 @@ def _invalid_answers(rows: Rows, classes: Classes) -> list[tuple[Label | None, i
     return sorted(found, key=lambda pair: (-pair[1], str(pair[0])))[:_MOST_INVALID_ANSWERS]
 
 
-@dataclass(frozen=True)
+@record()
 class _Resolver:
     source: SourceRows
     options: Options

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from fourfold._columns.column import column_title
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._input.spelling import boolean_in, number_in, tidy
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?")
 
 
-@dataclass(frozen=True)
+@record()
 class Where:
     """For each of some columns, the values of which a row must have one."""
 

@@ -18,6 +18,7 @@ from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.scores import ScoreCounts
+from fourfold._records import record
 from fourfold._tables.scores import ScoreTable
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ _LARGEST_GRID = 1_000_000
 _FEW_SCORES = 1000
 
 
-@dataclass(frozen=True)
+@record()
 class Units:
     """What is drawn with replacement: the cases in each cell, or whole groups."""
 
@@ -217,7 +218,7 @@ class Bootstrap:
         return self.settings.student(groups - 1) / self.settings.z / math.sqrt(1 - 1 / groups)
 
 
-@dataclass(frozen=True)
+@record()
 class ScoreBins:
     """Neighbouring scores in bins, so that resampling them costs the same at any size.
 

@@ -1,7 +1,7 @@
 """Intervals from how far each case moves a statistic, for those that are means or nearly so."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -19,10 +19,11 @@ from fourfold._metrics.calibration import bin_of
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors, scores_at_prevalence
 from fourfold._metrics.statistic import Statistic
+from fourfold._records import record
 from fourfold._tables.many_scores import WITH_INFLUENCE, ManyScores
 
 
-@dataclass(frozen=True)
+@record()
 class Influence(Spread):
     """How far each row moves a statistic, for each unit of its share of the cases."""
 

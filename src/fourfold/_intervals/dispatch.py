@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from typing import TypeAlias
 
@@ -30,6 +30,7 @@ from fourfold._metrics.entry import AreaMetric, CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._options import Task
+from fourfold._records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
 Method: TypeAlias = Callable[[Values, Evaluation, Settings], Estimates]
@@ -41,7 +42,7 @@ MOST_RESAMPLED_CLASSES = 100
 """With more classes than this, a list of them leaves out the intervals that need resampling."""
 
 
-@dataclass(frozen=True)
+@record()
 class Question:
     """A statistic of the simplest problem that has it, and what the rules ask about it."""
 

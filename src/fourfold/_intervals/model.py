@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -14,6 +14,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
 from fourfold._metrics.statistic import COST, Statistic
+from fourfold._records import record
 from fourfold._wording import option
 from fourfold.errors import InputError
 
@@ -54,7 +55,7 @@ class Pricing(Protocol):
         """A function from how often the units are drawn to the total."""
 
 
-@dataclass(frozen=True)
+@record()
 class Model:
     """A model that is compared. If its threshold was fitted to these cases, tests fit it again."""
 

@@ -17,6 +17,7 @@ from fourfold._intervals.estimate import Estimate, Settings, bounded, without_in
 from fourfold._intervals.tails import fisher_tail
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._records import record
 
 _NOISE = 1e-9
 
@@ -69,7 +70,7 @@ class Share:
         return min(max((effect - 1) / mates, 0), 1)
 
 
-@dataclass(frozen=True)
+@record()
 class Trials:
     """Which rows a share is among, and which of those are hits."""
 
@@ -112,7 +113,7 @@ class Trials:
         return None if self.rows.group is None else encode_numbers(self.rows.group)[0]
 
 
-@dataclass(frozen=True)
+@record()
 class TwoShares:
     """One share in two sets of cases. They have no case in common, but may have groups."""
 

@@ -2,12 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
 from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._records import record
 
 _LEAST_FREEDOM = 4
 
@@ -68,7 +68,7 @@ class Spread(ABC):
         return bounded(value, ends, within, self.method)
 
 
-@dataclass(frozen=True)
+@record()
 class Moments(Spread):
     """The sums of the second and fourth powers of unweighted cases' influence."""
 

@@ -1,7 +1,6 @@
 """Whether probabilities come true as often as they say: by bins, by a line, and by a rising fit."""
 
 import math
-from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.scores import ScoreCounts
+from fourfold._records import record
 
 BINS = 10
 Moves: TypeAlias = tuple[Array, Array]
@@ -31,7 +31,7 @@ def _edges(probability: Array, bins: int) -> Array:
     return edges.astype(probability.dtype) if probability.dtype.kind == "f" else edges
 
 
-@dataclass(frozen=True)
+@record()
 class Reliability:
     """In each bin of scores: the amount of its cases, their mean score and the share positive."""
 

@@ -1,7 +1,7 @@
 """A score for every class or label: the highest, the true one's rank and loss, and the areas."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -11,6 +11,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.scores import sort_scores, sorting_order
 from fourfold._kernels.sums import run_starts, sum_by
 from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts
+from fourfold._records import record
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
@@ -29,7 +30,7 @@ def of_logits(logits: Array) -> Array:
     return np.asarray(expit(logits))
 
 
-@dataclass(frozen=True)
+@record()
 class ClassScores:
     """Rows of scores, whose columns are the classes in some order."""
 
@@ -126,7 +127,7 @@ class ClassScores:
             yield rows, block if is_in_order else block[:, self.column_of_class]
 
 
-@dataclass(frozen=True)
+@record()
 class Ranking:
     """One column of scores, with all negatives between two positives tied. No area changes."""
 

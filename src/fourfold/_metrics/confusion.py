@@ -1,7 +1,7 @@
 """Metrics of a whole matrix, from its non-zero cells."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -10,9 +10,10 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.sums import against_rest, running_sum
 from fourfold._metrics.count_arrays import CountArrays
+from fourfold._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class SparseConfusion:
     """The non-zero cells of a matrix. A second axis of `amounts` holds resamples."""
 

@@ -4,7 +4,6 @@ A multilabel problem is then counted, sliced and resampled as cells of a true an
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -15,6 +14,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_hashes, inverse_of
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
+from fourfold._records import record
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -93,7 +93,7 @@ def has_class(codes: Array, row: int, sets: "Indicators | None") -> Array:
     return np.asarray(codes == row if sets is None else has_label(sets, row)[codes])
 
 
-@dataclass(frozen=True)
+@record()
 class SetConfusion(SparseConfusion):
     """Cells of a true and a predicted set, with the labels that are hit, added or missed."""
 
@@ -148,7 +148,7 @@ class SetConfusion(SparseConfusion):
         return 0
 
 
-@dataclass(frozen=True)
+@record()
 class SummedSets(SparseConfusion):
     """Resamples of a multilabel table. Its amounts say how often each unit was drawn."""
 

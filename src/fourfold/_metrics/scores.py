@@ -1,7 +1,6 @@
 """Metrics of scores: how well they rank, and their mean losses as probabilities."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +9,12 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import running_sum
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CountArrays
+from fourfold._records import record
 
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
 
 
-@dataclass(frozen=True)
+@record()
 class ScoreCounts:
     """Distinct scores in the order that they are flagged. A second axis holds resamples."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Self
 
@@ -26,6 +26,7 @@ from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.model import Model, no_costs
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Task
+from fourfold._records import record
 from fourfold._report.slices.worst import Worst
 from fourfold._rules.costs import CostMatrix
 from fourfold._wording import option
@@ -53,7 +54,7 @@ _MULTILABEL = (
 _AREAS = ("roc_auc", "average_precision")
 
 
-@dataclass(frozen=True)
+@record()
 class Analysis:
     """One model's evaluation, with what was asked of it and the threshold that it is at."""
 

@@ -1,7 +1,6 @@
 """What every section offers, and how sections make one document that leads with its answer."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias, TypeVar
 
@@ -9,6 +8,7 @@ from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph
 from fourfold._findings import Finding, gravest_first
 from fourfold._json import JsonObject
 from fourfold._kernels import Array
+from fourfold._records import record
 
 SCHEMA = 1
 _SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met")
@@ -58,7 +58,7 @@ class Section:
         return {}
 
 
-@dataclass(frozen=True)
+@record()
 class Document:
     """The sections of a result, in the order that they are read."""
 

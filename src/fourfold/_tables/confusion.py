@@ -1,7 +1,7 @@
 """The storage of a confusion matrix: its non-zero cells, counted from rows or merged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -16,12 +16,13 @@ from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.count_arrays import CountArrays, in_floats
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
+from fourfold._records import record
 
 ZERO_AND_ONE = Classes((0, 1))
 NONE_MISSING = MissingCounts()
 
 
-@dataclass(frozen=True)
+@record()
 class LabelCounts:
     """Four counts a class or label, with the sums of squared weights that intervals need."""
 
@@ -63,7 +64,7 @@ class LabelCounts:
         return c.by_class_times(up, down)
 
 
-@dataclass(frozen=True)
+@record()
 class ConfusionTable:
     """Cells in row order. The column after the last class holds invalid predictions."""
 

@@ -5,7 +5,7 @@ need none, and the tests hold them to those formulas.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import pairwise
 
@@ -18,6 +18,7 @@ from fourfold._metrics.calibration import Reliability, bin_bounds
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
+from fourfold._records import record
 
 FEWEST = 1 << 15
 """With fewer scores, the general formulas are quick enough."""
@@ -31,7 +32,7 @@ def can_take(*parts: Array, is_weighted: bool, lower_is_positive: bool) -> bool:
     return is_plain and sum(map(len, parts)) >= FEWEST
 
 
-@dataclass(frozen=True)
+@record()
 class ManyScores:
     """The positives' and the negatives' scores, ascending. A higher score means positive."""
 

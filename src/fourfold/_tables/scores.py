@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -22,11 +22,12 @@ from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors
 from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts
 from fourfold._metrics.statistic import count_metric
+from fourfold._records import record
 from fourfold._tables import binning, many_scores
 from fourfold._tables.confusion import NONE_MISSING, ConfusionTable
 
 
-@dataclass(frozen=True)
+@record()
 class SortedScores:
     """One class's scores in ascending order, with their weights. A score may repeat."""
 
@@ -74,7 +75,7 @@ class SortedScores:
         )
 
 
-@dataclass(frozen=True)
+@record()
 class ScoreTable:
     """A binary problem at every threshold.
 

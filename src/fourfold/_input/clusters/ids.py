@@ -1,16 +1,16 @@
 """Ids on a cluster: whether they name one row each, and frames joined by them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import narwhals.stable.v2 as nw
 
 from fourfold._input.query import Query, alias, run, size_of
+from fourfold._records import record
 
 ID = alias("id")
 
 
-@dataclass(frozen=True)
+@record()
 class Side:
     """One of the frames of a join."""
 

@@ -7,7 +7,7 @@ whose shape has been checked. The rest go through Python's slower reader, which 
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -33,6 +33,7 @@ from fourfold._input.formats.layout import FASTTEXT_LINE, FIRST_ROWS, find_diale
 from fourfold._input.query import ROW
 from fourfold._input.spelling import sampled_value, tidy
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._wording import option, plural, quoted
 from fourfold.errors import InputError
 
@@ -96,7 +97,7 @@ def _read_one_column(text: Text, options: Options, wanted: Collection[str]) -> F
     return replace(table, has_header=header.is_written, notes=[*text.notes, *header.notes])
 
 
-@dataclass(frozen=True)
+@record()
 class _Reader:
     text: Text
     separator: str

@@ -1,7 +1,7 @@
 """One file's table, whatever its format, and the limits on what a file may hold."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
@@ -13,6 +13,7 @@ from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called
 from fourfold._input.query import ROW
 from fourfold._input.source import SAMPLE_ROWS
+from fourfold._records import record
 from fourfold.errors import InputError
 
 Batches: TypeAlias = Callable[[Sequence[int]], Iterator[pl.DataFrame]]
@@ -43,7 +44,7 @@ class EmptyFileError(InputError):
     """A file has no row. Among other files that is harmless: clusters write such shards."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class FileTable:
     """A table that can be read in batches. Columns go by their place, as names may repeat."""
 

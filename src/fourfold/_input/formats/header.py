@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from fourfold._findings import Finding
 from fourfold._input.column_names import is_plain_name, suggested_role
@@ -10,13 +9,14 @@ from fourfold._input.formats.file_table import numbers_as_names
 from fourfold._input.formats.layout import Layout
 from fourfold._input.spelling import sampled_value, tidy
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._wording import option, question, quoted
 
 _ORANGE_TYPES = {"continuous", "discrete", "string", "time"}
 _ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+)(\s+|$))*")
 
 
-@dataclass(frozen=True)
+@record()
 class Header:
     """What a table's columns are called, and which row holds its first case."""
 

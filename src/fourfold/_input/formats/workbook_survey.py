@@ -4,11 +4,11 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import IO
 
 from fourfold._input.formats.file_table import LARGEST_WORKBOOK, MOST_WORKBOOK_CELLS
 from fourfold._input.paths import File
+from fourfold._records import record
 from fourfold.errors import InputError
 
 UNCALCULATED = "(formula not calculated)"
@@ -26,7 +26,7 @@ _ERROR = re.compile(rb'( t="e"[^<>]*>(?:<f[^<>]*(?:/>|>[^<]*</f>))?<v>)[^<]*')
 _LARGEST_SPARSE_SPAN, _MOST_EMPTY_FOR_A_FILLED = 4_000_000, 50
 
 
-@dataclass(frozen=True)
+@record()
 class Survey:
     """A workbook that is fit to be read."""
 

@@ -19,6 +19,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._number_format import amount, decimal, percent
+from fourfold._records import record
 from fourfold._report.comparison.metrics import (
     change_interval,
     difference_columns,
@@ -39,7 +40,7 @@ _STEEP_FALL = 0.5
 _RECALL = count_metric("recall")
 
 
-@dataclass(frozen=True)
+@record()
 class Change:
     """Some cases, with how many b gets right and a wrong, and the reverse."""
 
@@ -59,7 +60,7 @@ class Change:
         return list(map(amount, vars(self).values()))
 
 
-@dataclass(frozen=True)
+@record()
 class ChangedSlices(Section):
     """Accuracy in each slice, the least improved first, with Bonferroni's correction."""
 
@@ -158,7 +159,7 @@ class ChangedClass:
         return self.recalls[0] - self.recalls[1]
 
 
-@dataclass(frozen=True)
+@record()
 class ChangedCases(Section):
     """The cases that were fixed and broken, overall and in each true class."""
 
@@ -296,7 +297,7 @@ class ChangedCases(Section):
         }
 
 
-@dataclass(frozen=True)
+@record()
 class Regressions(Section):
     """Among several models, where one that could be best is worse than the first that was given."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -10,6 +10,7 @@ from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED, exact
+from fourfold._records import record
 from fourfold._report.comparison.metrics import change_interval, p_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
 from fourfold._report.document import Document, FlatTable, Section
@@ -28,7 +29,7 @@ from fourfold._wording import in_sentence, joined, listing, plural
 _MOST_PAIRS_SHOWN = 21
 
 
-@dataclass(frozen=True)
+@record()
 class Leaderboard(Section):
     """Which model is best, by how much, and which others could be."""
 

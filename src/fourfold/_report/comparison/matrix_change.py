@@ -1,7 +1,6 @@
 """How one model's confusion matrix differs from another's."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -11,13 +10,14 @@ from fourfold._blocks import Table
 from fourfold._columns.labels import Label
 from fourfold._kernels import Array
 from fourfold._number_format import amount
+from fourfold._records import record
 from fourfold._report.comparison.models import Contrast
 from fourfold._report.phrases import INVALID
 
 _MOST_CLASSES = 12
 
 
-@dataclass(frozen=True)
+@record()
 class MatrixChange:
     """The later model's counts less the earlier one's, for the classes that changed most."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from fourfold._blocks import Block, Paragraph, Table
@@ -13,13 +13,14 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED, decimal
+from fourfold._records import record
 from fourfold._report.comparison.models import SIDES, Contrast, Models
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, flat_numbers, interval_title, methods_used, signed
 from fourfold._report.sections.checks import Check, Checks
 
 
-@dataclass(frozen=True)
+@record()
 class PairedMetrics(Section):
     """Each metric of two models, and the test of b - a."""
 

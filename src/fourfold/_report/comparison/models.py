@@ -1,7 +1,7 @@
 """The models of a comparison, each evaluated by itself, and any two of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -18,6 +18,7 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import exact, stated_percent
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import Section
 from fourfold._report.sections.cases import repeated_ids
@@ -32,7 +33,7 @@ SIDES = ("a", "b")
 _MOST_COLUMNS = 3
 
 
-@dataclass(frozen=True)
+@record()
 class Contrast:
     """A later model, b, against an earlier one, a."""
 
@@ -57,7 +58,7 @@ class Contrast:
         return cases_needed(statistic, self.a, self.b, change, bound, self.settings)
 
 
-@dataclass(frozen=True)
+@record()
 class Models(Section):
     """Each model's analysis by its name, in the order that they were given."""
 

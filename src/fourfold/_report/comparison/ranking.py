@@ -1,7 +1,7 @@
 """The models from the best to the worst by one metric, and which of them could be best."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ from fourfold._intervals.paired import Differences, differences
 from fourfold._intervals.simultaneous import Pair, Pairs, every_pair
 from fourfold._metrics.exact import TIE_TOLERANCE
 from fourfold._metrics.statistic import COST, Statistic
+from fourfold._records import record
 from fourfold._report.comparison.baseline import baseline_of
 from fourfold._report.comparison.models import Models
 
@@ -22,7 +23,7 @@ _BESIDE = (
 _MOST_BESIDE, MOST_LEADING = 3, 6
 
 
-@dataclass(frozen=True)
+@record()
 class Ranking:
     """The order of the models, and the tests of their pairs."""
 

@@ -1,7 +1,6 @@
 """What the models are ranked by, in each fold and in each slice."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -10,6 +9,7 @@ from fourfold._input.splits import Folds, SliceKey, slice_name
 from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._number_format import amount
+from fourfold._records import record
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.folds import (
@@ -24,7 +24,7 @@ from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
 from fourfold._wording import in_sentence
 
 
-@dataclass(frozen=True)
+@record()
 class RankedFolds(Section):
     """Each model's value in each fold, the best model first."""
 
@@ -71,7 +71,7 @@ class RankedFolds(Section):
         return {"folds": lambda: fold_columns(self.folds, self.values)}
 
 
-@dataclass(frozen=True)
+@record()
 class RankedSlices(Section):
     """Each of several models' value in each slice."""
 

@@ -1,7 +1,6 @@
 """A cost matrix: what its actions cost, beside the model's own answers and the best single one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -19,6 +18,7 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.exact import as_typed
 from fourfold._metrics.statistic import COST
 from fourfold._number_format import amount, exact, percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import flat_numbers, interval_text, interval_title
@@ -29,7 +29,7 @@ from fourfold._wording import joined, option, quoted
 _MOST_LISTED = 6
 
 
-@dataclass(frozen=True)
+@record()
 class Actions(Section):
     """The total cost by a matrix, and where it comes from."""
 

@@ -20,6 +20,7 @@ from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import decimal, exact, percent, told_apart
 from fourfold._options import Task
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._tables.scores import ScoreTable
@@ -54,7 +55,7 @@ class Coverage:
     accuracy: float
 
 
-@dataclass(frozen=True)
+@record()
 class Calibration(Section):
     """The reliability of the positive class's score or, if there is none, of the confidence."""
 

@@ -1,7 +1,7 @@
 """The cases: where they came from, how many they are, and whether that is enough."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Self
 
 from fourfold._columns.labels import Label
@@ -12,6 +12,7 @@ from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
 from fourfold._number_format import amount, decimal, percent, stated_percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import Section
 from fourfold._wording import listing, option, plural, quoted
@@ -21,7 +22,7 @@ _FEW_CASES = 20
 _COLUMN_KEYS = {"preds": "pred", "scores": "score"}
 
 
-@dataclass(frozen=True)
+@record()
 class SampleSize(Section):
     """How many cases there are, and what their weights and groups make of them."""
 
@@ -64,7 +65,7 @@ class SampleSize(Section):
         return {"n": self.weights.total_cases}
 
 
-@dataclass(frozen=True)
+@record()
 class Cases(Section):
     """What was evaluated."""
 

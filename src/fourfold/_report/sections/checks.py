@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -10,6 +9,7 @@ from fourfold._input.splits import SliceKey, slice_name
 from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._wording import joined, option
@@ -19,7 +19,7 @@ _OF_ANSWERS = (
 )
 
 
-@dataclass(frozen=True)
+@record()
 class Check:
     """A condition, and what it was judged on."""
 
@@ -77,7 +77,7 @@ class Check:
         )
 
 
-@dataclass(frozen=True)
+@record()
 class Checks(Section):
     """The checks of a report or of a comparison."""
 

@@ -1,7 +1,6 @@
 """Each class or label against the rest."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +15,7 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import UNDEFINED, amount, decimal, exact, percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import estimate_columns
@@ -27,7 +27,7 @@ PER_CLASS = ("precision", "recall", "specificity", "f1", "jaccard")
 _WORST_CLASSES, _MOST_LABELS = 10, 30
 
 
-@dataclass(frozen=True)
+@record()
 class ClassTable(Section):
     """The counts and the metrics of every class."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -15,6 +14,7 @@ from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import stated_percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import interval_text, interval_title
@@ -32,7 +32,7 @@ _SAME_SIZE = 0.1
 """Batches that differ by less than this share count as equally large."""
 
 
-@dataclass(frozen=True)
+@record()
 class Outcome:
     """One figure as it was expected, and as it is."""
 
@@ -43,7 +43,7 @@ class Outcome:
     """Whether it is worse, beyond the noise of both sets of cases. Some may move neither way."""
 
 
-@dataclass(frozen=True)
+@record()
 class Confirmation(Section):
     """The figures of a decision that was made on other cases."""
 

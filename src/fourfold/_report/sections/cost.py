@@ -1,7 +1,6 @@
 """What the errors cost, beside what could be done without choosing a threshold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -16,13 +15,14 @@ from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._number_format import amount, exact
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import rule_in_signs, savings, score_name
 from fourfold._wording import advice, option
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Costs(Section):
     """The total cost of each way of flagging."""
 

@@ -1,7 +1,6 @@
 """Several given thresholds side by side, as a paper's table of cut-offs."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
@@ -13,6 +12,7 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import amount, decimal
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -33,7 +33,7 @@ _TITLES = {
 }
 
 
-@dataclass(frozen=True)
+@record()
 class Cutoff:
     """The counts and the metrics at one threshold."""
 
@@ -43,7 +43,7 @@ class Cutoff:
     cost: float | None
 
 
-@dataclass(frozen=True)
+@record()
 class Cutoffs(Section):
     """Every threshold that was given, in that order."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._number_format import UNDEFINED
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, interval_text, interval_title
@@ -25,7 +25,7 @@ from fourfold._wording import in_sentence, option, plural
 _FOLDS_SHOWN = 20
 
 
-@dataclass(frozen=True)
+@record()
 class FoldTable(Section):
     """One model's headline metrics, fold by fold."""
 

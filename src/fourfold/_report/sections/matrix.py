@@ -1,7 +1,6 @@
 """The confusion matrix or, for many classes, its commonest confusions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from fourfold._columns.labels import Label
 from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject, present
 from fourfold._number_format import amount, percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import INVALID
@@ -22,7 +22,7 @@ _LISTED, _ANSWERS_NAMED = 10, 5
 _LONGEST_HEADER, _LONGEST_HEADERS = 12, 48
 
 
-@dataclass(frozen=True)
+@record()
 class Matrix(Section):
     """The cells as they were counted."""
 

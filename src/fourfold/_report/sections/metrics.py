@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
 from fourfold._number_format import decimal, exact, percent, stated_percent
 from fourfold._options import Task
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -50,7 +50,7 @@ _BASELINES = {
 _USUAL_K = (2, 3, 5)
 
 
-@dataclass(frozen=True)
+@record()
 class Metrics(Section):
     """Every metric that applies. A reader is shown the headline ones."""
 

@@ -1,7 +1,6 @@
 """The cases behind the counts, by their ids or by the columns that are shown."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +16,7 @@ from fourfold._kernels.scores import sort_scores
 from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked
 from fourfold._number_format import shortened, told_apart
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import INVALID, some_ids
@@ -28,7 +28,7 @@ _TEXT_SHOWN, TEXT_HELD = 80, 200
 """How many characters of a value a table shows, and the page and the JSON report hold."""
 
 
-@dataclass(frozen=True)
+@record()
 class Mistakes(Section):
     """The surest mistakes, and some of the cases in each cell."""
 

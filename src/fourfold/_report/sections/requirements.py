@@ -1,7 +1,7 @@
 """The requirements: whether the report's own threshold meets them, and whether that will last."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from fourfold._decisions.guarantee import guaranteed, why_not_guaranteed
 from fourfold._findings import Finding, Findings
 from fourfold._json import JsonObject
 from fourfold._number_format import exact, percent, stated_percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
@@ -22,7 +23,7 @@ _FRAGILE = 0.1
 _USUAL_GUARANTEE = 0.95
 
 
-@dataclass(frozen=True)
+@record()
 class Requirements(Section):
     """Each requirement at the report's threshold, and at any other that was chosen beside it."""
 

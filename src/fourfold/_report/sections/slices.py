@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph
@@ -17,6 +17,7 @@ from fourfold._input.splits import slice_name
 from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import stated_percent
+from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.slices import findings
@@ -31,7 +32,7 @@ _FULLY_MEASURED = 50
 _QUICK = ("accuracy", "subset_accuracy", "precision", "recall", "specificity", "npv")
 
 
-@dataclass(frozen=True)
+@record()
 class Slices(Section):
     """Every slice, by the way that it came about."""
 

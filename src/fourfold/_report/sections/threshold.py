@@ -1,7 +1,6 @@
 """The threshold: which to ship, which others do as well, and how sure the choice is."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from math import isfinite
 from typing import Self
@@ -19,6 +18,7 @@ from fourfold._json import JsonObject, present
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import count_metric
 from fourfold._number_format import exact, stated_percent, told_apart
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import best_threshold, rule_in_words, score_name
@@ -35,7 +35,7 @@ _WIDENED = (
 _PER_THRESHOLD = ("precision", "recall", "specificity", "f1", "accuracy")
 
 
-@dataclass(frozen=True)
+@record()
 class Threshold(Section):
     """How the one score of a binary problem became flags."""
 
@@ -222,7 +222,7 @@ class Threshold(Section):
             yield f"In {found.infeasible:,} resamples no threshold could be chosen."
 
 
-@dataclass(frozen=True)
+@record()
 class ThresholdOfEachLabel(Section):
     """How each label's threshold came about. The table of labels lists them."""
 

@@ -1,7 +1,6 @@
 """How far each slice lies from one reference slice. Nothing here says whether that is fair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.shares import TwoShares
 from fourfold._json import JsonObject
 from fourfold._kernels import Array
+from fourfold._records import record
 from fourfold._report.slices.weakness import accuracy_name, trials_of
 from fourfold._wording import listing, option, quoted
 from fourfold.errors import InputError
@@ -19,7 +19,7 @@ from fourfold.errors import InputError
 _OF_A_BINARY_PROBLEM = ("flag_rate", "recall", "fpr", "precision")
 
 
-@dataclass(frozen=True)
+@record()
 class Gap:
     """A share in a slice against the same share in the reference slice."""
 

@@ -1,7 +1,7 @@
 """Slices with their figures, grouped by the column that they come from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import islice
 from typing import Self
 
@@ -14,6 +14,7 @@ from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import Statistic, WorstSlice
+from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
@@ -28,7 +29,7 @@ _PANELS = (CASE_MIX_METRICS, ("recall", "precision"))
 _MOST_LINES = 3
 
 
-@dataclass(frozen=True)
+@record()
 class Slice:
     """Some of the cases, evaluated at the report's threshold."""
 
@@ -77,7 +78,7 @@ class Slice:
         )
 
 
-@dataclass(frozen=True)
+@record()
 class Breakdown:
     """The slices of one way of slicing: in their own order, or else the least accurate first."""
 

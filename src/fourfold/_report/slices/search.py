@@ -19,6 +19,7 @@ from fourfold._input.splits import SliceKey
 from fourfold._intervals.shares import TwoShares
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._records import record
 from fourfold._report.slices.weakness import Weakness, right_answers
 
 FEWEST_CASES = 10
@@ -31,7 +32,7 @@ _Places: TypeAlias = tuple[int, ...]
 """The places of one or two columns."""
 
 
-@dataclass(frozen=True)
+@record()
 class Found:
     """A slice that is worse beyond noise."""
 

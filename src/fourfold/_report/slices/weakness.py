@@ -1,7 +1,6 @@
 """The shares that slices are compared in, and whether a slice is worse in one beyond noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,9 +9,10 @@ from fourfold._input.dataset import Dataset
 from fourfold._intervals.estimate import holm
 from fourfold._intervals.shares import Trials, TwoShares
 from fourfold._kernels import Array
+from fourfold._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class Weakness:
     """A share of right answers that is lower in a slice than among the other cases."""
 

@@ -1,7 +1,7 @@
 """A statistic in the slice where it is worst."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from fourfold._evaluation import Evaluation
@@ -9,9 +9,10 @@ from fourfold._input.splits import SliceKey, slice_name
 from fourfold._intervals.dispatch import estimate, of_worst
 from fourfold._intervals.estimate import Estimate, Settings, undefined_because, without_interval
 from fourfold._metrics.statistic import Statistic, WorstSlice
+from fourfold._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class Worst:
     """The worst of the slices whose cases can give a statistic."""
 
