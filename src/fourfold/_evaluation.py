@@ -354,8 +354,11 @@ class Evaluation:
         assert isinstance(metric, CountMetric)
         # As with classes, a case with no label at all is left out, and undefined is the worst.
         values = np.nan_to_num(metric.values(counts.by_cell), nan=metric.worst, posinf=np.inf)
-        kept = self.labelled_rows
-        return values[self.row_cells[kept]], replace(self.rows, class_scores=None).take(kept)
+        return values[self.row_cells[self.labelled_rows]], self._labelled
+
+    @cached_property
+    def _labelled(self) -> Dataset:
+        return replace(self.rows, class_scores=None).take(self.labelled_rows)
 
     def why_not_probabilities(self, statistic: Statistic) -> str | None:
         """What keeps the scores from being probabilities, if a statistic needs them to be."""

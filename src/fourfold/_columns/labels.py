@@ -22,6 +22,7 @@ from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 Label: TypeAlias = int | str | bool
+_FIRST_ROWS = 10_000
 
 
 @record(kw_only=True)
@@ -149,9 +150,10 @@ def _without_unused_codes(column: Labels) -> tuple[Array, Array]:
     """Codes from 0 up, and the old code of each. Small codes stay small if they all occur."""
     if column.values is not None:
         occurs = np.zeros(len(column.values), bool)
-        occurs[column.data] = True
-        if occurs.all():
-            return column.data, np.arange(len(occurs))
+        for codes in (column.data[:_FIRST_ROWS], column.data):  # the first usually settle it
+            occurs[codes] = True
+            if occurs.all():
+                return column.data, np.arange(len(occurs))
     return encode_numbers(column.data)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_hashes, inverse_of
+from fourfold._kernels.encoding import encode_hashes, encode_numbers, inverse_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -65,7 +65,24 @@ def in_fixed_order(texts: "pl.Series") -> tuple[Array, Texts]:
     """Codes that rank some texts, the shorter first, and the distinct texts in that order."""
     import polars as pl
 
+    if numbered := _as_whole_numbers(texts):
+        return numbered
     codes, distinct = encode_texts(texts.alias("text"))
     ranked = distinct.to_frame().with_row_index().sort(pl.col("text").str.len_chars(), "text")
     ranks = inverse_of(ranked["index"].to_numpy())
     return ranks[codes], Texts(ranked["text"], is_in_fixed_order=True)
+
+
+def _as_whole_numbers(texts: "pl.Series") -> tuple[Array, Texts] | None:
+    """The same codes without hashing or sorting any text, if each is a number's plain digits."""
+    import polars as pl
+
+    for some in (texts.head(1), texts):  # the first usually settles that they are not
+        if (numbers := some.cast(pl.UInt32, strict=False)).null_count() or not len(some):
+            return None
+    codes, distinct = encode_numbers(numbers.to_numpy())
+    plain = pl.Series("text", distinct).cast(pl.String)
+    # Any other spelling of a number, such as 007 or +7, is longer.
+    if np.array_equal(plain.str.len_bytes().to_numpy().take(codes), texts.str.len_bytes()):
+        return codes, Texts(plain, is_in_fixed_order=True)
+    return None

@@ -14,6 +14,7 @@ NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 
 _BOOLEANS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
+_USUAL_NUMBER = re.compile(r"-?\d{1,15}(\.\d{0,30}[1-9])?", re.ASCII)
 _PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
 
 
@@ -32,6 +33,8 @@ def sampled_value(value: Any) -> Any:
     if isinstance(value, int | None):
         return value
     text = tidy(value)
+    if plain := _USUAL_NUMBER.fullmatch(text):  # most cells, which need no exact arithmetic
+        return float(text) if plain[1] else int(text)
     if not text or text.casefold() in NA_WORDS:
         return None
     number = number_in(text.removesuffix("%").strip())

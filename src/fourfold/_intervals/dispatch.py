@@ -110,17 +110,21 @@ def _means_with_small_class(
     return found
 
 
-def _ratios_of_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Resamples with an empty cell have no ratio, so the log method makes up for that tail."""
-    resampled = counts.by_bootstrap(values, evaluation, settings)
-    by_formula = binomial.of_ratios(values, evaluation, settings)
-    return {s: widest(resampled[s], by_formula[s]) for s in values}
+def _counts_of_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """Resample the groups. An empty cell gives no ratio, so the log method adds that tail."""
+    found = counts.by_bootstrap(values, evaluation, settings)
+    ratios = {
+        statistic: value
+        for statistic, value in values.items()
+        if Question(statistic, evaluation, settings).is_one_of(*_RATIOS)
+    }
+    by_formula = binomial.of_ratios(ratios, evaluation, settings) if ratios else {}
+    return found | {s: widest(found[s], by_formula[s]) for s in ratios}
 
 
 _RULES: tuple[tuple[Kind, Callable[[Question], bool], Method], ...] = (
     (Kind.COUNTS, lambda q: q.asks_for_bootstrap, counts.by_bootstrap),
-    (Kind.COUNTS, lambda q: q.is_grouped and q.is_one_of(*_RATIOS), _ratios_of_groups),
-    (Kind.COUNTS, lambda q: q.is_grouped, counts.by_bootstrap),
+    (Kind.COUNTS, lambda q: q.is_grouped, _counts_of_groups),
     (Kind.COUNTS, lambda q: q.is_share, binomial.of_shares),
     (Kind.COUNTS, lambda q: q.is_one_of(*_RATIOS), binomial.of_ratios),
     (

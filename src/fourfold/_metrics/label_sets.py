@@ -12,6 +12,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_hashes, inverse_of
+from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._records import record
@@ -67,20 +68,18 @@ def encode_sets(columns: Sequence[Indicators]) -> tuple[Indicators, list[Array]]
     from scipy.sparse import csr_array, vstack
 
     sets: Indicators = vstack(columns, format="csr")
-    for seed in count():  # a second round is needed only if two sets share a 64-bit sum
-        keys = np.random.default_rng(seed).integers(2**64, size=sets.shape[1], dtype=np.uint64)
-        wide = csr_array((sets.data.astype(np.uint64), sets.indices, sets.indptr), sets.shape)
-        codes, first = encode_hashes(sums := np.asarray(wide @ keys))
-        order = np.argsort(sums[first])
-        distinct, codes = sets[first[order]], inverse_of(order)[codes]
-        if _are_same(distinct[codes], sets):
+    wide = csr_array((sets.data.astype(np.uint64), sets.indices, sets.indptr), sets.shape)
+    for seed in count():
+        # A set is known by two sums of random 64-bit keys. One codes it, and the other tells if
+        # two sets share a code, which calls for new keys.
+        keys = np.random.default_rng(seed).integers(2**64, size=(2, sets.shape[1]), dtype=np.uint64)
+        sums, checks = (np.asarray(wide @ each) for each in keys)
+        codes, first = encode_hashes(sums)
+        if np.array_equal(checks[first][codes], checks):
             break
-    return distinct, np.split(codes, np.cumsum([column.shape[0] for column in columns])[:-1])
-
-
-def _are_same(one: Indicators, other: Indicators) -> bool:
-    stored = ((one.indptr, other.indptr), (one.indices, other.indices), (one.data, other.data))
-    return all(np.array_equal(*pair) for pair in stored) or not (one - other).count_nonzero()
+    order = np.argsort(sums[first])
+    starts = np.cumsum([column.shape[0] for column in columns])[:-1]
+    return sets[first[order]], np.split(inverse_of(order)[codes], starts)
 
 
 def has_label(sets: Indicators, label: int, mark: int = 1) -> Array:
@@ -124,7 +123,8 @@ class SetConfusion(SparseConfusion):
     def summed_by(self, loadings: "Array | csr_array[np.float64]") -> "SummedSets":
         """Its labels' counts in each of some units, given how much of each cell a unit has."""
         kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
-        tp, fp, fn, unknown = ((loadings.T @ cells).T for cells in kinds)
+        threads = threads_for(2 * len(self.true))
+        tp, fp, fn, unknown = in_turns(lambda cells: (loadings.T @ cells).T, iter(kinds), threads)
         totals: Array = loadings.sum(0)
         has_tn = self.by_class.tn[:, None] > 0
 

@@ -201,16 +201,22 @@ class _Reader:
         if not self._is_regular(block):
             return None
         header = self.separator.join(f"c{place}" for place in range(len(self.names))) + "\n"
-        content = header.encode() + block
+        content, has_quotes = header.encode() + block, b'"' in block
 
         def parse(columns: Sequence[int]) -> pl.DataFrame:
             frame = pl.read_csv(
-                content, separator=self.separator, infer_schema=False, columns=list(columns)
+                content,
+                separator=self.separator,
+                quote_char='"' if has_quotes else None,  # which is quicker
+                infer_schema=False,
+                columns=list(columns),
             )
             return frame.rename(lambda name: name[1:])
 
         batch = parse(sorted(places))
-        first = batch.to_series().unique().str.strip_chars(" \t\xa0\ufeff").fill_null("")
+        first = batch.to_series().fill_null("")
+        if has_quotes or _may_be_padded(block, self.separator):
+            first = first.unique().str.strip_chars(" \t\xa0\ufeff")
         # Files that were joined end to end repeat their header, perhaps in another order.
         own = self.names[min(places)]
         telling = {name for name in self._header if name == own or suggested_role(name)}
@@ -317,6 +323,11 @@ class _Reader:
                 "Give the files that were joined there one by one."
             )
         return True
+
+
+def _may_be_padded(block: bytes, separator: str) -> bool:
+    """Whether a field of a block without quotes could begin or end with any kind of space."""
+    return not block.isascii() or b" " in block or (separator != "\t" and b"\t" in block)
 
 
 def _last_row_end(block: bytes) -> int:
