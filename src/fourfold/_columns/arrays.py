@@ -101,6 +101,11 @@ def library_of(value: object) -> str:
     return next(iter(libraries & {"pandas", "polars", "pyarrow", "torch"}), "")
 
 
+def is_frame(value: object) -> bool:
+    """Whether it is a dataframe. Its type is asked, since a lazy one would work out its columns."""
+    return hasattr(type(value), "columns")
+
+
 def is_nested(items: Array | Sequence[Any]) -> bool:
     """Whether this is a list whose items are themselves rows."""
     if isinstance(items, np.ndarray) or not items:

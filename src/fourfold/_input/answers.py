@@ -12,7 +12,7 @@ from fourfold._columns.label_sets import are_indicators
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, only_item, parsed
-from fourfold._input.column_names import role_and_label
+from fourfold._input.column_names import without_role
 from fourfold._options import Options
 from fourfold._wording import option, question, quoted
 from fourfold.errors import InputError
@@ -82,7 +82,7 @@ def _of_one_hot(table: Column, origin: Origin) -> Labels:
     if (is_unfit := is_unfit if table.missing is None else is_unfit & ~table.missing).any():
         where = origin.describe(is_unfit)[1]
         raise _several_labels(f"{table.name} and those beside it have no single 1 in {where}")
-    names = table.headers and [(role_and_label(name) or (None, name))[1] for name in table.headers]
+    names = table.headers and list(map(without_role, table.headers))
     labels = Labels(name=table.name, data=np.argmax(table.data, axis=1), values=names)
     return replace(labels, missing=table.missing, shape=table.shape, index=table.index)
 

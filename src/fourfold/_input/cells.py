@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.arrays import unwrap
+from fourfold._columns.arrays import is_frame, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.numbers import read_numbers
@@ -22,6 +22,8 @@ from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 SEPARATORS = "|;,"
+NEARLY_ONE = 0.02
+"""How far from 1 rounded probabilities may add up, and still be recognised as such."""
 _BRACKETED = re.compile(r"\s*(\[.*\]|\{.*\}|\(.*\)|set\(\))\s*", re.DOTALL)
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _NUMPY_ITEM = re.compile(r"""'[^']*'|"[^"]*"|[^\s\[\]]+""")
@@ -163,7 +165,7 @@ def first_value(column: object) -> object:
 
 def holds_score_cells(column: object) -> bool:
     """Whether each row has its scores in one cell. Plain nested lists are arrays instead."""
-    if hasattr(type(column), "columns"):
+    if is_frame(column):
         return False
     first = first_value(column)
     if isinstance(first, list | tuple | np.ndarray):

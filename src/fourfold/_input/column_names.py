@@ -114,6 +114,12 @@ def clearest(names: list[str]) -> list[str]:
     return list(filter(is_surely_truth, plain)) or plain
 
 
+def without_role(name: str) -> str:
+    """The label that a column such as `cat_true` is named after, or else its whole name."""
+    found = role_and_label(name)
+    return found[1] if found else name
+
+
 def role_and_label(name: str) -> tuple[str, str] | None:
     """The role and the label of a column such as `cat_true` or `y_pred_cat`."""
     cuts = [gap.span() for gap in re.finditer(r"[\s_.:-]+", name)]

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fourfold._columns.arrays import library_of
+from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.labels import Label, plain_value, read_label
 from fourfold._input.column_names import words
 from fourfold._input.dataset import Dataset
@@ -55,7 +55,7 @@ class _NamedCosts:
             return cls._of_file(as_path(given))
         if isinstance(given, Mapping) and all(isinstance(row, Mapping) for row in given.values()):
             return cls._of_dicts(title, given)
-        if hasattr(type(given), "columns"):
+        if is_frame(given):
             return cls._of_frame(title, given)
         raise InputError(
             f"{title} needs the names of the classes, and {type(given).__name__} has none. Give a "

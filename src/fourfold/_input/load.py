@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fourfold._columns.arrays import library_of
+from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._input.chosen_columns import choose_columns
@@ -72,8 +72,7 @@ def as_one_column(role: str, given: object, options: Options) -> object:
 
 def is_data(value: object) -> bool:
     """Whether a first argument is a whole table, a dataframe or a path, rather than the truth."""
-    is_frame = hasattr(type(value), "columns")
-    return is_frame or isinstance(value, str | os.PathLike | ConfusionMatrix | Sweep)
+    return is_frame(value) or isinstance(value, str | os.PathLike | ConfusionMatrix | Sweep)
 
 
 def roles_of(options: Options) -> Roles:
@@ -219,7 +218,7 @@ def _open(
         return Files([readable(path, cleanup) for path in paths], options, wanted)
     if data is None:
         return Memory(())
-    if isinstance(data, Mapping) or (library_of(data) == "pandas" and hasattr(data, "columns")):
+    if isinstance(data, Mapping) or (library_of(data) == "pandas" and is_frame(data)):
         return Memory(data.items(), wanted)  # type: ignore[attr-defined]
     from fourfold._input.frames import open_frame
 

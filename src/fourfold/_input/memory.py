@@ -12,7 +12,7 @@ from fourfold._columns.column import Column, column_title, squeezed
 from fourfold._columns.label_sets import read_label_scores, read_label_sets
 from fourfold._columns.labels import Labels, plain_value, read_labels
 from fourfold._columns.rows import check_in_line
-from fourfold._input.cells import as_cells, field_of, first_value, holds_score_cells
+from fourfold._input.cells import NEARLY_ONE, as_cells, field_of, first_value, holds_score_cells
 from fourfold._input.source import (
     ARGUMENTS,
     CLASS_ROLES,
@@ -121,7 +121,7 @@ def _without_one_hot(
         return {}
     with np.errstate(invalid="ignore"):
         sums = scores.data.reshape(truth.shape).sum(1)
-    if not (options.logits or (np.abs(sums[~np.isnan(sums)] - 1) < 0.02).all()):
+    if not (options.logits or (np.abs(sums[~np.isnan(sums)] - 1) < NEARLY_ONE).all()):
         return {}
     listed = options.labels if isinstance(options.labels, list) else None
     names = headers_of(roles["truth"][0]) or headers_of(roles["scores"][0]) or listed

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fourfold._columns.arrays import is_frame
 from fourfold._columns.column import column_title
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
@@ -81,7 +82,7 @@ def _from_columns(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
         raise InputError("Two files or dataframes go in one argument: compare(data=(a, b)).")
     counts = set(map(len, each.values()))
     if len(counts) != 1 or 0 in counts:
-        has_frame = any(hasattr(given, "columns") for given in outputs.values())
+        has_frame = any(map(is_frame, outputs.values()))
         hint = " Give a dataframe as data=, and list the names of its columns." if has_frame else ""
         raise InputError(
             f"A comparison needs two models or more. Give {option('y_pred')} or "

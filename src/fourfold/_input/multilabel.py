@@ -13,7 +13,7 @@ from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.rows import Rows
 from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, parsed, split_at
-from fourfold._input.column_names import classes_named, role_and_label
+from fourfold._input.column_names import classes_named, role_and_label, without_role
 from fourfold._input.spelling import could_mark_unknown, sampled_value, tidy
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
@@ -85,7 +85,7 @@ def with_bare_labels(columns: dict[str, list[Column]]) -> dict[str, list[Column]
     headers = [set(map(str, c.labels)) for c in matrices if c.is_matrix and c.labels]
 
     def bare(name: object) -> str:
-        return (role_and_label(str(name)) or (None, str(name)))[1]
+        return without_role(str(name))
 
     truth = matrices[0]
     if len(headers) < 2 or not (truth.is_matrix and truth.labels) or headers[0] == headers[1]:

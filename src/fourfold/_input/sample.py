@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._input.cells import class_scores_in, only_item, parsed
+from fourfold._input.cells import NEARLY_ONE, class_scores_in, only_item, parsed
 from fourfold._input.column_names import is_plain_name, suggested_role, words
 from fourfold._input.role_words import ID_WORDS
 from fourfold._input.source import Source
@@ -86,7 +86,7 @@ class Sample:
     def add_up(self, names: Sequence[str]) -> bool:
         """Whether some columns add up to 1 in each row."""
         sums = list(map(sum, zip(*map(self.first_numbers, names), strict=True)))
-        return bool(sums) and all(abs(total - 1) < 0.02 for total in sums)
+        return bool(sums) and all(abs(total - 1) < NEARLY_ONE for total in sums)
 
     def is_numeric(self, name: str) -> bool:
         """Mostly numbers: one bad value should be reported, not hide the column."""

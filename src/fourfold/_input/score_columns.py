@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._input.cells import NEARLY_ONE
 from fourfold._input.column_names import classes_named, family_of, is_plain_name, squashed
 from fourfold._input.role_words import CLASS_NAMES
 from fourfold._input.sample import Sample
@@ -166,7 +167,7 @@ def _have_fractions(sample: Sample, names: list[str]) -> bool:
 
 def _adds_up(cell: Any) -> bool:
     scores = cell.values() if isinstance(cell, Mapping) else cell
-    return bool(abs(sum(score or 0 for score in scores) - 1) < 0.02)
+    return bool(abs(sum(score or 0 for score in scores) - 1) < NEARLY_ONE)
 
 
 def _fit(cells: list[Any], classes: set[Any], said: list[Any]) -> bool:

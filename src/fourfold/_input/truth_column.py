@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import Any
 
 from fourfold._input.cells import SEPARATORS, parsed, split_at
-from fourfold._input.column_names import class_named_by, clearest, role_and_label
+from fourfold._input.column_names import class_named_by, clearest, role_and_label, without_role
 from fourfold._input.doubts import unsure
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, SideBySide, names_among
@@ -43,7 +43,7 @@ class TruthGuesser:
     def classes(self, truth: object) -> set[Any]:
         """The classes or labels in the first rows of the truth, as they are written."""
         if isinstance(truth, SideBySide):
-            return {(role_and_label(name) or (None, name))[1] for name in truth.names}
+            return set(map(without_role, truth.names))
         if not isinstance(truth, str):
             return set()
         cells = [parsed(cell) for cell in self.truths.source.sample(truth) if cell is not None]
