@@ -23,7 +23,7 @@ class Aggregator:
     def __init__(self, plan: Plan, options: Options) -> None:
         self.plan, self.lower_is_positive = plan, options.lower_is_positive
         self.is_binned = False
-        scores = [key for key, (role, _) in plan.aliases.items() if role == "scores"]
+        scores = plan.aliases_of("scores")
         self._score = scores[0] if len(scores) == 1 else None
         self._parts: list[pl.DataFrame] = []
         self._merge_at = query.MOST_SCORES if scores else _FIRST_MERGE

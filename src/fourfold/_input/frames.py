@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -98,7 +99,10 @@ class Lazy(Source):
         where.check(seen, any_left=True)
         for name, values in seen.items():
             column, kept = nw.col(self._key(name)), where.kept(name, values)
-            tests = [column.is_null() if plain_value(v) is None else column == v for v in kept]
+            tests = [
+                column.is_null() if plain_value(value) is None else column == self._literal(value)
+                for value in kept
+            ]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
         where.check({}, any_left=bool(self.sample(next(iter(seen)))))
 
@@ -120,6 +124,13 @@ class Lazy(Source):
             if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
                 return open_frame(head.to_native())
         return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
+
+    def _literal(self, value: object) -> object:
+        """A value as its engine compares it. Spark would give a time the driver's own zone."""
+        is_bare_time = isinstance(value, datetime) and value.tzinfo is None
+        if is_bare_time and self._frame.implementation.is_spark_like():
+            return nw.lit(str(value)).cast(nw.Datetime())
+        return value
 
     def _key(self, name: str) -> str:
         return f"c{self.names.index(name)}"

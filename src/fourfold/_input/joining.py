@@ -131,12 +131,8 @@ class Join:
         notes = [*said.notes, *true.notes, *notes]
         return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
 
-    def _on_the_cluster(self, roles: Roles) -> Loaded | None:
-        """The join's counts, if both sources are frames whose engine can make them."""
-        options = replace(self.options, truth_from=None)
-        if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
-            return None
-        from fourfold._input.frames import joined_on_the_cluster
+    def sides(self, roles: Roles) -> tuple[JoinedSource, JoinedSource]:
+        """What the predictions' source, and the truth's, bring to a join by their ids."""
 
         def places_in(source: Source) -> Places:
             places = places_of(roles).items()
@@ -148,7 +144,16 @@ class Join:
         if self.of_truths.wanted:
             true = replace(true, source=copy(self.truths), unfiltered=self.truths)
             true.source.keep_only(self.of_truths)
-        return joined_on_the_cluster([said, true], roles, options)
+        return said, true
+
+    def _on_the_cluster(self, roles: Roles) -> Loaded | None:
+        """The join's counts, if both sources are frames whose engine can make them."""
+        options = replace(self.options, truth_from=None)
+        if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
+            return None
+        from fourfold._input.frames import joined_on_the_cluster
+
+        return joined_on_the_cluster(self.sides(roles), roles, options)
 
     def _are_filtered_out(self, id_column: Sequence[object], true: Loaded) -> Array:
         """Which truths are of cases that a condition on the predictions has left out."""

@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
-from fourfold._input.chosen_columns import choose_columns
+from fourfold._input.chosen_columns import ChosenColumns, choose_columns
 from fourfold._input.counted import dataset_of_table, saved_total
 from fourfold._input.dataset import Dataset, Provenance
 from fourfold._input.joining import Join, check_is_ordered
@@ -114,9 +114,7 @@ def read_source(
             source, join = _open(data, paths, wanted, options, cleanup), None
             if options.truth_from is not None:
                 truths = _open(options.truth_from, truth_paths, wanted, options, cleanup)
-                if not truth_paths:
-                    truths.title = "The truth"
-                join = Join(source, truths, options)
+                join = _join(source, truths, options, is_file=bool(truth_paths))
             if pairs_by_position:
                 check_is_ordered(source)
             found = choose_columns(source, join, given, options, is_table=data is not None)
@@ -134,36 +132,43 @@ def read_joined(
     frames: Sequence[object], given: Sequence[Roles], options: Options
 ) -> SourceRows | None:
     """The predicted classes of several frames side by side, if their cluster can pair them."""
-    if not all(map(is_on_a_cluster, frames)):
+    truths = [] if options.truth_from is None else [options.truth_from]
+    if not all(map(is_on_a_cluster, (*frames, *truths))):
         return None
     from fourfold._input.frames import joined_on_the_cluster, open_frame
 
     each = []
     for frame, roles in zip(frames, given, strict=True):
         _check_can_read(frame, roles, options, Input.COLUMNS)
-        source = open_frame(frame, _names_given(roles, options))
-        each.append(choose_columns(source, None, roles, options, is_table=True))
-    first, own = each[0], {*DESCRIBING, "cost_fp", "cost_fn"}
-    if first.roles.keys() & {"scores", "confidence"} or any(
-        found.roles.keys() - own != first.roles.keys() - own or len(found.columns["preds"]) > 1
-        for found in each
-    ):
+        source, *others = (open_frame(f, _names_given(roles, options)) for f in (frame, *truths))
+        join = _join(source, others[0], options, is_file=False) if others else None
+        each.append(choose_columns(source, join, roles, options, is_table=True))
+    if (sides := _sides_of(each)) is None:
         return None
-    sides = [
-        JoinedSource(
-            found.source,
-            {
-                (r, model if r == "preds" else at): name
-                for (r, at), name in places_of(found.columns).items()
-            },
-        )
-        for model, found in enumerate(each)
-    ]
-    roles = first.roles | {"preds": [found.roles["preds"][0] for found in each]}
-    whole = replace(first, roles=roles, notes=[note for found in each for note in found.notes])
-    options = replace(options, models_are_side_by_side=True)
+    roles = each[0].roles | {"preds": [found.roles["preds"][0] for found in each]}
+    whole = replace(each[0], roles=roles, notes=[note for found in each for note in found.notes])
+    options = replace(options, models_are_side_by_side=True, truth_from=None)
     loaded = joined_on_the_cluster(sides, whole.columns, options)
     return None if loaded is None else whole.prepared(loaded, options)
+
+
+def _sides_of(models: Sequence[ChosenColumns]) -> list[JoinedSource] | None:
+    """Each model's source and then any of the truth, if the models have only predicted classes."""
+    first, own, sides = models[0], {*DESCRIBING, "cost_fp", "cost_fn"}, []
+    if first.roles.keys() & {"scores", "confidence"}:
+        return None
+    for model, found in enumerate(models):
+        if found.roles.keys() - own != first.roles.keys() - own or len(found.columns["preds"]) > 1:
+            return None
+        places = places_of(found.columns)
+        if found.join:
+            # One model's conditions must not excuse cases that another has.
+            if found.join.unfiltered or found.roles["truth"] != first.roles["truth"]:
+                return None
+            places = found.join.sides(found.columns)[0].places
+        places["preds", model] = places.pop(("preds", 0))
+        sides.append(JoinedSource(found.source, places))
+    return [*sides, first.join.sides(first.columns)[1]] if first.join else sides
 
 
 def likely_ids(source: Source, options: Options) -> dict[str, list[str]]:
@@ -199,6 +204,12 @@ def _check_can_read(data: object, given: Roles, options: Options, kind: Input) -
         )
     if options.where and data is None and not options.has_named_columns:
         raise InputError("where= names columns. Give a dataframe or a file as data=.")
+
+
+def _join(source: Source, truths: Source, options: Options, *, is_file: bool) -> Join:
+    if not is_file:
+        truths.title = "The truth"
+    return Join(source, truths, options)
 
 
 def _names_given(given: Roles, options: Options) -> list[str]:

@@ -148,8 +148,7 @@ def _from_sources(
             column = each[at] if len(each := _each(given)) == len(sources) else given
             own[role] = [as_one_column(role, column, options)]
         wanted.append((later if at else shared) | own)
-    can_join = "id" in shared and options.truth_from is None
-    if can_join and (whole := read_joined(sources, wanted, options)):
+    if "id" in shared and (whole := read_joined(sources, wanted, options)):
         return _named(_each_model(whole, len(sources)), options.data, *outputs.values())
     read = [
         read_source(source, roles, options, pairs_by_position="id" not in shared)

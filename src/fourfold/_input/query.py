@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -71,6 +71,14 @@ class Plan:
             for role, names in self.roles.items()
             for place, name in enumerate(names)
         }
+
+    def aliases_of(self, *roles: str) -> list[str]:
+        """Those of the columns that have one of some roles."""
+        return [key for key, (role, _) in self.aliases.items() if role in roles]
+
+    def without(self, *roles: str) -> Self:
+        """The same plan for the columns of its other roles."""
+        return replace(self, roles={r: held for r, held in self.roles.items() if r not in roles})
 
     def lone_score(self, frame: Query) -> str | None:
         """The alias of the score, if each row has just one number for it."""

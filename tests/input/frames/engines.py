@@ -9,7 +9,8 @@ import pyarrow as pa
 
 def as_dask(table):
     def kept_in_arrow(kind):  # as Python objects, Dask would turn these into text
-        return pd.ArrowDtype(kind) if pa.types.is_decimal(kind) or pa.types.is_list(kind) else None
+        is_object = pa.types.is_decimal(kind) or pa.types.is_list(kind) or pa.types.is_binary(kind)
+        return pd.ArrowDtype(kind) if is_object else None
 
     frame = table.to_pandas(types_mapper=kept_in_arrow)
     return dd.from_pandas(frame, npartitions=min(3, max(len(frame), 1)))

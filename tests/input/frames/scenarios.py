@@ -208,6 +208,14 @@ def conditions(make, values, wanted):
     assert cells(evaluate(make, columns, where={"x": wanted})) == {(1, 1): 1, (1, 0): 1}
 
 
+@scenario()
+def a_condition_on_a_time_without_a_zone(make):
+    hours = np.datetime64("2026-03-01T00", "us") + np.arange(12) * np.timedelta64(1, "h")
+    columns = {"truth": np.arange(12), "pred": np.arange(12), "when": hours}
+    report = evaluate(make, columns, "truth", "pred", where={"when": "2026-03-01 06:00:00"})
+    assert cells(report) == {(6, 6): 1}
+
+
 @contextmanager
 def collected():
     """The number of rows that each query brings back."""
@@ -318,6 +326,23 @@ def pushed_down_showing_of_cases_that_look_alike(make):
 
 
 @scenario()
+def pushed_down_listing_ranks_cases_and_not_merged_rows(make):
+    """Most cases share one low score, so the miss just above it is no sure mistake."""
+    scores = [*[0.01] * 11_000, 0.02, *np.linspace(0.6, 0.9, 600), 0.8, *[0.99] * 100]
+    truth = [*[0] * 11_000, 1, *[1] * 600, 0, *[1] * 100]
+    columns = {"truth": truth, "score": scores, "case": np.arange(len(truth))}
+    report = evaluate(make, columns, "truth", y_score="score", id="case")
+    assert [case["score"] for case in report.to_dict()["cases"]["mistakes"]] == [0.8, 0.02]
+
+
+@scenario()
+def pushed_down_showing_of_bytes(make):
+    columns = many_cases() | {"raw": [bytes([200, row % 2]) for row in range(12_000)]}
+    frame = frame_of(make, columns, "truth", "a", "raw")
+    assert ff.evaluate("truth", "a", data=frame, show="raw").n == 12_000
+
+
+@scenario()
 def pushed_down_listing_by_categories(make):
     columns = many_cases()
     frame = frame_of(
@@ -368,6 +393,19 @@ def pushed_down_costs_hide_no_fault(make, value, message):
     columns["fee"] = [value, value, *columns["fee"][2:]]
     with pytest.raises(ff.InputError, match=message):
         evaluate(make, columns, "truth", "a", cost_fp="fee")
+
+
+@scenario()
+def pushed_down_costs_say_when_few_rows_merge(make):
+    columns = many_cases() | {"score": np.arange(12_000) / 12_000}
+    frame = frame_of(make, with_costs(columns), "truth", "score", "amount", "case")
+    options = {"y_score": "score", "cost_fn": "amount", "id": "case"}
+    found = codes(ff.evaluate("truth", data=frame, **options).to_dict())
+    assert ("rows_collected" in found) == is_on_a_cluster(frame)
+    if is_on_a_cluster(frame):
+        refusal = pytest.raises(ff.InputError, match="With costs by row, more than 11,000")
+        with mock.patch.object(clusters, "MOST_ROWS", 11_000), refusal:
+            ff.evaluate("truth", data=frame, **options)
 
 
 @scenario()
@@ -468,6 +506,20 @@ def pushed_down_comparing_of_two_frames(make):
     fixed = set(np.array(columns["case"])[is_fixed & (columns["w"] > 0)])
     assert len(listed := set(found.to_dict()["cases"]["fixed"])) >= 40
     assert listed <= fixed
+
+
+@scenario()
+def pushed_down_comparing_against_a_third_frame(make):
+    columns = many_cases() | {"case": np.arange(12_000), "split": np.arange(12_000) // 11_000}
+    old = frame_of(make, columns, "case", "a")
+    new = frame_of(make, columns | {"case": np.arange(12_000, dtype=np.uint32)}, "case", "b")
+    truths = frame_of(make, columns, "case", "truth", "split", "site", backwards=True)
+    options = {"id": "case", "where": {"split": 0}, "by": "site"}
+    with collected() as heights:
+        found = ff.compare("truth", ["a", "b"], data=(old, new), truth_from=truths, **options)
+    assert_only_counts_came_back(old, heights, 400)
+    expected = ff.compare("truth", ["a", "b"], data=columns, **options)
+    assert_same(found, expected, "n", "metrics", "fixed", "broken", "slices")
 
 
 @scenario()

@@ -37,20 +37,23 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
             reasons = [fault]
         else:
             plan = replace(plan, keeps_rows=False, sums_costs=bool(has_costs))
+    if plan.sums_costs:  # whose sizes, with scores and slices, may still set most rows apart
+        reasons = ["costs by row"]
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
-    if lists_cases and not plan.keeps_rows:
-        return with_listed_cases(frame, plan, is_binned=is_binned)
-    result = frame if plan.keeps_rows else plan.grouped(frame)
+    result = frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
     if reasons and size > MOST_ROWS and size_of(result) > MOST_ROWS:
         raise InputError(
             f"With {joined(reasons)}, more than {MOST_ROWS:,} rows would come back from the "
             "cluster. Take a sample, or collect the frame yourself if this machine can hold it."
         )
-    loaded = Aggregated.of(table := run(result), plan).loaded(is_binned=is_binned)
-    if not reasons or len(table) <= FEW_ROWS:
+    if lists_cases and not plan.keeps_rows:
+        loaded = with_listed_cases(frame, plan, is_binned=is_binned)
+    else:
+        loaded = Aggregated.of(run(result), plan).loaded(is_binned=is_binned)
+    if not reasons or loaded.size <= FEW_ROWS:
         return loaded
     message = (
-        f"With {joined(reasons)}, {len(table):,} rows came back from the cluster, and not only "
+        f"With {joined(reasons)}, {loaded.size:,} rows came back from the cluster, and not only "
         f"counts. More than {MOST_ROWS:,} would be refused."
     )
     return replace(loaded, notes=[Finding("rows_collected", message)])
@@ -63,17 +66,21 @@ def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
         reasons.append("several scores a row")
     if plan.roles.keys() & COSTS and (options.expected_saving or options.compares_models):
         reasons.append("each row's own cost")
-    if any(dtype.is_nested() for dtype in frame.collect_schema().dtypes()):
+    schema = frame.collect_schema()
+    if any(dtype.is_nested() for dtype in schema.dtypes()):
         reasons.append("lists in cells")
+    shown = {schema[key] for key in plan.aliases_of("show")}
+    if "id" not in plan.roles and shown & {nw.Binary(), nw.Object(), nw.Unknown()}:
+        reasons.append("bytes or objects to show but no ids")
     if options.pairs_rows:
-        reasons.append("a truth or another model whose rows the cluster cannot match one to one")
+        reasons.append("a truth or another model that the cluster does not join")
     return list(dict.fromkeys(reasons))
 
 
 def _by_day(frame: Query, plan: Plan) -> Query:
     """Without the time of day in the columns that are cut into periods."""
     schema = frame.collect_schema()
-    for key in (key for key, (role, _) in plan.aliases.items() if role == "by_dates"):
+    for key in plan.aliases_of("by_dates"):
         dtype, column = schema[key], nw.col(key)
         if dtype == nw.String:
             frame = frame.with_columns(column.str.replace_all(TIME_OF_DAY, ""))

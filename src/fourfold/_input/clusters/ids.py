@@ -37,7 +37,7 @@ def joined_by_id(sides: Sequence[Side]) -> Query | None:
     if any(fault_of_ids(side.kept) for side in sides):
         return None
     if len(types := {side.kept.collect_schema()[ID] for side in sides}) > 1:
-        if not all(dtype.is_signed_integer() for dtype in types):
+        if not all(dtype.is_integer() and dtype != nw.UInt64 for dtype in types):
             return None
         sides = list(map(_with_wide_ids, sides))
     frames = [side.kept for side in sides]

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._input.clusters.ids import ID
-from fourfold._input.query import Aggregated, Plan, Query, alias, run
+from fourfold._input.query import Aggregated, Plan, Query, run
 from fourfold._input.source import MOST_LISTED, Loaded
 
 _OF_A_CELL = ("truth", "preds", "weight", "count", "fold", "cost_fp", "cost_fn")
@@ -25,7 +25,7 @@ def with_listed_cases(frame: Query, plan: Plan, *, is_binned: bool) -> Loaded:
         frame = frame.with_columns(_shown_text(plan).alias(ID))
     listed = _listed(frame, plan)
     names = listed.select(ID)
-    unshown = replace(plan, roles={r: held for r, held in plan.roles.items() if r != "show"})
+    unshown = plan.without("show")
     rest = run(unshown.grouped(frame.join(names, on=ID, how="anti"), least=ID)).sort(ID)
     if has_ids:
         first = run(listed).with_columns(rows=nw.lit(1, nw.Int64)).sort(ID)
@@ -44,14 +44,14 @@ def with_listed_cases(frame: Query, plan: Plan, *, is_binned: bool) -> Loaded:
 
 def _shown_text(plan: Plan) -> nw.Expr:
     """What a case is known by, where it has no id."""
-    shown = (nw.col(key) for key, (role, _) in plan.aliases.items() if role == "show")
+    shown = map(nw.col, plan.aliases_of("show"))
     return nw.concat_str((c.cast(nw.String).fill_null("") for c in shown), separator=" ")
 
 
 def _listed(frame: Query, plan: Plan) -> Query:
     """Each cell's highest and lowest scored cases, which are its surest at any threshold."""
-    cell = [key for key, (role, _) in plan.aliases.items() if role in _OF_A_CELL]
-    order = [alias("scores")] if "scores" in plan.roles else []
+    cell = plan.aliases_of(*_OF_A_CELL)
+    order = plan.aliases_of("scores")
     for score in order:
         frame = frame.drop_nulls(score).filter(~nw.col(score).cast(nw.Float64).is_nan())
     if "id" not in plan.roles:

@@ -12,7 +12,6 @@ from fourfold._evaluation import Evaluation
 from fourfold._input.source import MOST_LISTED
 from fourfold._json import Json, JsonObject, present
 from fourfold._kernels import Array
-from fourfold._kernels.scores import sort_scores
 from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked
 from fourfold._number_format import shortened, told_apart
@@ -178,7 +177,7 @@ class Mistakes(Section):
         """Some rows, by how strongly their score or confidence speaks for their predicted class."""
         rows = self.evaluation.rows
         if rows.score is not None and rows.pred is not None:
-            ranks = self._sorted_scores.searchsorted(rows.score[some]) / len(rows.score)
+            ranks = self._share_below(rows.score[some])
             flagged = rows.pred[some] == rows.classes.positive_row
             sureness = np.where(flagged != rows.lower_is_positive, ranks, 1 - ranks)
         elif rows.confidence is not None:
@@ -187,10 +186,14 @@ class Mistakes(Section):
             return some
         return some[np.argsort(-sureness, kind="stable")]
 
-    @cached_property
-    def _sorted_scores(self) -> Array:
-        assert self._scores is not None
-        return sort_scores(self._scores)
+    def _share_below(self, scores: Array) -> Array:
+        """The share of the cases with a lower score, however many of them a row stands for."""
+        table, below = self.evaluation.dataset.score_table, np.zeros(len(scores))
+        assert table is not None
+        for half in table.halves:
+            places, cases = half.scores.searchsorted(scores), half.weights.cases
+            below += places if cases is None else np.append(0, cases.cumsum())[places]
+        return below / self.evaluation.dataset.weights.total_cases
 
     @cached_property
     def _surest_mistakes(self) -> Array:
