@@ -7,6 +7,7 @@ import pytest
 from strategies import close_to
 
 import fourfold as ff
+from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic, count_metric
 
@@ -264,3 +265,8 @@ def test_the_worst_class_skips_what_zero_division_leaves_undefined(name, expecte
 )
 def test_a_value_that_misses_a_bound_is_not_shown_as_equal_to_it(text, value, shown):
     assert Condition.read(text, "check").formatted(value) == shown
+
+
+def test_net_benefit_at_any_odds():
+    """Thirty hits, less a quarter for each of twenty false alarms, among two hundred cases."""
+    assert net_benefit_in_floats(30, 20, cases=200, odds=0.25) == 0.125

@@ -4,8 +4,10 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from math import inf
-from typing import Any
 
+import numpy as np
+
+from fourfold._kernels import Array
 from fourfold._metrics import calibration, confusion, scores
 from fourfold._metrics.entry import (
     AreaMetric,
@@ -98,9 +100,11 @@ def net_benefit(risk: float) -> CountMetric:
     )
 
 
-def net_benefit_in_floats(hits: Any, alarms: Any, *, cases: Any, odds: Any) -> Any:
+def net_benefit_in_floats(
+    hits: Array | float, alarms: Array | float, *, cases: Array | float, odds: Array | float
+) -> Array:
     """The net benefit at any odds, of numbers or arrays, where an entry is for a single risk."""
-    return (hits - alarms * odds) / cases
+    return np.asarray((hits - alarms * odds) / cases)
 
 
 def partial_auc(fpr: float) -> AreaMetric:

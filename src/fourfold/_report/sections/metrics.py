@@ -234,7 +234,7 @@ class Metrics(Section):
             and evaluation.classes.positive is not None
         ):
             share, odds = value("prevalence"), -statistic.at_risk(evaluation.risk).metric.low
-            of_all = net_benefit_in_floats(share, 1 - share, cases=1, odds=odds)
+            of_all = float(net_benefit_in_floats(share, 1 - share, cases=1, odds=odds))
             return decimal(max(of_all, 0)), "flag everything" if of_all > 0 else "flag nothing"
         if name.startswith(("partial_auc", "recall_at_fpr")) and isinstance(
             statistic.metric, AreaMetric
