@@ -106,3 +106,9 @@ def test_more_cases_do_not_settle_a_comparison_of_folds():
 )
 def test_no_size_is_given_where_none_would_help(change, bound):
     assert needed(change, bound, models()) is None
+
+
+def test_a_number_of_cases_grows_with_them_so_only_its_sign_can_be_settled():
+    flagged, change = Statistic.named("flagged"), Estimate(1, -1, 4, "any")
+    assert needed(change, 0.5, models(), flagged) is None
+    assert needed(change, 0, models(), flagged) == 16 * 2**2

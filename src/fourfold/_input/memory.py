@@ -119,7 +119,7 @@ def _without_one_hot(
     truth, scores = read["truth"][0], read["scores"][0]
     if len(truth.shape) != 2 or truth.shape != scores.shape or min(truth.shape) < 2:
         return {}
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         sums = scores.data.reshape(truth.shape).sum(1)
     if not (options.logits or (np.abs(sums[~np.isnan(sums)] - 1) < NEARLY_ONE).all()):
         return {}

@@ -170,7 +170,7 @@ class _Resolver:
         others = [label for label in of_columns if label not in classes.position]
         column_of = {label: column for column, label in enumerate(of_columns)}
         scores = ClassScores(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             is_uneven = not np.ptp(scores.row_sums) <= 0.02 + 1e-4 * table.shape[1]
         if classes.positive_row is not None and not others:
             used = self.source.names.get("scores", [])

@@ -127,8 +127,16 @@ def of_predictive_values(values: Values, evaluation: Evaluation, settings: Setti
     found, prevalence = {}, evaluation.prevalence
     assert prevalence is not None
     for statistic, value in values.items():
-        odds = prevalence / (1 - prevalence) * _ratio_ends(statistic, evaluation, settings)
-        ends = odds / (1 + odds) if IS_OF_FLAGGED[statistic.name] else 1 / (1 + odds[::-1])
+        # These are not made into odds, as the other class of a tiny prevalence has a share of 1.
+        positives, negatives = (
+            prevalence * _ratio_ends(statistic, evaluation, settings),
+            1 - prevalence,
+        )
+        ends = (
+            positives / (positives + negatives)
+            if IS_OF_FLAGGED[statistic.name]
+            else negatives / (positives[::-1] + negatives)
+        )
         found[statistic] = bounded(value, ends, (0, 1), "logit")
     return found
 

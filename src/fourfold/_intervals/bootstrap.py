@@ -29,6 +29,8 @@ Key = TypeVar("Key", bound=Hashable)
 _USUAL_RESAMPLES, _FEWEST_RESAMPLES = 1000, 50
 _BEYOND_AN_END = 2.5
 _MOST_DRAWS = 4_000_000
+_MOST_CASES = 2**62
+"""NumPy can draw no more. Resamples of so many hardly vary anyway."""
 _DRAWS_AT_ONCE = 400_000
 _MOST_GROUPS = 500
 _LARGEST_GRID = 1_000_000
@@ -140,7 +142,7 @@ class Bootstrap:
         They are given how many times each unit is drawn, with a column for each resample.
         """
         random, sizes = np.random.default_rng(self.settings.seed), self.units.sizes
-        cases, shares = max(round(sizes.sum()), 1), sizes / sizes.sum()
+        cases, shares = min(max(round(sizes.sum()), 1), _MOST_CASES), sizes / sizes.sum()
 
         def of_draws(resamples: int) -> Mapping[Key, Array]:
             drawn = random.multinomial(cases, shares, resamples)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired import differences
-from fourfold._metrics.statistic import COST, Statistic
+from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import rounded_up
 
 _MOST_CASES = 1e12
@@ -25,17 +25,18 @@ def cases_needed(
     def reach(found: Estimate) -> float:
         return change.value - found.low if change.value > bound else found.high - change.value
 
-    if a.evaluation.dataset.folds or (statistic == COST and bound):  # more cases are no remedy
+    is_total = not statistic.metric.is_ratio  # which grows with the cases, while its bound stays
+    if a.evaluation.dataset.folds or (is_total and bound):  # more cases are no remedy
         return None
     if not (margin > 1e-12 and margin <= reach(change) < math.inf):
         return None
     times, power = math.ceil((reach(change) / margin) ** 2) + 1, 0.5
     if times * weights.total_cases > _MOST_CASES:
         return None
-    is_fixed = not (a.refit or b.refit or statistic == COST)
+    is_fixed = not (a.refit or b.refit or is_total)
     if is_fixed and a.evaluation.dataset.group is None:
         more = differences([statistic], _repeated(a, times), _repeated(b, times), settings)
-        if (narrower := reach(more[statistic].change)) > 0:
+        if 0 < (narrower := reach(more[statistic].change)) < math.inf:
             power = min(max(math.log(reach(change) / narrower, times), 0.5), 1)
     needed = max(
         weights.total_cases * (reach(change) / margin) ** (1 / power), weights.total_cases + 1

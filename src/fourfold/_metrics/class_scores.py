@@ -80,7 +80,7 @@ class ClassScores:
     @cached_property
     def row_sums(self) -> Array:
         """The sum of each row's scores."""
-        with np.errstate(invalid="ignore"):  # infinite scores have no sum
+        with np.errstate(invalid="ignore", over="ignore"):  # infinite or vast scores have no sum
             return np.asarray(self.dense.sum(1, dtype=np.float64))
 
     @cached_property
