@@ -179,9 +179,8 @@ def _from_polars(column: Any) -> Unwrapped:
         places = np.zeros(int(own_codes.max(initial=0)) + 1, np.min_scalar_type(len(distinct)))
         places[own_codes] = np.arange(len(distinct))
         given = column.to_physical() if missing is None else column.to_physical().fill_null(0)
-        each = [
-            places.take(chunk.to_numpy()) for chunk in given.get_chunks()
-        ]  # to spare a wide copy
+        # Going chunk by chunk spares a wide copy.
+        each = [places.take(chunk.to_numpy()) for chunk in given.get_chunks()]
         return Unwrapped(np.concatenate(each), missing, distinct.to_list())
     if column.dtype in (pl.String, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)

@@ -131,20 +131,23 @@ class Join:
         notes = [*said.notes, *true.notes, *notes]
         return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
 
-    def sides(self, roles: Roles) -> tuple[JoinedSource, JoinedSource]:
-        """What the predictions' source, and the truth's, bring to a join by their ids."""
+    def side_of_model(self, roles: Roles) -> JoinedSource:
+        """What the predictions' source brings to a join by ids."""
+        return JoinedSource(self.model, self._places_in(self.model, roles), self.unfiltered)
 
-        def places_in(source: Source) -> Places:
-            places = places_of(roles).items()
-            own = {at: name for at, name in places if source is self.source_of(at[0], name)}
-            return own | {("id", 0): self.id_in(source, roles["id"][0])}
+    def side_of_truths(self, roles: Roles) -> JoinedSource:
+        """What the truth's source brings to a join by ids. Its own conditions take a query."""
+        places = self._places_in(self.truths, roles)
+        if not self.of_truths.wanted:
+            return JoinedSource(self.truths, places)
+        kept = copy(self.truths)
+        kept.keep_only(self.of_truths)
+        return JoinedSource(kept, places, unfiltered=self.truths)
 
-        said = JoinedSource(self.model, places_in(self.model), self.unfiltered)
-        true = JoinedSource(self.truths, places_in(self.truths))
-        if self.of_truths.wanted:
-            true = replace(true, source=copy(self.truths), unfiltered=self.truths)
-            true.source.keep_only(self.of_truths)
-        return said, true
+    def _places_in(self, source: Source, roles: Roles) -> Places:
+        places = places_of(roles).items()
+        own = {at: name for at, name in places if source is self.source_of(at[0], name)}
+        return own | {("id", 0): self.id_in(source, roles["id"][0])}
 
     def _on_the_cluster(self, roles: Roles) -> Loaded | None:
         """The join's counts, if both sources are frames whose engine can make them."""
@@ -153,7 +156,8 @@ class Join:
             return None
         from fourfold._input.frames import joined_on_the_cluster
 
-        return joined_on_the_cluster(self.sides(roles), roles, options)
+        sides = self.side_of_model(roles), self.side_of_truths(roles)
+        return joined_on_the_cluster(sides, roles, options)
 
     def _are_filtered_out(self, id_column: Sequence[object], true: Loaded) -> Array:
         """Which truths are of cases that a condition on the predictions has left out."""

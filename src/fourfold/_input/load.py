@@ -165,10 +165,10 @@ def _sides_of(models: Sequence[ChosenColumns]) -> list[JoinedSource] | None:
             # One model's conditions must not excuse cases that another has.
             if found.join.unfiltered or found.roles["truth"] != first.roles["truth"]:
                 return None
-            places = found.join.sides(found.columns)[0].places
+            places = found.join.side_of_model(found.columns).places
         places["preds", model] = places.pop(("preds", 0))
         sides.append(JoinedSource(found.source, places))
-    return [*sides, first.join.sides(first.columns)[1]] if first.join else sides
+    return [*sides, first.join.side_of_truths(first.columns)] if first.join else sides
 
 
 def likely_ids(source: Source, options: Options) -> dict[str, list[str]]:

@@ -128,15 +128,12 @@ def of_predictive_values(values: Values, evaluation: Evaluation, settings: Setti
     assert prevalence is not None
     for statistic, value in values.items():
         # These are not made into odds, as the other class of a tiny prevalence has a share of 1.
-        positives, negatives = (
-            prevalence * _ratio_ends(statistic, evaluation, settings),
-            1 - prevalence,
-        )
-        ends = (
-            positives / (positives + negatives)
-            if IS_OF_FLAGGED[statistic.name]
-            else negatives / (positives[::-1] + negatives)
-        )
+        positives = prevalence * _ratio_ends(statistic, evaluation, settings)
+        negatives = 1 - prevalence
+        if IS_OF_FLAGGED[statistic.name]:
+            ends = positives / (positives + negatives)
+        else:
+            ends = negatives / (positives[::-1] + negatives)
         found[statistic] = bounded(value, ends, (0, 1), "logit")
     return found
 
