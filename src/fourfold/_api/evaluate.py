@@ -12,7 +12,10 @@ from fourfold._columns.labels import Label
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.following import options_for_cases, options_from_rule
 from fourfold._input.counted import is_counted
+from fourfold._input.dataset import Dataset
+from fourfold._input.left_on_cluster import SearchedOnCluster
 from fourfold._input.load import is_data, load_dataset
+from fourfold._input.regions import Picks
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
@@ -20,6 +23,7 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.rule import rule_of_choice, rule_of_report
 from fourfold._report.sections import report_of
 from fourfold._report.sections.metrics import Metrics
+from fourfold._report.slices.search import search_on_cluster
 from fourfold._rules import saving as rules
 from fourfold._rules.rule import Rule
 from fourfold._tables import saving
@@ -290,18 +294,29 @@ def evaluate(
 
 
 def _analysis(arguments: Mapping[str, object]) -> Analysis:
+    options = _options(arguments)
+
+    def analysed(dataset: Dataset) -> Analysis:
+        return Analysis.of(
+            dataset, options_for_cases(dataset, options) if options.rule else options
+        )
+
+    def search(counts: Dataset, frame: SearchedOnCluster) -> Picks:
+        return search_on_cluster(analysed(counts), frame)
+
+    return analysed(load_dataset(options, search))
+
+
+def _options(arguments: Mapping[str, object]) -> Options:
     given = arguments["threshold"]
     if isinstance(given, Decision):
         rule = rule_of(given)
     elif paths := paths_among(given):
         rule = _saved_rule(paths[0])
     else:
-        options = Options.read(arguments)
-        return Analysis.of(load_dataset(options), options)
+        return Options.read(arguments)
     options = Options.read({**arguments, "threshold": None}, judges_rule=True)
-    options = options_from_rule(rule, options, has_rows=not is_counted(options.data))
-    dataset = load_dataset(options)
-    return Analysis.of(dataset, options_for_cases(dataset, options))
+    return options_from_rule(rule, options, has_rows=not is_counted(options.data))
 
 
 def _saved_rule(path: Path) -> Rule:

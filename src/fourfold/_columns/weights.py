@@ -114,6 +114,11 @@ class Weights:
             return self.total_cases
         return float(self.total / joint_norm(self.norm)) ** 2
 
+    @property
+    def unit(self) -> float:
+        """Weights of any scale can be squared in this."""
+        return power_of_two_near(self.total) if self.weighted else 1
+
     def tell_as_much_as(self, other: Self) -> bool:
         """Whether each has the same amount and, but for rounding, the same effective size."""
         return np.array_equal(self.amounts, other.amounts) and np.allclose(

@@ -7,6 +7,7 @@ from fourfold._findings import Finding
 from fourfold._input.column_names import find_column
 from fourfold._input.detect import detect
 from fourfold._input.joining import Join, conditions_on
+from fourfold._input.left_on_cluster import ClusterSearch, Unfinished
 from fourfold._input.memory import Memory
 from fourfold._input.prepare import prepare
 from fourfold._input.searchable import roles_to_search
@@ -50,17 +51,22 @@ class ChosenColumns:
             self.join.load(self.columns) if self.join else self.source.load(self.columns, options)
         )
 
-    def prepared(self, loaded: Loaded, options: Options) -> SourceRows:
+    def prepared(
+        self, loaded: Loaded, options: Options, search: ClusterSearch | None = None
+    ) -> SourceRows:
         """The checked rows of those values."""
         read = prepare(loaded, self.roles, options, has_header=self.source.has_header)
         names = {role: names_among(held) for role, held in self.roles.items()}
-        return replace(
+        read = replace(
             read,
             names=names if self.are_named else {},
             notes=[*read.notes, *self.notes],
             cuts=self.cuts,
             not_searched=self.not_searched,
         )
+        if isinstance(loaded, Unfinished):
+            return self.prepared(loaded.finished(read, options, search), options)
+        return read
 
 
 def choose_columns(

@@ -15,6 +15,7 @@ from fourfold._input.chosen_columns import ChosenColumns, choose_columns
 from fourfold._input.counted import dataset_of_table, saved_total
 from fourfold._input.dataset import Dataset, Provenance
 from fourfold._input.joining import Join, check_is_ordered
+from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.memory import Memory
 from fourfold._input.paths import paths_in, readable
 from fourfold._input.sample import Sample
@@ -41,8 +42,11 @@ from fourfold._writing import real_path
 from fourfold.errors import InputError
 
 
-def load_dataset(options: Options) -> Dataset:
-    """One model's cases: from arrays, a dataframe, files, or a table that is already counted."""
+def load_dataset(options: Options, search: ClusterSearch | None = None) -> Dataset:
+    """One model's cases: from arrays, a dataframe, files, or a table that is already counted.
+
+    `search` finds slices on a cluster, so that the searched columns can stay there.
+    """
     data, paths = options.data, paths_in(options.data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
     if table is not None:
@@ -51,7 +55,7 @@ def load_dataset(options: Options) -> Dataset:
     roles = roles_of(options) | slice_by.roles | show.roles
     for role in roles.keys() & {"truth", "preds", "scores"}:
         roles[role] = [as_one_column(role, roles[role][0], options)]
-    source = read_source(data, roles, options)
+    source = read_source(data, roles, options, search=search)
     dataset = as_dataset(source, options, slice_by.slicings(source, options))
     shown, classes = show.shown(source), dataset.classes.position
     if shown and dataset.provenance.invalid_answers:
@@ -98,7 +102,12 @@ def _fold_columns(options: Options) -> list[object]:
 
 
 def read_source(
-    data: object, given: Roles, options: Options, *, pairs_by_position: bool = False
+    data: object,
+    given: Roles,
+    options: Options,
+    *,
+    pairs_by_position: bool = False,
+    search: ClusterSearch | None = None,
 ) -> SourceRows:
     """The rows of arrays, or of the named or detected columns of a dataframe or of files."""
     paths, truth_paths = paths_in(data), paths_in(options.truth_from)
@@ -118,7 +127,7 @@ def read_source(
             if pairs_by_position:
                 check_is_ordered(source)
             found = choose_columns(source, join, given, options, is_table=data is not None)
-            read = found.prepared(found.load(options), options)
+            read = found.prepared(found.load(options), options, search)
             unused_ids = likely_ids(source, options) if pairs_by_position else {}
         except OSError as error:
             if not (paths or truth_paths):

@@ -14,6 +14,10 @@ from fourfold._number_format import exact
 from fourfold._records import record
 from fourfold._tables.scores import as_typed_in
 
+QUANTILES = {"quartile": np.arange(1, 4) / 4, "decile": np.arange(1, 10) / 10}
+LEEWAY = 0.001
+"""The share of the cases by which an edge may miss one of those, to be a rounder number."""
+
 
 @record()
 class Numbers:
@@ -57,7 +61,7 @@ class Numbers:
             nearest = min(max(after - 1, 0), after, key=lambda at: abs(below[at] - aim))
             first = min(nearest, below.searchsorted(aim - reach))
             last = max(nearest, below.searchsorted(aim + reach, "right") - 1)
-            edges.add(_roundest(*as_typed_in(self.distinct[[first, last + 1]])))
+            edges.add(roundest(*as_typed_in(self.distinct[[first, last + 1]])))
         return sorted(edges)
 
     def codes(self, edges: list[float]) -> Array:
@@ -82,10 +86,25 @@ class Numbers:
         return " to ".join(dict.fromkeys(map(self.spelled, (low, high - 1))))
 
 
-def _roundest(low: float, high: float) -> float:
+@record(kw_only=True)
+class Ranges(Column):
+    """A column of numbers as the codes of their ranges."""
+
+    numbers: Numbers
+    edges: list[float]
+
+    @classmethod
+    def of(cls, column: Column, cut: str, cases: Array | None) -> Self:
+        """Cut into quartiles or deciles."""
+        numbers = Numbers.of(column, cases)
+        edges = numbers.edges(QUANTILES[cut], LEEWAY)
+        return cls(name=column.name, data=numbers.codes(edges), numbers=numbers, edges=edges)
+
+
+def roundest(low: float, high: float) -> float:
     """The number with the fewest digits that is above `low` and at most `high`.
 
-    >>> _roundest(35.71, 36.2), _roundest(0.69, 0.7), _roundest(-0.3, 0.02), _roundest(-12, -7)
+    >>> roundest(35.71, 36.2), roundest(0.69, 0.7), roundest(-0.3, 0.02), roundest(-12, -7)
     (36.0, 0.7, 0.0, -10.0)
     """
     start, end = Decimal(repr(low)), Decimal(repr(high))

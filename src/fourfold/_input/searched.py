@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
 from itertools import combinations
+from operator import and_
 from typing import Self
 
 import numpy as np
@@ -12,6 +15,7 @@ from fourfold._columns.labels import Labels
 from fourfold._input.column_names import words
 from fourfold._input.dates import looks_like_date, read_days
 from fourfold._input.ranges import Numbers
+from fourfold._input.regions import Picks, Region
 from fourfold._input.role_words import ID_WORDS
 from fourfold._input.searchable import are_numbers
 from fourfold._input.slice_by import categories
@@ -24,7 +28,9 @@ from fourfold._records import record
 from fourfold.errors import InputError
 
 MOST_VALUES, MOST_VALUES_ALONE = 50, 1000
-_DECILES, _TAILS, _LEEWAY = np.arange(1, 10) / 10, (0.02, 0.05, 0.95, 0.98), 0.005
+_DECILES, _TAILS = np.arange(1, 10) / 10, (0.02, 0.05, 0.95, 0.98)
+SHARES, LEEWAY = (*_DECILES, *_TAILS), 0.005
+"""The shares of the cases that numbers are cut at, and by how much an edge may miss one."""
 
 
 @record()
@@ -36,9 +42,20 @@ class SearchedColumn:
     conditions: Sequence[SliceValue]
     holds: Array
     """A row for each condition, and a column for each code."""
-    is_ordered: bool = False
+    edges: list[float] | None = None
+    """Where its ranges begin, if it holds numbers or dates."""
     is_paired: bool = True
     """Whether its conditions are also tried beside those of other columns."""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its codes are ranges, with the blanks last."""
+        return self.edges is not None
+
+    @property
+    def code_count(self) -> int:
+        """How many codes it can have."""
+        return int(self.holds.shape[1])
 
     def around(self, condition: int) -> Array:
         """The codes that a condition holds for and, of a range, those next to them."""
@@ -46,6 +63,16 @@ class SearchedColumn:
         if not self.is_ordered:
             return np.asarray(holds)
         return np.append(np.convolve(holds[:-1], [1, 1, 1])[1:-1] > 0, holds[-1])
+
+    @classmethod
+    def of_labels(
+        cls, name: str, labels: Labels, cases: Array | None, source: SourceRows, options: Options
+    ) -> Iterator[Self]:
+        """Ranges if the values turn out to be numbers or dates, and else categories."""
+        if numbers := _as_numbers(name, labels, cases, options, is_text=source.is_text):
+            yield cls.of_numbers(name, numbers)
+        else:
+            yield from cls.of_categories(name, categories(labels, source, options), cases)
 
     @classmethod
     def of_categories(cls, name: str, column: Coded, cases: Array | None) -> Iterator[Self]:
@@ -64,7 +91,7 @@ class SearchedColumn:
     @classmethod
     def of_numbers(cls, name: str, numbers: Numbers) -> Self:
         """Every range between deciles, the tails, the blanks, and each of a few whole numbers."""
-        deciles, tails = (numbers.edges(shares, _LEEWAY) for shares in (_DECILES, _TAILS))
+        deciles, tails = (numbers.edges(shares, LEEWAY) for shares in (_DECILES, _TAILS))
         edges, single = sorted({*deciles, *tails}), {}
         if len(numbers.distinct) <= MOST_VALUES and numbers.are_whole:
             edges = numbers.distinct[1:].tolist()
@@ -83,7 +110,7 @@ class SearchedColumn:
         ]
         starts, stops = np.array([*ranges, (last, last + 1)]).T[..., None]
         holds = (starts <= np.arange(last + 1)) & (np.arange(last + 1) < stops)
-        return cls(name, numbers.codes(edges), [*conditions, None], holds, is_ordered=True)
+        return cls(name, numbers.codes(edges), [*conditions, None], holds, edges)
 
 
 @record()
@@ -92,6 +119,10 @@ class Searched:
 
     columns: list[SearchedColumn]
     left_out: dict[str, str]
+    picks: Picks | None = None
+    """What a search on a cluster settled on. The columns then have a row for each value."""
+    in_picks: Array | None = None
+    """For each row of the dataset, a bit for each of those that it is in."""
 
     @property
     def names(self) -> list[str]:
@@ -99,33 +130,62 @@ class Searched:
         return list(dict.fromkeys(column.name for column in self.columns))
 
     @classmethod
-    def of(cls, source: SourceRows, options: Options) -> Self:
+    def of(cls, source: SourceRows, options: Options) -> "Searched":
         """Code the columns that `roles_to_search` chose."""
-        rows, columns, left_out = source.rows, list[SearchedColumn](), dict(source.not_searched)
-        cases = rows.weights.cases
+        rows, columns, cases = source.rows, list[SearchedColumn](), source.rows.weights.cases
+        if rows.searched and isinstance(found := rows.searched[0], PickedOnCluster):
+            return replace(found.searched, in_picks=found.data)
         for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
-            if numbers := _as_numbers(name, labels, source, options):
-                columns.append(SearchedColumn.of_numbers(name, numbers))
-            else:
-                coded = categories(labels, source, options)
-                columns += SearchedColumn.of_categories(name, coded, cases)
+            columns += SearchedColumn.of_labels(name, labels, cases, source, options)
         names = source.names.get("searched_numbers", ())
         for name, column in zip(names, rows.searched_numbers, strict=True):
             columns.append(SearchedColumn.of_numbers(name, Numbers.of(column, cases)))
-        left_out |= {c.name: "a single value" for c in columns if not np.ptp(c.of_row)}
+        return cls.of_columns(columns, source)
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[SearchedColumn], source: SourceRows) -> Self:
+        """Without those that cannot tell any cases apart."""
+        constant = {c.name: "a single value" for c in columns if not np.ptp(c.of_row)}
+        left_out = source.not_searched | constant
         return cls([column for column in columns if column.name not in left_out], left_out)
 
+    def rows_of(self, picks: Picks) -> list[Array]:
+        """The rows of each slice that its search settled on."""
+        if self.in_picks is None:
+            return [rows_in(pick.region, self.columns) for pick in picks.slices]
+        return [np.flatnonzero(self.in_picks >> at & 1) for at in range(len(picks.slices))]
 
-def _as_numbers(name: str, labels: Labels, source: SourceRows, options: Options) -> Numbers | None:
+
+@record(kw_only=True)
+class PickedOnCluster(Labels):
+    """What comes back in place of the searched columns: a bit for each slice that a row is in."""
+
+    searched: Searched
+
+
+def rows_in(region: Region, columns: Sequence[SearchedColumn]) -> Array:
+    """The positions of the rows in a region that has some conditions."""
+    masks = region.masks(lambda place, codes: codes[columns[place].of_row])
+    return np.flatnonzero(reduce(and_, masks))
+
+
+def names_ids(name: str) -> bool:
+    """Whether a column's numbers only name things, and so have no order."""
+    return bool(ID_WORDS & set(words(name)))
+
+
+def _as_numbers(
+    name: str, labels: Labels, cases: Array | None, options: Options, *, is_text: bool
+) -> Numbers | None:
     """Dates, or numbers that the first rows did not show to be such, as where those are blank."""
     there = (
         np.arange(len(labels.data)) if labels.missing is None else np.flatnonzero(~labels.missing)
     )
-    cells, cases = labels.decode(labels.data[there[:SAMPLE_ROWS]]), source.rows.weights.cases
-    if cells and looks_like_date(cells[0]):
+    cells = labels.decode(labels.data[there[:SAMPLE_ROWS]])
+    if any(map(looks_like_date, cells)):
         with suppress(InputError):  # ambiguous dates are tried one by one
             days = Column(name=name, data=read_days(labels, options.na))
             return Numbers.of(days, cases, are_days=True)
-    if ID_WORDS & set(words(name)) or not are_numbers(cells, is_text=source.is_text):
+    if names_ids(name) or not are_numbers(cells, is_text=is_text):
         return None
     return Numbers.of(Column(name=name, data=labels.mapped(sampled_value).as_numbers()), cases)

@@ -13,7 +13,7 @@ from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.rows import SLICING
 from fourfold._input.column_names import columns_called
 from fourfold._input.dates import PERIODS, Period, period_name, period_numbers, read_days
-from fourfold._input.ranges import Numbers
+from fourfold._input.ranges import QUANTILES, Ranges
 from fourfold._input.source import Roles, SourceRows, is_names
 from fourfold._input.spelling import Spelling
 from fourfold._input.splits import Axis, Coded, SliceValue, Slicing
@@ -23,11 +23,8 @@ from fourfold._records import record
 from fourfold._wording import joined, option, quoted
 from fourfold.errors import InputError
 
-_PARTS = {"quartile": 4, "decile": 10}
-_CUTS = (*PERIODS, *_PARTS)
+_CUTS = (*PERIODS, *QUANTILES)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
-_LEEWAY = 0.001
-"""The share of the cases by which an edge may miss its quantile, to be a rounder number."""
 
 
 @record()
@@ -91,7 +88,7 @@ class SliceBy:
         numbers = iter(source.rows.by_numbers)
         names = {role: iter(source.names.get(role, ())) for role in SLICING}
         for given, cut in zip(self.names, source.cuts, strict=True):
-            if cut in _PARTS:
+            if cut in QUANTILES:
                 coded = _by_quantile(next(numbers), cut, source)
             elif cut in PERIODS:
                 coded = _by_period(next(dates), cut, options)
@@ -136,7 +133,7 @@ def _parted(name: str, names_for: Callable[[str], Sequence[str]]) -> tuple[str, 
     if columns_called(base, names_for(base)) and not columns_called(name, names_for(name)):
         raise InputError(
             f"{option('by')} cannot cut {quoted(base)} by {quoted(cut)}. Cut dates by "
-            f"{joined(PERIODS, 'or')}, and numbers by {joined(_PARTS, 'or')}."
+            f"{joined(PERIODS, 'or')}, and numbers by {joined(QUANTILES, 'or')}."
         )
     return name, None
 
@@ -154,7 +151,7 @@ def _is_blank(value: object) -> bool:
 
 
 def _role_of(cut: str | None) -> str:
-    return "by" if cut is None else "by_numbers" if cut in _PARTS else "by_dates"
+    return "by" if cut is None else "by_numbers" if cut in QUANTILES else "by_dates"
 
 
 def _by_period(column: Labels, period: Period, options: Options) -> Coded:
@@ -172,9 +169,9 @@ def _by_period(column: Labels, period: Period, options: Options) -> Coded:
 
 
 def _by_quantile(column: Column, cut: str, source: SourceRows) -> Coded:
-    numbers, parts = Numbers.of(column, source.rows.weights.cases), _PARTS[cut]
-    edges = numbers.edges(np.arange(1, parts) / parts, _LEEWAY)
-    codes, used = encode_numbers(numbers.codes(edges))
+    if not isinstance(column, Ranges):  # which a cluster sends
+        column = Ranges.of(column, cut, source.rows.weights.cases)
+    numbers, edges, (codes, used) = column.numbers, column.edges, encode_numbers(column.data)
     places = used[used <= len(edges)].tolist()
     starts = [numbers.spelled(edges[place - 1]) if place else "" for place in places]
     values: list[SliceValue] = [numbers.words(edges, place, place + 1) for place in places]

@@ -105,8 +105,7 @@ class Trials:
 
     @cached_property
     def _unit(self) -> float:
-        """Weights of any scale can be squared in this."""
-        return self.rows.weights.total if self.rows.weights.weighted else 1
+        return self.rows.weights.unit
 
     @cached_property
     def _groups(self) -> Array | None:

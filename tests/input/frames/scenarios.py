@@ -552,11 +552,10 @@ def pushed_down_pairing_hides_no_fault(make, name, value, message):
 def pushed_down_unless_rows_are_needed(make):
     rows = np.arange(12_000)
     columns = {"truth": rows % 3, "pred": rows % 2, "case": rows // 2, "site": rows % 40}
-    frame = make(pa.table(columns | {"age": rows / 7}))
-    for options in ({"id": "case"}, {"find_slices": True}, {"by": "age:quartile"}):
-        found = codes(ff.evaluate("truth", "pred", data=frame, **options).to_dict())
-        assert ("rows_collected" in found) == is_on_a_cluster(frame)
-        assert ("ids_repeat" in found) == ("id" in options)
+    frame = make(pa.table(columns))
+    found = codes(ff.evaluate("truth", "pred", data=frame, id="case").to_dict())
+    assert ("rows_collected" in found) == is_on_a_cluster(frame)
+    assert "ids_repeat" in found
     with mock.patch.object(clusters, "MOST_ROWS", 11_999), collected() as heights:
         assert "rows_collected" not in codes(ff.evaluate(data=frame, group="site").to_dict())
         if is_on_a_cluster(frame):

@@ -7,6 +7,7 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
+from input.frames import scenarios_of_slices  # noqa: F401 - which adds its scenarios
 from input.frames.engines import as_dask
 from input.frames.scenarios import SCENARIOS
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import fourfold as ff
+from input.frames import scenarios_of_slices  # noqa: F401 - which adds its scenarios
 from input.frames.engines import EAGER, LAZY
 from input.frames.scenarios import SCENARIOS, cells
 

@@ -1,26 +1,27 @@
 """What comes back from Dask and Spark: counts, the few cases that are listed, and little else."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 
 import narwhals.stable.v2 as nw
 
 from fourfold._findings import Finding
+from fourfold._input.clusters.coding import by_day
+from fourfold._input.clusters.describing import NOT_COUNTED_FIRST, CountedFirst
 from fourfold._input.clusters.ids import fault_of_ids
 from fourfold._input.clusters.listing import with_listed_cases
-from fourfold._input.dates import TIME_OF_DAY
 from fourfold._input.query import COSTS, Aggregated, Plan, Query, run, size_of
 from fourfold._input.source import Loaded
 from fourfold._options import Options
+from fourfold._records import record
 from fourfold._wording import joined
 from fourfold.errors import InputError
 
 MOST_SCORES = 2_000_000
 MOST_ROWS, FEW_ROWS = 10_000_000, 10_000
 
-_SETS_ROWS_APART = {
-    "group": "groups",
-    "confidence": "a confidence",
+_SETS_ROWS_APART = {"group": "groups", "confidence": "a confidence"}
+_NEEDS_COUNTS_FIRST = {
     "by_numbers": "ranges of numbers",
     "searched": "a search for slices",
     "searched_numbers": "a search for slices",
@@ -29,34 +30,59 @@ _SETS_ROWS_APART = {
 
 def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
     """The counts of a frame or, with a finding, the rows that cannot be merged."""
-    frame, reasons = _by_day(frame, plan), _why_rows_differ(frame, plan, options)
-    lists_cases, has_costs = plan.roles.keys() & {"id", "show"}, plan.roles.keys() & COSTS
-    size = size_of(frame) if reasons or lists_cases or has_costs else 0  # which spares a query
-    if size > FEW_ROWS and not reasons:
-        if "id" in plan.roles and (fault := fault_of_ids(frame)):
-            reasons = [fault]
-        else:
-            plan = replace(plan, keeps_rows=False, sums_costs=bool(has_costs))
-    if plan.sums_costs:  # whose sizes, with scores and slices, may still set most rows apart
-        reasons = ["costs by row"]
-    frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
-    result = frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
-    if reasons and size > MOST_ROWS and size_of(result) > MOST_ROWS:
-        raise InputError(
-            f"With {joined(reasons)}, more than {MOST_ROWS:,} rows would come back from the "
-            "cluster. Take a sample, or collect the frame yourself if this machine can hold it."
-        )
-    if lists_cases and not plan.keeps_rows:
-        loaded = with_listed_cases(frame, plan, is_binned=is_binned)
+    frame = by_day(frame, plan.aliases_of("by_dates"))
+    reasons = _why_rows_differ(frame, plan, options)
+    later = [words for role, words in _NEEDS_COUNTS_FIRST.items() if role in plan.roles]
+    could_be_many = reasons or later or plan.roles.keys() & {"id", "show", *COSTS}
+    size = size_of(frame) if could_be_many else 0  # which spares a query
+    if size > FEW_ROWS and not reasons and "id" in plan.roles and (fault := fault_of_ids(frame)):
+        reasons = [fault]
+    if is_counted := size > FEW_ROWS and not reasons:
+        plan = replace(plan, keeps_rows=False, sums_costs=bool(plan.roles.keys() & COSTS))
+        # The sizes of costs, with scores and slices, may still set most rows apart.
+        reasons = ["costs by row"] if plan.sums_costs else []
     else:
-        loaded = Aggregated.of(run(result), plan).loaded(is_binned=is_binned)
-    if not reasons or loaded.size <= FEW_ROWS:
-        return loaded
-    message = (
-        f"With {joined(reasons)}, {loaded.size:,} rows came back from the cluster, and not only "
-        f"counts. More than {MOST_ROWS:,} would be refused."
-    )
-    return replace(loaded, notes=[Finding("rows_collected", message)])
+        reasons = list(dict.fromkeys([*reasons, *later]))
+    frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
+    limit = _Limit(size, reasons, is_binned)
+    if not (is_counted and later):
+        return limit.fetch(frame, plan)
+    counts = run(limit.checked(plan.without(*NOT_COUNTED_FIRST).grouped(frame)))
+    return CountedFirst.of(frame, plan, counts, limit.fetch, is_binned=is_binned)
+
+
+@record()
+class _Limit:
+    """Keeps track of how many rows come back, where they may be many."""
+
+    size: int
+    reasons: Sequence[str]
+    is_binned: bool
+
+    def checked(self, result: Query) -> Query:
+        if self.reasons and self.size > MOST_ROWS and size_of(result) > MOST_ROWS:
+            raise InputError(
+                f"With {joined(self.reasons)}, more than {MOST_ROWS:,} rows would come back from "
+                "the cluster. Take a sample, or collect the frame yourself if this machine can "
+                "hold it."
+            )
+        return result
+
+    def fetch(self, frame: Query, plan: Plan) -> Loaded:
+        result = self.checked(
+            frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
+        )
+        if plan.roles.keys() & {"id", "show"} and not plan.keeps_rows:
+            loaded = with_listed_cases(frame, plan, is_binned=self.is_binned)
+        else:
+            loaded = Aggregated.of(run(result), plan).loaded(is_binned=self.is_binned)
+        if not self.reasons or loaded.size <= FEW_ROWS:
+            return loaded
+        message = (
+            f"With {joined(self.reasons)}, {loaded.size:,} rows came back from the cluster, and "
+            f"not only counts. More than {MOST_ROWS:,} would be refused."
+        )
+        return replace(loaded, notes=[Finding("rows_collected", message)])
 
 
 def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
@@ -74,23 +100,8 @@ def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
         reasons.append("bytes or objects to show but no ids")
     if options.pairs_rows:
         reasons.append("a truth or another model that the cluster does not join")
-    return list(dict.fromkeys(reasons))
-
-
-def _by_day(frame: Query, plan: Plan) -> Query:
-    """Without the time of day in the columns that are cut into periods."""
-    schema = frame.collect_schema()
-    for key in plan.aliases_of("by_dates"):
-        dtype, column = schema[key], nw.col(key)
-        if dtype == nw.String:
-            frame = frame.with_columns(column.str.replace_all(TIME_OF_DAY, ""))
-        elif isinstance(dtype, nw.Datetime) and frame.implementation.is_dask():
-            frame = frame.with_columns(column.dt.replace_time_zone(None).dt.truncate("1d"))
-        elif isinstance(dtype, nw.Datetime):
-            # Spark hands instants over in UTC, but would find their days in the session's zone.
-            in_utc = f"date_from_unix_date(int(floor(unix_micros({key}) / 86400000000BD)))"
-            day = import_module("pyspark.sql.functions").expr(
-                in_utc if dtype.time_zone else f"date({key})"
-            )
-            frame = nw.from_native(frame.to_native().withColumn(key, day))
-    return frame
+    preds = () if options.compares_models else plan.roles.get("preds", ())
+    is_spread = options.multilabel or len(plan.roles.get("truth", ())) > 1 or len(preds) > 1
+    if is_spread and plan.roles.keys() & _NEEDS_COUNTS_FIRST:
+        reasons.append("several labels or columns for the classes")
+    return reasons

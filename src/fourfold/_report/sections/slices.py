@@ -51,7 +51,7 @@ class Slices(Section):
         if dataset.searched:
             _check_can_search(analysis, dataset.searched)
             rows, level = analysis.evaluation.rows, analysis.settings.level
-            search = Search.of(rows, dataset.searched.columns, level)
+            search = Search.of(rows, dataset.searched, level)
         found = [
             replace(Slice.of(analysis, statistics, each.key, each.rows, each.worse), is_found=True)
             for each in (search.found if search else ())

@@ -1,0 +1,145 @@
+"""Turn columns into small whole numbers on a cluster, by rules that the driver has worked out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any, Self, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fourfold._columns.labels import plain_value
+from fourfold._input.dates import TIME_OF_DAY
+from fourfold._input.query import Query
+from fourfold._kernels import Array
+from fourfold._records import record
+
+
+@record()
+class ByRange:
+    """A code for each range of a column of numbers."""
+
+    column: str
+    edges: Array
+    """Where each range but the first begins."""
+    codes: Array
+    blank: int
+
+    @classmethod
+    def of(cls, column: str, edges: Sequence[float], dtype: np.dtype[Any]) -> Self:
+        """How many edges a number of some type reaches, or one more than all if it is blank."""
+        return cls(column, np.array(edges, dtype), np.arange(len(edges) + 1), len(edges) + 1)
+
+
+@record()
+class ByValue:
+    """A code for each of some values of a column, and one for all the others."""
+
+    column: str
+    codes: dict[object, int]
+    blank: int
+    other: int
+
+    @classmethod
+    def of(cls, values: "nw.Series[Any]", codes: Array, other: int) -> Self:
+        """From some values as their engine gave them, and the code of each."""
+        pairs = dict(zip(values.to_list(), codes.tolist(), strict=True))
+        blanks = [pairs.pop(value) for value in list(pairs) if plain_value(value) is None]
+        return cls(values.name, pairs, next(iter(blanks), other), other)
+
+
+Coding: TypeAlias = ByRange | ByValue
+
+
+def with_codes(frame: Query, codings: Mapping[str, Coding]) -> Query:
+    """The frame with a column of each name, which holds codes."""
+    native = frame.to_native()
+    if frame.implementation.is_dask():
+        native = native.assign(**{name: _in_dask(native, each) for name, each in codings.items()})
+    else:
+        schema = frame.collect_schema()
+        native = native.withColumns(
+            {n: _in_spark(c, is_float=schema[c.column].is_float()) for n, c in codings.items()}
+        )
+    coded: Query = nw.from_native(native)
+    return coded
+
+
+def by_day(frame: Query, keys: Sequence[str]) -> Query:
+    """The frame without the time of day in some columns."""
+    schema = frame.collect_schema()
+    for key in keys:
+        dtype, column = schema[key], nw.col(key)
+        if dtype == nw.String:
+            frame = frame.with_columns(column.str.replace_all(TIME_OF_DAY, ""))
+        elif isinstance(dtype, nw.Datetime) and frame.implementation.is_dask():
+            frame = frame.with_columns(column.dt.replace_time_zone(None).dt.truncate("1d"))
+        elif isinstance(dtype, nw.Datetime):
+            # Spark hands instants over in UTC, but would find their days in the session's zone.
+            in_utc = f"date_from_unix_date(int(floor(unix_micros({key}) / 86400000000BD)))"
+            day = import_module("pyspark.sql.functions").expr(
+                in_utc if dtype.time_zone else f"date({key})"
+            )
+            frame = nw.from_native(frame.to_native().withColumn(key, day))
+    return frame
+
+
+def _in_dask(frame: Any, coding: Coding) -> Any:
+    pandas, codes_of = import_module("pandas"), _in_pandas(coding)
+
+    def coded(part: Any) -> Any:
+        return pandas.Series(codes_of(part), part.index, np.int32)
+
+    return frame[coding.column].map_partitions(coded, meta=(None, np.int32))
+
+
+def _in_pandas(coding: Coding) -> Callable[[Any], Array]:
+    """A function that holds no class of fourfold, which the workers may not have."""
+    if isinstance(coding, ByRange):
+        edges, in_range, blank = coding.edges, coding.codes, coding.blank
+
+        def by_range(part: Any) -> Array:
+            numbers = part.to_numpy(np.float64, na_value=np.nan)
+            return np.where(
+                np.isnan(numbers), blank, in_range[edges.searchsorted(numbers, "right")]
+            )
+
+        return by_range
+    of_value, blank, other = coding.codes, coding.blank, coding.other
+
+    def by_value(part: Any) -> Array:
+        places, values = part.factorize()
+        codes = [of_value.get(v, other) if v == v else blank for v in values.tolist()]
+        return np.asarray(np.array([*codes, blank])[places])
+
+    return by_value
+
+
+def _in_spark(coding: Coding, *, is_float: bool) -> Any:
+    functions = import_module("pyspark.sql.functions")
+    column = functions.col(coding.column)
+    is_blank = column.isNull() | functions.isnan(column) if is_float else column.isNull()
+    coded = functions.when(is_blank, coding.blank)
+    if isinstance(coding, ByRange):
+        bisection = _bisection(coding.column, coding.edges.tolist(), coding.codes.tolist())
+        return coded.otherwise(functions.expr(bisection))
+    by_code = defaultdict(list)
+    for value, code in coding.codes.items():
+        by_code[code].append(value)
+    for code in sorted(by_code.keys() - {coding.other}):
+        coded = coded.when(column.isin(by_code[code]), code)
+    return coded.otherwise(coding.other)
+
+
+def _bisection(column: str, edges: list[float], codes: list[int]) -> str:
+    """SQL that finds a number's range by halving.
+
+    >>> _bisection("x", [0.5], [3, 4])
+    "if(x < double('0.5'), 3, 4)"
+    """
+    if len(set(codes)) == 1:
+        return str(codes[0])
+    middle = len(edges) // 2
+    below = _bisection(column, edges[:middle], codes[: middle + 1])
+    above = _bisection(column, edges[middle + 1 :], codes[middle + 1 :])
+    return f"if({column} < double('{edges[middle]!r}'), {below}, {above})"

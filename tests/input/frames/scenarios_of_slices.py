@@ -1,0 +1,190 @@
+"""Ranges of numbers and the search for slices, which a cluster does without sending its rows."""
+
+import json
+import pickle
+from unittest import mock
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from running import codes
+
+import fourfold as ff
+from fourfold._input.clusters import describing
+from input.frames.scenarios import (
+    NAN,
+    assert_only_counts_came_back,
+    assert_same,
+    collected,
+    is_on_a_cluster,
+    scenario,
+)
+
+ROWS = 40_000
+
+
+def patients():
+    """The model fails on old patients in the north, and on one tablet."""
+    random = np.random.default_rng(0)
+    age, truth = random.uniform(18, 90, ROWS), random.integers(0, 2, ROWS)
+    site = random.choice(["north", "south", "east"], ROWS)
+    device = random.choice(["phone", "laptop", "tablet", " "], ROWS, p=[0.5, 0.4, 0.05, 0.05])
+    risk = 0.1 + 0.3 * ((age > 68) & (site == "north")) + 0.25 * (device == "tablet")
+    pred = truth ^ (random.random(ROWS) < risk)
+    return {
+        "truth": truth,
+        "pred": pred,
+        "age": age,
+        "site": site,
+        "device": device,
+        "dose": random.lognormal(0, 2, ROWS).astype(np.float32),
+    }
+
+
+def both_reports(make, columns, most, *names, **options):
+    table = pa.table(columns)
+    with collected() as heights:
+        found = ff.evaluate("truth", *names, data=(frame := make(table)), **options)
+    assert_only_counts_came_back(frame, heights, most)
+    assert "rows_collected" not in codes(found.to_dict())
+    return found, ff.evaluate("truth", *names, data=table, **options)
+
+
+def keys(report):
+    return [part["key"] for part in report.to_dict()["slices"]]
+
+
+@scenario()
+def pushed_down_quartiles(make):
+    """The ages are 0 to 99.9975 in even steps, so each quarter holds a quarter of the rows."""
+    ages = np.random.default_rng(0).permutation(ROWS) / 400
+    columns = {"truth": np.arange(ROWS) % 2, "pred": (ages < 25).astype(int), "age": ages}
+    found, expected = both_reports(make, columns, 500, "pred", by="age:quartile")
+    ranges = ["under 25", "25 to under 50", "50 to under 75", "75 or more"]
+    assert [(part["key"]["age"], part["n"]) for part in found.to_dict()["slices"]] == [
+        (words, ROWS // 4) for words in ranges
+    ]
+    assert_same(found, expected, "slices", "findings")
+
+
+@scenario()
+def pushed_down_ranges_of_awkward_numbers(make):
+    random, columns = np.random.default_rng(1), patients()
+    columns |= {
+        "p": 10.0 ** -random.uniform(0, 300, ROWS),
+        "visits": random.geometric(0.4, ROWS),
+        "spent": np.where(random.random(ROWS) < 0.6, 0, random.normal(0, 50, ROWS).round()),
+        "holes": random.choice([NAN, np.inf, -np.inf, *random.random(20)], ROWS),
+        "empty": np.full(ROWS, NAN),
+    }
+    columns["spent"][7] = 20.5  # the one fraction, without which ranges are named as whole
+    for names in (("p", "visits", "empty"), ("spent", "holes", "dose")):
+        by = [f"{name}:decile" for name in names]
+        found, expected = both_reports(make, columns, 4000, "pred", by=by, interval="none")
+        assert_same(found, expected, "slices")
+
+
+@scenario(drop=("drop",), wrong=("wrong",))
+def pushed_down_ranges_among_the_cases_that_count(make, missing):
+    """Each kind of row that is left out has only old patients, so that any would move the edges."""
+    columns, rows = patients(), np.arange(ROWS)
+    kind = np.where(columns["age"] > 60, rows % 5, -1)
+    columns |= {
+        "truth": np.where(kind == 0, 8, np.where(kind == 1, 9, columns["truth"])),
+        "pred": pa.array(columns["pred"], mask=kind == 2),
+        "w": np.where(kind == 3, 0, 0.5 + rows % 3),
+        "n": np.where(columns["age"] < 30, 3, 1),
+    }
+    options = {"ignore": 9, "relabel": {8: 9}, "sample_weight": "w", "count": "n"}
+    by = [("age:quartile", "site")]
+    found, expected = both_reports(make, columns, 700, "pred", by=by, missing=missing, **options)
+    assert_same(found, expected, "n", "missing", "slices")
+
+
+@scenario()
+def pushed_down_ranges_in_a_comparison(make):
+    columns = patients() | {"other": np.arange(ROWS) % 2}
+    options = {"y_true": "truth", "y_pred": ["pred", "other"], "by": "age:quartile"}
+    with collected() as heights:
+        found = ff.compare(data=(frame := make(pa.table(columns))), **options)
+    assert_only_counts_came_back(frame, heights, 500)
+    assert_same(found, ff.compare(data=columns, **options), "slices")
+
+
+@scenario()
+def pushed_down_searching(make):
+    columns = patients()
+    found, expected = both_reports(make, columns, 6000, "pred", find_slices=True)
+    assert_same(found, expected, "n", "slices", "search", "findings")
+    old, tablet = found.to_dict()["slices"]
+    edge = float(old["key"]["age"].removesuffix(" or more"))
+    assert (edge, tablet["key"]) == (pytest.approx(68, abs=1), {"device": "tablet"})
+    assert old["n"] == ((columns["age"] >= edge) & (columns["site"] == "north")).sum()
+    assert pickle.loads(pickle.dumps(found)).to_dict() == found.to_dict()
+
+
+@scenario(
+    chosen=({"cost_fn": 3, "sample_weight": "w", "id": "case", "by": "age:quartile"}, 1),
+    lower=({"lower_is_positive": True, "logits": True}, -1),
+)
+def pushed_down_searching_at_a_threshold(make, options, sign):
+    columns, rows = patients(), np.arange(ROWS)
+    score = sign * ((2 * columns.pop("pred") - 1) * (1 + rows % 9) / 10).astype(np.float32)
+    columns |= {"score": pa.array(score, mask=rows % 50 == 0), "w": rows % 4 / 3, "case": rows}
+    if "id" not in options:
+        del columns["w"], columns["case"]
+    options = {"y_score": "score", "find_slices": True, "missing": "drop", **options}
+    found, expected = both_reports(make, columns, 9000, **options)
+    assert {"device": "tablet"} in keys(found)
+    assert_same(found, expected, *expected.to_dict().keys() & {"slices", "search", "cases", "cost"})
+
+
+@scenario()
+def pushed_down_searching_of_dates_and_of_many_values(make):
+    """All shops but the last have as many cases, so their names decide which thousand are tried."""
+    random, rows = np.random.default_rng(2), np.arange(ROWS)
+    seconds = random.integers(0, 60 * 86_400, ROWS)
+    moments = np.datetime64("2026-01-01", "us") + seconds * np.timedelta64(1, "s")
+    shop, truth = np.minimum(rows // 25, 1200), random.choice(["cat", "dog", "bird"], ROWS)
+    is_wrong = (random.random(ROWS) < 0.05 + 0.3 * (seconds >= 54 * 86_400)) | np.isin(
+        shop, [200, 900, 1050]
+    )
+    columns = {
+        "truth": truth,
+        "pred": pa.array(np.where(is_wrong, "fish", truth)).dictionary_encode(),
+        "seen": moments,
+        "sent": pa.array(random.permutation(moments)).cast(pa.string()),
+        "shop": np.char.add("shop ", shop.astype(str)),
+    }
+    found, expected = both_reports(make, columns, 10_000, "pred", find_slices=True)
+    assert keys(found) == [
+        {"seen": "2026-02-24 or later"},
+        {"shop": "shop 200"},
+        {"shop": "shop 900"},
+    ]
+    assert_same(found, expected, "slices", "search", "findings")
+
+
+@scenario()
+def pushed_down_searching_without_a_column_that_varies(make):
+    columns = {name: patients()[name] for name in ("truth", "pred")} | {"year": [2026] * ROWS}
+    with pytest.raises(ff.InputError, match=r"no column to search\. 'year': a single value"):
+        ff.evaluate(data=make(pa.table(columns)), find_slices=True)
+
+
+@scenario()
+def pushed_down_searching_needs_rows_with_groups(make):
+    columns = patients() | {"clinic": np.arange(ROWS) % 100}
+    frame, options = make(pa.table(columns)), {"find_slices": True, "group": "clinic"}
+    found = ff.evaluate("truth", "pred", data=frame, interval="none", **options).to_dict()
+    is_said = "With groups and a search for slices, 40,000 rows" in json.dumps(found["findings"])
+    assert is_said == is_on_a_cluster(frame)
+
+
+@scenario()
+def pushed_down_ranges_refuse_a_frame_that_changes(make):
+    frame, coded = make(pa.table(patients())), describing.with_codes
+    if is_on_a_cluster(frame):
+        fewer = mock.patch.object(describing, "with_codes", lambda f, c: coded(f.head(30_000), c))
+        with fewer, pytest.raises(ff.InputError, match="persist it first"):
+            ff.evaluate(data=frame, by="age:quartile")
