@@ -73,7 +73,8 @@ class Columns:
 _ROLES = tuple(role.name for role in fields(Columns))
 SLICING = ("by", "by_dates", "by_numbers")
 """The roles of the columns of `by=`: whole, cut into periods, and cut into ranges."""
-DESCRIBING = (*SLICING, "searched", "searched_numbers", "show")
+SEARCHED = ("searched", "searched_numbers")
+DESCRIBING = (*SLICING, *SEARCHED, "show")
 """The roles that only describe the cases, and so may be blank."""
 
 

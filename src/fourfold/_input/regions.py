@@ -10,7 +10,7 @@ from fourfold._kernels import Array
 from fourfold._records import record
 
 ColumnPlaces: TypeAlias = tuple[int, ...]
-"""The places of up to two searched columns, ascending."""
+"""The places of one or two searched columns, ascending."""
 Conditions: TypeAlias = dict[int, Array]
 """For the searched columns at some places, which codes a case must have."""
 

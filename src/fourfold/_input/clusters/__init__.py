@@ -1,10 +1,12 @@
 """What comes back from Dask and Spark: counts, the few cases that are listed, and little else."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import narwhals.stable.v2 as nw
 
+from fourfold._columns.rows import SEARCHED
 from fourfold._findings import Finding
 from fourfold._input.clusters.coding import by_day
 from fourfold._input.clusters.describing import NOT_COUNTED_FIRST, CountedFirst
@@ -20,11 +22,13 @@ from fourfold.errors import InputError
 MOST_SCORES = 2_000_000
 MOST_ROWS, FEW_ROWS = 10_000_000, 10_000
 
+_CELLS_OF_A_PAIR = 1000
+"""About how many counts a search asks for, for each pair of columns."""
+
 _SETS_ROWS_APART = {"group": "groups", "confidence": "a confidence"}
 _NEEDS_COUNTS_FIRST = {
     "by_numbers": "ranges of numbers",
-    "searched": "a search for slices",
-    "searched_numbers": "a search for slices",
+    **dict.fromkeys(SEARCHED, "a search for slices"),
 }
 
 
@@ -37,6 +41,9 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
     size = size_of(frame) if could_be_many else 0  # which spares a query
     if size > FEW_ROWS and not reasons and "id" in plan.roles and (fault := fault_of_ids(frame)):
         reasons = [fault]
+    pairs = math.comb(len(plan.aliases_of(*SEARCHED)), 2)
+    if FEW_ROWS < size <= pairs * _CELLS_OF_A_PAIR and not reasons:
+        reasons = later  # The search's tables would be larger than the frame.
     if is_counted := size > FEW_ROWS and not reasons:
         plan = replace(plan, keeps_rows=False, sums_costs=bool(plan.roles.keys() & COSTS))
         # The sizes of costs, with scores and slices, may still set most rows apart.

@@ -121,8 +121,7 @@ def _in_spark(coding: Coding, *, is_float: bool) -> Any:
     is_blank = column.isNull() | functions.isnan(column) if is_float else column.isNull()
     coded = functions.when(is_blank, coding.blank)
     if isinstance(coding, ByRange):
-        bisection = _bisection(coding.column, coding.edges.tolist(), coding.codes.tolist())
-        return coded.otherwise(functions.expr(bisection))
+        return coded.otherwise(functions.expr(_bisection(coding)))
     by_code = defaultdict(list)
     for value, code in coding.codes.items():
         by_code[code].append(value)
@@ -131,15 +130,20 @@ def _in_spark(coding: Coding, *, is_float: bool) -> Any:
     return coded.otherwise(coding.other)
 
 
-def _bisection(column: str, edges: list[float], codes: list[int]) -> str:
-    """SQL that finds a number's range by halving.
+def _bisection(coding: ByRange) -> str:
+    """SQL that finds a number's range by halving. Its size does not grow with the edges."""
+    if not len(coding.edges):
+        return str(coding.codes[0])
+    halves = 1 << np.arange(len(coding.edges).bit_length())[::-1]
+    edge = f"get({sql_array(coding.edges, 'double')}, at + step - 1)"
+    step = f"(at, step) -> if({coding.column} >= {edge}, at + step, at)"
+    return f"{sql_array(coding.codes, 'int')}[aggregate({sql_array(halves, 'int')}, 0, {step})]"
 
-    >>> _bisection("x", [0.5], [3, 4])
-    "if(x < double('0.5'), 3, 4)"
+
+def sql_array(numbers: Array, kind: str) -> str:
+    """A constant array for Spark. It plans one text much faster than as many numbers.
+
+    >>> sql_array(np.array([0.5, 2]), "double")
+    "cast(split('0.5 2.0', ' ') AS array<double>)"
     """
-    if len(set(codes)) == 1:
-        return str(codes[0])
-    middle = len(edges) // 2
-    below = _bisection(column, edges[:middle], codes[: middle + 1])
-    above = _bisection(column, edges[middle + 1 :], codes[middle + 1 :])
-    return f"if({column} < double('{edges[middle]!r}'), {below}, {above})"
+    return f"cast(split('{' '.join(map(repr, numbers.tolist()))}', ' ') AS array<{kind}>)"

@@ -8,10 +8,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._columns.labels import Labels
-from fourfold._columns.rows import DESCRIBING
-from fourfold._input.clusters import searching
+from fourfold._columns.rows import DESCRIBING, SEARCHED
 from fourfold._input.clusters.coding import ByRange, ByValue, with_codes
 from fourfold._input.clusters.quantiles import Wanted, abridged
+from fourfold._input.clusters.searching import SearchedFrame
 from fourfold._input.left_on_cluster import ClusterSearch, Unfinished
 from fourfold._input.query import Aggregated, Plan, Query, alias, run
 from fourfold._input.ranges import LEEWAY, QUANTILES, Ranges
@@ -55,15 +55,15 @@ class CountedFirst(Unfinished):
         """All its columns, with codes in place of those that are cut or searched."""
         counts = self.counts[read.rows.searched[0].data]
         kept = self._kept(counts, read.rows.weights.total_cases)
-        frame, plan, searched = self.frame, self.plan.without(*searching.ROLES), None
+        frame, plan, searched = self.frame, self.plan.without(*SEARCHED), None
         cuts = [QUANTILES[cut] for cut in read.cuts if cut in QUANTILES]
         shares = dict(zip(plan.aliases_of("by_numbers"), cuts, strict=True))
         numbers = abridged(kept, {key: Wanted(each, LEEWAY) for key, each in shares.items()})
         edges = {key: numbers[key].edges(each, LEEWAY) for key, each in shares.items()}
-        if self.plan.aliases_of(*searching.ROLES):
+        if self.plan.aliases_of(*SEARCHED):
             assert search is not None
             dataset = as_dataset(read, options, by=())
-            coded = searching.SearchedFrame(kept, self.plan, counts, dataset, read, options)
+            coded = SearchedFrame(kept, self.plan, counts, dataset, read, options)
             picks = search(dataset, coded) if coded.columns else Picks([], tried=0)
             frame = coded.with_picks(frame, picks, alias("searched"))
             plan = replace(plan, roles=plan.roles | {"searched": ["slices"]})

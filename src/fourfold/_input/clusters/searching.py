@@ -6,13 +6,14 @@ from functools import partial, reduce
 from importlib import import_module
 from itertools import accumulate
 from operator import and_
-from typing import Any, TypeAlias
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._columns.labels import read_labels
-from fourfold._input.clusters.coding import ByRange, ByValue, Coding, by_day, with_codes
+from fourfold._columns.rows import SEARCHED
+from fourfold._input.clusters.coding import ByRange, ByValue, Coding, by_day, sql_array, with_codes
 from fourfold._input.clusters.quantiles import Wanted, abridged
 from fourfold._input.dataset import Dataset
 from fourfold._input.dates import looks_like_date
@@ -32,12 +33,8 @@ from fourfold._input.source import SourceRows
 from fourfold._kernels import Array
 from fourfold._options import Options
 
-ROLES = ("searched", "searched_numbers")
 _MOST_DAYS = 100_000
 _SPELLINGS_OF_BLANK = 100
-
-_Layout: TypeAlias = tuple[int, dict[str, int]]
-"""A table's first cell, and how many cells further each step in each of its columns goes."""
 
 
 class SearchedFrame(SearchedOnCluster):
@@ -88,14 +85,14 @@ class SearchedFrame(SearchedOnCluster):
 
     def _coded_columns(self, kept: Query, plan: Plan) -> Iterator[tuple[SearchedColumn, Coding]]:
         schema, numeric = kept.collect_schema(), {}
-        names = {key: name for key, (role, name) in plan.aliases.items() if role in ROLES}
+        names = {key: name for key, (role, name) in plan.aliases.items() if role in SEARCHED}
         for key, name in names.items():
-            if key in plan.aliases_of(ROLES[1]) or (
+            if key in plan.aliases_of("searched_numbers") or (
                 schema[key].is_numeric() and not names_ids(name)
             ):
                 numeric[key] = Wanted(SHARES, LEEWAY, MOST_VALUES)
         spreads = abridged(kept, numeric)
-        for key in (key for role in ROLES for key in plan.aliases_of(role)):
+        for key in (key for role in SEARCHED for key in plan.aliases_of(role)):
             if key not in spreads:
                 yield from self._coded_labels(kept, key, names[key])
                 continue
@@ -144,19 +141,18 @@ class SearchedFrame(SearchedOnCluster):
         self, frame: Query, wanted: Sequence[ColumnPlaces], among: Region
     ) -> dict[ColumnPlaces, Array]:
         """Several tables in one query, which numbers all their cells through."""
-        shapes = [[KINDS, *(self.columns[p].code_count for p in places)] for places in wanted]
+        sizes = {place: self.columns[place].code_count for place in set().union(*wanted)}
+        shapes = [[KINDS, *(sizes[place] for place in places)] for places in wanted]
         *starts, size = accumulate(map(math.prod, shapes), initial=0)
-        layouts = []
-        for start, places, shape in zip(starts, wanted, shapes, strict=True):
-            names = ["kind", *map(_code, places)]
-            layouts.append(
-                (start, {name: math.prod(shape[at + 1 :]) for at, name in enumerate(names)})
-            )
+        # A table of one column is taken for a pair, whose second column has only the code 0.
+        names, widths = [*map(_code, sizes), "zero"], np.array([*sizes.values(), 1])
+        pairs = np.array([[*map(list(sizes).index, places), len(sizes)][:2] for places in wanted])
+        layouts = np.column_stack([starts, pairs, widths[pairs]])
         if among.inside or among.outside:
             frame = frame.filter(_meets(among))
-        frame = frame.select("amount", "squares", *{n: n for _, steps in layouts for n in steps})
+        frame = frame.select("kind", "amount", "squares", *names[:-1], zero=nw.lit(0, nw.Int32))
         in_cells = _cells_in_dask if frame.implementation.is_dask() else _cells_in_spark
-        cells: Query = nw.from_native(in_cells(frame.to_native(), layouts))
+        cells: Query = nw.from_native(in_cells(frame.to_native(), names, layouts))
         table = run(cells.group_by("cell").agg(nw.sum("amount"), nw.sum("squares")))
         sums = np.zeros((2, size))
         sums[:, table["cell"].to_numpy()] = table["amount"].to_numpy(), table["squares"].to_numpy()
@@ -186,17 +182,16 @@ def _commonest(frame: Query, key: str, most: int) -> nw.DataFrame[Any]:
     return run(counted.with_columns(**order).top_k(most, by=list(order), reverse=True))
 
 
-def _cells_in_dask(frame: Any, layouts: Sequence[_Layout]) -> Any:
+def _cells_in_dask(frame: Any, names: Sequence[str], layouts: Array) -> Any:
+    """Each row of `layouts` has a table's first cell, its two columns' places, and their sizes."""
     pandas, types = import_module("pandas"), {"cell": np.int64, "amount": float, "squares": float}
 
     def summed(part: Any) -> Any:  # It is sent to workers that may not have fourfold.
-        columns, tables = (
-            {name: part[name].to_numpy(types.get(name, np.int64)) for name in part},
-            [],
-        )
-        for start, steps in layouts:
-            cells = sum(columns[name] * step for name, step in steps.items())
-            amounts, squares = (np.bincount(cells, columns[n]) for n in ("amount", "squares"))
+        kinds, *codes = (part[name].to_numpy(np.int64) for name in ("kind", *names))
+        summands, tables = [part[name].to_numpy(float) for name in ("amount", "squares")], []
+        for start, first, second, height, width in layouts:
+            cells = (kinds * height + codes[first]) * width + codes[second]
+            amounts, squares = (np.bincount(cells, each) for each in summands)
             used = np.flatnonzero(amounts)
             tables.append((start + used, amounts[used], squares[used]))
         stacked = map(np.concatenate, zip(*tables, strict=True))
@@ -205,9 +200,12 @@ def _cells_in_dask(frame: Any, layouts: Sequence[_Layout]) -> Any:
     return frame.map_partitions(summed, meta=types, clear_divisions=True)
 
 
-def _cells_in_spark(frame: Any, layouts: Sequence[_Layout]) -> Any:
-    cells = (
-        " + ".join([str(start), *(f"{name} * {step}" for name, step in steps.items())])
-        for start, steps in layouts
+def _cells_in_spark(frame: Any, names: Sequence[str], layouts: Array) -> Any:
+    """A row for each table that a case is in. An expression for each would be too much code."""
+    start, first, second, height, width = (f"{sql_array(each, 'int')}[at]" for each in layouts.T)
+    cell = f"{start} + (kind * {height} + codes[{first}]) * {width} + codes[{second}] AS cell"
+    return (
+        frame.selectExpr("*", f"array({', '.join(names)}) AS codes")
+        .selectExpr("*", f"explode(sequence(0, {len(layouts) - 1})) AS at")
+        .selectExpr(cell, "amount", "squares")
     )
-    return frame.selectExpr(f"explode(array({', '.join(cells)})) AS cell", "amount", "squares")
