@@ -1,6 +1,5 @@
 """Ranges of numbers and the search for slices, which a cluster does without sending its rows."""
 
-import json
 import pickle
 from unittest import mock
 
@@ -156,7 +155,7 @@ def pushed_down_searching_of_dates_and_of_many_values(make):
         "sent": pa.array(random.permutation(moments)).cast(pa.string()),
         "shop": np.char.add("shop ", shop.astype(str)),
     }
-    found, expected = both_reports(make, columns, 10_000, "pred", find_slices=True)
+    found, expected = both_reports(make, columns, 22_000, "pred", find_slices=True)
     assert keys(found) == [
         {"seen": "2026-02-24 or later"},
         {"shop": "shop 200"},
@@ -172,13 +171,20 @@ def pushed_down_searching_without_a_column_that_varies(make):
         ff.evaluate(data=make(pa.table(columns)), find_slices=True)
 
 
-@scenario()
-def pushed_down_searching_needs_rows_with_groups(make):
-    columns = patients() | {"clinic": np.arange(ROWS) % 100}
-    frame, options = make(pa.table(columns)), {"find_slices": True, "group": "clinic"}
-    found = ff.evaluate("truth", "pred", data=frame, interval="none", **options).to_dict()
-    is_said = "With groups and a search for slices, 40,000 rows" in json.dumps(found["findings"])
-    assert is_said == is_on_a_cluster(frame)
+@scenario(
+    groups=({"group": "clinic"}, ["clinic"], "groups and a search for slices"),
+    labels=({"multilabel": True}, [], "several labels or columns for the classes and a search"),
+    wide=({}, list("abcdef"), "a search for slices"),
+)
+def pushed_down_searching_says_when_it_needs_rows(make, options, more, reason):
+    """Ten columns have 45 pairs, whose tables would have more cells than the frame has rows."""
+    columns = patients() | dict.fromkeys(more, np.arange(ROWS) % 100)
+    columns |= {name: np.array(["x", "y"])[columns[name]] for name in ("truth", "pred")}
+    options = {"find_slices": True, "interval": "none", "labels": ["x", "y"], **options}
+    found = ff.evaluate("truth", "pred", data=(frame := make(pa.table(columns))), **options)
+    said = [finding.message for finding in found.findings if finding.code == "rows_collected"]
+    assert [text.startswith(f"With {reason}") for text in said] == [True] * is_on_a_cluster(frame)
+    assert {"device": "tablet"} in keys(found)
 
 
 @scenario()
