@@ -221,3 +221,15 @@ def test_what_follows_from_the_score_and_the_truth_is_left_out():
     found = search(frame.assign(score=p, **others)).to_dict()
     assert found["search"]["left_out"].keys() == others.keys()
     assert [each["key"] for each in found["slices"]] == [{"c1": "b", "c3": "d"}]
+
+
+def test_lists_that_begin_after_the_first_rows_are_left_out():
+    frame = cases(corner).assign(tags=[None] * 2500 + [["a", "b"]] * 3500)
+    assert search(frame).to_dict()["search"]["left_out"] == {"tags": "neither text nor numbers"}
+
+
+def test_dates_are_cut_into_ranges_even_if_the_first_is_a_word_for_a_blank():
+    frame = cases(lambda frame: 0.4 * (frame.index >= 5400))
+    days = (np.datetime64("2026-01-01") + np.arange(6000) // 60).astype(str)
+    frame["day"] = ["NA", *days[1:]]
+    assert keys(frame) == [{"day": "2026-04-01 or later"}]

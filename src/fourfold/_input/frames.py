@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 from importlib import import_module
+from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -160,7 +161,9 @@ class Lazy(Source):
             return column.cast(nw.String) if is_text else column
         if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float() or dtype.is_nested():
             return column
-        if dtype.is_numeric() or dtype == nw.Boolean:
+        is_coded = dtype in (nw.Categorical, nw.Enum)
+        has_numbers = is_coded and isinstance(first_value(self.sample(name)), Real)
+        if dtype.is_numeric() or dtype == nw.Boolean or has_numbers:
             return column.cast(nw.Float64)
         if role == "scores" and class_scores_in(first_value(self.sample(name))):
             return column

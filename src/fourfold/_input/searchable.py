@@ -21,6 +21,7 @@ from fourfold._options import Options
 
 MOST_COLUMNS = 40
 PAST_THE_LIMIT = f"past the limit of {MOST_COLUMNS} columns"
+NESTED = "neither text nor numbers"
 _STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
 _LONGEST_VALUE, _FEWEST_TO_TELL = 60, 20
 _NUMBER = re.compile(r"[\s$€£¥₩+−-]*(?!0\d)[\d.,]+([eE][+-]?\d+)?[\s%$€£¥₩]*")
@@ -52,9 +53,8 @@ def _reasons_against(sample: Sample, name: str, roles: Roles) -> Iterator[str]:
     cells = _cells(sample, name)
     if sample.source.names.count(name) > 1:
         yield "a name that several columns have"
-    is_nested = any(isinstance(cell, Sized) and not isinstance(cell, str) for cell in cells)
-    if is_nested or name in sample.source.unreadable:
-        yield "neither text nor numbers"
+    if any(map(is_nested_cell, cells)) or name in sample.source.unreadable:
+        yield NESTED
     if _is_output(sample, name, roles):
         yield "about the truth or the model's output"
     is_varied = 2 * len(set(cells)) > len(cells) > 0
@@ -69,6 +69,11 @@ def _reasons_against(sample: Sample, name: str, roles: Roles) -> Iterator[str]:
     elif not all(map(looks_like_date, cells)):
         is_long = median(len(str(cell)) for cell in cells) > _LONGEST_VALUE
         yield from ["ids or free text"] if is_varied or is_long else []
+
+
+def is_nested_cell(cell: object) -> bool:
+    """Whether it holds several values, as a list does."""
+    return isinstance(cell, Sized) and not isinstance(cell, str)
 
 
 def _cells(sample: Sample, name: str) -> list[object]:

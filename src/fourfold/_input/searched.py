@@ -17,7 +17,7 @@ from fourfold._input.dates import looks_like_date, read_days
 from fourfold._input.ranges import Numbers
 from fourfold._input.regions import Picks, Region
 from fourfold._input.role_words import ID_WORDS
-from fourfold._input.searchable import are_numbers
+from fourfold._input.searchable import NESTED, are_numbers, is_nested_cell
 from fourfold._input.slice_by import categories
 from fourfold._input.source import SAMPLE_ROWS, SourceRows
 from fourfold._input.spelling import sampled_value
@@ -63,16 +63,6 @@ class SearchedColumn:
         if not self.is_ordered:
             return np.asarray(holds)
         return np.append(np.convolve(holds[:-1], [1, 1, 1])[1:-1] > 0, holds[-1])
-
-    @classmethod
-    def of_labels(
-        cls, name: str, labels: Labels, cases: Array | None, source: SourceRows, options: Options
-    ) -> Iterator[Self]:
-        """Ranges if the values turn out to be numbers or dates, and else categories."""
-        if numbers := _as_numbers(name, labels, cases, options, is_text=source.is_text):
-            yield cls.of_numbers(name, numbers)
-        else:
-            yield from cls.of_categories(name, categories(labels, source, options), cases)
 
     @classmethod
     def of_categories(cls, name: str, column: Coded, cases: Array | None) -> Iterator[Self]:
@@ -135,18 +125,25 @@ class Searched:
         rows, columns, cases = source.rows, list[SearchedColumn](), source.rows.weights.cases
         if rows.searched and isinstance(found := rows.searched[0], PickedOnCluster):
             return replace(found.searched, in_picks=found.data)
+        left_out = dict(source.not_searched)
         for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
-            columns += SearchedColumn.of_labels(name, labels, cases, source, options)
+            if any(map(is_nested_cell, labels.values or ())):  # which the first rows did not show
+                left_out[name] = NESTED
+            elif numbers := as_days(labels, cases, options) or _as_numbers(name, labels, source):
+                columns.append(SearchedColumn.of_numbers(name, numbers))
+            else:
+                coded = categories(labels, source, options)
+                columns += SearchedColumn.of_categories(name, coded, cases)
         names = source.names.get("searched_numbers", ())
         for name, column in zip(names, rows.searched_numbers, strict=True):
             columns.append(SearchedColumn.of_numbers(name, Numbers.of(column, cases)))
-        return cls.of_columns(columns, source)
+        return cls.of_columns(columns, left_out)
 
     @classmethod
-    def of_columns(cls, columns: Sequence[SearchedColumn], source: SourceRows) -> Self:
+    def of_columns(cls, columns: Sequence[SearchedColumn], left_out: dict[str, str]) -> Self:
         """Without those that cannot tell any cases apart."""
         constant = {c.name: "a single value" for c in columns if not np.ptp(c.of_row)}
-        left_out = source.not_searched | constant
+        left_out = left_out | constant
         return cls([column for column in columns if column.name not in left_out], left_out)
 
     def rows_of(self, picks: Picks) -> list[Array]:
@@ -174,18 +171,23 @@ def names_ids(name: str) -> bool:
     return bool(ID_WORDS & set(words(name)))
 
 
-def _as_numbers(
-    name: str, labels: Labels, cases: Array | None, options: Options, *, is_text: bool
-) -> Numbers | None:
-    """Dates, or numbers that the first rows did not show to be such, as where those are blank."""
-    there = (
-        np.arange(len(labels.data)) if labels.missing is None else np.flatnonzero(~labels.missing)
-    )
-    cells = labels.decode(labels.data[there[:SAMPLE_ROWS]])
-    if any(map(looks_like_date, cells)):
-        with suppress(InputError):  # ambiguous dates are tried one by one
-            days = Column(name=name, data=read_days(labels, options.na))
+def as_days(labels: Labels, cases: Array | None, options: Options) -> Numbers | None:
+    """A column's days, if every value is a date that can be read in only one way."""
+    if any(map(looks_like_date, _first_cells(labels))):
+        with suppress(InputError):
+            days = Column(name=labels.name, data=read_days(labels, options.na))
             return Numbers.of(days, cases, are_days=True)
-    if names_ids(name) or not are_numbers(cells, is_text=is_text):
+    return None
+
+
+def _as_numbers(name: str, labels: Labels, source: SourceRows) -> Numbers | None:
+    """Numbers that the first rows did not show to be such, as where those are blank."""
+    if names_ids(name) or not are_numbers(_first_cells(labels), is_text=source.is_text):
         return None
-    return Numbers.of(Column(name=name, data=labels.mapped(sampled_value).as_numbers()), cases)
+    numbers = Column(name=name, data=labels.mapped(sampled_value).as_numbers())
+    return Numbers.of(numbers, source.rows.weights.cases)
+
+
+def _first_cells(labels: Labels) -> list[object]:
+    codes = labels.data if labels.missing is None else labels.data[~labels.missing]
+    return labels.decode(codes[:SAMPLE_ROWS])

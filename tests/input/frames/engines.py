@@ -13,7 +13,9 @@ def as_dask(table):
         return pd.ArrowDtype(kind) if is_object else None
 
     frame = table.to_pandas(types_mapper=kept_in_arrow)
-    return dd.from_pandas(frame, npartitions=min(3, max(len(frame), 1)))
+    # Each partition numbers its rows from 0, as when a folder of files is read.
+    parts = 7 if len(frame) > 20_000 else min(3, max(len(frame), 1))
+    return dd.from_pandas(frame, npartitions=parts).reset_index(drop=True)
 
 
 EAGER = {

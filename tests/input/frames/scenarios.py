@@ -222,6 +222,9 @@ def collected():
     heights, collect = [], nw.LazyFrame.collect
 
     def watched(self, *arguments, **options):
+        if self.implementation.is_dask():  # which must not pair rows by an index that may repeat
+            steps = {type(step).__name__ for step in self.to_native().expr.walk()}
+            assert not [step for step in steps if "Align" in step]
         heights.append(len(result := collect(self, *arguments, **options)))
         return result
 

@@ -1,5 +1,6 @@
 """Ranges of numbers and the search for slices, which a cluster does without sending its rows."""
 
+import itertools
 import pickle
 from unittest import mock
 
@@ -165,6 +166,25 @@ def pushed_down_searching_of_dates_and_of_many_values(make):
 
 
 @scenario()
+def pushed_down_searching_of_columns_that_are_not_what_they_seem(make):
+    """One time is no date, a category holds numbers, and bytes begin after the first rows."""
+    columns, rows = patients(), np.arange(ROWS)
+    times = (np.datetime64("2026-03-01T00:00") + rows // 4 * 7).astype(str)
+    times[9000] = "soon"
+    columns = {
+        "truth": columns["truth"],
+        "pred": columns["truth"] ^ (rows % 10 == 0) ^ ((rows % 3 == 0) & (rows < 2400)),
+        "seen": times,
+        "level": pa.array(rows % 7).dictionary_encode(),
+        "raw": pa.array([None] * 3000 + [bytes([200, row % 2]) for row in rows[3000:]]),
+    }
+    frame = make(pa.table(columns))
+    found = ff.evaluate("truth", "pred", data=frame, find_slices=True).to_dict()
+    assert "level" in found["search"]["columns"]
+    assert not [part for part in found["slices"] if "seen" in part["key"]]
+
+
+@scenario()
 def pushed_down_searching_without_a_column_that_varies(make):
     columns = {name: patients()[name] for name in ("truth", "pred")} | {"year": [2026] * ROWS}
     with pytest.raises(ff.InputError, match=r"no column to search\. 'year': a single value"):
@@ -187,10 +207,14 @@ def pushed_down_searching_says_when_it_needs_rows(make, options, more, reason):
     assert {"device": "tablet"} in keys(found)
 
 
-@scenario()
-def pushed_down_ranges_refuse_a_frame_that_changes(make):
-    frame, coded = make(pa.table(patients())), describing.with_codes
+@scenario(at_once=(0,), at_the_end=(1,))
+def pushed_down_ranges_refuse_a_frame_that_changes(make, when):
+    frame, calls, coded = make(pa.table(patients())), itertools.count(), describing.with_codes
+
+    def fewer(rows, codings):
+        return coded(rows.head(30_000) if next(calls) == when else rows, codings)
+
     if is_on_a_cluster(frame):
-        fewer = mock.patch.object(describing, "with_codes", lambda f, c: coded(f.head(30_000), c))
-        with fewer, pytest.raises(ff.InputError, match="persist it first"):
+        refusal = pytest.raises(ff.InputError, match="persist it first")
+        with mock.patch.object(describing, "with_codes", fewer), refusal:
             ff.evaluate(data=frame, by="age:quartile")

@@ -1,6 +1,5 @@
 """Turn columns into small whole numbers on a cluster, by rules that the driver has worked out."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Self, TypeAlias
@@ -39,6 +38,8 @@ class ByValue:
     codes: dict[object, int]
     blank: int
     other: int
+    is_by_day: bool = False
+    """Whether the values are without the time of day that the column has."""
 
     @classmethod
     def of(cls, values: "nw.Series[Any]", codes: Array, other: int) -> Self:
@@ -53,6 +54,8 @@ Coding: TypeAlias = ByRange | ByValue
 
 def with_codes(frame: Query, codings: Mapping[str, Coding]) -> Query:
     """The frame with a column of each name, which holds codes."""
+    days = {c.column for c in codings.values() if isinstance(c, ByValue) and c.is_by_day}
+    frame = by_day(frame, sorted(days))
     native = frame.to_native()
     if frame.implementation.is_dask():
         native = native.assign(**{name: _in_dask(native, each) for name, each in codings.items()})
@@ -122,12 +125,13 @@ def _in_spark(coding: Coding, *, is_float: bool) -> Any:
     coded = functions.when(is_blank, coding.blank)
     if isinstance(coding, ByRange):
         return coded.otherwise(functions.expr(_bisection(coding)))
-    by_code = defaultdict(list)
-    for value, code in coding.codes.items():
-        by_code[code].append(value)
-    for code in sorted(by_code.keys() - {coding.other}):
-        coded = coded.when(column.isin(by_code[code]), code)
-    return coded.otherwise(coding.other)
+    # A test for each bit of a code's place is quicker than one for each of a thousand codes.
+    codes = list(dict.fromkeys([coding.other, *coding.codes.values()]))
+    places, place = {code: at for at, code in enumerate(codes)}, functions.lit(0)
+    for bit in (1 << at for at in range((len(codes) - 1).bit_length())):
+        values = [value for value, code in coding.codes.items() if places[code] & bit]
+        place += column.isin(values).cast("int") * bit
+    return coded.otherwise(functions.expr(sql_array(np.array(codes), "int"))[place])
 
 
 def _bisection(coding: ByRange) -> str:

@@ -11,12 +11,13 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.rows import DESCRIBING, SEARCHED
 from fourfold._input.clusters.coding import ByRange, ByValue, with_codes
 from fourfold._input.clusters.quantiles import Wanted, abridged
+from fourfold._input.clusters.searched_columns import coded_columns
 from fourfold._input.clusters.searching import SearchedFrame
 from fourfold._input.left_on_cluster import ClusterSearch, Unfinished
 from fourfold._input.query import Aggregated, Plan, Query, alias, run
 from fourfold._input.ranges import LEEWAY, QUANTILES, Ranges
 from fourfold._input.regions import Picks
-from fourfold._input.searched import PickedOnCluster
+from fourfold._input.searched import PickedOnCluster, Searched
 from fourfold._input.source import CLASS_ROLES, Loaded, SourceRows
 from fourfold._input.tasks import as_dataset
 from fourfold._options import Options
@@ -63,13 +64,18 @@ class CountedFirst(Unfinished):
         if self.plan.aliases_of(*SEARCHED):
             assert search is not None
             dataset = as_dataset(read, options, by=())
-            coded = SearchedFrame(kept, self.plan, counts, dataset, read, options)
+            found = dict(coded_columns(kept, self.plan, read, options))
+            searched = Searched.of_columns(list(found), read.not_searched)
+            coded = SearchedFrame(kept, {c: found[c] for c in searched.columns}, counts, dataset)
             picks = search(dataset, coded) if coded.columns else Picks([], tried=0)
             frame = coded.with_picks(frame, picks, alias("searched"))
             plan = replace(plan, roles=plan.roles | {"searched": ["slices"]})
-            searched = replace(coded.searched, picks=picks)
+            searched = replace(searched, picks=picks)
         codings = {key: ByRange.of(key, edges[key], numbers[key].of_row.dtype) for key in edges}
         loaded = self.fetch(with_codes(frame, codings), plan)
+        assert loaded.weights is not None
+        assert self.weights is not None
+        _check_unchanged(loaded.weights.total_cases, self.weights.total_cases)
         if edges:
             loaded.columns["by_numbers"] = [
                 Ranges(**vars(codes), numbers=numbers[key], edges=edges[key])
@@ -94,9 +100,13 @@ class CountedFirst(Unfinished):
         frame = with_codes(frame, codings).filter(*(nw.col(name) == 1 for name in codings))
         if "cases" not in schema:
             frame = frame.with_columns(cases=nw.lit(1.0))
-        if run(frame.select(nw.sum("cases"))).item() != cases:
-            raise InputError(
-                "The frame gave other rows when it was read again, as a random sample does. Ranges "
-                "and a search read it several times, so persist it first."
-            )
+        _check_unchanged(run(frame.select(nw.sum("cases"))).item(), cases)
         return frame
+
+
+def _check_unchanged(cases: float, before: int) -> None:
+    if cases != before:
+        raise InputError(
+            "The frame gave other rows when it was read again, as a random sample does. Ranges "
+            "and a search read it several times, so persist it first."
+        )

@@ -1,7 +1,7 @@
-"""The searched columns of a frame on a cluster: their codes, and tables of the cases by them."""
+"""Count the cases of a frame on a cluster by the codes of its searched columns."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from importlib import import_module
 from itertools import accumulate
@@ -11,30 +11,13 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from fourfold._columns.labels import read_labels
-from fourfold._columns.rows import SEARCHED
-from fourfold._input.clusters.coding import ByRange, ByValue, Coding, by_day, sql_array, with_codes
-from fourfold._input.clusters.quantiles import Wanted, abridged
+from fourfold._input.clusters.coding import ByRange, ByValue, Coding, sql_array, with_codes
 from fourfold._input.dataset import Dataset
-from fourfold._input.dates import looks_like_date
 from fourfold._input.left_on_cluster import KINDS, SearchedOnCluster, SumsOf
-from fourfold._input.query import Plan, Query, alias, run
-from fourfold._input.regions import ColumnPlaces, Picks, Region
-from fourfold._input.searched import (
-    LEEWAY,
-    MOST_VALUES,
-    MOST_VALUES_ALONE,
-    SHARES,
-    Searched,
-    SearchedColumn,
-    names_ids,
-)
-from fourfold._input.source import SourceRows
+from fourfold._input.query import Query, alias, run
+from fourfold._input.regions import EVERYWHERE, ColumnPlaces, Picks, Region
+from fourfold._input.searched import SearchedColumn
 from fourfold._kernels import Array
-from fourfold._options import Options
-
-_MOST_DAYS = 100_000
-_SPELLINGS_OF_BLANK = 100
 
 
 class SearchedFrame(SearchedOnCluster):
@@ -43,81 +26,33 @@ class SearchedFrame(SearchedOnCluster):
     def __init__(
         self,
         kept: Query,
-        plan: Plan,
+        codings: dict[SearchedColumn, Coding],
         counts: nw.DataFrame[Any],
         dataset: Dataset,
-        read: SourceRows,
-        options: Options,
     ) -> None:
         """`kept` has the rows that count, and `counts` the query's row for each of the dataset."""
-        self._counts, self._dataset, self._read, self._options = counts, dataset, read, options
-        self._cut_to_days: list[str] = []
-        coded = dict(self._coded_columns(kept, plan))
-        self.searched = Searched.of_columns(list(coded), read)
-        self.columns = self.searched.columns
-        self._codings = {_code(place): coded[each] for place, each in enumerate(self.columns)}
-        self._kept = self._with_codes(kept)
+        self.columns, self._kept, self._counts, self._dataset = list(codings), kept, counts, dataset
+        self._codings = {_code(place): coding for place, coding in enumerate(codings.values())}
 
     def sums_for(self, predicted: Dataset) -> SumsOf:
         """The means to count the cases, given the predictions that are evaluated."""
         classes = {"true": self._by_value("truth", predicted.true), "pred": self._pred(predicted)}
-        marks = [nw.col("true") == nw.col("pred")]
+        marks = [nw.col("true") == nw.col("pred")]  # as in `kinds_of`
         if (positive := predicted.classes.positive_row) is not None:
             marks += [nw.col(name) == positive for name in classes]
-        kind = nw.sum_horizontal(mark.cast(nw.Int32) * 2**at for at, mark in enumerate(marks))
         amount, squares = nw.col("cases"), nw.col("cases")
         if predicted.weights.weighted:
             amount = nw.col("weight") / predicted.weights.unit
             squares = amount * amount / nw.col("cases")
-        frame = with_codes(self._kept, classes).select(
-            *self._codings, kind=kind, amount=amount, squares=squares
+        frame = with_codes(self._kept, self._codings | classes).select(
+            *self._codings, kind=_as_bits(marks), amount=amount, squares=squares
         )
         return partial(self._sums, frame)
 
     def with_picks(self, frame: Query, picks: Picks, name: str) -> Query:
         """The frame with a column that has a bit for each of some slices that a row is in."""
-        each = (_meets(p.region).cast(nw.Int32) * 2**at for at, p in enumerate(picks.slices))
-        bits = sum(each, nw.lit(0, nw.Int32))
-        return self._with_codes(frame).with_columns(bits.alias(name))
-
-    def _with_codes(self, frame: Query) -> Query:
-        return with_codes(by_day(frame, self._cut_to_days), self._codings)
-
-    def _coded_columns(self, kept: Query, plan: Plan) -> Iterator[tuple[SearchedColumn, Coding]]:
-        schema, numeric = kept.collect_schema(), {}
-        names = {key: name for key, (role, name) in plan.aliases.items() if role in SEARCHED}
-        for key, name in names.items():
-            if key in plan.aliases_of("searched_numbers") or (
-                schema[key].is_numeric() and not names_ids(name)
-            ):
-                numeric[key] = Wanted(SHARES, LEEWAY, MOST_VALUES)
-        spreads = abridged(kept, numeric)
-        for key in (key for role in SEARCHED for key in plan.aliases_of(role)):
-            if key not in spreads:
-                yield from self._coded_labels(kept, key, names[key])
-                continue
-            column = SearchedColumn.of_numbers(names[key], spreads[key])
-            yield column, ByRange.of(key, column.edges or (), spreads[key].of_row.dtype)
-
-    def _coded_labels(
-        self, kept: Query, key: str, name: str
-    ) -> list[tuple[SearchedColumn, Coding]]:
-        def coded(counted: nw.DataFrame[Any]) -> list[tuple[SearchedColumn, Coding]]:
-            labels, cases = read_labels(counted[key].to_native(), name), counted["cases"].to_numpy()
-            columns = SearchedColumn.of_labels(name, labels, cases, self._read, self._options)
-            return [(c, ByValue.of(counted[key], c.of_row, c.code_count - 1)) for c in columns]
-
-        values = _commonest(kept, key, MOST_VALUES_ALONE + _SPELLINGS_OF_BLANK)
-        if not any(map(looks_like_date, values[key].to_list())):
-            return coded(values)
-        days = _commonest(by_day(kept, [key]), key, _MOST_DAYS)
-        as_days = coded(days)
-        if values[key].dtype == nw.String and not (
-            as_days[0][0].is_ordered and len(days) < _MOST_DAYS
-        ):
-            return coded(values)
-        self._cut_to_days.append(key)
-        return as_days
+        bits = _as_bits(_meets(pick.region) for pick in picks.slices)
+        return with_codes(frame, self._codings).with_columns(bits.alias(name))
 
     def _by_value(self, role: str, codes: Array) -> ByValue:
         key = alias(role)
@@ -148,7 +83,7 @@ class SearchedFrame(SearchedOnCluster):
         names, widths = [*map(_code, sizes), "zero"], np.array([*sizes.values(), 1])
         pairs = np.array([[*map(list(sizes).index, places), len(sizes)][:2] for places in wanted])
         layouts = np.column_stack([starts, pairs, widths[pairs]])
-        if among.inside or among.outside:
+        if among is not EVERYWHERE:
             frame = frame.filter(_meets(among))
         frame = frame.select("kind", "amount", "squares", *names[:-1], zero=nw.lit(0, nw.Int32))
         in_cells = _cells_in_dask if frame.implementation.is_dask() else _cells_in_spark
@@ -169,17 +104,10 @@ def _meets(region: Region) -> nw.Expr:
     return reduce(and_, masks)
 
 
-def _commonest(frame: Query, key: str, most: int) -> nw.DataFrame[Any]:
-    """A column's blanks, and its commonest values with ties in the order that `categories` has."""
-    counted = frame.group_by(key, drop_null_keys=False).agg(nw.sum("cases"))
-    text = nw.col(key).cast(nw.String).fill_null("")
-    order = {
-        "is_there": text.str.strip_chars() != "",
-        "rarity": -nw.col("cases"),
-        "length": text.str.len_chars(),
-        "text": text,
-    }
-    return run(counted.with_columns(**order).top_k(most, by=list(order), reverse=True))
+def _as_bits(marks: Iterable[nw.Expr]) -> nw.Expr:
+    # Narwhals' horizontal sum would have Dask pair the rows by their index, which may repeat.
+    each = (mark.cast(nw.Int32) * 2**at for at, mark in enumerate(marks))
+    return sum(each, nw.lit(0, nw.Int32))
 
 
 def _cells_in_dask(frame: Any, names: Sequence[str], layouts: Array) -> Any:
