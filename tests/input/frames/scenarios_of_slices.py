@@ -102,6 +102,16 @@ def pushed_down_ranges_among_the_cases_that_count(make, missing):
 
 
 @scenario()
+def pushed_down_ranges_say_when_few_rows_merge(make):
+    """The digits of a row's number set every row apart."""
+    digits = {f"digit{place}": np.arange(12_000) // 10**place % 10 for place in range(5)}
+    frame = make(pa.table(digits | {"truth": [0, 1] * 6000, "pred": [1, 1, 0] * 4000}))
+    by = [f"{name}:decile" for name in digits]
+    found = ff.evaluate("truth", "pred", data=frame, by=by, interval="none")
+    assert ("rows_collected" in codes(found.to_dict())) == is_on_a_cluster(frame)
+
+
+@scenario()
 def pushed_down_ranges_in_a_comparison(make):
     columns = patients() | {"other": np.arange(ROWS) % 2}
     options = {"y_true": "truth", "y_pred": ["pred", "other"], "by": "age:quartile"}

@@ -46,8 +46,9 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
         reasons = later  # The search's tables would be larger than the frame.
     if is_counted := size > FEW_ROWS and not reasons:
         plan = replace(plan, keeps_rows=False, sums_costs=bool(plan.roles.keys() & COSTS))
-        # The sizes of costs, with scores and slices, may still set most rows apart.
+        # These may still set most rows apart, together with scores and other slices.
         reasons = ["costs by row"] if plan.sums_costs else []
+        reasons += ["ranges of several columns"] if plan.aliases_of("by_numbers")[1:] else []
     else:
         reasons = list(dict.fromkeys([*reasons, *later]))
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)

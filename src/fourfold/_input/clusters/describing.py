@@ -57,21 +57,17 @@ class CountedFirst(Unfinished):
         counts = self.counts[read.rows.searched[0].data]
         kept = self._kept(counts, read.rows.weights.total_cases)
         frame, plan, searched = self.frame, self.plan.without(*SEARCHED), None
+        if self.plan.aliases_of(*SEARCHED):
+            assert search is not None
+            frame, searched = self._searched(kept, counts, read, options, search)
+            plan = replace(plan, roles=plan.roles | {"searched": ["slices"]})
+
         cuts = [QUANTILES[cut] for cut in read.cuts if cut in QUANTILES]
         shares = dict(zip(plan.aliases_of("by_numbers"), cuts, strict=True))
         numbers = abridged(kept, {key: Wanted(each, LEEWAY) for key, each in shares.items()})
         edges = {key: numbers[key].edges(each, LEEWAY) for key, each in shares.items()}
-        if self.plan.aliases_of(*SEARCHED):
-            assert search is not None
-            dataset = as_dataset(read, options, by=())
-            found = dict(coded_columns(kept, self.plan, read, options))
-            searched = Searched.of_columns(list(found), read.not_searched)
-            coded = SearchedFrame(kept, {c: found[c] for c in searched.columns}, counts, dataset)
-            picks = search(dataset, coded) if coded.columns else Picks([], tried=0)
-            frame = coded.with_picks(frame, picks, alias("searched"))
-            plan = replace(plan, roles=plan.roles | {"searched": ["slices"]})
-            searched = replace(searched, picks=picks)
         codings = {key: ByRange.of(key, edges[key], numbers[key].of_row.dtype) for key in edges}
+
         loaded = self.fetch(with_codes(frame, codings), plan)
         assert loaded.weights is not None
         assert self.weights is not None
@@ -85,6 +81,23 @@ class CountedFirst(Unfinished):
             (bits,) = loaded.columns["searched"]
             loaded.columns["searched"] = [PickedOnCluster(**vars(bits), searched=searched)]
         return loaded
+
+    def _searched(
+        self,
+        kept: Query,
+        counts: nw.DataFrame[Any],
+        read: SourceRows,
+        options: Options,
+        search: ClusterSearch,
+    ) -> tuple[Query, Searched]:
+        """The frame with a column that says which of the slices found a row is in, and those."""
+        dataset = as_dataset(read, options, by=())
+        codings = dict(coded_columns(kept, self.plan, read, options))
+        searched = Searched.of_columns(list(codings), read.not_searched)
+        coded = SearchedFrame(kept, {c: codings[c] for c in searched.columns}, counts, dataset)
+        picks = search(dataset, coded) if coded.columns else Picks([], tried=0)
+        frame = coded.with_picks(self.frame, picks, alias("searched"))
+        return frame, replace(searched, picks=picks)
 
     def _kept(self, counts: nw.DataFrame[Any], cases: int) -> Query:
         """The rows that the kept counts are of, each with its number of cases."""
