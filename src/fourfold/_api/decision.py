@@ -90,7 +90,7 @@ class Decision:
             >>> sweep = Sweep.from_scores([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2])
             >>> found = choose_threshold(sweep, cost_fn=10).to_dict()
             >>> found["version"], found["threshold"], found["expected"]["metrics"]["recall"]
-            (1, 0.3, 1.0)
+            (2, 0.3, 1.0)
         """
         return saving.to_dict(self._rule)
 

@@ -243,7 +243,7 @@ def evaluate(
         maximize: A metric to choose the threshold by, instead of costs.
         minimize: A metric to make as low as possible, instead of costs.
         require: Conditions that the chosen threshold must meet, such as "recall>=0.95". If none
-            does, an InputError gives the closest.
+            does, an InputError gives the closest. If a given threshold does not, `passed` is False.
         guarantee: The confidence, such as 0.95, with which the requirements must hold on new data.
             If the cases are too few for that, an InputError says how many it would take.
         expected_saving: Flag by p * cost_fn - (1 - p) * cost_fp instead of by the probability p.

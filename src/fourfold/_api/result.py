@@ -14,7 +14,6 @@ from fourfold._json import strict
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.markdown import as_markdown
 from fourfold._report.document import Document, FlatTable
-from fourfold._report.sections.checks import Checks
 from fourfold._wording import check_choice, joined, option
 from fourfold._writing import FilePath, as_path, check_target, write_whole
 from fourfold.errors import InputError
@@ -94,7 +93,7 @@ class Result(ABC):
 
     @property
     def passed(self) -> bool:
-        """Whether every check holds. It is True if there are none.
+        """Whether every check and every requirement holds. It is True if there are none.
 
         Examples:
             >>> import fourfold as ff
@@ -138,7 +137,7 @@ class Result(ABC):
         """
         if not flat:
             return {key: strict(value) for key, value in self._document.to_dict().items()}
-        numbers = (item for section in self._document.sections for item in section.flat().items())
+        numbers = self._document.flat().items()
         return {key: float(value) for key, value in numbers if math.isfinite(value)}
 
     def to_pandas(self, table: TableName = "metrics") -> "pandas.DataFrame":
@@ -248,9 +247,8 @@ def input_notes(result: Result) -> Sequence[Finding]:
 
 
 def failed_checks(result: Result) -> list[str]:
-    """A sentence for each check that does not pass."""
-    checks = result._document.find(Checks)
-    return [check.complaint for check in checks.failed] if checks else []
+    """A sentence for each check or requirement that is not met."""
+    return result._document.failures
 
 
 def content_of(result: Result, suffix: str) -> bytes:

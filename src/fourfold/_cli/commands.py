@@ -158,7 +158,7 @@ def _run(
     from fourfold._input.paths import paths_in
 
     output_format, outputs = options.pop("format", "text"), options.pop("output", [])
-    opens_page, is_feasible = options.pop("open"), True
+    opens_page = options.pop("open")
     inputs = [path for file in (*files, options.get("truth_from")) for path in paths_in(file)]
     inputs += paths_among(options.get("threshold"), options.get("cost_matrix"))
     check_outputs(kind, outputs, inputs)  # before the work, which may take long
@@ -166,15 +166,14 @@ def _run(
         with progress_display():
             result = function(data=data, **options)
     except InfeasibleReportError as error:
-        complain("failed", str(error))
-        result, is_feasible = error.closest, False
+        result = error.closest
         for path in (rules := [path for path in outputs if path.suffix.lower() == ".decision"]):
             warn(f"{path} is not written, as there is no decision that can be shipped.")
         outputs = [path for path in outputs if path not in rules]
     _deliver(result, output_format, outputs, opens_page=opens_page)
     for complaint in failed_checks(result):
         complain("failed", complaint)
-    if not (result.passed and is_feasible):
+    if not result.passed:
         sys.exit(1)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fourfold._input.dataset import Dataset
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, PerRow
+from fourfold._rules.predicting import check_scale
 from fourfold._rules.rule import BY_ROW, Price, Rule
 from fourfold._wording import listing, option, quoted
 from fourfold.errors import InputError
@@ -54,6 +55,8 @@ def options_for_cases(dataset: Dataset, options: Options) -> Options:
     rule = options.rule
     assert rule is not None
     _check_scores(rule, dataset)
+    if dataset.score is not None:
+        check_scale(rule, dataset.score, dataset.weights.amounts)
     cost_fp, cost_fn = (
         PerRow(None) if given is None and column is not None else given  # the rule named it
         for given, column in (

@@ -51,10 +51,10 @@ def why_not_guaranteed(goal: Goal, dataset: Dataset) -> str | None:
             )
     if dataset.weights.weighted:
         return f"needs cases that count equally. Leave out {option('sample_weight')}."
-    if dataset.group is not None and dataset.independent_size < dataset.weights.total_cases:
-        return "needs independent cases. Keep one case of each group, chosen at random."
     if dataset.repeats_cases:
         return f"needs independent cases. Keep one repetition, with {option('where')}."
+    if dataset.group is not None and dataset.independent_size < dataset.weights.total_cases:
+        return "needs independent cases. Keep one row of each group or id, chosen at random."
     return None
 
 

@@ -7,23 +7,24 @@ from fourfold._decisions.choice import Choice, InfeasibleError, choose, operatin
 from fourfold._decisions.goals import Goal, counted
 from fourfold._decisions.quantities import OperatingPoints
 from fourfold._input.dataset import Dataset
+from fourfold._metrics.scores import are_probabilities
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, Thresholds
 from fourfold._records import record
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import listing, option, quoted
+from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 EVEN_ODDS = 0.5
 """The default threshold of scores between 0 and 1."""
+_HALF_IN_PERCENT = 50
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
 
 def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
     """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
-    lowest, highest = table.score_range
-    if lowest >= 0 and highest <= 1:
+    if are_probabilities(*table.score_range):
         return EVEN_ODDS, None
     # Youden's J needs both classes. With one, the best is simply to make no error.
     objective = Statistic.named("youden" if all(table.halves) else "accuracy")
@@ -90,6 +91,11 @@ class LabelThresholds:
     unmet: tuple[Label, ...]
     """The labels whose given or default threshold does not meet the requirements."""
 
+    @property
+    def is_fitted(self) -> bool:
+        """Whether any was picked on these very cases."""
+        return any(self.choices)
+
     @classmethod
     def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
         """Each as given, else chosen, else the default; or none, beside predictions."""
@@ -126,6 +132,31 @@ class LabelThresholds:
             if goal and _unmet(goal, operating_points(binary, None), table.index_of(threshold)):
                 unmet.append(label)
         return cls(tuple(values), tuple(kept_default), tuple(choices), tuple(unmet))
+
+
+def refuse_checks_at_fitted_default(dataset: Dataset, options: Options) -> None:
+    """Refuse to judge a check at a threshold that was fitted to these cases without being asked."""
+    checks = [c for c in options.check if c.statistic is None or c.statistic.depends_on_threshold]
+    if not checks:
+        return
+    scores = dataset.score if dataset.class_scores is None else dataset.class_scores.table
+    assert scores is not None
+    remedies = [f"Give the {option('threshold')} that will ship."]
+    answers: list[dict[str, object]] = []
+    if scores.min() < 0 and dataset.provenance.shape:  # a counted table takes no logits
+        remedies.append(f"If the scores are logits, use {option('logits', True)}.")
+        answers.append({"logits": True})
+    elif scores.min() >= 0 and _HALF_IN_PERCENT <= scores.max() <= 100:
+        remedies.append(f"If the scores are percentages, even odds are {_HALF_IN_PERCENT}.")
+        answers.append({"threshold": _HALF_IN_PERCENT})
+    if not options.compares_models:
+        remedies.append(f"To fit one to these cases, use {option('maximize', 'youden')}.")
+        answers.append({"maximize": "youden"})
+    raise question(
+        f"The check {checks[0]} depends on the threshold, and scores that do not lie between 0 and "
+        f"1 have no usual one. {' '.join(remedies)}",
+        *answers,
+    )
 
 
 def _unmet(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import ratio
-from fourfold._metrics.scores import ScoreCounts
+from fourfold._metrics.scores import ScoreCounts, within_0_and_1
 from fourfold._records import record
 
 BINS = 10
@@ -94,7 +94,7 @@ def logistic_coefficient_influence(counts: ScoreCounts, value: float, *, is_slop
 
 def has_certainty(counts: ScoreCounts) -> bool:
     """Whether a score is exactly 0 or 1."""
-    return bool(counts.scores[0] == 1 or counts.scores[-1] == 0)
+    return bool(counts.scores[0] >= 1 or counts.scores[-1] <= 0)
 
 
 def are_separated(counts: ScoreCounts) -> bool:
@@ -176,7 +176,7 @@ def _logistic_fit(counts: ScoreCounts, *, is_slope: bool) -> tuple[float, Array,
 
 
 def _given(counts: ScoreCounts) -> Array:
-    return counts.scores.astype(np.float64)
+    return within_0_and_1(counts.scores)
 
 
 def _shares(counts: ScoreCounts) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.scores import sort_scores, sorting_order
 from fourfold._kernels.sums import run_starts, sum_by
-from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts
+from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts, are_probabilities
 from fourfold._records import record
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _VALUES_AT_ONCE, _COLUMNS_AT_ONCE = 1 << 20, 16
 _MARKS_IN_CACHE = _ROWS_IN_CACHE = 4096
+_FEWEST_LOGITS = 10
 
 
 def of_logits(logits: Array) -> Array:
@@ -28,6 +29,17 @@ def of_logits(logits: Array) -> Array:
     if logits.ndim == 2:  # the largest finite number stands in for an infinite logit
         return np.asarray(softmax(logits.clip(-1e300, 1e300), axis=1))
     return np.asarray(expit(logits))
+
+
+def look_like_probabilities(logits: Array) -> bool:
+    """Whether supposed logits all lie between 0 and 1, and are too many to do so by chance."""
+    if not logits.size or not are_probabilities(
+        np.fmin.reduce(logits, None), np.fmax.reduce(logits, None)
+    ):
+        return False
+    if logits.ndim == 2 and logits.shape[1] > 1 and np.allclose(logits.sum(1), 1, atol=0.02):
+        return True
+    return len(np.unique(logits)) >= _FEWEST_LOGITS
 
 
 @record()
@@ -85,8 +97,8 @@ class ClassScores:
 
     @cached_property
     def are_shares(self) -> bool:
-        """Whether every score lies between 0 and 1."""
-        return bool(self.table.min() >= 0 and self.table.max() <= 1)
+        """Whether every score lies between 0 and 1, give or take rounding."""
+        return are_probabilities(self.table.min(), self.table.max())
 
     @property
     def why_not_probabilities(self) -> str | None:

@@ -12,6 +12,23 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._records import record
 
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
+_ROUNDING = 1e-3
+"""How far outside 0 to 1 rounding can push a probability: one step of a 16-bit float."""
+
+
+def is_probability(scores: Array | float) -> Array:
+    """Which scores lie between 0 and 1, give or take rounding."""
+    return np.asarray((scores >= -_ROUNDING) & (scores <= 1 + _ROUNDING))
+
+
+def are_probabilities(lowest: float, highest: float) -> bool:
+    """Whether a range of scores lies between 0 and 1, give or take rounding."""
+    return bool(is_probability(lowest) and is_probability(highest))
+
+
+def within_0_and_1(probability: Array) -> Array:
+    """Probabilities in 64 bits, with any that rounding has pushed past 0 or 1 put back there."""
+    return np.asarray(np.clip(probability, 0, 1, dtype=np.float64))
 
 
 @record()
@@ -82,9 +99,9 @@ def squared_error(probability: Array, is_positive: Array | bool) -> Array:
 
 
 def surprise(probability: Array) -> Array:
-    """Each case's part in the log loss, from the probability of what came true. Never clipped."""
+    """Each case's part in the log loss, from the probability of what came true. It may be inf."""
     with np.errstate(divide="ignore"):
-        return np.asarray(0 - np.log(probability, dtype=np.float64))
+        return np.asarray(0 - np.log(within_0_and_1(probability)))
 
 
 def binary_surprise(probability: Array, is_positive: Array | bool) -> Array:
@@ -92,7 +109,7 @@ def binary_surprise(probability: Array, is_positive: Array | bool) -> Array:
     if is_positive is True:
         return surprise(probability)
     with np.errstate(divide="ignore"):
-        of_negative: Array = 0 - np.log1p(np.negative(probability, dtype=np.float64))
+        of_negative: Array = 0 - np.log1p(-within_0_and_1(probability))
     if is_positive is False:
         return of_negative
     return np.where(is_positive, surprise(probability), of_negative)

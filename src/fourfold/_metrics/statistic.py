@@ -89,6 +89,13 @@ class Statistic:
         """What stands for it in a slice, in a fold or at a cut-off, which are not sliced again."""
         return self.metric.of if isinstance(self.metric, WorstSlice) else self
 
+    @property
+    def depends_on_threshold(self) -> bool:
+        """Whether its value changes with the threshold, unlike an area or the prevalence."""
+        metric = self.in_one_part.metric
+        is_of_truth_alone = metric.name in ("prevalence", "baseline_accuracy")
+        return not (is_of_truth_alone or isinstance(metric, ScoreMetric))
+
     def formatted(self, value: float) -> str:
         """One of its values, as people read it."""
         if not self.metric.is_ratio:

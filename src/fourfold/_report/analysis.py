@@ -16,7 +16,12 @@ from fourfold._decisions.optimism import Optimism, widened
 from fourfold._decisions.pricing import Pricing
 from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
-from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
+from fourfold._decisions.strays import check_no_stray_scores
+from fourfold._decisions.thresholds import (
+    LabelThresholds,
+    ScoreThreshold,
+    refuse_checks_at_fitted_default,
+)
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._input.cost_matrix import read_cost_matrix
@@ -74,6 +79,7 @@ class Analysis:
         """Resolve the threshold, if the task has one, and evaluate the dataset at it."""
         goal, threshold, by_label = read_goal(options, dataset.classes), None, None
         check_guarantee(goal, dataset)
+        check_no_stray_scores(dataset, options, has_goal=goal is not None)
         if options.expected_saving:
             dataset = with_expected_saving(dataset, goal)
         matrix = read_cost_matrix(dataset, options)
@@ -83,6 +89,8 @@ class Analysis:
         elif dataset.task is Task.LABEL_SCORES:
             by_label = LabelThresholds.resolve(dataset, options, goal)
         at = threshold or by_label
+        if at and at.is_fitted and goal is None:
+            refuse_checks_at_fitted_default(dataset, options)
         evaluation = Evaluation(
             dataset,
             at.value if at else None,

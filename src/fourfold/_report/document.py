@@ -11,7 +11,7 @@ from fourfold._kernels import Array
 from fourfold._records import record
 
 SCHEMA = 1
-_SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met")
+_SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met", "threshold_breaks_requirement")
 """The findings that a reader has already met, among the headline metrics or in the answer."""
 
 FlatTable: TypeAlias = Mapping[str, Sequence[object] | Array]
@@ -31,6 +31,10 @@ class Section:
 
     def findings(self) -> Iterable[Finding]:
         """What a reader should know before trusting it."""
+        return ()
+
+    def failures(self) -> Iterable[str]:
+        """A sentence for each of its checks or requirements that is not met."""
         return ()
 
     def headline(self) -> Iterable[Block]:
@@ -73,6 +77,11 @@ class Document:
     def findings(self) -> tuple[Finding, ...]:
         """Every section's findings, the gravest first."""
         return gravest_first(found for section in self.sections for found in section.findings())
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each check or requirement that is not met. With any, it has not passed."""
+        return [failure for section in self.sections for failure in section.failures()]
 
     @property
     def answer(self) -> Answer:
@@ -118,7 +127,14 @@ class Document:
         found: JsonObject = {"schema": SCHEMA}
         for section in self.sections:
             found |= section.to_dict()
+        if self.failures:
+            found["passed"] = False
         return found | {"findings": [vars(finding) for finding in self.findings]}
+
+    def flat(self) -> dict[str, float]:
+        """Its numbers for an experiment tracker."""
+        numbers = {key: value for section in self.sections for key, value in section.flat().items()}
+        return numbers | {"passed": 0} if self.failures else numbers
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """The dataframes that it can give, by name."""

@@ -11,6 +11,7 @@ from fourfold._number_format import exact
 from fourfold._options import Options, PerRow
 from fourfold._report.analysis import Analysis
 from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, Expected, Price, Rule
+from fourfold._rules.scale import ScoreScale
 from fourfold._tables.counts import Counts, counts_of
 from fourfold._wording import joined, option
 from fourfold.errors import InputError
@@ -76,6 +77,7 @@ def _rule_at(analysis: Analysis, evaluation: Evaluation) -> Rule:
         _about_the_scores(evaluation, options, metrics, counts_of(table.weights_at(threshold))),
         threshold=threshold,
         lower_is_positive=table.lower_is_positive,
+        scale=None if options.expected_saving else ScoreScale.of(table.counts.scores),
         expected_saving=options.expected_saving,
         cost_fp=price_of(options.cost_fp),
         cost_fn=price_of(options.cost_fn),

@@ -8,12 +8,18 @@ from fourfold._columns.numbers import check_amounts, read_numbers
 from fourfold._columns.rows import check_in_line
 from fourfold._kernels import Array
 from fourfold._kernels.scores import flags
-from fourfold._metrics.class_scores import ClassScores, of_logits
-from fourfold._metrics.scores import OUT_OF_RANGE
+from fourfold._metrics.class_scores import ClassScores, look_like_probabilities, of_logits
+from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._rules.costs import both_chances, expected_saving
 from fourfold._rules.rule import Price, Rule
+from fourfold._rules.scale import mismatch_by_threshold
 from fourfold._wording import listing, plural
 from fourfold.errors import InputError
+
+NOT_LOGITS_FOR_A_DECISION = (
+    "The decision was made on logits, and these scores look like probabilities. Give it the "
+    "logits, or choose a new decision."
+)
 
 
 def predict(rule: Rule, scores: Column, order: Array | None, costs: dict[str, object]) -> Array:
@@ -27,6 +33,7 @@ def predict(rule: Rule, scores: Column, order: Array | None, costs: dict[str, ob
         return _as_array(rule.cost_matrix.actions)[rule.cost_matrix.cheapest(values, order)]
     if order is not None:
         values = values[:, order[_positive_row(rule)]]
+    check_scale(rule, values)
     if rule.expected_saving:
         saved = {"cost_fp": rule.cost_fp, "cost_fn": rule.cost_fn}
         fp, fn = (_cost(name, costs[name], saved[name], scores) for name in saved)
@@ -37,6 +44,27 @@ def predict(rule: Rule, scores: Column, order: Array | None, costs: dict[str, ob
     return answers[flagged.view(np.uint8)]
 
 
+def check_scale(rule: Rule, scores: Array, amounts: Array | None = None) -> None:
+    """Refuse scores of another scale than the rule's threshold. `amounts` are their weights."""
+    counts = rule.expected.counts
+    if rule.threshold is None or rule.expected_saving or rule.logits or not len(scores):
+        return  # Those rules act on probabilities, which are checked as such.
+    made_on = None
+    if rule.scale is not None:
+        made_on = rule.scale.mismatch(scores)
+    elif counts is not None:
+        flag_rate = counts.metric("flag_rate")
+        share_above = 1 - flag_rate if rule.lower_is_positive else flag_rate
+        cases = rule.expected.cases
+        made_on = mismatch_by_threshold(rule.threshold, share_above, cases, scores, amounts)
+    if made_on:
+        raise InputError(
+            f"The decision was made on {made_on}, and these scores run from {scores.min():.4g} to "
+            f"{scores.max():.4g}, so its threshold does not fit them. Put them on the same scale, "
+            "or choose a new decision."
+        )
+
+
 def _as_the_rule_takes(rule: Rule, scores: Column, order: Array | None) -> Array:
     """The scores, or the probabilities of logits, once they are known to be of the right kind."""
     _check_complete(scores)
@@ -45,9 +73,11 @@ def _as_the_rule_takes(rule: Rule, scores: Column, order: Array | None) -> Array
         raise InputError(f"This decision needs a score for each of {listing(rule.labels)}.")
     if order is not None and (rule.logits == "sigmoid" or rule.lower_is_positive):
         raise InputError("This decision takes one score a case, not one for each class.")
+    if rule.logits and look_like_probabilities(scores.data):
+        raise InputError(NOT_LOGITS_FOR_A_DECISION)
     values = of_logits(scores.data) if rule.logits else scores.data
     if len(values) and (rule.expected_saving or rule.cost_matrix):
-        reason = None if values.min() >= 0 and values.max() <= 1 else OUT_OF_RANGE
+        reason = None if are_probabilities(values.min(), values.max()) else OUT_OF_RANGE
         if reason := reason if order is None else ClassScores(values, order).why_not_probabilities:
             raise InputError(f"This decision needs probabilities, but {reason}.")
     return values

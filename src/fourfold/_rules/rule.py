@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from fourfold._columns.labels import Label
 from fourfold._metrics.conditions import Condition
 from fourfold._rules.costs import CostMatrix
+from fourfold._rules.scale import ScoreScale
 from fourfold._tables.counts import Counts
 
 BY_ROW: Literal["by row"] = "by row"
@@ -41,6 +42,8 @@ class Rule:
     lower_is_positive: bool = False
     logits: Transform | None = None
     """What makes probabilities of the scores, if they are logits."""
+    scale: ScoreScale | None = None
+    """That of the scores which the threshold is on. Version 1 of the file does not record it."""
     expected_saving: bool = False
     cost_matrix: CostMatrix | None = None
     cost_fp: Price = None

@@ -21,11 +21,13 @@ from fourfold._rules.rule import (
     Rule,
     Transform,
 )
+from fourfold._rules.scale import ScoreScale
 from fourfold._tables.counts import counts_from_json, counts_json
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds the key `scale`. A rule that has none is still written as version 1."""
 FORMAT = "fourfold decision"
 SUFFIX = ".decision"
 
@@ -38,11 +40,12 @@ def to_dict(rule: Rule) -> JsonObject:
     kind = "expected_saving" if rule.expected_saving else "score"
     found = present(
         format=FORMAT,
-        version=VERSION,
+        version=VERSION if rule.scale else 1,
         rule="lowest_expected_cost" if matrix else kind,
         threshold=rule.threshold,
         lower_is_positive=None if matrix else rule.lower_is_positive,
         logits=rule.logits,
+        scale=vars(rule.scale) if rule.scale else None,
         labels=rule.labels,
         ordered=rule.is_ordered or None,
         positive=rule.positive,
@@ -100,7 +103,7 @@ def read_rule(path: Path) -> Rule:
             "Upgrade fourfold."
         )
     try:
-        if version != VERSION or content.get("checksum") != checksum(content):
+        if version not in range(1, VERSION + 1) or content.get("checksum") != checksum(content):
             raise ValueError("its checksum does not match")
         return _rule_of(content)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
@@ -132,6 +135,7 @@ def _rule_of(content: Mapping[str, object]) -> Rule:
         threshold=None if has_matrix else _number(content["threshold"]),
         lower_is_positive=not has_matrix and _as(bool, content["lower_is_positive"]),
         logits=given("logits", lambda name: _one_of(name, *get_args(Transform))),
+        scale=given("scale", lambda scale: _scale(_as(dict, scale))),
         expected_saving=kind == "expected_saving",
         cost_matrix=_matrix(labels, _as(dict, content["cost_matrix"])) if has_matrix else None,
         cost_fp=given("cost_fp", _price),
@@ -167,6 +171,18 @@ def _expected(content: Mapping[str, object]) -> Expected:
         metrics={Statistic.named_or_cost(k).name: _number_or_nan(v) for k, v in metrics.items()},
         other_actions=_number(content["other_actions"]) if "other_actions" in content else None,
     )
+
+
+def _scale(content: Mapping[str, object]) -> ScoreScale:
+    scale = ScoreScale(
+        lowest=_number(content["lowest"]),
+        highest=_number(content["highest"]),
+        distinct=_as(int, content["distinct"]),
+        between_0_and_1=_as(int, content["between_0_and_1"]),
+    )
+    if scale.lowest > scale.highest or not 0 <= scale.between_0_and_1 <= scale.distinct:
+        raise ValueError("no scores have its scale")
+    return scale
 
 
 def _matrix(labels: tuple[Label, ...], content: Mapping[str, object]) -> CostMatrix:

@@ -20,7 +20,7 @@ from fourfold._kernels.threads import side_by_side, threads_for
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors
-from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts
+from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts, are_probabilities
 from fourfold._metrics.statistic import count_metric
 from fourfold._records import record
 from fourfold._tables import binning, many_scores
@@ -212,8 +212,7 @@ class ScoreTable:
     @property
     def why_not_probabilities(self) -> str | None:
         """What keeps the scores from being the positive class's probabilities, if anything."""
-        lowest, highest = self.score_range
-        if lowest < 0 or highest > 1:
+        if not are_probabilities(*self.score_range):
             return OUT_OF_RANGE
         if self.lower_is_positive:
             return "a lower score means positive, so the scores are not its probabilities"

@@ -21,9 +21,8 @@ from fourfold._options import Options
 from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import Section
-from fourfold._report.sections.cases import repeated_ids
 from fourfold._report.slices.parts import AT_OWN_PREVALENCE
-from fourfold._report.suspect_scores import reversed_scores, stray_scores
+from fourfold._report.suspect_scores import reversed_scores, strays_that_were_ranked
 from fourfold._tables.class_areas import AREAS
 from fourfold._wording import joined, listing, option, plural
 from fourfold.errors import InputError
@@ -127,9 +126,9 @@ class Models(Section):
         suspect = [
             Finding(found.code, f"{name}: {found.message}")
             for name, model in self.analyses.items()
-            for found in (*reversed_scores(model), *stray_scores(model))
+            for found in (*reversed_scores(model), *strays_that_were_ranked(model))
         ]
-        return [*self.notes, *repeated_ids(self.first.dataset), *suspect]
+        return [*self.notes, *suspect]
 
     def headline(self) -> Iterator[Block]:
         """Where each of two models is from, and its threshold."""
@@ -211,7 +210,7 @@ class Models(Section):
                 f"A threshold was chosen from the data for {joined(fitted)}.{allowance} To set it "
                 f"yourself, use {option('threshold')}.",
             )
-        if any(m.label_thresholds and any(m.label_thresholds.choices) for _, m in analyses):
+        if any(m.label_thresholds and m.label_thresholds.is_fitted for _, m in analyses):
             yield Finding(
                 "threshold_from_data",
                 "The labels' thresholds were chosen on these cases. Only the tests of ROC AUC and "

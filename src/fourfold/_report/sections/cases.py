@@ -9,13 +9,12 @@ from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._columns.weights import Weights
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
-from fourfold._input.dataset import Dataset
 from fourfold._json import JsonObject, present
 from fourfold._number_format import amount, decimal, percent, stated_percent
 from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import Section
-from fourfold._wording import listing, option, plural, quoted
+from fourfold._wording import listing, plural, quoted
 
 _FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
@@ -92,7 +91,6 @@ class Cases(Section):
             )
         if not dataset.classes.is_multilabel:
             yield from self._too_few_cases()
-        yield from repeated_ids(dataset)
         if missing.dropped:
             rows = plural(missing.dropped, "row")
             yield Finding("rows_dropped", f"Left out for a missing value: {rows}.")
@@ -164,19 +162,6 @@ class Cases(Section):
             yield Finding("too_few_positives", message)
         if message := _too_few(sum(cases.values()), about, "negative", "specificity"):
             yield Finding("too_few_negatives", message)
-
-
-def repeated_ids(dataset: Dataset) -> Findings:
-    """Rows that share an id, unless groups or the repetitions of folds account for them."""
-    ids, expected = dataset.ids if dataset.group is None else None, dataset.folds
-    distinct = ids.count_distinct() if ids else 0
-    if ids and len(ids.data) > distinct * (expected.repeats if expected else 1):
-        yield Finding(
-            "ids_repeat",
-            f"{plural(len(ids.data) - distinct, 'row')} with the id of an earlier one: each row "
-            f"counts as a case of its own. If such rows belong together, use {option('group')}. If "
-            f"they are from repeated folds, name the repetition and fold with {option('fold')}.",
-        )
 
 
 def title_of(evaluation: Evaluation) -> str:

@@ -140,6 +140,10 @@ class Checks(Section):
         if self.caveat:
             yield self.caveat
 
+    def failures(self) -> list[str]:
+        """A sentence for each check that does not pass."""
+        return [check.complaint for check in self.failed]
+
     def evidence(self) -> Iterator[Block]:
         """Each check beside what it was judged on."""
         rows = [[check.name, check.text, check.result_and_place] for check in self.checks]

@@ -16,7 +16,7 @@ from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
-from fourfold._wording import advice, joined, option
+from fourfold._wording import advice, joined
 
 _FRAGILE = 0.1
 """A requirement that fails on new data this often is worth a finding."""
@@ -65,12 +65,7 @@ class Requirements(Section):
         if not choice.is_feasible:
             yield Finding("requirements_not_met", self._refusal)
         if self.is_given and not all(self.are_met):
-            remedy = (
-                " Requirements only steer the choice beside it; to fail the report for that, use "
-                f"{option('check')}."
-            )
-            message = f"{self._missed}.{remedy if choice.is_feasible else ''}"
-            yield Finding("threshold_breaks_requirement", message)
+            yield Finding("threshold_breaks_requirement", f"{self._missed}.")
         if stability is None or choice.goal.guarantee:
             return
         chances = [
@@ -89,6 +84,13 @@ class Requirements(Section):
                 f"{which} has {joined(chances)} on as many new cases, by resampling. "
                 + self._remedy,
             )
+
+    def failures(self) -> Iterator[str]:
+        """That no threshold meets the requirements, or that the given one does not."""
+        if not self.choice.is_feasible:
+            yield self.choice.refusal
+        elif not all(self.are_met):
+            yield f"{self._missed}."
 
     def evidence(self) -> Iterator[Block]:
         """Each requirement's value, at a given threshold first."""

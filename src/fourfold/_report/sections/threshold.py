@@ -22,7 +22,7 @@ from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import best_threshold, rule_in_words, score_name
-from fourfold._report.suspect_scores import stray_scores
+from fourfold._report.suspect_scores import strays_that_were_ranked
 from fourfold._tables.binning import DIGITS, is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
 from fourfold._wording import in_sentence, joined, listing, option
@@ -77,7 +77,7 @@ class Threshold(Section):
                 f"for the best {in_sentence(choice.goal.objective.title)}. That flatters the "
                 f"results at it a little. To set it yourself, use {option('threshold')}.",
             )
-        yield from stray_scores(self.analysis)
+        yield from strays_that_were_ranked(self.analysis)
         if self.table.is_binned:
             message = (
                 f"There are too many distinct scores to keep, so they were cut to {DIGITS} "
@@ -237,6 +237,23 @@ class ThresholdOfEachLabel(Section):
         found = analysis.label_thresholds
         return cls(found, analysis.goal, analysis.optimism is not None) if found else None
 
+    @property
+    def _requirements(self) -> str:
+        conditions = [str(r.condition) for r in self.goal.requirements] if self.goal else []
+        return joined(conditions) if conditions else ""
+
+    def failures(self) -> Iterator[str]:
+        """The labels whose given or default threshold does not meet the requirements."""
+        if unmet := self.thresholds.unmet:
+            yield (
+                f"These labels' thresholds were not chosen, and do not meet {self._requirements}: "
+                f"{listing(unmet, most=30)}."
+            )
+
+    def answer(self) -> Iterator[str]:
+        """The labels that fail the report, if any do."""
+        return self.failures()
+
     def findings(self) -> Findings:
         """Labels that kept the default, and thresholds that were fitted to these cases."""
         if self.thresholds.kept_default:
@@ -245,14 +262,10 @@ class ThresholdOfEachLabel(Section):
                 f"With fewer than {FEWEST_POSITIVES} positives, these labels keep the default "
                 f"threshold: {listing(self.thresholds.kept_default, most=30)}.",
             )
-        goal, chosen = self.goal, sum(map(bool, self.thresholds.choices))
-        rules = joined(str(r.condition) for r in goal.requirements) if goal else ""
-        if unmet := self.thresholds.unmet:
-            yield Finding(
-                "threshold_breaks_requirement",
-                f"These labels' thresholds were not chosen, and do not meet {rules}: "
-                f"{listing(unmet, most=30)}.",
-            )
+        for failure in self.failures():
+            yield Finding("threshold_breaks_requirement", failure)
+        goal, rules = self.goal, self._requirements
+        chosen = sum(map(bool, self.thresholds.choices))
         if chosen:
             aim = "best Youden's J"
             if goal:

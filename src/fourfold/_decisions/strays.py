@@ -1,0 +1,95 @@
+"""Stray scores: a few values outside 0 to 1 among probabilities, such as -1 for "no score"."""
+
+import math
+
+import numpy as np
+
+from fourfold._input.dataset import Dataset
+from fourfold._kernels import Array
+from fourfold._metrics.scores import are_probabilities, is_probability
+from fourfold._number_format import exact
+from fourfold._options import Options, Task
+from fourfold._tables.scores import as_typed_in
+from fourfold._wording import joined, listing, option, question
+from fourfold.errors import InputError
+
+_MOST_STRAYS = 5
+_PROBABILITIES_A_STRAY = 9
+"""For each distinct stray there are at least this many distinct scores between 0 and 1."""
+_LONGEST_TAIL = 5
+"""A biomarker that is mostly under 1 has a few fractional values up to about this."""
+_FIRST_SCORES = 1000
+
+
+def stray_scores(dataset: Dataset) -> list[float]:
+    """The distinct scores outside 0 to 1, if they are few and the others are probabilities."""
+    scores = _stored_scores(dataset)
+    if scores is None or len(_outside(scores.flat[:_FIRST_SCORES])) > _MOST_STRAYS:
+        return []  # which spares logits and biomarkers a pass over all the rows
+    outside = as_typed_in(_outside(scores))
+    if len(outside) > _MOST_STRAYS or any(map(_could_be_tail, outside)):
+        return []
+    probabilities = np.unique(scores[(scores > 0) & (scores < 1)])
+    return outside if len(probabilities) >= _PROBABILITIES_A_STRAY * len(outside) else []
+
+
+def check_no_stray_scores(dataset: Dataset, options: Options, *, has_goal: bool) -> None:
+    """Ask what stray scores mean, unless a threshold says that they are to rank like any other."""
+    if options.threshold is not None or not (strays := stray_scores(dataset)):
+        return
+    takes_threshold = dataset.task is not Task.CLASS_SCORES and not has_goal
+    if takes_threshold or all(map(_is_whole, strays)):
+        raise _refusal(dataset, options, strays, takes_threshold=takes_threshold)
+
+
+def about_strays(strays: list[float]) -> str:
+    """The start of a sentence that names the stray scores."""
+    return f"All scores lie between 0 and 1 except {joined(map(exact, strays))}"
+
+
+def _refusal(
+    dataset: Dataset, options: Options, strays: list[float], *, takes_threshold: bool
+) -> InputError:
+    provenance = dataset.provenance
+    columns = provenance.columns.get("scores")
+    place = f", in {listing(columns, most=3)}" if columns else ""
+    answers: list[dict[str, object]] = []
+    as_missing = "make it NaN"
+    # `na=` applies to every column, so it would also drop the cases of a class such as -1.
+    if provenance.files and not set(strays) & set(dataset.classes.labels):
+        marks = list(map(exact, strays))
+        as_missing = "use " + " ".join(option("na", mark) for mark in marks)
+        answers.append({"na": [*(options.na or ()), *marks], "missing": "drop"})
+    elif provenance.files:
+        as_missing = "empty those cells"
+    as_scores = "replace it by 0 or 1"
+    if takes_threshold:
+        as_scores = f"give the {option('threshold')}"
+        answers.append({"threshold": 0.5})
+    return question(
+        f"{about_strays(strays)}{place}. If that marks a missing score, {as_missing} with "
+        f"{option('missing', 'drop')}. If it is a real score, {as_scores}.",
+        *answers,
+    )
+
+
+def _stored_scores(dataset: Dataset) -> Array | None:
+    """Every score of a dataset, unless all of them lie between 0 and 1."""
+    if dataset.score_table is not None:
+        return None if are_probabilities(*dataset.score_table.score_range) else dataset.score
+    if dataset.class_scores is None or dataset.class_scores.are_shares:
+        return None
+    table = dataset.class_scores.table
+    return table if isinstance(table, np.ndarray) else table.data
+
+
+def _outside(scores: Array) -> Array:
+    return np.unique(scores[~is_probability(scores)])
+
+
+def _could_be_tail(score: float) -> bool:
+    return 1 < score < _LONGEST_TAIL and not _is_whole(score)
+
+
+def _is_whole(score: float) -> bool:
+    return math.isfinite(score) and score == round(score)
