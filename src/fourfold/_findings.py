@@ -8,6 +8,7 @@ FindingCode: TypeAlias = Literal[
     # How the input was read, which can undo all that follows.
     "read_as_matrix",
     "read_as_mask",
+    "splits_pooled",
     "models_pooled",
     "folds_not_used",
     "encoding_guessed",
@@ -19,9 +20,9 @@ FindingCode: TypeAlias = Literal[
     "truth_follows_scores",
     "looks_multilabel",
     "split_at_spaces",
+    "word_for_no_label",
     "scores_matched_by_position",
     "score_looks_like_confidence",
-    "scores_not_logits",
     "scores_out_of_range",
     "relabel_not_used",
     "labels_differ_in_case",

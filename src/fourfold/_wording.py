@@ -20,6 +20,9 @@ class CommandLine(Protocol):
     def option(self, name: str, value: object) -> str:
         """An option as a flag, with its value unless that is None."""
 
+    def allows(self, changes: Mapping[str, object]) -> bool:
+        """Whether all that was typed keeps its meaning after some changes."""
+
     def changed(
         self, changes: Mapping[str, object], renamed: Mapping[str, str] | None = None
     ) -> str:
@@ -41,7 +44,7 @@ def question(message: str, *answers: Mapping[str, object]) -> InputError:
     """A refusal that carries, as notes, the command line for each way of answering it."""
     error = InputError(message)
     if command := COMMAND_LINE.get():
-        for answer in answers[:_MOST_ANSWERS]:
+        for answer in list(filter(command.allows, answers))[:_MOST_ANSWERS]:
             error.add_note(command.changed(answer))
     return error
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from fourfold._cli.flags import flag_for, flags_without_a_value
+from fourfold._cli.flags import flag_for, flags_that_commands_do_not_share, flags_without_a_value
 from fourfold._wording import COMMAND_LINE
 
 
@@ -18,15 +18,23 @@ class TypedCommand:
         """An option as a flag, with its value unless that is None."""
         return flag_for(name) if value is None else shlex.join(_as_words(name, value))
 
+    def allows(self, changes: Mapping[str, object]) -> bool:
+        """Whether all that was typed keeps its meaning. Under another command, a flag may not."""
+        typed = {word.partition("=")[0] for word in self.words}
+        return "command" not in changes or not typed & flags_that_commands_do_not_share()
+
     def changed(
         self, changes: Mapping[str, object], renamed: Mapping[str, str] | None = None
     ) -> str:
         """The whole command with some options set, and perhaps some words renamed.
 
-        A dict adds to what was typed, and None leaves an option out.
+        A dict adds to what was typed, None leaves an option out, and "command" names another.
         """
-        kept, renamed = list(self._kept(changes)), renamed or {}
-        added = [word for name, value in changes.items() for word in _as_words(name, value)]
+        options = {name: value for name, value in changes.items() if name != "command"}
+        kept, renamed = list(self._kept(options)), renamed or {}
+        if "command" in changes:
+            kept[0] = str(changes["command"])
+        added = [word for name, value in options.items() for word in _as_words(name, value)]
         end = kept.index("--") if "--" in kept else len(kept)
         words = *kept[:end], *added, *kept[end:]
         return shlex.join(["fourfold", *(renamed.get(word, word) for word in words)])
@@ -61,6 +69,11 @@ def _as_words(name: str, value: object) -> list[str]:
     if isinstance(value, dict):
         value = [f"{key}={item}" for key, item in value.items()]
     if isinstance(value, tuple):
-        value = ",".join(value)
+        value = ",".join(map(_as_field, value))
     items = value if isinstance(value, list) else [] if value is None else [value]
     return [word for item in items for word in (flag, str(item))]
+
+
+def _as_field(name: str) -> str:
+    """One of several names in a flag's value, quoted as in a CSV file where it needs to be."""
+    return '"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name

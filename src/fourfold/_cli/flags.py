@@ -221,6 +221,13 @@ def flags_without_a_value() -> set[str]:
     return {flag_for(flag.option) for flag in every if flag.kind in (bool, bool | None)}
 
 
+def flags_that_commands_do_not_share() -> set[str]:
+    """The flags that `compare` lacks, or reads otherwise than `report` does."""
+    every = (flag for flags in _PANELS.values() for flag in flags)
+    own = {flag.option for flag in every if flag.only} - {"y_pred", "y_score"}
+    return {*map(flag_for, own), "-o", "--check"}
+
+
 def with_flags(command: Function) -> Function:
     """Give a command its files and its flags, as the signature that Typer reads."""
     tables = " Saved tables are added up." if command.__name__ == "report" else ""

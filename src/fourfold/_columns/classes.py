@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._columns.labels import Label, read_label
+from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
 from fourfold._wording import listing, option, question, quoted
@@ -272,6 +273,8 @@ def infer_classes(
 def binary_classes(rows: Rows, pos_label: object) -> Classes:
     """The two classes behind a score, of which one is positive."""
     seen = rows.truth.distinct()
+    if len(seen) > 2 or pos_label is None:
+        check_not_padded(rows.truth.name, seen, ())
     if len(seen) > 2:
         by_size = sorted(seen[:100], key=lambda label: -np.count_nonzero(rows.truth.equals(label)))
         first, others = rows.describe(rows.truth.where(lambda label: label not in by_size[:2]))

@@ -1,5 +1,6 @@
 """Find each case's one class where it is written as a list, and notice cases that have several."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from fourfold._columns.label_sets import are_indicators
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, only_item, parsed
-from fourfold._input.column_names import without_role
+from fourfold._input.column_names import without_roles
 from fourfold._options import Options
 from fourfold._wording import option, question, quoted
 from fourfold.errors import InputError
@@ -44,6 +45,22 @@ def single_answers(
                 raise question(message, {"multilabel": True})
             return found, [Finding("looks_multilabel", message)]
     return found, []
+
+
+def check_not_one_hot(truth: Labels) -> None:
+    """Refuse to count a one-hot truth value by value, as a mask. Its zeros would flatter."""
+    if len(truth.shape) != 2 or math.prod(truth.shape) != len(truth.data):
+        return
+    cases, classes = truth.shape
+    if not cases > classes > 1 or truth.decode(truth.data[:classes]).count(1) != 1:
+        return
+    is_hot = truth.equals(1).reshape(truth.shape)
+    if (is_hot.sum(1) == 1).all() and set(truth.distinct()) == {0, 1}:
+        raise InputError(
+            f"Each of the {cases:,} rows of {truth.name} has a single 1, as one-hot classes do. "
+            "Give argmax(1) of it and of the predictions, or use logits=True for logits. To count "
+            "each value as a case, as in a mask, use labels=[0, 1]."
+        )
 
 
 def _with_one_class(column: Column, origin: Origin, options: Options) -> Labels:
@@ -82,7 +99,7 @@ def _of_one_hot(table: Column, origin: Origin) -> Labels:
     if (is_unfit := is_unfit if table.missing is None else is_unfit & ~table.missing).any():
         where = origin.describe(is_unfit)[1]
         raise _several_labels(f"{table.name} and those beside it have no single 1 in {where}")
-    names = table.headers and list(map(without_role, table.headers))
+    names = table.headers and without_roles(table.headers)
     labels = Labels(name=table.name, data=np.argmax(table.data, axis=1), values=names)
     return replace(labels, missing=table.missing, shape=table.shape, index=table.index)
 

@@ -18,6 +18,7 @@ from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.numbers import read_numbers
 from fourfold._input.spelling import number_in
 from fourfold._kernels import Array
+from fourfold._metrics.scores import is_probability
 from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
@@ -250,6 +251,7 @@ def _in_columns(cells: list[Mapping[object, Any]], name: str) -> tuple[list[str]
             f"{name} has the score of only the predicted class. Give that class as "
             f"{option('y_pred')} and its score as {option('confidence')}."
         )
-    lowest = -np.inf if any(score < 0 for cell in cells for score in cell.values()) else 0.0
+    given = np.array([score for cell in cells for score in cell.values()], np.float64)
+    lowest = 0.0 if is_probability(given[~np.isnan(given)]).all() else -np.inf
     rows = [[cell.get(key, lowest if cell else None) for key in classes] for cell in cells]
     return list(map(str, classes)), rows

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from fourfold._input import role_words
 from fourfold._input.role_words import LIKELY_TRUTH, PREDICTION, SCORE, SURE_TRUTH
@@ -114,22 +115,50 @@ def clearest(names: list[str]) -> list[str]:
     return list(filter(is_surely_truth, plain)) or plain
 
 
-def without_role(name: str) -> str:
-    """The label that a column such as `cat_true` is named after, or else its whole name."""
-    found = role_and_label(name)
-    return found[1] if found else name
+class ColumnOfLabel(NamedTuple):
+    """One way to read a name such as `cat_true` or `y_pred_cat`."""
+
+    role: str
+    label: str
+    affix: str
 
 
-def role_and_label(name: str) -> tuple[str, str] | None:
-    """The role and the label of a column such as `cat_true` or `y_pred_cat`."""
+def without_roles(names: Sequence[str]) -> list[str]:
+    """The labels that columns such as `cat_true` are named after, or else their whole names."""
+    columns = columns_of_labels(names)
+    return [columns[name].label if name in columns else name for name in names]
+
+
+def columns_of_labels(names: Sequence[str]) -> dict[str, ColumnOfLabel]:
+    """The role and the label of each column that is named after both.
+
+    A label may itself hold a word for a role, as in `wren_P1_true`. So each name is read in the
+    way that gives its label both a truth and an output, and that most other names share.
+    """
+    readings = {name: ways for name in names if (ways := list(_readings_of(name)))}
+    every = [reading for ways in readings.values() for reading in ways]
+    uses = Counter(reading.affix for reading in every)
+    with_output = {reading.label for reading in every if reading.role != "truth"}
+    with_truth = {reading.label for reading in every if reading.role == "truth"}
+    with_truth |= {name for name in names if name not in readings}  # a bare `cat`
+
+    def likelihood(reading: ColumnOfLabel) -> tuple[bool, bool, int]:
+        is_paired = reading.label in with_truth and reading.label in with_output
+        names_no_role = (PREDICTION | SURE_TRUTH).isdisjoint(words(reading.label))
+        return is_paired, names_no_role, uses[reading.affix]
+
+    return {name: max(ways, key=likelihood) for name, ways in readings.items()}
+
+
+def _readings_of(name: str) -> Iterator[ColumnOfLabel]:
+    """Each way to part a name into a role and a label, with the longest role first."""
     cuts = [gap.span() for gap in re.finditer(r"[\s_.:-]+", name)]
     ends = [(name[start:], name[:start]) for start, _ in cuts]
     starts = [(name[:end], name[end:]) for _, end in reversed(cuts)]
     for affix, label in (*ends, *starts):
         role = suggested_role(affix)
         if role in ("truth", "pred", "score") and is_plain_name(affix) and label:
-            return role, label
-    return None
+            yield ColumnOfLabel(role, label, affix.casefold())
 
 
 def columns_called(wanted: str, names: Sequence[str]) -> list[str]:

@@ -2,16 +2,18 @@
 
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import DESCRIBING
-from fourfold._findings import Finding
+from fourfold._findings import Finding, Findings
 from fourfold._input import score_columns
-from fourfold._input.column_names import suggested_role
+from fourfold._input.column_names import columns_of_labels, suggested_role
+from fourfold._input.count_column import count_column
 from fourfold._input.doubts import doubts_about_score, doubts_about_truth, not_used
 from fourfold._input.output_columns import OutputGuesser
-from fourfold._input.pooling import pooling_notes
+from fourfold._input.pooling import check_pooling, check_splits
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, Source, names_among
 from fourfold._input.truth_column import TruthGuesser
 from fourfold._options import Options
+from fourfold._wording import listing
 from fourfold.errors import InputError
 
 
@@ -45,41 +47,39 @@ def detect(
         if "truth" not in given and truths is None:
             notes += doubts_about_truth(own, roles)
     notes += doubts_about_score(own, roles)
-    amounts, passed_over = _amounts(own, roles, is_joined=guesser.is_joined)
-    roles |= amounts
     if len(scores := roles.get("scores", ())) == 1 and not options.multilabel:
         roles["score_classes"] = score_columns.classes_beside(
             own, scores[0], guesser.classes(truth)
         )
     own.take(name for columns in roles.values() for name in names_among(columns))
-    notes += [*passed_over, *pooling_notes(own, roles)]
+    if not (guesser.is_joined or "count" in roles) and (count := count_column(own, roles)):
+        roles["count"] = [count]
+        own.take([count])
+    notes += [*_amounts_not_used(own, roles), *check_pooling(own, roles)]
+    if options.multilabel and not given.keys() & {"truth", "preds", "scores"}:
+        notes += _labels_not_used(own, roles)
+    if truths is not None:
+        other.take(name for columns in roles.values() for name in names_among(columns))
+        notes += check_splits(other)
     return {role: columns for role, columns in roles.items() if columns}, notes
 
 
-def _amounts(sample: Sample, roles: Roles, *, is_joined: bool) -> tuple[Roles, list[Finding]]:
-    """The counts of a table in long form. Other counts and weights are only pointed out."""
-    found: Roles = {}
-    notes = []
+def _amounts_not_used(sample: Sample, roles: Roles) -> Findings:
+    """Point out the columns that are called counts or weights, and were not adopted."""
     for role, argument in (("count", "count"), ("weight", "sample_weight")):
         for name in sample.suggesting(role) if role not in roles else ():
-            if name in sample.source.secondary:
-                continue
-            if role == "count" and not is_joined and _is_long_form(sample, roles, name):
-                found[role] = [name]
-            elif sample.is_numeric(name):
-                notes.append(not_used(name, f"it holds each row's {role}", argument))
-    return found, notes
+            if name not in sample.source.secondary and sample.is_numeric(name):
+                yield not_used(name, f"it holds each row's {role}", argument)
 
 
-def _is_long_form(sample: Sample, roles: Roles, count: str) -> bool:
-    """Whether the table, or its first file that has counts, has one row for each cell."""
-    names = [*roles["truth"], *roles.get("preds", ())]
-    others = [n for n in sample.suggesting(None) if n not in sample.source.secondary]
-    if others or len(names) != 2 or names != names_among(names):
-        return False
-    pairs = list(zip(*map(sample.column, names_among(names)), strict=True))
-    if sample.source.first_rows < len(pairs):
-        counted = [n is not None for n in sample.column(count)]
-        first = counted.index(True) if True in counted else 0
-        pairs = pairs[first:] if first else pairs[: sample.source.first_rows]
-    return len(set(pairs)) == len(pairs) and not sample.is_fractional(count)
+def _labels_not_used(sample: Sample, roles: Roles) -> Findings:
+    """Point out the columns that are named as those of the labels are, and were not adopted."""
+    used = [name for role in ("truth", "preds", "scores") for name in names_among(roles.get(role))]
+    columns = columns_of_labels([*used, *sample.free])
+    affixes = {columns[name].affix for name in used if name in columns}
+    if left := [name for name in sample.free if name in columns and columns[name].affix in affixes]:
+        yield Finding(
+            "column_not_used",
+            f"These columns were not used, as they have no truth of 0 and 1 beside them: "
+            f"{listing(left)}.",
+        )

@@ -11,8 +11,8 @@ from fourfold._input.source import Roles, Source, names_among
 from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
-_FEWEST_TO_TELL = 8
-"""With fewer rows, no score below one half may well be chance."""
+_MANY_CLOSE_CALLS = 15
+"""A model is right in this many of them in a row less than once in a thousand."""
 
 
 def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
@@ -22,7 +22,7 @@ def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
     if roles.get("preds") or not isinstance(truth, str) or is_surely_truth(truth):
         return
     classes, columns = sample.as_written(truth), names_among([scores])
-    if len(sample.column(truth)) < _FEWEST_TO_TELL or len(classes) < 2 or not columns:
+    if len(sample.column(truth)) < score_columns.FEWEST_TO_TELL or len(classes) < 2 or not columns:
         return
     others = [name for name in sample.free if name not in columns]
     alike = [name for name in others if sample.as_written(name) == classes]
@@ -35,7 +35,7 @@ def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
         doubt = (
             f"{quoted(truth)} is in every row what the scores say, so it may be the model's answer."
         )
-        if alike:
+        if alike or score_columns.count_close_calls(sample, scores) >= _MANY_CLOSE_CALLS:
             raise question(f"{doubt} {remedy}", *({"y_true": name} for name in alike))
         yield Finding("truth_follows_scores", f"{doubt} If it is: {remedy}")
     elif isinstance(scores, str) and is_plain_name(scores) and sample.has_only_numbers(scores):
@@ -50,23 +50,33 @@ def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
 
 
 def doubts_about_score(sample: Sample, roles: Roles) -> Iterator[Finding]:
-    """Point out a score that follows neither of the predicted classes."""
+    """Ask about a score that follows neither predicted class, unless it is given a threshold."""
     scores = roles.get("scores", ())
     if len(scores) != 1 or not isinstance(score := scores[0], str) or sample.options.multilabel:
         return
     answers = [n for n in sample.suggesting("truth") if not is_surely_truth(n)]
     preds = names_among(roles.get("preds")) or sample.suggesting("pred") or answers
-    if len(preds) != 1 or preds == [score] or len(sample.column(score)) < _FEWEST_TO_TELL:
+    if (
+        len(preds) != 1
+        or preds == [score]
+        or len(sample.column(score)) < score_columns.FEWEST_TO_TELL
+    ):
         return
     is_high = sample.has_only_numbers(score) and score_columns.could_be_confidence(
         sample.numbers(score)
     )
     if is_high and score_columns.is_confidence(sample, preds[0], score):
         message = (
-            f"{column_title(score)} is used as the positive class's score, but looks like the "
-            f"confidence in {quoted(preds[0])}. If it is, use {option('y_pred', preds[0])} and "
+            f"{column_title(score)} looks like the confidence in {quoted(preds[0])}, and not like "
+            f"the positive class's score. If it is, use {option('y_pred', preds[0])} and "
             f"{option('confidence', score)} instead."
         )
+        if sample.options.threshold is None:
+            confidence = None if sample.options.compares_models else score
+            raise question(
+                f"{message} If it is a score, give its {option('threshold')}.",
+                {"y_score": None, "y_pred": preds[0], "confidence": confidence},
+            )
         yield Finding("score_looks_like_confidence", message)
 
 

@@ -26,6 +26,7 @@ from fourfold._input.source import (
 from fourfold._input.where import Where
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold.errors import InputError
 
 
 class Memory(Source):
@@ -46,6 +47,10 @@ class Memory(Source):
         values = _values_of(column)
         kept = values if self._kept is None else compress(values, self._kept)
         return list(map(plain_value, islice(kept, SAMPLE_ROWS)))
+
+    def first_value(self, name: str) -> object:
+        """The value in a column's first row, whether or not that row is kept."""
+        return plain_value(next(_values_of(self._columns[name]), None))
 
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet some conditions."""
@@ -85,6 +90,11 @@ class Memory(Source):
         name, is_named = ARGUMENTS.get(role, role), False
         if isinstance(given, str) and given in self._columns:
             given, name, is_named = self._columns[given], column_title(given), True
+        if role == "scores" and options.logits and _fills_in_zeros(given):
+            raise InputError(
+                f"{name} is sparse, and the cells that it leaves out would become logits of 0. "
+                "Give a SciPy sparse matrix, or a dense array with -inf in those cells."
+            )
         if options.multilabel and role in (*CLASS_ROLES, "scores"):
             first = first_value(given)
             is_plain = isinstance(first, str) or (is_named and np.isscalar(first))
@@ -101,6 +111,12 @@ class Memory(Source):
         column = read_column(role, given, name)
         # A report works some figures out later, when the caller may have reused the array.
         return column if role in CLASS_ROLES else replace(column, data=column.data.copy())
+
+
+def _fills_in_zeros(scores: object) -> bool:
+    """Whether it is a sparse tensor or a sparse pandas frame, which are made dense when read."""
+    is_sparse_tensor = "sparse" in str(getattr(scores, "layout", ""))
+    return is_sparse_tensor or (library_of(scores) == "pandas" and hasattr(scores, "sparse"))
 
 
 def _values_of(column: object) -> Iterator[object]:

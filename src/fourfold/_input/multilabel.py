@@ -1,5 +1,6 @@
 """Multilabel input: cells and columns become sets, and are matched to one list of labels."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,16 +14,18 @@ from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.rows import Rows
 from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, parsed, split_at
-from fourfold._input.column_names import classes_named, role_and_label, without_role
+from fourfold._input.column_names import classes_named, columns_of_labels, squashed, without_roles
 from fourfold._input.spelling import could_mark_unknown, sampled_value, tidy
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, indicators, with_unknown
+from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
 from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _UNKNOWN = -1
+_NO_LABEL = {"none", "nolabel", "nolabels", "nothing", "empty", "null", "nan", "na"}
 
 
 def read_sets(
@@ -50,7 +53,52 @@ def read_sets(
             return _of_cells(column, separator, unknown, is_text=is_text)
         return read_label_sets(column, column.name, _UNKNOWN)
 
-    return list(map(as_sets, columns)), notes
+    sets = list(map(as_sets, columns))
+    if words := _words_for_no_label(sets) - set(listed):
+        sets = [_without_labels(column, words) for column in sets]
+        message = (
+            f"{listing(sorted(words))} is in only the truth or only the predictions, and was read "
+            f"as no label. If it is a label, list all the labels in {option('labels')}."
+        )
+        notes.append(Finding("word_for_no_label", message))
+    return sets, notes
+
+
+def _words_for_no_label(columns: Sequence[LabelSets]) -> set[str]:
+    """Words such as "none" that one side writes where the other would leave the cell empty."""
+
+    def words_in(column: LabelSets) -> set[str]:
+        texts = (label for label in column.labels or () if isinstance(label, str))
+        return {text for text in texts if squashed(text) in _NO_LABEL or text == "-"}
+
+    truth, *preds = columns
+    predicted = {word for pred in preds if not pred.is_matrix for word in words_in(pred)}
+    words = predicted - words_in(truth)
+    if any(column.is_matrix for column in columns) or not words_in(truth):
+        return words
+    has_empty_sets = any(len(np.unique(pred.rows)) < pred.size for pred in preds)
+    return words | (words_in(truth) - predicted) if has_empty_sets else words
+
+
+def _without_labels(column: LabelSets, unwanted: set[str]) -> LabelSets:
+    rest = renamed(column, lambda label: None if label in unwanted else label, matrices=False)
+    assert isinstance(rest, LabelSets)
+    return rest
+
+
+def check_absent_is_lowest(scores: Column, options: Options) -> None:
+    """Refuse sparse scores whose absent cells, which are 0, would be flagged before stored ones."""
+    if not isinstance(scores, LabelScores) or isinstance(scores.table, np.ndarray):
+        return
+    if scores.table.nnz == math.prod(scores.table.shape):
+        return
+    lowest = np.fmin.reduce(scores.table.data, initial=0)
+    if options.lower_is_positive or not is_probability(lowest):
+        raise InputError(
+            f"{scores.name} is sparse, and the cells that it leaves out would count as 0 and be "
+            f"flagged before some that it holds. For logits, use {option('logits', True)}. "
+            "Otherwise give a dense array with a score in every cell."
+        )
 
 
 def as_indicator(column: Column, origin: Origin, options: Options) -> Column:
@@ -84,15 +132,17 @@ def with_bare_labels(columns: dict[str, list[Column]]) -> dict[str, list[Column]
     matrices = [c for r in roles for c in columns[r] if isinstance(c, LabelSets | LabelScores)]
     headers = [set(map(str, c.labels)) for c in matrices if c.is_matrix and c.labels]
 
-    def bare(name: object) -> str:
-        return without_role(str(name))
+    def bare(column: Any) -> Column:
+        names = list(map(str, column.labels or range(column.width)))
+        labels = dict(zip(names, without_roles(names), strict=True))
+        return renamed(column, lambda name: labels[str(name)], matrices=True)
 
     truth = matrices[0]
     if len(headers) < 2 or not (truth.is_matrix and truth.labels) or headers[0] == headers[1]:
         return {}
-    if not all(role_and_label(name) for name in headers[0]):
+    if columns_of_labels(list(headers[0])).keys() != headers[0]:
         return {}  # the truth's headers are the labels themselves
-    return {role: [renamed(c, bare, matrices=True) for c in columns[role]] for role in roles}
+    return {role: list(map(bare, columns[role])) for role in roles}
 
 
 def renamed(column: Any, rename: Callable[[Any], Any], *, matrices: bool) -> Column:

@@ -1,61 +1,262 @@
-"""Notice a table that holds several models or a cross-validation, and is read as one sample."""
+"""Notice rows that do not belong in one sample: training rows, stacked models, repeated folds.
+
+A file stops the run with a question, unless an option names the column that tells the rows apart.
+A dataframe, which its maker put together, gets a finding.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from fourfold._columns.column import column_title
-from fourfold._findings import Finding, Findings
+from fourfold._findings import Finding, FindingCode
+from fourfold._input import role_words
 from fourfold._input.column_names import squashed, words
-from fourfold._input.role_words import MODEL, REPEAT
 from fourfold._input.sample import Sample
-from fourfold._input.source import SAMPLE_ROWS, Roles, names_among
-from fourfold._wording import listing, option
+from fourfold._input.source import Roles, names_among
+from fourfold._records import record
+from fourfold._wording import listing, option, plural, question, quoted
+from fourfold.errors import InputError
 
-_MOST_NAMES = 50
+_MOST_PARTS = 50
+"""A column with more values than this names neither models nor splits."""
+_MOST_INSPECTED = 200
+"""In a wider table, only a column's name can make it a suspect."""
 
 
-def pooling_notes(sample: Sample, roles: Roles) -> Findings:
-    """Findings about the columns that no option accounts for."""
-    used = {squashed(n) for n in (*names_among(roles.get("by")), *(sample.options.where or ()))}
-    free = [name for name in sample.free if squashed(name) not in used]
-    if "model" not in roles:
-        yield from _stacked_models(sample, free, names_among(roles.get("id")))
-    given = names_among(roles.get("fold"))
-    folds = [name for name in (*given, *free) if "fold" in words(name)]
-    repeats = [name for name in (*given, *free) if REPEAT & set(words(name))]
-    expected = (*repeats[:1], *folds[:1])
-    is_wanted = repeats or (sample.options.compares_models and "fold" not in roles)
-    if folds and is_wanted and tuple(given) != expected:
-        remedy = option("fold", expected if repeats else folds[0])
-        yield Finding(
-            "folds_not_used",
-            f"If the folds of a cross-validation are in {listing(expected)}, the intervals and "
-            f"tests here may be far too sure. Use {remedy}.",
+@record()
+class _Pooling:
+    """Rows that may not belong together, with the options that would set them apart."""
+
+    code: FindingCode
+    message: str
+    answers: Sequence[Mapping[str, object]] = ()
+    """There are none if the pooled numbers may well be right."""
+
+
+def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:
+    """Ask about a file whose rows do not belong together, or give the findings about a frame."""
+    findings = check_splits(sample)
+    findings += _asked_or_told(sample, _repeated_folds(sample, roles))
+    findings += _asked_or_told(sample, _stacked_models(sample, roles))
+    if sample.options.guarantee and not roles.keys() & {"id", "group"}:
+        _refuse_repeated_cases(sample)
+    return findings
+
+
+def check_splits(sample: Sample) -> list[Finding]:
+    """As `check_pooling`, but only for training rows, which a file of truths can mark too."""
+    sample.take(filter(sample.is_filtered_on, sample.free))
+    sample.take(sample.source.unreadable)
+    return _asked_or_told(sample, _training_rows(sample))
+
+
+def _asked_or_told(sample: Sample, poolings: Iterator[_Pooling]) -> list[Finding]:
+    findings = []
+    for pooling in poolings:
+        if pooling.answers and sample.source.is_text:
+            raise question(pooling.message, *pooling.answers)
+        findings.append(Finding(pooling.code, pooling.message))
+    return findings
+
+
+def _training_rows(sample: Sample) -> Iterator[_Pooling]:
+    """The columns that mark some rows as those that the model was trained on."""
+    for name in filter(lambda name: _could_mark_split(sample, name), sample.free):
+        if not (held_out := _held_out_values(name, sample.values_in_all_rows(name))):
+            continue
+        yield _Pooling(
+            "splits_pooled",
+            f"{column_title(name)} seems to mark training rows beside held-out ones. Pooled, they "
+            f"flatter the model. Keep the held-out rows with {option('where', {name: held_out[0]})}"
+            f", or see each part with {option('by', name)}.",
+            [*({"where": {name: value}} for value in held_out[:3]), {"by": name}],
         )
 
 
-def _stacked_models(sample: Sample, free: list[str], ids: list[str]) -> Findings:
-    ids = ids or [n for n in free if sample.is_called_id(n) or "row" in words(n)][:1]
-    for name in free:
-        is_called_model = bool(set(words(name)) & MODEL) and len(words(name)) <= 2
-        if name in ids or not (is_called_model or (ids and not sample.is_unique(ids[0]))):
+def _could_mark_split(sample: Sample, name: str) -> bool:
+    if _is_called(name, role_words.SPLIT | role_words.TRAINING | role_words.HELD_OUT):
+        return len(sample.as_written(name)) <= _MOST_PARTS
+    if not _may_inspect_values(sample) or not _names_a_split(sample.first_value(name)):
+        return False
+    return all(map(_names_a_split, sample.as_written(name)))
+
+
+def _held_out_values(name: str, values: set[object]) -> list[object]:
+    """If a column marks both training rows and others, the others' values, with any test first."""
+    if values == {0, 1}:  # as in `is_train` or `test`
+        if _is_called(name, role_words.TRAINING):
+            return [0]
+        return [1] if _is_called(name, role_words.HELD_OUT) else []
+    others = [value for value in values if not _is_training(value)]
+    is_split = _is_called(name, role_words.SPLIT) or all(map(_names_a_split, values))
+    if not is_split or len(others) == len(values) or len(values) > _MOST_PARTS:
+        return []
+    return sorted(others, key=lambda value: ("test" not in squashed(value), str(value)))
+
+
+def _is_training(value: object) -> bool:
+    return bool(role_words.TRAINING & set(words(value)))
+
+
+def _names_a_split(value: object) -> bool:
+    if not isinstance(value, str) or len(words(value)) > 3:
+        return False
+    return _is_training(value) or bool(role_words.HELD_OUT & set(words(value)))
+
+
+def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
+    """The folds of a cross-validation that no option names as such."""
+    options, given = sample.options, names_among(roles.get("fold"))
+    folds = [name for name in (*given, *sample.free) if "fold" in words(name)][:1]
+    if not folds or len(given) == 2:
+        return
+    repeats = [name for name in sample.free if _is_called(name, role_words.REPEAT)][:1]
+    if repeats and len(sample.values_in_all_rows(repeats[0])) > 1:
+        sample.take(repeats)
+        columns = (*repeats, *folds)
+        yield _Pooling(
+            "folds_not_used",
+            f"{listing(columns)} seem to mark a repeated cross-validation. Counting each "
+            f"repetition as new cases makes intervals and tests far too sure. Use "
+            f"{option('fold', columns)}.",
+            [] if "group" in roles else [{"fold": columns}],
+        )
+    elif options.compares_models and "fold" not in roles:
+        yield _Pooling(
+            "folds_not_used",
+            f"If {quoted(folds[0])} holds the folds of a cross-validation, the tests are about "
+            f"these fitted models. For the way of training them, use {option('fold', folds[0])}.",
+        )
+
+
+def _stacked_models(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
+    """The first column under whose values the same cases seem to stand again."""
+    if "model" in roles:
+        return
+    ids = _id_column(sample, roles)
+    for name in sample.free:
+        is_stacked = name != ids and _stacks_same_cases(sample, name, ids, roles)
+        is_called_model = _is_called(name, role_words.MODEL) and _has_few_values(sample, name)
+        if not (is_stacked or is_called_model):
             continue
-        names, cells = sample.as_written(name), sample.column(name)
-        may_be_later = is_called_model and len(cells) >= SAMPLE_ROWS  # the others, past the sample
-        if not (1 < len(names) <= _MOST_NAMES or (may_be_later and len(names) == 1)):
-            continue
-        if (is_called_model and not sample.is_fractional(name)) or _stacks(sample, name, ids):
-            command = " ".join([option("model", name), *(option("id", each) for each in ids)])
-            yield Finding(
-                "models_pooled",
-                f"{column_title(name)} has {listing(sorted(names, key=str), most=3)}. If it names "
-                f"several models, their rows are pooled here. Use compare with {command}, or keep "
-                f"one with {option('where')}.",
-            )
+        if 1 < len(models := sorted(sample.values_in_all_rows(name), key=str)) <= _MOST_PARTS:
+            is_sure = is_stacked or _comes_in_like_blocks(sample, name)
+            yield _pooled_models(sample, name, models, ids, is_sure=is_sure)
             return
 
 
-def _stacks(sample: Sample, name: str, ids: list[str]) -> bool:
-    """Whether a column of text has every id once under each of its values."""
-    if not ids or sample.is_numeric(name):
+def _pooled_models(
+    sample: Sample, name: str, models: list[object], ids: str | None, *, is_sure: bool
+) -> _Pooling:
+    answers: list[dict[str, object]] = [{"where": {name: models[0]}}, {"by": name}]
+    remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."
+    if not sample.options.compares_models:
+        flags = f"{option('model', name)} and {option('id', ids)}"
+        remedy += f" To rank them, use compare with {flags}."
+        if ids:
+            answers.insert(0, {"command": "compare", "model": name, "id": ids})
+    if ids and not _is_called(name, role_words.MODEL):
+        remedy += f" If they are repeats of one model's cases, use {option('group', ids)}."
+        answers.append({"group": ids})
+    start = f"{column_title(name)} has {listing(models, most=3)}"
+    if is_sure:
+        message = f"{start}, which seem to be several models. Pooled, they give no model's numbers."
+        return _Pooling("models_pooled", f"{message} {remedy}", answers)
+    return _Pooling("models_pooled", f"{start}. If those are models, they are pooled. {remedy}")
+
+
+def _stacks_same_cases(sample: Sample, name: str, ids: str | None, roles: Roles) -> bool:
+    """Whether the truths or the ids show that each of a column's values has the same cases."""
+    is_called_model = _is_called(name, role_words.MODEL)
+    is_called_variant = _is_called(name, role_words.VARIANT)
+    if "group" in roles and not is_called_model:  # which accounts for repeats of a case
         return False
-    pairs = list(zip(sample.column(ids[0]), sample.column(name), strict=False))
-    every = len(sample.as_written(ids[0])) * len(sample.as_written(name))
-    return len(set(pairs)) == len(pairs) >= 0.9 * every
+    if is_called_model or is_called_variant:
+        if not _has_few_values(sample, name):
+            return False
+        truth = names_among(roles["truth"])[:1]
+        if truth and truth[0] in sample.source.names and _have_same_counts(sample, name, truth[0]):
+            return True
+    elif not (ids and _could_name_parts(sample, name, ids)):
+        return False
+    return ids is not None and _each_has_the_same_ids(sample, name, ids)
+
+
+def _could_name_parts(sample: Sample, name: str, ids: str) -> bool:
+    """Whether the first rows allow that a column of text has each id once under each value."""
+    if not _may_inspect_values(sample) or not isinstance(sample.first_value(name), str):
+        return False
+    pairs = list(zip(sample.column(ids), sample.column(name), strict=False))
+    may_change_later = len(sample.as_written(name)) == 1
+    ids_repeat = len(sample.as_written(ids)) < len(pairs)
+    is_few = _has_few_values(sample, name)
+    return is_few and len(set(pairs)) == len(pairs) and (may_change_later or ids_repeat)
+
+
+def _have_same_counts(sample: Sample, name: str, truth: str) -> bool:
+    """Whether each of a column's values has exactly as many rows of each true class."""
+    by_value: dict[object, dict[object, int]] = defaultdict(dict)
+    for (value, label), rows in sample.tally(name, truth).items():
+        by_value[value][label] = rows
+    first, *others = by_value.values()
+    return bool(others) and all(counts == first for counts in others)
+
+
+def _each_has_the_same_ids(sample: Sample, name: str, ids: str) -> bool:
+    """Whether the largest part has nearly every id once, and another has most of them."""
+    sizes = sorted(sample.tally(name).values(), reverse=True)
+    if len(sizes) < 2 or sample.source.is_on_a_cluster:  # from which every id would come back
+        return False
+    cases = sum(sizes) - sample.count_repeats(ids)
+    return 0.9 * cases <= sizes[0] <= cases and 2 * sizes[1] > cases
+
+
+def _comes_in_like_blocks(sample: Sample, name: str) -> bool:
+    """Whether a column's values follow one another in blocks of like size, unlike a feature's."""
+    sizes = sample.tally(name).values()
+    return sample.is_in_blocks(name) and max(sizes) <= 2 * min(sizes)
+
+
+def _refuse_repeated_cases(sample: Sample) -> None:
+    """A guarantee is for independent cases, which rows with one id are not."""
+    for name in filter(_is_called_case_id, sample.free):
+        if sample.source.is_on_a_cluster:
+            repeats = len(sample.column(name)) - len(set(sample.column(name)))
+        else:
+            repeats = sample.count_repeats(name)
+        if repeats:
+            raise InputError(
+                f"{option('guarantee')} needs independent cases, and {quoted(name)} has the id of "
+                f"an earlier row in {plural(repeats, 'row')}. Keep one row of each id, chosen at "
+                f"random. If another column tells the cases apart, name it with {option('id')}."
+            )
+
+
+def _id_column(sample: Sample, roles: Roles) -> str | None:
+    """The column that says which case a row is, as it was named or as it is called."""
+    others = role_words.MODEL | role_words.VARIANT | role_words.REPEAT | {"fold"}
+    called = [name for name in sample.free if sample.is_called_id(name) or "row" in words(name)]
+    called = [name for name in called if not _is_called(name, others)]
+    called.sort(key=lambda name: not _is_called_case_id(name))
+    given = [name for name in names_among(roles.get("id")) if name in sample.source.names]
+    return next(iter([*given, *called]), None)
+
+
+def _is_called_case_id(name: str) -> bool:
+    found = set(words(name))
+    return bool(found & role_words.ID_WORDS) and found <= role_words.ID_WORDS | role_words.CASE
+
+
+def _is_called(name: str, vocabulary: set[str]) -> bool:
+    """Whether a column's name is one of some words, as `model_id` is and `car_model` is not."""
+    found = set(words(name.rpartition(".")[2])) - role_words.QUALIFIERS
+    return bool(found) and found <= vocabulary
+
+
+def _has_few_values(sample: Sample, name: str) -> bool:
+    return len(sample.as_written(name)) <= _MOST_PARTS and not sample.is_fractional(name)
+
+
+def _may_inspect_values(sample: Sample) -> bool:
+    """Whether a look at each column is cheap. On a cluster it takes a query."""
+    return len(sample.free) <= _MOST_INSPECTED and not sample.source.is_on_a_cluster

@@ -17,12 +17,15 @@ from fourfold._input import multilabel
 from fourfold._input.answers import single_answers
 from fourfold._input.cells import in_one_order
 from fourfold._input.relabel import Relabelling
+from fourfold._input.sequences import with_a_row_a_position
 from fourfold._input.source import CLASS_ROLES, Loaded, Roles, SideBySide, SourceRows
 from fourfold._input.spelling import Spelling
-from fourfold._metrics.class_scores import of_logits
+from fourfold._kernels import Array
+from fourfold._metrics.class_scores import look_like_probabilities, of_logits
 from fourfold._options import Options
+from fourfold._rules.predicting import NOT_LOGITS_FOR_A_DECISION
 from fourfold._tables.binning import binned
-from fourfold._wording import option
+from fourfold._wording import option, question
 from fourfold.errors import InputError
 
 _LISTED_ROLES = ("preds", "scores", "fold", *DESCRIBING)
@@ -30,7 +33,7 @@ _LISTED_ROLES = ("preds", "scores", "fold", *DESCRIBING)
 
 def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool) -> SourceRows:
     """The checked rows of a source's columns, with their labels and scores as they are meant."""
-    steps = _Preparation(loaded, options)
+    steps = _Preparation(loaded if options.multilabel else with_a_row_a_position(loaded), options)
     steps.gather(roles, has_header=has_header)
     if options.multilabel:
         steps.read_label_sets()
@@ -38,6 +41,8 @@ def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool)
         steps.read_classes(are_named=isinstance(roles["truth"][0], str | SideBySide))
     if options.logits:
         steps.make_probabilities()
+    for scores in steps.columns.get("scores", ()):
+        multilabel.check_absent_is_lowest(scores, options)
     steps.spell()
     if options.relabel:
         steps.relabel()
@@ -103,20 +108,10 @@ class _Preparation:
         """Turn logits into probabilities."""
 
         def as_probabilities(column: Column) -> Column:
-            given = column.table if isinstance(column, LabelScores) else column.data
-            logits = np.asarray(given.toarray() if hasattr(given, "toarray") else given, np.float64)
-            if not ((logits < 0) | (logits > 1)).any():
-                remedy = f"leave out {option('logits', True)}"
-                if self.options.rule and self.options.rule.logits:
-                    remedy = "these results are wrong, as the decision was made for logits"
-                message = (
-                    "Every score lies between 0 and 1, which logits seldom do. If they are "
-                    f"probabilities already, {remedy}."
-                )
-                self.notes.append(Finding("scores_not_logits", message))
             if isinstance(column, LabelScores):
-                return replace(column, table=of_logits(logits.ravel()).reshape(logits.shape))
-            scores = of_logits(logits)
+                return replace(column, table=self._sigmoid_of_each(column.table))
+            self._check_are_logits(column.data)
+            scores = of_logits(column.data)
             if self.loaded.is_binned:
                 scores = binned(scores, lower_is_positive=self.options.lower_is_positive)
             return replace(column, data=scores)
@@ -136,6 +131,8 @@ class _Preparation:
             ignore_case=options.ignore_case,
             truth_decides=options.labels is not None,
         )
+        if options.labels is None and not (options.multilabel or options.relabel):
+            spelling.check_no_missing_word(options.ignore)
         truth = self.columns["truth"][0]
         if not (isinstance(truth, LabelSets) and truth.is_matrix):  # whose labels are its headers
             self._change_classes(spelling.label, matrices=False)
@@ -185,6 +182,27 @@ class _Preparation:
             aggregated=loaded.weights,
         )
         return multilabel.without_unknown_cases(rows) if options.multilabel else rows
+
+    def _sigmoid_of_each(self, logits: Any) -> Any:
+        """Each label's probability. What a sparse matrix leaves out stays out, and so is 0."""
+        if isinstance(logits, np.ndarray):
+            self._check_are_logits(logits.ravel())
+            return of_logits(logits.ravel()).reshape(logits.shape)
+        probabilities = logits.astype(np.float64)
+        probabilities.sum_duplicates()
+        probabilities.data = self._sigmoid_of_each(probabilities.data)
+        return probabilities
+
+    def _check_are_logits(self, scores: Array) -> None:
+        if not look_like_probabilities(scores):
+            return
+        if self.options.rule and self.options.rule.logits:
+            raise InputError(NOT_LOGITS_FOR_A_DECISION)
+        raise question(
+            "Every score lies between 0 and 1, so they look like probabilities already. Leave out "
+            f"{option('logits', True)}. If they are logits, make probabilities of them first.",
+            {"logits": None},
+        )
 
     def _as_table(self, columns: Sequence[Column], names: list[str] | None) -> Column:
         check_in_line(columns)

@@ -11,6 +11,7 @@ from fourfold._columns.labels import Label
 from fourfold._findings import Finding
 from fourfold._input.column_names import class_named_by, classes_named
 from fourfold._input.spelling import sampled_value
+from fourfold._metrics.scores import are_probabilities
 from fourfold._wording import listing, option, plural, quoted
 from fourfold.errors import InputError
 
@@ -61,7 +62,7 @@ class Relabelling:
         headers = list(dict.fromkeys(new))
         if len(headers) == len(new):
             return replace(scores, headers=headers)
-        if np.nanmin(scores.data) < 0 or np.nanmax(scores.data) > 1:
+        if not are_probabilities(np.nanmin(scores.data), np.nanmax(scores.data)):
             raise InputError(
                 f"{option('relabel')} adds up the probabilities of the classes that it merges, and "
                 f"these scores are none. If they are logits, use {option('logits', True)}."

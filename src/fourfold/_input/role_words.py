@@ -7,13 +7,28 @@ PREDICTION = {"pred", "preds", "predict", "predicted", "prediction", "prediction
 PREDICTION |= {"ypred", "yhat", "hat", "guess", "scored"}
 SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 SCORE |= {"yscore", "yprob", "logit", "logits", "p", "p0", "p1"}
+ANY_SCORE = {"score", "scores", "test", "value", "p", "p0", "p1"}
+"""A name of only these words may be that of an input feature, such as an exam's score."""
 CONFIDENCE = {"confidence", "conf", "certainty"}
 COUNT = {"n", "count", "counts", "freq", "frequency"}
 WEIGHT = {"weight", "weights"}
 INDEX = {"id", "idx", "index", "row", "unnamed", "fold", "uuid"}
 ID_WORDS = {"id", "uuid"}
-MODEL = {"model", "system", "arm", "method", "classifier", "estimator", "algorithm", "learner"}
+CASE = {"case", "sample", "row", "example", "instance", "record", "item", "image", "question"}
+CASE |= {"patient", "subject"}
+MODEL = {"model", "models", "classifier", "clf", "estimator", "algorithm", "algo", "learner", "llm"}
+MODEL |= {"checkpoint", "modelo", "modell", "modèle", "模型", "모델", "モデル"}
+VARIANT = {"system", "arm", "method", "approach", "variant", "experiment", "config", "prompt"}
+VARIANT |= {"run", "seed", "epoch"}
+"""These may name models, and are as often something about a case."""
 REPEAT = {"repeat", "repetition", "rep"}
+SPLIT = {"split", "set", "subset", "dataset", "partition", "phase", "stage", "fold"}
+TRAINING = {"train", "training", "trainset", "trn", "insample", "entrenamiento", "treino"}
+HELD_OUT = {"test", "testing", "testset", "tst", "val", "valid", "validation", "validate", "dev"}
+HELD_OUT |= {"eval", "evaluation", "holdout", "heldout", "oot", "oos", "prueba", "teste"}
+QUALIFIERS = {"id", "name", "type", "version", "key", "no", "number", "index", "is", "in", "data"}
+QUALIFIERS |= {"ml", "cv", "used", "flag"}
+"""These leave a name its meaning, as in `model_id` or `is_train`."""
 ABOUT_A_PREDICTION = {"correct", "time", "timestamp", "date", "latency", "ms", "seconds"}
 ABOUT_A_PREDICTION |= {"acc", "accuracy", "pass", "passed", "success"}
 BEING_RIGHT = {"correct", "incorrect", "right", "wrong", "error", "mistake", "misclassified", "hit"}
@@ -55,13 +70,21 @@ IN_OTHER_LANGUAGES = {
         "German": "vorhersage, vorhersagen, vorhergesagt, vorhergesagte, vorhergesagter, prognose",
         "French": "prédiction, prédictions, prédit, prédite, prévision, prévu, prévue",
     },
+    "score": {
+        "Korean": "점수",
+        "Vietnamese": "điểm số, điểm",
+        "Chinese": "得分, 分数, 分數",
+        "Japanese": "スコア",
+        "Spanish": "puntuación, puntaje",
+        "Portuguese": "pontuação",
+    },
     "probability": {
-        "Korean": "확률, 점수",
-        "Vietnamese": "xác suất, điểm số, điểm",
-        "Chinese": "概率, 機率, 几率, 得分, 分数, 分數",
-        "Japanese": "確率, スコア",
-        "Spanish": "probabilidad, probabilidades, puntuación, puntaje",
-        "Portuguese": "probabilidade, probabilidades, pontuação",
+        "Korean": "확률",
+        "Vietnamese": "xác suất",
+        "Chinese": "概率, 機率, 几率",
+        "Japanese": "確率",
+        "Spanish": "probabilidad, probabilidades",
+        "Portuguese": "probabilidade, probabilidades",
         "German": "wahrscheinlichkeit, wahrscheinlichkeiten",
         "French": "probabilité, probabilités",
     },

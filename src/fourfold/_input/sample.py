@@ -1,17 +1,20 @@
 """The first rows of a source, and what they show of each column."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from fourfold._input.cells import NEARLY_ONE, class_scores_in, only_item, parsed
-from fourfold._input.column_names import is_plain_name, suggested_role, words
+from fourfold._input.column_names import columns_called, is_plain_name, suggested_role, words
 from fourfold._input.role_words import ID_WORDS
-from fourfold._input.source import Source
+from fourfold._input.source import INSPECTED, Source
 from fourfold._input.spelling import could_mark_unknown, sampled_value
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
 
 _FIRST_ROWS = 20
@@ -25,6 +28,7 @@ class Sample:
         self.free = [name for name in dict.fromkeys(source.names) if name not in taken]
         self._raw = cache(source.sample)
         self.column, self.first_numbers = cache(self._column), cache(self._first_numbers)
+        self.tally = cache(self._tally)
         relabel = options.relabel or {}
         self._new_names = {sampled_value(old): sampled_value(new) for old, new in relabel.items()}
 
@@ -55,6 +59,51 @@ class Sample:
     def relabelled(self, values: Iterable[Any]) -> set[Any]:
         """Some values after `relabel=`."""
         return {self._new_names.get(value, value) for value in values}
+
+    def first_value(self, name: str) -> Any:
+        """What the first cell of a column most likely means."""
+        return sampled_value(self.source.first_value(name))
+
+    def values_in_all_rows(self, name: str) -> set[Any]:
+        """The values that a column has, also past the first rows."""
+        return {value for (value,) in self.tally(name)} - {None}
+
+    def have_fractions_in_any_row(self, names: Sequence[str]) -> bool:
+        """Whether some columns of numbers have one that is not whole, also past the first rows."""
+        if any(map(self.is_fractional, names)):
+            return True
+        columns = self.source.load({"scores": names}, Options()).columns["scores"]
+        return any(((column.data > 0) & (column.data < 1)).any() for column in columns)
+
+    def is_in_blocks(self, name: str) -> bool:
+        """Whether a column's equal values all follow one another, as in a sorted file."""
+        blocks = [value for value, _ in groupby(self.column(name))]
+        return len(blocks) == len(set(blocks))
+
+    def count_repeats(self, name: str) -> int:
+        """In how many of all the rows a column has the value of an earlier row."""
+        loaded = self.source.load({INSPECTED: [name]}, Options())
+        (column,) = loaded.labels(INSPECTED)
+        rows = (
+            loaded.rows_of_each if column.missing is None else loaded.rows_of_each[~column.missing]
+        )
+        return int(rows.sum()) - column.count_distinct()
+
+    def _tally(self, *names: str) -> Counter[tuple[Any, ...]]:
+        """How many of all the rows have each combination of some columns' values."""
+        loaded = self.source.load({INSPECTED: names}, Options())
+        columns = [column.with_missing_as_value().coded() for column in loaded.labels(INSPECTED)]
+        shape = [len(column.values or ()) for column in columns]
+        combination_of_row, combinations = encode_numbers(
+            np.ravel_multi_index([column.data for column in columns], shape)
+        )
+        rows = np.bincount(combination_of_row, loaded.rows_of_each).astype(np.int64).tolist()
+        codes = np.unravel_index(combinations, shape)
+        values = [column.decode(own) for column, own in zip(columns, codes, strict=True)]
+        tally: Counter[tuple[Any, ...]] = Counter()
+        for count, *combination in zip(rows, *values, strict=True):
+            tally[tuple(map(sampled_value, combination))] += count
+        return tally
 
     def _first_numbers(self, name: str) -> list[float]:
         """A few values of a column, with -1 for what is no number."""
@@ -102,9 +151,13 @@ class Sample:
         return any(isinstance(v, float) for v in self.column(name)) and self.is_numeric(name)
 
     def is_indicator(self, name: str) -> bool:
-        """Whether a column holds only 0 and 1, and perhaps a mark for unknown."""
-        others = self.as_written(name) - {0, 1, sampled_value(self.options.ignore)}
-        return len(others) <= 1 and all(map(could_mark_unknown, others))
+        """Mostly 0, 1 or a mark for unknown: one bad value should be reported, not hide a label."""
+        fitting = {0, 1, None, sampled_value(self.options.ignore)}
+        others = [value for value in self.column(name) if value not in fitting]
+        is_marked = len(set(others)) == 1 and could_mark_unknown(others[0])
+        rows = len(self.column(name))
+        is_slip = not others or (rows > 4 and len(others) <= 1 + rows // 50)
+        return is_marked or (is_slip and not self.is_fractional(name))
 
     def is_unique(self, name: str) -> bool:
         """Whether no value of a column repeats, though it holds no scores."""
@@ -114,6 +167,10 @@ class Sample:
         """Whether a column numbers the rows, or has another value in each."""
         is_table = bool(self.first_score_cells(name))
         return self.role_of(name) == "index" or (self.is_unique(name) and not is_table)
+
+    def is_filtered_on(self, name: str) -> bool:
+        """Whether `where=` names a column."""
+        return bool(columns_called(name, list(self.options.where or ())))
 
     def is_called_id(self, name: str) -> bool:
         """Whether a column's name says that it holds ids."""

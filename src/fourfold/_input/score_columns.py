@@ -7,14 +7,23 @@ from typing import Any
 import numpy as np
 
 from fourfold._input.cells import NEARLY_ONE
-from fourfold._input.column_names import classes_named, family_of, is_plain_name, squashed
-from fourfold._input.role_words import CLASS_NAMES
+from fourfold._input.column_names import (
+    classes_named,
+    english_words,
+    family_of,
+    is_plain_name,
+    squashed,
+)
+from fourfold._input.role_words import ANY_SCORE, CLASS_NAMES
 from fourfold._input.sample import Sample
 from fourfold._input.source import SideBySide, names_among
 from fourfold._input.spelling import sampled_value, tidy
 from fourfold._kernels import Array
 from fourfold._kernels.scores import count_wins_twice, sort_by_class
+from fourfold._metrics.scores import is_probability
 
+FEWEST_TO_TELL = 8
+"""With fewer rows, any pattern may well be chance."""
 _IN_ORDER = 0.9
 """The share of pairs of unlike predictions that their own score ranks right, at the least."""
 
@@ -79,15 +88,61 @@ def is_their_answer(sample: Sample, name: str, scores: object) -> bool:
     )
 
 
+def is_a_models_answer(sample: Sample, name: str) -> bool:
+    """Whether a column repeats a prediction in every row, or is some threshold on the scores."""
+    outputs = [n for n in sample.suggesting("pred", "score", "confidence") if n != name]
+    classes = sample.as_written(name)
+    if len(classes) < 2 or len(sample.column(name)) < FEWEST_TO_TELL:
+        return False
+    if any(sample.agreement(name, output) == 1 for output in outputs):
+        return True
+    if any(is_their_answer(sample, name, scores) for scores in scores_by_class(sample, classes)):
+        return True
+    is_first = np.array([value == sample.column(name)[0] for value in sample.column(name)])
+    scores = (n for n in outputs if sample.has_only_numbers(n) and sample.is_fractional(n))
+    return len(classes) == 2 and any(
+        _made_the_flags(sample.numbers(score), is_flagged, 1)
+        for score in scores
+        for is_flagged in (is_first, ~is_first)
+    )
+
+
+def count_close_calls(sample: Sample, scores: object) -> int:
+    """In how many rows the probabilities give the likeliest class under 60%."""
+    table = np.stack([sample.numbers(column) for column in names_among([scores])], axis=1)
+    highest = table.max(1) if table.shape[1] > 1 else np.maximum(table, 1 - table)
+    return int(np.count_nonzero(highest < 0.6))
+
+
 def is_positives_score(sample: Sample, pred: str, score: str) -> bool:
     """Whether a column is the positive's score, not a feature or the confidence in either class."""
     options = sample.options
     positive = 1 if options.pos_label is None else sampled_value(str(options.pos_label))
     scores, is_flagged = _beside(sample, pred, score, positive)
-    if is_flagged.all() or not is_flagged.any():
-        return is_plain_name(score) and bool(is_flagged.all() or not could_be_confidence(scores))
     sign = -1 if options.lower_is_positive else 1
-    return is_plain_name(score) and _ranks(scores, is_flagged, sign)
+    if not is_plain_name(score):
+        return False
+    if _could_be_feature(sample, score, pred) and not _made_the_flags(scores, is_flagged, sign):
+        return False
+    if is_flagged.all() or not is_flagged.any():
+        return bool(is_flagged.all() or not could_be_confidence(scores))
+    return _ranks(scores, is_flagged, sign)
+
+
+def _could_be_feature(sample: Sample, score: str, pred: str) -> bool:
+    """Whether a column is called just "score", and stands among other numbers about the cases."""
+    others = (name for name in sample.suggesting(None) if name not in (score, pred))
+    features = (name for name in others if isinstance(sample.first_value(name), int | float))
+    return english_words(score) <= ANY_SCORE and any(features)
+
+
+def _made_the_flags(scores: Array, is_flagged: Array, sign: int) -> bool:
+    """Whether the flags are those of a threshold on a probability, or of a margin's sign."""
+    lowest_flagged = (sign * scores[is_flagged]).min(initial=np.inf)
+    highest_other = (sign * scores[~is_flagged]).max(initial=-np.inf)
+    if is_probability(scores).all():
+        return bool(lowest_flagged >= highest_other)
+    return bool(scores.min() < 0 and lowest_flagged >= 0 >= highest_other)
 
 
 def is_confidence(sample: Sample, pred: str, score: str) -> bool:
@@ -105,7 +160,7 @@ def is_confidence(sample: Sample, pred: str, score: str) -> bool:
 
 def could_be_confidence(scores: Array, lowest: float = 0.5) -> bool:
     """Whether no score is too low to be that of the likelier of two classes."""
-    return bool(((scores >= lowest) & (scores <= 1)).all())
+    return bool(((scores >= lowest) & is_probability(scores)).all())
 
 
 def _beside(sample: Sample, pred: str, score: str, label: object) -> tuple[Array, Array]:
@@ -162,7 +217,11 @@ def _with_any_affix(sample: Sample, free: list[str], classes: set[Any]) -> list[
 
 
 def _have_fractions(sample: Sample, names: list[str]) -> bool:
-    return any(value % 1 for name in names for value in sample.first_numbers(name))
+    """Whether some columns hold scores, and not one-hot classes."""
+    if any(value % 1 for name in names for value in sample.first_numbers(name)):
+        return True
+    # In a file that is sorted by class, the model may be certain of all the first rows.
+    return len(names) > 1 and sample.add_up(names) and sample.have_fractions_in_any_row(names)
 
 
 def _adds_up(cell: Any) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeAlias, TypeGuard
 
+import numpy as np
+
 from fourfold._columns.column import Column, Origin, Subset
-from fourfold._columns.labels import read_groups, read_ids, read_labels
+from fourfold._columns.labels import Labels, read_groups, read_ids, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
@@ -35,7 +37,9 @@ MOST_LISTED = 20
 CLASS_ROLES = ("truth", "preds")
 LIST_ROLES = (*CLASS_ROLES, "show", "score_classes")
 """The roles whose cells may be lists. The last names the classes of each row's list of scores."""
-LABEL_ROLES = (*LIST_ROLES, "by", "by_dates", "searched", "group", "id", "fold", "model")
+INSPECTED = "inspected"
+"""The role of a column that is loaded only to see what it holds."""
+LABEL_ROLES = (*LIST_ROLES, "by", "by_dates", "searched", "group", "id", "fold", "model", INSPECTED)
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,20 @@ class Loaded:
         """How many rows there are."""
         return len(next(column for held in self.columns.values() for column in held).data)
 
+    @property
+    def rows_of_each(self) -> Array:
+        """How many of the source's rows each row stands for."""
+        return np.ones(self.size, np.int64) if self.weights is None else self.weights.counts
+
+    def labels(self, role: str) -> list[Labels]:
+        """The columns of a role that holds labels."""
+        return [column for column in self.columns.get(role, ()) if isinstance(column, Labels)]
+
     def take(self, rows: Array) -> Self:
         """Some rows, which messages still point at by their first place."""
         columns = {role: [c.at(rows) for c in held] for role, held in self.columns.items()}
-        return replace(self, columns=columns, origin=Subset(self.origin, rows))
+        weights = None if self.weights is None else self.weights.take(rows)
+        return replace(self, columns=columns, origin=Subset(self.origin, rows), weights=weights)
 
 
 @record()
@@ -126,6 +140,10 @@ class Source(ABC):
     @abstractmethod
     def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
+
+    def first_value(self, name: str) -> object:
+        """The value in a column's first row, which may be had sooner than its sample."""
+        return next(iter(self.sample(name)), None)
 
     @abstractmethod
     def keep_only(self, where: Where) -> None:

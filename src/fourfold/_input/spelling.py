@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from fourfold._findings import Finding
-from fourfold._wording import joined, listing, option
+from fourfold._wording import joined, listing, option, question
 
 NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 
@@ -66,6 +66,10 @@ class Spelling:
         true_texts = [text for column in columns[: len(truths)] for text in column]
         texts = list(dict.fromkeys(text for column in columns for text in column))
 
+        predicted = {text for column in columns[len(truths) :] for text in column}
+        self._unpredicted = set(true_texts) - predicted if preds else set()
+        self._untrue = predicted - set(true_texts)
+
         self._twins = [twins for column in columns for twins in _twins_in(column)]
         self._is_binary = not self._twins and all(_is_binary(text) for text in true_texts)
         self._spellings: defaultdict[Hashable, list[str]] = defaultdict(list)
@@ -93,6 +97,21 @@ class Spelling:
             return int(key) if key == int(key) else float(key)
         first, *others = self._spellings.get(key, [text])
         return first.casefold() if others and first.casefold() in _BOOLEANS else first
+
+    def check_no_missing_word(self, ignored: object) -> None:
+        """Ask about a word such as NA among text, if only the truth or the predictions have it."""
+        one_sided = sorted((self._unpredicted | self._untrue) - {tidy(ignored)})
+        lone = [text for text in one_sided if text.casefold() in set(NA_WORDS) - {"none"}]
+        if self._na_is_given or not lone:
+            return
+        is_in_truth = any(word in self._unpredicted for word in lone)
+        treatments = ["drop"] if is_in_truth else ["wrong", "drop"]
+        raise question(
+            f"{listing(lone)} is only in the {'truth' if is_in_truth else 'predictions'}, so it "
+            f"seems to mean a missing value. If so, use {option('na', lone[0])} with "
+            f"{option('missing')}. If it is a class, list the classes in {option('labels')}.",
+            *({"na": lone, "missing": treatment} for treatment in treatments),
+        )
 
     def notes(self) -> list[Finding]:
         """Findings about labels that were kept apart but may be meant as one, or as missing."""

@@ -15,21 +15,27 @@ from fourfold._columns.classes import (
 from fourfold._columns.column import Column
 from fourfold._columns.label_sets import LabelScores, LabelSets
 from fourfold._columns.labels import Label, Labels
+from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
-from fourfold._findings import Finding
+from fourfold._findings import Finding, Findings
 from fourfold._input import multilabel
+from fourfold._input.answers import check_not_one_hot
 from fourfold._input.column_names import class_named_by, classes_named
 from fourfold._input.dataset import Dataset, Provenance, binary_rows
 from fourfold._input.source import SourceRows
 from fourfold._input.splits import Folds, Slicing
-from fourfold._input.vocabulary import check_one_vocabulary, refusal_of_headers
+from fourfold._input.vocabulary import (
+    check_one_vocabulary,
+    check_order_of_scores,
+    refusal_of_headers,
+)
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, encode_sets
 from fourfold._options import Options, Task
 from fourfold._records import record
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import listing, option, plural, quoted
+from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _FEWEST_IDS = 50
@@ -49,6 +55,8 @@ _LOGITS = Finding(
 def as_dataset(source: SourceRows, options: Options, by: tuple[Slicing, ...]) -> Dataset:
     """The dataset of one model's rows. An option that its task cannot use is refused."""
     rows, resolver = source.rows, _Resolver(source, options, by)
+    if options.labels is None and not options.multilabel:
+        check_not_one_hot(rows.truth)
     try:
         if options.multilabel:
             dataset = resolver.of_label_sets()
@@ -107,6 +115,27 @@ class _Resolver:
         given = self.options.pos_label
         return None if given is None else self.source.as_label(given)
 
+    @cached_property
+    def _repeated_ids(self) -> int:
+        """How many rows have the id of an earlier one, where no groups were given."""
+        ids = self.rows.id
+        return len(ids.data) - ids.count_distinct() if ids and not self.rows.group else 0
+
+    @cached_property
+    def _groups(self) -> Labels | None:
+        """The groups as given. Otherwise the rows of one id are a group, as they are one case."""
+        ids = self.rows.id
+        return ids.in_fixed_order() if ids and self._repeated_ids else self.rows.group
+
+    def _notes_on_ids(self) -> Findings:
+        has_repetitions = len(self.rows.fold) > 1
+        if self._repeated_ids and not has_repetitions:
+            yield Finding(
+                "ids_repeat",
+                f"{plural(self._repeated_ids, 'row')} with the id of an earlier one. Each row "
+                "counts in the metrics, and intervals keep the rows of one id together.",
+            )
+
     def of_predictions(self) -> Dataset:
         table, rows = self._counted(self.pos_label), self.rows
         if not (self.options.keeps_rows or any(map(_is_about_a_case, rows.roles()))):
@@ -160,21 +189,27 @@ class _Resolver:
             )
         table, names = rows.scores[0].data, rows.scores[0].headers
         classes, of_columns = self._classes_of_columns(table.shape[1], names)
+        others = [label for label in of_columns if label not in classes.position]
+        column_of = {label: column for column, label in enumerate(of_columns)}
+        scores = ClassScores(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
         notes = []
         if names is None and self.source.files and not classes.ordinal:
+            if not others:
+                true = _rows_in(classes, rows.truth)
+                by_order = ConfusionTable.aggregate(classes, true, scores.highest(), rows.weights)
+                check_order_of_scores(by_order)
             message = (
                 f"The scores do not name their classes, and were taken to be in the order "
                 f"{listing(of_columns)}. If it is another, list it in {option('labels')}."
             )
             notes.append(Finding("scores_matched_by_position", message))
-        others = [label for label in of_columns if label not in classes.position]
-        column_of = {label: column for column, label in enumerate(of_columns)}
-        scores = ClassScores(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
         with np.errstate(invalid="ignore", over="ignore"):
             is_uneven = not np.ptp(scores.row_sums) <= 0.02 + 1e-4 * table.shape[1]
         if classes.positive_row is not None and not others:
             used = self.source.names.get("scores", [])
             used = [used[column_of[classes.positive]]] if len(used) == 2 else used
+            if is_uneven and not scores.are_shares and self.options.threshold is None:
+                raise _two_logits()
             notes += [_with_remedy(_ONE_OF_TWO)] if is_uneven else []
             provenance = self._provenance(notes, scores=used)
             score = replace(rows.scores[0], data=scores.column(classes.positive_row))
@@ -201,6 +236,9 @@ class _Resolver:
     def of_label_sets(self) -> Dataset:
         columns = [c for c in (self.rows.truth, *self.rows.preds) if isinstance(c, LabelSets)]
         scores = next((c for c in self.rows.scores if isinstance(c, LabelScores)), None)
+        if self.labels is None and not columns[0].is_matrix:
+            seen = columns[0].labels or ()
+            check_not_padded(columns[0].name, seen, predicted=seen)
         classes = multilabel.infer_labels(self.labels, *columns, *filter(None, [scores]))
         sets, (true, *pred) = encode_sets(multilabel.as_indicators(columns, classes))
         return self._dataset(
@@ -242,7 +280,7 @@ class _Resolver:
             cost_fp=rows.cost_fp.data if rows.cost_fp else None,
             cost_fn=rows.cost_fn.data if rows.cost_fn else None,
             has_summed_costs=self.source.has_summed_costs,
-            group=rows.group.dense_codes() if rows.group else None,
+            group=self._groups.dense_codes() if self._groups else None,
             ids=rows.id,
             by=self.by,
             folds=Folds.of(rows.fold) if rows.fold else None,
@@ -257,7 +295,7 @@ class _Resolver:
             columns=self.source.names | used,
             shape=self.rows.truth.shape,
             has_every_id=self.source.has_every_id,
-            notes=(*self.source.notes, *(notes or ())),
+            notes=(*self.source.notes, *self._notes_on_ids(), *(notes or ())),
             had_class_scores=any(column.data.ndim == 2 for column in self.rows.scores),
         )
 
@@ -279,7 +317,10 @@ class _Resolver:
     ) -> tuple[Classes, list[object]]:
         """The classes, and that of each column: by name, or by position for a plain array."""
         rows, listed = self.rows, self.labels if isinstance(self.labels, list) else None
-        given = infer_classes(rows, rows.truth.distinct(), [], listed, None)
+        true = rows.truth.distinct()
+        if self.labels is None:
+            check_not_padded(rows.truth.name, true, true if width >= len(true) else ())
+        given = infer_classes(rows, true, [], listed, None)
         with_ignored = [*given.labels, *([] if rows.ignore is None else [rows.ignore])]
         if names is not None:
             of_columns = classes_named(names, with_ignored, self.source.as_label)
@@ -297,6 +338,16 @@ class _Resolver:
         order = given.labels if self.labels else [c for c in of_columns if c != rows.ignore]
         positive = read_positive(self.pos_label)
         return Classes.of(order, declared=given.declared, positive=positive), of_columns
+
+
+def _two_logits() -> InputError:
+    """Either logit by itself ranks the cases otherwise than the model does."""
+    return question(
+        "The two classes' scores are no probabilities and do not add up to a constant, so neither "
+        f"is the model's score by itself. If they are logits, use {option('logits', True)}. To "
+        f"judge the positive class's alone, give only that as {option('y_score')}.",
+        {"logits": True},
+    )
 
 
 def _with_remedy(finding: Finding) -> Finding:

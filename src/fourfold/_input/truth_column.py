@@ -5,12 +5,19 @@ from itertools import permutations
 from typing import Any
 
 from fourfold._input.cells import SEPARATORS, parsed, split_at
-from fourfold._input.column_names import class_named_by, clearest, role_and_label, without_role
+from fourfold._input.column_names import (
+    class_named_by,
+    clearest,
+    columns_of_labels,
+    squashed,
+    without_roles,
+)
 from fourfold._input.doubts import unsure
 from fourfold._input.sample import Sample
+from fourfold._input.score_columns import is_a_models_answer
 from fourfold._input.source import Roles, SideBySide, names_among
 from fourfold._input.spelling import sampled_value
-from fourfold._wording import option
+from fourfold._wording import listing, option
 from fourfold.errors import InputError
 
 
@@ -43,7 +50,7 @@ class TruthGuesser:
     def classes(self, truth: object) -> set[Any]:
         """The classes or labels in the first rows of the truth, as they are written."""
         if isinstance(truth, SideBySide):
-            return set(map(without_role, truth.names))
+            return set(without_roles(truth.names))
         if not isinstance(truth, str):
             return set()
         cells = [parsed(cell) for cell in self.truths.source.sample(truth) if cell is not None]
@@ -54,18 +61,29 @@ class TruthGuesser:
             return {sampled_value(label) for labels in sets for label in labels}
         if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
             return set(range(len(cells[0])))  # one-hot
-        return self.truths.as_written(truth)
+        classes = self.truths.as_written(truth)
+        is_sorted = self.truths.is_in_blocks(truth)
+        if is_sorted and self._may_have_class_scores(classes):
+            return self.truths.values_in_all_rows(truth)  # the first rows lack the later classes
+        return classes
+
+    def _may_have_class_scores(self, classes: set[Any]) -> bool:
+        """Whether a column is called just like a class, or has several scores in each cell."""
+        sample, bare_names = self.sample, set(map(squashed, classes))
+        has_cells = any(map(sample.first_score_cells, sample.suggesting("score", "confidence")))
+        return has_cells or any(squashed(name) in bare_names for name in sample.free)
 
     def _columns_by_label(self) -> Roles:
         """Columns such as `cat_true`, `cat_pred` and `cat_proba`, or a bare `cat` for the truth."""
         families: dict[str, dict[str, str]] = defaultdict(dict)
-        for sample, roles in ((self.truths, ["truth"]), (self.sample, ["pred", "score"])):
-            for name in sample.free:
-                if (found := role_and_label(name)) and found[0] in roles:
-                    families[found[0]][found[1]] = name
+        every_name = list(dict.fromkeys([*self.truths.free, *self.sample.free]))
+        true_names, own_names = set(self.truths.free), set(self.sample.free)
+        for name, column in columns_of_labels(every_name).items():
+            if name in (true_names if column.role == "truth" else own_names):
+                families[column.role][column.label] = name
         truth = families.pop("truth", {})
         labels = [label for family in families.values() for label in family]
-        bare = {label: label for label in labels if label in self.truths.free}
+        bare = {label: label for label in labels if label in true_names}
         truth = {k: n for k, n in (truth | bare | truth).items() if self.truths.is_indicator(n)}
         labels = [label for label in truth if label in labels]
         if len(labels) < 2:
@@ -144,4 +162,14 @@ class TruthGuesser:
             answers = [{"y_true": name} for name in plain]
             if not sample.suggesting("pred", "score") and not sample.source.has_header:
                 answers = [{"y_true": a, "y_pred": b} for a, b in permutations(plain[-2:], 2)]
+        own = [a["y_true"] for a in answers if self._is_models_answer(a)]
+        if own:
+            remedy += f". The model's own output gives {listing(own)} in every row, unlike a truth"
+        answers = [answer for answer in answers if answer.get("y_true") not in own]
         return unsure(sample.source, "holds the true class", found, remedy, answers)
+
+    def _is_models_answer(self, answer: dict[str, object]) -> bool:
+        name = answer.get("y_true")
+        return (
+            isinstance(name, str) and not self.is_joined and is_a_models_answer(self.sample, name)
+        )

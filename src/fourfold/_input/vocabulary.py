@@ -1,5 +1,6 @@
 """Notice a truth and predictions that name the classes differently, and work out the remedy."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.classes import evident_pair
+from fourfold._input.column_names import words
 from fourfold._input.spelling import sampled_value
 from fourfold._kernels import Array
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import listing, option, question
+from fourfold._wording import joined, listing, option, question
 from fourfold.errors import InputError
 
 _MOST_PAIRS = 200
@@ -28,13 +30,13 @@ def check_one_vocabulary(table: ConfusionTable) -> None:
     start = f"The truth has {listing(true)}, but the predictions have {listing(said)}"
     has_enough = table.weights.total_cases >= _CASES_A_CLASS * (len(true) + len(said))
     if set(true).isdisjoint(said):
-        pairs = _by_affix(true, said)
+        pairs = _by_affix(true, said) or _by_both_affixes(true, said)
         are_unlike = _are_numbers(true) != _are_numbers(said)
         has_enough |= not _are_numbers(true) and table.weights.total_cases >= _FEWEST_CASES
-        if pairs or are_unlike or (has_enough and min(len(true), len(said)) > 1):
-            raise _no_shared_class(
-                start, pairs or _by_agreement(table, true_rows, said_rows), bool(pairs)
-            )
+        if pairs:
+            raise _no_shared_class(start, [pairs], "")
+        if are_unlike or (has_enough and min(len(true), len(said)) > 1):
+            raise _no_shared_class(start, *_possible_pairings(table, true_rows, said_rows))
     elif has_enough and len(true) == len(said) > 1:
         _check_same_codes(table, true, said, start)
 
@@ -57,14 +59,33 @@ def refusal_of_headers(message: str, classes: Sequence[Any], named: Sequence[Any
     return question(f"{message} {remedy}.", *([{"relabel": pairs}] if pairs else []))
 
 
-def _no_shared_class(start: str, pairs: dict[Any, Any], is_sure: bool) -> InputError:
-    example = option("relabel", pairs) if 0 < len(pairs) <= 3 else option("relabel")
-    basis = "" if is_sure or not pairs else ", which pairs the classes that agree most often"
+def check_order_of_scores(table: ConfusionTable) -> None:
+    """Stop if unnamed scores, whose highest made a table, fit far better in another order."""
+    labels = table.classes.labels
+    if len(labels) > _MOST_PAIRS:
+        return
+    cells = _cells(table, table.weights.counts)[:, :-1]
+    best = _best_assignment(cells)
+    gain = cells[np.arange(len(labels)), best].sum() - cells.trace()
+    gain_by_luck = len(labels) + 3 * math.sqrt(cells.sum())
+    if gain > gain_by_luck:
+        orders = tuple(labels[row] for row in np.argsort(best)), labels
+        raise question(
+            f"The scores do not name their classes. They fit the truth badly in the order "
+            f"{listing(labels)}, and far better in the order {listing(orders[0])}. Only you know "
+            f"which they are in: list it in {option('labels')}.",
+            *({"labels": order} for order in orders),
+        )
+
+
+def _no_shared_class(start: str, pairings: list[dict[Any, Any]], caveat: str) -> InputError:
+    is_short = pairings and len(pairings[0]) <= 3
+    examples = [option("relabel", pairs) for pairs in pairings] if is_short else [option("relabel")]
     return question(
         f"{start}, so no prediction could be right. If they are the same classes under other "
-        f"names, use {example}{basis}. If every prediction is indeed wrong, list the classes in "
-        f"{option('labels')}.",
-        *([{"relabel": pairs}] if pairs else []),
+        f"names, use {joined(examples, 'or')}.{caveat} If every prediction is indeed wrong, list "
+        f"the classes in {option('labels')}.",
+        *({"relabel": pairs} for pairs in pairings),
     )
 
 
@@ -110,16 +131,62 @@ def _by_affix(true: Sequence[Any], said: Sequence[Any]) -> dict[Any, Any]:
     return {}
 
 
-def _by_agreement(table: ConfusionTable, true_rows: Array, said_rows: Array) -> dict[Any, Any]:
-    """The pairs under which most cases are right, from numbers to names, or else to the truth's."""
+def _by_both_affixes(true: Sequence[Any], said: Sequence[Any]) -> dict[Any, Any]:
+    """The new names, if each side has its own word around the class, as in `Actual 1`."""
+    if min(len(true), len(said)) < 2 or max(len(true), len(said)) > _MOST_PAIRS:
+        return {}
+    true_by_stem = dict(zip(_without_shared_words(true), true, strict=True))
+    stems = _without_shared_words(said)
+    if len(true_by_stem) < len(true) or not set(stems) <= true_by_stem.keys():
+        return {}
+    return {old: true_by_stem[stem] for old, stem in zip(said, stems, strict=True)}
+
+
+def _without_shared_words(labels: Sequence[Any]) -> list[tuple[str, ...]]:
+    shared = set.intersection(*(set(words(label)) for label in labels))
+    return [tuple(word for word in words(label) if word not in shared) for label in labels]
+
+
+def _possible_pairings(
+    table: ConfusionTable, true_rows: Array, said_rows: Array
+) -> tuple[list[dict[Any, Any]], str]:
+    """The ways to pair classes whose names give no clue, and what to say of them.
+
+    The best-scoring way flatters a bad model, so it is never offered alone.
+    """
+    if len(true_rows) != len(said_rows) or len(true_rows) > _MOST_PAIRS:
+        return [], ""
+    in_order = np.arange(len(true_rows))
+    orders = [in_order, in_order[::-1]] if len(true_rows) == 2 else [in_order]
+    caveat = " Only you know which pairing is right: the one that scores better need not be."
+    if len(true_rows) > 2:
+        best = _best_assignment(_cells(table, table.weights.amounts)[np.ix_(true_rows, said_rows)])
+        basis = "this pairs them in sorted order"
+        if (best != in_order).any():
+            orders = [best, in_order]
+            basis = "the first scores best but need not be right, and the other is sorted"
+        caveat = f" Only you know which class is which: {basis}."
+    labels = table.classes.labels
+    true = [labels[row] for row in true_rows]
+    pairings = []
+    for order in orders:
+        said = [labels[row] for row in said_rows[order]]
+        # Numbers get the names, and otherwise the predictions get the truth's.
+        old, new = (true, said) if _are_numbers(true) and not _are_numbers(said) else (said, true)
+        pairings.append(dict(zip(old, new, strict=True)))
+    return pairings, caveat
+
+
+def _cells(table: ConfusionTable, amounts: Array) -> Array:
+    """The whole matrix, with a last column for invalid predictions."""
+    classes = len(table.classes.labels)
+    cells = np.zeros((classes, classes + 1))
+    cells[table.true, table.pred] = amounts
+    return cells
+
+
+def _best_assignment(cells: Array) -> Array:
+    """For each row of a square matrix its own column, such that they hold the most cases."""
     from scipy.optimize import linear_sum_assignment
 
-    if len(true_rows) != len(said_rows) or len(true_rows) > _MOST_PAIRS:
-        return {}
-    labels = table.classes.labels
-    cells = np.zeros((len(labels), len(labels) + 1))
-    cells[table.true, table.pred] = table.weights.amounts
-    ours, theirs = linear_sum_assignment(cells[np.ix_(true_rows, said_rows)], maximize=True)
-    true, said = ([labels[row] for row in rows] for rows in (true_rows[ours], said_rows[theirs]))
-    old, new = (true, said) if _are_numbers(true) and not _are_numbers(said) else (said, true)
-    return dict(zip(old, new, strict=True))
+    return np.asarray(linear_sum_assignment(cells, maximize=True)[1])

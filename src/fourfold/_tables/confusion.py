@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.classes import Classes, check_class_count, infer_classes
+from fourfold._columns.padding import MARKS, check_not_padded
 from fourfold._columns.rows import AllIgnoredError, MissingCounts, Rows
 from fourfold._columns.weights import Weights, power_of_two_near
 from fourfold._kernels import Array
@@ -112,6 +113,8 @@ class ConfusionTable:
         true_codes, true = np.unique(true_codes, return_inverse=True)
         pred_codes, said = np.unique(pred_codes, return_inverse=True)
         true_values, pred_values = truth.decode(true_codes), pred.decode(pred_codes)
+        if labels is None:
+            check_not_padded(truth.name, true_values, pred_values)
         classes = infer_classes(rows, true_values, pred_values, labels, pos_label)
         true, said = classes.rows_of(true_values)[true], classes.rows_of(pred_values)[said]
         return cls.aggregate(classes, true, said, weights, rows.missing)
@@ -131,6 +134,8 @@ class ConfusionTable:
         (true, pred), (counts,) = sum_pairs(y_true.reshape(-1), y_pred.reshape(-1), [None])
         seen = {*true.tolist(), *pred.tolist()}
         check_class_count(len(seen))
+        if not MARKS.isdisjoint(seen):
+            check_not_padded("y_true", set(true.tolist()), set(pred.tolist()))
         classes = Classes(tuple(sorted(seen)))
         if len(seen) == 1:  # it may imply a class that the arrays' type cannot hold
             true = pred = classes.rows_of(seen)

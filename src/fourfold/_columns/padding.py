@@ -1,0 +1,45 @@
+"""Padding: a value in the truth that marks a position to leave out, and is no class."""
+
+from collections.abc import Collection
+from typing import Any
+
+from fourfold._wording import option, question, quoted
+
+_SURE_MARKS = (-100, "-100", "[PAD]", "<pad>", "<PAD>")
+"""-100 is the index that PyTorch's losses ignore, and that tokenizers pad their labels with."""
+_LIKELY_MARKS = (-9999, -999, -1, 255)
+MARKS = frozenset((*_SURE_MARKS, *_LIKELY_MARKS))
+_HIGHEST_CODE_BESIDE_255 = 99
+
+
+def padding_among(true: Collection[Any], predicted: Collection[Any]) -> Any:
+    """The true value that looks like padding rather than a class, or None."""
+    for mark in (mark for mark in (*_SURE_MARKS, *_LIKELY_MARKS) if mark in true):
+        others = [label for label in true if label != mark and label is not None]
+        if mark in _SURE_MARKS:
+            is_a_scale = 100 in others or -99 in others
+            if mark not in predicted or not is_a_scale:  # predictions are often padded alike
+                return mark
+        elif mark not in predicted and _stands_apart(mark, others):
+            return mark
+    return None
+
+
+def check_not_padded(name: str, true: Collection[Any], predicted: Collection[Any]) -> None:
+    """Ask whether to leave out a true value that looks like padding. `name` is the truth's."""
+    if (mark := padding_among(true, predicted)) is not None:
+        raise question(
+            f"{name} has {quoted(mark)}, which looks like padding and not like a class. Leave "
+            f"those cases out with {option('ignore', mark)}. If it is a class, list all the "
+            f"classes in {option('labels')}.",
+            {"ignore": mark},
+        )
+
+
+def _stands_apart(mark: object, others: list[Any]) -> bool:
+    """Whether the other classes are codes from 0 up, unlike -1/0/1 or a mask of 0, 128 and 255."""
+    if not all(isinstance(label, int) and label >= 0 for label in others):
+        return False
+    if mark == 255:
+        return len(others) >= 2 and max(others) <= _HIGHEST_CODE_BESIDE_255
+    return len(others) >= (3 if mark == -1 else 1)
