@@ -5,10 +5,10 @@ from html import escape
 from pathlib import Path
 
 from fourfold._blocks import Answer, Heading, Paragraph
+from fourfold._render.folders import Folders
 from fourfold._render.page.bundle import assemble
 from fourfold._render.page.comparison import curve_sections, pair_sections, ranked_intervals
 from fourfold._render.page.explorer import explorer_page
-from fourfold._render.page.folders import Folders
 from fourfold._render.page.html import as_html, flow
 from fourfold._render.page.payload import classes_payload, fits_a_browser, needed_metrics
 from fourfold._render.page.still import StaticParts

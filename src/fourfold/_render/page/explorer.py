@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from fourfold._blocks import Block, Heading
 from fourfold._evaluation import Evaluation
 from fourfold._metrics.entry import ScoreMetric
+from fourfold._render.folders import Folders
 from fourfold._render.page.bundle import assemble
-from fourfold._render.page.folders import Folders
 from fourfold._render.page.html import as_html, flow, text
 from fourfold._render.page.payload import (
     embedded_of,

@@ -15,8 +15,8 @@ from fourfold._json import Json, JsonObject
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic
 from fourfold._number_format import exact, visible
+from fourfold._render.folders import Folders
 from fourfold._render.page.cases import cases_of_cells, extremes
-from fourfold._render.page.folders import Folders
 from fourfold._render.page.sweep import SPREAD, EmbeddedSweep, as_lists, holds_scores, sweep_payload
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document

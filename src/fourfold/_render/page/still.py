@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from fourfold._json import JsonObject
+from fourfold._render.folders import Folders
 from fourfold._render.page.calibration import calibration_sections
-from fourfold._render.page.folders import Folders
 from fourfold._render.page.html import as_html, flow
 from fourfold._render.page.trends import trend_sections
 from fourfold._report.document import Document
