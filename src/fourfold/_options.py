@@ -6,13 +6,14 @@ from enum import Enum, auto
 from functools import partial
 from numbers import Number
 from string import Formatter
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, TypeGuard
 
 import numpy as np
 
 from fourfold._columns.classes import list_labels
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.numbers import read_number
+from fourfold._columns.single_values import read_switch, read_text, read_text_or_number
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._rules.costs import LARGEST_COST
@@ -116,12 +117,10 @@ def _as_given(value: object, name: str) -> object:
     return value
 
 
-def _as_flag(value: object, name: str) -> bool:
-    if getattr(value, "shape", ()) != ():
-        raise InputError(
-            f"{option(name)} is True or False. Columns go in {option('data')}, as a dataframe."
-        )
-    return bool(value)
+def _is_several(value: object) -> TypeGuard[Iterable[object]]:
+    """Whether a value lists others. Python can also loop over text, bytes and a dict's keys."""
+    is_one = isinstance(value, str | bytes | bytearray | Mapping)
+    return isinstance(value, Iterable) and not is_one and getattr(value, "shape", None) != ()
 
 
 def _one_of(choices: tuple[str, ...], value: object, name: str) -> object:
@@ -131,7 +130,7 @@ def _one_of(choices: tuple[str, ...], value: object, name: str) -> object:
 
 def _each(read: Callable[[object, str], object], value: object, name: str) -> tuple[object, ...]:
     """An option that may be given once or several times."""
-    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    several = value if _is_several(value) else [value]
     return tuple(read(item, name) for item in several)
 
 
@@ -165,8 +164,7 @@ def _thresholds(value: object, name: str) -> Thresholds:
         )
     if hasattr(value, "items"):
         return {read_label(label, name): read_number(t, name) for label, t in value.items()}
-    is_several = not isinstance(value, str) and getattr(value, "shape", None) != ()
-    if is_several and isinstance(value, Iterable):
+    if _is_several(value):
         return tuple(read_number(threshold, name) for threshold in value)
     return read_number(value, name)
 
@@ -182,19 +180,21 @@ def _cost(value: object, name: str) -> float | PerRow:
 
 
 def _statistic_or_cost(value: object, name: str) -> Statistic:
-    return COST if isinstance(value, str) and value == "cost" else Statistic.named(value)
+    metric_name = read_text(value, name)
+    return COST if metric_name == "cost" else Statistic.named(metric_name)
 
 
 def _statistic(value: object, name: str) -> Statistic:
-    if isinstance(value, str) and value == "cost" and name == "metric":
+    metric_name = read_text(value, name)
+    if metric_name == "cost" and name == "metric":
         raise InputError(
             f"The cost is shown whenever costs are given. Leave it out of {option(name)}."
         )
-    return Statistic.named(value)
+    return Statistic.named(metric_name)
 
 
 def _ranking_statistic(value: object, name: str) -> Statistic:
-    statistic = Statistic.named_or_cost(value)
+    statistic = Statistic.named_or_cost(read_text(value, name))
     if statistic.metric.better is None:
         raise InputError(
             f"{statistic.name} is neither better nor worse when higher, so it cannot rank models. "
@@ -246,14 +246,14 @@ class Options:
     truth_from: object = _column()
     where: dict[str, tuple[object, ...]] | None = _declare(_where, _ROWS)
     reference: tuple[object, ...] = _declare(partial(_each, _as_given), _ROWS, default=())
-    find_slices: bool = _declare(_as_flag, _ROWS, default=False)
+    find_slices: bool = _declare(read_switch, _ROWS, default=False)
 
-    multilabel: bool = _declare(_as_flag, _ROWS, default=False)
+    multilabel: bool = _declare(read_switch, _ROWS, default=False)
     pos_label: object = _declare(_as_given, _ONE_CLASS_A_CASE)
-    lower_is_positive: bool = _declare(_as_flag, _ROWS, _DIRECTION, default=False)
+    lower_is_positive: bool = _declare(read_switch, _ROWS, _DIRECTION, default=False)
     labels: list[object] | Literal["truth"] | None = _declare(_labels, _ROWS)
     relabel: dict[Label, Label] | None = _declare(_relabel, _ROWS)
-    logits: bool = _declare(_as_flag, _ROWS, _ANY_SCORES, default=False)
+    logits: bool = _declare(read_switch, _ROWS, _ANY_SCORES, default=False)
     ignore: object = _declare(_as_given, _ROWS)
     missing: str | None = _declare(partial(_one_of, ("drop", "wrong")), _ROWS)
 
@@ -266,7 +266,9 @@ class Options:
     guarantee: float | None = _declare(
         partial(_share, ", such as 0.95", 1 - 1e-12), _ONE_CLASS_A_CASE, _ONE_SCORE
     )
-    expected_saving: bool = _declare(_as_flag, _ROWS, _ONE_CLASS_A_CASE, _ONE_SCORE, default=False)
+    expected_saving: bool = _declare(
+        read_switch, _ROWS, _ONE_CLASS_A_CASE, _ONE_SCORE, default=False
+    )
     cost_matrix: object = _declare(_as_given, _ONE_CLASS_A_CASE)
     prevalence: float | None = _declare(
         partial(_share, ": 0.02 for 2%", 1), _ONE_CLASS_A_CASE, _POSITIVE
@@ -280,14 +282,14 @@ class Options:
     seed: int = _declare(partial(_whole, 0, 2**128), default=0)
     resamples: int | None = _declare(partial(_whole, 10, 10**7))
 
-    header: bool | None = _declare(_as_flag, _ROWS, _FILES)
-    sep: str | None = _declare(_as_given, _ROWS, _FILES)
+    header: bool | None = _declare(read_switch, _ROWS, _FILES)
+    sep: str | None = _declare(read_text, _ROWS, _FILES)
     decimal: str | None = _declare(partial(_one_of, (".", ",")), _ROWS, _FILES)
-    encoding: str | None = _declare(_as_given, _ROWS, _FILES)
-    sheet: str | None = _declare(_as_given, _ROWS, _FILES)
-    na: tuple[str, ...] | None = _declare(partial(_each, lambda text, _: str(text)), _ROWS, _FILES)
-    ignore_case: bool = _declare(_as_flag, _ROWS, _FILES, default=False)
-    transpose: bool = _declare(_as_flag, _ROWS, _FILES, default=False)
+    encoding: str | None = _declare(read_text, _ROWS, _FILES)
+    sheet: str | None = _declare(read_text_or_number, _ROWS, _FILES)
+    na: tuple[str, ...] | None = _declare(partial(_each, read_text_or_number), _ROWS, _FILES)
+    ignore_case: bool = _declare(read_switch, _ROWS, _FILES, default=False)
+    transpose: bool = _declare(read_switch, _ROWS, _FILES, default=False)
 
     compares_models: bool = False
     """Whether the entry point is `compare`, whose checks are of differences."""

@@ -1,10 +1,12 @@
 """One plot of a result or a table, on Matplotlib's Axes."""
 
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from fourfold._api.compare import Comparison
 from fourfold._api.evaluate import Report, analysis_of
 from fourfold._api.result import Result, document_of
+from fourfold._columns.single_values import read_text_or_number
 from fourfold._input.load import load_dataset
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
@@ -97,6 +99,8 @@ def plot(
             f"ax= must be one Matplotlib Axes, not {type(ax).__name__}. "
             "Give one of those that plt.subplots() returns, or leave it out."
         )
+    if name is not None:
+        name = read_text_or_number(name, "name")
     settings = {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn}
     analyses = _analyses(table, kind, settings, name)
     first = next(iter(analyses.values()))
@@ -175,7 +179,9 @@ def _ranking_of(comparison: Result) -> Ranking:
 
 def _contrast(comparison: Comparison, pair: tuple[str, str] | None) -> Contrast:
     ranking = _ranking_of(comparison)
-    names = tuple(pair or ranking.notable_pair)
+    given = ranking.notable_pair if pair is None else pair
+    is_listed = isinstance(given, Iterable) and not isinstance(given, str | bytes | Set)
+    names = [read_text_or_number(name, "pair") for name in given] if is_listed else []
     if len(names) != 2 or not set(names) <= set(ranking.names):
         raise InputError(f"pair= must name two of the models {listing(ranking.names, most=50)}.")
     return ranking.models.contrast(*names)

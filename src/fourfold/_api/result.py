@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, overload
 
 from fourfold._blocks import Block
+from fourfold._columns.single_values import read_switch
 from fourfold._findings import Finding
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._json import strict
@@ -135,7 +136,7 @@ class Result(ABC):
             >>> report.to_dict(flat=True)["recall"]
             0.5
         """
-        if not flat:
+        if not read_switch(flat, "flat"):
             return {key: strict(value) for key, value in self._document.to_dict().items()}
         numbers = self._document.flat().items()
         return {key: float(value) for key, value in numbers if math.isfinite(value)}

@@ -11,17 +11,12 @@ from fourfold._columns.arrays import Values
 from fourfold._columns.classes import Classes, read_declared, read_positive
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.rows import AllIgnoredError, read_rows
+from fourfold._columns.single_values import check_zero_division
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged_as_scikit_learn
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.statistic import (
-    USUAL_AVERAGES,
-    Average,
-    Statistic,
-    check_zero_division,
-    count_metric,
-)
+from fourfold._metrics.statistic import USUAL_AVERAGES, Average, Statistic, count_metric
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.dense import read_dense
 from fourfold._tables.table import Table, wrap
@@ -181,6 +176,7 @@ class ConfusionMatrix(Table[ConfusionTable]):
             >>> cm.metric("accuracy"), round(cm.metric("recall", average="macro"), 3)
             (0.875, 0.833)
         """
+        check_zero_division(zero_division)
         counts, classes = self._storage.counts, self._classes
         if not classes.known:
             Statistic.named(name)
@@ -188,7 +184,6 @@ class ConfusionMatrix(Table[ConfusionTable]):
         statistic = statistic_of_matrix(classes, name, average, label)
         if zero_division is None:
             return float(statistic.of_counts(counts, classes))
-        check_zero_division(zero_division)
         metric, by_class = statistic.metric, counts.by_class
         if isinstance(metric, CountMetric) and (row := statistic.row_in(classes)) is not None:
             return metric.value(by_class[row], zero_division=zero_division)

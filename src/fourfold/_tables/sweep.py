@@ -9,6 +9,7 @@ from fourfold._columns.classes import Classes, binary_classes, read_positive
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_number
 from fourfold._columns.rows import AllIgnoredError, read_rows
+from fourfold._columns.single_values import read_switch, read_text
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import score_metric
@@ -66,6 +67,7 @@ class Sweep(Table[ScoreTable]):
             >>> Sweep.from_scores(truth, marker, pos_label="ill", lower_is_positive=True).at(5)
             Counts(tp=1, fp=0, fn=0, tn=1)
         """
+        lower_is_positive = read_switch(lower_is_positive, "lower_is_positive")
         if y_score is None:
             raise InputError("y_score is None. Give the score of each case.")
         try:
@@ -130,7 +132,7 @@ class Sweep(Table[ScoreTable]):
         """
         if not names:
             raise InputError("Name the metrics of the curve, as in curve('recall', 'precision').")
-        return tuple(map(self._storage.curve, names))
+        return tuple(self._storage.curve(read_text(name, "names")) for name in names)
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Sweep):
