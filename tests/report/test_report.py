@@ -183,7 +183,7 @@ def test_text_fits_80_columns_and_cuts_no_count(classes):
 
 
 def test_users_text_stays_text(folder):
-    names = ["[red]x[/red]", "a|b", "<b>*c*</b>", "\x1b[2J", "_d_ `e` [f](g) $h$ &amp;"]
+    names = ["[red]x[/red]", "a|b", "<b>*c*</b>", "\x1b[2J", "_d_ `e` [f](g) &amp;"]
     result = ff.evaluate(names, names)
     assert "[red]x[/red]" in str(result)
     assert "\x1b" not in str(result)

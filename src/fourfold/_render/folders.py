@@ -1,4 +1,4 @@
-"""A page gets mailed, so it names its files without the folders that they lay in."""
+"""Pages and Markdown get passed on, so they name files without the folders that those lay in."""
 
 import os
 import shlex
