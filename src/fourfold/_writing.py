@@ -1,17 +1,25 @@
-"""Write files whole or not at all, and never over an input."""
+"""Write files whole or not at all, and never over an input or a file of another kind."""
 
 import os
 import signal
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+_BYTES_TO_RECOGNIZE = 16 << 20
+
+
+class FileKind(NamedTuple):
+    """A kind of file that fourfold writes, and the test that knows it by its first bytes."""
+
+    title: str
+    recognizes: Callable[[bytes], object]
 
 
 def as_path(path: object) -> Path:
@@ -60,10 +68,30 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
                 )
 
 
-def write_one(path: FilePath, content: bytes) -> None:
-    """Write one file that a user named."""
-    check_target(as_path(path))
-    write_whole({as_path(path): content})
+def check_replaceable(path: Path, kind: FileKind) -> None:
+    """Refuse to replace a file, unless it is empty or of the kind that is to be written.
+
+    This protects the inputs that are not known by name, such as those behind a sum of tables.
+    """
+    with _reporting_failure(path):
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            start = file.read(_BYTES_TO_RECOGNIZE)
+    if start and not kind.recognizes(start):
+        raise InputError(
+            f"{path} is not {kind.title}, and would be overwritten. "
+            "Choose another name, or delete that file first."
+        )
+
+
+def write_one(path: FilePath, content: bytes, kind: FileKind | None = None) -> None:
+    """Write one file that a user named. With a kind, it replaces only a file of that kind."""
+    target = as_path(path)
+    check_target(target)
+    if kind is not None:
+        check_replaceable(target, kind)
+    write_whole({target: content})
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:

@@ -40,6 +40,10 @@ SAVABLE = {
 def earlier(folder, monkeypatch):
     """Inputs and earlier outputs. Afterwards they are unchanged, and nothing lies beside them."""
     files = {"a.csv": ROWS, "b.csv": ROWS} | {f"out.{ending}": "earlier" for ending in ENDINGS}
+    files["out.csv"] = "threshold,tp,fp,fn,tn,precision\n"
+    files["matrix.json"] = 'fourfold table\n{"version": 1, "kind": "matrix"}'
+    files["sweep.json"] = 'fourfold table\n{"version": 1, "kind": "sweep"}'
+    files |= {"report.json": "earlier", "comparison.json": "earlier"}
     for name, content in files.items():
         write(content, name)
     monkeypatch.setenv("TMPDIR", str(folder))
@@ -155,7 +159,7 @@ sys.addaudithook(soon)
 @pytest.mark.parametrize("name", SAVABLE)
 def test_ctrl_c_while_saving_in_python(name):
     with mock.patch("os.fsync", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
-        SAVABLE[name]().save("out.json")
+        SAVABLE[name]().save(f"{name}.json")
 
 
 @pytest.mark.parametrize("line", PRINTING)
@@ -235,7 +239,7 @@ def test_no_room_for_what_is_piped_in():
 def test_a_full_disk_in_python(name):
     savable = SAVABLE[name]()
     with pytest.raises(ff.InputError, match="File too large"), room_for(20):
-        savable.save("out.json")
+        savable.save(f"{name}.json")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from fourfold._options import Options
 from fourfold._report.analysis import Analysis
 from fourfold._report.rule import rule_of_report
 from fourfold._rules import saving
+from fourfold._rules.file_kind import SAVED_DECISION
 from fourfold._rules.predicting import predict
 from fourfold._rules.rule import Rule
 from fourfold._tables.counts import Counts
@@ -97,6 +98,8 @@ class Decision:
     def save(self, path: FilePath) -> None:
         """Write the decision as JSON, whole or not at all, for `fourfold.load` or `--threshold`.
 
+        It replaces only a file that is empty or holds a decision.
+
         Examples:
             >>> import fourfold as ff, pathlib, tempfile
             >>> decision = choose_threshold(Sweep.from_scores([1, 0], [0.8, 0.2]))
@@ -105,7 +108,7 @@ class Decision:
             ...     ff.load(path) == decision
             True
         """
-        write_one(path, saving.to_bytes(self._rule))
+        write_one(path, saving.to_bytes(self._rule), SAVED_DECISION)
 
 
 def decision_of(rule: Rule) -> Decision:

@@ -13,10 +13,19 @@ from fourfold._findings import Finding
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._json import strict
 from fourfold._metrics.statistic import Statistic
+from fourfold._render.folders import Folders
 from fourfold._render.markdown import as_markdown
+from fourfold._render.spreadsheet import RESULT_AS_CSV, as_polars
 from fourfold._report.document import Document, FlatTable
 from fourfold._wording import check_choice, joined, option
-from fourfold._writing import FilePath, as_path, check_target, write_whole
+from fourfold._writing import (
+    FilePath,
+    as_path,
+    check_replaceable,
+    check_target,
+    real_path,
+    write_whole,
+)
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,6 +77,7 @@ class Result(ABC):
         self, document: Document, inputs: Sequence[Path], notes: Sequence[Finding]
     ) -> None:
         self._document, self._inputs, self._notes = document, inputs, notes
+        self._real_inputs = [real_path(path) for path in inputs]  # the working folder may change
         self._findings = document.findings  # now, while messages are spelled for the caller
 
     @property
@@ -171,22 +181,22 @@ class Result(ABC):
             >>> frame["recall"].to_list()
             [0.5, 1.0]
         """
-        from fourfold._render.spreadsheet import as_polars
-
         return as_polars(self._columns(table))
 
     def to_markdown(self) -> str:
-        """The whole result in GitHub's Markdown.
+        """The whole result in GitHub's Markdown. It mentions nobody, and names no input's folder.
 
         Examples:
             >>> import fourfold as ff
             >>> ff.evaluate([1, 1, 0], [1, 0, 0]).to_markdown().splitlines()[0]
             '**The model catches 50.0% of the positive cases, and 100.0% of its flags are right.**'
         """
-        return as_markdown(self._document.blocks())
+        return as_markdown(Folders.of(self._inputs).hidden_in(self._document.blocks()))
 
     def save(self, path: FilePath) -> None:
         """Write the result, whole or not at all, in the format that the name ends with.
+
+        It never replaces an input, nor a CSV file that fourfold did not write.
 
         Examples:
             >>> import fourfold as ff, pathlib, tempfile
@@ -260,7 +270,7 @@ def content_of(result: Result, suffix: str) -> bytes:
 
 def save_all(result: Result, paths: Sequence[Path]) -> None:
     """Write a result to several files, or to none of them."""
-    check_outputs(type(result), paths, result._inputs)
+    check_outputs(type(result), paths, result._real_inputs)
     write_whole({path: content_of(result, path.suffix.lower()) for path in paths})
 
 
@@ -273,3 +283,5 @@ def check_outputs(kind: type[Result], paths: Iterable[Path], inputs: Sequence[Pa
                 f"The name {path} does not say which format to write. "
                 f"End it with {joined(kind._SUFFIXES, 'or')}."
             )
+        if path.suffix.lower() == ".csv":  # the cases may have come from it by a frame or a pipe
+            check_replaceable(path, RESULT_AS_CSV)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING
@@ -12,11 +13,16 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._report.document import Document, FlatTable
 from fourfold._report.sections.classes import PER_CLASS
+from fourfold._writing import FileKind
 
 if TYPE_CHECKING:
     import polars
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+_HEADERS = re.compile(rb"(\xef\xbb\xbf)?(threshold|label,support,predicted),tp,fp,fn,tn,")
+"""How each table of `as_csv` starts, after any byte-order mark."""
+
+RESULT_AS_CSV = FileKind("a table that fourfold wrote", _HEADERS.match)
 
 
 def as_polars(columns: FlatTable) -> "polars.DataFrame":

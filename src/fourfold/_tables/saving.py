@@ -1,5 +1,6 @@
 """The file that a table is saved in: a line that names it, a line of JSON, arrays, a checksum."""
 
+import re
 from pathlib import Path
 from typing import TypeAlias, TypedDict
 
@@ -12,6 +13,7 @@ from fourfold._columns.weights import Weights, check_total
 from fourfold._kernels import Array
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.scores import ScoreTable, SortedScores
+from fourfold._writing import FileKind
 from fourfold.errors import InputError
 
 VERSION = 1
@@ -37,6 +39,13 @@ class _Header(TypedDict):
 
 class _NotATableError(InputError):
     """The file is something else, or too new, rather than damaged."""
+
+
+def file_kind(table: ConfusionTable | ScoreTable) -> FileKind:
+    """The files that a table may replace. A matrix would lose the scores of a saved sweep."""
+    kind = "matrix" if isinstance(table, ConfusionTable) else "sweep"
+    opening = re.compile(SIGNATURE + rb'\{"version": \d+, "kind": "%b"' % kind.encode())
+    return FileKind(f"a saved {kind}", opening.match)
 
 
 def to_bytes(table: ConfusionTable | ScoreTable) -> bytes:

@@ -27,6 +27,8 @@ class Table(Generic[Storage]):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table, whole or not at all, for `fourfold.load` or `fourfold report`.
 
+        It replaces only a file that is empty or of its own kind: a matrix or a sweep.
+
         Examples:
             >>> import fourfold as ff, pathlib, tempfile
             >>> with tempfile.TemporaryDirectory() as folder:
@@ -35,7 +37,7 @@ class Table(Generic[Storage]):
         from fourfold._tables import saving
         from fourfold._writing import write_one
 
-        write_one(path, saving.to_bytes(self._storage))
+        write_one(path, saving.to_bytes(self._storage), saving.file_kind(self._storage))
 
     def __radd__(self, other: int) -> Self:
         return self if other == 0 else NotImplemented
