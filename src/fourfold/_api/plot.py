@@ -90,7 +90,7 @@ def plot(
     from matplotlib.axes import Axes
 
     from fourfold._render import plots
-    from fourfold._render.plots import colors, comparison, heatmap
+    from fourfold._render.plots import colors, comparison, heatmap, lettering
 
     check_choice("kind", kind, get_args(PlotKind))
     check_choice("normalize", normalize, ("true", "pred", "all"))
@@ -119,22 +119,26 @@ def plot(
     def axes(size: tuple[float, float]) -> Axes:
         return ax or _new_axes(size)
 
-    if kind is None:
-        assert isinstance(table, Result)
-        drawn = plots.draw_intervals(document_of(table), axes)
-    elif kind == "trend":
-        drawn = plots.draw_trend(document_of(table) if isinstance(table, Report) else None, axes)
-    elif kind != "matrix":
-        scores = [s for n, each in analyses.items() for s in plots.scores_of(each, kind, n)]
-        drawn = plots.draw_curves(kind, scores, axes)
-    elif first.evaluation.classes.is_multilabel:
-        raise InputError("kind='matrix' needs one class a case. Leave it out.")
-    elif isinstance(table, Comparison):
-        contrast = _contrast(table, pair)
-        comparison.draw_matrix_change(drawn := axes((6, 5)), contrast)
-    else:
-        room, palette = heatmap.room(ax), colors.read_cmap(cmap)
-        drawn = plots.draw_matrix(first, axes, room=room, normalize=normalize, cmap=palette)
+    with plots.DRAWING_LOCK:
+        if kind is None:
+            assert isinstance(table, Result)
+            drawn = plots.draw_intervals(document_of(table), axes)
+        elif kind == "trend":
+            drawn = plots.draw_trend(
+                document_of(table) if isinstance(table, Report) else None, axes
+            )
+        elif kind != "matrix":
+            scores = [s for n, each in analyses.items() for s in plots.scores_of(each, kind, n)]
+            drawn = plots.draw_curves(kind, scores, axes)
+        elif first.evaluation.classes.is_multilabel:
+            raise InputError("kind='matrix' needs one class a case. Leave it out.")
+        elif isinstance(table, Comparison):
+            contrast = _contrast(table, pair)
+            comparison.draw_matrix_change(drawn := axes((6, 5)), contrast)
+        else:
+            room, palette = heatmap.room(ax), colors.read_cmap(cmap)
+            drawn = plots.draw_matrix(first, axes, room=room, normalize=normalize, cmap=palette)
+        lettering.warn_of_missing_letters(drawn)
     return drawn
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from io import BytesIO
+from threading import RLock
 from typing import TypeAlias
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
@@ -21,6 +21,7 @@ from fourfold._render.plots.colors import read_cmap
 from fourfold._render.plots.curves import CURVES
 from fourfold._render.plots.heatmap import Normalize, Window
 from fourfold._render.plots.layer import Scores
+from fourfold._render.plots.svg import with_repeatable_ids
 from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.leaderboard import ranking_in
 from fourfold._report.comparison.ranking import Ranking
@@ -35,6 +36,10 @@ from fourfold.errors import InputError
 
 NewAxes: TypeAlias = Callable[[tuple[float, float]], Axes]
 """It gives the Axes to draw on. If it makes them, it makes a figure of this many inches."""
+
+DRAWING_LOCK = RLock()
+"""Held while drawing. Matplotlib is not thread-safe: it swaps the process's warnings filters to
+label an axis, and two threads that do so at once leave the wrong ones in place."""
 
 _MOST_CURVES = 12
 # Without the date, the same picture does not differ from one day to the next.
@@ -162,9 +167,18 @@ def draw_trend(document: Document | None, axes: NewAxes) -> Axes:
     return ax
 
 
-@lettering.one_warning_for_fonts()
 def picture(document: Document, file_type: str) -> bytes:
     """A result as "png", "svg" or "pdf"."""
+    file = BytesIO()
+    metadata = _METADATA[file_type]
+    with DRAWING_LOCK:
+        figure = _figure_of(document)
+        figure.savefig(file, format=file_type, dpi=150, bbox_inches="tight", metadata=metadata)
+        lettering.warn_of_missing_letters(figure)
+    return with_repeatable_ids(file.getvalue()) if file_type == "svg" else file.getvalue()
+
+
+def _figure_of(document: Document) -> Figure:
     figure = Figure(layout="compressed")
     classes = document.find(ClassTable)  # which a comparison lacks
     analysis = classes.analysis if classes else None
@@ -182,10 +196,7 @@ def picture(document: Document, file_type: str) -> bytes:
         draw_intervals(document, whole_figure)
     else:
         draw_matrix(analysis, whole_figure, room=heatmap.room(None))
-    file, metadata = BytesIO(), _METADATA[file_type]
-    with rc_context({"svg.hashsalt": "fourfold"}):  # or an SVG's ids would be random
-        figure.savefig(file, format=file_type, dpi=150, bbox_inches="tight", metadata=metadata)
-    return file.getvalue()
+    return figure
 
 
 def _ranking_beside_curves(ranking: Ranking) -> Figure:

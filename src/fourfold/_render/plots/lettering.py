@@ -1,16 +1,15 @@
 """Users' names as they are: not read as TeX or mathematics, and short enough to fit."""
 
-import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from matplotlib import rcParams
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
 
 from fourfold import _number_format as number_format
@@ -22,6 +21,8 @@ _FALLBACKS = (
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
 )
 """The fonts that Linux, macOS and Windows come with. Matplotlib tries each for each character."""
+_LAST_RESORT = "Last Resort High-Efficiency"
+"""Matplotlib's font of boxes. Unless it is named, Matplotlib warns of each box that it draws."""
 
 
 def names(labels: Iterable[object]) -> list[str]:
@@ -31,12 +32,16 @@ def names(labels: Iterable[object]) -> list[str]:
 
 def apply(texts: Iterable[Text]) -> None:
     """Have texts drawn literally, whatever the style says, in a font that has their letters."""
-    installed = set(fontManager.get_font_names())
-    families = [*rcParams["font.family"], *(name for name in _FALLBACKS if name in installed)]
+    families = [*rcParams["font.family"], *_installed([*_FALLBACKS, _LAST_RESORT])]
     for text in texts:
         text.set_usetex(False)
         text.set_parse_math(False)
         text.set_fontfamily(families)
+
+
+def _installed(families: Iterable[str]) -> list[str]:
+    installed = set(fontManager.get_font_names())
+    return [family for family in families if family in installed]
 
 
 def apply_to_frame(ax: Axes) -> None:
@@ -91,16 +96,14 @@ def _elided(name: str, end: int) -> str:
     return f"{name[: half - 1]}…{name[:end][-half:]}{'…' if end < len(name) else ''}"
 
 
-@contextmanager
-def one_warning_for_fonts() -> Iterator[None]:
-    """Matplotlib warns of each character that no font has. Say it once, with the remedy."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield
-    others = [w for w in caught if not re.match("Glyph .* missing|Matplotlib curr", str(w.message))]
-    for other in others:
-        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
-    if len(others) < len(caught):
+def warn_of_missing_letters(drawing: Artist) -> None:
+    """Warn once, with the remedy, if a figure or an Axes has letters that no font can draw."""
+    written = "".join(text.get_text() for text in drawing.findobj(Text))
+    missing = {letter for letter in written if not letter.isascii()}
+    for family in [*rcParams["font.family"], *_installed(_FALLBACKS)]:
+        font = get_font(findfont(FontProperties(family=[family])))
+        missing = {letter for letter in missing if not font.get_char_index(ord(letter))}
+    if missing:
         warnings.warn(
             "No installed font has some letters of the names, so the picture shows boxes for them. "
             "Install one that has, such as Noto Sans CJK for Chinese, Japanese and Korean.",
