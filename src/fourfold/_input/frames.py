@@ -1,10 +1,8 @@
 """Dataframes of any library, through Narwhals. A lazy one does its own counting."""
 
-import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
-from importlib import import_module
 from numbers import Real
 from typing import Any
 
@@ -16,9 +14,11 @@ from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.labels import plain_value
 from fourfold._input import clusters, query
 from fourfold._input.cells import class_scores_in, first_value
+from fourfold._input.clusters.fingerprint import Fingerprint
 from fourfold._input.clusters.ids import Side, joined_by_id
+from fourfold._input.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
 from fourfold._input.memory import Memory
-from fourfold._input.query import ROW, Aggregated, Plan, Query, alias, run, size_of
+from fourfold._input.query import ROW, Aggregated, Plan, Query, alias, run
 from fourfold._input.source import (
     LABEL_ROLES,
     LIST_ROLES,
@@ -34,9 +34,6 @@ from fourfold._input.source import (
 from fourfold._input.where import Where
 from fourfold._options import Options
 from fourfold.errors import InputError
-
-_SHUFFLES = re.compile(r"JOIN|SORT BY|maintain_order: false|\.(shuffle|sample|unique)\w*\(")
-"""The steps of a Polars plan after which its rows may come in any order."""
 
 
 def open_frame(data: Any, wanted: Collection[str] = ()) -> Source:
@@ -67,6 +64,7 @@ class Lazy(Source):
         self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
         for name in wanted:
             self._add_field(name)
+        self._frame = _with_exact_text(self._frame)
         self._schema = self._frame.collect_schema()
         self.unreadable = {n for n in self.names if self._schema[self._key(n)].is_nested()}
         if is_polars:
@@ -74,18 +72,13 @@ class Lazy(Source):
 
     @property
     def is_ordered(self) -> bool:
-        """Whether its rows come in the same order each time."""
-        engine, native = self._given.implementation, self._given.to_native()
+        """Whether its rows are known to come in the order of the data that it reads."""
+        engine = self._given.implementation
         if engine.is_polars():
-            return not _SHUFFLES.search(native.explain(optimized=False))
-        steps = (
-            (type(step).__name__ for step in native.expr.lower_completely().walk())
-            if engine.is_dask()
-            else None
-        )
-        return steps is not None and not re.search(
-            r"Merge|Join|Shuffle|Sort|SetIndex|Group|Sample|Unique|DropDup", " ".join(steps)
-        )
+            return polars_frames.keeps_order(self._given.to_native())
+        if engine.is_dask():
+            return dask_frames.keeps_order(self._given.to_native())
+        return False
 
     def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
@@ -99,11 +92,7 @@ class Lazy(Source):
             seen[name] = distinct.collect()["value"].to_list()
         where.check(seen, any_left=True)
         for name, values in seen.items():
-            column, kept = nw.col(self._key(name)), where.kept(name, values)
-            tests = [
-                column.is_null() if plain_value(value) is None else column == self._literal(value)
-                for value in kept
-            ]
+            tests = [self._has_value(name, value) for value in where.kept(name, values)]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
         where.check({}, any_left=bool(self.sample(next(iter(seen)))))
 
@@ -125,6 +114,15 @@ class Lazy(Source):
             if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
                 return open_frame(head.to_native())
         return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
+
+    def _has_value(self, name: str, value: object) -> nw.Expr:
+        """Whether a row has a value in a column. Null and NaN are the same blank."""
+        column = nw.col(self._key(name))
+        if plain_value(value) is not None:
+            return column == self._literal(value)
+        if self._schema[self._key(name)].is_float():
+            return column.is_null() | column.is_nan()
+        return column.is_null()
 
     def _literal(self, value: object) -> object:
         """A value as its engine compares it. Spark would give a time the driver's own zone."""
@@ -183,11 +181,18 @@ def joined_on_the_cluster(
         sides.append(Side(each.source.selected(each.places), unfiltered))
     if len({side.kept.implementation for side in sides}) > 1:
         return None
-    wholes = (side.kept if side.unfiltered is None else side.unfiltered for side in sides)
-    if all(size_of(frame) <= clusters.FEW_ROWS for frame in wholes):
+    frames = [side.kept for side in sides]
+    frames += [side.unfiltered for side in sides if side.unfiltered is not None]
+    fingerprints = list(map(Fingerprint.of, frames))
+    if all(fingerprint.rows <= clusters.FEW_ROWS for fingerprint in fingerprints):
         return None
     whole = joined_by_id(sides)
-    return None if whole is None else _load(whole, roles, options)
+    if whole is None:
+        return None
+    loaded = _load(whole, roles, options)
+    for fingerprint in fingerprints:
+        fingerprint.check()
+    return loaded
 
 
 def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
@@ -204,32 +209,24 @@ def _renamed(frame: Query, names: list[str]) -> Query:
     """Rename by place, since engines read dots, stars and `^a$` in a name as syntax."""
     engine, native = frame.implementation, frame.to_native()
     if engine.is_spark_like():
-        native = _without_vectors(native.toDF(*names))
+        native = spark_frames.without_vectors(native.toDF(*names))
     elif engine.is_duckdb():
         native = native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(names, 1)))
     elif engine.is_dask():
-        native = _groupable(native.rename(columns=dict(zip(native.columns, names, strict=True))))
+        native = native.rename(columns=dict(zip(native.columns, names, strict=True)))
+        native = dask_frames.groupable(native)
     else:
         return frame.select(nw.nth(place).alias(name) for place, name in enumerate(names))
     renamed: Query = nw.from_native(native)
     return renamed
 
 
-def _without_vectors(spark_frame: Any) -> Any:
-    """With the vectors of Spark's own models as plain arrays."""
-    for name, kind in spark_frame.dtypes:
-        if kind == "vector":
-            vector_to_array = import_module("pyspark.ml.functions").vector_to_array
-            spark_frame = spark_frame.withColumn(name, vector_to_array(spark_frame[name]))
-    return spark_frame
-
-
-def _groupable(dask_frame: Any) -> Any:
-    """Without the Arrow types that Dask fails to group by: dictionaries, and floats with -0.0."""
-    plain = {}
-    for name, dtype in dask_frame.dtypes.items():
-        if hasattr(arrow := getattr(dtype, "pyarrow_dtype", None), "index_type"):
-            plain[name] = type(dtype)(arrow.value_type)  # type: ignore[union-attr]
-        elif arrow is not None and dtype.kind == "f":
-            plain[name] = dtype.numpy_dtype
-    return dask_frame.astype(plain) if plain else dask_frame
+def _with_exact_text(frame: Query) -> Query:
+    """The frame without collations, under which its engine would take "Cat" for "cat"."""
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        native = duckdb_frames.with_exact_text(native)
+    elif frame.implementation.is_spark_like():
+        native = spark_frames.with_exact_text(native)
+    exact: Query = nw.from_native(native)
+    return exact

@@ -200,6 +200,8 @@ def text_as_scores(make):
 
 @scenario(
     blank=(["u", None, "u", None], None),
+    nan_or_null=([1.0, NAN, 1.0, None], None),
+    nan_alone=([1.0, NAN, 1.0, NAN], None),
     day=([datetime(2020, 1, 2, 9), datetime(2020, 1, 2)] * 2, "2020-01-02"),
     plain=([datetime(2020, 1, 1), datetime(2020, 1, 2)] * 2, datetime(2020, 1, 2)),
 )

@@ -4,10 +4,15 @@ import itertools
 import os
 import shutil
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from input.frames import scenarios_of_slices  # noqa: F401 - which adds its scenarios
+from input.frames import (
+    changing,
+    collations,
+    scenarios_of_slices,  # noqa: F401 - which adds its scenarios
+)
 from input.frames.engines import as_dask
 from input.frames.scenarios import SCENARIOS
 
@@ -76,3 +81,19 @@ def test_spark(spark, folder, subtests):
     for name in ON_A_CLUSTER:
         with subtests.test(name):
             SCENARIOS[name](as_spark)
+
+
+def test_collations_and_changes_in_spark(spark, folder, subtests):
+    from pyspark.sql import functions
+
+    pq.write_table(pa.table(collations.COLUMNS), "cases.parquet")
+    plain = spark.read.parquet(str(folder / "cases.parquet"))
+    with subtests.test("collation"):
+        collated = [functions.collate(c, "UNICODE_CI_AI_RTRIM").alias(c) for c in plain.columns]
+        collations.assert_text_is_exact(plain.select(collated))
+
+    coin = functions.expr("int(double(reflect('java.lang.Math', 'random')) < 0.5)")
+    cases = spark.range(12_000).selectExpr("id AS key", "id % 2 AS truth", "1 AS x")
+    for name in changing.CALLS:
+        with subtests.test(name):
+            changing.assert_refused(name, cases.withColumn("pred", coin))

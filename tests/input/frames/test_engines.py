@@ -1,17 +1,25 @@
 """Every dataframe library gives the same answers."""
 
+from collections import Counter
+
 import dask
 import dask.dataframe as dd
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
 import fourfold as ff
-from input.frames import scenarios_of_slices  # noqa: F401 - which adds its scenarios
+from fourfold._input.source import SAMPLE_ROWS
+from input.frames import (
+    changing,
+    collations,
+    scenarios_of_slices,  # noqa: F401 - which adds its scenarios
+)
 from input.frames.engines import EAGER, LAZY
-from input.frames.scenarios import SCENARIOS, cells
+from input.frames.scenarios import SCENARIOS, cells, collected
 
 
 @pytest.mark.parametrize("engine", EAGER)
@@ -54,3 +62,63 @@ def test_a_lazy_polars_frame_points_at_the_first_bad_row():
     frame = pl.LazyFrame({"truth": [1, 0, 1, 0], "pred": [1, 0, None, None]})
     with pytest.raises(ff.InputError, match=r"2 rows \(the first at position 2\)"):
         ff.evaluate(data=frame)
+
+
+@pytest.mark.parametrize(
+    ("default", "column"),
+    [
+        ("", "{} COLLATE nocase.noaccent"),
+        ("nocase.noaccent", "{}"),
+        ("nocase", "{}::spelling"),
+    ],
+)
+def test_duckdb_compares_text_exactly(default, column):
+    session = duckdb.connect()
+    session.register("cases", pa.table(collations.COLUMNS))
+    session.execute("CREATE TYPE spelling AS ENUM ('cat', 'Cat', 'cát', 'cat ')")
+    classes = ", ".join(f"{column.format(name)} AS {name}" for name in ("truth", "pred", "site"))
+    session.execute(f"CREATE TABLE t AS SELECT {classes}, key COLLATE nocase AS key FROM cases")
+    session.execute(f"SET default_collation = '{default}'")
+    collations.assert_text_is_exact(session.table("t"))
+
+
+def test_duckdb_compares_the_text_of_a_field_exactly():
+    rows = duckdb.sql("SELECT 'a' AS truth, {'x': x COLLATE nocase} r FROM unnest(['a', 'A']) t(x)")
+    assert cells(ff.evaluate("truth", "r.x", data=rows)) == {("a", "a"): 1, ("a", "A"): 1}
+
+
+def changing_frame(rows, change):
+    keys = np.arange(rows)
+    cases = pd.DataFrame({"key": keys, "truth": keys % 2, "pred": keys % 3 % 2, "x": 1})
+    return dd.from_pandas(cases, npartitions=2).map_partitions(change, meta=cases)
+
+
+CHANGES = {
+    "sample of any size": lambda part: part[np.random.default_rng().random(len(part)) < 0.9],
+    "sample of one size": lambda part: part.sample(frac=0.9),
+    "column": lambda part: part.assign(pred=np.random.default_rng().permutation(part["pred"])),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+@pytest.mark.parametrize("call", changing.CALLS)
+def test_a_dask_frame_that_changes_is_refused(call, change):
+    changing.assert_refused(call, changing_frame(16_000, change))
+
+
+def test_a_small_dask_frame_that_changes_is_not_joined():
+    changing.assert_refused("comparison", changing_frame(200, CHANGES["column"]))
+
+
+def test_a_dask_frame_that_changes_is_accepted_once_persisted():
+    frame = changing_frame(16_000, CHANGES["column"]).persist()
+    rows = frame.compute()
+    expected = Counter(zip(rows["truth"], rows["pred"], strict=True))
+    assert cells(changing.CALLS["join"](frame)) == expected
+
+
+def test_a_plain_report_takes_one_query_beside_its_first_rows():
+    frame = changing_frame(16_000, CHANGES["sample of one size"])
+    with collected() as heights:
+        assert ff.evaluate("truth", "pred", data=frame).n == 14_400
+    assert [height for height in heights if height != SAMPLE_ROWS] == [4]

@@ -10,6 +10,7 @@ from fourfold._columns.rows import SEARCHED
 from fourfold._findings import Finding
 from fourfold._input.clusters.coding import by_day
 from fourfold._input.clusters.describing import NOT_COUNTED_FIRST, CountedFirst
+from fourfold._input.clusters.fingerprint import Fingerprint
 from fourfold._input.clusters.ids import fault_of_ids
 from fourfold._input.clusters.listing import with_listed_cases
 from fourfold._input.query import COSTS, Aggregated, Plan, Query, run, size_of
@@ -37,8 +38,15 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
     frame = by_day(frame, plan.aliases_of("by_dates"))
     reasons = _why_rows_differ(frame, plan, options)
     later = [words for role, words in _NEEDS_COUNTS_FIRST.items() if role in plan.roles]
-    could_be_many = reasons or later or plan.roles.keys() & {"id", "show", *COSTS}
-    size = size_of(frame) if could_be_many else 0  # which spares a query
+    fingerprint = None
+    if later or options.pairs_rows or plan.roles.keys() & {"id", "show"}:
+        # The result is put together from several queries, which must all see the same rows.
+        fingerprint = Fingerprint.of(frame)
+        size = fingerprint.rows
+    elif reasons or plan.roles.keys() & COSTS:
+        size = size_of(frame)
+    else:
+        size = 0  # Only counts come back, so a query is spared.
     if size > FEW_ROWS and not reasons and "id" in plan.roles and (fault := fault_of_ids(frame)):
         reasons = [fault]
     pairs = math.comb(len(plan.aliases_of(*SEARCHED)), 2)
@@ -52,7 +60,7 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
     else:
         reasons = list(dict.fromkeys([*reasons, *later]))
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
-    limit = _Limit(size, reasons, is_binned)
+    limit = _Limit(size, reasons, is_binned, fingerprint)
     if not (is_counted and later):
         return limit.fetch(frame, plan)
     counts = run(limit.checked(plan.without(*NOT_COUNTED_FIRST).grouped(frame)))
@@ -66,6 +74,8 @@ class _Limit:
     size: int
     reasons: Sequence[str]
     is_binned: bool
+    fingerprint: Fingerprint | None
+    """That of the frame before its first query, if it must not change until the last."""
 
     def checked(self, result: Query) -> Query:
         if self.reasons and self.size > MOST_ROWS and size_of(result) > MOST_ROWS:
@@ -81,9 +91,11 @@ class _Limit:
             frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
         )
         if plan.roles.keys() & {"id", "show"} and not plan.keeps_rows:
-            loaded = with_listed_cases(frame, plan, is_binned=self.is_binned)
+            loaded = with_listed_cases(frame, plan, self.size, is_binned=self.is_binned)
         else:
             loaded = Aggregated.of(run(result), plan).loaded(is_binned=self.is_binned)
+        if self.fingerprint is not None:
+            self.fingerprint.check()
         if not self.reasons or loaded.size <= FEW_ROWS:
             return loaded
         message = (

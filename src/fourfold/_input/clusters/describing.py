@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import DESCRIBING, SEARCHED
 from fourfold._input.clusters.coding import ByRange, ByValue, with_codes
+from fourfold._input.clusters.fingerprint import check_unchanged
 from fourfold._input.clusters.quantiles import Wanted, abridged
 from fourfold._input.clusters.searched_columns import coded_columns
 from fourfold._input.clusters.searching import SearchedFrame
@@ -22,7 +23,6 @@ from fourfold._input.source import CLASS_ROLES, Loaded, SourceRows
 from fourfold._input.tasks import as_dataset
 from fourfold._options import Options
 from fourfold._records import record
-from fourfold.errors import InputError
 
 NOT_COUNTED_FIRST = ("id", *DESCRIBING)
 
@@ -71,7 +71,7 @@ class CountedFirst(Unfinished):
         loaded = self.fetch(with_codes(frame, codings), plan)
         assert loaded.weights is not None
         assert self.weights is not None
-        _check_unchanged(loaded.weights.total_cases, self.weights.total_cases)
+        check_unchanged(loaded.weights.total_cases, self.weights.total_cases)
         if edges:
             loaded.columns["by_numbers"] = [
                 Ranges(**vars(codes), numbers=numbers[key], edges=edges[key])
@@ -113,13 +113,5 @@ class CountedFirst(Unfinished):
         frame = with_codes(frame, codings).filter(*(nw.col(name) == 1 for name in codings))
         if "cases" not in schema:
             frame = frame.with_columns(cases=nw.lit(1.0))
-        _check_unchanged(run(frame.select(nw.sum("cases"))).item(), cases)
+        check_unchanged(run(frame.select(nw.sum("cases"))).item(), cases)
         return frame
-
-
-def _check_unchanged(cases: float, before: int) -> None:
-    if cases != before:
-        raise InputError(
-            "The frame gave other rows when it was read again, as a random sample does. Ranges "
-            "and a search read it several times, so persist it first."
-        )

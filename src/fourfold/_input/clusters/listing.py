@@ -7,6 +7,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from fourfold._input.clusters.fingerprint import check_unchanged
 from fourfold._input.clusters.ids import ID
 from fourfold._input.query import Aggregated, Plan, Query, run
 from fourfold._input.source import MOST_LISTED, Loaded
@@ -15,10 +16,11 @@ _OF_A_CELL = ("truth", "preds", "weight", "count", "fold", "cost_fp", "cost_fn")
 """The roles that decide a row's cell, or whether it is left out."""
 
 
-def with_listed_cases(frame: Query, plan: Plan, *, is_binned: bool) -> Loaded:
+def with_listed_cases(frame: Query, plan: Plan, size: int, *, is_binned: bool) -> Loaded:
     """The cases that a report can list, each by itself, and then the others merged.
 
     A merged row has the least of its ids and nothing to show. Coming later, it loses every tie.
+    Together they must make up the `size` rows that the frame had before.
     """
     has_ids = "id" in plan.roles
     if not has_ids:
@@ -32,6 +34,7 @@ def with_listed_cases(frame: Query, plan: Plan, *, is_binned: bool) -> Loaded:
     else:  # Rows that show the same cannot be told apart, so all of them stay with their text.
         first = run(plan.grouped(frame.join(names, on=ID, how="semi"), least=ID)).sort(ID)
     both = nw.concat([first.select(rest.columns), rest], how="diagonal")  # one may allow nulls
+    check_unchanged(both["rows"].sum(), size)
     loaded = Aggregated.of(both, unshown).loaded(is_binned=is_binned)
     if "show" in plan.roles and not len(first):  # no row has a score, which is refused later
         loaded.columns["show"] = loaded.columns["truth"][:1] * len(plan.roles["show"])

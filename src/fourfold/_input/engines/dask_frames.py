@@ -1,0 +1,68 @@
+"""Dask frames: their types, the order and the index of their rows, and a hash of each row."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+_FAMILIES_OF_STEPS = {"IO", "Elemwise", "CumulativeAggregations"}
+"""The base classes whose steps all keep the order: sources, and work that is done row by row."""
+_STEPS = {
+    *("Filter", "Query", "DropnaFrame", "DropnaSeries", "SplitTake"),
+    *("Head", "Tail", "Loc", "LocSlice", "LocUnknown", "Partitions", "Repartition"),
+    *("Categorize", "GetDummies", "ExplodeFrame", "ExplodeSeries", "UFuncElemwise"),
+    *("CombineFirst", "Diff", "Shift", "FFill", "BFill"),
+    *("Count", "Len", "Max", "Mean", "Min", "Size", "Sum", "Var"),
+    *("DelayedsExpr", "_DelayedExpr"),
+}
+
+
+def keeps_order(frame: Any) -> bool:
+    """Whether every step of a frame's plan is known to keep the order of the rows."""
+    return all(map(_step_keeps_order, frame.expr.walk()))
+
+
+def _step_keeps_order(step: Any) -> bool:
+    kind = type(step).__name__
+    families = {base.__name__ for base in type(step).__mro__}
+    if kind == "Fused":
+        return all(map(_step_keeps_order, step.exprs))
+    if kind == "Concat":
+        return not step.interleave_partitions
+    if "MaybeAlignPartitions" in families:  # which shuffles unless the divisions are known
+        return bool(step.known_divisions)
+    return kind in _STEPS or bool(families & _FAMILIES_OF_STEPS)
+
+
+def numbers_each_partition(index: Any, partitions: int) -> bool:
+    """Whether a collected index starts anew in each partition, and so does not name its rows."""
+    if index.dtype.kind != "i":
+        return False
+    restarts = np.count_nonzero(index[1:] <= index[:-1])
+    return bool(0 < restarts < partitions)
+
+
+def groupable(frame: Any) -> Any:
+    """Without the Arrow types that Dask fails to group by: dictionaries, and floats with -0.0."""
+    plain = {}
+    for name, dtype in frame.dtypes.items():
+        if hasattr(arrow := getattr(dtype, "pyarrow_dtype", None), "index_type"):
+            plain[name] = type(dtype)(arrow.value_type)  # type: ignore[union-attr]
+        elif arrow is not None and dtype.kind == "f":
+            plain[name] = dtype.numpy_dtype
+    return frame.astype(plain) if plain else frame
+
+
+def row_hashes(frame: Any, modulus: int) -> Any:
+    """A frame whose one column, `hash`, has a hash of each row, with its floats in 32 bits."""
+    pandas = import_module("pandas")
+
+    def hashed(part: Any) -> Any:  # It is sent to workers that may not have fourfold.
+        floats = {name: np.float32 for name, dtype in part.dtypes.items() if dtype.kind == "f"}
+        objects = {name: str for name, dtype in part.dtypes.items() if dtype == np.dtype(object)}
+        with np.errstate(over="ignore"):
+            plain = part.astype(floats | objects)
+        hashes = pandas.util.hash_pandas_object(plain, index=False) % modulus
+        return hashes.astype(np.int64).to_frame("hash")
+
+    return frame.map_partitions(hashed, meta={"hash": np.int64})

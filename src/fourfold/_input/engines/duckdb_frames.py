@@ -1,0 +1,18 @@
+"""DuckDB relations: the collation of their text."""
+
+from typing import Any
+
+
+def with_exact_text(relation: Any) -> Any:
+    """A relation whose text is compared byte for byte. Its columns' names must need no quotes.
+
+    A column's type does not show its collation, and the session may have a default one, which
+    also holds where an enum is compared with text. So every such column is given its own.
+    """
+    columns = []
+    for name, dtype in zip(relation.columns, relation.types, strict=True):
+        if dtype.id in ("varchar", "enum"):
+            columns.append(f'{name}::VARCHAR COLLATE "binary" AS {name}')
+        else:
+            columns.append(name)
+    return relation.project(", ".join(columns))
