@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from itertools import product
-from typing import Self
+from itertools import chain, product
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,13 @@ from fourfold._columns.rows import check_in_line
 from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called, find_column
 from fourfold._input.ids import SharedIds
+from fourfold._input.positions import (
+    check_one_order,
+    check_same_index,
+    id_names,
+    index_of,
+    whole_ids,
+)
 from fourfold._input.sample import Sample
 from fourfold._input.source import (
     SAMPLE_ROWS,
@@ -116,8 +123,12 @@ class Join:
             is_kept &= ~self._are_filtered_out(own[0]["id"], true)
         match = self._by_id if "id" in roles else self._by_position
         rows, notes = match(said, true, is_kept)
+        index = None if "id" in roles else self._shared_index(said, true, rows)
         picked = [
-            {role: iter([c.at(at) for c in held]) for role, held in loaded.columns.items()}
+            {
+                role: iter([replace(column.at(at), index=index) for column in held])
+                for role, held in loaded.columns.items()
+            }
             for loaded, at in zip((said, true), rows, strict=True)
         ]
         joined = {
@@ -176,6 +187,17 @@ class Join:
         loaded = self.unfiltered.load(roles | {"by": list(self.of_model.wanted)}, self.options)
         return loaded, self.of_model.mask(list(map(_labels, loaded.columns["by"])))
 
+    def _shared_index(self, said: Loaded, true: Loaded, rows: tuple[Array, Array]) -> Any:
+        """The pandas index of the rows that are paired by position, if either source has one."""
+        of_model = index_of(chain(*said.columns.values()), self.options.data)
+        of_truths = index_of(chain(*true.columns.values()), self.options.truth_from)
+        if of_model is not None:
+            of_model = of_model[rows[0]]
+        if of_truths is not None:
+            of_truths = of_truths[rows[1]]
+        check_same_index({"the predictions": of_model, "the truth": of_truths})
+        return of_truths if of_model is None else of_model
+
     def _check_order(self, model: Source) -> None:
         """Refuse to join by position where ids say otherwise."""
         ours, theirs = (Sample(source, (), self.options) for source in (model, self.truths))
@@ -194,6 +216,13 @@ class Join:
                     f"the truth. Join them with {option('id', wanted)}.",
                     {"id": wanted},
                 )
+        # The two orders may part only after the rows that were sampled.
+        for name in id_names(model, self.options):
+            others = columns_called(name, id_names(self.truths, self.options))
+            if others and len(ours.column(name)) >= SAMPLE_ROWS:
+                our_ids = whole_ids(model, name, self.options)
+                their_ids = whole_ids(self.truths, others[0], self.options)
+                check_one_order(name, our_ids, their_ids)
 
     def _by_position(
         self, said: Loaded, true: Loaded, is_kept: Array
@@ -282,8 +311,10 @@ def check_is_ordered(source: Source) -> None:
     """Refuse to pair by position the rows of a query that may return them in any order."""
     if not source.is_ordered:
         raise InputError(
-            "Rows in a database or a cluster have no order, nor have those of a query that joins, "
-            f"groups or sorts. Pair them with {option('id')}."
+            "Rows in a database or a cluster have no order. A query may not keep theirs if it "
+            "joins, groups, sorts, samples, reshapes or calls a Python function. "
+            f"Pair them with {option('id')}. If you know that it keeps their order, collect it "
+            "first."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from os.path import commonprefix
 from pathlib import Path
 from string import ascii_lowercase
@@ -10,13 +11,14 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._columns.column import column_title
+from fourfold._columns.labels import read_ids
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
 from fourfold._input.counted import saved_total
 from fourfold._input.dataset import Dataset
 from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
 from fourfold._input.pairing import paired_rows
+from fourfold._input.positions import check_one_order, check_same_index, ids_agree, index_of
 from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, SourceRows
 from fourfold._input.tasks import as_dataset
@@ -24,7 +26,7 @@ from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._wording import joined, listing, option, question, quoted
+from fourfold._wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
 MOST_MODELS = 50
@@ -151,12 +153,27 @@ def _from_sources(
     if "id" in shared and (whole := read_joined(sources, wanted, options)):
         return _named(_each_model(whole, len(sources)), options.data, *outputs.values())
     read = [
-        read_source(source, roles, options, pairs_by_position="id" not in shared)
+        read_source(
+            source, roles, replace(options, data=source), pairs_by_position="id" not in shared
+        )
         for source, roles in zip(sources, wanted, strict=True)
     ]
-    notes = [note for other in read[1:] for note in _notes_on_ids(read[0], other)]
-    read[0] = replace(read[0], notes=[*read[0].notes, *notes])
-    return _paired(_named(read, options.data, *outputs.values()), options)
+    named = _named(read, options.data, *outputs.values())
+    if "id" not in shared:
+        named = _checked_for_order(named, sources)
+    return _paired(named, options)
+
+
+def _checked_for_order(read: _Read, sources: Sequence[object]) -> _Read:
+    """Models that are paired by position, unless their ids or their indexes say otherwise."""
+    notes = [note for a, b in combinations(read.values(), 2) for note in _notes_on_ids(a, b)]
+    indexes = {
+        name: index_of(model.rows, source)
+        for (name, model), source in zip(read.items(), sources, strict=True)
+    }
+    check_same_index(indexes)
+    name, first = next(iter(read.items()))
+    return read | {name: replace(first, notes=[*first.notes, *dict.fromkeys(notes)])}
 
 
 def _paired(read: _Read, options: Options) -> _Read:
@@ -213,17 +230,21 @@ def _check_count(models: int) -> None:
 
 
 def _notes_on_ids(a: SourceRows, b: SourceRows) -> list[Finding]:
-    """Pairing by position is wrong, and the truths need not show it, if ids say otherwise."""
-    notes, others = [], {squashed(name): ids for name, ids in b.unused_ids.items()}
-    for name, ours in a.unused_ids.items():
-        theirs = others.get(squashed(name))
-        if theirs is None or (ours == theirs and len(ours) == a.rows.given):
+    """The ids that two models have but are not paired by. Stop if they come in two orders."""
+    notes = []
+    others = {squashed(name): ids for name, ids in b.unused_ids.items()}
+    for name, first_ids in a.unused_ids.items():
+        if squashed(name) not in others:
             continue
-        remedy = f"If it names each case in both, use {option('id', name)}."
-        if ours != theirs and set(ours) == set(theirs):
-            message = f"{column_title(name)} has its ids in two different orders. {remedy}"
-            raise question(message, {"id": name})
-        message = f"Rows were paired by position, not by {quoted(name)}. {remedy}"
+        ours = read_ids(first_ids, name)
+        theirs = read_ids(others[squashed(name)], name)
+        if ids_agree(ours, theirs) and len(first_ids) == a.rows.given:
+            continue
+        check_one_order(name, ours, theirs)
+        message = (
+            f"Rows were paired by position, not by {quoted(name)}. If it names each case in both, "
+            f"use {option('id', name)}."
+        )
         notes.append(Finding("column_not_used", message))
     return notes
 

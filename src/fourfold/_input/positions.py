@@ -1,0 +1,105 @@
+"""Sources that are paired by position: whether their indexes or their ids say otherwise."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fourfold._columns.column import Column, Origin, column_title
+from fourfold._columns.labels import Labels
+from fourfold._input.engines.dask_frames import numbers_each_partition
+from fourfold._input.ids import SharedIds
+from fourfold._input.sample import Sample
+from fourfold._input.source import Source, is_on_a_cluster
+from fourfold._options import Options
+from fourfold._wording import option, question
+from fourfold.errors import InputError
+
+
+def index_of(columns: Iterable[Column], data: Any) -> Any:
+    """The pandas index that names the rows of some columns of `data`, or None."""
+    indexed = next((column for column in columns if column.index is not None), None)
+    if indexed is None:
+        return None
+    if is_on_a_cluster(data) and numbers_each_partition(indexed.index, data.npartitions):
+        return None
+    cases_a_row = math.prod(indexed.shape[1:])
+    return indexed.index.repeat(cases_a_row) if cases_a_row > 1 else indexed.index
+
+
+def check_same_index(indexes: Mapping[str, Any]) -> None:
+    """Refuse sources whose pandas indexes differ. They come by name, with None for no index."""
+    indexed = [(name, index) for name, index in indexes.items() if index is not None]
+    for name, index in indexed[1:]:
+        first_name, first = indexed[0]
+        # Unequal lengths have a message of their own.
+        if len(index) != len(first) or index.equals(first):
+            continue
+        pairs = zip(first, index, strict=True)
+        differs = np.array([str(one) != str(other) for one, other in pairs])
+        rows = Origin().describe(differs if differs.any() else ~differs)[1]
+        raise InputError(
+            f"The pandas indexes of {first_name} and {name} differ in {rows}. Line them up with "
+            f".reindex(), or pair them with {option('id')}. If the rows are in one order already, "
+            "use .reset_index(drop=True) on both."
+        )
+
+
+def id_names(source: Source, options: Options) -> list[str]:
+    """The columns that are called ids, and whose first values do not repeat."""
+    sample = Sample(source, (), options)
+    named = [name for name in filter(sample.is_called_id, source.names) if sample.column(name)]
+    return [name for name in named if name not in source.unreadable and sample.is_unique(name)]
+
+
+def whole_ids(source: Source, name: str, options: Options) -> Labels:
+    """Every row of a column of ids."""
+    (ids,) = source.load({"id": [name]}, options).columns["id"]
+    assert isinstance(ids, Labels)
+    return ids
+
+
+def ids_agree(ours: Labels, theirs: Labels) -> bool:
+    """Whether two columns have the same id in each row in which both have one."""
+    return _agree(SharedIds.of(ours, theirs))
+
+
+def check_one_order(name: str, ours: Labels, theirs: Labels) -> None:
+    """Stop if two columns of one length have the same ids, but not in the same rows.
+
+    They count as the same ids if most are in both. Otherwise each source has ids of its own, which
+    say nothing about the order. Nor do row numbers that start at 0 in one and at 1 in the other.
+    """
+    ids = SharedIds.of(ours, theirs)
+    if len(ours.data) != len(theirs.data) or _agree(ids):
+        return
+    is_ours = ids.times(0) > 0
+    is_shared = is_ours & (ids.times(1) > 0)
+    if 2 * is_shared.sum() <= is_ours.sum():
+        return
+    if {_first_row_number(ids, 0), _first_row_number(ids, 1)} == {0, 1}:
+        return
+    raise question(
+        f"{column_title(name)} has its ids in two different orders. If it names each case in "
+        f"both, use {option('id', name)}.",
+        {"id": name},
+    )
+
+
+def _agree(ids: SharedIds) -> bool:
+    ours, theirs = ids.codes
+    if len(ours) != len(theirs):
+        return False
+    blank = len(ids.names)
+    return bool(np.all((ours == theirs) | (ours == blank) | (theirs == blank)))
+
+
+def _first_row_number(ids: SharedIds, side: int) -> int | None:
+    """Where one column of ids starts to count, if it counts the rows from 0 or from 1."""
+    names = [*ids.names, None]
+    for start in (0, 1):
+        numbered = enumerate(ids.codes[side], start)
+        if all(names[code] == str(number) for number, code in numbered):
+            return start
+    return None
