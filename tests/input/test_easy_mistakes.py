@@ -68,9 +68,9 @@ def test_ids_in_two_orders_are_not_paired_by_position():
     assert "a has 3 rows, and d has 2" in refusal("compare a.csv d.csv")
 
 
-def test_ids_too_many_to_look_through_are_pointed_out():
+def test_many_ids_in_one_order_need_no_finding():
     data = {"id": np.arange(3000), "label": np.arange(3000) % 2, "pred": np.ones(3000, int)}
-    assert "column_not_used" in codes(ff.compare(data=(data | {"run_id": 7}, data)).to_dict())
+    assert "column_not_used" not in codes(ff.compare(data=(data | {"run_id": 7}, data)).to_dict())
 
 
 def test_two_files_in_the_wrong_arguments_are_told_the_right_one():

@@ -59,6 +59,18 @@ class TestIndexes:
         with pytest.raises(ff.InputError, match="indexes"):
             accuracy(make(SHUFFLED[["pred"]]), make(FRAME), where={"split": 0})
 
+    def test_that_differ_are_refused_with_a_condition_on_both(self, make):
+        is_kept = FRAME["split"].to_numpy() == 0
+        other = SHUFFLED.assign(split=FRAME["split"].to_numpy())
+        moved = np.count_nonzero((ORDER != ROWS) & is_kept)
+        for call in (accuracy, changed):
+            with pytest.raises(ff.InputError, match=f"indexes .* differ in {moved} rows"):
+                call(make(FRAME), make(other), where={"split": 0})
+
+    def test_that_differ_are_refused_with_a_condition_on_the_predictions(self, make):
+        with pytest.raises(ff.InputError, match="indexes"):
+            accuracy(make(SHUFFLED), make(FRAME[["label"]]), where={"split": 0})
+
     def test_of_the_rows_that_a_condition_keeps_may_be_the_same(self, make):
         kept = SHUFFLED[SHUFFLED["split"] == 1]
         found = accuracy(make(kept[["pred"]]), make(SHUFFLED), where={"split": 1})
@@ -175,9 +187,14 @@ def written(name, ids, order=LONG):
     pl.DataFrame({"id": ids, "label": 1, "pred": LONG % 3 % 2})[order].write_csv(name)
 
 
-def test_long_files_whose_first_ids_overlap_are_paired_by_id():
+@pytest.mark.parametrize(
+    "order",
+    [np.roll(LONG, 1), LONG[::-1], np.append(LONG[:5998], [5999, 5998])],
+    ids=["shifted", "reversed", "last two swapped"],
+)
+def test_long_files_in_two_orders_are_paired_by_id(order):
     written("a.csv", LONG)
-    written("b.csv", LONG, np.roll(LONG, 1))
+    written("b.csv", LONG, order)
     (command,) = advised("compare a.csv b.csv")
     found = as_json(command)
     assert (found["n"], found["fixed"], found["broken"]) == (6000, 0, 0)

@@ -91,6 +91,8 @@ class Rows(Columns):
     """Which of the original rows these are, for messages; None when all."""
     left_out: Labels | None = None
     """The ids of the rows that were left out, if there are ids."""
+    has_missing: Array | None = None
+    """Which of the original rows were dropped for a missing value."""
     ignore: Label | None = None
     """A true label to leave out. Its rows may remain, since cells are cheaper to drop."""
 
@@ -198,6 +200,7 @@ def align(
         missing=missing_counts,
         origin=origin,
         kept=kept,
+        has_missing=dropped,
         ignore=ignore,
     )
 

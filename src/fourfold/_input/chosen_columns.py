@@ -65,7 +65,8 @@ class ChosenColumns:
             not_searched=self.not_searched,
         )
         if isinstance(loaded, Unfinished):
-            return self.prepared(loaded.finished(read, options, search), options)
+            finished = loaded.finished(read, options, search)
+            return self.prepared(replace(finished, account=loaded.account), options)
         return read
 
 

@@ -14,6 +14,7 @@ from fourfold._columns.labels import Label, Labels
 from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights, as_amounts
 from fourfold._findings import Finding
+from fourfold._input.accounting import RowAccount
 from fourfold._input.searched import Searched
 from fourfold._input.splits import Folds, SliceKey, Slicing
 from fourfold._kernels import Array
@@ -46,6 +47,8 @@ class Provenance:
     files: tuple[Path, ...] = ()
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The names of the columns that were used, by role."""
+    account: RowAccount | None = None
+    """The rows that were read and left out. A counted table has none."""
     shape: tuple[int, ...] = ()
     """The shape that the truth came in."""
     notes: tuple[Finding, ...] = ()
@@ -55,6 +58,12 @@ class Provenance:
     """The commonest predictions that are no class, each with its number of cases."""
     has_every_id: bool = True
     """Whether each row came with its own id. A cluster sends only those that a report lists."""
+
+    @property
+    def about_rows_left_out(self) -> str | None:
+        """A sentence that accounts for the rows, unless all were counted or a finding does so."""
+        account = self.account
+        return account.in_words() if account and account.left_out.keys() - {"missing"} else None
 
     def check_has_every_id(self) -> None:
         """Refuse to name every case if most of them were only counted."""

@@ -1,6 +1,7 @@
 """Dataframes of any library, through Narwhals. A lazy one does its own counting."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from numbers import Real
@@ -11,9 +12,10 @@ from narwhals.exceptions import DuplicateError
 
 from fourfold._columns.column import column_title
 from fourfold._columns.forking import check_polars_can_run
-from fourfold._columns.labels import plain_value
+from fourfold._columns.labels import plain_value, read_labels
 from fourfold._input import clusters, query
-from fourfold._input.cells import class_scores_in, first_value
+from fourfold._input.accounting import RowAccount
+from fourfold._input.cells import as_cells, class_scores_in, first_value
 from fourfold._input.clusters.fingerprint import Fingerprint
 from fourfold._input.clusters.ids import Side, joined_by_id
 from fourfold._input.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
@@ -55,6 +57,9 @@ def open_frame(data: Any, wanted: Collection[str] = ()) -> Source:
 class Lazy(Source):
     """A frame that is not in memory. Its engine counts the rows that agree."""
 
+    account: RowAccount | None = None
+    """Its rows as the query for `where=` counted them. Without one, it is read only once."""
+
     def __init__(self, frame: Query, wanted: Collection[str]) -> None:
         self._given, native = frame, frame.to_native()
         if is_polars := frame.implementation.is_polars():
@@ -86,19 +91,23 @@ class Lazy(Source):
 
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet some conditions."""
-        seen = {}
-        for name in where.wanted:
-            distinct = self._frame.select(value=self._column("by", name)).unique()
-            seen[name] = distinct.collect()["value"].to_list()
-        where.check(seen, any_left=True)
-        for name, values in seen.items():
-            tests = [self._has_value(name, value) for value in where.kept(name, values)]
+        columns = {self._key(name): self._column("by", name) for name in where.wanted}
+        grouped = self._frame.select(**columns).group_by(*columns, drop_null_keys=False)
+        tally = run(grouped.agg(rows=nw.len())).filter(nw.col("rows") > 0)
+        values = {name: tally[self._key(name)].to_list() for name in where.wanted}
+        is_kept = where.mask([read_labels(as_cells(held), name) for name, held in values.items()])
+        rows = tally["rows"].to_numpy()
+        account = self.account or RowAccount(read=int(rows.sum()))
+        self.account = account.leaving_out("where", rows[~is_kept].sum())
+        for name, held in values.items():
+            kept = where.kept(name, dict.fromkeys(held))
+            tests = [self._has_value(name, value) for value in kept]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
-        where.check({}, any_left=bool(self.sample(next(iter(seen)))))
 
     def load(self, roles: Roles, options: Options) -> Loaded:
         """The rows of the given columns, aggregated."""
-        return _load(self.selected(places_of(roles)), roles, options)
+        loaded = _load(self.selected(places_of(roles)), roles, options)
+        return replace(loaded, account=self.account or loaded.account)
 
     def selected(self, places: Places) -> Query:
         """Some columns, under the names that they have in a query."""
@@ -192,7 +201,13 @@ def joined_on_the_cluster(
     loaded = _load(whole, roles, options)
     for fingerprint in fingerprints:
         fingerprint.check()
-    return loaded
+    first = sources[0].source
+    assert isinstance(first, Lazy)
+    account = first.account or RowAccount(read=fingerprints[0].rows)
+    if any(side.unfiltered is not None for side in sides):
+        # The join is one to one, so only another frame's conditions can have left out more.
+        account = account.leaving_out("where", account.remaining - loaded.count_rows())
+    return replace(loaded, account=account)
 
 
 def _load(frame: Query, roles: Roles, options: Options) -> Loaded:

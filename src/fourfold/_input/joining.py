@@ -13,6 +13,7 @@ from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
 from fourfold._findings import Finding
+from fourfold._input.accounting import RowAccount
 from fourfold._input.column_names import columns_called, find_column
 from fourfold._input.ids import SharedIds
 from fourfold._input.positions import (
@@ -41,6 +42,18 @@ from fourfold.errors import InputError
 
 _MOST_ID_COLUMNS = 20
 _OF_THE_MODEL = ("preds", "scores", "score_classes", "confidence")
+
+
+@record()
+class _Matched:
+    """Each case's row in the two sources."""
+
+    model_rows: Array
+    """It is -1 for a case without a prediction."""
+    truth_rows: Array
+    account: RowAccount
+    """That of the predictions' rows, and of the true rows that lack one."""
+    notes: Sequence[Finding] = ()
 
 
 @record()
@@ -117,12 +130,14 @@ class Join:
         said, true = (s.load(r, self.options) for s, r in zip(sides, own, strict=True))
         for loaded in (said, true):
             check_in_line([column for held in loaded.columns.values() for column in held])
+            loaded.account.check(counted=loaded.size)
         tested = [_labels(true.columns["by"].pop(0)) for _ in where.wanted]
         is_kept = where.mask(tested) if tested else np.ones(true.size, bool)
         if "id" in roles:
             is_kept &= ~self._are_filtered_out(own[0]["id"], true)
         match = self._by_id if "id" in roles else self._by_position
-        rows, notes = match(said, true, is_kept)
+        matched = match(said, true, is_kept)
+        rows = matched.model_rows, matched.truth_rows
         index = None if "id" in roles else self._shared_index(said, true, rows)
         picked = [
             {
@@ -139,8 +154,9 @@ class Join:
             for role, given in roles.items()
         }
         origin = _Cases(_labels(joined["id"][0]) if "id" in joined else None, rows[1])
-        notes = [*said.notes, *true.notes, *notes]
-        return Loaded(joined, origin, is_text=said.is_text or true.is_text, notes=notes)
+        notes = [*said.notes, *true.notes, *matched.notes]
+        is_text = said.is_text or true.is_text
+        return Loaded(joined, matched.account, origin, is_text=is_text, notes=notes)
 
     def side_of_model(self, roles: Roles) -> JoinedSource:
         """What the predictions' source brings to a join by ids."""
@@ -224,15 +240,15 @@ class Join:
                 their_ids = whole_ids(self.truths, others[0], self.options)
                 check_one_order(name, our_ids, their_ids)
 
-    def _by_position(
-        self, said: Loaded, true: Loaded, is_kept: Array
-    ) -> tuple[tuple[Array, Array], list[Finding]]:
+    def _by_position(self, said: Loaded, true: Loaded, is_kept: Array) -> _Matched:
         kept = np.flatnonzero(is_kept)
         if self.unfiltered is not None:
             is_said = self._before_filtering({})[1]
             if len(is_said) == true.size:
                 self._check_order(self.unfiltered)
-                return (np.flatnonzero(is_kept[is_said]), np.flatnonzero(is_kept & is_said)), []
+                account = said.account.leaving_out("where", np.count_nonzero(is_said & ~is_kept))
+                model_rows = np.flatnonzero(is_kept[is_said])
+                return _Matched(model_rows, np.flatnonzero(is_kept & is_said), account)
         self._check_order(self.model)
         if said.size not in (true.size, len(kept)):
             remedy = f"Give both a row for each case, or join them with {option('id')}."
@@ -245,12 +261,11 @@ class Join:
                 f"{self.model.title} has {plural(said.size, 'row')}, but the truth has "
                 f"{len(kept):,}. {remedy}"
             )
-        return (kept if said.size == true.size else np.arange(said.size), kept), []
+        if said.size == len(kept):
+            return _Matched(np.arange(said.size), kept, said.account)
+        return _Matched(kept, kept, said.account.leaving_out("where", np.count_nonzero(~is_kept)))
 
-    def _by_id(
-        self, said: Loaded, true: Loaded, is_kept: Array
-    ) -> tuple[tuple[Array, Array], list[Finding]]:
-        """For each case its row in either source, which is -1 if it has no prediction."""
+    def _by_id(self, said: Loaded, true: Loaded, is_kept: Array) -> _Matched:
         ids = SharedIds.of(*(_labels(loaded.columns["id"][0]) for loaded in (said, true)))
         is_excused = ids.times(1) > 0
         true_rows = np.flatnonzero(is_kept)
@@ -281,10 +296,16 @@ class Join:
             np.append(answered, np.full(len(unanswered), -1)),
             of_truth.argsort(kind="stable"),
         )
+        is_filtered_out = is_excused & (truths == 0)
+        is_unmatched = ~(is_matched | is_filtered_out)
+        account = (
+            said.account.adding(len(unanswered))
+            .leaving_out("where", np.count_nonzero(is_filtered_out[ids.codes[0]]))
+            .leaving_out("unmatched", np.count_nonzero(is_unmatched[ids.codes[0]]))
+        )
         message = f"The ids did not all match. There were {'; '.join(found)}."
-        return (of_model[order], of_truth[order]), [
-            Finding("ids_not_matched", message)
-        ] if found else []
+        notes = [Finding("ids_not_matched", message)] if found else []
+        return _Matched(of_model[order], of_truth[order], account, notes)
 
     def _mismatch(self, faults: list[str], *, can_go_on: bool, repeats: bool) -> InputError:
         titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))

@@ -18,7 +18,7 @@ from fourfold._input.joining import Join, check_is_ordered
 from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.memory import Memory
 from fourfold._input.paths import paths_in, readable
-from fourfold._input.sample import Sample
+from fourfold._input.positions import id_names, whole_ids
 from fourfold._input.searched import Searched
 from fourfold._input.slice_by import SliceBy, without_cut
 from fourfold._input.source import (
@@ -128,7 +128,8 @@ def read_source(
                 check_is_ordered(source)
             found = choose_columns(source, join, given, options, is_table=data is not None)
             read = found.prepared(found.load(options), options, search)
-            unused_ids = likely_ids(source, options) if pairs_by_position else {}
+            unused = id_names(source, options) if pairs_by_position else []
+            unused_ids = {name: whole_ids(source, name, options) for name in unused}
         except OSError as error:
             if not (paths or truth_paths):
                 raise
@@ -178,13 +179,6 @@ def _sides_of(models: Sequence[ChosenColumns]) -> list[JoinedSource] | None:
         places["preds", model] = places.pop(("preds", 0))
         sides.append(JoinedSource(found.source, places))
     return [*sides, first.join.side_of_truths(first.columns)] if first.join else sides
-
-
-def likely_ids(source: Source, options: Options) -> dict[str, list[str]]:
-    """The first values of each column that is called an id, and in which none of them repeats."""
-    sample = Sample(source, (), options)
-    named = [name for name in source.names if sample.is_called_id(name) and sample.is_unique(name)]
-    return {name: list(map(str, sample.column(name))) for name in named}
 
 
 def _check_can_read(data: object, given: Roles, options: Options, kind: Input) -> None:

@@ -12,6 +12,7 @@ from fourfold._columns.column import Column, column_title, squeezed
 from fourfold._columns.label_sets import read_label_scores, read_label_sets
 from fourfold._columns.labels import Labels, plain_value, read_labels
 from fourfold._columns.rows import check_in_line
+from fourfold._input.accounting import RowAccount
 from fourfold._input.cells import NEARLY_ONE, as_cells, field_of, first_value, holds_score_cells
 from fourfold._input.source import (
     ARGUMENTS,
@@ -70,10 +71,13 @@ class Memory(Source):
             shape = read["truth"][0].shape if "truth" in read else None
             pairs = zip(read["scores"], roles["scores"], strict=True)
             read["scores"] = [_by_class(column, given, shape, read) for column, given in pairs]
+        columns = [column for held in read.values() for column in held]
+        account = RowAccount(read=len(columns[0].data))
         if self._kept is None:
-            return Loaded(read)
-        check_in_line([*self._conditions, *(column for held in read.values() for column in held)])
-        return Loaded(read).take(np.flatnonzero(self._kept))
+            return Loaded(read, account)
+        check_in_line([*self._conditions, *columns])
+        account = account.leaving_out("where", np.count_nonzero(~self._kept))
+        return Loaded(read, account).take(np.flatnonzero(self._kept))
 
     def _add_field(self, name: str) -> None:
         """Make a column of a field of nested records, if a dotted name means one."""

@@ -11,7 +11,6 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._columns.labels import read_ids
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
 from fourfold._input.counted import saved_total
@@ -233,12 +232,9 @@ def _notes_on_ids(a: SourceRows, b: SourceRows) -> list[Finding]:
     """The ids that two models have but are not paired by. Stop if they come in two orders."""
     notes = []
     others = {squashed(name): ids for name, ids in b.unused_ids.items()}
-    for name, first_ids in a.unused_ids.items():
-        if squashed(name) not in others:
-            continue
-        ours = read_ids(first_ids, name)
-        theirs = read_ids(others[squashed(name)], name)
-        if ids_agree(ours, theirs) and len(first_ids) == a.rows.given:
+    for name, ours in a.unused_ids.items():
+        theirs = others.get(squashed(name))
+        if theirs is None or ids_agree(ours, theirs):
             continue
         check_one_order(name, ours, theirs)
         message = (

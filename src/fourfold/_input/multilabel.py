@@ -163,13 +163,20 @@ def renamed(column: Any, rename: Callable[[Any], Any], *, matrices: bool) -> Col
     return replace(column, labels=labels)
 
 
+def has_known_label(truth: LabelSets) -> Array:
+    """Which rows of a truth with unknown cells have at least one cell that is known."""
+    assert truth.unknown is not None
+    unknown_cells = np.bincount(truth.unknown[0], minlength=truth.size)
+    return np.asarray((unknown_cells < truth.width)[truth.data])
+
+
 def without_unknown_cases(rows: Rows) -> Rows:
     """The rows of which at least one label is known."""
     truth = rows.truth
     assert isinstance(truth, LabelSets)
     if truth.unknown is None:
         return rows
-    is_known = (np.bincount(truth.unknown[0], minlength=truth.size) < truth.width)[truth.data]
+    is_known = has_known_label(truth)
     if not is_known.any():
         raise InputError(f"Every cell of {truth.name} is unknown. Give at least one case.")
     return replace(rows.take(np.flatnonzero(is_known)), missing=rows.missing)

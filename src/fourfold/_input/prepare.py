@@ -16,6 +16,7 @@ from fourfold._findings import Finding
 from fourfold._input import multilabel
 from fourfold._input.answers import single_answers
 from fourfold._input.cells import in_one_order
+from fourfold._input.exclusions import account_for
 from fourfold._input.relabel import Relabelling
 from fourfold._input.sequences import with_a_row_a_position
 from fourfold._input.source import CLASS_ROLES, Loaded, Roles, SideBySide, SourceRows
@@ -50,6 +51,7 @@ def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool)
     rows = steps.aligned()
     return SourceRows(
         rows,
+        account_for(rows, steps.columns, steps.loaded),
         notes=steps.notes,
         as_label=steps.as_label,
         is_binned=loaded.is_binned,

@@ -12,6 +12,7 @@ import numpy as np
 
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.weights import Weights, as_amounts
+from fourfold._input.accounting import RowAccount
 from fourfold._input.cells import as_cells
 from fourfold._input.source import LIST_ROLES, Loaded, Roles, read_column
 from fourfold._kernels import Array
@@ -184,10 +185,17 @@ class Aggregated(Origin):
 
     def loaded(self, *, is_binned: bool) -> Loaded:
         """Its columns, with the weights of the rows if the query has worked those out."""
-        loaded = Loaded(
-            self.columns, self, is_binned=is_binned, has_summed_costs=self.has_summed_costs
+        size = len(next(column for held in self.columns.values() for column in held).data)
+        merged_rows = self.totals.get("rows")
+        return Loaded(
+            self.columns,
+            RowAccount(read=size if merged_rows is None else int(merged_rows.sum())),
+            origin=self,
+            merged_rows=merged_rows,
+            weights=self._weights(size) if self.totals else None,
+            is_binned=is_binned,
+            has_summed_costs=self.has_summed_costs,
         )
-        return replace(loaded, weights=self._weights(loaded.size)) if self.totals else loaded
 
     def _weights(self, size: int) -> Weights:
         cases = self.totals.get("cases", self.totals.get("rows"))

@@ -84,10 +84,8 @@ class Sample:
         """In how many of all the rows a column has the value of an earlier row."""
         loaded = self.source.load({INSPECTED: [name]}, Options())
         (column,) = loaded.labels(INSPECTED)
-        rows = (
-            loaded.rows_of_each if column.missing is None else loaded.rows_of_each[~column.missing]
-        )
-        return int(rows.sum()) - column.count_distinct()
+        filled = loaded.count_rows(None if column.missing is None else ~column.missing)
+        return filled - column.count_distinct()
 
     def _tally(self, *names: str) -> Counter[tuple[Any, ...]]:
         """How many of all the rows have each combination of some columns' values."""

@@ -35,10 +35,15 @@ def with_a_row_a_position(loaded: Loaded) -> Loaded:
     note = Finding(
         "read_as_mask",
         f"The truth and the predictions are lists of equal length in each of "
-        f"{plural(int(loaded.rows_of_each.sum()), 'row')}, and each position counts as one case.",
+        f"{plural(loaded.count_rows(), 'row')}, and each position counts as one case.",
     )
     classes: dict[str, Any] = {"truth": [_items(truth)], "preds": list(map(_items, preds))}
-    return replace(spread, columns=spread.columns | classes, notes=[*loaded.notes, note])
+    return replace(
+        spread,
+        columns=spread.columns | classes,
+        account=loaded.account.adding(spread.count_rows() - loaded.count_rows()),
+        notes=[*loaded.notes, note],
+    )
 
 
 def _has_lists(column: Labels) -> bool:

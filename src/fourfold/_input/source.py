@@ -14,6 +14,7 @@ from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
 from fourfold._findings import Finding
+from fourfold._input.accounting import RowAccount
 from fourfold._input.cells import holds_score_cells, read_score_cells
 from fourfold._input.where import Where
 from fourfold._kernels import Array
@@ -54,7 +55,11 @@ class Loaded:
     """A source's columns by role, as they were written. A row may stand for several."""
 
     columns: dict[str, list[Column]]
+    account: RowAccount
+    """The rows that the source had, as it counted them apart from these."""
     origin: Origin = field(default_factory=Origin)
+    merged_rows: Array | None = None
+    """How many of the source's rows each row stands for, if a query has grouped them."""
     weights: Weights | None = None
     """The weights of the rows, if a query has grouped them."""
     is_text: bool = False
@@ -74,7 +79,13 @@ class Loaded:
     @property
     def rows_of_each(self) -> Array:
         """How many of the source's rows each row stands for."""
-        return np.ones(self.size, np.int64) if self.weights is None else self.weights.counts
+        return np.ones(self.size, np.int64) if self.merged_rows is None else self.merged_rows
+
+    def count_rows(self, mask: Array | None = None) -> int:
+        """How many of the source's rows some rows stand for, or all of them do."""
+        if self.merged_rows is None:
+            return self.size if mask is None else int(np.count_nonzero(mask))
+        return int((self.merged_rows if mask is None else self.merged_rows[mask]).sum())
 
     def labels(self, role: str) -> list[Labels]:
         """The columns of a role that holds labels."""
@@ -82,9 +93,20 @@ class Loaded:
 
     def take(self, rows: Array) -> Self:
         """Some rows, which messages still point at by their first place."""
-        columns = {role: [c.at(rows) for c in held] for role, held in self.columns.items()}
-        weights = None if self.weights is None else self.weights.take(rows)
-        return replace(self, columns=columns, origin=Subset(self.origin, rows), weights=weights)
+        columns = {role: [_at(c, rows) for c in held] for role, held in self.columns.items()}
+        return replace(
+            self,
+            columns=columns,
+            origin=Subset(self.origin, rows),
+            weights=None if self.weights is None else self.weights.take(rows),
+            merged_rows=None if self.merged_rows is None else self.merged_rows[rows],
+        )
+
+
+def _at(column: Column, rows: Array) -> Column:
+    """Some rows of a column, with their part of its pandas index."""
+    index = None if column.index is None else column.index[rows]
+    return replace(column.at(rows), index=index)
 
 
 @record()
@@ -92,6 +114,7 @@ class SourceRows:
     """The checked rows of a source, before their task and their classes are known."""
 
     rows: Rows
+    account: RowAccount
     files: tuple[Path, ...] = ()
     names: dict[str, list[str]] = field(default_factory=dict)
     """The columns used, by role."""
@@ -108,8 +131,8 @@ class SourceRows:
     """How each column of `by=` is cut, such as by week."""
     not_searched: dict[str, str] = field(default_factory=dict)
     """The columns that a search leaves out, with the reason."""
-    unused_ids: dict[str, list[str]] = field(default_factory=dict)
-    """The first values of the columns that look like ids, if rows are paired by position."""
+    unused_ids: dict[str, Labels] = field(default_factory=dict)
+    """The columns that look like ids, if rows are paired by position."""
 
 
 class Source(ABC):

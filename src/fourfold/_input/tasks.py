@@ -293,6 +293,7 @@ class _Resolver:
         return Provenance(
             files=self.source.files,
             columns=self.source.names | used,
+            account=self.source.account,
             shape=self.rows.truth.shape,
             has_every_id=self.source.has_every_id,
             notes=(*self.source.notes, *self._notes_on_ids(), *(notes or ())),

@@ -281,14 +281,6 @@ def score_metric(name: object) -> ScoreMetric:
     return metric
 
 
-def check_zero_division(value: object) -> None:
-    """Refuse a `zero_division=` that scikit-learn would."""
-    if value is not None and not (
-        isinstance(value, int | float | np.number) and (value in (0, 1) or math.isnan(value))
-    ):
-        raise InputError(f"zero_division= must be 0, 1 or NaN, not {quoted(value)}.")
-
-
 def _four_counts(confusion: SparseConfusion, row: int | None) -> CountArrays:
     """The counts of one class, or the sums behind a micro average."""
     by_class = confusion.by_class

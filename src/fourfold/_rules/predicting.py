@@ -4,7 +4,7 @@ import numpy as np
 
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Label
-from fourfold._columns.numbers import check_amounts, read_numbers
+from fourfold._columns.numbers import check_amounts, read_number, read_numbers
 from fourfold._columns.rows import check_in_line
 from fourfold._kernels import Array
 from fourfold._kernels.scores import flags
@@ -89,7 +89,7 @@ def _cost(name: str, given: object, saved: Price, scores: Column) -> Array | flo
             raise InputError(f"This decision needs each case's own cost. Give it with {name}=.")
         return 1 if saved is None else saved
     is_one = np.isscalar(given)
-    column = read_numbers([given] if is_one else given, name)
+    column = read_numbers([read_number(given, name)] if is_one else given, name)
     if not is_one and len(column.data) != len(scores.data):
         raise InputError(
             f"{name} has {plural(len(column.data), 'row')} but scores has {len(scores.data):,}. "

@@ -141,7 +141,12 @@ class Models(Section):
                 yield Paragraph(f"{name}: {', '.join(filter(None, [source, at]))}", quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """How the models flag or act, and how the metrics were restated."""
+        """Which rows were left out, how the models act, and how the metrics were restated."""
+        left_out = {n: m.dataset.provenance.about_rows_left_out for n, m in self.analyses.items()}
+        if len(set(left_out.values())) == 1:
+            yield from filter(None, set(left_out.values()))
+        else:
+            yield from (f"{name}: {sentence}" for name, sentence in left_out.items() if sentence)
         if self.first.options.expected_saving:
             yield "The thresholds are on each case's expected saving, and the areas of its score."
         if acting := [n for n, m in self.analyses.items() if m.evaluation.cost_matrix]:

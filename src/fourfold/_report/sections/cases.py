@@ -107,6 +107,8 @@ class Cases(Section):
                 f"{role} = {listing(names, most=1, spell=str)}" for role, names in columns.items()
             )
             yield f"{source if files else 'Columns'}: {', '.join(used)}"
+        if left_out := evaluation.dataset.provenance.about_rows_left_out:
+            yield left_out
         yield from self.size.methods()
         if evaluation.prevalence is not None:
             yield (
@@ -123,6 +125,7 @@ class Cases(Section):
             multilabel=classes.is_multilabel or None,
             files=list(map(str, provenance.files)) or None,
             columns=columns or None,
+            rows=self._rows_json(),
             **self.size.to_dict(),
             shape=provenance.shape if is_mask(evaluation) else None,
             missing=vars(missing) if missing.dropped or missing.counted_wrong else None,
@@ -135,6 +138,13 @@ class Cases(Section):
     def flat(self) -> dict[str, float]:
         """The number of cases."""
         return self.size.flat()
+
+    def _rows_json(self) -> JsonObject | None:
+        provenance = self.evaluation.dataset.provenance
+        if provenance.account is None or not provenance.about_rows_left_out:
+            return None
+        left_out = {str(reason): rows for reason, rows in provenance.account.left_out.items()}
+        return {"read": provenance.account.read, "left_out": left_out}
 
     def _columns(self) -> dict[str, list[str]]:
         used = self.evaluation.dataset.provenance.columns

@@ -1,0 +1,56 @@
+"""Every row is accounted for: those read are those counted plus those left out for a reason."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, SupportsInt, TypeAlias, get_args
+
+from fourfold._wording import joined, option, plural
+from fourfold.errors import InputError
+
+Reason: TypeAlias = Literal["where", "unmatched", "zero_weight", "ignore", "missing"]
+"""Why a row is left out, in the order that the reasons apply."""
+
+
+@dataclass(frozen=True)
+class RowAccount:
+    """How many rows a source had, and how many of them have been left out so far."""
+
+    read: int
+    left_out: Mapping[Reason, int] = field(default_factory=dict)
+
+    @property
+    def remaining(self) -> int:
+        """How many rows no reason has left out."""
+        return self.read - sum(self.left_out.values())
+
+    def leaving_out(self, reason: Reason, rows: SupportsInt) -> Self:
+        """The account with some more rows left out."""
+        totals = {**self.left_out, reason: self.left_out.get(reason, 0) + int(rows)}
+        in_order = {each: totals[each] for each in get_args(Reason) if totals.get(each)}
+        return replace(self, left_out=in_order)
+
+    def adding(self, rows: int) -> Self:
+        """The account with some more rows read."""
+        return replace(self, read=self.read + rows)
+
+    def check(self, counted: int) -> None:
+        """Refuse to go on if any row has vanished or been doubled."""
+        if counted != self.remaining:
+            raise InputError(
+                f"{plural(self.read, 'row')} were read and {self.read - self.remaining:,} left "
+                f"out, but {counted:,} were counted. If the data gives other rows each time that "
+                "it is read, as a random sample does, persist it first. Otherwise this is a fault "
+                "in fourfold: please report it."
+            )
+
+    def in_words(self) -> str:
+        """A sentence that says how many rows were left out, and why."""
+        why: dict[Reason, str] = {
+            "where": f"by {option('where')}",
+            "unmatched": "for an id that does not match",
+            "zero_weight": "for a weight or count of 0",
+            "ignore": f"by {option('ignore')}",
+            "missing": "for a missing value",
+        }
+        parts = (f"{rows:,} {why[reason]}" for reason, rows in self.left_out.items())
+        return f"Left out of the {plural(self.read, 'row')} read: {joined(parts)}."
