@@ -142,7 +142,7 @@ def test_two_scores_are_for_compare():
 
 
 def test_a_given_threshold_that_breaks_a_requirement_is_named():
-    found = as_json(f"report {write(SCORED)} --threshold 0.8 --require 'recall>=0.6'")
+    found = as_json(f"report {write(SCORED)} --threshold 0.8 --require 'recall>=0.6'", status=1)
     assert "threshold_breaks_requirement" in codes(found)
 
 

@@ -299,7 +299,7 @@ class TestWhatIsNotOffered:
             ),
             (
                 {"group": [0, 1, 2, 2]},
-                "needs independent cases. Keep one case of each group, chosen at random.",
+                "needs independent cases. Keep one row of each group or id, chosen at random.",
             ),
             (
                 {"fold": ([0, 0, 1, 1], [0, 1, 0, 1])},

@@ -164,8 +164,8 @@ def test_what_cannot_be_guaranteed_is_refused_by_name(options, words):
 def test_a_given_threshold_is_judged_first_in_every_output(folder):
     write("label,score\n" + "1,0.9\n" * 5 + "1,0.3\n" * 3 + "0,0.1\n" * 8)
     line = "report a.csv --threshold 0.4 --require 'recall>=0.9'"
-    ran, found = run(f"{line} -o a.md -o a.html"), as_json(line)
-    assert ran.status == 0
+    ran, found = run(f"{line} -o a.md -o a.html"), as_json(line, status=1)
+    assert (ran.status, found["passed"]) == (1, False)
     assert found["requirements"] == [
         {"rule": "recall>=0.9", "metric": "recall", "value": 5 / 8, "met": False}
     ]

@@ -42,8 +42,7 @@ class TestDifferentVocabularies:
     @pytest.mark.parametrize(
         "columns",
         [
-            {"label": ILL, "pred": [WORDS[said] for said in SAID]},
-            {"label": [WORDS[ill] for ill in ILL], "pred": SAID},
+            {"label": [f"Actual {ill}" for ill in ILL], "pred": [f"Predicted {s}" for s in SAID]},
             {"label": T, "pred": [f"__label__{tree}" for tree in P]},
             {"label": T, "pred": [tree.upper() for tree in P]},
             {"true_label": ILL, "label": [f"LABEL_{said}" for said in SAID], "score": SURE},
@@ -55,6 +54,23 @@ class TestDifferentVocabularies:
         (command,) = advised(f"report {csv(**columns)}")
         assert "--relabel" in command
         assert size_and_accuracy(command) == SEVEN_OF_TEN
+
+    @pytest.mark.parametrize("words", [WORDS, WORDS[::-1]])
+    @pytest.mark.parametrize("in_words", ["label", "pred"])
+    def test_two_names_are_paired_both_ways_whichever_scores_better(self, words, in_words):
+        columns = {"label": ILL, "pred": SAID}
+        columns[in_words] = [words[code] for code in columns[in_words]]
+        line = f"report {csv(**columns)}"
+        first, second = advised(line)
+        assert ("0=ill" in first, "0=well" in second) == (True, True)
+        accuracies = [size_and_accuracy(command)[1] for command in (first, second)]
+        assert accuracies == pytest.approx([0.7, 0.3] if words[0] == "ill" else [0.3, 0.7])
+        assert "Only you know" in refusal(line)
+
+    def test_the_best_pairing_of_three_is_not_offered_alone(self):
+        csv(label=TRUE, pred=[["oak", "ash", "elm"][code] for code in TRUE])
+        best, in_order = advised("report a.csv")
+        assert [size_and_accuracy(command)[1] for command in (best, in_order)] == [1, 0]
 
     def test_even_beside_a_score(self):
         csv(label=ILL, pred=[WORDS[said] for said in SAID], p=RISK)
@@ -101,11 +117,12 @@ class TestConfidence:
         assert "--confidence prediction_score" in warning
         assert "--score" not in warning
 
-    def test_given_as_the_score_it_is_pointed_out(self):
+    def test_given_as_the_score_it_stops_the_run(self):
         csv(truth=ILL, prediction_label=SAID, prediction_score=SURE)
-        assert "score_looks_like_confidence" in codes(
-            as_json("report a.csv --score prediction_score")
-        )
+        (command,) = advised("report a.csv --score prediction_score")
+        assert size_and_accuracy(command) == SEVEN_OF_TEN
+        at_threshold = as_json("report a.csv --score prediction_score --threshold 0.7")
+        assert "score_looks_like_confidence" in codes(at_threshold)
 
 
 class TestRelabel:
@@ -168,11 +185,14 @@ class TestModelOutputs:
         assert report.metric("log_loss") == pytest.approx(log_loss(ILL, expit(self.LOGITS[:, 0])))
 
     def test_two_logits_are_pointed_to_the_option(self):
-        findings = ff.evaluate(ILL, y_score=self.LOGITS[:, :2]).findings
-        assert any("logits=True" in finding.message for finding in findings)
+        with pytest.raises(ff.InputError, match="logits=True"):
+            ff.evaluate(ILL, y_score=self.LOGITS[:, :2])
 
-    def test_probabilities_given_as_logits_are_pointed_out(self):
-        assert "scores_not_logits" in codes(ff.evaluate(ILL, y_score=RISK, logits=True).to_dict())
+    def test_probabilities_given_as_logits_are_refused(self):
+        (command,) = advised(f"report {csv(label=ILL, score=RISK)} --logits")
+        assert size_and_accuracy(command) == SEVEN_OF_TEN
+        with pytest.raises(ff.InputError, match="look like probabilities"):
+            ff.evaluate(TRUE, y_score=CHANCES, logits=True)
 
     def test_a_one_hot_truth(self):
         one_hot = np.eye(3)[TRUE]

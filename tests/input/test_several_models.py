@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
-from running import as_json, codes, refusal, write
+from running import advised, as_json, codes, refusal, write
 
 import fourfold as ff
 
@@ -85,8 +85,7 @@ def test_files_of_one_name_are_called_after_their_folders(folder):
 
 
 def test_stacked_models_are_noticed_in_a_report(files):
-    (finding, *_) = as_json("report long.csv")["findings"]
-    assert (finding["code"], "--model arm --id id" in finding["message"]) == ("models_pooled", True)
+    assert advised("report long.csv")[0] == "compare long.csv --model arm --id id"
     assert "models_pooled" in codes(ff.evaluate(LONG.rename(columns={"arm": "prompt"})).to_dict())
     for line in ("long.csv --where arm=old", "long.csv --by arm", "old.csv"):
         assert "models_pooled" not in codes(as_json(f"report {line}"))

@@ -295,5 +295,6 @@ def test_a_named_series_of_scores_names_the_positive_class():
 
 
 def test_what_is_not_used_is_pointed_out():
-    assert "second_score_not_used" in codes(report([0, 1, 1], y_score=[[5, 4], [-3, -2], [0, 1]]))
+    uneven = [[0.5, 0.4], [0.1, 0.2], [0.7, 0.9]]
+    assert "second_score_not_used" in codes(report([0, 1, 1], y_score=uneven))
     assert "column_not_used" in codes(report([0, 1], y_score=[0.1, 0.9], confidence=[1, 1]))

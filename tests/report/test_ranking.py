@@ -277,7 +277,8 @@ class TestThreeNoisyScores:
 
     def test_suspect_scores_are_findings_with_their_models_name(self):
         marked = np.where(np.arange(300) < 3, -999, self.scores[1])
-        found = ff.compare(self.true, y_score={"old": 1 - self.scores[0], "new": marked})
+        scores = {"old": 1 - self.scores[0], "new": marked}
+        found = ff.compare(self.true, y_score=scores, threshold=0.5)
         starts = {finding.code: finding.message.split(":")[0] for finding in found.findings}
         assert (starts["scores_look_reversed"], starts["scores_out_of_range"]) == ("old", "new")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from running import as_json, codes, run, write
+from running import as_json, codes, refusal, write
 from scipy import stats
 from scipy.special import expit
 
@@ -124,7 +124,7 @@ class TestFindings:
         truth, score = scored(60)
         rows = zip(truth, [-0.01] * 3 + expit(score[3:]).tolist(), strict=True)
         write("label,score\n" + "".join(f"{a},{b}\n" for a, b in rows))
-        assert "--na -0.01 with --missing drop" in " ".join(run("report a.csv").out.split())
+        assert "--na -0.01 with --missing drop" in refusal("report a.csv")
         assert as_json("report a.csv --na -0.01 --missing drop")["threshold"] == 0.5
 
 

@@ -207,7 +207,7 @@ def test_a_damaged_or_newer_file_is_refused(folder):
         ("", "not a saved decision"),
         ("[1]", "not a saved decision"),
         (text.replace("18.55", "18.65"), "damaged or was edited"),
-        (text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
     ):
         with pytest.raises(ff.InputError, match=words):
             ff.load(write(content, "a.decision"))
@@ -247,8 +247,10 @@ def test_a_rule_that_ranks_by_its_costs_takes_no_others(folder):
 def test_messages_do_not_blame_options_that_came_from_the_decision(folder):
     logits = write("label,score\n" + "1,2.5\n0,-1.5\n" * 20, "logits.csv")
     run(f"report {logits} --logits --threshold 0.5 -o a.decision")
-    assert "--logits" not in run(f"{FRAUD} --threshold a.decision").out
-    assert "is for 0 and 1" in refusal(f"report {EXAMPLES}/triage.csv --threshold a.decision")
+    message = refusal(f"{FRAUD} --threshold a.decision")
+    assert ("made on logits" in message, "--logits" in message) == (True, False)
+    three = write("label,score\n" + "ash,2.5\nelm,-1.5\noak,0\n" * 20, "three.csv")
+    assert "is for 0 and 1" in refusal(f"report {three} --threshold a.decision")
 
 
 def test_minimizing_the_cost_does_not_reprice_a_decision():

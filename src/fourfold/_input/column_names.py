@@ -124,9 +124,13 @@ class ColumnOfLabel(NamedTuple):
 
 
 def without_roles(names: Sequence[str]) -> list[str]:
-    """The labels that columns such as `cat_true` are named after, or else their whole names."""
-    columns = columns_of_labels(names)
-    return [columns[name].label if name in columns else name for name in names]
+    """The labels that one role's columns, such as `cat_true`, are named after, else their names."""
+    readings = [list(_readings_of(name)) for name in names]
+    uses = Counter(reading.affix for ways in readings for reading in ways)
+    return [
+        max(ways, key=lambda reading: uses[reading.affix]).label if ways else name
+        for name, ways in zip(names, readings, strict=True)
+    ]
 
 
 def columns_of_labels(names: Sequence[str]) -> dict[str, ColumnOfLabel]:

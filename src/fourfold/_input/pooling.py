@@ -108,18 +108,19 @@ def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
     """The folds of a cross-validation that no option names as such."""
     options, given = sample.options, names_among(roles.get("fold"))
     folds = [name for name in (*given, *sample.free) if "fold" in words(name)][:1]
-    if not folds or len(given) == 2:
+    repeats = [name for name in (*given, *sample.free) if _is_called(name, role_words.REPEAT)][:1]
+    columns = (*repeats, *folds)
+    if not folds or tuple(given) == columns:
         return
-    repeats = [name for name in sample.free if _is_called(name, role_words.REPEAT)][:1]
     if repeats and len(sample.values_in_all_rows(repeats[0])) > 1:
         sample.take(repeats)
-        columns = (*repeats, *folds)
+        is_accounted_for = "group" in roles or len(given) == 2
         yield _Pooling(
             "folds_not_used",
             f"{listing(columns)} seem to mark a repeated cross-validation. Counting each "
             f"repetition as new cases makes intervals and tests far too sure. Use "
             f"{option('fold', columns)}.",
-            [] if "group" in roles else [{"fold": columns}],
+            [] if is_accounted_for else [{"fold": columns}],
         )
     elif options.compares_models and "fold" not in roles:
         yield _Pooling(

@@ -1,0 +1,292 @@
+"""Rows that do not belong together are not pooled unasked, and a clean file meets no question."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from running import advised, as_json, codes, refusal, values, write
+
+import fourfold as ff
+from fourfold._input.source import SAMPLE_ROWS
+
+SIZES = pytest.mark.parametrize("size", [200, SAMPLE_ROWS + 500])
+
+
+def answers(size, *accuracies):
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, size)
+    return truth, *(np.where(random.random(size) < a, truth, 1 - truth) for a in accuracies)
+
+
+def saved(frame, name="a.csv"):
+    frame = pd.DataFrame(frame)
+    frame.to_parquet(name) if name.endswith("parquet") else frame.to_csv(name, index=False)
+    return name
+
+
+def size_and_accuracy(line):
+    found = as_json(line)
+    return found["n"], pytest.approx(values(found)["accuracy"])
+
+
+def stacked(size, column, names=("good", "poor"), *, ids="id"):
+    truth, *preds = answers(size, 0.9, 0.55)
+    parts = [
+        pd.DataFrame({ids: range(size), column: name, "label": truth, "pred": pred})
+        for name, pred in zip(names, preds, strict=True)
+    ]
+    return pd.concat(parts, ignore_index=True), np.mean(truth == preds[0])
+
+
+class TestStackedModels:
+    @SIZES
+    @pytest.mark.parametrize(
+        ("column", "names"),
+        [
+            ("model_id", (1, 2)),
+            ("Model Name", "ab"),
+            ("arm", "ab"),
+            ("who", "ab"),
+            ("seed", (1, 2)),
+        ],
+    )
+    def test_are_compared_or_kept_apart(self, size, column, names):
+        frame, accuracy = stacked(size, column, names)
+        compared, first_only, sliced = advised(f"report {saved(frame)}")[:3]
+        best = as_json(compared)["ranking"]["models"][0]
+        assert (best["name"], best["value"]) == (str(names[0]), pytest.approx(accuracy))
+        assert size_and_accuracy(first_only) == (size, accuracy)
+        assert len(as_json(sliced)["slices"]) == 2
+
+    @SIZES
+    @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+    @pytest.mark.parametrize("change", ["shuffled", "with rows lost"])
+    def test_without_ids(self, size, name, change):
+        frame, accuracy = stacked(size, "classifier")
+        frame = frame.sample(frac=1, random_state=0) if change == "shuffled" else frame[:-7]
+        first = advised(f"report {saved(frame.drop(columns='id'), name)}")[0]
+        assert size_and_accuracy(first) == (size, accuracy)
+
+    def test_a_gate_is_not_turned_into_a_comparison(self):
+        frame, _ = stacked(200, "model")
+        first = advised(f"report {saved(frame)} --check 'accuracy>=0.8'")[0]
+        assert first.endswith("--where model=good")
+
+    def test_with_the_truth_in_another_file(self):
+        frame, accuracy = stacked(200, "model")
+        saved(frame.drop(columns="label")), saved(frame[:200][["id", "label"]], "truth.csv")
+        first_only = advised("report a.csv --truth-from truth.csv --id id")[1]
+        assert size_and_accuracy(first_only) == (200, accuracy)
+
+    @SIZES
+    @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame])
+    def test_a_frame_gets_the_finding(self, size, make):
+        frame, _ = stacked(size, "model")
+        report = ff.evaluate(data=make(frame.to_dict("list")))
+        assert (report.n, report.findings[0].code) == (2 * size, "models_pooled")
+
+    def test_repeats_of_a_case_may_be_named_as_groups(self):
+        frame, _ = stacked(200, "seed", (1, 2))
+        assert as_json(f"report {saved(frame)} --group id")["groups"] == 200
+
+
+class TestTrainingRows:
+    @SIZES
+    @pytest.mark.parametrize(
+        ("column", "train", "test"),
+        [
+            ("split", "train", "test"),
+            ("Usage", "Training", "Validation"),
+            ("dataset", "train_2024", "external"),
+            ("is_train", True, False),
+            ("test", 0, 1),
+        ],
+    )
+    def test_are_left_out_by_the_first_command(self, size, column, train, test):
+        truth, pred = answers(100, 0.55)
+        seen = pd.DataFrame(
+            {column: train, "label": np.arange(size) % 2, "pred": np.arange(size) % 2}
+        )
+        frame = pd.concat([seen, pd.DataFrame({column: test, "label": truth, "pred": pred})])
+        first, sliced = advised(f"report {saved(frame)}")
+        assert size_and_accuracy(first) == (100, np.mean(truth == pred))
+        assert len(as_json(sliced)["slices"]) == 2
+        assert ff.evaluate(data=frame).findings[0].code == "splits_pooled"
+
+    def test_the_test_rows_are_offered_before_the_validation_rows(self):
+        saved({"set": ["dev", "train", "test"] * 9, "label": [0, 1, 1] * 9, "pred": 1})
+        assert [line.split()[-1] for line in advised("report a.csv")] == [
+            "set=test",
+            "set=dev",
+            "set",
+        ]
+
+    def test_the_file_of_truths_may_mark_them(self):
+        truth, pred = answers(200, 0.55)
+        saved({"pred": pred}), saved({"split": ["train", "test"] * 100, "label": truth}, "t.csv")
+        first = advised("report a.csv --truth-from t.csv")[0]
+        assert size_and_accuracy(first) == (100, np.mean(truth[1::2] == pred[1::2]))
+
+    def test_in_python_a_file_stops_too(self):
+        saved({"split": ["train", "test"] * 9, "label": [0, 1, 1] * 6, "pred": 1})
+        with pytest.raises(ff.InputError, match=r"where=\{'split': 'test'\}"):
+            ff.evaluate("a.csv")
+
+
+def test_repeated_folds_are_named_by_the_first_command():
+    truth, pred = answers(100, 0.8)
+    rows = np.tile(np.arange(100), 3)
+    saved(
+        {
+            "repeat": np.arange(300) // 100,
+            "fold": rows % 5,
+            "label": truth[rows],
+            "pred": pred[rows],
+        }
+    )
+    (command,) = advised("report a.csv")
+    assert len(as_json(command)["folds"]["keys"]) == 15
+
+
+@SIZES
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda random, size: {"model": ["forest"] * size, "split": ["test"] * size},
+        lambda random, size: {"car_model": np.sort(random.choice(["van", "coupe"], size))},
+        lambda random, size: {"model": random.choice(["van", "coupe", "jeep"], size)},
+        lambda random, size: {"arm": np.sort(random.choice(["placebo", "drug"], size))},
+        lambda random, size: {"travel": random.choice(["train", "bus", "car"], size)},
+        lambda random, size: {"site": ["north"] * (size - 50) + ["south"] * 50},
+        lambda random, size: {"split": random.choice(["validation", "test"], size)},
+        lambda random, size: {
+            "repeat_customer": random.integers(0, 2, size),
+            "fold": np.arange(size) % 5,
+        },
+        lambda random, size: {
+            "count": random.integers(0, 9, size),
+            "n": random.integers(1, 9, size),
+        },
+    ],
+)
+def test_a_clean_file_meets_no_question(size, columns):
+    truth, pred = answers(size, 0.8)
+    saved(
+        {"id": range(size), **columns(np.random.default_rng(1), size), "label": truth, "pred": pred}
+    )
+    assert size_and_accuracy("report a.csv") == (size, np.mean(truth == pred))
+
+
+class TestCountColumns:
+    CELLS = "oak,oak,{}\noak,elm,{}\nelm,oak,{}\nelm,elm,{}\n"
+
+    @pytest.mark.parametrize("name", ["Value", "Total", "cases", "Anzahl"])
+    @pytest.mark.parametrize("counts", [(310, 40, 25, 125), (200, 50, 50, 200)])
+    def test_under_any_name_they_are_asked_about(self, name, counts):
+        write(f"actual,predicted,{name}\n" + self.CELLS.format(*counts))
+        (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (500, (counts[0] + counts[3]) / 500)
+        assert as_json(f"report a.csv --show {name}")["n"] == 4
+
+    def test_beside_a_category_and_a_share(self):
+        rows = [
+            f"{cell},{site},0.{n}"
+            for site in "ab"
+            for n, cell in enumerate(self.CELLS.format(45, 5, 10, 40).split())
+        ]
+        write("\n".join(["actual,predicted,Count,site,share", *rows]))
+        (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (200, 0.85)
+
+    @pytest.mark.parametrize("option", ["--by site", "--where site=a"])
+    def test_are_adopted_once_the_category_is_named(self, option):
+        rows = [
+            f"{cell},{site}" for site in "ab" for cell in self.CELLS.format(45, 5, 10, 40).split()
+        ]
+        write("\n".join(["actual,predicted,n,site", *rows]))
+        assert size_and_accuracy(f"report a.csv {option}") == (200 if "by" in option else 100, 0.85)
+
+    @pytest.mark.parametrize(
+        "content",
+        [
+            "actual,predicted,age\n" + CELLS.format(31, 45, 52, 60) + "oak,oak,28\n",
+            "actual,predicted,case\n" + CELLS.format(1, 2, 3, 4),
+            "actual,predicted,risk\n" + CELLS.format(0.5, 2, 3, 4),
+            "actual,predicted,smoker\n" + CELLS.format(1, 0, 0, 1),
+        ],
+    )
+    def test_a_few_cases_with_a_feature_are_no_counted_table(self, content):
+        found = as_json(f"report {write(content)}")
+        assert found["n"] == content.count("\n") - 1
+        assert "column_not_used" not in codes(found)
+
+    def test_a_frame_is_asked_too(self):
+        frame = {"actual": [0, 0, 1, 1], "predicted": [0, 1, 0, 1], "Value": [310, 40, 25, 125]}
+        with pytest.raises(ff.InputError, match="count='Value'"):
+            ff.evaluate(data=frame)
+
+
+class TestPadding:
+    TRUE = ((0, 1, 2, -100), (2, 1, -100, -100), (0, 0, 1, 2))
+    SAID = ((0, 1, 1, 0), (2, 1, 0, 0), (0, 2, 1, 2))
+
+    @pytest.mark.parametrize("name", ["a.csv", "a.npz", "a.jsonl", "lists.csv", "a.parquet"])
+    def test_is_ignored_by_the_first_command(self, name):
+        lists = pd.DataFrame({"labels": map(list, self.TRUE), "predictions": map(list, self.SAID)})
+        if name == "a.npz":
+            np.savez(name, labels=self.TRUE, predictions=self.SAID)
+        elif name == "a.jsonl":  # of unequal lengths, as a tokenizer leaves them
+            lists.loc[1] = [[2, 1, -100], [2, 1, 0]]
+            lists.to_json(name, orient="records", lines=True)
+        else:
+            saved(lists.explode(["labels", "predictions"]) if name == "a.csv" else lists, name)
+        (command,) = advised(f"report {name}")
+        assert size_and_accuracy(command) == (9, 7 / 9)
+
+    def test_of_two_classes_is_not_sent_to_multilabel(self):
+        write('labels,predictions\n"[0, 1, -100]","[0, 1, 0]"\n"[1, 0, 1]","[1, 1, 1]"\n')
+        (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (5, 0.8)
+
+    def test_of_unequal_lengths_is_refused(self):
+        write('labels,predictions\n"[0, 2, -100]","[0, 1]"\n"[1, 0, 1]","[1, 1, 1]"\n')
+        assert "lists of equal length" in refusal("report a.csv")
+
+    def test_tags_that_repeat_are_counted_by_position(self):
+        write("gold,pred\n\"['O', 'O', 'PER']\",\"['O', 'PER', 'PER']\"\n['O'],['O']\n")
+        assert size_and_accuracy("report a.csv") == (4, 0.75)
+
+    @pytest.mark.parametrize(
+        "call",
+        [
+            lambda true, **options: ff.evaluate(true, [0, 1, 1, 0, 0], **options),
+            lambda true, **options: ff.evaluate(true, [0, 1, 1, -100, -100], **options),
+            lambda true, **options: ff.evaluate(
+                true, y_score=np.eye(3)[[0, 1, 1, 0, 0]], **options
+            ),
+            lambda true, **options: ff.ConfusionMatrix.from_predictions(
+                np.array(true), np.array([0, 1, 1, 0, 0]), **options
+            ),
+        ],
+        ids=["classes", "padded alike", "class scores", "table"],
+    )
+    def test_in_arrays_is_asked_about(self, call):
+        true = [0, 1, 2, -100, -100]
+        with pytest.raises(ff.InputError, match="ignore=-100"):
+            call(true)
+        assert call(true, ignore=-100).metric("accuracy") == pytest.approx(2 / 3)
+
+    def test_beside_one_score_is_asked_about(self):
+        with pytest.raises(ff.InputError, match="ignore=-100"):
+            ff.evaluate([0, 1, -100], y_score=[0.1, 0.8, 0.5])
+
+    @pytest.mark.parametrize("mark", [255, -1, -999])
+    def test_other_marks_are_asked_about_and_labels_settle_it(self, mark):
+        true, pred = [0, 1, 2, mark], [0, 1, 2, 2]
+        with pytest.raises(ff.InputError, match=f"ignore={mark}"):
+            ff.evaluate(true, pred)
+        assert ff.evaluate(true, pred, labels="truth").metric("accuracy") == 0.75
+
+    @pytest.mark.parametrize("true", [[-1, 0, 1], [0, 0, 255], [0, 128, 255], [254, 255, 256]])
+    def test_a_class_that_is_only_missed_is_none(self, true):
+        assert ff.evaluate(true, [true[0] + (true[0] < 0)] * 3).n == 3
