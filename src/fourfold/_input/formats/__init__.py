@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from fourfold._input.formats import numpy_files
+from fourfold._input.formats.appended import check_is_one_zip
 from fourfold._input.formats.columnar import SCANS, read_columnar
 from fourfold._input.formats.counted_matrix import as_long_form
 from fourfold._input.formats.decoding import Text
@@ -22,7 +23,7 @@ _REFUSED = {
     re.escape(SIGNATURE): "a saved table, which cannot be piped in or joined. Report on it alone",
     rb'\{\s*"format": "fourfold decision"': "a saved decision. Give it as the threshold",
     rb"%PDF": "a PDF. Save the table as CSV",
-    rb"BZh91AY": "packed with bzip2. Unpack it, or pack it with gzip",
+    rb"BZh[1-9]1AY": "packed with bzip2. Unpack it, or pack it with gzip",
     rb"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
     rb"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the real file with git lfs pull",
@@ -56,6 +57,8 @@ def read_table(file: File, options: Options, wanted: Collection[str]) -> FileTab
     for signature, advice in _REFUSED.items():
         if re.match(signature, first_bytes):
             raise InputError(f"{file.title} is {advice}.")
+    if first_bytes.startswith(_ZIP):
+        check_is_one_zip(file)
     if first_bytes.startswith(_ZIP) and not numpy_files.is_archive(file):
         from fourfold._input.formats.workbook import read_workbook
 
@@ -63,7 +66,7 @@ def read_table(file: File, options: Options, wanted: Collection[str]) -> FileTab
     if options.sheet is not None and options.truth_from is None:
         raise InputError(f"{option('sheet')} is for workbooks, and {file.title} is none.")
     if first_bytes.startswith((_ZIP, numpy_files.SIGNATURE)):
-        return numpy_files.read_numpy(file)
+        return numpy_files.read_numpy(file, options, wanted)
     for signature, scan in SCANS.items():
         if first_bytes.startswith(signature):
             return read_columnar(file, scan)

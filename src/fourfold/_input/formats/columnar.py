@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from fourfold._columns.column import column_title
+from fourfold._input.formats import appended
 from fourfold._input.formats.file_table import EmptyFileError, FileTable, check_width, numbered
 from fourfold._input.paths import File
 from fourfold._input.query import explaining_row_limit
@@ -22,10 +22,29 @@ from fourfold._input.source import SAMPLE_ROWS
 from fourfold._progress import watcher
 from fourfold.errors import InputError
 
-SCANS: dict[bytes, Callable[[Path], pl.LazyFrame]] = {
-    b"PAR1": lambda path: pl.scan_parquet(path, glob=False, hive_partitioning=False),
-    b"ARROW1": lambda path: pl.scan_ipc(path, glob=False, hive_partitioning=False),
-    b"\xff\xff\xff\xff": lambda path: pl.read_ipc_stream(path.read_bytes()).lazy(),
+
+def _scan_parquet(file: File) -> pl.LazyFrame:
+    appended.check_is_one_parquet_file(file)
+    return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+
+
+def _scan_arrow_file(file: File) -> pl.LazyFrame:
+    appended.check_is_one_arrow_file(file)
+    return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+
+
+def _scan_arrow_streams(file: File) -> pl.LazyFrame:
+    streams = appended.arrow_streams(file.path.read_bytes())
+    frames = [pl.read_ipc_stream(stream) for stream in streams]
+    if any(frame.schema != frames[0].schema for frame in frames):
+        raise appended.appended_error(file, "Arrow streams with different columns")
+    return pl.concat(frames).lazy()
+
+
+SCANS: dict[bytes, Callable[[File], pl.LazyFrame]] = {
+    b"PAR1": _scan_parquet,
+    b"ARROW1": _scan_arrow_file,
+    b"\xff\xff\xff\xff": _scan_arrow_streams,
 }
 """How to open a file, by what it starts with."""
 _BATCH_VALUES, _BATCH_ROWS = 8_000_000, 1 << 19
@@ -47,11 +66,11 @@ def with_any_column_type() -> Iterator[None]:
         pl.Config.reload_env_vars()
 
 
-def read_columnar(file: File, scan: Callable[[Path], pl.LazyFrame]) -> FileTable:
+def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> FileTable:
     """A file that Polars can scan."""
     with _reporting_damage(file):
         try:
-            frame = scan(file.path)
+            frame = scan(file)
             frame.collect_schema()
         except pl.exceptions.ComputeError as error:
             if "LogicalType" not in str(error):

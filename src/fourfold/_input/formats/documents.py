@@ -69,7 +69,13 @@ def _likeliest(lists: dict[str, list[Record]], wanted: Collection[str], title: s
             return [{f"{path}.{key}": value for key, value in r.items()} for r in records]
     fits = {path: fit(records) for path, records in lists.items()}
     best = [path for path in lists if fits[path] == max(fits.values())]
-    if len(best) > 1 and fits[best[0]] > (0, True, 0):
+    longest = max(best, key=lambda path: len(lists[path]))
+    if fits[longest] <= (0, True, 0):  # nothing but its length speaks for any of them
+        best = [longest]
+    # A list with the same fields is another batch or split, however short it is.
+    fields = lists[longest][0].keys()
+    best += [path for path in lists if path not in best and lists[path][0].keys() == fields]
+    if len(best) > 1:
         names = list(lists[best[0]][0])
         column = next((name for name in names if suggested_role(name) == "truth"), names[0])
         raise question(
@@ -77,7 +83,7 @@ def _likeliest(lists: dict[str, list[Record]], wanted: Collection[str], title: s
             f"that of a column, as in {option('y_true', f'{best[0]}.{column}')}.",
             *({"y_true": f"{path}.{column}"} for path in best),
         )
-    return max((lists[path] for path in best), key=len)
+    return lists[longest]
 
 
 def _records_in_dict(document: Record, wanted: Collection[str], title: str) -> list[Record] | None:

@@ -1,21 +1,26 @@
 """NumPy's `.npy` and `.npz` files. Nothing in them is unpickled."""
 
+import re
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from fourfold._input.column_names import squashed
+from fourfold._findings import Finding
+from fourfold._input.column_names import columns_called, squashed, suggested_role
+from fourfold._input.formats.appended import appended_error
 from fourfold._input.formats.columnar import table_of_frame
 from fourfold._input.formats.file_table import FileTable, numbers_as_names
 from fourfold._input.paths import File
 from fourfold._input.role_words import CLASS_NAMES
 from fourfold._kernels import Array
+from fourfold._options import Options
+from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 SIGNATURE = b"\x93NUMPY"
@@ -28,14 +33,10 @@ def is_archive(file: File) -> bool:
     return False
 
 
-def read_numpy(file: File) -> FileTable:
+def read_numpy(file: File, options: Options, wanted: Collection[str]) -> FileTable:
     """An array with a case in each row, or an archive of such arrays as its columns."""
-    try:
-        with file.path.open("rb") as raw:
-            content = np.load(raw, allow_pickle=False)
-            arrays = {"": content} if isinstance(content, np.ndarray) else dict(_readable(content))
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError, RuntimeError):
-        arrays = {}
+    arrays, unreadable = _load(file)
+    with_rows = [name for name, array in arrays.items() if name and array.ndim]
     if "" in arrays and arrays[""].dtype.names:
         arrays = {name: arrays[""][name] for name in arrays[""].dtype.names}
     arrays = {n: a for n, a in arrays.items() if a.ndim in (1, 2) and a.dtype.kind in "biufUS"}
@@ -44,16 +45,43 @@ def read_numpy(file: File) -> FileTable:
             f"{file.title} holds no array of numbers or text with a case in each row. It may be "
             "damaged, have more axes, or need pickle. Load it in Python and give it to evaluate."
         )
-    # Other arrays, such as the names of the classes, are shorter or fewer.
-    lengths = Counter(map(len, arrays.values()))
-    rows = max(lengths, key=lambda length: (lengths[length], length))
+    rows = _number_of_cases(arrays, wanted)
     columns = {name: array for name, array in arrays.items() if len(array) == rows}
+    class_names = [name for name in arrays if squashed(name) in CLASS_NAMES and name not in columns]
+    used = {*columns, *class_names}
+    unused = [name for name in (*with_rows, *unreadable) if name not in used]
+    if not any(columns_called(name, list(columns)) for name in wanted):
+        _check_no_batches(list(columns), unused, options, file)
+        _check_no_other_cases(list(columns), unused, file)
     if "" in columns and columns[""].ndim == 2 and not _is_one_column(columns[""]):
         columns = dict(zip(numbers_as_names(columns[""].shape[1]), columns[""].T, strict=True))
     frame = pl.DataFrame([_as_series(name or "1", array) for name, array in columns.items()])
-    for name in (n for n in arrays if squashed(n) in CLASS_NAMES and n not in columns):
+    for name in class_names:
         frame = frame.with_columns(pl.lit(_as_series(name, arrays[name])).implode())
-    return replace(table_of_frame(file, frame.lazy()), has_header="" not in arrays)
+    notes = []
+    if unused:
+        message = (
+            f"These arrays of {file.title} were not read, since they do not have a plain value or "
+            f"a row of them for each of its {rows:,} cases: {listing(unused, most=20)}."
+        )
+        notes.append(Finding("arrays_passed_over", message))
+    return replace(table_of_frame(file, frame.lazy()), has_header="" not in arrays, notes=notes)
+
+
+def _load(file: File) -> tuple[dict[str, Array], list[str]]:
+    """A file's arrays by name, and the names of those that need pickle. A lone one is called ""."""
+    try:
+        with file.path.open("rb") as raw:
+            content = np.load(raw, allow_pickle=False)
+            if not isinstance(content, np.ndarray):
+                arrays = dict(_readable(content))
+                return arrays, [name for name in content if name not in arrays]
+            has_more = bool(raw.read(1))
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError, RuntimeError):
+        return {}, []
+    if has_more:  # which may be further cases, or another column of the same cases
+        raise appended_error(file, "arrays")
+    return {"": content}, []
 
 
 def _readable(archive: np.lib.npyio.NpzFile) -> Iterator[tuple[str, Array]]:
@@ -61,6 +89,50 @@ def _readable(archive: np.lib.npyio.NpzFile) -> Iterator[tuple[str, Array]]:
         with suppress(ValueError):  # it needs pickle, which matters only if it is wanted
             if isinstance(array := archive[name], np.ndarray):
                 yield name, array
+
+
+def _number_of_cases(arrays: dict[str, Array], wanted: Collection[str]) -> int:
+    """The length of the arrays that the user named, or else the commonest length.
+
+    Other arrays, such as the names of the classes, are shorter or fewer.
+    """
+    named = [found for name in wanted for found in columns_called(name, list(arrays))]
+    lengths = Counter(len(arrays[name]) for name in named or arrays)
+    return max(lengths, key=lambda length: (lengths[length], length))
+
+
+def _check_no_batches(columns: list[str], unused: list[str], options: Options, file: File) -> None:
+    """Refuse numbered arrays, such as `y_true_0` and `y_true_1`, that look like batches."""
+    families = defaultdict(list)
+    for name in (*columns, *unused):
+        families[re.sub(r"\d", "", squashed(name))].append(name)
+    for stem, names in families.items():
+        is_partly_read = names[0] in columns and names[-1] in unused
+        are_truths = bool(_in_role(names, "truth")) and not _in_role(names, "pred", "score")
+        are_batches = names[1:] and (are_truths or re.search("batch|chunk|shard", stem))
+        if is_partly_read or (are_batches and not options.multilabel):
+            raise InputError(
+                f"The arrays {listing(names)} of {file.title} look like batches, which would not "
+                "all be counted. Join them with np.concatenate, and save them again. If they are "
+                f"not, name the arrays to use, or use {option('multilabel', True)} if each is a "
+                "label."
+            )
+
+
+def _check_no_other_cases(columns: list[str], unused: list[str], file: File) -> None:
+    """Ask which to read, if the arrays of another length also have a truth and predictions."""
+    if not (_in_role(unused, "truth") and _in_role(unused, "pred", "score")):
+        return
+    truths = _in_role((*columns, *unused), "truth")
+    raise question(
+        f"{file.title} holds several sets of cases, and {quoted(truths[-1])} would not be counted. "
+        f"Join them and save them again, or choose one with {option('y_true')}.",
+        *({"y_true": name} for name in truths),
+    )
+
+
+def _in_role(names: Iterable[str], *roles: str) -> list[str]:
+    return [name for name in names if suggested_role(name) in roles]
 
 
 def _is_one_column(table: Array) -> bool:
