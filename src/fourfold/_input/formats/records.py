@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -20,8 +21,10 @@ from fourfold._input.formats.file_table import (
     check_width,
     numbered,
 )
+from fourfold._input.formats.repeated_keys import both_readings, may_repeat_a_key
 from fourfold._input.query import ROW
 from fourfold._input.source import SAMPLE_ROWS
+from fourfold._wording import quoted
 from fourfold.errors import InputError
 
 _MOST_NESTED_FIELDS = 2000
@@ -46,10 +49,18 @@ def read_json(text: Text, start: bytes, wanted: Collection[str]) -> FileTable:
             )
     if _is_lines(content):  # its first record is longer than the start
         return _read_lines(text)
-    records = records_in(_parsed(bytes(content), title, 1), wanted, title)
+    document, other_reading = _parsed(bytes(content), title, 1)
+    records = records_in(document, wanted, title)
+    other_records = records
+    if other_reading is not document:
+        other_records = records_in(other_reading, wanted, title)
 
-    def batches(renamed: dict[str, str], _: list[str]) -> Iterator[pl.DataFrame]:
-        yield _batch(dict(enumerate(records, 1)), renamed)
+    def batches(renamed: dict[str, str], _: list[str], checks_keys: bool) -> Iterator[pl.DataFrame]:
+        batch = _batch(dict(enumerate(records, 1)), renamed)
+        if checks_keys and other_records is not records:
+            other = _batch(dict(enumerate(other_records, 1)), renamed)
+            _check_readings_agree(batch, other, renamed, "record", title)
+        yield batch
 
     return _table(text, records, batches, "record")
 
@@ -63,9 +74,12 @@ def _is_lines(content: bytes | bytearray) -> bool:
 
 def _read_lines(text: Text) -> FileTable:
     title = text.file.title
-    first = [record for _, record in islice(_records(next(text.blocks()), title, 1), SAMPLE_ROWS)]
+    first_lines = islice(_records(next(text.blocks()), title, 1), SAMPLE_ROWS)
+    first = [record for _, record, _ in first_lines]
 
-    def batches(renamed: dict[str, str], own: list[str]) -> Iterator[pl.DataFrame]:
+    def batches(
+        renamed: dict[str, str], own: list[str], checks_keys: bool
+    ) -> Iterator[pl.DataFrame]:
         line, is_flat = 1, renamed.keys() <= set(own)
         for block in text.blocks():
             lines = block.count(b"\n")
@@ -73,14 +87,14 @@ def _read_lines(text: Text) -> FileTable:
             if batch is not None and batch.height == lines:
                 yield numbered(batch, line)
             else:
-                yield _batch(dict(_records(block, title, line)), renamed)
+                yield _parse_carefully(block, renamed, title, line, checks_keys=checks_keys)
             line += lines
 
     return _table(text, first, batches, "line")
 
 
 def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None:
-    """The block parsed by Polars, unless a line is broken or might be nested too deeply."""
+    """The block parsed by Polars, unless a line might be broken, too deep or repeat a key."""
     if b"{" * DEEPEST_JSON in block.translate(None, _NOT_OPENING).replace(b"[", b"{"):
         return None
     try:
@@ -89,28 +103,64 @@ def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None
         return None
     if any(c.str.starts_with("[").any() or c.str.starts_with("{").any() for c in batch):
         return None  # text, or a list that Polars has turned into text
+    if may_repeat_a_key(block, batch):
+        return None
     return pl.DataFrame({renamed[column.name]: column for column in batch})
 
 
-def _records(block: bytes, title: str, first_line: int) -> Iterator[tuple[int, dict[str, Any]]]:
+def _parse_carefully(
+    block: bytes, renamed: dict[str, str], title: str, first_line: int, *, checks_keys: bool
+) -> pl.DataFrame:
+    """The block parsed by Python, which can name the line of a fault."""
+    records = {}
+    other_readings = {}
+    for number, record, other_reading in _records(block, title, first_line):
+        records[number] = record
+        if other_reading is not record:
+            other_readings[number] = other_reading
+    batch = _batch(records, renamed)
+    if checks_keys and other_readings:
+        other = _batch(records | other_readings, renamed)
+        _check_readings_agree(batch, other, renamed, "line", title)
+    return batch
+
+
+def _check_readings_agree(
+    batch: pl.DataFrame, other: pl.DataFrame, renamed: dict[str, str], row_word: str, title: str
+) -> None:
+    """Refuse columns that depend on which value of a repeated key is taken."""
+    remedy = "Which is meant cannot be told. Write each key once."
+    if batch.height != other.height:
+        raise InputError(f"{title} repeats a key, with different lists of cases. {remedy}")
+    for name, key in renamed.items():
+        rows = batch[ROW].filter(batch[key].ne_missing(other[key]))
+        if len(rows):
+            raise InputError(
+                f"{title} repeats a key, which gives {quoted(name)} two values at {row_word} "
+                f"{rows[0]:,}. {remedy}"
+            )
+
+
+def _records(block: bytes, title: str, first_line: int) -> Iterator[tuple[int, Record, Record]]:
+    """Each line's number, and its record in both readings of any repeated key."""
     for number, line in enumerate(block.split(b"\n"), first_line):
         if line.strip():
-            record = _parsed(line, title, number)
+            record, other_reading = _parsed(line, title, number)
             if not isinstance(record, dict):
                 raise InputError(
                     f"Line {number:,} of {title} is not a record. Write one {{…}} a line."
                 )
-            yield number, record
+            yield number, record, other_reading
 
 
-def _parsed(content: bytes, title: str, first_line: int) -> Any:
+def _parsed(content: bytes, title: str, first_line: int) -> tuple[Any, Any]:
     if content.count(b"[") + content.count(b"{") > DEEPEST_JSON and _is_too_deep(content):
         raise InputError(
             f"The JSON from line {first_line:,} of {title} is nested more than {DEEPEST_JSON} "
             "deep, which is the limit. Write flat records."
         )
     try:
-        return json.loads(content.decode())
+        return both_readings(content.decode())
     except ValueError as error:
         line = first_line + getattr(error, "lineno", 1) - 1
         raise InputError(
@@ -134,11 +184,16 @@ def _table(
         raise EmptyFileError(f"{text.file.title} is empty. It needs at least one record.")
     check_width(len(own), text.file.title)
     names = [*own, *deeper[:_MOST_NESTED_FIELDS]]
+
+    def read(places: Sequence[int], *, checks_keys: bool) -> Iterator[pl.DataFrame]:
+        return batches({names[place]: str(place) for place in places}, own, checks_keys)
+
     return FileTable(
         title=text.file.title,
         names=names,
         head=[[*_texts(first[:SAMPLE_ROWS], name)] for name in names],
-        batches=lambda places: batches({names[place]: str(place) for place in places}, own),
+        batches=partial(read, checks_keys=True),
+        peek=partial(read, checks_keys=False),
         secondary=set(deeper),
         row_word=row_word,
         notes=text.notes,
