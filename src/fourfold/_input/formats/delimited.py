@@ -16,11 +16,13 @@ import polars as pl
 
 from fourfold._findings import Finding
 from fourfold._input.column_names import suggested_role
+from fourfold._input.formats.column_values import cannot_be_case, is_text, looks_like_case
 from fourfold._input.formats.decoding import Text
 from fourfold._input.formats.file_table import (
     LONGEST_LINE,
     EmptyFileError,
     FileTable,
+    OnlyHeaderError,
     check_width,
     csv,
     has_content,
@@ -28,10 +30,22 @@ from fourfold._input.formats.file_table import (
     in_memory,
     numbered,
 )
-from fourfold._input.formats.header import Header, find_header, layout_of_one_column
-from fourfold._input.formats.layout import FASTTEXT_LINE, FIRST_ROWS, find_dialect
+from fourfold._input.formats.header import (
+    Header,
+    check_names_are_no_classes,
+    check_repeat_is_no_case,
+    find_header,
+    layout_of_one_column,
+)
+from fourfold._input.formats.layout import (
+    FASTTEXT_LINE,
+    FIRST_ROWS,
+    UNQUOTED_SEPARATORS,
+    find_dialect,
+    has_a_row_a_line,
+)
 from fourfold._input.query import ROW
-from fourfold._input.spelling import sampled_value, tidy
+from fourfold._input.spelling import tidy
 from fourfold._options import Options
 from fourfold._records import record
 from fourfold._wording import option, plural, quoted
@@ -65,7 +79,8 @@ def read_delimited(text: Text, options: Options, wanted: Collection[str]) -> Fil
     peek = replace(reader, is_peeking=True).batches
     head = next((batch for batch in peek(range(len(header.names))) if batch.height), None)
     if head is None:
-        raise EmptyFileError(f"{title} is empty below its header. It needs at least one row.")
+        raise OnlyHeaderError.of(title)
+    check_names_are_no_classes(header, head, title)
     text.notes.extend(header.notes)
     return FileTable(
         title=title,
@@ -74,6 +89,7 @@ def read_delimited(text: Text, options: Options, wanted: Collection[str]) -> Fil
         batches=reader.batches,
         peek=peek,
         has_header=header.is_written,
+        header_question=header.question,
         may_group_with_points=dialect.separator == ";",
         notes=text.notes,
     )
@@ -87,14 +103,22 @@ def _read_one_column(text: Text, options: Options, wanted: Collection[str]) -> F
     if all(map(FASTTEXT_LINE.match, lines.head(FIRST_ROWS))):
         lines = lines.str.extract(r"^((?:__label__\S+ ?)*)").str.strip_chars()
     rows = [[line] for line in lines.head(FIRST_ROWS)]
-    header = find_header(rows, layout_of_one_column(rows), options, wanted, text.file.title)
+    if not any(tidy(line) for (line,) in rows):  # so many answers are missing
+        rows = [[line] for line in lines]
+    layout = layout_of_one_column(rows)
+    if (lines.slice(len(rows)) == layout.names[0]).any():  # it recurs, though only later
+        rows.append(layout.names)
+    header = find_header(rows, layout, options, wanted, text.file.title)
     first = header.first_case if header.is_written else 0
     if first >= len(lines):
-        raise EmptyFileError(
-            f"{text.file.title} is empty below its header. It needs at least one row."
-        )
+        raise OnlyHeaderError.of(text.file.title)
     table = in_memory(text.file.title, header.names, numbered(lines.to_frame(), 1).slice(first))
-    return replace(table, has_header=header.is_written, notes=[*text.notes, *header.notes])
+    return replace(
+        table,
+        has_header=header.is_written,
+        header_question=header.question,
+        notes=[*text.notes, *header.notes],
+    )
 
 
 @record()
@@ -164,23 +188,38 @@ class _Reader:
         return None if batch is None else self._with_quotes(batch)
 
     def _has_a_row_a_line(self, block: bytes) -> bool:
-        separator = None if self.separator == " " else b"\t"
-        lines = (line for line in block.split(b"\n") if line.strip() and not line.startswith(b"# "))
-        return all(len(line.split(separator)) == len(self.names) for line in lines)
+        return has_a_row_a_line(block.decode().split("\n"), self.separator, len(self.names))
 
     def _with_quotes(self, batch: pl.DataFrame) -> pl.DataFrame | None:
+        """A batch with its quotes put back, or None if they may have been meant to join cells."""
         texts = [
             c.str.replace_all(_QUOTE, '"', literal=True) for c in batch if c.dtype == pl.String
         ]
-        is_torn = (text.str.count_matches('"', literal=True) % 2 == 1 for text in texts)
-        if not self.is_peeking and any(torn.any() for torn in is_torn):
+        if not self.is_peeking and any(map(self._has_half_a_pair, texts)):
             return None
         return batch.with_columns(map(_unquoted, texts))
+
+    def _has_half_a_pair(self, cells: pl.Series) -> bool:
+        is_odd = cells.str.count_matches('"', literal=True) % 2 == 1
+        if self.separator not in UNQUOTED_SEPARATORS:
+            return is_odd.any()
+        opens = is_odd & cells.str.contains('^".')  # a quote by itself is a token
+        if opens.head(-1).any():  # the last row's may close in the next block
+            raise InputError(
+                f"In {self.text.file.title}, {quoted(cells.filter(opens)[0])} opens a quote that "
+                "does not close in its row, and may or may not take in the rows below. Put the "
+                'whole field in quotes, and write a quote in it as "".'
+            )
+        return opens.any()
 
     def _parse_slowly(
         self, block: bytes, places: Sequence[int], row: int
     ) -> tuple[pl.DataFrame, int, bytes]:
-        if self.separator in " \t" and b'"' in block and self._has_a_row_a_line(block):
+        if (
+            self.separator in UNQUOTED_SEPARATORS
+            and b'"' in block
+            and self._has_a_row_a_line(block)
+        ):
             batch, next_row, _ = self._parse_carefully(
                 block.replace(b'"', _QUOTE.encode()), places, row
             )
@@ -231,7 +270,7 @@ class _Reader:
     def _header(self) -> set[str]:
         """The names that a repeated header has. None if, like 0 and 1, they could be a case."""
         names = set(self.names) - {""}
-        return names if any(isinstance(sampled_value(name), str) for name in names) else set()
+        return names if any(map(is_text, names)) else set()
 
     def _is_regular(self, block: bytes) -> bool:
         separator = self.separator.encode()
@@ -268,7 +307,10 @@ class _Reader:
         kept, done = [], 0
         try:
             for fields in reader:
-                if not self._is_comment(lines[done], fields, row) and self._is_data(fields, row):
+                is_comment = self._is_comment(lines[done], fields, row)
+                if is_comment and reader.line_num > done + 1:
+                    raise csv.Error  # a quote in the comment has taken in the rows below
+                if not is_comment and self._is_data(fields, row):
                     kept.append((row, *(fields[place] for place in places)))
                 row, done = row + lines[done].count("\n"), reader.line_num
         except csv.Error as error:
@@ -282,19 +324,41 @@ class _Reader:
         return pl.DataFrame(kept, schema, orient="row"), row, unfinished
 
     def _is_comment(self, line: str, fields: list[str], row: int) -> bool:
-        """`#1` can be a label, but `# ` or a `#` on a row of another width starts a comment."""
-        if not line.startswith("#") or len(fields) != len(self.names):
-            return line.startswith("#") or line.strip() == _FENCE
-        if self.separator == " " and not self.header.is_written and "=" not in fields:
-            return False  # a token
-        if line.startswith("# ") and [tidy(fields[0][2:]), *map(tidy, fields[1:])] != self.names:
+        """Whether a line is a comment. One that could as well be a case is refused.
+
+        `#` and `#1` can be a token or a label, and `# ` at the start of a longer field is in doubt.
+        """
+        if not line.startswith("#"):
+            return line.strip() == _FENCE
+        columns = self.header.columns
+        width = len(self.names)
+        is_full = len(fields) >= width and not "".join(fields[width:]).strip()
+        if not is_full:  # which is a ragged row, if it has the cases' values
+            has_classes = any(column.has(tidy(f)) for f in fields[1:] for column in columns[1:])
+            return line.startswith("# ") or not has_classes
+        if not line.startswith("# ") or (tidy(fields[0]) == "#" and self.separator != " "):
+            return False
+        uncommented = [tidy(field) for field in (fields[0][1:], *fields[1:])]
+        if uncommented == self.names:
+            return True
+        is_like_case = looks_like_case(["", *fields[1:]], columns) or columns[0].has(uncommented[0])
+        if self.separator == " ":
+            is_prose = "=" in fields and not is_like_case
+        else:
+            is_prose = f"{self.separator} " in line and not is_like_case
+        if is_prose or cannot_be_case(["", *fields[1:]], columns):
             message = (
-                f"Rows of {self.text.file.title} that start with '# ' were taken for comments and "
-                f"not counted, such as row {row:,}: {quoted(line.strip())}. If they are cases, "
-                "put their first field in quotes."
+                f"Rows of {self.text.file.title} that start with '# ' and are unlike its cases "
+                f"were taken for comments, such as row {row:,}: {quoted(line.strip())}."
             )
             self.text.note(Finding("rows_taken_for_comments", message))
-        return line.startswith("# ")
+            return True
+        if self.separator == " " and (is_like_case or not self.header.is_written):
+            return False  # the token "#"
+        raise InputError(
+            f"Row {row:,} of {self.text.file.title}, {quoted(line.strip())}, could be a case or a "
+            "comment. If it is a case, put its first field in quotes. Otherwise remove it."
+        )
 
     def _is_data(self, fields: list[str], row: int) -> bool:
         width, names = len(fields), self.names
@@ -317,6 +381,7 @@ class _Reader:
         found = [name for name in map(tidy, fields) if name]
         if set(found) != self._header:
             return False
+        check_repeat_is_no_case(self.header, row, self.text.file.title)
         if found != [name for name in self.names if name]:
             raise InputError(
                 f"Row {row:,} of {self.text.file.title} repeats the header in another order. "

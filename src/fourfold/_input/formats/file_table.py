@@ -5,7 +5,7 @@ from dataclasses import field, replace
 from functools import cached_property, partial
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import polars as pl
 
@@ -44,6 +44,15 @@ class EmptyFileError(InputError):
     """A file has no row. Among other files that is harmless: clusters write such shards."""
 
 
+class OnlyHeaderError(EmptyFileError):
+    """A file has no row below the one that was taken for its header."""
+
+    @classmethod
+    def of(cls, title: str) -> Self:
+        """The error for the file that messages call `title`."""
+        return cls(f"{title} is empty below its header. It needs at least one row.")
+
+
 @record(kw_only=True)
 class FileTable:
     """A table that can be read in batches. Columns go by their place, as names may repeat."""
@@ -61,6 +70,8 @@ class FileTable:
     unreadable: Collection[str] = ()
     """The columns whose type can be neither text nor a number."""
     has_header: bool = True
+    header_question: InputError | None = None
+    """What to ask, if the row that was taken for the header could as well be a case."""
     row_word: str = "row"
     is_counted: bool = False
     """Whether it came as a matrix, and so has the columns truth, pred and count."""

@@ -2,28 +2,57 @@
 
 import re
 from collections.abc import Collection, Sequence
+from enum import Enum, auto
+
+import polars as pl
 
 from fourfold._findings import Finding
-from fourfold._input.column_names import is_plain_name, suggested_role
+from fourfold._input.column_names import is_plain_name, squashed, suggested_role
+from fourfold._input.formats.column_values import (
+    ColumnValues,
+    cannot_be_case,
+    columns_of,
+    is_number,
+    is_text,
+    looks_like_case,
+)
 from fourfold._input.formats.file_table import numbers_as_names
 from fourfold._input.formats.layout import Layout
+from fourfold._input.role_words import ID_WORDS
 from fourfold._input.spelling import sampled_value, tidy
 from fourfold._options import Options
 from fourfold._records import record
 from fourfold._wording import option, question, quoted
+from fourfold.errors import InputError
 
 _ORANGE_TYPES = {"continuous", "discrete", "string", "time"}
 _ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+)(\s+|$))*")
 
 
-@record()
+class _FirstRow(Enum):
+    """What a table's first row is, as far as the rows below it show."""
+
+    CASE = auto()
+    HEADER = auto()
+    LIKELY_HEADER = auto()
+    """Nothing speaks against its being a header, but it has no name that only a header has."""
+    EITHER = auto()
+
+
+@record(kw_only=True)
 class Header:
     """What a table's columns are called, and which row holds its first case."""
 
     names: list[str]
     first_case: int
     is_written: bool
+    columns: list[ColumnValues]
+    """The first values below the header."""
     notes: list[Finding]
+    is_sure: bool = True
+    """Whether the user or the names themselves have shown that they are no case."""
+    question: InputError | None = None
+    """What to ask, if the names could as well be a case of a rare class."""
 
 
 def find_header(
@@ -34,39 +63,80 @@ def find_header(
     title: str,
 ) -> Header:
     """The header as the user says, or as the first rows show it to be."""
-    table, names = [[tidy(cell) for cell in row] for row in rows], layout.names
-    # Files that were joined end to end repeat their header, which shows nothing.
+    table = [[tidy(cell) for cell in row] for row in rows]
+    names = layout.names
     body = [
-        row for row in table[layout.header_row + 1 :] if any(row) and (row != names or not row[1:])
+        row for row in table[layout.header_row + 1 :] if any(row) and not _is_repeat(row, names)
     ]
-    notes, shown = _notes_on_skipped_rows(table, layout, title), quoted(", ".join(names))
     if options.header is False:
-        first = next(p for p, row in enumerate(table) if any(row) and not row[0].startswith("# "))
-        return Header(numbers_as_names(len(table[first])), first, False, [])
-    if options.header is None and not _names_two_roles(names) and _is_case(names, body):
-        numbers = numbers_as_names(len(table[layout.header_row]))
-        if named := [name for name in wanted if name in names and name not in numbers]:
-            raise question(
-                f"The first row of {title}, {shown}, is a case, so {quoted(named[0])} names no "
-                f"column. Use {option('header', False)}, and name the columns 1, 2 and so on. If "
-                f"that row is a header, use {option('header', True)}.",
-                {"header": False} | _by_number(options, names),
-            )
+        return _without_header(table)
+    columns = columns_of(body, len(names))
+    first_row = _FirstRow.HEADER if options.header else _judge(names, columns, wanted)
+    if first_row is _FirstRow.EITHER:
+        raise _header_question(names, title)
+    if first_row is _FirstRow.CASE:
+        return _starting_with_a_case(table, layout, options, wanted, title)
+
+    is_sure = first_row is _FirstRow.HEADER
+    above = table[: layout.header_row]
+    notes = _account_for_rows_above(above, names, columns, title)
+    if not is_sure and any(_is_case_above(row, columns) for row in above):  # though after a "# "
+        raise _header_question(names, title)
+    is_doubtful = not is_sure and _could_be_rare_case(names, body, columns)
+    if is_doubtful:
         message = (
-            f"{title} has no header: its first row, {shown}, was counted as a case. If it names "
-            f"the columns, use {option('header', True)}."
-        )
-        return Header(
-            numbers, layout.header_row, False, [*notes, Finding("header_guessed", message)]
-        )
-    if options.header is None and _could_be_case(names, body, wanted):
-        message = (
-            f"The first row of {title}, {shown}, was taken for its header. If it is a case, use "
-            f"{option('header', False)}."
+            f"The first row of {title}, {_shown(names)}, was taken for its header. If it is a "
+            f"case, use {option('header', False)}."
         )
         notes.append(Finding("header_guessed", message))
     first = layout.header_row + 1
-    return Header(names, first + 2 if _is_orange(table[first : first + 2]) else first, True, notes)
+    return Header(
+        names=names,
+        first_case=first + 2 if _is_orange(table[first:]) else first,
+        is_written=True,
+        columns=columns,
+        notes=notes,
+        is_sure=is_sure,
+        question=_header_question(names, title) if is_doubtful else None,
+    )
+
+
+def check_names_are_no_classes(header: Header, cases: pl.DataFrame, title: str) -> None:
+    """Ask about an unsure header, if the name above the classes recurs in more rows than were seen.
+
+    The columns of `cases` are named by their place.
+    """
+    if header.is_sure:
+        return
+    filled = [place for place, column in enumerate(header.columns) if column.cells]
+    if not filled:
+        return
+    place = min(filled, key=lambda place: header.columns[place].variety)
+    if (cases[str(place)].str.strip_chars() == header.names[place]).any():
+        raise _header_question(header.names, title)
+
+
+def check_repeat_is_no_case(header: Header, row: int, title: str) -> None:
+    """Refuse to drop a row that has the header's names, unless it can only be the header."""
+    if not header.is_sure:
+        raise _header_question(header.names, title)
+    pairs = zip(header.names, header.columns, strict=True)
+    recurs = any(is_text(name) and column.has(name) for name, column in pairs)
+    if recurs and not cannot_be_case(header.names, header.columns):
+        raise InputError(
+            f"Row {row:,} of {title} repeats the header, but other rows have its names as values. "
+            "If it is a case, give the columns other names. Otherwise remove it."
+        )
+
+
+def _header_question(names: Sequence[str], title: str) -> InputError:
+    """The refusal of a table whose first row could be its header or a case."""
+    return question(
+        f"The first row of {title}, {_shown(names)}, could be a case or could name the columns. "
+        f"Use {option('header', False)} if it is a case, or else {option('header', True)}.",
+        {"header": False},
+        {"header": True},
+    )
 
 
 def layout_of_one_column(rows: Sequence[Sequence[str]]) -> Layout:
@@ -75,35 +145,173 @@ def layout_of_one_column(rows: Sequence[Sequence[str]]) -> Layout:
     return Layout(first, [tidy(cell) for cell in rows[first]], 0, len(rows))
 
 
-def _is_case(names: list[str], body: list[list[str]]) -> bool:
-    """Whether the names are values such as the columns hold."""
-    columns = [
-        [row[place] for row in body if row[place:] and row[place]] for place in range(len(names))
-    ]
-    everywhere = {cell for column in columns for cell in column}
-    if not body or any(_says_role(name) and name not in everywhere for name in names):
-        return False
-    if _are_pandas_names(names):
-        return names == ["0"] and all(isinstance(sampled_value(cell), int) for cell in columns[0])
-    pairs = list(zip(names, columns, strict=True))
-    if any(
-        _is_text(name) and name in column and not suggested_role(name) for name, column in pairs
-    ):
-        return True
-    is_value = [name in everywhere or _is_number(name) or name[:1] == "[" for name in names]
-    return any(is_value) and all(
-        not column
-        or (name and _is_number(name) == _is_number(column[0]) and (found or _is_free_text(column)))
-        for (name, column), found in zip(pairs, is_value, strict=True)
+def _without_header(table: list[list[str]]) -> Header:
+    """A table that the user says has no header. Only comments that are not full rows precede it."""
+    filled = [row for row in table if any(row)]
+    cases = [row for row in filled if not _is_comment(row)] or filled
+    width = len(cases[0])
+    first = next(
+        place
+        for place, row in enumerate(table)
+        if row is cases[0] or (len(row) == width and any(row[1:]))
+    )
+    return Header(
+        names=numbers_as_names(width),
+        first_case=first,
+        is_written=False,
+        columns=columns_of(cases, width),
+        notes=[],
     )
 
 
-def _could_be_case(names: list[str], body: list[list[str]], wanted: Collection[str]) -> bool:
-    """Whether a row that was taken for the header is at all like those below it."""
+def _starting_with_a_case(
+    table: list[list[str]], layout: Layout, options: Options, wanted: Collection[str], title: str
+) -> Header:
+    """A table in which the row that would be the header is a case, as rows above it may be."""
+    numbers = numbers_as_names(len(table[layout.header_row]))
+    columns = columns_of(table[layout.header_row :], len(numbers))
+    first = next(
+        place
+        for place, row in enumerate(table)
+        if place == layout.header_row or _is_case_above(row, columns)
+    )
+    for place, row in enumerate(table[:first]):
+        if _is_as_full(row, numbers) and not (_is_comment(row) or cannot_be_case(row, columns)):
+            raise question(
+                f"Row {place + 1:,} of {title}, {_shown(row)}, could be a case or a title. Use "
+                f"{option('header', False)} if it is a case, or else remove it.",
+                {"header": False},
+            )
+    start = f"its first row, {_shown(table[first])},"
+    if named := [name for name in wanted if name in layout.names and name not in numbers]:
+        raise question(
+            f"In {title}, {start} is a case, so {quoted(named[0])} names no column. Use "
+            f"{option('header', False)}, and name the columns 1, 2 and so on. If that row is a "
+            f"header, use {option('header', True)}.",
+            {"header": False} | _by_number(options, layout.names),
+        )
+    message = (
+        f"{title} has no header: {start} was counted as a case. If it names the columns, use "
+        f"{option('header', True)}."
+    )
+    notes = _account_for_rows_above(table[:first], numbers, columns, title)
+    return Header(
+        names=numbers,
+        first_case=first,
+        is_written=False,
+        columns=columns,
+        notes=[*notes, Finding("header_guessed", message)],
+    )
+
+
+def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str]) -> _FirstRow:
+    """Whether a first row is a case or a header, by how its cells compare with those below."""
     if _are_pandas_names(names):
-        return all(any(name in row[p : p + 1] for row in body) for p, name in enumerate(names))
-    is_bare = len(names) == 1 and not suggested_role(names[0]) and names[0] not in wanted
-    return is_bare and bool(body) and _is_text(body[0][0])
+        return _judge_pandas_names(names, columns, wanted)
+    pairs = list(zip(names, columns, strict=True))
+    everywhere = {cell for column in columns for cell in column.counts}
+    has_word_above_numbers = cannot_be_case(names, columns)
+    if role_names := _names_of_several_roles(names):
+        fewest = min((column.variety for column in columns if column.cells), default=0)
+        has_class = any(
+            is_text(name) and name not in role_names and column.has(name)
+            for name, column in pairs
+            if column.variety == fewest
+        )
+        could_be_case = everywhere.issuperset(role_names) or has_class
+        return (
+            _FirstRow.EITHER if could_be_case and not has_word_above_numbers else _FirstRow.HEADER
+        )
+    is_named = any(name in wanted and not name.isdigit() for name in names)
+    under_roles = [column for name, column in pairs if _says_role(name) and name not in everywhere]
+    if has_word_above_numbers and (under_roles or is_named):
+        return _FirstRow.HEADER
+    recurring = [
+        column
+        for name, column in pairs
+        if is_text(name) and column.has(name) and not column.holds_numbers
+    ]
+    whole = [(name, column) for name, column in pairs if isinstance(sampled_value(name), int)]
+    if under_roles and all(column.has(name) and not column.is_free_text for name, column in whole):
+        recurring += [column for _, column in whole if not column.holds_fractions]
+    if recurring and has_word_above_numbers:  # as a matrix's corner may be one of its classes
+        return _FirstRow.HEADER if all(c.is_free_text for c in recurring) else _FirstRow.EITHER
+    if recurring:
+        unseen = [column for name, column in pairs if is_text(name) and name not in everywhere]
+        return _judge_recurring(recurring, under_roles, unseen, is_named=is_named)
+    if not under_roles and _are_like_values(pairs, everywhere):
+        return _FirstRow.CASE
+    # Above the most varied of several columns, a word such as "label" may be a token.
+    most_variety = max(column.variety for column in columns)
+    is_uniform = all(column.variety in (0, most_variety) for column in columns)
+    names_classes = any(is_uniform or column.variety < most_variety for column in under_roles)
+    if has_word_above_numbers or is_named or names_classes or "" in names[:1]:
+        return _FirstRow.HEADER
+    return _FirstRow.LIKELY_HEADER
+
+
+def _judge_recurring(
+    recurring: list[ColumnValues],
+    under_roles: list[ColumnValues],
+    unseen: list[ColumnValues],
+    *,
+    is_named: bool,
+) -> _FirstRow:
+    """Judge a row of which some cells recur below. The least varied column holds the classes.
+
+    So `gt O` is a token and its tag, but `word label` is a header even if "word" is a token too.
+    The lists hold the columns whose first cell recurs, says a role, or is text that never recurs.
+    """
+    variety = min(column.variety for column in recurring)
+    less_varied = [column for column in unseen if 0 < 2 * column.variety < variety]
+    if less_varied:
+        names_classes = any(column in under_roles for column in less_varied)
+        return _FirstRow.HEADER if names_classes or is_named else _FirstRow.EITHER
+    if any(column.variety <= variety for column in under_roles):
+        return _FirstRow.HEADER if is_named else _FirstRow.EITHER
+    return _FirstRow.CASE
+
+
+def _judge_pandas_names(
+    names: list[str], columns: list[ColumnValues], wanted: Collection[str]
+) -> _FirstRow:
+    """Judge the row 0, 1, 2, which is what pandas calls the columns of a bare array."""
+    if names == ["0"] and columns[0].holds_numbers and not columns[0].holds_fractions:
+        return _FirstRow.CASE
+    pairs = zip(names, columns, strict=True)
+    recurs = [column.has(name) for name, column in pairs if not column.holds_fractions]
+    if recurs and all(recurs) and "0" not in wanted:  # without a header, no column is called 0
+        return _FirstRow.EITHER
+    return _FirstRow.HEADER
+
+
+def _are_like_values(pairs: list[tuple[str, ColumnValues]], everywhere: set[str]) -> bool:
+    """Whether each cell is a value such as its column holds, or is free text beside such values."""
+    has_value = False
+    for name, column in pairs:
+        is_value = name in everywhere or (bool(name) and not is_text(name)) or name[:1] == "["
+        has_value |= is_value
+        if not column.cells or (name and sampled_value(name) is None):
+            continue
+        is_same_type = is_number(name) == is_number(column.cells[0])
+        if not (name and is_same_type and (is_value or column.is_free_text)):
+            return False
+    return has_value and bool(everywhere)
+
+
+def _could_be_rare_case(
+    names: list[str], body: list[list[str]], columns: list[ColumnValues]
+) -> bool:
+    """Whether a first row, none of whose cells recurs, could be a case of a rare class."""
+    filled = [name for name in names if name]
+    if len(names) == 1 or len(set(filled)) < len(filled):  # a truth and a prediction that agree
+        return True
+    # It is no different from a later row in which no cell recurs either.
+    return any(
+        all(column.counts[cell] <= 1 for cell, column in zip(row, columns, strict=False))
+        for row in body
+        if len(row) == len(columns) and not _is_comment(row)
+    )
 
 
 def _by_number(options: Options, names: list[str]) -> dict[str, object]:
@@ -112,53 +320,77 @@ def _by_number(options: Options, names: list[str]) -> dict[str, object]:
     return {n: names.index(v) + 1 for n, v in firsts.items() if isinstance(v, str) and v in names}
 
 
+def _is_repeat(row: list[str], names: list[str]) -> bool:
+    """Whether a row shows nothing, as it may be the header of a file that was joined on."""
+    if len(names) < 2 or sorted(row) != sorted(names):
+        return False
+    return row == names or bool(_names_of_several_roles(names))
+
+
+def _names_of_several_roles(names: list[str]) -> list[str]:
+    """The names that say a role, as `id` and `label` do, or none unless two roles differ."""
+    role_names = [name for name in names if _says_role(name) or squashed(name) in ID_WORDS]
+    return role_names if len(set(map(suggested_role, role_names))) > 1 else []
+
+
 def _says_role(name: str) -> bool:
-    return bool(name and suggested_role(name) and is_plain_name(name))
-
-
-def _names_two_roles(names: list[str]) -> bool:
-    return len({suggested_role(name) for name in names if _says_role(name)}) > 1
+    """Whether a name says what its column holds and nothing else, as `label` does."""
+    return suggested_role(name) not in (None, "index") and is_plain_name(name)
 
 
 def _are_pandas_names(names: list[str]) -> bool:
-    """Whether they are 0, 1, 2, as pandas calls the columns of a bare array."""
     filled = names[1:] if names[0] == "" else names
     return filled == list(map(str, range(len(filled))))
 
 
-def _is_number(cell: str) -> bool:
-    return isinstance(sampled_value(cell), int | float)
-
-
-def _is_text(cell: str) -> bool:
-    return isinstance(sampled_value(cell), str)
-
-
-def _is_free_text(column: list[str]) -> bool:
-    return 2 * len(set(column)) > len(column)
-
-
 def _is_orange(rows: list[list[str]]) -> bool:
-    """Whether two rows give each column's type and its part, as Orange writes below the names."""
+    """Whether the first two rows give each column's type and its part, as Orange writes them."""
     if len(rows) < 2 or not all(map(_ORANGE_FLAGS.fullmatch, rows[1])):
         return False
-    types, flags = rows
+    types, flags, *cases = rows
+    if not all(cell in ("", "c", "d", "s", "t", *_ORANGE_TYPES) or " " in cell for cell in types):
+        return False
     lists_values = any(" " in cell for cell in types) and {"class", "meta"} & set(flags)
-    return bool(_ORANGE_TYPES & set(types) or lists_values) and not any(map(_is_number, types))
+    is_case = looks_like_case(types, columns_of(cases, len(types)))
+    return bool(_ORANGE_TYPES & set(types) or lists_values) and not is_case
 
 
-def _notes_on_skipped_rows(rows: list[list[str]], layout: Layout, title: str) -> list[Finding]:
-    """A finding if rows above the header could have been data."""
-    full = sum(map(bool, layout.names))
-    above = [
-        row
-        for row in rows[: layout.header_row]
-        if sum(map(bool, row)) >= full and not row[0].startswith("#")
-    ]
-    if not above:
-        return []
-    message = (
-        f"The header of {title} is in row {layout.header_row + 1:,}. What stands above it, such as "
-        f"{quoted(' '.join(above[0]).strip())}, was taken for a title and not counted."
-    )
-    return [Finding("rows_above_header", message)]
+def _account_for_rows_above(
+    above: list[list[str]], names: list[str], columns: list[ColumnValues], title: str
+) -> list[Finding]:
+    """Refuse cases above the header, and point out a title that is as wide as the table."""
+    notes: list[Finding] = []
+    for number, row in enumerate(above, 1):
+        if _is_comment(row):
+            continue
+        if _is_case_above(row, columns):
+            raise InputError(
+                f"Row {number:,} of {title}, {_shown(row)}, looks like a case but stands above "
+                f"the header, in row {len(above) + 1:,}. Move the header to the top or, if that "
+                f"row is a title, remove it. If there is no header, use {option('header', False)}."
+            )
+        if _is_as_full(row, names) and not notes:
+            message = (
+                f"The table of {title} starts in row {len(above) + 1:,}. What stands above it, "
+                f"such as {_shown(row)}, was taken for a title and not counted."
+            )
+            notes.append(Finding("rows_above_header", message))
+    return notes
+
+
+def _is_case_above(row: list[str], columns: list[ColumnValues]) -> bool:
+    """Whether a row above the table has a cell for each column, and is like the cases."""
+    has_every_cell = len(row) >= sum(bool(column.cells) for column in columns)
+    return has_every_cell and looks_like_case(row, columns)
+
+
+def _is_as_full(row: list[str], names: list[str]) -> bool:
+    return sum(map(bool, row)) >= sum(map(bool, names))
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith("# ")
+
+
+def _shown(row: Sequence[str]) -> str:
+    return quoted(", ".join(row))

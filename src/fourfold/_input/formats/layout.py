@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -105,6 +105,8 @@ def _uncommented(row: list[str]) -> list[str]:
 
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a comma last, since it also turns up in numbers
+UNQUOTED_SEPARATORS = (" ", "\t")
+"""Most tools that separate with these never quote, so a quote there is more likely text."""
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _MOST_LINES_A_ROW = 1000
 _MOST_TITLE_LINES = 10
@@ -126,7 +128,17 @@ def find_dialect(lines: list[str], sep: str | None, wanted: Collection[str]) -> 
     found = _best(lines, _SEPARATORS if sep is None else [_read_separator(sep)], wanted)
     if sep is None and (found is None or found.layout.agreeing_rows < 2):
         found = max(filter(None, [found, _best(lines, [" "], wanted)]), key=_rank, default=None)
+    elif sep is None and found is not None and _is_one_column(found):
+        # The separator may be in a few tokens, such as 1,000, of columns that spaces separate.
+        spaced = _best(lines, [" "], wanted)
+        if spaced is not None and _fits_every_row(spaced):
+            found = spaced
     return None if found is None or _is_one_column(found) else found
+
+
+def _fits_every_row(dialect: Dialect) -> bool:
+    rows = dialect.rows[dialect.layout.header_row :]
+    return len({len(row) for row in rows if any(row) and not _is_comment(row)}) == 1
 
 
 def _is_one_column(dialect: Dialect) -> bool:
@@ -134,7 +146,7 @@ def _is_one_column(dialect: Dialect) -> bool:
     rows = [row for row in dialect.rows if tidy("".join(row)) and not _is_comment(row)]
     later = rows[min(len(rows) // 2, dialect.layout.header_row + 1) :]
     singles = sum(len(row) == 1 for row in later)
-    is_lists = all(text.lstrip()[:1] in ("[", "") for text in dialect.texts[1:])
+    is_lists = all(text.lstrip()[:1] in ("[", "") for text in dialect.texts[1:] or dialect.texts)
     if dialect.separator != "\t" and all(map(FASTTEXT_LINE.match, dialect.texts)):
         return True
     return dialect.layout.evidence < 2 and (5 * singles > len(later) + 2 or is_lists)
@@ -143,8 +155,9 @@ def _is_one_column(dialect: Dialect) -> bool:
 def _best(lines: list[str], separators: Sequence[str], wanted: Collection[str]) -> Dialect | None:
     found = []
     for separator in separators:
-        texts = list(islice(_row_texts(lines, separator), FIRST_ROWS))
-        rows = [_split(text, separator) for text in texts]
+        first_rows = list(islice(_rows(lines, separator), FIRST_ROWS))
+        texts = [text for text, _ in first_rows]
+        rows = [cells for _, cells in first_rows]
         # An unquoted extra field is more likely half of a number with a decimal comma.
         row_names = separator != "," or sum(text.startswith('"') for text in texts) > 1
         if layout := find_layout(rows, wanted, may_have_row_names=row_names):
@@ -156,27 +169,56 @@ def _rank(dialect: Dialect) -> tuple[int, float]:
     return dialect.layout.evidence, dialect.layout.agreeing_rows / len(dialect.rows)
 
 
-def _row_texts(lines: list[str], separator: str) -> Iterator[str]:
-    """Lines, joined only by a quote that closes properly, so a stray one swallows nothing."""
+def _rows(lines: list[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+    """Each row's text and cells. A stray quote, or one that is a token, swallows nothing."""
+    widths = Counter(len(split_literally(line, separator)) for line in lines[:FIRST_ROWS])
+    width = max(widths, key=lambda width: (width > 1, widths[width]))
     start = 0
     while start < len(lines):
         ahead = lines[start : start + _MOST_LINES_A_ROW]
+        literal = split_literally(ahead[0], separator)
+        is_full = len(literal) == width > 1
         reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             next(reader)
             taken = reader.line_num
+            quote_is_text = is_full and taken > 1 and has_a_row_a_line(ahead[:2], separator, width)
         except csv.Error as error:
-            if "unexpected end" in str(error) and start > _MOST_TITLE_LINES:
+            if "unexpected end" in str(error) and start > _MOST_TITLE_LINES and not is_full:
                 return  # the lines end within a field, whose text says nothing about the table
             taken = 1
-        yield "".join(ahead[:taken])
-        start += taken
+            quote_is_text = is_full and len(_split(ahead[0], separator, width)) < width
+        if quote_is_text or (is_full and '"' in literal and separator in UNQUOTED_SEPARATORS):
+            yield ahead[0], literal
+            start += 1
+        else:
+            text = "".join(ahead[:taken])
+            yield text, _split(text, separator, width)
+            start += taken
 
 
-def _split(text: str, separator: str) -> list[str]:
-    text = text.strip().removeprefix("# ") if separator == " " else text
+def split_literally(line: str, separator: str) -> list[str]:
+    """A line's cells, with any quotes in them as text."""
+    if separator == " ":
+        return re.findall(r"[^ \r\n]+", line)
+    return line.rstrip("\r\n").split(separator)
+
+
+def has_a_row_a_line(lines: Iterable[str], separator: str, width: int) -> bool:
+    """Whether quotes need not join any lines, as each is blank, a comment or a full row."""
+    if separator not in UNQUOTED_SEPARATORS:
+        return False
+    rows = (split_literally(line, separator) for line in lines if line.strip() and line[0] != "#")
+    return all(len(row) >= width and not "".join(row[width:]).strip() for row in rows)
+
+
+def _split(text: str, separator: str, usual_width: int) -> list[str]:
+    text = text.strip() if separator == " " else text
     text = text.replace("\r", "")
-    return next(csv.reader([text], delimiter=separator, skipinitialspace=True), None) or [""]
+    cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), None) or [""]
+    if separator == " " and text.startswith("# ") and (len(cells) != usual_width or "=" in cells):
+        return [" ".join(cells[:2]), *cells[2:]]  # a comment, and not the token "#"
+    return cells
 
 
 def _read_separator(sep: str) -> str:

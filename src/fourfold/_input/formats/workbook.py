@@ -6,24 +6,31 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from fourfold._columns.column import column_title
 from fourfold._findings import Finding
 from fourfold._input.formats.file_table import (
+    MOST_WORKBOOK_CELLS,
     EmptyFileError,
     FileTable,
+    OnlyHeaderError,
     has_content,
     in_memory,
     numbered,
 )
-from fourfold._input.formats.header import find_header, layout_of_one_column
+from fourfold._input.formats.header import (
+    check_names_are_no_classes,
+    find_header,
+    layout_of_one_column,
+)
 from fourfold._input.formats.layout import FIRST_ROWS, Layout, find_layout
-from fourfold._input.formats.workbook_survey import UNCALCULATED, survey
+from fourfold._input.formats.workbook_survey import ERROR, UNCALCULATED, MergedRange, survey
 from fourfold._input.paths import File
 from fourfold._input.query import ROW
 from fourfold._options import Options
-from fourfold._wording import listing, option, plural, question, quoted
+from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _Top = tuple[Layout, list[list[str]]]
@@ -37,7 +44,7 @@ def read_workbook(file: File, options: Options, wanted: Collection[str]) -> File
         book = fastexcel.read_excel(surveyed.content)
         found = _sheets_with_tables(book, options.sheet, wanted, file)
         name = _likeliest(found, file)
-        cells = _cells(book, name)
+        cells, first_column = _cells(book, name)
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -52,17 +59,19 @@ def read_workbook(file: File, options: Options, wanted: Collection[str]) -> File
 
     layout, rows = found[name]
     header = find_header(rows, layout, options, wanted, file.title)
-    table, notes = numbered(cells, 1).slice(header.first_case), header.notes
+    notes = header.notes
+    merged = [
+        area for area in surveyed.merged.get(name, ()) if area.rows.start >= header.first_case
+    ]
+    if merged:
+        cells = _with_merged_cells_filled(cells, merged, first_column, file)
+    table = numbered(cells, 1).slice(header.first_case)
     if cells.width > 1 and not options.multilabel:  # else an empty row may be a case
         table = table.filter(has_content(cells.columns))
+    table = table.with_columns(pl.col(cells.columns).replace(ERROR, None))
     if not table.height:
-        raise EmptyFileError(f"{file.title} is empty below its header. It needs at least one row.")
-    if surveyed.has_errors and (empty := cells.height - header.first_case - table.height):
-        message = (
-            f"{file.title} has {plural(empty, 'row')} with nothing, or nothing but errors such as "
-            "#N/A. Such rows were not counted."
-        )
-        notes.append(Finding("error_rows_skipped", message))
+        raise OnlyHeaderError.of(file.title)
+    check_names_are_no_classes(header, table, file.title)
     if options.sheet is None and sum(len(top[0].names) > 1 for top in found.values()) > 1:
         message = f"{file.title} has several sheets, and {quoted(name)} was read."
         notes.append(Finding("sheet_chosen", f"{message} For another, use {option('sheet')}."))
@@ -80,8 +89,50 @@ def read_workbook(file: File, options: Options, wanted: Collection[str]) -> File
         return whole.batches(places)
 
     return replace(
-        whole, batches=batches, peek=whole.batches, has_header=header.is_written, notes=notes
+        whole,
+        batches=batches,
+        peek=whole.batches,
+        has_header=header.is_written,
+        header_question=header.question,
+        notes=notes,
     )
+
+
+def _with_merged_cells_filled(
+    cells: pl.DataFrame, merged: list[MergedRange], first_column: int, file: File
+) -> pl.DataFrame:
+    """The cells with each merged range's value, which only its first cell holds, in all of it.
+
+    `first_column` is how many empty columns of the sheet lie to the left of `cells`.
+    """
+    within = range(first_column, first_column + cells.width)
+    merged = [
+        area for area in merged if area.rows.start < cells.height and area.columns.start in within
+    ]
+    height = max([cells.height, *(area.rows.stop for area in merged)])
+    if height * cells.width > MOST_WORKBOOK_CELLS:
+        raise InputError(f"Merged cells of {file.title} reach to row {height:,}. Unmerge them.")
+    cells = pl.concat([cells, cells.clear(height - cells.height)])
+    values = pl.concat(cells.get_columns())  # one column after another
+    sources = np.arange(len(values)).reshape(cells.width, height)
+    banners = []
+    for area in merged:
+        top = area.rows.start
+        left = area.columns.start - first_column
+        source = left * height + top
+        sources[left : left + len(area.columns), top : area.rows.stop] = source
+        if len(area.columns) >= cells.width > 1:
+            banners.append(source)
+    # A heading across the whole table would be a case that is always right.
+    others = values.clone().scatter(banners, None) if banners else values
+    for source in banners:
+        if values[source] is not None and values[source] not in others:
+            raise InputError(
+                f"Row {source % height + 1:,} of {file.title}, {quoted(values[source])}, is "
+                "merged across the whole table, as a heading or a note is. Remove that row or, if "
+                "it is a case, unmerge it."
+            )
+    return pl.DataFrame({str(place): values.gather(rows) for place, rows in enumerate(sources)})
 
 
 def _sheets_with_tables(
@@ -93,7 +144,7 @@ def _sheets_with_tables(
         top = book.load_sheet(
             name, header_row=None, skip_rows=0, n_rows=FIRST_ROWS, dtypes="string"
         )
-        rows = [[cell or "" for cell in row] for row in top.to_polars().rows()] if top.width else []
+        rows = [list(map(_as_shown, row)) for row in top.to_polars().rows()] if top.width else []
         if not any(cell.strip() for row in rows for cell in row):
             continue
         if sheet is None and top.visible != "visible":
@@ -107,6 +158,10 @@ def _sheets_with_tables(
             *({"sheet": name} for name in hidden),
         )
     return found
+
+
+def _as_shown(cell: str | None) -> str:
+    return "#N/A" if cell == ERROR else cell or ""
 
 
 def _likeliest(sheets: dict[str, _Top], file: File) -> str:
@@ -136,12 +191,16 @@ def _sheet_called(sheets: list[str], sheet: str, file: File) -> str:
     )
 
 
-def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
-    """Every cell as text. The reader's own text has nine decimals, so numbers are read apart."""
-    texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+def _cells(book: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, int]:
+    """Every cell as text, and how many empty columns lie to their left.
+
+    The reader's own text has nine decimals, so numbers are read apart.
+    """
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    texts = sheet.to_polars()
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     columns = {}
     for place, (text, number) in enumerate(zip(texts, numbers, strict=True)):
         was_rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
         columns[str(place)] = number.cast(pl.String).zip_with(was_rounded, text)
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns), sheet.selected_columns[0].absolute_index

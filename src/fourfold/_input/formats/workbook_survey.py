@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections import defaultdict
 from typing import IO
+from xml.etree import ElementTree
 
 from fourfold._input.formats.file_table import LARGEST_WORKBOOK, MOST_WORKBOOK_CELLS
 from fourfold._input.paths import File
@@ -14,6 +15,9 @@ from fourfold.errors import InputError
 UNCALCULATED = "(formula not calculated)"
 """The text that such a formula's cell is given, in place of the 0 that its writer left there."""
 
+ERROR = "(error in a cell)"
+"""The text that a cell with an error such as #N/A is given, to tell it from an empty one."""
+
 # Of addresses such as r="B2". The reader sets aside room for every cell up to the farthest.
 _ROW = re.compile(rb"""r(?<=\sr)\s*=\s*["'][A-Za-z]*0*(\d{1,20})""")
 _COLUMN = re.compile(rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]{1,20})\d""")
@@ -22,8 +26,20 @@ _FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^<>/]*><[vfi]')
 _FORMULA = re.compile(
     rb'<c r="(([A-Z]+)\d+)"[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?</c>'
 )
-_ERROR = re.compile(rb'( t="e"[^<>]*>(?:<f[^<>]*(?:/>|>[^<]*</f>))?<v>)[^<]*')
+_ERROR = re.compile(rb' t="e"([^<>]*>(?:<f[^<>]*(?:/>|>[^<]*</f>))?<v>)[^<]*')
+_MERGED = re.compile(
+    rb"""mergeCell\s+ref\s*=\s*["']([A-Z]{1,3})([1-9]\d{0,6}):([A-Z]{1,3})([1-9]\d{0,6})["']"""
+)
+_MENDED_MARKS, _MERGED_MARK = {b' t="e"', b"><f"}, b"mergeCell"
 _LARGEST_SPARSE_SPAN, _MOST_EMPTY_FOR_A_FILLED = 4_000_000, 50
+
+
+@record()
+class MergedRange:
+    """Cells that are shown as one. Rows and columns are counted from 0."""
+
+    rows: range
+    columns: range
 
 
 @record()
@@ -31,13 +47,14 @@ class Survey:
     """A workbook that is fit to be read."""
 
     content: bytes
-    has_errors: bool
-    """Whether any cell holds an error, which the reader cannot tell from an empty cell."""
+    merged: dict[str, list[MergedRange]]
+    """The merged ranges of each sheet that has any, by its name."""
 
 
 def survey(file: File) -> Survey:
     """Refuse a small file that would take more memory than there is, and mend formulas' cells."""
-    has_errors, mended = False, {}
+    mended = {}
+    merged_in_part = {}
     with zipfile.ZipFile(file.path) as archive:
         if (size := sum(member.file_size for member in archive.infolist())) > LARGEST_WORKBOOK:
             raise InputError(
@@ -54,28 +71,57 @@ def survey(file: File) -> Survey:
                     span, marks = _scan(sheet, file)
                 if span > _LARGEST_SPARSE_SPAN:
                     _check_is_filled(archive.read(member), file)
-                if marks:
-                    has_errors |= b' t="e"' in marks
+                if _MERGED_MARK in marks:
+                    merged_in_part[member.filename.lower()] = _merged_ranges(archive.read(member))
+                if marks & _MENDED_MARKS:
                     mended[member.filename] = _mended(archive.read(member), awaits_calculation)
             elif member.filename.lower().endswith("sharedstrings.xml"):
                 with archive.open(member) as texts:
                     claimed = _TEXT_COUNT.findall(texts.read(1 << 16))
                 if any(int(count) > member.file_size for count in claimed):
                     raise zipfile.BadZipFile
+        parts = _parts_of_sheets(archive) if merged_in_part else {}
+        merged = {name: merged_in_part.get(part, []) for name, part in parts.items()}
         if not mended:
-            return Survey(file.path.read_bytes(), has_errors)
+            return Survey(file.path.read_bytes(), merged)
         with zipfile.ZipFile(content := io.BytesIO(), "w") as copy:
             for name in dict.fromkeys(member.filename for member in members):
                 copy.writestr(name, mended.get(name) or archive.read(name))
-    return Survey(content.getvalue(), has_errors)
+    return Survey(content.getvalue(), merged)
+
+
+def _merged_ranges(sheet: bytes) -> list[MergedRange]:
+    return [
+        MergedRange(
+            rows=range(int(top) - 1, int(bottom)),
+            columns=range(_column_number(left) - 1, _column_number(right)),
+        )
+        for left, top, right, bottom in _MERGED.findall(sheet)
+    ]
+
+
+def _parts_of_sheets(archive: zipfile.ZipFile) -> dict[str, str]:
+    """For each sheet's name, the lower-case name of the archive's member that holds it."""
+    try:
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    except (LookupError, ValueError, ElementTree.ParseError):
+        raise zipfile.BadZipFile from None
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    parts = {}
+    for sheet in book.iterfind(".//{*}sheet"):
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        target = targets.get(link, "").lower().removeprefix("/").removeprefix("xl/")
+        parts[sheet.get("name", "")] = f"xl/{target}"
+    return parts
 
 
 def _scan(sheet: IO[bytes], file: File) -> tuple[int, set[bytes]]:
-    """How many cells a sheet spans, and which it has of the marks of errors and of formulas."""
+    """How many cells a sheet spans, and which marks it has of errors, formulas and merged cells."""
     marks, rows, columns, block = set(), 1, 1, b""
     while more := sheet.read(8 << 20):
         block = block[-64:] + more  # the last may have ended within an address
-        marks |= {mark for mark in (b' t="e"', b"><f") if mark in block}
+        marks |= {mark for mark in (*_MENDED_MARKS, _MERGED_MARK) if mark in block}
         rows = max([rows, *map(int, set(_ROW.findall(block)))])
         columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
     if rows * columns > MOST_WORKBOOK_CELLS:
@@ -100,7 +146,7 @@ def _check_is_filled(sheet: bytes, file: File) -> None:
 
 
 def _mended(sheet: bytes, awaits_calculation: bool) -> bytes:
-    """With formulas that have no result marked, and with every error as one that the reader knows.
+    """With formulas that have no result marked, and with errors marked too.
 
     A library that writes formulas leaves a 0 as each result, and asks Excel to calculate them.
     """
@@ -114,7 +160,7 @@ def _mended(sheet: bytes, awaits_calculation: bool) -> bytes:
             return cell[0]
         return b'<c r="%b" t="str"><v>%b</v></c>' % (cell[1], UNCALCULATED.encode())
 
-    return _ERROR.sub(rb"\1#N/A", _FORMULA.sub(marked, sheet))
+    return _ERROR.sub(rb' t="str"\1' + ERROR.encode(), _FORMULA.sub(marked, sheet))
 
 
 def _column_number(letters: bytes) -> int:
