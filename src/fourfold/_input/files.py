@@ -14,9 +14,16 @@ from fourfold._input.aggregator import Aggregator
 from fourfold._input.cells import class_scores_in, first_value
 from fourfold._input.column_names import columns_called, find_column, squashed, suggested_role
 from fourfold._input.formats import open_table
-from fourfold._input.formats.file_table import EmptyFileError, FileTable, head_of, with_constants
+from fourfold._input.formats.file_table import (
+    EmptyFileError,
+    FileTable,
+    OnlyHeaderError,
+    head_of,
+    with_constants,
+)
 from fourfold._input.formats.numerals import as_numbers, decimal_mark
-from fourfold._input.paths import File
+from fourfold._input.passed_over import account_for_other_files
+from fourfold._input.paths import File, paths_in
 from fourfold._input.query import ROW, Aggregated, Plan
 from fourfold._input.source import ARGUMENTS, LABEL_ROLES, SAMPLE_ROWS, Loaded, Roles, Source
 from fourfold._input.spelling import sampled_value, tidy
@@ -39,14 +46,19 @@ class Files(Source):
 
     def __init__(self, files: Sequence[File], options: Options, wanted: Collection[str]) -> None:
         opened, self._empty, self._options = {}, [], options
+        with_one_row = []
         for file in files:
             try:
                 opened[file] = open_table(file, options, wanted)
-            except EmptyFileError:
+            except EmptyFileError as error:
                 self._empty.append(file.title)
                 if len(self._empty) == len(files):
                     raise
+                if isinstance(error, OnlyHeaderError):
+                    with_one_row.append(file)
         _check_no_copies(opened)
+        _check_first_rows(opened, with_one_row, options, wanted)
+        self._passed_over = account_for_other_files(files, list(opened.values()), options)
         self._parts = _with_partitions(opened, wanted)
         first = self._parts[0]
         self.title, self.is_counted, self.has_header = (
@@ -95,6 +107,7 @@ class Files(Source):
         self._where.check(self._seen, any_left=True)
         aggregated = Aggregated.of(nw.from_native(aggregator.table()), plan, self._place_of)
         notes = [note for part in self._parts for note in part.notes]
+        notes += self._passed_over
         if self._empty:
             message = f"These files have no rows: {listing(self._empty)}."
             notes.append(Finding("empty_files", message))
@@ -222,6 +235,45 @@ def _with_partitions(tables: dict[File, FileTable], wanted: Collection[str]) -> 
         )
         for file, table in tables.items()
     ]
+
+
+def _check_first_rows(
+    tables: dict[File, FileTable],
+    with_one_row: list[File],
+    options: Options,
+    wanted: Collection[str],
+) -> None:
+    """Ask about a first row that was taken for a header, if it could as well be a case."""
+    if with_one_row and not any(table.has_header for table in tables.values()):
+        raise question(
+            f"The only row of {with_one_row[0].title} was taken for a header, but the other files "
+            f"have none. If it is a case, use {option('header', False)}.",
+            {"header": False},
+        )
+    questions = [table.header_question for table in tables.values() if table.header_question]
+    if questions and not _other_source_settles_header(tables, options, wanted):
+        raise questions[0]
+
+
+def _other_source_settles_header(
+    tables: dict[File, FileTable], options: Options, wanted: Collection[str]
+) -> bool:
+    """Whether the rows are paired with others that are beyond doubt.
+
+    A case that was taken for a header then leaves the two unequal, which stops the run.
+    """
+    if options.truth_from is None:  # a lone column can only be paired with arrays
+        return all(len(table.names) == 1 for table in tables.values())
+    own = {file.path for file in tables}
+    other_side = paths_in(options.truth_from)
+    if own.intersection(other_side):
+        other_side = paths_in(options.data)
+    if not other_side:
+        return True
+    path = other_side[0]
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    return open_table(File(path, str(path)), options, wanted).header_question is None
 
 
 def _check_no_copies(tables: dict[File, FileTable]) -> None:

@@ -2,11 +2,10 @@
 
 import glob
 import os
-import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +13,11 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from fourfold._wording import joined, quoted
+from fourfold._input.folders import Folder, list_folder, natural_order, without_format
+from fourfold._wording import quoted
 from fourfold._writing import FilePath, as_path, let_ctrl_c_end_waiting, real_path
 from fourfold.errors import InputError
 
-_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".feather", ".ipc", ".jsonl", ".ndjson", ".xlsx")
-_SUFFIXES_IF_ALONE = (".fourfold", ".part", ".json", ".txt", ".npz", ".npy")
 _TABLE_FORMATS = {
     "_delta_log": ("a Delta table", "pl.scan_delta(folder)"),
     "metadata/*.metadata.json": ("an Iceberg table", "pl.scan_iceberg(table)"),
@@ -38,7 +36,7 @@ class File:
     @property
     def stem(self) -> Path:
         """Its path without the endings that name its format."""
-        return _stem(self.path)
+        return without_format(self.path)
 
     @cached_property
     def partitions(self) -> dict[str, str | None]:
@@ -58,6 +56,17 @@ def paths_in(data: object) -> list[Path]:
     return _find_paths(paths) if len(paths) == len(names) else []
 
 
+def folders_in(data: object) -> list[Folder]:
+    """The folders that some data names, or that the data of any of several models names."""
+    if isinstance(data, Mapping):
+        return folders_in(list(data.values()))
+    if isinstance(data, list | tuple):
+        return [folder for name in data for folder in folders_in(name)]
+    if not isinstance(data, str | os.PathLike):
+        return []
+    return [list_folder(path) for path in _matches(as_path(data)) if path.is_dir()]
+
+
 def _find_paths(given: Iterable[FilePath]) -> list[Path]:
     """The files behind names, patterns and folders. "-" is standard input."""
     try:
@@ -68,7 +77,7 @@ def _find_paths(given: Iterable[FilePath]) -> list[Path]:
     except OSError as error:
         raise InputError(f"Cannot read {quoted(error.filename)}: {error.strerror}.") from None
     # A pattern also finds the marker of a finished job, and the lock of an open workbook.
-    paths = [path for path in paths if not path.name.startswith(("_SUCCESS", "~$"))] or paths
+    paths = [path for path in paths if not _is_marker(path)] or paths
     if not paths:
         raise InputError("No file was given. Name at least one.")
     seen = set()
@@ -127,30 +136,38 @@ def _copied(pipe: BinaryIO, title: str, cleanup: ExitStack) -> File:
     return File(copy, title)
 
 
+def _is_marker(path: Path) -> bool:
+    return path.name == "_SUCCESS" or path.name.startswith("~$")
+
+
 def _expanded(path: Path) -> Iterator[Path]:
     if "://" in str(path) or ":/" in str(path)[2:]:
         raise InputError(f"{path} looks like an address. Download the file, and give its path.")
-    if path.is_dir():
-        yield from _tables_in(path)
-    elif str(path) == "-" or path.exists():
-        yield path
-    elif matches := sorted(glob.glob(str(path), recursive=True), key=_in_order):  # noqa: PTH207
-        for match in map(Path, matches):
-            if not match.is_dir():
-                yield match
-            elif "**" not in str(path):  # which has matched the folder's files already
-                yield from _tables_in(match)
-    else:
+    matches = _matches(path)
+    if not matches:
         raise InputError(f"There is no file {path}. Check its name and folder.")
+    for match in matches:
+        if match.is_dir():
+            yield from list_folder(match).tables
+        else:
+            yield match
 
 
-def _in_order(path: str | Path) -> list[str]:
-    """A key that puts part 2 before part 10, as they were written."""
-    return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in Path(path).parts]
+def _matches(path: Path) -> list[Path]:
+    """The file or folder of this name, or else those that it matches as a pattern."""
+    if str(path) == "-" or path.exists():
+        return [path]
+    names = glob.glob(str(path), recursive=True)  # noqa: PTH207
+    matches = [Path(name) for name in sorted(names, key=natural_order)]
+    if "**" not in str(path):
+        return matches
+    # Such a pattern may match a folder and its files too, which must not count twice.
+    with_matches = {folder for match in matches for folder in match.parents}
+    return [match for match in matches if match not in with_matches and not _is_empty_folder(match)]
 
 
-def _stem(path: Path) -> Path:
-    return path.with_name(path.name.removesuffix(".gz") or path.name).with_suffix("")
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
 
 
 def _check_are_loose(paths: list[Path]) -> None:
@@ -165,38 +182,3 @@ def _check_are_loose(paths: list[Path]) -> None:
                     f"{folder} is {kind}, whose files also hold rows that were replaced or "
                     f"deleted. In Python, give {reader} to evaluate as data=."
                 )
-
-
-def _check_no_copies(paths: list[Path]) -> None:
-    first_called: dict[Path, Path] = {}
-    for path in paths:
-        if (first := first_called.setdefault(_stem(path), path)) != path:
-            raise InputError(
-                f"{first} and {path} may be one table saved twice, which would count twice. "
-                "Name the files themselves."
-            )
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    """The tables in a folder and below it, without the markers and notes that tools leave there."""
-    files = [
-        path
-        for path in sorted(folder.rglob("*"), key=_in_order)
-        if path.is_file()
-        and not any(
-            part.startswith((".", "_", "~$")) and "=" not in part
-            for part in path.relative_to(folder).parts
-        )
-    ]
-
-    def ending_in(*suffixes: str) -> list[Path]:
-        return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
-
-    groups = (ending_in(*_SUFFIXES), *map(ending_in, _SUFFIXES_IF_ALONE))
-    if found := next(filter(None, groups), None):
-        _check_no_copies(found)
-        return found
-    raise InputError(
-        f"The folder {folder} holds no {joined((*_SUFFIXES, *_SUFFIXES_IF_ALONE), 'or')} file. "
-        "Name the files themselves."
-    )
