@@ -347,9 +347,10 @@ class TestWithoutAHeader:
             size_and_accuracy(*advised("report a.txt --truth larch --pred birch")) == SEVEN_OF_TEN
         )
 
-    def test_the_names_that_pandas_makes_up_are_pointed_out(self):
+    def test_the_names_that_pandas_makes_up_are_a_question(self):
         csv(**{"0": ILL, "1": SAID})
-        assert "header_guessed" in codes(as_json("report a.csv --truth 0 --pred 1"))
+        assert advised("report a.csv") == ["report a.csv --no-header", "report a.csv --header"]
+        assert size_and_accuracy("report a.csv --truth 0 --pred 1") == SEVEN_OF_TEN
         assert as_json("report a.csv --truth 1 --pred 2 --no-header")["n"] == 11
 
     @pytest.mark.parametrize(

@@ -100,9 +100,11 @@ def test_a_sheet_is_found_off_its_corner_and_keeps_its_row_numbers():
     assert "'oops' at row 8" in refusal(f"report {workbook(top=2, left=3, Sheet1=rows)}")
 
 
-def test_rows_of_nothing_but_errors_are_pointed_out():
-    found = as_json(f"report {workbook(Sheet1=[HEADER, ['#N/A', '#N/A'], *PETS])}")
-    assert (cells(found), "error_rows_skipped" in codes(found)) == (PET_CELLS, True)
+def test_a_row_of_nothing_but_errors_has_missing_values():
+    workbook(Sheet1=[HEADER, ["#N/A", "#N/A"], *PETS, [], ["#N/A", "#N/A"]])
+    assert "no value in 2 rows (first at row 2)" in refusal("report a.xlsx")
+    found = as_json("report a.xlsx --missing drop")
+    assert (cells(found), "rows_dropped" in codes(found)) == (PET_CELLS, True)
 
 
 @pytest.mark.parametrize("names", ["out", "'out/*'", "'out/**'", "out/a.csv out/more out/_SUCCESS"])

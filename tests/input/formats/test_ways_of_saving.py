@@ -67,9 +67,18 @@ def test_a_case_that_looks_like_a_header_of_numbers_counts():
 
 
 def test_a_row_that_could_be_a_case_is_never_skipped_in_silence():
-    found = report_on('truth,pred\n#1,#1\n"# 2",#1\n# 3,#1\n')
-    assert (found["labels"], "rows_taken_for_comments" in codes(found)) == (["# 2", "#1"], True)
-    assert "rows_above_header" in codes(report_on("cat,dog\n" + text()))
+    content = 'truth,pred\n#1,#1\n"# 2",#1\n'
+    assert report_on(content)["labels"] == ["# 2", "#1"]
+    write(content + "# 3,#1\n")
+    assert "Row 4 of a.csv, '# 3,#1', could be a case" in refusal("report a.csv")
+    write("cat,dog\n" + text())
+    assert "Row 1 of a.csv, 'cat, dog', looks like a case" in refusal("report a.csv")
+
+
+def test_a_title_or_a_comment_as_wide_as_the_table_is_pointed_out():
+    found = report_on("Model,forest\n" + text() + "# made today, by me\n")
+    assert cells(found) == PET_CELLS
+    assert {"rows_above_header", "rows_taken_for_comments"} <= set(codes(found))
 
 
 @pytest.mark.parametrize(
