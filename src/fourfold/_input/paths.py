@@ -167,7 +167,7 @@ def _matches(path: Path) -> list[Path]:
 
 
 def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and not any(path.iterdir())
+    return path.is_dir() and not any(path.glob("[!.]*"))
 
 
 def _check_are_loose(paths: list[Path]) -> None:

@@ -102,7 +102,7 @@ def test_a_sheet_is_found_off_its_corner_and_keeps_its_row_numbers():
 
 def test_a_row_of_nothing_but_errors_has_missing_values():
     workbook(Sheet1=[HEADER, ["#N/A", "#N/A"], *PETS, [], ["#N/A", "#N/A"]])
-    assert "no value in 2 rows (first at row 2)" in refusal("report a.xlsx")
+    assert "no value in 2 rows (the first at row 2)" in refusal("report a.xlsx")
     found = as_json("report a.xlsx --missing drop")
     assert (cells(found), "rows_dropped" in codes(found)) == (PET_CELLS, True)
 

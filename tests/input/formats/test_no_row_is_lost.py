@@ -23,6 +23,7 @@ from ..trees import ILL, SAID, SEVEN_OF_TEN, P, T, csv, lines, size_and_accuracy
 from .samples import HEADER, PET_CELLS, PETS, cells, report_on, text, workbook
 
 FRAME = pl.DataFrame({"label": T, "pred": P})
+DEEP = '{"a": ' * 12 + "1" + "}" * 12
 TOKENS = ["gt", "label", "p", "-DOCSTART-", "&", "#", "#1", '"', ",", "true", "time", "1,000", "2"]
 
 
@@ -135,6 +136,13 @@ class TestFirstRows:
     def test_a_repeat_of_the_header_that_could_be_a_case(self):
         write(text([*PETS, ["truth", "cat"], HEADER]))
         assert "Row 10 of a.csv repeats the header" in refusal("report a.csv")
+
+    @pytest.mark.parametrize("sep", [",", " "])
+    def test_a_comment_among_numbers_is_still_one(self, sep):
+        write(
+            text([*zip(ILL, SAID, strict=True), ["#" if sep == " " else "# the", "end"]], sep=sep)
+        )
+        assert size_and_accuracy("report a.csv") == SEVEN_OF_TEN
 
     def test_a_ragged_row_that_starts_with_a_hash(self):
         write("text,truth,pred\nfine,cat,dog\n#cats, always,cat,dog\n")
@@ -311,6 +319,7 @@ class TestRepeatedKeys:
         [
             '"pred": 1, "pred": 0',
             '"pred": null, "pred": 0',
+            f'"pred": 1, "x": {DEEP}, "pred": 0',
             '"pred": 1, "pred": 0, "pred": 1',
             r'"pred": 1, "x": {"y": "}"}, "pr\u0065d" : 0',
         ],

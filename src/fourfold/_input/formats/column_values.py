@@ -63,10 +63,15 @@ class ColumnValues:
 
 
 def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[ColumnValues]:
-    """The first `width` columns of some rows."""
+    """The first `width` columns of some rows, without those that may be comments."""
+    cases = [row for row in rows if not _may_be_comment(row, width)]
     return [
-        ColumnValues([row[place] for row in rows if place < len(row)]) for place in range(width)
+        ColumnValues([row[place] for row in cases if place < len(row)]) for place in range(width)
     ]
+
+
+def _may_be_comment(row: Sequence[str], width: int) -> bool:
+    return row[0] == "#" or row[0].startswith("# " if len(row) == width else "#")
 
 
 def cannot_be_case(row: Sequence[str], columns: Sequence[ColumnValues]) -> bool:

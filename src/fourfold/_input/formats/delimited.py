@@ -105,6 +105,8 @@ def _read_one_column(text: Text, options: Options, wanted: Collection[str]) -> F
     rows = [[line] for line in lines.head(FIRST_ROWS)]
     if not any(tidy(line) for (line,) in rows):  # so many answers are missing
         rows = [[line] for line in lines]
+    if not any(tidy(line) for (line,) in rows):
+        raise EmptyFileError(f"{text.file.title} is empty. It needs at least one row.")
     layout = layout_of_one_column(rows)
     if (lines.slice(len(rows)) == layout.names[0]).any():  # it recurs, though only later
         rows.append(layout.names)

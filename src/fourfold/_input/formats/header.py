@@ -212,11 +212,11 @@ def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str
     everywhere = {cell for column in columns for cell in column.counts}
     has_word_above_numbers = cannot_be_case(names, columns)
     if role_names := _names_of_several_roles(names):
-        fewest = min((column.variety for column in columns if column.cells), default=0)
+        variety = max(column.variety for name, column in pairs if _says_role(name))
         has_class = any(
             is_text(name) and name not in role_names and column.has(name)
             for name, column in pairs
-            if column.variety == fewest
+            if column.variety <= variety
         )
         could_be_case = everywhere.issuperset(role_names) or has_class
         return (

@@ -82,20 +82,21 @@ def _read_lines(text: Text) -> FileTable:
     ) -> Iterator[pl.DataFrame]:
         line, is_flat = 1, renamed.keys() <= set(own)
         for block in text.blocks():
-            lines = block.count(b"\n")
             batch = _parse_regular(block, renamed) if is_flat else None
-            if batch is not None and batch.height == lines:
+            if batch is not None:
                 yield numbered(batch, line)
+                line += batch.height
             else:
                 yield _parse_carefully(block, renamed, title, line, checks_keys=checks_keys)
-            line += lines
+                line += block.count(b"\n")
 
     return _table(text, first, batches, "line")
 
 
 def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None:
-    """The block parsed by Polars, unless a line might be broken, too deep or repeat a key."""
-    if b"{" * DEEPEST_JSON in block.translate(None, _NOT_OPENING).replace(b"[", b"{"):
+    """The block parsed by Polars, unless a line is blank, broken or deep, or may repeat a key."""
+    openings = block.translate(None, _NOT_OPENING).replace(b"[", b"{")
+    if b"{" * DEEPEST_JSON in openings:
         return None
     try:
         batch = pl.read_ndjson(block, schema=dict.fromkeys(renamed, pl.String))
@@ -103,7 +104,7 @@ def _parse_regular(block: bytes, renamed: dict[str, str]) -> pl.DataFrame | None
         return None
     if any(c.str.starts_with("[").any() or c.str.starts_with("{").any() for c in batch):
         return None  # text, or a list that Polars has turned into text
-    if may_repeat_a_key(block, batch):
+    if batch.height != openings.count(b"\n") or may_repeat_a_key(block, batch, openings):
         return None
     return pl.DataFrame({renamed[column.name]: column for column in batch})
 

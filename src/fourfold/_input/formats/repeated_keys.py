@@ -1,13 +1,14 @@
 """JSON records that give one key twice. Polars takes the first value, and Python the last."""
 
 import json
+import re
 from typing import Any
 
 import polars as pl
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _DEEPEST_CHECKED = 8
-_ESCAPED_ASCII = r"\\u00[2-7]"
+_ESCAPED_ASCII = re.compile(rb"\\u00[2-7]")
 
 
 class _RepeatedKeyError(Exception):
@@ -41,30 +42,33 @@ def both_readings(text: str) -> tuple[Any, Any]:
     return value, value
 
 
-def may_repeat_a_key(block: bytes, batch: pl.DataFrame) -> bool:
-    """Whether a line might give twice a key that names a column of `batch`, the parsed block."""
-    text = pl.Series([block]).cast(pl.String)
-    if _are_written_once_a_value(text, block, batch):
+def may_repeat_a_key(block: bytes, batch: pl.DataFrame, openings: bytes) -> bool:
+    """Whether a line might give twice a key that names a column of `batch`, the parsed block.
+
+    `openings` is the block with nothing but its line ends and its opening brackets, all as "{".
+    """
+    names = [column.name for column in batch if not _is_written_once_a_value(column, block)]
+    if not names:
         return False
-    lines = text.str.strip_suffix("\n").str.split("\n").explode()
+    # A pattern for any run of whole fields, so that the keys of nested records are passed over.
     fields = rf'(?:[^"{{}}]|{_STRING})*'
     for _ in range(_DEEPEST_CHECKED):
         fields = rf'(?:[^"{{}}]|{_STRING}|\{{{fields}\}})*'
-    is_too_deep = ~lines.str.contains(rf"^{fields}$")
-    keys = map(_key_pattern, batch.columns)
-    repeats = (lines.str.contains(rf"^\s*\{{{fields}{key}{fields}{key}") for key in keys)
-    return is_too_deep.any() or any(found.any() for found in repeats)
+    lines = pl.read_lines(block).to_series()
+    if b"{" * _DEEPEST_CHECKED in openings and not lines.str.contains(f"^{fields}$").all():
+        return True
+    patterns = (rf"^\s*\{{{fields}{key}{fields}{key}" for key in map(_key_pattern, names))
+    return any(lines.str.contains(pattern).any() for pattern in patterns)
 
 
-def _are_written_once_a_value(text: pl.Series, block: bytes, batch: pl.DataFrame) -> bool:
-    """Whether the keys occur no more often than they have values, which is quick to count."""
-    keys = [f'"{name}"' for name in batch.columns]
-    if b"\\" in block:  # a key may be spelled with escapes
-        are_plain = all(json.dumps(key[1:-1]) == key and "/" not in key for key in keys)
-        if not are_plain or text.str.contains(_ESCAPED_ASCII).item():
+def _is_written_once_a_value(column: pl.Series, block: bytes) -> bool:
+    """Whether a column's key occurs no more often than it has a value, which is quick to count."""
+    key = f'"{column.name}"'
+    if b"\\" in block:  # the key may also be spelled with escapes
+        is_plain = json.dumps(column.name) == key and "/" not in key
+        if not is_plain or _ESCAPED_ASCII.search(block):
             return False
-    written = text.str.count_matches("|".join(map(pl.escape_regex, keys))).item()
-    return bool(written == sum(column.count() for column in batch))
+    return block.count(key.encode()) == column.count()
 
 
 def _key_pattern(name: str) -> str:
