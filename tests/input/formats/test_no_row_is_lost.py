@@ -149,6 +149,13 @@ class TestFirstRows:
         assert "Row 3 of a.csv has 4 fields" in refusal("report a.csv")
 
 
+@pytest.mark.usefixtures("small_blocks")
+def test_a_matrix_whose_blocks_take_different_readers():
+    names = [f"c{number}" for number in range(60)]
+    write(text([[name, *[1] * 60] for name in names], ["", *names]) + "# the end\n")
+    assert size_and_accuracy("report a.csv") == (3600, 1 / 60)
+
+
 class TestFolders:
     @pytest.fixture(autouse=True)
     def _january(self):

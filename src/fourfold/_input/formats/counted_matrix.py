@@ -39,7 +39,7 @@ def as_long_form(given: FileTable, *, transpose: bool) -> FileTable | None:
     if any(isinstance(number, str) for number in numbers):
         return None
 
-    table = pl.concat(given.batches(used))
+    table = pl.concat(given.batches(used), how="diagonal")  # their columns' order may differ
     row_names, _ = _without_axis_word([tidy(name) for name in table[str(corner)]])
     cells = table.select(pl.col(str(place)).cast(pl.String).str.strip_chars() for place in places)
     cells = cells.select(pl.all().replace("", "0").fill_null("0"))

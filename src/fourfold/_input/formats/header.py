@@ -211,17 +211,8 @@ def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str
     pairs = list(zip(names, columns, strict=True))
     everywhere = {cell for column in columns for cell in column.counts}
     has_word_above_numbers = cannot_be_case(names, columns)
-    if role_names := _names_of_several_roles(names):
-        variety = max(column.variety for name, column in pairs if _says_role(name))
-        has_class = any(
-            is_text(name) and name not in role_names and column.has(name)
-            for name, column in pairs
-            if column.variety <= variety
-        )
-        could_be_case = everywhere.issuperset(role_names) or has_class
-        return (
-            _FirstRow.EITHER if could_be_case and not has_word_above_numbers else _FirstRow.HEADER
-        )
+    if _names_of_several_roles(names):
+        return _FirstRow.HEADER if has_word_above_numbers else _judge_roles(pairs, everywhere)
     is_named = any(name in wanted and not name.isdigit() for name in names)
     under_roles = [column for name, column in pairs if _says_role(name) and name not in everywhere]
     if has_word_above_numbers and (under_roles or is_named):
@@ -231,6 +222,7 @@ def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str
         for name, column in pairs
         if is_text(name) and column.has(name) and not column.holds_numbers
     ]
+    # Beside a token such as "p", tags may be whole numbers.
     whole = [(name, column) for name, column in pairs if isinstance(sampled_value(name), int)]
     if under_roles and all(column.has(name) and not column.is_free_text for name, column in whole):
         recurring += [column for _, column in whole if not column.holds_fractions]
@@ -248,6 +240,18 @@ def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str
     if has_word_above_numbers or is_named or names_classes or "" in names[:1]:
         return _FirstRow.HEADER
     return _FirstRow.LIKELY_HEADER
+
+
+def _judge_roles(pairs: list[tuple[str, ColumnValues]], everywhere: set[str]) -> _FirstRow:
+    """Judge a row that names several roles. It is the header, unless its cells are classes too."""
+    role_names = _names_of_several_roles([name for name, _ in pairs])
+    variety = max(column.variety for name, column in pairs if _says_role(name))
+    has_class = any(
+        is_text(name) and name not in role_names and column.has(name)
+        for name, column in pairs
+        if column.variety <= variety
+    )
+    return _FirstRow.EITHER if has_class or everywhere.issuperset(role_names) else _FirstRow.HEADER
 
 
 def _judge_recurring(
@@ -330,7 +334,8 @@ def _is_repeat(row: list[str], names: list[str]) -> bool:
 def _names_of_several_roles(names: list[str]) -> list[str]:
     """The names that say a role, as `id` and `label` do, or none unless two roles differ."""
     role_names = [name for name in names if _says_role(name) or squashed(name) in ID_WORDS]
-    return role_names if len(set(map(suggested_role, role_names))) > 1 else []
+    are_several = len(set(map(suggested_role, role_names))) > 1
+    return role_names if are_several and any(map(_says_role, role_names)) else []
 
 
 def _says_role(name: str) -> bool:
