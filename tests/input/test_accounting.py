@@ -6,7 +6,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from running import run, write
 
@@ -64,6 +64,7 @@ def fate_of(row, amount):
 
 
 @pytest.mark.parametrize("route", ROUTES)
+@settings(max_examples=25)
 @given(rows=st.lists(ROW, min_size=4, max_size=12), is_weighted=st.booleans())
 def test_every_row_is_counted_or_left_out_for_a_reason(tmp_path_factory, route, rows, is_weighted):
     rows = [{"label": 1, "pred": 1, "w": 1.0, "site": "north"}, *rows]

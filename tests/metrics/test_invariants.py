@@ -83,8 +83,8 @@ def same_as(value):
 
 
 def every_average(averages):
-    """Checks that make a report state averages that it would leave out."""
-    return [f"{average}_{m.name}>=0" for m in OF_COUNTS if m.is_ratio for average in averages]
+    """The averages that a report would leave out unless they are named."""
+    return [f"{average}_{m.name}" for m in OF_COUNTS if m.is_ratio for average in averages]
 
 
 def two_classes(rows, names):
@@ -103,7 +103,7 @@ def many_classes(rows, names):
         "y_pred": [names[row.pred] for row in rows],
         "confidence": [row.score for row in rows],
         "labels": names[:6],
-        "check": every_average(AVERAGES),
+        "metric": every_average(AVERAGES),
     }
 
 
@@ -121,7 +121,7 @@ def multilabel(rows, names):
         "y_score": np.array([row.tenths[:3] for row in rows]) / 10,
         "labels": names[:3],
         "multilabel": True,
-        "check": every_average([*AVERAGES, "samples"]),
+        "metric": every_average([*AVERAGES, "samples"]),
     }
 
 
@@ -366,7 +366,7 @@ def test_the_rest_are_undefined_exactly_when_the_entrys_words_hold(kind, rows, s
     given = kind(rows, NAMES)
     if "y_score" in given:
         given["y_score"] = np.multiply(given["y_score"], stretch)
-    if "metric" in given:  # which would need a threshold between 0 and 1
+    if "net_benefit" in given.get("metric", ()):  # which would need a threshold between 0 and 1
         given["metric"].remove("net_benefit")
     records = report(kind, rows, **given)["metrics"]
     for metric in METRICS:

@@ -9,7 +9,9 @@ import narwhals.stable.v2 as nw
 import polars as pl
 
 from fourfold._columns.column import column_title
+from fourfold._columns.rows import SEARCHED
 from fourfold._findings import Finding
+from fourfold._input.accounting import RowAccount
 from fourfold._input.aggregator import Aggregator
 from fourfold._input.cells import class_scores_in, first_value
 from fourfold._input.column_names import columns_called, find_column, squashed, suggested_role
@@ -25,7 +27,15 @@ from fourfold._input.formats.numerals import as_numbers, decimal_mark
 from fourfold._input.passed_over import account_for_other_files
 from fourfold._input.paths import File, paths_in
 from fourfold._input.query import ROW, Aggregated, Plan
-from fourfold._input.source import ARGUMENTS, LABEL_ROLES, SAMPLE_ROWS, Loaded, Roles, Source
+from fourfold._input.source import (
+    ARGUMENTS,
+    INSPECTED,
+    LABEL_ROLES,
+    SAMPLE_ROWS,
+    Loaded,
+    Roles,
+    Source,
+)
 from fourfold._input.spelling import sampled_value, tidy
 from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels.threads import one_ahead
@@ -43,6 +53,7 @@ class Files(Source):
     """Tables one below the other, with their columns matched by name."""
 
     is_text = True
+    is_file = True
 
     def __init__(self, files: Sequence[File], options: Options, wanted: Collection[str]) -> None:
         opened, self._empty, self._options = {}, [], options
@@ -76,6 +87,7 @@ class Files(Source):
         self.unreadable = {name for part in self._parts for name in part.unreadable}
         self._where = EVERY_ROW
         self._seen: dict[str, set[object]] = defaultdict(set)
+        self._account = RowAccount(read=0)
         self._choose_sample()
 
     def sample(self, name: str) -> list[object]:
@@ -86,6 +98,12 @@ class Files(Source):
             head = [] if place is None else part.head[place][:rows]
             values += head + [None] * (rows - len(head))
         return [None if tidy(value) in absent else value for value in values]
+
+    def first_value(self, name: str) -> object:
+        """The value in a column's first row, if the first file has that column."""
+        part = self._sampled[0][0]
+        place = part.place_of(name)
+        return None if place is None else next(iter(part.head[place]), None)
 
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet some conditions."""
@@ -101,6 +119,7 @@ class Files(Source):
         plan = Plan(roles, options.keeps_rows or bool(cells))
         aggregator = Aggregator(plan, options)
         self._check_have(plan)
+        self._account = RowAccount(read=0)
         for number, part in enumerate(self._parts):
             for batch in one_ahead(self._batches(part, plan, cells)):
                 aggregator.add(batch.with_columns(pl.col(ROW) + number * _ROWS_A_FILE))
@@ -109,9 +128,10 @@ class Files(Source):
         notes = [note for part in self._parts for note in part.notes]
         notes += self._passed_over
         if self._empty:
-            message = f"These files have no rows: {listing(self._empty)}."
+            message = f"These files have no rows: {listing(self._empty, spell=repr)}."
             notes.append(Finding("empty_files", message))
-        return replace(aggregated.loaded(is_binned=aggregator.is_binned), is_text=True, notes=notes)
+        loaded = aggregated.loaded(is_binned=aggregator.is_binned)
+        return replace(loaded, account=self._account, is_text=True, notes=notes)
 
     def _choose_sample(self) -> None:
         """Take the first rows of the whole, and a few of any file that has other columns."""
@@ -146,13 +166,15 @@ class Files(Source):
                 texts = batch[str(place)].cast(pl.String).fill_null("")
                 self._seen[name].update(distinct := texts.unique().to_list())
                 is_kept &= texts.is_in(self._where.kept(name, distinct))
+            filtered_out = batch.height - int(is_kept.sum())
+            self._account = self._account.adding(batch.height).leaving_out("where", filtered_out)
             yield batch.filter(is_kept).select(ROW, *map(str, places)) if tested else batch
 
     def _check_have(self, plan: Plan) -> None:
         """A file that lacks a column has no value in it, which needs `missing=`."""
         for role, name in sorted(plan.aliases.values(), key=lambda pair: pair[0] != "truth"):
             lacking = [part for part in self._parts if part.place_of(name) is None]
-            if not lacking or role.startswith("searched"):
+            if not lacking or role in (*SEARCHED, INSPECTED):
                 continue
             having = next(part for part in self._parts if part.place_of(name) is not None)
             outputs = [n for r, n in plan.aliases.values() if r in ("preds", "scores")]

@@ -53,7 +53,7 @@ def check_splits(sample: Sample) -> list[Finding]:
 def _asked_or_told(sample: Sample, poolings: Iterator[_Pooling]) -> list[Finding]:
     findings = []
     for pooling in poolings:
-        if pooling.answers and sample.source.is_text:
+        if pooling.answers and sample.source.is_file:
             raise question(pooling.message, *pooling.answers)
         findings.append(Finding(pooling.code, pooling.message))
     return findings

@@ -145,6 +145,7 @@ class Source(ABC):
     """Fields of nested records and names of partitions, which detection turns to last."""
     unreadable: Collection[str] = ()
     """The columns whose type can be neither text nor a number."""
+    is_file = False
     is_text = False
     """Whether its numbers may be written as text."""
     has_header = True

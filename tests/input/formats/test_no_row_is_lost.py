@@ -12,12 +12,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from running import advised, as_json, refusal, write
 
-from fourfold._input.formats import appended, records
+from fourfold._input.formats import records
 
 from ..trees import ILL, SAID, SEVEN_OF_TEN, P, T, csv, lines, size_and_accuracy
 from .samples import HEADER, PET_CELLS, PETS, cells, report_on, text, workbook
@@ -223,18 +222,6 @@ class TestAppendedBatches:
         frames = (pl.DataFrame({"label": np.arange(n) % 2, "p": draw.random(n)}) for n in sizes)
         write(b"".join(saved(frame, method) for frame in frames))
         assert "one after another" in refusal("report a.csv")
-
-    def test_one_large_file_is_not_searched(self):
-        table = pa.table(
-            {"score": np.random.default_rng(0).random(300_000), "on": [True] * 300_000}
-        )
-        pq.write_table(table, "a.parquet", row_group_size=100_000)
-        details = pq.read_metadata("a.parquet")
-        chunks = (details.row_group(g).column(c) for g in range(3) for c in range(2))
-        expected = sum(chunk.total_compressed_size for chunk in chunks)
-        assert appended._bytes_in_parquet_columns(Path("a.parquet").read_bytes()) == expected
-        content = saved(pl.from_arrow(table), "write_ipc")
-        assert table.nbytes <= appended._bytes_in_arrow_batches(content) < len(content)
 
     def test_arrow_streams_are_all_read(self):
         with Path("a.arrows").open("wb") as file:

@@ -24,12 +24,12 @@ from fourfold.errors import InputError
 
 
 def _scan_parquet(file: File) -> pl.LazyFrame:
-    appended.check_is_one_parquet_file(file)
+    appended.check_is_one_file(file, b"PAR1", "Parquet files")
     return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
 
 
 def _scan_arrow_file(file: File) -> pl.LazyFrame:
-    appended.check_is_one_arrow_file(file)
+    appended.check_is_one_file(file, b"ARROW1", "Arrow files")
     return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
 
 
