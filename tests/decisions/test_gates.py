@@ -48,7 +48,10 @@ def test_rounded_class_scores_are_probabilities_too():
     assert report.metric("log_loss") == pytest.approx(-np.log([1, 0.7, 0.8]).mean())
 
 
-@pytest.mark.parametrize("strays", [[-1], [-999], [99], [np.inf], [-np.inf], [-1, -2, 9], [-0.02]])
+@pytest.mark.parametrize(
+    "strays",
+    [[-1], [-999], [99], [np.inf], [-np.inf], [-1, -2, 9], [-0.02], [1.01], [*range(2, 12)]],
+)
 def test_stray_scores_stop_the_run_and_the_first_command_leaves_them_out(strays):
     command, at_half = advised(f"report {scored(with_first(*strays))} {GATE}")
     found = as_json(command, status=1)
@@ -84,7 +87,9 @@ def test_a_mark_for_no_score_stops_every_kind_of_run(call):
         call(with_first(-999))
 
 
-@pytest.mark.parametrize("scores", [logit(CHANCE), 100 * CHANCE, with_first(2.07), TRUTH * 2])
+@pytest.mark.parametrize(
+    "scores", [logit(CHANCE), logit(CHANCE) / 10_000, 100 * CHANCE, with_first(2.07), TRUTH * 2]
+)
 def test_other_kinds_of_score_have_no_strays(scores):
     assert ff.evaluate(TRUTH, y_score=scores).to_dict()["threshold_source"] == "data"
 
@@ -111,7 +116,9 @@ def test_a_check_that_no_threshold_moves_needs_none(check):
 
 def test_comparisons_and_labels_need_one_too():
     scored(100 * CHANCE), scored(CHANCE, name="b.csv")
-    assert "--threshold" in refusal("compare a.csv b.csv --check 'recall>=-0.1'")
+    (command,) = advised("compare a.csv b.csv --check 'recall>=-0.1'")
+    assert command.endswith("--threshold 50 --threshold 0.5")
+    assert as_json(command)["metrics"]["recall"]["difference"] == 0
     truth, scores = TRUTH.reshape(-1, 2), logit(CHANCE).reshape(-1, 2)
     with pytest.raises(ff.InputError, match="depends on the threshold"):
         ff.evaluate(truth, y_score=scores, multilabel=True, check="macro_recall>=0.6")
@@ -122,7 +129,7 @@ def test_a_requirement_that_a_given_threshold_breaks_fails_the_report(threshold,
     line = f"report {scored(CHANCE)} --threshold {threshold} --require 'recall>=0.9'"
     ran = run(line)
     assert (ran.status, ran.err.count("failed:")) == (status, status)
-    report = ff.evaluate("a.csv", threshold=threshold, require="recall>=0.9", check="roc_auc>=0.5")
+    report = ff.evaluate("a.csv", threshold=threshold, require="recall>=0.9")
     verdicts = report.passed, report.to_dict()["passed"], report.to_dict(flat=True)["passed"]
     assert verdicts == (not status,) * 3
 

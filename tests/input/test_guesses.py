@@ -49,7 +49,58 @@ class TestAColumnCalledScore:
         assert values(found)["roc_auc"] == pytest.approx(metrics.roc_auc_score(TRUTH, MARGIN))
 
 
+@pytest.mark.parametrize("name", ["puntaje", "credit_score"])
+def test_points_among_features_are_not_taken_for_a_model_that_gave_no_predictions(name):
+    line = f"report {saved(age=AGE, **{name: 600 + 50 * MARGIN}, label=TRUTH)}"
+    assert advised(line) == [f"report a.csv --score {name}"]
+
+
+def test_the_tags_of_two_files_are_found_beside_their_tokens():
+    for name, tags in (("gold.conll", TRUTH), ("said.conll", SAID)):
+        lines = (
+            f"word{age % 9} NN {['O', 'B-PER'][tag]}\n" for age, tag in zip(AGE, tags, strict=True)
+        )
+        write("".join(lines), name)
+    found = as_json("report said.conll --truth-from gold.conll")
+    assert (found["n"], values(found)["accuracy"]) == (300, pytest.approx(np.mean(TRUTH == SAID)))
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "json"])
+def test_a_shuffle_that_a_files_index_shows_is_not_paired_by_position(suffix):
+    frame = pd.DataFrame({"label": TRUTH, "pred": SAID})
+    shuffled = frame.sample(frac=1, random_state=0)
+    for name, part in (("a", frame), ("b", shuffled), ("c", shuffled), ("d", shuffled[:99])):
+        getattr(part, f"to_{suffix}")(f"{name}.{suffix}")
+    getattr(shuffled[:99].reset_index(drop=True), f"to_{suffix}")(f"e.{suffix}")
+    for line in ("report b.{0} --truth-from a.{0}", "compare c.{0} b.{0} --truth-from a.{0}"):
+        assert "were shuffled" in refusal(line.format(suffix))
+    with pytest.raises(ff.InputError, match="were shuffled"):
+        ff.evaluate(data=shuffled[["pred"]], truth_from=f"a.{suffix}")
+    for said, true, rows in (("b", "c", shuffled), ("e", "d", shuffled[:99])):
+        found = as_json(f"report {said}.{suffix} --truth-from {true}.{suffix}")
+        assert values(found)["accuracy"] == pytest.approx(np.mean(rows["label"] == rows["pred"]))
+
+
+@pytest.mark.parametrize(("step", "option"), [(1, ""), (-1, "--id id")])
+def test_a_copy_of_the_truth_beside_the_scores_is_not_the_models_answer(step, option):
+    saved(id=range(300), label=TRUTH, score=expit(MARGIN))
+    saved("truth.csv", id=range(300)[::step], label=TRUTH[::step])
+    found = as_json(f"report a.csv --truth-from truth.csv {option}")
+    assert values(found)["accuracy"] == pytest.approx(np.mean(TRUTH == SAID))
+
+
 class TestTheModelsOwnAnswer:
+    @pytest.mark.parametrize(
+        "columns",
+        [{"prediction": SAID, "top1": SAID}, {"prob": expit(MARGIN), "flagged": MARGIN > -0.6}],
+    )
+    def test_is_not_adopted_as_the_truth(self, columns):
+        assert "own output gives" in refusal(f"report {saved(**columns)}")
+
+    def test_a_truth_that_the_predictions_are_named_after_may_be_matched_in_every_row(self):
+        kinds = np.take(TREES, AGE % 3)
+        assert as_json(f"report {saved(species=kinds, predicted_species=kinds)}")["n"] == 300
+
     @pytest.mark.parametrize(
         "outputs",
         [
@@ -100,8 +151,9 @@ def test_unnamed_scores_in_another_order_are_asked_about():
     assert [values(as_json(line))["accuracy"] for line in (fitting, sorted_order)] == [1, 0]
 
 
-def test_one_hot_arrays_are_not_counted_as_a_mask():
-    truth, said = np.eye(5, dtype=int)[AGE % 5], np.eye(5, dtype=int)[AGE % 4]
+@pytest.mark.parametrize("classes", [5, 1000])
+def test_one_hot_arrays_are_not_counted_as_a_mask(classes):
+    truth, said = np.eye(classes, dtype=int)[[AGE % 5, AGE % 4]]
     with pytest.raises(ff.InputError, match="argmax"):
         ff.evaluate(truth, said)
     assert ff.evaluate(truth, said, labels=[0, 1]).metric("accuracy") == np.mean(truth == said)

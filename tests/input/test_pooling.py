@@ -1,5 +1,7 @@
 """Rows that do not belong together are not pooled unasked, and a clean file meets no question."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -85,6 +87,20 @@ class TestStackedModels:
         report = ff.evaluate(data=make(frame.to_dict("list")))
         assert (report.n, report.findings[0].code) == (2 * size, "models_pooled")
 
+    def test_in_a_file_each_are_compared_but_shards_are_pooled(self):
+        frame, accuracy = stacked(200, "model")
+        frame = frame.drop(columns="model")
+        saved(frame[:200]), saved(frame[200:], "b.csv"), saved(frame[200:].assign(label=1), "c.csv")
+        best = as_json(advised("report a.csv b.csv")[0])["ranking"]["models"][0]
+        assert (best["name"], best["value"]) == ("a", pytest.approx(accuracy))
+        assert as_json("report a.csv c.csv")["n"] == 400
+
+    def test_versions_in_a_log_have_cases_of_their_own(self):
+        truth, pred = answers(200, 0.8)
+        ids = [f"request {number}" for number in range(200)]
+        saved({"id": ids, "model_version": np.repeat([1, 2], 100), "label": truth, "pred": pred})
+        assert codes(as_json("report a.csv"))[0] == "models_pooled"
+
     def test_repeats_of_a_case_may_be_named_as_groups(self):
         frame, _ = stacked(200, "seed", (1, 2))
         assert as_json(f"report {saved(frame)} --group id")["groups"] == 200
@@ -99,7 +115,9 @@ class TestTrainingRows:
             ("Usage", "Training", "Validation"),
             ("dataset", "train_2024", "external"),
             ("is_train", True, False),
-            ("test", 0, 1),
+            ("in_test", 0, 1),
+            ("sample", "in-sample", "out-of-sample"),
+            ("phase", "fit", "holdout"),
         ],
     )
     def test_are_left_out_by_the_first_command(self, size, column, train, test):
@@ -127,10 +145,43 @@ class TestTrainingRows:
         first = advised("report a.csv --truth-from t.csv")[0]
         assert size_and_accuracy(first) == (100, np.mean(truth[1::2] == pred[1::2]))
 
+    def test_slices_are_not_offered_where_the_pooled_rows_would_pass_a_gate(self):
+        saved({"split": ["train", "test"] * 9, "label": [0, 1, 1] * 6, "pred": 1})
+        (command,) = advised("report a.csv --check 'accuracy>=0.5'")
+        assert command.endswith("--where split=test")
+
+    def test_slicing_by_them_settles_it_for_every_model_and_adds_to_other_slices(self):
+        frame = pd.DataFrame(
+            {"split": ["train", "test"] * 9, "site": "n", "label": [0, 1, 1] * 6, "pred": 1}
+        )
+        saved(frame), saved(frame.assign(pred=0), "b.csv")
+        sliced = advised("compare a.csv b.csv --by site")[-1]
+        assert len(as_json(sliced)["slices"]) == 3
+
+    def test_in_a_nested_record_they_are_named_by_their_field(self):
+        rows = ({"meta": {"split": s}, "label": 1, "pred": 1} for s in ["train", "test"] * 3)
+        write("\n".join(map(json.dumps, rows)), "a.jsonl")
+        assert [as_json(command)["n"] for command in advised("report a.jsonl")] == [3, 6]
+
+    def test_in_a_file_of_their_own_stop_the_run(self, folder):
+        (folder / "train_run").mkdir()
+        for name in ("jan_test", "feb_test"):
+            saved({"label": [0, 1, 1], "pred": 1}, f"train_run/{name}.csv")
+        assert as_json("report train_run")["n"] == 6
+        (folder / "train_run").rename("run")
+        saved({"label": [0, 1, 1], "pred": [0, 1, 1]}, "run/train.csv")
+        assert "train.csv seems to hold training rows" in refusal("report run")
+
     def test_in_python_a_file_stops_too(self):
         saved({"split": ["train", "test"] * 9, "label": [0, 1, 1] * 6, "pred": 1})
         with pytest.raises(ff.InputError, match=r"where=\{'split': 'test'\}"):
             ff.evaluate("a.csv")
+
+
+def test_the_balanced_arms_of_a_trial_are_no_models():
+    arms = np.repeat(["drug", "placebo"], 40)
+    saved({"patient_id": range(101, 181), "arm": arms, "label": [0, 1] * 40, "pred": 1})
+    assert size_and_accuracy("report a.csv") == (80, 0.5)
 
 
 def test_repeated_folds_are_named_by_the_first_command():
@@ -156,6 +207,7 @@ def test_repeated_folds_are_named_by_the_first_command():
         lambda random, size: {"car_model": np.sort(random.choice(["van", "coupe"], size))},
         lambda random, size: {"model": random.choice(["van", "coupe", "jeep"], size)},
         lambda random, size: {"arm": np.sort(random.choice(["placebo", "drug"], size))},
+        lambda random, size: dict.fromkeys(["Training", "test"], random.integers(0, 2, size)),
         lambda random, size: {"travel": random.choice(["train", "bus", "car"], size)},
         lambda random, size: {"site": ["north"] * (size - 50) + ["south"] * 50},
         lambda random, size: {"split": random.choice(["validation", "test"], size)},
@@ -187,6 +239,16 @@ class TestCountColumns:
         (command,) = advised("report a.csv")
         assert size_and_accuracy(command) == (500, (counts[0] + counts[3]) / 500)
         assert as_json(f"report a.csv --show {name}")["n"] == 4
+
+    def test_with_thousands_or_a_blank(self):
+        write("actual,predicted,Value\n" + self.CELLS.format('"1,400"', 20, "", 80))
+        assert advised("report a.csv") == ["report a.csv --count Value"]
+
+    @pytest.mark.parametrize("name", ["Value", "count"])
+    def test_beside_scores(self, name):
+        write(f"actual,score,{name}\n0,0.2,60\n1,0.2,10\n0,0.7,5\n1,0.7,25\n")
+        (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (100, 0.85)
 
     def test_beside_a_category_and_a_share(self):
         rows = [
@@ -246,6 +308,11 @@ class TestPadding:
     def test_of_two_classes_is_not_sent_to_multilabel(self):
         write('labels,predictions\n"[0, 1, -100]","[0, 1, 0]"\n"[1, 0, 1]","[1, 1, 1]"\n')
         (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (5, 0.8)
+
+    def test_is_not_left_in_sets_of_labels(self):
+        write('labels,predictions\n"[0, 2, -100]","[0, 1, 0]"\n"[1, 0, 1]","[1, 0, 1]"\n')
+        (command,) = advised("report a.csv --multilabel")
         assert size_and_accuracy(command) == (5, 0.8)
 
     def test_of_unequal_lengths_is_refused(self):

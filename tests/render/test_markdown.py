@@ -100,6 +100,6 @@ def test_the_command_names_files_without_their_folder(secret, line):
 def test_python_names_no_folder_in_markdown_or_pictures(secret):
     files = secret / "old.csv", secret / "new.csv"
     for result in (ff.evaluate(files[0]), ff.compare(data=files)):
-        assert re.search(r"header of old\.csv", result.to_markdown())
+        assert re.search(r"table of old\.csv", result.to_markdown())
         for suffix in (".md", ".svg", ".png", ".pdf"):  # an SVG has each text in a comment
             assert b"secret" not in content_of(result, suffix)

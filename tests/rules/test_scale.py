@@ -83,6 +83,14 @@ def test_new_cases_of_any_number_and_prevalence_are_taken(scale, made_on, folder
             assert each.predict(scores).tolist() == (scores >= decision.threshold).tolist()
 
 
+def test_a_marker_that_is_mostly_under_1_takes_a_batch_that_all_is():
+    truth, chance = cases(0)
+    marker = 1.5 * chance
+    decision = ff.evaluate(truth, y_score=marker, cost_fn=3).decision
+    low = marker[marker < 1]
+    assert decision.predict(low).tolist() == (low >= decision.threshold).tolist()
+
+
 def test_one_stray_is_refused_by_a_rule_for_probabilities_and_rounding_is_not():
     decision = decision_on("probability")
     assert decision.predict([1.0000001, -1e-9]).tolist() == [1, 0]
@@ -93,8 +101,9 @@ def test_one_stray_is_refused_by_a_rule_for_probabilities_and_rounding_is_not():
 def test_a_rule_for_logits_refuses_probabilities():
     truth, chance = cases(0)
     decision = ff.evaluate(truth, y_score=logit(chance), logits=True, cost_fn=3).decision
-    with pytest.raises(ff.InputError, match="made on logits"):
-        decision.predict(chance)
+    for probabilities in (chance, np.round(3 * chance) / 3):
+        with pytest.raises(ff.InputError, match="made on logits"):
+            decision.predict(probabilities)
 
 
 def test_the_command_line_refuses_it_too(folder):

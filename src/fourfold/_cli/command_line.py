@@ -28,7 +28,8 @@ class TypedCommand:
     ) -> str:
         """The whole command with some options set, and perhaps some words renamed.
 
-        A dict adds to what was typed, None leaves an option out, and "command" names another.
+        A dict or a slicing adds to what was typed, None leaves an option out, and "command" names
+        another command.
         """
         options = {name: value for name, value in changes.items() if name != "command"}
         kept, renamed = list(self._kept(options)), renamed or {}
@@ -41,7 +42,9 @@ class TypedCommand:
 
     def _kept(self, changes: Mapping[str, object]) -> Iterator[str]:
         replaced = {
-            flag_for(name) for name, value in changes.items() if not isinstance(value, dict)
+            flag_for(name)
+            for name, value in changes.items()
+            if not (isinstance(value, dict) or name == "by")
         }
         replaced |= {"-o"} if "output" in changes else set()
         with_a_value, words = replaced - flags_without_a_value(), iter(self.words)

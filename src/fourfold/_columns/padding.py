@@ -5,8 +5,9 @@ from typing import Any
 
 from fourfold._wording import option, question, quoted
 
-_SURE_MARKS = (-100, "-100", "[PAD]", "<pad>", "<PAD>")
-"""-100 is the index that PyTorch's losses ignore, and that tokenizers pad their labels with."""
+IGNORE_INDEX = -100
+"""The label that PyTorch's losses ignore, and that tokenizers pad with."""
+_SURE_MARKS = (IGNORE_INDEX, str(IGNORE_INDEX), "[PAD]", "<pad>", "<PAD>")
 _LIKELY_MARKS = (-9999, -999, -1, 255)
 MARKS = frozenset((*_SURE_MARKS, *_LIKELY_MARKS))
 _HIGHEST_CODE_BESIDE_255 = 99
@@ -17,22 +18,28 @@ def padding_among(true: Collection[Any], predicted: Collection[Any]) -> Any:
     for mark in (mark for mark in (*_SURE_MARKS, *_LIKELY_MARKS) if mark in true):
         others = [label for label in true if label != mark and label is not None]
         if mark in _SURE_MARKS:
-            is_a_scale = 100 in others or -99 in others
-            if mark not in predicted or not is_a_scale:  # predictions are often padded alike
-                return mark
-        elif mark not in predicted and _stands_apart(mark, others):
+            # Predictions are often padded alike, so only a scale from -100 to 100 makes it a class.
+            is_class = mark in predicted and (100 in others or -99 in others)
+        else:
+            is_class = mark in predicted or not _stands_apart(mark, others)
+        if not is_class:
             return mark
     return None
 
 
-def check_not_padded(name: str, true: Collection[Any], predicted: Collection[Any]) -> None:
-    """Ask whether to leave out a true value that looks like padding. `name` is the truth's."""
+def check_not_padded(
+    name: str, true: Collection[Any], predicted: Collection[Any], **other_changes: object
+) -> None:
+    """Ask whether to leave out a true value that looks like padding.
+
+    `name` is the truth's, and `other_changes` are the options that the remedy changes too.
+    """
     if (mark := padding_among(true, predicted)) is not None:
         raise question(
             f"{name} has {quoted(mark)}, which looks like padding and not like a class. Leave "
             f"those cases out with {option('ignore', mark)}. If it is a class, list all the "
             f"classes in {option('labels')}.",
-            {"ignore": mark},
+            {"ignore": mark, **other_changes},
         )
 
 

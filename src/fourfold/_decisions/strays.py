@@ -1,4 +1,4 @@
-"""Stray scores: a few values outside 0 to 1 among probabilities, such as -1 for "no score"."""
+"""Stray scores: a few sentinel values among probabilities, such as -1 for "no score"."""
 
 import math
 
@@ -13,11 +13,12 @@ from fourfold._tables.scores import as_typed_in
 from fourfold._wording import joined, listing, option, question
 from fourfold.errors import InputError
 
-_MOST_STRAYS = 5
-_PROBABILITIES_A_STRAY = 9
+_MOST_STRAYS = 20
+_MOST_FRACTIONAL_STRAYS = 5
+_FEWEST_PROBABILITIES_PER_STRAY = 9
 """For each distinct stray there are at least this many distinct scores between 0 and 1."""
-_LONGEST_TAIL = 5
-"""A biomarker that is mostly under 1 has a few fractional values up to about this."""
+_BIOMARKER_TAIL = (1.5, 5)
+"""A biomarker that is mostly under 1 has a few fractional values in this range."""
 _FIRST_SCORES = 1000
 
 
@@ -26,11 +27,14 @@ def stray_scores(dataset: Dataset) -> list[float]:
     scores = _stored_scores(dataset)
     if scores is None or len(_outside(scores.flat[:_FIRST_SCORES])) > _MOST_STRAYS:
         return []  # which spares logits and biomarkers a pass over all the rows
-    outside = as_typed_in(_outside(scores))
-    if len(outside) > _MOST_STRAYS or any(map(_could_be_tail, outside)):
+    outside = as_typed_in(_outside(scores)[: _MOST_STRAYS + 1])
+    fractional = [score for score in outside if not _is_whole(score)]
+    if len(outside) > _MOST_STRAYS or len(fractional) > _MOST_FRACTIONAL_STRAYS:
+        return []
+    if any(_BIOMARKER_TAIL[0] < score < _BIOMARKER_TAIL[1] for score in fractional):
         return []
     probabilities = np.unique(scores[(scores > 0) & (scores < 1)])
-    return outside if len(probabilities) >= _PROBABILITIES_A_STRAY * len(outside) else []
+    return outside if len(probabilities) >= _FEWEST_PROBABILITIES_PER_STRAY * len(outside) else []
 
 
 def check_no_stray_scores(dataset: Dataset, options: Options, *, has_goal: bool) -> None:
@@ -85,10 +89,6 @@ def _stored_scores(dataset: Dataset) -> Array | None:
 
 def _outside(scores: Array) -> Array:
     return np.unique(scores[~is_probability(scores)])
-
-
-def _could_be_tail(score: float) -> bool:
-    return 1 < score < _LONGEST_TAIL and not _is_whole(score)
 
 
 def _is_whole(score: float) -> bool:

@@ -1,5 +1,6 @@
 """The threshold that a report is at: given, saved, chosen or the default."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from fourfold._columns.labels import Label
@@ -134,29 +135,37 @@ class LabelThresholds:
         return cls(tuple(values), tuple(kept_default), tuple(choices), tuple(unmet))
 
 
-def refuse_checks_at_fitted_default(dataset: Dataset, options: Options) -> None:
+def refuse_checks_at_fitted_default(models: Sequence[Dataset], options: Options) -> None:
     """Refuse to judge a check at a threshold that was fitted to these cases without being asked."""
     checks = [c for c in options.check if c.statistic is None or c.statistic.depends_on_threshold]
     if not checks:
         return
-    scores = dataset.score if dataset.class_scores is None else dataset.class_scores.table
-    assert scores is not None
-    remedies = [f"Give the {option('threshold')} that will ship."]
+    remedy = f"Give the {option('threshold')} that will ship."
     answers: list[dict[str, object]] = []
-    if scores.min() < 0 and dataset.provenance.shape:  # a counted table takes no logits
-        remedies.append(f"If the scores are logits, use {option('logits', True)}.")
-        answers.append({"logits": True})
-    elif scores.min() >= 0 and _HALF_IN_PERCENT <= scores.max() <= 100:
-        remedies.append(f"If the scores are percentages, even odds are {_HALF_IN_PERCENT}.")
-        answers.append({"threshold": _HALF_IN_PERCENT})
+    if None not in (each := [_even_odds(model) for model in models]):
+        remedy += f" Even odds are 0 for logits and margins, and {_HALF_IN_PERCENT} in percent."
+        answers.append({"threshold": each if len(set(each)) > 1 else each[0]})
     if not options.compares_models:
-        remedies.append(f"To fit one to these cases, use {option('maximize', 'youden')}.")
+        remedy += f" To fit one to these cases, use {option('maximize', 'youden')}."
         answers.append({"maximize": "youden"})
     raise question(
         f"The check {checks[0]} depends on the threshold, and scores that do not lie between 0 and "
-        f"1 have no usual one. {' '.join(remedies)}",
+        f"1 have no usual one. {remedy}",
         *answers,
     )
+
+
+def _even_odds(model: Dataset) -> float | None:
+    """The score at which a case is as likely positive as not, if the scores' range suggests one."""
+    scores = model.score if model.class_scores is None else model.class_scores.table
+    if scores is None:
+        return None
+    lowest, highest = scores.min(), scores.max()
+    if are_probabilities(lowest, highest):
+        return EVEN_ODDS
+    if lowest < 0 < highest:
+        return 0
+    return _HALF_IN_PERCENT if lowest >= 0 and _HALF_IN_PERCENT <= highest <= 100 else None
 
 
 def _unmet(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:

@@ -31,6 +31,8 @@ class Aggregator:
 
     def add(self, batch: pl.DataFrame) -> None:
         """Take a batch whose columns carry their aliases."""
+        if batch.is_empty():  # `where=` has left nothing of it, not even values to tell its types
+            return
         if self.is_binned:
             batch = self._binned(batch)
         with_summands = self.plan.with_summands(nw.from_native(batch.lazy()))

@@ -52,7 +52,7 @@ def check_not_one_hot(truth: Labels) -> None:
     if len(truth.shape) != 2 or math.prod(truth.shape) != len(truth.data):
         return
     cases, classes = truth.shape
-    if not cases > classes > 1 or truth.decode(truth.data[:classes]).count(1) != 1:
+    if cases < 3 or classes < 2 or truth.decode(truth.data[:classes]).count(1) != 1:
         return
     is_hot = truth.equals(1).reshape(truth.shape)
     if (is_hot.sum(1) == 1).all() and set(truth.distinct()) == {0, 1}:

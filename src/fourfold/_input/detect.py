@@ -41,6 +41,7 @@ def detect(
         raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
     # A user who names one output may not want another model's beside it.
     if not roles.keys() & {"preds", "scores"}:
+        own.take(guesser.copies_of(truth, names_among(roles.get("id"))))
         of_outputs = OutputGuesser(own, is_joined=guesser.is_joined)
         roles = of_outputs.outputs(truth, guesser.classes(truth)) | roles
         notes += of_outputs.notes

@@ -12,7 +12,7 @@ from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _MANY_CLOSE_CALLS = 15
-"""A model is right in this many of them in a row less than once in a thousand."""
+"""Getting this many cases right, each at a probability under 0.6, has a chance below 0.001."""
 
 
 def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:

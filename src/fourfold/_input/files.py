@@ -26,6 +26,7 @@ from fourfold._input.formats.file_table import (
 from fourfold._input.formats.numerals import as_numbers, decimal_mark
 from fourfold._input.passed_over import account_for_other_files
 from fourfold._input.paths import File, paths_in
+from fourfold._input.pooled_files import check_files_belong_together
 from fourfold._input.query import ROW, Aggregated, Plan
 from fourfold._input.source import (
     ARGUMENTS,
@@ -119,6 +120,7 @@ class Files(Source):
         plan = Plan(roles, options.keeps_rows or bool(cells))
         aggregator = Aggregator(plan, options)
         self._check_have(plan)
+        check_files_belong_together(self._parts, roles, options)
         self._account = RowAccount(read=0)
         for number, part in enumerate(self._parts):
             for batch in one_ahead(self._batches(part, plan, cells)):

@@ -19,8 +19,10 @@ from fourfold._input.ids import SharedIds
 from fourfold._input.positions import (
     check_one_order,
     check_same_index,
+    check_shuffled_alike,
     id_names,
     index_of,
+    shuffled_order,
     whole_ids,
 )
 from fourfold._input.sample import Sample
@@ -52,7 +54,7 @@ class _Matched:
     """It is -1 for a case without a prediction."""
     truth_rows: Array
     account: RowAccount
-    """That of the predictions' rows, and of the true rows that lack one."""
+    """The rows read and left out: the predictions', and the true rows that lack a prediction."""
     notes: Sequence[Finding] = ()
 
 
@@ -125,8 +127,6 @@ class Join:
                     if role == "id" or source is self.source_of(role, column):
                         found = self.id_in(source, column) if role == "id" else column
                         own[side][role] = [*own[side].get(role, ()), found]
-        for source in () if "id" in roles else sides:
-            check_is_ordered(source)
         said, true = (s.load(r, self.options) for s, r in zip(sides, own, strict=True))
         for loaded in (said, true):
             check_in_line([column for held in loaded.columns.values() for column in held])
@@ -212,6 +212,10 @@ class Join:
         if of_truths is not None:
             of_truths = of_truths[rows[1]]
         check_same_index({"the predictions": of_model, "the truth": of_truths})
+        if self.model.is_file or self.truths.is_file:
+            model_order = shuffled_order(self.model, self.options.data, self.options)
+            truth_order = shuffled_order(self.truths, self.options.truth_from, self.options)
+            check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})
         return of_truths if of_model is None else of_model
 
     def _check_order(self, model: Source) -> None:

@@ -18,7 +18,7 @@ from fourfold._input.joining import Join, check_is_ordered
 from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.memory import Memory
 from fourfold._input.paths import paths_in, readable
-from fourfold._input.positions import id_names, whole_ids
+from fourfold._input.positions import id_names, shuffled_order, whole_ids
 from fourfold._input.searched import Searched
 from fourfold._input.slice_by import SliceBy, without_cut
 from fourfold._input.source import (
@@ -124,18 +124,21 @@ def read_source(
             if options.truth_from is not None:
                 truths = _open(options.truth_from, truth_paths, wanted, options, cleanup)
                 join = _join(source, truths, options, is_file=bool(truth_paths))
-            if pairs_by_position:
+            if join and "id" not in given:
+                check_is_ordered(join.truths)
+            if pairs_by_position or (join and "id" not in given):
                 check_is_ordered(source)
             found = choose_columns(source, join, given, options, is_table=data is not None)
             read = found.prepared(found.load(options), options, search)
             unused = id_names(source, options) if pairs_by_position else []
+            order = shuffled_order(source, data, options) if pairs_by_position else None
             unused_ids = {name: whole_ids(source, name, options) for name in unused}
         except OSError as error:
             if not (paths or truth_paths):
                 raise
             name = error.filename or (paths or truth_paths)[0]
             raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    return replace(read, files=(*paths, *truth_paths), unused_ids=unused_ids)
+    return replace(read, files=(*paths, *truth_paths), unused_ids=unused_ids, shuffled_order=order)
 
 
 def read_joined(

@@ -36,6 +36,7 @@ class Memory(Source):
     def __init__(self, columns: Iterable[tuple[Any, Any]], wanted: Collection[str] = ()) -> None:
         named = [(str(name), column) for name, column in columns]
         self._columns, self.names = dict(named), [name for name, _ in named]
+        self.unreadable = {name for name, column in named if np.isscalar(column)}
         self._kept: Array | None = None
         for name in wanted:
             self._add_field(name)

@@ -17,7 +17,13 @@ from fourfold._input.counted import saved_total
 from fourfold._input.dataset import Dataset
 from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
 from fourfold._input.pairing import paired_rows
-from fourfold._input.positions import check_one_order, check_same_index, ids_agree, index_of
+from fourfold._input.positions import (
+    check_one_order,
+    check_same_index,
+    check_shuffled_alike,
+    ids_agree,
+    index_of,
+)
 from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, SourceRows
 from fourfold._input.tasks import as_dataset
@@ -171,6 +177,8 @@ def _checked_for_order(read: _Read, sources: Sequence[object]) -> _Read:
         for (name, model), source in zip(read.items(), sources, strict=True)
     }
     check_same_index(indexes)
+    if any(model.files for model in read.values()):
+        check_shuffled_alike({name: model.shuffled_order for name, model in read.items()})
     name, first = next(iter(read.items()))
     return read | {name: replace(first, notes=[*first.notes, *dict.fromkeys(notes)])}
 

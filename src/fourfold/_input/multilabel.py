@@ -15,7 +15,7 @@ from fourfold._columns.rows import Rows
 from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, parsed, split_at
 from fourfold._input.column_names import classes_named, columns_of_labels, squashed, without_roles
-from fourfold._input.spelling import could_mark_unknown, sampled_value, tidy
+from fourfold._input.spelling import NA_WORDS, could_mark_unknown, sampled_value, tidy
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, indicators, with_unknown
@@ -25,7 +25,7 @@ from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _UNKNOWN = -1
-_NO_LABEL = {"none", "nolabel", "nolabels", "nothing", "empty", "null", "nan", "na"}
+_NO_LABEL = {*map(squashed, NA_WORDS), "nolabel", "nolabels", "nothing", "empty"}
 
 
 def read_sets(

@@ -15,7 +15,7 @@ from fourfold._input.column_names import (
 from fourfold._input.doubts import not_used, unsure
 from fourfold._input.sample import Sample
 from fourfold._input.source import ARGUMENTS, Roles, SideBySide, names_among
-from fourfold._wording import option
+from fourfold._wording import option, question, quoted
 from fourfold.errors import InputError
 
 
@@ -54,6 +54,13 @@ class OutputGuesser:
         is_grade = len(scores) == 1 and sample.as_written(scores[0]) <= {0, 1}
         if is_grade and self._could_be_answers(truth, classes, without=scores):
             scores = []  # 0 or 1 beside an answer says whether that is right
+        if len(scores) == 1 and score_columns.looks_like_feature(sample, scores[0]):
+            raise question(
+                f"No column holds predictions, and {quoted(scores[0])} may be an input like those "
+                f"beside it. If it is the model's score, use {option('y_score', scores[0])}. "
+                f"Otherwise name the predictions with {option('y_pred')}.",
+                {"y_score": scores[0]},
+            )
         found = scores or self._only_output(truth)
         if len(found) != 1:
             raise self._unsure_of_outputs(found, truth, classes)

@@ -20,7 +20,8 @@ _REPORT = re.compile(rb'\{\s*"schema": \d+,')
 """How a report that was saved as JSON starts."""
 _SAVED_MODEL_WORDS = {"model", "checkpoint", "weights", "optimizer", "scheduler", "scaler", "args"}
 _SAVED_MODEL_WORDS |= {"tokenizer", "vectorizer", "encoder", "pipeline", "classifier", "state"}
-_SAVED_MODEL_ENDINGS = {".pkl", ".pickle", ".joblib", ".pt", ".pth", ".bin", ".h5", ".pb", ".rds"}
+_ENDINGS_OF_MODELS = {".joblib", ".pt", ".pth", ".bin", ".h5", ".pb"}
+_ENDINGS_OF_ANYTHING = {".pkl", ".pickle", ".rds", ".zip"}
 
 
 def account_for_other_files(
@@ -92,11 +93,12 @@ def _may_hold_cases(path: Path, tables: Sequence[FileTable]) -> bool:
 
 
 def _is_saved_model(path: Path) -> bool:
-    """Whether a file is named as a saved model is, such as `model.pkl`."""
+    """Whether a file is named as a saved model is, such as `best.pt` or `label_encoder.pkl`."""
     name = set(words(path.stem))
-    is_model = path.suffix.lower() in _SAVED_MODEL_ENDINGS and name & _SAVED_MODEL_WORDS
-    is_predictions = any(suggested_role(word) in ("truth", "pred", "score") for word in name)
-    return bool(is_model) and not is_predictions
+    is_model = path.suffix.lower() in _ENDINGS_OF_MODELS
+    is_model |= path.suffix.lower() in _ENDINGS_OF_ANYTHING and bool(name & _SAVED_MODEL_WORDS)
+    is_predictions = any(suggested_role(word) in ("pred", "score") for word in name)
+    return is_model and not is_predictions
 
 
 def _shares_columns(names: Collection[str], columns: set[str]) -> bool:

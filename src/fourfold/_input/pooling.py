@@ -10,9 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from fourfold._columns.column import column_title
 from fourfold._findings import Finding, FindingCode
 from fourfold._input import role_words
-from fourfold._input.column_names import squashed, words
+from fourfold._input.column_names import columns_called, squashed, words
 from fourfold._input.sample import Sample
+from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, names_among
+from fourfold._options import Options
 from fourfold._records import record
 from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
@@ -36,21 +38,27 @@ class _Pooling:
 def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:
     """Ask about a file whose rows do not belong together, or give the findings about a frame."""
     findings = check_splits(sample)
-    findings += _asked_or_told(sample, _repeated_folds(sample, roles))
-    findings += _asked_or_told(sample, _stacked_models(sample, roles))
+    findings += _raise_for_file_else_report(sample, _repeated_folds(sample, roles))
+    findings += _raise_for_file_else_report(sample, _stacked_models(sample, roles))
     if sample.options.guarantee and not roles.keys() & {"id", "group"}:
         _refuse_repeated_cases(sample)
     return findings
 
 
 def check_splits(sample: Sample) -> list[Finding]:
-    """As `check_pooling`, but only for training rows, which a file of truths can mark too."""
+    """Ask about a file that marks training rows, or give the finding about a frame.
+
+    The columns that `by=` or `where=` names, and those of records, are first taken from the sample.
+    """
+    sliced = names_among(SliceBy.read(sample.options).columns)
+    sample.take(name for name in sample.free if columns_called(name, sliced))
     sample.take(filter(sample.is_filtered_on, sample.free))
     sample.take(sample.source.unreadable)
-    return _asked_or_told(sample, _training_rows(sample))
+    sample.take(name.rpartition(".")[0] for name in sample.source.secondary)  # nested records
+    return _raise_for_file_else_report(sample, _training_rows(sample))
 
 
-def _asked_or_told(sample: Sample, poolings: Iterator[_Pooling]) -> list[Finding]:
+def _raise_for_file_else_report(sample: Sample, poolings: Iterator[_Pooling]) -> list[Finding]:
     findings = []
     for pooling in poolings:
         if pooling.answers and sample.source.is_file:
@@ -68,8 +76,11 @@ def _training_rows(sample: Sample) -> Iterator[_Pooling]:
             "splits_pooled",
             f"{column_title(name)} seems to mark training rows beside held-out ones. Pooled, they "
             f"flatter the model. Keep the held-out rows with {option('where', {name: held_out[0]})}"
-            f", or see each part with {option('by', name)}.",
-            [*({"where": {name: value}} for value in held_out[:3]), {"by": name}],
+            f". To see each part, or if it is only a feature, use {option('by', name)}.",
+            [
+                *({"where": {name: value}} for value in held_out[:3]),
+                *_slicing_by(name, sample.options),
+            ],
         )
 
 
@@ -83,7 +94,9 @@ def _could_mark_split(sample: Sample, name: str) -> bool:
 
 def _held_out_values(name: str, values: set[object]) -> list[object]:
     """If a column marks both training rows and others, the others' values, with any test first."""
-    if values == {0, 1}:  # as in `is_train` or `test`
+    if values == {0, 1}:  # as in `is_test`. By itself, `test` or `training` is a common feature.
+        if len(words(name)) == 1 and squashed(name) != "train":
+            return []
         if _is_called(name, role_words.TRAINING):
             return [0]
         return [1] if _is_called(name, role_words.HELD_OUT) else []
@@ -95,13 +108,15 @@ def _held_out_values(name: str, values: set[object]) -> list[object]:
 
 
 def _is_training(value: object) -> bool:
-    return bool(role_words.TRAINING & set(words(value)))
+    return not role_words.TRAINING.isdisjoint([*words(value), squashed(value)])
 
 
 def _names_a_split(value: object) -> bool:
     if not isinstance(value, str) or len(words(value)) > 3:
         return False
-    return _is_training(value) or bool(role_words.HELD_OUT & set(words(value)))
+    return _is_training(value) or not role_words.HELD_OUT.isdisjoint(
+        [*words(value), squashed(value)]
+    )
 
 
 def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
@@ -118,7 +133,7 @@ def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
         yield _Pooling(
             "folds_not_used",
             f"{listing(columns)} seem to mark a repeated cross-validation. Counting each "
-            f"repetition as new cases makes intervals and tests far too sure. Use "
+            f"repetition as new cases makes intervals too narrow and p-values too small. Use "
             f"{option('fold', columns)}.",
             [] if is_accounted_for else [{"fold": columns}],
         )
@@ -132,55 +147,86 @@ def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
 
 def _stacked_models(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
     """The first column under whose values the same cases seem to stand again."""
-    if "model" in roles:
-        return
     ids = _id_column(sample, roles)
-    for name in sample.free:
-        is_stacked = name != ids and _stacks_same_cases(sample, name, ids, roles)
-        is_called_model = _is_called(name, role_words.MODEL) and _has_few_values(sample, name)
-        if not (is_stacked or is_called_model):
+    for name in sample.free if "model" not in roles else ():
+        if not _could_name_models(sample, name, ids, is_grouped="group" in roles):
             continue
-        if 1 < len(models := sorted(sample.values_in_all_rows(name), key=str)) <= _MOST_PARTS:
-            is_sure = is_stacked or _comes_in_like_blocks(sample, name)
-            yield _pooled_models(sample, name, models, ids, is_sure=is_sure)
-            return
+        if not 1 < len(sample.values_in_all_rows(name)) <= _MOST_PARTS:
+            continue
+        if ids and _repeats_ids(sample, name, ids):
+            yield _pooled_models(sample, name, ids)
+        elif _is_stacked_without_ids(sample, name, ids, roles):
+            yield _pooled_models(sample, name, None)
+        elif _is_called(name, role_words.MODEL):
+            yield _Pooling(
+                "models_pooled",
+                f"{_about_values(sample, name)}. If those are models, their rows are pooled here. "
+                f"Keep one with {option('where')}, or see each with {option('by', name)}.",
+            )
+        else:
+            continue
+        return
 
 
-def _pooled_models(
-    sample: Sample, name: str, models: list[object], ids: str | None, *, is_sure: bool
-) -> _Pooling:
-    answers: list[dict[str, object]] = [{"where": {name: models[0]}}, {"by": name}]
+def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> _Pooling:
+    first_model = min(sample.values_in_all_rows(name), key=str)
+    answers: list[dict[str, object]] = [{"where": {name: first_model}}]
+    answers += _slicing_by(name, sample.options)
     remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."
     if not sample.options.compares_models:
-        flags = f"{option('model', name)} and {option('id', ids)}"
-        remedy += f" To rank them, use compare with {flags}."
-        if ids:
-            answers.insert(0, {"command": "compare", "model": name, "id": ids})
-    if ids and not _is_called(name, role_words.MODEL):
-        remedy += f" If they are repeats of one model's cases, use {option('group', ids)}."
-        answers.append({"group": ids})
-    start = f"{column_title(name)} has {listing(models, most=3)}"
-    if is_sure:
-        message = f"{start}, which seem to be several models. Pooled, they give no model's numbers."
-        return _Pooling("models_pooled", f"{message} {remedy}", answers)
-    return _Pooling("models_pooled", f"{start}. If those are models, they are pooled. {remedy}")
+        each_case = option("id", shared_ids) if shared_ids else "an id that each case has in all"
+        remedy += f" To rank them, use compare with {option('model', name)} and {each_case}."
+        if shared_ids:
+            answers.insert(0, {"command": "compare", "model": name, "id": shared_ids})
+    if shared_ids and not _is_called(name, role_words.MODEL):
+        remedy += f" If they are repeats of one model's cases, use {option('group', shared_ids)}."
+        answers.append({"group": shared_ids})
+    return _Pooling(
+        "models_pooled",
+        f"{_about_values(sample, name)}, which seem to be several models. Pooled, they give no "
+        f"model's numbers. {remedy}",
+        answers,
+    )
 
 
-def _stacks_same_cases(sample: Sample, name: str, ids: str | None, roles: Roles) -> bool:
-    """Whether the truths or the ids show that each of a column's values has the same cases."""
-    is_called_model = _is_called(name, role_words.MODEL)
-    is_called_variant = _is_called(name, role_words.VARIANT)
-    if "group" in roles and not is_called_model:  # which accounts for repeats of a case
+def _about_values(sample: Sample, name: str) -> str:
+    values = sorted(sample.values_in_all_rows(name), key=str)
+    return f"{column_title(name)} has {listing(values, most=3)}"
+
+
+def _slicing_by(name: str, options: Options) -> list[dict[str, object]]:
+    """The answer of a slice for each part, unless a gate would be judged on the pooled rows."""
+    has_gate = options.check or options.require
+    return [] if has_gate else [{"by": name}]
+
+
+def _could_name_models(sample: Sample, name: str, ids: str | None, *, is_grouped: bool) -> bool:
+    """Whether a column's name or its first rows make it worth reading whole."""
+    if _is_called(name, role_words.MODEL):
+        return _has_few_values(sample, name)
+    if is_grouped or name == ids:  # Groups account for repeats of a case.
         return False
-    if is_called_model or is_called_variant:
-        if not _has_few_values(sample, name):
-            return False
-        truth = names_among(roles["truth"])[:1]
-        if truth and truth[0] in sample.source.names and _have_same_counts(sample, name, truth[0]):
+    if _is_called(name, role_words.VARIANT):
+        return _has_few_values(sample, name)
+    return ids is not None and _could_name_parts(sample, name, ids)
+
+
+def _is_stacked_without_ids(sample: Sample, name: str, ids: str | None, roles: Roles) -> bool:
+    """Whether the truths or the order of the rows show stacked models, where no id repeats."""
+    truths = [truth for truth in names_among(roles["truth"]) if truth in sample.source.names]
+    # The arms of a trial, or the versions in a log, each have cases with ids of their own.
+    has_own_cases = ids is not None and not _numbers_rows(sample, ids)
+    if _is_called(name, role_words.MODEL):
+        if not has_own_cases and _comes_in_like_blocks(sample, name):
             return True
-    elif not (ids and _could_name_parts(sample, name, ids)):
+    elif has_own_cases or not _is_called(name, role_words.VARIANT):
         return False
-    return ids is not None and _each_has_the_same_ids(sample, name, ids)
+    return bool(truths) and _have_same_counts(sample, name, truths[0])
+
+
+def _numbers_rows(sample: Sample, name: str) -> bool:
+    """Whether a column only counts the rows from 0, as the index of a stacked frame does."""
+    return sample.column(name) == list(range(len(sample.column(name))))
 
 
 def _could_name_parts(sample: Sample, name: str, ids: str) -> bool:
@@ -203,7 +249,7 @@ def _have_same_counts(sample: Sample, name: str, truth: str) -> bool:
     return bool(others) and all(counts == first for counts in others)
 
 
-def _each_has_the_same_ids(sample: Sample, name: str, ids: str) -> bool:
+def _repeats_ids(sample: Sample, name: str, ids: str) -> bool:
     """Whether the largest part has nearly every id once, and another has most of them."""
     sizes = sorted(sample.tally(name).values(), reverse=True)
     if len(sizes) < 2 or sample.source.is_on_a_cluster:  # from which every id would come back

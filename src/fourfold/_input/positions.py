@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.arrays import library_of
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
-from fourfold._input.engines.dask_frames import numbers_each_partition
+from fourfold._input.engines.dask_frames import index_restarts_per_partition
 from fourfold._input.ids import SharedIds
 from fourfold._input.sample import Sample
-from fourfold._input.source import Source, is_on_a_cluster
+from fourfold._input.source import STORED_INDEX, Source, is_on_a_cluster
+from fourfold._input.spelling import sampled_value
+from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._wording import option, question
 from fourfold.errors import InputError
@@ -22,7 +25,7 @@ def index_of(columns: Iterable[Column], data: Any) -> Any:
     indexed = next((column for column in columns if column.index is not None), None)
     if indexed is None:
         return None
-    if is_on_a_cluster(data) and numbers_each_partition(indexed.index, data.npartitions):
+    if is_on_a_cluster(data) and index_restarts_per_partition(indexed.index, data.npartitions):
         return None
     cases_a_row = math.prod(indexed.shape[1:])
     return indexed.index.repeat(cases_a_row) if cases_a_row > 1 else indexed.index
@@ -44,6 +47,35 @@ def check_same_index(indexes: Mapping[str, Any]) -> None:
             f".reindex(), or pair them with {option('id')}. If the rows are in one order already, "
             "use .reset_index(drop=True) on both."
         )
+
+
+def shuffled_order(source: Source, frame: object, options: Options) -> Array | None:
+    """The pandas index of a source, in a file or a `frame`, if it is 0, 1, 2... in another order.
+
+    Any other index, such as that of a test split, says nothing to a source that has none.
+    """
+    if source.is_file and STORED_INDEX in source.names:
+        index = whole_ids(source, STORED_INDEX, options).mapped(sampled_value).as_numbers()
+    elif library_of(frame) == "pandas" and not options.where:
+        index = np.asarray(getattr(frame, "index", ()))
+    else:
+        return None
+    in_order = np.arange(len(index))
+    if index.dtype.kind not in "iuf" or np.array_equal(index, in_order):
+        return None
+    return index if np.array_equal(np.sort(index), in_order) else None
+
+
+def check_shuffled_alike(orders: Mapping[str, Array | None]) -> None:
+    """Refuse sources of which only some were shuffled. They come by name, with `shuffled_order`."""
+    shuffled = [name for name, order in orders.items() if order is not None]
+    for name, order in orders.items() if shuffled else ():
+        if order is None or not np.array_equal(order, np.asarray(orders[shuffled[0]])):
+            raise InputError(
+                f"The pandas index of {shuffled[0]} shows that its rows were shuffled, and those "
+                f"of {name} were not shuffled alike. Use .sort_index() before saving, or pair them "
+                f"with {option('id')}. If they are in one order, use .reset_index(drop=True)."
+            )
 
 
 def id_names(source: Source, options: Options) -> list[str]:

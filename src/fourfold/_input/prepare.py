@@ -18,7 +18,7 @@ from fourfold._input.answers import single_answers
 from fourfold._input.cells import in_one_order
 from fourfold._input.exclusions import account_for
 from fourfold._input.relabel import Relabelling
-from fourfold._input.sequences import with_a_row_a_position
+from fourfold._input.sequences import explode_sequences
 from fourfold._input.source import CLASS_ROLES, Loaded, Roles, SideBySide, SourceRows
 from fourfold._input.spelling import Spelling
 from fourfold._kernels import Array
@@ -34,7 +34,7 @@ _LISTED_ROLES = ("preds", "scores", "fold", *DESCRIBING)
 
 def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool) -> SourceRows:
     """The checked rows of a source's columns, with their labels and scores as they are meant."""
-    steps = _Preparation(loaded if options.multilabel else with_a_row_a_position(loaded), options)
+    steps = _Preparation(loaded if options.multilabel else explode_sequences(loaded), options)
     steps.gather(roles, has_header=has_header)
     if options.multilabel:
         steps.read_label_sets()

@@ -7,8 +7,9 @@ PREDICTION = {"pred", "preds", "predict", "predicted", "prediction", "prediction
 PREDICTION |= {"ypred", "yhat", "hat", "guess", "scored"}
 SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 SCORE |= {"yscore", "yprob", "logit", "logits", "p", "p0", "p1"}
-ANY_SCORE = {"score", "scores", "test", "value", "p", "p0", "p1"}
-"""A name of only these words may be that of an input feature, such as an exam's score."""
+OF_A_MODEL = SCORE - {"score", "scores", "p", "p0", "p1"}
+OF_A_MODEL |= PREDICTION | {"y", "model", "risk", "anomaly", "decision"}
+"""Without one of these words, a "score" may be an input feature, such as an exam's."""
 CONFIDENCE = {"confidence", "conf", "certainty"}
 COUNT = {"n", "count", "counts", "freq", "frequency"}
 WEIGHT = {"weight", "weights"}
@@ -19,13 +20,15 @@ CASE |= {"patient", "subject"}
 MODEL = {"model", "models", "classifier", "clf", "estimator", "algorithm", "algo", "learner", "llm"}
 MODEL |= {"checkpoint", "modelo", "modell", "modèle", "模型", "모델", "モデル"}
 VARIANT = {"system", "arm", "method", "approach", "variant", "experiment", "config", "prompt"}
-VARIANT |= {"run", "seed", "epoch"}
+VARIANT |= {"run", "seed", "epoch", "wflow", "workflow", "pipeline"}
 """These may name models, and are as often something about a case."""
 REPEAT = {"repeat", "repetition", "rep"}
 SPLIT = {"split", "set", "subset", "dataset", "partition", "phase", "stage", "fold"}
-TRAINING = {"train", "training", "trainset", "trn", "insample", "entrenamiento", "treino"}
+TRAINING = {"train", "training", "trainset", "trn", "tr", "fit", "insample"}
+TRAINING |= {"entrenamiento", "treino"}
 HELD_OUT = {"test", "testing", "testset", "tst", "val", "valid", "validation", "validate", "dev"}
-HELD_OUT |= {"eval", "evaluation", "holdout", "heldout", "oot", "oos", "prueba", "teste"}
+HELD_OUT |= {"eval", "evaluation", "holdout", "heldout", "te", "oot", "oos", "outofsample"}
+HELD_OUT |= {"prueba", "teste"}
 QUALIFIERS = {"id", "name", "type", "version", "key", "no", "number", "index", "is", "in", "data"}
 QUALIFIERS |= {"ml", "cv", "used", "flag"}
 """These leave a name its meaning, as in `model_id` or `is_train`."""

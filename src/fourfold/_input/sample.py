@@ -76,7 +76,7 @@ class Sample:
         return any(((column.data > 0) & (column.data < 1)).any() for column in columns)
 
     def is_in_blocks(self, name: str) -> bool:
-        """Whether a column's equal values all follow one another, as in a sorted file."""
+        """Whether equal values follow one another in the first rows, as in a sorted file."""
         blocks = [value for value, _ in groupby(self.column(name))]
         return len(blocks) == len(set(blocks))
 
@@ -149,7 +149,10 @@ class Sample:
         return any(isinstance(v, float) for v in self.column(name)) and self.is_numeric(name)
 
     def is_indicator(self, name: str) -> bool:
-        """Mostly 0, 1 or a mark for unknown: one bad value should be reported, not hide a label."""
+        """Whether a column is binary, allowing one code for unknown or about 2% invalid values.
+
+        A bad value should be reported, and not hide the column's label.
+        """
         fitting = {0, 1, None, sampled_value(self.options.ignore)}
         others = [value for value in self.column(name) if value not in fitting]
         is_marked = len(set(others)) == 1 and could_mark_unknown(others[0])

@@ -14,7 +14,7 @@ from fourfold._input.column_names import (
     is_plain_name,
     squashed,
 )
-from fourfold._input.role_words import ANY_SCORE, CLASS_NAMES
+from fourfold._input.role_words import CLASS_NAMES, OF_A_MODEL
 from fourfold._input.sample import Sample
 from fourfold._input.source import SideBySide, names_among
 from fourfold._input.spelling import sampled_value, tidy
@@ -88,7 +88,7 @@ def is_their_answer(sample: Sample, name: str, scores: object) -> bool:
     )
 
 
-def is_a_models_answer(sample: Sample, name: str) -> bool:
+def duplicates_model_output(sample: Sample, name: str) -> bool:
     """Whether a column repeats a prediction in every row, or is some threshold on the scores."""
     outputs = [n for n in sample.suggesting("pred", "score", "confidence") if n != name]
     classes = sample.as_written(name)
@@ -101,7 +101,7 @@ def is_a_models_answer(sample: Sample, name: str) -> bool:
     is_first = np.array([value == sample.column(name)[0] for value in sample.column(name)])
     scores = (n for n in outputs if sample.has_only_numbers(n) and sample.is_fractional(n))
     return len(classes) == 2 and any(
-        _made_the_flags(sample.numbers(score), is_flagged, 1)
+        _threshold_reproduces_predictions(sample.numbers(score), is_flagged, 1)
         for score in scores
         for is_flagged in (is_first, ~is_first)
     )
@@ -122,21 +122,31 @@ def is_positives_score(sample: Sample, pred: str, score: str) -> bool:
     sign = -1 if options.lower_is_positive else 1
     if not is_plain_name(score):
         return False
-    if _could_be_feature(sample, score, pred) and not _made_the_flags(scores, is_flagged, sign):
+    if _could_be_feature(sample, score) and not _threshold_reproduces_predictions(
+        scores, is_flagged, sign
+    ):
         return False
     if is_flagged.all() or not is_flagged.any():
         return bool(is_flagged.all() or not could_be_confidence(scores))
     return _ranks(scores, is_flagged, sign)
 
 
-def _could_be_feature(sample: Sample, score: str, pred: str) -> bool:
-    """Whether a column is called just "score", and stands among other numbers about the cases."""
-    others = (name for name in sample.suggesting(None) if name not in (score, pred))
-    features = (name for name in others if isinstance(sample.first_value(name), int | float))
-    return english_words(score) <= ANY_SCORE and any(features)
+def looks_like_feature(sample: Sample, score: str) -> bool:
+    """Whether a column such as `credit_score` has points, not probabilities or signed margins."""
+    if not (_could_be_feature(sample, score) and sample.has_only_numbers(score)):
+        return False
+    values = sample.numbers(score)
+    return bool(values.min() >= 0 and np.median(values) > 1)
 
 
-def _made_the_flags(scores: Array, is_flagged: Array, sign: int) -> bool:
+def _could_be_feature(sample: Sample, score: str) -> bool:
+    """Whether no word makes a column a model's, and it stands among numbers about the cases."""
+    others = (name for name in sample.suggesting(None) if name != score)
+    has_features = any(isinstance(sample.first_value(name), int | float) for name in others)
+    return has_features and english_words(score).isdisjoint(OF_A_MODEL)
+
+
+def _threshold_reproduces_predictions(scores: Array, is_flagged: Array, sign: int) -> bool:
     """Whether the flags are those of a threshold on a probability, or of a margin's sign."""
     lowest_flagged = (sign * scores[is_flagged]).min(initial=np.inf)
     highest_other = (sign * scores[~is_flagged]).max(initial=-np.inf)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.labels import Labels, read_labels
+from fourfold._columns.padding import IGNORE_INDEX
 from fourfold._findings import Finding
 from fourfold._input.cells import as_cells, parsed
 from fourfold._input.source import CLASS_ROLES, Loaded
@@ -18,7 +19,7 @@ _OF_INDICATORS = {0, 1, -1, None}
 """Lists of only these say which labels a case has, with -1 where that is unknown."""
 
 
-def with_a_row_a_position(loaded: Loaded) -> Loaded:
+def explode_sequences(loaded: Loaded) -> Loaded:
     """The rows with each position of their lists apart, if the truth holds such sequences."""
     truths, preds = (loaded.labels(role) for role in CLASS_ROLES)
     if len(truths) != 1 or not preds or "scores" in loaded.columns or not _has_lists(truths[0]):
@@ -59,12 +60,14 @@ def _are_sequences(column: Labels) -> bool:
     items = list(chain.from_iterable(cells))
     if any(isinstance(item, list | dict) for item in items) or set(items) <= _OF_INDICATORS:
         return False
-    return any(len(set(cell)) < len(cell) or (-100 in cell and len(cell) > 1) for cell in cells)
+    return any(
+        len(set(cell)) < len(cell) or (IGNORE_INDEX in cell and len(cell) > 1) for cell in cells
+    )
 
 
 def _refuse_padded(truth: Labels, preds: list[Labels], loaded: Loaded) -> None:
     """Padded lists are sequences for sure, so their predictions must be as long."""
-    if not any(-100 in cell for cell in truth.values or ()):
+    if not any(IGNORE_INDEX in cell for cell in truth.values or ()):
         return
     differs = np.logical_or.reduce([_lengths(pred) != _lengths(truth) for pred in preds])
     raise InputError(

@@ -32,6 +32,9 @@ ARGUMENTS |= {"by_dates": "by", "by_numbers": "by"}
 ARGUMENTS |= {"searched": "find_slices", "searched_numbers": "find_slices"}
 """The argument that gives each role, where their names differ."""
 
+STORED_INDEX = "__index_level_0__"
+"""The column in which pandas saves an index that does not just count the rows."""
+
 SAMPLE_ROWS = 2000
 MOST_LISTED = 20
 """How many of a cell's cases a report lists."""
@@ -133,6 +136,8 @@ class SourceRows:
     """The columns that a search leaves out, with the reason."""
     unused_ids: dict[str, Labels] = field(default_factory=dict)
     """The columns that look like ids, if rows are paired by position."""
+    shuffled_order: Array | None = None
+    """The rows' pandas index, if they are paired by position and it shows a shuffle."""
 
 
 class Source(ABC):

@@ -15,6 +15,7 @@ NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 _BOOLEANS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
 _USUAL_NUMBER = re.compile(r"-?\d{1,15}(\.\d{0,30}[1-9])?", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
 _PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
 
 
@@ -41,6 +42,12 @@ def sampled_value(value: Any) -> Any:
     if number is None:
         return _BOOLEANS.get(text.casefold(), text)
     return int(number) if number == int(number) and "%" not in text else float(number)
+
+
+def whole_number_in(cell: object) -> Any:
+    """What a cell of counts means, in which 1,400 is a whole number. It may prove to be none."""
+    text = tidy(cell)
+    return sampled_value(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else cell)
 
 
 class Spelling:

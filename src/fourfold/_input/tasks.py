@@ -238,7 +238,7 @@ class _Resolver:
         scores = next((c for c in self.rows.scores if isinstance(c, LabelScores)), None)
         if self.labels is None and not columns[0].is_matrix:
             seen = columns[0].labels or ()
-            check_not_padded(columns[0].name, seen, predicted=seen)
+            check_not_padded(columns[0].name, seen, predicted=seen, multilabel=None)
         classes = multilabel.infer_labels(self.labels, *columns, *filter(None, [scores]))
         sets, (true, *pred) = encode_sets(multilabel.as_indicators(columns, classes))
         return self._dataset(
@@ -320,7 +320,8 @@ class _Resolver:
         rows, listed = self.rows, self.labels if isinstance(self.labels, list) else None
         true = rows.truth.distinct()
         if self.labels is None:
-            check_not_padded(rows.truth.name, true, true if width >= len(true) else ())
+            each_has_a_column = width >= len(true)  # and so can be predicted
+            check_not_padded(rows.truth.name, true, predicted=true if each_has_a_column else ())
         given = infer_classes(rows, true, [], listed, None)
         with_ignored = [*given.labels, *([] if rows.ignore is None else [rows.ignore])]
         if names is not None:

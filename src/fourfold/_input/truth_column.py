@@ -11,14 +11,18 @@ from fourfold._input.column_names import (
     columns_of_labels,
     squashed,
     without_roles,
+    words,
 )
 from fourfold._input.doubts import unsure
 from fourfold._input.sample import Sample
-from fourfold._input.score_columns import is_a_models_answer
+from fourfold._input.score_columns import duplicates_model_output
 from fourfold._input.source import Roles, SideBySide, names_among
 from fourfold._input.spelling import sampled_value
 from fourfold._wording import listing, option
 from fourfold.errors import InputError
+
+_FEWEST_TOO_GOOD = 50
+"""In fewer rows, a model may well be right in all."""
 
 
 class TruthGuesser:
@@ -41,7 +45,13 @@ class TruthGuesser:
         found = clearest([name for name in named if not sample.is_fractional(name)] or named)
         if self.is_joined and len(found) != 1 and (shared := self._shared_indicators()):
             return {"truth": [shared]}
-        found = self._in_predicted_words(found, outputs) or self._truth_by_content(outputs)
+        if self.is_joined and not found and (tags := self._only_column_that_differs()):
+            return {"truth": [tags]} if outputs else {"truth": [tags], "preds": [tags]}
+        found = self._in_predicted_words(found, outputs)
+        if not found:
+            found = self._truth_by_content(outputs)
+            if len(found) == 1 and self._is_too_good(found[0], outputs):
+                raise self._unsure_of_truth(found)
         if len(found) != 1:
             raise self._unsure_of_truth(found)
         sample.take(found)
@@ -66,6 +76,23 @@ class TruthGuesser:
         if is_sorted and self._may_have_class_scores(classes):
             return self.truths.values_in_all_rows(truth)  # the first rows lack the later classes
         return classes
+
+    def copies_of(self, truth: object, ids: list[str]) -> list[str]:
+        """The columns beside the scores that only repeat a truth which is in another file."""
+        ours, theirs = self.sample, self.truths
+        if not (self.is_joined and isinstance(truth, str) and ours.suggesting("score")):
+            return []
+        if any(name not in sample.source.names for name in ids for sample in (ours, theirs)):
+            return []
+        true_by_case = _by_case(theirs, truth, ids)
+
+        def is_copy(name: str) -> bool:
+            own_by_case = _by_case(ours, name, ids)
+            shared = own_by_case.keys() & true_by_case.keys()
+            are_equal = all(own_by_case[case] == true_by_case[case] for case in shared)
+            return are_equal and len(shared) >= _FEWEST_TOO_GOOD
+
+        return list(filter(is_copy, ours.suggesting("truth")))
 
     def _may_have_class_scores(self, classes: set[Any]) -> bool:
         """Whether a column is called just like a class, or has several scores in each cell."""
@@ -95,6 +122,23 @@ class TruthGuesser:
             if len(names) > 1:
                 found_roles["scores" if is_scored else "preds"] = [SideBySide(names)]
         return found_roles
+
+    def _only_column_that_differs(self) -> str | None:
+        """In two files without headers, the tags beside the tokens that both repeat."""
+        ours, theirs = self.sample, self.truths
+        if ours.source.has_header or theirs.source.has_header or ours.free != theirs.free:
+            return None
+        differing = [name for name in ours.free if ours.column(name) != theirs.column(name)]
+        if len(differing) != 1 or len(ours.free) < 2 or ours.is_fractional(differing[0]):
+            return None
+        return differing[0]
+
+    def _is_too_good(self, name: str, outputs: list[str]) -> bool:
+        """Whether a truth that no name vouches for is the model's output in too many rows."""
+        if self.is_joined or len(self.sample.column(name)) < _FEWEST_TOO_GOOD:
+            return False
+        is_vouched_for = any(set(words(name)) < set(words(output)) for output in outputs)
+        return not is_vouched_for and duplicates_model_output(self.sample, name)
 
     def _shared_indicators(self) -> SideBySide | None:
         """Columns of 0 and 1 that the truth's file shares with the predictions'."""
@@ -171,5 +215,13 @@ class TruthGuesser:
     def _is_models_answer(self, answer: dict[str, object]) -> bool:
         name = answer.get("y_true")
         return (
-            isinstance(name, str) and not self.is_joined and is_a_models_answer(self.sample, name)
+            isinstance(name, str)
+            and not self.is_joined
+            and duplicates_model_output(self.sample, name)
         )
+
+
+def _by_case(sample: Sample, name: str, ids: list[str]) -> dict[object, object]:
+    """A column's first values by their ids or, without ids, by their positions."""
+    cases = sample.column(ids[0]) if ids else range(len(sample.column(name)))
+    return dict(zip(cases, sample.column(name), strict=False))

@@ -60,15 +60,20 @@ def refusal_of_headers(message: str, classes: Sequence[Any], named: Sequence[Any
 
 
 def check_order_of_scores(table: ConfusionTable) -> None:
-    """Stop if unnamed scores, whose highest made a table, fit far better in another order."""
+    """Refuse unnamed score columns if permuting them makes their argmax far more accurate.
+
+    `table` is the confusion matrix of the argmax in the order that they were taken to be in.
+    """
     labels = table.classes.labels
     if len(labels) > _MOST_PAIRS:
         return
     cells = _cells(table, table.weights.counts)[:, :-1]
     best = _best_assignment(cells)
     gain = cells[np.arange(len(labels)), best].sum() - cells.trace()
-    gain_by_luck = len(labels) + 3 * math.sqrt(cells.sum())
-    if gain > gain_by_luck:
+    # By luck, the gain of one order has a standard deviation under the root of the number of cases,
+    # and the best of all orders gains about a case a class more.
+    critical_value = len(labels) + 3 * math.sqrt(cells.sum())
+    if gain > critical_value:
         orders = tuple(labels[row] for row in np.argsort(best)), labels
         raise question(
             f"The scores do not name their classes. They fit the truth badly in the order "

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import ratio
-from fourfold._metrics.scores import ScoreCounts, within_0_and_1
+from fourfold._metrics.scores import ScoreCounts, clip_probabilities
 from fourfold._records import record
 
 BINS = 10
@@ -176,7 +176,7 @@ def _logistic_fit(counts: ScoreCounts, *, is_slope: bool) -> tuple[float, Array,
 
 
 def _given(counts: ScoreCounts) -> Array:
-    return within_0_and_1(counts.scores)
+    return clip_probabilities(counts.scores)
 
 
 def _shares(counts: ScoreCounts) -> Array:

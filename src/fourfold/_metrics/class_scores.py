@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _VALUES_AT_ONCE, _COLUMNS_AT_ONCE = 1 << 20, 16
 _MARKS_IN_CACHE = _ROWS_IN_CACHE = 4096
-_FEWEST_LOGITS = 10
+_FEWEST_LOGITS = 5
 
 
 def of_logits(logits: Array) -> Array:
@@ -39,7 +39,9 @@ def look_like_probabilities(logits: Array) -> bool:
         return False
     if logits.ndim == 2 and logits.shape[1] > 1 and np.allclose(logits.sum(1), 1, atol=0.02):
         return True
-    return len(np.unique(logits)) >= _FEWEST_LOGITS
+    distinct = np.unique(logits)
+    are_votes = len(distinct) > 2 and (distinct[0], distinct[-1]) == (0, 1)
+    return are_votes or len(distinct) >= _FEWEST_LOGITS
 
 
 @record()

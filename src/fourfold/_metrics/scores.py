@@ -14,6 +14,8 @@ from fourfold._records import record
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
 _ROUNDING = 1e-3
 """How far outside 0 to 1 rounding can push a probability: one step of a 16-bit float."""
+_SINGLE_ROUNDING = 1e-6
+"""The same for a few steps of a 32-bit float."""
 
 
 def is_probability(scores: Array | float) -> Array:
@@ -23,10 +25,12 @@ def is_probability(scores: Array | float) -> Array:
 
 def are_probabilities(lowest: float, highest: float) -> bool:
     """Whether a range of scores lies between 0 and 1, give or take rounding."""
-    return bool(is_probability(lowest) and is_probability(highest))
+    # Scores that are all tiny, and as often below 0 as above, are margins.
+    is_signed = lowest < -max(_ROUNDING * highest, _SINGLE_ROUNDING)
+    return bool(is_probability(lowest) and is_probability(highest) and not is_signed)
 
 
-def within_0_and_1(probability: Array) -> Array:
+def clip_probabilities(probability: Array) -> Array:
     """Probabilities in 64 bits, with any that rounding has pushed past 0 or 1 put back there."""
     return np.asarray(np.clip(probability, 0, 1, dtype=np.float64))
 
@@ -101,7 +105,7 @@ def squared_error(probability: Array, is_positive: Array | bool) -> Array:
 def surprise(probability: Array) -> Array:
     """Each case's part in the log loss, from the probability of what came true. It may be inf."""
     with np.errstate(divide="ignore"):
-        return np.asarray(0 - np.log(within_0_and_1(probability)))
+        return np.asarray(0 - np.log(clip_probabilities(probability)))
 
 
 def binary_surprise(probability: Array, is_positive: Array | bool) -> Array:
@@ -109,7 +113,7 @@ def binary_surprise(probability: Array, is_positive: Array | bool) -> Array:
     if is_positive is True:
         return surprise(probability)
     with np.errstate(divide="ignore"):
-        of_negative: Array = 0 - np.log1p(-within_0_and_1(probability))
+        of_negative: Array = 0 - np.log1p(-clip_probabilities(probability))
     if is_positive is False:
         return of_negative
     return np.where(is_positive, surprise(probability), of_negative)

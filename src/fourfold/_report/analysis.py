@@ -20,7 +20,6 @@ from fourfold._decisions.strays import check_no_stray_scores
 from fourfold._decisions.thresholds import (
     LabelThresholds,
     ScoreThreshold,
-    refuse_checks_at_fitted_default,
 )
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
@@ -89,8 +88,6 @@ class Analysis:
         elif dataset.task is Task.LABEL_SCORES:
             by_label = LabelThresholds.resolve(dataset, options, goal)
         at = threshold or by_label
-        if at and at.is_fitted and goal is None:
-            refuse_checks_at_fitted_default(dataset, options)
         evaluation = Evaluation(
             dataset,
             at.value if at else None,
@@ -114,6 +111,12 @@ class Analysis:
     def choice(self) -> Choice | None:
         """The threshold that was chosen, whether or not the report is at it."""
         return self.threshold.choice if self.threshold else None
+
+    @property
+    def is_at_fitted_default(self) -> bool:
+        """Whether a threshold was fitted to these cases, though nobody asked for that."""
+        at = self.threshold or self.label_thresholds
+        return at is not None and at.is_fitted and self.goal is None
 
     @property
     def cost(self) -> Cost | None:

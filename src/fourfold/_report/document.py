@@ -33,6 +33,10 @@ class Section:
         """What a reader should know before trusting it."""
         return ()
 
+    def is_gate(self) -> bool:
+        """Whether it judges a check or a requirement, so that the result passes or fails."""
+        return False
+
     def failures(self) -> Iterable[str]:
         """A sentence for each of its checks or requirements that is not met."""
         return ()
@@ -127,14 +131,17 @@ class Document:
         found: JsonObject = {"schema": SCHEMA}
         for section in self.sections:
             found |= section.to_dict()
-        if self.failures:
-            found["passed"] = False
-        return found | {"findings": [vars(finding) for finding in self.findings]}
+        return found | self._verdict() | {"findings": [vars(finding) for finding in self.findings]}
 
     def flat(self) -> dict[str, float]:
         """Its numbers for an experiment tracker."""
         numbers = {key: value for section in self.sections for key, value in section.flat().items()}
-        return numbers | {"passed": 0} if self.failures else numbers
+        return numbers | self._verdict()
+
+    def _verdict(self) -> dict[str, bool]:
+        """The key `passed`, if there is anything to pass."""
+        has_gate = any(section.is_gate() for section in self.sections)
+        return {"passed": not self.failures} if has_gate else {}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """The dataframes that it can give, by name."""

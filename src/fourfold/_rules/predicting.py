@@ -12,7 +12,7 @@ from fourfold._metrics.class_scores import ClassScores, look_like_probabilities,
 from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._rules.costs import both_chances, expected_saving
 from fourfold._rules.rule import Price, Rule
-from fourfold._rules.scale import mismatch_by_threshold
+from fourfold._rules.scale import ThresholdScale
 from fourfold._wording import listing, plural
 from fourfold.errors import InputError
 
@@ -49,20 +49,23 @@ def check_scale(rule: Rule, scores: Array, amounts: Array | None = None) -> None
     counts = rule.expected.counts
     if rule.threshold is None or rule.expected_saving or rule.logits or not len(scores):
         return  # Those rules act on probabilities, which are checked as such.
-    made_on = None
     if rule.scale is not None:
-        made_on = rule.scale.mismatch(scores)
+        if rule.scale.rules_out(scores):
+            raise _other_scale(rule.scale.in_words(), scores)
     elif counts is not None:
         flag_rate = counts.metric("flag_rate")
         share_above = 1 - flag_rate if rule.lower_is_positive else flag_rate
-        cases = rule.expected.cases
-        made_on = mismatch_by_threshold(rule.threshold, share_above, cases, scores, amounts)
-    if made_on:
-        raise InputError(
-            f"The decision was made on {made_on}, and these scores run from {scores.min():.4g} to "
-            f"{scores.max():.4g}, so its threshold does not fit them. Put them on the same scale, "
-            "or choose a new decision."
-        )
+        implied = ThresholdScale(rule.threshold, share_above, rule.expected.cases)
+        if implied.rules_out(scores, amounts):
+            raise _other_scale(implied.in_words(), scores)
+
+
+def _other_scale(made_on: str, scores: Array) -> InputError:
+    return InputError(
+        f"The decision was made on {made_on}, and these scores run from {scores.min():.4g} to "
+        f"{scores.max():.4g}, so its threshold does not fit them. Put them on the same scale, or "
+        "choose a new decision."
+    )
 
 
 def _as_the_rule_takes(rule: Rule, scores: Column, order: Array | None) -> Array:

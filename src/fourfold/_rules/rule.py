@@ -43,7 +43,7 @@ class Rule:
     logits: Transform | None = None
     """What makes probabilities of the scores, if they are logits."""
     scale: ScoreScale | None = None
-    """That of the scores which the threshold is on. Version 1 of the file does not record it."""
+    """Where the scores lay that the threshold was set on. Version 1 of the file lacks this."""
     expected_saving: bool = False
     cost_matrix: CostMatrix | None = None
     cost_fp: Price = None

@@ -8,17 +8,20 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities, is_probability
+from fourfold._number_format import percent
 
-_BEYOND_CHANCE = 1e-6
+_ALPHA = 1e-6
 """New scores are refused only if the old scale would give the like less often than this."""
 _FEWEST_FOR_A_RANGE = 30
 """With fewer distinct scores, old or new, most new ones may lie outside the old range by chance."""
-_MOST_INSPECTED = 2000
+_NEAR_0_TO_1 = (-1, 5)
+"""Scores within this range, such as cosines or a biomarker's, may well fill a batch in [0, 1]."""
+_SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
 class ScoreScale:
-    """Where some scores lay."""
+    """Where the scores lay that a threshold was set on."""
 
     lowest: float
     highest: float
@@ -37,65 +40,77 @@ class ScoreScale:
             between_0_and_1=int(np.count_nonzero(is_probability(distinct_scores))),
         )
 
-    def mismatch(self, scores: Array) -> str | None:
-        """What the old scores were, in words, if new ones are plainly on another scale."""
+    def in_words(self) -> str:
+        """The old scores, as a message names them."""
         if are_probabilities(self.lowest, self.highest):
-            fits = are_probabilities(scores.min(), scores.max())
-            return None if fits else "probabilities, between 0 and 1"
-        # Laplace's rule of succession, so that a few old scores rule nothing out.
-        share_between_0_and_1 = (self.between_0_and_1 + 1) / (self.distinct + 2)
-        if _became_probabilities(scores, share_between_0_and_1) or self._excludes_most_of(scores):
-            return f"scores from {self.lowest:.4g} to {self.highest:.4g}"
-        return None
+            return "probabilities, between 0 and 1"
+        return f"scores from {self.lowest:.4g} to {self.highest:.4g}"
 
-    def _excludes_most_of(self, scores: Array) -> bool:
-        inspected = _some_distinct(scores)
-        if min(len(inspected), self.distinct) < _FEWEST_FOR_A_RANGE:
+    def rules_out(self, scores: Array) -> bool:
+        """Whether new scores are plainly on another scale."""
+        if are_probabilities(self.lowest, self.highest):
+            return not are_probabilities(scores.min(), scores.max())
+        share_between_0_and_1 = _smoothed(self.between_0_and_1, self.distinct)
+        is_wide = self.lowest < _NEAR_0_TO_1[0] or self.highest > _NEAR_0_TO_1[1]
+        if is_wide and _became_probabilities(scores, share_between_0_and_1):
+            return True
+        sample = _distinct_in_systematic_sample(scores)
+        if min(len(sample), self.distinct) < _FEWEST_FOR_A_RANGE:
             return False
-        is_outside = (inspected < self.lowest) | (inspected > self.highest)
+        is_outside = (sample < self.lowest) | (sample > self.highest)
         return bool(is_outside.mean() > 0.5)
 
 
-def mismatch_by_threshold(
-    threshold: float, share_above: float, cases: int, scores: Array, amounts: Array | None
-) -> str | None:
-    """As `ScoreScale.mismatch`, for a decision that recorded no scale.
+@dataclass(frozen=True)
+class ThresholdScale:
+    """All that a decision which recorded no scale tells of its scores."""
 
-    All that it tells of the old scores is that, of so many `cases`, a `share_above` lay above the
-    threshold. `amounts` are the weights of the new scores.
+    threshold: float
+    share_above: float
+    """The share of its cases whose score lay above the threshold."""
+    cases: int
+
+    def in_words(self) -> str:
+        """The old scores, as a message names them."""
+        return f"scores of which {percent(self.share_above)} lay above {self.threshold:.4g}"
+
+    def rules_out(self, scores: Array, amounts: Array | None) -> bool:
+        """Whether new scores, whose weights are `amounts`, are plainly on another scale."""
+        share_above = _smoothed(self.share_above * self.cases, self.cases)
+        if is_probability(self.threshold):
+            # With negative scores, a threshold between 0 and 1 may well be on logits.
+            return bool(scores.min() >= 0) and _too_many_exceed_1(scores, amounts, share_above)
+        most_between_0_and_1 = 1 - share_above if self.threshold > 1 else share_above
+        return _became_probabilities(scores, most_between_0_and_1)
+
+
+def _too_many_exceed_1(scores: Array, amounts: Array | None, old_bound: float) -> bool:
+    """A one-sided binomial test that more scores lie above 1 than the `old_bound` on that share.
+
+    The bound's odds are doubled first, so that a mere rise in prevalence passes.
     """
-    smoothed_above = (share_above * cases + 1) / (cases + 2)
-    if not is_probability(threshold):
-        share_on_side_of_0_to_1 = 1 - smoothed_above if threshold > 1 else smoothed_above
-        is_other = _became_probabilities(scores, share_on_side_of_0_to_1)
-        return f"scores around its threshold of {threshold:.4g}" if is_other else None
-    if scores.min() < 0:  # A threshold between 0 and 1 may well be on logits.
-        return None
-    # No more of the old scores lay above 1 than above the threshold. Double the odds, for drift.
-    most_over_1 = 2 * smoothed_above / (1 + smoothed_above)
-    share_over_1 = float(np.average(~is_probability(scores), weights=amounts))
-    if (
-        share_over_1 > most_over_1
-        and _binomial_tail(share_over_1, len(scores), most_over_1) < _BEYOND_CHANCE
-    ):
-        return "scores of which far fewer lay above 1"
-    return None
-
-
-def _binomial_tail(share: float, trials: int, chance: float) -> float:
-    """The probability that at least a share of some trials succeed."""
+    bound = 2 * old_bound / (1 + old_bound)
+    share_above_1 = float(np.average(~is_probability(scores), weights=amounts))
+    if share_above_1 <= bound:
+        return False
     from scipy.special import bdtrc
 
-    return float(bdtrc(round(share * trials) - 1, trials, chance))
+    p_value = bdtrc(round(share_above_1 * len(scores)) - 1, len(scores), bound)
+    return bool(p_value < _ALPHA)
 
 
 def _became_probabilities(scores: Array, old_share: float) -> bool:
-    """Whether all scores lie between 0 and 1, where at most `old_share` of the old ones did."""
+    """Whether all scores lie between 0 and 1, though at most `old_share` of the old ones did."""
     if not are_probabilities(scores.min(), scores.max()):
         return False
-    return bool(old_share ** len(_some_distinct(scores)) < _BEYOND_CHANCE)
+    p_value = old_share ** len(_distinct_in_systematic_sample(scores))
+    return bool(p_value < _ALPHA)
 
 
-def _some_distinct(scores: Array) -> Array:
-    """The distinct values among scores taken evenly from all the rows."""
-    return np.unique(scores[:: math.ceil(len(scores) / _MOST_INSPECTED)])
+def _smoothed(successes: float, trials: int) -> float:
+    """A proportion by Laplace's rule of succession, so that a few scores rule nothing out."""
+    return (successes + 1) / (trials + 2)
+
+
+def _distinct_in_systematic_sample(scores: Array) -> Array:
+    return np.unique(scores[:: math.ceil(len(scores) / _SAMPLE_SIZE)])

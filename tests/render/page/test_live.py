@@ -1,5 +1,6 @@
 """The answer comes first, and nothing on the page contradicts its controls."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from running import EXAMPLES, as_json, run, write
+from running import EXAMPLES, run, write
 
 import fourfold as ff
 from fourfold._render.page import slices as page_slices
@@ -163,7 +164,9 @@ def test_the_command_gives_the_present_view(visit, folder, start):
     ]
     for state in states:
         for shown in (follow(page, **state), *page.figures_at([{BOX: 0.3}])):
-            found = as_json(shown["command"].removeprefix("fourfold "))
+            ran = run(f"{shown['command'].removeprefix('fourfold ')} --format json")
+            found = json.loads(ran.out)
+            assert ran.status == (0 if found.get("passed", True) else 1)
             assert found["counts"] == {cell: number(shown[cell]) for cell in CELLS}
             assert f"{found['metrics']['precision']['value']:.1%}" == shown["precision"]
 

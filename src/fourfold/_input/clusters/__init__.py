@@ -75,7 +75,7 @@ class _Limit:
     reasons: Sequence[str]
     is_binned: bool
     fingerprint: Fingerprint | None
-    """That of the frame before its first query, if it must not change until the last."""
+    """The frame's row count and hash before the first query, if it must not change meanwhile."""
 
     def checked(self, result: Query) -> Query:
         if self.reasons and self.size > MOST_ROWS and size_of(result) > MOST_ROWS:

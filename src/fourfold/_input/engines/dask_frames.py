@@ -34,7 +34,7 @@ def _step_keeps_order(step: Any) -> bool:
     return kind in _STEPS or bool(families & _FAMILIES_OF_STEPS)
 
 
-def numbers_each_partition(index: Any, partitions: int) -> bool:
+def index_restarts_per_partition(index: Any, partitions: int) -> bool:
     """Whether a collected index starts anew in each partition, and so does not name its rows."""
     if index.dtype.kind != "i":
         return False

@@ -12,12 +12,11 @@ from fourfold._findings import Finding
 from fourfold._input.column_names import squashed, suggested_role
 from fourfold._input.formats.file_table import FileTable, in_memory
 from fourfold._input.query import ROW
-from fourfold._input.spelling import sampled_value, tidy
+from fourfold._input.spelling import sampled_value, tidy, whole_number_in
 from fourfold._tables.dense import is_margin
 from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
 _AXIS_WORD = re.compile(r"(?i)(true|truth|actual|pred|predicted|prediction)[\s_:.=-]+(?=\S)")
 
 
@@ -35,7 +34,7 @@ def as_long_form(given: FileTable, *, transpose: bool) -> FileTable | None:
         return None
     if 2 * len(rows & columns) <= max(len(rows), len(columns)):
         return None
-    numbers = (_count(cell) for place in places[:50] for cell in given.head[place][:50])
+    numbers = (whole_number_in(cell) for place in places[:50] for cell in given.head[place][:50])
     if any(isinstance(number, str) for number in numbers):
         return None
 
@@ -85,18 +84,13 @@ def _classes(names: list[str]) -> set[Any]:
     return {sampled_value(name.casefold()) for name in names if not is_margin(name)}
 
 
-def _count(cell: object) -> Any:
-    text = tidy(cell)
-    return sampled_value(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else cell)
-
-
 def _without_margin(names: list[str], lines: Iterable[Iterable[object]], title: str) -> list[int]:
     """The places of the classes: all but one that holds the sum of every line."""
     places = list(range(len(names)))
     margin = next((place for place in reversed(places) if is_margin(names[place])), None)
     if margin is None:
         return places
-    numbers = ([_count(cell) or 0 for cell in line] for line in lines)
+    numbers = ([whole_number_in(cell) or 0 for cell in line] for line in lines)
     adds_up = all(
         not any(isinstance(n, str) for n in line) and math.isclose(sum(line), 2 * line[margin])
         for line in numbers
@@ -119,5 +113,5 @@ def _check_counts(cells: pl.DataFrame, title: str) -> None:
             f"{title} is a matrix with values such as {quoted(min(shares))}, which are shares and "
             "do not tell how many cases there were. Save the counts instead."
         )
-    if not any(map(_count, values)):
+    if not any(map(whole_number_in, values)):
         raise InputError(f"{title} is a matrix of zeros. It needs at least one case.")

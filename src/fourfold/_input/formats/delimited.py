@@ -41,8 +41,9 @@ from fourfold._input.formats.layout import (
     FASTTEXT_LINE,
     FIRST_ROWS,
     UNQUOTED_SEPARATORS,
+    each_line_is_one_row,
+    fills_a_row,
     find_dialect,
-    has_a_row_a_line,
 )
 from fourfold._input.query import ROW
 from fourfold._input.spelling import tidy
@@ -189,19 +190,19 @@ class _Reader:
         batch = self._parse_regular(block.replace(b'"', _QUOTE.encode()), places)
         return None if batch is None else self._with_quotes(batch)
 
-    def _has_a_row_a_line(self, block: bytes) -> bool:
-        return has_a_row_a_line(block.decode().split("\n"), self.separator, len(self.names))
+    def _each_line_is_one_row(self, block: bytes) -> bool:
+        return each_line_is_one_row(block.decode().split("\n"), self.separator, len(self.names))
 
     def _with_quotes(self, batch: pl.DataFrame) -> pl.DataFrame | None:
         """A batch with its quotes put back, or None if they may have been meant to join cells."""
         texts = [
             c.str.replace_all(_QUOTE, '"', literal=True) for c in batch if c.dtype == pl.String
         ]
-        if not self.is_peeking and any(map(self._has_half_a_pair, texts)):
+        if not self.is_peeking and any(map(self._has_unbalanced_quote, texts)):
             return None
         return batch.with_columns(map(_unquoted, texts))
 
-    def _has_half_a_pair(self, cells: pl.Series) -> bool:
+    def _has_unbalanced_quote(self, cells: pl.Series) -> bool:
         is_odd = cells.str.count_matches('"', literal=True) % 2 == 1
         if self.separator not in UNQUOTED_SEPARATORS:
             return is_odd.any()
@@ -220,7 +221,7 @@ class _Reader:
         if (
             self.separator in UNQUOTED_SEPARATORS
             and b'"' in block
-            and self._has_a_row_a_line(block)
+            and self._each_line_is_one_row(block)
         ):
             batch, next_row, _ = self._parse_carefully(
                 block.replace(b'"', _QUOTE.encode()), places, row
@@ -326,29 +327,29 @@ class _Reader:
         return pl.DataFrame(kept, schema, orient="row"), row, unfinished
 
     def _is_comment(self, line: str, fields: list[str], row: int) -> bool:
-        """Whether a line is a comment. One that could as well be a case is refused.
-
-        `#` and `#1` can be a token or a label, and `# ` at the start of a longer field is in doubt.
-        """
+        """Whether a line is a comment, and not a case that starts with a label such as `#1`."""
         if not line.startswith("#"):
             return line.strip() == _FENCE
-        columns = self.header.columns
-        width = len(self.names)
-        is_full = len(fields) >= width and not "".join(fields[width:]).strip()
-        if not is_full:  # which is a ragged row, if it has the cases' values
-            has_classes = any(column.has(tidy(f)) for f in fields[1:] for column in columns[1:])
-            return line.startswith("# ") or not has_classes
-        if not line.startswith("# ") or (tidy(fields[0]) == "#" and self.separator != " "):
+        if not fills_a_row(fields, len(self.names)):
+            later_columns = self.header.columns[1:]
+            is_ragged_case = any(c.has(tidy(field)) for field in fields[1:] for c in later_columns)
+            return line.startswith("# ") or not is_ragged_case
+        is_hash_token = tidy(fields[0]) == "#" and self.separator != " "
+        if is_hash_token or not line.startswith("# "):
             return False
+        return self._is_full_width_comment(line, fields, row)
+
+    def _is_full_width_comment(self, line: str, fields: list[str], row: int) -> bool:
+        """Whether a line that starts with `# ` and fills a row is a comment. If unsure, refuse."""
+        columns = self.header.columns
         uncommented = [tidy(field) for field in (fields[0][1:], *fields[1:])]
-        if uncommented == self.names:
+        if uncommented == self.names:  # the header, as NumPy writes it
             return True
-        is_like_case = looks_like_case(["", *fields[1:]], columns) or columns[0].has(uncommented[0])
-        if self.separator == " ":
-            is_prose = "=" in fields and not is_like_case
-        else:
-            is_prose = f"{self.separator} " in line and not is_like_case
-        if is_prose or cannot_be_case(["", *fields[1:]], columns):
+        after_first = ["", *fields[1:]]
+        is_like_case = looks_like_case(after_first, columns) or columns[0].has(uncommented[0])
+        # CoNLL's comments read `# sent_id = 1`, and prose has a space after each comma.
+        is_worded = "=" in fields if self.separator == " " else f"{self.separator} " in line
+        if (is_worded and not is_like_case) or cannot_be_case(after_first, columns):
             message = (
                 f"Rows of {self.text.file.title} that start with '# ' and are unlike its cases "
                 f"were taken for comments, such as row {row:,}: {quoted(line.strip())}."

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from fourfold._input.cells import class_scores_in, only_item
 from fourfold._input.column_names import squashed, suggested_role
 from fourfold._input.role_words import CLASS_NAMES
+from fourfold._input.source import STORED_INDEX
 from fourfold._wording import listing, option, question
 from fourfold.errors import InputError
 
@@ -141,7 +142,10 @@ def _of_keyed(document: dict[str, Record]) -> list[Record]:
     if not ((_says_roles(document) and not _says_roles(first)) or all(map(str.isdigit, first))):
         return [record | {"id": record.get("id", key)} for key, record in document.items()]
     rows = dict.fromkeys(row for column in document.values() for row in column)
-    return [{name: column.get(row) for name, column in document.items()} for row in rows]
+    records = [{name: column.get(row) for name, column in document.items()} for row in rows]
+    if list(rows) == list(map(str, range(len(rows)))):
+        return records
+    return [record | {STORED_INDEX: row} for record, row in zip(records, rows, strict=True)]
 
 
 def _says_roles(keys: Iterable[str]) -> bool:

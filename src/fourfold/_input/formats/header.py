@@ -1,25 +1,22 @@
-"""Decide whether a table's first row names its columns or is a case, and where the cases start."""
+"""What a table's columns are called, and in which row its cases start."""
 
 import re
 from collections.abc import Collection, Sequence
-from enum import Enum, auto
 
 import polars as pl
 
 from fourfold._findings import Finding
-from fourfold._input.column_names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.column_values import (
     ColumnValues,
     cannot_be_case,
     columns_of,
-    is_number,
     is_text,
     looks_like_case,
 )
 from fourfold._input.formats.file_table import numbers_as_names
+from fourfold._input.formats.first_row import FirstRow, Verdict, names_of_several_roles
 from fourfold._input.formats.layout import Layout
-from fourfold._input.role_words import ID_WORDS
-from fourfold._input.spelling import sampled_value, tidy
+from fourfold._input.spelling import tidy
 from fourfold._options import Options
 from fourfold._records import record
 from fourfold._wording import option, question, quoted
@@ -27,16 +24,6 @@ from fourfold.errors import InputError
 
 _ORANGE_TYPES = {"continuous", "discrete", "string", "time"}
 _ORANGE_FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+)(\s+|$))*")
-
-
-class _FirstRow(Enum):
-    """What a table's first row is, as far as the rows below it show."""
-
-    CASE = auto()
-    HEADER = auto()
-    LIKELY_HEADER = auto()
-    """Nothing speaks against its being a header, but it has no name that only a header has."""
-    EITHER = auto()
 
 
 @record(kw_only=True)
@@ -71,13 +58,13 @@ def find_header(
     if options.header is False:
         return _without_header(table)
     columns = columns_of(body, len(names))
-    first_row = _FirstRow.HEADER if options.header else _judge(names, columns, wanted)
-    if first_row is _FirstRow.EITHER:
+    verdict = Verdict.HEADER if options.header else FirstRow(names, columns, wanted).verdict()
+    if verdict is Verdict.EITHER:
         raise _header_question(names, title)
-    if first_row is _FirstRow.CASE:
+    if verdict is Verdict.CASE:
         return _starting_with_a_case(table, layout, options, wanted, title)
 
-    is_sure = first_row is _FirstRow.HEADER
+    is_sure = verdict is Verdict.HEADER
     above = table[: layout.header_row]
     notes = _account_for_rows_above(above, names, columns, title)
     if not is_sure and any(_is_case_above(row, columns) for row in above):  # though after a "# "
@@ -204,105 +191,6 @@ def _starting_with_a_case(
     )
 
 
-def _judge(names: list[str], columns: list[ColumnValues], wanted: Collection[str]) -> _FirstRow:
-    """Whether a first row is a case or a header, by how its cells compare with those below."""
-    if _are_pandas_names(names):
-        return _judge_pandas_names(names, columns, wanted)
-    pairs = list(zip(names, columns, strict=True))
-    everywhere = {cell for column in columns for cell in column.counts}
-    has_word_above_numbers = cannot_be_case(names, columns)
-    if _names_of_several_roles(names):
-        return _FirstRow.HEADER if has_word_above_numbers else _judge_roles(pairs, everywhere)
-    is_named = any(name in wanted and not name.isdigit() for name in names)
-    under_roles = [column for name, column in pairs if _says_role(name) and name not in everywhere]
-    if has_word_above_numbers and (under_roles or is_named):
-        return _FirstRow.HEADER
-    recurring = [
-        column
-        for name, column in pairs
-        if is_text(name) and column.has(name) and not column.holds_numbers
-    ]
-    # Beside a token such as "p", tags may be whole numbers.
-    whole = [(name, column) for name, column in pairs if isinstance(sampled_value(name), int)]
-    if under_roles and all(column.has(name) and not column.is_free_text for name, column in whole):
-        recurring += [column for _, column in whole if not column.holds_fractions]
-    if recurring and has_word_above_numbers:  # as a matrix's corner may be one of its classes
-        return _FirstRow.HEADER if all(c.is_free_text for c in recurring) else _FirstRow.EITHER
-    if recurring:
-        unseen = [column for name, column in pairs if is_text(name) and name not in everywhere]
-        return _judge_recurring(recurring, under_roles, unseen, is_named=is_named)
-    if not under_roles and _are_like_values(pairs, everywhere):
-        return _FirstRow.CASE
-    # Above the most varied of several columns, a word such as "label" may be a token.
-    most_variety = max(column.variety for column in columns)
-    is_uniform = all(column.variety in (0, most_variety) for column in columns)
-    names_classes = any(is_uniform or column.variety < most_variety for column in under_roles)
-    if has_word_above_numbers or is_named or names_classes or "" in names[:1]:
-        return _FirstRow.HEADER
-    return _FirstRow.LIKELY_HEADER
-
-
-def _judge_roles(pairs: list[tuple[str, ColumnValues]], everywhere: set[str]) -> _FirstRow:
-    """Judge a row that names several roles. It is the header, unless its cells are classes too."""
-    role_names = _names_of_several_roles([name for name, _ in pairs])
-    variety = max(column.variety for name, column in pairs if _says_role(name))
-    has_class = any(
-        is_text(name) and name not in role_names and column.has(name)
-        for name, column in pairs
-        if column.variety <= variety
-    )
-    return _FirstRow.EITHER if has_class or everywhere.issuperset(role_names) else _FirstRow.HEADER
-
-
-def _judge_recurring(
-    recurring: list[ColumnValues],
-    under_roles: list[ColumnValues],
-    unseen: list[ColumnValues],
-    *,
-    is_named: bool,
-) -> _FirstRow:
-    """Judge a row of which some cells recur below. The least varied column holds the classes.
-
-    So `gt O` is a token and its tag, but `word label` is a header even if "word" is a token too.
-    The lists hold the columns whose first cell recurs, says a role, or is text that never recurs.
-    """
-    variety = min(column.variety for column in recurring)
-    less_varied = [column for column in unseen if 0 < 2 * column.variety < variety]
-    if less_varied:
-        names_classes = any(column in under_roles for column in less_varied)
-        return _FirstRow.HEADER if names_classes or is_named else _FirstRow.EITHER
-    if any(column.variety <= variety for column in under_roles):
-        return _FirstRow.HEADER if is_named else _FirstRow.EITHER
-    return _FirstRow.CASE
-
-
-def _judge_pandas_names(
-    names: list[str], columns: list[ColumnValues], wanted: Collection[str]
-) -> _FirstRow:
-    """Judge the row 0, 1, 2, which is what pandas calls the columns of a bare array."""
-    if names == ["0"] and columns[0].holds_numbers and not columns[0].holds_fractions:
-        return _FirstRow.CASE
-    pairs = zip(names, columns, strict=True)
-    recurs = [column.has(name) for name, column in pairs if not column.holds_fractions]
-    if recurs and all(recurs) and "0" not in wanted:  # without a header, no column is called 0
-        return _FirstRow.EITHER
-    return _FirstRow.HEADER
-
-
-def _are_like_values(pairs: list[tuple[str, ColumnValues]], everywhere: set[str]) -> bool:
-    """Whether each cell is a value such as its column holds, or is free text beside such values."""
-    has_value = False
-    for name, column in pairs:
-        is_value = name in everywhere or (bool(name) and not is_text(name)) or name[:1] == "["
-        has_value |= is_value
-        if not column.cells or (name and sampled_value(name) is None):
-            continue
-        is_same_type = is_number(name) == is_number(column.cells[0])
-        if not (name and is_same_type and (is_value or column.is_free_text)):
-            return False
-    return has_value and bool(everywhere)
-
-
 def _could_be_rare_case(
     names: list[str], body: list[list[str]], columns: list[ColumnValues]
 ) -> bool:
@@ -328,24 +216,7 @@ def _is_repeat(row: list[str], names: list[str]) -> bool:
     """Whether a row shows nothing, as it may be the header of a file that was joined on."""
     if len(names) < 2 or sorted(row) != sorted(names):
         return False
-    return row == names or bool(_names_of_several_roles(names))
-
-
-def _names_of_several_roles(names: list[str]) -> list[str]:
-    """The names that say a role, as `id` and `label` do, or none unless two roles differ."""
-    role_names = [name for name in names if _says_role(name) or squashed(name) in ID_WORDS]
-    are_several = len(set(map(suggested_role, role_names))) > 1
-    return role_names if are_several and any(map(_says_role, role_names)) else []
-
-
-def _says_role(name: str) -> bool:
-    """Whether a name says what its column holds and nothing else, as `label` does."""
-    return suggested_role(name) not in (None, "index") and is_plain_name(name)
-
-
-def _are_pandas_names(names: list[str]) -> bool:
-    filled = names[1:] if names[0] == "" else names
-    return filled == list(map(str, range(len(filled))))
+    return row == names or bool(names_of_several_roles(names))
 
 
 def _is_orange(rows: list[list[str]]) -> bool:

@@ -182,7 +182,9 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[str, list[str]]]:
         try:
             next(reader)
             taken = reader.line_num
-            quote_is_text = is_full and taken > 1 and has_a_row_a_line(ahead[:2], separator, width)
+            quote_is_text = (
+                is_full and taken > 1 and each_line_is_one_row(ahead[:2], separator, width)
+            )
         except csv.Error as error:
             if "unexpected end" in str(error) and start > _MOST_TITLE_LINES and not is_full:
                 return  # the lines end within a field, whose text says nothing about the table
@@ -204,12 +206,17 @@ def split_literally(line: str, separator: str) -> list[str]:
     return line.rstrip("\r\n").split(separator)
 
 
-def has_a_row_a_line(lines: Iterable[str], separator: str, width: int) -> bool:
+def each_line_is_one_row(lines: Iterable[str], separator: str, width: int) -> bool:
     """Whether quotes need not join any lines, as each is blank, a comment or a full row."""
     if separator not in UNQUOTED_SEPARATORS:
         return False
     rows = (split_literally(line, separator) for line in lines if line.strip() and line[0] != "#")
-    return all(len(row) >= width and not "".join(row[width:]).strip() for row in rows)
+    return all(fills_a_row(row, width) for row in rows)
+
+
+def fills_a_row(fields: Sequence[str], width: int) -> bool:
+    """Whether a line has a field for each of `width` columns, and only blanks past those."""
+    return len(fields) >= width and not "".join(fields[width:]).strip()
 
 
 def _split(text: str, separator: str, usual_width: int) -> list[str]:

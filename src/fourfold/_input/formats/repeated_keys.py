@@ -47,7 +47,7 @@ def may_repeat_a_key(block: bytes, batch: pl.DataFrame, openings: bytes) -> bool
 
     `openings` is the block with nothing but its line ends and its opening brackets, all as "{".
     """
-    names = [column.name for column in batch if not _is_written_once_a_value(column, block)]
+    names = [column.name for column in batch if not _key_count_equals_value_count(column, block)]
     if not names:
         return False
     # A pattern for any run of whole fields, so that the keys of nested records are passed over.
@@ -61,7 +61,7 @@ def may_repeat_a_key(block: bytes, batch: pl.DataFrame, openings: bytes) -> bool
     return any(lines.str.contains(pattern).any() for pattern in patterns)
 
 
-def _is_written_once_a_value(column: pl.Series, block: bytes) -> bool:
+def _key_count_equals_value_count(column: pl.Series, block: bytes) -> bool:
     """Whether a column's key occurs no more often than it has a value, which is quick to count."""
     key = f'"{column.name}"'
     if b"\\" in block:  # the key may also be spelled with escapes

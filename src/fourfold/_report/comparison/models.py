@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from fourfold._blocks import Block, Paragraph
+from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
 from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._input.models import output_columns
@@ -74,9 +75,10 @@ class Models(Section):
                 "Give one for all, or one for each."
             )
         pairs = zip(datasets.items(), each, strict=True)
-        return cls(
-            {n: Analysis.of(rows, replace(options, threshold=at)) for (n, rows), at in pairs}
-        )
+        analyses = {n: Analysis.of(rows, replace(options, threshold=at)) for (n, rows), at in pairs}
+        if any(analysis.is_at_fitted_default for analysis in analyses.values()):
+            refuse_checks_at_fitted_default(list(datasets.values()), options)
+        return cls(analyses)
 
     @property
     def first(self) -> Analysis:

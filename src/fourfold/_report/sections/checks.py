@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from fourfold._blocks import Block, Heading, Paragraph, Table
+from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
 from fourfold._input.splits import SliceKey, slice_name
 from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
@@ -90,6 +91,8 @@ class Checks(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
         """Each check, and each requirement of a saved decision, against the report's value."""
+        if analysis.is_at_fitted_default:
+            refuse_checks_at_fitted_default([analysis.dataset], analysis.options)
         checks, rule = [], analysis.options.rule
         required = [(condition, "requirement") for condition in (rule.requirements if rule else ())]
         for condition, noun in [*required, *((c, "check") for c in analysis.options.check)]:
@@ -140,6 +143,10 @@ class Checks(Section):
         if self.caveat:
             yield self.caveat
 
+    def is_gate(self) -> bool:
+        """Checks always are."""
+        return True
+
     def failures(self) -> list[str]:
         """A sentence for each check that does not pass."""
         return [check.complaint for check in self.failed]
@@ -159,7 +166,7 @@ class Checks(Section):
         )
 
     def to_dict(self) -> JsonObject:
-        """The keys `checks` and `passed`."""
+        """The key `checks`."""
         checks = [
             present(
                 rule=str(c.condition),
@@ -172,8 +179,4 @@ class Checks(Section):
             )
             for c in self.checks
         ]
-        return {"checks": checks, "passed": not self.failed}
-
-    def flat(self) -> dict[str, float]:
-        """1 if all checks passed, else 0."""
-        return {"passed": 0 if self.failed else 1}
+        return {"checks": checks}

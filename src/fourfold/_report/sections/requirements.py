@@ -85,6 +85,10 @@ class Requirements(Section):
                 + self._remedy,
             )
 
+    def is_gate(self) -> bool:
+        """Requirements always are."""
+        return True
+
     def failures(self) -> Iterator[str]:
         """That no threshold meets the requirements, or that the given one does not."""
         if not self.choice.is_feasible:

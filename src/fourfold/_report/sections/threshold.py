@@ -242,6 +242,10 @@ class ThresholdOfEachLabel(Section):
         conditions = [str(r.condition) for r in self.goal.requirements] if self.goal else []
         return joined(conditions) if conditions else ""
 
+    def is_gate(self) -> bool:
+        """Whether there are requirements."""
+        return bool(self._requirements)
+
     def failures(self) -> Iterator[str]:
         """The labels whose given or default threshold does not meet the requirements."""
         if unmet := self.thresholds.unmet:
