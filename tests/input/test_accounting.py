@@ -83,7 +83,7 @@ def test_every_row_is_counted_or_left_out_for_a_reason(tmp_path_factory, route, 
 def test_the_text_says_so_only_if_something_is_left_out():
     write("site,label,pred,n\nnorth,1,1,5\nnorth,0,1,0\nnorth,9,0,2\nsouth,0,0,3\nnorth,0,0,4\n")
     text = " ".join(run("report a.csv --count n --where site=north --ignore 9").out.split())
-    reasons = "1 by --where, 1 for a weight or count of 0 and 1 by --ignore"
+    reasons = "1 by --where, 1 for a count of 0 and 1 by --ignore"
     assert f"Left out of the 5 rows read: {reasons}." in text
     plain = ff.evaluate([0, 1], [0, 1])
     assert ("Left out" in str(plain), "rows" in plain.to_dict()) == (False, False)

@@ -172,6 +172,12 @@ def test_a_word_for_missing_on_one_side_is_asked_about(content, size, accuracy):
     assert as_json("report a.csv --labels truth")["n"] == 4
 
 
+def test_a_row_of_totals_is_no_case():
+    saved(id=[*range(300), "Total"], label=[*TRUTH, TRUTH.sum()], pred=[*SAID, SAID.sum()])
+    (command,) = advised("report a.csv")
+    assert values(as_json(command))["f1"] == pytest.approx(metrics.f1_score(TRUTH, SAID))
+
+
 class TestAbsentScores:
     TRUE = np.array([[1, 0], [0, 1], [1, 1]] * 20)
 

@@ -196,7 +196,17 @@ def test_repeated_folds_are_named_by_the_first_command():
         }
     )
     (command,) = advised("report a.csv")
-    assert len(as_json(command)["folds"]["keys"]) == 15
+    found = as_json(command)
+    assert (len(found["folds"]["keys"]), "low" in found["folds"]["metrics"]["accuracy"]) == (
+        15,
+        True,
+    )
+    assert found["metrics"]["accuracy"].get("low") is None
+
+    saved(pd.read_csv("a.csv").assign(id=rows))
+    (command,) = advised("report a.csv")
+    once = ff.evaluate(truth, pred).metrics["accuracy"]
+    assert as_json(command)["metrics"]["accuracy"]["low"] == pytest.approx(once.low, abs=0.015)
 
 
 @SIZES

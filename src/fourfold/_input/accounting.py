@@ -7,7 +7,7 @@ from typing import Literal, Self, SupportsInt, TypeAlias, get_args
 from fourfold._wording import joined, option, plural
 from fourfold.errors import InputError
 
-Reason: TypeAlias = Literal["where", "unmatched", "zero_weight", "ignore", "missing"]
+Reason: TypeAlias = Literal["where", "unmatched", "zero_weight", "zero_count", "ignore", "missing"]
 """Why a row is left out, in the order that the reasons apply."""
 
 
@@ -48,7 +48,8 @@ class RowAccount:
         why: dict[Reason, str] = {
             "where": f"by {option('where')}",
             "unmatched": "for an id that does not match",
-            "zero_weight": "for a weight or count of 0",
+            "zero_weight": "for a weight of 0",
+            "zero_count": "for a count of 0",
             "ignore": f"by {option('ignore')}",
             "missing": "for a missing value",
         }

@@ -52,6 +52,8 @@ def check_not_one_hot(truth: Labels) -> None:
     if len(truth.shape) != 2 or math.prod(truth.shape) != len(truth.data):
         return
     cases, classes = truth.shape
+    if cases == classes:  # as likely the diagonal of a square mask
+        return
     if cases < 3 or classes < 2 or truth.decode(truth.data[:classes]).count(1) != 1:
         return
     is_hot = truth.equals(1).reshape(truth.shape)

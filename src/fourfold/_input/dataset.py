@@ -61,9 +61,13 @@ class Provenance:
 
     @property
     def about_rows_left_out(self) -> str | None:
-        """A sentence that accounts for the rows, unless all were counted or a finding does so."""
-        account = self.account
-        return account.in_words() if account and account.left_out.keys() - {"missing"} else None
+        """A sentence that accounts for the rows, if any is left out that needs it.
+
+        Missing values have a finding of their own, and a count of 0 stands for no case.
+        """
+        if self.account is None or self.account.left_out.keys() <= {"missing", "zero_count"}:
+            return None
+        return self.account.in_words()
 
     def check_has_every_id(self) -> None:
         """Refuse to name every case if most of them were only counted."""
@@ -226,6 +230,11 @@ class Dataset:
     def repeats_cases(self) -> bool:
         """Whether each case is there once for each of several repetitions of folds."""
         return self.folds is not None and self.folds.repeats > 1
+
+    @property
+    def repeats_unknown_cases(self) -> bool:
+        """Whether the cases repeat so, with no ids or groups to tell which rows are one case."""
+        return self.repeats_cases and self.group is None
 
     @property
     def independent_size(self) -> float:

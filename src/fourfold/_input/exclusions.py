@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
@@ -22,7 +20,10 @@ def account_for(rows: Rows, columns: Mapping[str, Sequence[Column]], loaded: Loa
         is_first_reason = applies if is_left_out is None else applies & ~is_left_out
         account = account.leaving_out(reason, loaded.count_rows(is_first_reason))
         is_left_out = mask_or_none(is_left_out, applies)
-    account.check(_counted_rows(rows, loaded, has_counts="count" in columns))
+    counted = _aligned_rows(rows, loaded, has_counts="count" in columns)
+    if rows.kept is None:  # Ignored rows may then stay until they are tabulated.
+        counted -= account.left_out.get("ignore", 0)
+    account.check(counted)
     return account
 
 
@@ -30,9 +31,10 @@ def _exclusions(
     rows: Rows, columns: Mapping[str, Sequence[Column]]
 ) -> Iterator[tuple[Reason, Array]]:
     """Each reason to leave rows out, with the loaded rows that it applies to."""
-    for amounts in (*columns.get("weight", ()), *columns.get("count", ())):
-        is_zero = amounts.data == 0
-        yield "zero_weight", is_zero if amounts.missing is None else is_zero & ~amounts.missing
+    for weights in columns.get("weight", ()):
+        yield "zero_weight", _is_zero(weights)
+    for counts in columns.get("count", ()):
+        yield "zero_count", _is_zero(counts)
     truth = columns["truth"][0]
     if isinstance(truth, LabelSets):
         if truth.unknown is not None:
@@ -43,15 +45,14 @@ def _exclusions(
         yield "missing", rows.has_missing
 
 
-def _counted_rows(rows: Rows, loaded: Loaded, *, has_counts: bool) -> int:
-    """How many of the source's rows reach the tables."""
-    if has_counts:  # The number of cases then says nothing about the rows.
-        rows_of_each = loaded.rows_of_each
-        return int((rows_of_each if rows.kept is None else rows_of_each[rows.kept]).sum())
-    if rows.ignore is None:
+def _is_zero(amounts: Column) -> Array:
+    is_zero: Array = amounts.data == 0
+    return is_zero if amounts.missing is None else is_zero & ~amounts.missing
+
+
+def _aligned_rows(rows: Rows, loaded: Loaded, *, has_counts: bool) -> int:
+    """How many of the source's rows the checked rows stand for."""
+    if not has_counts:
         return rows.weights.total_cases
-    # Ignored rows may stay until they are tabulated.
-    is_ignored = rows.truth.equals(rows.ignore)
-    cases = rows.weights.cases
-    ignored = np.count_nonzero(is_ignored) if cases is None else cases[is_ignored].sum()
-    return rows.weights.total_cases - int(ignored)
+    rows_of_each = loaded.rows_of_each  # With counts, the number of cases says nothing of the rows.
+    return int((rows_of_each if rows.kept is None else rows_of_each[rows.kept]).sum())

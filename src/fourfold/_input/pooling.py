@@ -129,13 +129,14 @@ def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
         return
     if repeats and len(sample.values_in_all_rows(repeats[0])) > 1:
         sample.take(repeats)
+        ids = None if options.compares_models else _id_column(sample, roles)
         is_accounted_for = "group" in roles or len(given) == 2
         yield _Pooling(
             "folds_not_used",
             f"{listing(columns)} seem to mark a repeated cross-validation. Counting each "
             f"repetition as new cases makes intervals too narrow and p-values too small. Use "
             f"{option('fold', columns)}.",
-            [] if is_accounted_for else [{"fold": columns}],
+            [] if is_accounted_for else [{"fold": columns} | ({"id": ids} if ids else {})],
         )
     elif options.compares_models and "fold" not in roles:
         yield _Pooling(

@@ -25,6 +25,7 @@ from fourfold._input.dataset import Dataset, Provenance, binary_rows
 from fourfold._input.source import SourceRows
 from fourfold._input.splits import Folds, Slicing
 from fourfold._input.vocabulary import (
+    check_no_row_of_totals,
     check_one_vocabulary,
     check_order_of_scores,
     refusal_of_headers,
@@ -310,6 +311,7 @@ class _Resolver:
         if self.source.names:
             _refuse_ids(table, self.rows)
         if self.labels is None:
+            check_no_row_of_totals(table)
             check_one_vocabulary(table)
         return table
 

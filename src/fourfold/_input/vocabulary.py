@@ -41,6 +41,25 @@ def check_one_vocabulary(table: ConfusionTable) -> None:
         _check_same_codes(table, true, said, start)
 
 
+def check_no_row_of_totals(table: ConfusionTable) -> None:
+    """Stop at one row that holds the sums of a truth and predictions of 0 and 1, as in a sheet."""
+    labels = table.classes.labels
+    if not 3 <= len(labels) <= 4 or labels[:2] != (0, 1) or table.pred.max() == len(labels):
+        return
+    true, said = np.take(labels, table.true), np.take(labels, table.pred)
+    is_other = (true > 1) | (said > 1)
+    cases = table.weights.counts
+    if cases[is_other].sum() != 1:
+        return
+    sums = [int(side[~is_other] @ cases[~is_other]) for side in (true, said)]
+    if sums == [true[is_other][0], said[is_other][0]] and min(sums) >= _FEWEST_CASES:
+        raise question(
+            f"One row has {sums[0]} and {sums[1]}, the sums of the others' 0 and 1, so it seems to "
+            f"be a row of totals. Remove it, or leave it out with {option('ignore', sums[0])}.",
+            {"ignore": sums[0]},
+        )
+
+
 def refusal_of_headers(message: str, classes: Sequence[Any], named: Sequence[Any]) -> InputError:
     """The refusal of score columns, with a remedy if they name classes that the truth numbers."""
     is_coded = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Self
 
@@ -104,8 +104,11 @@ class Analysis:
 
     @cached_property
     def settings(self) -> Settings:
-        """How its intervals are made."""
-        return Settings.of(self.options)
+        """How its intervals are made. Pooled repetitions of unknown cases can have none."""
+        settings = Settings.of(self.options)
+        if self.dataset.repeats_unknown_cases and not self.options.compares_models:
+            return replace(settings, method="none")
+        return settings
 
     @property
     def choice(self) -> Choice | None:

@@ -57,7 +57,7 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         analysis.settings,
         analysis.label_thresholds,
     )
-    if analysis.dataset.repeats_cases and analysis.dataset.group is None:
+    if analysis.dataset.repeats_unknown_cases:
         settings = replace(settings, method="none")
     is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
     if is_of_confidence and evaluation.confidence:

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._findings import Finding, Findings
 from fourfold._input.splits import Folds
-from fourfold._intervals.estimate import Estimates, estimate_json
+from fourfold._intervals.estimate import Estimates, Settings, estimate_json
 from fourfold._intervals.folds import folds_of, mean_of_folds, spread
 from fourfold._intervals.model import Model
 from fourfold._json import JsonObject
@@ -40,7 +40,7 @@ class FoldTable(Section):
         statistics = main_statistics(analysis.evaluation)
         statistics += [statistic.in_one_part for statistic in analysis.options.metric]
         statistics += [COST] if analysis.has_costs else []
-        model, settings = analysis.model, analysis.settings
+        model, settings = analysis.model, Settings.of(analysis.options)
         return cls(analysis, {s: mean_of_folds(s, model, settings) for s in statistics})
 
     @property
@@ -68,11 +68,11 @@ class FoldTable(Section):
     def findings(self) -> Findings:
         """Folds that are left out, and cases that count several times in the pooled figures."""
         yield from one_class_folds(self.analysis.model)
-        if self.folds.repeats > 1 and self.analysis.dataset.group is None:
+        if self.analysis.dataset.repeats_unknown_cases:
             yield Finding(
                 "cases_repeat",
-                f"Each case is in {self.folds.repeats:,} repetitions, so only the intervals under "
-                f"Folds are wide enough. For the others, name the cases with {option('group')}.",
+                f"Each case is in {self.folds.repeats:,} repetitions, so only the means under "
+                f"Folds have intervals. For the others, name the cases with {option('id')}.",
             )
 
     def evidence(self) -> Iterator[Block]:
@@ -87,7 +87,9 @@ class FoldTable(Section):
             for s, mean in self.means.items()
         ]
         yield Heading("Folds")
-        yield Table(["", "Mean", interval_title(self.analysis.settings), *SUMMARY], rows)
+        yield Table(
+            ["", "Mean", interval_title(Settings.of(self.analysis.options)), *SUMMARY], rows
+        )
         yield from each_fold(
             self.folds, self.leading, {self.leading.title: self._values(self.leading)}
         )

@@ -192,7 +192,7 @@ def _check_can_search(analysis: Analysis, searched: Searched) -> None:
             f"{name} has no column to search.{why} Give data with columns that describe the cases, "
             "such as their region or age."
         )
-    if dataset.folds and dataset.folds.repeats > 1 and dataset.group is None:
+    if dataset.folds and dataset.repeats_unknown_cases:
         raise InputError(
             f"Each case is in {dataset.folds.repeats:,} repetitions, which {name} would take for "
             f"as many cases. Name the cases with {option('group')}."
