@@ -41,11 +41,7 @@ class TypedCommand:
         return shlex.join(["fourfold", *(renamed.get(word, word) for word in words)])
 
     def _kept(self, changes: Mapping[str, object]) -> Iterator[str]:
-        replaced = {
-            flag_for(name)
-            for name, value in changes.items()
-            if not (isinstance(value, dict) or name == "by")
-        }
+        replaced = {flag_for(name) for name, value in changes.items() if not _adds(name, value)}
         replaced |= {"-o"} if "output" in changes else set()
         with_a_value, words = replaced - flags_without_a_value(), iter(self.words)
         for word in words:
@@ -63,6 +59,11 @@ def flag_spelling(typed: Sequence[str] = ()) -> Iterator[None]:
         yield
     finally:
         COMMAND_LINE.reset(token)
+
+
+def _adds(name: str, value: object) -> bool:
+    """Whether an option joins those of its name that were typed, instead of replacing them."""
+    return isinstance(value, dict) or (name == "by" and value is not None)
 
 
 def _as_words(name: str, value: object) -> list[str]:
