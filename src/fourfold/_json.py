@@ -1,11 +1,15 @@
 """Plain data, as JSON can hold it."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 Json: TypeAlias = "str | int | float | bool | Sequence[Json] | Mapping[str, Json] | None"
 JsonObject: TypeAlias = dict[str, Json]
+
+START_OF_A_RESULT = re.compile(rb'\{\s*"schema": \d+,')
+"""How a report or a comparison that was saved as JSON starts."""
 
 
 def present(**keys: Json) -> JsonObject:

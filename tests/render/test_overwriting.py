@@ -79,6 +79,22 @@ def test_a_csv_that_came_by_a_frame_a_table_or_a_pipe_is_kept():
     assert Path("a.csv").read_text() == ROWS
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [{"orient": orient} for orient in ("records", "columns", "split", "table")]
+    + [{"orient": "records", "lines": True}],
+)
+def test_json_that_came_by_a_frame_is_kept(layout):
+    pd.read_csv(write(ROWS)).to_json("a.json", **layout)
+    check_is_kept(ff.evaluate(pd.read_json("a.json", **layout)), "a.json")
+
+
+def test_the_json_of_any_result_replaces_that_of_another():
+    for result in [ff.evaluate(SWEEP), ff.compare([1, 0], y_pred=([1, 1], [1, 0]))] * 2:
+        result.save("out.json")
+        assert json.loads(Path("out.json").read_text()) == result.to_dict()
+
+
 def test_the_csv_of_any_result_replaces_that_of_another():
     results = [
         ff.evaluate(SWEEP),
@@ -96,7 +112,7 @@ def test_the_csv_of_any_result_replaces_that_of_another():
 
 @pytest.fixture
 def inputs(folder):
-    """Files of a format that a result may otherwise replace."""
+    """Files of each kind that a result reads."""
     rows = pd.read_csv(write(ROWS))
     Path("parts").mkdir()
     for name in ("parts/a.json", "b.json"):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from fourfold._blocks import Block
 from fourfold._columns.single_values import read_switch
 from fourfold._findings import Finding
 from fourfold._intervals.estimate import Estimate, Estimates
-from fourfold._json import strict
+from fourfold._json import START_OF_A_RESULT, strict
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.folders import Folders
 from fourfold._render.markdown import as_markdown
@@ -19,6 +20,7 @@ from fourfold._render.spreadsheet import RESULT_AS_CSV, as_polars
 from fourfold._report.document import Document, FlatTable
 from fourfold._wording import check_choice, joined, option
 from fourfold._writing import (
+    FileKind,
     FilePath,
     as_path,
     check_replaceable,
@@ -196,7 +198,7 @@ class Result(ABC):
     def save(self, path: FilePath) -> None:
         """Write the result, whole or not at all, in the format that the name ends with.
 
-        It never replaces an input, nor a CSV file that fourfold did not write.
+        It never replaces an input, nor a table in CSV or JSON that fourfold did not write.
 
         Examples:
             >>> import fourfold as ff, pathlib, tempfile
@@ -283,5 +285,17 @@ def check_outputs(kind: type[Result], paths: Iterable[Path], inputs: Sequence[Pa
                 f"The name {path} does not say which format to write. "
                 f"End it with {joined(kind._SUFFIXES, 'or')}."
             )
-        if path.suffix.lower() == ".csv":  # the cases may have come from it by a frame or a pipe
-            check_replaceable(path, RESULT_AS_CSV)
+        if replaceable := _REPLACEABLE.get(path.suffix.lower()):
+            check_replaceable(path, replaceable)
+
+
+def _holds_no_cases(start: bytes) -> bool:
+    """Whether JSON is a saved result, or lacks the lists or further objects that a table needs."""
+    return bool(START_OF_A_RESULT.match(start)) or not re.search(rb"\[|\{[^{]*\{", start)
+
+
+_REPLACEABLE = {
+    ".csv": RESULT_AS_CSV,
+    ".json": FileKind("a result that fourfold wrote", _holds_no_cases),
+}
+"""What a result may replace, in the formats that its cases may have had before a frame or pipe."""

@@ -11,13 +11,12 @@ from fourfold._input.formats import read_table
 from fourfold._input.formats.decoding import Text
 from fourfold._input.formats.file_table import EmptyFileError, FileTable
 from fourfold._input.paths import File, folders_in
+from fourfold._json import START_OF_A_RESULT
 from fourfold._options import Options
 from fourfold._tables.saving import SIGNATURE
 from fourfold._wording import listing
 from fourfold.errors import InputError
 
-_REPORT = re.compile(rb'\{\s*"schema": \d+,')
-"""How a report that was saved as JSON starts."""
 _SAVED_MODEL_WORDS = {"model", "checkpoint", "weights", "optimizer", "scheduler", "scaler", "args"}
 _SAVED_MODEL_WORDS |= {"tokenizer", "vectorizer", "encoder", "pipeline", "classifier", "state"}
 _ENDINGS_OF_MODELS = {".joblib", ".pt", ".pth", ".bin", ".h5", ".pb"}
@@ -71,7 +70,7 @@ def _may_hold_cases(path: Path, tables: Sequence[FileTable]) -> bool:
         return True
     file = File(path, str(path))
     start = Text(file, None).first_bytes()
-    if start.startswith(SIGNATURE) or _REPORT.match(start) or _is_saved_model(path):
+    if start.startswith(SIGNATURE) or START_OF_A_RESULT.match(start) or _is_saved_model(path):
         return False
     columns = {squashed(name) for table in tables if table.has_header for name in table.names}
     columns.discard("")
