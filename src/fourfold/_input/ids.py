@@ -49,6 +49,10 @@ class SharedIds:
         codes = np.where(is_named, np.cumsum(is_named) - 1, len(names))[codes]
         return cls(np.split(codes, np.cumsum(list(map(len, columns)))[:-1]), names)
 
+    def between(self, one: int, other: int) -> Self:
+        """Two of the columns, as sides 0 and 1."""
+        return type(self)([self.codes[one], self.codes[other]], self.names)
+
     def times(self, side: int) -> Array:
         """How often each id occurs in one of the columns. Having none does not count."""
         times = np.bincount(self.codes[side], minlength=len(self.names) + 1)

@@ -242,7 +242,7 @@ class Join:
             if others and len(ours.column(name)) >= SAMPLE_ROWS:
                 our_ids = whole_ids(model, name, self.options)
                 their_ids = whole_ids(self.truths, others[0], self.options)
-                check_one_order(name, our_ids, their_ids)
+                check_one_order(name, SharedIds.of(our_ids, their_ids))
 
     def _by_position(self, said: Loaded, true: Loaded, is_kept: Array) -> _Matched:
         kept = np.flatnonzero(is_kept)

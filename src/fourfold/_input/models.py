@@ -1,6 +1,7 @@
 """Read the models that are compared: from columns of one source, from its rows, or from several."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from os.path import commonprefix
@@ -11,10 +12,12 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
+from fourfold._columns.labels import Labels
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
 from fourfold._input.counted import saved_total
 from fourfold._input.dataset import Dataset
+from fourfold._input.ids import SharedIds
 from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
 from fourfold._input.pairing import paired_rows
 from fourfold._input.positions import (
@@ -171,7 +174,7 @@ def _from_sources(
 
 def _checked_for_order(read: _Read, sources: Sequence[object]) -> _Read:
     """Models that are paired by position, unless their ids or their indexes say otherwise."""
-    notes = [note for a, b in combinations(read.values(), 2) for note in _notes_on_ids(a, b)]
+    notes = [note for ids in _ids_called_alike(read.values()) for note in _notes_on_ids(ids)]
     indexes = {
         name: index_of(model.rows, source)
         for (name, model), source in zip(read.items(), sources, strict=True)
@@ -236,15 +239,26 @@ def _check_count(models: int) -> None:
         )
 
 
-def _notes_on_ids(a: SourceRows, b: SourceRows) -> list[Finding]:
-    """The ids that two models have but are not paired by. Stop if they come in two orders."""
+def _ids_called_alike(models: Iterable[SourceRows]) -> list[list[tuple[str, Labels]]]:
+    """For each column of unused ids that several models have, its name and its ids in each."""
+    alike = defaultdict(list)
+    for model in models:
+        own = {squashed(name): (name, ids) for name, ids in model.unused_ids.items()}
+        for key, column in own.items():
+            alike[key].append(column)
+    return [columns for columns in alike.values() if len(columns) > 1]
+
+
+def _notes_on_ids(columns: Sequence[tuple[str, Labels]]) -> list[Finding]:
+    """Point out ids that differ between two models. Stop if they come in two orders."""
+    shared = SharedIds.of(*(ids for _, ids in columns))
     notes = []
-    others = {squashed(name): ids for name, ids in b.unused_ids.items()}
-    for name, ours in a.unused_ids.items():
-        theirs = others.get(squashed(name))
-        if theirs is None or ids_agree(ours, theirs):
+    for one, other in combinations(range(len(columns)), 2):
+        name, _ = columns[one]
+        pair = shared.between(one, other)
+        if ids_agree(pair):
             continue
-        check_one_order(name, ours, theirs)
+        check_one_order(name, pair)
         message = (
             f"Rows were paired by position, not by {quoted(name)}. If it names each case in both, "
             f"use {option('id', name)}."

@@ -69,7 +69,9 @@ def _raise_for_file_else_report(sample: Sample, poolings: Iterator[_Pooling]) ->
 
 def _training_rows(sample: Sample) -> Iterator[_Pooling]:
     """The columns that mark some rows as those that the model was trained on."""
-    for name in filter(lambda name: _could_mark_split(sample, name), sample.free):
+    suspects = [name for name in sample.free if _could_mark_split(sample, name)]
+    sample.tally_each(suspects)
+    for name in suspects:
         if not (held_out := _held_out_values(name, sample.values_in_all_rows(name))):
             continue
         yield _Pooling(
@@ -148,10 +150,13 @@ def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
 
 def _stacked_models(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
     """The first column under whose values the same cases seem to stand again."""
+    if "model" in roles:
+        return
     ids = _id_column(sample, roles)
-    for name in sample.free if "model" not in roles else ():
-        if not _could_name_models(sample, name, ids, is_grouped="group" in roles):
-            continue
+    is_grouped = "group" in roles
+    suspects = [n for n in sample.free if _could_name_models(sample, n, ids, is_grouped=is_grouped)]
+    sample.tally_each(suspects)
+    for name in suspects:
         if not 1 < len(sample.values_in_all_rows(name)) <= _MOST_PARTS:
             continue
         if ids and _repeats_ids(sample, name, ids):

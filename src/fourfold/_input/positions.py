@@ -92,19 +92,23 @@ def whole_ids(source: Source, name: str, options: Options) -> Labels:
     return ids
 
 
-def ids_agree(ours: Labels, theirs: Labels) -> bool:
+def ids_agree(ids: SharedIds) -> bool:
     """Whether two columns have the same id in each row in which both have one."""
-    return _agree(SharedIds.of(ours, theirs))
+    ours, theirs = ids.codes
+    if len(ours) != len(theirs):
+        return False
+    blank = len(ids.names)
+    return bool(np.all((ours == theirs) | (ours == blank) | (theirs == blank)))
 
 
-def check_one_order(name: str, ours: Labels, theirs: Labels) -> None:
+def check_one_order(name: str, ids: SharedIds) -> None:
     """Stop if two columns of one length have the same ids, but not in the same rows.
 
     They count as the same ids if most are in both. Otherwise each source has ids of its own, which
     say nothing about the order. Nor do row numbers that start at 0 in one and at 1 in the other.
     """
-    ids = SharedIds.of(ours, theirs)
-    if len(ours.data) != len(theirs.data) or _agree(ids):
+    ours, theirs = ids.codes
+    if len(ours) != len(theirs) or ids_agree(ids):
         return
     is_ours = ids.times(0) > 0
     is_shared = is_ours & (ids.times(1) > 0)
@@ -117,14 +121,6 @@ def check_one_order(name: str, ours: Labels, theirs: Labels) -> None:
         f"both, use {option('id', name)}.",
         {"id": name},
     )
-
-
-def _agree(ids: SharedIds) -> bool:
-    ours, theirs = ids.codes
-    if len(ours) != len(theirs):
-        return False
-    blank = len(ids.names)
-    return bool(np.all((ours == theirs) | (ours == blank) | (theirs == blank)))
 
 
 def _first_row_number(ids: SharedIds, side: int) -> int | None:

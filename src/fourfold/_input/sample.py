@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from fourfold._columns.labels import Labels
 from fourfold._input.cells import NEARLY_ONE, class_scores_in, only_item, parsed
 from fourfold._input.column_names import columns_called, is_plain_name, suggested_role, words
 from fourfold._input.role_words import ID_WORDS
@@ -16,6 +17,9 @@ from fourfold._input.spelling import could_mark_unknown, sampled_value
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
+
+Tally: TypeAlias = Counter[tuple[Any, ...]]
+"""The number of rows with each combination of some columns' values."""
 
 _FIRST_ROWS = 20
 
@@ -28,7 +32,8 @@ class Sample:
         self.free = [name for name in dict.fromkeys(source.names) if name not in taken]
         self._raw = cache(source.sample)
         self.column, self.first_numbers = cache(self._column), cache(self._first_numbers)
-        self.tally = cache(self._tally)
+        self.count_repeats = cache(self._count_repeats)
+        self._tallies: dict[tuple[str, ...], Tally] = {}
         relabel = options.relabel or {}
         self._new_names = {sampled_value(old): sampled_value(new) for old, new in relabel.items()}
 
@@ -80,28 +85,26 @@ class Sample:
         blocks = [value for value, _ in groupby(self.column(name))]
         return len(blocks) == len(set(blocks))
 
-    def count_repeats(self, name: str) -> int:
+    def _count_repeats(self, name: str) -> int:
         """In how many of all the rows a column has the value of an earlier row."""
         loaded = self.source.load({INSPECTED: [name]}, Options())
         (column,) = loaded.labels(INSPECTED)
         filled = loaded.count_rows(None if column.missing is None else ~column.missing)
         return filled - column.count_distinct()
 
-    def _tally(self, *names: str) -> Counter[tuple[Any, ...]]:
+    def tally(self, *names: str) -> Tally:
         """How many of all the rows have each combination of some columns' values."""
-        loaded = self.source.load({INSPECTED: names}, Options())
-        columns = [column.with_missing_as_value().coded() for column in loaded.labels(INSPECTED)]
-        shape = [len(column.values or ()) for column in columns]
-        combination_of_row, combinations = encode_numbers(
-            np.ravel_multi_index([column.data for column in columns], shape)
-        )
-        rows = np.bincount(combination_of_row, loaded.rows_of_each).astype(np.int64).tolist()
-        codes = np.unravel_index(combinations, shape)
-        values = [column.decode(own) for column, own in zip(columns, codes, strict=True)]
-        tally: Counter[tuple[Any, ...]] = Counter()
-        for count, *combination in zip(rows, *values, strict=True):
-            tally[tuple(map(sampled_value, combination))] += count
-        return tally
+        if names not in self._tallies:
+            loaded = self.source.load({INSPECTED: names}, Options())
+            self._tallies[names] = _tally_of(loaded.labels(INSPECTED), loaded.rows_of_each)
+        return self._tallies[names]
+
+    def tally_each(self, names: Iterable[str]) -> None:
+        """Tally several columns, each by itself, in one pass over the rows."""
+        if new := [name for name in names if (name,) not in self._tallies]:
+            loaded = self.source.load({INSPECTED: new}, Options())
+            for name, column in zip(new, loaded.labels(INSPECTED), strict=True):
+                self._tallies[name,] = _tally_of([column], loaded.rows_of_each)
 
     def _first_numbers(self, name: str) -> list[float]:
         """A few values of a column, with -1 for what is no number."""
@@ -188,3 +191,19 @@ class Sample:
 
     def _column(self, name: str) -> list[Any]:
         return [sampled_value(only_item(parsed(value))) for value in self._raw(name)]
+
+
+def _tally_of(labels: Sequence[Labels], rows_of_each: Array) -> Tally:
+    """The tally of some loaded columns, in which each row stands for `rows_of_each` rows."""
+    columns = [column.with_missing_as_value().coded() for column in labels]
+    shape = [len(column.values or ()) for column in columns]
+    combination_of_row, combinations = encode_numbers(
+        np.ravel_multi_index([column.data for column in columns], shape)
+    )
+    rows = np.bincount(combination_of_row, rows_of_each).astype(np.int64).tolist()
+    codes = np.unravel_index(combinations, shape)
+    values = [column.decode(own) for column, own in zip(columns, codes, strict=True)]
+    tally: Tally = Counter()
+    for count, *combination in zip(rows, *values, strict=True):
+        tally[tuple(map(sampled_value, combination))] += count
+    return tally

@@ -100,6 +100,8 @@ def warn_of_missing_letters(drawing: Artist) -> None:
     """Warn once, with the remedy, if a figure or an Axes has letters that no font can draw."""
     written = "".join(text.get_text() for text in drawing.findobj(Text))
     missing = {letter for letter in written if not letter.isascii()}
+    if not missing:
+        return
     for family in [*rcParams["font.family"], *_installed(_FALLBACKS)]:
         font = get_font(findfont(FontProperties(family=[family])))
         missing = {letter for letter in missing if not font.get_char_index(ord(letter))}
