@@ -13,7 +13,6 @@ from fourfold._options import Options
 from fourfold._report.analysis import Analysis
 from fourfold._report.rule import rule_of_report
 from fourfold._rules import saving
-from fourfold._rules.file_kind import SAVED_DECISION
 from fourfold._rules.predicting import predict
 from fourfold._rules.rule import Rule
 from fourfold._tables.counts import Counts
@@ -108,7 +107,7 @@ class Decision:
             ...     ff.load(path) == decision
             True
         """
-        write_one(path, saving.to_bytes(self._rule), SAVED_DECISION)
+        write_one(path, saving.to_bytes(self._rule), saving.SAVED_DECISION)
 
 
 def decision_of(rule: Rule) -> Decision:

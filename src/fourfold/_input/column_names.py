@@ -104,6 +104,11 @@ def is_plain_name(name: str) -> bool:
     return english_words(name) <= _KNOWN
 
 
+def is_called_id(name: str) -> bool:
+    """Whether a column's name says that it holds ids, which name things and have no order."""
+    return not role_words.ID_WORDS.isdisjoint(words(name))
+
+
 def is_surely_truth(name: str) -> bool:
     """Whether a name can only mean the truth, unlike `label`, which may be a model's answer."""
     return bool(SURE_TRUTH & english_words(name))

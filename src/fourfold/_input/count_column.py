@@ -1,5 +1,6 @@
 """Find the counts of a table that has a row for each cell of the matrix, not for each case."""
 
+from fourfold._input.column_names import is_called_id
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
 from fourfold._input.spelling import whole_number_in
@@ -31,7 +32,7 @@ def count_column(sample: Sample, roles: Roles) -> str | None:
     ):
         return called_counts[0]
 
-    has_ids = "id" in roles or any(map(sample.is_called_id, others))
+    has_ids = "id" in roles or any(map(is_called_id, others))
     if len(others) > _MOST_COLUMNS or (has_ids and not called_counts):
         return None
     # A table of scores has a row for each class at each score, and a matrix several for each class.

@@ -53,7 +53,7 @@ def list_folder(folder: Path) -> Folder:
     visible = []
     hidden = []
     for path in sorted(_files_below(folder), key=natural_order):
-        if holds_no_table(path):
+        if _holds_no_table(path):
             continue
         if any(map(_is_hidden, path.relative_to(folder).parts)):
             hidden.append(path)
@@ -70,7 +70,7 @@ def list_folder(folder: Path) -> Folder:
     return Folder(folder, tables, others, hidden)
 
 
-def holds_no_table(path: Path) -> bool:
+def _holds_no_table(path: Path) -> bool:
     """Whether a file's name shows it to be a marker, a checksum, a note, a picture or code."""
     return _NO_TABLE.fullmatch(path.name) is not None
 

@@ -58,7 +58,7 @@ class Lazy(Source):
     """A frame that is not in memory. Its engine counts the rows that agree."""
 
     account: RowAccount | None = None
-    """Its rows as the query for `where=` counted them. Without one, it is read only once."""
+    """The rows that the frame had and that `where=` left out, or None if it was not filtered."""
 
     def __init__(self, frame: Query, wanted: Collection[str]) -> None:
         self._given, native = frame, frame.to_native()

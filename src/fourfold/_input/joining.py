@@ -14,7 +14,7 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
 from fourfold._findings import Finding
 from fourfold._input.accounting import RowAccount
-from fourfold._input.column_names import columns_called, find_column
+from fourfold._input.column_names import columns_called, find_column, is_called_id
 from fourfold._input.ids import SharedIds
 from fourfold._input.positions import (
     check_one_order,
@@ -110,7 +110,7 @@ class Join:
         other = self.model if source is self.truths else self.truths
         if not columns_called(name, source.names) and columns_called(name, other.names):
             sample = Sample(source, (), self.options)
-            found = list(filter(sample.is_called_id, source.names)) or _unique_columns(sample)
+            found = list(filter(is_called_id, source.names)) or _unique_columns(sample)
             if len(found) == 1 or (found and not source.has_header):
                 return found[0]
         return find_column(name, source.names, "id", source.title)
@@ -224,7 +224,7 @@ class Join:
         for name, other in product(_unique_columns(ours), _unique_columns(theirs)):
             a, b = ours.column(name), theirs.column(other)
             is_counter = list(range(len(a))) == a or list(range(len(b))) == b
-            is_named = ours.is_called_id(name) and theirs.is_called_id(other)
+            is_named = is_called_id(name) and is_called_id(other)
             is_named = is_named or (bool(name) and bool(columns_called(name, [other])))
             # The first rows of two long files in other orders need not share any id.
             could_match = 2 * len(set(a) & set(b)) > len(a) or (is_named and len(a) >= SAMPLE_ROWS)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fourfold._input.column_names import words
+from fourfold._input.column_names import is_called_id, words
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.role_words import HELD_OUT, ID_WORDS, TRAINING
+from fourfold._input.role_words import HELD_OUT, TRAINING
 from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
 from fourfold._wording import option, question
@@ -25,7 +25,7 @@ def check_files_belong_together(parts: Sequence[FileTable], roles: Roles, option
     _check_no_training_file([part.title for part in parts])
     truths = names_among(roles.get("truth"))
     outputs = [name for role in ("preds", "scores") for name in names_among(roles.get(role))]
-    ids = [name for name in parts[0].names if ID_WORDS & set(words(name))]
+    ids = list(filter(is_called_id, parts[0].names))
     if not (truths and ids) or roles.keys() & {"id", "group", "fold", "model"}:
         return
     first, *others = parts

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fourfold._columns.column import column_title
 from fourfold._findings import Finding, FindingCode
 from fourfold._input import role_words
-from fourfold._input.column_names import columns_called, squashed, words
+from fourfold._input.column_names import columns_called, is_called_id, squashed, words
 from fourfold._input.sample import Sample
 from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, names_among
@@ -110,15 +110,18 @@ def _held_out_values(name: str, values: set[object]) -> list[object]:
 
 
 def _is_training(value: object) -> bool:
-    return not role_words.TRAINING.isdisjoint([*words(value), squashed(value)])
+    return _has_word_of(value, role_words.TRAINING)
 
 
 def _names_a_split(value: object) -> bool:
     if not isinstance(value, str) or len(words(value)) > 3:
         return False
-    return _is_training(value) or not role_words.HELD_OUT.isdisjoint(
-        [*words(value), squashed(value)]
-    )
+    return _has_word_of(value, role_words.TRAINING | role_words.HELD_OUT)
+
+
+def _has_word_of(value: object, vocabulary: set[str]) -> bool:
+    """Whether a value has one of some words, or is one with its words apart, as `hold out` is."""
+    return not vocabulary.isdisjoint([*words(value), squashed(value)])
 
 
 def _repeated_folds(sample: Sample, roles: Roles) -> Iterator[_Pooling]:
@@ -288,7 +291,7 @@ def _refuse_repeated_cases(sample: Sample) -> None:
 def _id_column(sample: Sample, roles: Roles) -> str | None:
     """The column that says which case a row is, as it was named or as it is called."""
     others = role_words.MODEL | role_words.VARIANT | role_words.REPEAT | {"fold"}
-    called = [name for name in sample.free if sample.is_called_id(name) or "row" in words(name)]
+    called = [name for name in sample.free if is_called_id(name) or "row" in words(name)]
     called = [name for name in called if not _is_called(name, others)]
     called.sort(key=lambda name: not _is_called_case_id(name))
     given = [name for name in names_among(roles.get("id")) if name in sample.source.names]
@@ -296,8 +299,7 @@ def _id_column(sample: Sample, roles: Roles) -> str | None:
 
 
 def _is_called_case_id(name: str) -> bool:
-    found = set(words(name))
-    return bool(found & role_words.ID_WORDS) and found <= role_words.ID_WORDS | role_words.CASE
+    return is_called_id(name) and set(words(name)) <= role_words.ID_WORDS | role_words.CASE
 
 
 def _is_called(name: str, vocabulary: set[str]) -> bool:

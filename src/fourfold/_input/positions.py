@@ -9,6 +9,7 @@ import numpy as np
 from fourfold._columns.arrays import library_of
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
+from fourfold._input.column_names import is_called_id
 from fourfold._input.engines.dask_frames import index_restarts_per_partition
 from fourfold._input.ids import SharedIds
 from fourfold._input.sample import Sample
@@ -81,7 +82,7 @@ def check_shuffled_alike(orders: Mapping[str, Array | None]) -> None:
 def id_names(source: Source, options: Options) -> list[str]:
     """The columns that are called ids, and whose first values do not repeat."""
     sample = Sample(source, (), options)
-    named = [name for name in filter(sample.is_called_id, source.names) if sample.column(name)]
+    named = [name for name in filter(is_called_id, source.names) if sample.column(name)]
     return [name for name in named if name not in source.unreadable and sample.is_unique(name)]
 
 

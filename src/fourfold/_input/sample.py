@@ -10,8 +10,7 @@ import numpy as np
 
 from fourfold._columns.labels import Labels
 from fourfold._input.cells import NEARLY_ONE, class_scores_in, only_item, parsed
-from fourfold._input.column_names import columns_called, is_plain_name, suggested_role, words
-from fourfold._input.role_words import ID_WORDS
+from fourfold._input.column_names import columns_called, is_plain_name, suggested_role
 from fourfold._input.source import INSPECTED, Source
 from fourfold._input.spelling import could_mark_unknown, sampled_value
 from fourfold._kernels import Array
@@ -175,10 +174,6 @@ class Sample:
     def is_filtered_on(self, name: str) -> bool:
         """Whether `where=` names a column."""
         return bool(columns_called(name, list(self.options.where or ())))
-
-    def is_called_id(self, name: str) -> bool:
-        """Whether a column's name says that it holds ids."""
-        return bool(ID_WORDS & set(words(name)))
 
     def are_one_to_one(self, one: str, other: str) -> bool:
         """Whether two columns hold the same classes, perhaps under other names."""

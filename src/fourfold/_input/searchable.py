@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._columns.rows import SLICING
 from fourfold._input import role_words
-from fourfold._input.column_names import is_plain_name, words
+from fourfold._input.column_names import is_called_id, is_plain_name, words
 from fourfold._input.dates import looks_like_date
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, Source, names_among
@@ -43,7 +43,7 @@ def roles_to_search(
             elif reason := next(_reasons_against(sample, name, roles), None):
                 left_out[name] = reason
             else:
-                is_number = _holds_numbers(sample, name) and not sample.is_called_id(name)
+                is_number = _holds_numbers(sample, name) and not is_called_id(name)
                 chosen[name] = "searched_numbers" if is_number else "searched"
     found: Roles = {role: [n for n in chosen if chosen[n] == role] for role in chosen.values()}
     return found, left_out

@@ -12,11 +12,10 @@ import numpy as np
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
-from fourfold._input.column_names import words
+from fourfold._input.column_names import is_called_id
 from fourfold._input.dates import looks_like_date, read_days
 from fourfold._input.ranges import Numbers
 from fourfold._input.regions import Picks, Region
-from fourfold._input.role_words import ID_WORDS
 from fourfold._input.searchable import NESTED, are_numbers, is_nested_cell
 from fourfold._input.slice_by import categories
 from fourfold._input.source import SAMPLE_ROWS, SourceRows
@@ -166,11 +165,6 @@ def rows_in(region: Region, columns: Sequence[SearchedColumn]) -> Array:
     return np.flatnonzero(reduce(and_, masks))
 
 
-def names_ids(name: str) -> bool:
-    """Whether a column's numbers only name things, and so have no order."""
-    return bool(ID_WORDS & set(words(name)))
-
-
 def as_days(labels: Labels, cases: Array | None, options: Options) -> Numbers | None:
     """A column's days, if every value is a date that can be read in only one way."""
     if any(map(looks_like_date, _first_cells(labels))):
@@ -182,7 +176,7 @@ def as_days(labels: Labels, cases: Array | None, options: Options) -> Numbers | 
 
 def _as_numbers(name: str, labels: Labels, source: SourceRows) -> Numbers | None:
     """Numbers that the first rows did not show to be such, as where those are blank."""
-    if names_ids(name) or not are_numbers(_first_cells(labels), is_text=source.is_text):
+    if is_called_id(name) or not are_numbers(_first_cells(labels), is_text=source.is_text):
         return None
     numbers = Column(name=name, data=labels.mapped(sampled_value).as_numbers())
     return Numbers.of(numbers, source.rows.weights.cases)

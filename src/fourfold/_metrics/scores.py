@@ -15,7 +15,7 @@ OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabili
 _ROUNDING = 1e-3
 """How far outside 0 to 1 rounding can push a probability: one step of a 16-bit float."""
 _SINGLE_ROUNDING = 1e-6
-"""The same for a few steps of a 32-bit float."""
+"""How far below 0 rounding can push even a tiny probability: a few steps of a 32-bit float."""
 
 
 def is_probability(scores: Array | float) -> Array:

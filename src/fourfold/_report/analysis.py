@@ -17,10 +17,7 @@ from fourfold._decisions.pricing import Pricing
 from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
 from fourfold._decisions.strays import check_no_stray_scores
-from fourfold._decisions.thresholds import (
-    LabelThresholds,
-    ScoreThreshold,
-)
+from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._evaluation import Evaluation
 from fourfold._findings import Finding, Findings
 from fourfold._input.cost_matrix import read_cost_matrix

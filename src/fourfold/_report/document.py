@@ -134,7 +134,7 @@ class Document:
         return found | self._verdict() | {"findings": [vars(finding) for finding in self.findings]}
 
     def flat(self) -> dict[str, float]:
-        """Its numbers for an experiment tracker."""
+        """Every section's numbers and the verdict, by name, for an experiment tracker."""
         numbers = {key: value for section in self.sections for key, value in section.flat().items()}
         return numbers | self._verdict()
 

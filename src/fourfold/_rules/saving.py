@@ -24,6 +24,7 @@ from fourfold._rules.rule import (
 from fourfold._rules.scale import ScoreScale
 from fourfold._tables.counts import counts_from_json, counts_json
 from fourfold._wording import quoted
+from fourfold._writing import FileKind
 from fourfold.errors import InputError
 
 VERSION = 2
@@ -85,15 +86,26 @@ def checksum(content: Mapping[str, Json]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
+def _decision_in(data: bytes) -> JsonObject | None:
+    """The content of a decision's file, before it is checked, or None if the data is another's."""
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return content if isinstance(content, dict) and content.get("format") == FORMAT else None
+
+
+SAVED_DECISION = FileKind("a saved decision", _decision_in)
+"""The files that a decision may replace."""
+
+
 def read_rule(path: Path) -> Rule:
     """The rule in a file."""
     try:
-        content = json.loads(path.read_bytes())
+        content = _decision_in(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
+    if content is None:
         raise InputError(
             f"{path} is not a saved decision, or is damaged. Save one with -o rule{SUFFIX}."
         )

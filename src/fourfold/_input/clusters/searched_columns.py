@@ -10,6 +10,7 @@ from fourfold._columns.labels import read_labels
 from fourfold._columns.rows import SEARCHED
 from fourfold._input.clusters.coding import ByRange, ByValue, Coding, by_day
 from fourfold._input.clusters.quantiles import Wanted, abridged
+from fourfold._input.column_names import is_called_id
 from fourfold._input.dates import looks_like_date
 from fourfold._input.query import Plan, Query, run
 from fourfold._input.searched import (
@@ -19,7 +20,6 @@ from fourfold._input.searched import (
     SHARES,
     SearchedColumn,
     as_days,
-    names_ids,
 )
 from fourfold._input.slice_by import categories
 from fourfold._input.source import SourceRows
@@ -35,7 +35,7 @@ def coded_columns(
     """Each column as it would be in memory, and the rule that gives a row its code."""
     schema, numeric = kept.collect_schema(), plan.aliases_of("searched_numbers")
     names = {key: plan.aliases[key][1] for role in SEARCHED for key in plan.aliases_of(role)}
-    numeric += [key for key in names if schema[key].is_numeric() and not names_ids(names[key])]
+    numeric += [key for key in names if schema[key].is_numeric() and not is_called_id(names[key])]
     numbers = abridged(kept, dict.fromkeys(numeric, Wanted(SHARES, LEEWAY, MOST_VALUES)))
     for key, name in names.items():
         if key in numbers:

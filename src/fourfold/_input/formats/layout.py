@@ -171,12 +171,12 @@ def _rank(dialect: Dialect) -> tuple[int, float]:
 
 def _rows(lines: list[str], separator: str) -> Iterator[tuple[str, list[str]]]:
     """Each row's text and cells. A stray quote, or one that is a token, swallows nothing."""
-    widths = Counter(len(split_literally(line, separator)) for line in lines[:FIRST_ROWS])
+    widths = Counter(len(_split_literally(line, separator)) for line in lines[:FIRST_ROWS])
     width = max(widths, key=lambda width: (width > 1, widths[width]))
     start = 0
     while start < len(lines):
         ahead = lines[start : start + _MOST_LINES_A_ROW]
-        literal = split_literally(ahead[0], separator)
+        literal = _split_literally(ahead[0], separator)
         is_full = len(literal) == width > 1
         reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
         try:
@@ -199,7 +199,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[str, list[str]]]:
             start += taken
 
 
-def split_literally(line: str, separator: str) -> list[str]:
+def _split_literally(line: str, separator: str) -> list[str]:
     """A line's cells, with any quotes in them as text."""
     if separator == " ":
         return re.findall(r"[^ \r\n]+", line)
@@ -210,7 +210,7 @@ def each_line_is_one_row(lines: Iterable[str], separator: str, width: int) -> bo
     """Whether quotes need not join any lines, as each is blank, a comment or a full row."""
     if separator not in UNQUOTED_SEPARATORS:
         return False
-    rows = (split_literally(line, separator) for line in lines if line.strip() and line[0] != "#")
+    rows = (_split_literally(line, separator) for line in lines if line.strip() and line[0] != "#")
     return all(fills_a_row(row, width) for row in rows)
 
 

@@ -1,4 +1,4 @@
-"""The same picture gives the same SVG file, so that a copy under version control stays as it is."""
+"""Repeatable ids in SVG files, so that a picture that is saved again has the same bytes."""
 
 import hashlib
 import re

@@ -144,7 +144,7 @@ class Checks(Section):
             yield self.caveat
 
     def is_gate(self) -> bool:
-        """Checks always are."""
+        """A result with checks always passes or fails."""
         return True
 
     def failures(self) -> list[str]:

@@ -86,11 +86,11 @@ class Requirements(Section):
             )
 
     def is_gate(self) -> bool:
-        """Requirements always are."""
+        """A report with requirements always passes or fails."""
         return True
 
     def failures(self) -> Iterator[str]:
-        """That no threshold meets the requirements, or that the given one does not."""
+        """A sentence if no threshold meets the requirements, or if the given one does not."""
         if not self.choice.is_feasible:
             yield self.choice.refusal
         elif not all(self.are_met):
