@@ -50,7 +50,7 @@ def test_rounded_class_scores_are_probabilities_too():
 
 @pytest.mark.parametrize(
     "strays",
-    [[-1], [-999], [99], [np.inf], [-np.inf], [-1, -2, 9], [-0.02], [1.01], [*range(2, 12)]],
+    [[-1], [-999], [99], [np.inf], [-np.inf], [-1, -2, 9], [-0.02], [1.01], [3.7], [*range(2, 12)]],
 )
 def test_stray_scores_stop_the_run_and_the_first_command_leaves_them_out(strays):
     command, at_half = advised(f"report {scored(with_first(*strays))} {GATE}")
@@ -88,7 +88,8 @@ def test_a_mark_for_no_score_stops_every_kind_of_run(call):
 
 
 @pytest.mark.parametrize(
-    "scores", [logit(CHANCE), logit(CHANCE) / 10_000, 100 * CHANCE, with_first(2.07), TRUTH * 2]
+    "scores",
+    [logit(CHANCE), logit(CHANCE) / 10_000, 100 * CHANCE, with_first(1.1, 1.3, 2.07), TRUTH * 2],
 )
 def test_other_kinds_of_score_have_no_strays(scores):
     assert ff.evaluate(TRUTH, y_score=scores).to_dict()["threshold_source"] == "data"

@@ -19,6 +19,8 @@ _FEWEST_PROBABILITIES_PER_STRAY = 9
 """For each distinct stray there are at least this many distinct scores between 0 and 1."""
 _BIOMARKER_TAIL = (1.5, 5)
 """A biomarker that is mostly under 1 has a few fractional values in this range."""
+_FEWEST_PROBABILITIES_PER_STRAY_IN_TAIL = 200
+"""A biomarker that reaches its tail is over 1 more often than once in this many cases."""
 _FIRST_SCORES = 1000
 
 
@@ -31,10 +33,11 @@ def stray_scores(dataset: Dataset) -> list[float]:
     fractional = [score for score in outside if not _is_whole(score)]
     if len(outside) > _MOST_STRAYS or len(fractional) > _MOST_FRACTIONAL_STRAYS:
         return []
+    fewest_per_stray = _FEWEST_PROBABILITIES_PER_STRAY
     if any(_BIOMARKER_TAIL[0] < score < _BIOMARKER_TAIL[1] for score in fractional):
-        return []
+        fewest_per_stray = _FEWEST_PROBABILITIES_PER_STRAY_IN_TAIL
     probabilities = np.unique(scores[(scores > 0) & (scores < 1)])
-    return outside if len(probabilities) >= _FEWEST_PROBABILITIES_PER_STRAY * len(outside) else []
+    return outside if len(probabilities) >= fewest_per_stray * len(outside) else []
 
 
 def check_no_stray_scores(dataset: Dataset, options: Options, *, has_goal: bool) -> None:
