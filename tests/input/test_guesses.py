@@ -49,10 +49,28 @@ class TestAColumnCalledScore:
         assert values(found)["roc_auc"] == pytest.approx(metrics.roc_auc_score(TRUTH, MARGIN))
 
 
-@pytest.mark.parametrize("name", ["puntaje", "credit_score"])
-def test_points_among_features_are_not_taken_for_a_model_that_gave_no_predictions(name):
-    line = f"report {saved(age=AGE, **{name: 600 + 50 * MARGIN}, label=TRUTH)}"
-    assert advised(line) == [f"report a.csv --score {name}"]
+class TestPointsAmongFeaturesWithNoNamedPredictions:
+    POINTS = 600 + 50 * MARGIN
+
+    def test_are_asked_about_if_their_name_has_a_subject(self):
+        line = f"report {saved(age=AGE, credit_score=self.POINTS, label=TRUTH)}"
+        assert advised(line) == ["report a.csv --score credit_score"]
+
+    @pytest.mark.parametrize(
+        ("output", "flags"),
+        [
+            (SAID, ["--pred xgb", "--score puntaje"]),
+            (expit(MARGIN), ["--score puntaje", "--score xgb"]),
+        ],
+    )
+    def test_are_asked_about_if_another_column_may_be_the_output(self, output, flags):
+        line = f"report {saved(age=AGE, puntaje=self.POINTS, label=TRUTH, xgb=output)}"
+        assert advised(line) == [f"report a.csv {flag}" for flag in flags]
+
+    @pytest.mark.parametrize("name", ["score", "puntaje"])
+    def test_are_the_score_if_nothing_else_could_be(self, name):
+        found = as_json(f"report {saved(age=AGE, sex=AGE % 2, **{name: self.POINTS}, label=TRUTH)}")
+        assert values(found)["roc_auc"] == pytest.approx(metrics.roc_auc_score(TRUTH, MARGIN))
 
 
 def test_the_tags_of_two_files_are_found_beside_their_tokens():

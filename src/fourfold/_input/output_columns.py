@@ -18,6 +18,9 @@ from fourfold._input.source import ARGUMENTS, Roles, SideBySide, names_among
 from fourfold._wording import option, question, quoted
 from fourfold.errors import InputError
 
+_SLIGHT_KAPPA = 0.2
+"""A column that agrees no more than this with the truth is taken for a feature, such as sex."""
+
 
 class OutputGuesser:
     """Looks in `sample`, and notes the columns that it passes over."""
@@ -55,16 +58,31 @@ class OutputGuesser:
         if is_grade and self._could_be_answers(truth, classes, without=scores):
             scores = []  # 0 or 1 beside an answer says whether that is right
         if len(scores) == 1 and score_columns.looks_like_feature(sample, scores[0]):
-            raise question(
-                f"No column holds predictions, and {quoted(scores[0])} may be an input like those "
-                f"beside it. If it is the model's score, use {option('y_score', scores[0])}. "
-                f"Otherwise name the predictions with {option('y_pred')}.",
-                {"y_score": scores[0]},
-            )
+            self._check_points_are_the_only_output(scores[0], truth, classes)
         found = scores or self._only_output(truth)
         if len(found) != 1:
             raise self._unsure_of_outputs(found, truth, classes)
         return {self._role_of_output(found[0], classes) if not scores else "scores": found}
+
+    def _check_points_are_the_only_output(
+        self, score: str, truth: object, classes: set[Any]
+    ) -> None:
+        """Ask about a `credit_score`, and about a plain `score` if another may be the output."""
+        sample = self.sample
+        answers = self._could_be_answers(truth, classes, without=[score])
+        if isinstance(truth, str) and not self.is_joined:
+            answers = [name for name in answers if sample.kappa(name, truth) > _SLIGHT_KAPPA]
+        probabilities = list(filter(sample.could_be_probabilities, sample.suggesting(None)))
+        if is_plain_name(score) and not (answers or probabilities):
+            return
+        raise question(
+            f"No name tells the predictions, and {quoted(score)} may be an input like those "
+            f"beside it. If it is the model's score, use {option('y_score', score)}. Otherwise "
+            f"name the model's output with {option('y_pred')} or {option('y_score')}.",
+            *({"y_pred": name} for name in answers),
+            {"y_score": score},
+            *({"y_score": name} for name in probabilities),
+        )
 
     def _predictions(self, truth: object, classes: set[Any]) -> list[str]:
         sample, known = self.sample, classes | self.sample.relabelled(classes)

@@ -15,6 +15,7 @@ from fourfold._input.source import INSPECTED, Source
 from fourfold._input.spelling import could_mark_unknown, sampled_value
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
 
 Tally: TypeAlias = Counter[tuple[Any, ...]]
@@ -132,6 +133,16 @@ class Sample:
         pairs = zip(self.column(one), self.column(other), strict=False)
         return sum(a == b for a, b in pairs) / max(len(self.column(one)), 1)
 
+    def kappa(self, one: str, other: str) -> float:
+        """Cohen's kappa: how far beyond chance two columns agree, or 0 if they never vary."""
+        ones, others = Counter(self.column(one)), Counter(self.column(other))
+        by_chance = (
+            sum(ones[value] * others[value] for value in ones) / ones.total() / others.total()
+        )
+        if by_chance == 1:
+            return 0.0
+        return (self.agreement(one, other) - by_chance) / (1 - by_chance)
+
     def add_up(self, names: Sequence[str]) -> bool:
         """Whether some columns add up to 1 in each row."""
         sums = list(map(sum, zip(*map(self.first_numbers, names), strict=True)))
@@ -149,6 +160,12 @@ class Sample:
     def is_fractional(self, name: str) -> bool:
         """Whether a column holds numbers that are not all whole."""
         return any(isinstance(v, float) for v in self.column(name)) and self.is_numeric(name)
+
+    def could_be_probabilities(self, name: str) -> bool:
+        """Whether a column holds fractions between 0 and 1."""
+        if not (self.is_fractional(name) and self.has_only_numbers(name)):
+            return False
+        return bool(is_probability(self.numbers(name)).all())
 
     def is_indicator(self, name: str) -> bool:
         """Whether a column is binary, allowing one code for unknown or about 2% invalid values.
