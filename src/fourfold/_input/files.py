@@ -26,7 +26,7 @@ from fourfold._input.formats.file_table import (
 from fourfold._input.formats.numerals import as_numbers, decimal_mark
 from fourfold._input.passed_over import account_for_other_files
 from fourfold._input.paths import File, paths_in
-from fourfold._input.pooled_files import check_files_belong_together
+from fourfold._input.pooling.files import check_files_belong_together
 from fourfold._input.query import ROW, Aggregated, Plan
 from fourfold._input.source import (
     ARGUMENTS,

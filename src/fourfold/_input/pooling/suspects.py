@@ -1,0 +1,46 @@
+"""Which columns are worth suspecting of parting the rows, and how a suspicion is put."""
+
+from collections.abc import Mapping, Sequence
+
+from fourfold._findings import FindingCode
+from fourfold._input import role_words
+from fourfold._input.column_names import words
+from fourfold._input.sample import Sample
+from fourfold._options import Options
+from fourfold._records import record
+
+MOST_PARTS = 50
+"""A column with more values than this names neither models nor splits."""
+_MOST_INSPECTED = 200
+"""In a wider table, only a column's name can make it a suspect."""
+
+
+@record()
+class Pooling:
+    """Rows that may not belong together, with the options that would set them apart."""
+
+    code: FindingCode
+    message: str
+    answers: Sequence[Mapping[str, object]] = ()
+    """There are none if the pooled numbers may well be right."""
+
+
+def slicing_by(name: str, options: Options) -> list[dict[str, object]]:
+    """The answer of a slice for each part, unless a gate would be judged on the pooled rows."""
+    has_gate = options.check or options.require
+    return [] if has_gate else [{"by": name}]
+
+
+def is_called(name: str, vocabulary: set[str]) -> bool:
+    """Whether a column's name is one of some words, as `model_id` is and `car_model` is not."""
+    found = set(words(name.rpartition(".")[2])) - role_words.QUALIFIERS
+    return bool(found) and found <= vocabulary
+
+
+def has_few_values(sample: Sample, name: str) -> bool:
+    return len(sample.as_written(name)) <= MOST_PARTS and not sample.is_fractional(name)
+
+
+def may_inspect_values(sample: Sample) -> bool:
+    """Whether a look at each column is cheap. On a cluster it takes a query."""
+    return len(sample.free) <= _MOST_INSPECTED and not sample.source.is_on_a_cluster
