@@ -95,7 +95,24 @@ def test_other_kinds_of_score_have_no_strays(scores):
     assert ff.evaluate(TRUTH, y_score=scores).to_dict()["threshold_source"] == "data"
 
 
-@pytest.mark.parametrize("scores", [logit(CHANCE), 100 * CHANCE], ids=["logits", "percent"])
+def test_flags_with_a_stray_are_offered_the_threshold_between_them():
+    flags = np.append(-1, (CHANCE >= 0.5)[1:])
+    assert advised(f"report {scored(flags)} {GATE}")[0].endswith("--threshold 0.5")
+
+
+def test_a_ranking_by_recall_needs_thresholds_where_only_one_would_be_fitted():
+    for name, scores in (("chance.csv", CHANCE), ("logit.csv", logit(CHANCE))):
+        pd.DataFrame({"label": TRUTH, "score": scores}).to_csv(name, index=False)
+    (command,) = advised("compare chance.csv logit.csv --rank-by recall")
+    recalls = [model["value"] for model in as_json(command)["ranking"]["models"]]
+    assert recalls == pytest.approx([RECALL, RECALL])
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [logit(CHANCE), 100 * CHANCE, 1.4 * CHANCE - 0.2],
+    ids=["logits", "percent", "regression on 0 and 1"],
+)
 def test_a_check_needs_a_threshold_and_the_first_command_gives_even_odds(scores):
     first, fitted = advised(f"report {scored(scores)} {GATE}")
     assert as_json(first, status=1)["metrics"]["recall"]["value"] == pytest.approx(RECALL)
@@ -157,6 +174,19 @@ class TestRowsThatShareAnId:
         assert "needs independent cases" in refusal(f"report a.csv {named} {self.GOAL}")
         frame.drop_duplicates().to_csv("a.csv", index=False)
         assert as_json(f"report a.csv {named} {self.GOAL}")["decision"]["guarantee"] == 0.95
+
+    @pytest.mark.parametrize(("name", "shares_truth"), [("patient", False), ("Kennung", True)])
+    def test_get_none_under_other_names(self, name, shares_truth):
+        rows = self.ROWS if shares_truth else np.arange(2000) % 400
+        frame = pd.DataFrame({name: self.ROWS, "label": TRUTH[rows], "score": CHANCE[rows]})
+        frame.to_csv("a.csv", index=False)
+        assert "needs independent cases" in refusal(f"report a.csv {self.GOAL}")
+
+    def test_are_not_those_that_share_a_feature_or_a_category(self):
+        rows = np.arange(400)
+        features = {"age": rows % 70, "subject": rows % 7, "breed": rows % 15 + 15 * TRUTH}
+        pd.DataFrame({**features, "label": TRUTH, "score": CHANCE}).to_csv("a.csv", index=False)
+        assert as_json(f"report a.csv {self.GOAL}")["decision"]["guarantee"] == 0.95
 
     def test_are_about_as_informative_as_one_row(self):
         once = ff.evaluate(TRUTH, y_score=CHANCE).metrics["recall"]

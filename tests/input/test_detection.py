@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from running import as_json, codes, refusal, write
+from running import advised, as_json, refusal, write
 
 import fourfold as ff
 
@@ -83,8 +83,7 @@ def test_the_counts_of_a_long_form_are_adopted():
     found = as_json("report a.csv")
     assert (found["columns"]["count"], found["n"]) == ("n", 13)
     write("truth,pred,n\na,a,5\na,a,1\nb,b,7\n")  # a pair repeats, so n may be anything
-    found = as_json("report a.csv")
-    assert (found["n"], "column_not_used" in codes(found)) == (3, True)
+    assert [as_json(command)["n"] for command in advised("report a.csv")] == [13]
 
 
 def test_a_weight_is_only_pointed_out():

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from running import advised, as_json, codes, refusal, values, write
 from scipy import sparse
@@ -81,6 +82,23 @@ def test_the_tags_of_two_files_are_found_beside_their_tokens():
         write("".join(lines), name)
     found = as_json("report said.conll --truth-from gold.conll")
     assert (found["n"], values(found)["accuracy"]) == (300, pytest.approx(np.mean(TRUTH == SAID)))
+
+
+@pytest.mark.parametrize("truth", [1 + TRUTH, 2 - TRUTH])
+def test_two_classes_coded_1_and_2_against_0_and_1_are_not_three(truth):
+    assert "code two classes in two ways" in refusal(f"report {saved(label=truth, pred=SAID)}")
+
+
+def test_no_pairing_is_offered_of_an_answer_with_its_own_name():
+    line = f"report {saved(prediction=AGE % 3, class_name=np.take(TREES, AGE % 3))}"
+    assert "run:" not in refusal(line)
+
+
+def test_a_shuffle_that_an_arrow_tables_index_shows_is_not_paired_by_position():
+    frame = pd.DataFrame({"label": TRUTH, "pred": SAID})
+    shuffled = frame[["pred"]].sample(frac=1, random_state=0)
+    with pytest.raises(ff.InputError, match="were shuffled"):
+        ff.evaluate(data=pa.Table.from_pandas(shuffled), truth_from=frame[["label"]])
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "json"])

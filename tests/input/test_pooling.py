@@ -70,6 +70,41 @@ class TestStackedModels:
         first = advised(f"report {saved(frame.drop(columns='id'), name)}")[0]
         assert size_and_accuracy(first) == (size, accuracy)
 
+    @SIZES
+    @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+    @pytest.mark.parametrize("order", ["by model", "by case"])
+    @pytest.mark.parametrize(("column", "names"), [("variable", "ab"), ("version", (1, 2))])
+    def test_under_any_name_one_order_of_truths_shows_them(self, size, name, order, column, names):
+        frame, accuracy = stacked(size, column, names)
+        frame = frame.sort_values("id", kind="stable") if order == "by case" else frame
+        first = advised(f"report {saved(frame.drop(columns='id'), name)}")[0]
+        assert size_and_accuracy(first) == (size, accuracy)
+
+    def test_shuffled_under_any_name_a_column_of_files_shows_them(self):
+        frame, accuracy = stacked(200, "backbone", ids="filename")
+        compared = advised(f"report {saved(frame.sample(frac=1, random_state=0))}")[0]
+        assert as_json(compared)["ranking"]["models"][0]["value"] == pytest.approx(accuracy)
+
+    @pytest.mark.parametrize(
+        ("names", "dropped"), [(("forest", "svm"), ["id"]), (("good", "poor"), [])]
+    )
+    def test_shuffled_with_many_rows_lost(self, names, dropped):
+        frame = stacked(200, "model_id", names)[0].sample(frac=0.7, random_state=0)
+        commands = advised(f"report {saved(frame.drop(columns=dropped))}")
+        own = frame[frame["model_id"] == names[0]]
+        assert size_and_accuracy(commands[-2]) == (len(own), np.mean(own["label"] == own["pred"]))
+
+    def test_in_a_file_each_without_ids_are_compared_but_sorted_shards_are_pooled(self):
+        frame, accuracy = stacked(200, "model")
+        parts = {"a.csv": frame[:200][["label", "pred"]], "b.csv": frame[200:][["label", "pred"]]}
+        for name, part in parts.items():
+            saved(part, name)
+        (compared,) = advised("report a.csv b.csv")
+        assert as_json(compared)["ranking"]["models"][0]["value"] == pytest.approx(accuracy)
+        for name, part in parts.items():
+            saved(part.sort_values("label"), name)
+        assert as_json("report a.csv b.csv")["n"] == 400
+
     def test_a_gate_is_not_turned_into_a_comparison(self):
         frame, _ = stacked(200, "model")
         first = advised(f"report {saved(frame)} --check 'accuracy>=0.8'")[0]
@@ -119,6 +154,16 @@ class TestTrainingRows:
             ("in_test", 0, 1),
             ("sample", "in-sample", "out-of-sample"),
             ("phase", "fit", "holdout"),
+            ("split", "trainval", "test"),
+            ("source", "train2017", "val2017"),
+            ("split", "train", None),
+            ("holdout", 0, 1),
+            ("in_training", "Y", "N"),
+            ("test_set", "no", "yes"),
+            ("is_valid", False, True),
+            ("sample", "dev", "oot"),
+            ("cohort", "derivation", "validation"),
+            ("数据集", "训练集", "测试集"),
         ],
     )
     def test_are_left_out_by_the_first_command(self, size, column, train, test):
@@ -131,6 +176,11 @@ class TestTrainingRows:
         assert size_and_accuracy(first) == (100, np.mean(truth == pred))
         assert len(as_json(sliced)["slices"]) == 2
         assert ff.evaluate(data=frame).findings[0].code == "splits_pooled"
+
+    @pytest.mark.parametrize("column", ["split", "_PartInd_"])
+    def test_of_two_codes_the_smaller_part_is_offered_first(self, column):
+        saved({column: [1, 1, 0] * 9, "label": [0, 1, 1] * 9, "pred": 1})
+        assert [as_json(command)["n"] for command in advised("report a.csv")] == [9, 18, 27]
 
     def test_the_test_rows_are_offered_before_the_validation_rows(self):
         saved({"set": ["dev", "train", "test"] * 9, "label": [0, 1, 1] * 9, "pred": 1})
@@ -185,6 +235,20 @@ def test_the_balanced_arms_of_a_trial_are_no_models():
     assert size_and_accuracy("report a.csv") == (80, 0.5)
 
 
+@SIZES
+def test_the_two_eyes_of_each_patient_are_no_models(size):
+    truth, pred = answers(size, 0.8)
+    eyes = {"patient_id": np.arange(size) // 2, "eye": ["L", "R"] * (size // 2)}
+    saved({**eyes, "label": truth, "pred": pred})
+    assert size_and_accuracy("report a.csv") == (size, np.mean(truth == pred))
+
+
+@pytest.mark.parametrize("order", [[0] * 50 + [1] * 50, [0, 0, 1, 2] * 25])
+def test_sites_with_one_designed_order_of_truths_are_no_models(order):
+    saved({"site": np.repeat(["north", "south"], 100), "label": order * 2, "pred": order[::-1] * 2})
+    assert as_json("report a.csv")["n"] == 200
+
+
 def test_repeated_folds_are_named_by_the_first_command():
     truth, pred = answers(100, 0.8)
     rows = np.tile(np.arange(100), 3)
@@ -217,6 +281,9 @@ def test_repeated_folds_are_named_by_the_first_command():
         lambda random, size: {"model": ["forest"] * size, "split": ["test"] * size},
         lambda random, size: {"car_model": np.sort(random.choice(["van", "coupe"], size))},
         lambda random, size: {"model": random.choice(["van", "coupe", "jeep"], size)},
+        lambda random, size: {"make": "ford", "model": np.repeat(["focus", "puma"], size // 2)},
+        lambda random, size: {"is_valid": random.random(size) < 0.95},
+        lambda random, size: {"split": random.choice(["dev", "test"], size)},
         lambda random, size: {"arm": np.sort(random.choice(["placebo", "drug"], size))},
         lambda random, size: dict.fromkeys(["Training", "test"], random.integers(0, 2, size)),
         lambda random, size: {"travel": random.choice(["train", "bus", "car"], size)},
@@ -243,13 +310,22 @@ def test_a_clean_file_meets_no_question(size, columns):
 class TestCountColumns:
     CELLS = "oak,oak,{}\noak,elm,{}\nelm,oak,{}\nelm,elm,{}\n"
 
-    @pytest.mark.parametrize("name", ["Value", "Total", "cases", "Anzahl"])
+    @pytest.mark.parametrize(
+        "name", ["Value", "Total", "cases", "Anzahl", "weight", "id_count", "customer_id"]
+    )
     @pytest.mark.parametrize("counts", [(310, 40, 25, 125), (200, 50, 50, 200)])
     def test_under_any_name_they_are_asked_about(self, name, counts):
         write(f"actual,predicted,{name}\n" + self.CELLS.format(*counts))
         (command,) = advised("report a.csv")
         assert size_and_accuracy(command) == (500, (counts[0] + counts[3]) / 500)
         assert as_json(f"report a.csv --show {name}")["n"] == 4
+
+    @pytest.mark.parametrize("name", ["Value", "count"])
+    def test_of_two_tables_in_one_file(self, name):
+        tables = self.CELLS.format(45, 5, 10, 40) + self.CELLS.format(50, 20, 5, 25)
+        write(f"actual,predicted,{name}\n{tables}")
+        (command,) = advised("report a.csv")
+        assert size_and_accuracy(command) == (200, 0.8)
 
     def test_with_thousands_or_a_blank(self):
         write("actual,predicted,Value\n" + self.CELLS.format('"1,400"', 20, "", 80))
@@ -284,6 +360,7 @@ class TestCountColumns:
         [
             "actual,predicted,age\n" + CELLS.format(31, 45, 52, 60) + "oak,oak,28\n",
             "actual,predicted,case\n" + CELLS.format(1, 2, 3, 4),
+            "actual,predicted,case_id\n" + CELLS.format(104, 230, 231, 977),
             "actual,predicted,risk\n" + CELLS.format(0.5, 2, 3, 4),
             "actual,predicted,smoker\n" + CELLS.format(1, 0, 0, 1),
         ],
@@ -354,11 +431,16 @@ class TestPadding:
             call(true)
         assert call(true, ignore=-100).metric("accuracy") == pytest.approx(2 / 3)
 
+    def test_a_word_for_it_is_asked_about_unless_it_is_predicted(self):
+        with pytest.raises(ff.InputError, match="ignore='PAD'"):
+            ff.evaluate(["O", "PER", "PAD"], ["O", "PER", "O"])
+        assert ff.evaluate(["CAD", "PAD", "PAD"], ["CAD", "PAD", "CAD"]).n == 3
+
     def test_beside_one_score_is_asked_about(self):
         with pytest.raises(ff.InputError, match="ignore=-100"):
             ff.evaluate([0, 1, -100], y_score=[0.1, 0.8, 0.5])
 
-    @pytest.mark.parametrize("mark", [255, -1, -999])
+    @pytest.mark.parametrize("mark", [255, -1, -99, -999])
     def test_other_marks_are_asked_about_and_labels_settle_it(self, mark):
         true, pred = [0, 1, 2, mark], [0, 1, 2, 2]
         with pytest.raises(ff.InputError, match=f"ignore={mark}"):

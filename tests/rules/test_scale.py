@@ -106,6 +106,18 @@ def test_a_rule_for_logits_refuses_probabilities():
             decision.predict(probabilities)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_rule_for_logits_refuses_percentages_but_takes_a_batch_of_flagged_cases(version, folder):
+    truth, chance = cases(0)
+    decision = ff.evaluate(truth, y_score=logit(chance), logits=True, cost_fn=3).decision
+    decision = as_version_1(decision, folder) if version == 1 else decision
+    with pytest.raises(ff.InputError, match="made on logits"):
+        decision.predict(100 * chance)
+    with pytest.raises(ff.InputError, match="made on logits"):
+        ff.evaluate(truth, y_score=100 * chance, threshold=decision)
+    assert decision.predict(logit(chance[chance > 0.5])).all()
+
+
 def test_the_command_line_refuses_it_too(folder):
     truth, chance = cases(0)
     for name in ("probability", "percent"):

@@ -19,7 +19,7 @@ SHAPES = {
     "with certainties": lambda score: score.round(1),
     "whole": lambda score: (score > 0.5).astype(np.int64),
     "logits": lambda score: np.where(score > 0.95, np.inf, 8 * score - 4),
-    "a few above 1": lambda score: np.where(score < 0.05, 2.5, score),
+    "a few above 1": lambda score: np.where(score < 0.05, 2.5 + score, score),
     "rounded past 1": lambda score: np.where(score > 0.9, 1.0000001, score),
     "constant": lambda score: np.full_like(score, 0.3),
     "only low": lambda score: score / 50,

@@ -8,7 +8,7 @@ from fourfold._wording import option, question, quoted
 IGNORE_INDEX = -100
 """The label that PyTorch's losses ignore, and that tokenizers pad with."""
 _SURE_MARKS = (IGNORE_INDEX, str(IGNORE_INDEX), "[PAD]", "<pad>", "<PAD>")
-_LIKELY_MARKS = (-9999, -999, -1, 255)
+_LIKELY_MARKS = (-9999, -999, -99, -9, -1, 255, "PAD")
 MARKS = frozenset((*_SURE_MARKS, *_LIKELY_MARKS))
 _HIGHEST_CODE_BESIDE_255 = 99
 
@@ -45,6 +45,8 @@ def check_not_padded(
 
 def _stands_apart(mark: object, others: list[Any]) -> bool:
     """Whether the other classes are codes from 0 up, unlike -1/0/1 or a mask of 0, 128 and 255."""
+    if isinstance(mark, str):
+        return bool(others)
     if not all(isinstance(label, int) and label >= 0 for label in others):
         return False
     if mark == 255:

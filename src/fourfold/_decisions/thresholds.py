@@ -1,13 +1,16 @@
 """The threshold that a report is at: given, saved, chosen or the default."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
 from fourfold._decisions.goals import Goal, counted
 from fourfold._decisions.quantities import OperatingPoints
 from fourfold._input.dataset import Dataset
+from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, Thresholds
@@ -19,6 +22,8 @@ from fourfold.errors import InputError
 EVEN_ODDS = 0.5
 """The default threshold of scores between 0 and 1."""
 _HALF_IN_PERCENT = 50
+_NEAR_0_TO_1, _NEARLY_ALL = (-0.3, 1.3), 0.98
+"""A regression on 0 and 1 has nearly all its scores here, as have probabilities with strays."""
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
@@ -138,19 +143,26 @@ class LabelThresholds:
 def refuse_checks_at_fitted_default(models: Sequence[Dataset], options: Options) -> None:
     """Refuse to judge a check at a threshold that was fitted to these cases without being asked."""
     checks = [c for c in options.check if c.statistic is None or c.statistic.depends_on_threshold]
-    if not checks:
-        return
+    if checks:
+        raise ask_for_threshold(f"The check {checks[0]}", models, options)
+
+
+def ask_for_threshold(subject: str, models: Sequence[Dataset], options: Options) -> InputError:
+    """The refusal of something, the `subject` of its message, that needs a threshold."""
     remedy = f"Give the {option('threshold')} that will ship."
     answers: list[dict[str, object]] = []
     if None not in (each := [_even_odds(model) for model in models]):
-        remedy += f" Even odds are 0 for logits and margins, and {_HALF_IN_PERCENT} in percent."
+        remedy += (
+            f" Even odds are 0 for logits and margins, {EVEN_ODDS} for scores from about 0 to 1, "
+            f"and {_HALF_IN_PERCENT} in percent."
+        )
         answers.append({"threshold": each if len(set(each)) > 1 else each[0]})
     if not options.compares_models:
         remedy += f" To fit one to these cases, use {option('maximize', 'youden')}."
         answers.append({"maximize": "youden"})
-    raise question(
-        f"The check {checks[0]} depends on the threshold, and scores that do not lie between 0 and "
-        f"1 have no usual one. {remedy}",
+    return question(
+        f"{subject} depends on the threshold, and scores that do not lie between 0 and 1 have no "
+        f"usual one. {remedy}",
         *answers,
     )
 
@@ -163,9 +175,19 @@ def _even_odds(model: Dataset) -> float | None:
     lowest, highest = scores.min(), scores.max()
     if are_probabilities(lowest, highest):
         return EVEN_ODDS
+    if highest > EVEN_ODDS and _share_near_0_to_1(scores, model.weights.amounts) >= _NEARLY_ALL:
+        return EVEN_ODDS
     if lowest < 0 < highest:
         return 0
     return _HALF_IN_PERCENT if lowest >= 0 and _HALF_IN_PERCENT <= highest <= 100 else None
+
+
+def _share_near_0_to_1(scores: Any, amounts: Array | None) -> float:
+    """The share of scores in or near [0, 1]. Of a sparse matrix, only the stored ones count."""
+    if not isinstance(scores, np.ndarray):
+        return _share_near_0_to_1(scores.data, None)
+    is_near = (scores >= _NEAR_0_TO_1[0]) & (scores <= _NEAR_0_TO_1[1])
+    return float(np.average(is_near, axis=0, weights=amounts).mean())
 
 
 def _unmet(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:

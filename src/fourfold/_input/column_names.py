@@ -30,6 +30,11 @@ def words(name: object) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
+def words_without_numbers(name: object) -> list[str]:
+    """The words of a name such as `train2017` or `resnet50`, without the numbers at their ends."""
+    return [word.rstrip("0123456789") for word in words(name)]
+
+
 def squashed(name: object) -> str:
     """A name without case, spacing or punctuation."""
     return "".join(words(name))

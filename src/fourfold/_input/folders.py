@@ -18,7 +18,7 @@ _TABLES_IF_ALONE = (".fourfold", ".part", ".conll", ".json", ".txt", ".npz", ".n
 _NO_TABLE = re.compile(
     r"""(?ix)
     .*\.( crc | md5 | sha\d*(sum)? | sig | asc | lock | pid | done | ok | decision  # markers
-        | md | rst | tex | bib | pdf | docx? | pptx? | rtf | html? | log | out | err  # notes
+        | md | rst | tex | bib | pdf | docx? | pptx? | rtf | html? | err  # notes
         | ya?ml | toml | ini | cfg | conf | env  # settings
         | png | jpe?g | gif | svg | bmp | tiff? | webp | eps | ico | wav | mp[34] | flac  # media
         | py[ci]? | ipynb | r | rmd | qmd | jl | sh | bat | ps1 | sbatch | sql | js | css  # code
@@ -46,16 +46,21 @@ class Folder:
     """The files whose names do not tell whether they hold cases."""
     hidden: list[Path]
     """The files set aside under a name that starts with a dot or an underscore."""
+    logs: list[Path]
+    """The files named as logs, which a program may also have printed its predictions to."""
 
 
 def list_folder(folder: Path) -> Folder:
     """Sort a folder's files by their names."""
     visible = []
     hidden = []
+    logs = []
     for path in sorted(_files_below(folder), key=natural_order):
-        if _holds_no_table(path):
+        if holds_no_table(path):
             continue
-        if any(map(_is_hidden, path.relative_to(folder).parts)):
+        if path.suffix.lower() in (".log", ".out"):
+            logs.append(path)
+        elif any(map(_is_hidden, path.relative_to(folder).parts)):
             hidden.append(path)
         else:
             visible.append(path)
@@ -67,10 +72,10 @@ def list_folder(folder: Path) -> Folder:
             f"The folder {folder} holds saved tables, and {others[0]}, which is none and would not "
             f"be counted. Name the files to read, as in '{folder / '*.fourfold'}'."
         )
-    return Folder(folder, tables, others, hidden)
+    return Folder(folder, tables, others, hidden, logs)
 
 
-def _holds_no_table(path: Path) -> bool:
+def holds_no_table(path: Path) -> bool:
     """Whether a file's name shows it to be a marker, a checksum, a note, a picture or code."""
     return _NO_TABLE.fullmatch(path.name) is not None
 

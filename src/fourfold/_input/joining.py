@@ -22,6 +22,7 @@ from fourfold._input.positions import (
     check_shuffled_alike,
     id_names,
     index_of,
+    may_store_an_index,
     shuffled_order,
     whole_ids,
 )
@@ -212,7 +213,7 @@ class Join:
         if of_truths is not None:
             of_truths = of_truths[rows[1]]
         check_same_index({"the predictions": of_model, "the truth": of_truths})
-        if self.model.is_file or self.truths.is_file:
+        if any(map(may_store_an_index, (self.model, self.truths))):
             model_order = shuffled_order(self.model, self.options.data, self.options)
             truth_order = shuffled_order(self.truths, self.options.truth_from, self.options)
             check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})

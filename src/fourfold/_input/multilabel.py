@@ -26,6 +26,8 @@ from fourfold.errors import InputError
 
 _UNKNOWN = -1
 _NO_LABEL = {*map(squashed, NA_WORDS), "nolabel", "nolabels", "nothing", "empty"}
+_NO_LABEL |= {"notag", "notags", "ninguno", "ninguna", "nenhum", "keine", "aucun"}
+_NO_LABEL |= {"无", "なし", "없음"}
 
 
 def read_sets(

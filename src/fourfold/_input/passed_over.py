@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from fourfold._findings import Finding
 from fourfold._input.column_names import squashed, suggested_role, words
-from fourfold._input.folders import Folder
+from fourfold._input.folders import Folder, holds_no_table
 from fourfold._input.formats import read_table
 from fourfold._input.formats.decoding import Text
 from fourfold._input.formats.file_table import EmptyFileError, FileTable
@@ -37,7 +38,8 @@ def account_for_other_files(
         if read.isdisjoint(folder.tables):
             continue
         others = [path for path in folder.others if path not in read and not _is_empty(path)]
-        _check_hold_no_cases(others, folder, tables)
+        logs = [path for path in folder.logs if path not in read and _has_header(path, tables)]
+        _check_hold_no_cases([*others, *logs], folder, tables)
         hidden = [path for path in folder.hidden if path not in read and not _is_empty(path)]
         names += [path.relative_to(folder.path).as_posix() for path in (*others, *hidden)]
     if not names:
@@ -64,6 +66,24 @@ def _is_empty(path: Path) -> bool:
     return path.is_file() and not path.stat().st_size
 
 
+def _has_header(log: Path, tables: Sequence[FileTable]) -> bool:
+    """Whether a line near the start of a log is just the header of one of the tables."""
+    if not log.is_file():
+        return False
+    headers = {squashed(" ".join(table.names)) for table in tables if table.has_header}
+    start = Text(File(log, str(log)), None).first_bytes().decode(errors="replace")
+    return not headers.isdisjoint(map(squashed, start.splitlines()))
+
+
+def _is_archive_without_tables(path: Path) -> bool:
+    """Whether a file is a zip of only code, notes, pictures and the like."""
+    try:
+        with ZipFile(path) as archive:
+            return all(e.is_dir() or holds_no_table(Path(e.filename)) for e in archive.infolist())
+    except (BadZipFile, NotImplementedError, UnicodeError):
+        return False
+
+
 def _may_hold_cases(path: Path, tables: Sequence[FileTable]) -> bool:
     """Whether a file is like the folder's tables, or cannot be opened to tell."""
     if not path.is_file():  # a broken link, or a pipe
@@ -71,6 +91,8 @@ def _may_hold_cases(path: Path, tables: Sequence[FileTable]) -> bool:
     file = File(path, str(path))
     start = Text(file, None).first_bytes()
     if start.startswith(SIGNATURE) or START_OF_A_RESULT.match(start) or _is_saved_model(path):
+        return False
+    if _is_archive_without_tables(path):
         return False
     columns = {squashed(name) for table in tables if table.has_header for name in table.names}
     columns.discard("")

@@ -50,12 +50,17 @@ def check_same_index(indexes: Mapping[str, Any]) -> None:
         )
 
 
+def may_store_an_index(source: Source) -> bool:
+    """Whether a source is a file, or a table that pandas has put its index into."""
+    return source.is_file or STORED_INDEX in source.names
+
+
 def shuffled_order(source: Source, frame: object, options: Options) -> Array | None:
-    """The pandas index of a source, in a file or a `frame`, if it is 0, 1, 2... in another order.
+    """The pandas index of a source, stored or a `frame`'s, if it is 0, 1, 2... in another order.
 
     Any other index, such as that of a test split, says nothing to a source that has none.
     """
-    if source.is_file and STORED_INDEX in source.names:
+    if STORED_INDEX in source.names:
         index = whole_ids(source, STORED_INDEX, options).mapped(sampled_value).as_numbers()
     elif library_of(frame) == "pandas" and not options.where:
         index = np.asarray(getattr(frame, "index", ()))
@@ -74,7 +79,7 @@ def check_shuffled_alike(orders: Mapping[str, Array | None]) -> None:
         if order is None or not np.array_equal(order, np.asarray(orders[shuffled[0]])):
             raise InputError(
                 f"The pandas index of {shuffled[0]} shows that its rows were shuffled, and those "
-                f"of {name} were not shuffled alike. Use .sort_index() before saving, or pair them "
+                f"of {name} were not shuffled alike. Use .sort_index() first, or pair them "
                 f"with {option('id')}. If they are in one order, use .reset_index(drop=True)."
             )
 

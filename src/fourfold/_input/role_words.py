@@ -16,19 +16,28 @@ WEIGHT = {"weight", "weights"}
 INDEX = {"id", "idx", "index", "row", "unnamed", "fold", "uuid"}
 ID_WORDS = {"id", "uuid"}
 CASE = {"case", "sample", "row", "example", "instance", "record", "item", "image", "question"}
-CASE |= {"patient", "subject"}
+CASE |= {"patient", "subject", "participant", "user", "customer", "file", "filename", "path"}
+CASE |= {"mrn", "subjid", "usubjid", "paciente"}
 MODEL = {"model", "models", "classifier", "clf", "estimator", "algorithm", "algo", "learner", "llm"}
 MODEL |= {"checkpoint", "modelo", "modell", "modèle", "模型", "모델", "モデル"}
+MODEL_FAMILIES = {"rf", "forest", "lr", "logreg", "logistic", "svm", "svc", "knn", "nb", "tree"}
+MODEL_FAMILIES |= {"xgb", "xgboost", "lgbm", "lightgbm", "catboost", "gbm", "mlp", "cnn", "lstm"}
+MODEL_FAMILIES |= {"resnet", "vgg", "vit", "efficientnet", "bert", "roberta", "gpt", "llama"}
+MODEL_FAMILIES |= {"claude", "gemini", "mistral", "qwen", "baseline", "ensemble"}
+MAKER = {"make", "brand", "manufacturer"}
+"""Beside one of these, a "model" is that of a car or a device."""
 VARIANT = {"system", "arm", "method", "approach", "variant", "experiment", "config", "prompt"}
 VARIANT |= {"run", "seed", "epoch", "wflow", "workflow", "pipeline"}
 """These may name models, and are as often something about a case."""
 REPEAT = {"repeat", "repetition", "rep"}
 SPLIT = {"split", "set", "subset", "dataset", "partition", "phase", "stage", "fold"}
 TRAINING = {"train", "training", "trainset", "trn", "tr", "fit", "insample"}
-TRAINING |= {"entrenamiento", "treino"}
+TRAINING |= {"trainval", "derivation", "entrenamiento", "treino", "treinamento", "apprentissage"}
+TRAINING |= {"entraînement", "训练", "训练集", "訓練", "訓練集", "学習", "학습", "훈련"}
 HELD_OUT = {"test", "testing", "testset", "tst", "val", "valid", "validation", "validate", "dev"}
 HELD_OUT |= {"eval", "evaluation", "holdout", "heldout", "te", "oot", "oos", "outofsample"}
-HELD_OUT |= {"prueba", "teste"}
+HELD_OUT |= {"prueba", "teste", "validación", "validação", "测试", "测试集", "验证", "验证集"}
+HELD_OUT |= {"測試", "測試集", "テスト", "検証", "評価", "테스트", "검증", "평가"}
 QUALIFIERS = {"id", "name", "type", "version", "key", "no", "number", "index", "is", "in", "data"}
 QUALIFIERS |= {"ml", "cv", "used", "flag"}
 """These leave a name its meaning, as in `model_id` or `is_train`."""

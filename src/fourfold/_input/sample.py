@@ -11,12 +11,13 @@ import numpy as np
 from fourfold._columns.labels import Labels
 from fourfold._input.cells import NEARLY_ONE, class_scores_in, only_item, parsed
 from fourfold._input.column_names import columns_called, is_plain_name, suggested_role
-from fourfold._input.source import INSPECTED, Source
+from fourfold._input.source import INSPECTED, SAMPLE_ROWS, Source
 from fourfold._input.spelling import could_mark_unknown, sampled_value
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
+from fourfold.errors import InputError
 
 Tally: TypeAlias = Counter[tuple[Any, ...]]
 """The number of rows with each combination of some columns' values."""
@@ -85,12 +86,29 @@ class Sample:
         blocks = [value for value, _ in groupby(self.column(name))]
         return len(blocks) == len(set(blocks))
 
+    def count_repeated_pairs(self, one: str, other: str) -> int:
+        """In how many of all the rows two columns both have the values of one earlier row."""
+        loaded = self.source.load({INSPECTED: [one, other]}, Options())
+        first, second = (c.with_missing_as_value().dense_codes() for c in loaded.labels(INSPECTED))
+        pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
+        return loaded.count_rows() - len(encode_numbers(pairs)[1])
+
     def _count_repeats(self, name: str) -> int:
         """In how many of all the rows a column has the value of an earlier row."""
         loaded = self.source.load({INSPECTED: [name]}, Options())
         (column,) = loaded.labels(INSPECTED)
         filled = loaded.count_rows(None if column.missing is None else ~column.missing)
         return filled - column.count_distinct()
+
+    def first_values_by(self, part: str, name: str) -> list[list[Any]]:
+        """For each value of the column `part`, the first values of another, in the rows' order."""
+        keeping_order = Options(show=(name,))
+        loaded = self.source.load({INSPECTED: [part, name]}, keeping_order)
+        parts, values = (c.with_missing_as_value().coded() for c in loaded.labels(INSPECTED))
+        first_rows = (
+            np.flatnonzero(parts.data == code)[:SAMPLE_ROWS] for code in np.unique(parts.data)
+        )
+        return [values.decode(values.data[rows]) for rows in first_rows]
 
     def tally(self, *names: str) -> Tally:
         """How many of all the rows have each combination of some columns' values."""
@@ -99,12 +117,23 @@ class Sample:
             self._tallies[names] = _tally_of(loaded.labels(INSPECTED), loaded.rows_of_each)
         return self._tallies[names]
 
-    def tally_each(self, names: Iterable[str]) -> None:
-        """Tally several columns, each by itself, in one pass over the rows."""
-        if new := [name for name in names if (name,) not in self._tallies]:
+    def tally_each(self, names: Sequence[str]) -> list[str]:
+        """Tally several columns, each by itself, in one pass, and name those that could be read.
+
+        A column that cannot be read is a fault only for a run that uses it.
+        """
+        new = [name for name in names if (name,) not in self._tallies]
+        if not new:
+            return list(names)
+        try:
             loaded = self.source.load({INSPECTED: new}, Options())
-            for name, column in zip(new, loaded.labels(INSPECTED), strict=True):
-                self._tallies[name,] = _tally_of([column], loaded.rows_of_each)
+        except InputError:
+            if len(names) == 1:
+                return []
+            return [name for name in names if self.tally_each([name])]
+        for name, column in zip(new, loaded.labels(INSPECTED), strict=True):
+            self._tallies[name,] = _tally_of([column], loaded.rows_of_each)
+        return list(names)
 
     def _first_numbers(self, name: str) -> list[float]:
         """A few values of a column, with -1 for what is no number."""

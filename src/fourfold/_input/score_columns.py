@@ -24,6 +24,8 @@ from fourfold._metrics.scores import is_probability
 
 FEWEST_TO_TELL = 8
 """With fewer rows, any pattern may well be chance."""
+FEWEST_TOO_GOOD = 50
+"""In fewer rows, a model may well be right in all."""
 _IN_ORDER = 0.9
 """The share of pairs of unlike predictions that their own score ranks right, at the least."""
 

@@ -15,14 +15,11 @@ from fourfold._input.column_names import (
 )
 from fourfold._input.doubts import unsure
 from fourfold._input.sample import Sample
-from fourfold._input.score_columns import duplicates_model_output
+from fourfold._input.score_columns import FEWEST_TOO_GOOD, duplicates_model_output
 from fourfold._input.source import Roles, SideBySide, names_among
 from fourfold._input.spelling import sampled_value
 from fourfold._wording import listing, option
 from fourfold.errors import InputError
-
-_FEWEST_TOO_GOOD = 50
-"""In fewer rows, a model may well be right in all."""
 
 
 class TruthGuesser:
@@ -90,7 +87,7 @@ class TruthGuesser:
             own_by_case = _by_case(ours, name, ids)
             shared = own_by_case.keys() & true_by_case.keys()
             are_equal = all(own_by_case[case] == true_by_case[case] for case in shared)
-            return are_equal and len(shared) >= _FEWEST_TOO_GOOD
+            return are_equal and len(shared) >= FEWEST_TOO_GOOD
 
         return list(filter(is_copy, ours.suggesting("truth")))
 
@@ -135,7 +132,7 @@ class TruthGuesser:
 
     def _is_too_good(self, name: str, outputs: list[str]) -> bool:
         """Whether a truth that no name vouches for is the model's output in too many rows."""
-        if self.is_joined or len(self.sample.column(name)) < _FEWEST_TOO_GOOD:
+        if self.is_joined or len(self.sample.column(name)) < FEWEST_TOO_GOOD:
             return False
         is_vouched_for = any(set(words(name)) < set(words(output)) for output in outputs)
         return not is_vouched_for and duplicates_model_output(self.sample, name)

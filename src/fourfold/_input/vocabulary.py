@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold._columns.classes import evident_pair
 from fourfold._input.column_names import words
+from fourfold._input.score_columns import FEWEST_TOO_GOOD
 from fourfold._input.spelling import sampled_value
 from fourfold._kernels import Array
 from fourfold._tables.confusion import ConfusionTable
@@ -127,6 +128,11 @@ def _check_same_codes(table: ConfusionTable, true: list[Any], said: list[Any], s
     shift, labels = said[0] - true[0], np.array([*table.classes.labels, -2])
     gaps, amounts = labels[table.pred] - labels[table.true], table.weights.amounts
     is_shifted = said == [label + shift for label in true]
+    if is_shifted and len(true) == 2:
+        raise InputError(
+            f"{start}, so they seem to code two classes in two ways. Only you know which class is "
+            f"which: give both the same codes in the data. {remedy}"
+        )
     if is_shifted and amounts[gaps == shift].sum() > amounts[gaps == 0].sum():
         raise InputError(
             f"{start}, and they agree best when one is moved by 1. If one counts from 0 and the "
@@ -180,6 +186,8 @@ def _possible_pairings(
     """
     if len(true_rows) != len(said_rows) or len(true_rows) > _MOST_PAIRS:
         return [], ""
+    if len(table.true) == len(true_rows) and table.weights.total_cases >= FEWEST_TOO_GOOD:
+        return [], " But they go together in every case, as a model's answer and its name would."
     in_order = np.arange(len(true_rows))
     orders = [in_order, in_order[::-1]] if len(true_rows) == 2 else [in_order]
     caveat = " Only you know which pairing is right: the one that scores better need not be."

@@ -12,7 +12,7 @@ from fourfold._metrics.class_scores import ClassScores, look_like_probabilities,
 from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._rules.costs import both_chances, expected_saving
 from fourfold._rules.rule import Price, Rule
-from fourfold._rules.scale import ThresholdScale
+from fourfold._rules.scale import ThresholdScale, rules_out_logits
 from fourfold._wording import listing, plural
 from fourfold.errors import InputError
 
@@ -47,9 +47,15 @@ def predict(rule: Rule, scores: Column, order: Array | None, costs: dict[str, ob
 def check_scale(rule: Rule, scores: Array, amounts: Array | None = None) -> None:
     """Refuse scores of another scale than the rule's threshold. `amounts` are their weights."""
     counts = rule.expected.counts
-    if rule.threshold is None or rule.expected_saving or rule.logits or not len(scores):
+    if rule.threshold is None or rule.expected_saving or not len(scores):
         return  # Those rules act on probabilities, which are checked as such.
-    if rule.scale is not None:
+    if rule.logits:
+        if rules_out_logits(rule.scale, scores):
+            raise InputError(
+                "The decision was made on logits, and these scores are on another scale, such as "
+                "percentages. Give it the logits, or choose a new decision."
+            )
+    elif rule.scale is not None:
         if rule.scale.rules_out(scores):
             raise _other_scale(rule.scale.in_words(), scores)
     elif counts is not None:

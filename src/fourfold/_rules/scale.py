@@ -16,6 +16,8 @@ _FEWEST_FOR_A_RANGE = 30
 """With fewer distinct scores, old or new, most new ones may lie outside the old range by chance."""
 _NEAR_0_TO_1 = (-1, 5)
 """Scores within this range, such as cosines or a biomarker's, may well fill a batch in [0, 1]."""
+_SUREST_USUAL_PROBABILITY = 1 - 1e-6
+"""That of a logit of 14."""
 _SAMPLE_SIZE = 2000
 
 
@@ -54,6 +56,10 @@ class ScoreScale:
         is_wide = self.lowest < _NEAR_0_TO_1[0] or self.highest > _NEAR_0_TO_1[1]
         if is_wide and _became_probabilities(scores, share_between_0_and_1):
             return True
+        return self.lacks_most_of(scores)
+
+    def lacks_most_of(self, scores: Array) -> bool:
+        """Whether most new scores lie outside the old range, and are enough to tell."""
         sample = _distinct_in_systematic_sample(scores)
         if min(len(sample), self.distinct) < _FEWEST_FOR_A_RANGE:
             return False
@@ -82,6 +88,17 @@ class ThresholdScale:
             return bool(scores.min() >= 0) and _too_many_exceed_1(scores, amounts, share_above)
         most_between_0_and_1 = 1 - share_above if self.threshold > 1 else share_above
         return _became_probabilities(scores, most_between_0_and_1)
+
+
+def rules_out_logits(old: ScoreScale | None, probabilities: Array) -> bool:
+    """Whether supposed logits, given by their probabilities, are rather percentages or points."""
+    if old is not None and old.lacks_most_of(probabilities):
+        return True
+    had_negative_logits = old is None or old.lowest < 0.5
+    has_only_positive_logits = probabilities.min() >= 0.5
+    is_extreme = probabilities.max() > _SUREST_USUAL_PROBABILITY
+    is_enough = len(probabilities) >= _FEWEST_FOR_A_RANGE
+    return bool(had_negative_logits and has_only_positive_logits and is_extreme and is_enough)
 
 
 def _too_many_exceed_1(scores: Array, amounts: Array | None, old_bound: float) -> bool:

@@ -7,6 +7,7 @@ import json
 import zipfile
 from collections import Counter
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -171,6 +172,7 @@ class TestFolders:
             ("feb.json", saved(FRAME, "write_json")),
             ("cut.json", saved(FRAME, "write_json")[:-9]),
             ("feb.txt", saved(FRAME, "write_csv")),
+            ("feb.out", b"job started\n" + saved(FRAME, "write_csv")),
             ("part-00000", saved(FRAME, "write_parquet")),
             ("part-00001", b"birch,birch\nbirch,larch\n"),
         ],
@@ -192,6 +194,12 @@ class TestFolders:
     def test_a_broken_link_stops_the_run(self):
         Path("out/feb.csv").symlink_to("gone.csv")
         assert "feb.csv may hold cases" in refusal("report out")
+
+    def test_a_log_and_an_archive_of_code_do_not_stop_the_run(self):
+        write("job started\nwrote label and pred\n", "out/job.log")
+        with ZipFile("out/code.zip", "w") as archive:
+            archive.writestr("src/train.py", "pass")
+        assert size_and_accuracy("report out") == SEVEN_OF_TEN
 
     def test_what_is_no_table_makes_no_difference(self):
         for name in ("_SUCCESS", ".jan.csv.crc", "README.md", "roc.png", "run.py", "~$a.xlsx"):

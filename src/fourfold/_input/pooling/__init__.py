@@ -24,7 +24,7 @@ def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:
     findings += _raise_for_file_else_report(sample, repeated_folds(sample, roles))
     findings += _raise_for_file_else_report(sample, stacked_models(sample, roles))
     if sample.options.guarantee and not roles.keys() & {"id", "group"}:
-        refuse_repeated_cases(sample)
+        refuse_repeated_cases(sample, roles)
     return findings
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fourfold._input.column_names import is_called_id, words
+from fourfold._input.column_names import is_called_id, words_without_numbers
 from fourfold._input.formats.file_table import FileTable
+from fourfold._input.pooling.suspects import is_in_no_pattern
 from fourfold._input.role_words import HELD_OUT, TRAINING
 from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
@@ -25,25 +26,41 @@ def check_files_belong_together(parts: Sequence[FileTable], roles: Roles, option
     _check_no_training_file([part.title for part in parts])
     truths = names_among(roles.get("truth"))
     outputs = [name for role in ("preds", "scores") for name in names_among(roles.get(role))]
-    ids = list(filter(is_called_id, parts[0].names))
-    if not (truths and ids) or roles.keys() & {"id", "group", "fold", "model"}:
+    if not truths or roles.keys() & {"id", "group", "fold", "model"}:
         return
     first, *others = parts
+    ids = list(filter(is_called_id, first.names))[:1]
     for other in others:
-        are_same_cases = _begin_alike(first, other, [ids[0], *truths])
-        if are_same_cases and not _begin_alike(first, other, outputs):
-            raise question(
-                f"{first.title} and {other.title} have other predictions for the same cases, so "
-                "they seem to be two models. Pooled, they give neither's numbers. Report on one, "
-                f"or compare them. If they are runs of one model, use {option('group', ids[0])}.",
-                *([{"command": "compare"}] if _are_named_one_by_one(options) else []),
-                {"group": ids[0]},
-            )
+        if _have_same_cases(first, other, ids, truths) and not _begin_alike(first, other, outputs):
+            raise _two_models(first, other, ids, options)
+
+
+def _have_same_cases(one: FileTable, other: FileTable, ids: list[str], truths: list[str]) -> bool:
+    """Whether two files begin with the same ids and truths, or with truths too alike for chance."""
+    if not _begin_alike(one, other, [*ids, *truths]):
+        return False
+    place = one.place_of(truths[0])
+    return bool(ids) or (place is not None and is_in_no_pattern(one.head[place][: other.height]))
+
+
+def _two_models(one: FileTable, other: FileTable, ids: list[str], options: Options) -> InputError:
+    remedy = "Report on one, or compare them."
+    answers: list[dict[str, object]] = []
+    if _are_named_one_by_one(options):
+        answers.append({"command": "compare"})
+    if ids:
+        remedy += f" If they are runs of one model, use {option('group', ids[0])}."
+        answers.append({"group": ids[0]})
+    return question(
+        f"{one.title} and {other.title} have other predictions for the same cases, so they seem "
+        f"to be two models. Pooled, they give neither's numbers. {remedy}",
+        *answers,
+    )
 
 
 def _check_no_training_file(titles: Sequence[str]) -> None:
     """Only the words in which the files' paths differ say anything about them."""
-    each = [set(words(Path(title).with_suffix(""))) for title in titles]
+    each = [set(words_without_numbers(Path(title).with_suffix(""))) for title in titles]
     shared = set.intersection(*each)
     own_words = {title: found - shared for title, found in zip(titles, each, strict=True)}
     training = [title for title in titles if own_words[title] & _SURELY_TRAINING]

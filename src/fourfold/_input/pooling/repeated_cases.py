@@ -1,14 +1,21 @@
 """Notice rows that are one case again: repeated folds, and ids that repeat."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from fourfold._input import role_words
 from fourfold._input.column_names import is_called_id, words
-from fourfold._input.pooling.suspects import Pooling, is_called
+from fourfold._input.pooling.suspects import Pooling, is_called, may_inspect_values, truth_column
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
 from fourfold._wording import listing, option, plural, quoted
 from fourfold.errors import InputError
+
+_FEWEST_IDS = 20
+"""A column with fewer values, such as an exam's `subject`, is a category."""
+_MOST_ROWS_OF_AN_ID = 10
+_ALPHA = 1e-6
 
 
 def repeated_folds(sample: Sample, roles: Roles) -> Iterator[Pooling]:
@@ -38,9 +45,12 @@ def repeated_folds(sample: Sample, roles: Roles) -> Iterator[Pooling]:
         )
 
 
-def refuse_repeated_cases(sample: Sample) -> None:
+def refuse_repeated_cases(sample: Sample, roles: Roles) -> None:
     """A guarantee is for independent cases, which rows with one id are not."""
-    for name in filter(_is_called_case_id, sample.free):
+    truth = truth_column(sample, roles)
+    for name in sample.free:
+        if not (_names_cases(sample, name) or (truth and _fixes_the_truth(sample, name, truth))):
+            continue
         if sample.source.is_on_a_cluster:
             repeats = len(sample.column(name)) - len(set(sample.column(name)))
         else:
@@ -60,7 +70,36 @@ def id_column(sample: Sample, roles: Roles) -> str | None:
     called = [name for name in called if not is_called(name, others)]
     called.sort(key=lambda name: not _is_called_case_id(name))
     given = [name for name in names_among(roles.get("id")) if name in sample.source.names]
-    return next(iter([*given, *called]), None)
+    after_cases = (name for name in sample.free if _names_cases(sample, name))
+    return next(chain(given, called, after_cases), None)
+
+
+def _names_cases(sample: Sample, name: str) -> bool:
+    """Whether a column is called `case_id`, or is called `patient` and has many values."""
+    if _is_called_case_id(name):
+        return True
+    return is_called(name, role_words.CASE) and _could_hold_ids(sample, name)
+
+
+def _could_hold_ids(sample: Sample, name: str) -> bool:
+    return len(sample.as_written(name)) >= _FEWEST_IDS and not sample.is_fractional(name)
+
+
+def _fixes_the_truth(sample: Sample, name: str, truth: str) -> bool:
+    """Whether the first rows that share one of a column's many values always share their truth.
+
+    That is so of ids under any name. It is also so of a breed, but that has more rows to a value.
+    """
+    if not (may_inspect_values(sample) and _could_hold_ids(sample, name)):
+        return False
+    ids, truths = sample.column(name), sample.column(truth)
+    cases = len(set(ids))
+    if None in ids or len(ids) > _MOST_ROWS_OF_AN_ID * cases:
+        return False
+    if len(set(zip(ids, truths, strict=False))) > cases:
+        return False
+    chance_of_a_match = sum((rows / len(truths)) ** 2 for rows in Counter(truths).values())
+    return bool(chance_of_a_match ** (len(ids) - cases) < _ALPHA)
 
 
 def _is_called_case_id(name: str) -> bool:

@@ -5,17 +5,21 @@ from collections.abc import Iterator
 
 from fourfold._columns.column import column_title
 from fourfold._input import role_words
+from fourfold._input.column_names import squashed, words_without_numbers
 from fourfold._input.pooling.repeated_cases import id_column
 from fourfold._input.pooling.suspects import (
     MOST_PARTS,
     Pooling,
     has_few_values,
     is_called,
+    is_in_no_pattern,
     may_inspect_values,
     slicing_by,
+    truth_column,
 )
 from fourfold._input.sample import Sample
-from fourfold._input.source import Roles, names_among
+from fourfold._input.source import Roles
+from fourfold._records import record
 from fourfold._wording import listing, option
 
 
@@ -23,18 +27,19 @@ def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:
     """The first column under whose values the same cases seem to stand again."""
     if "model" in roles:
         return
-    ids = id_column(sample, roles)
-    is_grouped = "group" in roles
-    suspects = [n for n in sample.free if _could_name_models(sample, n, ids, is_grouped=is_grouped)]
-    sample.tally_each(suspects)
-    for name in suspects:
+    stack = _Stack(sample, id_column(sample, roles), truth_column(sample, roles))
+    if "group" in roles:  # Groups account for repeats of a case.
+        suspects = [name for name in sample.free if stack.is_called_model(name)]
+    else:
+        suspects = list(filter(stack.could_name_models, sample.free))
+    for name in sample.tally_each(suspects):
         if not 1 < len(sample.values_in_all_rows(name)) <= MOST_PARTS:
             continue
-        if ids and _repeats_ids(sample, name, ids):
-            yield _pooled_models(sample, name, ids)
-        elif _is_stacked_without_ids(sample, name, ids, roles):
+        if stack.repeats_ids(name):
+            yield _pooled_models(sample, name, stack.ids)
+        elif stack.repeats_truths(name) or stack.seems_stacked_by_name(name):
             yield _pooled_models(sample, name, None)
-        elif is_called(name, role_words.MODEL):
+        elif stack.is_called_model(name):
             yield Pooling(
                 "models_pooled",
                 f"{_about_values(sample, name)}. If those are models, their rows are pooled here. "
@@ -43,6 +48,129 @@ def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:
         else:
             continue
         return
+
+
+@record()
+class _Stack:
+    """A table with its columns of ids and of the truth, and the signs that it stacks models.
+
+    Each method takes the name of a column, whose values would be the models.
+    """
+
+    sample: Sample
+    ids: str | None
+    truth: str | None
+
+    def is_called_model(self, name: str) -> bool:
+        """Whether a column of few values is called `model` or the like, and is not a product's."""
+        if not (is_called(name, role_words.MODEL) and has_few_values(self.sample, name)):
+            return False
+        return not any(is_called(other, role_words.MAKER) for other in self.sample.free)
+
+    def could_name_models(self, name: str) -> bool:
+        """Whether a column's name or its first rows make it worth reading whole."""
+        sample = self.sample
+        if self.is_called_model(name):
+            return True
+        if name == self.ids:
+            return False
+        if is_called(name, role_words.VARIANT) or squashed(name) == "version":
+            return has_few_values(sample, name)
+        if not (may_inspect_values(sample) and isinstance(sample.first_value(name), str)):
+            return False
+        if not has_few_values(sample, name):
+            return False
+        return self._begins_with_each_id_once(name) or self._begins_with_one_order_of_truths(name)
+
+    def repeats_ids(self, name: str) -> bool:
+        """Whether the parts have the same ids, each of which keeps its truth."""
+        sample = self.sample
+        if self.ids is None or sample.source.is_on_a_cluster:  # from which every id would come back
+            return False
+        largest, second, *_ = sizes = sorted(sample.tally(name).values(), reverse=True)
+        repeats = sample.count_repeats(self.ids)
+        cases = sum(sizes) - repeats
+        if self.is_called_model(name):  # Each model may lack many cases.
+            return largest <= cases and 4 * repeats > second
+        if not (0.9 * cases <= largest <= cases and 2 * second > cases):
+            return False
+        # A patient's two eyes share an id too, but not always a truth.
+        return not self.truth or sample.count_repeated_pairs(self.ids, self.truth) > 0.99 * repeats
+
+    def repeats_truths(self, name: str) -> bool:
+        """Whether the parts have the same truths in the same order, which is no designed one."""
+        if self.truth is None or self.sample.source.is_on_a_cluster:
+            return False
+        if not self._has_parts_of_like_size(name):
+            return False
+        parts = self.sample.first_values_by(name, self.truth)
+        return _begin_alike(parts) and is_in_no_pattern(min(parts, key=len))
+
+    def seems_stacked_by_name(self, name: str) -> bool:
+        """Whether a column such as `model` or `seed` has weaker signs of models, and no ids."""
+        sample = self.sample
+        # The arms of a trial, or the versions in a log, each have cases with ids of their own.
+        has_own_cases = self.ids is not None and not _numbers_rows(sample, self.ids)
+        if not self.is_called_model(name):
+            is_variant = is_called(name, role_words.VARIANT) and not has_own_cases
+            return is_variant and self._has_parts_with_same_counts(name)
+        comes_in_blocks = sample.is_in_blocks(name) and self._has_parts_of_like_size(name)
+        names_families = any(map(_names_a_model_family, sample.values_in_all_rows(name)))
+        if (comes_in_blocks or names_families) and not has_own_cases:
+            return True
+        return self._has_parts_with_same_counts(name)
+
+    def _begins_with_each_id_once(self, name: str) -> bool:
+        """Whether the first rows allow that each id stands once under each of a column's values."""
+        sample = self.sample
+        if self.ids is None:
+            return False
+        pairs = list(zip(sample.column(self.ids), sample.column(name), strict=False))
+        may_change_later = len(sample.as_written(name)) == 1
+        ids_repeat = len(sample.as_written(self.ids)) < len(pairs)
+        return len(set(pairs)) == len(pairs) and (may_change_later or ids_repeat)
+
+    def _begins_with_one_order_of_truths(self, name: str) -> bool:
+        """Whether the first rows allow that each of a column's values has the same truths."""
+        if self.truth is None or not _is_a_name(self.sample.first_value(name)):
+            return False
+        parts = defaultdict(list)
+        for value, truth in zip(*map(self.sample.column, (name, self.truth)), strict=False):
+            parts[value].append(truth)
+        return _begin_alike(list(parts.values()))
+
+    def _has_parts_of_like_size(self, name: str) -> bool:
+        sizes = self.sample.tally(name).values()
+        return max(sizes) <= 2 * min(sizes)
+
+    def _has_parts_with_same_counts(self, name: str) -> bool:
+        """Whether each of a column's values has exactly as many rows of each true class."""
+        if self.truth is None:
+            return False
+        by_value: dict[object, dict[object, int]] = defaultdict(dict)
+        for (value, label), rows in self.sample.tally(name, self.truth).items():
+            by_value[value][label] = rows
+        first, *others = by_value.values()
+        return all(counts == first for counts in others)
+
+
+def _begin_alike(parts: list[list[object]]) -> bool:
+    """Whether some lists are the same as far as the shortest goes."""
+    return all(len(set(values)) == 1 for values in zip(*parts, strict=False))
+
+
+def _is_a_name(value: object) -> bool:
+    """Whether a value is text that starts with a letter, unlike a date or a list."""
+    return isinstance(value, str) and value[:1].isalpha()
+
+
+def _names_a_model_family(value: object) -> bool:
+    return not role_words.MODEL_FAMILIES.isdisjoint(words_without_numbers(value))
+
+
+def _numbers_rows(sample: Sample, name: str) -> bool:
+    """Whether a column only counts the rows from 0, as the index of a stacked frame does."""
+    return sample.column(name) == list(range(len(sample.column(name))))
 
 
 def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling:
@@ -69,67 +197,3 @@ def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling
 def _about_values(sample: Sample, name: str) -> str:
     values = sorted(sample.values_in_all_rows(name), key=str)
     return f"{column_title(name)} has {listing(values, most=3)}"
-
-
-def _could_name_models(sample: Sample, name: str, ids: str | None, *, is_grouped: bool) -> bool:
-    """Whether a column's name or its first rows make it worth reading whole."""
-    if is_called(name, role_words.MODEL):
-        return has_few_values(sample, name)
-    if is_grouped or name == ids:  # Groups account for repeats of a case.
-        return False
-    if is_called(name, role_words.VARIANT):
-        return has_few_values(sample, name)
-    return ids is not None and _could_name_parts(sample, name, ids)
-
-
-def _is_stacked_without_ids(sample: Sample, name: str, ids: str | None, roles: Roles) -> bool:
-    """Whether the truths or the order of the rows show stacked models, where no id repeats."""
-    truths = [truth for truth in names_among(roles["truth"]) if truth in sample.source.names]
-    # The arms of a trial, or the versions in a log, each have cases with ids of their own.
-    has_own_cases = ids is not None and not _numbers_rows(sample, ids)
-    if is_called(name, role_words.MODEL):
-        if not has_own_cases and _comes_in_like_blocks(sample, name):
-            return True
-    elif has_own_cases or not is_called(name, role_words.VARIANT):
-        return False
-    return bool(truths) and _have_same_counts(sample, name, truths[0])
-
-
-def _numbers_rows(sample: Sample, name: str) -> bool:
-    """Whether a column only counts the rows from 0, as the index of a stacked frame does."""
-    return sample.column(name) == list(range(len(sample.column(name))))
-
-
-def _could_name_parts(sample: Sample, name: str, ids: str) -> bool:
-    """Whether the first rows allow that a column of text has each id once under each value."""
-    if not may_inspect_values(sample) or not isinstance(sample.first_value(name), str):
-        return False
-    pairs = list(zip(sample.column(ids), sample.column(name), strict=False))
-    may_change_later = len(sample.as_written(name)) == 1
-    ids_repeat = len(sample.as_written(ids)) < len(pairs)
-    is_few = has_few_values(sample, name)
-    return is_few and len(set(pairs)) == len(pairs) and (may_change_later or ids_repeat)
-
-
-def _have_same_counts(sample: Sample, name: str, truth: str) -> bool:
-    """Whether each of a column's values has exactly as many rows of each true class."""
-    by_value: dict[object, dict[object, int]] = defaultdict(dict)
-    for (value, label), rows in sample.tally(name, truth).items():
-        by_value[value][label] = rows
-    first, *others = by_value.values()
-    return bool(others) and all(counts == first for counts in others)
-
-
-def _repeats_ids(sample: Sample, name: str, ids: str) -> bool:
-    """Whether the largest part has nearly every id once, and another has most of them."""
-    sizes = sorted(sample.tally(name).values(), reverse=True)
-    if len(sizes) < 2 or sample.source.is_on_a_cluster:  # from which every id would come back
-        return False
-    cases = sum(sizes) - sample.count_repeats(ids)
-    return 0.9 * cases <= sizes[0] <= cases and 2 * sizes[1] > cases
-
-
-def _comes_in_like_blocks(sample: Sample, name: str) -> bool:
-    """Whether a column's values follow one another in blocks of like size, unlike a feature's."""
-    sizes = sample.tally(name).values()
-    return sample.is_in_blocks(name) and max(sizes) <= 2 * min(sizes)

@@ -1,11 +1,13 @@
 """Which columns are worth suspecting of parting the rows, and how a suspicion is put."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby, pairwise
 
 from fourfold._findings import FindingCode
 from fourfold._input import role_words
 from fourfold._input.column_names import words
 from fourfold._input.sample import Sample
+from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
 from fourfold._records import record
 
@@ -13,6 +15,8 @@ MOST_PARTS = 50
 """A column with more values than this names neither models nor splits."""
 _MOST_INSPECTED = 200
 """In a wider table, only a column's name can make it a suspect."""
+
+_FEWEST_SURPRISES = 4
 
 
 @record()
@@ -35,6 +39,21 @@ def is_called(name: str, vocabulary: set[str]) -> bool:
     """Whether a column's name is one of some words, as `model_id` is and `car_model` is not."""
     found = set(words(name.rpartition(".")[2])) - role_words.QUALIFIERS
     return bool(found) and found <= vocabulary
+
+
+def truth_column(sample: Sample, roles: Roles) -> str | None:
+    """The first column of the truth, unless that is in another file."""
+    truths = (name for name in names_among(roles["truth"]) if name in sample.source.names)
+    return next(truths, None)
+
+
+def is_in_no_pattern(truths: Sequence[object]) -> bool:
+    """Whether some truths are neither sorted nor cyclic, so that other cases would not have them.
+
+    In a designed order, each run of equal truths has always the same run after it.
+    """
+    runs = [(str(truth), len(list(rows))) for truth, rows in groupby(truths)]
+    return len(set(pairwise(runs))) - len(set(runs)) >= _FEWEST_SURPRISES
 
 
 def has_few_values(sample: Sample, name: str) -> bool:

@@ -1,12 +1,12 @@
 """The models of a comparison, each evaluated by itself, and any two of them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 from fourfold._blocks import Block, Paragraph
-from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
+from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
 from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._input.models import output_columns
@@ -78,6 +78,7 @@ class Models(Section):
         analyses = {n: Analysis.of(rows, replace(options, threshold=at)) for (n, rows), at in pairs}
         if any(analysis.is_at_fitted_default for analysis in analyses.values()):
             refuse_checks_at_fitted_default(list(datasets.values()), options)
+            _refuse_ranking_at_unlike_thresholds(analyses.values(), options)
         return cls(analyses)
 
     @property
@@ -236,3 +237,11 @@ class Models(Section):
         if dropped := self.first.dataset.missing.dropped:
             rows = plural(dropped, "row")
             yield Finding("rows_dropped", f"Left out of every model for a missing value: {rows}.")
+
+
+def _refuse_ranking_at_unlike_thresholds(analyses: Collection[Analysis], options: Options) -> None:
+    """A model at 0.5 and one at a fitted threshold would differ in recall even if they were one."""
+    sources = {analysis.threshold.source for analysis in analyses if analysis.threshold}
+    if options.rank_by and options.rank_by.depends_on_threshold and {"default", "data"} <= sources:
+        models = [analysis.dataset for analysis in analyses]
+        raise ask_for_threshold(f"A ranking by {options.rank_by.name}", models, options)
