@@ -80,6 +80,34 @@ class TestStackedModels:
         first = advised(f"report {saved(frame.drop(columns='id'), name)}")[0]
         assert size_and_accuracy(first) == (size, accuracy)
 
+    @SIZES
+    @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+    @pytest.mark.parametrize("dropped", [[], ["id"]])
+    @pytest.mark.parametrize(("column", "settings"), [("depth", (3, 5)), ("lr", (0.01, 0.1))])
+    def test_under_the_numbers_of_a_hyperparameter(self, size, name, dropped, column, settings):
+        frame, accuracy = stacked(size, column, settings)
+        commands = advised(f"report {saved(frame.drop(columns=dropped), name)}")
+        first_only = next(command for command in commands if "--where" in command)
+        assert size_and_accuracy(first_only) == (size, accuracy)
+        if not dropped:
+            assert as_json(commands[0])["ranking"]["models"][0]["value"] == pytest.approx(accuracy)
+
+    def test_a_feature_called_model_does_not_hide_them(self):
+        frame, accuracy = stacked(200, "variant")
+        frame.insert(0, "model", ["van", "jeep", "jeep", "van", "van"] * 80)
+        first_only = advised(f"report {saved(frame)}")[1]
+        assert size_and_accuracy(first_only) == (200, accuracy)
+
+    @pytest.mark.parametrize("option", ["--by site", "--where site=a"])
+    def test_in_a_file_each_only_a_column_that_tells_them_apart_settles_it(self, option):
+        frame, accuracy = stacked(200, "model")
+        frame["site"] = ["a", "b"] * 200
+        saved(frame[:200].drop(columns="model")), saved(frame[200:].drop(columns="model"), "b.csv")
+        assert "seem to be two models" in refusal(f"report a.csv b.csv {option}")
+        saved(frame[:200]), saved(frame[200:], "b.csv")
+        assert size_and_accuracy("report a.csv b.csv --where model=good") == (200, accuracy)
+        assert len(as_json("report a.csv b.csv --by model")["slices"]) == 2
+
     def test_shuffled_under_any_name_a_column_of_files_shows_them(self):
         frame, accuracy = stacked(200, "backbone", ids="filename")
         compared = advised(f"report {saved(frame.sample(frac=1, random_state=0))}")[0]
@@ -178,9 +206,25 @@ class TestTrainingRows:
         assert ff.evaluate(data=frame).findings[0].code == "splits_pooled"
 
     @pytest.mark.parametrize("column", ["split", "_PartInd_"])
-    def test_of_two_codes_the_smaller_part_is_offered_first(self, column):
-        saved({column: [1, 1, 0] * 9, "label": [0, 1, 1] * 9, "pred": 1})
+    @pytest.mark.parametrize("parts", [[1, 1, 0], [1, 1, 2], ["N", "N", "Y"]])
+    def test_of_two_codes_the_smaller_part_is_offered_first(self, column, parts):
+        saved({column: parts * 9, "label": [0, 1, 1] * 9, "pred": 1})
         assert [as_json(command)["n"] for command in advised("report a.csv")] == [9, 18, 27]
+
+    def test_three_codes_mark_them_unless_they_are_equal_folds(self):
+        cases = {"label": [0, 1, 1] * 10, "pred": 1}
+        saved({"partition": np.repeat([0, 1, 2], [21, 6, 3]), **cases})
+        assert [as_json(command)["n"] for command in advised("report a.csv")] == [3, 6, 21, 30]
+        saved({"partition": np.repeat([0, 1, 2], 10), **cases})
+        assert as_json("report a.csv")["n"] == 30
+
+    @pytest.mark.parametrize("option", ["--by site", "--where site=a"])
+    def test_in_a_file_of_their_own_only_a_column_that_marks_them_settles_it(self, option):
+        for split in ("train", "test"):
+            cases = {"site": ["a", "b"] * 3, "label": [0, 1, 1] * 2, "pred": 1}
+            saved(cases, f"{split}.csv"), saved({"part": split, **cases}, f"marked_{split}.csv")
+        assert "training rows" in refusal(f"report train.csv test.csv {option}")
+        assert as_json("report marked_train.csv marked_test.csv --where part=test")["n"] == 6
 
     def test_the_test_rows_are_offered_before_the_validation_rows(self):
         saved({"set": ["dev", "train", "test"] * 9, "label": [0, 1, 1] * 9, "pred": 1})
@@ -243,6 +287,12 @@ def test_the_two_eyes_of_each_patient_are_no_models(size):
     assert size_and_accuracy("report a.csv") == (size, np.mean(truth == pred))
 
 
+def test_the_numbered_visits_of_each_patient_are_no_models():
+    truth, pred = np.repeat(answers(100, 0.8), 2, axis=1)
+    saved({"patient_id": np.arange(200) // 2, "visit": [1, 2] * 100, "label": truth, "pred": pred})
+    assert size_and_accuracy("report a.csv") == (200, np.mean(truth == pred))
+
+
 @pytest.mark.parametrize("order", [[0] * 50 + [1] * 50, [0, 0, 1, 2] * 25])
 def test_sites_with_one_designed_order_of_truths_are_no_models(order):
     saved({"site": np.repeat(["north", "south"], 100), "label": order * 2, "pred": order[::-1] * 2})
@@ -282,6 +332,8 @@ def test_repeated_folds_are_named_by_the_first_command():
         lambda random, size: {"car_model": np.sort(random.choice(["van", "coupe"], size))},
         lambda random, size: {"model": random.choice(["van", "coupe", "jeep"], size)},
         lambda random, size: {"make": "ford", "model": np.repeat(["focus", "puma"], size // 2)},
+        lambda random, size: {"rep": np.arange(size) % 3, "fold_change": random.random(size) * 9},
+        lambda random, size: {"year": np.repeat([2025, 2026], size // 2), "dose": 0.5},
         lambda random, size: {"is_valid": random.random(size) < 0.95},
         lambda random, size: {"split": random.choice(["dev", "test"], size)},
         lambda random, size: {"arm": np.sort(random.choice(["placebo", "drug"], size))},

@@ -1,6 +1,7 @@
 """Find the counts of a table that has a row for each cell of the matrix, not for each case."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from fourfold._input.column_names import is_called_id, words
@@ -8,52 +9,105 @@ from fourfold._input.role_words import COUNT
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
 from fourfold._input.spelling import whole_number_in
+from fourfold._records import record
 from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _MOST_COLUMNS = 12
 """A wider table is one of cases with their features."""
 _MOST_TABLES = 12
-_FEWEST_CELLS_A_CLASS = 1.5
-"""With fewer rows for each true class, it may be chance that no two cases are alike."""
+"""Cells that each occur more often are taken for cases, and not for appended tables."""
+_FEWEST_ROWS_A_LEVEL = 1.5
+"""With fewer rows for each true class, or each score, it may be chance that no two are alike."""
 
 
 def count_column(sample: Sample, roles: Roles) -> str | None:
     """The column of counts if there surely is one. Where there may be one, the user is asked."""
-    pair = [*roles["truth"], *(roles.get("preds") or roles.get("scores", ()))]
-    if len(pair) != 2 or pair != names_among(pair) or (roles.get("preds") and roles.get("scores")):
+    outputs = [*roles.get("preds", ()), *roles.get("scores", ())]
+    truth_names, output_names = names_among(roles["truth"]), names_among(outputs)
+    if not len(roles["truth"]) == len(truth_names) == len(outputs) == len(output_names) == 1:
         return None
-    truth, output = names_among(pair)
-    others = [name for name in sample.free if name not in sample.source.secondary]
-    called_counts = [name for name in others if sample.role_of(name) == "count"]
-    called_counts = [name for name in called_counts if not sample.is_fractional(name)]
-    unexplained = [name for name in others if sample.role_of(name) is None]
-    unexplained = [name for name in unexplained if not sample.is_filtered_on(name)]
-    sliced = names_among(roles.get("by"))
-    has_only_cells = not (unexplained or roles.get("scores"))
-    if (
-        called_counts
-        and has_only_cells
-        and _cells_differ(sample, called_counts[0], [truth, output, *sliced])
-    ):
-        return called_counts[0]
-
-    if len(others) > _MOST_COLUMNS:
-        return None
-    amounts = [name for name in others if _could_be_counts(sample, name)]
-    has_ids = "id" in roles or any(is_called_id(name) for name in others if name not in amounts)
-    if has_ids and not called_counts:
-        return None
-    # A table of scores has a row for each class at each score, and a matrix several for each class.
-    keys = [truth, output] if roles.get("preds") else [output, truth]
-    candidates = called_counts or amounts
-    counts = [n for n in candidates if _is_table_of_cells(sample, n, keys, [*sliced, *unexplained])]
-    if counts:
-        raise _question(f"No two rows are alike but for {listing(counts)}", counts)
-    is_alone = len(others) == 1 and others == amounts and bool(roles.get("preds"))
-    if is_alone and (called_counts or _has_each_cell_equally_often(sample, keys)):
-        raise _question(f"The rows have only classes and {listing(amounts)}", amounts)
+    table = _Table(sample, roles, truth_names[0], output_names[0])
+    if count := table.evident_count_column():
+        return count
+    if table.could_be_counted():
+        table.ask_if_no_cell_repeats()
+        table.ask_if_tables_are_appended()
     return None
+
+
+@record()
+class _Table:
+    """A table with one column of the truth and one of the model's predictions or scores."""
+
+    sample: Sample
+    roles: Roles
+    truth: str
+    output: str
+
+    def evident_count_column(self) -> str | None:
+        """A column called a count, in a matrix that has nothing else and no cell twice."""
+        if not self.called_counts or self.features or self.roles.get("scores"):
+            return None
+        count = self.called_counts[0]
+        keys = [self.truth, self.output, *self.sliced]
+        return count if _cells_differ(self.sample, count, keys) else None
+
+    def could_be_counted(self) -> bool:
+        """Whether the table is narrow, and has a column called a count or else no ids."""
+        if len(self.others) > _MOST_COLUMNS:
+            return False
+        called_ids = filter(is_called_id, self.others)
+        has_ids = "id" in self.roles or any(n not in self.whole_number_columns for n in called_ids)
+        return bool(self.called_counts) or not has_ids
+
+    def ask_if_no_cell_repeats(self) -> None:
+        """Ask about a column of whole numbers, if no two rows are alike in the rest."""
+        # A matrix has several rows for each true class, and a table of scores for each score.
+        keys = [self.output, self.truth] if self.roles.get("scores") else [self.truth, self.output]
+        counts = [
+            name
+            for name in self.called_counts or self.whole_number_columns
+            if _is_table_of_cells(self.sample, name, keys, [*self.sliced, *self.features])
+        ]
+        if counts:
+            raise _question(f"No two rows are alike but for {listing(counts)}", counts)
+
+    def ask_if_tables_are_appended(self) -> None:
+        """Ask about the only other column, if it is called a count or cells repeat evenly."""
+        counts = self.whole_number_columns
+        if len(counts) != 1 or counts != self.others or self.roles.get("scores"):
+            return
+        keys = [self.truth, self.output]
+        if self.called_counts or _has_each_cell_equally_often(self.sample, keys):
+            raise _question(f"The rows have only classes and {listing(counts)}", counts)
+
+    @cached_property
+    def others(self) -> list[str]:
+        """The columns that have no role yet, apart from nested fields and partitions."""
+        return [name for name in self.sample.free if name not in self.sample.source.secondary]
+
+    @cached_property
+    def called_counts(self) -> list[str]:
+        """The columns called `n`, `count` or the like that hold no fractions."""
+        called = [name for name in self.others if self.sample.role_of(name) == "count"]
+        return [name for name in called if not self.sample.is_fractional(name)]
+
+    @cached_property
+    def whole_number_columns(self) -> list[str]:
+        """The columns, under any name, whose values could be counts."""
+        return [name for name in self.others if _could_be_counts(self.sample, name)]
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The columns that neither their names nor `where=` account for."""
+        unknown = [name for name in self.others if self.sample.role_of(name) is None]
+        return [name for name in unknown if not self.sample.is_filtered_on(name)]
+
+    @property
+    def sliced(self) -> list[str]:
+        """The columns that `by=` names."""
+        return names_among(self.roles.get("by"))
 
 
 def _question(sign: str, counts: list[str]) -> InputError:
@@ -105,7 +159,7 @@ def _is_table_of_cells(sample: Sample, count: str, keys: list[str], others: list
     others = [name for name in others if name != count and name in sample.source.names]
     categories = [name for name in others if 2 * len(set(sample.column(name))) <= rows]
     parts = len(set(zip(*map(sample.column, categories), strict=True))) or 1
-    fewest_rows = _FEWEST_CELLS_A_CLASS * max(len(sample.as_written(keys[0])), 2) * parts
+    fewest_rows = _FEWEST_ROWS_A_LEVEL * max(len(sample.as_written(keys[0])), 2) * parts
     return rows >= fewest_rows and _cells_differ(sample, count, [*keys, *categories])
 
 

@@ -187,7 +187,10 @@ def _possible_pairings(
     if len(true_rows) != len(said_rows) or len(true_rows) > _MOST_PAIRS:
         return [], ""
     if len(table.true) == len(true_rows) and table.weights.total_cases >= FEWEST_TOO_GOOD:
-        return [], " But they go together in every case, as a model's answer and its name would."
+        return [], (
+            " But first check the truth: it matches the predictions one to one in every case, so "
+            "it may be the predictions under other names."
+        )
     in_order = np.arange(len(true_rows))
     orders = [in_order, in_order[::-1]] if len(true_rows) == 2 else [in_order]
     caveat = " Only you know which pairing is right: the one that scores better need not be."

@@ -17,7 +17,7 @@ _FEWEST_FOR_A_RANGE = 30
 _NEAR_0_TO_1 = (-1, 5)
 """Scores within this range, such as cosines or a biomarker's, may well fill a batch in [0, 1]."""
 _SUREST_USUAL_PROBABILITY = 1 - 1e-6
-"""That of a logit of 14."""
+"""The probability at a logit of 13.8. Larger logits are rare."""
 _SAMPLE_SIZE = 2000
 
 

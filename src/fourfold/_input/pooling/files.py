@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fourfold._input.column_names import is_called_id, words_without_numbers
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.pooling.suspects import is_in_no_pattern
+from fourfold._input.pooling.suspects import has_irregular_order
 from fourfold._input.role_words import HELD_OUT, TRAINING
 from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
@@ -19,11 +19,15 @@ _FEWEST_ALIKE = 20
 
 
 def check_files_belong_together(parts: Sequence[FileTable], roles: Roles, options: Options) -> None:
-    """Refuse a training file beside a test file, and two models' files on the same cases."""
+    """Refuse a training file beside a test file, and two models' files on the same cases.
+
+    They pass if `by=` or `where=` names a column that tells those files apart.
+    """
     is_evaluated = roles.keys() & {"preds", "scores"} and "truth" in roles
-    if len(parts) < 2 or not is_evaluated or options.where or options.by is not None:
+    if len(parts) < 2 or not is_evaluated:
         return
-    _check_no_training_file([part.title for part in parts])
+    named = [*names_among(roles.get("by")), *(options.where or ())]
+    _check_no_training_file(parts, named)
     truths = names_among(roles.get("truth"))
     outputs = [name for role in ("preds", "scores") for name in names_among(roles.get(role))]
     if not truths or roles.keys() & {"id", "group", "fold", "model"}:
@@ -31,7 +35,9 @@ def check_files_belong_together(parts: Sequence[FileTable], roles: Roles, option
     first, *others = parts
     ids = list(filter(is_called_id, first.names))[:1]
     for other in others:
-        if _have_same_cases(first, other, ids, truths) and not _begin_alike(first, other, outputs):
+        if not _have_same_cases(first, other, ids, truths) or _begin_alike(first, other, outputs):
+            continue
+        if not _are_told_apart([first], [other], named):
             raise _two_models(first, other, ids, options)
 
 
@@ -40,7 +46,7 @@ def _have_same_cases(one: FileTable, other: FileTable, ids: list[str], truths: l
     if not _begin_alike(one, other, [*ids, *truths]):
         return False
     place = one.place_of(truths[0])
-    return bool(ids) or (place is not None and is_in_no_pattern(one.head[place][: other.height]))
+    return bool(ids) or (place is not None and has_irregular_order(one.head[place][: other.height]))
 
 
 def _two_models(one: FileTable, other: FileTable, ids: list[str], options: Options) -> InputError:
@@ -58,18 +64,39 @@ def _two_models(one: FileTable, other: FileTable, ids: list[str], options: Optio
     )
 
 
-def _check_no_training_file(titles: Sequence[str]) -> None:
-    """Only the words in which the files' paths differ say anything about them."""
-    each = [set(words_without_numbers(Path(title).with_suffix(""))) for title in titles]
-    shared = set.intersection(*each)
-    own_words = {title: found - shared for title, found in zip(titles, each, strict=True)}
-    training = [title for title in titles if own_words[title] & _SURELY_TRAINING]
-    held_out = [title for title in titles if own_words[title] & HELD_OUT and title not in training]
-    if training and held_out:
+def _check_no_training_file(parts: Sequence[FileTable], named: Sequence[str]) -> None:
+    """Refuse files whose paths mark training and held-out rows, in words that not all share."""
+    path_words = [set(words_without_numbers(Path(part.title).with_suffix(""))) for part in parts]
+    shared_words = set.intersection(*path_words)
+    training, held_out = [], []
+    for part, found in zip(parts, path_words, strict=True):
+        own_words = found - shared_words
+        if own_words & _SURELY_TRAINING:
+            training.append(part)
+        elif own_words & HELD_OUT:
+            held_out.append(part)
+    if training and held_out and not _are_told_apart(training, held_out, named):
         raise InputError(
-            f"{training[0]} seems to hold training rows, and {held_out[0]} held-out ones. Pooled, "
-            "they flatter the model. Name only the held-out files, or rename any that misleads."
+            f"{training[0].title} seems to hold training rows, and {held_out[0].title} held-out "
+            "ones. Pooled, they flatter the model. Name only the held-out files, or rename any "
+            "that misleads."
         )
+
+
+def _are_told_apart(
+    ones: Sequence[FileTable], others: Sequence[FileTable], names: Sequence[str]
+) -> bool:
+    """Whether, in one of some columns, two sets of files begin with no value in common."""
+    return any(_first_values(ones, name).isdisjoint(_first_values(others, name)) for name in names)
+
+
+def _first_values(parts: Sequence[FileTable], name: str) -> set[str]:
+    """The values that a column has in the first rows of some files, as text."""
+    values: set[str] = set()
+    for part in parts:
+        place = part.place_of(name)
+        values.update(map(str, [None] if place is None else part.head[place]))
+    return values
 
 
 def _begin_alike(one: FileTable, other: FileTable, names: Sequence[str]) -> bool:

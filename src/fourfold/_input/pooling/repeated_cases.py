@@ -21,7 +21,7 @@ _ALPHA = 1e-6
 def repeated_folds(sample: Sample, roles: Roles) -> Iterator[Pooling]:
     """The folds of a cross-validation that no option names as such."""
     options, given = sample.options, names_among(roles.get("fold"))
-    folds = [name for name in (*given, *sample.free) if "fold" in words(name)][:1]
+    folds = [name for name in (*given, *sample.free) if _could_hold_folds(sample, name)][:1]
     repeats = [name for name in (*given, *sample.free) if is_called(name, role_words.REPEAT)][:1]
     columns = (*repeats, *folds)
     if not folds or tuple(given) == columns:
@@ -72,6 +72,11 @@ def id_column(sample: Sample, roles: Roles) -> str | None:
     given = [name for name in names_among(roles.get("id")) if name in sample.source.names]
     after_cases = (name for name in sample.free if _names_cases(sample, name))
     return next(chain(given, called, after_cases), None)
+
+
+def _could_hold_folds(sample: Sample, name: str) -> bool:
+    """Whether a column is called `fold` or the like, and is no measurement, as `fold_change` is."""
+    return "fold" in words(name) and not (name in sample.free and sample.is_fractional(name))
 
 
 def _names_cases(sample: Sample, name: str) -> bool:

@@ -11,8 +11,8 @@ from fourfold._input.pooling.suspects import (
     MOST_PARTS,
     Pooling,
     has_few_values,
+    has_irregular_order,
     is_called,
-    is_in_no_pattern,
     may_inspect_values,
     slicing_by,
     truth_column,
@@ -24,7 +24,10 @@ from fourfold._wording import listing, option
 
 
 def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:
-    """The first column under whose values the same cases seem to stand again."""
+    """The first column under whose values the same cases seem to stand again.
+
+    Without one, a column that is merely called `model` is pointed out.
+    """
     if "model" in roles:
         return
     stack = _Stack(sample, id_column(sample, roles), truth_column(sample, roles))
@@ -32,22 +35,16 @@ def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:
         suspects = [name for name in sample.free if stack.is_called_model(name)]
     else:
         suspects = list(filter(stack.could_name_models, sample.free))
-    for name in sample.tally_each(suspects):
-        if not 1 < len(sample.values_in_all_rows(name)) <= MOST_PARTS:
-            continue
+    suspects = [name for name in sample.tally_each(suspects) if _has_several_parts(sample, name)]
+    for name in suspects:
         if stack.repeats_ids(name):
             yield _pooled_models(sample, name, stack.ids)
-        elif stack.repeats_truths(name) or stack.seems_stacked_by_name(name):
+            return
+        if stack.repeats_truths(name) or stack.seems_stacked_by_name(name):
             yield _pooled_models(sample, name, None)
-        elif stack.is_called_model(name):
-            yield Pooling(
-                "models_pooled",
-                f"{_about_values(sample, name)}. If those are models, their rows are pooled here. "
-                f"Keep one with {option('where')}, or see each with {option('by', name)}.",
-            )
-        else:
-            continue
-        return
+            return
+    if called_model := next(filter(stack.is_called_model, suspects), None):
+        yield _perhaps_models(sample, called_model)
 
 
 @record()
@@ -74,11 +71,10 @@ class _Stack:
             return True
         if name == self.ids:
             return False
-        if is_called(name, role_words.VARIANT) or squashed(name) == "version":
-            return has_few_values(sample, name)
-        if not (may_inspect_values(sample) and isinstance(sample.first_value(name), str)):
-            return False
-        if not has_few_values(sample, name):
+        is_called_variant = is_called(name, role_words.VARIANT) or squashed(name) == "version"
+        if is_called_variant and has_few_values(sample, name):
+            return True
+        if not (may_inspect_values(sample) and _could_hold_settings(sample, name)):
             return False
         return self._begins_with_each_id_once(name) or self._begins_with_one_order_of_truths(name)
 
@@ -104,13 +100,13 @@ class _Stack:
         if not self._has_parts_of_like_size(name):
             return False
         parts = self.sample.first_values_by(name, self.truth)
-        return _begin_alike(parts) and is_in_no_pattern(min(parts, key=len))
+        return _begin_alike(parts) and has_irregular_order(min(parts, key=len))
 
     def seems_stacked_by_name(self, name: str) -> bool:
         """Whether a column such as `model` or `seed` has weaker signs of models, and no ids."""
         sample = self.sample
         # The arms of a trial, or the versions in a log, each have cases with ids of their own.
-        has_own_cases = self.ids is not None and not _numbers_rows(sample, self.ids)
+        has_own_cases = self.ids is not None and not _is_row_number(sample, self.ids)
         if not self.is_called_model(name):
             is_variant = is_called(name, role_words.VARIANT) and not has_own_cases
             return is_variant and self._has_parts_with_same_counts(name)
@@ -132,7 +128,7 @@ class _Stack:
 
     def _begins_with_one_order_of_truths(self, name: str) -> bool:
         """Whether the first rows allow that each of a column's values has the same truths."""
-        if self.truth is None or not _is_a_name(self.sample.first_value(name)):
+        if self.truth is None or not _is_a_name_or_number(self.sample.first_value(name)):
             return False
         parts = defaultdict(list)
         for value, truth in zip(*map(self.sample.column, (name, self.truth)), strict=False):
@@ -159,16 +155,33 @@ def _begin_alike(parts: list[list[object]]) -> bool:
     return all(len(set(values)) == 1 for values in zip(*parts, strict=False))
 
 
-def _is_a_name(value: object) -> bool:
-    """Whether a value is text that starts with a letter, unlike a date or a list."""
-    return isinstance(value, str) and value[:1].isalpha()
+def _has_several_parts(sample: Sample, name: str) -> bool:
+    return 1 < len(sample.values_in_all_rows(name)) <= MOST_PARTS
+
+
+def _could_hold_settings(sample: Sample, name: str) -> bool:
+    """Whether a column has a few texts, or a few numbers in blocks, as a hyperparameter has.
+
+    Numbers that take turns are more often a case's own, such as those of a patient's visits.
+    """
+    first = sample.first_value(name)
+    if isinstance(first, str):
+        return has_few_values(sample, name)
+    if not isinstance(first, int | float) or len(sample.as_written(name)) > MOST_PARTS:
+        return False
+    return sample.is_in_blocks(name)
+
+
+def _is_a_name_or_number(value: object) -> bool:
+    """Whether a value is a number or starts with a letter, unlike a date or a list."""
+    return value[:1].isalpha() if isinstance(value, str) else isinstance(value, int | float)
 
 
 def _names_a_model_family(value: object) -> bool:
     return not role_words.MODEL_FAMILIES.isdisjoint(words_without_numbers(value))
 
 
-def _numbers_rows(sample: Sample, name: str) -> bool:
+def _is_row_number(sample: Sample, name: str) -> bool:
     """Whether a column only counts the rows from 0, as the index of a stacked frame does."""
     return sample.column(name) == list(range(len(sample.column(name))))
 
@@ -191,6 +204,14 @@ def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling
         f"{_about_values(sample, name)}, which seem to be several models. Pooled, they give no "
         f"model's numbers. {remedy}",
         answers,
+    )
+
+
+def _perhaps_models(sample: Sample, name: str) -> Pooling:
+    return Pooling(
+        "models_pooled",
+        f"{_about_values(sample, name)}. If those are models, their rows are pooled here. "
+        f"Keep one with {option('where')}, or see each with {option('by', name)}.",
     )
 
 

@@ -16,7 +16,8 @@ MOST_PARTS = 50
 _MOST_INSPECTED = 200
 """In a wider table, only a column's name can make it a suspect."""
 
-_FEWEST_SURPRISES = 4
+_FEWEST_EXTRA_TRANSITIONS = 4
+"""With fewer, an order may be a designed one with a few exceptions."""
 
 
 @record()
@@ -47,13 +48,16 @@ def truth_column(sample: Sample, roles: Roles) -> str | None:
     return next(truths, None)
 
 
-def is_in_no_pattern(truths: Sequence[object]) -> bool:
-    """Whether some truths are neither sorted nor cyclic, so that other cases would not have them.
+def has_irregular_order(truths: Sequence[object]) -> bool:
+    """Whether the order of some truths is irregular enough to identify their cases.
 
-    In a designed order, each run of equal truths has always the same run after it.
+    In a sorted or cyclic order, each run of equal truths is always followed by the same run. So
+    it has at most one transition for each distinct run.
     """
     runs = [(str(truth), len(list(rows))) for truth, rows in groupby(truths)]
-    return len(set(pairwise(runs))) - len(set(runs)) >= _FEWEST_SURPRISES
+    distinct_runs = len(set(runs))
+    distinct_transitions = len(set(pairwise(runs)))
+    return distinct_transitions - distinct_runs >= _FEWEST_EXTRA_TRANSITIONS
 
 
 def has_few_values(sample: Sample, name: str) -> bool:

@@ -54,6 +54,10 @@ def _could_mark_split(sample: Sample, name: str) -> bool:
 def _held_out_values(sample: Sample, name: str) -> list[object]:
     """If a column marks both training rows and others, the others' values, with any test first."""
     values = sample.values_in_all_rows(name)
+    if squashed(name) in _SURELY_SPLIT and _are_codes_of_splits(sample, name):
+        # The codes do not tell which part is held out, but a smaller one is likelier.
+        rows = sample.tally(name)
+        return sorted(values, key=lambda value: (rows[value,], str(value)))
     for no, yes in _NO_AND_YES:
         if values == {no, yes}:
             return _held_out_values_of_flag(sample, name, no, yes)
@@ -66,11 +70,20 @@ def _held_out_values(sample: Sample, name: str) -> list[object]:
     return sorted(values - training, key=lambda value: ("test" not in squashed(value), str(value)))
 
 
+def _are_codes_of_splits(sample: Sample, name: str) -> bool:
+    """Whether a column has two codes, or three of which one has most rows, unlike equal folds."""
+    values, rows = sample.values_in_all_rows(name), sample.tally(name)
+    if any(values == set(pair) for pair in _NO_AND_YES):
+        return True
+    if not all(isinstance(value, int) for value in values):
+        return False
+    one_has_most_rows = 2 * max(rows.values()) > rows.total()
+    return len(values) == 2 or (len(values) == 3 and one_has_most_rows)
+
+
 def _held_out_values_of_flag(sample: Sample, name: str, no: object, yes: object) -> list[object]:
     """Which value of a column such as `is_test` may mark the held-out rows, if either does."""
     rows = sample.tally(name)
-    if squashed(name) in _SURELY_SPLIT:  # Its name does not tell, but the smaller part is likelier.
-        return sorted((yes, no), key=lambda value: rows[value,])
     if squashed(name) in _FEATURES_BY_THEMSELVES:
         return []
     if _has_word_of(name, role_words.TRAINING):
