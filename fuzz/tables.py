@@ -32,6 +32,8 @@ def seeds():
         sweep(truth, [4, 2, 3, 1], count=[1, 2, 3, 4], sample_weight=[1, 2, 3, 4]),
         sweep(list("aabb"), scores, pos_label="b", lower_is_positive=True),
         sweep([1, 1, None], scores[:3], missing="drop"),
+        sweep([255, 255], scores[:2], ignore=255),
+        matrix([255, 255], [0, 1], ignore=255),
     ]
     return [_content(table) for table in tables]
 
@@ -77,10 +79,12 @@ def _check_consistent(header, arrays):
     """What holds for any table that was counted from rows, in plain Python."""
     labels, columns = header["labels"], {name: array.tolist() for name, array in arrays.items()}
     assert len(set(labels)) == len(labels)
-    assert len(set(map(type, labels))) == 1
+    assert len(set(map(type, labels))) <= 1
     assert header["declared"] or labels == sorted(labels)
     assert header["positive"] is None or len({*labels, header["positive"]}) <= 2
-    assert header["kind"] == "matrix" or any(columns.values())
+    has_rows = any(columns.values())  # A batch whose every case was ignored has none.
+    assert labels or not has_rows
+    assert header["kind"] == "matrix" or has_rows == bool(labels)
     for name, column in columns.items():
         group, role = name.split(".")
         if role == "scores":
