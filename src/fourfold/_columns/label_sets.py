@@ -94,6 +94,11 @@ def read_label_scores(given: Any, name: str) -> LabelScores:
     )
 
 
+def not_a_plain_list(name: str, cell: object) -> InputError:
+    """The error for a cell of labels that is a record, or that has lists or records in it."""
+    return InputError(f"{name} has {quoted(cell)}. Give each case a plain list of labels.")
+
+
 def _is_sparse(given: Any) -> bool:
     return hasattr(given, "tocoo")
 
@@ -184,6 +189,8 @@ def _of_sets(items: list[Any], name: str, index: Any) -> LabelSets:
         items[row] = ()
     rows = np.repeat(np.arange(len(items)), [len(row) for row in items])
     flat = read_labels(list(chain.from_iterable(items)), name).coded()
+    if len(flat.data) != len(rows):  # The labels were lists themselves.
+        raise not_a_plain_list(name, items[rows[0]])
     check_labels(flat, Origin(), None)
     missing = (
         ~is_set

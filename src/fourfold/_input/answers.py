@@ -77,18 +77,31 @@ def _with_one_class(column: Column, origin: Origin, options: Options) -> Labels:
     if not all(isinstance(cell, list) for cell in lists):
         return column
     if not any(isinstance(only_item(cell), list) for cell in lists):
-        return column.mapped(lambda cell: plain_value(only_item(parsed(cell))))
+        return _of_only_items(column, origin)
     if are_indicators(lists) and all(cell.count(1) == 1 for cell in lists):
         return column.mapped(lambda cell: _place_of_one(parsed(cell)))
     if options.labels is not None:
         return column
     has_several = column.where(lambda cell: isinstance(only_item(parsed(cell)), list))
     if not has_several.any():
-        return column.mapped(lambda cell: plain_value(only_item(parsed(cell))))
+        return _of_only_items(column, origin)
     row, where = origin.describe(has_several)
     raise _several_labels(
         f"{column.name} has lists, such as {quoted(column.value_at(row))}, in {where}"
     )
+
+
+def _of_only_items(column: Labels, origin: Origin) -> Labels:
+    """Classes from lists of one."""
+    items = column.mapped(lambda cell: plain_value(only_item(parsed(cell))))
+    is_record = items.where(lambda item: isinstance(item, dict))
+    if is_record.any():
+        row, where = origin.describe(is_record)
+        raise InputError(
+            f"{column.name} has records, such as {quoted(column.value_at(row))}, in {where}. "
+            "Give the field that holds the class, or a plain class in each row."
+        )
+    return items
 
 
 def _place_of_one(cell: Any) -> int:

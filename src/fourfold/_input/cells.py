@@ -45,7 +45,8 @@ def parsed(cell: object) -> object:
     with suppress(ValueError, RecursionError):
         return json.loads(cell)
     text = _NUMPY_SCALAR.sub(r"\1", cell.strip())
-    if text[0] == "[" and "," not in _NUMPY_ITEM.sub(_without_quoted, text):
+    unquoted = _NUMPY_ITEM.sub(_without_quoted, text)
+    if text[0] == "[" and "," not in unquoted and "{" not in unquoted:
         text = f"[{', '.join(_NUMPY_ITEM.findall(text))}]"  # NumPy writes no commas
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         value = ast.literal_eval(text) if len(text) < _LONGEST_LITERAL else None

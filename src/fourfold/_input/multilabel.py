@@ -9,7 +9,13 @@ import numpy as np
 
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.column import Column, Origin, mask_or_none
-from fourfold._columns.label_sets import LabelScores, LabelSets, are_indicators, read_label_sets
+from fourfold._columns.label_sets import (
+    LabelScores,
+    LabelSets,
+    are_indicators,
+    not_a_plain_list,
+    read_label_sets,
+)
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.rows import Rows
 from fourfold._findings import Finding
@@ -188,6 +194,8 @@ def _of_cells(column: Labels, separator: str, unknown: object, *, is_text: bool)
     """Each distinct cell is read once. Among cells such as `a|b`, an empty one has no label."""
     used = column.mapped(parsed)
     cells = [cell for cell in used.values or () if cell is not None]
+    if records := [cell for cell in cells if isinstance(cell, dict) and cell]:
+        raise not_a_plain_list(column.name, records[0])
     has_lists = any(isinstance(cell, list) for cell in cells)
     sets: list[Any] = [
         cell if isinstance(cell, list) else split_at(tidy(cell), separator)
@@ -213,9 +221,7 @@ def _of_cells(column: Labels, separator: str, unknown: object, *, is_text: bool)
 
 def _flat(cell: list[Any], column: Labels) -> list[Any]:
     if any(isinstance(label, list | dict) for label in cell):
-        raise InputError(
-            f"{column.name} has {quoted(cell)}. Give each case a plain list of labels."
-        )
+        raise not_a_plain_list(column.name, cell)
     return cell
 
 
