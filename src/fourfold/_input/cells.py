@@ -45,14 +45,21 @@ def parsed(cell: object) -> object:
     with suppress(ValueError, RecursionError):
         return json.loads(cell)
     text = _NUMPY_SCALAR.sub(r"\1", cell.strip())
-    unquoted = _NUMPY_ITEM.sub(_without_quoted, text)
-    if text[0] == "[" and "," not in unquoted and "{" not in unquoted:
-        text = f"[{', '.join(_NUMPY_ITEM.findall(text))}]"  # NumPy writes no commas
+    if _is_numpy_list(text):
+        text = f"[{', '.join(_NUMPY_ITEM.findall(text))}]"
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         value = ast.literal_eval(text) if len(text) < _LONGEST_LITERAL else None
         if isinstance(value, Collection) and not isinstance(value, str | bytes):
             return value if isinstance(value, dict) else list(value)
     return cell
+
+
+def _is_numpy_list(text: str) -> bool:
+    """Whether a text is a list as NumPy writes it: without commas, and with no record in it."""
+    if not text.startswith("["):
+        return False
+    unquoted = _NUMPY_ITEM.sub(_without_quoted, text)
+    return "," not in unquoted and "{" not in unquoted
 
 
 def _without_quoted(item: re.Match[str]) -> str:
