@@ -13,8 +13,8 @@ from strategies import binned
 
 import fourfold as ff
 from fourfold._cli.commands import app
-from fourfold._findings import FindingCode
 from fourfold._metrics.catalog import METRICS
+from fourfold._support.findings import FindingCode
 
 RESULTS = (ff.Report, ff.Comparison, ff.Decision, ff.Estimate, ff.Finding)
 OPERATORS = ("__add__", "__radd__")

@@ -8,7 +8,7 @@ import pytest
 from running import ROOT
 from surface import surface
 
-from fourfold._findings import FindingCode
+from fourfold._support.findings import FindingCode
 
 PINNED = set(Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines())
 

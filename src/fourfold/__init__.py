@@ -40,8 +40,8 @@ if _TYPE_CHECKING:
     from fourfold._api.interval import interval as interval
     from fourfold._api.load import load as load
     from fourfold._api.plot import plot as plot
-    from fourfold._findings import Finding as Finding
     from fourfold._intervals.estimate import Estimate as Estimate
+    from fourfold._support.findings import Finding as Finding
     from fourfold._tables.counts import Counts as Counts
     from fourfold._tables.matrix import ConfusionMatrix as ConfusionMatrix
     from fourfold._tables.sweep import Sweep as Sweep

@@ -30,12 +30,12 @@ from fourfold._metrics.prevalence import check_both_classes, confusion_at_preval
 from fourfold._metrics.scores import surprise
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Task
-from fourfold._records import record
 from fourfold._rules.costs import CostMatrix, both_chances
+from fourfold._support.records import record
+from fourfold._support.wording import quoted
 from fourfold._tables.class_areas import AREAS, ClassAreas
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import quoted
 from fourfold.errors import InputError
 
 

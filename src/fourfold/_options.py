@@ -18,7 +18,7 @@ from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._rules.costs import LARGEST_COST
 from fourfold._rules.rule import Rule
-from fourfold._wording import check_choice, option, quoted
+from fourfold._support.wording import check_choice, option, quoted
 from fourfold.errors import InputError
 
 

@@ -12,8 +12,8 @@ from running import run, write
 
 import fourfold as ff
 from fourfold._api.result import content_of
-from fourfold._blocks import Answer, Bullets, Heading, Paragraph, Table
 from fourfold._render.markdown import as_markdown
+from fourfold._support.blocks import Answer, Bullets, Heading, Paragraph, Table
 
 ACTIVE = [
     *("@octocat", "@org/team", "#123", "owner/repo#1", "GH-1", "gh-26", "a5c3785ed8d6"),

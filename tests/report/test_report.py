@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from running import codes, values
 
 import fourfold as ff
-from fourfold._number_format import amount, decimal, percent
+from fourfold._support.number_format import amount, decimal, percent
 
 TRUTH = [1] * 10 + [0] * 10
 SCORES = [

@@ -15,7 +15,7 @@ from fourfold._report.comparison import comparison_of
 from fourfold._report.comparison.metrics import PairedMetrics
 from fourfold._report.comparison.models import Contrast, Models
 from fourfold._report.document import Document
-from fourfold._writing import paths_among
+from fourfold._support.writing import paths_among
 from fourfold.errors import InputError
 
 

@@ -15,10 +15,10 @@ from fourfold._report.rule import rule_of_report
 from fourfold._rules import saving
 from fourfold._rules.predicting import predict
 from fourfold._rules.rule import Rule
+from fourfold._support.writing import FilePath, write_one
 from fourfold._tables.counts import Counts
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.table import storage_of
-from fourfold._writing import FilePath, write_one
 from fourfold.errors import InputError
 
 MaybeNone: TypeAlias = Any

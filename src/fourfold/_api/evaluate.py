@@ -26,12 +26,12 @@ from fourfold._report.sections.metrics import Metrics
 from fourfold._report.slices.search import search_on_cluster
 from fourfold._rules import saving as rules
 from fourfold._rules.rule import Rule
+from fourfold._support.wording import option, quoted
+from fourfold._support.writing import FilePath, paths_among
 from fourfold._tables import saving
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.table import wrap
-from fourfold._wording import option, quoted
-from fourfold._writing import FilePath, paths_among
 from fourfold.errors import InputError
 
 Column: TypeAlias = str | Values

@@ -11,11 +11,11 @@ from fourfold._intervals.dispatch import estimate, suits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._metrics.statistic import Statistic, count_metric, score_metric
 from fourfold._options import Options
+from fourfold._support.wording import check_choice
 from fourfold._tables.counts import Counts, table_of
 from fourfold._tables.matrix import ConfusionMatrix, statistic_of_matrix
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.table import storage_of
-from fourfold._wording import check_choice
 from fourfold.errors import InputError
 
 

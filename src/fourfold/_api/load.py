@@ -5,11 +5,11 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from fourfold._rules.saving import SUFFIX, read_rule
+from fourfold._support.writing import FilePath, as_path
 from fourfold._tables.loading import load_table
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.saving import SIGNATURE
 from fourfold._tables.sweep import Sweep
-from fourfold._writing import FilePath, as_path
 
 if TYPE_CHECKING:
     from fourfold._api.decision import Decision

@@ -13,9 +13,9 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.leaderboard import ranking_in
 from fourfold._report.comparison.models import Contrast
 from fourfold._report.comparison.ranking import Ranking
+from fourfold._support.wording import check_choice, listing, option
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._wording import check_choice, listing, option
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:

@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, overload
 
-from fourfold._blocks import Block
 from fourfold._columns.single_values import read_switch
-from fourfold._findings import Finding
 from fourfold._intervals.estimate import Estimate, Estimates
-from fourfold._json import START_OF_A_RESULT, strict
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.folders import Folders
 from fourfold._render.markdown import as_markdown
 from fourfold._render.spreadsheet import RESULT_AS_CSV, as_polars
 from fourfold._report.document import Document, FlatTable
-from fourfold._wording import check_choice, joined, option
-from fourfold._writing import (
+from fourfold._support.blocks import Block
+from fourfold._support.findings import Finding
+from fourfold._support.json_values import START_OF_A_RESULT, strict
+from fourfold._support.wording import check_choice, joined, option
+from fourfold._support.writing import (
     FileKind,
     FilePath,
     as_path,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from fourfold._cli.flags import flag_for, flags_that_commands_do_not_share, flags_without_a_value
-from fourfold._wording import COMMAND_LINE
+from fourfold._support.wording import COMMAND_LINE
 
 
 class TypedCommand:

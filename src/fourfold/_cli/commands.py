@@ -19,7 +19,7 @@ from fourfold._cli.terminal import (
     warn,
 )
 from fourfold._render.markdown import as_markdown
-from fourfold._writing import paths_among, write_one
+from fourfold._support.writing import paths_among, write_one
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:

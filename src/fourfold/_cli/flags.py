@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from fourfold._records import record
-from fourfold._wording import quoted
+from fourfold._support.records import record
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., None])

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fourfold._blocks import Block
-from fourfold._number_format import visible
-from fourfold._progress import watcher
+from fourfold._support.blocks import Block
+from fourfold._support.number_format import visible
+from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
 _PATIENCE = 0.7  # seconds

@@ -7,8 +7,8 @@ import numpy as np
 
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._kernels import Array
-from fourfold._records import record
-from fourfold._wording import quoted
+from fourfold._support.records import record
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 

@@ -13,7 +13,7 @@ from fourfold._columns.labels import Label, read_label
 from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
 from fourfold._kernels import Array
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 MOST_CLASSES = 1_000_000

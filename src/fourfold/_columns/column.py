@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._records import record
-from fourfold._wording import plural
+from fourfold._support.records import record
+from fourfold._support.wording import plural
 
 
 @record(kw_only=True)

@@ -12,8 +12,8 @@ from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Label, Labels, check_labels, plain_value, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._kernels import Array
-from fourfold._records import record
-from fourfold._wording import option, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 

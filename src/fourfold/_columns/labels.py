@@ -17,8 +17,8 @@ from fourfold._columns.texts import Texts, count_distinct, in_fixed_order
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
 from fourfold._kernels.sums import run_starts
-from fourfold._records import record
-from fourfold._wording import option, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 Label: TypeAlias = int | str | bool

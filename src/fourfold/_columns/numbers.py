@@ -12,7 +12,7 @@ from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import plain_value
 from fourfold._kernels import Array
 from fourfold._kernels.threads import over_stretches
-from fourfold._wording import option, quoted
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 _PLAIN = int | float | np.integer | np.floating

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from fourfold._wording import option, question, quoted
+from fourfold._support.wording import option, question, quoted
 
 IGNORE_INDEX = -100
 """The label that PyTorch's losses ignore, and that tokenizers pad with."""

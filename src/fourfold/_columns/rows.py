@@ -11,8 +11,8 @@ from fourfold._columns.labels import Label, Labels, check_labels, read_label, re
 from fourfold._columns.numbers import check_amounts, read_numbers
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
-from fourfold._records import record
-from fourfold._wording import check_choice, option, question
+from fourfold._support.records import record
+from fourfold._support.wording import check_choice, option, question
 from fourfold.errors import InputError
 
 

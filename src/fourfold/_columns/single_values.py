@@ -4,7 +4,7 @@ import math
 from numbers import Real
 from typing import Any
 
-from fourfold._wording import option, quoted
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 

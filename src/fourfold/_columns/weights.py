@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import Squared, Summands
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 Keys = TypeVar("Keys")

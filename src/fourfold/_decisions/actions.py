@@ -21,9 +21,9 @@ from fourfold._kernels.sums import sum_by
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.exact import as_typed
 from fourfold._options import Options
-from fourfold._records import record
 from fourfold._rules.costs import CostMatrix
-from fourfold._wording import option
+from fourfold._support.records import record
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 

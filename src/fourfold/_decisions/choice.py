@@ -10,13 +10,13 @@ from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tighte
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._decisions.ties import Ties, join_ties, recommend
 from fourfold._input.dataset import Dataset
-from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.prevalence import check_both_classes
-from fourfold._records import record
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.records import record
+from fourfold._support.wording import joined
 from fourfold._tables.counts import Counts, arrays_of, counts_of
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import joined
 from fourfold.errors import InputError
 
 

@@ -10,8 +10,8 @@ from fourfold._evaluation import Evaluation
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Settings
-from fourfold._records import record
-from fourfold._wording import option
+from fourfold._support.records import record
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 _WORTH_SAYING = 0.02

@@ -7,7 +7,7 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, PerRow
 from fourfold._rules.predicting import check_scale
 from fourfold._rules.rule import BY_ROW, Price, Rule
-from fourfold._wording import listing, option, quoted
+from fourfold._support.wording import listing, option, quoted
 from fourfold.errors import InputError
 
 _TUNING = ("maximize", "minimize", "require", "guarantee", "expected_saving", "cost_matrix")

@@ -19,7 +19,7 @@ from fourfold._metrics.exact import TIE_TOLERANCE, as_typed
 from fourfold._metrics.statistic import Statistic, WorstSlice
 from fourfold._options import Options, PerRow
 from fourfold._rules.rule import Direction
-from fourfold._wording import option
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 

@@ -19,9 +19,9 @@ from fourfold._input.dataset import Dataset
 from fourfold._intervals.tails import binomial_tail, fisher_tail
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._number_format import rounded_up, stated_percent
-from fourfold._records import record
-from fourfold._wording import joined, option, plural
+from fourfold._support.number_format import rounded_up, stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import joined, option, plural
 from fourfold.errors import InputError
 
 _MIRRORED = {"specificity": "recall", "fpr": "fnr", "npv": "precision"}

@@ -17,7 +17,7 @@ from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 @record()

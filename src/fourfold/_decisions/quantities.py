@@ -13,8 +13,8 @@ from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.exact import NOISE, Exact, as_typed
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import amount
-from fourfold._records import record
+from fourfold._support.number_format import amount
+from fourfold._support.records import record
 
 
 @record()

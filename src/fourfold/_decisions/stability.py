@@ -18,7 +18,7 @@ from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.exact import NOISE, TIE_TOLERANCE
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.counts import arrays_of
 from fourfold._tables.scores import as_typed_in
 

@@ -7,10 +7,10 @@ import numpy as np
 from fourfold._input.dataset import Dataset
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities, is_probability
-from fourfold._number_format import exact
 from fourfold._options import Options, Task
+from fourfold._support.number_format import exact
+from fourfold._support.wording import joined, listing, option, question
 from fourfold._tables.scores import as_typed_in
-from fourfold._wording import joined, listing, option, question
 from fourfold.errors import InputError
 
 _MOST_STRAYS = 20

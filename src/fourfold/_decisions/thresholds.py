@@ -14,9 +14,9 @@ from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, Thresholds
-from fourfold._records import record
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 EVEN_ODDS = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, SupportsInt, TypeAlias, get_args
 
-from fourfold._wording import joined, option, plural
+from fourfold._support.wording import joined, option, plural
 from fourfold.errors import InputError
 
 Reason: TypeAlias = Literal["where", "unmatched", "zero_weight", "zero_count", "ignore", "missing"]

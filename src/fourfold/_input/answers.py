@@ -11,11 +11,11 @@ from fourfold._columns.classes import check_class_count
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.label_sets import are_indicators
 from fourfold._columns.labels import Labels, plain_value
-from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, only_item, parsed
 from fourfold._input.column_names import without_roles
 from fourfold._options import Options
-from fourfold._wording import option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import option, question, quoted
 from fourfold.errors import InputError
 
 

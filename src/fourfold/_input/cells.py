@@ -19,7 +19,7 @@ from fourfold._columns.numbers import read_numbers
 from fourfold._input.spelling import number_in
 from fourfold._kernels import Array
 from fourfold._metrics.scores import is_probability
-from fourfold._wording import option, quoted
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 SEPARATORS = "|;,"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from fourfold._findings import Finding
 from fourfold._input.column_names import find_column
 from fourfold._input.detect import detect
 from fourfold._input.joining import Join, conditions_on
@@ -23,8 +22,9 @@ from fourfold._input.source import (
     one_by_one,
 )
 from fourfold._options import Options
-from fourfold._records import record
 from fourfold._rules.rule import Rule
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 

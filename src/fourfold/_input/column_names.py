@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from fourfold._input import role_words
 from fourfold._input.role_words import LIKELY_TRUTH, PREDICTION, SCORE, SURE_TRUTH
 from fourfold._input.spelling import sampled_value, tidy
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _KNOWN = SURE_TRUTH | LIKELY_TRUTH | PREDICTION | SCORE | role_words.FILLERS

@@ -19,10 +19,10 @@ from fourfold._input.paths import readable
 from fourfold._input.role_words import PREDICTION
 from fourfold._input.spelling import number_in, sampled_value, tidy
 from fourfold._options import Options
-from fourfold._records import record
 from fourfold._rules.costs import LARGEST_COST, CostMatrix
-from fourfold._wording import listing, option, quoted
-from fourfold._writing import as_path
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, quoted
+from fourfold._support.writing import as_path
 from fourfold.errors import InputError
 
 _LAYOUT = "It needs a row for each true class, and a column for each class and any other action."

@@ -9,8 +9,8 @@ from fourfold._input.role_words import COUNT
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
 from fourfold._input.spelling import whole_number_in
-from fourfold._records import record
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _MOST_COLUMNS = 12

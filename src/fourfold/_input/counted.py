@@ -11,6 +11,7 @@ from fourfold._input.dataset import Dataset, Provenance
 from fourfold._input.paths import paths_in
 from fourfold._input.spelling import sampled_value
 from fourfold._options import Input, Options
+from fourfold._support.wording import option, quoted
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.loading import load_table
 from fourfold._tables.matrix import ConfusionMatrix
@@ -18,7 +19,6 @@ from fourfold._tables.saving import SIGNATURE
 from fourfold._tables.scores import ScoreTable
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.table import either_storage
-from fourfold._wording import option, quoted
 from fourfold.errors import InputError
 
 

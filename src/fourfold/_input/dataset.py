@@ -13,7 +13,6 @@ from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights, as_amounts
-from fourfold._findings import Finding
 from fourfold._input.accounting import RowAccount
 from fourfold._input.searched import Searched
 from fourfold._input.splits import Folds, SliceKey, Slicing
@@ -33,8 +32,9 @@ from fourfold._metrics.label_sets import (
 )
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._options import Task
-from fourfold._records import record
 from fourfold._rules.costs import expected_saving
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
 from fourfold._tables.confusion import NONE_MISSING, ZERO_AND_ONE, ConfusionTable
 from fourfold._tables.scores import ScoreTable
 from fourfold.errors import InputError

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._columns.labels import Labels
 from fourfold._input.spelling import NA_WORDS
 from fourfold._kernels import Array
-from fourfold._wording import quoted
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 Period: TypeAlias = Literal["day", "week", "month", "quarter", "year"]

@@ -2,7 +2,6 @@
 
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import DESCRIBING
-from fourfold._findings import Finding, Findings
 from fourfold._input import score_columns
 from fourfold._input.column_names import columns_of_labels, suggested_role
 from fourfold._input.count_column import count_column
@@ -13,7 +12,8 @@ from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, Source, names_among
 from fourfold._input.truth_column import TruthGuesser
 from fourfold._options import Options
-from fourfold._wording import listing
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.wording import listing
 from fourfold.errors import InputError
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fourfold._columns.column import column_title
-from fourfold._findings import Finding
 from fourfold._input import score_columns
 from fourfold._input.column_names import is_plain_name, is_surely_truth
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, Source, names_among
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _MANY_CLOSE_CALLS = 15

@@ -10,7 +10,6 @@ import polars as pl
 
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import SEARCHED
-from fourfold._findings import Finding
 from fourfold._input.accounting import RowAccount
 from fourfold._input.aggregator import Aggregator
 from fourfold._input.cells import class_scores_in, first_value
@@ -41,7 +40,8 @@ from fourfold._input.spelling import sampled_value, tidy
 from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels.threads import one_ahead
 from fourfold._options import Options
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _ROWS_A_FILE = 1 << 40

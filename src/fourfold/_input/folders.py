@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fourfold._wording import joined
+from fourfold._support.wording import joined
 from fourfold.errors import InputError
 
 _TABLES = (

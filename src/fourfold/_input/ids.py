@@ -9,7 +9,7 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.texts import Texts, encode_texts
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_objects
-from fourfold._records import record
+from fourfold._support.records import record
 
 if TYPE_CHECKING:
     import polars as pl

@@ -12,7 +12,6 @@ import numpy as np
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
-from fourfold._findings import Finding
 from fourfold._input.accounting import RowAccount
 from fourfold._input.column_names import columns_called, find_column, is_called_id
 from fourfold._input.ids import SharedIds
@@ -39,8 +38,9 @@ from fourfold._input.source import (
 from fourfold._input.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._records import record
-from fourfold._wording import listing, option, plural, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _MOST_ID_COLUMNS = 20

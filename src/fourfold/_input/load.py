@@ -35,10 +35,10 @@ from fourfold._input.source import (
 )
 from fourfold._input.tasks import as_dataset
 from fourfold._options import Input, Options, PerRow, Task
+from fourfold._support.wording import option
+from fourfold._support.writing import real_path
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._wording import option
-from fourfold._writing import real_path
 from fourfold.errors import InputError
 
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from fourfold._columns.arrays import is_frame
 from fourfold._columns.labels import Labels
-from fourfold._findings import Finding
 from fourfold._input.column_names import squashed
 from fourfold._input.counted import saved_total
 from fourfold._input.dataset import Dataset
@@ -32,9 +31,10 @@ from fourfold._input.source import Roles, SourceRows
 from fourfold._input.tasks import as_dataset
 from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
+from fourfold._support.findings import Finding
+from fourfold._support.wording import joined, listing, option, quoted
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
 MOST_MODELS = 50

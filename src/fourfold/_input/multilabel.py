@@ -18,7 +18,6 @@ from fourfold._columns.label_sets import (
 )
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.rows import Rows
-from fourfold._findings import Finding
 from fourfold._input.cells import SEPARATORS, are_sets, parsed, split_at
 from fourfold._input.column_names import classes_named, columns_of_labels, squashed, without_roles
 from fourfold._input.spelling import NA_WORDS, could_mark_unknown, sampled_value, tidy
@@ -27,7 +26,8 @@ from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, indicators, with_unknown
 from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
-from fourfold._wording import listing, option, plural, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _UNKNOWN = -1

@@ -11,7 +11,7 @@ from fourfold._columns.labels import Label
 from fourfold._input.column_names import classes_named
 from fourfold._input.source import read_column
 from fourfold._kernels import Array
-from fourfold._wording import listing
+from fourfold._support.wording import listing
 from fourfold.errors import InputError
 
 

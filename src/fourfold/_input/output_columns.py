@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fourfold._columns.classes import evident_pair
-from fourfold._findings import Finding
 from fourfold._input import score_columns
 from fourfold._input.column_names import (
     class_named_by,
@@ -15,7 +14,8 @@ from fourfold._input.column_names import (
 from fourfold._input.doubts import not_used, unsure
 from fourfold._input.sample import Sample
 from fourfold._input.source import ARGUMENTS, Roles, SideBySide, names_among
-from fourfold._wording import option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import option, question, quoted
 from fourfold.errors import InputError
 
 _SLIGHT_KAPPA = 0.2

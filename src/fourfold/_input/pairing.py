@@ -13,8 +13,8 @@ from fourfold._input.ids import SharedIds
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import run_starts
-from fourfold._records import record
-from fourfold._wording import listing, option, plural, question, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 

@@ -5,17 +5,17 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from fourfold._findings import Finding
 from fourfold._input.column_names import squashed, suggested_role, words
 from fourfold._input.folders import Folder, holds_no_table
 from fourfold._input.formats import read_table
 from fourfold._input.formats.decoding import Text
 from fourfold._input.formats.file_table import EmptyFileError, FileTable
 from fourfold._input.paths import File, folders_in
-from fourfold._json import START_OF_A_RESULT
 from fourfold._options import Options
+from fourfold._support.findings import Finding
+from fourfold._support.json_values import START_OF_A_RESULT
+from fourfold._support.wording import listing
 from fourfold._tables.saving import SIGNATURE
-from fourfold._wording import listing
 from fourfold.errors import InputError
 
 _SAVED_MODEL_WORDS = {"model", "checkpoint", "weights", "optimizer", "scheduler", "scaler", "args"}

@@ -14,8 +14,8 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from fourfold._input.folders import Folder, list_folder, natural_order, without_format
-from fourfold._wording import quoted
-from fourfold._writing import FilePath, as_path, let_ctrl_c_end_waiting, real_path
+from fourfold._support.wording import quoted
+from fourfold._support.writing import FilePath, as_path, let_ctrl_c_end_waiting, real_path
 from fourfold.errors import InputError
 
 _TABLE_FORMATS = {

@@ -17,7 +17,7 @@ from fourfold._input.source import STORED_INDEX, Source, is_on_a_cluster
 from fourfold._input.spelling import sampled_value
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._wording import option, question
+from fourfold._support.wording import option, question
 from fourfold.errors import InputError
 
 

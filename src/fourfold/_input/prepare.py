@@ -12,7 +12,6 @@ from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.label_sets import LabelScores, LabelSets, read_label_scores
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import DESCRIBING, Columns, Rows, align, check_in_line
-from fourfold._findings import Finding
 from fourfold._input import multilabel
 from fourfold._input.answers import single_answers
 from fourfold._input.cells import in_one_order
@@ -25,8 +24,9 @@ from fourfold._kernels import Array
 from fourfold._metrics.class_scores import look_like_probabilities, of_logits
 from fourfold._options import Options
 from fourfold._rules.predicting import NOT_LOGITS_FOR_A_DECISION
+from fourfold._support.findings import Finding
+from fourfold._support.wording import option, question
 from fourfold._tables.binning import binned
-from fourfold._wording import option, question
 from fourfold.errors import InputError
 
 _LISTED_ROLES = ("preds", "scores", "fold", *DESCRIBING)

@@ -17,7 +17,7 @@ from fourfold._input.cells import as_cells
 from fourfold._input.source import LIST_ROLES, Loaded, Roles, read_column
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.binning import onto_grid
 from fourfold.errors import InputError
 

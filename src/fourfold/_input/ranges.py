@@ -10,8 +10,8 @@ from fourfold._columns.column import Column
 from fourfold._input.dates import period_name
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._number_format import exact
-from fourfold._records import record
+from fourfold._support.number_format import exact
+from fourfold._support.records import record
 from fourfold._tables.scores import as_typed_in
 
 QUANTILES = {"quartile": np.arange(1, 4) / 4, "decile": np.arange(1, 10) / 10}

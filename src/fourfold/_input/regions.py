@@ -7,7 +7,7 @@ from typing import Protocol, Self, TypeAlias, TypeVar
 
 from fourfold._input.splits import SliceKey
 from fourfold._kernels import Array
-from fourfold._records import record
+from fourfold._support.records import record
 
 ColumnPlaces: TypeAlias = tuple[int, ...]
 """The places of one or two searched columns, ascending."""

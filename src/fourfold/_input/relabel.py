@@ -8,11 +8,11 @@ import numpy as np
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Label
-from fourfold._findings import Finding
 from fourfold._input.column_names import class_named_by, classes_named
 from fourfold._input.spelling import sampled_value
 from fourfold._metrics.scores import are_probabilities
-from fourfold._wording import listing, option, plural, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, plural, quoted
 from fourfold.errors import InputError
 
 OTHERS = "*"

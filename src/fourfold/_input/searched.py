@@ -23,7 +23,7 @@ from fourfold._input.spelling import sampled_value
 from fourfold._input.splits import Coded, SliceValue
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 MOST_VALUES, MOST_VALUES_ALONE = 50, 1000

@@ -8,11 +8,11 @@ import numpy as np
 
 from fourfold._columns.labels import Labels, read_labels
 from fourfold._columns.padding import IGNORE_INDEX
-from fourfold._findings import Finding
 from fourfold._input.cells import as_cells, parsed
 from fourfold._input.source import CLASS_ROLES, Loaded
 from fourfold._kernels import Array
-from fourfold._wording import plural
+from fourfold._support.findings import Finding
+from fourfold._support.wording import plural
 from fourfold.errors import InputError
 
 _OF_INDICATORS = {0, 1, -1, None}

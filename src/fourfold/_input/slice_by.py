@@ -19,8 +19,8 @@ from fourfold._input.spelling import Spelling
 from fourfold._input.splits import Axis, Coded, SliceValue, Slicing
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
-from fourfold._records import record
-from fourfold._wording import joined, option, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import joined, option, quoted
 from fourfold.errors import InputError
 
 _CUTS = (*PERIODS, *QUANTILES)

@@ -13,13 +13,13 @@ from fourfold._columns.labels import Labels, read_groups, read_ids, read_labels
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
-from fourfold._findings import Finding
 from fourfold._input.accounting import RowAccount
 from fourfold._input.cells import holds_score_cells, read_score_cells
 from fourfold._input.where import Where
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._records import record
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 Roles: TypeAlias = dict[str, Sequence[object]]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from fourfold._findings import Finding
-from fourfold._wording import joined, listing, option, question
+from fourfold._support.findings import Finding
+from fourfold._support.wording import joined, listing, option, question
 
 NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 

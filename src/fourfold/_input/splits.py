@@ -12,8 +12,8 @@ from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import rows_by_code
-from fourfold._records import record
-from fourfold._wording import joined, option
+from fourfold._support.records import record
+from fourfold._support.wording import joined, option
 from fourfold.errors import InputError
 
 MOST_SLICES = 1000

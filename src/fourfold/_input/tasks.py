@@ -17,7 +17,6 @@ from fourfold._columns.label_sets import LabelScores, LabelSets
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
-from fourfold._findings import Finding, Findings
 from fourfold._input import multilabel
 from fourfold._input.answers import check_not_one_hot
 from fourfold._input.column_names import class_named_by, classes_named
@@ -34,9 +33,10 @@ from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.label_sets import Indicators, encode_sets
 from fourfold._options import Options, Task
-from fourfold._records import record
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
 _FEWEST_IDS = 50

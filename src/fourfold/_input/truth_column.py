@@ -18,7 +18,7 @@ from fourfold._input.sample import Sample
 from fourfold._input.score_columns import FEWEST_TOO_GOOD, duplicates_model_output
 from fourfold._input.source import Roles, SideBySide, names_among
 from fourfold._input.spelling import sampled_value
-from fourfold._wording import listing, option
+from fourfold._support.wording import listing, option
 from fourfold.errors import InputError
 
 

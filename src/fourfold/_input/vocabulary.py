@@ -12,8 +12,8 @@ from fourfold._input.column_names import words
 from fourfold._input.score_columns import FEWEST_TOO_GOOD
 from fourfold._input.spelling import sampled_value
 from fourfold._kernels import Array
+from fourfold._support.wording import joined, listing, option, question
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import joined, listing, option, question
 from fourfold.errors import InputError
 
 _MOST_PAIRS = 200

@@ -10,8 +10,8 @@ from fourfold._columns.column import column_title
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._input.spelling import boolean_in, number_in, tidy
 from fourfold._kernels import Array
-from fourfold._records import record
-from fourfold._wording import joined, listing, option, quoted
+from fourfold._support.records import record
+from fourfold._support.wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
 Value = TypeVar("Value")

@@ -18,7 +18,7 @@ from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.scores import ScoreCounts
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.scores import ScoreTable
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from fourfold._metrics.calibration import bin_of
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors, scores_at_prevalence
 from fourfold._metrics.statistic import Statistic
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.many_scores import WITH_INFLUENCE, ManyScores
 
 

@@ -30,7 +30,7 @@ from fourfold._metrics.entry import AreaMetric, CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._options import Task
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
 Method: TypeAlias = Callable[[Values, Evaluation, Settings], Estimates]

@@ -9,10 +9,10 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from fourfold._intervals.student import critical_value
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
+from fourfold._support.json_values import JsonObject
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._records import record
-from fourfold._wording import option
+from fourfold._support.records import record
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 

@@ -7,7 +7,7 @@ from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired import differences
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import rounded_up
+from fourfold._support.number_format import rounded_up
 
 _MOST_CASES = 1e12
 

@@ -17,7 +17,7 @@ from fourfold._intervals.estimate import Estimate, Settings, bounded, without_in
 from fourfold._intervals.tails import fisher_tail
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._records import record
+from fourfold._support.records import record
 
 _NOISE = 1e-9
 

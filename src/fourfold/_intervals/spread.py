@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.estimate import Estimate, Settings, bounded
-from fourfold._records import record
+from fourfold._support.records import record
 
 _LEAST_FREEDOM = 4
 

@@ -9,7 +9,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.scores import ScoreCounts, clip_probabilities
-from fourfold._records import record
+from fourfold._support.records import record
 
 BINS = 10
 Moves: TypeAlias = tuple[Array, Array]

@@ -19,7 +19,7 @@ from fourfold._metrics.entry import (
     ThresholdMetric,
     Total,
 )
-from fourfold._number_format import stated_percent
+from fourfold._support.number_format import stated_percent
 
 CASES = Total("tp + fp + fn + tn", "there are no cases")
 POSITIVES = Total("tp + fn", "there are no actual positives", "it never occurs in the truth")

@@ -11,7 +11,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.scores import sort_scores, sorting_order
 from fourfold._kernels.sums import run_starts, sum_by
 from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts, are_probabilities
-from fourfold._records import record
+from fourfold._support.records import record
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array

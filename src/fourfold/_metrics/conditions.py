@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import amount
-from fourfold._wording import option, quoted
+from fourfold._support.number_format import amount
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 _OPERATORS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}

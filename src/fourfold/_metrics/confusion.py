@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._kernels import Array
 from fourfold._kernels.sums import against_rest, running_sum
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 @record()

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.exact import Exact
+from fourfold._support.json_values import JsonObject
 
 CELLS = ("tp", "fp", "fn", "tn")
 

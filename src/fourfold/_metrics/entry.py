@@ -13,7 +13,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays, exactly, in_floats
 from fourfold._metrics.scores import ScoreCounts
-from fourfold._wording import joined
+from fourfold._support.wording import joined
 
 
 @dataclass(frozen=True)

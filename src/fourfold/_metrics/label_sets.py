@@ -15,7 +15,7 @@ from fourfold._kernels.encoding import encode_hashes, inverse_of
 from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._records import record
+from fourfold._support.records import record
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

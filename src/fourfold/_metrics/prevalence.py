@@ -11,7 +11,7 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.exact import Exact, as_typed
 from fourfold._metrics.scores import ScoreCounts
-from fourfold._wording import option
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 

@@ -9,7 +9,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import running_sum
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._records import record
+from fourfold._support.records import record
 
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
 _ROUNDING = 1e-3

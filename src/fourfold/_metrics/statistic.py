@@ -32,8 +32,8 @@ from fourfold._metrics.entry import (
     ScoreMetric,
     ThresholdMetric,
 )
-from fourfold._number_format import amount, decimal
-from fourfold._wording import in_sentence, joined, listing, option, quoted
+from fourfold._support.number_format import amount, decimal
+from fourfold._support.wording import in_sentence, joined, listing, option, quoted
 from fourfold.errors import InputError
 
 Average: TypeAlias = Literal["macro", "micro", "weighted", "samples", "worst_class"]

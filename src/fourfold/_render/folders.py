@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from fourfold._blocks import Answer, Block, Bullets, Paragraph
-from fourfold._wording import COMMAND_LINE
+from fourfold._support.blocks import Answer, Block, Bullets, Paragraph
+from fourfold._support.wording import COMMAND_LINE
 
 
 @dataclass(frozen=True)

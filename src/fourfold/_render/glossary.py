@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from fourfold._blocks import Block, Bullets, Heading, Paragraph
 from fourfold._metrics.catalog import METRICS
-from fourfold._number_format import exact
+from fourfold._support.blocks import Block, Bullets, Heading, Paragraph
+from fourfold._support.number_format import exact
 
 
 def glossary_blocks() -> Iterator[Block]:

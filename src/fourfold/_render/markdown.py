@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._number_format import visible
+from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._support.number_format import visible
 
 _ACTIVE = re.compile(
     r"""

@@ -13,7 +13,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._report.document import Document, FlatTable
 from fourfold._report.sections.classes import PER_CLASS
-from fourfold._writing import FileKind
+from fourfold._support.writing import FileKind
 
 if TYPE_CHECKING:
     import polars

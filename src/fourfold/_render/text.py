@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._number_format import visible
+from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._support.number_format import visible
 
 _GAP = 2
 _NARROWEST_WORDS = 18

@@ -19,7 +19,6 @@ from fourfold._decisions.stability import Chooser, Stability, stability
 from fourfold._decisions.strays import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._evaluation import Evaluation
-from fourfold._findings import Finding, Findings
 from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._input.dataset import Dataset
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
@@ -27,10 +26,11 @@ from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.model import Model, no_costs
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Task
-from fourfold._records import record
 from fourfold._report.slices.worst import Worst
 from fourfold._rules.costs import CostMatrix
-from fourfold._wording import option
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.records import record
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 _BINARY = (

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias, TypeVar
 
-from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph
-from fourfold._findings import Finding, gravest_first
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
-from fourfold._records import record
+from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph
+from fourfold._support.findings import Finding, gravest_first
+from fourfold._support.json_values import JsonObject
+from fourfold._support.records import record
 
 SCHEMA = 1
 _SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met", "threshold_breaks_requirement")

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from fourfold._intervals.estimate import Estimate, Settings, estimate_json, has_interval
-from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import UNDEFINED, stated_percent
-from fourfold._wording import in_sentence, joined, plural
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import UNDEFINED, stated_percent
+from fourfold._support.wording import in_sentence, joined, plural
 
 _WIDE = 20
 """The ends of a total's interval that is this wide need no decimals."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from fourfold._decisions.goals import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._metrics.exact import as_typed
-from fourfold._number_format import amount, exact
 from fourfold._report.analysis import Analysis
-from fourfold._wording import in_sentence, joined
+from fourfold._support.number_format import amount, exact
+from fourfold._support.wording import in_sentence, joined
 
 INVALID = "(invalid)"
 """What stands for a prediction that is no class."""

@@ -7,13 +7,13 @@ from fourfold._decisions.choice import Choice
 from fourfold._decisions.quantities import MetricQuantity
 from fourfold._evaluation import Evaluation
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import exact
 from fourfold._options import Options, PerRow
 from fourfold._report.analysis import Analysis
 from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, Expected, Price, Rule
 from fourfold._rules.scale import ScoreScale
+from fourfold._support.number_format import exact
+from fourfold._support.wording import joined, option
 from fourfold._tables.counts import Counts, counts_of
-from fourfold._wording import joined, option
 from fourfold.errors import InputError
 
 _OF_A_THRESHOLD = ("recall", "specificity", "precision", "npv", "flag_rate", "prevalence")

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from fourfold._decisions.strays import about_strays, stray_scores
-from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import decimal
 from fourfold._report.analysis import Analysis
-from fourfold._wording import option, quoted
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.number_format import decimal
+from fourfold._support.wording import option, quoted
 
 
 def reversed_scores(analysis: Analysis) -> Findings:

@@ -13,7 +13,7 @@ from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._rules.costs import both_chances, expected_saving
 from fourfold._rules.rule import Price, Rule
 from fourfold._rules.scale import ThresholdScale, rules_out_logits
-from fourfold._wording import listing, plural
+from fourfold._support.wording import listing, plural
 from fourfold.errors import InputError
 
 NOT_LOGITS_FOR_A_DECISION = (

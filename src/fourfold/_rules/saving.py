@@ -9,7 +9,6 @@ from typing import Literal, TypeVar, get_args
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
-from fourfold._json import Json, JsonObject, present, strict
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import Statistic
 from fourfold._rules.costs import LARGEST_COST, CostMatrix
@@ -22,9 +21,10 @@ from fourfold._rules.rule import (
     Transform,
 )
 from fourfold._rules.scale import ScoreScale
+from fourfold._support.json_values import Json, JsonObject, present, strict
+from fourfold._support.wording import quoted
+from fourfold._support.writing import FileKind
 from fourfold._tables.counts import counts_from_json, counts_json
-from fourfold._wording import quoted
-from fourfold._writing import FileKind
 from fourfold.errors import InputError
 
 VERSION = 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities, is_probability
-from fourfold._number_format import percent
+from fourfold._support.number_format import percent
 
 _ALPHA = 1e-6
 """New scores are refused only if the old scale would give the like less often than this."""

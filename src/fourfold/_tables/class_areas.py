@@ -19,7 +19,7 @@ from fourfold._metrics.class_scores import ClassScores, Ranking
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.scores import ScoreCounts
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables import many_scores
 from fourfold._tables.confusion import ZERO_AND_ONE
 from fourfold._tables.scores import ScoreTable, SortedScores

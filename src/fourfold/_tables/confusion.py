@@ -17,7 +17,7 @@ from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.count_arrays import CountArrays, in_floats
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
-from fourfold._records import record
+from fourfold._support.records import record
 
 ZERO_AND_ONE = Classes((0, 1))
 NONE_MISSING = MissingCounts()

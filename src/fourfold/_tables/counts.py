@@ -10,9 +10,9 @@ import numpy as np
 from fourfold._columns.numbers import read_number
 from fourfold._columns.single_values import check_zero_division
 from fourfold._columns.weights import Weights, joint_norm
-from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import count_metric
+from fourfold._support.json_values import JsonObject, present
 from fourfold._tables.confusion import ZERO_AND_ONE, ConfusionTable
 from fourfold.errors import InputError
 

@@ -11,8 +11,8 @@ from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_numbers
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
+from fourfold._support.wording import listing, plural
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import listing, plural
 from fourfold.errors import InputError
 
 _MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")

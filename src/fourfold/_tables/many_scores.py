@@ -18,7 +18,7 @@ from fourfold._metrics.calibration import Reliability, bin_bounds
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
-from fourfold._records import record
+from fourfold._support.records import record
 
 FEWEST = 1 << 15
 """With fewer scores, the general formulas are quick enough."""

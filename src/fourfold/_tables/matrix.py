@@ -17,10 +17,10 @@ from fourfold._metrics.averages import averaged_as_scikit_learn
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import USUAL_AVERAGES, Average, Statistic, count_metric
+from fourfold._support.wording import check_choice, listing, plural, quoted
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.dense import read_dense
 from fourfold._tables.table import Table, wrap
-from fourfold._wording import check_choice, listing, plural, quoted
 from fourfold.errors import InputError
 
 _LARGEST_DENSE = 20_000

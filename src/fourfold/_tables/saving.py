@@ -11,9 +11,9 @@ from fourfold._columns.labels import Label
 from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights, check_total
 from fourfold._kernels import Array
+from fourfold._support.writing import FileKind
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.scores import ScoreTable, SortedScores
-from fourfold._writing import FileKind
 from fourfold.errors import InputError
 
 VERSION = 1

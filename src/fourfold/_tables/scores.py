@@ -22,7 +22,7 @@ from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors
 from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts, are_probabilities
 from fourfold._metrics.statistic import count_metric
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables import binning, many_scores
 from fourfold._tables.confusion import NONE_MISSING, ConfusionTable
 

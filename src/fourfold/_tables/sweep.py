@@ -13,10 +13,10 @@ from fourfold._columns.single_values import read_switch, read_text
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import score_metric
+from fourfold._support.wording import listing, option, plural, quoted
 from fourfold._tables.counts import Counts, counts_of
 from fourfold._tables.scores import ScoreTable
 from fourfold._tables.table import Table, wrap
-from fourfold._wording import listing, option, plural, quoted
 from fourfold.errors import InputError
 
 

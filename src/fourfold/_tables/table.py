@@ -34,8 +34,8 @@ class Table(Generic[Storage]):
             >>> with tempfile.TemporaryDirectory() as folder:
             ...     ff.ConfusionMatrix([[2, 1], [0, 3]]).save(pathlib.Path(folder, "a.fourfold"))
         """
+        from fourfold._support.writing import write_one
         from fourfold._tables import saving
-        from fourfold._writing import write_one
 
         write_one(path, saving.to_bytes(self._storage), saving.file_kind(self._storage))
 

@@ -12,7 +12,7 @@ from fourfold._metrics.catalog import f_beta
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import count_metric
-from fourfold._wording import plural, quoted
+from fourfold._support.wording import plural, quoted
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._classes import check_positive
 from fourfold.compat._counting import Indicators, Pairs, count

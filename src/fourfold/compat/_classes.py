@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold._wording import listing, plural, quoted
+from fourfold._support.wording import listing, plural, quoted
 from fourfold.compat._inputs import Target, read_listed
 from fourfold.errors import InputError
 

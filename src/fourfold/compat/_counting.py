@@ -10,7 +10,7 @@ from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._wording import listing
+from fourfold._support.wording import listing
 from fourfold.compat._alerts import warn
 from fourfold.compat._inputs import (
     Target,

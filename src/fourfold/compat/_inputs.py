@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._columns.arrays import library_of, unwrap
 from fourfold._columns.labels import Labels, plain_value, read_labels
 from fourfold._kernels import Array
-from fourfold._wording import listing
+from fourfold._support.wording import listing
 from fourfold.compat._alerts import InvalidParameterError
 from fourfold.compat._options import is_sparse
 from fourfold.errors import InputError

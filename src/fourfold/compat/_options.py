@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from fourfold._wording import joined, quoted
+from fourfold._support.wording import joined, quoted
 from fourfold.compat._alerts import InvalidParameterError
 
 _P = ParamSpec("_P")

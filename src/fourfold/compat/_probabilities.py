@@ -9,7 +9,7 @@ from fourfold._columns.arrays import library_of
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.scores import squared_error, surprise
-from fourfold._wording import listing
+from fourfold._support.wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._classes import (
     check_one_score,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold._wording import plural
+from fourfold._support.wording import plural
 from fourfold.compat._alerts import warn
 from fourfold.compat._averaging import PRECISION, RECALL, Averaged
 from fourfold.compat._counting import Indicators, Pairs, count

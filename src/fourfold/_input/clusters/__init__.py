@@ -7,7 +7,6 @@ from dataclasses import replace
 import narwhals.stable.v2 as nw
 
 from fourfold._columns.rows import SEARCHED
-from fourfold._findings import Finding
 from fourfold._input.clusters.coding import by_day
 from fourfold._input.clusters.describing import NOT_COUNTED_FIRST, CountedFirst
 from fourfold._input.clusters.fingerprint import Fingerprint
@@ -16,8 +15,9 @@ from fourfold._input.clusters.listing import with_listed_cases
 from fourfold._input.query import COSTS, Aggregated, Plan, Query, run, size_of
 from fourfold._input.source import Loaded
 from fourfold._options import Options
-from fourfold._records import record
-from fourfold._wording import joined
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
+from fourfold._support.wording import joined
 from fourfold.errors import InputError
 
 MOST_SCORES = 2_000_000

@@ -11,7 +11,7 @@ from fourfold._columns.labels import plain_value
 from fourfold._input.dates import TIME_OF_DAY
 from fourfold._input.query import Query
 from fourfold._kernels import Array
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 @record()

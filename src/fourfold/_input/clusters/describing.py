@@ -22,7 +22,7 @@ from fourfold._input.searched import PickedOnCluster, Searched
 from fourfold._input.source import CLASS_ROLES, Loaded, SourceRows
 from fourfold._input.tasks import as_dataset
 from fourfold._options import Options
-from fourfold._records import record
+from fourfold._support.records import record
 
 NOT_COUNTED_FIRST = ("id", *DESCRIBING)
 

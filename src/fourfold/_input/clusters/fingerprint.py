@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 
 from fourfold._input.engines import dask_frames, spark_frames
 from fourfold._input.query import Query, run
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 _HASH_MODULUS = 2**24

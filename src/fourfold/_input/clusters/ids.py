@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import narwhals.stable.v2 as nw
 
 from fourfold._input.query import Query, alias, run, size_of
-from fourfold._records import record
+from fourfold._support.records import record
 
 ID = alias("id")
 

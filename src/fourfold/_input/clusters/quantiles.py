@@ -16,7 +16,7 @@ from fourfold._input.clusters.coding import ByRange, with_codes
 from fourfold._input.query import Query, run
 from fourfold._input.ranges import Numbers, roundest
 from fourfold._kernels import Array
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold._tables.scores import as_typed_in
 
 _NEW_BINS = 128

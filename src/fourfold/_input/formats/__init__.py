@@ -13,8 +13,8 @@ from fourfold._input.formats.file_table import FileTable
 from fourfold._input.formats.records import read_json
 from fourfold._input.paths import File
 from fourfold._options import Options
+from fourfold._support.wording import option
 from fourfold._tables.saving import SIGNATURE
-from fourfold._wording import option
 from fourfold.errors import InputError
 
 _ZIP = b"PK\x03\x04"

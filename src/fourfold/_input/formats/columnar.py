@@ -19,7 +19,7 @@ from fourfold._input.formats.file_table import EmptyFileError, FileTable, check_
 from fourfold._input.paths import File
 from fourfold._input.query import explaining_row_limit
 from fourfold._input.source import SAMPLE_ROWS
-from fourfold._progress import watcher
+from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, cast
 
-from fourfold._findings import Finding
 from fourfold._input.formats.file_table import LONGEST_LINE
 from fourfold._input.paths import File
-from fourfold._progress import watcher
-from fourfold._wording import option, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.progress import watcher
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 _FIRST_BLOCK, _BLOCK = 1 << 20, 8 << 20

@@ -14,7 +14,6 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from fourfold._findings import Finding
 from fourfold._input.column_names import suggested_role
 from fourfold._input.formats.column_values import cannot_be_case, is_text, looks_like_case
 from fourfold._input.formats.decoding import Text
@@ -48,8 +47,9 @@ from fourfold._input.formats.layout import (
 from fourfold._input.query import ROW
 from fourfold._input.spelling import tidy
 from fourfold._options import Options
-from fourfold._records import record
-from fourfold._wording import option, plural, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
+from fourfold._support.wording import option, plural, quoted
 from fourfold.errors import InputError
 
 _FENCE = "```"

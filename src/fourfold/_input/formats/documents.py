@@ -8,7 +8,7 @@ from fourfold._input.cells import class_scores_in, only_item
 from fourfold._input.column_names import squashed, suggested_role
 from fourfold._input.role_words import CLASS_NAMES
 from fourfold._input.source import STORED_INDEX
-from fourfold._wording import listing, option, question
+from fourfold._support.wording import listing, option, question
 from fourfold.errors import InputError
 
 Record: TypeAlias = dict[str, Any]

@@ -11,7 +11,7 @@ from fourfold._input.column_names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.column_values import ColumnValues, cannot_be_case, is_number, is_text
 from fourfold._input.role_words import ID_WORDS
 from fourfold._input.spelling import sampled_value
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 class Verdict(Enum):

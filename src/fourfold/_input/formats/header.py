@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from fourfold._findings import Finding
 from fourfold._input.formats.column_values import (
     ColumnValues,
     cannot_be_case,
@@ -18,8 +17,9 @@ from fourfold._input.formats.first_row import FirstRow, Verdict, names_of_severa
 from fourfold._input.formats.layout import Layout
 from fourfold._input.spelling import tidy
 from fourfold._options import Options
-from fourfold._records import record
-from fourfold._wording import option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
+from fourfold._support.wording import option, question, quoted
 from fourfold.errors import InputError
 
 _ORANGE_TYPES = {"continuous", "discrete", "string", "time"}

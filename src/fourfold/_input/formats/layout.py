@@ -9,7 +9,7 @@ from itertools import islice
 from fourfold._input.column_names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.file_table import csv
 from fourfold._input.spelling import sampled_value, tidy
-from fourfold._wording import option
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 FIRST_ROWS = 200

@@ -8,7 +8,7 @@ import polars as pl
 from fourfold._columns.column import column_title
 from fourfold._input.formats.file_table import FileTable
 from fourfold._input.spelling import NA_WORDS, number_in, tidy
-from fourfold._wording import option, question, quoted
+from fourfold._support.wording import option, question, quoted
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}%?")

@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called, squashed, suggested_role
 from fourfold._input.formats.appended import appended_error
 from fourfold._input.formats.columnar import table_of_frame
@@ -20,7 +19,8 @@ from fourfold._input.paths import File
 from fourfold._input.role_words import CLASS_NAMES
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 SIGNATURE = b"\x93NUMPY"

@@ -24,7 +24,7 @@ from fourfold._input.formats.file_table import (
 from fourfold._input.formats.repeated_keys import both_readings, may_repeat_a_key
 from fourfold._input.query import ROW
 from fourfold._input.source import SAMPLE_ROWS
-from fourfold._wording import quoted
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 _MOST_NESTED_FIELDS = 2000

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from fourfold._columns.column import column_title
-from fourfold._findings import Finding
 from fourfold._input.formats.file_table import (
     MOST_WORKBOOK_CELLS,
     EmptyFileError,
@@ -30,7 +29,8 @@ from fourfold._input.formats.workbook_survey import ERROR, UNCALCULATED, MergedR
 from fourfold._input.paths import File
 from fourfold._input.query import ROW
 from fourfold._options import Options
-from fourfold._wording import listing, option, question, quoted
+from fourfold._support.findings import Finding
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 _Top = tuple[Layout, list[list[str]]]

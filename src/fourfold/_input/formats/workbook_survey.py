@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from fourfold._input.formats.file_table import LARGEST_WORKBOOK, MOST_WORKBOOK_CELLS
 from fourfold._input.paths import File
-from fourfold._records import record
+from fourfold._support.records import record
 from fourfold.errors import InputError
 
 UNCALCULATED = "(formula not calculated)"

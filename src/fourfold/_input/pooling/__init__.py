@@ -6,7 +6,6 @@ A dataframe, which its maker put together, gets a finding.
 
 from collections.abc import Iterator
 
-from fourfold._findings import Finding
 from fourfold._input.column_names import columns_called
 from fourfold._input.pooling.repeated_cases import refuse_repeated_cases, repeated_folds
 from fourfold._input.pooling.stacked_models import stacked_models
@@ -15,7 +14,8 @@ from fourfold._input.pooling.training_rows import training_rows
 from fourfold._input.sample import Sample
 from fourfold._input.slice_by import SliceBy
 from fourfold._input.source import Roles, names_among
-from fourfold._wording import question
+from fourfold._support.findings import Finding
+from fourfold._support.wording import question
 
 
 def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:

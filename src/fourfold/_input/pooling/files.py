@@ -9,7 +9,7 @@ from fourfold._input.pooling.suspects import has_irregular_order
 from fourfold._input.role_words import HELD_OUT, TRAINING
 from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
-from fourfold._wording import option, question
+from fourfold._support.wording import option, question
 from fourfold.errors import InputError
 
 _SURELY_TRAINING = TRAINING - {"tr", "fit"}

@@ -9,7 +9,7 @@ from fourfold._input.column_names import is_called_id, words
 from fourfold._input.pooling.suspects import Pooling, is_called, may_inspect_values, truth_column
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
-from fourfold._wording import listing, option, plural, quoted
+from fourfold._support.wording import listing, option, plural, quoted
 from fourfold.errors import InputError
 
 _FEWEST_IDS = 20

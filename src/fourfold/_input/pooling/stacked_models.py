@@ -19,8 +19,8 @@ from fourfold._input.pooling.suspects import (
 )
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles
-from fourfold._records import record
-from fourfold._wording import listing, option
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option
 
 
 def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:

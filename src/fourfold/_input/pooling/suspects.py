@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 
-from fourfold._findings import FindingCode
 from fourfold._input import role_words
 from fourfold._input.column_names import words
 from fourfold._input.sample import Sample
 from fourfold._input.source import Roles, names_among
 from fourfold._options import Options
-from fourfold._records import record
+from fourfold._support.findings import FindingCode
+from fourfold._support.records import record
 
 MOST_PARTS = 50
 """A column with more values than this names neither models nor splits."""

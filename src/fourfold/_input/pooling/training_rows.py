@@ -13,7 +13,7 @@ from fourfold._input.pooling.suspects import (
     slicing_by,
 )
 from fourfold._input.sample import Sample
-from fourfold._wording import option
+from fourfold._support.wording import option
 
 _NO_AND_YES = ((0, 1), ("N", "Y"), ("n", "y"), ("F", "T"))
 _FEATURES_BY_THEMSELVES = {"test", "testing", "training", "fit", "valid", "val", "dev", "eval"}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from fourfold._blocks import Answer, Heading, Paragraph
 from fourfold._render.folders import Folders
 from fourfold._render.page.bundle import assemble
 from fourfold._render.page.comparison import curve_sections, pair_sections, ranked_intervals
@@ -21,6 +20,7 @@ from fourfold._report.sections.checks import Checks
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.matrix import Matrix
+from fourfold._support.blocks import Answer, Heading, Paragraph
 
 _TOO_LONG = "This page has no controls: a browser cannot hold its counts or scores exactly."
 _SIMULATOR = (

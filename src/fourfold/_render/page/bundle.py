@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from string import Template
 
-from fourfold._json import Json, strict
 from fourfold._metrics.entry import CountMetric
 from fourfold._render.page.formulas import entries_module
 from fourfold._render.page.html import text
+from fourfold._support.json_values import Json, strict
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.MULTILINE)

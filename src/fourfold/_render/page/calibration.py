@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Table
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import isotonic_fit
-from fourfold._number_format import decimal, exact
 from fourfold._report.sections.calibration import RISKS, Calibration, net_benefit
+from fourfold._support.blocks import Block, Heading, Table
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import decimal, exact
 from fourfold._tables.scores import ScoreTable
 
 _PIXELS = 500

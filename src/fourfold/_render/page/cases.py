@@ -7,11 +7,11 @@ import numpy as np
 from fourfold._input.dataset import Dataset
 from fourfold._input.source import MOST_LISTED
 from fourfold._input.splits import BLANK
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
-from fourfold._number_format import shortened, visible
 from fourfold._report.analysis import Analysis
 from fourfold._report.sections.mistakes import TEXT_HELD, Mistakes
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import shortened, visible
 from fourfold._tables.scores import as_typed_in
 
 _ROOM_FOR_TEXT = 300_000

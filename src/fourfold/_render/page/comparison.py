@@ -6,11 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import count_metric, score_metric
-from fourfold._number_format import decimal
 from fourfold._render.page.calibration import chart_line
 from fourfold._render.page.html import text
 from fourfold._report.comparison.changes import ChangedCases
@@ -18,6 +15,9 @@ from fourfold._report.comparison.matrix_change import MatrixChange
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.estimates import interval_text, interval_title
 from fourfold._report.sections.calibration import reliability_bins
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import decimal
 from fourfold._tables.scores import ScoreTable
 
 _POINTS, _MOST_PAIRS = 400, 28

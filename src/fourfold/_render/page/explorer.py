@@ -6,7 +6,6 @@ marked once one of those has moved.
 
 from collections.abc import Iterator
 
-from fourfold._blocks import Block, Heading
 from fourfold._evaluation import Evaluation
 from fourfold._metrics.entry import ScoreMetric
 from fourfold._render.folders import Folders
@@ -36,6 +35,7 @@ from fourfold._report.sections.mistakes import Mistakes
 from fourfold._report.sections.requirements import Requirements
 from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold
+from fourfold._support.blocks import Block, Heading
 
 _ALL = "threshold prevalence goal"
 _DEPENDS_ON: dict[type[Section], str] = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from fourfold._metrics.catalog import METRICS, f_beta
 from fourfold._metrics.entry import CountMetric
-from fourfold._wording import in_sentence
+from fourfold._support.wording import in_sentence
 
 _IMPORTS = """import { max, mean, sqrt } from "./functions.js";
 import { Rational } from "./rational.js";

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from fourfold._blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._number_format import visible
+from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
+from fourfold._support.number_format import visible
 
 
 def as_html(blocks: Iterable[Block], kind: str = "card", **data: object) -> str:

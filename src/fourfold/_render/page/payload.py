@@ -11,10 +11,8 @@ from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
 from fourfold._decisions.thresholds import ScoreThreshold, default_threshold
 from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import has_interval
-from fourfold._json import Json, JsonObject
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import exact, visible
 from fourfold._render.folders import Folders
 from fourfold._render.page.cases import cases_of_cells, extremes
 from fourfold._render.page.sweep import SPREAD, EmbeddedSweep, as_lists, holds_scores, sweep_payload
@@ -23,9 +21,11 @@ from fourfold._report.document import Document
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.metrics import positive_cases
 from fourfold._report.sections.mistakes import Mistakes
+from fourfold._support.json_values import Json, JsonObject
+from fourfold._support.number_format import exact, visible
+from fourfold._support.wording import COMMAND_LINE
 from fourfold._tables.class_areas import AREAS
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import COMMAND_LINE
 
 MOST_THRESHOLDS = 10_000
 _THRESHOLDS_OF_ALL_CLASSES = 12_000

@@ -7,13 +7,13 @@ import numpy as np
 
 from fourfold._input.dataset import Dataset
 from fourfold._input.splits import slice_name
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
-from fourfold._number_format import visible
 from fourfold._render.page.html import as_html
 from fourfold._render.page.sweep import EmbeddedSweep
 from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, listed
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import visible
 
 _ROOM = 200_000
 """How many characters the counts may take."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-from fourfold._json import JsonObject
 from fourfold._render.folders import Folders
 from fourfold._render.page.calibration import calibration_sections
 from fourfold._render.page.html import as_html, flow
@@ -11,6 +10,7 @@ from fourfold._render.page.trends import trend_sections
 from fourfold._report.document import Document
 from fourfold._report.sections.calibration import Calibration
 from fourfold._report.sections.slices import Slices
+from fourfold._support.json_values import JsonObject
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from fourfold._decisions.hull import cheapest_indexes
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._number_format import visible
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import visible
 from fourfold._tables.scores import ScoreTable, as_typed_in
 
 SPREAD = 700

@@ -4,14 +4,14 @@ from itertools import cycle
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading
-from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import visible
 from fourfold._render.page.calibration import chart_line
 from fourfold._report.estimates import interval_title
 from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.parts import Breakdown
+from fourfold._support.blocks import Block, Heading
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import visible
 
 _HUES = ("first", "second", "third")
 

@@ -15,7 +15,6 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import stated_percent
 from fourfold._render.plots import comparison, heatmap, intervals, lettering, trends
 from fourfold._render.plots.colors import read_cmap
 from fourfold._render.plots.curves import CURVES
@@ -31,7 +30,8 @@ from fourfold._report.phrases import score_name
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.parts import Breakdown
-from fourfold._wording import option
+from fourfold._support.number_format import stated_percent
+from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 NewAxes: TypeAlias = Callable[[tuple[float, float]], Axes]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, to_rgb, to_rgba
 
 from fourfold._kernels import Array
-from fourfold._wording import quoted
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 Rgb: TypeAlias = tuple[float, float, float]

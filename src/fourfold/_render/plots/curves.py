@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
-from fourfold import _number_format as number_format
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.quantities import Cost
 from fourfold._intervals.areas import roc_band
@@ -19,8 +18,9 @@ from fourfold._render.plots import colors
 from fourfold._render.plots.layer import DASHES, UNIT, Layer, Scores, joined_spans, reading
 from fourfold._report.estimates import interval_text, interval_title
 from fourfold._report.sections.calibration import RISKS, net_benefit, reliability_bins
+from fourfold._support import number_format
+from fourfold._support.wording import option
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import option
 from fourfold.errors import InputError
 
 _MOST_BANDS = 2

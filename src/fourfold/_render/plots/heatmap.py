@@ -14,7 +14,6 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from fourfold import _number_format as number_format
 from fourfold._columns.labels import Label
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._kernels import Array
@@ -23,6 +22,7 @@ from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import folded, width
 from fourfold._report.phrases import INVALID
+from fourfold._support import number_format
 from fourfold._tables.confusion import ConfusionTable
 
 Normalize: TypeAlias = Literal["true", "pred", "all"] | None

@@ -13,7 +13,6 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Bbox
 
-from fourfold import _number_format as number_format
 from fourfold._decisions.quantities import Cost
 from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._evaluation import Evaluation
@@ -24,8 +23,9 @@ from fourfold._metrics.statistic import count_metric
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import width
 from fourfold._report.phrases import rule_in_signs
+from fourfold._support import number_format
+from fourfold._support.wording import in_sentence, joined
 from fourfold._tables.scores import ScoreTable
-from fourfold._wording import in_sentence, joined
 
 UNIT = (-0.02, 1.02)
 """Limits for a rate, which keep a line along 0 or 1 clear of the frame."""

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
 
-from fourfold import _number_format as number_format
+from fourfold._support import number_format
 
 _LONGEST, _LONGEST_LINE = 30, 18
 _FALLBACKS = (

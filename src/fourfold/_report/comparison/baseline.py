@@ -10,7 +10,7 @@ from fourfold._intervals.model import Model
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
-from fourfold._wording import quoted
+from fourfold._support.wording import quoted
 
 _NEVER = 2.0
 """A threshold that no probability reaches."""

@@ -7,19 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
-from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._input.splits import SliceKey, slice_name
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.paired import among_many, are_alike, changed_rows, mcnemar_p
-from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.statistic import Statistic, count_metric
-from fourfold._number_format import amount, decimal, percent
-from fourfold._records import record
 from fourfold._report.comparison.metrics import (
     change_interval,
     difference_columns,
@@ -32,7 +27,12 @@ from fourfold._report.estimates import interval_title, signed
 from fourfold._report.phrases import some_ids
 from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
 from fourfold._report.slices.weakness import accuracy_name
-from fourfold._wording import in_sentence, joined, plural, quoted
+from fourfold._support.blocks import Block, Bullets, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, decimal, percent
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, joined, plural, quoted
 
 _MOST_IDS, _IDS_SHOWN, _MOST_CLASSES, _MOST_NAMED = 1000, 12, 10, 5
 _STEEP_FALL = 0.5

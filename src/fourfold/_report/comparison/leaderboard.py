@@ -5,12 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import UNDEFINED, exact
-from fourfold._records import record
 from fourfold._report.comparison.metrics import change_interval, p_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
 from fourfold._report.document import Document, FlatTable, Section
@@ -24,7 +19,12 @@ from fourfold._report.estimates import (
     signed,
 )
 from fourfold._report.sections.folds import described, folds_json
-from fourfold._wording import in_sentence, joined, listing, plural
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import UNDEFINED, exact
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, joined, listing, plural
 
 _MOST_PAIRS_SHOWN = 21
 

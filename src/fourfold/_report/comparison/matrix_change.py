@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Table
 from fourfold._columns.labels import Label
 from fourfold._kernels import Array
-from fourfold._number_format import amount
-from fourfold._records import record
 from fourfold._report.comparison.models import Contrast
 from fourfold._report.phrases import INVALID
+from fourfold._support.blocks import Table
+from fourfold._support.number_format import amount
+from fourfold._support.records import record
 
 _MOST_CLASSES = 12
 

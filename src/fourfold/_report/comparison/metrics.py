@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from fourfold._blocks import Block, Paragraph, Table
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Estimates, has_interval
 from fourfold._intervals.paired import Differences, differences
-from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import UNDEFINED, decimal
-from fourfold._records import record
 from fourfold._report.comparison.models import SIDES, Contrast, Models
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, flat_numbers, interval_title, methods_used, signed
 from fourfold._report.sections.checks import Check, Checks
+from fourfold._support.blocks import Block, Paragraph, Table
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import UNDEFINED, decimal
+from fourfold._support.records import record
 
 
 @record()

@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from fourfold._blocks import Block, Paragraph
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
-from fourfold._findings import Finding, Findings
 from fourfold._input.dataset import Dataset
 from fourfold._input.models import output_columns
 from fourfold._intervals.difference import Difference
@@ -15,17 +13,19 @@ from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.folds import mean_of_folds
 from fourfold._intervals.model import Model
 from fourfold._intervals.sample_size import cases_needed
-from fourfold._json import JsonObject, present
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import exact, stated_percent
 from fourfold._options import Options
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import Section
 from fourfold._report.slices.parts import AT_OWN_PREVALENCE
 from fourfold._report.suspect_scores import reversed_scores, strays_that_were_ranked
+from fourfold._support.blocks import Block, Paragraph
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import exact, stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import joined, listing, option, plural
 from fourfold._tables.class_areas import AREAS
-from fourfold._wording import joined, listing, option, plural
 from fourfold.errors import InputError
 
 SIDES = ("a", "b")

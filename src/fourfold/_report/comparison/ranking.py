@@ -10,9 +10,9 @@ from fourfold._intervals.paired import Differences, differences
 from fourfold._intervals.simultaneous import Pair, Pairs, every_pair
 from fourfold._metrics.exact import TIE_TOLERANCE
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._records import record
 from fourfold._report.comparison.baseline import baseline_of
 from fourfold._report.comparison.models import Models
+from fourfold._support.records import record
 
 _RANKED_BY = ("roc_auc", "macro_roc_auc", "accuracy", "subset_accuracy")
 """Unless told otherwise, models are ranked by the first of these that they all have."""

@@ -3,13 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
-from fourfold._findings import Findings
 from fourfold._input.splits import Folds, SliceKey, slice_name
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
-from fourfold._number_format import amount
-from fourfold._records import record
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.folds import (
@@ -21,7 +16,12 @@ from fourfold._report.sections.folds import (
     summary,
 )
 from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
-from fourfold._wording import in_sentence
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import amount
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence
 
 
 @record()

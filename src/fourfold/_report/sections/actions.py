@@ -6,25 +6,25 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.thresholds import EVEN_ODDS, ScoreThreshold
 from fourfold._evaluation import Evaluation
-from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
-from fourfold._json import JsonObject, present
 from fourfold._metrics.exact import as_typed
 from fourfold._metrics.statistic import COST
-from fourfold._number_format import amount, exact, percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import flat_numbers, interval_text, interval_title
 from fourfold._report.phrases import savings
 from fourfold._report.sections.matrix import LARGEST_GRID
-from fourfold._wording import joined, option, quoted
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, exact, percent
+from fourfold._support.records import record
+from fourfold._support.wording import joined, option, quoted
 
 _MOST_LISTED = 6
 

@@ -8,21 +8,21 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.weights import Weights
-from fourfold._findings import Finding, Findings
 from fourfold._intervals.binomial import proportion
 from fourfold._intervals.estimate import Estimate, Settings
-from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import BINS, Reliability, bin_bounds
 from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import decimal, exact, percent, told_apart
 from fourfold._options import Task
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import decimal, exact, percent, told_apart
+from fourfold._support.records import record
 from fourfold._tables.scores import ScoreTable
 
 RISKS = np.arange(1, 100) / 100

@@ -8,13 +8,13 @@ from fourfold._columns.labels import Label
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._columns.weights import Weights
 from fourfold._evaluation import Evaluation
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject, present
-from fourfold._number_format import amount, decimal, percent, stated_percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import Section
-from fourfold._wording import listing, plural, quoted
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, decimal, percent, stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import listing, plural, quoted
 
 _FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""

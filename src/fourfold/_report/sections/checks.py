@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
 from fourfold._input.splits import SliceKey, slice_name
-from fourfold._json import JsonObject, present
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._wording import joined, option
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.records import record
+from fourfold._support.wording import joined, option
 
 _OF_ANSWERS = (
     "A check on anything but the cost is of the model's own answers, not of the matrix's actions."

@@ -6,22 +6,22 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
-from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate_each_class
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import UNDEFINED, amount, decimal, exact, percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import estimate_columns
 from fourfold._report.sections.matrix import LARGEST_GRID
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import UNDEFINED, amount, decimal, exact, percent
+from fourfold._support.records import record
+from fourfold._support.wording import joined, listing, option, quoted
 from fourfold._tables.class_areas import AREAS
-from fourfold._wording import joined, listing, option, quoted
 
 PER_CLASS = ("precision", "recall", "specificity", "f1", "jaccard")
 _WORST_CLASSES, _MOST_LABELS = 10, 30

@@ -4,24 +4,24 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._findings import Finding, Findings
 from fourfold._intervals.dispatch import estimate, estimate_share
 from fourfold._intervals.estimate import Estimate, Settings, estimate_json
-from fourfold._json import JsonObject, present
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import stated_percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import interval_text, interval_title
 from fourfold._report.phrases import rule_in_words, score_name
 from fourfold._report.rule import price_of
 from fourfold._rules.rule import Rule
-from fourfold._wording import in_sentence, joined, plural
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, joined, plural
 
 _OTHER_ACTIONS = Statistic(
     Metric(

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.choice import operating_points
 from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import Pricing, operating_point
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._decisions.thresholds import default_threshold
 from fourfold._evaluation import Evaluation
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._number_format import amount, exact
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import rule_in_signs, savings, score_name
-from fourfold._wording import advice, option
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, exact
+from fourfold._support.records import record
+from fourfold._support.wording import advice, option
 
 
 @record(kw_only=True)

@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.pricing import operating_point
 from fourfold._evaluation import Evaluation, Kind
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
-from fourfold._json import JsonObject, present
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import amount, decimal
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -22,6 +18,10 @@ from fourfold._report.estimates import (
     interval_title,
 )
 from fourfold._report.phrases import rule_in_signs, score_name
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, decimal
+from fourfold._support.records import record
 
 _TITLES = {
     "recall": "Sensitivity",

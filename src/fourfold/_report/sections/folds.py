@@ -6,21 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
-from fourfold._findings import Finding, Findings
 from fourfold._input.splits import Folds
 from fourfold._intervals.estimate import Estimates, Settings, estimate_json
 from fourfold._intervals.folds import folds_of, mean_of_folds, spread
 from fourfold._intervals.model import Model
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._number_format import UNDEFINED
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, interval_text, interval_title
-from fourfold._wording import in_sentence, option, plural
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import UNDEFINED
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, option, plural
 
 _FOLDS_SHOWN = 20
 

@@ -5,17 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._columns.labels import Label
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject, present
-from fourfold._number_format import amount, percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import INVALID
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import amount, percent
+from fourfold._support.records import record
+from fourfold._support.wording import quoted
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._wording import quoted
 
 LARGEST_GRID = 15
 _LISTED, _ANSWERS_NAMED = 10, 5

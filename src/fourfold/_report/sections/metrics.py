@@ -7,23 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Table
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
 from fourfold._evaluation import Evaluation
-from fourfold._findings import Finding, Findings
 from fourfold._input.splits import slice_name
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
-from fourfold._json import JsonObject
 from fourfold._metrics.averages import occurring
 from fourfold._metrics.catalog import METRICS, net_benefit_in_floats
 from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric, ScoreMetric
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
-from fourfold._number_format import decimal, exact, percent, stated_percent
 from fourfold._options import Task
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, is_mask, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -35,7 +30,12 @@ from fourfold._report.estimates import (
 )
 from fourfold._report.phrases import rule_in_words
 from fourfold._report.suspect_scores import reversed_scores
-from fourfold._wording import joined, plural, quoted
+from fourfold._support.blocks import Block, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import decimal, exact, percent, stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import joined, plural, quoted
 
 _OF_PROBABILITIES = ("brier", "log_loss", "ece")
 _AVERAGED = ("precision", "recall", "f1", "jaccard")

@@ -6,19 +6,19 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Table
 from fourfold._columns.labels import Label
 from fourfold._evaluation import Evaluation
 from fourfold._input.source import MOST_LISTED
-from fourfold._json import Json, JsonObject, present
 from fourfold._kernels import Array
 from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked
-from fourfold._number_format import shortened, told_apart
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import INVALID, some_ids
+from fourfold._support.blocks import Block, Heading, Table
+from fourfold._support.json_values import Json, JsonObject, present
+from fourfold._support.number_format import shortened, told_apart
+from fourfold._support.records import record
 from fourfold._tables.scores import as_typed_in
 
 _FEW_CELLS, _MOST_CELLS, _MOST_MISTAKES = 30, 2000, 10

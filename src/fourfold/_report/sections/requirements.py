@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._decisions.choice import Choice, requirements_json
 from fourfold._decisions.guarantee import guaranteed, why_not_guaranteed
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject
-from fourfold._number_format import exact, percent, stated_percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
-from fourfold._wording import advice, joined
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import exact, percent, stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import advice, joined
 
 _FRAGILE = 0.1
 """A requirement that fails on new data this often is worth a finding."""

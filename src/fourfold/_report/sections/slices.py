@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from fourfold._blocks import Block, Heading, Paragraph
-from fourfold._findings import Finding, Findings
 from fourfold._input.searchable import MOST_COLUMNS, PAST_THE_LIMIT
 from fourfold._input.searched import (
     MOST_VALUES,
@@ -14,17 +12,19 @@ from fourfold._input.searched import (
     Searched,
 )
 from fourfold._input.splits import slice_name
-from fourfold._json import JsonObject
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import stated_percent
-from fourfold._records import record
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.slices import findings
 from fourfold._report.slices.parts import Breakdown, Slice, asked_of_slices
 from fourfold._report.slices.search import FEWEST_CASES, Search
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
-from fourfold._wording import listing, option, plural
+from fourfold._support.blocks import Block, Heading, Paragraph
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import stated_percent
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, plural
 from fourfold.errors import InputError
 
 _FULLY_MEASURED = 50

@@ -7,25 +7,25 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._blocks import Block, Heading, Paragraph
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.goals import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._decisions.stability import Stability
 from fourfold._decisions.thresholds import FEWEST_POSITIVES, LabelThresholds
-from fourfold._findings import Finding, Findings
-from fourfold._json import JsonObject, present
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import count_metric
-from fourfold._number_format import exact, stated_percent, told_apart
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import best_threshold, rule_in_words, score_name
 from fourfold._report.suspect_scores import strays_that_were_ranked
+from fourfold._support.blocks import Block, Heading, Paragraph
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.number_format import exact, stated_percent, told_apart
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, joined, listing, option
 from fourfold._tables.binning import DIGITS, is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
-from fourfold._wording import in_sentence, joined, listing, option
 
 _MOST_TIES = 8
 _WIDENED = (

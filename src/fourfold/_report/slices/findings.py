@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from fourfold._findings import Finding, FindingCode, Findings
 from fourfold._input.splits import slice_name
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import percent
 from fourfold._report.slices.parts import Breakdown, Slice
 from fourfold._report.slices.search import Found
 from fourfold._report.slices.trends import Move
-from fourfold._wording import in_sentence, plural
+from fourfold._support.findings import Finding, FindingCode, Findings
+from fourfold._support.number_format import percent
+from fourfold._support.wording import in_sentence, plural
 
 _MOST_NAMED = 5
 _ERRORS = {

@@ -9,11 +9,11 @@ from fourfold._input.splits import BLANK, Slicing
 from fourfold._input.where import comparable
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.shares import TwoShares
-from fourfold._json import JsonObject
 from fourfold._kernels import Array
-from fourfold._records import record
 from fourfold._report.slices.weakness import accuracy_name, trials_of
-from fourfold._wording import listing, option, quoted
+from fourfold._support.json_values import JsonObject
+from fourfold._support.records import record
+from fourfold._support.wording import listing, option, quoted
 from fourfold.errors import InputError
 
 _OF_A_BINARY_PROBLEM = ("flag_rate", "recall", "fpr", "precision")

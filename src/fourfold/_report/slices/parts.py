@@ -10,18 +10,18 @@ import numpy as np
 from fourfold._input.splits import SliceKey, Slicing, slice_name
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimates
-from fourfold._json import JsonObject, present
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import Statistic, WorstSlice
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
 from fourfold._report.slices.gaps import Gap, gaps, references
 from fourfold._report.slices.trends import CASE_MIX_METRICS, Move, moves
 from fourfold._report.slices.weakness import Weakness, weaknesses
-from fourfold._wording import in_sentence, joined
+from fourfold._support.json_values import JsonObject, present
+from fourfold._support.records import record
+from fourfold._support.wording import in_sentence, joined
 
 AT_OWN_PREVALENCE = "Each slice is at its own prevalence, not the one that was set."
 SLICES_SHOWN = 25

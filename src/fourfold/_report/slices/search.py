@@ -21,10 +21,10 @@ from fourfold._input.searched import Searched
 from fourfold._input.splits import SliceKey
 from fourfold._intervals.shares import Trials
 from fourfold._kernels import Array
-from fourfold._records import record
 from fourfold._report.analysis import Analysis
 from fourfold._report.slices.counting import Cases, CasesInMemory, CasesOnCluster
 from fourfold._report.slices.weakness import Weakness, right_answers
+from fourfold._support.records import record
 
 FEWEST_CASES = 10
 MOST_FOUND = 5

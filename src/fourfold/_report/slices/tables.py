@@ -3,13 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fourfold._blocks import Block, Heading, Paragraph, Table
 from fourfold._input.spelling import sampled_value
 from fourfold._input.splits import BLANK, SliceKey, slice_name
 from fourfold._intervals.estimate import has_interval, without_interval
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._metrics.statistic import Statistic
-from fourfold._number_format import UNDEFINED, amount, decimal
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable
 from fourfold._report.estimates import (
@@ -29,7 +27,9 @@ from fourfold._report.slices.parts import (
     with_keys,
 )
 from fourfold._report.slices.trends import CASE_MIX_METRICS
-from fourfold._wording import option
+from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.number_format import UNDEFINED, amount, decimal
+from fourfold._support.wording import option
 
 _SHOWN = ("recall", "precision", "macro_f1", "roc_auc", "macro_roc_auc")
 _PERIODS_SHOWN = 60

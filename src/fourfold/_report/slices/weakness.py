@@ -9,7 +9,7 @@ from fourfold._input.dataset import Dataset
 from fourfold._intervals.estimate import holm
 from fourfold._intervals.shares import Trials, TwoShares
 from fourfold._kernels import Array
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 @record()

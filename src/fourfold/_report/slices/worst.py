@@ -9,7 +9,7 @@ from fourfold._input.splits import SliceKey, slice_name
 from fourfold._intervals.dispatch import estimate, of_worst
 from fourfold._intervals.estimate import Estimate, Settings, undefined_because, without_interval
 from fourfold._metrics.statistic import Statistic, WorstSlice
-from fourfold._records import record
+from fourfold._support.records import record
 
 
 @record()

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from fourfold._wording import quoted
+from fourfold._support.wording import quoted
 from fourfold.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
