@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from running import run, write
 
 import fourfold as ff
-from fourfold._input import aggregator, frames, memory
+from fourfold._input.sources import aggregator, frames, memory
 
 ROW = st.fixed_dictionaries(
     {

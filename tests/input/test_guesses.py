@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn import metrics
 
 import fourfold as ff
-from fourfold._input.source import SAMPLE_ROWS
+from fourfold._input.sources.source import SAMPLE_ROWS
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(0, 2, 300)

@@ -9,8 +9,8 @@ import pytest
 from running import advised, as_json, codes, refusal, values, write
 
 import fourfold as ff
-from fourfold._input.files import Files
-from fourfold._input.source import SAMPLE_ROWS
+from fourfold._input.sources.files import Files
+from fourfold._input.sources.source import SAMPLE_ROWS
 
 SIZES = pytest.mark.parametrize("size", [200, SAMPLE_ROWS + 500])
 

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from tables.test_score_grid import on_grid
 
 import fourfold as ff
-from fourfold._input import query
+from fourfold._input.sources import query
 
 
 def crowded(dtype=np.float64, size=4000):

@@ -10,7 +10,7 @@ from scipy.stats import binomtest, fisher_exact
 import fourfold as ff
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._options import Task
 from fourfold._report.slices.weakness import weaknesses
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from fourfold._columns.arrays import Values
+from fourfold._data.dataset import Dataset
 from fourfold._decisions.choice import InfeasibleError
-from fourfold._input.dataset import Dataset
-from fourfold._input.new_scores import read_new_scores
+from fourfold._input.parsing.new_scores import read_new_scores
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis

@@ -9,13 +9,13 @@ from fourfold._api.decision import Decision, MaybeNone, decision_of, rule_of
 from fourfold._api.result import Result
 from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
+from fourfold._data.dataset import Dataset
+from fourfold._data.regions import Picks
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.following import options_for_cases, options_from_rule
-from fourfold._input.counted import is_counted
-from fourfold._input.dataset import Dataset
 from fourfold._input.left_on_cluster import SearchedOnCluster
 from fourfold._input.load import is_data, load_dataset
-from fourfold._input.regions import Picks
+from fourfold._input.sources.saved_tables import is_counted
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options

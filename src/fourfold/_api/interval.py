@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Literal
 
 from fourfold._columns.labels import Label
-from fourfold._evaluation import Evaluation
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.dispatch import estimate, suits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._metrics.statistic import Statistic, count_metric, score_metric

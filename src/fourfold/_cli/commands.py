@@ -155,7 +155,7 @@ def _run(
     """Make a result and deliver it. The status is 1 if a check or a requirement is not met."""
     from fourfold._api.evaluate import InfeasibleReportError
     from fourfold._api.result import check_outputs, failed_checks
-    from fourfold._input.paths import paths_in
+    from fourfold._input.sources.paths import paths_in
 
     output_format, outputs = options.pop("format", "text"), options.pop("output", [])
     opens_page = options.pop("open")

@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.pricing import deciding_cases
-from fourfold._evaluation import Evaluation
-from fourfold._input.dataset import Dataset
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, without_interval
 from fourfold._intervals.joint import resample_costs

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, PerRow
 from fourfold._rules.predicting import check_scale

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.quantities import Cost, OperatingPoints
-from fourfold._evaluation import Evaluation
-from fourfold._input.dataset import Dataset
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.joint import resample_costs

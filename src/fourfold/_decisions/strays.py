@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities, is_probability
 from fourfold._options import Options, Task

@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from fourfold._columns.labels import Label
+from fourfold._data.dataset import Dataset
 from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
 from fourfold._decisions.goals import Goal, counted
 from fourfold._decisions.quantities import OperatingPoints
-from fourfold._input.dataset import Dataset
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities
 from fourfold._metrics.statistic import Statistic

@@ -13,11 +13,11 @@ import numpy as np
 
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.labels import Label, plain_value, read_label
-from fourfold._input.column_names import words
-from fourfold._input.dataset import Dataset
-from fourfold._input.paths import readable
-from fourfold._input.role_words import PREDICTION
-from fourfold._input.spelling import number_in, sampled_value, tidy
+from fourfold._data.dataset import Dataset
+from fourfold._input.detection.keywords import PREDICTION
+from fourfold._input.detection.names import words
+from fourfold._input.parsing.labels import number_in, sampled_value, tidy
+from fourfold._input.sources.paths import readable
 from fourfold._options import Options
 from fourfold._rules.costs import LARGEST_COST, CostMatrix
 from fourfold._support.records import record

@@ -12,8 +12,9 @@ import numpy as np
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
-from fourfold._input.accounting import RowAccount
-from fourfold._input.column_names import columns_called, find_column, is_called_id
+from fourfold._data.accounting import RowAccount
+from fourfold._input.detection.names import columns_called, find_column, is_called_id
+from fourfold._input.detection.preview import Sample
 from fourfold._input.ids import SharedIds
 from fourfold._input.positions import (
     check_one_order,
@@ -25,8 +26,7 @@ from fourfold._input.positions import (
     shuffled_order,
     whole_ids,
 )
-from fourfold._input.sample import Sample
-from fourfold._input.source import (
+from fourfold._input.sources.source import (
     SAMPLE_ROWS,
     JoinedSource,
     Loaded,
@@ -35,7 +35,7 @@ from fourfold._input.source import (
     Source,
     places_of,
 )
-from fourfold._input.where import EVERY_ROW, Where
+from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._support.findings import Finding
@@ -182,7 +182,7 @@ class Join:
         options = replace(self.options, truth_from=None)
         if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
             return None
-        from fourfold._input.frames import joined_on_the_cluster
+        from fourfold._input.sources.frames import joined_on_the_cluster
 
         sides = self.side_of_model(roles), self.side_of_truths(roles)
         return joined_on_the_cluster(sides, roles, options)

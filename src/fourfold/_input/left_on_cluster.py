@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
-from fourfold._input.regions import ColumnPlaces, Picks, Region
-from fourfold._input.searched import SearchedColumn
-from fourfold._input.source import Loaded, SourceRows
+from fourfold._data.dataset import Dataset
+from fourfold._data.regions import ColumnPlaces, Picks, Region
+from fourfold._input.parsing.search_columns import SearchedColumn
+from fourfold._input.sources.source import Loaded, SourceRows
 from fourfold._kernels import Array
 from fourfold._options import Options
 

@@ -11,17 +11,18 @@ import numpy as np
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
-from fourfold._input.chosen_columns import ChosenColumns, choose_columns
-from fourfold._input.counted import dataset_of_table, saved_total
-from fourfold._input.dataset import Dataset, Provenance
+from fourfold._data.dataset import Dataset, Provenance
 from fourfold._input.joining import Join, check_is_ordered
 from fourfold._input.left_on_cluster import ClusterSearch
-from fourfold._input.memory import Memory
-from fourfold._input.paths import paths_in, readable
+from fourfold._input.parsing.by import SliceBy, without_cut
+from fourfold._input.parsing.predictions import as_dataset
+from fourfold._input.parsing.search_columns import Searched
 from fourfold._input.positions import id_names, shuffled_order, whole_ids
-from fourfold._input.searched import Searched
-from fourfold._input.slice_by import SliceBy, without_cut
-from fourfold._input.source import (
+from fourfold._input.roles import ChosenColumns, choose_columns
+from fourfold._input.sources.memory import Memory
+from fourfold._input.sources.paths import paths_in, readable
+from fourfold._input.sources.saved_tables import dataset_of_table, saved_total
+from fourfold._input.sources.source import (
     ARGUMENTS,
     JoinedSource,
     Roles,
@@ -33,7 +34,6 @@ from fourfold._input.source import (
     names_among,
     places_of,
 )
-from fourfold._input.tasks import as_dataset
 from fourfold._options import Input, Options, PerRow, Task
 from fourfold._support.wording import option
 from fourfold._support.writing import real_path
@@ -148,7 +148,7 @@ def read_joined(
     truths = [] if options.truth_from is None else [options.truth_from]
     if not all(map(is_on_a_cluster, (*frames, *truths))):
         return None
-    from fourfold._input.frames import joined_on_the_cluster, open_frame
+    from fourfold._input.sources.frames import joined_on_the_cluster, open_frame
 
     each = []
     for frame, roles in zip(frames, given, strict=True):
@@ -227,8 +227,8 @@ def _open(
     data: object, paths: list[Path], wanted: list[str], options: Options, cleanup: ExitStack
 ) -> Source:
     if paths:
-        from fourfold._input.files import Files
-        from fourfold._input.formats.columnar import with_any_column_type
+        from fourfold._input.formats.arrow import with_any_column_type
+        from fourfold._input.sources.files import Files
 
         check_polars_can_run()
         cleanup.enter_context(with_any_column_type())
@@ -237,6 +237,6 @@ def _open(
         return Memory(())
     if isinstance(data, Mapping) or (library_of(data) == "pandas" and is_frame(data)):
         return Memory(data.items(), wanted)  # type: ignore[attr-defined]
-    from fourfold._input.frames import open_frame
+    from fourfold._input.sources.frames import open_frame
 
     return open_frame(data, wanted)

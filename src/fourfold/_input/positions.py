@@ -9,12 +9,12 @@ import numpy as np
 from fourfold._columns.arrays import library_of
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
-from fourfold._input.column_names import is_called_id
-from fourfold._input.engines.dask_frames import index_restarts_per_partition
+from fourfold._input.detection.names import is_called_id
+from fourfold._input.detection.preview import Sample
 from fourfold._input.ids import SharedIds
-from fourfold._input.sample import Sample
-from fourfold._input.source import STORED_INDEX, Source, is_on_a_cluster
-from fourfold._input.spelling import sampled_value
+from fourfold._input.parsing.labels import sampled_value
+from fourfold._input.sources.engines.dask_frames import index_restarts_per_partition
+from fourfold._input.sources.source import STORED_INDEX, Source, is_on_a_cluster
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._support.wording import option, question

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.binomial import as_share_of, on_logit_scale, proportion
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.delta import influence_on, moments_of, of_means

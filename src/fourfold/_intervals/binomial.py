@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, combined
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._intervals.binomial import on_logit_scale
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._kernels import Array

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.binomial import (
     FEW_CLASSES,
     as_share_of,

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._evaluation import Evaluation, Kind
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.bootstrap import Bootstrap, Units
 from fourfold._intervals.estimate import Estimates, Settings, Values, bounded

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation, Kind
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._intervals import areas, binomial, counts, delta
 from fourfold._intervals.estimate import (
     Estimate,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fourfold._input.splits import Folds
+from fourfold._data.slicing import Folds
 from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.estimate import (
     Estimate,

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.model import Model, Pricing

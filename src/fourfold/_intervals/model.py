@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation, Kind
+from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._intervals.bootstrap import Units
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation, Kind
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._intervals import folds
 from fourfold._intervals.areas import class_sizes, variance_of_mean
 from fourfold._intervals.counts import groups_behind, is_biased

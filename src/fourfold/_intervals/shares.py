@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._intervals.binomial import proportion, ratio_of_shares
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.tails import fisher_tail

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._kernels import Array

@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Self
 
 from fourfold._columns.column import squeezed
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.expected_saving import with_expected_saving
@@ -18,9 +20,7 @@ from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
 from fourfold._decisions.strays import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
-from fourfold._evaluation import Evaluation
 from fourfold._input.cost_matrix import read_cost_matrix
-from fourfold._input.dataset import Dataset
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.model import Model, no_costs

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.quantities import MetricQuantity
-from fourfold._evaluation import Evaluation
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._options import Options, PerRow
 from fourfold._report.analysis import Analysis

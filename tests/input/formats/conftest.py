@@ -1,6 +1,7 @@
 import pytest
 
-from fourfold._input.formats import columnar, decoding
+from fourfold._input.formats import arrow as columnar
+from fourfold._input.formats import encoding as decoding
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fourfold as ff
-from fourfold._input.files import Files
-from fourfold._input.paths import paths_in, readable
+from fourfold._input.sources.files import Files
+from fourfold._input.sources.paths import paths_in, readable
 from fourfold._options import Options
 
 NAMES = ["token", "truth", "pred"]

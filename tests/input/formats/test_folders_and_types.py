@@ -21,8 +21,8 @@ import xlsxwriter
 from running import as_json, refusal, write
 
 import fourfold as ff
-from fourfold._input import files
-from fourfold._input.query import explaining_row_limit
+from fourfold._input.sources import files
+from fourfold._input.sources.query import explaining_row_limit
 
 from ..trees import (
     CHANCES,

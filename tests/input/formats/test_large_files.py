@@ -12,7 +12,8 @@ import pytest
 from running import as_json, refusal, write
 
 from fourfold._columns import classes
-from fourfold._input.formats import records, workbook_survey
+from fourfold._input.formats import excel_survey as workbook_survey
+from fourfold._input.formats import json_records as records
 from fourfold._input.formats.file_table import LONGEST_LINE
 
 from .samples import HEADER, PETS, cells, report_on, text, workbook

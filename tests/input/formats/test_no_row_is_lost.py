@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 from running import advised, as_json, refusal, write
 
-from fourfold._input.formats import records
+from fourfold._input.formats import json_records as records
 
 from ..trees import ILL, SAID, SEVEN_OF_TEN, P, T, csv, lines, size_and_accuracy
 from .samples import HEADER, PET_CELLS, PETS, cells, report_on, text, workbook

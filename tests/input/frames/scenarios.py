@@ -18,8 +18,9 @@ from strategies import close_to
 from tables.test_score_grid import AWKWARD, on_grid
 
 import fourfold as ff
-from fourfold._input import clusters, query
-from fourfold._input.source import SAMPLE_ROWS
+from fourfold._input.sources import cluster as clusters
+from fourfold._input.sources import query
+from fourfold._input.sources.source import SAMPLE_ROWS
 
 NAN, INF = math.nan, math.inf
 TRUTH = [1, 1, 0, 0, 1, 0, 0, 1, 0]

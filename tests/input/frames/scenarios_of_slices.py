@@ -10,7 +10,7 @@ import pytest
 from running import codes
 
 import fourfold as ff
-from fourfold._input.clusters import describing
+from fourfold._input.sources.cluster import describing
 from input.frames.scenarios import (
     NAN,
     assert_only_counts_came_back,

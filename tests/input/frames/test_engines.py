@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import fourfold as ff
-from fourfold._input.source import SAMPLE_ROWS
+from fourfold._input.sources.source import SAMPLE_ROWS
 from input.frames import (
     changing,
     collations,

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from fourfold._columns.column import Column
-from fourfold._input.clusters import quantiles
-from fourfold._input.ranges import Numbers
+from fourfold._input.parsing.ranges import Numbers
+from fourfold._input.sources.cluster import quantiles
 
 SHARES = [0.02, 0.05, *np.arange(1, 10) / 10, 0.25, 0.75, 0.95, 0.98]
 SPREADS = {

@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from fourfold._input.formats import numpy_files
 from fourfold._input.formats.appended import check_is_one_zip
-from fourfold._input.formats.columnar import SCANS, read_columnar
+from fourfold._input.formats.arrow import SCANS, read_columnar
 from fourfold._input.formats.counted_matrix import as_long_form
-from fourfold._input.formats.decoding import Text
 from fourfold._input.formats.delimited import read_delimited
+from fourfold._input.formats.encoding import Text
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.formats.records import read_json
-from fourfold._input.paths import File
+from fourfold._input.formats.json_records import read_json
+from fourfold._input.sources.paths import File
 from fourfold._options import Options
 from fourfold._support.wording import option
 from fourfold._tables.saving import SIGNATURE
@@ -60,7 +60,7 @@ def read_table(file: File, options: Options, wanted: Collection[str]) -> FileTab
     if first_bytes.startswith(_ZIP):
         check_is_one_zip(file)
     if first_bytes.startswith(_ZIP) and not numpy_files.is_archive(file):
-        from fourfold._input.formats.workbook import read_workbook
+        from fourfold._input.formats.excel import read_workbook
 
         return read_workbook(file, options, wanted)
     if options.sheet is not None and options.truth_from is None:

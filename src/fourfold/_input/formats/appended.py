@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fourfold._input.paths import File
+from fourfold._input.sources.paths import File
 from fourfold.errors import InputError
 
 _NEXT_MESSAGE = b"\xff\xff\xff\xff"

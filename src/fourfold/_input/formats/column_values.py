@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from fourfold._input.spelling import sampled_value, tidy
+from fourfold._input.parsing.labels import sampled_value, tidy
 
 _ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
 

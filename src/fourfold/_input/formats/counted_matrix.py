@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from fourfold._input.column_names import squashed, suggested_role
+from fourfold._input.detection.names import squashed, suggested_role
 from fourfold._input.formats.file_table import FileTable, in_memory
-from fourfold._input.query import ROW
-from fourfold._input.spelling import sampled_value, tidy, whole_number_in
+from fourfold._input.parsing.labels import sampled_value, tidy, whole_number_in
+from fourfold._input.sources.query import ROW
 from fourfold._support.findings import Finding
 from fourfold._support.wording import option, quoted
 from fourfold._tables.dense import is_margin

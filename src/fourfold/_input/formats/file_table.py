@@ -9,9 +9,9 @@ from typing import Self, TypeAlias
 
 import polars as pl
 
-from fourfold._input.column_names import columns_called
-from fourfold._input.query import ROW
-from fourfold._input.source import SAMPLE_ROWS
+from fourfold._input.detection.names import columns_called
+from fourfold._input.sources.query import ROW
+from fourfold._input.sources.source import SAMPLE_ROWS
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
 from fourfold.errors import InputError

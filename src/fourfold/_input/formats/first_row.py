@@ -7,10 +7,10 @@ from collections.abc import Collection
 from enum import Enum, auto
 from functools import cached_property
 
-from fourfold._input.column_names import is_plain_name, squashed, suggested_role
+from fourfold._input.detection.keywords import ID_WORDS
+from fourfold._input.detection.names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.column_values import ColumnValues, cannot_be_case, is_number, is_text
-from fourfold._input.role_words import ID_WORDS
-from fourfold._input.spelling import sampled_value
+from fourfold._input.parsing.labels import sampled_value
 from fourfold._support.records import record
 
 

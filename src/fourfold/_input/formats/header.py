@@ -15,7 +15,7 @@ from fourfold._input.formats.column_values import (
 from fourfold._input.formats.file_table import numbers_as_names
 from fourfold._input.formats.first_row import FirstRow, Verdict, names_of_several_roles
 from fourfold._input.formats.layout import Layout
-from fourfold._input.spelling import tidy
+from fourfold._input.parsing.labels import tidy
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record

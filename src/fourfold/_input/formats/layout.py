@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from fourfold._input.column_names import is_plain_name, squashed, suggested_role
+from fourfold._input.detection.names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.file_table import csv
-from fourfold._input.spelling import sampled_value, tidy
+from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._support.wording import option
 from fourfold.errors import InputError
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from fourfold._columns.column import column_title
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.spelling import NA_WORDS, number_in, tidy
+from fourfold._input.parsing.labels import NA_WORDS, number_in, tidy
 from fourfold._support.wording import option, question, quoted
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"

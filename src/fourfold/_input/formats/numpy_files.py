@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from fourfold._input.column_names import columns_called, squashed, suggested_role
+from fourfold._input.detection.keywords import CLASS_NAMES
+from fourfold._input.detection.names import columns_called, squashed, suggested_role
 from fourfold._input.formats.appended import appended_error
-from fourfold._input.formats.columnar import table_of_frame
+from fourfold._input.formats.arrow import table_of_frame
 from fourfold._input.formats.file_table import FileTable, numbers_as_names
-from fourfold._input.paths import File
-from fourfold._input.role_words import CLASS_NAMES
+from fourfold._input.sources.paths import File
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._support.findings import Finding

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
-from fourfold._input.source import MOST_LISTED
-from fourfold._input.splits import BLANK
+from fourfold._data.dataset import Dataset
+from fourfold._data.slicing import BLANK
+from fourfold._input.sources.source import MOST_LISTED
 from fourfold._kernels import Array
 from fourfold._report.analysis import Analysis
 from fourfold._report.sections.mistakes import TEXT_HELD, Mistakes

@@ -6,7 +6,7 @@ marked once one of those has moved.
 
 from collections.abc import Iterator
 
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._metrics.entry import ScoreMetric
 from fourfold._render.folders import Folders
 from fourfold._render.page.bundle import assemble

@@ -4,12 +4,12 @@ from decimal import Decimal
 
 import numpy as np
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import Choice, operating_points
 from fourfold._decisions.goals import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
 from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
 from fourfold._decisions.thresholds import ScoreThreshold, default_threshold
-from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
-from fourfold._input.splits import slice_name
+from fourfold._data.dataset import Dataset
+from fourfold._data.slicing import slice_name
 from fourfold._kernels import Array
 from fourfold._render.page.html import as_html
 from fourfold._render.page.sweep import EmbeddedSweep

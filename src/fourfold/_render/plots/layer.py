@@ -13,9 +13,9 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Bbox
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.quantities import Cost
 from fourfold._decisions.thresholds import ScoreThreshold
-from fourfold._evaluation import Evaluation
 from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays

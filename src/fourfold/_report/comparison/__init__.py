@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._options import Options
 from fourfold._report.comparison.changes import ChangedCases, ChangedSlices, Regressions
 from fourfold._report.comparison.leaderboard import Leaderboard

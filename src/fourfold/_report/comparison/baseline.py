@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._evaluation import Evaluation
 from fourfold._intervals.model import Model
 from fourfold._metrics.class_scores import ClassScores
 from fourfold._metrics.statistic import COST

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
-from fourfold._input.dataset import Dataset
-from fourfold._input.splits import SliceKey, slice_name
+from fourfold._data.dataset import Dataset
+from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.paired import among_many, are_alike, changed_rows, mcnemar_p
 from fourfold._kernels import Array

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
+from fourfold._data.dataset import Dataset
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
-from fourfold._input.dataset import Dataset
 from fourfold._input.models import output_columns
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Estimate, Estimates, Settings

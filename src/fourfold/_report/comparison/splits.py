@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from fourfold._input.splits import Folds, SliceKey, slice_name
+from fourfold._data.slicing import Folds, SliceKey, slice_name
 from fourfold._kernels import Array
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section

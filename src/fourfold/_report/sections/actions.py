@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.thresholds import EVEN_ODDS, ScoreThreshold
-from fourfold._evaluation import Evaluation
 from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
 from fourfold._metrics.exact import as_typed

@@ -7,7 +7,7 @@ from typing import Self
 from fourfold._columns.labels import Label
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._columns.weights import Weights
-from fourfold._evaluation import Evaluation
+from fourfold._data.evaluation import Evaluation
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import Section
 from fourfold._support.findings import Finding, Findings

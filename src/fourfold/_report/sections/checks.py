@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
+from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
-from fourfold._input.splits import SliceKey, slice_name
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
 from fourfold._report.analysis import Analysis

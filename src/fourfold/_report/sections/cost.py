@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import operating_points
 from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import Pricing, operating_point
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._decisions.thresholds import default_threshold
-from fourfold._evaluation import Evaluation
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Self
 
+from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._decisions.pricing import operating_point
-from fourfold._evaluation import Evaluation, Kind
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
 from fourfold._metrics.count_arrays import CELLS, CountArrays

@@ -9,8 +9,8 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
-from fourfold._evaluation import Evaluation
-from fourfold._input.splits import slice_name
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.slicing import slice_name
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
 from fourfold._metrics.averages import occurring
 from fourfold._metrics.catalog import METRICS, net_benefit_in_floats

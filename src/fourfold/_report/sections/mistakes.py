@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
-from fourfold._evaluation import Evaluation
-from fourfold._input.source import MOST_LISTED
+from fourfold._data.evaluation import Evaluation
+from fourfold._input.sources.source import MOST_LISTED
 from fourfold._kernels import Array
 from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked

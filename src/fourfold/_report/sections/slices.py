@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from fourfold._input.searchable import MOST_COLUMNS, PAST_THE_LIMIT
-from fourfold._input.searched import (
+from fourfold._data.slicing import slice_name
+from fourfold._input.detection.searchable_columns import MOST_COLUMNS, PAST_THE_LIMIT
+from fourfold._input.parsing.search_columns import (
     MOST_VALUES,
     MOST_VALUES_ALONE,
     Searched,
 )
-from fourfold._input.splits import slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section

@@ -7,10 +7,10 @@ from functools import reduce
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.regions import EVERYWHERE, ColumnPlaces, Conditions, Region
 from fourfold._input.left_on_cluster import KINDS, SearchedOnCluster, kinds_of
-from fourfold._input.regions import EVERYWHERE, ColumnPlaces, Conditions, Region
-from fourfold._input.searched import SearchedColumn, rows_in
+from fourfold._input.parsing.search_columns import SearchedColumn, rows_in
 from fourfold._intervals.shares import Share, TwoShares
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fourfold._input.splits import slice_name
+from fourfold._data.slicing import slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.parts import Breakdown, Slice
 from fourfold._report.slices.search import Found

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._input.splits import SliceKey, Slicing, slice_name
+from fourfold._data.slicing import SliceKey, Slicing, slice_name
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimates
 from fourfold._kernels import Array

@@ -14,11 +14,11 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.regions import EVERYWHERE, ColumnPlaces, Conditions, Pick, Picks, Region
+from fourfold._data.slicing import SliceKey
 from fourfold._input.left_on_cluster import SearchedOnCluster
-from fourfold._input.regions import EVERYWHERE, ColumnPlaces, Conditions, Pick, Picks, Region
-from fourfold._input.searched import Searched
-from fourfold._input.splits import SliceKey
+from fourfold._input.parsing.search_columns import Searched
 from fourfold._intervals.shares import Trials
 from fourfold._kernels import Array
 from fourfold._report.analysis import Analysis

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fourfold._input.spelling import sampled_value
-from fourfold._input.splits import BLANK, SliceKey, slice_name
+from fourfold._data.slicing import BLANK, SliceKey, slice_name
+from fourfold._input.parsing.labels import sampled_value
 from fourfold._intervals.estimate import has_interval, without_interval
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._metrics.statistic import Statistic

@@ -8,8 +8,8 @@ from functools import reduce
 
 import numpy as np
 
-from fourfold._evaluation import Evaluation
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.shares import Trials, TwoShares

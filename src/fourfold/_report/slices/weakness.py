@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._input.dataset import Dataset
+from fourfold._data.dataset import Dataset
 from fourfold._intervals.estimate import holm
 from fourfold._intervals.shares import Trials, TwoShares
 from fourfold._kernels import Array

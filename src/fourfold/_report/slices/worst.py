@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import Self
 
-from fourfold._evaluation import Evaluation
-from fourfold._input.splits import SliceKey, slice_name
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._intervals.dispatch import estimate, of_worst
 from fourfold._intervals.estimate import Estimate, Settings, undefined_because, without_interval
 from fourfold._metrics.statistic import Statistic, WorstSlice

@@ -1,0 +1,1 @@
+"""From cells to values: labels, lists, dates, slices and, last, typed predictions."""

@@ -1,0 +1,1 @@
+"""Where rows come from: memory, dataframes, files, clusters and saved tables."""

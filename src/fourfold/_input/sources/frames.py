@@ -1,0 +1,248 @@
+"""Dataframes of any library, through Narwhals. A lazy one does its own counting."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+from narwhals.exceptions import DuplicateError
+
+from fourfold._columns.column import column_title
+from fourfold._columns.forking import check_polars_can_run
+from fourfold._columns.labels import plain_value, read_labels
+from fourfold._data.accounting import RowAccount
+from fourfold._input.parsing.list_cells import as_cells, class_scores_in, first_value
+from fourfold._input.sources import cluster as clusters
+from fourfold._input.sources import query
+from fourfold._input.sources.cluster.fingerprint import Fingerprint
+from fourfold._input.sources.cluster.ids import Side, joined_by_id
+from fourfold._input.sources.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
+from fourfold._input.sources.memory import Memory
+from fourfold._input.sources.query import ROW, Aggregated, Plan, Query, alias, run
+from fourfold._input.sources.source import (
+    LABEL_ROLES,
+    LIST_ROLES,
+    SAMPLE_ROWS,
+    JoinedSource,
+    Loaded,
+    Places,
+    Roles,
+    Source,
+    is_on_a_cluster,
+    places_of,
+)
+from fourfold._input.sources.where import Where
+from fourfold._options import Options
+from fourfold.errors import InputError
+
+
+def open_frame(data: Any, wanted: Collection[str] = ()) -> Source:
+    """A dataframe as a source. `wanted` holds the column names that the user gave."""
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except DuplicateError:
+        raise InputError("The data has two columns of one name. Rename or drop one.") from None
+    if isinstance(frame, nw.DataFrame):
+        return Memory(((c.name, c.to_native()) for c in frame.iter_columns()), wanted)
+    if isinstance(frame, nw.LazyFrame):
+        return Lazy(frame, wanted)
+    raise InputError(
+        f"data= cannot be of type {type(data).__name__}. Give a path, a dict of columns, or a "
+        "pandas, Polars, PyArrow, DuckDB, Dask or PySpark frame."
+    )
+
+
+class Lazy(Source):
+    """A frame that is not in memory. Its engine counts the rows that agree."""
+
+    account: RowAccount | None = None
+    """The rows that the frame had and that `where=` left out, or None if it was not filtered."""
+
+    def __init__(self, frame: Query, wanted: Collection[str]) -> None:
+        self._given, native = frame, frame.to_native()
+        if is_polars := frame.implementation.is_polars():
+            check_polars_can_run()
+        self.is_on_a_cluster = is_on_a_cluster(native)
+        self.names = list(map(str, native.collect_schema() if is_polars else native.columns))
+        self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
+        for name in wanted:
+            self._add_field(name)
+        self._frame = _with_exact_text(self._frame)
+        self._schema = self._frame.collect_schema()
+        self.unreadable = {n for n in self.names if self._schema[self._key(n)].is_nested()}
+        if is_polars:
+            self._frame = nw.from_native(self._frame.to_native().with_row_index(ROW))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its rows are known to come in the order of the data that it reads."""
+        engine = self._given.implementation
+        if engine.is_polars():
+            return polars_frames.keeps_order(self._given.to_native())
+        if engine.is_dask():
+            return dask_frames.keeps_order(self._given.to_native())
+        return False
+
+    def sample(self, name: str) -> list[object]:
+        """The first values of a column, None where missing."""
+        return self._head.sample(self._key(name))
+
+    def keep_only(self, where: Where) -> None:
+        """From now on, sample and load only the rows that meet some conditions."""
+        columns = {self._key(name): self._column("by", name) for name in where.wanted}
+        grouped = self._frame.select(**columns).group_by(*columns, drop_null_keys=False)
+        tally = run(grouped.agg(rows=nw.len())).filter(nw.col("rows") > 0)
+        values = {name: tally[self._key(name)].to_list() for name in where.wanted}
+        is_kept = where.mask([read_labels(as_cells(held), name) for name, held in values.items()])
+        rows = tally["rows"].to_numpy()
+        account = self.account or RowAccount(read=int(rows.sum()))
+        self.account = account.leaving_out("where", rows[~is_kept].sum())
+        for name, held in values.items():
+            kept = where.kept(name, dict.fromkeys(held))
+            tests = [self._has_value(name, value) for value in kept]
+            self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
+
+    def load(self, roles: Roles, options: Options) -> Loaded:
+        """The rows of the given columns, aggregated."""
+        loaded = _load(self.selected(places_of(roles)), roles, options)
+        return replace(loaded, account=self.account or loaded.account)
+
+    def selected(self, places: Places) -> Query:
+        """Some columns, under the names that they have in a query."""
+        columns = {alias(*at): self._column(at[0], str(name)) for at, name in places.items()}
+        return self._frame.select(
+            *[ROW] if self._frame.implementation.is_polars() else [], **columns
+        )
+
+    @cached_property
+    def _head(self) -> Source:
+        if self._frame.implementation.is_dask():  # whose head would work through every partition
+            first = nw.from_native(self._frame.to_native().partitions[0])
+            if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
+                return open_frame(head.to_native())
+        return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
+
+    def _has_value(self, name: str, value: object) -> nw.Expr:
+        """Whether a row has a value in a column. Null and NaN are the same blank."""
+        column = nw.col(self._key(name))
+        if plain_value(value) is not None:
+            return column == self._literal(value)
+        if self._schema[self._key(name)].is_float():
+            return column.is_null() | column.is_nan()
+        return column.is_null()
+
+    def _literal(self, value: object) -> object:
+        """A value as its engine compares it. Spark would give a time the driver's own zone."""
+        is_bare_time = isinstance(value, datetime) and value.tzinfo is None
+        if is_bare_time and self._frame.implementation.is_spark_like():
+            return nw.lit(str(value)).cast(nw.Datetime())
+        return value
+
+    def _key(self, name: str) -> str:
+        return f"c{self.names.index(name)}"
+
+    def _add_field(self, name: str) -> None:
+        """Make a column of a field of nested records, if a dotted name means one."""
+        parents = [parent for parent in self.names if name.startswith(f"{parent}.")]
+        if name in self.names or not parents:
+            return
+        key = self._key(parent := max(parents, key=len))
+        dtype: object = self._frame.collect_schema()[key]
+        column = nw.col(key)
+        for step in name[len(parent) + 1 :].split("."):
+            fields = {f.name: f.dtype for f in dtype.fields} if isinstance(dtype, nw.Struct) else {}
+            if step not in fields:
+                return
+            dtype, column = fields[step], column.struct.field(step)
+        self.names.append(name)
+        self._frame = self._frame.with_columns(column.alias(self._key(name)))
+
+    def _column(self, role: str, name: str) -> nw.Expr:
+        dtype, column = self._schema[self._key(name)], nw.col(self._key(name))
+        if dtype.is_nested() and role not in (*LIST_ROLES, "scores"):
+            raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
+        if role == "id" and dtype in (nw.Categorical, nw.Enum) and self.is_on_a_cluster:
+            is_text = isinstance(first_value(self.sample(name)), str)
+            return column.cast(nw.String) if is_text else column
+        if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float() or dtype.is_nested():
+            return column
+        is_coded = dtype in (nw.Categorical, nw.Enum)
+        has_numbers = is_coded and isinstance(first_value(self.sample(name)), Real)
+        if dtype.is_numeric() or dtype == nw.Boolean or has_numbers:
+            return column.cast(nw.Float64)
+        if role == "scores" and class_scores_in(first_value(self.sample(name))):
+            return column
+        raise InputError(f"{column_title(name)} holds {dtype}, not numbers. Cast it to a float.")
+
+
+def joined_on_the_cluster(
+    sources: Sequence[JoinedSource], roles: Roles, options: Options
+) -> Loaded | None:
+    """Large frames of one kind of cluster, if it can join them one to one by their ids."""
+    sides, ids = [], ("id", 0)
+    for each in sources:
+        assert isinstance(each.source, Lazy)
+        unfiltered = None
+        if isinstance(each.unfiltered, Lazy):
+            unfiltered = each.unfiltered.selected({ids: each.places[ids]})
+        sides.append(Side(each.source.selected(each.places), unfiltered))
+    if len({side.kept.implementation for side in sides}) > 1:
+        return None
+    frames = [side.kept for side in sides]
+    frames += [side.unfiltered for side in sides if side.unfiltered is not None]
+    fingerprints = list(map(Fingerprint.of, frames))
+    if all(fingerprint.rows <= clusters.FEW_ROWS for fingerprint in fingerprints):
+        return None
+    whole = joined_by_id(sides)
+    if whole is None:
+        return None
+    loaded = _load(whole, roles, options)
+    for fingerprint in fingerprints:
+        fingerprint.check()
+    first = sources[0].source
+    assert isinstance(first, Lazy)
+    account = first.account or RowAccount(read=fingerprints[0].rows)
+    if any(side.unfiltered is not None for side in sides):
+        # The join is one to one, so only another frame's conditions can have left out more.
+        account = account.leaving_out("where", account.remaining - loaded.count_rows())
+    return replace(loaded, account=account)
+
+
+def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
+    has_lists = any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
+    plan = Plan(roles, options.keeps_rows or has_lists)
+    if is_on_a_cluster(frame.to_native()):
+        return clusters.load_from_cluster(frame, plan, options)
+    frame, is_binned = plan.prepared(frame, options, query.MOST_SCORES)
+    table = run(frame if plan.keeps_rows else plan.grouped(frame))
+    return Aggregated.of(table, plan).loaded(is_binned=is_binned)
+
+
+def _renamed(frame: Query, names: list[str]) -> Query:
+    """Rename by place, since engines read dots, stars and `^a$` in a name as syntax."""
+    engine, native = frame.implementation, frame.to_native()
+    if engine.is_spark_like():
+        native = spark_frames.without_vectors(native.toDF(*names))
+    elif engine.is_duckdb():
+        native = native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(names, 1)))
+    elif engine.is_dask():
+        native = native.rename(columns=dict(zip(native.columns, names, strict=True)))
+        native = dask_frames.groupable(native)
+    else:
+        return frame.select(nw.nth(place).alias(name) for place, name in enumerate(names))
+    renamed: Query = nw.from_native(native)
+    return renamed
+
+
+def _with_exact_text(frame: Query) -> Query:
+    """The frame without collations, under which its engine would take "Cat" for "cat"."""
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        native = duckdb_frames.with_exact_text(native)
+    elif frame.implementation.is_spark_like():
+        native = spark_frames.with_exact_text(native)
+    exact: Query = nw.from_native(native)
+    return exact

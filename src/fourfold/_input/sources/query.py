@@ -1,0 +1,285 @@
+"""The group-by that any dataframe engine can run, and the rows that its small result stands for."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Self, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fourfold._columns.column import Column, Origin, column_title
+from fourfold._columns.weights import Weights, as_amounts
+from fourfold._data.accounting import RowAccount
+from fourfold._input.parsing.list_cells import as_cells
+from fourfold._input.sources.source import LIST_ROLES, Loaded, Roles, read_column
+from fourfold._kernels import Array
+from fourfold._options import Options
+from fourfold._support.records import record
+from fourfold._tables.binning import onto_grid
+from fourfold.errors import InputError
+
+Query: TypeAlias = nw.LazyFrame[Any]
+
+ROW = "row"
+"""A column of row numbers, which a frame has if its rows are in an order."""
+MOST_SCORES = 20_000_000
+"""Up to this many distinct scores are kept exactly, on one machine."""
+
+COSTS = ("cost_fp", "cost_fn")
+
+_AMOUNTS = ("weight", "count")
+_RANGES = {
+    "small_squares": (0.0, 2.0**-400, 2.0**-600),
+    "squares": (2.0**-400, 2.0**400, 1.0),
+    "large_squares": (2.0**400, np.inf, 2.0**600),
+}
+"""Weights from a low to a high end are squared in their own unit, so none vanishes or overflows."""
+_SUMS = ("cases", "weight", *_RANGES)
+_LEAST_EXPONENT = -1075
+"""Two to this power is below every positive float."""
+
+
+def alias(role: str, place: int = 0) -> str:
+    """A column's name within a query, safe from whatever users call theirs."""
+    return f"{role}_{place}"
+
+
+@record()
+class Plan:
+    """The steps of the query, for frames whose columns carry their aliases."""
+
+    roles: Roles
+    keeps_rows: bool
+    sums_costs: bool = False
+    """Whether rows also merge where their costs lie between the same two powers of two.
+
+    Totals stay exact, and an interval resamples the costs of one such size together anyway.
+    """
+
+    @property
+    def summed_costs(self) -> list[str]:
+        """The roles of the costs that are added up."""
+        return [role for role in COSTS if role in self.roles and self.sums_costs]
+
+    @property
+    def aliases(self) -> dict[str, tuple[str, str]]:
+        """Each alias's role and its name in the data."""
+        return {
+            alias(role, place): (role, str(name))
+            for role, names in self.roles.items()
+            for place, name in enumerate(names)
+        }
+
+    def aliases_of(self, *roles: str) -> list[str]:
+        """Those of the columns that have one of some roles."""
+        return [key for key, (role, _) in self.aliases.items() if role in roles]
+
+    def without(self, *roles: str) -> Self:
+        """The same plan for the columns of its other roles."""
+        return replace(self, roles={r: held for r, held in self.roles.items() if r not in roles})
+
+    def lone_score(self, frame: Query) -> str | None:
+        """The alias of the score, if each row has just one number for it."""
+        is_lone = len(self.roles.get("scores", ())) == 1
+        is_number = is_lone and frame.collect_schema()[alias("scores")].is_numeric()
+        return alias("scores") if is_number else None
+
+    def prepared(self, frame: Query, options: Options, most_scores: int) -> tuple[Query, bool]:
+        """The frame ready to be grouped, and whether too many distinct scores had to be binned."""
+        score, is_binned = self.lone_score(frame), False
+        if score and not self.keeps_rows:
+            # Counting rows is far cheaper than counting distinct values, and usually settles it.
+            distinct = frame.select(n=nw.col(score).n_unique())
+            if is_binned := size_of(frame) > most_scores and run(distinct).item() > most_scores:
+                lower = options.lower_is_positive
+                frame = with_binned_scores(frame, score, lower_is_positive=lower)
+        return self.with_summands(frame), is_binned
+
+    def with_summands(self, frame: Query) -> Query:
+        """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
+        if self.keeps_rows:
+            return frame
+        sums = {"cases": _usable("count")} if "count" in self.roles else {}
+        if "weight" in self.roles:
+            cases, weight = sums.get("cases", 1.0), _usable("weight")
+            sums["weight"] = weight * cases
+            for name, (low, high, unit) in _RANGES.items():
+                part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
+                sums[name] = part * part * cases
+        keys = {role: nw.lit(1.0) for role in _AMOUNTS if role in self.roles}
+        for role in self.summed_costs:
+            sums[role] = _usable(role) * sums.get("weight", sums.get("cases", 1.0))
+            # The logarithm of a power of two may be rounded to just under a whole number.
+            keys[role] = (_usable(role).log(2) + 1e-9).floor().cast(nw.Float64) - _LEAST_EXPONENT
+        if not sums:
+            return frame
+        # A usable amount gives way to a positive key that many rows share. Any other stays as it
+        # is, and so the same query counts the nulls, NaNs and negatives.
+        fitness = {
+            alias(role): nw.when(_is_fit(role)).then(key).otherwise(_amount(role))
+            for role, key in keys.items()
+        }
+        return frame.with_columns(**sums).with_columns(**fitness)
+
+    def grouped(self, frame: Query, least: str = ROW) -> Query:
+        """Aggregate the rows that agree in every key, even if they were aggregated before.
+
+        The column `least` is no key. Its least value names one of each group's rows.
+        """
+        present = frame.collect_schema().names()
+        totals = [nw.col("rows").sum() if "rows" in present else nw.len().alias("rows")]
+        totals += [nw.col(name).sum() for name in (*_SUMS, *COSTS) if name in present]
+        if least in present:
+            totals.append(nw.col(least).min())
+        keys = [key for key in self.aliases if key != least]
+        aggregated = frame.group_by(keys, drop_null_keys=False).agg(totals)
+        if ROW in present:  # Groups come in any order, which would show in a sum's last digits.
+            aggregated = aggregated.sort(ROW)
+        return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
+
+
+@record()
+class Aggregated(Origin):
+    """The result of a query. Each of its rows stands for some rows of the input."""
+
+    columns: dict[str, list[Column]]
+    totals: dict[str, Array]
+    row_numbers: "nw.Series[Any] | None"
+    """They stay with their engine, since only an error needs them."""
+    place_of: Callable[[int], str]
+    has_summed_costs: bool
+
+    @classmethod
+    def of(
+        cls,
+        table: nw.DataFrame[Any],
+        plan: Plan,
+        place_of: Callable[[int], str] = "position {:,}".format,
+    ) -> "Aggregated":
+        """Take a result apart."""
+        for role in plan.summed_costs:
+            total = nw.when(_is_fit(role)).then(nw.col(role)).otherwise(_amount(role))
+            table = table.with_columns(total.alias(alias(role)))
+        columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
+        for key, (role, name) in plan.aliases.items():
+            is_lists = role in LIST_ROLES and table[key].dtype.is_nested()
+            values = as_cells(table[key].to_list()) if is_lists else table[key].to_native()
+            columns[role].append(read_column(role, values, column_title(name)))
+        totals = {
+            name: table[name].to_numpy() for name in ("rows", *_SUMS) if name in table.columns
+        }
+        row_numbers = table[ROW] if ROW in table.columns else None
+        return cls(columns, totals, row_numbers, place_of, plan.sums_costs)
+
+    def describe(self, mask: Array) -> tuple[int, str]:
+        """The first of the marked rows, and a phrase that counts them and points at it."""
+        marked = np.flatnonzero(mask)
+        rows = int(self.totals["rows"][marked].sum()) if "rows" in self.totals else len(marked)
+        if self.row_numbers is None:
+            return int(marked[0]), self.phrase(rows, None)
+        numbers = self.row_numbers.to_numpy()[marked]
+        return int(marked[numbers.argmin()]), self.phrase(rows, self.place_of(int(numbers.min())))
+
+    def loaded(self, *, is_binned: bool) -> Loaded:
+        """Its columns, with the weights of the rows if the query has worked those out."""
+        size = len(next(column for held in self.columns.values() for column in held).data)
+        merged_rows = self.totals.get("rows")
+        return Loaded(
+            self.columns,
+            RowAccount(read=size if merged_rows is None else int(merged_rows.sum())),
+            origin=self,
+            merged_rows=merged_rows,
+            weights=self._weights(size) if self.totals else None,
+            is_binned=is_binned,
+            has_summed_costs=self.has_summed_costs,
+        )
+
+    def _weights(self, size: int) -> Weights:
+        cases = self.totals.get("cases", self.totals.get("rows"))
+        if cases is not None:
+            if cases.max(initial=0) >= 2**53 or cases.sum(dtype=np.float64) >= 2**53:
+                raise InputError(
+                    f"The counts add up to more than {2**53:,}, past which a query cannot add "
+                    "exactly. Give them as an array instead."
+                )
+            cases = cases.astype(np.int64, copy=False)
+        if "weight" not in self.totals:
+            return Weights(size, cases)
+        norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _RANGES.items())
+        return Weights(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
+
+
+def run(frame: Query) -> nw.DataFrame[Any]:
+    """The result of a query."""
+    with explaining_row_limit():
+        return frame.collect()
+
+
+def size_of(frame: Query) -> int:
+    """How many rows a query has."""
+    return int(run(frame.select(n=nw.len())).item())
+
+
+def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:
+    """The frame with a column of scores moved onto the grid."""
+    kept = frame.collect_schema().names()
+    do = _InQuery(frame, is_single=frame.collect_schema()[column] == nw.Float32)
+    scores = do.keep(nw.col(column).cast(nw.Float64))
+    point = onto_grid(scores, do, lower_is_positive=lower_is_positive)
+    return do.frame.with_columns(point.alias(column)).select(kept)
+
+
+class _InQuery:
+    """The grid's arithmetic as expressions."""
+
+    def __init__(self, frame: Query, *, is_single: bool) -> None:
+        self.frame, self.is_single, self.kept = frame, is_single, 0
+
+    def floor(self, values: nw.Expr) -> nw.Expr:
+        return values.floor().cast(nw.Float64)
+
+    def log10(self, values: nw.Expr) -> nw.Expr:
+        return values.log(10)
+
+    def where(self, condition: nw.Expr, one: Any, other: Any) -> nw.Expr:
+        return nw.when(condition).then(one).otherwise(other)
+
+    def narrow(self, values: nw.Expr) -> nw.Expr:
+        return values.cast(nw.Float32).cast(nw.Float64) if self.is_single else values
+
+    def keep(self, values: nw.Expr) -> nw.Expr:
+        self.kept += 1
+        self.frame = self.frame.with_columns(values.alias(f"step_{self.kept}"))
+        return nw.col(f"step_{self.kept}")
+
+
+def _amount(role: str) -> nw.Expr:
+    """In 64 bits, since Polars wraps Int32 sums and DuckDB returns integer sums as decimals."""
+    return nw.col(alias(role)).cast(nw.Float64)
+
+
+def _usable(role: str) -> nw.Expr:
+    return nw.when(_is_fit(role)).then(_amount(role)).otherwise(1.0)
+
+
+def _is_fit(role: str) -> nw.Expr:
+    amount = _amount(role)
+    fit = (amount > 0) & (amount < float("inf"))
+    return fit & (amount == amount.floor()) if role == "count" else fit
+
+
+@contextmanager
+def explaining_row_limit() -> Iterator[None]:
+    """Polars numbers rows in 32 bits, and says so in several ways when they run out."""
+    try:
+        yield
+    except Exception as error:
+        if not re.search(r"rt64|to `u32`|row index .* overflows", str(error)):
+            raise
+        raise InputError(
+            f"The data has over {2**32:,} rows, which is more than the usual build of Polars can "
+            "number. Install the larger one: pip install 'polars[rt64]'."
+        ) from None
