@@ -12,7 +12,7 @@ from sklearn import metrics as peer
 import fourfold as ff
 from fourfold._input.models import load_models
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.simultaneous import every_pair
+from fourfold._intervals.many_models import every_pair
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis

@@ -5,7 +5,7 @@ import pytest
 
 import fourfold as ff
 from fourfold._api.decision import rule_of
-from fourfold._decisions.following import options_for_cases, options_from_rule
+from fourfold._decisions.saved_rule import options_for_cases, options_from_rule
 from fourfold._options import Options, PerRow
 
 from .cases import analysed, refusal_of

@@ -10,7 +10,7 @@ from strategies import binned, close_to, four
 
 import fourfold as ff
 from fourfold._columns.classes import Classes
-from fourfold._decisions import goals
+from fourfold._decisions import objectives as goals
 from fourfold._decisions.choice import choose
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._decisions.thresholds import default_threshold

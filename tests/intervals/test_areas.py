@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.areas import class_sizes, roc_band, variance_of_mean
+from fourfold._intervals.auc import class_sizes, roc_band, variance_of_mean
 from fourfold._intervals.estimate import Settings
 
 from .asking import assert_interval, evaluated, interval, scored, scored_classes, uneven_weights

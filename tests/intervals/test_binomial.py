@@ -7,8 +7,8 @@ import pytest
 from scipy.special import expit, logit
 
 import fourfold as ff
-from fourfold._intervals.binomial import as_share_of, of_mean_of_shares, proportion
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.proportions import as_share_of, of_mean_of_shares, proportion
 from fourfold._metrics.statistic import Statistic
 
 from .asking import assert_interval, counted, evaluated, interval, rows_of, uneven_weights

@@ -10,7 +10,7 @@ from scipy import stats
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.folds import mean_of_folds, spread
-from fourfold._intervals.simultaneous import every_pair
+from fourfold._intervals.many_models import every_pair
 
 from .compared import around, difference, digits, ends, models_of, named, wilson
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fourfold as ff
-from fourfold._intervals import counts
+from fourfold._intervals import confusion as counts
 
 
 @pytest.mark.parametrize("weight", [1, 3])

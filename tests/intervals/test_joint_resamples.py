@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.model import no_costs
+from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 
 from .compared import MANY, digits, models_of, named, resampled_auc, times_drawn
 

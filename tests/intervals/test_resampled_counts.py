@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import beta, binom
 
 import fourfold as ff
-from fourfold._intervals.counts import by_jeffreys, groups_behind, is_biased
+from fourfold._intervals.confusion import by_jeffreys, groups_behind, is_biased
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import Statistic
 

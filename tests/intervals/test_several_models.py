@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.simultaneous import every_pair
+from fourfold._intervals.many_models import every_pair
 
 from .compared import (
     MANY,

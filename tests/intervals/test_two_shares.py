@@ -10,7 +10,7 @@ from scipy.stats.contingency import relative_risk
 
 from fourfold._input.load import load_dataset
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.shares import Trials
+from fourfold._intervals.two_proportions import Trials
 from fourfold._options import Options
 
 from .compared import Z, digits, ends, wilson

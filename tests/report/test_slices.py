@@ -12,7 +12,7 @@ from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
 from fourfold._data.dataset import Dataset
 from fourfold._options import Task
-from fourfold._report.slices.weakness import weaknesses
+from fourfold._report.slices.significance import weaknesses
 
 
 def weak(truth, wrong, part, *, weight=None, group=None):

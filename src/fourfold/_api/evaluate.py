@@ -12,7 +12,7 @@ from fourfold._columns.labels import Label
 from fourfold._data.dataset import Dataset
 from fourfold._data.regions import Picks
 from fourfold._decisions.choice import InfeasibleError
-from fourfold._decisions.following import options_for_cases, options_from_rule
+from fourfold._decisions.saved_rule import options_for_cases, options_from_rule
 from fourfold._input.left_on_cluster import SearchedOnCluster
 from fourfold._input.load import is_data, load_dataset
 from fourfold._input.sources.saved_tables import is_counted

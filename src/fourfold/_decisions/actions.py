@@ -13,8 +13,8 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.pricing import deciding_cases
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, without_interval
-from fourfold._intervals.joint import resample_costs
 from fourfold._intervals.model import Model
+from fourfold._intervals.paired_bootstrap import resample_costs
 from fourfold._intervals.totals import of_total
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by

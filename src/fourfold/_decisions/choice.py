@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._data.dataset import Dataset
-from fourfold._decisions.goals import Goal
 from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
+from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._decisions.ties import Ties, join_ties, recommend
 from fourfold._kernels import Array

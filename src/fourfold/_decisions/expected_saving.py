@@ -6,7 +6,7 @@ from typing import Self
 from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import Choice, choose, operating_points
-from fourfold._decisions.goals import Goal
+from fourfold._decisions.objectives import Goal
 from fourfold._decisions.pricing import Pricing
 from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Settings

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from fourfold._data.dataset import Dataset
-from fourfold._decisions.goals import Goal, Requirement
+from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._intervals.tails import binomial_tail, fisher_tail
 from fourfold._kernels import Array

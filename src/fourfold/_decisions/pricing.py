@@ -12,8 +12,8 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
-from fourfold._intervals.joint import resample_costs
 from fourfold._intervals.model import Model
+from fourfold._intervals.paired_bootstrap import resample_costs
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST

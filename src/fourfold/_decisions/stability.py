@@ -9,10 +9,10 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import Choice
-from fourfold._decisions.goals import Goal, Requirement
+from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.pricing import cost_scales
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, noise_near
-from fourfold._intervals.areas import class_sizes
+from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array

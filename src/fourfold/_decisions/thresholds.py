@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._data.dataset import Dataset
 from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
-from fourfold._decisions.goals import Goal, counted
+from fourfold._decisions.objectives import Goal, counted
 from fourfold._decisions.quantities import OperatingPoints
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities

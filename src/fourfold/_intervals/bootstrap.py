@@ -10,8 +10,8 @@ import numpy as np
 
 from fourfold._columns.weights import Weights
 from fourfold._data.dataset import Dataset
-from fourfold._intervals.binomial import on_logit_scale
 from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._intervals.proportions import on_logit_scale
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, inverse_of
 from fourfold._metrics.confusion import SparseConfusion

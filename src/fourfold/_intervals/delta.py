@@ -10,9 +10,9 @@ import numpy as np
 from fourfold._columns.weights import Weights
 from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation, Kind
-from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.bootstrap import Bootstrap, Units
 from fourfold._intervals.estimate import Estimates, Settings, Values, bounded
+from fourfold._intervals.proportions import as_share_of
 from fourfold._intervals.spread import Moments, Spread
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import bin_of

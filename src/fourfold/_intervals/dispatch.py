@@ -11,7 +11,10 @@ import numpy as np
 
 from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation, Kind
-from fourfold._intervals import areas, binomial, counts, delta
+from fourfold._intervals import auc as areas
+from fourfold._intervals import confusion as counts
+from fourfold._intervals import delta
+from fourfold._intervals import proportions as binomial
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,

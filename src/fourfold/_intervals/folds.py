@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from fourfold._data.slicing import Folds
-from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.estimate import (
     Estimate,
     Settings,
@@ -14,6 +13,7 @@ from fourfold._intervals.estimate import (
     without_interval,
 )
 from fourfold._intervals.model import Model
+from fourfold._intervals.proportions import as_share_of
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 

@@ -13,8 +13,8 @@ import numpy as np
 from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation, Kind
 from fourfold._intervals import folds
-from fourfold._intervals.areas import class_sizes, variance_of_mean
-from fourfold._intervals.counts import groups_behind, is_biased
+from fourfold._intervals.auc import class_sizes, variance_of_mean
+from fourfold._intervals.confusion import groups_behind, is_biased
 from fourfold._intervals.delta import influence_of_every_row
 from fourfold._intervals.difference import (
     Difference,
@@ -26,8 +26,8 @@ from fourfold._intervals.difference import (
     without_spread,
 )
 from fourfold._intervals.estimate import Settings, bounded
-from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.model import Model
+from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements

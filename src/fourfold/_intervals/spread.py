@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from fourfold._intervals.binomial import as_share_of
 from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._intervals.proportions import as_share_of
 from fourfold._support.records import record
 
 _LEAST_FREEDOM = 4

@@ -12,13 +12,13 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.expected_saving import with_expected_saving
-from fourfold._decisions.goals import Goal, read_goal
 from fourfold._decisions.guarantee import check_guarantee
+from fourfold._decisions.objectives import Goal, read_goal
 from fourfold._decisions.optimism import Optimism, widened
 from fourfold._decisions.pricing import Pricing
 from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
-from fourfold._decisions.strays import check_no_stray_scores
+from fourfold._decisions.stray_scores import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate

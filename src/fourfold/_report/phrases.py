@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fourfold._decisions.goals import Goal
+from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._metrics.exact import as_typed
 from fourfold._report.analysis import Analysis

@@ -25,7 +25,6 @@ from fourfold._report.document import Document, Section
 from fourfold._report.sections.calibration import Calibration
 from fourfold._report.sections.cases import title_of
 from fourfold._report.sections.checks import Checks
-from fourfold._report.sections.confirmation import Confirmation
 from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.cutoffs import Cutoffs
 from fourfold._report.sections.folds import FoldTable
@@ -33,6 +32,7 @@ from fourfold._report.sections.matrix import Matrix
 from fourfold._report.sections.metrics import Metrics
 from fourfold._report.sections.mistakes import Mistakes
 from fourfold._report.sections.requirements import Requirements
+from fourfold._report.sections.saved_decision import Confirmation
 from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold
 from fourfold._support.blocks import Block, Heading

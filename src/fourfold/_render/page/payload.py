@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import Choice, operating_points
-from fourfold._decisions.goals import FEWEST_ERRORS, Goal
+from fourfold._decisions.objectives import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
 from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
 from fourfold._decisions.thresholds import ScoreThreshold, default_threshold

@@ -8,7 +8,7 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._render.page.calibration import chart_line
 from fourfold._report.estimates import interval_title
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.parts import Breakdown
+from fourfold._report.slices.breakdown import Breakdown
 from fourfold._support.blocks import Block, Heading
 from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import visible

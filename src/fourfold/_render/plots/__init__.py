@@ -29,7 +29,7 @@ from fourfold._report.estimates import interval_title
 from fourfold._report.phrases import score_name
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.parts import Breakdown
+from fourfold._report.slices.breakdown import Breakdown
 from fourfold._support.number_format import stated_percent
 from fourfold._support.wording import option
 from fourfold.errors import InputError

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.quantities import Cost
-from fourfold._intervals.areas import roc_band
+from fourfold._intervals.auc import roc_band
 from fourfold._intervals.dispatch import estimate
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import isotonic_fit

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.layer import add_frame
-from fourfold._report.slices.parts import Breakdown
+from fourfold._report.slices.breakdown import Breakdown
 
 _HUES = (colors.CAUGHT, colors.FALSE_ALARM, colors.GREEN, colors.OF_SWEEPS[1])
 _MOST_TICKS, _MOST_DOTS = 10, 60

@@ -25,8 +25,8 @@ from fourfold._report.comparison.models import SIDES, Contrast, Models
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import interval_title, signed
 from fourfold._report.phrases import some_ids
-from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
-from fourfold._report.slices.weakness import accuracy_name
+from fourfold._report.slices.breakdown import SLICES_SHOWN, with_keys
+from fourfold._report.slices.significance import accuracy_name
 from fourfold._support.blocks import Block, Bullets, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present

@@ -16,9 +16,9 @@ from fourfold._intervals.sample_size import cases_needed
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis, main_statistics
+from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked
 from fourfold._report.document import Section
-from fourfold._report.slices.parts import AT_OWN_PREVALENCE
-from fourfold._report.suspect_scores import reversed_scores, strays_that_were_ranked
+from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
 from fourfold._support.blocks import Block, Paragraph
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Self
 
 from fourfold._intervals.estimate import Estimate, Estimates
+from fourfold._intervals.many_models import Pair, Pairs, every_pair
 from fourfold._intervals.paired import Differences, differences
-from fourfold._intervals.simultaneous import Pair, Pairs, every_pair
 from fourfold._metrics.exact import TIE_TOLERANCE
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._report.comparison.baseline import baseline_of

@@ -15,7 +15,7 @@ from fourfold._report.sections.folds import (
     one_class_folds,
     summary,
 )
-from fourfold._report.slices.parts import SLICES_SHOWN, with_keys
+from fourfold._report.slices.breakdown import SLICES_SHOWN, with_keys
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Findings
 from fourfold._support.json_values import JsonObject

@@ -9,8 +9,8 @@ from typing import Literal, Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.binomial import proportion
 from fourfold._intervals.estimate import Estimate, Settings
+from fourfold._intervals.proportions import proportion
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import BINS, Reliability, bin_bounds
 from fourfold._metrics.catalog import net_benefit_in_floats

@@ -20,6 +20,7 @@ from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
 from fourfold._options import Task
 from fourfold._report.analysis import Analysis, is_mask, main_statistics
+from fourfold._report.diagnostics import reversed_scores
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     estimates_json,
@@ -29,7 +30,6 @@ from fourfold._report.estimates import (
     methods_used,
 )
 from fourfold._report.phrases import rule_in_words
-from fourfold._report.suspect_scores import reversed_scores
 from fourfold._support.blocks import Block, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject

@@ -15,8 +15,8 @@ from fourfold._input.parsing.search_columns import (
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.slices import findings
-from fourfold._report.slices.parts import Breakdown, Slice, asked_of_slices
+from fourfold._report.slices import text as findings
+from fourfold._report.slices.breakdown import Breakdown, Slice, asked_of_slices
 from fourfold._report.slices.search import FEWEST_CASES, Search
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
 from fourfold._support.blocks import Block, Heading, Paragraph

@@ -8,16 +8,16 @@ from typing import Self
 import numpy as np
 
 from fourfold._decisions.choice import Choice
-from fourfold._decisions.goals import Goal
+from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._decisions.stability import Stability
 from fourfold._decisions.thresholds import FEWEST_POSITIVES, LabelThresholds
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import count_metric
 from fourfold._report.analysis import Analysis
+from fourfold._report.diagnostics import strays_that_were_ranked
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import best_threshold, rule_in_words, score_name
-from fourfold._report.suspect_scores import strays_that_were_ranked
 from fourfold._support.blocks import Block, Heading, Paragraph
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present

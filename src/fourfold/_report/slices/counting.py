@@ -11,10 +11,10 @@ from fourfold._data.dataset import Dataset
 from fourfold._data.regions import EVERYWHERE, ColumnPlaces, Conditions, Region
 from fourfold._input.left_on_cluster import KINDS, SearchedOnCluster, kinds_of
 from fourfold._input.parsing.search_columns import SearchedColumn, rows_in
-from fourfold._intervals.shares import Share, TwoShares
+from fourfold._intervals.two_proportions import Share, TwoShares
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._report.slices.weakness import right_answers
+from fourfold._report.slices.significance import right_answers
 
 
 class Cases(ABC):

@@ -8,9 +8,9 @@ from fourfold._data.dataset import Dataset
 from fourfold._data.slicing import BLANK, Slicing
 from fourfold._input.sources.where import comparable
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
-from fourfold._intervals.shares import TwoShares
+from fourfold._intervals.two_proportions import TwoShares
 from fourfold._kernels import Array
-from fourfold._report.slices.weakness import accuracy_name, trials_of
+from fourfold._report.slices.significance import accuracy_name, trials_of
 from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, quoted

@@ -19,11 +19,11 @@ from fourfold._data.regions import EVERYWHERE, ColumnPlaces, Conditions, Pick, P
 from fourfold._data.slicing import SliceKey
 from fourfold._input.left_on_cluster import SearchedOnCluster
 from fourfold._input.parsing.search_columns import Searched
-from fourfold._intervals.shares import Trials
+from fourfold._intervals.two_proportions import Trials
 from fourfold._kernels import Array
 from fourfold._report.analysis import Analysis
 from fourfold._report.slices.counting import Cases, CasesInMemory, CasesOnCluster
-from fourfold._report.slices.weakness import Weakness, right_answers
+from fourfold._report.slices.significance import Weakness, right_answers
 from fourfold._support.records import record
 
 FEWEST_CASES = 10

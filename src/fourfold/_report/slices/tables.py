@@ -17,8 +17,7 @@ from fourfold._report.estimates import (
     interval_title,
     signed,
 )
-from fourfold._report.slices.gaps import Gap
-from fourfold._report.slices.parts import (
+from fourfold._report.slices.breakdown import (
     AT_OWN_PREVALENCE,
     SLICES_SHOWN,
     Breakdown,
@@ -26,6 +25,7 @@ from fourfold._report.slices.parts import (
     asked_of_slices,
     with_keys,
 )
+from fourfold._report.slices.gaps import Gap
 from fourfold._report.slices.trends import CASE_MIX_METRICS
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.number_format import UNDEFINED, amount, decimal

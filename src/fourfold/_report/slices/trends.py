@@ -12,11 +12,11 @@ from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.shares import Trials, TwoShares
+from fourfold._intervals.two_proportions import Trials, TwoShares
 from fourfold._kernels import Array
 from fourfold._metrics.label_sets import has_label
 from fourfold._metrics.statistic import Statistic
-from fourfold._report.slices.weakness import right_answers, trials_of
+from fourfold._report.slices.significance import right_answers, trials_of
 
 _MOST_STRETCHES = 20
 """More slices than this are pooled into as many stretches, between which a move is looked for."""

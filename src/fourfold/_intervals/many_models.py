@@ -10,11 +10,10 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.areas import class_sizes
+from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.delta import Influence, influence_of_every_row
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Settings, bounded, holm
-from fourfold._intervals.joint import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired import (
     Test,
@@ -24,6 +23,7 @@ from fourfold._intervals.paired import (
     simpler_problem,
     suitable_test,
 )
+from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 

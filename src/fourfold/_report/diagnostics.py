@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fourfold._decisions.strays import about_strays, stray_scores
+from fourfold._decisions.stray_scores import about_strays, stray_scores
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.statistic import Statistic

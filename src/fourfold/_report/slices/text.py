@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fourfold._data.slicing import slice_name
 from fourfold._metrics.statistic import Statistic
-from fourfold._report.slices.parts import Breakdown, Slice
+from fourfold._report.slices.breakdown import Breakdown, Slice
 from fourfold._report.slices.search import Found
 from fourfold._report.slices.trends import Move
 from fourfold._support.findings import Finding, FindingCode, Findings

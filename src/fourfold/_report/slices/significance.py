@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._data.dataset import Dataset
 from fourfold._intervals.estimate import holm
-from fourfold._intervals.shares import Trials, TwoShares
+from fourfold._intervals.two_proportions import Trials, TwoShares
 from fourfold._kernels import Array
 from fourfold._support.records import record
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.binomial import (
+from fourfold._intervals.bootstrap import Bootstrap, Units
+from fourfold._intervals.estimate import Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.proportions import (
     FEW_CLASSES,
     as_share_of,
     is_share_of_class,
     of_mean_of_shares,
 )
-from fourfold._intervals.bootstrap import Bootstrap, Units
-from fourfold._intervals.estimate import Estimates, Settings, Values, bounded, widest
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring
 from fourfold._metrics.confusion import SparseConfusion, ratio

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 
 from fourfold._data.dataset import Dataset
-from fourfold._intervals.binomial import proportion, ratio_of_shares
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
+from fourfold._intervals.proportions import proportion, ratio_of_shares
 from fourfold._intervals.tails import fisher_tail
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers

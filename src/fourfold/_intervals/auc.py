@@ -7,10 +7,10 @@ import numpy as np
 
 from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.binomial import as_share_of, on_logit_scale, proportion
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.delta import influence_on, moments_of, of_means
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.proportions import as_share_of, on_logit_scale, proportion
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric

@@ -17,8 +17,8 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
 from fourfold._report.slices.gaps import Gap, gaps, references
+from fourfold._report.slices.significance import Weakness, weaknesses
 from fourfold._report.slices.trends import CASE_MIX_METRICS, Move, moves
-from fourfold._report.slices.weakness import Weakness, weaknesses
 from fourfold._support.json_values import JsonObject, present
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined
