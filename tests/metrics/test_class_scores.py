@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 from sklearn import metrics
 from strategies import close_to
 
-from fourfold._metrics.class_scores import ClassScores, Ranking, of_logits
+from fourfold._metrics.class_scores import Ranking, ScoreMatrix, of_logits
 from fourfold._metrics.scores import average_precision, roc_auc
 
 BY_CLASS = np.array([[4, 2, 2], [3, 3, 2], [1, 2, 5], [2, 3, 3], [0, 8, 0]]) / 8
@@ -20,7 +20,7 @@ def scores_of(by_class, order=None):
     """The scores, stored with each class in the column that an order gives for it."""
     by_class = np.asarray(by_class)
     order = np.arange(by_class.shape[1]) if order is None else np.array(order)
-    return ClassScores(by_class[:, np.argsort(order)], order)
+    return ScoreMatrix(by_class[:, np.argsort(order)], order)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float16", "int8"])
@@ -54,14 +54,14 @@ def test_each_class_finds_its_own_scores(order):
 @pytest.mark.parametrize("stored", [np.array, csc_array])
 def test_many_columns_come_out_one_by_one(stored):
     table = np.arange(120.0).reshape(3, 40)
-    found = ClassScores(stored(table), np.arange(40)[::-1]).columns(40)
+    found = ScoreMatrix(stored(table), np.arange(40)[::-1]).columns(40)
     assert np.array_equal(list(found), table.T[::-1])
 
 
 def test_a_table_of_over_a_million_scores_loses_no_row():
     table, truth = np.zeros((1100, 1000), np.float32), np.arange(1100) % 1000
     table[np.arange(1100), truth] = 1
-    scores = ClassScores(table, np.arange(1000))
+    scores = ScoreMatrix(table, np.arange(1000))
     assert np.array_equal(scores.highest(), truth)
     assert scores.ranks(truth).tolist() == scores.squared_errors(truth).tolist() == [0] * 1100
 

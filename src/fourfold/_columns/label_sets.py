@@ -35,7 +35,7 @@ class LabelSets(Labels):
 
 
 @record(kw_only=True)
-class LabelScores(Column):
+class LabelScoreColumn(Column):
     """A score for each row and label. `data` is just the rows' numbers."""
 
     table: Any
@@ -68,7 +68,7 @@ def read_label_sets(given: Any, name: str, unknown: object = None) -> LabelSets:
     return replace(sets, missing=missing, labels=matrix.headers, index=matrix.index)
 
 
-def read_label_scores(given: Any, name: str) -> LabelScores:
+def read_label_scores(given: Any, name: str) -> LabelScoreColumn:
     """A matrix of scores."""
     missing: Array | None
     if _is_sparse(given):
@@ -83,7 +83,7 @@ def read_label_scores(given: Any, name: str) -> LabelScores:
             numbers.headers,
         )
     size = table.shape[0]
-    return LabelScores(
+    return LabelScoreColumn(
         name=name,
         data=np.arange(size),
         shape=(size,),

@@ -19,7 +19,7 @@ from fourfold._input.parsing.search_columns import Searched
 from fourfold._kernels import Array
 from fourfold._kernels.scores import dense_ranks, flags, rows_by_class
 from fourfold._kernels.sums import rows_by_code, sum_by
-from fourfold._metrics.class_scores import ClassScores
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.label_sets import (
     Indicators,
@@ -91,7 +91,7 @@ class Dataset:
     label_sets: "Indicators | None" = None
     score: Array | None = None
     """The positive class's score."""
-    class_scores: ClassScores | None = None
+    class_scores: ScoreMatrix | None = None
     lower_is_positive: bool = False
     is_binned: bool = False
     confidence: Array | None = None

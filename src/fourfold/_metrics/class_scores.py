@@ -45,7 +45,7 @@ def look_like_probabilities(logits: Array) -> bool:
 
 
 @record()
-class ClassScores:
+class ScoreMatrix:
     """Rows of scores, whose columns are the classes in some order."""
 
     table: "Array | csc_array[np.float64]"

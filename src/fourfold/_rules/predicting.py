@@ -8,7 +8,7 @@ from fourfold._columns.numbers import check_amounts, read_number, read_numbers
 from fourfold._columns.rows import check_in_line
 from fourfold._kernels import Array
 from fourfold._kernels.scores import flags
-from fourfold._metrics.class_scores import ClassScores, look_like_probabilities, of_logits
+from fourfold._metrics.class_scores import ScoreMatrix, look_like_probabilities, of_logits
 from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._rules.costs import both_chances, expected_saving
 from fourfold._rules.rule import Price, Rule
@@ -87,7 +87,7 @@ def _as_the_rule_takes(rule: Rule, scores: Column, order: Array | None) -> Array
     values = of_logits(scores.data) if rule.logits else scores.data
     if len(values) and (rule.expected_saving or rule.cost_matrix):
         reason = None if are_probabilities(values.min(), values.max()) else OUT_OF_RANGE
-        if reason := reason if order is None else ClassScores(values, order).why_not_probabilities:
+        if reason := reason if order is None else ScoreMatrix(values, order).why_not_probabilities:
             raise InputError(f"This decision needs probabilities, but {reason}.")
     return values
 

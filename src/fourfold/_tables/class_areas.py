@@ -15,7 +15,7 @@ from fourfold._kernels.scores import rows_by_class
 from fourfold._kernels.sums import sum_by
 from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.catalog import METRICS
-from fourfold._metrics.class_scores import ClassScores, Ranking
+from fourfold._metrics.class_scores import Ranking, ScoreMatrix
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.scores import ScoreCounts
@@ -62,7 +62,7 @@ class MeanArea:
 class ClassAreas:
     """One pass over the columns gives every class's areas, and their averages."""
 
-    scores: ClassScores
+    scores: ScoreMatrix
     positives: list[Array]
     """For each class, the rows that truly have it."""
     occurs: Array

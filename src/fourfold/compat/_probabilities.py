@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fourfold._columns.arrays import library_of
 from fourfold._kernels import Array
-from fourfold._metrics.class_scores import ClassScores
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.scores import squared_error, surprise
 from fourfold._support.wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
@@ -115,7 +115,7 @@ def top_k_accuracy_score(
     else:
         # The classes are numbered backward, since `ranks` gives a tie to the earlier one.
         backward = np.arange(width)[::-1]
-        ranks = ClassScores(scores, backward).ranks(backward[columns])
+        ranks = ScoreMatrix(scores, backward).ranks(backward[columns])
     return _total(ranks < k, weights, normalize=normalize)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.label_sets import (
-    LabelScores,
+    LabelScoreColumn,
     LabelSets,
     are_indicators,
     not_a_plain_list,
@@ -27,7 +27,7 @@ from fourfold._input.detection.names import (
 from fourfold._input.parsing.labels import NA_WORDS, could_mark_unknown, sampled_value, tidy
 from fourfold._input.parsing.list_cells import SEPARATORS, are_sets, parsed, split_at
 from fourfold._kernels import Array
-from fourfold._metrics.class_scores import ClassScores
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.label_sets import Indicators, indicators, with_unknown
 from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
@@ -101,7 +101,7 @@ def _without_labels(column: LabelSets, unwanted: set[str]) -> LabelSets:
 
 def check_absent_is_lowest(scores: Column, options: Options) -> None:
     """Refuse sparse scores whose absent cells, which are 0, would be flagged before stored ones."""
-    if not isinstance(scores, LabelScores) or isinstance(scores.table, np.ndarray):
+    if not isinstance(scores, LabelScoreColumn) or isinstance(scores.table, np.ndarray):
         return
     if scores.table.nnz == math.prod(scores.table.shape):
         return
@@ -142,7 +142,7 @@ def as_indicator(column: Column, origin: Origin, options: Options) -> Column:
 def with_bare_labels(columns: dict[str, list[Column]]) -> dict[str, list[Column]]:
     """The columns with headers such as `cat_true` and `cat_pred` both as `cat`."""
     roles = [role for role in ("truth", "preds", "scores") if role in columns]
-    matrices = [c for r in roles for c in columns[r] if isinstance(c, LabelSets | LabelScores)]
+    matrices = [c for r in roles for c in columns[r] if isinstance(c, LabelSets | LabelScoreColumn)]
     headers = [set(map(str, c.labels)) for c in matrices if c.is_matrix and c.labels]
 
     def bare(column: Any) -> Column:
@@ -160,7 +160,7 @@ def with_bare_labels(columns: dict[str, list[Column]]) -> dict[str, list[Column]
 
 def renamed(column: Any, rename: Callable[[Any], Any], *, matrices: bool) -> Column:
     """A column with new names for its labels. A set loses a label whose new name is None."""
-    assert isinstance(column, LabelSets | LabelScores)
+    assert isinstance(column, LabelSets | LabelScoreColumn)
     if column.is_matrix and not matrices:
         return column
     old = range(column.width) if column.labels is None else column.labels
@@ -230,7 +230,9 @@ def _flat(cell: list[Any], column: Labels) -> list[Any]:
     return cell
 
 
-def infer_labels(declared: list[object] | str | None, *columns: LabelSets | LabelScores) -> Classes:
+def infer_labels(
+    declared: list[object] | str | None, *columns: LabelSets | LabelScoreColumn
+) -> Classes:
     """The labels: as listed, as the columns of a matrix, or as seen. The truth comes first."""
     truth, *outputs = columns
     if isinstance(declared, str):
@@ -272,9 +274,9 @@ def as_indicators(columns: Sequence[LabelSets], classes: Classes) -> list[Indica
     return [with_unknown(matrix(sets, (sets.rows, sets.columns)), unknown) for sets in columns]
 
 
-def as_class_scores(scores: LabelScores, classes: Classes) -> ClassScores:
+def as_class_scores(scores: LabelScoreColumn, classes: Classes) -> ScoreMatrix:
     """The scores of the rows that are left."""
-    whole = ClassScores(scores.table, np.argsort(_label_of_each_column(scores, classes)))
+    whole = ScoreMatrix(scores.table, np.argsort(_label_of_each_column(scores, classes)))
     return (
         whole
         if np.array_equal(scores.data, np.arange(scores.shape[0]))
@@ -282,7 +284,7 @@ def as_class_scores(scores: LabelScores, classes: Classes) -> ClassScores:
     )
 
 
-def _label_of_each_column(column: LabelSets | LabelScores, classes: Classes) -> Array:
+def _label_of_each_column(column: LabelSets | LabelScoreColumn, classes: Classes) -> Array:
     """Columns are matched by name if they have names, else by position."""
     labels, names = classes.labels, column.labels
     if column.is_matrix and column.width != len(labels):

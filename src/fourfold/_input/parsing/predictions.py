@@ -13,7 +13,7 @@ from fourfold._columns.classes import (
     read_positive,
 )
 from fourfold._columns.column import Column
-from fourfold._columns.label_sets import LabelScores, LabelSets
+from fourfold._columns.label_sets import LabelScoreColumn, LabelSets
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
@@ -30,7 +30,7 @@ from fourfold._input.parsing import multilabel
 from fourfold._input.parsing.single_answers import check_not_one_hot
 from fourfold._input.sources.source import SourceRows
 from fourfold._kernels import Array
-from fourfold._metrics.class_scores import ClassScores
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.label_sets import Indicators, encode_sets
 from fourfold._options import Options, Task
 from fourfold._support.findings import Finding, Findings
@@ -192,7 +192,7 @@ class _Resolver:
         classes, of_columns = self._classes_of_columns(table.shape[1], names)
         others = [label for label in of_columns if label not in classes.position]
         column_of = {label: column for column, label in enumerate(of_columns)}
-        scores = ClassScores(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
+        scores = ScoreMatrix(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
         notes = []
         if names is None and self.source.files and not classes.ordinal:
             if not others:
@@ -236,7 +236,7 @@ class _Resolver:
 
     def of_label_sets(self) -> Dataset:
         columns = [c for c in (self.rows.truth, *self.rows.preds) if isinstance(c, LabelSets)]
-        scores = next((c for c in self.rows.scores if isinstance(c, LabelScores)), None)
+        scores = next((c for c in self.rows.scores if isinstance(c, LabelScoreColumn)), None)
         if self.labels is None and not columns[0].is_matrix:
             seen = columns[0].labels or ()
             check_not_padded(columns[0].name, seen, predicted=seen, multilabel=None)
@@ -260,7 +260,7 @@ class _Resolver:
         *,
         label_sets: "Indicators | None" = None,
         score: Array | None = None,
-        class_scores: ClassScores | None = None,
+        class_scores: ScoreMatrix | None = None,
         confidence: Array | None = None,
         counted: ConfusionTable | None = None,
         provenance: Provenance | None = None,

@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._columns.classes import check_class_count
 from fourfold._columns.column import Column, mask_or_none
-from fourfold._columns.label_sets import LabelScores, LabelSets, read_label_scores
+from fourfold._columns.label_sets import LabelScoreColumn, LabelSets, read_label_scores
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import DESCRIBING, Columns, Rows, align, check_in_line
 from fourfold._input.parsing import multilabel
@@ -101,7 +101,8 @@ class _Preparation:
         found, notes = multilabel.read_sets(held, self.options, is_text=self.loaded.is_text)
         self._put_classes(found)
         self._change(
-            "scores", lambda c: c if isinstance(c, LabelScores) else read_label_scores(c, c.name)
+            "scores",
+            lambda c: c if isinstance(c, LabelScoreColumn) else read_label_scores(c, c.name),
         )
         self.notes += notes
         self.columns |= multilabel.with_bare_labels(self.columns)
@@ -110,7 +111,7 @@ class _Preparation:
         """Turn logits into probabilities."""
 
         def as_probabilities(column: Column) -> Column:
-            if isinstance(column, LabelScores):
+            if isinstance(column, LabelScoreColumn):
                 return replace(column, table=self._sigmoid_of_each(column.table))
             self._check_are_logits(column.data)
             scores = of_logits(column.data)

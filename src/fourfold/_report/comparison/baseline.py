@@ -7,7 +7,7 @@ import numpy as np
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._intervals.model import Model
-from fourfold._metrics.class_scores import ClassScores
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
 from fourfold._support.wording import quoted
@@ -27,7 +27,7 @@ def baseline_of(analysis: Analysis) -> tuple[str, Model]:
         blind = replace(blind, score=np.full(size, shares[classes.positive_row]))
     if rows.class_scores is not None or classes.is_multilabel:
         table = np.broadcast_to(shares, (size, len(shares)))
-        blind = replace(blind, class_scores=ClassScores(table, np.arange(len(shares))))
+        blind = replace(blind, class_scores=ScoreMatrix(table, np.arange(len(shares))))
     if classes.is_multilabel:
         return "no label", Model(Evaluation(blind, (_NEVER,) * len(shares)))
 
