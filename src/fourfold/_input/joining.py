@@ -14,7 +14,7 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.rows import check_in_line
 from fourfold._data.accounting import RowAccount
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.ids import SharedIds
 from fourfold._input.positions import (
     check_one_order,
@@ -110,7 +110,7 @@ class Join:
             raise InputError(f"With {option('truth_from')}, id= names a column of both sources.")
         other = self.model if source is self.truths else self.truths
         if not columns_called(name, source.names) and columns_called(name, other.names):
-            sample = Sample(source, (), self.options)
+            sample = Preview(source, (), self.options)
             found = list(filter(is_called_id, source.names)) or _unique_columns(sample)
             if len(found) == 1 or (found and not source.has_header):
                 return found[0]
@@ -221,7 +221,7 @@ class Join:
 
     def _check_order(self, model: Source) -> None:
         """Refuse to join by position where ids say otherwise."""
-        ours, theirs = (Sample(source, (), self.options) for source in (model, self.truths))
+        ours, theirs = (Preview(source, (), self.options) for source in (model, self.truths))
         for name, other in product(_unique_columns(ours), _unique_columns(theirs)):
             a, b = ours.column(name), theirs.column(other)
             is_counter = list(range(len(a))) == a or list(range(len(b))) == b
@@ -359,7 +359,7 @@ class _Cases(Origin):
         return first, self.phrase(int(np.count_nonzero(mask)), place)
 
 
-def _unique_columns(sample: Sample) -> list[str]:
+def _unique_columns(sample: Preview) -> list[str]:
     """The first columns in which no value repeats, and that are no model's output."""
     names = sample.free[:_MOST_ID_COLUMNS] if len(sample.free) > 1 else []
     names = [name for name in names if sample.role_of(name) in (None, "index")]

@@ -10,7 +10,7 @@ from fourfold._columns.arrays import library_of
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
 from fourfold._input.detection.names import is_called_id
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.ids import SharedIds
 from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.sources.engines.dask_frames import index_restarts_per_partition
@@ -86,7 +86,7 @@ def check_shuffled_alike(orders: Mapping[str, Array | None]) -> None:
 
 def id_names(source: Source, options: Options) -> list[str]:
     """The columns that are called ids, and whose first values do not repeat."""
-    sample = Sample(source, (), options)
+    sample = Preview(source, (), options)
     named = [name for name in filter(is_called_id, source.names) if sample.column(name)]
     return [name for name in named if name not in source.unreadable and sample.is_unique(name)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fourfold._columns.column import column_title
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.names import is_plain_name, is_surely_truth
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.sources.source import Roles, Source, names_among
 from fourfold._support.findings import Finding
 from fourfold._support.wording import listing, option, question, quoted
@@ -15,7 +15,7 @@ _MANY_CLOSE_CALLS = 15
 """Getting this many cases right, each at a probability under 0.6, has a chance below 0.001."""
 
 
-def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
+def doubts_about_truth(sample: Preview, roles: Roles) -> Iterator[Finding]:
     """Ask if `label` looks like the model's own answer, beside its confidence or its scores."""
     (truth,) = roles["truth"]
     scores = next(iter(roles.get("scores", ())), None)
@@ -49,7 +49,7 @@ def doubts_about_truth(sample: Sample, roles: Roles) -> Iterator[Finding]:
             )
 
 
-def doubts_about_score(sample: Sample, roles: Roles) -> Iterator[Finding]:
+def doubts_about_score(sample: Preview, roles: Roles) -> Iterator[Finding]:
     """Ask about a score that follows neither predicted class, unless it is given a threshold."""
     scores = roles.get("scores", ())
     if len(scores) != 1 or not isinstance(score := scores[0], str) or sample.options.multilabel:

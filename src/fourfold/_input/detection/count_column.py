@@ -6,7 +6,7 @@ from typing import Any
 
 from fourfold._input.detection.keywords import COUNT
 from fourfold._input.detection.names import is_called_id, words
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.labels import whole_number_in
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._support.records import record
@@ -21,7 +21,7 @@ _FEWEST_ROWS_A_LEVEL = 1.5
 """With fewer rows for each true class, or each score, it may be chance that no two are alike."""
 
 
-def count_column(sample: Sample, roles: Roles) -> str | None:
+def count_column(sample: Preview, roles: Roles) -> str | None:
     """The column of counts if there surely is one. Where there may be one, the user is asked."""
     outputs = [*roles.get("preds", ()), *roles.get("scores", ())]
     truth_names, output_names = names_among(roles["truth"]), names_among(outputs)
@@ -40,7 +40,7 @@ def count_column(sample: Sample, roles: Roles) -> str | None:
 class _Table:
     """A table with one column of the truth and one of the model's predictions or scores."""
 
-    sample: Sample
+    sample: Preview
     roles: Roles
     truth: str
     output: str
@@ -119,7 +119,7 @@ def _question(sign: str, counts: list[str]) -> InputError:
     )
 
 
-def _could_be_counts(sample: Sample, name: str) -> bool:
+def _could_be_counts(sample: Preview, name: str) -> bool:
     """Whether a column holds amounts. A pivot table calls them after the ids that it counted."""
     role = sample.role_of(name)
     if role not in (None, "count", "weight", "index") or sample.is_filtered_on(name):
@@ -137,7 +137,7 @@ def _could_be_ids(values: list[int]) -> bool:
     return values == distinct or len(values) == len(distinct) == distinct[-1] - distinct[0] + 1
 
 
-def _has_each_cell_equally_often(sample: Sample, keys: list[str]) -> bool:
+def _has_each_cell_equally_often(sample: Preview, keys: list[str]) -> bool:
     """Whether the rows could be a few counted tables, one below the other."""
     cells = Counter(zip(*map(sample.column, keys), strict=True))
     is_whole_matrix = len(cells) == len(sample.as_written(keys[0])) ** 2 > 1
@@ -153,7 +153,7 @@ def _are_amounts(values: list[Any]) -> bool:
     return max(values) > 1 and not is_row_number
 
 
-def _is_table_of_cells(sample: Sample, count: str, keys: list[str], others: list[str]) -> bool:
+def _is_table_of_cells(sample: Preview, count: str, keys: list[str], others: list[str]) -> bool:
     """Whether the keys and any categories beside them never repeat, unlike those of cases."""
     rows = len(sample.column(keys[0]))
     others = [name for name in others if name != count and name in sample.source.names]
@@ -163,7 +163,7 @@ def _is_table_of_cells(sample: Sample, count: str, keys: list[str], others: list
     return rows >= fewest_rows and _cells_differ(sample, count, [*keys, *categories])
 
 
-def _cells_differ(sample: Sample, count: str, keys: list[str]) -> bool:
+def _cells_differ(sample: Preview, count: str, keys: list[str]) -> bool:
     """Whether no two rows have the same keys, in the table or in its first file that has counts."""
     cells = list(zip(*map(sample.column, keys), strict=True))
     if sample.source.first_rows < len(cells):  # The sample has rows of several files.
@@ -171,7 +171,7 @@ def _cells_differ(sample: Sample, count: str, keys: list[str]) -> bool:
     return len(set(cells)) == len(cells)
 
 
-def _rows_of_first_file_with(sample: Sample, name: str) -> slice:
+def _rows_of_first_file_with(sample: Preview, name: str) -> slice:
     """The sampled rows of the first file, or those from where a column starts if that lacks it."""
     filled = (row for row, value in enumerate(sample.column(name)) if value is not None)
     start = next(filled, 0)

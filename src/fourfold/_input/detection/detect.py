@@ -8,7 +8,7 @@ from fourfold._input.detection.count_column import count_column
 from fourfold._input.detection.names import columns_of_labels, suggested_role
 from fourfold._input.detection.output_columns import OutputGuesser
 from fourfold._input.detection.pooling import check_pooling, check_splits
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.detection.truth_column import TruthGuesser
 from fourfold._input.sources.source import Roles, Source, names_among
 from fourfold._options import Options
@@ -30,8 +30,8 @@ def detect(
     taken |= set(names_among(roles.get("by_dates")))
     if truths is not None:
         taken -= set(names_among(roles.get("truth")))
-    own = Sample(source, taken, options)
-    other = own if truths is None else Sample(truths, names_among(roles.get("id")), options)
+    own = Preview(source, taken, options)
+    other = own if truths is None else Preview(truths, names_among(roles.get("id")), options)
     guesser, notes = TruthGuesser(own, other), []
     outputs = [column for role in ("preds", "scores") for column in roles.get(role, ())]
     if "truth" not in roles:
@@ -65,7 +65,7 @@ def detect(
     return {role: columns for role, columns in roles.items() if columns}, notes
 
 
-def _amounts_not_used(sample: Sample, roles: Roles) -> Findings:
+def _amounts_not_used(sample: Preview, roles: Roles) -> Findings:
     """Point out the columns that are called counts or weights, and were not adopted."""
     for role, argument in (("count", "count"), ("weight", "sample_weight")):
         for name in sample.suggesting(role) if role not in roles else ():
@@ -73,7 +73,7 @@ def _amounts_not_used(sample: Sample, roles: Roles) -> Findings:
                 yield not_used(name, f"it holds each row's {role}", argument)
 
 
-def _labels_not_used(sample: Sample, roles: Roles) -> Findings:
+def _labels_not_used(sample: Preview, roles: Roles) -> Findings:
     """Point out the columns that are named as those of the labels are, and were not adopted."""
     used = [name for role in ("truth", "preds", "scores") for name in names_among(roles.get(role))]
     columns = columns_of_labels([*used, *sample.free])

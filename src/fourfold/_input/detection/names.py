@@ -9,14 +9,14 @@ from functools import cache, lru_cache
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from fourfold._input.detection import keywords as role_words
+from fourfold._input.detection import keywords
 from fourfold._input.detection.keywords import LIKELY_TRUTH, PREDICTION, SCORE, SURE_TRUTH
 from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
-_KNOWN = SURE_TRUTH | LIKELY_TRUTH | PREDICTION | SCORE | role_words.FILLERS
-AROUND_A_CLASS = SCORE | PREDICTION | role_words.CONFIDENCE | {"y", "class", "of", "is", "label"}
+_KNOWN = SURE_TRUTH | LIKELY_TRUTH | PREDICTION | SCORE | keywords.FILLERS
+AROUND_A_CLASS = SCORE | PREDICTION | keywords.CONFIDENCE | {"y", "class", "of", "is", "label"}
 """Words that only say "the probability of"."""
 _MOST_CACHED = 1 << 16
 _LONGEST_NAME = 60
@@ -58,7 +58,7 @@ def _translations() -> tuple[re.Pattern[str], dict[str, str]]:
     """A pattern that finds the foreign words, and the English for each without its spaces."""
     english = {
         _without_accents(word): meaning
-        for meaning, languages in role_words.IN_OTHER_LANGUAGES.items()
+        for meaning, languages in keywords.IN_OTHER_LANGUAGES.items()
         for listed in languages.values()
         for word in listed.split(", ")
     } | {word: word for word in ("y", "label", "test")}
@@ -79,18 +79,18 @@ def _without_accents(text: str) -> str:
 def suggested_role(name: str) -> str | None:
     """What a name suggests: truth, pred, score, confidence, count, weight, or index for no role."""
     found = english_words(name)
-    if squashed(name) in role_words.COUNT:
+    if squashed(name) in keywords.COUNT:
         return "count"
-    if found & role_words.ABOUT_A_PREDICTION:
+    if found & keywords.ABOUT_A_PREDICTION:
         return "index"
-    if found & role_words.WEIGHT and found <= role_words.WEIGHT | {"sample", "case"}:
+    if found & keywords.WEIGHT and found <= keywords.WEIGHT | {"sample", "case"}:
         return "weight"
     for role, vocabulary in (
-        ("confidence", role_words.CONFIDENCE),
+        ("confidence", keywords.CONFIDENCE),
         ("score", SCORE),
         ("pred", PREDICTION),
         ("truth", SURE_TRUTH | LIKELY_TRUTH),
-        ("index", role_words.INDEX),
+        ("index", keywords.INDEX),
     ):
         if found & vocabulary:
             return role
@@ -111,7 +111,7 @@ def is_plain_name(name: str) -> bool:
 
 def is_called_id(name: str) -> bool:
     """Whether a column's name says that it holds ids, which name things and have no order."""
-    return not role_words.ID_WORDS.isdisjoint(words(name))
+    return not keywords.ID_WORDS.isdisjoint(words(name))
 
 
 def is_surely_truth(name: str) -> bool:

@@ -12,7 +12,7 @@ from fourfold._input.detection.names import (
     is_plain_name,
     is_surely_truth,
 )
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.sources.source import ARGUMENTS, Roles, SideBySide, names_among
 from fourfold._support.findings import Finding
 from fourfold._support.wording import option, question, quoted
@@ -25,7 +25,7 @@ _SLIGHT_KAPPA = 0.2
 class OutputGuesser:
     """Looks in `sample`, and notes the columns that it passes over."""
 
-    def __init__(self, sample: Sample, *, is_joined: bool) -> None:
+    def __init__(self, sample: Preview, *, is_joined: bool) -> None:
         self.sample, self.options, self.is_joined = sample, sample.options, is_joined
         self.notes: list[Finding] = []
 

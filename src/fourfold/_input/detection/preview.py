@@ -25,7 +25,7 @@ Tally: TypeAlias = Counter[tuple[Any, ...]]
 _FIRST_ROWS = 20
 
 
-class Sample:
+class Preview:
     """The columns of a source that have no role yet, with their first values."""
 
     def __init__(self, source: Source, taken: Collection[str], options: Options) -> None:

@@ -14,7 +14,7 @@ from fourfold._input.detection.names import (
     is_plain_name,
     squashed,
 )
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._input.parsing.list_cells import NEARLY_ONE
 from fourfold._input.sources.source import SideBySide, names_among
@@ -30,7 +30,7 @@ _IN_ORDER = 0.9
 """The share of pairs of unlike predictions that their own score ranks right, at the least."""
 
 
-def scores_by_class(sample: Sample, classes: set[Any]) -> list[SideBySide]:
+def scores_by_class(sample: Preview, classes: set[Any]) -> list[SideBySide]:
     """Columns that are alike in name and have one for every class. Several models give several."""
     own = [name for name in sample.free if name not in sample.source.secondary]
     # Beside `.pred_cat` and `.pred_dog`, `.pred_class` is the prediction.
@@ -45,14 +45,14 @@ def scores_by_class(sample: Sample, classes: set[Any]) -> list[SideBySide]:
     return []
 
 
-def scores_of_other_classes(sample: Sample, classes: set[Any]) -> list[SideBySide]:
+def scores_of_other_classes(sample: Preview, classes: set[Any]) -> list[SideBySide]:
     """Probabilities such as `prob_cat` and `prob_dog`, whose names fit none of the classes."""
     families = _families([name for name in sample.free if family_of(name)])
     wide = [names for names in families.values() if len(names) >= max(len(classes), 2)]
     return [SideBySide(tuple(names)) for names in wide if sample.add_up(names)]
 
 
-def score_cells(sample: Sample, classes: set[Any], pred: str | None) -> list[str]:
+def score_cells(sample: Preview, classes: set[Any], pred: str | None) -> list[str]:
     """Columns that hold a score for every class in each cell, with probabilities preferred."""
     named = [
         name for name in sample.free if sample.role_of(name) in ("score", "pred", "confidence")
@@ -66,7 +66,7 @@ def score_cells(sample: Sample, classes: set[Any], pred: str | None) -> list[str
     return [name for name in shares if _fit(found[name], classes, sample.column(pred))]
 
 
-def classes_beside(sample: Sample, scores: object, classes: set[Any]) -> list[str]:
+def classes_beside(sample: Preview, scores: object, classes: set[Any]) -> list[str]:
     """The column that names the classes of a column of lists of scores, if there is one."""
     width = sample.list_width(scores) if isinstance(scores, str) else 0
     named = (n for n in sample.free if squashed(n.rpartition(".")[2]) in CLASS_NAMES)
@@ -77,7 +77,7 @@ def classes_beside(sample: Sample, scores: object, classes: set[Any]) -> list[st
     return [] if is_fixed and has_names and classes <= set(range(width)) else found
 
 
-def is_their_answer(sample: Sample, name: str, scores: object) -> bool:
+def is_their_answer(sample: Preview, name: str, scores: object) -> bool:
     """Whether a column is in every row just what some scores say."""
     classes, columns = sorted(sample.as_written(name), key=str), names_among([scores])
     if not (columns and len(classes) > 1 and all(map(sample.has_only_numbers, columns))):
@@ -90,7 +90,7 @@ def is_their_answer(sample: Sample, name: str, scores: object) -> bool:
     )
 
 
-def duplicates_model_output(sample: Sample, name: str) -> bool:
+def duplicates_model_output(sample: Preview, name: str) -> bool:
     """Whether a column repeats a prediction in every row, or is some threshold on the scores."""
     outputs = [n for n in sample.suggesting("pred", "score", "confidence") if n != name]
     classes = sample.as_written(name)
@@ -109,14 +109,14 @@ def duplicates_model_output(sample: Sample, name: str) -> bool:
     )
 
 
-def count_close_calls(sample: Sample, scores: object) -> int:
+def count_close_calls(sample: Preview, scores: object) -> int:
     """In how many rows the probabilities give the likeliest class under 60%."""
     table = np.stack([sample.numbers(column) for column in names_among([scores])], axis=1)
     highest = table.max(1) if table.shape[1] > 1 else np.maximum(table, 1 - table)
     return int(np.count_nonzero(highest < 0.6))
 
 
-def is_positives_score(sample: Sample, pred: str, score: str) -> bool:
+def is_positives_score(sample: Preview, pred: str, score: str) -> bool:
     """Whether a column is the positive's score, not a feature or the confidence in either class."""
     options = sample.options
     positive = 1 if options.pos_label is None else sampled_value(str(options.pos_label))
@@ -133,7 +133,7 @@ def is_positives_score(sample: Sample, pred: str, score: str) -> bool:
     return _ranks(scores, is_flagged, sign)
 
 
-def looks_like_feature(sample: Sample, score: str) -> bool:
+def looks_like_feature(sample: Preview, score: str) -> bool:
     """Whether a column such as `credit_score` has points, not probabilities or signed margins."""
     if not (_could_be_feature(sample, score) and sample.has_only_numbers(score)):
         return False
@@ -141,7 +141,7 @@ def looks_like_feature(sample: Sample, score: str) -> bool:
     return bool(values.min() >= 0 and np.median(values) > 1)
 
 
-def _could_be_feature(sample: Sample, score: str) -> bool:
+def _could_be_feature(sample: Preview, score: str) -> bool:
     """Whether no word makes a column a model's, and it stands among numbers about the cases."""
     others = (name for name in sample.suggesting(None) if name != score)
     has_features = any(isinstance(sample.first_value(name), int | float) for name in others)
@@ -157,7 +157,7 @@ def _threshold_reproduces_predictions(scores: Array, is_flagged: Array, sign: in
     return bool(scores.min() < 0 and lowest_flagged >= 0 >= highest_other)
 
 
-def is_confidence(sample: Sample, pred: str, score: str) -> bool:
+def is_confidence(sample: Preview, pred: str, score: str) -> bool:
     """Whether a column holds probabilities that do not tell one predicted class from the other."""
     said = sorted(sample.as_written(pred), key=str)
     if not (said and len(said) <= 2 and sample.has_only_numbers(score)):
@@ -175,7 +175,7 @@ def could_be_confidence(scores: Array, lowest: float = 0.5) -> bool:
     return bool(((scores >= lowest) & is_probability(scores)).all())
 
 
-def _beside(sample: Sample, pred: str, score: str, label: object) -> tuple[Array, Array]:
+def _beside(sample: Preview, pred: str, score: str, label: object) -> tuple[Array, Array]:
     """The scores of the rows that have a prediction, and which of those predictions are a label."""
     said = sample.column(pred)
     spellings = {value for value in set(said) if label in sample.relabelled([value])}
@@ -198,7 +198,7 @@ def _families(names: list[str]) -> dict[str, list[str]]:
     return families
 
 
-def _with_usual_words(sample: Sample, free: list[str], classes: set[Any]) -> list[list[str]]:
+def _with_usual_words(sample: Preview, free: list[str], classes: set[Any]) -> list[list[str]]:
     """Names such as `prob_cat`, or just `cat`."""
     for family, names in _families(free).items():
         named = dict(zip(names, classes_named(names, classes, str, any_affix=False), strict=True))
@@ -214,7 +214,7 @@ def _with_usual_words(sample: Sample, free: list[str], classes: set[Any]) -> lis
     return []
 
 
-def _with_any_affix(sample: Sample, free: list[str], classes: set[Any]) -> list[list[str]]:
+def _with_any_affix(sample: Preview, free: list[str], classes: set[Any]) -> list[list[str]]:
     """Names such as `forest (cat)`. Only adding up to 1 tells these from features."""
     label, found = str(max(classes, key=lambda c: (len(str(c)), str(c)))).casefold(), []
     texts = {name: tidy(name).casefold() for name in free}
@@ -228,7 +228,7 @@ def _with_any_affix(sample: Sample, free: list[str], classes: set[Any]) -> list[
     return found
 
 
-def _have_fractions(sample: Sample, names: list[str]) -> bool:
+def _have_fractions(sample: Preview, names: list[str]) -> bool:
     """Whether some columns hold scores, and not one-hot classes."""
     if any(value % 1 for name in names for value in sample.first_numbers(name)):
         return True

@@ -8,9 +8,9 @@ from statistics import median
 import numpy as np
 
 from fourfold._columns.rows import SLICING
-from fourfold._input.detection import keywords as role_words
+from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, is_plain_name, words
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.dates import looks_like_date
 from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.sources.source import Roles, Source, names_among
@@ -36,7 +36,7 @@ def roles_to_search(
     chosen: dict[str, str] = {}
     left_out: dict[str, str] = {}
     for source in sources:
-        sample = Sample(source, {*taken, *chosen, *left_out, *(options.where or ())}, options)
+        sample = Preview(source, {*taken, *chosen, *left_out, *(options.where or ())}, options)
         for name in sample.free:
             if len(chosen) == MOST_COLUMNS:
                 left_out[name] = PAST_THE_LIMIT
@@ -49,7 +49,7 @@ def roles_to_search(
     return found, left_out
 
 
-def _reasons_against(sample: Sample, name: str, roles: Roles) -> Iterator[str]:
+def _reasons_against(sample: Preview, name: str, roles: Roles) -> Iterator[str]:
     cells = _cells(sample, name)
     if sample.source.names.count(name) > 1:
         yield "a name that several columns have"
@@ -59,7 +59,7 @@ def _reasons_against(sample: Sample, name: str, roles: Roles) -> Iterator[str]:
         yield "about the truth or the model's output"
     is_varied = 2 * len(set(cells)) > len(cells) > 0
     if _holds_numbers(sample, name):
-        is_called_so = not words(name) or role_words.INDEX & set(words(name))
+        is_called_so = not words(name) or keywords.INDEX & set(words(name))
         values = [value for value in sample.column(name) if isinstance(value, int)]
         is_counter = (
             sample.is_unique(name) and len(values) == len(cells) and values == sorted(values)
@@ -76,11 +76,11 @@ def is_nested_cell(cell: object) -> bool:
     return isinstance(cell, Sized) and not isinstance(cell, str)
 
 
-def _cells(sample: Sample, name: str) -> list[object]:
+def _cells(sample: Preview, name: str) -> list[object]:
     return [cell for cell in sample.source.sample(name) if cell is not None]
 
 
-def _holds_numbers(sample: Sample, name: str) -> bool:
+def _holds_numbers(sample: Preview, name: str) -> bool:
     return are_numbers(_cells(sample, name), is_text=sample.source.is_text)
 
 
@@ -97,12 +97,12 @@ def are_numbers(cells: list[object], *, is_text: bool) -> bool:
     return sum(map(is_number, cells)) > 0.9 * len(cells) and not is_date
 
 
-def _is_output(sample: Sample, name: str, roles: Roles) -> bool:
+def _is_output(sample: Preview, name: str, roles: Roles) -> bool:
     """By its name, or as a copy of the truth, the prediction or the score in other terms."""
     role, named = sample.role_of(name), set(words(name)) - {"is", "was", "abs", "exact", "log"}
     values = sample.as_written(name)
     is_share = sample.is_fractional(name) and all(isinstance(v, str) or 0 <= v <= 1 for v in values)
-    if role in ("pred", "confidence") or (named and named <= role_words.BEING_RIGHT):
+    if role in ("pred", "confidence") or (named and named <= keywords.BEING_RIGHT):
         return True
     if role in ("truth", "score") and (is_plain_name(name) or (role == "score" and is_share)):
         return True
@@ -112,7 +112,7 @@ def _is_output(sample: Sample, name: str, roles: Roles) -> bool:
     if is_few and any(sample.are_one_to_one(name, other) for other in classes):
         return True
     said = [set(words(value)) for value in values]
-    if is_few and all(each <= role_words.BEING_RIGHT or _names_a_cell(each) for each in said):
+    if is_few and all(each <= keywords.BEING_RIGHT or _names_a_cell(each) for each in said):
         return True
     scores = [other for other in names_among(roles.get("scores")) if other in names]
     truths = [other for other in names_among(roles.get("truth")) if other in names]
@@ -123,7 +123,7 @@ def _names_a_cell(said: set[str]) -> bool:
     return len(said) == 2 and said <= {"true", "false", "positive", "negative"}
 
 
-def _follows_a_score(sample: Sample, name: str, scores: list[str], truths: list[str]) -> bool:
+def _follows_a_score(sample: Preview, name: str, scores: list[str], truths: list[str]) -> bool:
     """Whether in each true class a score decides it, as it does a logit, a loss or a margin."""
     if not sample.has_only_numbers(name):
         return False

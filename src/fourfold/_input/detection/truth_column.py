@@ -13,7 +13,7 @@ from fourfold._input.detection.names import (
     without_roles,
     words,
 )
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.detection.score_columns import FEWEST_TOO_GOOD, duplicates_model_output
 from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.parsing.list_cells import SEPARATORS, parsed, split_at
@@ -25,7 +25,7 @@ from fourfold.errors import InputError
 class TruthGuesser:
     """Looks in `truths`, which is `sample` itself unless the truth is in another file."""
 
-    def __init__(self, sample: Sample, truths: Sample) -> None:
+    def __init__(self, sample: Preview, truths: Preview) -> None:
         self.sample, self.truths, self.options = sample, truths, sample.options
         self.is_joined = truths is not sample
 
@@ -218,7 +218,7 @@ class TruthGuesser:
         )
 
 
-def _by_case(sample: Sample, name: str, ids: list[str]) -> dict[object, object]:
+def _by_case(sample: Preview, name: str, ids: list[str]) -> dict[object, object]:
     """A column's first values by their ids or, without ids, by their positions."""
     cases = sample.column(ids[0]) if ids else range(len(sample.column(name)))
     return dict(zip(cases, sample.column(name), strict=False))

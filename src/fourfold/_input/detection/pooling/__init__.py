@@ -11,14 +11,14 @@ from fourfold._input.detection.pooling.repeated_cases import refuse_repeated_cas
 from fourfold._input.detection.pooling.stacked_models import stacked_models
 from fourfold._input.detection.pooling.suspects import Pooling
 from fourfold._input.detection.pooling.training_rows import training_rows
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.by import SliceBy
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._support.findings import Finding
 from fourfold._support.wording import question
 
 
-def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:
+def check_pooling(sample: Preview, roles: Roles) -> list[Finding]:
     """Ask about a file whose rows do not belong together, or give the findings about a frame."""
     findings = check_splits(sample)
     findings += _raise_for_file_else_report(sample, repeated_folds(sample, roles))
@@ -28,7 +28,7 @@ def check_pooling(sample: Sample, roles: Roles) -> list[Finding]:
     return findings
 
 
-def check_splits(sample: Sample) -> list[Finding]:
+def check_splits(sample: Preview) -> list[Finding]:
     """Ask about a file that marks training rows, or give the finding about a frame.
 
     The columns that `by=` or `where=` names, and those of records, are first taken from the sample.
@@ -41,7 +41,7 @@ def check_splits(sample: Sample) -> list[Finding]:
     return _raise_for_file_else_report(sample, training_rows(sample))
 
 
-def _raise_for_file_else_report(sample: Sample, poolings: Iterator[Pooling]) -> list[Finding]:
+def _raise_for_file_else_report(sample: Preview, poolings: Iterator[Pooling]) -> list[Finding]:
     findings = []
     for pooling in poolings:
         if pooling.answers and sample.source.is_file:

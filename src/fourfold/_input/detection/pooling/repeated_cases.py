@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from fourfold._input.detection import keywords as role_words
+from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, words
 from fourfold._input.detection.pooling.suspects import (
     Pooling,
@@ -12,7 +12,7 @@ from fourfold._input.detection.pooling.suspects import (
     may_inspect_values,
     truth_column,
 )
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._support.wording import listing, option, plural, quoted
 from fourfold.errors import InputError
@@ -23,11 +23,11 @@ _MOST_ROWS_OF_AN_ID = 10
 _ALPHA = 1e-6
 
 
-def repeated_folds(sample: Sample, roles: Roles) -> Iterator[Pooling]:
+def repeated_folds(sample: Preview, roles: Roles) -> Iterator[Pooling]:
     """The folds of a cross-validation that no option names as such."""
     options, given = sample.options, names_among(roles.get("fold"))
     folds = [name for name in (*given, *sample.free) if _could_hold_folds(sample, name)][:1]
-    repeats = [name for name in (*given, *sample.free) if is_called(name, role_words.REPEAT)][:1]
+    repeats = [name for name in (*given, *sample.free) if is_called(name, keywords.REPEAT)][:1]
     columns = (*repeats, *folds)
     if not folds or tuple(given) == columns:
         return
@@ -50,7 +50,7 @@ def repeated_folds(sample: Sample, roles: Roles) -> Iterator[Pooling]:
         )
 
 
-def refuse_repeated_cases(sample: Sample, roles: Roles) -> None:
+def refuse_repeated_cases(sample: Preview, roles: Roles) -> None:
     """A guarantee is for independent cases, which rows with one id are not."""
     truth = truth_column(sample, roles)
     for name in sample.free:
@@ -68,9 +68,9 @@ def refuse_repeated_cases(sample: Sample, roles: Roles) -> None:
             )
 
 
-def id_column(sample: Sample, roles: Roles) -> str | None:
+def id_column(sample: Preview, roles: Roles) -> str | None:
     """The column that says which case a row is, as it was named or as it is called."""
-    others = role_words.MODEL | role_words.VARIANT | role_words.REPEAT | {"fold"}
+    others = keywords.MODEL | keywords.VARIANT | keywords.REPEAT | {"fold"}
     called = [name for name in sample.free if is_called_id(name) or "row" in words(name)]
     called = [name for name in called if not is_called(name, others)]
     called.sort(key=lambda name: not _is_called_case_id(name))
@@ -79,23 +79,23 @@ def id_column(sample: Sample, roles: Roles) -> str | None:
     return next(chain(given, called, after_cases), None)
 
 
-def _could_hold_folds(sample: Sample, name: str) -> bool:
+def _could_hold_folds(sample: Preview, name: str) -> bool:
     """Whether a column is called `fold` or the like, and is no measurement, as `fold_change` is."""
     return "fold" in words(name) and not (name in sample.free and sample.is_fractional(name))
 
 
-def _names_cases(sample: Sample, name: str) -> bool:
+def _names_cases(sample: Preview, name: str) -> bool:
     """Whether a column is called `case_id`, or is called `patient` and has many values."""
     if _is_called_case_id(name):
         return True
-    return is_called(name, role_words.CASE) and _could_hold_ids(sample, name)
+    return is_called(name, keywords.CASE) and _could_hold_ids(sample, name)
 
 
-def _could_hold_ids(sample: Sample, name: str) -> bool:
+def _could_hold_ids(sample: Preview, name: str) -> bool:
     return len(sample.as_written(name)) >= _FEWEST_IDS and not sample.is_fractional(name)
 
 
-def _fixes_the_truth(sample: Sample, name: str, truth: str) -> bool:
+def _fixes_the_truth(sample: Preview, name: str, truth: str) -> bool:
     """Whether the first rows that share one of a column's many values always share their truth.
 
     That is so of ids under any name. It is also so of a breed, but that has more rows to a value.
@@ -113,4 +113,4 @@ def _fixes_the_truth(sample: Sample, name: str, truth: str) -> bool:
 
 
 def _is_called_case_id(name: str) -> bool:
-    return is_called_id(name) and set(words(name)) <= role_words.ID_WORDS | role_words.CASE
+    return is_called_id(name) and set(words(name)) <= keywords.ID_WORDS | keywords.CASE

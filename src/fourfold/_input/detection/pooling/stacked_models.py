@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fourfold._columns.column import column_title
-from fourfold._input.detection import keywords as role_words
+from fourfold._input.detection import keywords
 from fourfold._input.detection.names import squashed, words_without_numbers
 from fourfold._input.detection.pooling.repeated_cases import id_column
 from fourfold._input.detection.pooling.suspects import (
@@ -17,13 +17,13 @@ from fourfold._input.detection.pooling.suspects import (
     slicing_by,
     truth_column,
 )
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.sources.source import Roles
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option
 
 
-def stacked_models(sample: Sample, roles: Roles) -> Iterator[Pooling]:
+def stacked_models(sample: Preview, roles: Roles) -> Iterator[Pooling]:
     """The first column under whose values the same cases seem to stand again.
 
     Without one, a column that is merely called `model` is pointed out.
@@ -54,15 +54,15 @@ class _Stack:
     Each method takes the name of a column, whose values would be the models.
     """
 
-    sample: Sample
+    sample: Preview
     ids: str | None
     truth: str | None
 
     def is_called_model(self, name: str) -> bool:
         """Whether a column of few values is called `model` or the like, and is not a product's."""
-        if not (is_called(name, role_words.MODEL) and has_few_values(self.sample, name)):
+        if not (is_called(name, keywords.MODEL) and has_few_values(self.sample, name)):
             return False
-        return not any(is_called(other, role_words.MAKER) for other in self.sample.free)
+        return not any(is_called(other, keywords.MAKER) for other in self.sample.free)
 
     def could_name_models(self, name: str) -> bool:
         """Whether a column's name or its first rows make it worth reading whole."""
@@ -71,7 +71,7 @@ class _Stack:
             return True
         if name == self.ids:
             return False
-        is_called_variant = is_called(name, role_words.VARIANT) or squashed(name) == "version"
+        is_called_variant = is_called(name, keywords.VARIANT) or squashed(name) == "version"
         if is_called_variant and has_few_values(sample, name):
             return True
         if not (may_inspect_values(sample) and _could_hold_settings(sample, name)):
@@ -108,7 +108,7 @@ class _Stack:
         # The arms of a trial, or the versions in a log, each have cases with ids of their own.
         has_own_cases = self.ids is not None and not _is_row_number(sample, self.ids)
         if not self.is_called_model(name):
-            is_variant = is_called(name, role_words.VARIANT) and not has_own_cases
+            is_variant = is_called(name, keywords.VARIANT) and not has_own_cases
             return is_variant and self._has_parts_with_same_counts(name)
         comes_in_blocks = sample.is_in_blocks(name) and self._has_parts_of_like_size(name)
         names_families = any(map(_names_a_model_family, sample.values_in_all_rows(name)))
@@ -155,11 +155,11 @@ def _begin_alike(parts: list[list[object]]) -> bool:
     return all(len(set(values)) == 1 for values in zip(*parts, strict=False))
 
 
-def _has_several_parts(sample: Sample, name: str) -> bool:
+def _has_several_parts(sample: Preview, name: str) -> bool:
     return 1 < len(sample.values_in_all_rows(name)) <= MOST_PARTS
 
 
-def _could_hold_settings(sample: Sample, name: str) -> bool:
+def _could_hold_settings(sample: Preview, name: str) -> bool:
     """Whether a column has a few texts, or a few numbers in blocks, as a hyperparameter has.
 
     Numbers that take turns are more often a case's own, such as those of a patient's visits.
@@ -178,15 +178,15 @@ def _is_a_name_or_number(value: object) -> bool:
 
 
 def _names_a_model_family(value: object) -> bool:
-    return not role_words.MODEL_FAMILIES.isdisjoint(words_without_numbers(value))
+    return not keywords.MODEL_FAMILIES.isdisjoint(words_without_numbers(value))
 
 
-def _is_row_number(sample: Sample, name: str) -> bool:
+def _is_row_number(sample: Preview, name: str) -> bool:
     """Whether a column only counts the rows from 0, as the index of a stacked frame does."""
     return sample.column(name) == list(range(len(sample.column(name))))
 
 
-def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling:
+def _pooled_models(sample: Preview, name: str, shared_ids: str | None) -> Pooling:
     first_model = min(sample.values_in_all_rows(name), key=str)
     answers: list[dict[str, object]] = [{"where": {name: first_model}}]
     answers += slicing_by(name, sample.options)
@@ -196,7 +196,7 @@ def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling
         remedy += f" To rank them, use compare with {option('model', name)} and {each_case}."
         if shared_ids:
             answers.insert(0, {"command": "compare", "model": name, "id": shared_ids})
-    if shared_ids and not is_called(name, role_words.MODEL):
+    if shared_ids and not is_called(name, keywords.MODEL):
         remedy += f" If they are repeats of one model's cases, use {option('group', shared_ids)}."
         answers.append({"group": shared_ids})
     return Pooling(
@@ -207,7 +207,7 @@ def _pooled_models(sample: Sample, name: str, shared_ids: str | None) -> Pooling
     )
 
 
-def _perhaps_models(sample: Sample, name: str) -> Pooling:
+def _perhaps_models(sample: Preview, name: str) -> Pooling:
     return Pooling(
         "models_pooled",
         f"{_about_values(sample, name)}. If those are models, their rows are pooled here. "
@@ -215,6 +215,6 @@ def _perhaps_models(sample: Sample, name: str) -> Pooling:
     )
 
 
-def _about_values(sample: Sample, name: str) -> str:
+def _about_values(sample: Preview, name: str) -> str:
     values = sorted(sample.values_in_all_rows(name), key=str)
     return f"{column_title(name)} has {listing(values, most=3)}"

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 
-from fourfold._input.detection import keywords as role_words
+from fourfold._input.detection import keywords
 from fourfold._input.detection.names import words
-from fourfold._input.detection.preview import Sample
+from fourfold._input.detection.preview import Preview
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._options import Options
 from fourfold._support.findings import FindingCode
@@ -38,11 +38,11 @@ def slicing_by(name: str, options: Options) -> list[dict[str, object]]:
 
 def is_called(name: str, vocabulary: set[str]) -> bool:
     """Whether a column's name is one of some words, as `model_id` is and `car_model` is not."""
-    found = set(words(name.rpartition(".")[2])) - role_words.QUALIFIERS
+    found = set(words(name.rpartition(".")[2])) - keywords.QUALIFIERS
     return bool(found) and found <= vocabulary
 
 
-def truth_column(sample: Sample, roles: Roles) -> str | None:
+def truth_column(sample: Preview, roles: Roles) -> str | None:
     """The first column of the truth, unless that is in another file."""
     truths = (name for name in names_among(roles["truth"]) if name in sample.source.names)
     return next(truths, None)
@@ -60,10 +60,10 @@ def has_irregular_order(truths: Sequence[object]) -> bool:
     return distinct_transitions - distinct_runs >= _FEWEST_EXTRA_TRANSITIONS
 
 
-def has_few_values(sample: Sample, name: str) -> bool:
+def has_few_values(sample: Preview, name: str) -> bool:
     return len(sample.as_written(name)) <= MOST_PARTS and not sample.is_fractional(name)
 
 
-def may_inspect_values(sample: Sample) -> bool:
+def may_inspect_values(sample: Preview) -> bool:
     """Whether a look at each column is cheap. On a cluster it takes a query."""
     return len(sample.free) <= _MOST_INSPECTED and not sample.source.is_on_a_cluster
