@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._columns.arrays import is_frame, library_of
+from fourfold._columns.cell_text import number_in, tidy, typed_value
 from fourfold._columns.labels import Label, plain_value, read_label
 from fourfold._data.dataset import Dataset
 from fourfold._input.detection.keywords import PREDICTION
 from fourfold._input.detection.names import words
-from fourfold._input.parsing.labels import number_in, sampled_value, tidy
 from fourfold._input.sources.paths import readable
 from fourfold._options import Options
 from fourfold._rules.costs import LARGEST_COST, CostMatrix
@@ -162,7 +162,7 @@ class _NamedCosts:
 
         def key(name: object) -> object:
             if not isinstance(labels[0], str):
-                return sampled_value(plain_value(name))
+                return typed_value(plain_value(name))
             return tidy(name).casefold() if ignore_case else tidy(name)
 
         known, places = {key(label): label for label in labels}, dict[Label, int]()

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.arrays import library_of
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
 from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.preview import Preview
 from fourfold._input.ids import SharedIds
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.sources.engines.dask_frames import index_restarts_per_partition
 from fourfold._input.sources.source import STORED_INDEX, Source, is_on_a_cluster
 from fourfold._kernels import Array
@@ -61,7 +61,7 @@ def shuffled_order(source: Source, frame: object, options: Options) -> Array | N
     Any other index, such as that of a test split, says nothing to a source that has none.
     """
     if STORED_INDEX in source.names:
-        index = whole_ids(source, STORED_INDEX, options).mapped(sampled_value).as_numbers()
+        index = whole_ids(source, STORED_INDEX, options).mapped(typed_value).as_numbers()
     elif library_of(frame) == "pandas" and not options.where:
         index = np.asarray(getattr(frame, "index", ()))
     else:

@@ -4,10 +4,10 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
+from fourfold._columns.cell_text import whole_number_in
 from fourfold._input.detection.keywords import COUNT
 from fourfold._input.detection.names import is_called_id, words
 from fourfold._input.detection.preview import Preview
-from fourfold._input.parsing.labels import whole_number_in
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, question, quoted

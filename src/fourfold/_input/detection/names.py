@@ -9,9 +9,9 @@ from functools import cache, lru_cache
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from fourfold._columns.cell_text import tidy, typed_value
 from fourfold._input.detection import keywords
 from fourfold._input.detection.keywords import LIKELY_TRUTH, PREDICTION, SCORE, SURE_TRUTH
-from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
@@ -236,12 +236,12 @@ def classes_named(
     """For each name its class: one of those known if it spells one, else a new one."""
     known = list(classes)
     by_text = {str(label): label for label in known}
-    by_value = {sampled_value(label): label for label in known}
+    by_value = {typed_value(label): label for label in known}
     by_letters = {squashed(label): label for label in known}
     # Looser spellings are tried only where they cannot confuse two classes.
     looser = [
         (t, key)
-        for t, key in ((by_value, sampled_value), (by_letters, squashed))
+        for t, key in ((by_value, typed_value), (by_letters, squashed))
         if len(t) == len(known)
     ]
     is_text = any(isinstance(label, str) for label in known)
@@ -254,7 +254,7 @@ def classes_named(
     spellings = [*reversed(list(_stems(names))), *(_without_any_affix(names) if any_affix else ())]
     tried = [(found, list(map(known_class, found))) for found in spellings]
     found, matched = min(tried, key=lambda pair: pair[1].count(None))
-    new = as_label if is_text else sampled_value
+    new = as_label if is_text else typed_value
     return [
         new(stem) if label is None else label for stem, label in zip(found, matched, strict=True)
     ]

@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.labels import Labels
 from fourfold._input.detection.names import columns_called, is_plain_name, suggested_role
-from fourfold._input.parsing.labels import could_mark_unknown, sampled_value
+from fourfold._input.parsing.labels import could_mark_unknown
 from fourfold._input.parsing.list_cells import NEARLY_ONE, class_scores_in, only_item, parsed
 from fourfold._input.sources.source import INSPECTED, SAMPLE_ROWS, Source
 from fourfold._kernels import Array
@@ -36,7 +37,7 @@ class Preview:
         self.count_repeats = cache(self._count_repeats)
         self._tallies: dict[tuple[str, ...], Tally] = {}
         relabel = options.relabel or {}
-        self._new_names = {sampled_value(old): sampled_value(new) for old, new in relabel.items()}
+        self._new_names = {typed_value(old): typed_value(new) for old, new in relabel.items()}
 
     def take(self, names: Iterable[str]) -> None:
         """Give some columns a role."""
@@ -68,7 +69,7 @@ class Preview:
 
     def first_value(self, name: str) -> Any:
         """What the first cell of a column most likely means."""
-        return sampled_value(self.source.first_value(name))
+        return typed_value(self.source.first_value(name))
 
     def values_in_all_rows(self, name: str) -> set[Any]:
         """The values that a column has, also past the first rows."""
@@ -137,7 +138,7 @@ class Preview:
 
     def _first_numbers(self, name: str) -> list[float]:
         """A few values of a column, with -1 for what is no number."""
-        values = map(sampled_value, self._raw(name)[:_FIRST_ROWS])
+        values = map(typed_value, self._raw(name)[:_FIRST_ROWS])
         return [value if isinstance(value, int | float) else -1 for value in values]
 
     def first_score_cells(self, name: str) -> list[Mapping[object, Any] | Sequence[Any]]:
@@ -155,7 +156,7 @@ class Preview:
     def first_items(self, name: str) -> list[Any]:
         """What the first of a column's lists holds."""
         cells = (parsed(cell) for cell in self._raw(name))
-        return next((list(map(sampled_value, c)) for c in cells if isinstance(c, list)), [])
+        return next((list(map(typed_value, c)) for c in cells if isinstance(c, list)), [])
 
     def agreement(self, one: str, other: str) -> float:
         """The share of rows in which two columns have the same value."""
@@ -201,7 +202,7 @@ class Preview:
 
         A bad value should be reported, and not hide the column's label.
         """
-        fitting = {0, 1, None, sampled_value(self.options.ignore)}
+        fitting = {0, 1, None, typed_value(self.options.ignore)}
         others = [value for value in self.column(name) if value not in fitting]
         is_marked = len(set(others)) == 1 and could_mark_unknown(others[0])
         rows = len(self.column(name))
@@ -231,7 +232,7 @@ class Preview:
         return np.array(self.column(name), np.float64)
 
     def _column(self, name: str) -> list[Any]:
-        return [sampled_value(only_item(parsed(value))) for value in self._raw(name)]
+        return [typed_value(only_item(parsed(value))) for value in self._raw(name)]
 
 
 def _tally_of(labels: Sequence[Labels], rows_of_each: Array) -> Tally:
@@ -246,5 +247,5 @@ def _tally_of(labels: Sequence[Labels], rows_of_each: Array) -> Tally:
     values = [column.decode(own) for column, own in zip(columns, codes, strict=True)]
     tally: Tally = Counter()
     for count, *combination in zip(rows, *values, strict=True):
-        tally[tuple(map(sampled_value, combination))] += count
+        tally[tuple(map(typed_value, combination))] += count
     return tally

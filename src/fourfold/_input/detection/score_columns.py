@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.cell_text import tidy, typed_value
 from fourfold._input.detection.keywords import CLASS_NAMES, OF_A_MODEL
 from fourfold._input.detection.names import (
     classes_named,
@@ -15,7 +16,6 @@ from fourfold._input.detection.names import (
     squashed,
 )
 from fourfold._input.detection.preview import Preview
-from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._input.parsing.list_cells import NEARLY_ONE
 from fourfold._input.sources.source import SideBySide, names_among
 from fourfold._kernels import Array
@@ -119,7 +119,7 @@ def count_close_calls(sample: Preview, scores: object) -> int:
 def is_positives_score(sample: Preview, pred: str, score: str) -> bool:
     """Whether a column is the positive's score, not a feature or the confidence in either class."""
     options = sample.options
-    positive = 1 if options.pos_label is None else sampled_value(str(options.pos_label))
+    positive = 1 if options.pos_label is None else typed_value(str(options.pos_label))
     scores, is_flagged = _beside(sample, pred, score, positive)
     sign = -1 if options.lower_is_positive else 1
     if not is_plain_name(score):

@@ -7,12 +7,12 @@ from statistics import median
 
 import numpy as np
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.rows import SLICING
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, is_plain_name, words
 from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.dates import looks_like_date
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.sources.source import Roles, Source, names_among
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers, encode_objects
@@ -92,7 +92,7 @@ def are_numbers(cells: list[object], *, is_text: bool) -> bool:
             return is_text and bool(_NUMBER.fullmatch(cell))
         return isinstance(cell, Number) and not isinstance(cell, bool)
 
-    cells = [cell for cell in cells if sampled_value(cell) is not None]
+    cells = [cell for cell in cells if typed_value(cell) is not None]
     is_date = bool(cells) and looks_like_date(cells[0])
     return sum(map(is_number, cells)) > 0.9 * len(cells) and not is_date
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import permutations
 from typing import Any
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._input.detection.ambiguity import unsure
 from fourfold._input.detection.names import (
     class_named_by,
@@ -15,7 +16,6 @@ from fourfold._input.detection.names import (
 )
 from fourfold._input.detection.preview import Preview
 from fourfold._input.detection.score_columns import FEWEST_TOO_GOOD, duplicates_model_output
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.parsing.list_cells import SEPARATORS, parsed, split_at
 from fourfold._input.sources.source import Roles, SideBySide, names_among
 from fourfold._support.wording import listing, option
@@ -65,7 +65,7 @@ class TruthGuesser:
             texts = "".join(cell for cell in cells if isinstance(cell, str))
             sign = next((sign for sign in SEPARATORS if sign in texts), "|")
             sets = (cell if isinstance(cell, list) else split_at(str(cell), sign) for cell in cells)
-            return {sampled_value(label) for labels in sets for label in labels}
+            return {typed_value(label) for labels in sets for label in labels}
         if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
             return set(range(len(cells[0])))  # one-hot
         classes = self.truths.as_written(truth)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.classes import evident_pair
 from fourfold._input.detection.names import words
 from fourfold._input.detection.score_columns import FEWEST_TOO_GOOD
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._kernels import Array
 from fourfold._support.wording import joined, listing, option, question
 from fourfold._tables.confusion import ConfusionTable
@@ -71,7 +71,7 @@ def refusal_of_headers(message: str, classes: Sequence[Any], named: Sequence[Any
     if not (set(classes).isdisjoint(named) and len(named) <= _MOST_PAIRS):
         return InputError(message)
     pairs = _by_affix(classes, named)
-    if is_coded and not pairs and {sampled_value(c) for c in classes} <= set(range(len(named))):
+    if is_coded and not pairs and {typed_value(c) for c in classes} <= set(range(len(named))):
         pairs = dict(enumerate(named))
     remedy = f"If they are the same classes under other names, say which with {option('relabel')}"
     if is_coded and pairs:
@@ -142,7 +142,7 @@ def _check_same_codes(table: ConfusionTable, true: list[Any], said: list[Any], s
 
 
 def _are_numbers(labels: Sequence[Any]) -> bool:
-    return not any(isinstance(sampled_value(label), str) for label in labels)
+    return not any(isinstance(typed_value(label), str) for label in labels)
 
 
 def _by_affix(true: Sequence[Any], said: Sequence[Any]) -> dict[Any, Any]:

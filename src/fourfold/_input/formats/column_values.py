@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from fourfold._input.parsing.labels import sampled_value, tidy
+from fourfold._columns.cell_text import tidy, typed_value
 
 _ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, or a word such as "yes" that stands for one."""
-    return isinstance(sampled_value(cell), int | float)
+    return isinstance(typed_value(cell), int | float)
 
 
 def is_text(cell: str) -> bool:
     """Whether a cell is neither a number nor missing."""
-    return isinstance(sampled_value(cell), str)
+    return isinstance(typed_value(cell), str)
 
 
 class ColumnValues:
@@ -49,7 +49,7 @@ class ColumnValues:
     @cached_property
     def holds_fractions(self) -> bool:
         """Whether any value is a number that is not whole."""
-        return any(isinstance(sampled_value(cell), float) for cell in self.counts)
+        return any(isinstance(typed_value(cell), float) for cell in self.counts)
 
     def has(self, cell: str) -> bool:
         """Whether a cell is one of the values, or a tag such as B-PER among other such tags."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from fourfold._columns.cell_text import tidy, typed_value, whole_number_in
 from fourfold._input.detection.names import squashed, suggested_role
 from fourfold._input.formats.file_table import FileTable, in_memory
-from fourfold._input.parsing.labels import sampled_value, tidy, whole_number_in
 from fourfold._input.sources.query import ROW
 from fourfold._support.findings import Finding
 from fourfold._support.wording import option, quoted
@@ -24,7 +24,7 @@ def as_long_form(given: FileTable, *, transpose: bool) -> FileTable | None:
     """The matrix as rows of truth, prediction and count, or None if the table is no matrix."""
     used = [p for p, name in enumerate(given.names) if name or any(map(tidy, given.head[p]))]
     # Under a class in the corner stand counts: that matrix has no row labels.
-    if len(used) < 3 or isinstance(sampled_value(given.names[used[0]]), int | float):
+    if len(used) < 3 or isinstance(typed_value(given.names[used[0]]), int | float):
         return None
     corner, *places = used
     row_names, row_word = _without_axis_word([tidy(name) for name in given.head[corner]])
@@ -81,7 +81,7 @@ def _without_axis_word(names: list[str]) -> tuple[list[str], str | None]:
 
 
 def _classes(names: list[str]) -> set[Any]:
-    return {sampled_value(name.casefold()) for name in names if not is_margin(name)}
+    return {typed_value(name.casefold()) for name in names if not is_margin(name)}
 
 
 def _without_margin(names: list[str], lines: Iterable[Iterable[object]], title: str) -> list[int]:
@@ -108,7 +108,7 @@ def _without_margin(names: list[str], lines: Iterable[Iterable[object]], title: 
 
 def _check_counts(cells: pl.DataFrame, title: str) -> None:
     values = {cell for column in cells for cell in column.unique()}
-    if shares := [cell for cell in values if isinstance(sampled_value(cell), float)]:
+    if shares := [cell for cell in values if isinstance(typed_value(cell), float)]:
         raise InputError(
             f"{title} is a matrix with values such as {quoted(min(shares))}, which are shares and "
             "do not tell how many cases there were. Save the counts instead."

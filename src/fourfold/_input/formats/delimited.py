@@ -14,6 +14,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from fourfold._columns.cell_text import tidy
 from fourfold._input.detection.names import suggested_role
 from fourfold._input.formats.column_values import cannot_be_case, is_text, looks_like_case
 from fourfold._input.formats.encoding import Text
@@ -44,7 +45,6 @@ from fourfold._input.formats.layout import (
     fills_a_row,
     find_dialect,
 )
-from fourfold._input.parsing.labels import tidy
 from fourfold._input.sources.query import ROW
 from fourfold._options import Options
 from fourfold._support.findings import Finding

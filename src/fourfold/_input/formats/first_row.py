@@ -7,10 +7,10 @@ from collections.abc import Collection
 from enum import Enum, auto
 from functools import cached_property
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._input.detection.keywords import ID_WORDS
 from fourfold._input.detection.names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.column_values import ColumnValues, cannot_be_case, is_number, is_text
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._support.records import record
 
 
@@ -92,7 +92,7 @@ class FirstRow:
             if is_text(cell) and column.has(cell) and not column.holds_numbers
         ]
         # Beside a token such as "p", which is also a word for a role, the tags may be integers.
-        integers = [p for p in self._cells_and_columns if isinstance(sampled_value(p[0]), int)]
+        integers = [p for p in self._cells_and_columns if isinstance(typed_value(p[0]), int)]
         are_tags = all(column.has(cell) and not column.is_free_text for cell, column in integers)
         if not (self._role_columns and are_tags):
             return of_text
@@ -153,7 +153,7 @@ class FirstRow:
             is_value = cell in self._all_values or (bool(cell) and not is_text(cell))
             is_value |= cell.startswith("[")
             has_value |= is_value
-            is_missing = bool(cell) and sampled_value(cell) is None
+            is_missing = bool(cell) and typed_value(cell) is None
             if is_missing or not column.cells:
                 continue
             is_same_type = is_number(cell) == is_number(column.cells[0])

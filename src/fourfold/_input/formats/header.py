@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from fourfold._columns.cell_text import tidy
 from fourfold._input.formats.column_values import (
     ColumnValues,
     cannot_be_case,
@@ -15,7 +16,6 @@ from fourfold._input.formats.column_values import (
 from fourfold._input.formats.file_table import numbers_as_names
 from fourfold._input.formats.first_row import FirstRow, Verdict, names_of_several_roles
 from fourfold._input.formats.layout import Layout
-from fourfold._input.parsing.labels import tidy
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from fourfold._columns.cell_text import tidy, typed_value
 from fourfold._input.detection.names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.file_table import csv
-from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._support.wording import option
 from fourfold.errors import InputError
 
@@ -72,7 +72,7 @@ def _first_header(
         names_groups = place + 1 < len(rows) and _names_groups(rows[place], rows[place + 1])
         if _is_comment(rows[place]) or is_title or names_groups:
             continue
-        has_numbers = any(isinstance(sampled_value(cell), int | float) for cell in rows[place])
+        has_numbers = any(isinstance(typed_value(cell), int | float) for cell in rows[place])
         under_comment = before == place - 1 and _is_comment(rows[place - 1])
         return place - 1 if has_numbers and rows[place][0] and under_comment else place
     return candidates[0]
@@ -82,7 +82,7 @@ def _names_groups(row: list[str], below: list[str]) -> bool:
     """Whether a row with gaps, as merged cells leave, stands above the real names."""
     if not row[0] or all(row) or any(suggested_role(cell) for cell in row if cell):
         return False
-    is_text = all(isinstance(sampled_value(cell), str) for cell in below)
+    is_text = all(isinstance(typed_value(cell), str) for cell in below)
     return is_text and any(map(suggested_role, below))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from fourfold._columns.cell_text import NA_WORDS, number_in, tidy
 from fourfold._columns.column import column_title
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.parsing.labels import NA_WORDS, number_in, tidy
 from fourfold._support.wording import option, question, quoted
 
 _DECORATION = r"^\s+|\s+$|[$€£¥₩]\s*|\s*[$€£¥₩]"

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from fourfold._columns.cell_text import NA_WORDS
 from fourfold._columns.labels import Labels
-from fourfold._input.parsing.labels import NA_WORDS
 from fourfold._kernels import Array
 from fourfold._support.wording import quoted
 from fourfold.errors import InputError

@@ -1,53 +1,14 @@
 """Turn the text of a file's label columns into labels, merging only what is surely the same."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
+from fourfold._columns.cell_text import BOOLEAN_WORDS, NA_WORDS, number_in, tidy
 from fourfold._support.findings import Finding
 from fourfold._support.wording import joined, listing, option, question
-
-NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
-
-_BOOLEANS = {"yes": 1, "true": 1, "no": 0, "false": 0}
-_NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
-_USUAL_NUMBER = re.compile(r"-?\d{1,15}(\.\d{0,30}[1-9])?", re.ASCII)
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,\s'’]\d{3})+")
-_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
-
-
-def tidy(value: Any) -> str:
-    """Text without the spaces around it, and with its accents composed."""
-    if type(value) is str and value.isascii():
-        return value.strip()
-    return "" if value is None else unicodedata.normalize("NFC", _PADDING.sub("", str(value)))
-
-
-def sampled_value(value: Any) -> Any:
-    """What one cell most likely means. Good enough to tell columns apart, not to count by."""
-    if isinstance(value, float):
-        is_whole = value.is_integer() and abs(value) < 2**53
-        return int(value) if is_whole else None if value != value else value
-    if isinstance(value, int | None):
-        return value
-    text = tidy(value)
-    if plain := _USUAL_NUMBER.fullmatch(text):  # most cells, which need no exact arithmetic
-        return float(text) if plain[1] else int(text)
-    if not text or text.casefold() in NA_WORDS:
-        return None
-    number = number_in(text.removesuffix("%").strip())
-    if number is None:
-        return _BOOLEANS.get(text.casefold(), text)
-    return int(number) if number == int(number) and "%" not in text else float(number)
-
-
-def whole_number_in(cell: object) -> Any:
-    """What a cell of counts means, in which 1,400 is a whole number. It may prove to be none."""
-    text = tidy(cell)
-    return sampled_value(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else cell)
 
 
 class Spelling:
@@ -89,7 +50,7 @@ class Spelling:
             self._is_typed = False
         words = {text.casefold() for text in texts if _is_binary(text)}
         self._binary_labels: tuple[Any, Any] = (0, 1)
-        if self._is_binary and words <= _BOOLEANS.keys():
+        if self._is_binary and words <= BOOLEAN_WORDS.keys():
             self._binary_labels = ("no", "yes") if words <= {"no", "yes"} else (False, True)
 
     def label(self, value: Any) -> Any:
@@ -103,7 +64,7 @@ class Spelling:
                 return self._binary_labels[int(key)]
             return int(key) if key == int(key) else float(key)
         first, *others = self._spellings.get(key, [text])
-        return first.casefold() if others and first.casefold() in _BOOLEANS else first
+        return first.casefold() if others and first.casefold() in BOOLEAN_WORDS else first
 
     def check_no_missing_word(self, ignored: object) -> None:
         """Ask about a word such as NA among text, if only the truth or the predictions have it."""
@@ -149,8 +110,8 @@ class Spelling:
     def _key(self, text: str) -> Hashable:
         """Equal for texts that are one class."""
         folded = text.casefold()
-        if folded in _BOOLEANS:
-            return Decimal(_BOOLEANS[folded]) if self._is_binary else folded
+        if folded in BOOLEAN_WORDS:
+            return Decimal(BOOLEAN_WORDS[folded]) if self._is_binary else folded
         if not self._twins and (number := number_in(text)) is not None:
             return number
         return folded if self._ignore_case else text
@@ -159,19 +120,6 @@ class Spelling:
 def could_mark_unknown(value: object) -> bool:
     """Whether a value among 0 and 1 is such as people write where they do not know."""
     return value in (-1, -100, -999, 255, "?", "-")
-
-
-def boolean_in(text: str) -> int | None:
-    """1 or 0, if a text is a word such as yes or false."""
-    return _BOOLEANS.get(text.casefold())
-
-
-def number_in(text: str) -> Decimal | None:
-    """The number that a text spells, if it can be read only one way."""
-    if not _NUMBER.fullmatch(text) or re.search(r",\d{3}$", text):  # 1,000 may be a thousand
-        return None
-    number = Decimal(text.replace(",", "."))
-    return number if number.adjusted() < 40 else None
 
 
 def _twins_in(column: list[str]) -> list[list[str]]:
@@ -183,7 +131,7 @@ def _twins_in(column: list[str]) -> list[list[str]]:
 
 
 def _is_binary(text: str) -> bool:
-    return text.casefold() in _BOOLEANS or number_in(text) in (0, 1)
+    return text.casefold() in BOOLEAN_WORDS or number_in(text) in (0, 1)
 
 
 def _na_among_numbers(columns: list[list[str]]) -> set[str]:

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.arrays import is_frame, unwrap
+from fourfold._columns.cell_text import number_in
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import Labels, plain_value
 from fourfold._columns.numbers import read_numbers
-from fourfold._input.parsing.labels import number_in
 from fourfold._kernels import Array
 from fourfold._metrics.scores import is_probability
 from fourfold._support.wording import option, quoted

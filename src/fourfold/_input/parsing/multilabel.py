@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.cell_text import NA_WORDS, tidy, typed_value
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.label_sets import (
@@ -24,7 +25,7 @@ from fourfold._input.detection.names import (
     squashed,
     without_roles,
 )
-from fourfold._input.parsing.labels import NA_WORDS, could_mark_unknown, sampled_value, tidy
+from fourfold._input.parsing.labels import could_mark_unknown
 from fourfold._input.parsing.list_cells import SEPARATORS, are_sets, parsed, split_at
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
@@ -57,7 +58,7 @@ def read_sets(
             f"their spaces. If a label has a space in it, list the labels in {option('labels')}."
         )
         notes.append(Finding("split_at_spaces", message))
-    unknown = sampled_value(options.ignore) if is_text else plain_value(options.ignore)
+    unknown = typed_value(options.ignore) if is_text else plain_value(options.ignore)
 
     def as_sets(column: Column) -> LabelSets:
         if isinstance(column, LabelSets):
@@ -120,10 +121,10 @@ def as_indicator(column: Column, origin: Origin, options: Options) -> Column:
     mark = None if options.ignore is None else tidy(options.ignore)
 
     def number(value: object) -> object:
-        is_marked = mark is not None and sampled_value(value) == sampled_value(mark)
-        if is_marked and (tidy(value) == mark or sampled_value(mark) is not None):
-            return "unknown" if sampled_value(mark) not in (0, 1) else value
-        return None if tidy(value) in (options.na or ()) else sampled_value(value)
+        is_marked = mark is not None and typed_value(value) == typed_value(mark)
+        if is_marked and (tidy(value) == mark or typed_value(mark) is not None):
+            return "unknown" if typed_value(mark) not in (0, 1) else value
+        return None if tidy(value) in (options.na or ()) else typed_value(value)
 
     numbers = column.mapped(number)
     if (unfit := numbers.where(lambda value: value not in (0, 1, "unknown"))).any():

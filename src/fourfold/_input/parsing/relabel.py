@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Label
 from fourfold._input.detection.names import class_named_by, classes_named
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._metrics.scores import are_probabilities
 from fourfold._support.findings import Finding
 from fourfold._support.wording import listing, option, plural, quoted
@@ -98,8 +98,8 @@ class Relabelling:
                 "after its class."
             )
         are_numbers = not any(map(_is_text, classes))
-        return sorted(classes, key=sampled_value if are_numbers else str)
+        return sorted(classes, key=typed_value if are_numbers else str)
 
 
 def _is_text(label: object) -> bool:
-    return isinstance(sampled_value(label), str)
+    return isinstance(typed_value(label), str)

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
 from fourfold._data.regions import Picks, Region
@@ -18,7 +19,6 @@ from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.searchable_columns import NESTED, are_numbers, is_nested_cell
 from fourfold._input.parsing.by import categories
 from fourfold._input.parsing.dates import looks_like_date, read_days
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.parsing.ranges import Numbers
 from fourfold._input.sources.source import SAMPLE_ROWS, SourceRows
 from fourfold._kernels import Array
@@ -178,7 +178,7 @@ def _as_numbers(name: str, labels: Labels, source: SourceRows) -> Numbers | None
     """Numbers that the first rows did not show to be such, as where those are blank."""
     if is_called_id(name) or not are_numbers(_first_cells(labels), is_text=source.is_text):
         return None
-    numbers = Column(name=name, data=labels.mapped(sampled_value).as_numbers())
+    numbers = Column(name=name, data=labels.mapped(typed_value).as_numbers())
     return Numbers.of(numbers, source.rows.weights.cases)
 
 

@@ -8,6 +8,7 @@ from itertools import combinations
 import narwhals.stable.v2 as nw
 import polars as pl
 
+from fourfold._columns.cell_text import tidy, typed_value
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import SEARCHED
 from fourfold._data.accounting import RowAccount
@@ -22,7 +23,6 @@ from fourfold._input.formats.file_table import (
     with_constants,
 )
 from fourfold._input.formats.numerals import as_numbers, decimal_mark
-from fourfold._input.parsing.labels import sampled_value, tidy
 from fourfold._input.parsing.list_cells import class_scores_in, first_value
 from fourfold._input.sources.aggregator import Aggregator
 from fourfold._input.sources.paths import File, paths_in
@@ -316,5 +316,5 @@ def _check_no_copies(tables: dict[File, FileTable]) -> None:
 
 def _first_values(table: FileTable, name: str) -> list[object]:
     """Rounded, since formats keep different numbers of digits."""
-    values = map(sampled_value, table.head[table.place_of(name) or 0])
+    values = map(typed_value, table.head[table.place_of(name) or 0])
     return [round(value, 3) if isinstance(value, float) else value for value in values]

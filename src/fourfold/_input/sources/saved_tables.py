@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._columns.classes import Classes, read_positive
 from fourfold._data.dataset import Dataset, Provenance
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._input.sources.paths import paths_in
 from fourfold._options import Input, Options
 from fourfold._support.wording import option, quoted
@@ -55,7 +55,7 @@ def dataset_of_table(
     table = either_storage(given)
     classes, positive = table.classes, read_positive(options.pos_label)
     if isinstance(positive, str) and not isinstance(classes.labels[0], str):
-        positive = sampled_value(positive)  # the command line gives even a number as text
+        positive = typed_value(positive)  # the command line gives even a number as text
     if isinstance(table, ScoreTable) and positive not in (None, classes.positive):
         raise InputError(
             f"These scores were counted for {quoted(classes.positive)}. Leave out "

@@ -1,21 +1,19 @@
 """The `where=` option: which values of a column a condition keeps, whatever holds the column."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
+from fourfold._columns.cell_text import comparable
 from fourfold._columns.column import column_title
-from fourfold._columns.labels import Labels, plain_value
-from fourfold._input.parsing.labels import boolean_in, number_in, tidy
+from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
 from fourfold._support.records import record
 from fourfold._support.wording import joined, listing, option, quoted
 from fourfold.errors import InputError
 
 Value = TypeVar("Value")
-_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?")
 
 
 @record()
@@ -58,18 +56,3 @@ class Where:
 
 
 EVERY_ROW = Where({})
-
-
-def comparable(value: object) -> object:
-    """Equal for 1, 1.0, "1" and true, but not for codes such as "01" or "1.10".
-
-    A day equals its own midnight, however either is held.
-    """
-    text = tidy(plain_value(value))
-    if moment := _MOMENT.fullmatch(text):
-        return moment[1] if moment[2] == "00:00:00" else f"{moment[1]} {moment[2]}"
-    number = number_in(text)
-    if number is not None and text.rstrip("0") == f"{int(number)}.":
-        return str(int(number))
-    truth = boolean_in(text)
-    return text if truth is None else str(truth)

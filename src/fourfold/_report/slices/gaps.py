@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fourfold._columns.cell_text import comparable
 from fourfold._data.dataset import Dataset
 from fourfold._data.slicing import BLANK, Slicing
-from fourfold._input.sources.where import comparable
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.two_proportions import TwoShares
 from fourfold._kernels import Array

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from fourfold._columns.cell_text import typed_value
 from fourfold._data.slicing import BLANK, SliceKey, slice_name
-from fourfold._input.parsing.labels import sampled_value
 from fourfold._intervals.estimate import has_interval, without_interval
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._metrics.statistic import Statistic
@@ -66,7 +66,7 @@ def breakdown_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block
     )
     if len(named) < len(breakdown.slices):
         note = f"The JSON report has all {len(breakdown.slices):,}."
-        values = (sampled_value(part.key.get(slicing.name)) for part in breakdown.slices)
+        values = (typed_value(part.key.get(slicing.name)) for part in breakdown.slices)
         if not axis and any(isinstance(value, float) for value in values):
             note += f" For ranges of these numbers, use {option('by', f'{slicing.name}:quartile')}."
         yield Paragraph(note, quiet=True)
