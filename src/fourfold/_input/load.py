@@ -12,12 +12,12 @@ from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._data.dataset import Dataset, Provenance
-from fourfold._input.joining import Join, check_is_ordered
+from fourfold._input.join.order import id_names, shuffled_order, whole_ids
+from fourfold._input.join.truth import Join, check_is_ordered
 from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.parsing.by import SliceBy, without_cut
 from fourfold._input.parsing.predictions import as_dataset
 from fourfold._input.parsing.search_columns import Searched
-from fourfold._input.positions import id_names, shuffled_order, whole_ids
 from fourfold._input.roles import ChosenColumns, choose_columns
 from fourfold._input.sources.memory import Memory
 from fourfold._input.sources.paths import paths_in, readable

@@ -15,18 +15,18 @@ from fourfold._columns.arrays import is_frame
 from fourfold._columns.labels import Labels
 from fourfold._data.dataset import Dataset
 from fourfold._input.detection.names import squashed
-from fourfold._input.ids import SharedIds
-from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
-from fourfold._input.pairing import paired_rows
-from fourfold._input.parsing.by import SliceBy
-from fourfold._input.parsing.predictions import as_dataset
-from fourfold._input.positions import (
+from fourfold._input.join.ids import SharedIds
+from fourfold._input.join.order import (
     check_one_order,
     check_same_index,
     check_shuffled_alike,
     ids_agree,
     index_of,
 )
+from fourfold._input.join.paired_models import paired_rows
+from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
+from fourfold._input.parsing.by import SliceBy
+from fourfold._input.parsing.predictions import as_dataset
 from fourfold._input.sources.saved_tables import saved_total
 from fourfold._input.sources.source import Roles, SourceRows
 from fourfold._kernels.sums import rows_by_code

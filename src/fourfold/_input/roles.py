@@ -6,7 +6,7 @@ from dataclasses import replace
 from fourfold._input.detection.detect import detect
 from fourfold._input.detection.names import find_column
 from fourfold._input.detection.searchable_columns import roles_to_search
-from fourfold._input.joining import Join, conditions_on
+from fourfold._input.join.truth import Join, conditions_on
 from fourfold._input.left_on_cluster import ClusterSearch, Unfinished
 from fourfold._input.parsing.by import with_cuts
 from fourfold._input.parsing.prepare import prepare

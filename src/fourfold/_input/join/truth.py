@@ -15,8 +15,8 @@ from fourfold._columns.rows import check_in_line
 from fourfold._data.accounting import RowAccount
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
 from fourfold._input.detection.preview import Preview
-from fourfold._input.ids import SharedIds
-from fourfold._input.positions import (
+from fourfold._input.join.ids import SharedIds
+from fourfold._input.join.order import (
     check_one_order,
     check_same_index,
     check_shuffled_alike,

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import SLICING, MissingCounts, Rows
-from fourfold._input.ids import SharedIds
+from fourfold._input.join.ids import SharedIds
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import run_starts

@@ -12,7 +12,7 @@ from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
 from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.preview import Preview
-from fourfold._input.ids import SharedIds
+from fourfold._input.join.ids import SharedIds
 from fourfold._input.sources.engines.dask_frames import index_restarts_per_partition
 from fourfold._input.sources.source import STORED_INDEX, Source, is_on_a_cluster
 from fourfold._kernels import Array

@@ -1,0 +1,1 @@
+"""Match the rows of several sources, by id or by position."""
