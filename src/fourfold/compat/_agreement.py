@@ -1,4 +1,7 @@
-"""Metrics of all classes at once. A result is a NumPy float just where scikit-learn's is."""
+"""Metrics of agreement over all classes at once: accuracy, its losses, MCC and Cohen's kappa.
+
+A result is a NumPy float exactly where scikit-learn's is, and otherwise a Python float.
+"""
 
 import math
 from typing import Any
@@ -8,54 +11,58 @@ from numpy.typing import ArrayLike
 
 from fourfold._metrics import confusion
 from fourfold.compat._alerts import warn, warn_undefined
-from fourfold.compat._counting import Indicators, count, count_confusion
-from fourfold.compat._options import DENSE, checked
+from fourfold.compat._counting import IndicatorMatrices, count_confusion, count_predictions
+from fourfold.compat._options import DENSE, validate_arguments
 
 
-@checked()
+@validate_arguments()
 def accuracy_score(
     y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The share, or the number, of rows that are right. A multilabel row must be wholly right.
+    """The proportion of rows that are predicted correctly, or their number without `normalize`.
+
+    A multilabel row is correct only if all its labels are.
 
     >>> accuracy_score([0, 1, 2, 2], [0, 1, 2, 1])
     0.75
     """
-    right, total = count(y_true, y_pred, sample_weight).right_and_total()
-    return right / total if normalize else right
+    correct, total = count_predictions(y_true, y_pred, sample_weight).correct_and_total()
+    return correct / total if normalize else correct
 
 
-@checked()
+@validate_arguments()
 def zero_one_loss(
     y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The share, or the number, of rows that are not wholly right.
+    """The proportion of rows with any wrong label, or their number without `normalize`.
 
     >>> zero_one_loss([0, 1, 2, 2], [0, 1, 2, 1])
     0.25
     """
-    right, total = count(y_true, y_pred, sample_weight).right_and_total()
+    correct, total = count_predictions(y_true, y_pred, sample_weight).correct_and_total()
     if normalize:
-        return 1 - right / total
-    return total - right if sample_weight is None else np.float64(total - right)
+        return 1 - correct / total
+    wrong = total - correct
+    return wrong if sample_weight is None else np.float64(wrong)
 
 
-@checked()
+@validate_arguments()
 def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: ArrayLike | None = None) -> float:
-    """The share of labels that are wrong.
+    """The proportion of labels that are predicted wrongly.
 
     >>> hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.25
     """
-    counted = count(y_true, y_pred, sample_weight)
-    if isinstance(counted, Indicators):
-        share = np.average(counted.mistakes(), weights=counted.weights) / counted.truth.shape[1]
-        return float(share) if sample_weight is None else np.float64(share)
-    right, total = counted.right_and_total()
-    return (total - right) / total
+    counted = count_predictions(y_true, y_pred, sample_weight)
+    if isinstance(counted, IndicatorMatrices):
+        mean_errors = np.average(counted.errors_per_row(), weights=counted.weights)
+        loss = mean_errors / counted.truth.shape[1]
+        return float(loss) if sample_weight is None else np.float64(loss)
+    correct, total = counted.correct_and_total()
+    return (total - correct) / total
 
 
-@checked(y_true=DENSE, y_pred=DENSE)
+@validate_arguments(y_true=DENSE, y_pred=DENSE)
 def balanced_accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -69,21 +76,23 @@ def balanced_accuracy_score(
     0.75
     """
     cells = count_confusion(y_true, y_pred, sample_weight)
-    true_classes = np.count_nonzero(cells.by_class.tp + cells.by_class.fn)
-    if true_classes < cells.size:
+    n_true_classes = np.count_nonzero(cells.by_class.tp + cells.by_class.fn)
+    if n_true_classes < cells.size:
         warn("Some classes have no true case, so they are left out of the mean recall.")
     score = confusion.balanced_accuracy(cells)
     if adjusted:
-        chance = 1 / true_classes
+        chance = 1 / n_true_classes
         score = (score - chance) / (1 - chance)
     return float(score)
 
 
-@checked(y_true=DENSE, y_pred=DENSE)
+@validate_arguments(y_true=DENSE, y_pred=DENSE)
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The correlation of truth and prediction, or 0 if either is constant.
+    """The Matthews correlation of truth and prediction, or 0 if either is constant.
+
+    Matthews (1975) for two classes, and Gorodkin (2004) for more.
 
     >>> matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
@@ -92,7 +101,7 @@ def matthews_corrcoef(
     return 0.0 if math.isnan(value) else value
 
 
-@checked()
+@validate_arguments()
 def cohen_kappa_score(
     y1: ArrayLike,
     y2: ArrayLike,
@@ -102,7 +111,10 @@ def cohen_kappa_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """Agreement beyond chance. "linear" or "quadratic" `weights` price a miss by its distance.
+    """Cohen's kappa: the agreement of two raters beyond chance (Cohen, 1960).
+
+    With "linear" or "quadratic" `weights`, a disagreement counts by the distance between the two
+    classes (Cohen, 1968).
 
     >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5

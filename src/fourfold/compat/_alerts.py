@@ -14,14 +14,19 @@ class UndefinedMetricWarning(UserWarning):
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn, pointing at the nearest line outside this package."""
-    frame, level = inspect.currentframe(), 1
+    """Issue a warning that points at the nearest calling line outside this package."""
+    frame = inspect.currentframe()
+    level = 1
     while frame and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 
 def warn_undefined(message: str) -> None:
-    """Warn of an undefined value. Whoever filters by scikit-learn's class has loaded it."""
-    loaded = sys.modules.get("sklearn.exceptions")
-    warn(message, getattr(loaded, "UndefinedMetricWarning", UndefinedMetricWarning))
+    """Warn that a metric is undefined, with scikit-learn's warning class if that is loaded.
+
+    Code that filters by that class must have imported it, so there is no need to import it here.
+    """
+    sklearn_exceptions = sys.modules.get("sklearn.exceptions")
+    warn(message, getattr(sklearn_exceptions, "UndefinedMetricWarning", UndefinedMetricWarning))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._support.wording import listing, plural, quoted
-from fourfold.compat._inputs import Target, read_listed
+from fourfold.compat._inputs import ClassColumn, read_labels_option
 from fourfold.errors import InputError
 
 
@@ -17,12 +17,12 @@ def one_is_positive(classes: list[Any]) -> bool:
 
 
 def unnamed_positive_error(classes: list[Any]) -> InputError:
-    """The refusal of classes that do not show which is positive."""
+    """The error for classes whose values do not show which of them is positive."""
     return InputError(f"y_true has {listing(classes)}. Name the positive class with pos_label=.")
 
 
 def check_positive(pos_label: Any, classes: list[Any]) -> None:
-    """Refuse a positive class that is neither of two. Beside a single class, any may be meant."""
+    """Refuse a `pos_label` that is neither of two classes. If only one occurs, any is allowed."""
     if len(classes) == 2 and pos_label not in classes:
         raise InputError(
             f"pos_label={quoted(pos_label)} is not among the classes, which are "
@@ -39,24 +39,25 @@ def check_one_score(scores: Array) -> None:
         )
 
 
-def check_width(classes: int, width: int) -> None:
+def check_column_count(n_classes: int, n_columns: int) -> None:
     """Refuse scores that do not have one column for each class."""
-    if classes != width:
+    if n_classes != n_columns:
         raise InputError(
-            f"The scores are for {width} classes, but the labels give {plural(classes, 'class')}. "
+            f"The scores are for {n_columns} classes, "
+            f"but the labels give {plural(n_classes, 'class')}. "
             "List the class of each column in labels=."
         )
 
 
-def true_columns(truth: Target, labels: ArrayLike | None, width: int) -> Array:
-    """Each row's column among scores, where `labels` must be sorted and distinct."""
-    classes = truth.classes if labels is None else read_listed(labels)
+def true_columns(truth: ClassColumn, labels: ArrayLike | None, n_columns: int) -> Array:
+    """The column of the scores for each row's true class. `labels` must be sorted and distinct."""
+    classes = truth.classes if labels is None else read_labels_option(labels)
     if classes != sorted(set(classes)):
         raise InputError(f"labels= has {listing(classes)}. List each class once, in sorted order.")
-    check_width(len(classes), width)
+    check_column_count(len(classes), n_columns)
     return truth.positions(classes)
 
 
-def one_hot(columns: Array, width: int) -> Array:
-    """An indicator matrix with one true cell a row."""
-    return np.asarray(columns[:, None] == np.arange(width))
+def one_hot(columns: Array, n_columns: int) -> Array:
+    """A boolean matrix in which row i is True only in column `columns[i]`."""
+    return np.asarray(columns[:, None] == np.arange(n_columns))

@@ -1,4 +1,4 @@
-"""Count the rows once. Whatever the options ask is then answered from the counts."""
+"""Count true against predicted classes once, so that every option is answered from the counts."""
 
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self
@@ -13,10 +13,10 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._support.wording import listing
 from fourfold.compat._alerts import warn
 from fourfold.compat._inputs import (
-    Target,
+    ClassColumn,
     check_length,
     positions_in,
-    read_listed,
+    read_labels_option,
     read_target,
     read_weights,
 )
@@ -25,22 +25,26 @@ from fourfold.errors import InputError
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """One class a row, as the cells of a matrix. A cell whose rows weigh nothing is kept."""
+class ClassPairCounts:
+    """The count of each (true, predicted) pair of classes, for input with one class a row.
+
+    A pair that occurs is kept even if its rows have a total weight of 0.
+    """
 
     classes: list[Any]
     cells: SparseConfusion
     dtype: np.dtype[Any]
-    """The type in which the classes are named."""
+    """The type that decides whether a class is written as 1, 1.0 or True."""
     weighted: bool
 
     @classmethod
-    def of(cls, truth: Target, pred: Target, weights: Array | None) -> Self:
+    def from_columns(cls, truth: ClassColumn, pred: ClassColumn, weights: Array | None) -> Self:
         """Count each pair of a true and a predicted class."""
         # Rows are counted even beside their weights, so that a cell that weighs nothing is kept.
         summands = [None] if weights is None else [None, weights]
         (rows, columns), totals = sum_pairs(truth.column.data, pred.column.data, summands)
-        true, predicted = truth.column.decode(rows), pred.column.decode(columns)
+        true = truth.column.decode(rows)
+        predicted = pred.column.decode(columns)
         if isinstance(true[0], str) != isinstance(predicted[0], str):
             raise InputError(
                 f"The labels mix numbers and text, such as {listing([true[0], predicted[0]])}. "
@@ -57,19 +61,20 @@ class Pairs:
             dtype = np.dtype(object) if is_text else np.result_type(dtype, pred.dtype)
         return cls(classes, cells, dtype, weights is not None)
 
-    def names(self) -> list[str]:
-        """What the classes are called."""
+    def class_names(self) -> list[str]:
+        """Each class as text, written as scikit-learn's report writes it."""
         if isinstance(self.classes[0], str):
             return self.classes
         return [str(label) for label in np.array(self.classes, self.dtype)]
 
-    def right_and_total(self) -> tuple[float, float]:
-        """The weight of the rows that are right, and of all."""
-        amounts, is_right = self.cells.amounts, self.cells.true == self.cells.pred
-        return float(amounts[is_right].sum()), float(amounts.sum())
+    def correct_and_total(self) -> tuple[float, float]:
+        """The total weight of the correctly predicted rows, and that of all rows."""
+        amounts = self.cells.amounts
+        is_correct = self.cells.true == self.cells.pred
+        return float(amounts[is_correct].sum()), float(amounts.sum())
 
     def by_label(self, labels: list[Any] | None) -> CountArrays:
-        """One-against-rest counts of each label, which need not occur."""
+        """The one-vs-rest counts of each of `labels`, which need not occur, or of each class."""
         counts = self.cells.by_category  # its last entry is a class that occurs nowhere
         if labels is None:
             counts = counts[:-1]
@@ -77,9 +82,10 @@ class Pairs:
             keys: list[Any] = self.classes
             if labels and isinstance(labels[0], str) != isinstance(keys[0], str):
                 # scikit-learn matches numbers with text by how they are written.
-                keys, labels = self.names(), list(map(str, labels))
+                keys = self.class_names()
+                labels = list(map(str, labels))
             counts = counts[positions_in(keys, labels)]
-        # With no row right, scikit-learn's counts are floats, and its report prints them so.
+        # With no row correct, scikit-learn's counts are floats, and its report prints them so.
         if self.weighted or not (self.cells.true == self.cells.pred).any():
             return counts.map(lambda cell: cell.astype(np.float64))
         return counts
@@ -90,10 +96,11 @@ class Pairs:
             "Counts for each sample need multilabel input. For one class a row, use accuracy."
         )
 
-    def among(self, labels: list[Any]) -> SparseConfusion:
-        """The matrix of some labels in their order, without the rows that involve any other."""
-        moved = positions_in(labels, self.classes)
-        true, pred = moved[self.cells.true], moved[self.cells.pred]
+    def restricted_to(self, labels: list[Any]) -> SparseConfusion:
+        """The confusion matrix of `labels` in their order, without rows that involve any other."""
+        new_positions = positions_in(labels, self.classes)
+        true = new_positions[self.cells.true]
+        pred = new_positions[self.cells.pred]
         if true.max() < 0:
             raise InputError(
                 f"labels= names no class of the truth. The classes are {listing(self.classes)}."
@@ -103,83 +110,95 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Indicators:
-    """Any number of labels a row, as two matrices that are both dense or both sparse."""
+class IndicatorMatrices:
+    """Multilabel truth and predictions, with a column a label. Both are dense, or both sparse."""
 
     truth: Any
     pred: Any
     weights: Array | None
 
-    def names(self) -> list[str]:
-        """What the labels are called."""
+    def class_names(self) -> list[str]:
+        """Each label as text, which is the number of its column."""
         return [str(column) for column in range(self.truth.shape[1])]
 
-    def right_and_total(self) -> tuple[float, float]:
-        """The weight of the rows that have every label right, and of all."""
-        right = self.mistakes() == 0
+    def correct_and_total(self) -> tuple[float, float]:
+        """The total weight of the rows that have every label correct, and that of all rows."""
+        is_correct = self.errors_per_row() == 0
         if self.weights is None:
-            return float(right.sum()), float(len(right))
-        return float(self.weights[right].sum()), float(self.weights.sum())
+            return float(is_correct.sum()), float(len(is_correct))
+        return float(self.weights[is_correct].sum()), float(self.weights.sum())
 
-    def mistakes(self) -> Array:
+    def errors_per_row(self) -> Array:
         """How many labels are wrong in each row."""
         return np.asarray((self.truth != self.pred).sum(axis=1))
 
     def by_label(self, labels: list[Any] | None) -> CountArrays:
-        """The counts of each column."""
-        marks = self._marks(labels)
+        """The four counts of each column that `labels` names, or of every column."""
+        masks = self._outcome_masks(labels)
         if self.weights is None:
-            return _four_counts([mark.sum(axis=0) for mark in marks], self.truth.shape[0])
-        # scikit-learn's weighted counts are floats unless nothing at all is marked.
-        is_marked = any(mark.sum() for mark in marks)
-        weights = self.weights.astype(np.float64) if is_marked else self.weights
-        return _four_counts([weights @ mark for mark in marks], weights.sum())
+            return _four_counts([mask.sum(axis=0) for mask in masks], self.truth.shape[0])
+        # scikit-learn's weighted counts are floats unless no label is ever true or predicted.
+        has_any_label = any(mask.sum() for mask in masks)
+        weights = self.weights.astype(np.float64) if has_any_label else self.weights
+        return _four_counts([weights @ mask for mask in masks], weights.sum())
 
     def by_row(self, labels: list[Any] | None) -> CountArrays:
-        """The counts of each row, times its weight."""
-        marks = self._marks(labels)
-        counts = _four_counts([mark.sum(axis=1) for mark in marks], marks[0].shape[1])
+        """The four counts of each row over the columns in `labels`, times the row's weight."""
+        masks = self._outcome_masks(labels)
+        counts = _four_counts([mask.sum(axis=1) for mask in masks], masks[0].shape[1])
         return counts if self.weights is None else counts.map(lambda cell: cell * self.weights)
 
-    def _marks(self, labels: list[Any] | None) -> list[Any]:
-        """Where the hits, the false alarms and the misses are, in the chosen columns."""
-        truth, pred = self.truth != 0, self.pred != 0
+    def _outcome_masks(self, labels: list[Any] | None) -> list[Any]:
+        """Boolean matrices of the true positives, false positives and false negatives.
+
+        They have only the columns that `labels` names, unless that is None.
+        """
+        truth = self.truth != 0
+        pred = self.pred != 0
         if labels is not None:
-            width = truth.shape[1]
-            if unknown := [label for label in labels if label not in range(width)]:
+            n_columns = truth.shape[1]
+            unknown = [label for label in labels if label not in range(n_columns)]
+            if unknown:
                 raise InputError(
                     f"labels= has {listing(unknown)}, but multilabel input has columns 0 to "
-                    f"{width - 1}. Name labels by their column."
+                    f"{n_columns - 1}. Name labels by their column."
                 )
             columns = np.array(labels, np.intp)
-            truth, pred = truth[:, columns], pred[:, columns]
+            truth = truth[:, columns]
+            pred = pred[:, columns]
         return [truth * pred, pred > truth, truth > pred]
 
 
-def count(
+def count_predictions(
     y_true: Any,
     y_pred: Any,
     sample_weight: Any,
     names: tuple[str, str] = ("y_true", "y_pred"),
     *,
     may_overflow: bool = False,
-) -> Pairs | Indicators:
-    """Count predictions of one class a row, or of indicator columns."""
-    truth, pred = read_target(y_true, names[0]), read_target(y_pred, names[1])
-    check_length(pred.shape[0], names[1], truth.shape[0])
+) -> ClassPairCounts | IndicatorMatrices:
+    """Read and check the truth and the predictions, as pair counts or as indicator matrices.
+
+    `names` are the two arguments' names, for messages. `may_overflow` goes to `read_weights`.
+    """
+    truth_name, pred_name = names
+    truth = read_target(y_true, truth_name)
+    pred = read_target(y_pred, pred_name)
+    check_length(pred.shape[0], pred_name, truth.shape[0])
     weights = read_weights(sample_weight, truth.shape[0], may_overflow=may_overflow)
     if truth.shape != pred.shape:
         raise InputError(
-            f"{names[0]} has shape {truth.shape} but {names[1]} has {pred.shape}. "
+            f"{truth_name} has shape {truth.shape} but {pred_name} has {pred.shape}. "
             "Give one class a row in both, or the same indicator columns in both."
         )
-    if isinstance(truth, Target):
-        return Pairs.of(truth, pred, weights)
+    if isinstance(truth, ClassColumn):
+        return ClassPairCounts.from_columns(truth, pred, weights)
     if is_sparse(truth) != is_sparse(pred):
         from scipy.sparse import csr_array
 
-        truth, pred = csr_array(truth), csr_array(pred)
-    return Indicators(truth, pred, weights)
+        truth = csr_array(truth)
+        pred = csr_array(pred)
+    return IndicatorMatrices(truth, pred, weights)
 
 
 def count_confusion(
@@ -191,17 +210,17 @@ def count_confusion(
     *,
     may_overflow: bool = False,
 ) -> SparseConfusion:
-    """The confusion matrix of some labels or of all, with a warning if it is a single cell."""
-    counted = count(y_true, y_pred, sample_weight, names, may_overflow=may_overflow)
-    if isinstance(counted, Indicators):
+    """The confusion matrix of `labels`, or of all classes, with a warning if it is one cell."""
+    counted = count_predictions(y_true, y_pred, sample_weight, names, may_overflow=may_overflow)
+    if isinstance(counted, IndicatorMatrices):
         raise InputError("This metric has no multilabel form. Give one class a row.")
-    cells = counted.cells if labels is None else counted.among(read_listed(labels))
+    cells = counted.cells if labels is None else counted.restricted_to(read_labels_option(labels))
     if cells.size == 1:
         warn("There is only one class, so the confusion matrix is a single cell.")
     return cells
 
 
 def _four_counts(sums: list[Any], total: Any) -> CountArrays:
-    """The four counts, from tp, fp and fn and the total of all four."""
+    """The four counts, from `sums`, which holds tp, fp and fn, and the `total` of all four."""
     tp, fp, fn = map(np.asarray, sums)
     return CountArrays(tp=tp, fp=fp, fn=fn, tn=total - tp - fp - fn)

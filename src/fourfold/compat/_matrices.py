@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
-from fourfold.compat._counting import count, count_confusion
-from fourfold.compat._inputs import read_listed
-from fourfold.compat._options import DENSE, checked, one_of
+from fourfold.compat._counting import count_confusion, count_predictions
+from fourfold.compat._inputs import read_labels_option
+from fourfold.compat._options import DENSE, one_of, validate_arguments
 
 _SUMMED_AXES = {"true": 1, "pred": 0, "all": None}
 
 
-@checked(y_true=DENSE, y_pred=DENSE, normalize=one_of(*_SUMMED_AXES, None))
+@validate_arguments(y_true=DENSE, y_pred=DENSE, normalize=one_of(*_SUMMED_AXES, None))
 def confusion_matrix(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -23,7 +23,7 @@ def confusion_matrix(
     sample_weight: ArrayLike | None = None,
     normalize: str | None = None,
 ) -> Array:
-    """Counts with the truth in rows. Cases that involve a class outside `labels` are left out.
+    """The confusion matrix, with the truth in rows. Cases outside `labels` are left out.
 
     >>> confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]).tolist()
     [[1, 1], [0, 1]]
@@ -34,11 +34,11 @@ def confusion_matrix(
     matrix[cells.true, cells.pred] = cells.amounts
     if normalize is None:
         return matrix
-    shares = ratio(matrix, matrix.sum(axis=_SUMMED_AXES[normalize], keepdims=True))
-    return np.nan_to_num(shares, copy=False)
+    proportions = ratio(matrix, matrix.sum(axis=_SUMMED_AXES[normalize], keepdims=True))
+    return np.nan_to_num(proportions, copy=False)
 
 
-@checked()
+@validate_arguments()
 def multilabel_confusion_matrix(
     y_true: Any,
     y_pred: Any,
@@ -52,7 +52,7 @@ def multilabel_confusion_matrix(
     >>> multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 1], [0, 1]]).tolist()
     [[[0, 0], [1, 1]], [[0, 1], [0, 1]]]
     """
-    counted = count(y_true, y_pred, sample_weight)
-    listed = None if labels is None else read_listed(labels)
-    c = counted.by_row(listed) if samplewise else counted.by_label(listed)
-    return np.stack([c.tn, c.fp, c.fn, c.tp], axis=1).reshape(-1, 2, 2)
+    counted = count_predictions(y_true, y_pred, sample_weight)
+    listed = None if labels is None else read_labels_option(labels)
+    counts = counted.by_row(listed) if samplewise else counted.by_label(listed)
+    return np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=1).reshape(-1, 2, 2)

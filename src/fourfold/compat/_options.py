@@ -1,4 +1,4 @@
-"""What each argument may be. An argument means the same in every function that has it."""
+"""Check the type and range of arguments. A name means the same in every function that has it."""
 
 import sys
 from collections.abc import Callable
@@ -16,48 +16,52 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 
-class Rule(NamedTuple):
-    """The values that an argument may take, as a test and in words."""
+class Constraint(NamedTuple):
+    """The values that an argument may take, as a predicate and in words for a message."""
 
-    words: str
+    description: str
     allows: Callable[[Any], Any]
 
-    def __or__(self, other: "Rule") -> "Rule":
-        return Rule(f"{self.words} or {other.words}", lambda v: self.allows(v) or other.allows(v))
+    def __or__(self, other: "Constraint") -> "Constraint":
+        """The constraint that allows whatever either of the two allows."""
+        description = f"{self.description} or {other.description}"
+        return Constraint(description, lambda value: self.allows(value) or other.allows(value))
 
 
 def is_sparse(value: object) -> bool:
-    """Whether this is a SciPy sparse matrix, which it cannot be unless SciPy is loaded."""
+    """Whether a value is a SciPy sparse matrix, which it cannot be unless SciPy is loaded."""
     module = sys.modules.get("scipy.sparse")
     return module is not None and bool(module.issparse(value))
 
 
-def one_of(*choices: str | None) -> Rule:
-    """A choice among words."""
-    words = joined(map(repr, choices), "or")
-    return Rule(words, lambda value: isinstance(value, str | None) and value in choices)
+def one_of(*choices: str | None) -> Constraint:
+    """The constraint that an argument is one of `choices`."""
+    description = joined(map(repr, choices), "or")
+    return Constraint(description, lambda value: isinstance(value, str | None) and value in choices)
 
 
 def _is_dense(value: object) -> bool:
+    """Whether a value is array-like, and neither a scalar nor a sparse matrix."""
     if isinstance(value, np.ndarray | list):
         return True
     has_rows = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
     return has_rows and not np.isscalar(value) and not is_sparse(value)
 
 
-def _number(words: str, test: Callable[[Any], Any], kind: type = Real) -> Rule:
-    return Rule(words, lambda value: isinstance(value, kind) and test(value))
+def _number(description: str, test: Callable[[Any], Any], kind: type = Real) -> Constraint:
+    """The constraint that an argument is a number of this `kind` that passes `test`."""
+    return Constraint(description, lambda value: isinstance(value, kind) and test(value))
 
 
 NONE = one_of(None)
-DENSE = Rule("a list or a dense array", _is_dense)
+DENSE = Constraint("a list or a dense array", _is_dense)
 ZERO_OR_ONE = one_of("warn") | _number("0 or 1", lambda value: value in (0, 1))
-FLAG = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
-LABEL = Rule("a label", lambda value: isinstance(value, str | Real | np.bool_))
-_ANY_ARRAY = DENSE | Rule("a sparse matrix", is_sparse)
+FLAG = Constraint("True or False", lambda value: isinstance(value, bool | np.bool_))
+LABEL = Constraint("a label", lambda value: isinstance(value, str | Real | np.bool_))
+_ANY_ARRAY = DENSE | Constraint("a sparse matrix", is_sparse)
 _NAN = _number("NaN", lambda value: value != value)
 
-_RULES = {
+_CONSTRAINTS = {
     **dict.fromkeys(("y_true", "y_pred"), _ANY_ARRAY),
     **dict.fromkeys(("y1", "y2", "y_score", "y_proba"), DENSE),
     **dict.fromkeys(("labels", "sample_weight", "target_names"), NONE | DENSE),
@@ -72,29 +76,37 @@ _RULES = {
     "pos_label": NONE | LABEL,
     "replace_undefined_by": _number("a number from -1 to 1", lambda value: -1 <= value <= 1) | _NAN,
     "scale_by_half": one_of("auto") | FLAG,
-    "warn_for": Rule("a list, tuple or set", lambda value: isinstance(value, list | tuple | set)),
+    "warn_for": Constraint(
+        "a list, tuple or set", lambda value: isinstance(value, list | tuple | set)
+    ),
     "weights": one_of("linear", "quadratic", None),
     "zero_division": ZERO_OR_ONE | _NAN,
 }
 
 
-def checked(**exceptions: Rule) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
-    """Check the arguments of each call, by the usual rules save for the exceptions."""
+def validate_arguments(**overrides: Constraint) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    """A decorator that checks each argument of a call against the constraint for its name.
+
+    The constraints are those of `_CONSTRAINTS`, except where `overrides` gives another.
+    """
 
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
-        known = _RULES | exceptions
-        rules = {name: known[name] for name in signature(function).parameters}
+        """Wrap a metric so that its arguments are checked before it runs."""
+        known = _CONSTRAINTS | overrides
+        constraints = {name: known[name] for name in signature(function).parameters}
 
         @wraps(function)
-        def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-            for name, value in (*zip(rules, args[:2], strict=False), *kwargs.items()):
-                if name in rules and not rules[name].allows(value):
+        def check_and_call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+            """Raise `InvalidParameterError` for the first bad argument, or else call the metric."""
+            positional = zip(constraints, args[:2], strict=False)  # the others are keyword-only
+            for name, value in (*positional, *kwargs.items()):
+                if name in constraints and not constraints[name].allows(value):
                     raise InvalidParameterError(
                         f"{name}= of {function.__name__} cannot be {quoted(value)}. "
-                        f"Use {rules[name].words}."
+                        f"Use {constraints[name].description}."
                     )
             return function(*args, **kwargs)
 
-        return call
+        return check_and_call
 
     return decorate

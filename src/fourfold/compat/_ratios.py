@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold.compat._averaging import JACCARD, PRECISION, RECALL, Averaged
-from fourfold.compat._options import ZERO_OR_ONE, checked
+from fourfold.compat._averaging import JACCARD, PRECISION, RECALL, CountsToAverage
+from fourfold.compat._options import ZERO_OR_ONE, validate_arguments
 
 
-@checked()
+@validate_arguments()
 def precision_score(
     y_true: Any,
     y_pred: Any,
@@ -21,16 +21,18 @@ def precision_score(
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """The share of flagged cases that are positive: a float, or an array if `average` is None.
+    """Precision, tp / (tp + fp): a float, or an array by label if `average` is None.
 
     >>> precision_score([1, 0, 0], [1, 1, 0])
     0.5
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return counts.score(PRECISION, zero_division)
 
 
-@checked()
+@validate_arguments()
 def recall_score(
     y_true: Any,
     y_pred: Any,
@@ -41,16 +43,18 @@ def recall_score(
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """The share of positives that are caught: a float, or an array if `average` is None.
+    """Recall, tp / (tp + fn): a float, or an array by label if `average` is None.
 
     >>> recall_score([1, 1, 0], [1, 0, 0], average=None).tolist()
     [1.0, 0.5]
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return counts.score(RECALL, zero_division)
 
 
-@checked()
+@validate_arguments()
 def f1_score(
     y_true: Any,
     y_pred: Any,
@@ -66,11 +70,13 @@ def f1_score(
     >>> f1_score(["a", "a", "b", "b"], ["a", "b", "a", "b"], average="macro")
     0.5
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return counts.fscore(1, zero_division)
 
 
-@checked()
+@validate_arguments()
 def fbeta_score(
     y_true: Any,
     y_pred: Any,
@@ -87,11 +93,13 @@ def fbeta_score(
     >>> fbeta_score([1, 0, 0, 0], [1, 1, 1, 1], beta=2)
     0.625
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return counts.fscore(beta, zero_division)
 
 
-@checked(zero_division=ZERO_OR_ONE)
+@validate_arguments(zero_division=ZERO_OR_ONE)
 def jaccard_score(
     y_true: Any,
     y_pred: Any,
@@ -102,16 +110,18 @@ def jaccard_score(
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """The overlap of the positives and the flagged cases, over their union.
+    """The Jaccard index, tp / (tp + fp + fn), also called intersection over union.
 
     >>> jaccard_score([1, 1, 0], [1, 0, 0])
     0.5
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return counts.score(JACCARD, zero_division)
 
 
-@checked()
+@validate_arguments()
 def precision_recall_fscore_support(
     y_true: Any,
     y_pred: Any,
@@ -124,12 +134,16 @@ def precision_recall_fscore_support(
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
 ) -> tuple[Any, Any, Any, Array | None]:
-    """Four arrays with an entry for each label, or with an `average` three floats and None.
+    """Precision, recall, F-beta and support, each as an array with an entry for each label.
+
+    With an `average`, the first three are floats and the support is None.
 
     >>> precision_recall_fscore_support([1, 1, 0, 0], [1, 0, 1, 0], average="binary")
     (0.5, 0.5, 0.5, None)
     """
-    counts = Averaged.read(y_true, y_pred, labels, pos_label, average, sample_weight)
+    counts = CountsToAverage.from_arguments(
+        y_true, y_pred, labels, pos_label, average, sample_weight
+    )
     return (
         counts.score(PRECISION, zero_division, quiet="precision" not in warn_for),
         counts.score(RECALL, zero_division, quiet="recall" not in warn_for),
