@@ -1,5 +1,6 @@
-"""Pictures of reports and tables. Importing this imports Matplotlib, so do it only to draw."""
+"""Plots of reports and tables. This package imports Matplotlib, so import it only to draw."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from io import BytesIO
@@ -35,7 +36,7 @@ from fourfold._support.wording import option
 from fourfold.errors import InputError
 
 NewAxes: TypeAlias = Callable[[tuple[float, float]], Axes]
-"""It gives the Axes to draw on. If it makes them, it makes a figure of this many inches."""
+"""A function that returns the Axes to draw on. It takes the size, in inches, of any new figure."""
 
 DRAWING_LOCK = RLock()
 """Held while drawing. Matplotlib is not thread-safe: it swaps the process's warnings filters to
@@ -51,7 +52,10 @@ _METADATA: dict[str, dict[str, None]] = {
 
 
 def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Scores]:
-    """What a kind of curve is drawn from: the one score, the confidence, or each class's score."""
+    """The scores for a `kind` of curve: the binary score, the confidence, or each class's score.
+
+    `name` is what the legend calls the model, if anything.
+    """
     evaluation, settings, by_label = (
         analysis.evaluation,
         analysis.settings,
@@ -100,15 +104,15 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
 
 
 def draw_curves(kind: str, scores: Sequence[Scores], axes: NewAxes) -> Axes:
-    """One kind of curve for each of some scores, laid over one another."""
-    if kind == "cost" and not all(each.is_priced for each in scores):
+    """Draw one `kind` of curve for each of `scores`, all on the same Axes."""
+    if kind == "cost" and not all(score.is_priced for score in scores):
         raise InputError(
             "kind='cost' needs a threshold that was chosen by the costs of a binary problem, on "
             "these cases. Plot a Sweep, such as report.sweep, with cost_fp= or cost_fn=."
         )
     ax = axes((6, 5))
-    for each in scores:
-        CURVES[kind](ax, each)
+    for score in scores:
+        CURVES[kind](ax, score)
     return ax
 
 
@@ -120,12 +124,12 @@ def draw_matrix(
     normalize: Normalize = "true",
     cmap: Colormap | None = None,
 ) -> Axes:
-    """The heat map of an analysis's matrix, of which there is room for so many classes."""
+    """Draw an analysis's confusion matrix as a heat map of at most `room` classes."""
     evaluation, at = analysis.evaluation, analysis.threshold
     window = Window.of(evaluation.confusion, normalize, room)
     pricing = analysis.pricing
     if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
-        window = Window.of_actions(pricing, normalize)
+        window = Window.from_actions(pricing, normalize)
     ax = axes(heatmap.figure_size(window))
     rule = (
         f"{score_name(analysis)} {Scores.of(evaluation.ranked, analysis.settings, at).rule}"
@@ -137,7 +141,7 @@ def draw_matrix(
 
 
 def draw_intervals(document: Document, axes: NewAxes) -> Axes:
-    """The models of a comparison by their ranking, or the labels of a report by their F1."""
+    """Draw intervals: of the ranking metric for each model, or in a report of each label's F1."""
     if ranking := ranking_in(document):
         ax = axes(intervals.figure_size(len(ranking.names)))
         comparison.draw_ranking(ax, ranking)
@@ -154,36 +158,39 @@ def draw_intervals(document: Document, axes: NewAxes) -> Axes:
 
 
 def draw_trend(document: Document | None, axes: NewAxes) -> Axes:
-    """The usual lines along the first column of dates or numbers, in one chart."""
+    """Draw a report's default metrics along its first slicing by dates or numbers."""
     slices = document.find(Slices) if document else None
     if not (slices and slices.charts):
         raise InputError(
             "kind='trend' needs a report that is sliced along dates or numbers. Evaluate with "
             "by='day:week' or by='age:quartile', say."
         )
-    breakdown, ax = slices.charts[0][0], axes((7.5, 5))
-    lines = [s for panel in breakdown.panels(())[:2] for s in panel]
+    breakdown, _ = slices.charts[0]
+    ax = axes((7.5, 5))
+    lines = [statistic for panel in breakdown.panels(())[:2] for statistic in panel]
     trends.draw(ax, breakdown, lines, interval_title(slices.analysis.settings))
     return ax
 
 
 def picture(document: Document, file_type: str) -> bytes:
-    """A result as "png", "svg" or "pdf"."""
+    """The summary figure of a report or a comparison, as a "png", "svg" or "pdf" file."""
     file = BytesIO()
     metadata = _METADATA[file_type]
     with DRAWING_LOCK:
-        figure = _figure_of(document)
+        figure = _summary_figure(document)
         figure.savefig(file, format=file_type, dpi=150, bbox_inches="tight", metadata=metadata)
         lettering.warn_of_missing_letters(figure)
     return with_repeatable_ids(file.getvalue()) if file_type == "svg" else file.getvalue()
 
 
-def _figure_of(document: Document) -> Figure:
+def _summary_figure(document: Document) -> Figure:
+    """The figure that is saved for a result: its matrix or its intervals, beside any curves."""
     figure = Figure(layout="compressed")
     classes = document.find(ClassTable)  # which a comparison lacks
     analysis = classes.analysis if classes else None
 
     def whole_figure(size: tuple[float, float]) -> Axes:
+        """Resize the figure to `size` inches, and return one Axes that fills it."""
         figure.set_size_inches(size)
         return figure.subplots()
 
@@ -200,6 +207,7 @@ def _figure_of(document: Document) -> Figure:
 
 
 def _ranking_beside_curves(ranking: Ranking) -> Figure:
+    """A comparison's figure: the ranking and a change of matrix, above the best models' curves."""
     kinds = ranking.curves
     heights = [max(intervals.figure_size(len(ranking.names))[1], 4), *([5] if kinds else [])]
     layout = ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.15)
@@ -218,6 +226,7 @@ def _ranking_beside_curves(ranking: Ranking) -> Figure:
 
 
 def _charts_of(document: Document) -> list[tuple[Breakdown, list[Statistic]]]:
+    """The trend charts of a report, each as a breakdown and the statistics to draw along it."""
     slices = document.find(Slices)
     return slices.charts if slices else []
 
@@ -237,11 +246,12 @@ def _curves_of(analysis: Analysis) -> list[str]:
 
 
 def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
+    """A report's figure: a grid of its matrix (or its labels' F1), its curves and its trends."""
     evaluation, kinds, charts = analysis.evaluation, _curves_of(analysis), _charts_of(document)
     has_score, count = evaluation.scores is not None, 1 + len(kinds) + len(charts)
     columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
-    # The heat map judges its room before the layout runs, so start near where that ends.
+    rows = math.ceil(count / columns)
+    # The heat map measures its Axes before the layout runs, so start near the final margins.
     start = SubplotParams(left=0.04, right=0.98, wspace=0.1)
     layout = ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.15)
     figure = Figure((5.5 * columns, 4.75 * rows), subplotpars=start, layout=layout)

@@ -1,8 +1,8 @@
-"""What all curves share: their scores, a frame, a legend, and a place among those already drawn."""
+"""What all curves share: the scores that they show, and a layer on Axes with a frame and legend."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -22,16 +22,17 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import count_metric
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import width
+from fourfold._render.plots.thinning import thinned
 from fourfold._report.phrases import rule_in_signs
 from fourfold._support import number_format
 from fourfold._support.wording import in_sentence, joined
 from fourfold._tables.scores import ScoreTable
 
-UNIT = (-0.02, 1.02)
-"""Limits for a rate, which keep a line along 0 or 1 clear of the frame."""
+RATE_LIMITS = (-0.02, 1.02)
+"""Axis limits for a rate, which keep a line along 0 or 1 clear of the frame."""
 DASHES = ("-", "--", ":", "-.")
 _LEGEND_SIZE = 9
-_CORNERS = (
+_LEGEND_LOCATIONS = (
     "lower right",
     "upper left",
     "upper right",
@@ -47,7 +48,7 @@ class Scores:
 
     evaluation: Evaluation
     table: ScoreTable
-    """The scores at the evaluation's prevalence."""
+    """The counts by score, adjusted to the target prevalence if there is one."""
     settings: Settings
     threshold: ScoreThreshold
     name: str | None = None
@@ -56,7 +57,7 @@ class Scores:
     cutoffs: tuple[float, ...] = ()
     """More thresholds to mark."""
     noun: str = "Score"
-    """What the threshold is on."""
+    """What the legend calls the quantity that the threshold applies to."""
 
     @classmethod
     def of(
@@ -66,7 +67,7 @@ class Scores:
         threshold: ScoreThreshold | None,
         name: str | None = None,
     ) -> Self:
-        """An evaluation's score at its prevalence. Without a threshold, the default is marked."""
+        """The binary score of an evaluation. Without a threshold, the default one is marked."""
         assert evaluation.scores is not None
         assert evaluation.restated_scores is not None
         is_by_saving = evaluation.dataset.saving is not None  # whose threshold is not on the score
@@ -84,30 +85,38 @@ class Scores:
 
     @property
     def is_priced(self) -> bool:
-        """Whether a threshold was chosen for its cost."""
+        """Whether the threshold was chosen to minimise costs that the user gave."""
         choice = self.threshold.choice
         objective = choice.goal.objective if choice else None
         return isinstance(objective, Cost) and objective.is_given
 
     @property
     def rule(self) -> str:
-        """What is flagged, and why if it was chosen from the data: `≥ 0.3 (cheapest)`."""
-        value, choice = self.threshold.value, self.threshold.choice
-        rule = rule_in_signs(value, lower_is_positive=self.table.lower_is_positive, typeset=True)
-        if self.threshold.unmet:
-            return f"{rule} (misses {joined(self.threshold.unmet)})"
-        if choice is None or choice.threshold != value:
-            return rule
-        if not choice.is_feasible:
-            return (
-                f"{rule} ({'not guaranteed' if choice.shortage else 'closest to the requirements'})"
-            )
-        goal = choice.goal
-        best = f"{'highest' if goal.sign > 0 else 'lowest'} {in_sentence(goal.objective.title)}"
-        allowed = (
-            " under the guarantee" if goal.guarantee else " allowed" if goal.requirements else ""
+        """The threshold as text, with the reason if it was chosen: `≥ 0.3 (cheapest)`."""
+        rule = rule_in_signs(
+            self.threshold.value, lower_is_positive=self.table.lower_is_positive, typeset=True
         )
-        return f"{rule} ({'cheapest' if self.is_priced else best}{allowed})"
+        remark = self._threshold_remark()
+        return f"{rule} ({remark})" if remark else rule
+
+    def _threshold_remark(self) -> str:
+        """Why the threshold was chosen, or which requirements it misses. It may be empty."""
+        if self.threshold.unmet:
+            return f"misses {joined(self.threshold.unmet)}"
+        choice = self.threshold.choice
+        if choice is None or choice.threshold != self.threshold.value:
+            return ""
+        if not choice.is_feasible:
+            return "not guaranteed" if choice.shortage else "closest to the requirements"
+        goal = choice.goal
+        if self.is_priced:
+            best = "cheapest"
+        else:
+            direction = "highest" if goal.sign > 0 else "lowest"
+            best = f"{direction} {in_sentence(goal.objective.title)}"
+        if goal.guarantee:
+            return f"{best} under the guarantee"
+        return f"{best} allowed" if goal.requirements else best
 
     @property
     def marked_as(self) -> str:
@@ -125,28 +134,45 @@ class Scores:
         return count_metric(name).value(self.counts)
 
 
-def reading(name: str, counts: CountArrays) -> str:
-    """A metric's value as text, with the reason if it has none."""
+def metric_text(name: str, counts: CountArrays) -> str:
+    """The value of the metric called `name` as text, with the reason if it is undefined."""
     metric = count_metric(name)
     reason = metric.why_undefined(counts)
     return number_format.decimal(metric.value(counts)) + (f" ({reason})" if reason else "")
 
 
+def _class_suffix(scores: Scores) -> str:
+    """Words such as " for spam" that name the positive class in a legend.
+
+    They are empty if that class is 1, or if the curve has a name of its own.
+    """
+    positive = scores.table.positive
+    if positive == 1 or scores.name is not None:
+        return ""
+    (name,) = lettering.names([positive])
+    separator = " " if width(name) <= 12 else "\n"
+    return f"{separator}for {name}"
+
+
 class Layer:
-    """One sweep on Axes that may hold others. Its artists have ids such as `roc-1-point`."""
+    """Everything drawn for one score, on Axes that may hold the curves of other scores too.
+
+    Layers are numbered from 1, and each has its own colour. Their artists have ids made of the
+    kind of curve, that number and the name of a part, such as `roc-1-point`.
+    """
 
     def __init__(self, ax: Axes, kind: str, scores: Scores) -> None:
-        self.ax, self._kind = ax, kind
-        self.number = 1 + len({artist.get_gid() for artist in self.parts("point")})
-        turn, place = divmod(self.number - 1, len(colors.OF_SWEEPS))
-        self.color, self._dashes = colors.OF_SWEEPS[place], DASHES[turn % len(DASHES)]
-        positive, self._name = scores.table.positive, scores.name
-        (name,) = lettering.names([positive])
-        gap = " " if width(name) <= 12 else "\n"
-        self.for_class = "" if positive == 1 or scores.name is not None else f"{gap}for {name}"
+        self.ax = ax
+        self._kind = kind
+        self._name = scores.name
+        self.number = 1 + len({artist.get_gid() for artist in self.artists("point")})
+        cycle, color_index = divmod(self.number - 1, len(colors.OF_SWEEPS))
+        self.color = colors.OF_SWEEPS[color_index]
+        self._dashes = DASHES[cycle % len(DASHES)]
+        self.class_suffix = _class_suffix(scores)
 
-    def named(self, label: str) -> str:
-        """An entry of the legend, led by the name of this layer if it has one."""
+    def legend_label(self, label: str) -> str:
+        """A label for the legend, with the name of this layer in front if it has one."""
         if self._name is None:
             return label
         (name,) = lettering.names([self._name])
@@ -154,90 +180,114 @@ class Layer:
         return f"{' ' if name.startswith('_') else ''}{name}: {label}"
 
     def gid(self, part: str) -> str:
-        """The id of one of this layer's artists."""
+        """The id of the artist that draws one `part` of this layer."""
         return f"{self._kind}-{self.number}-{part}"
 
-    def parts(self, part: str = "") -> list[Artist]:
-        """That artist of every layer so far."""
-        ids = ((artist, artist.get_gid() or "") for artist in self.ax.get_children())
-        return [a for a, gid in ids if gid.startswith(f"{self._kind}-") and gid.endswith(part)]
+    def artists(self, part: str = "") -> list[Artist]:
+        """The artists of all layers of this kind whose id ends in `part`. By default, all."""
+        matching = []
+        for artist in self.ax.get_children():
+            gid = artist.get_gid() or ""
+            if gid.startswith(f"{self._kind}-") and gid.endswith(part):
+                matching.append(artist)
+        return matching
 
     def line(self, part: str, x: Array, y: Array, **style: Any) -> None:
-        """Draw a curve of any length."""
+        """Draw a curve in this layer's colour, without the points that no pixel would show."""
         style = {"color": self.color, "linewidth": 1.8, "linestyle": self._dashes, **style}
         self.ax.plot(*thinned(x, y), gid=self.gid(part), marker="", **style)
 
-    def guide(self, part: str, x: list[float], y: list[float], **style: Any) -> None:
-        """Draw a line to compare with."""
+    def reference_line(self, part: str, x: list[float], y: list[float], **style: Any) -> None:
+        """Draw a grey dashed line to compare the curve with, such as that of chance."""
         style = {"color": colors.GREY, "linewidth": 1, "linestyle": "--", "zorder": 1.8, **style}
         self.ax.plot(x, y, gid=self.gid(part), marker="", **style)
 
     def dot(self, part: str, x: float, y: float, **style: Any) -> None:
         """Mark a point, unless it is undefined."""
-        style = {"color": self.color, "marker": "o" if x == x and y == y else "", **style}
+        is_undefined = math.isnan(x) or math.isnan(y)
+        style = {"color": self.color, "marker": "" if is_undefined else "o", **style}
         style |= {"markeredgecolor": colors.background(self.ax), "markeredgewidth": 1.2}
         self.ax.plot(x, y, gid=self.gid(part), ls="", ms=8.5, zorder=3, **style)
 
-    def note(self, text: str, point: tuple[float, float], offset: tuple[int, int]) -> None:
-        """Write a few characters beside a point, unless it is undefined."""
-        if np.isfinite(point).all():
-            side = "center" if not offset[0] else "left" if offset[0] > 0 else "right"
-            color = colors.ink(colors.background(self.ax))
-            style: dict[str, Any] = {"ha": side, "fontsize": 8, "color": color}
-            lettering.apply(
-                [self.ax.annotate(text, point, offset, textcoords="offset points", **style)]
-            )
+    def annotate(self, text: str, point: tuple[float, float], offset: tuple[int, int]) -> None:
+        """Write a short text `offset` typographic points from a point, unless that is undefined."""
+        if not np.isfinite(point).all():
+            return
+        if offset[0] == 0:
+            alignment = "center"
+        elif offset[0] > 0:
+            alignment = "left"
+        else:
+            alignment = "right"
+        color = colors.ink(colors.background(self.ax))
+        annotation = self.ax.annotate(
+            text, point, offset, textcoords="offset points", ha=alignment, fontsize=8, color=color
+        )
+        lettering.apply([annotation])
 
-    def finish(self, title: str, across: str, up: str) -> None:
+    def finish(self, title: str, x_label: str, y_label: str) -> None:
         """Add the frame and the legend, which also lists what the user drew and labelled."""
         ax = self.ax
-        add_frame(ax, title, across, up)
+        add_frame(ax, title, x_label, y_label)
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_formatter(FuncFormatter(_tick))
+            axis.set_major_formatter(FuncFormatter(_format_tick))
         lettering.apply_to_frame(ax)
         self._add_legend()
 
     def _add_legend(self) -> None:
-        """Put it inside if there is a free place, and else below, so that it hides nothing."""
-        ax, chance = self.ax, self.parts("chance")
-        handles = sorted(ax.get_legend_handles_labels()[0], key=chance.__contains__)
-        if self._name is not None:  # named layers share the entries that say the same
-            labels = [handle.get_label() for handle in handles]
-            own_first = sorted(dict.fromkeys(labels), key=lambda label: labels.count(label) > 1)
-            handles = [handles[labels.index(label)] for label in own_first]
-            handles.sort(key=chance.__contains__)
-        for corner in _CORNERS:  # a place that Matplotlib finds best can move as the layout changes
-            if not _covers_data(self._legend(handles, loc=corner), ax):
+        """Put the legend inside the Axes where it hides no data, or failing that below them."""
+        ax = self.ax
+        handles = self._legend_handles()
+        # Matplotlib's loc="best" is not used, since it can move as the layout changes.
+        for location in _LEGEND_LOCATIONS:
+            legend = self._draw_legend(handles, loc=location)
+            if not _covers_data(legend, ax):
                 return
-        below = ax.xaxis.label.get_fontproperties().get_size_in_points() + 24
-        anchor = {"bbox_to_anchor": (0.5, 0), "borderaxespad": below / _LEGEND_SIZE}
+        points_below = ax.xaxis.label.get_fontproperties().get_size_in_points() + 24
+        anchor = {"bbox_to_anchor": (0.5, 0), "borderaxespad": points_below / _LEGEND_SIZE}
         for columns in (3, 2, 1):
-            legend = self._legend(handles, loc="upper center", ncols=columns, **anchor)
+            legend = self._draw_legend(handles, loc="upper center", ncols=columns, **anchor)
             if legend.get_window_extent().width <= ax.bbox.width:
                 break
         legend.set_in_layout(True)
         _make_room_below(ax, legend)
 
-    def _legend(self, handles: list[Artist], **place: Any) -> Legend:
-        behind, ours = colors.background(self.ax), self.parts()
+    def _legend_handles(self) -> list[Artist]:
+        """The artists that the legend lists, with the lines of chance last.
+
+        Named layers share the entries that have the same label, and those follow the others.
+        """
+        chance_lines = self.artists("chance")
+        handles, _ = self.ax.get_legend_handles_labels()
+        handles = sorted(handles, key=lambda handle: handle in chance_lines)
+        if self._name is None:
+            return handles
+        labels = [handle.get_label() for handle in handles]
+        shared_last = sorted(dict.fromkeys(labels), key=lambda label: labels.count(label) > 1)
+        handles = [handles[labels.index(label)] for label in shared_last]
+        return sorted(handles, key=lambda handle: handle in chance_lines)
+
+    def _draw_legend(self, handles: list[Artist], **placement: Any) -> Legend:
+        """Draw a legend in place of any earlier one. Only the layers' labels are made literal."""
+        background = colors.background(self.ax)
+        layer_artists = self.artists()
         legend = self.ax.legend(
             handles=handles,
             fontsize=_LEGEND_SIZE,
-            labelcolor=colors.ink(behind),
+            labelcolor=colors.ink(background),
             frameon=True,
-            **place,
+            **placement,
         )
         legend.set(in_layout=False, zorder=2.5)
-        legend.get_frame().set(facecolor=behind, edgecolor="none", alpha=0.85)
+        legend.get_frame().set(facecolor=background, edgecolor="none", alpha=0.85)
         entries = zip(handles, legend.get_texts(), strict=True)
-        texts = [text for handle, text in entries if handle in ours]
-        lettering.apply(texts)
+        lettering.apply([text for handle, text in entries if handle in layer_artists])
         return legend
 
 
-def add_frame(ax: Axes, title: str, across: str, up: str) -> None:
-    """Give a plot its titles, a light grid and two quiet axes."""
-    ax.set(title=title, xlabel=across, ylabel=up, axisbelow=True)
+def add_frame(ax: Axes, title: str, x_label: str, y_label: str) -> None:
+    """Give a plot its titles, a light grid, and grey axes at the left and bottom only."""
+    ax.set(title=title, xlabel=x_label, ylabel=y_label, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(colors.GREY)
     ax.tick_params(color=colors.GREY, labelsize=9)
@@ -245,62 +295,37 @@ def add_frame(ax: Axes, title: str, across: str, up: str) -> None:
 
 
 def _covers_data(legend: Legend, ax: Axes) -> bool:
+    """Whether a legend overlaps any line, dot, bar or band on the Axes."""
     box = legend.get_window_extent().padded(4)
     paths = [line.get_transform().transform_path(line.get_path()) for line in ax.lines]
-    dots = [ax.transData.transform(each.get_offsets()) for each in ax.collections]
-    bars = (each for each in ax.collections if isinstance(each, LineCollection | PolyCollection))
-    paths += [each.get_transform().transform_path(p) for each in bars for p in each.get_paths()]
-    return any(path.intersects_bbox(box, filled=False) for path in paths) or any(
-        box.count_contains(points) for points in (*dots, *(path.vertices for path in paths))
-    )
+    dots = []
+    for collection in ax.collections:
+        dots.append(ax.transData.transform(collection.get_offsets()))
+        if isinstance(collection, LineCollection | PolyCollection):
+            transform = collection.get_transform()
+            paths += [transform.transform_path(path) for path in collection.get_paths()]
+    if any(path.intersects_bbox(box, filled=False) for path in paths):
+        return True
+    vertices = [path.vertices for path in paths]
+    return any(box.count_contains(points) for points in (*dots, *vertices))
 
 
 def _make_room_below(ax: Axes, legend: Legend) -> None:
-    """Without a layout engine, take the legend's room from the Axes, as a colour bar does."""
-    if ax.figure.figure.get_layout_engine() is None and (cell := ax.get_subplotspec()):
-        whole = cell.get_position(ax.figure.figure)
-        needed = legend.get_window_extent().height / ax.figure.bbox.height
-        ax.set_position(
-            Bbox.from_extents(whole.x0, whole.y0 + min(needed, whole.height / 2), *whole.max)
-        )
-        ax.set_in_layout(True)  # which setting a position turns off
+    """Shrink the Axes to fit a legend below, as a colour bar does, unless a layout engine will."""
+    figure = ax.figure.figure
+    subplot = ax.get_subplotspec()
+    if figure.get_layout_engine() is not None or subplot is None:
+        return
+    box = subplot.get_position(figure)
+    legend_height = legend.get_window_extent().height / ax.figure.bbox.height
+    bottom = box.y0 + min(legend_height, box.height / 2)
+    ax.set_position(Bbox.from_extents(box.x0, bottom, *box.max))
+    ax.set_in_layout(True)  # setting a position turns this off
 
 
-def _tick(value: float, _position: int | None = None) -> str:
-    value = float(f"{value:.14g}") + 0.0  # without the noise of adding up steps
-    return (
-        number_format.amount(value)
-        if value.is_integer() and abs(value) < 1e15
-        else number_format.exact(value)
-    )
-
-
-COLUMNS = 1500
-"""More than a plot is wide, in pixels."""
-
-
-def thinned(x: Array, y: Array) -> tuple[Array, Array]:
-    """The first, last, lowest and highest point in each column of pixels, for a monotonic x.
-
-    Those light the same pixels as all points would, so no spike is lost. Gaps stay gaps.
-    """
-    if len(x) <= 4 * COLUMNS:
-        return x, y
-    if x[0] > x[-1]:
-        x, y = thinned(x[::-1].copy(), y[::-1].copy())
-        return x[::-1], y[::-1]
-    undefined = np.isnan(y)
-    gap_ends = np.flatnonzero(undefined[1:] != undefined[:-1]) + 1
-    columns = x.searchsorted(np.linspace(x[0], x[-1], COLUMNS, endpoint=False))
-    kept = set()
-    for start, stop in pairwise(np.unique([0, *columns, *gap_ends, len(x)]).tolist()):
-        part = y[start:stop]
-        kept |= {start, start + int(part.argmin()), start + int(part.argmax()), stop - 1}
-    places = sorted(kept)
-    return x[places], y[places]
-
-
-def joined_spans(spans: Array, extent: float) -> Array:
-    """Ascending rows of (low, high), with those that are less than a pixel apart made one."""
-    apart = spans[1:, 0] - spans[:-1, 1] > extent / COLUMNS
-    return np.column_stack([spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]])
+def _format_tick(value: float, _position: int | None = None) -> str:
+    """A tick's value as text, without the rounding error that comes of adding up steps."""
+    value = float(f"{value:.14g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
+    if value.is_integer() and abs(value) < 1e15:
+        return number_format.amount(value)
+    return number_format.exact(value)

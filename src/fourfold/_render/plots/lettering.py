@@ -1,4 +1,4 @@
-"""Users' names as they are: not read as TeX or mathematics, and short enough to fit."""
+"""Draw users' labels literally, not as TeX or mathematics, and short enough to fit."""
 
 import unicodedata
 import warnings
@@ -14,7 +14,8 @@ from matplotlib.text import Text
 
 from fourfold._support import number_format
 
-_LONGEST, _LONGEST_LINE = 30, 18
+_MAX_NAME_WIDTH = 30
+_MAX_LINE_WIDTH = 18
 _FALLBACKS = (
     *("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans CJK KR", "NanumGothic"),
     *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Arial Unicode MS"),
@@ -32,14 +33,15 @@ def names(labels: Iterable[object]) -> list[str]:
 
 def apply(texts: Iterable[Text]) -> None:
     """Have texts drawn literally, whatever the style says, in a font that has their letters."""
-    families = [*rcParams["font.family"], *_installed([*_FALLBACKS, _LAST_RESORT])]
+    families = [*rcParams["font.family"], *_installed_fonts([*_FALLBACKS, _LAST_RESORT])]
     for text in texts:
         text.set_usetex(False)
         text.set_parse_math(False)
         text.set_fontfamily(families)
 
 
-def _installed(families: Iterable[str]) -> list[str]:
+def _installed_fonts(families: Iterable[str]) -> list[str]:
+    """The font families among `families` that Matplotlib has found on this machine."""
     installed = set(fontManager.get_font_names())
     return [family for family in families if family in installed]
 
@@ -54,46 +56,59 @@ def apply_to_frame(ax: Axes) -> None:
 
 
 def width(text: str) -> int:
-    """Roughly how many Latin letters a text is as wide as."""
+    """The width of a text's longest line in Latin letters. An East Asian character counts as 2."""
     return max(
-        sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in line)
+        sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in line)
         for line in text.split("\n")
     )
 
 
 def folded(name: str) -> str:
     """A long name in two lines, if it has a space to break at."""
-    if width(name) <= _LONGEST_LINE:
+    if width(name) <= _MAX_LINE_WIDTH:
         return name
-    breaks = (f"{name[:at]}\n{name[at + 1 :]}" for at, sign in enumerate(name) if sign == " ")
-    return min(breaks, key=width, default=name)
+    spaces = [index for index, character in enumerate(name) if character == " "]
+    candidates = (f"{name[:index]}\n{name[index + 1 :]}" for index in spaces)
+    return min(candidates, key=width, default=name)
 
 
 def _shortened(names: list[str]) -> list[str]:
+    """Names with the middle of the long ones cut out. Any that are then the same are numbered."""
     short = [_elided(name, len(name)) for name in names]
-    for text in _repeated(short):
+    for text in _duplicates(short):
         # These differ only in the part that was cut, so show that part instead of the end.
-        alike = [place for place, other in enumerate(short) if other == text]
-        letters = enumerate(zip_longest(*(names[place] for place in alike)))
-        parting = next((at for at, column in letters if len(set(column)) > 1), 0)
-        for place in alike:
-            short[place] = _elided(names[place], parting + 8)
-    repeated = _repeated(short)
-    return [f"{text} #{n}" if text in repeated else text for n, text in enumerate(short, 1)]
+        alike = [index for index, other in enumerate(short) if other == text]
+        difference = _first_difference([names[index] for index in alike])
+        for index in alike:
+            short[index] = _elided(names[index], difference + 8)
+    duplicates = _duplicates(short)
+    return [f"{text} #{n}" if text in duplicates else text for n, text in enumerate(short, 1)]
 
 
-def _repeated(texts: list[str]) -> list[str]:
+def _duplicates(texts: list[str]) -> list[str]:
+    """The texts that occur more than once, each listed once."""
     return [text for text, times in Counter(texts).items() if times > 1]
 
 
+def _first_difference(texts: list[str]) -> int:
+    """The index of the first character at which the texts differ, or 0 if they are all equal."""
+    for index, characters in enumerate(zip_longest(*texts)):
+        if len(set(characters)) > 1:
+            return index
+    return 0
+
+
 def _elided(name: str, end: int) -> str:
-    """A long name's beginning, and what comes just before `end`."""
-    if width(name) <= _LONGEST:
+    """A name cut to fit: its beginning, an ellipsis, and the characters before index `end`."""
+    if width(name) <= _MAX_NAME_WIDTH:
         return name
-    half = _LONGEST * len(name) // width(name) // 2
+    half = _MAX_NAME_WIDTH * len(name) // width(name) // 2
     if end <= 2 * half:
         return f"{name[: 2 * half - 1]}…"
-    return f"{name[: half - 1]}…{name[:end][-half:]}{'…' if end < len(name) else ''}"
+    beginning = name[: half - 1]
+    before_end = name[:end][-half:]
+    last_ellipsis = "…" if end < len(name) else ""
+    return f"{beginning}…{before_end}{last_ellipsis}"
 
 
 def warn_of_missing_letters(drawing: Artist) -> None:
@@ -102,7 +117,7 @@ def warn_of_missing_letters(drawing: Artist) -> None:
     missing = {letter for letter in written if not letter.isascii()}
     if not missing:
         return
-    for family in [*rcParams["font.family"], *_installed(_FALLBACKS)]:
+    for family in [*rcParams["font.family"], *_installed_fonts(_FALLBACKS)]:
         font = get_font(findfont(FontProperties(family=[family])))
         missing = {letter for letter in missing if not font.get_char_index(ord(letter))}
     if missing:
