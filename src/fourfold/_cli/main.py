@@ -13,15 +13,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 INTERRUPTED = 130  # as a shell reports SIGINT
-CLOSED_PIPE = 141  # and SIGPIPE
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 
 def main() -> None:
     """The `fourfold` command."""
-    with _standard_streams():
+    with _guard_standard_streams():
         try:
-            with _interruptible():
-                _run()
+            with _exit_quietly_on_interrupt():
+                _run_command()
         except SystemExit as ending:
             # Typer and Rich end with 1 on a closed pipe, which here means a failed check.
             if isinstance(ending.__context__, BrokenPipeError):
@@ -30,14 +30,15 @@ def main() -> None:
         except Exception as error:
             from fourfold._cli.terminal import complain
 
-            complain("error", _explanation(error))
+            complain("error", _error_message(error))
             for number, command in enumerate(getattr(error, "__notes__", ())):
                 complain("   or" if number else "  run", command)
             sys.exit(2)
 
 
-def _run() -> None:
-    # Imports make many objects and hardly any garbage, so searching them only wastes time.
+def _run_command() -> None:
+    """Import the commands and run the one that was typed, printing each warning as one line."""
+    # Imports make many objects and hardly any garbage, so collecting often only wastes time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     from fourfold._cli.command_line import flag_spelling
@@ -50,7 +51,8 @@ def _run() -> None:
         app(prog_name="fourfold", windows_expand_args=False)
 
 
-def _explanation(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
+    """What to tell the user about an error. With FOURFOLD_DEBUG set, a bug is raised instead."""
     from fourfold.errors import InputError
 
     if isinstance(error, InputError):
@@ -69,11 +71,12 @@ def _explanation(error: Exception) -> str:
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """End quietly after Ctrl-C, even if an import has turned it into another error."""
+def _exit_quietly_on_interrupt() -> Iterator[None]:
+    """Exit with no traceback after Ctrl-C, even if an import has turned it into another error."""
     was_pressed = False
 
     def interrupt(*_: object) -> None:
+        """Handle SIGINT: record that Ctrl-C was pressed, and raise KeyboardInterrupt."""
         nonlocal was_pressed
         was_pressed = True
         # Polars raises it too, and the second one may land in a finalizer, which would print it.
@@ -94,8 +97,12 @@ def _interruptible() -> Iterator[None]:
 
 
 @contextmanager
-def _standard_streams() -> Iterator[None]:
-    """Make a closed stream fail like any other, and a failed one fail only once."""
+def _guard_standard_streams() -> Iterator[None]:
+    """Make writes to a closed stdout or stderr raise OSError, and keep a failure from recurring.
+
+    Python sets a closed stream to None, so it is replaced by one that cannot be written to. A
+    stream that cannot be flushed at the end is pointed at the null device.
+    """
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""Results go to standard output, and everything else to standard error."""
+"""The command's output: results go to standard output, and everything else to standard error."""
 
 import errno
 import os
@@ -14,9 +14,9 @@ from fourfold._support.number_format import visible
 from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
-_PATIENCE = 0.7  # seconds
-_WIDEST = 110
-_PLAIN_SIGNS = str.maketrans({"─": "-", "—": "-", "–": "-", "•": "*", "…": "...", "∞": "inf"})
+_PROGRESS_DELAY = 0.7  # seconds
+_MAX_WIDTH = 110
+_ASCII_SIGNS = str.maketrans({"─": "-", "—": "-", "–": "-", "•": "*", "…": "...", "∞": "inf"})
 
 
 def show(blocks: Iterable[Block]) -> None:
@@ -24,28 +24,31 @@ def show(blocks: Iterable[Block]) -> None:
     from fourfold._render.text import as_text
 
     is_terminal = sys.stdout.isatty()
-    width = min(max(shutil.get_terminal_size().columns, 40), _WIDEST) if is_terminal else 80
-    text = as_text(blocks, width=width, styled=is_terminal and _takes_colour())
+    width = min(max(shutil.get_terminal_size().columns, 40), _MAX_WIDTH) if is_terminal else 80
+    text = as_text(blocks, width=width, styled=is_terminal and _should_use_colour())
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not encoding.lower().startswith("utf"):
-        text = text.translate(_PLAIN_SIGNS)
+        text = text.translate(_ASCII_SIGNS)
     emit(text.encode(encoding, "backslashreplace"), encoding)
 
 
-def _takes_colour() -> bool:
+def _should_use_colour() -> bool:
+    """Whether the terminal can show colours, and the user has not turned them off."""
     from rich.console import detect_legacy_windows
 
-    is_unwanted = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return not (is_unwanted or detect_legacy_windows())  # whose console prints the codes themselves
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return not detect_legacy_windows()  # that console would print the escape codes themselves
 
 
 def emit(content: bytes, encoding: str = "utf-8") -> None:
-    """Write to standard output."""
+    """Write bytes to standard output. A failure other than a closed pipe is an `InputError`."""
     try:
         if hasattr(sys.stdout, "buffer"):
-            rest = memoryview(content)
-            while rest:  # an unbuffered stream takes what fits, and fails only the next time
-                rest = rest[sys.stdout.buffer.write(rest) or 0 :]
+            unwritten = memoryview(content)
+            while unwritten:  # an unbuffered stream takes what fits, and fails only the next time
+                n_written = sys.stdout.buffer.write(unwritten) or 0
+                unwritten = unwritten[n_written:]
         else:  # a notebook's stream takes only text
             sys.stdout.write(content.decode(encoding))
         sys.stdout.flush()
@@ -59,7 +62,7 @@ def emit(content: bytes, encoding: str = "utf-8") -> None:
 
 @contextmanager
 def progress_display() -> Iterator[None]:
-    """Show on a terminal how far the reading has come, once it has taken a moment."""
+    """Show a progress bar on a terminal while files are read, once that has taken a moment."""
     if not sys.stderr.isatty():
         yield
         return
@@ -68,14 +71,16 @@ def progress_display() -> Iterator[None]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, shown_from = bar.add_task("", total=1), time.monotonic() + _PATIENCE
+    task = bar.add_task("", total=1)
+    shown_from = time.monotonic() + _PROGRESS_DELAY
 
-    def watch(title: str, done: float) -> None:
+    def update_bar(title: str, done: float) -> None:
+        """Record the fraction `done` of the input called `title`, and show the bar when due."""
         bar.update(task, description=f"Reading {visible(title)[-40:]}", completed=done)
         if time.monotonic() > shown_from:
             bar.start()
 
-    token = watcher.set(watch)
+    token = watcher.set(update_bar)
     try:
         yield
     finally:
@@ -84,7 +89,7 @@ def progress_display() -> Iterator[None]:
 
 
 def scratch_page() -> Path:
-    """A place for a page that was not given a name. It must outlive this process."""
+    """A temporary path for a page that was given no name. It must outlive this process."""
     import tempfile
 
     try:
@@ -105,11 +110,11 @@ def open_in_browser(page: Path) -> None:
 
 
 def warn(message: str) -> None:
-    """Print a warning."""
+    """Print a warning as one line on standard error."""
     complain("warning", message)
 
 
 def complain(kind: str, message: str) -> None:
-    """Print one line to standard error. If that fails, there is nowhere left to say so."""
+    """Print `kind: message` to standard error. If that fails, there is nowhere left to say so."""
     with suppress(OSError):
         print(f"{kind}: {visible(message)}", file=sys.stderr)

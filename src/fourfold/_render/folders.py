@@ -1,4 +1,4 @@
-"""Pages and Markdown get passed on, so they name files without the folders that those lay in."""
+"""Hide the folders of file paths in pages and Markdown, since those get passed on to others."""
 
 import os
 import shlex
@@ -13,31 +13,37 @@ from fourfold._support.wording import COMMAND_LINE
 
 @dataclass(frozen=True)
 class Folders:
-    """Each path that a result may mention, and what to call it instead. The longest come first."""
+    """Replaces each path that a result may mention by the bare name of its file."""
 
     names: dict[str, str]
+    """Each path and its replacement. Longer paths come first, since they may contain others."""
 
     @classmethod
     def of(cls, inputs: Sequence[Path]) -> Self:
-        """The files that were read, and any path on the command line."""
-        words = command.words if (command := COMMAND_LINE.get()) else ()
-        typed = (word.partition("=")[2] if word[:2] == "--" else word for word in words)
-        paths = {*map(str, inputs), *filter(_is_path, typed)}
+        """Collect the paths to hide: the files that were read, and any on the command line."""
+        command = COMMAND_LINE.get()
+        words = command.words if command else ()
+        values = (word.partition("=")[2] if word.startswith("--") else word for word in words)
+        paths = {*map(str, inputs), *filter(_is_path, values)}
         names = {path: "." if _is_folder(path) else Path(path).name for path in paths}
-        for word in words:  # which a shell's quotes go around as a whole
-            flag, sign, value = word.partition("=")
-            names |= {word: flag + sign + names[value]} if value in names else {}
+        # A shell's quotes go around the whole of --flag=path, so that needs an entry of its own.
+        for word in words:
+            flag, equals_sign, value = word.partition("=")
+            if value in names:
+                names[word] = flag + equals_sign + names[value]
         return cls(dict(sorted(names.items(), key=lambda pair: -len(pair[0]))))
 
     def text(self, text: str) -> str:
-        """A sentence, in which a path may be quoted for a shell or as Python does."""
+        """`text` without the folders of its paths, whether bare or quoted for a shell or Python."""
         for path, name in self.names.items():
-            for spelled in (shlex.quote, repr, str) if os.sep in path else ():
-                text = text.replace(spelled(path), spelled(name))
+            if os.sep not in path:
+                continue
+            for quote in (shlex.quote, repr, str):
+                text = text.replace(quote(path), quote(name))
         return text
 
     def hidden_in(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """Some blocks with their running text changed."""
+        """The blocks with folders hidden in their answers, paragraphs and bullets."""
         for block in blocks:
             if isinstance(block, Bullets):
                 yield Bullets(list(map(self.text, block.items)))
@@ -48,9 +54,10 @@ class Folders:
 
 
 def _is_path(word: str) -> bool:
-    """Whether a word lies in a folder that exists, unlike a label such as `cat/dog`."""
+    """Whether a word starts with ~ or a folder that exists, unlike a label such as `cat/dog`."""
     return os.sep in word and (word[0] == "~" or _is_folder(Path(word).parts[0]))
 
 
 def _is_folder(path: str) -> bool:
+    """Whether a path names a folder that exists."""
     return os.path.isdir(path)  # noqa: PTH112, as Path refuses a word that is too long for a name

@@ -21,12 +21,12 @@ def glossary_blocks() -> Iterator[Block]:
         "0.2 up, as a decision curve does, unless a threshold is given or chosen."
     )
     for metric in METRICS:
-        better = f", {metric.better} is better" if metric.better else ""
-        when = f"when {metric.undefined_when}" if metric.undefined_when else "never"
+        direction = f", {metric.better} is better" if metric.better else ""
+        undefined_when = f"when {metric.undefined_when}" if metric.undefined_when else "never"
         facts = [
             f"Formula: {metric.formula}",
-            f"Range: {exact(metric.low)} to {exact(metric.high)}{better}",
-            f"Undefined: {when}",
+            f"Range: {exact(metric.low)} to {exact(metric.high)}{direction}",
+            f"Undefined: {undefined_when}",
         ]
         if metric.aliases:
             facts.append(f"Also called: {', '.join(metric.aliases)}")

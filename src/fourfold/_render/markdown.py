@@ -1,4 +1,4 @@
-"""Blocks as Markdown."""
+"""Write a document's blocks as Markdown in which users' text stays plain text."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
 from fourfold._support.number_format import visible
 
-_ACTIVE = re.compile(
+_GITHUB_SYNTAX = re.compile(
     r"""
       @                            # mentions and e-mail addresses
     | \#\d | (?i:GH-)\d            # issues and pull requests
@@ -17,7 +17,7 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE,
 )
-"""What GitHub acts on after it has read the Markdown. Only a code span stops it: no escape does."""
+"""Text that GitHub turns into links, emoji or mathematics. Only a code span stops that."""
 
 _MARKUP = re.compile(
     r"""
@@ -27,53 +27,57 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
-_ACTIVE_WORD_OR_MARKUP = re.compile(
-    rf"(?P<word> (?<!\S) \S*? (?:{_ACTIVE.pattern}) \S* ) | {_MARKUP.pattern}", re.VERBOSE
+_GITHUB_WORD_OR_MARKUP = re.compile(
+    rf"(?P<word> (?<!\S) \S*? (?:{_GITHUB_SYNTAX.pattern}) \S* ) | {_MARKUP.pattern}", re.VERBOSE
 )
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
-    """The document in GitHub's Markdown."""
-    return "\n\n".join(_block(block, first=not place) for place, block in enumerate(blocks)) + "\n"
+    """A document's blocks as GitHub-flavoured Markdown."""
+    texts = [_format_block(block, is_first=index == 0) for index, block in enumerate(blocks)]
+    return "\n\n".join(texts) + "\n"
 
 
-def _block(block: Block, *, first: bool) -> str:
+def _format_block(block: Block, *, is_first: bool) -> str:
+    """One block as Markdown. A heading that opens the document is a level above the others."""
     match block:
         case Answer(text):
             return f"**{_escaped(text)}**"
         case Heading(text):
-            return f"{'##' if first else '###'} {_escaped(text)}"
+            return f"{'##' if is_first else '###'} {_escaped(text)}"
         case Paragraph(text):
             return _escaped(text)
         case Bullets(items):
             return "\n".join(f"- {_escaped(item)}" for item in items)
-        case Table(header, rows, words):
-            rules = [":--" if column in words else "--:" for column in range(len(header))]
-            lines = [map(_cell, header), rules, *(map(_cell, row) for row in rows)]
+        case Table(header, rows, text_columns):
+            alignments = [":--" if c in text_columns else "--:" for c in range(len(header))]
+            body = [map(_format_cell, row) for row in rows]
+            lines = [map(_format_cell, header), alignments, *body]
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _cell(text: str) -> str:
-    """A cell of a table. It is one value, so it goes into a code span whole or not at all."""
+def _format_cell(text: str) -> str:
+    """Escape a table's cell. It is one value, so it goes into a code span whole or not at all."""
     shown = visible(text)
-    if _ACTIVE.search(shown):
+    if _GITHUB_SYNTAX.search(shown):
         return _code_span(shown).replace("|", r"\|")
     return _escaped(text)
 
 
 def _escaped(text: str) -> str:
     """Running text, with its markup escaped and each word that GitHub acts on in a code span."""
-    escaped = _ACTIVE_WORD_OR_MARKUP.sub(_inert, visible(text))
+    escaped = _GITHUB_WORD_OR_MARKUP.sub(_escape_match, visible(text))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped)  # or it would start a numbered list
 
 
-def _inert(match: re.Match[str]) -> str:
+def _escape_match(match: re.Match[str]) -> str:
+    """A matched word of GitHub syntax in a code span, or a matched sign behind a backslash."""
     return _code_span(match[0]) if match["word"] else f"\\{match[0]}"
 
 
 def _code_span(text: str) -> str:
-    """Text between more backticks than it has in a row. Markdown strips the padding."""
+    """Text as inline code, between more backticks than it has in a row."""
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * (longest_run + 1)
-    padding = " " if longest_run else ""
+    padding = " " if longest_run else ""  # Markdown strips it
     return f"{fence}{padding}{text}{padding}{fence}"

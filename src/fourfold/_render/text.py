@@ -1,4 +1,4 @@
-"""Blocks on a terminal, or as plain text."""
+"""Write a document's blocks for a terminal, or as plain text."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -12,13 +12,14 @@ from rich.text import Text
 from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
 from fourfold._support.number_format import visible
 
-_GAP = 2
-_NARROWEST_WORDS = 18
+_COLUMN_GAP = 2
+_MIN_WRAP_WIDTH = 18
+"""A column of text, or a header, may wrap only if it is wider than this."""
 _UNDERLINED_HEADER = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 
 
 def as_text(blocks: Iterable[Block], *, width: int = 80, styled: bool = False) -> str:
-    """The document within a width, with colours only if `styled`."""
+    """A document's blocks as text at most `width` characters wide, coloured only if `styled`."""
     output = io.StringIO()
     console = Console(
         file=output,
@@ -31,18 +32,18 @@ def as_text(blocks: Iterable[Block], *, width: int = 80, styled: bool = False) -
     )
     previous: Block | None = None
     for block in blocks:
-        runs_on = isinstance(block, Paragraph | Bullets) and isinstance(
-            previous, Heading | Paragraph
-        )
-        for piece in _pieces(block, width):
-            if previous is not None and not runs_on:
+        is_prose = isinstance(block, Paragraph | Bullets)
+        continues_previous = is_prose and isinstance(previous, Heading | Paragraph)
+        for renderable in _renderables(block, width):
+            if previous is not None and not continues_previous:
                 console.print()
-            console.print(piece)
+            console.print(renderable)
             previous = block
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines()) + "\n"
 
 
-def _pieces(block: Block, width: int) -> Iterator[RenderableType]:
+def _renderables(block: Block, width: int) -> Iterator[RenderableType]:
+    """The Rich objects that show a block: one, or several for a table wider than `width`."""
     # Text objects are never searched for Rich's markup, so users' brackets stay brackets.
     match block:
         case Heading(text) | Answer(text):
@@ -57,32 +58,38 @@ def _pieces(block: Block, width: int) -> Iterator[RenderableType]:
                 grid.add_row("•", Text(visible(item)))
             yield grid
         case Table():
-            for columns in _fitting_columns(block, width):
-                yield _table(block, columns)
+            for columns in _split_columns(block, width):
+                yield _rich_table(block, columns)
 
 
-def _widths(table: Table) -> list[int]:
+def _column_widths(table: Table) -> list[int]:
+    """The width of each column's widest cell or header, in terminal cells."""
     columns = zip(table.header, *table.rows, strict=True)
     return [max(cell_len(visible(cell)) for cell in column) for column in columns]
 
 
-def _fitting_columns(table: Table, width: int) -> Iterator[list[int]]:
-    """Split a wide table into parts that repeat its first column, so that no number is cut."""
-    needs = [
-        _GAP + (min(need, _NARROWEST_WORDS) if column in table.words else need)
-        for column, need in enumerate(_widths(table))
-    ]
+def _split_columns(table: Table, width: int) -> Iterator[list[int]]:
+    """Split a table's column indexes into parts that fit `width`, so that no number is cut.
+
+    Each part repeats the first column. Any other column that is wholly empty is left out.
+    """
+    widths = _column_widths(table)
+    for column in range(len(widths)):
+        if column in table.words:
+            widths[column] = min(widths[column], _MIN_WRAP_WIDTH)
     part = [0]
-    for column in range(1, len(needs)):
-        if len(part) > 1 and sum(needs[c] for c in (*part, column)) > width + _GAP:
+    for column in range(1, len(widths)):
+        width_with_column = sum(widths[c] + _COLUMN_GAP for c in part) + widths[column]
+        if len(part) > 1 and width_with_column > width:
             yield part
             part = [0]
-        if needs[column] > _GAP:
+        if widths[column]:
             part.append(column)
     yield part
 
 
-def _table(table: Table, columns: list[int]) -> rich.table.Table:
+def _rich_table(table: Table, columns: list[int]) -> rich.table.Table:
+    """The chosen `columns` of a table as a Rich table, with the cells of errors in yellow."""
     drawn = rich.table.Table(
         box=_UNDERLINED_HEADER,
         show_edge=False,
@@ -92,15 +99,19 @@ def _table(table: Table, columns: list[int]) -> rich.table.Table:
         border_style="dim",
     )
     for column in columns:
-        header, is_words = Text(visible(table.header[column])), column in table.words
-        is_long = cell_len(header.plain) > _NARROWEST_WORDS
+        header = Text(visible(table.header[column]))
+        is_text = column in table.words
+        has_long_header = cell_len(header.plain) > _MIN_WRAP_WIDTH
         drawn.add_column(
             header,
-            justify="left" if is_words else "right",
-            no_wrap=not (is_words or is_long),
+            justify="left" if is_text else "right",
+            no_wrap=not (is_text or has_long_header),
             overflow="fold",
         )
-    for place, row in enumerate(table.rows):
-        styles = ["yellow" if (place, column) in table.errors else "" for column in columns]
-        drawn.add_row(*(Text(visible(row[c]), s) for c, s in zip(columns, styles, strict=True)))
+    for row_index, row in enumerate(table.rows):
+        cells = []
+        for column in columns:
+            style = "yellow" if (row_index, column) in table.errors else ""
+            cells.append(Text(visible(row[column]), style))
+        drawn.add_row(*cells)
     return drawn

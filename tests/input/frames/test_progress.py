@@ -10,7 +10,7 @@ import pytest
 
 pty = pytest.importorskip("pty")
 
-AT_ONCE = "from fourfold._cli import main, terminal; terminal._PATIENCE = -1; main.main()"
+AT_ONCE = "from fourfold._cli import main, terminal; terminal._PROGRESS_DELAY = -1; main.main()"
 COMMAND = [sys.executable, "-c", AT_ONCE, "report", "[b]a.csv", "--format", "json"]
 HIDE_CURSOR, SHOW_CURSOR, ERASE_LINE = "\x1b[?25l", "\x1b[?25h", "\x1b[2K"
 
