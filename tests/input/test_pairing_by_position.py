@@ -221,3 +221,12 @@ def test_a_truth_whose_order_parts_after_many_rows_is_joined_by_id():
     pl.DataFrame({"id": order, "pred": order % 2}).write_csv("b.csv")
     (command,) = advised("report b.csv --truth-from a.csv")
     assert as_json(command)["metrics"]["accuracy"]["value"] == 1
+
+
+@pytest.mark.parametrize("call", [accuracy, changed], ids=["truth_from", "compare"])
+def test_unequal_lengths_are_refused_alike(call):
+    frame = pl.from_pandas(FRAME)
+    with pytest.raises(ff.InputError, match=r"has 60 rows, and .* has 50\. .* with id=\.$"):
+        call(frame, frame[:50])
+    with pytest.raises(ff.InputError, match=r"has 60 rows, and .* has 59\. .* header=True"):
+        call(frame, frame[:59])

@@ -189,7 +189,7 @@ class TestByPosition:
 
     def test_other_lengths_are_refused(self):
         lines("a.txt", T), lines("b.txt", P[:7])
-        assert "b.txt has 7 rows, but the truth has 10" in refusal(
+        assert "b.txt has 7 rows, and the truth has 10" in refusal(
             "report b.txt --truth-from a.txt"
         )
 

@@ -12,8 +12,8 @@ from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._data.dataset import Dataset, Provenance
-from fourfold._input.join.order import id_names, shuffled_order, whole_ids
-from fourfold._input.join.truth import Join, check_is_ordered
+from fourfold._input.join.order import check_is_ordered, id_names, shuffled_order, whole_ids
+from fourfold._input.join.truth import Join
 from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.parsing.by import SliceBy, without_cut
 from fourfold._input.parsing.predictions import as_dataset

@@ -1,9 +1,7 @@
 """Read the models that are compared: from columns of one source, from its rows, or from several."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from os.path import commonprefix
 from pathlib import Path
 from string import ascii_lowercase
@@ -12,16 +10,12 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._columns.labels import Labels
 from fourfold._data.dataset import Dataset
-from fourfold._input.detection.names import squashed
-from fourfold._input.join.ids import SharedIds
 from fourfold._input.join.order import (
-    check_one_order,
+    check_ids_in_same_order,
     check_same_index,
     check_shuffled_alike,
-    ids_agree,
-    index_of,
+    pandas_index,
 )
 from fourfold._input.join.paired_models import paired_rows
 from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
@@ -38,28 +32,25 @@ from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 MOST_MODELS = 50
-_FROM_THE_FIRST = ("by", "cost_fp", "cost_fn")
+_OUTPUT_ROLES = ("preds", "scores")
+_FIRST_SOURCE_ROLES = ("by", "cost_fp", "cost_fn")
 """The roles that only the first of several sources needs to have."""
 
 _Outputs: TypeAlias = dict[str, object]
-"""What was given for the predictions and for the scores, by role."""
-_Read: TypeAlias = dict[str, SourceRows]
+"""The arguments that were given for the predictions and for the scores, by role."""
+_RowsByModel: TypeAlias = dict[str, SourceRows]
+"""Each model's rows, by the model's name."""
 
 
 def load_models(options: Options) -> dict[str, Dataset]:
     """Each model's dataset by its name, with the same case in each row of all."""
     shared = roles_of(options)
-    outputs = {role: shared.pop(role)[0] for role in [*shared] if role in ("preds", "scores")}
+    outputs = {role: shared.pop(role)[0] for role in _OUTPUT_ROLES if role in shared}
     if "truth" in shared:
         shared["truth"] = [as_one_column("truth", options.y_true, options)]
     slice_by = SliceBy.read(options)
     shared |= slice_by.roles
-    if options.model is not None:
-        read = _paired(_from_rows(shared, outputs, options), options)
-    elif sources := _sources(options.data, outputs):
-        read = _from_sources(sources, shared, outputs, options)
-    else:
-        read = _from_columns(shared, outputs, options)
+    read = _read_models(shared, outputs, options)
     by = slice_by.slicings(next(iter(read.values())), options)
     models = {name: as_dataset(source, options, by) for name, source in read.items()}
     if len({model.classes.positive for model in models.values() if model.score is not None}) > 1:
@@ -74,24 +65,40 @@ def output_columns(columns: Mapping[str, list[str]]) -> list[str]:
     return [name for role in ("preds", "scores") for name in columns.get(role, ())]
 
 
-def _sources(data: object, outputs: _Outputs) -> list[object]:
-    """The sources, if `data` holds one for each model and is not one table in several parts."""
+def _read_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
+    """Read and pair the models' rows, in whichever layout they were given.
+
+    `shared` has the columns that describe the cases, and `outputs` the predictions and scores.
+    """
+    if options.model is not None:
+        return _pair_models(_read_stacked_models(shared, outputs, options), options)
+    sources = _one_source_per_model(options.data, outputs)
+    if sources:
+        return _read_separate_sources(sources, shared, outputs, options)
+    return _read_side_by_side_models(shared, outputs, options)
+
+
+def _one_source_per_model(data: object, outputs: _Outputs) -> list[object]:
+    """The sources in `data` if it has one for each model; none for one table, even in parts."""
     if isinstance(data, Mapping):
-        are_tables = all(is_data(each) or isinstance(each, Mapping) for each in data.values())
+        are_tables = all(is_data(value) or isinstance(value, Mapping) for value in data.values())
         return list(data.values()) if are_tables and len(data) > 1 else []
     if not isinstance(data, tuple | list) or len(data) < 2:
         return []
-    has_two_columns = any(len(_each(given)) == 2 for given in outputs.values())
-    return [] if has_two_columns and len(data) > 2 else list(data)
+    names_two_models = any(len(_column_per_model(output)) == 2 for output in outputs.values())
+    if names_two_models and len(data) > 2:
+        return []
+    return list(data)
 
 
-def _from_columns(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
-    _refuse_tables(options.y_true, options.data)
-    each = {role: _each(given) for role, given in outputs.items()}
-    if options.data is None and is_data(options.y_true) and not any(each.values()):
+def _read_side_by_side_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
+    """Read models that are separate arrays, or separate columns of one table."""
+    _refuse_counted_tables(options.y_true, options.data)
+    model_columns = {role: _column_per_model(output) for role, output in outputs.items()}
+    if options.data is None and is_data(options.y_true) and not any(model_columns.values()):
         raise InputError("Two files or dataframes go in one argument: compare(data=(a, b)).")
-    counts = set(map(len, each.values()))
-    if len(counts) != 1 or 0 in counts:
+    model_counts = {len(columns) for columns in model_columns.values()}
+    if len(model_counts) != 1 or 0 in model_counts:
         has_frame = any(map(is_frame, outputs.values()))
         hint = " Give a dataframe as data=, and list the names of its columns." if has_frame else ""
         raise InputError(
@@ -99,175 +106,199 @@ def _from_columns(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
             f"{option('y_score')} once for each, or a file for each, or name the column that tells "
             f"them apart with {option('model')}.{hint}"
         )
-    _check_count(count := counts.pop())
-    columns: Roles = {r: [as_one_column(r, c, options) for c in held] for r, held in each.items()}
+    (model_count,) = model_counts
+    _check_model_limit(model_count)
+    output_roles: Roles = {
+        role: [as_one_column(role, column, options) for column in columns]
+        for role, columns in model_columns.items()
+    }
     options = replace(options, models_are_side_by_side=True)
-    whole = read_source(options.data, shared | columns, options)
-    return _named(_each_model(whole, count), *outputs.values())
+    table = read_source(options.data, shared | output_roles, options)
+    return _name_models(_split_by_column(table, model_count), *outputs.values())
 
 
-def _each_model(whole: SourceRows, count: int) -> list[SourceRows]:
-    """The rows of models that stand side by side, with one model's columns at a time."""
-    read, roles = [], whole.names.keys() & {"preds", "scores"}
-    for at in range(count):
-        own = slice(at, at + 1)
-        rows = replace(whole.rows, preds=whole.rows.preds[own], scores=whole.rows.scores[own])
-        names = {role: _share_of(whole.names[role], at, count) for role in roles}
-        read.append(replace(whole, rows=rows, names=whole.names | names))
-    return read
+def _split_by_column(table: SourceRows, model_count: int) -> list[SourceRows]:
+    """For each model in a table that has them side by side, the rows with only its outputs."""
+    output_roles = [role for role in _OUTPUT_ROLES if role in table.names]
+    models = []
+    for model in range(model_count):
+        only_this = slice(model, model + 1)
+        preds = table.rows.preds[only_this]
+        scores = table.rows.scores[only_this]
+        rows = replace(table.rows, preds=preds, scores=scores)
+        names = {
+            role: _column_names_of_model(table.names[role], model, model_count)
+            for role in output_roles
+        }
+        models.append(replace(table, rows=rows, names=table.names | names))
+    return models
 
 
-def _from_rows(shared: Roles, outputs: _Outputs, options: Options) -> _Read:
-    """One long table, in which a column names the model of each row."""
-    _refuse_tables(options.data)
-    columns: Roles = {r: [as_one_column(r, given, options)] for r, given in outputs.items()}
+def _column_names_of_model(names: list[str], model: int, model_count: int) -> list[str]:
+    """One model's part of `names`, the columns of all models; none unless they divide evenly."""
+    per_model, remainder = divmod(len(names), model_count)
+    if remainder:
+        return []
+    return names[model * per_model : (model + 1) * per_model]
+
+
+def _read_stacked_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
+    """Read one long table in which a column names each row's model. The rows are not yet paired."""
+    _refuse_counted_tables(options.data)
+    output_roles: Roles = {
+        role: [as_one_column(role, output, options)] for role, output in outputs.items()
+    }
     if "id" not in shared:
         raise InputError(
             f"With {option('model')}, name the column that says which case each row is, with "
             f"{option('id')}."
         )
-    whole = read_source(options.data, shared | columns, options)
-    assert whole.rows.model is not None
-    codes, names = whole.rows.model.distinct_codes()
+    table = read_source(options.data, shared | output_roles, options)
+    model_column = table.rows.model
+    assert model_column is not None
+    codes, names = model_column.distinct_codes()
     if len(names) < 2:
         raise InputError(
-            f"{whole.rows.model.name} has only {listing(names)}, and a comparison needs two models."
+            f"{model_column.name} has only {listing(names)}, and a comparison needs two models."
         )
-    _check_count(len(names))
-    parts = rows_by_code(codes, len(names))
-    return {
-        str(names[at]): replace(
-            whole, rows=replace(whole.rows.take(parts[at]), missing=whole.rows.missing)
-        )
-        for at in np.argsort([rows[0] for rows in parts]).tolist()
-    }
+    _check_model_limit(len(names))
+    rows_of_model = rows_by_code(codes, len(names))
+    in_order_of_appearance = np.argsort([rows[0] for rows in rows_of_model]).tolist()
+    models = {}
+    for code in in_order_of_appearance:
+        rows = replace(table.rows.take(rows_of_model[code]), missing=table.rows.missing)
+        models[str(names[code])] = replace(table, rows=rows)
+    return models
 
 
-def _from_sources(
+def _read_separate_sources(
     sources: Sequence[object], shared: Roles, outputs: _Outputs, options: Options
-) -> _Read:
-    _refuse_tables(*sources)
-    _check_count(len(sources))
-    wanted, later = (
-        list[Roles](),
-        {role: shared[role] for role in shared if role not in _FROM_THE_FIRST},
-    )
-    for at in range(len(sources)):
-        own: Roles = {}
-        for role, given in outputs.items():
-            column = each[at] if len(each := _each(given)) == len(sources) else given
-            own[role] = [as_one_column(role, column, options)]
-        wanted.append((later if at else shared) | own)
-    if "id" in shared and (whole := read_joined(sources, wanted, options)):
-        return _named(_each_model(whole, len(sources)), options.data, *outputs.values())
-    read = [
-        read_source(
-            source, roles, replace(options, data=source), pairs_by_position="id" not in shared
-        )
-        for source, roles in zip(sources, wanted, strict=True)
+) -> _RowsByModel:
+    """Read each model from a file or dataframe of its own, and pair their rows."""
+    _refuse_counted_tables(*sources)
+    _check_model_limit(len(sources))
+    roles_by_source = _roles_of_each_source(len(sources), shared, outputs, options)
+    has_ids = "id" in shared
+    if has_ids:
+        joined_on_cluster = read_joined(sources, roles_by_source, options)
+        if joined_on_cluster is not None:
+            models = _split_by_column(joined_on_cluster, len(sources))
+            return _name_models(models, options.data, *outputs.values())
+    models = [
+        read_source(source, roles, replace(options, data=source), pairs_by_position=not has_ids)
+        for source, roles in zip(sources, roles_by_source, strict=True)
     ]
-    named = _named(read, options.data, *outputs.values())
-    if "id" not in shared:
-        named = _checked_for_order(named, sources)
-    return _paired(named, options)
+    named_models = _name_models(models, options.data, *outputs.values())
+    if not has_ids:
+        named_models = _with_order_checked(named_models, sources)
+    return _pair_models(named_models, options)
 
 
-def _checked_for_order(read: _Read, sources: Sequence[object]) -> _Read:
-    """Models that are paired by position, unless their ids or their indexes say otherwise."""
-    notes = [note for ids in _ids_called_alike(read.values()) for note in _notes_on_ids(ids)]
+def _roles_of_each_source(
+    source_count: int, shared: Roles, outputs: _Outputs, options: Options
+) -> list[Roles]:
+    """The columns to read from each model's source.
+
+    An argument in `outputs` names either a column for each source, or one that all of them have.
+    """
+    roles_by_source = []
+    for source in range(source_count):
+        roles = dict(shared)
+        if source > 0:
+            roles = {role: shared[role] for role in shared if role not in _FIRST_SOURCE_ROLES}
+        for role, output in outputs.items():
+            columns = _column_per_model(output)
+            column = columns[source] if len(columns) == source_count else output
+            roles[role] = [as_one_column(role, column, options)]
+        roles_by_source.append(roles)
+    return roles_by_source
+
+
+def _with_order_checked(models: _RowsByModel, sources: Sequence[object]) -> _RowsByModel:
+    """Refuse to pair models by position if their ids or pandas indexes show different orders.
+
+    Returns the models, with a finding on the first for each unused column of ids that differs.
+    """
+    differing_ids = check_ids_in_same_order(model.unused_ids for model in models.values())
     indexes = {
-        name: index_of(model.rows, source)
-        for (name, model), source in zip(read.items(), sources, strict=True)
+        name: pandas_index(model.rows, source)
+        for (name, model), source in zip(models.items(), sources, strict=True)
     }
     check_same_index(indexes)
-    if any(model.files for model in read.values()):
-        check_shuffled_alike({name: model.shuffled_order for name, model in read.items()})
-    name, first = next(iter(read.items()))
-    return read | {name: replace(first, notes=[*first.notes, *dict.fromkeys(notes)])}
+    if any(model.files for model in models.values()):
+        check_shuffled_alike({name: model.shuffled_order for name, model in models.items()})
+    first_name, first = next(iter(models.items()))
+    notes = [*first.notes, *map(_unused_ids_finding, differing_ids)]
+    return models | {first_name: replace(first, notes=notes)}
 
 
-def _paired(read: _Read, options: Options) -> _Read:
-    rows = paired_rows({name: source.rows for name, source in read.items()}, options.missing)
-    return {name: replace(source, rows=rows[name]) for name, source in read.items()}
-
-
-def _each(given: object) -> list[object]:
-    """The models' columns, if that is what an argument holds."""
-    held = list(given.values()) if isinstance(given, Mapping) else given
-    if not isinstance(held, tuple | list) or len(held) < 2:
-        return []
-    return list(held) if all(hasattr(item, "__len__") for item in held) else []
-
-
-def _share_of(names: list[str], at: int, count: int) -> list[str]:
-    """One model's among the names of all models' columns, if each has as many."""
-    width, rest = divmod(len(names), count)
-    return [] if rest else names[at * width : (at + 1) * width]
-
-
-def _named(read: Sequence[SourceRows], *arguments: object) -> _Read:
-    """A model is named by a dict, or else after its file or its column, or else by a letter."""
-    given = [list(map(str, a)) for a in arguments if isinstance(a, Mapping) and len(a) == len(read)]
-    if len(set(map(tuple, given))) > 1:
-        raise InputError(
-            f"The models are named {joined(map(listing, given), 'but also')}. List the same names "
-            "in the same order."
-        )
-    ways = (
-        *given,
-        [source.files[0].stem if len(source.files) == 1 else "" for source in read],
-        [next(iter(output_columns(source.names)), "") for source in read],
-        [source.files[0].parent.name if source.files else "" for source in read],
-        _past_common_folder([source.files[0] for source in read if source.files]),
-        list(ascii_lowercase[: len(read)]),
-        [f"model {place + 1}" for place in range(len(read))],
+def _unused_ids_finding(column: str) -> Finding:
+    """The finding that rows were paired by position, although they have a column of ids."""
+    message = (
+        f"Rows were paired by position, not by {quoted(column)}. If it names each case in both, "
+        f"use {option('id', column)}."
     )
-    names = next(names for names in ways if all(names) and len(set(names)) == len(read))
-    return dict(zip(names, read, strict=True))
+    return Finding("column_not_used", message)
 
 
-def _past_common_folder(paths: Sequence[Path]) -> list[str]:
-    shared = len(commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
-    return [str(Path(*path.parts[shared:])) for path in paths]
+def _pair_models(models: _RowsByModel, options: Options) -> _RowsByModel:
+    """The models with their rows lined up, so that each row is the same case in all."""
+    rows = paired_rows({name: model.rows for name, model in models.items()}, options.missing)
+    return {name: replace(model, rows=rows[name]) for name, model in models.items()}
 
 
-def _check_count(models: int) -> None:
-    if models > MOST_MODELS:
+def _column_per_model(argument: object) -> list[object]:
+    """The arrays or column names in an argument that holds one for each model, or else none."""
+    columns = list(argument.values()) if isinstance(argument, Mapping) else argument
+    if not isinstance(columns, tuple | list) or len(columns) < 2:
+        return []
+    return list(columns) if all(hasattr(column, "__len__") for column in columns) else []
+
+
+def _name_models(models: Sequence[SourceRows], *arguments: object) -> _RowsByModel:
+    """Name each model by the keys of a dict among `arguments`, or its file, column or a letter.
+
+    The first of these ways that gives every model a different name is used.
+    """
+    dict_keys = [
+        [str(key) for key in argument]
+        for argument in arguments
+        if isinstance(argument, Mapping) and len(argument) == len(models)
+    ]
+    if len(set(map(tuple, dict_keys))) > 1:
         raise InputError(
-            f"There are {models:,} models, and the limit is {MOST_MODELS}. Compare the likeliest. "
-            f"For one model's score for each class, give it to evaluate as {option('y_score')}."
+            f"The models are named {joined(map(listing, dict_keys), 'but also')}. List the same "
+            "names in the same order."
+        )
+    file_names = [model.files[0].stem if len(model.files) == 1 else "" for model in models]
+    column_names = [next(iter(output_columns(model.names)), "") for model in models]
+    folder_names = [model.files[0].parent.name if model.files else "" for model in models]
+    paths = _without_common_folder([model.files[0] for model in models if model.files])
+    letters = list(ascii_lowercase[: len(models)])
+    numbers = [f"model {place + 1}" for place in range(len(models))]
+    candidates = (*dict_keys, file_names, column_names, folder_names, paths, letters, numbers)
+    names = next(names for names in candidates if all(names) and len(set(names)) == len(models))
+    return dict(zip(names, models, strict=True))
+
+
+def _without_common_folder(paths: Sequence[Path]) -> list[str]:
+    """Each path as text, relative to the deepest folder that contains them all."""
+    common_depth = len(commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
+    return [str(Path(*path.parts[common_depth:])) for path in paths]
+
+
+def _check_model_limit(model_count: int) -> None:
+    """Refuse to compare more than `MOST_MODELS` models."""
+    if model_count > MOST_MODELS:
+        raise InputError(
+            f"There are {model_count:,} models, and the limit is {MOST_MODELS}. Compare the "
+            "likeliest. For one model's score for each class, give it to evaluate as "
+            f"{option('y_score')}."
         )
 
 
-def _ids_called_alike(models: Iterable[SourceRows]) -> list[list[tuple[str, Labels]]]:
-    """For each column of unused ids that several models have, its name and its ids in each."""
-    alike = defaultdict(list)
-    for model in models:
-        own = {squashed(name): (name, ids) for name, ids in model.unused_ids.items()}
-        for key, column in own.items():
-            alike[key].append(column)
-    return [columns for columns in alike.values() if len(columns) > 1]
-
-
-def _notes_on_ids(columns: Sequence[tuple[str, Labels]]) -> list[Finding]:
-    """Point out ids that differ between two models. Stop if they come in two orders."""
-    shared = SharedIds.of(*(ids for _, ids in columns))
-    notes = []
-    for one, other in combinations(range(len(columns)), 2):
-        name, _ = columns[one]
-        pair = shared.between(one, other)
-        if ids_agree(pair):
-            continue
-        check_one_order(name, pair)
-        message = (
-            f"Rows were paired by position, not by {quoted(name)}. If it names each case in both, "
-            f"use {option('id', name)}."
-        )
-        notes.append(Finding("column_not_used", message))
-    return notes
-
-
-def _refuse_tables(*sources: object) -> None:
+def _refuse_counted_tables(*sources: object) -> None:
+    """Refuse a `ConfusionMatrix`, a `Sweep` or a file of either, since counts cannot be paired."""
     for source in sources:
         is_saved = isinstance(source, str | Path) and saved_total([Path(source)]) is not None
         if is_saved or isinstance(source, ConfusionMatrix | Sweep):

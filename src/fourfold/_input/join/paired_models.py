@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
@@ -10,196 +9,206 @@ from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import SLICING, MissingCounts, Rows
 from fourfold._input.join.ids import SharedIds
+from fourfold._input.join.matching import Matching
+from fourfold._input.join.order import check_same_length
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.sums import run_starts
-from fourfold._support.records import record
-from fourfold._support.wording import listing, option, plural, question, quoted
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
 
 def paired_rows(models: Mapping[str, Rows], missing: str | None) -> dict[str, Rows]:
-    """Every model's rows in one order: by id if they have ids, else by position."""
+    """Every model's rows in one order, by the model's name: matched by id, or else by position.
+
+    `missing` is the user's option, which says what to do about a case that a model does not have.
+    """
     if any(rows.weights.cases is not None and rows.id is None for rows in models.values()):
         raise InputError(
             "Counted tables cannot be paired: they do not say which case is which. "
             "Give a row for each case, or the predictions side by side in one table."
         )
-    names = list(models)
-    each = [replace(rows.without_ignored(), missing=rows.missing) for rows in models.values()]
-    cases = _Cases.by_position(names, each) if each[0].id is None else _Cases.by_id(each)
-    is_there = cases.rows >= 0
-    is_lacking = is_there.any(0) & ~is_there
-    is_absent = is_lacking & ~cases.is_left_out
-    if is_absent.any() and missing is None:
-        raise _different_cases(names, cases, is_absent, is_there)
-    left_out = np.count_nonzero(is_lacking & cases.is_left_out, axis=1)
-    if any(count > rows.missing.dropped for count, rows in zip(left_out, each, strict=True)):
-        raise InputError(
-            "Some rows are ignored, or have a weight of 0, for only some of the models. "
-            "Give the same truths and weights for all."
-        )
-    if is_absent.any() and missing == "wrong":
-        return dict(zip(names, _with_absent_as_wrong(names, each, cases), strict=True))
-    shared = cases.in_order_of(0, np.logical_and.reduce(is_there))
-    if not len(shared):
-        raise InputError("No case has a value for all models. Give predictions for the same cases.")
-    is_reduced = is_absent.any() or any(rows.missing.dropped for rows in each)
-    counts = replace(each[0].missing, dropped=cases.total - len(shared) if is_reduced else 0)
-    first, *others = (rows.take(at[shared]) for rows, at in zip(each, cases.rows, strict=True))
-    for name, other in zip(names[1:], others, strict=True):
-        _check_same_cases(first, other, f"{names[0]} and {name}")
-    return {
-        name: replace(rows, missing=counts, cost_fp=first.cost_fp, cost_fn=first.cost_fn)
-        for name, rows in zip(names, (first, *others), strict=True)
+    models = {
+        name: replace(rows.without_ignored(), missing=rows.missing) for name, rows in models.items()
     }
+    matching = _match_models(models)
+    has_absent_cases = bool(matching.is_absent.any())
+    if has_absent_cases and missing is None:
+        raise _different_ids_error(list(models), matching)
+    _check_left_out_only_if_missing(models, matching)
+    if has_absent_cases and missing == "wrong":
+        return _with_absent_cases_wrong(models, matching)
+    were_cases_dropped = has_absent_cases or any(rows.missing.dropped for rows in models.values())
+    return _with_common_cases_only(models, matching, were_cases_dropped=were_cases_dropped)
 
 
-@record()
-class _Cases:
-    """Every case that any model has. The arrays have a row for each model."""
-
-    rows: Array
-    """Each case's place among a model's rows, or -1."""
-    is_left_out: Array
-    """Whether a model had a row for the case, which was left out."""
-    total: int
-    """How many cases there are, with those that were left out for all."""
-    ids: Sequence[str] = ()
-    id_of_case: Array | None = None
-
-    @classmethod
-    def by_position(cls, names: Sequence[str], each: Sequence[Rows]) -> Self:
-        total = each[0].given
-        for name, other in zip(names, each, strict=True):
-            if other.given != total:
-                raise InputError(
-                    f"{names[0]} has {plural(total, 'row')}, and {name} has {other.given:,}. Give "
-                    f"predictions for the same cases, or pair them with {option('id')}."
-                )
-        rows = _rows_of([np.arange(total) if r.kept is None else r.kept for r in each], total)
-        return cls(rows, rows < 0, total)
-
-    @classmethod
-    def by_id(cls, each: Sequence[Rows]) -> Self:
-        """A case is an id in a fold. Rows that repeat both pair in the order that they come."""
-        own = [rows.id for rows in each if rows.id is not None]
-        gone = [r.left_out or own[0].take(np.zeros(0, int)) for r in each]
-        ids = SharedIds.of(*own, *gone)
-        keys = [codes.astype(np.int64) for codes in ids.codes[: len(own)]]
-        for columns in zip(*(rows.fold for rows in each), strict=True):
-            folds = SharedIds.of(*columns)
-            keys = [
-                k * len(folds.names) + codes for k, codes in zip(keys, folds.codes, strict=True)
-            ]
-        turns = np.concatenate(list(map(_turns, keys)))
-        codes, distinct = encode_numbers(np.concatenate(keys) * (turns.max(initial=0) + 1) + turns)
-        id_of_case = np.empty(len(distinct), np.intp)
-        id_of_case[codes] = np.concatenate(ids.codes[: len(own)])
-        rows = _rows_of(np.split(codes, np.cumsum(list(map(len, keys)))[:-1]), len(distinct))
-        is_left_out = np.stack([ids.times(len(own) + at)[id_of_case] > 0 for at in range(len(own))])
-        total = len(distinct) + len(ids.names) - int(np.count_nonzero(np.bincount(id_of_case)))
-        return cls(rows, is_left_out, total, ids.names, id_of_case)
-
-    def in_order_of(self, model: int, is_chosen: Array) -> Array:
-        """Some cases, in the order of one model's rows."""
-        chosen = np.flatnonzero(is_chosen)
-        return np.asarray(chosen[np.argsort(self.rows[model, chosen])])
+def _match_models(models: Mapping[str, Rows]) -> Matching:
+    """Match the models' rows by id and fold if they have ids, and otherwise by position."""
+    all_rows = list(models.values())
+    id_columns = [rows.id for rows in all_rows if rows.id is not None]
+    if len(id_columns) < len(models):
+        check_same_length({name: rows.given for name, rows in models.items()})
+        total_rows = all_rows[0].given
+        positions = [np.arange(total_rows) if rows.kept is None else rows.kept for rows in all_rows]
+        return Matching.by_position(positions, total_rows)
+    left_out_ids = {
+        model: rows.left_out for model, rows in enumerate(all_rows) if rows.left_out is not None
+    }
+    ids = SharedIds.from_columns(*id_columns, *left_out_ids.values())
+    kept_ids = replace(ids, codes=ids.codes[: len(models)])
+    left_out_codes = dict(zip(left_out_ids, ids.codes[len(models) :], strict=True))
+    fold_columns = zip(*(rows.fold for rows in all_rows), strict=True)
+    folds = [SharedIds.from_columns(*columns) for columns in fold_columns]
+    return Matching.by_id(kept_ids, left_out_codes).with_repeats_apart(folds)
 
 
-def _rows_of(cases: Sequence[Array], size: int) -> Array:
-    rows = np.full((len(cases), size), -1)
-    for model, own in enumerate(cases):
-        rows[model, own] = np.arange(len(own))
-    return rows
-
-
-def _turns(keys: Array) -> Array:
-    """For each key, how often it has come before."""
-    if len(run_starts(np.sort(keys))) == len(keys):
-        return np.zeros(len(keys), np.int64)
-    order, turns = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
-    turns[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
-    return turns
-
-
-def _different_cases(
-    names: Sequence[str], cases: _Cases, is_absent: Array, is_there: Array
-) -> InputError:
-    assert cases.id_of_case is not None
-    lacker = int(np.flatnonzero(is_absent.any(1))[-1])
-    owner = int((is_there & is_absent[lacker]).any(1).argmax())
-    codes = cases.id_of_case[cases.in_order_of(owner, is_absent[lacker] & is_there[owner])]
-    is_partly = np.isin(codes, cases.id_of_case[is_there[lacker]]).any()
-    differ = f"{names[owner]} has {listing(cases.ids[code] for code in dict.fromkeys(codes))}"
-    if is_partly:
+def _different_ids_error(names: Sequence[str], matching: Matching) -> InputError:
+    """The error that lists ids which one model has and another lacks. `names` are the models'."""
+    is_absent = matching.is_absent
+    lacking_model = int(np.flatnonzero(is_absent.any(axis=1))[-1])
+    is_lacked = is_absent[lacking_model]
+    having_model = int((matching.is_present & is_lacked).any(axis=1).argmax())
+    rows = matching.rows_of_cases(having_model, is_lacked)
+    cases = matching.case_of_row[having_model][rows]
+    start = (
+        f"The ids differ: {names[having_model]} has {listing(matching.ids_of_cases(cases))}, "
+        f"and {names[lacking_model]}"
+    )
+    ids_of_lacking_model = matching.id_of_case[matching.is_present[lacking_model]]
+    if np.isin(matching.id_of_case[cases], ids_of_lacking_model).any():
         return InputError(
-            f"The ids differ: {differ}, and {names[lacker]} has them less often or in other folds. "
-            "Give predictions for the same cases."
+            f"{start} has them less often or in other folds. Give predictions for the same cases."
         )
     return question(
-        f"The ids differ: {differ}, and {names[lacker]} does not. Give predictions for the same "
-        f"cases, or use {option('missing', 'drop')} to keep only those that all have.",
+        f"{start} does not. Give predictions for the same cases, or use "
+        f"{option('missing', 'drop')} to keep only those that all have.",
         {"missing": "drop"},
     )
 
 
-def _with_absent_as_wrong(names: Sequence[str], each: Sequence[Rows], cases: _Cases) -> list[Rows]:
-    """The rows of a model that has every case, with each model's predictions in turn."""
-    is_there = cases.rows >= 0
-    complete = np.flatnonzero((is_there == is_there.any(0)).all(1))
-    is_sliced = set(each[0].roles()) & set(SLICING)
-    if not len(complete) or any(rows.scores for rows in each) or (complete[0] and is_sliced):
+def _check_left_out_only_if_missing(models: Mapping[str, Rows], matching: Matching) -> None:
+    """Refuse a model that left out more of the other models' cases than had a missing value."""
+    left_out_counts = np.count_nonzero(matching.is_left_out, axis=1)
+    for count, rows in zip(left_out_counts, models.values(), strict=True):
+        if count > rows.missing.dropped:
+            raise InputError(
+                "Some rows are ignored, or have a weight of 0, for only some of the models. "
+                "Give the same truths and weights for all."
+            )
+
+
+def _with_common_cases_only(
+    models: Mapping[str, Rows], matching: Matching, *, were_cases_dropped: bool
+) -> dict[str, Rows]:
+    """Each model's rows for the cases that all models have, with the first's order and costs."""
+    common_rows = matching.rows_of_common_cases()
+    common_count = len(common_rows[0])
+    if not common_count:
+        raise InputError("No case has a value for all models. Give predictions for the same cases.")
+    paired = {
+        name: rows.take(kept)
+        for (name, rows), kept in zip(models.items(), common_rows, strict=True)
+    }
+    first_name, *other_names = paired
+    first = paired[first_name]
+    for name in other_names:
+        _check_same_cases(first, paired[name], f"{first_name} and {name}")
+    dropped = matching.total_cases - common_count if were_cases_dropped else 0
+    missing = replace(models[first_name].missing, dropped=dropped)
+    return {
+        name: replace(rows, missing=missing, cost_fp=first.cost_fp, cost_fn=first.cost_fn)
+        for name, rows in paired.items()
+    }
+
+
+def _with_absent_cases_wrong(models: Mapping[str, Rows], matching: Matching) -> dict[str, Rows]:
+    """Each model's rows for every case, with an empty prediction for a case that it lacks.
+
+    Everything but the predictions comes from the first model that has every case.
+    """
+    names = list(models)
+    is_a_case = np.asarray(matching.is_present.any(axis=0))
+    has_every_case = (matching.is_present == is_a_case).all(axis=1)
+    has_scores = any(rows.scores for rows in models.values())
+    # Only the first model has the columns of by=, so no other can supply them.
+    is_sliced = any(role in SLICING for role in models[names[0]].roles())
+    if has_scores or not has_every_case.any() or (is_sliced and not has_every_case[0]):
         raise InputError(
             f"{option('missing', 'wrong')} can fill in a model's absent cases only with predicted "
             f"classes, and from a first model that has every case. Use {option('missing', 'drop')}."
         )
-    whole, order, filled = (
-        each[complete[0]],
-        cases.in_order_of(complete[0], is_there[complete[0]]),
-        [],
-    )
-    for name, rows, places in zip(names, each, cases.rows[:, order], strict=True):
-        there = np.flatnonzero(places >= 0)
-        pair = f"{names[complete[0]]} and {name}"
-        _check_same_cases(whole.take(there), rows.take(places[there]), pair)
-        pred = replace(rows.preds[0].take(places.clip(0)), missing=places < 0)
-        wrong = MissingCounts(counted_wrong=rows.missing.counted_wrong + len(places) - len(there))
-        filled.append(
-            replace(whole, preds=(pred.with_missing_as_value(),), confidence=None, missing=wrong)
+    complete_model = int(has_every_case.argmax())
+    complete_name = names[complete_model]
+    complete_rows = models[complete_name]
+    lined_up = matching.line_up(complete_model, is_a_case)
+    filled = {}
+    for (name, rows), row_of_case in zip(models.items(), lined_up, strict=True):
+        answered = np.flatnonzero(row_of_case >= 0)
+        _check_same_cases(
+            complete_rows.take(answered),
+            rows.take(row_of_case[answered]),
+            f"{complete_name} and {name}",
+        )
+        predicted = replace(rows.preds[0].take(row_of_case.clip(0)), missing=row_of_case < 0)
+        absent_count = len(row_of_case) - len(answered)
+        filled[name] = replace(
+            complete_rows,
+            preds=(predicted.with_missing_as_value(),),
+            confidence=None,
+            missing=MissingCounts(counted_wrong=rows.missing.counted_wrong + absent_count),
         )
     return filled
 
 
-def _check_same_cases(a: Rows, b: Rows, both: str) -> None:
-    for noun, ours, theirs in (("group", [a.group], [b.group]), ("fold", a.fold, b.fold)):
-        for one, other in zip(ours, theirs, strict=True):
-            if one and other and np.not_equal(*SharedIds.of(one, other).codes).any():
-                raise InputError(f"{both} have different {noun}s. Give each case one {noun}.")
-    (codes, ours_true), (other_codes, theirs_true) = _truths(a.truth), _truths(b.truth)
-    place = {value: code for code, value in enumerate(ours_true)}
-    differs = codes != np.array([place.get(value, -1) for value in theirs_true])[other_codes]
-    if differs.any():
-        row, where = a.describe(differs)
-        remedy = "Give predictions for the same cases."
-        if a.id is None:
-            remedy = f"If the rows are in another order, pair them with {option('id')}."
-        raise InputError(
-            f"The truths differ in {where}: {quoted(ours_true[codes[row]])} against "
-            f"{quoted(theirs_true[other_codes[row]])}, for {both}. {remedy}"
-        )
-    if not np.allclose(a.weights.amounts, b.weights.amounts, rtol=1e-9, atol=0):
-        raise InputError(f"{both} have different weights. Give each case one weight.")
+def _check_same_cases(first: Rows, second: Rows, both_names: str) -> None:
+    """Refuse two models whose paired rows differ in a group, a fold, a truth or a weight.
+
+    `both_names` is what a message calls the models, such as "old and new".
+    """
+    if first.group is not None and second.group is not None:
+        _check_same_values(first.group, second.group, "group", both_names)
+    for first_folds, second_folds in zip(first.fold, second.fold, strict=True):
+        _check_same_values(first_folds, second_folds, "fold", both_names)
+    _check_same_truths(first, second, both_names)
+    if not np.allclose(first.weights.amounts, second.weights.amounts, rtol=1e-9, atol=0):
+        raise InputError(f"{both_names} have different weights. Give each case one weight.")
 
 
-def _truths(truth: Labels) -> tuple[Array, Sequence[object]]:
-    """A code for each row's truth, and what each code stands for."""
+def _check_same_values(first: Labels, second: Labels, noun: str, both_names: str) -> None:
+    """Refuse two models' columns of groups or of folds, as `noun` says, if any row differs."""
+    first_codes, second_codes = SharedIds.from_columns(first, second).codes
+    if not np.array_equal(first_codes, second_codes):
+        raise InputError(f"{both_names} have different {noun}s. Give each case one {noun}.")
+
+
+def _check_same_truths(first: Rows, second: Rows, both_names: str) -> None:
+    """Refuse two models whose paired rows differ in their truth, and quote the first such row."""
+    first_codes, first_truths = _encode_truths(first.truth)
+    second_codes, second_truths = _encode_truths(second.truth)
+    code_in_first = {truth: code for code, truth in enumerate(first_truths)}
+    as_first_codes = np.array([code_in_first.get(truth, -1) for truth in second_truths])
+    differs = first_codes != as_first_codes[second_codes]
+    if not differs.any():
+        return
+    row, which_rows = first.describe(differs)
+    remedy = "Give predictions for the same cases."
+    if first.id is None:
+        remedy = f"If the rows are in another order, pair them with {option('id')}."
+    raise InputError(
+        f"The truths differ in {which_rows}: {quoted(first_truths[first_codes[row]])} against "
+        f"{quoted(second_truths[second_codes[row]])}, for {both_names}. {remedy}"
+    )
+
+
+def _encode_truths(truth: Labels) -> tuple[Array, Sequence[object]]:
+    """A code for each row's truth, and the class or sorted set of labels that each code means."""
     if not isinstance(truth, LabelSets):
         return truth.distinct_codes()
     labels = truth.labels or range(truth.width)
-    sets: list[list[object]] = [[] for _ in range(truth.size)]
+    label_sets: list[list[object]] = [[] for _ in range(truth.size)]
     for row, column in zip(truth.rows.tolist(), truth.columns.tolist(), strict=True):
-        sets[row].append(labels[column])
-    code_of: dict[object, int] = {}
-    codes = [code_of.setdefault(tuple(sorted({*each}, key=str)), len(code_of)) for each in sets]
-    return np.array(codes)[truth.data], list(code_of)
+        label_sets[row].append(labels[column])
+    code_of_set: dict[object, int] = {}
+    codes = []
+    for label_set in label_sets:
+        sorted_set = tuple(sorted(set(label_set), key=str))
+        codes.append(code_of_set.setdefault(sorted_set, len(code_of_set)))
+    return np.array(codes)[truth.data], list(code_of_set)

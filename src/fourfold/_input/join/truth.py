@@ -1,10 +1,10 @@
-"""Put the truth from one source beside the predictions from another."""
+"""Put the truth from one source beside the predictions from another, for `truth_from=`."""
 
 import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -16,25 +16,18 @@ from fourfold._data.accounting import RowAccount
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
 from fourfold._input.detection.preview import Preview
 from fourfold._input.join.ids import SharedIds
+from fourfold._input.join.matching import Matching
 from fourfold._input.join.order import (
-    check_one_order,
     check_same_index,
+    check_same_length,
     check_shuffled_alike,
-    id_names,
-    index_of,
+    check_truth_in_same_order,
     may_store_an_index,
+    pandas_index,
+    possible_id_columns,
     shuffled_order,
-    whole_ids,
 )
-from fourfold._input.sources.source import (
-    SAMPLE_ROWS,
-    JoinedSource,
-    Loaded,
-    Places,
-    Roles,
-    Source,
-    places_of,
-)
+from fourfold._input.sources.source import JoinedSource, Loaded, Places, Roles, Source, places_of
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
@@ -43,13 +36,15 @@ from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
-_MOST_ID_COLUMNS = 20
-_OF_THE_MODEL = ("preds", "scores", "score_classes", "confidence")
+_MODEL_OUTPUT_ROLES = ("preds", "scores", "score_classes", "confidence")
+_MODEL = 0
+_TRUTH = 1
+"""The numbers of the two sources in a `Matching`."""
 
 
 @record()
-class _Matched:
-    """Each case's row in the two sources."""
+class _JoinedRows:
+    """Each joined case's row among the predictions and among the truths."""
 
     model_rows: Array
     """It is -1 for a case without a prediction."""
@@ -61,124 +56,124 @@ class _Matched:
 
 @record()
 class Join:
-    """The two sources of `truth_from=`."""
+    """The two sources of `truth_from=`: `model` has the predictions, and `truths` the truth."""
 
     model: Source
     truths: Source
     options: Options
-    of_truths: Where = EVERY_ROW
+    truth_conditions: Where = EVERY_ROW
     """The conditions on columns that only the truth's source has. They are applied in the join."""
-    of_model: Where = EVERY_ROW
+    model_conditions: Where = EVERY_ROW
+    """The conditions on columns that only the predictions' source has."""
     unfiltered: Source | None = None
-    """The predictions' source without the conditions that only it has, if there are any."""
+    """The predictions' source without `model_conditions`, if there are any."""
 
     def with_conditions(self) -> Self:
-        """Apply `where=`. What it leaves out of one source is left out of the other too."""
+        """The join with `where=` applied. What it leaves out of one source leaves the other too."""
         wanted = self.options.where or {}
         in_truths = {name for name in wanted if columns_called(name, self.truths.names)}
-        shared = {name for name in in_truths if columns_called(name, self.model.names)}
-        own = wanted.keys() - in_truths
+        in_both = {name for name in in_truths if columns_called(name, self.model.names)}
+        only_in_model = wanted.keys() - in_truths
 
         def conditions(source: Source, names: Set[str]) -> Where:
+            """The conditions of `where=` on the columns `names` of a source."""
             return conditions_on(source, {name: wanted[name] for name in wanted if name in names})
 
-        unfiltered = copy(self.model) if own else None
-        for source, names in (
-            (self.model, own | shared),
-            (self.truths, shared),
-            (unfiltered, shared),
-        ):
-            if source and names:
-                source.keep_only(conditions(source, names))
+        unfiltered = copy(self.model) if only_in_model else None
+        if only_in_model or in_both:
+            self.model.keep_only(conditions(self.model, only_in_model | in_both))
+        if in_both:
+            self.truths.keep_only(conditions(self.truths, in_both))
+            if unfiltered is not None:
+                unfiltered.keep_only(conditions(unfiltered, in_both))
         return replace(
             self,
-            of_truths=conditions(self.truths, in_truths - shared),
-            of_model=conditions(self.model, own),
+            truth_conditions=conditions(self.truths, in_truths - in_both),
+            model_conditions=conditions(self.model, only_in_model),
             unfiltered=unfiltered,
         )
 
     def source_of(self, role: str, column: object) -> Source:
-        """Which source a column is in. What describes a case is the truth's, if both have it."""
+        """The source that a column is read from. One in both is the truth's, bar model outputs."""
         if role == "truth":
             return self.truths
-        is_there = isinstance(column, str) and columns_called(column, self.truths.names)
-        return self.truths if is_there and role not in _OF_THE_MODEL else self.model
+        if role in _MODEL_OUTPUT_ROLES or not isinstance(column, str):
+            return self.model
+        return self.truths if columns_called(column, self.truths.names) else self.model
 
-    def id_in(self, source: Source, name: object) -> object:
-        """A source's ids, which may have another name than in the other source, or none."""
+    def load(self, roles: Roles) -> Loaded:
+        """Load the columns of `roles` from both sources, with their rows matched case by case."""
+        has_ids = "id" in roles
+        if has_ids:
+            counted = self._count_on_cluster(roles)
+            if counted is not None:
+                return counted
+        model_roles, truth_roles = self._roles_by_source(roles)
+        predictions = self.model.load(model_roles, self.options)
+        truths = self.truths.load(truth_roles, self.options)
+        for loaded in (predictions, truths):
+            check_in_line(_all_columns(loaded))
+            loaded.account.check(counted=loaded.size)
+        is_truth_kept = self._pop_truth_conditions(truths)
+        if has_ids:
+            is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles["id"], truths)
+            rows = self._match_by_id(predictions, truths, is_truth_kept)
+            index = None
+        else:
+            rows = self._match_by_position(predictions, truths, is_truth_kept)
+            index = self._checked_pandas_index(predictions, truths, rows)
+        joined = Loaded(
+            self._joined_columns(roles, predictions, truths, rows, index),
+            rows.account,
+            is_text=predictions.is_text or truths.is_text,
+            notes=[*predictions.notes, *truths.notes, *rows.notes],
+        )
+        ids = _id_column(joined) if has_ids else None
+        return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows))
+
+    def side_of_model(self, roles: Roles) -> JoinedSource:
+        """The predictions' source and its columns among `roles`, for a join on a cluster."""
+        return JoinedSource(self.model, self._places_in(self.model, roles), self.unfiltered)
+
+    def side_of_truths(self, roles: Roles) -> JoinedSource:
+        """The truth's source and its columns among `roles`, for a join on a cluster.
+
+        The conditions that only the truth has are applied to a copy, as part of its query.
+        """
+        places = self._places_in(self.truths, roles)
+        if not self.truth_conditions.wanted:
+            return JoinedSource(self.truths, places)
+        filtered = copy(self.truths)
+        filtered.keep_only(self.truth_conditions)
+        return JoinedSource(filtered, places, unfiltered=self.truths)
+
+    def _places_in(self, source: Source, roles: Roles) -> Places:
+        """The columns among `roles` that one source supplies, with its ids, by role and place."""
+        places = {
+            (role, place): column
+            for (role, place), column in places_of(roles).items()
+            if source is self.source_of(role, column)
+        }
+        return places | {("id", 0): self._id_name_in(source, roles["id"][0])}
+
+    def _id_name_in(self, source: Source, name: object) -> str:
+        """The name of a source's column of ids, where `name` is what was given as `id=`.
+
+        If only the other source has that name, this one's ids may have another name, or none.
+        """
         if not isinstance(name, str):
             raise InputError(f"With {option('truth_from')}, id= names a column of both sources.")
         other = self.model if source is self.truths else self.truths
         if not columns_called(name, source.names) and columns_called(name, other.names):
-            sample = Preview(source, (), self.options)
-            found = list(filter(is_called_id, source.names)) or _unique_columns(sample)
-            if len(found) == 1 or (found and not source.has_header):
-                return found[0]
+            candidates = list(filter(is_called_id, source.names))
+            if not candidates:
+                candidates = possible_id_columns(Preview(source, (), self.options))
+            if len(candidates) == 1 or (candidates and not source.has_header):
+                return candidates[0]
         return find_column(name, source.names, "id", source.title)
 
-    def load(self, roles: Roles) -> Loaded:
-        """The cases with both."""
-        sides, where = (self.model, self.truths), self.of_truths
-        if "id" in roles and (counted := self._on_the_cluster(roles)):
-            return counted
-        own: list[Roles] = [{}, {"by": list(where.wanted)} if where.wanted else {}]
-        for role, columns in roles.items():
-            for column in columns:
-                for side, source in enumerate(sides):
-                    if role == "id" or source is self.source_of(role, column):
-                        found = self.id_in(source, column) if role == "id" else column
-                        own[side][role] = [*own[side].get(role, ()), found]
-        said, true = (s.load(r, self.options) for s, r in zip(sides, own, strict=True))
-        for loaded in (said, true):
-            check_in_line([column for held in loaded.columns.values() for column in held])
-            loaded.account.check(counted=loaded.size)
-        tested = [_labels(true.columns["by"].pop(0)) for _ in where.wanted]
-        is_kept = where.mask(tested) if tested else np.ones(true.size, bool)
-        if "id" in roles:
-            is_kept &= ~self._are_filtered_out(own[0]["id"], true)
-        match = self._by_id if "id" in roles else self._by_position
-        matched = match(said, true, is_kept)
-        rows = matched.model_rows, matched.truth_rows
-        index = None if "id" in roles else self._shared_index(said, true, rows)
-        picked = [
-            {
-                role: iter([replace(column.at(at), index=index) for column in held])
-                for role, held in loaded.columns.items()
-            }
-            for loaded, at in zip((said, true), rows, strict=True)
-        ]
-        joined = {
-            role: [
-                next(picked[role == "id" or self.source_of(role, c) is self.truths][role])
-                for c in given
-            ]
-            for role, given in roles.items()
-        }
-        origin = _Cases(_labels(joined["id"][0]) if "id" in joined else None, rows[1])
-        notes = [*said.notes, *true.notes, *matched.notes]
-        is_text = said.is_text or true.is_text
-        return Loaded(joined, matched.account, origin, is_text=is_text, notes=notes)
-
-    def side_of_model(self, roles: Roles) -> JoinedSource:
-        """What the predictions' source brings to a join by ids."""
-        return JoinedSource(self.model, self._places_in(self.model, roles), self.unfiltered)
-
-    def side_of_truths(self, roles: Roles) -> JoinedSource:
-        """What the truth's source brings to a join by ids. Its own conditions take a query."""
-        places = self._places_in(self.truths, roles)
-        if not self.of_truths.wanted:
-            return JoinedSource(self.truths, places)
-        kept = copy(self.truths)
-        kept.keep_only(self.of_truths)
-        return JoinedSource(kept, places, unfiltered=self.truths)
-
-    def _places_in(self, source: Source, roles: Roles) -> Places:
-        places = places_of(roles).items()
-        own = {at: name for at, name in places if source is self.source_of(at[0], name)}
-        return own | {("id", 0): self.id_in(source, roles["id"][0])}
-
-    def _on_the_cluster(self, roles: Roles) -> Loaded | None:
-        """The join's counts, if both sources are frames whose engine can make them."""
+    def _count_on_cluster(self, roles: Roles) -> Loaded | None:
+        """The counts of the joined rows, if both sources are on a cluster that can make them."""
         options = replace(self.options, truth_from=None)
         if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
             return None
@@ -187,189 +182,250 @@ class Join:
         sides = self.side_of_model(roles), self.side_of_truths(roles)
         return joined_on_the_cluster(sides, roles, options)
 
-    def _are_filtered_out(self, id_column: Sequence[object], true: Loaded) -> Array:
-        """Which truths are of cases that a condition on the predictions has left out."""
+    def _roles_by_source(self, roles: Roles) -> tuple[Roles, Roles]:
+        """The columns to load from the predictions' source, and those from the truth's.
+
+        Both load their ids. The columns that `truth_conditions` test lead the truth's role "by".
+        """
+        model_roles: dict[str, list[object]] = {}
+        truth_roles: dict[str, list[object]] = {}
+        if self.truth_conditions.wanted:
+            truth_roles["by"] = list(self.truth_conditions.wanted)
+        for role, columns in roles.items():
+            for column in columns:
+                if role == "id":
+                    model_roles.setdefault(role, []).append(self._id_name_in(self.model, column))
+                    truth_roles.setdefault(role, []).append(self._id_name_in(self.truths, column))
+                elif self.source_of(role, column) is self.truths:
+                    truth_roles.setdefault(role, []).append(column)
+                else:
+                    model_roles.setdefault(role, []).append(column)
+        return dict(model_roles), dict(truth_roles)
+
+    def _pop_truth_conditions(self, truths: Loaded) -> Array:
+        """Which truths meet `truth_conditions`. The tested columns are removed from `truths`."""
+        tested_count = len(self.truth_conditions.wanted)
+        if not tested_count:
+            return np.ones(truths.size, bool)
+        tested_columns = truths.labels("by")[:tested_count]
+        del truths.columns["by"][:tested_count]
+        return self.truth_conditions.mask(tested_columns)
+
+    def _joined_columns(
+        self, roles: Roles, predictions: Loaded, truths: Loaded, rows: _JoinedRows, index: Any
+    ) -> dict[str, list[Column]]:
+        """The columns of `roles`, each taken from its source at the joined rows.
+
+        The ids are the truth's. Every column gets the pandas index `index`, which may be None.
+        """
+        model_columns = {role: iter(columns) for role, columns in predictions.columns.items()}
+        truth_columns = {role: iter(columns) for role, columns in truths.columns.items()}
+        joined: dict[str, list[Column]] = {role: [] for role in roles}
+        for role, names in roles.items():
+            for name in names:
+                if role == "id" or self.source_of(role, name) is self.truths:
+                    column = next(truth_columns[role]).at(rows.truth_rows)
+                else:
+                    column = next(model_columns[role]).at(rows.model_rows)
+                joined[role].append(replace(column, index=index))
+        return joined
+
+    def _load_unfiltered(self, unfiltered: Source, roles: Roles) -> tuple[Loaded, Array]:
+        """The columns `roles` of the unfiltered predictions, and which meet `model_conditions`."""
+        tested: Roles = {"by": list(self.model_conditions.wanted)}
+        loaded = unfiltered.load(roles | tested, self.options)
+        return loaded, self.model_conditions.mask(loaded.labels("by"))
+
+    def _truths_of_filtered_predictions(self, id_column: Sequence[object], truths: Loaded) -> Array:
+        """Which truths are of cases that a condition on the predictions has left out.
+
+        `id_column` holds the name of the predictions' column of ids.
+        """
         if self.unfiltered is None:
-            return np.zeros(true.size, bool)
-        loaded, is_kept = self._before_filtering({"id": id_column})
-        ids = SharedIds.of(_labels(loaded.columns["id"][0]), _labels(true.columns["id"][0]))
-        sides = replace(ids, codes=[ids.codes[0][is_kept], ids.codes[0][~is_kept]])
-        is_in, is_out = sides.times(0) > 0, sides.times(1) > 0
-        # Where an id is on both sides, the condition picks a model or a run, and excuses no case.
-        return np.asarray(is_out[ids.codes[1]] & ~(is_in & is_out).any())
+            return np.zeros(truths.size, bool)
+        predictions, is_kept = self._load_unfiltered(self.unfiltered, {"id": id_column})
+        matching = _matching_by_id(predictions, truths, filtered_source=_MODEL, is_kept=is_kept)
+        is_filtered_out = matching.is_excused[_MODEL]
+        # If an id is both kept and not, the condition picks a model or a run, and excuses no case.
+        if (is_filtered_out & matching.is_present[_MODEL]).any():
+            return np.zeros(truths.size, bool)
+        return np.asarray(is_filtered_out[matching.case_of_row[_TRUTH]])
 
-    def _before_filtering(self, roles: Roles) -> tuple[Loaded, Array]:
-        """Some columns of all the predictions, and which of those rows meet their conditions."""
-        assert self.unfiltered is not None
-        loaded = self.unfiltered.load(roles | {"by": list(self.of_model.wanted)}, self.options)
-        return loaded, self.of_model.mask(list(map(_labels, loaded.columns["by"])))
+    def _match_by_position(
+        self, predictions: Loaded, truths: Loaded, is_truth_kept: Array
+    ) -> _JoinedRows:
+        """Match each prediction with the truth in its position, if `is_truth_kept` keeps that."""
+        kept_truths = np.flatnonzero(is_truth_kept)
+        positions = self._positions_of_predictions(predictions.size, truths.size, kept_truths)
+        matching = Matching.by_position([positions, kept_truths], truths.size)
+        model_rows, rows_among_kept = matching.rows_of_common_cases()
+        account = predictions.account.leaving_out("where", len(positions) - len(model_rows))
+        if len(rows_among_kept) < len(kept_truths):
+            kept_truths = kept_truths[rows_among_kept]
+        return _JoinedRows(model_rows, kept_truths, account)
 
-    def _shared_index(self, said: Loaded, true: Loaded, rows: tuple[Array, Array]) -> Any:
-        """The pandas index of the rows that are paired by position, if either source has one."""
-        of_model = index_of(chain(*said.columns.values()), self.options.data)
-        of_truths = index_of(chain(*true.columns.values()), self.options.truth_from)
-        if of_model is not None:
-            of_model = of_model[rows[0]]
-        if of_truths is not None:
-            of_truths = of_truths[rows[1]]
-        check_same_index({"the predictions": of_model, "the truth": of_truths})
-        if any(map(may_store_an_index, (self.model, self.truths))):
+    def _positions_of_predictions(
+        self, prediction_count: int, truth_count: int, kept_truths: Array
+    ) -> Array:
+        """For each loaded prediction, the row of the truth that is in the same position.
+
+        The predictions may cover every truth before or after their own conditions are applied,
+        or just `kept_truths`, the rows that meet the truth's conditions. Anything else is refused.
+        """
+        if self.unfiltered is not None:
+            _, is_prediction_kept = self._load_unfiltered(self.unfiltered, {})
+            if len(is_prediction_kept) == truth_count:
+                check_truth_in_same_order(self.unfiltered, self.truths, self.options)
+                return np.flatnonzero(is_prediction_kept)
+        check_truth_in_same_order(self.model, self.truths, self.options)
+        if prediction_count == truth_count and len(kept_truths) < truth_count:
+            return np.arange(truth_count)
+        check_same_length({self.model.title: prediction_count, "the truth": len(kept_truths)})
+        return kept_truths
+
+    def _checked_pandas_index(self, predictions: Loaded, truths: Loaded, rows: _JoinedRows) -> Any:
+        """The pandas index of rows matched by position, or None. Unequal indexes are refused."""
+        model_index = pandas_index(_all_columns(predictions), self.options.data)
+        if model_index is not None:
+            model_index = model_index[rows.model_rows]
+        truth_index = pandas_index(_all_columns(truths), self.options.truth_from)
+        if truth_index is not None:
+            truth_index = truth_index[rows.truth_rows]
+        check_same_index({"the predictions": model_index, "the truth": truth_index})
+        if may_store_an_index(self.model) or may_store_an_index(self.truths):
             model_order = shuffled_order(self.model, self.options.data, self.options)
             truth_order = shuffled_order(self.truths, self.options.truth_from, self.options)
             check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})
-        return of_truths if of_model is None else of_model
+        return truth_index if model_index is None else model_index
 
-    def _check_order(self, model: Source) -> None:
-        """Refuse to join by position where ids say otherwise."""
-        ours, theirs = (Preview(source, (), self.options) for source in (model, self.truths))
-        for name, other in product(_unique_columns(ours), _unique_columns(theirs)):
-            a, b = ours.column(name), theirs.column(other)
-            is_counter = list(range(len(a))) == a or list(range(len(b))) == b
-            is_named = is_called_id(name) and is_called_id(other)
-            is_named = is_named or (bool(name) and bool(columns_called(name, [other])))
-            # The first rows of two long files in other orders need not share any id.
-            could_match = 2 * len(set(a) & set(b)) > len(a) or (is_named and len(a) >= SAMPLE_ROWS)
-            are_counted = is_counter and a == sorted(a, key=_order) and b == sorted(b, key=_order)
-            if a[: len(b)] != b[: len(a)] and could_match and not are_counted:
-                wanted = other if self.truths.has_header and other else name
-                raise question(
-                    f"The ids in {quoted(wanted)} are not in one order in the predictions and in "
-                    f"the truth. Join them with {option('id', wanted)}.",
-                    {"id": wanted},
-                )
-        # The two orders may part only after the rows that were sampled.
-        for name in id_names(model, self.options):
-            others = columns_called(name, id_names(self.truths, self.options))
-            if others and len(ours.column(name)) >= SAMPLE_ROWS:
-                our_ids = whole_ids(model, name, self.options)
-                their_ids = whole_ids(self.truths, others[0], self.options)
-                check_one_order(name, SharedIds.of(our_ids, their_ids))
+    def _match_by_id(
+        self, predictions: Loaded, truths: Loaded, is_truth_kept: Array
+    ) -> _JoinedRows:
+        """Match predictions by id with the truths that `is_truth_kept` keeps, in the truth's order.
 
-    def _by_position(self, said: Loaded, true: Loaded, is_kept: Array) -> _Matched:
-        kept = np.flatnonzero(is_kept)
-        if self.unfiltered is not None:
-            is_said = self._before_filtering({})[1]
-            if len(is_said) == true.size:
-                self._check_order(self.unfiltered)
-                account = said.account.leaving_out("where", np.count_nonzero(is_said & ~is_kept))
-                model_rows = np.flatnonzero(is_kept[is_said])
-                return _Matched(model_rows, np.flatnonzero(is_kept & is_said), account)
-        self._check_order(self.model)
-        if said.size not in (true.size, len(kept)):
-            remedy = f"Give both a row for each case, or join them with {option('id')}."
-            if abs(said.size - len(kept)) == 1:
-                remedy += (
-                    f" If a first row was misread, use {option('header', True)} or "
-                    f"{option('header', False)}."
-                )
-            raise InputError(
-                f"{self.model.title} has {plural(said.size, 'row')}, but the truth has "
-                f"{len(kept):,}. {remedy}"
-            )
-        if said.size == len(kept):
-            return _Matched(np.arange(said.size), kept, said.account)
-        return _Matched(kept, kept, said.account.leaving_out("where", np.count_nonzero(~is_kept)))
-
-    def _by_id(self, said: Loaded, true: Loaded, is_kept: Array) -> _Matched:
-        ids = SharedIds.of(*(_labels(loaded.columns["id"][0]) for loaded in (said, true)))
-        is_excused = ids.times(1) > 0
-        true_rows = np.flatnonzero(is_kept)
-        ids = replace(ids, codes=[ids.codes[0], ids.codes[1][true_rows]])
-        answers, truths = ids.times(0), ids.times(1)
-        is_repeated = (answers > 1) & (truths > 0) & (self.options.group is None)
-        nameless = sum(int(np.count_nonzero(codes == len(ids.names))) for codes in ids.codes)
-        faults = {
-            "without a prediction": (truths > 0) & (answers == 0),
-            "without a truth": (answers > 0) & ~is_excused,
-            "with several predictions": is_repeated,
-            "with several truths": truths > 1,
-        }
-        found = [
-            f"{plural(int(mask.sum()), 'id')} {fault} ({listing(ids.names_of(mask), most=3)})"
-            for fault, mask in faults.items()
-            if mask.any()
-        ] + ([f"{plural(nameless, 'row')} without an id"] if nameless else [])
-        is_matched = (truths == 1) & (answers > 0) & ~is_repeated
-        if found and (self.options.missing is None or not is_matched.any()):
-            raise self._mismatch(
-                found, can_go_on=bool(is_matched.any()), repeats=bool(is_repeated.any())
-            )
-        answered = np.flatnonzero(is_matched[ids.codes[0]])
-        unanswered = true_rows[((truths == 1) & ~is_matched)[ids.codes[1]]]
-        of_truth = np.append(true_rows[ids.row_of_each(1)[ids.codes[0][answered]]], unanswered)
-        of_model, order = (
-            np.append(answered, np.full(len(unanswered), -1)),
-            of_truth.argsort(kind="stable"),
+        An id needs one truth and one prediction, or several predictions with `group=`. Any other is
+        refused unless `missing=` is given; then an id with one truth becomes an unanswered case.
+        """
+        matching = _matching_by_id(
+            predictions, truths, filtered_source=_TRUTH, is_kept=is_truth_kept
         )
-        is_filtered_out = is_excused & (truths == 0)
-        is_unmatched = ~(is_matched | is_filtered_out)
+        prediction_counts = matching.row_counts(_MODEL)
+        truth_counts = matching.row_counts(_TRUTH)
+        is_repeated = (prediction_counts > 1) & (truth_counts > 0) & (self.options.group is None)
+        has_one_truth = truth_counts == 1
+        is_matched = has_one_truth & (prediction_counts > 0) & ~is_repeated
+        faults = _describe_unmatched_ids(matching, is_repeated, truth_counts > 1)
+        if faults and (self.options.missing is None or not is_matched.any()):
+            raise self._unmatched_ids_error(
+                faults, has_matches=bool(is_matched.any()), has_repeats=bool(is_repeated.any())
+            )
+
+        answers, answered_truths = matching.line_up(_MODEL, is_matched)
+        unanswered_truths = matching.rows_of_cases(_TRUTH, has_one_truth & ~is_matched)
+        model_rows = np.append(answers, np.full(len(unanswered_truths), -1))
+        truth_rows = np.flatnonzero(is_truth_kept)[np.append(answered_truths, unanswered_truths)]
+        order = truth_rows.argsort(kind="stable")
+
+        filtered_count = int(prediction_counts[matching.is_left_out[_TRUTH]].sum())
         account = (
-            said.account.adding(len(unanswered))
-            .leaving_out("where", np.count_nonzero(is_filtered_out[ids.codes[0]]))
-            .leaving_out("unmatched", np.count_nonzero(is_unmatched[ids.codes[0]]))
+            predictions.account.adding(len(unanswered_truths))
+            .leaving_out("where", filtered_count)
+            .leaving_out("unmatched", predictions.size - len(answers) - filtered_count)
         )
-        message = f"The ids did not all match. There were {'; '.join(found)}."
-        notes = [Finding("ids_not_matched", message)] if found else []
-        return _Matched(of_model[order], of_truth[order], account, notes)
+        notes = []
+        if faults:
+            message = f"The ids did not all match. There were {faults}."
+            notes.append(Finding("ids_not_matched", message))
+        return _JoinedRows(model_rows[order], truth_rows[order], account, notes)
 
-    def _mismatch(self, faults: list[str], *, can_go_on: bool, repeats: bool) -> InputError:
+    def _unmatched_ids_error(
+        self, faults: str, *, has_matches: bool, has_repeats: bool
+    ) -> InputError:
+        """The error for ids that do not match, as `faults` describes, with the remedies that apply.
+
+        `has_matches` is whether any id does match; `has_repeats`, whether any is predicted twice.
+        """
         titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))
-        start = f"The ids of {' and '.join(titles)} do not match: there are {'; '.join(faults)}."
-        if not (can_go_on or repeats):
+        start = f"The ids of {' and '.join(titles)} do not match: there are {faults}."
+        if not (has_matches or has_repeats):
             return InputError(f"{start} Give {option('id')} a column that both spell alike.")
         remedy = (
             f"Use {option('missing', 'drop')} to leave those out, or {option('missing', 'wrong')} "
             "to count a case without its one prediction as wrong."
         )
-        answers: list[dict[str, object]] = [{"missing": "drop"}, {"missing": "wrong"}]
-        if repeats:
+        answers: list[dict[str, object]] = []
+        if has_repeats:
             remedy += f" If a case was predicted several times, use {option('group')}."
-            answers = [{"group": self.options.id}, *(answers if can_go_on else ())]
+            answers.append({"group": self.options.id})
+        if has_matches:
+            answers += [{"missing": "drop"}, {"missing": "wrong"}]
         return question(f"{start} {remedy}", *answers)
 
 
 def conditions_on(source: Source, wanted: Mapping[str, Sequence[object]]) -> Where:
-    """Some conditions, by the exact names of a source's columns."""
-    return Where({find_column(n, source.names, "where", source.title): wanted[n] for n in wanted})
-
-
-def check_is_ordered(source: Source) -> None:
-    """Refuse to pair by position the rows of a query that may return them in any order."""
-    if not source.is_ordered:
-        raise InputError(
-            "Rows in a database or a cluster have no order. A query may not keep theirs if it "
-            "joins, groups, sorts, samples, reshapes or calls a Python function. "
-            f"Pair them with {option('id')}. If you know that it keeps their order, collect it "
-            "first."
-        )
+    """The conditions `wanted` of `where=`, under the exact names of a source's columns."""
+    return Where(
+        {
+            find_column(name, source.names, "where", source.title): values
+            for name, values in wanted.items()
+        }
+    )
 
 
 @record()
-class _Cases(Origin):
-    """Joined rows, which are known by their id or by their number in both sources."""
+class _JoinedOrigin(Origin):
+    """Points at joined rows in messages: by their id, or else by their number in both sources."""
 
     ids: Labels | None
-    rows: Array
+    truth_rows: Array
 
     def describe(self, mask: Array) -> tuple[int, str]:
         first = int(np.argmax(mask))
-        place = f"case {self.rows[first] + 1:,}"
-        if self.ids is not None:
+        if self.ids is None:
+            place = f"case {self.truth_rows[first] + 1:,}"
+        else:
             place = f"id {quoted(self.ids.value_at(first))}"
         return first, self.phrase(int(np.count_nonzero(mask)), place)
 
 
-def _unique_columns(sample: Preview) -> list[str]:
-    """The first columns in which no value repeats, and that are no model's output."""
-    names = sample.free[:_MOST_ID_COLUMNS] if len(sample.free) > 1 else []
-    names = [name for name in names if sample.role_of(name) in (None, "index")]
-    return [name for name in names if sample.is_unique(name) and not sample.list_width(name)]
+def _matching_by_id(
+    predictions: Loaded, truths: Loaded, *, filtered_source: int, is_kept: Array
+) -> Matching:
+    """Match predictions and truths by id, with only the rows `is_kept` of `filtered_source`."""
+    ids = SharedIds.from_columns(_id_column(predictions), _id_column(truths))
+    codes = list(ids.codes)
+    left_out = {filtered_source: codes[filtered_source][~is_kept]}
+    codes[filtered_source] = codes[filtered_source][is_kept]
+    return Matching.by_id(replace(ids, codes=codes), left_out)
 
 
-def _order(value: object) -> tuple[int, str]:
-    return len(str(value)), str(value)
+def _describe_unmatched_ids(
+    matching: Matching, has_several_predictions: Array, has_several_truths: Array
+) -> str:
+    """A phrase that counts the ids with each fault and gives examples; empty if there are none."""
+    is_absent = matching.is_absent
+    cases_by_fault = {
+        "without a prediction": is_absent[_MODEL],
+        "without a truth": is_absent[_TRUTH],
+        "with several predictions": has_several_predictions,
+        "with several truths": has_several_truths,
+    }
+    phrases = []
+    for fault, has_fault in cases_by_fault.items():
+        ids = matching.ids_of_cases(np.flatnonzero(has_fault))
+        if ids:
+            phrases.append(f"{plural(len(ids), 'id')} {fault} ({listing(ids, most=3)})")
+    rows_without_id = matching.count_rows_without_id()
+    if rows_without_id:
+        phrases.append(f"{plural(rows_without_id, 'row')} without an id")
+    return "; ".join(phrases)
 
 
-def _labels(column: Column) -> Labels:
-    assert isinstance(column, Labels)
-    return column
+def _id_column(loaded: Loaded) -> Labels:
+    """The column of ids among those that were loaded from a source."""
+    return loaded.labels("id")[0]
+
+
+def _all_columns(loaded: Loaded) -> list[Column]:
+    """Every column that was loaded from a source, whatever its role."""
+    return list(chain.from_iterable(loaded.columns.values()))
