@@ -39,7 +39,7 @@ def using(kernels):
         mock.patch.multiple(pairs, _BLOCK=4, _FEW=0, _SORTED_BLOCK=5),
         mock.patch.multiple(encoding, _BLOCK=7, _FEW=0),
         mock.patch.object(scores, "_BLOCK", 3),
-        mock.patch.object(threads, "ROWS_A_THREAD", 3),
+        mock.patch.object(threads, "ROWS_PER_THREAD", 3),
         mock.patch.object(os, "sched_getaffinity", return_value={0, 1, 2}, create=True),
         mock.patch.dict(os.environ, OMP_NUM_THREADS=""),
     ):
@@ -87,8 +87,8 @@ def test_the_kernels_that_were_asked_for_are_in_use():
 def test_pairs_are_counted(kernels, data, size):
     first, second = data.draw(column(INTEGERS, size)), data.draw(column(INTEGERS, size))
     with using(kernels):
-        found = counted(first, second)
-    assert found == sorted(Counter(zip(first.tolist(), second.tolist(), strict=True)).items())
+        result = counted(first, second)
+    assert result == sorted(Counter(zip(first.tolist(), second.tolist(), strict=True)).items())
 
 
 @KERNELS
@@ -112,12 +112,12 @@ def test_a_stray_value_between_the_sampled_rows_is_counted(kernels, dtype, step)
 def test_two_values_are_told_from_more(kernels, data, size):
     codes = data.draw(column(INTEGERS, size))
     with using(kernels):
-        found = encoding.two_values(codes)
+        result = encoding.two_values(codes)
     values = codes.tolist()
     if len(set(values)) > 2:
-        assert found is None
+        assert result is None
     else:
-        assert (*found[:2], found[2].tolist()) == (
+        assert (*result[:2], result[2].tolist()) == (
             min(values),
             max(values),
             [v == max(values) for v in values],
@@ -133,11 +133,13 @@ def test_scores_are_split_sorted_and_merged(kernels, data, marks):
         wins = scores.count_wins_twice(first, second)
         distinct, *places = scores.merge_distinct(first, second)
     cases = list(zip(values.tolist(), marks, strict=True))
-    ups, downs = (sorted(value for value, mark in cases if mark is side) for side in (True, False))
-    assert (first.tolist(), second.tolist()) == (ups, downs)
-    assert wins == sum(bisect_left(downs, up) + bisect_right(downs, up) for up in ups)
-    assert distinct.tolist() == sorted({*ups, *downs})
-    assert [distinct[place].tolist() for place in places] == [ups, downs]
+    positives, negatives = (
+        sorted(value for value, mark in cases if mark is side) for side in (True, False)
+    )
+    assert (first.tolist(), second.tolist()) == (positives, negatives)
+    assert wins == sum(bisect_left(negatives, up) + bisect_right(negatives, up) for up in positives)
+    assert distinct.tolist() == sorted({*positives, *negatives})
+    assert [distinct[place].tolist() for place in places] == [positives, negatives]
 
 
 @KERNELS
@@ -145,8 +147,8 @@ def test_scores_are_split_sorted_and_merged(kernels, data, marks):
 def test_each_class_is_counted_against_the_rest(kernels, cells, layout):
     columns = (laid_out(np.array([cell[i] for cell in cells], np.int64), layout) for i in range(3))
     with using(kernels):
-        found = sums.against_rest(*columns, 4)
-    assert [cell.tolist() for cell in found] == [
+        result = sums.against_rest(*columns, 4)
+    assert [cell.tolist() for cell in result] == [
         [sum(n for true, pred, n in cells if (true == c, pred == c) == sides) for c in range(4)]
         for sides in ((True, True), (False, True), (True, False), (False, False))
     ]
@@ -205,10 +207,10 @@ def test_threads_respect_size_affinity_and_the_environment(
 def test_threads_change_no_result_and_do_not_outlive_the_call(monkeypatch):
     random = np.random.default_rng(0)
     truth, score, weight = random.integers(0, 2, 600_000), *random.random((2, 600_000))
-    before, found = threading.active_count(), []
+    before, result = threading.active_count(), []
     for asked in "12":
         monkeypatch.setenv("OMP_NUM_THREADS", asked)
-        found.append(
+        result.append(
             [
                 ff.ConfusionMatrix.from_predictions(
                     truth, score > 0.5, sample_weight=weight
@@ -217,28 +219,28 @@ def test_threads_change_no_result_and_do_not_outlive_the_call(monkeypatch):
                 ff.Sweep.from_scores(truth, score).metric("roc_auc"),
             ]
         )
-    assert (found[0], threading.active_count()) == (found[1], before)
+    assert (result[0], threading.active_count()) == (result[1], before)
 
 
 @needs_compiled
 @given(*[st.lists(st.integers(0, 6), min_size=1, max_size=12).map(sorted)] * 2)
-def test_the_areas_moments_are_those_of_each_cases_own_influence(ups, downs):
+def test_the_areas_moments_are_those_of_each_cases_own_influence(positives, negatives):
     def average_precision(weights):
-        cases = list(zip(ups + downs, weights, strict=True))
+        cases = list(zip(positives + negatives, weights, strict=True))
         flagged = lambda some, at: sum(weight for score, weight in some if score >= at)  # noqa: E731
-        own = cases[: len(ups)]
+        own = cases[: len(positives)]
         return sum(w * flagged(own, s) / flagged(cases, s) for s, w in own) / flagged(own, 0)
 
-    size, step = len(ups) + len(downs), Fraction(1, 10**20)
+    size, step = len(positives) + len(negatives), Fraction(1, 10**20)
     area = average_precision([Fraction(1)] * size)
     nudged = ([1 + step * (at == case) for at in range(size)] for case in range(size))
-    moves = np.array([float((average_precision(each) - area) / step * size) for each in nudged])
-    wins = (np.sign(np.subtract.outer(ups, downs)) + 1) / 2
+    influence = np.array([float((average_precision(each) - area) / step * size) for each in nudged])
+    wins = (np.sign(np.subtract.outer(positives, negatives)) + 1) / 2
     squares = [np.square(wins.mean(axis) - wins.mean()).sum() for axis in (1, 0)]
-    halves = np.array(ups), np.array(downs)
-    assert backend.loops.sum_precisions(*halves) / len(ups) == pytest.approx(float(area))
+    halves = np.array(positives), np.array(negatives)
+    assert backend.loops.sum_precisions(*halves) / len(positives) == pytest.approx(float(area))
     assert backend.loops.area_moments(*halves, wins.mean(), float(area)) == pytest.approx(
-        (*squares, (moves**2).sum(), (moves**4).sum())
+        (*squares, (influence**2).sum(), (influence**4).sum())
     )
 
 
@@ -319,14 +321,14 @@ def test_scores_wider_than_any_word_take_the_numpy_route():
 def test_the_environment_chooses_the_kernels(asked, expected, monkeypatch):
     monkeypatch.setenv("FOURFOLD_KERNELS", asked)
     monkeypatch.setitem(sys.modules, "fourfold._kernels._loops", mock.sentinel.loops)
-    monkeypatch.setattr(backend, "loops", backend._load())
+    monkeypatch.setattr(backend, "loops", backend._load_compiled_loops())
     assert backend.name() == expected
 
 
 def test_numpy_serves_where_nothing_was_compiled(monkeypatch):
     monkeypatch.delenv("FOURFOLD_KERNELS", raising=False)
     monkeypatch.setitem(sys.modules, "fourfold._kernels._loops", None)
-    assert backend._load() is None
+    assert backend._load_compiled_loops() is None
 
 
 class TestPairs:
@@ -337,7 +339,7 @@ class TestPairs:
         first, second = low + spacing * np.random.default_rng(0).integers(0, 4, (2, 37))
         counts, weights = np.arange(1, 38), np.arange(37) / 4
         with using(kernels):
-            found = pairs.sum_pairs(first, second, [None, counts, sums.Squared(weights, 2.0)])
+            result = pairs.sum_pairs(first, second, [None, counts, sums.Squared(weights, 2.0)])
             (_, (alone,)) = pairs.sum_pairs(first, second, [counts])
         rows = list(zip(first.tolist(), second.tolist(), strict=True))
         distinct = sorted(set(rows))
@@ -345,9 +347,9 @@ class TestPairs:
             [sum(n for n, row in zip(column, rows, strict=True) if row == at) for at in distinct]
             for column in ([1] * 37, counts, (weights / 2) ** 2)
         ]
-        assert list(zip(*found[0], strict=True)) == distinct
-        assert [total.tolist() for total in found[1]] == expected
-        assert [total.dtype for total in found[1]] == [np.int64, np.int64, np.float64]
+        assert list(zip(*result[0], strict=True)) == distinct
+        assert [total.tolist() for total in result[1]] == expected
+        assert [total.dtype for total in result[1]] == [np.int64, np.int64, np.float64]
         assert alone.tolist() == expected[1]
 
     @pytest.mark.parametrize("stray", [0, 9, 63, 64, -1, 2**40])
@@ -427,12 +429,12 @@ def test_codes_are_small_integers_whatever_holds_the_objects(kernels, form, item
 )
 def test_the_two_values_are_the_lower_and_the_higher(kernels, dtype, values, expected):
     with using(kernels):
-        found = encoding.two_values(np.array(values * 5, dtype))
+        result = encoding.two_values(np.array(values * 5, dtype))
     if expected:
-        assert (found[:2], found[2].dtype) == (expected, bool)
-        assert found[2].tolist() == [value == expected[1] for value in values * 5]
+        assert (result[:2], result[2].dtype) == (expected, bool)
+        assert result[2].tolist() == [value == expected[1] for value in values * 5]
     else:
-        assert found is None
+        assert result is None
 
 
 @KERNELS
@@ -464,14 +466,14 @@ class TestScores:
     @pytest.mark.parametrize("sizes", [(0, 3), (1, 1), (2, 40), (20, 9), (20, 20)])
     def test_sorted_halves_are_compared_and_merged(self, kernels, dtype, sizes):
         random = np.random.default_rng(0)
-        ups, downs = (sorted(random.integers(0, 12, size).tolist()) for size in sizes)
-        first, second = np.array(ups, dtype), np.array(downs, dtype)
+        positives, negatives = (sorted(random.integers(0, 12, size).tolist()) for size in sizes)
+        first, second = np.array(positives, dtype), np.array(negatives, dtype)
         with using(kernels):
             wins = scores.count_wins_twice(first, second)
             distinct, *places = scores.merge_distinct(first, second)
-        assert wins == sum((up > down) + (up >= down) for up, down in product(ups, downs))
-        assert (distinct.tolist(), distinct.dtype) == (sorted({*ups, *downs}), dtype)
-        assert [distinct[place].tolist() for place in places] == [ups, downs]
+        assert wins == sum((up > down) + (up >= down) for up, down in product(positives, negatives))
+        assert (distinct.tolist(), distinct.dtype) == (sorted({*positives, *negatives}), dtype)
+        assert [distinct[place].tolist() for place in places] == [positives, negatives]
 
     @pytest.mark.parametrize("seed", range(3))
     def test_a_pair_weighs_the_product_of_its_weights(self, seed):
@@ -483,8 +485,8 @@ class TestScores:
             for i, j in product(range(11), repeat=2)
         )
         with using("numpy"):
-            found = scores.share_of_wins(first, weights / 10, second, others / 10)
-        assert found == pytest.approx(wins / int(weights.sum() * others.sum()), rel=1e-14)
+            result = scores.share_of_wins(first, weights / 10, second, others / 10)
+        assert result == pytest.approx(wins / int(weights.sum() * others.sum()), rel=1e-14)
 
     @pytest.mark.parametrize("unit", [1, 10**9 + 7, 2**31, 2**58, 0.1, 1e-200, 1e200])
     def test_no_scale_of_the_weights_overflows_the_share_of_wins(self, unit):
@@ -501,8 +503,8 @@ class TestScores:
         first, second, random = np.array([2, 4, 5]), np.array([1, 3, 5]), np.random.default_rng(0)
         for weights, others in random.integers(1, 30, (20, 2, 3)):
             wins = int(weights @ np.array([[2, 0, 0], [2, 2, 0], [2, 2, 1]]) @ others)
-            found = scores.share_of_wins(first, weights * unit, second, others * unit)
-            assert found == wins / int(2 * weights.sum() * others.sum())
+            result = scores.share_of_wins(first, weights * unit, second, others * unit)
+            assert result == wins / int(2 * weights.sum() * others.sum())
 
     def test_a_perfect_ranking_wins_exactly_all_whatever_the_rounding(self):
         for weights in np.random.default_rng(0).random((20, 9)):
@@ -552,8 +554,8 @@ class TestSums:
         assert np.array_equal(sums.sum_by(codes, values, 2), alone)
 
     def test_the_rows_of_each_code_are_ascending(self):
-        found = sums.rows_by_code(np.tile([2, 0], 200), 4)
-        assert [rows.tolist() for rows in found] == [
+        result = sums.rows_by_code(np.tile([2, 0], 200), 4)
+        assert [rows.tolist() for rows in result] == [
             [*range(1, 400, 2)],
             [],
             [*range(0, 400, 2)],
@@ -585,8 +587,8 @@ class TestSums:
             np.array(amounts),
         )
         with using(kernels):
-            found = sums.against_rest(true, pred, amounts, 3)
-        for cell, sides in zip(found, [(1, 1), (0, 1), (1, 0), (0, 0)], strict=True):
+            result = sums.against_rest(true, pred, amounts, 3)
+        for cell, sides in zip(result, [(1, 1), (0, 1), (1, 0), (0, 0)], strict=True):
             rows = [((true == c) == sides[0]) & ((pred == c) == sides[1]) for c in range(3)]
             assert cell.tolist() == [amounts[kept].sum(0).tolist() for kept in rows]
 
@@ -610,15 +612,16 @@ class TestThreads:
         assert threads.threads_for(1000) == expected
 
     def test_the_affinity_is_that_of_this_process(self):
-        threads.threads_for(1000)
-        os.sched_getaffinity.assert_called_once_with(0)
+        cores_by_process = {0: {0, 1}}  # process 0 means the caller
+        with mock.patch.object(os, "sched_getaffinity", lambda pid: cores_by_process.get(pid, {0})):
+            assert threads.threads_for(1000) == 2
 
     @pytest.mark.parametrize(("allowed", "used"), [(1, 1), (2, 3)])
     def test_each_item_has_a_thread_and_the_first_has_the_callers(self, allowed, used):
-        found = threads.side_by_side(lambda n: (n, threading.current_thread()), "abc", allowed)
-        assert [item for item, _ in found] == ["a", "b", "c"]
-        assert len({thread for _, thread in found}) == used
-        assert found[0][1] is threading.current_thread()
+        result = threads.side_by_side(lambda n: (n, threading.current_thread()), "abc", allowed)
+        assert [item for item, _ in result] == ["a", "b", "c"]
+        assert len({thread for _, thread in result}) == used
+        assert result[0][1] is threading.current_thread()
 
     def test_each_job_is_done_once(self):
         done = []

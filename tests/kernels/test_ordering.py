@@ -47,15 +47,17 @@ def test_hashes_that_want_the_same_slot_stay_apart(kernels, first_table, monkeyp
 
 @KERNELS
 @pytest.mark.parametrize("unit", [1e-170, 1, 1e170])
-@given(ups=WEIGHED, downs=WEIGHED)
-def test_pairs_are_weighed(kernels, unit, ups, downs):
-    pairs = [(up, down, Fraction(a) * Fraction(b)) for up, a in ups for down, b in downs]
+@given(positives=WEIGHED, negatives=WEIGHED)
+def test_pairs_are_weighed(kernels, unit, positives, negatives):
+    pairs = [(up, down, Fraction(a) * Fraction(b)) for up, a in positives for down, b in negatives]
     won = sum(weight if up > down else weight / 2 for up, down, weight in pairs if up >= down)
     expected = won / sum(weight for *_, weight in pairs)
-    (first, weights), (second, others) = (np.array(side).T.copy() for side in (ups, downs))
+    (first, weights), (second, others) = (
+        np.array(side).T.copy() for side in (positives, negatives)
+    )
     with using(kernels):
-        found = scores.share_of_wins(first, weights * unit, second, others * unit)
-    assert found == (expected if expected in (0, 1) else pytest.approx(float(expected), rel=1e-11))
+        result = scores.share_of_wins(first, weights * unit, second, others * unit)
+    assert result == (expected if expected in (0, 1) else pytest.approx(float(expected), rel=1e-11))
 
 
 @needs_compiled

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
-"""The few loops that NumPy cannot run in one pass. Each has a NumPy twin where it is used.
+"""The few loops that NumPy cannot run in one pass. Each has a NumPy fallback at its caller.
 
 Indexing is unchecked, so every loop checks sizes first and compares each value before it writes.
 """
@@ -37,9 +37,11 @@ def count_pairs(
     uint64_t second_low,
     int64_t[:, :, ::1] lanes,
 ):
-    """Add each pair to one of the grids in `lanes`. False if a pair lies outside them.
+    """Count each (first, second) pair into a grid. Returns False if a pair lies outside it.
 
-    Neighbours go to different lanes, since a run of equal pairs would wait on its one counter.
+    The grid's first cell is (first_low, second_low). `lanes` holds a power of two copies of the
+    grid. Consecutive rows go to different copies, since a run of equal pairs would otherwise wait
+    on one counter.
     """
     cdef Py_ssize_t i, size = first.shape[0]
     cdef uint64_t height = lanes.shape[1], width = lanes.shape[2], row, column
@@ -65,7 +67,10 @@ def against_rest(
     const int64_t[::1] counts,
     int64_t[:, ::1] out,
 ):
-    """Fill four rows of zeros with each class's tp, fp, fn and tn, from a matrix's cells."""
+    """Write each class's one-versus-rest tp, fp, fn and tn to `out`, four rows of zeros.
+
+    `rows`, `columns` and `counts` are the cells of a confusion matrix.
+    """
     cdef Py_ssize_t i, size = counts.shape[0]
     cdef uint64_t classes = out.shape[1]
     cdef int64_t total = 0
@@ -85,7 +90,7 @@ def against_rest(
 
 
 def mark_one_of_two(const word[::1] codes, uint64_t marked, uint64_t other, uint8_t[::1] marks):
-    """Mark the codes that equal `marked`. False if any is neither that nor `other`."""
+    """Mark the codes that equal `marked`. Returns False if a code is neither it nor `other`."""
     cdef Py_ssize_t i, size = codes.shape[0]
     cdef word one = <word>marked, two = <word>other
     cdef uint8_t is_one, stray = 0
@@ -112,7 +117,10 @@ def select(const word[::1] values, const uint8_t[::1] marks, bint wanted, word[:
 
 
 def count_wins_twice(const score[::1] first, const score[::1] second):
-    """Twice the pairs in which `first` is the higher, plus the tied pairs. Both are ascending."""
+    """Twice the Mann-Whitney U statistic of two ascending arrays (Mann and Whitney 1947).
+
+    That is twice the pairs in which `first` is the higher, plus the tied pairs.
+    """
     cdef Py_ssize_t i = 0, j = 0, equal, run
     cdef Py_ssize_t firsts = first.shape[0], seconds = second.shape[0]
     cdef uint64_t total = 0
@@ -142,9 +150,10 @@ def weigh_wins(
     const score[::1] second,
     const double[::1] other_weights,
 ):
-    """The weighted shares of pairs that `first` wins and loses, times a common factor.
+    """The weighted shares of pairs in which `first` is above and below `second`.
 
-    Both are ascending, and a tie counts as half of each.
+    Both arrays are ascending, and a tie counts as half of each. Rounding leaves a common factor in
+    the two shares, so the caller divides by their sum.
     """
     cdef Py_ssize_t i, j = 0, firsts = first.shape[0], seconds = second.shape[0]
     cdef long double total = 0, other_total = 0, below = 0, up_to = 0, wins = 0, losses = 0
@@ -174,7 +183,7 @@ def weigh_wins(
 
 
 def pack_rows(const double[::1] scores, int row_bits, int64_t[::1] keys):
-    """Keys that rank as the scores' leading bits do, with each row in the trailing ones."""
+    """Write sort keys that hold each score's leading bits, and its row in the last `row_bits`."""
     cdef Py_ssize_t i, size = scores.shape[0]
     cdef int64_t bits
     if keys.shape[0] != size or not 0 <= row_bits < 63:
@@ -187,7 +196,10 @@ def pack_rows(const double[::1] scores, int row_bits, int64_t[::1] keys):
 
 
 def unpack_rows(int64_t[::1] keys, int row_bits, uint8_t[::1] is_close):
-    """Turn sorted keys into their rows, and mark those that share a neighbour's leading bits."""
+    """Replace the sorted keys of `pack_rows` by their row numbers.
+
+    `is_close` marks the keys that share their leading bits with a neighbour.
+    """
     cdef Py_ssize_t i, size = keys.shape[0]
     cdef bint is_like_last = False, is_like_next
     if is_close.shape[0] != size or not 0 <= row_bits < 63:
@@ -203,10 +215,11 @@ def unpack_rows(int64_t[::1] keys, int row_bits, uint8_t[::1] is_close):
 def encode_hashes(
     const uint64_t[::1] hashes, uint64_t[:, ::1] slots, int64_t[::1] codes, int64_t[::1] first_rows
 ):
-    """Code some hashes in order of first appearance, and return how many are distinct.
+    """Encode hashes in order of first appearance, and return how many are distinct.
 
-    `slots` is a table of zeros, for a hash and its code plus 1 in each of a power of two rows. If
-    it fills up, the answer is -1.
+    It fills `codes`, and `first_rows` with the first row of each code. `slots` is an empty hash
+    table: a power of two rows of zeros, each for a hash and its code plus 1. If it fills up, the
+    result is -1.
     """
     cdef Py_ssize_t i, size = hashes.shape[0], found = 0
     cdef uint64_t slot, last = slots.shape[0] - 1
@@ -230,7 +243,10 @@ def encode_hashes(
 
 
 def sum_precisions(const score[::1] positives, const score[::1] negatives):
-    """The sum, over the positives, of the precision at each one's score. Both are ascending."""
+    """The sum, over the positives, of the precision with the threshold at that one's score.
+
+    Both arrays are ascending. Divided by the number of positives, this is average precision.
+    """
     cdef Py_ssize_t i, below = 0, start = 0, ups = positives.shape[0], downs = negatives.shape[0]
     cdef long double total = 0
     with nogil:
@@ -250,11 +266,15 @@ def area_moments(
     double ap,
     double[:, ::1] each=None,
 ):
-    """How far the cases move ROC AUC and average precision. Both arrays are ascending.
+    """Sums of powers of the cases' influence on ROC AUC and average precision, for variances.
 
-    It gives the positives' and the negatives' sums of squared deviations from the first, and the
-    sums of the second and fourth powers of every case's influence on the second. The two rows of
-    `each`, if it is given, get every case's influence on the two areas, the positives' first.
+    Both arrays are ascending, and `auc` and `ap` are the two estimates. The first two results are
+    the positives' and the negatives' sums of squared deviations of their placement values from the
+    AUC (DeLong, DeLong and Clarke-Pearson 1988, Biometrics). The last two are the sums of the
+    second and fourth powers of every case's influence on average precision.
+
+    If `each` is given, its first row gets every case's influence on the AUC and its second row the
+    influence on average precision, with the positives before the negatives.
     """
     cdef Py_ssize_t i = 0, j = 0, first, passed, ups = positives.shape[0], downs = negatives.shape[0]
     cdef double up_squares = 0, down_squares = 0, squares = 0, fourths = 0
@@ -267,7 +287,7 @@ def area_moments(
     cdef double up_unit = (ups + downs) * per_up, down_unit = (ups + downs) * per_down
     with nogil:
         while True:
-            # The negatives between two positives are all alike.
+            # The negatives between two consecutive positives all have the same influence.
             passed = j
             while j < downs and (i == ups or negatives[j] < positives[i]):
                 j += 1
@@ -306,6 +326,7 @@ def area_moments(
 cdef inline void fill(
     double* rows, Py_ssize_t width, Py_ssize_t start, Py_ssize_t end, double upper, double lower
 ) noexcept nogil:
+    """Set the columns from `start` up to `end` of a two-row array to `upper` and `lower`."""
     cdef Py_ssize_t at
     for at in range(start, end):
         rows[at], rows[width + at] = upper, lower
@@ -318,7 +339,10 @@ def merge_distinct(
     int64_t[::1] first_places,
     int64_t[::1] second_places,
 ):
-    """Merge two ascending arrays into their distinct values, and return how many there are."""
+    """Merge two ascending arrays into their distinct values, and return how many there are.
+
+    `first_places` and `second_places` get each item's position among the distinct values.
+    """
     cdef Py_ssize_t i = 0, j = 0, found = 0, firsts = first.shape[0], seconds = second.shape[0]
     cdef bint is_first
     cdef score value, last = 0
@@ -343,6 +367,7 @@ def merge_distinct(
 
 
 cdef inline uint64_t slot_of(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    """Hash `size` bytes to a slot of a cache that has SLOTS entries."""
     cdef uint64_t mixed = size, piece
     cdef uint32_t head, tail
     cdef Py_ssize_t at = 0
@@ -362,6 +387,7 @@ cdef inline uint64_t slot_of(const uint8_t* data, Py_ssize_t size) noexcept nogi
 
 
 cdef inline bint is_same_text(object one, object other) noexcept:
+    """Whether two Python strings are equal, by comparing their memory."""
     cdef Py_ssize_t length = PyUnicode_GET_LENGTH(one), kind = PyUnicode_KIND(one)
     if length != PyUnicode_GET_LENGTH(other) or kind != PyUnicode_KIND(other):
         return False
@@ -369,7 +395,7 @@ cdef inline bint is_same_text(object one, object other) noexcept:
 
 
 def encode_objects(list items, code_of, int32_t[::1] codes):
-    """Write `code_of[item]` for each item, remembering recent ones to spare most look-ups."""
+    """Write `code_of[item]` to `codes` for each item. A cache of recent items saves look-ups."""
     cdef Py_ssize_t i, size = codes.shape[0]
     cdef uint64_t slot
     cdef int32_t known[SLOTS]
@@ -397,7 +423,10 @@ cdef object remembered_nothing = object()
 
 
 def find_twins(const uint8_t[:, ::1] rows, int64_t[::1] twins):
-    """For each row of bytes, an earlier row that is known to be the same, or else itself."""
+    """For each row of bytes, write to `twins` the number of an equal earlier row, or its own.
+
+    Only a cache of recent rows is searched, so a repeated row may still get its own number.
+    """
     cdef Py_ssize_t i, size = rows.shape[0], width = rows.shape[1]
     cdef uint64_t slot
     cdef int64_t earlier[SLOTS]

@@ -1,4 +1,4 @@
-"""Which kernels are in use: the compiled loops, or their NumPy twins."""
+"""Choose between the compiled loops and their NumPy fallbacks, which give the same results."""
 
 import os
 from importlib import import_module
@@ -8,10 +8,11 @@ import numpy as np
 
 from fourfold._kernels import Array
 
-_WORDS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+_UNSIGNED_TYPE_BY_SIZE = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
-def _load() -> Any:
+def _load_compiled_loops() -> Any:
+    """Import the compiled loops. None if they were not built, or if FOURFOLD_KERNELS is numpy."""
     if os.environ.get("FOURFOLD_KERNELS") == "numpy":
         return None
     try:
@@ -20,19 +21,20 @@ def _load() -> Any:
         return None
 
 
-loops: Any = _load()
+loops: Any = _load_compiled_loops()
+"""The module of compiled loops, or None when the NumPy fallbacks are in use."""
 
 
 def name() -> str:
-    """What `fourfold --version` calls them."""
+    """The name of the kernels in use, "compiled" or "NumPy", for `fourfold --version`."""
     return "NumPy" if loops is None else "compiled"
 
 
 def is_plain(array: Array) -> bool:
-    """Whether a loop can walk straight through it."""
+    """Whether an array is contiguous and aligned in memory, as the compiled loops require."""
     return array.flags.c_contiguous and array.flags.aligned
 
 
 def as_words(array: Array) -> Array:
-    """The same bits as unsigned integers, so that one loop serves every type of a size."""
-    return array.view(_WORDS[array.itemsize])
+    """View an array as unsigned integers, so that one loop serves every type of the same size."""
+    return array.view(_UNSIGNED_TYPE_BY_SIZE[array.itemsize])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,16 @@ from fourfold._kernels.backend import as_words, is_plain
 from fourfold._kernels.threads import over_stretches
 
 _BLOCK = 1 << 16
-_FEW = 300
-_SLOTS_IN_CACHE = 1 << 20
-_WIDEST_LOOKUP = 1 << 24
+_FEW = 300  # up to this many items, calling the compiled loop costs more than it saves
+_SLOTS_IN_CACHE = 1 << 20  # the size of a hash table that stays in the processor's cache
+_WIDEST_LOOKUP = 1 << 24  # integers within this range can be encoded without sorting
 
 
 def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
-    """Codes in order of first appearance. Values that Python holds equal share a code."""
+    """Encode hashable objects in order of first appearance. Returns the codes and the values.
+
+    Values that compare equal, such as 1 and True, share a code.
+    """
     code_of: defaultdict[Hashable, int] = defaultdict(count().__next__)
     if (
         backend.loops is not None
@@ -35,60 +38,87 @@ def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
         out = codes[start : start + step]
         values = block.tolist() if isinstance(block, np.ndarray) else block
         if backend.loops is not None and len(out) > _FEW:
-            backend.loops.encode_objects(
-                values if type(values) is list else list(values), code_of, out
-            )
+            plain_list = values if type(values) is list else list(values)
+            backend.loops.encode_objects(plain_list, code_of, out)
         else:
             out[:] = np.fromiter(map(code_of.__getitem__, values), np.int32, len(out))
     return codes, list(code_of)
 
 
 def _encode_text_array(texts: Array) -> tuple[Array, list[Any]]:
-    """Only the rows with no known twin become Python strings."""
-    twins = np.empty(len(texts), np.int64)
-    backend.loops.find_twins(
-        np.ascontiguousarray(texts).view(np.uint8).reshape(len(texts), texts.itemsize), twins
-    )
-    (first,) = (twins == np.arange(len(texts))).nonzero()
+    """Encode a NumPy array of fixed-width text. Returns the codes and the distinct texts.
+
+    Only the rows that are not known to repeat an earlier row become Python strings.
+    """
+    equal_row = np.empty(len(texts), np.int64)
+    row_bytes = np.ascontiguousarray(texts).view(np.uint8).reshape(len(texts), texts.itemsize)
+    backend.loops.find_twins(row_bytes, equal_row)
+    del row_bytes  # it may be a copy
+    (first_rows,) = (equal_row == np.arange(len(texts))).nonzero()
+    first_codes, values = encode_objects(texts[first_rows].tolist())
     codes = np.empty(len(texts), np.int32)
-    codes[first], values = encode_objects(texts[first].tolist())
-    return codes[twins], values
+    codes[first_rows] = first_codes
+    return codes[equal_row], values
 
 
 def encode_hashes(hashes: Array) -> tuple[Array, Array]:
-    """Codes for 64-bit hashes in order of first appearance, and the first row of each."""
+    """Encode 64-bit hashes in order of first appearance. Returns the codes and their first rows."""
     if backend.loops is not None and is_plain(hashes):
-        codes, rows = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
-        enough = 2 << (3 * len(hashes) // 4 + 1).bit_length()
-        for size in (_SLOTS_IN_CACHE, enough) if enough > 4 * _SLOTS_IN_CACHE else (enough,):
+        codes = np.empty(len(hashes), np.int64)
+        first_rows = np.empty(len(hashes), np.int64)
+        enough_slots = 2 << (3 * len(hashes) // 4 + 1).bit_length()
+        table_sizes = [enough_slots]
+        if enough_slots > 4 * _SLOTS_IN_CACHE:
+            table_sizes.insert(0, _SLOTS_IN_CACHE)  # quicker, if the distinct hashes fit in it
+        for size in table_sizes:
             slots = np.zeros((size, 2), np.uint64)
-            if (found := backend.loops.encode_hashes(hashes, slots, codes, rows)) >= 0:
-                return codes, rows[:found]
-    _, first, ranks = np.unique(hashes, return_index=True, return_inverse=True)
-    codes, rows = encode_numbers(first)
-    return codes[ranks], rows
+            distinct_count = backend.loops.encode_hashes(hashes, slots, codes, first_rows)
+            if distinct_count >= 0:
+                return codes, first_rows[:distinct_count]
+    _, first_row_by_rank, ranks = np.unique(hashes, return_index=True, return_inverse=True)
+    code_by_rank, first_rows = encode_numbers(first_row_by_rank)
+    return code_by_rank[ranks], first_rows
 
 
-def two_values(codes: Array) -> tuple[Any, Any, Array] | None:
-    """The lower and the higher code, and which rows have the higher, if there are no others."""
-    sample = codes[:: len(codes) // 2048 | 1]
+class TwoValues(NamedTuple):
+    """The two values of a binary column, which are equal if it is constant."""
+
+    low: Any
+    high: Any
+    is_high: Array
+    """A mask of the rows that hold the higher value."""
+
+
+def two_values(codes: Array) -> TwoValues | None:
+    """The two values of an integer array and a mask of the higher, or None if it has more."""
+    sample = systematic_sample(codes)
     low, high = sample.min(), sample.max()
     if low == high:
         low, high = codes.min(), codes.max()
     if backend.loops is None or not is_plain(codes):
         is_high = codes == high
-        others = np.count_nonzero(codes != low) - (np.count_nonzero(is_high) if low != high else 0)
-        return None if others else (low, high, is_high)
-    words, marks = as_words(codes), np.empty(len(codes), np.uint8)
-    pair = int(high) % 2**64, int(low) % 2**64
-    fits = over_stretches(
-        lambda s: backend.loops.mark_one_of_two(words[s], *pair, marks[s]), len(codes)
+        other_rows = np.count_nonzero(codes != low)
+        if low != high:
+            other_rows -= np.count_nonzero(is_high)
+        return None if other_rows else TwoValues(low, high, is_high)
+    words = as_words(codes)
+    low_word, high_word = int(low) % 2**64, int(high) % 2**64
+    marks = np.empty(len(codes), np.uint8)
+    has_no_other = over_stretches(
+        lambda rows: backend.loops.mark_one_of_two(words[rows], high_word, low_word, marks[rows]),
+        len(codes),
     )
-    return (low, high, marks.view(bool)) if all(fits) else None
+    return TwoValues(low, high, marks.view(bool)) if all(has_no_other) else None
+
+
+def systematic_sample(values: Array) -> Array:
+    """About 2,048 evenly spaced values. The step is odd, so that alternating values both show."""
+    step = (len(values) // 2048) | 1
+    return values[::step]
 
 
 def encode_numbers(numbers: Array) -> tuple[Array, Array]:
-    """Codes into the sorted distinct numbers."""
+    """Encode numbers by rank. Returns each one's code, and the distinct numbers in order."""
     if numbers.dtype.kind in "iu" and len(numbers):
         low, high = numbers.min(), numbers.max()
         span = int(high) - int(low) + 1
@@ -97,14 +127,15 @@ def encode_numbers(numbers: Array) -> tuple[Array, Array]:
             occurs = np.bincount(offsets) > 0
             distinct = np.flatnonzero(occurs).astype(numbers.dtype) + low
             if len(distinct) == span:
-                return offsets.copy() if offsets is numbers else offsets, distinct
+                codes = offsets.copy() if offsets is numbers else offsets
+                return codes, distinct
             return (np.cumsum(occurs) - 1)[offsets], distinct
     distinct, codes = np.unique(numbers, return_inverse=True)
     return codes, distinct
 
 
 def offsets_from(low: Any, numbers: Array) -> Array:
-    """`numbers - low` as int64. Wrapping makes it right for any integer type, uint64 too."""
+    """`numbers - low` as int64. Wrap-around makes it right for any integer type, uint64 too."""
     if not low and numbers.dtype == np.int64:
         return numbers
     offsets: Array = np.subtract(numbers, low, dtype=np.int64, casting="unsafe")
@@ -112,7 +143,7 @@ def offsets_from(low: Any, numbers: Array) -> Array:
 
 
 def inverse_of(order: Array) -> Array:
-    """Each item's place, given the items in their order."""
-    places = np.empty(len(order), np.intp)
-    places[order] = np.arange(len(order))
-    return places
+    """The inverse of a permutation: for each item, its position in `order`."""
+    positions = np.empty(len(order), np.intp)
+    positions[order] = np.arange(len(order))
+    return positions

@@ -1,4 +1,4 @@
-"""Count how often each pair of integers occurs. Memory follows the pairs that do occur."""
+"""Cross-tabulate two integer arrays. Memory use grows only with the pairs that occur."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -7,44 +7,55 @@ import numpy as np
 
 from fourfold._kernels import Array, backend
 from fourfold._kernels.backend import as_words, is_plain
-from fourfold._kernels.encoding import encode_numbers, offsets_from
+from fourfold._kernels.encoding import encode_numbers, offsets_from, systematic_sample
 from fourfold._kernels.sums import Squared, Summands, run_starts, sum_runs
 from fourfold._kernels.threads import over_stretches
 
 Pairs: TypeAlias = tuple[tuple[Array, Array], list[Array]]
+"""The first and the second members of the distinct pairs, and each summand's totals."""
 
 _BLOCK = 1 << 15  # two int64 blocks and their keys stay in the L2 cache
-_FEW = 1000  # for these, calling the compiled loop costs more than it saves
+_FEW = 1000  # up to this many rows, calling the compiled loop costs more than it saves
 _LARGEST_GRID = 1 << 22
 _SORTED_BLOCK = 1 << 21
 
 
 def sum_pairs(first: Array, second: Array, summands: Summands) -> Pairs:
-    """The distinct (first, second) pairs, ascending, with each summand's total over their rows.
+    """Group rows by their (first, second) pair of integers, and sum each summand by group.
 
-    The first summand must be positive on every row, since it shows which pairs occur.
+    The distinct pairs come in ascending order. The first summand must be positive on every row,
+    since its total shows which pairs occur.
     """
     if not len(first):
-        return (first, second), [np.zeros(0, _dtype(summand)) for summand in summands]
+        return (first, second), [np.zeros(0, _total_dtype(summand)) for summand in summands]
     is_count = len(summands) == 1 and summands[0] is None
-    if is_count and len(first) <= _FEW and (counted := _count_few(first, second)):
-        return counted
+    if is_count and len(first) <= _FEW:
+        pairs = _count_small_batch(first, second)
+        if pairs is not None:
+            return pairs
     is_compiled = backend.loops is not None and is_count and len(first) > _FEW
-    # A guess at the bounds spares two passes, and the compiled loop notices if it is wrong.
-    is_worth_guessing = is_compiled and len(first) > _BLOCK
-    for find_bounds in (_guess_bounds, _bounds) if is_worth_guessing else (_bounds,):
+    ways_to_bound = [_exact_bounds]
+    if is_compiled and len(first) > _BLOCK:
+        # A guess at the bounds saves two passes, and the compiled loop notices if it is wrong.
+        ways_to_bound.insert(0, _guess_bounds)
+    for find_bounds in ways_to_bound:
         rows, columns = find_bounds(first), find_bounds(second)
         if rows.span * columns.span > min(_LARGEST_GRID, 4096 + 16 * len(first)):
             continue
         if not is_compiled:
-            return _occurring(rows, columns, _fill_grids(first, second, rows, columns, summands))
-        if (counts := _count_compiled(first, second, rows, columns)) is not None:
-            return _occurring(rows, columns, [counts])
-    return _sum_sparse(first, second, summands)
+            grids = _fill_grids(first, second, rows, columns, summands)
+            return _nonzero_cells(rows, columns, grids)
+        counts = _count_compiled(first, second, rows, columns)
+        if counts is not None:
+            return _nonzero_cells(rows, columns, [counts])
+    return _sum_by_sorting(first, second, summands)
 
 
-def _count_few(first: Array, second: Array) -> Pairs | None:
-    """A training loop's batch of small class numbers, in which each NumPy call counts."""
+def _count_small_batch(first: Array, second: Array) -> Pairs | None:
+    """Count pairs of int64 class numbers from 0 to 63, or return None for any other input.
+
+    This serves a training loop's batches, which are so small that every NumPy call matters.
+    """
     if not first.dtype == second.dtype == np.int64:
         return None
     span = int(np.bitwise_or.reduce(first | second)) + 1
@@ -56,16 +67,20 @@ def _count_few(first: Array, second: Array) -> Pairs | None:
 
 
 class _Bounds(NamedTuple):
+    """A range of `span` integers from `low` up: one axis of a grid of counts."""
+
     low: Any
     span: int
     dtype: np.dtype[Any]
 
     def numbers_at(self, offsets: Array) -> Array:
+        """The integers at the given offsets from `low`, in their original type."""
         numbers: Array = offsets.astype(self.dtype, copy=False)
         return numbers + self.low if self.low else numbers
 
 
-def _occurring(rows: _Bounds, columns: _Bounds, grids: list[Array]) -> Pairs:
+def _nonzero_cells(rows: _Bounds, columns: _Bounds, grids: list[Array]) -> Pairs:
+    """The pairs whose cell in the first flat grid is not 0, and every grid's totals for them."""
     (filled,) = grids[0].nonzero()
     row, column = np.divmod(filled, columns.span)
     return (rows.numbers_at(row), columns.numbers_at(column)), [grid[filled] for grid in grids]
@@ -74,7 +89,8 @@ def _occurring(rows: _Bounds, columns: _Bounds, grids: list[Array]) -> Pairs:
 def _fill_grids(
     first: Array, second: Array, rows: _Bounds, columns: _Bounds, summands: Summands
 ) -> list[Array]:
-    grids = [np.zeros(rows.span * columns.span, _dtype(summand)) for summand in summands]
+    """Sum each summand by pair, with NumPy, into a flat grid over the bounds of both arrays."""
+    grids = [np.zeros(rows.span * columns.span, _total_dtype(summand)) for summand in summands]
     for start in range(0, len(first), _BLOCK):
         block = slice(start, start + _BLOCK)
         keys = offsets_from(rows.low, first[block]) * columns.span
@@ -88,51 +104,62 @@ def _fill_grids(
 
 
 def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds) -> Array | None:
-    """The grid of counts, or None if a pair lies outside the bounds."""
-    cells = rows.span * columns.span
-    is_direct = first.itemsize == second.itemsize and is_plain(first) and is_plain(second)
-    lows = int(rows.low) % 2**64, int(columns.low) % 2**64
-
-    def count(stretch: slice) -> Array | None:
-        a, b = first[stretch], second[stretch]
-        lanes = np.zeros(
-            (4 if 32 * cells < len(a) and cells <= 1 << 16 else 1, rows.span, columns.span),
-            np.int64,
-        )
-        if is_direct:
-            fits = backend.loops.count_pairs(as_words(a), as_words(b), *lows, lanes)
-        else:
-            blocks = (slice(start, start + _BLOCK) for start in range(0, len(a), _BLOCK))
-            widened = (
-                (offsets_from(rows.low, a[k]), offsets_from(columns.low, b[k])) for k in blocks
-            )
-            fits = all(
-                backend.loops.count_pairs(*map(_as_plain_words, (x, y)), 0, 0, lanes)
-                for x, y in widened
-            )
-        return (lanes.sum(0) if len(lanes) > 1 else lanes).reshape(cells) if fits else None
-
-    total, *others = over_stretches(count, len(first))
-    for other in others:
-        total = None if total is None or other is None else np.add(total, other, out=total)
+    """Count pairs into a flat grid with the compiled loop. None if a pair is out of bounds."""
+    grids = over_stretches(
+        lambda stretch: _count_stretch(first[stretch], second[stretch], rows, columns), len(first)
+    )
+    total, *other_grids = grids
+    for grid in other_grids:
+        if total is None or grid is None:
+            return None
+        total += grid
     return total
 
 
-def _as_plain_words(numbers: Array) -> Array:
+def _count_stretch(first: Array, second: Array, rows: _Bounds, columns: _Bounds) -> Array | None:
+    """Count one thread's share of the pairs into a flat grid. None if a pair is out of bounds."""
+    cells = rows.span * columns.span
+    # Lanes are copies of a small grid, so that a run of equal pairs does not wait on one counter.
+    lane_count = 4 if 32 * cells < len(first) and cells <= 1 << 16 else 1
+    lanes = np.zeros((lane_count, rows.span, columns.span), np.int64)
+    count_pairs = backend.loops.count_pairs
+    if first.itemsize == second.itemsize and is_plain(first) and is_plain(second):
+        first_low, second_low = int(rows.low) % 2**64, int(columns.low) % 2**64
+        if not count_pairs(as_words(first), as_words(second), first_low, second_low, lanes):
+            return None
+    else:
+        # The loop needs contiguous arrays of one width, so convert them a block at a time.
+        for start in range(0, len(first), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            first_offsets = _as_contiguous_words(offsets_from(rows.low, first[block]))
+            second_offsets = _as_contiguous_words(offsets_from(columns.low, second[block]))
+            if not count_pairs(first_offsets, second_offsets, 0, 0, lanes):
+                return None
+    grid: Array = lanes.sum(0) if lane_count > 1 else lanes
+    return grid.reshape(cells)
+
+
+def _as_contiguous_words(numbers: Array) -> Array:
+    """An array as contiguous, aligned unsigned integers, copied only if it must be."""
     return as_words(np.require(numbers, requirements=["C", "A"]))
 
 
 def _guess_bounds(numbers: Array) -> _Bounds:
+    """Guess the range of an integer array from a sample. Rare values may lie outside it."""
     if numbers.dtype == np.uint8 and len(numbers) > 1 << 22:
-        return _Bounds(0, 256, numbers.dtype)  # a mask's rare 255 must not spoil the guess
-    return _bounds(numbers[:: len(numbers) // 2048 | 1])
+        return _Bounds(
+            0, 256, numbers.dtype
+        )  # a segmentation mask's rare 255 must not spoil the guess
+    return _exact_bounds(systematic_sample(numbers))
 
 
-def _dtype(summand: Array | Squared | None) -> np.dtype[np.generic]:
+def _total_dtype(summand: Array | Squared | None) -> np.dtype[np.generic]:
+    """The type of a summand's totals: int64 for a count of rows, else the summand's own."""
     return np.dtype(np.int64) if summand is None else summand.dtype
 
 
-def _bounds(numbers: Array) -> _Bounds:
+def _exact_bounds(numbers: Array) -> _Bounds:
+    """A range that holds every integer in an array. For small codes it starts at 0."""
     bits = int(np.bitwise_or.reduce(numbers))  # one pass, where min and max take two
     if 0 <= bits < 1024:
         return _Bounds(0, bits + 1, numbers.dtype)
@@ -140,28 +167,36 @@ def _bounds(numbers: Array) -> _Bounds:
     return _Bounds(low, int(numbers.max()) - int(low) + 1, numbers.dtype)
 
 
-def _sum_sparse(first: Array, second: Array, summands: Summands) -> Pairs:
-    """Sort instead of filling a grid, a block at a time."""
-    total = None
-    start = 0
-    while start < len(first):
+def _sum_by_sorting(first: Array, second: Array, summands: Summands) -> Pairs:
+    """Sum within pairs by sorting them a block at a time, for when a grid would be too large."""
+
+    def sum_block(start: int, stop: int) -> Pairs:
+        """The distinct pairs and their totals among the rows from `start` up to `stop`."""
+        parts = [None if summand is None else summand[start:stop] for summand in summands]
+        return _sum_block_by_sorting(first[start:stop], second[start:stop], parts)
+
+    stop = _SORTED_BLOCK
+    keys, totals = sum_block(0, stop)
+    while stop < len(first):
+        start = stop
         # Growing the block with the table keeps the repeated merging linear.
-        block = slice(start, start + max(_SORTED_BLOCK, len(total[1][0]) if total else 0))
-        parts = [None if summand is None else summand[block] for summand in summands]
-        part = _sum_sorted(first[block], second[block], parts)
-        if total is not None:
-            firsts, seconds = _stacked(total[0], part[0])
-            part = _sum_sorted(firsts, seconds, _stacked(total[1], part[1]))
-        total, start = part, block.stop
-    assert total is not None
-    return total
+        stop += max(_SORTED_BLOCK, len(totals[0]))
+        block_keys, block_totals = sum_block(start, stop)
+        firsts, seconds = _concatenate_columns(keys, block_keys)
+        keys, totals = _sum_block_by_sorting(
+            firsts, seconds, _concatenate_columns(totals, block_totals)
+        )
+        del block_keys, block_totals  # free them before the next block is sorted
+    return keys, totals
 
 
-def _stacked(above: Sequence[Array], below: Sequence[Array]) -> list[Array]:
+def _concatenate_columns(above: Sequence[Array], below: Sequence[Array]) -> list[Array]:
+    """Append each array in `below` to the corresponding array in `above`."""
     return [np.concatenate(pair) for pair in zip(above, below, strict=True)]
 
 
-def _sum_sorted(first: Array, second: Array, summands: Summands) -> Pairs:
+def _sum_block_by_sorting(first: Array, second: Array, summands: Summands) -> Pairs:
+    """Sum each summand within the distinct (first, second) pairs, by sorting all rows at once."""
     rows, row_values = encode_numbers(first)
     columns, column_values = encode_numbers(second)
     keys = rows * len(column_values) + columns

@@ -1,4 +1,4 @@
-"""Sums over groups and running sums, exact for integers and careful with floats."""
+"""Sums by group and cumulative sums: exact for integers, and with little rounding for floats."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from fourfold._kernels.backend import is_plain
 
 @dataclass(frozen=True)
 class Squared:
-    """A column's squares in some unit, worked out only for the part that is asked for."""
+    """The squares of `values / unit`, computed only for the rows that are indexed."""
 
     values: Array
     unit: float
@@ -29,14 +29,14 @@ Summands: TypeAlias = Sequence[Array | Squared | None]
 
 
 def run_starts(ordered: Array) -> Array:
-    """Where each run of equal values begins."""
-    begins = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
-    return np.flatnonzero(begins)
+    """The positions at which each run of equal values begins in a sorted array."""
+    starts_run = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts_run[1:])
+    return np.flatnonzero(starts_run)
 
 
 def sum_runs(starts: Array, length: int, summands: Summands) -> list[Array]:
-    """Each summand's total over the runs that begin at `starts`."""
+    """Each summand's total over the runs that begin at `starts`, among `length` rows in all."""
     return [
         np.diff(starts, append=length) if summand is None else np.add.reduceat(summand[:], starts)
         for summand in summands
@@ -44,7 +44,7 @@ def sum_runs(starts: Array, length: int, summands: Summands) -> list[Array]:
 
 
 def sum_by(codes: Array, values: Array, size: int) -> Array:
-    """Totals of `values` along its first axis, one for each code below `size`."""
+    """Sum the rows of `values` by their code, giving a total for each code from 0 to `size` - 1."""
     totals = np.zeros((size, *values.shape[1:]), values.dtype)
     if values.ndim == 1:
         np.add.at(totals, codes, values)
@@ -56,13 +56,13 @@ def sum_by(codes: Array, values: Array, size: int) -> Array:
 
 
 def rows_by_code(codes: Array, size: int) -> list[Array]:
-    """For each code below `size`, the rows that have it, ascending."""
+    """For each code from 0 to `size` - 1, the numbers of the rows that have it, ascending."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.bincount(codes, minlength=size).cumsum()[:-1])
 
 
 def running_sum(values: Array) -> Array:
-    """Sums of the first 0, 1, 2, ... non-negative values, along the first axis."""
+    """The cumulative sums of non-negative values along the first axis, starting with a 0."""
     sums = np.zeros((len(values) + 1, *values.shape[1:]), values.dtype)
     if values.dtype.kind != "f" or values.ndim > 1:
         np.cumsum(values, axis=0, out=sums[1:])
@@ -77,11 +77,15 @@ def running_sum(values: Array) -> Array:
 
 
 def against_rest(true: Array, pred: Array, amounts: Array, classes: int) -> tuple[Array, ...]:
-    """Each class's tp, fp, fn and tn, from a matrix's cells."""
-    is_whole = amounts.ndim == 1 and true.dtype == pred.dtype == amounts.dtype == np.int64
+    """Each class's one-versus-rest tp, fp, fn and tn, from the cells of a confusion matrix.
+
+    A cell has a row in `true`, a column in `pred`, and a count or weight in `amounts`, which may
+    have further axes. `classes` is the number of classes.
+    """
+    are_integers = amounts.ndim == 1 and true.dtype == pred.dtype == amounts.dtype == np.int64
     if (
         backend.loops is not None
-        and is_whole
+        and are_integers
         and is_plain(true)
         and is_plain(pred)
         and is_plain(amounts)
@@ -89,15 +93,18 @@ def against_rest(true: Array, pred: Array, amounts: Array, classes: int) -> tupl
         out = np.zeros((4, classes), np.int64)
         backend.loops.against_rest(true, pred, amounts, out)
         return out[0], out[1], out[2], out[3]
-    # Right cells are summed in a second half, so no count is a difference of two large ones.
-    half = (true == pred) * classes
-    by_row = sum_by(true + half, amounts, 2 * classes)
-    fn, tp = by_row[:classes], by_row[classes:]
-    fp = sum_by(pred + half, amounts, 2 * classes)[:classes]
+    # The diagonal cells are summed under codes of their own, from `classes` up, so that tp, fp and
+    # fn are never the difference of two large numbers.
+    diagonal_offset = (true == pred) * classes
+    by_true_class = sum_by(true + diagonal_offset, amounts, 2 * classes)
+    fn = by_true_class[:classes]
+    tp = by_true_class[classes:]
+    fp = sum_by(pred + diagonal_offset, amounts, 2 * classes)[:classes]
     total = amounts.sum(axis=0)
     tn = total - tp - fp - fn
     if amounts.dtype.kind == "f":
         # That difference loses its digits for the one or two classes that fill the matrix.
-        for row in np.flatnonzero((tn < total / 16).reshape(classes, -1).any(axis=1)):
+        is_imprecise = (tn < total / 16).reshape(classes, -1).any(axis=1)
+        for row in np.flatnonzero(is_imprecise):
             tn[row] = amounts[(true != row) & (pred != row)].sum(0)
     return tp, fp, fn, tn

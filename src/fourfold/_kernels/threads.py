@@ -1,4 +1,4 @@
-"""Run a few jobs side by side. Threads last for one call, so a fork never inherits a dead one."""
+"""Run jobs in parallel. Threads last for one call, so a forked process inherits no dead one."""
 
 import os
 import threading
@@ -10,50 +10,63 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-ROWS_A_THREAD = 1 << 18
+ROWS_PER_THREAD = 1 << 18  # the fewest rows that are worth a thread
 _MOST_THREADS = 8  # memory is the limit well before this
 
 
 def threads_for(rows: int) -> int:
-    """How many threads are worth starting, and allowed."""
-    if rows < 2 * ROWS_A_THREAD:
+    """How many threads to use on this many rows, within the cores and OMP_NUM_THREADS."""
+    if rows < 2 * ROWS_PER_THREAD:
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    allowed = int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS
-    return min(cores or 1, allowed, rows // ROWS_A_THREAD, _MOST_THREADS)
+    threads = min(_usable_cores(), rows // ROWS_PER_THREAD, _MOST_THREADS)
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if limit.isdecimal() and int(limit) > 0:
+        return min(threads, int(limit))
+    return threads
+
+
+def _usable_cores() -> int:
+    """The number of processor cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def stretches(rows: int, parts: int) -> list[slice]:
-    """Rows in nearly equal parts."""
+    """Split a number of rows into `parts` consecutive slices of nearly equal length."""
     return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
 
 
 def side_by_side(
     job: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """`job` of each item: one thread for each, if more than one is allowed."""
+    """Apply `job` to each item in parallel, and return the results in order.
+
+    With `threads` of 2 or more, every item gets a thread. Otherwise they are done one by one.
+    """
     if threads < 2:
         return [job(item) for item in items]
     results: list[Any] = [None] * len(items)
     errors: list[Exception] = []
 
-    def run(place: int) -> None:
+    def run_job(position: int) -> None:
+        """Apply the job to the item at a position, and store its result or its error."""
         try:
-            results[place] = job(items[place])
+            results[position] = job(items[position])
         except Exception as error:
             errors.append(error)
 
-    helpers = []
-    for place in range(1, len(items)):
+    workers = []
+    for position in range(1, len(items)):
         try:
-            (helper := threading.Thread(target=run, args=(place,))).start()
-            helpers.append(helper)
-        except RuntimeError:  # no thread can be had
-            run(place)
-    run(0)
-    for helper in helpers:
-        helper.join()
+            worker = threading.Thread(target=run_job, args=(position,))
+            worker.start()
+            workers.append(worker)
+        except RuntimeError:  # the system cannot start another thread
+            run_job(position)
+    run_job(0)
+    for worker in workers:
+        worker.join()
     if errors:
         raise errors[0]
     return results
@@ -62,31 +75,33 @@ def side_by_side(
 def in_turns(
     job: Callable[[Item], Result], items: Iterator[Item], threads: int
 ) -> Iterator[Result]:
-    """`job` of each of any number of items, with only as many at hand as there are threads."""
-    while some := list(islice(items, threads)):
-        yield from side_by_side(job, some, threads)
+    """Apply `job` to a stream of items in parallel, taking only `threads` items at a time."""
+    while batch := list(islice(items, threads)):
+        yield from side_by_side(job, batch, threads)
 
 
 def over_stretches(job: Callable[[slice], Result], rows: int) -> list[Result]:
-    """`job` of each stretch of the rows, with as many stretches as threads."""
-    if (threads := threads_for(rows)) == 1:
+    """Split a number of rows into one slice for each thread, and return `job` of each slice."""
+    threads = threads_for(rows)
+    if threads == 1:
         return [job(slice(0, rows))]
     return side_by_side(job, stretches(rows, threads), threads)
 
 
 def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The items, each being made on another thread while the one before it is used."""
-    if threads_for(2 * ROWS_A_THREAD) < 2:
+    """Yield the items, prefetching each on another thread while the one before it is used."""
+    if threads_for(2 * ROWS_PER_THREAD) < 2:
         yield from items
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    def following() -> list[Item]:
+    def fetch_next() -> list[Item]:
+        """The next item in a list of one, or an empty list when there are no more."""
         return list(islice(items, 1))
 
     context = copy_context()  # it holds the progress display and how options are spelled
     with ThreadPoolExecutor(1) as worker:
-        coming = worker.submit(context.run, following)
-        while made := coming.result():
-            coming = worker.submit(context.run, following)
-            yield from made
+        pending = worker.submit(context.run, fetch_next)
+        while fetched := pending.result():
+            pending = worker.submit(context.run, fetch_next)
+            yield from fetched
