@@ -1,1 +1,1 @@
-"""Array-likes become checked, aligned columns."""
+"""Turn lists, arrays, Series and tensors into checked columns whose rows line up."""

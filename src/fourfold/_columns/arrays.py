@@ -1,4 +1,4 @@
-"""Unwrap whatever holds a column, without importing the library that made it."""
+"""Extract a column's values from any container, without importing the library that made it."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Protocol, TypeAlias
@@ -13,6 +13,8 @@ from fourfold.errors import InputError
 
 
 class _HasArray(Protocol):
+    """An object that NumPy can convert to an array."""
+
     def __array__(self) -> object: ...
 
 
@@ -22,26 +24,30 @@ Values: TypeAlias = Iterable[object] | _HasArray
 
 @record()
 class Unwrapped:
-    """A column's plain content."""
+    """A column's values, taken out of their container into an array or a list."""
 
     items: Array | Sequence[Any]
     missing: Array | None = None
+    """A mask of the rows that the container marks as missing. NaN and None may be unmarked."""
     categories: list[Any] | None = None
-    """When set, `items` are codes into it."""
+    """For a categorical column, the categories. `items` are then integer codes into this list."""
     index: Any = None
     """A pandas index, kept only to check that columns are in the same order."""
 
 
 def unwrap(column: Any, name: str) -> Unwrapped:
-    """The content of a list, array, Series, one-column frame or tensor."""
+    """Extract the values of a list, array, Series, one-column frame or tensor.
+
+    `name` is what error messages call the column.
+    """
     if type(column) is np.ndarray:
-        return Unwrapped(_with_rows(column, name))
+        return Unwrapped(_standard_array(column, name))
     if isinstance(column, list | tuple):
-        if column and library_of(column[0]) == "torch":  # as gathered in a loop
+        if column and library_of(column[0]) == "torch":  # tensors collected in a training loop
             column = list(map(as_numpy, column))
         return Unwrapped(column)
     if isinstance(column, np.ma.MaskedArray):
-        return Unwrapped(_with_rows(np.asarray(column.data), name), np.ma.getmaskarray(column))
+        return Unwrapped(_standard_array(np.asarray(column.data), name), np.ma.getmaskarray(column))
     if isinstance(column, range):
         return Unwrapped(np.arange(column.start, column.stop, column.step))
     if isinstance(column, str):
@@ -51,15 +57,15 @@ def unwrap(column: Any, name: str) -> Unwrapped:
         )
     library = library_of(column)
     if library == "pandas":
-        return _from_pandas(column, name)
+        return _unwrap_pandas(column, name)
     if library == "polars":
-        return _from_polars(column)
+        return _unwrap_polars(column)
     if library == "pyarrow" and hasattr(column, "null_count"):
-        return _from_arrow(column)
+        return _unwrap_arrow(column)
     if library == "torch":
-        return Unwrapped(_with_rows(_from_torch(column), name))
+        return Unwrapped(_standard_array(_tensor_to_numpy(column), name))
     if hasattr(column, "__array__"):
-        return Unwrapped(_with_rows(np.asarray(column), name))
+        return Unwrapped(_standard_array(np.asarray(column), name))
     if isinstance(column, Iterable) and not isinstance(column, Mapping | Set | bytes):
         return Unwrapped(list(column))
     raise InputError(
@@ -69,52 +75,71 @@ def unwrap(column: Any, name: str) -> Unwrapped:
 
 
 def as_numpy(value: object) -> object:
-    """An array or a single value of any library as NumPy's, in its own precision."""
+    """Convert any library's array or scalar to NumPy's, keeping its precision.
+
+    A plain Python value is returned unchanged.
+    """
     if library_of(value) == "torch":
-        return _from_torch(value)[()]
+        return _tensor_to_numpy(value)[()]
     if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__array__"):
         return value
     array = np.asarray(value)
-    return (array.astype(np.float32) if array.dtype.name == "bfloat16" else array)[()]
+    if array.dtype.name == "bfloat16":
+        array = array.astype(np.float32)
+    return array[()]  # a 0-dimensional array becomes a scalar
 
 
 def headers_of(table: Any) -> list[Any] | None:
-    """The names of a dataframe's columns or of a Series, unless its library made them up."""
-    if isinstance(name := getattr(table, "name", None), str) and len(table.shape) == 1:
-        return [name]
-    is_arrow = library_of(table) == "pyarrow"
-    names = getattr(table, "column_names" if is_arrow else "columns", None)
+    """The column names of a dataframe, or the name of a Series as a list of one.
+
+    The result is None if there are no names, or only the library's defaults (0, 1 or column_0).
+    """
+    series_name = getattr(table, "name", None)
+    if isinstance(series_name, str) and len(table.shape) == 1:
+        return [series_name]
+    attribute = "column_names" if library_of(table) == "pyarrow" else "columns"
+    names = getattr(table, attribute, None)
     if names is None or is_made_up(names):
         return None
-    return None if list(names) == [f"column_{i}" for i in range(len(names))] else list(names)
+    default_names = [f"column_{i}" for i in range(len(names))]
+    return None if list(names) == default_names else list(names)
 
 
 def is_made_up(axis: Any) -> bool:
-    """Whether a pandas axis is just 0, 1, 2, ... A reordered one can be a range too."""
+    """Whether a pandas index or set of column names is the unnamed default 0, 1, 2, ...
+
+    Its type alone does not tell, since a reordered index can be a RangeIndex too.
+    """
     is_range = type(axis).__name__ == "RangeIndex"
     return is_range and axis.start == 0 and axis.step == 1 and axis.name is None
 
 
 def library_of(value: object) -> str:
-    """The known library behind a value's type or one of its bases, or the empty string."""
+    """The library that a value's type comes from: pandas, polars, pyarrow, torch, or else "".
+
+    A subclass of one of their types counts too.
+    """
     libraries = {base.__module__.partition(".")[0] for base in type(value).__mro__}
     return next(iter(libraries & {"pandas", "polars", "pyarrow", "torch"}), "")
 
 
 def is_frame(value: object) -> bool:
-    """Whether it is a dataframe. Its type is asked, since a lazy one would work out its columns."""
+    """Whether a value is a dataframe.
+
+    The test is on its type, since asking a lazy frame for its columns would make it compute them.
+    """
     return hasattr(type(value), "columns")
 
 
 def is_nested(items: Array | Sequence[Any]) -> bool:
-    """Whether this is a list whose items are themselves rows."""
+    """Whether `items` is a list or tuple of rows, each of them a list, a tuple or an array."""
     if isinstance(items, np.ndarray) or not items:
         return False
     return isinstance(items[0], list | tuple) or len(getattr(items[0], "shape", ())) > 0
 
 
 def nested_array(items: Array | Sequence[Any], name: str) -> Array:
-    """A list of lists as an array of the very objects in it, so that 1 never becomes "1"."""
+    """Convert a list of equally long lists to an object array, so that 1 never becomes "1"."""
     try:
         shape = np.shape(items)
     except ValueError:
@@ -124,7 +149,8 @@ def nested_array(items: Array | Sequence[Any], name: str) -> Array:
     return np.array(items, dtype=object).reshape(shape)
 
 
-def _with_rows(array: Array, name: str) -> Array:
+def _standard_array(array: Array, name: str) -> Array:
+    """The array in native byte order, with bfloat16 widened to float32. A scalar is refused."""
     if array.ndim == 0:
         raise InputError(f"{name} is a single value. Give a list with one value for each case.")
     if not array.dtype.isnative:
@@ -134,7 +160,8 @@ def _with_rows(array: Array, name: str) -> Array:
     return array
 
 
-def _from_pandas(column: Any, name: str) -> Unwrapped:
+def _unwrap_pandas(column: Any, name: str) -> Unwrapped:
+    """Extract the values, missing mask, categories and index of a pandas Series or DataFrame."""
     index = getattr(column, "index", None)
     if column.ndim == 2:
         if column.shape[1] != 1:
@@ -142,7 +169,7 @@ def _from_pandas(column: Any, name: str) -> Unwrapped:
         column = column.iloc[:, 0]
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return Unwrapped(_with_rows(np.asarray(column), name), index=index)
+        return Unwrapped(_standard_array(np.asarray(column), name), index=index)
     values = getattr(column, "array", column)
     if dtype.name == "category":
         if dtype.categories.dtype.kind == "f":  # as Python floats, float32 would lose its type
@@ -160,7 +187,8 @@ def _from_pandas(column: Any, name: str) -> Unwrapped:
     return Unwrapped(np.asarray(values), index=index)
 
 
-def _from_polars(column: Any) -> Unwrapped:
+def _unwrap_polars(column: Any) -> Unwrapped:
+    """Extract the values of a Polars Series or DataFrame. Text becomes codes and categories."""
     import polars as pl
 
     if isinstance(column, pl.DataFrame):
@@ -174,14 +202,7 @@ def _from_polars(column: Any) -> Unwrapped:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         check_polars_can_run()
     if column.dtype == pl.Categorical:
-        distinct = column.unique().drop_nulls()
-        own_codes = distinct.to_physical().to_numpy()
-        places = np.zeros(int(own_codes.max(initial=0)) + 1, np.min_scalar_type(len(distinct)))
-        places[own_codes] = np.arange(len(distinct))
-        given = column.to_physical() if missing is None else column.to_physical().fill_null(0)
-        # Going chunk by chunk spares a wide copy.
-        each = [places.take(chunk.to_numpy()) for chunk in given.get_chunks()]
-        return Unwrapped(np.concatenate(each), missing, distinct.to_list())
+        return _unwrap_polars_categorical(column, missing)
     if column.dtype in (pl.String, pl.Enum):
         categories = column.unique().drop_nulls().cast(pl.String)
         codes = column.cast(pl.Enum(categories)).to_physical().fill_null(0)
@@ -195,34 +216,53 @@ def _from_polars(column: Any) -> Unwrapped:
     return Unwrapped(column.to_list())
 
 
-def _from_arrow(column: Any) -> Unwrapped:
+def _unwrap_polars_categorical(column: Any, missing: Array | None) -> Unwrapped:
+    """Unwrap a Polars Categorical, renumbering the categories that occur from 0."""
+    categories = column.unique().drop_nulls()
+    polars_codes = categories.to_physical().to_numpy()
+    code_type = np.min_scalar_type(len(categories))
+    renumbered = np.zeros(int(polars_codes.max(initial=0)) + 1, code_type)
+    renumbered[polars_codes] = np.arange(len(categories))
+    row_codes = column.to_physical()
+    if missing is not None:
+        row_codes = row_codes.fill_null(0)
+    # Going chunk by chunk avoids a copy of the whole column in Polars' wider integer type.
+    chunks = [renumbered.take(chunk.to_numpy()) for chunk in row_codes.get_chunks()]
+    return Unwrapped(np.concatenate(chunks), missing, categories.to_list())
+
+
+def _unwrap_arrow(column: Any) -> Unwrapped:
+    """Extract the values of a PyArrow array. Text becomes codes and categories."""
     import pyarrow as pa
 
     if pa.types.is_dictionary(column.type):
-        values = column.type.value_type
-        if pa.types.is_string_view(values):  # which Arrow cannot look up, though Polars writes them
-            values = pa.large_string()
-            column = column.cast(pa.dictionary(column.type.index_type, values))
-        column = column.cast(values)
-    kind = column.type
+        value_type = column.type.value_type
+        # Polars writes dictionaries of string views, which Arrow cannot decode.
+        if pa.types.is_string_view(value_type):
+            value_type = pa.large_string()
+            column = column.cast(pa.dictionary(column.type.index_type, value_type))
+        column = column.cast(value_type)
+    dtype = column.type
     missing = np.asarray(column.is_null()) if column.null_count else None
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+    if pa.types.is_string(dtype) or pa.types.is_large_string(dtype):
         coded = column.dictionary_encode()
         if isinstance(coded, pa.ChunkedArray):
             coded = coded.combine_chunks()
         return Unwrapped(
             np.asarray(coded.indices.fill_null(0)), missing, coded.dictionary.to_pylist()
         )
-    if pa.types.is_floating(kind):  # gaps come as NaN; older Arrow cannot fill those of float16
+    if pa.types.is_floating(dtype):
+        # Nulls convert to NaN and are replaced here, since older Arrow cannot fill them in float16.
         numbers = np.asarray(column)
         return Unwrapped(numbers if missing is None else np.where(missing, 0, numbers), missing)
-    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        filled = column if missing is None else column.fill_null(pa.scalar(0).cast(kind))
+    if pa.types.is_integer(dtype) or pa.types.is_boolean(dtype):
+        filled = column if missing is None else column.fill_null(pa.scalar(0).cast(dtype))
         return Unwrapped(np.asarray(filled), missing)
     return Unwrapped(column.to_pylist())
 
 
-def _from_torch(tensor: Any) -> Array:
+def _tensor_to_numpy(tensor: Any) -> Array:
+    """Convert a PyTorch tensor, on any device and dense or sparse, to a NumPy array."""
     tensor = tensor.detach().cpu().to_dense()
     if tensor.is_floating_point() and str(tensor.dtype).startswith(("torch.bf", "torch.float8")):
         tensor = tensor.float()  # NumPy has no such type; float32 holds every value exactly

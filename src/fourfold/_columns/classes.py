@@ -18,7 +18,7 @@ from fourfold.errors import InputError
 
 MOST_CLASSES = 1_000_000
 
-_EVIDENT_PAIRS: tuple[tuple[Label, Label], ...] = (
+_CONVENTIONAL_PAIRS: tuple[tuple[Label, Label], ...] = (
     (0, 1),
     (-1, 1),
     ("0", "1"),
@@ -26,30 +26,32 @@ _EVIDENT_PAIRS: tuple[tuple[Label, Label], ...] = (
     ("no", "yes"),
     ("false", "true"),
 )
+"""The (negative, positive) labels for which the positive class need not be named."""
 
 
 class StrayClassError(InputError):
-    """The labels hold a class that does not belong, which may be another spelling of one."""
+    """The labels hold an unexpected class, which may be another spelling of an expected one."""
 
 
 @dataclass(frozen=True)
 class Classes:
-    """The classes of a table."""
+    """The classes of a classification problem, their order, and which one is positive."""
 
     known: tuple[Label, ...]
-    """Those that were seen or declared."""
+    """The classes that occur in the data, or that the user listed."""
     declared: bool = False
-    """Whether the user gave their order."""
+    """Whether the user listed the classes, which fixes their order."""
     named_positive: Label | None = None
+    """The class that `pos_label=` named."""
     is_multilabel: bool = False
-    """Whether a case may have any number of them, so that none is the positive one."""
+    """Whether a case may have any number of classes, so that no class is the positive one."""
 
     @classmethod
     def of(
         cls, labels: Iterable[Label], *, declared: bool = False, positive: Label | None = None
     ) -> Self:
-        """Classes from distinct labels, which are sorted unless declared."""
-        known = _of_one_type(list(labels))
+        """Build the classes from distinct labels, sorting them unless the user declared them."""
+        known = _with_common_type(list(labels))
         check_class_count(len(known))
         if positive is not None and known:
             positive = _checked_positive(known, positive, declared)
@@ -57,65 +59,74 @@ class Classes:
 
     @classmethod
     def against_rest(cls, positive: Label) -> Self:
-        """One class, and all that is not it."""
+        """The two classes of a one-versus-rest problem: "not X", and the positive class X."""
         return cls((f"not {positive}", positive), True, positive)
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
-        """All classes, with the other half of a binary problem even if it was not seen."""
+        """All the classes in order, with the other class of a binary problem even if unseen."""
         if len(self.known) != 1 or self.declared or self.is_multilabel:
             return self.known
         if self.named_positive is not None and self.named_positive not in self.known:
             return tuple(sorted((*self.known, self.named_positive)))
-        return evident_pair(self.known) or self.known
+        pair = evident_pair(self.known)
+        return self.known if pair is None else pair
 
     @cached_property
     def positive(self) -> Label | None:
-        """The class that was named positive, or that evidently is."""
+        """The positive class: the one named, else the conventional one (1, True, yes), or None."""
         if self.named_positive is not None or self.is_multilabel:
             return self.named_positive
         pair = evident_pair(self.labels)
-        return pair[1] if pair and pair[1] in self.labels else None
+        if pair is None:
+            return None
+        _, positive = pair
+        return positive if positive in self.labels else None
 
     @cached_property
     def position(self) -> dict[Label, int]:
-        """Each label's row in the matrix."""
+        """Each label's row in the confusion matrix."""
         return {label: row for row, label in enumerate(self.labels)}
 
     @property
     def positive_row(self) -> int | None:
-        """The positive class's row, if there is one."""
+        """The positive class's row in the confusion matrix, or None without a positive class."""
         return None if self.positive is None else self.position[self.positive]
 
     @property
     def ordinal(self) -> bool:
-        """Whether the order means something."""
+        """Whether the classes have a meaningful order: they are numbers, or were declared."""
         return self.declared or not isinstance(self.labels[0], str)
 
     def with_negative(self) -> Self:
-        """Two classes to flag among, even if only positives were seen."""
-        assert self.positive is not None
+        """The classes as a binary problem, adding "not X" if only the positive class X is known."""
+        if self.positive is None:
+            raise ValueError("These classes have no positive class.")
         return self if len(self.labels) == 2 else self.against_rest(self.positive)
 
     def row_of(self, label: Label) -> int:
-        """The row of a class, which may be spelled as text, as it is in a metric's name."""
+        """A class's row in the confusion matrix.
+
+        The class may be given as text, as it is in a metric's name. An unknown class is refused.
+        """
         if label in self.position:
             return self.position[label]
         if isinstance(label, str):
-            bare = unicodedata.normalize("NFC", label).strip()
-            for text in (bare, bare.strip("'\"")):
-                for row, known in enumerate(self.labels):
-                    if text == known if isinstance(known, str) else _spells(text, known):
+            stripped = unicodedata.normalize("NFC", label).strip()
+            for text in (stripped, stripped.strip("'\"")):
+                for row, candidate in enumerate(self.labels):
+                    if _is_spelling_of(text, candidate):
                         return row
         raise InputError(f"{quoted(label)} is not among the classes: {listing(self.labels)}.")
 
     def rows_of(self, values: Iterable[Any]) -> Array:
-        """Each value's row, or the place after the last row if it is no class."""
+        """Each value's row in the confusion matrix. A value that is no class gets `len(labels)`."""
         position = self.position
         return np.array([position.get(value, len(position)) for value in values], np.intp)
 
     def __or__(self, other: Self) -> Self:
-        """The classes of two tables together."""
+        """The union of two tables' classes. A declared order is kept if it covers them all."""
+        # 1 equals True, so equal classes may still differ in type.
         if self == other and (not self.known or type(self.known[0]) is type(other.known[0])):
             return self
         positives = {self.named_positive, other.named_positive} - {None}
@@ -125,7 +136,7 @@ class Classes:
                 f"{quoted(other.named_positive)}. Count both with the same {option('pos_label')}."
             )
         positive = next(iter(positives), None)
-        labels = dict.fromkeys(_of_one_type([*self.known, *other.known]))
+        labels = dict.fromkeys(_with_common_type([*self.known, *other.known]))
         for part in (self, other):
             if part.declared and len(part.known) == len(labels):
                 return self.of(part.known, declared=True, positive=positive)
@@ -133,7 +144,7 @@ class Classes:
 
 
 def list_labels(labels: object) -> list[object]:
-    """The items of the `labels=` option, whatever holds them."""
+    """The items of the `labels=` option as a list. Text, a set or a dict is refused."""
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise InputError(
             f"{option('labels')} must list the classes, or be 'truth' for those that occur in "
@@ -150,26 +161,30 @@ def list_labels(labels: object) -> list[object]:
 
 
 def read_declared(labels: object) -> list[Label]:
-    """The `labels=` option as distinct labels."""
+    """Read the `labels=` option as a list of labels, refusing repeats and an empty list."""
     declared = [read_label(label, "labels") for label in list_labels(labels)]
-    if repeated := [label for label, times in Counter(declared).items() if times > 1]:
+    repeated = [label for label, times in Counter(declared).items() if times > 1]
+    if repeated:
         raise InputError(f"{option('labels')} repeats {listing(repeated)}. Name each class once.")
     if not declared:
         raise InputError(f"{option('labels')} is empty. List the classes, or leave it out.")
     return declared
 
 
-def _spells(text: str, number: int) -> bool:
-    return text.lower() in (str(number).lower(), str(int(number)), str(float(number)))
+def _is_spelling_of(text: str, label: Label) -> bool:
+    """Whether a text names a label. The label True is named by "true", "1" and "1.0"."""
+    if isinstance(label, str):
+        return text == label
+    return text.lower() in (str(label).lower(), str(int(label)), str(float(label)))
 
 
 def read_positive(pos_label: object) -> Label | None:
-    """The `pos_label=` option."""
+    """Read the `pos_label=` option as a label, or None if it was not given."""
     return None if pos_label is None else read_label(pos_label, "pos_label")
 
 
 def check_class_count(count: int, title: str = "The input") -> None:
-    """Refuse more classes than any real problem has."""
+    """Refuse more classes than any real problem has. `title` names the input in the message."""
     if count > MOST_CLASSES:
         raise InputError(
             f"{title} has over {MOST_CLASSES:,} different labels, which is the limit. They may be "
@@ -178,14 +193,15 @@ def check_class_count(count: int, title: str = "The input") -> None:
 
 
 def mixed_types_error(number: object, text: object) -> InputError:
-    """The refusal of labels such as 1 and "1" together."""
+    """The error for labels that mix numbers and text, such as 1 and "1"."""
     return InputError(
         f"The labels mix numbers and text, such as {quoted(number)} and {quoted(text)}. "
         f"Convert them all to one type, or rename some with {option('relabel')}."
     )
 
 
-def _of_one_type(labels: list[Label]) -> list[Label]:
+def _with_common_type(labels: list[Label]) -> list[Label]:
+    """The labels in one type. Booleans among integers become integers; mixed text is refused."""
     types = set(map(type, labels))
     if len(types) <= 1:
         return labels
@@ -197,6 +213,10 @@ def _of_one_type(labels: list[Label]) -> list[Label]:
 
 
 def _checked_positive(known: list[Label], positive: Label, declared: bool) -> Label:
+    """Check that `pos_label=` fits the known classes, and return it in their type.
+
+    It may be absent from them only if a single class was seen and none was declared.
+    """
     if len(known) > 2:
         raise StrayClassError(
             f"{option('pos_label', positive)} asks for a binary problem, but there are "
@@ -209,32 +229,51 @@ def _checked_positive(known: list[Label], positive: Label, declared: bool) -> La
             f"{option('pos_label', positive)} is not among the classes, which are "
             f"{listing(sorted(known))}. Name one of them."
         )
-    return bool(positive) if isinstance(known[0], bool) and positive in (0, 1) else positive
+    if isinstance(known[0], bool) and positive in (0, 1):
+        return bool(positive)
+    return positive
 
 
 def evident_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
-    """The negative and the positive class, if the labels leave no doubt about them."""
+    """The (negative, positive) classes if the labels are 0/1, -1/1, no/yes or false/true.
+
+    If only one of the two occurs, the other is spelled in its style. Other labels give None.
+    """
     if not 1 <= len(labels) <= 2:
         return None
-    spelling = {label.lower() if isinstance(label, str) else label: label for label in labels}
-    for pair in _EVIDENT_PAIRS:
-        if len(spelling) == len(labels) and spelling.keys() <= set(pair):
-            model = next(iter(labels))
-            negative, positive = (spelling.get(word, _spelled_like(model, word)) for word in pair)
+    by_lower_case = {label.lower() if isinstance(label, str) else label: label for label in labels}
+    if len(by_lower_case) < len(labels):  # such as "Yes" and "yes"
+        return None
+    example = next(iter(labels))
+    for pair in _CONVENTIONAL_PAIRS:
+        if by_lower_case.keys() <= set(pair):
+            negative, positive = (
+                by_lower_case.get(label, _in_style_of(example, label)) for label in pair
+            )
             return negative, positive
     return None
 
 
-def _spelled_like(model: Label, word: Label) -> Label:
-    if isinstance(model, str) and isinstance(word, str):
-        return word.upper() if model.isupper() else word.title() if model.istitle() else word
-    return bool(word) if isinstance(model, bool) else word
+def _in_style_of(example: Label, label: Label) -> Label:
+    """A label with the capitals or the type of an example: "no" beside "YES" becomes "NO"."""
+    if isinstance(example, bool):
+        return bool(label)
+    if isinstance(example, str) and isinstance(label, str):
+        if example.isupper():
+            return label.upper()
+        if example.istitle():
+            return label.title()
+    return label
 
 
 def infer_classes(
     rows: Rows, true_values: list[Any], pred_values: list[Any], labels: object, pos_label: object
 ) -> Classes:
-    """The classes of a matrix in which these values occur."""
+    """Work out a confusion matrix's classes from the distinct true and predicted values.
+
+    `labels` and `pos_label` are the user's options. `rows` gives the ignored label, and lets an
+    error point at the offending rows.
+    """
     positive = read_positive(pos_label)
     predicted = [value for value in pred_values if value is not None and value != rows.ignore]
     if labels is None:
@@ -251,37 +290,50 @@ def infer_classes(
         classes = Classes.of(dict.fromkeys(true_values), positive=positive)
     else:
         declared = [label for label in read_declared(labels) if label != rows.ignore]
-        if outside := set(true_values) - set(declared):
-            rows_outside = rows.describe(rows.truth.where(outside.__contains__))[1]
+        outside = set(true_values) - set(declared)
+        if outside:
+            _, rows_outside = rows.describe(rows.truth.where(outside.__contains__))
             raise StrayClassError(
                 f"{rows.truth.name} has {listing(sorted(outside, key=str))} in {rows_outside}, "
                 f"but {option('labels')} lists only {listing(declared)}. "
                 "List every true class, or leave those rows out."
             )
         classes = Classes.of(declared, declared=True, positive=positive)
-    if invalid := [value for value in predicted if value not in classes.position]:
-        # "1" for 1 is a slip of type, and counting it as wrong would hide that.
-        spelled = {str(label): label for label in classes.labels}
-        for value in invalid:
-            if (twin := spelled.get(str(value))) is not None:
-                raise mixed_types_error(
-                    *((twin, value) if isinstance(value, str) else (value, twin))
-                )
+    _check_no_type_slip(classes, predicted)
     return classes
 
 
+def _check_no_type_slip(classes: Classes, predicted: list[Any]) -> None:
+    """Refuse a prediction such as "1" for the class 1. Counting it as wrong would hide the slip."""
+    invalid = [value for value in predicted if value not in classes.position]
+    if not invalid:
+        return
+    label_by_text = {str(label): label for label in classes.labels}
+    for value in invalid:
+        label = label_by_text.get(str(value))
+        if label is None:
+            continue
+        if isinstance(value, str):
+            raise mixed_types_error(number=label, text=value)
+        raise mixed_types_error(number=value, text=label)
+
+
 def binary_classes(rows: Rows, pos_label: object) -> Classes:
-    """The two classes behind a score, of which one is positive."""
+    """Work out the two classes that a single score separates, and which one is positive.
+
+    A truth with more classes is refused, as is one whose positive class is not evident or named.
+    """
     seen = rows.truth.distinct()
     if len(seen) > 2 or pos_label is None:
         check_not_padded(rows.truth.name, seen, ())
     if len(seen) > 2:
         by_size = sorted(seen[:100], key=lambda label: -np.count_nonzero(rows.truth.equals(label)))
-        first, others = rows.describe(rows.truth.where(lambda label: label not in by_size[:2]))
+        is_stray = rows.truth.where(lambda label: label not in by_size[:2])
+        first, stray_rows = rows.describe(is_stray)
         raise StrayClassError(
             f"One score separates two classes, but {rows.truth.name} has {len(seen):,}: besides "
             f"{listing(by_size[:2])} it has others, such as {quoted(rows.truth.value_at(first))}, "
-            f"in {others}. Make the truth binary, or give {option('y_pred')} instead."
+            f"in {stray_rows}. Make the truth binary, or give {option('y_pred')} instead."
         )
     classes = Classes.of(seen, positive=read_positive(pos_label))
     if classes.positive is None:

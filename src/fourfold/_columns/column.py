@@ -1,4 +1,4 @@
-"""What every column has, and how messages point at its rows."""
+"""The base type of all columns, and how error messages point at their rows."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -12,40 +12,41 @@ from fourfold._support.wording import plural
 
 @record(kw_only=True)
 class Column:
-    """One value a row."""
+    """A column of input: one value for each row, and a mask of the missing ones."""
 
     name: str
-    """What messages call it: `y_true`, or `column 'label'`."""
+    """What messages call the column: `y_true`, or `column 'label'`."""
     data: Array
     missing: Array | None = None
-    """Which rows have no value; None when all have one."""
+    """A mask of the rows that have no value, or None if all have one."""
     shape: tuple[int, ...] = ()
-    """The shape that it came in, before flattening."""
+    """The shape of the input, before it was flattened."""
     index: Any = None
+    """The input's pandas index, if it had one."""
     headers: list[Any] | None = None
     """For a table of scores, the names of its columns."""
 
     def as_table(self, width: int) -> Self:
-        """The same values with several in each row. A row that lacks any is missing."""
+        """Reshape the flat values to `width` in each row. A row is missing if any value is."""
         missing: Any = None if self.missing is None else self.missing.reshape(-1, width).any(1)
         return replace(
             self, data=self.data.reshape(-1, width), missing=missing, shape=self.shape[:-1]
         )
 
     def take(self, rows: Array) -> Self:
-        """The given rows only."""
+        """The column with only the selected rows."""
         missing = None if self.missing is None else mask_or_none(self.missing[rows])
         return replace(self, data=self.data[rows], missing=missing)
 
     def at(self, rows: Array) -> Self:
-        """A new column of the values in some rows, with none where the row is -1."""
+        """The column with the rows at the given positions, where -1 gives a missing value."""
         taken = self.take(rows)
         missing = mask_or_none(taken.missing, rows < 0)
         return replace(taken, missing=missing, shape=rows.shape, index=None)
 
 
 def mask_or_none(*masks: Array | None) -> Array | None:
-    """The flat union of some masks, or None when it is empty."""
+    """The union of boolean masks, flattened, or None if no mask marks any row."""
     union = None
     for mask in masks:
         if mask is not None and mask.any():
@@ -59,16 +60,16 @@ def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 class Origin:
-    """Says where rows came from. Rows of arrays are known by their position."""
+    """Describes rows in error messages. This base class names a row by its position."""
 
     def describe(self, mask: Array) -> tuple[int, str]:
-        """The first of the marked rows, and a phrase that counts them and points at it."""
+        """The position of a mask's first row, and a phrase that counts and locates its rows."""
         first = int(np.argmax(mask))
         return first, self.phrase(int(np.count_nonzero(mask)), f"position {first:,}")
 
     @staticmethod
     def phrase(rows: int, place: str | None) -> str:
-        """`3 rows (the first at position 7)`."""
+        """A count of rows with the place of the first: `3 rows (the first at position 7)`."""
         if place is None:
             return plural(rows, "row")
         return f"1 row (at {place})" if rows == 1 else f"{rows:,} rows (the first at {place})"
@@ -76,18 +77,20 @@ class Origin:
 
 @record()
 class Subset(Origin):
-    """Some of the rows of another origin."""
+    """Describes a subset of rows in error messages, by where they were in the full input."""
 
-    whole: Origin
+    parent: Origin
     rows: Array
+    """The position in the parent of each row of the subset."""
 
     def describe(self, mask: Array) -> tuple[int, str]:
-        """The first of the marked rows, and a phrase that points at it in the whole."""
-        original = np.zeros(self.rows.max() + 1, bool)
-        original[self.rows[mask]] = True
-        return int(np.argmax(mask)), self.whole.describe(original)[1]
+        """The position of the first row in a mask, and a phrase that locates it in the parent."""
+        parent_mask = np.zeros(self.rows.max() + 1, bool)
+        parent_mask[self.rows[mask]] = True
+        _, phrase = self.parent.describe(parent_mask)
+        return int(np.argmax(mask)), phrase
 
 
 def column_title(name: object) -> str:
-    """What messages call a named column."""
+    """What messages call a named column: `Column 'label'`."""
     return f"Column {name!r}"

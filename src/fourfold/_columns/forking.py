@@ -1,15 +1,15 @@
-"""Polars' threads do not survive a fork, and a child that needs them would wait for ever."""
+"""Detect a forked process. Polars' threads do not survive a fork, so it would hang there."""
 
 import os
 
 from fourfold.errors import InputError
 
 _started_in: list[int] = []
-"""The process in which Polars was first given work, if any."""
+"""The id of the process in which Polars was first used. The list is empty until then."""
 
 
 def check_polars_can_run() -> None:
-    """Call this before giving Polars work."""
+    """Refuse to go on in a fork of a process that used Polars. Call this before using Polars."""
     if not _started_in:
         _started_in.append(os.getpid())
     elif _started_in[0] != os.getpid():

@@ -19,69 +19,86 @@ from fourfold.errors import InputError
 
 @record(kw_only=True)
 class LabelSets(Labels):
-    """Which labels each row has. `data` is just the numbers of the sets, which can be aligned."""
+    """The set of labels of each case, stored as the coordinates of an indicator matrix's ones.
+
+    `data` holds only the row numbers, so that the sets can be aligned like any other column.
+    """
 
     size: int
-    """How many sets there are."""
+    """The number of cases."""
     rows: Array
+    """For each 1 in the indicator matrix, its case."""
     columns: Array
-    """A label of a row, as a place in `labels`, for each that is there."""
+    """For each 1 in the indicator matrix, its label as a position in `labels`."""
     width: int
+    """The number of labels."""
     labels: list[Label] | None
-    """None for a matrix whose columns have no names."""
+    """The labels' names, or None for a matrix whose columns have no names."""
     is_matrix: bool
+    """Whether the input was an indicator matrix, and not a list of sets."""
     unknown: tuple[Array, Array] | None = None
     """The rows and the columns of the cells whose truth is not known."""
 
 
 @record(kw_only=True)
 class LabelScoreColumn(Column):
-    """A score for each row and label. `data` is just the rows' numbers."""
+    """A matrix with a score for each case and label.
+
+    `data` holds only the row numbers, so that the matrix can be aligned like any other column.
+    """
 
     table: Any
+    """The scores, as a dense array or a SciPy CSC matrix."""
     labels: list[Label] | None
     is_matrix = True
 
     @property
     def width(self) -> int:
-        """How many labels there are."""
+        """The number of labels."""
         return int(self.table.shape[1])
 
 
-def read_label_sets(given: Any, name: str, unknown: object = None) -> LabelSets:
-    """Indicators or label sets. Equally long lists of only 0, 1 and `unknown` are indicators."""
-    if _is_sparse(given):
-        entries = given.tocoo(copy=True)
+def read_label_sets(source: Any, name: str, unknown: object = None) -> LabelSets:
+    """Read multilabel truth or predictions from an indicator matrix or a list of label sets.
+
+    `unknown` is the value that marks a cell whose truth is not known. Equally long lists of only 0,
+    1 and `unknown` are read as indicators.
+    """
+    if _is_sparse(source):
+        entries = source.tocoo(copy=True)
         entries.sum_duplicates()
-        return _of_entries(name, given.shape, entries.row, entries.col, entries.data, unknown)
-    if not isinstance(given, Column):
-        content = unwrap(given, name)
+        return _sets_from_entries(
+            name, source.shape, entries.row, entries.col, entries.data, unknown
+        )
+    if not isinstance(source, Column):
+        content = unwrap(source, name)
         items = content.items
         is_table = isinstance(items, np.ndarray) and items.ndim > 1
         if not (is_table or are_indicators(items, unknown)):
-            return _of_sets(list(items), name, content.index)
-    matrix = _matrix(given, name)
-    places = np.flatnonzero(matrix.data != 0)
-    (rows, columns), values = np.divmod(places, matrix.data.shape[1]), matrix.data.take(places)
-    sets = _of_entries(name, matrix.data.shape, rows, columns, values, unknown)
+            return _sets_from_collections(list(items), name, content.index)
+    matrix = _read_dense_matrix(source, name)
+    nonzero = np.flatnonzero(matrix.data != 0)
+    rows, columns = np.divmod(nonzero, matrix.data.shape[1])
+    values = matrix.data.take(nonzero)
+    sets = _sets_from_entries(name, matrix.data.shape, rows, columns, values, unknown)
     missing = mask_or_none(matrix.missing)
     return replace(sets, missing=missing, labels=matrix.headers, index=matrix.index)
 
 
-def read_label_scores(given: Any, name: str) -> LabelScoreColumn:
-    """A matrix of scores."""
+def read_label_scores(source: Any, name: str) -> LabelScoreColumn:
+    """Read a dense or sparse matrix with a score for each case and label."""
     missing: Array | None
-    if _is_sparse(given):
-        table, index, labels = given.tocsc(copy=True), None, None
+    if _is_sparse(source):
+        table = source.tocsc(copy=True)
+        index = None
+        labels = None
         missing = np.isin(np.arange(table.shape[0]), table.indices[np.isnan(table.data)])
     else:
-        numbers = _matrix(given, name)
-        table, missing, index, labels = (
-            numbers.data.copy(),  # the caller may reuse its array
-            numbers.missing,
-            numbers.index,
-            numbers.headers,
-        )
+        numbers = _read_dense_matrix(source, name)
+        table = numbers.data.copy()  # the caller may reuse its array
+        missing = numbers.missing
+        index = numbers.index
+        labels = numbers.headers
     size = table.shape[0]
     return LabelScoreColumn(
         name=name,
@@ -95,50 +112,54 @@ def read_label_scores(given: Any, name: str) -> LabelScoreColumn:
 
 
 def not_a_plain_list(name: str, cell: object) -> InputError:
-    """The error for a cell of labels that is a record, or that has lists or records in it."""
+    """The error for a cell of labels that is a record, or that holds lists or records."""
     return InputError(f"{name} has {quoted(cell)}. Give each case a plain list of labels.")
 
 
-def _is_sparse(given: Any) -> bool:
-    return hasattr(given, "tocoo")
+def _is_sparse(source: Any) -> bool:
+    """Whether the input is a SciPy sparse matrix or array."""
+    return hasattr(source, "tocoo")
 
 
 def are_indicators(items: Sequence[Any] | Array, unknown: object = None) -> bool:
-    """Whether some rows are lists of one length that hold only 0, 1 and the mark for unknown."""
+    """Whether the items are equally long lists of only 0, 1, missing values and `unknown`."""
     if not len(items) or not all(isinstance(row, list | tuple | np.ndarray) for row in items):
         return False
-    if len(lengths := set(map(len, items))) > 1 or lengths == {0}:
+    lengths = set(map(len, items))
+    if len(lengths) > 1 or lengths == {0}:
         return False
-    return all(plain_value(value) in (0, 1, None, unknown) for value in _distinct(items))
+    return all(plain_value(value) in (0, 1, None, unknown) for value in _values_in_rows(items))
 
 
-def _distinct(items: Sequence[Any] | Array) -> Iterator[Any]:
+def _values_in_rows(items: Sequence[Any] | Array) -> Iterator[Any]:
+    """The values in a list of rows, without repeats if they are hashable."""
     try:
         return iter(set(chain.from_iterable(items)))
     except TypeError:
         return chain.from_iterable(items)
 
 
-def _matrix(given: Any, name: str) -> Column:
-    if isinstance(given, Column) and given.data.ndim == 1:
+def _read_dense_matrix(source: Any, name: str) -> Column:
+    """Read numbers with a row for each case and a column for each label, refusing other shapes."""
+    if isinstance(source, Column) and source.data.ndim == 1:
         raise InputError(
             f"{name} has one score for each case. With {option('multilabel', True)} it needs one "
             "for each label."
         )
-    if isinstance(given, Column):
-        return given
-    items = unwrap(given, name).items
+    if isinstance(source, Column):
+        return source
+    items = unwrap(source, name).items
     is_ragged_type = isinstance(items, np.ndarray) and items.dtype == object and items.ndim == 1
-    numbers = read_numbers(list(items) if is_ragged_type else given, name)
+    numbers = read_numbers(list(items) if is_ragged_type else source, name)
     if len(numbers.shape) != 2:
         raise InputError(
             f"{name} has shape {numbers.shape}. With multilabel=True it needs a row for each case "
             "and a column for each label."
         )
-    return replace(numbers.as_table(numbers.shape[1]), headers=headers_of(given))
+    return replace(numbers.as_table(numbers.shape[1]), headers=headers_of(source))
 
 
-def _of_entries(
+def _sets_from_entries(
     name: str,
     shape: tuple[int, ...],
     rows: Array,
@@ -146,17 +167,24 @@ def _of_entries(
     values: Array,
     unknown: object,
 ) -> LabelSets:
-    size, is_missing = shape[0], values != values
+    """Build label sets from the rows, columns and values of an indicator matrix's entries.
+
+    A NaN makes its row missing. Any other value than 0, 1 and `unknown` is refused.
+    """
+    size = shape[0]
+    is_missing = values != values  # NaN
     if unknown in (0, 1):
         raise InputError(
             f"{option('ignore', unknown)} cannot mark the unknown cells of {name}, in which 0 and "
             "1 say whether a case has a label. Mark them with another value, such as -1."
         )
     is_unknown = values == unknown if isinstance(unknown, int) else np.zeros(len(values), bool)
-    if (unfit := (values != 1) & (values != 0) & ~is_missing & ~is_unknown).any():
-        where = Origin().describe(np.isin(np.arange(size), rows[unfit]))[1]
+    is_invalid = (values != 1) & (values != 0) & ~is_missing & ~is_unknown
+    if is_invalid.any():
+        _, where = Origin().describe(np.isin(np.arange(size), rows[is_invalid]))
+        example = values[is_invalid][0].item()
         raise InputError(
-            f"{name} has values other than 0 and 1, such as {quoted(values[unfit][0].item())}, in "
+            f"{name} has values other than 0 and 1, such as {quoted(example)}, in "
             f"{where}. Give scores as {option('y_score')}, and label sets as a list of sets. If it "
             f"marks an unknown truth, name it with {option('ignore')}."
         )
@@ -175,7 +203,8 @@ def _of_entries(
     )
 
 
-def _of_sets(items: list[Any], name: str, index: Any) -> LabelSets:
+def _sets_from_collections(items: list[Any], name: str, index: Any) -> LabelSets:
+    """Build label sets from a list that has a set or a list of labels for each case."""
     is_set = np.array(
         [isinstance(row, Collection) and not isinstance(row, str | bytes | dict) for row in items],
         bool,
@@ -192,11 +221,9 @@ def _of_sets(items: list[Any], name: str, index: Any) -> LabelSets:
     if len(flat.data) != len(rows):  # The labels were lists themselves.
         raise not_a_plain_list(name, items[rows[0]])
     check_labels(flat, Origin(), None)
-    missing = (
-        ~is_set
-        if flat.missing is None
-        else ~is_set | np.isin(np.arange(len(items)), rows[flat.missing])
-    )
+    missing = ~is_set
+    if flat.missing is not None:
+        missing |= np.isin(np.arange(len(items)), rows[flat.missing])
     present = slice(None) if flat.missing is None else ~flat.missing
     return LabelSets(
         name=name,

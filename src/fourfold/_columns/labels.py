@@ -15,7 +15,7 @@ from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.texts import Texts, count_distinct, in_fixed_order
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers, encode_objects, two_values
+from fourfold._kernels.encoding import TwoValues, encode_numbers, encode_objects, two_values
 from fourfold._kernels.sums import run_starts
 from fourfold._support.records import record
 from fourfold._support.wording import option, quoted
@@ -27,13 +27,13 @@ _FIRST_ROWS = 10_000
 
 @record(kw_only=True)
 class Labels(Column):
-    """Integer codes in `data`, and the value that each stands for."""
+    """A categorical column: an integer code for each row in `data`, and the codes' values."""
 
     values: Sequence[Any] | None = None
-    """None when the codes are the labels themselves, which spares integers a pass."""
+    """The value of each code. None for integer labels, which are their own codes to save a pass."""
 
     def decode(self, codes: Array) -> list[Any]:
-        """The values of some codes."""
+        """The values that an array of codes stands for."""
         plain: list[Any] = codes.tolist()
         return plain if self.values is None else [self.values[code] for code in plain]
 
@@ -42,14 +42,16 @@ class Labels(Column):
         return self.decode(self.data[row : row + 1])[0]
 
     def distinct(self) -> list[Any]:
-        """The values that occur."""
-        if self._two_codes is not None:  # the usual case, which needs no sorting
-            return list(dict.fromkeys(self.decode(np.array(self._two_codes[:2]))))
+        """The distinct values that occur in the column, apart from missing ones."""
+        if self._binary_codes is not None:  # the usual case, which needs no sorting
+            low, high, _ = self._binary_codes
+            return list(dict.fromkeys(self.decode(np.array([low, high]))))
         codes = self.data if self.missing is None else self.data[~self.missing]
-        return list(dict.fromkeys(self.decode(encode_numbers(codes)[1])))
+        used = encode_numbers(codes)[1]
+        return list(dict.fromkeys(self.decode(used)))
 
     def count_distinct(self) -> int:
-        """How many values occur."""
+        """The number of distinct values in the column, apart from missing ones."""
         if isinstance(self.values, Texts):
             return count_distinct(self.values.at(self.data, self.missing).drop_nulls())
         if self.values is None and self.missing is None:
@@ -57,47 +59,52 @@ class Labels(Column):
         return len(self.distinct())
 
     def distinct_codes(self) -> tuple[Array, list[Any]]:
-        """Codes from 0 up for the values that occur, and those values."""
+        """Recode the rows as 0, 1, 2, ... by distinct value. Returns the codes and the values."""
         codes, used = encode_numbers(self.data)
         merged, values = encode_objects(self.decode(used))  # two spellings may be one value
         return merged[codes], values
 
     def dense_codes(self) -> Array:
-        """Codes from 0 up for the values that occur."""
+        """A code 0, 1, 2, ... for each row, the same for equal values and with none unused."""
         is_one_to_one = self.values is None or self._has_ranked_texts
         return encode_numbers(self.data)[0] if is_one_to_one else self.distinct_codes()[0]
 
     def equals(self, label: Label) -> Array:
-        """Which rows hold a label."""
-        if self._two_codes is not None:
-            low, high = (value == label for value in self.decode(np.array(self._two_codes[:2])))
-            is_high = self._two_codes[2]
-            return np.full(len(is_high), low) if low == high else is_high if high else ~is_high
+        """A mask of the rows whose value is `label`."""
+        if self._binary_codes is not None:
+            low, high, is_high = self._binary_codes
+            low_value, high_value = self.decode(np.array([low, high]))
+            low_matches = low_value == label
+            high_matches = high_value == label
+            if low_matches == high_matches:
+                return np.full(len(is_high), low_matches)
+            return is_high if high_matches else ~is_high
         if self.values is not None:
             return self.where(lambda value: value == label)
         if isinstance(label, str):
             return np.zeros(len(self.data), bool)
-        return self._present(self.data == int(label))
+        return self._without_missing(self.data == int(label))
 
     def where(self, test: Callable[[Any], bool]) -> Array:
-        """Which rows hold a value that passes a test, asking once for each distinct value."""
+        """A mask of the rows whose value passes `test`, which is called once for each value."""
         coded = self.coded()
         passing = [code for code, value in enumerate(coded.values or ()) if test(value)]
         if len(passing) == 1:
-            return self._present(coded.data == passing[0])
-        return self._present(np.isin(coded.data, passing))
+            return self._without_missing(coded.data == passing[0])
+        return self._without_missing(np.isin(coded.data, passing))
 
     def coded(self) -> Self:
-        """The same column with a list of values."""
+        """The column with an explicit list of `values`, which integer labels otherwise lack."""
         if self.values is not None:
             return self
         codes, values = encode_numbers(self.data)
         return replace(self, data=codes, values=values.tolist())
 
     def in_fixed_order(self) -> Self:
-        """The same column with codes that rank its values, whichever way they were first coded.
+        """The column recoded in a canonical order of its values, however it was first coded.
 
-        Shorter text comes first, so that 2 comes before 10 both as a number and as a file's text.
+        Values are sorted as text, the shorter first, so that 2 comes before 10 both as a number and
+        as text from a file.
         """
         if self._has_ranked_texts or (self.values is None and self.data.min() >= 0):
             return self
@@ -110,22 +117,23 @@ class Labels(Column):
         return replace(self, data=np.argsort(order)[codes], values=[values[i] for i in order])
 
     def mapped(self, change: Callable[[Any], Any]) -> Self:
-        """The same column with each value that occurs changed. Where it gives None is missing."""
-        whole = self.with_missing_as_value()
-        codes, used = _without_unused_codes(whole)
-        values = [value if value is None else change(value) for value in whole.decode(used)]
-        empty = [code for code, value in enumerate(values) if value is None]
-        missing = np.isin(codes, empty) if empty else None
+        """The column with `change` applied to each distinct value. A result of None is missing."""
+        complete = self.with_missing_as_value()
+        codes, used = _without_unused_codes(complete)
+        values = [value if value is None else change(value) for value in complete.decode(used)]
+        missing_codes = [code for code, value in enumerate(values) if value is None]
+        missing = np.isin(codes, missing_codes) if missing_codes else None
         return replace(self, data=codes, values=values, missing=missing)
 
     def as_numbers(self) -> Array:
-        """Each row's value as a float, with NaN for whatever is no number."""
+        """Each row's value as a float, with NaN for a value that is missing or not a number."""
         coded = self.with_missing_as_value().coded()
-        each = [v if isinstance(v, int | float) else math.nan for v in coded.values or ()]
-        return np.asarray(np.array(each, np.float64)[coded.data])
+        values = coded.values or ()
+        numbers = [value if isinstance(value, int | float) else math.nan for value in values]
+        return np.asarray(np.array(numbers, np.float64)[coded.data])
 
     def with_missing_as_value(self) -> Self:
-        """The same column with None as the value of its missing rows."""
+        """The column with its missing rows coded as one more value, None, instead of masked."""
         if self.missing is None:
             return self
         coded = self.coded()
@@ -136,21 +144,30 @@ class Labels(Column):
 
     @property
     def _has_ranked_texts(self) -> bool:
+        """Whether the values are distinct Polars texts that are already in the canonical order."""
         return isinstance(self.values, Texts) and self.values.is_in_fixed_order
 
     @cached_property
-    def _two_codes(self) -> tuple[Any, Any, Array] | None:
-        return two_values(self.data) if self.missing is None and len(self.data) else None
+    def _binary_codes(self) -> TwoValues | None:
+        """The column's two codes and a mask of the higher, or None if it has more or has gaps."""
+        if self.missing is not None or not len(self.data):
+            return None
+        return two_values(self.data)
 
-    def _present(self, mask: Array) -> Array:
+    def _without_missing(self, mask: Array) -> Array:
+        """A mask of rows with the missing rows unmarked."""
         return mask if self.missing is None else mask & ~self.missing
 
 
 def _without_unused_codes(column: Labels) -> tuple[Array, Array]:
-    """Codes from 0 up, and the old code of each. Small codes stay small if they all occur."""
+    """Renumber a column's codes from 0 with none unused. Returns them, and each one's old code.
+
+    If every code occurs, the codes are returned as they are, and so keep a narrow integer type.
+    """
     if column.values is not None:
         occurs = np.zeros(len(column.values), bool)
-        for codes in (column.data[:_FIRST_ROWS], column.data):  # the first usually settle it
+        # The first rows usually show that every code occurs.
+        for codes in (column.data[:_FIRST_ROWS], column.data):
             occurs[codes] = True
             if occurs.all():
                 return column.data, np.arange(len(occurs))
@@ -158,31 +175,38 @@ def _without_unused_codes(column: Labels) -> tuple[Array, Array]:
 
 
 def read_labels(column: Any, name: str) -> Labels:
-    """Any array-like as labels, flattened. `check_labels` finds the values that are none."""
+    """Read any array-like as a flat column of labels, which messages will call `name`.
+
+    Values that cannot be labels are kept, for `check_labels` to refuse.
+    """
     content = unwrap(column, name)
-    items, values, missing = content.items, content.categories, content.missing
+    items = content.items
+    values = content.categories
+    missing = content.missing
     if is_nested(items):
         items = nested_array(items, name)
     shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
     if values is not None:
         codes = np.asarray(items)
     elif not isinstance(items, np.ndarray):
-        codes, values = _encode(items)
+        codes, values = _encode_any(items)
     elif items.dtype.kind in "iu":
         codes = items.reshape(-1)
     elif items.dtype.kind == "b":
-        codes, values = _as_bytes(items.reshape(-1)), [False, True]
+        codes = _booleans_as_codes(items.reshape(-1))
+        values = [False, True]
     elif items.dtype.kind == "f":
         codes, values = _encode_floats(items.reshape(-1))
     elif items.dtype.kind == "M":
         codes, values = _encode_times(items.reshape(-1))
     else:
-        codes, values = _encode(items.reshape(-1))
+        codes, values = _encode_any(items.reshape(-1))
 
     if values is not None and not set(map(type, values)) <= {str, int, bool}:
         values = [plain_value(value) for value in values]
-        if empty := [code for code, value in enumerate(values) if value is None]:
-            missing = mask_or_none(missing, np.isin(codes, empty))
+        missing_codes = [code for code, value in enumerate(values) if value is None]
+        if missing_codes:
+            missing = mask_or_none(missing, np.isin(codes, missing_codes))
     return Labels(
         name=name,
         data=codes,
@@ -194,27 +218,37 @@ def read_labels(column: Any, name: str) -> Labels:
 
 
 def read_ids(column: Any, name: str) -> Labels:
-    """Ids as labels. Text in Polars is not coded, so each row has its own place in the values."""
+    """Read a column of case ids as labels.
+
+    Polars text is not deduplicated: each row's code is its own position in the values.
+    """
     if library_of(column) != "polars" or str(getattr(column, "dtype", "")) != "String":
         return read_labels(column, name)
     check_polars_can_run()
     missing = column.is_null().to_numpy() if column.null_count() else None
-    places = np.arange(len(column), dtype=np.min_scalar_type(-len(column) - 1))
+    codes = np.arange(len(column), dtype=np.min_scalar_type(-len(column) - 1))
     texts = Texts(column.alias("id"))
-    return Labels(name=name, data=places, values=texts, missing=missing, shape=places.shape)
+    return Labels(name=name, data=codes, values=texts, missing=missing, shape=codes.shape)
 
 
 def read_groups(column: Any, name: str) -> Labels:
-    """Groups as labels. There may be very many, so text in Polars is coded by its hashes."""
-    read = read_ids(column, name)
-    if not isinstance(read.values, Texts):
-        return read
-    codes, distinct = in_fixed_order(read.values.series)
-    return replace(read, data=codes, values=distinct)
+    """Read a column of group ids as labels.
+
+    There may be very many groups, so Polars text is coded by its hashes.
+    """
+    ids = read_ids(column, name)
+    if not isinstance(ids.values, Texts):
+        return ids
+    codes, distinct = in_fixed_order(ids.values.series)
+    return replace(ids, data=codes, values=distinct)
 
 
 def plain_value(value: Any) -> Any:
-    """A Python int, str or bool where the value is one in all but type, and None if missing."""
+    """Convert a scalar of any library to a plain Python value, or to None if it is missing.
+
+    Whole numbers become int and other numbers float. Bytes, UUIDs, periods and intervals become
+    str. An enum member gives its value, or else its name.
+    """
     if isinstance(value, Enum):
         value = value.value if isinstance(value.value, int | str) else value.name
     if value is None or type(value).__name__ in {"NAType", "NaTType", "MaskedConstant"}:
@@ -227,14 +261,15 @@ def plain_value(value: Any) -> Any:
         return str(value)
     if isinstance(value, Number) and not isinstance(value, bool | complex):
         number: Any = value
-        if number != number:
+        if number != number:  # NaN
             return None
-        return int(number) if abs(number) != math.inf and number == int(number) else float(number)
+        is_integer = abs(number) != math.inf and number == int(number)
+        return int(number) if is_integer else float(number)
     return value
 
 
 def read_label(value: Any, name: str) -> Label:
-    """One label given as an option."""
+    """Read the value of the option `name` as one label: a whole number, a text or a boolean."""
     label = plain_value(value)
     if not isinstance(label, int | str):
         raise InputError(
@@ -245,15 +280,18 @@ def read_label(value: Any, name: str) -> Label:
 
 
 def check_labels(column: Labels, origin: Origin, counted: Array | None) -> None:
-    """Refuse values that cannot be classes, such as scores, in the rows that are counted."""
+    """Refuse values that cannot be classes, such as fractional scores.
+
+    `counted` is a mask of the rows to check, or None for all. `origin` locates rows in the message.
+    """
     if column.values is None or set(map(type, column.values)) <= {str, int, bool, type(None)}:
         return
-    unfit = column.where(lambda value: not isinstance(value, int | str | None))
+    is_invalid = column.where(lambda value: not isinstance(value, int | str | None))
     if counted is not None:
-        unfit &= counted
-    if not unfit.any():
+        is_invalid &= counted
+    if not is_invalid.any():
         return
-    first, rows = origin.describe(unfit)
+    first, rows = origin.describe(is_invalid)
     value = column.value_at(first)
     if isinstance(value, float):
         raise InputError(
@@ -267,30 +305,35 @@ def check_labels(column: Labels, origin: Origin, counted: Array | None) -> None:
     )
 
 
-def _encode(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
+def _encode_any(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
+    """Encode arbitrary objects, even unhashable ones. Returns the codes and their values."""
     try:
         return encode_objects(items)
     except TypeError:  # something unhashable: give each row a code, and let the check name it
         return np.arange(len(items)), list(items)
 
 
-def _as_bytes(flags: Array) -> Array:
-    """Booleans as 0 and 1. Pillow's masks hold True as 255, so a bare view is not enough."""
+def _booleans_as_codes(flags: Array) -> Array:
+    """Booleans as the bytes 0 and 1. A view is not enough: Pillow's masks store True as 255."""
     raw = flags.view(np.uint8)
     return raw if raw.max(initial=0) <= 1 else np.minimum(raw, 1)
 
 
 def _encode_floats(numbers: Array) -> tuple[Array, list[Any] | None]:
+    """Encode floats as codes and their values. Whole numbers are their own codes, with None."""
     with np.errstate(invalid="ignore"):
-        whole = numbers.astype(np.int32)
-    if (whole == numbers).all():
-        return whole, None
+        integers = numbers.astype(np.int32)
+    if (integers == numbers).all():
+        return integers, None
     codes, values = encode_numbers(numbers)
     return codes, values.tolist()
 
 
 def _encode_times(times: Array) -> tuple[Array, list[Any]]:
-    """As Python's dates or times, since nanoseconds would come out as bare numbers."""
+    """Encode datetime64 values as codes and the Python dates or datetimes that they stand for.
+
+    Nanoseconds are cut to microseconds, since NumPy would otherwise convert them to integers.
+    """
     codes, distinct = encode_numbers(times)
     days = distinct.astype("M8[D]")
     are_days = np.array_equal(days, distinct, equal_nan=True)

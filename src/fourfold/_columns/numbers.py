@@ -15,11 +15,14 @@ from fourfold._kernels.threads import over_stretches
 from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
-_PLAIN = int | float | np.integer | np.floating
+_NUMBER_TYPES = int | float | np.integer | np.floating
 
 
 def read_numbers(column: Any, name: str) -> Column:
-    """Any array-like as numbers, flattened. Their type is kept, since comparing depends on it."""
+    """Read any array-like as a flat column of numbers, which messages will call `name`.
+
+    The numbers keep their type, since comparing them with a threshold depends on it.
+    """
     content = unwrap(column, name)
     items = content.items
     if content.categories is not None:
@@ -27,29 +30,28 @@ def read_numbers(column: Any, name: str) -> Column:
         items = np.array([*content.categories, None], dtype=object)[items]
     elif is_nested(items) and all(hasattr(row, "__array__") for row in items):
         rows = [np.asarray(as_numpy(row)) for row in items]
-        items = np.stack(rows) if len({row.shape for row in rows}) == 1 else items
+        if len({row.shape for row in rows}) == 1:
+            items = np.stack(rows)
     if is_nested(items):
         items = nested_array(items, name)
     shape = items.shape if isinstance(items, np.ndarray) else (len(items),)
     if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
-        numbers, absent = items.reshape(-1), None
+        numbers = items.reshape(-1)
+        is_none = None
     else:
         flat = items.reshape(-1).tolist() if isinstance(items, np.ndarray) else items
-        numbers, absent = _from_objects(flat, name)
+        numbers, is_none = _numbers_from_objects(flat, name)
     if numbers.dtype.kind == "b":
         numbers = numbers.astype(np.uint8)
     if numbers.itemsize > 8:
-        numbers = _narrowed(numbers, name)
-    # NaN spreads to the minimum, so one pass without a mask shows that there is none.
-    has_nan = numbers.dtype.kind == "f" and any(
-        over_stretches(lambda s: np.isnan(numbers[s].min(initial=0)), len(numbers))
-    )
-    missing = mask_or_none(content.missing, absent, np.isnan(numbers) if has_nan else None)
+        numbers = _long_doubles_as_float64(numbers, name)
+    is_nan = np.isnan(numbers) if _has_nan(numbers) else None
+    missing = mask_or_none(content.missing, is_none, is_nan)
     return Column(name=name, data=numbers, missing=missing, shape=shape, index=content.index)
 
 
 def read_number(value: Any, name: str) -> int | float:
-    """One number given as an option."""
+    """Read the value of the option `name` as one number, refusing booleans and NaN."""
     number = value.item() if getattr(value, "shape", None) == () else value
     if isinstance(number, bool | complex) or not isinstance(number, Number) or number != number:
         raise InputError(f"{option(name)} must be a number, not {quoted(value)}.")
@@ -57,9 +59,13 @@ def read_number(value: Any, name: str) -> int | float:
 
 
 def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whole: bool) -> None:
-    """Refuse weights, counts or costs that are negative or infinite, or not whole if they must."""
+    """Refuse weights, counts or costs that are negative or infinite, or with `whole`, fractional.
+
+    `counted` is a mask of the rows to check, or None for all. `origin` locates rows in the message.
+    """
     data = column.data
-    if (data.dtype.kind != "f" or not whole) and data.min() >= 0 and data.max() < math.inf:
+    needs_fraction_check = whole and data.dtype.kind == "f"
+    if not needs_fraction_check and data.min() >= 0 and data.max() < math.inf:
         return
     with np.errstate(invalid="ignore"):
         faults = {"negative": data < 0}
@@ -82,8 +88,16 @@ def check_amounts(column: Column, origin: Origin, counted: Array | None, *, whol
             )
 
 
-def _narrowed(numbers: Array, name: str) -> Array:
-    """Long doubles as float64, since a threshold is a Python float."""
+def _has_nan(numbers: Array) -> bool:
+    """Whether an array holds a NaN. A NaN propagates to the minimum, so no mask is needed."""
+    if numbers.dtype.kind != "f":
+        return False
+    minima = over_stretches(lambda rows: numbers[rows].min(initial=0), len(numbers))
+    return any(map(math.isnan, minima))
+
+
+def _long_doubles_as_float64(numbers: Array, name: str) -> Array:
+    """Convert long doubles to float64, the type of a threshold. Losing digits is refused."""
     with np.errstate(over="ignore"):
         narrow = numbers.astype(np.float64)
     if not np.array_equal(narrow, numbers, equal_nan=True):
@@ -91,28 +105,35 @@ def _narrowed(numbers: Array, name: str) -> Array:
     return narrow
 
 
-def _as_number(value: object) -> object:
-    """A float32 of any library stays one, since a wider 0.7 would miss the threshold 0.7."""
+def _plain_scalar(value: object) -> object:
+    """Convert any library's scalar to a plain Python value or a NumPy float; None if missing.
+
+    A float32 stays a float32, since its 0.7, once widened, would miss the threshold 0.7.
+    """
     number = as_numpy(value)
     if isinstance(number, np.ndarray) and not number.ndim and number is not np.ma.masked:
         number = number[()]
     return number if isinstance(number, np.floating) else plain_value(value)
 
 
-def _from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]:
-    """The numbers, and which are missing."""
-    absent = None
-    if not all(issubclass(kind, _PLAIN) for kind in set(map(type, items))):
-        items = [value if isinstance(value, _PLAIN) else _as_number(value) for value in items]
-        absent = np.array([value is None for value in items], bool)
+def _numbers_from_objects(items: Sequence[Any], name: str) -> tuple[Array, Array | None]:
+    """Convert a list of objects to an array of numbers and a mask of the missing ones, or None."""
+    is_none = None
+    if not all(issubclass(kind, _NUMBER_TYPES) for kind in set(map(type, items))):
+        items = [
+            value if isinstance(value, _NUMBER_TYPES) else _plain_scalar(value) for value in items
+        ]
+        is_none = np.array([value is None for value in items], bool)
         # False fits any type, where NaN would round large integers and widen float32.
         items = [False if value is None else value for value in items]
-        unfit = np.array([not isinstance(value, _PLAIN) for value in items], bool)
-        if unfit.any():
-            first, rows = Origin().describe(unfit)
+        is_invalid = np.array([not isinstance(value, _NUMBER_TYPES) for value in items], bool)
+        if is_invalid.any():
+            first, rows = Origin().describe(is_invalid)
             raise InputError(
                 f"{name} has values that are not numbers, such as {quoted(items[first])}, "
                 f"in {rows}. Convert them to numbers."
             )
     numbers = np.array(items)
-    return (numbers.astype(np.float64) if numbers.dtype == object else numbers), absent
+    if numbers.dtype == object:
+        numbers = numbers.astype(np.float64)
+    return numbers, is_none

@@ -1,4 +1,4 @@
-"""Columns become rows: of equal length, in the same order, and with nothing missing."""
+"""Align columns into rows: of equal length, in the same order, and with nothing missing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -18,7 +18,7 @@ from fourfold.errors import InputError
 
 @dataclass(frozen=True)
 class MissingCounts:
-    """How many cases had a missing value, by what was done about it."""
+    """How many cases had a missing value and were dropped, and how many were counted as wrong."""
 
     dropped: int = 0
     counted_wrong: int = 0
@@ -29,7 +29,7 @@ class MissingCounts:
 
 @record(kw_only=True)
 class Columns:
-    """The columns of an evaluation, by their role."""
+    """The input columns of an evaluation by role, before they are checked against each other."""
 
     truth: Labels
     preds: tuple[Labels, ...] = ()
@@ -48,39 +48,45 @@ class Columns:
     group: Labels | None = None
     id: Labels | None = None
     fold: tuple[Labels, ...] = ()
-    """The fold, perhaps after the repetition that it is in."""
+    """The cross-validation fold, preceded by the repetition if there are several."""
     model: Labels | None = None
 
     def __iter__(self) -> Iterator[Column]:
         for role in _ROLES:
-            held = getattr(self, role)
-            if held is not None:
-                yield from held if isinstance(held, tuple) else (held,)
+            entry = getattr(self, role)
+            if isinstance(entry, tuple):
+                yield from entry
+            elif entry is not None:
+                yield entry
 
     def roles(self) -> list[str]:
-        """The roles that have a column."""
+        """The names of the roles that have at least one column."""
         return [role for role in _ROLES if getattr(self, role)]
 
     def changed(self, change: Callable[[Any], Any]) -> dict[str, Any]:
-        """Every column after a change, by role."""
-        return {
-            role: tuple(map(change, held)) if isinstance(held, tuple) else change(held)
-            for role in _ROLES
-            if (held := getattr(self, role)) is not None
-        }
+        """Apply `change` to every column, and return the results in a dict by role."""
+        by_role: dict[str, Any] = {}
+        for role in _ROLES:
+            entry = getattr(self, role)
+            if isinstance(entry, tuple):
+                by_role[role] = tuple(map(change, entry))
+            elif entry is not None:
+                by_role[role] = change(entry)
+        return by_role
 
 
 _ROLES = tuple(role.name for role in fields(Columns))
 SLICING = ("by", "by_dates", "by_numbers")
-"""The roles of the columns of `by=`: whole, cut into periods, and cut into ranges."""
+"""The roles of the columns of `by=`: used as they are, cut into periods, and cut into ranges."""
 SEARCHED = ("searched", "searched_numbers")
+"""The roles of the columns in which weak slices are searched for."""
 DESCRIBING = (*SLICING, *SEARCHED, "show")
 """The roles that only describe the cases, and so may be blank."""
 
 
 @record(kw_only=True)
 class Rows(Columns):
-    """Checked columns. Only `align` makes them."""
+    """Checked and aligned columns, with their weights. Only `align` makes them."""
 
     weights: Weights
     given: int
@@ -88,16 +94,16 @@ class Rows(Columns):
     missing: MissingCounts = MissingCounts()
     origin: Origin = field(default_factory=Origin)
     kept: Array | None = None
-    """Which of the original rows these are, for messages; None when all."""
+    """Each row's position in the original input, for messages. None if no row was left out."""
     left_out: Labels | None = None
     """The ids of the rows that were left out, if there are ids."""
     has_missing: Array | None = None
-    """Which of the original rows were dropped for a missing value."""
+    """A mask of the original rows that were dropped for a missing value."""
     ignore: Label | None = None
-    """A true label to leave out. Its rows may remain, since cells are cheaper to drop."""
+    """A true label to leave out. Its rows may remain: a table's cells are cheaper to drop."""
 
     def take(self, rows: Array) -> Self:
-        """The rows at some positions."""
+        """The rows at the given positions."""
         kept = rows if self.kept is None else self.kept[rows]
         columns = self.changed(lambda column: column.take(rows))
         return replace(
@@ -105,15 +111,19 @@ class Rows(Columns):
         )
 
     def without_ignored(self) -> Self:
-        """The rows with none of the ignored label left among them."""
-        if self.ignore is None or not (ignored := self.truth.equals(self.ignore)).any():
+        """The rows whose truth is not the ignored label."""
+        if self.ignore is None:
+            return self
+        ignored = self.truth.equals(self.ignore)
+        if not ignored.any():
             return self
         return self.take(np.flatnonzero(~ignored))
 
     def describe(self, mask: Array) -> tuple[int, str]:
-        """The first of the marked rows, and a phrase that points at it in the user's input."""
+        """The position of the first row in a mask, and a phrase that locates it in the input."""
         origin = self.origin if self.kept is None else Subset(self.origin, self.kept)
-        return int(np.argmax(mask)), origin.describe(mask)[1]
+        _, phrase = origin.describe(mask)
+        return int(np.argmax(mask)), phrase
 
 
 def read_rows(
@@ -126,7 +136,7 @@ def read_rows(
     missing: str | None = None,
     ignore: Any = None,
 ) -> Rows:
-    """Rows from array-likes."""
+    """Read array-likes of truth, predictions, scores and weights into checked, aligned rows."""
     columns = Columns(
         truth=read_labels(y_true, "y_true"),
         preds=() if y_pred is None else (read_labels(y_pred, "y_pred"),),
@@ -147,18 +157,20 @@ def align(
 ) -> Rows:
     """Check the columns against each other, and leave out the rows that do not count.
 
-    `aggregated` is the weights of rows that a query has already grouped. Their weight and count
-    columns then hold only a value that is as fit or unfit as those in the group.
+    `missing` and `ignore` are the user's options, and `origin` locates rows in messages.
+    `aggregated` gives the weights of rows that a query has already grouped. Their weight and count
+    columns then serve only for checking: each holds a value that is valid if the group's are.
     """
     check_choice("missing", missing, ("drop", "wrong"))
-    origin = origin or Origin()
+    if origin is None:
+        origin = Origin()
     ignore = None if ignore is None else read_label(ignore, "ignore")
     check_in_line(list(columns))
 
     if missing == "wrong":
-        columns = _unsure_where_unanswered(columns)
+        columns = _with_zero_confidence_where_unanswered(columns)
     _check_ignorable(columns.truth, ignore)
-    counted = _counted(columns, ignore)
+    counted = _counted_rows(columns, ignore)
     for amounts in (columns.weight, columns.count, columns.cost_fp, columns.cost_fn):
         if amounts is not None:
             check_amounts(amounts, origin, counted, whole=amounts is columns.count)
@@ -168,22 +180,21 @@ def align(
     for labels in (columns.truth, *columns.preds):
         check_labels(labels, origin, counted)
 
-    given = len(columns.truth.data)
-    left_out = (
-        None if columns.id is None or counted is None else columns.id.take(np.flatnonzero(~counted))
-    )
-    kept = None if counted is None else np.flatnonzero(counted)
-    if kept is not None:
+    input_rows = len(columns.truth.data)
+    left_out = None
+    kept = None
+    if counted is not None:
+        if columns.id is not None:
+            left_out = columns.id.take(np.flatnonzero(~counted))
+        kept = np.flatnonzero(counted)
         if not len(kept):
-            is_ignored = ignore is not None and columns.truth.equals(ignore).any()
-            raise AllIgnoredError(missing_counts) if is_ignored else InputError(_NOTHING_LEFT)
+            if ignore is not None and columns.truth.equals(ignore).any():
+                raise AllIgnoredError(missing_counts)
+            raise InputError(_NOTHING_LEFT)
         columns = Columns(**columns.changed(lambda column: column.take(kept)))
-        aggregated = aggregated and aggregated.take(kept)
-    weights = aggregated or Weights.of_rows(
-        len(columns.truth.data),
-        None if columns.count is None else columns.count.data,
-        None if columns.weight is None else columns.weight.data,
-    )
+        if aggregated is not None:
+            aggregated = aggregated.take(kept)
+    weights = _row_weights(columns) if aggregated is None else aggregated
     roles: dict[str, Any] = vars(columns) | {
         "preds": tuple(pred.with_missing_as_value() for pred in columns.preds),
         # Codes decide which groups a seed draws, so they must not vary.
@@ -195,13 +206,22 @@ def align(
     return Rows(
         **roles,
         weights=weights,
-        given=given,
+        given=input_rows,
         left_out=left_out,
         missing=missing_counts,
         origin=origin,
         kept=kept,
         has_missing=dropped,
         ignore=ignore,
+    )
+
+
+def _row_weights(columns: Columns) -> Weights:
+    """The rows' weights, from the count and the weight column if there are any."""
+    return Weights.of_rows(
+        len(columns.truth.data),
+        None if columns.count is None else columns.count.data,
+        None if columns.weight is None else columns.weight.data,
     )
 
 
@@ -230,12 +250,13 @@ _SHAPE_HINTS = {
 
 
 def check_in_line(columns: Sequence[Column]) -> None:
-    """Refuse columns whose rows are not those of the first."""
+    """Refuse columns that differ from the first in shape or pandas index, and empty columns."""
     _check_shapes(columns)
     _check_indexes(columns)
 
 
 def _check_shapes(columns: Sequence[Column]) -> None:
+    """Refuse empty columns, and those whose shape differs from the first's beyond axes of 1."""
     truth = columns[0]
     for column in columns:
         if column.shape == truth.shape or squeezed(column.shape) == squeezed(truth.shape):
@@ -254,13 +275,16 @@ def _check_shapes(columns: Sequence[Column]) -> None:
 
 
 def _check_indexes(columns: Sequence[Column]) -> None:
+    """Refuse pandas columns whose indexes differ, since their rows may not be the same cases."""
     indexed = [column for column in columns if column.index is not None]
     for column in indexed[1:]:
         first = indexed[0]
         if not first.index.equals(column.index):
             pairs = zip(first.index, column.index, strict=True)
             differs = np.array([str(one) != str(other) for one, other in pairs])
-            rows = Origin().describe(differs if differs.any() else ~differs)[1]
+            if not differs.any():  # the indexes print alike, so they differ in type throughout
+                differs = ~differs
+            _, rows = Origin().describe(differs)
             raise InputError(
                 f"The pandas indexes of {first.name} and {column.name} differ in {rows}. "
                 "Line them up with .reindex(), or pair rows by position with .to_numpy()."
@@ -268,44 +292,61 @@ def _check_indexes(columns: Sequence[Column]) -> None:
 
 
 def _check_ignorable(truth: Labels, ignore: Label | None) -> None:
-    """Refuse "255" among numbers, or 255 among text, which would silently match nothing."""
+    """Refuse an `ignore=` of the wrong type, such as "255" among numbers, which matches nothing."""
     if ignore is None:
         return
-    is_text = {isinstance(value, str) for value in truth.values or (0,) if value is not None}
-    if is_text == {not isinstance(ignore, str)}:
+    values = truth.values or (0,)  # without values, the labels are integers
+    truth_kinds = {_text_or_numbers(value) for value in values if value is not None}
+    if truth_kinds and _text_or_numbers(ignore) not in truth_kinds:
         raise InputError(
             f"{option('ignore', ignore)} cannot match, since {truth.name} holds "
-            f"{'text' if True in is_text else 'numbers'}. Give it in the same type."
+            f"{truth_kinds.pop()}. Give it in the same type."
         )
 
 
-def _unsure_where_unanswered(columns: Columns) -> Columns:
-    """A missing prediction has no confidence either, which then counts as 0."""
-    sure, unanswered = columns.confidence, columns.preds[0].missing if columns.preds else None
-    if sure is None or sure.missing is None or unanswered is None:
+def _text_or_numbers(value: object) -> str:
+    """The word that a message uses for a label's type: "text" or "numbers"."""
+    return "text" if isinstance(value, str) else "numbers"
+
+
+def _with_zero_confidence_where_unanswered(columns: Columns) -> Columns:
+    """The columns with a confidence of 0 in rows that lack both a prediction and a confidence."""
+    confidence = columns.confidence
+    unanswered = columns.preds[0].missing if columns.preds else None
+    if confidence is None or confidence.missing is None or unanswered is None:
         return columns
-    data = np.where(sure.missing & unanswered, 0, sure.data)
-    missing = mask_or_none(sure.missing & ~unanswered)
-    return replace(columns, confidence=replace(sure, data=data, missing=missing))
+    data = np.where(confidence.missing & unanswered, 0, confidence.data)
+    missing = mask_or_none(confidence.missing & ~unanswered)
+    return replace(columns, confidence=replace(confidence, data=data, missing=missing))
 
 
-def _counted(columns: Columns, ignore: Label | None) -> Array | None:
-    """The rows that are not as if absent, or None for all."""
-    absent = [
-        amounts.data == 0 if amounts.missing is None else (amounts.data == 0) & ~amounts.missing
-        for amounts in (columns.weight, columns.count)
-        if amounts is not None and not amounts.data.min() > 0
-    ]
-    if ignore is not None and not _only_whole_pairs(columns):
-        absent.append(columns.truth.equals(ignore))
-    union = mask_or_none(*absent)
-    return None if union is None else ~union
+def _counted_rows(columns: Columns, ignore: Label | None) -> Array | None:
+    """A mask of the rows that count, or None if all do.
+
+    A row does not count if its weight or count is 0, or if its truth is the ignored label. With
+    only two integer columns the ignored rows stay, since the table's cells are cheaper to drop.
+    """
+    excluded = []
+    for amounts in (columns.weight, columns.count):
+        if amounts is None or amounts.data.min() > 0:
+            continue
+        is_zero = amounts.data == 0
+        if amounts.missing is not None:
+            is_zero &= ~amounts.missing
+        excluded.append(is_zero)
+    if ignore is not None and not _is_only_two_integer_columns(columns):
+        excluded.append(columns.truth.equals(ignore))
+    is_excluded = mask_or_none(*excluded)
+    return None if is_excluded is None else ~is_excluded
 
 
-def _only_whole_pairs(columns: Columns) -> bool:
+def _is_only_two_integer_columns(columns: Columns) -> bool:
     """Whether there is just a truth and a prediction, both integers with none missing."""
-    plain = [isinstance(c, Labels) and c.values is None and c.missing is None for c in columns]
-    return plain == [True, True]
+    all_columns = list(columns)
+    return len(all_columns) == 2 and all(
+        isinstance(column, Labels) and column.values is None and column.missing is None
+        for column in all_columns
+    )
 
 
 def _find_missing(
@@ -315,39 +356,58 @@ def _find_missing(
     counted: Array | None,
     aggregated: Weights | None,
 ) -> tuple[MissingCounts, Array | None]:
-    """How many cases have a missing value, and which rows to drop for it."""
-    holes, may_be_blank = [], {id(c) for role in DESCRIBING for c in getattr(columns, role)}
+    """Count the cases with a missing value, and give a mask of the rows to drop, or None.
+
+    `missing` is the user's option, and a missing value that it does not provide for is refused.
+    Only the rows in the mask `counted` are looked at.
+    """
+    may_be_blank = {id(column) for role in DESCRIBING for column in getattr(columns, role)}
+    masks = []
     for column in columns:
         if column.missing is None or id(column) in may_be_blank:
             continue
         mask = column.missing if counted is None else column.missing & counted
         is_pred = any(column is pred for pred in columns.preds)
-        if mask.any() and missing != "drop" and not (is_pred and missing == "wrong"):
-            remedy, choices = f"{option('missing', 'drop')} to leave such rows out", ["drop"]
-            if mask.all():
-                remedy, choices = "another column, since this one is entirely empty", []
-            elif column is columns.cost_fp or column is columns.cost_fn:
-                remedy = f"0 where the cost does not apply, or {remedy}"
-            elif is_pred:
-                remedy += f", or {option('missing', 'wrong')} to count them as wrong"
-                choices.append("wrong")
-            raise question(
-                f"{column.name} has no value in {origin.describe(mask)[1]}. Use {remedy}.",
-                *({"missing": choice} for choice in choices),
-            )
-        holes.append(mask)
-    union = mask_or_none(*holes)
-    if union is None:
+        is_allowed = missing == "drop" or (missing == "wrong" and is_pred)
+        if mask.any() and not is_allowed:
+            is_cost = column is columns.cost_fp or column is columns.cost_fn
+            raise _missing_value_error(column, mask, origin, is_pred=is_pred, is_cost=is_cost)
+        masks.append(mask)
+    has_missing = mask_or_none(*masks)
+    if has_missing is None:
         return MissingCounts(), None
-    if aggregated is not None:
-        cases = int(aggregated.counts[union].sum())
-    elif columns.count is not None:
-        unknown = False if columns.count.missing is None else columns.count.missing[union]
-        cases = int(np.where(unknown, 1, columns.count.data[union]).sum())
-    else:
-        cases = int(np.count_nonzero(union))
-    return (
-        (MissingCounts(dropped=cases), union)
-        if missing == "drop"
-        else (MissingCounts(counted_wrong=cases), None)
+    cases = _count_cases(has_missing, columns.count, aggregated)
+    if missing == "drop":
+        return MissingCounts(dropped=cases), has_missing
+    return MissingCounts(counted_wrong=cases), None
+
+
+def _missing_value_error(
+    column: Column, mask: Array, origin: Origin, *, is_pred: bool, is_cost: bool
+) -> InputError:
+    """The error for a column that has no value in the rows of `mask`, with the fitting remedies."""
+    remedy = f"{option('missing', 'drop')} to leave such rows out"
+    choices = ["drop"]
+    if mask.all():
+        remedy = "another column, since this one is entirely empty"
+        choices = []
+    elif is_cost:
+        remedy = f"0 where the cost does not apply, or {remedy}"
+    elif is_pred:
+        remedy += f", or {option('missing', 'wrong')} to count them as wrong"
+        choices.append("wrong")
+    _, rows = origin.describe(mask)
+    return question(
+        f"{column.name} has no value in {rows}. Use {remedy}.",
+        *({"missing": choice} for choice in choices),
     )
+
+
+def _count_cases(mask: Array, count: Column | None, aggregated: Weights | None) -> int:
+    """How many cases the rows in a mask stand for. A row whose count is missing is one case."""
+    if aggregated is not None:
+        return int(aggregated.counts[mask].sum())
+    if count is None:
+        return int(np.count_nonzero(mask))
+    is_unknown = False if count.missing is None else count.missing[mask]
+    return int(np.where(is_unknown, 1, count.data[mask]).sum())

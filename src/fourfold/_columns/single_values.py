@@ -1,4 +1,4 @@
-"""Options that hold one value: a switch, a text or a name. `read_number` reads numbers."""
+"""Read options that hold one value: a switch, a text or a name. `read_number` reads numbers."""
 
 import math
 from numbers import Real
@@ -9,9 +9,9 @@ from fourfold.errors import InputError
 
 
 def read_switch(value: Any, name: str) -> bool:
-    """An option that is on or off: a boolean, or 1 or 0. None is the same as leaving it out.
+    """Read the option `name` as on or off: a boolean, or 1 or 0. None means off.
 
-    Python takes nearly any other object for true, the text "False" among them.
+    Anything else is refused, since Python takes nearly any object for true, even the text "False".
     """
     if getattr(value, "shape", ()) != ():
         raise InputError(
@@ -26,14 +26,14 @@ def read_switch(value: Any, name: str) -> bool:
 
 
 def read_text(value: object, name: str) -> str:
-    """An option that only text can give, such as a separator or a metric's name."""
+    """Read the option `name` as text, such as a delimiter, refusing any other type."""
     if not isinstance(value, str):
         raise InputError(f"{option(name)} must be text, not {quoted(value)}.")
     return str(value)
 
 
 def read_text_or_number(value: object, name: str) -> str:
-    """An option in which a number stands for its digits, such as the sheet 2024."""
+    """Read the option `name` as text, where a number stands for its digits, as in sheet 2024."""
     return str(value) if _is_number(value) else read_text(value, name)
 
 
@@ -46,4 +46,5 @@ def check_zero_division(value: Any) -> None:
 
 
 def _is_number(value: object) -> bool:
+    """Whether a value is a real number, and not a boolean."""
     return isinstance(value, Real) and not isinstance(value, bool)

@@ -1,4 +1,4 @@
-"""Text that stays in Polars until it is read, since few of millions of ids are ever shown."""
+"""Text columns that stay in Polars until a value is needed: few of millions of ids are shown."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Texts(Sequence[str]):
-    """A sequence of strings."""
+    """A sequence of strings that is backed by a Polars Series."""
 
     series: "pl.Series"
     is_in_fixed_order: bool = False
-    """Whether they all differ and ascend, the shorter first."""
+    """Whether the texts are distinct and sorted, by length and then alphabetically."""
 
     def __len__(self) -> int:
         return len(self.series)
@@ -29,29 +29,36 @@ class Texts(Sequence[str]):
         return iter(self.series)
 
     @overload
-    def __getitem__(self, place: int) -> str: ...
+    def __getitem__(self, position: int) -> str: ...
     @overload
-    def __getitem__(self, place: slice) -> Sequence[str]: ...
-    def __getitem__(self, place: int | slice) -> str | Sequence[str]:
-        return Texts(self.series[place]) if isinstance(place, slice) else self.series[int(place)]
+    def __getitem__(self, position: slice) -> Sequence[str]: ...
+    def __getitem__(self, position: int | slice) -> str | Sequence[str]:
+        if isinstance(position, slice):
+            return Texts(self.series[position])
+        text: str = self.series[int(position)]
+        return text
 
-    def at(self, places: Array, missing: Array | None = None) -> "pl.Series":
-        """The texts at some places, with a null for each that is marked as missing."""
-        is_whole = len(places) == len(self) and bool((places[1:] > places[:-1]).all())
-        found = self.series if is_whole else self.series.gather(places)
-        return found if missing is None else found.clone().scatter(np.flatnonzero(missing), None)
+    def at(self, positions: Array, missing: Array | None = None) -> "pl.Series":
+        """The texts at the given positions as a Series, with nulls where `missing` is true."""
+        is_every_row = len(positions) == len(self) and bool((positions[1:] > positions[:-1]).all())
+        selected = self.series if is_every_row else self.series.gather(positions)
+        if missing is None:
+            return selected
+        return selected.clone().scatter(np.flatnonzero(missing), None)
 
 
 def count_distinct(texts: "pl.Series") -> int:
-    """How many different texts there are. Their hashes settle it if those all differ."""
+    """The number of distinct texts in a Series. If their hashes all differ, no text is compared."""
     hashes = np.sort(texts.hash().to_numpy())
-    return texts.n_unique() if (hashes[1:] == hashes[:-1]).any() else len(texts)
+    has_repeated_hash = (hashes[1:] == hashes[:-1]).any()
+    return texts.n_unique() if has_repeated_hash else len(texts)
 
 
 def encode_texts(texts: "pl.Series") -> tuple[Array, "pl.Series"]:
-    """Codes in order of first appearance, and the distinct texts. A null is one of them.
+    """Encode texts in order of first appearance. Returns the codes and the distinct texts.
 
-    Among very many distinct texts, coding their hashes is several times quicker than Polars is.
+    A null counts as a text. With very many distinct texts, encoding their hashes is several times
+    quicker than Polars' own encoding.
     """
     for seed in count():  # a second round is needed only if two texts share a hash
         codes, rows = encode_hashes(texts.hash(seed).to_numpy())
@@ -62,23 +69,30 @@ def encode_texts(texts: "pl.Series") -> tuple[Array, "pl.Series"]:
 
 
 def in_fixed_order(texts: "pl.Series") -> tuple[Array, Texts]:
-    """Codes that rank some texts, the shorter first, and the distinct texts in that order."""
+    """Rank texts by length and then alphabetically. Returns the ranks and the distinct texts."""
     import polars as pl
 
-    if numbered := _as_whole_numbers(texts):
-        return numbered
+    ranked_as_integers = _rank_as_integers(texts)
+    if ranked_as_integers is not None:
+        return ranked_as_integers
     codes, distinct = encode_texts(texts.alias("text"))
     ranked = distinct.to_frame().with_row_index().sort(pl.col("text").str.len_chars(), "text")
     ranks = inverse_of(ranked["index"].to_numpy())
     return ranks[codes], Texts(ranked["text"], is_in_fixed_order=True)
 
 
-def _as_whole_numbers(texts: "pl.Series") -> tuple[Array, Texts] | None:
-    """The same codes without hashing or sorting any text, if each is a number's plain digits."""
+def _rank_as_integers(texts: "pl.Series") -> tuple[Array, Texts] | None:
+    """Rank texts that are all plain digits by their numeric value, or else return None.
+
+    The result is that of `in_fixed_order`, without hashing or sorting any text.
+    """
     import polars as pl
 
-    for some in (texts.head(1), texts):  # the first usually settles that they are not
-        if (numbers := some.cast(pl.UInt32, strict=False)).null_count() or not len(some):
+    if not len(texts):
+        return None
+    for part in (texts.head(1), texts):  # the first text usually shows that they are not integers
+        numbers = part.cast(pl.UInt32, strict=False)
+        if numbers.null_count():
             return None
     codes, distinct = encode_numbers(numbers.to_numpy())
     plain = pl.Series("text", distinct).cast(pl.String)

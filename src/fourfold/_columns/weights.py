@@ -1,4 +1,4 @@
-"""How much rows count, and what remains of that when rows are aggregated into cells."""
+"""Case counts and weights, for input rows and for the table cells that they are summed into."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -21,32 +21,37 @@ _LARGEST_COUNT = 2.0**62
 
 @record()
 class Weights:
-    """For each row or cell: its number of cases and, if they are weighted, their weights."""
+    """The number of cases in each row and, if they are weighted, their total weight and norm.
+
+    A row is a row of the input, or a cell of a table into which input rows were aggregated.
+    """
 
     COLUMNS: ClassVar = ("cases", "weight", "norm")
 
     size: int
+    """The number of rows."""
     cases: Array | None = None
-    """None when each is one case."""
+    """The number of cases in each row, or None when each row is one case."""
     weight: Array | None = None
+    """The sum of the cases' weights in each row, or None when they are unweighted."""
     norm: Array | None = None
-    """The root of the sum of squared weights. Unlike that sum, it cannot overflow or vanish."""
+    """The root of each row's sum of squared weights, which unlike that sum stays in range."""
 
     @classmethod
     def of_rows(cls, size: int, count: Array | None, weight: Array | None) -> Self:
-        """The weights of rows that each stand for `count` cases of the given weight."""
+        """The weights of `size` input rows, each standing for `count` cases of weight `weight`."""
         cases = None if count is None else as_counts(count)
         if weight is None:
             return cls(size, cases)
-        each = weight.astype(np.float64, copy=False)
+        case_weight = weight.astype(np.float64, copy=False)
         if cases is None:
-            return cls(size, None, as_amounts(each), each)
+            return cls(size, None, as_amounts(case_weight), case_weight)
         with np.errstate(over="ignore"):
-            return cls(size, cases, as_amounts(each * cases), each * np.sqrt(cases))
+            return cls(size, cases, as_amounts(case_weight * cases), case_weight * np.sqrt(cases))
 
     @classmethod
     def of_amounts(cls, amounts: Array) -> Self:
-        """The weights of cells of which only the amounts are known."""
+        """The weights of table cells of which only the totals are known, as in a typed matrix."""
         if amounts.dtype.kind == "f":
             amounts = as_amounts(amounts)
         if amounts.dtype.kind != "f":
@@ -57,7 +62,7 @@ class Weights:
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
-        """One after the other. Beside weighted cases, unweighted ones weigh 1."""
+        """Concatenate several sets of weights. Beside weighted cases, unweighted ones weigh 1."""
         size = sum(part.size for part in parts)
         cases = None
         if any(part.cases is not None for part in parts):
@@ -69,7 +74,7 @@ class Weights:
 
     @property
     def weighted(self) -> bool:
-        """Whether importance weights were given."""
+        """Whether the cases have sample weights, and not only counts."""
         return self.weight is not None
 
     @property
@@ -79,73 +84,76 @@ class Weights:
 
     @property
     def counts(self) -> Array:
-        """The number of cases in each."""
+        """The number of cases in each row."""
         return np.ones(self.size, np.int64) if self.cases is None else self.cases
 
     @property
     def amounts(self) -> Array:
-        """What each adds to a table."""
+        """What each row adds to a table: its total weight, or if unweighted its number of cases."""
         return self.counts if self.weight is None else self.weight
 
     @property
     def norms(self) -> Array:
-        """The root of each one's sum of squared weights."""
+        """The square root of each row's sum of squared weights."""
         return np.sqrt(self.counts) if self.norm is None else self.norm
 
     @property
     def effective_counts(self) -> Array:
-        """How many cases of equal weight each is worth."""
+        """Each row's effective sample size, (Σw)² / Σw² (Kish 1965, Survey Sampling)."""
         return np.square(self.amounts / self.norms) if self.weighted else self.counts
 
     @property
     def total_cases(self) -> int:
-        """The number of cases in all."""
+        """The number of cases in all rows together."""
         return self.size if self.cases is None else int(np.add.reduce(self.cases))
 
     @property
     def total(self) -> int | float:
-        """The sum of the amounts."""
+        """The total weight of all rows, or if unweighted their number of cases."""
         return self.total_cases if self.weight is None else self.weight.sum().item()
 
     @property
     def effective_size(self) -> float:
-        """How many cases of equal weight would tell as much (Kish)."""
+        """The effective sample size of all rows, (Σw)² / Σw² (Kish 1965, Survey Sampling)."""
         if self.norm is None or not self.size:
             return self.total_cases
         return float(self.total / joint_norm(self.norm)) ** 2
 
     @property
     def unit(self) -> float:
-        """Weights of any scale can be squared in this."""
+        """A power of two near the total weight. Weights divided by it can be squared safely."""
         return power_of_two_near(self.total) if self.weighted else 1
 
     def tell_as_much_as(self, other: Self) -> bool:
-        """Whether each has the same amount and, but for rounding, the same effective size."""
+        """Whether two sets of weights have equal amounts and, up to rounding, effective sizes."""
         return np.array_equal(self.amounts, other.amounts) and np.allclose(
             self.norms, other.norms, rtol=1e-9, atol=0
         )
 
     def take(self, rows: Array | slice) -> Self:
-        """The given rows only."""
+        """The weights of the rows selected by positions, a mask or a slice."""
         if isinstance(rows, slice):
             size = len(range(self.size)[rows])
+        elif rows.dtype == bool:
+            size = int(np.count_nonzero(rows))
         else:
-            size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+            size = len(rows)
         return self.changed(lambda column: column[rows], size)
 
     def changed(self, change: Callable[[Array], Array], size: int) -> Self:
-        """The weights after the same choice of rows from each of their arrays."""
+        """Apply one selection of rows, `change`, to every array. `size` is the resulting length."""
         if self.weight is not None and self.norm is self.weight and self.cases is None:
-            weight = change(self.weight)  # single rows are their own norms, and stay one array
+            # A single case's norm is its weight, so the two keep sharing one array.
+            weight = change(self.weight)
             return type(self)(size, None, weight, weight)
         return type(self)(size, **{name: change(column) for name, column in self.columns().items()})
 
     def scaled(self, factor: Array | float) -> Self:
-        """The same cases with their weights multiplied."""
+        """The weights multiplied by a factor, with the numbers of cases unchanged."""
         return replace(self, weight=self.amounts * factor, norm=self.norms * factor)
 
     def repeated(self, times: int) -> Self:
-        """Each case several times over."""
+        """The weights that result if every case occurs `times` times."""
         if self.weight is None:
             return replace(self, cases=self.counts * times)
         return type(self)(
@@ -153,67 +161,70 @@ class Weights:
         )
 
     def columns(self) -> dict[str, Array]:
-        """The arrays that it has."""
-        return {name: array for name in self.COLUMNS if (array := getattr(self, name)) is not None}
+        """The arrays `cases`, `weight` and `norm` by name, leaving out any that is None."""
+        arrays = {name: getattr(self, name) for name in self.COLUMNS}
+        return {name: array for name, array in arrays.items() if array is not None}
 
     def summed(self) -> Self:
-        """All rows as one cell."""
+        """The weights of all rows aggregated into a single row."""
         cases = np.array([self.total_cases])
         if self.norm is None:
             return type(self)(1, cases)
         return type(self)(1, cases, np.array([self.total]), np.array([joint_norm(self.norm)]))
 
     def by_code(self, codes: Array) -> tuple[Array, Self]:
-        """The codes that occur, ascending, and the rows of each aggregated."""
-        (distinct, _), weights = self.aggregate(
-            partial(sum_pairs, codes, np.zeros(self.size, np.uint8))
-        )
+        """Aggregate rows with equal codes. Returns the codes, ascending, and their weights."""
+        constant = np.zeros(self.size, np.uint8)  # the kernel groups by a pair of codes
+        (distinct, _), weights = self.aggregate(partial(sum_pairs, codes, constant))
         return distinct, weights
 
     def aggregate(self, add: Callable[[Summands], tuple[Keys, list[Array]]]) -> tuple[Keys, Self]:
-        """Aggregate rows with a kernel that adds columns within groups, and return its keys too."""
+        """Aggregate the rows into groups. Returns the groups' keys and their weights.
+
+        `add` is a kernel that takes columns, and returns the keys and each column's sums by group.
+        """
         if self.weight is None or self.norm is None:
             keys, (cases,) = add([self.cases])
             return keys, type(self)(len(cases), cases)
         unit = power_of_two_near(self.norm.max(initial=0))
         keys, (cases, weight, squares) = add([self.cases, self.weight, Squared(self.norm, unit)])
-        # Squares far below the largest vanish. Equal weights give the least that a norm can be.
-        norm = np.maximum(
-            np.sqrt(squares) * unit, np.where(squares < 1e-290, weight / np.sqrt(cases), 0)
-        )
+        # Squares far below the largest underflow. Such a group gets the smallest norm that it could
+        # have, which is that of equal weights.
+        least_norm = np.where(squares < 1e-290, weight / np.sqrt(cases), 0)
+        norm = np.maximum(np.sqrt(squares) * unit, least_norm)
         return keys, type(self)(len(cases), cases, weight, norm)
 
 
 def power_of_two_near(number: float) -> float:
-    """A unit to scale by. Dividing by a power of two changes no digit."""
+    """The largest power of two up to a positive number. Scaling by it causes no rounding."""
     return math.ldexp(0.5, math.frexp(number)[1])
 
 
 def joint_norm(norms: Array) -> float:
-    """The root of the sum of squares."""
+    """The square root of the sum of squares of `norms`, computed without overflow."""
     unit = power_of_two_near(norms.max(initial=0))
     return math.sqrt(np.square(norms / unit).sum()) * unit
 
 
 def as_counts(counts: Array) -> Array:
-    """Whole numbers as int64."""
+    """Convert counts to int64, refusing them if their total is too large."""
     check_total(float(counts.sum(dtype=np.float64)), whole=True)
     return counts.astype(np.int64, copy=False)
 
 
 def as_amounts(weights: Array) -> Array:
-    """Weights as int64 when they are whole, so that their sums are exact, else as float64."""
+    """Convert weights to int64 if they are whole, so that their sums are exact, else to float64."""
     with np.errstate(over="ignore"):
         total = float(weights.sum(dtype=np.float64))
     check_total(total, whole=False)
-    head = weights[:64]  # fractional weights usually show at once
-    if total < 2.0**53 and (head % 1 == 0).all() and (np.floor(weights) == weights).all():
+    first_weights = weights[:64]  # fractional weights usually show at once
+    if total < 2.0**53 and (first_weights % 1 == 0).all() and (np.floor(weights) == weights).all():
         return weights.astype(np.int64)
     return weights.astype(np.float64, copy=False)
 
 
 def check_total(total: float, *, whole: bool) -> None:
-    """Refuse a total that sums in a table could not hold."""
+    """Refuse a total of weights, or with `whole` of counts, that would overflow in a table."""
     if whole and total >= _LARGEST_COUNT:
         raise InputError(
             f"The counts add up to {total:.3g}, and a table holds up to {_LARGEST_COUNT:.3g}. "
