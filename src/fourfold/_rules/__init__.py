@@ -1,1 +1,1 @@
-"""What a decision is, how it is applied to new scores, and the file that holds it."""
+"""Decision rules: what they hold, how they are applied to new scores, and their file format."""

@@ -1,4 +1,4 @@
-"""What acting is expected to cost, given each case's probabilities."""
+"""The expected cost of each action, given each case's class probabilities."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,46 +14,61 @@ LARGEST_COST = 1e280
 _VALUES_AT_ONCE = 1 << 20
 
 
-def expected_saving(chance: Array, cost_fp: Array | float, cost_fn: Array | float) -> Array:
-    """What flagging each case saves on average: the miss that it prevents, less the false alarm."""
-    chance = chance.astype(np.float64)
-    return np.asarray(chance * cost_fn - (1 - chance) * cost_fp)
+def expected_saving(probability: Array, cost_fp: Array | float, cost_fn: Array | float) -> Array:
+    """The expected saving from flagging each case: p * cost_fn - (1 - p) * cost_fp.
+
+    p is the probability that the case is positive (Elkan 2001, The Foundations of Cost-Sensitive
+    Learning).
+    """
+    probability = probability.astype(np.float64)
+    return np.asarray(probability * cost_fn - (1 - probability) * cost_fp)
 
 
 @dataclass(frozen=True)
 class CostMatrix:
-    """The cost of each action on a case of each class."""
+    """The cost of taking each action on a case of each true class."""
 
     classes: tuple[Label, ...]
     actions: tuple[Label, ...]
-    """Answering each class, in their order, and then any other action."""
+    """Predicting each class, in the order of `classes`, and then any other actions."""
     rows: tuple[tuple[float, ...], ...]
+    """For each true class, the cost of each action."""
 
     @cached_property
     def costs(self) -> Array:
-        """The rows as an array."""
+        """The costs as an array, with a row for each true class and a column for each action."""
         return np.array(self.rows, np.float64)
 
     @property
     def other_actions(self) -> tuple[Label, ...]:
-        """The actions that answer no class, such as sending a case to a person."""
+        """The actions that predict no class, such as referring a case to a person."""
         return self.actions[len(self.classes) :]
 
-    def cheapest(self, chances: Array, column_of_class: Array) -> Array:
-        """For each row of probabilities, the place of the action with the lowest expected cost.
+    def cheapest(self, probabilities: Array, column_of_class: Array) -> Array:
+        """For each row of probabilities, the position of the action of lowest expected cost.
 
-        A tie goes to the first action, however the sums happen to be rounded.
+        This is the Bayes decision rule (Elkan 2001, The Foundations of Cost-Sensitive Learning).
+        `column_of_class` gives each class's column in `probabilities`. A tie goes to the first
+        action, however the sums happen to be rounded.
         """
-        found, step = [np.zeros(0, np.intp)], max(_VALUES_AT_ONCE // len(self.actions), 1)
-        for start in range(0, len(chances), step):
-            block = chances[start : start + step][:, column_of_class].astype(np.float64)
+        best_actions = [np.zeros(0, np.intp)]
+        step = max(_VALUES_AT_ONCE // len(self.actions), 1)
+        for start in range(0, len(probabilities), step):
+            block = probabilities[start : start + step][:, column_of_class].astype(np.float64)
             expected = block @ self.costs
-            noise = 1e-12 * (block @ np.abs(self.costs))
-            found.append((expected - noise <= expected.min(1, keepdims=True)).argmax(1))
-        return np.concatenate(found)
+            rounding_error = 1e-12 * (block @ np.abs(self.costs))
+            is_cheapest = expected - rounding_error <= expected.min(1, keepdims=True)
+            best_actions.append(is_cheapest.argmax(1))
+        return np.concatenate(best_actions)
 
 
-def both_chances(chance: Array, positive_row: int) -> tuple[Array, Array]:
-    """The positive class's probability as a column for each class, and each class's column."""
-    chance = chance.astype(np.float64)
-    return np.stack([1 - chance, chance], axis=1), np.array([1 - positive_row, positive_row])
+def both_chances(probability: Array, positive_row: int) -> tuple[Array, Array]:
+    """Expand the positive class's probability to two columns: the negative's and the positive's.
+
+    Returns that matrix and each class's column in it. `positive_row` is the positive class's
+    position among the two classes.
+    """
+    probability = probability.astype(np.float64)
+    matrix = np.stack([1 - probability, probability], axis=1)
+    column_of_class = np.array([1 - positive_row, positive_row])
+    return matrix, column_of_class

@@ -1,4 +1,4 @@
-"""All that a decision holds: what to do with a case, why, and what was expected of it."""
+"""A decision rule: what to do with a case, why it was chosen, and how it is expected to do."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -11,40 +11,42 @@ from fourfold._tables.counts import Counts
 
 BY_ROW: Literal["by row"] = "by row"
 Price: TypeAlias = float | Literal["by row"] | None
-"""The cost of one kind of error, if one was given."""
+"""The cost of one kind of error: a number, "by row" if each case has its own, or None."""
 Transform: TypeAlias = Literal["sigmoid", "softmax"]
 Direction: TypeAlias = Literal["minimize", "maximize"]
 REMEMBERED_ROLES = ("truth", "scores", "cost_fp", "cost_fn")
+"""The roles whose column names a rule records."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Expected:
-    """How a rule did on the cases that it was made on."""
+    """A rule's performance on the cases that it was chosen on, to compare new cases with."""
 
     cases: int
     total: float
-    """Their weight, which a cost or a number of flags is in proportion to."""
+    """The cases' total weight, to which a cost or a number of flags is proportional."""
     counts: Counts | None
     metrics: dict[str, float]
     other_actions: float | None = None
-    """The share of them that got an action which is no class, if there are such actions."""
+    """The share of the cases that got an action which is no class, if there are such actions."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """A threshold on a score or on the expected saving, or else a cost matrix."""
+    """A decision rule: a threshold on a score or on the expected saving, or else a cost matrix."""
 
     labels: tuple[Label, ...]
     is_ordered: bool = False
-    """Whether the order of the labels was given, and so is that of a plain array's columns."""
+    """Whether the user gave the labels' order, which is then that of a plain array's columns."""
     positive: Label | None = None
     threshold: float | None = None
     lower_is_positive: bool = False
     logits: Transform | None = None
-    """What makes probabilities of the scores, if they are logits."""
+    """If the scores are logits, the function that turns them into probabilities."""
     scale: ScoreScale | None = None
-    """Where the scores lay that the threshold was set on. Version 1 of the file lacks this."""
+    """The range of the scores that the threshold was set on. Version 1 of the file lacks this."""
     expected_saving: bool = False
+    """Whether the threshold applies to each case's expected saving, and not to its score."""
     cost_matrix: CostMatrix | None = None
     cost_fp: Price = None
     cost_fn: Price = None
@@ -54,8 +56,9 @@ class Rule:
     objective: str | None = None
     direction: Direction | None = None
     value: float | None = None
-    """That of the objective."""
+    """The value that the objective reached."""
     ties: tuple[tuple[float, float], ...] = ()
+    """The (low, high) intervals of thresholds that do equally well."""
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """The names of the columns that it was made from, by role."""
+    """The names of the columns that the rule was made from, by role."""
     expected: Expected

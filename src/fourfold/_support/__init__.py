@@ -1,1 +1,1 @@
-"""Small things that every layer uses: wording, number formats, findings and whole-file writing."""
+"""Small utilities that every layer uses: wording, number formats, findings and file writing."""

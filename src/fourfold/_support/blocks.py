@@ -1,4 +1,4 @@
-"""The pieces of a document. Each format knows how to show them and how to escape their text."""
+"""The building blocks of a report. Each output format renders them and escapes their text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,29 +14,30 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Running text."""
+    """A paragraph of running text."""
 
     text: str
     quiet: bool = False
+    """Whether it is a side note, which is shown less prominently."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """What a reader should take away, in sentences that need no knowledge of the methods."""
+    """The conclusion for the reader, in sentences that need no knowledge of the methods."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Bullets:
-    """A list of sentences."""
+    """A bulleted list of sentences."""
 
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text under a header."""
+    """A table of text cells under a header row."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

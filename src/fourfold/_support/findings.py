@@ -1,4 +1,4 @@
-"""What a reader should know before trusting the numbers."""
+"""Findings: the warnings that a reader should see before trusting a report's numbers."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -100,6 +100,6 @@ Findings: TypeAlias = Iterator[Finding]
 
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Each finding once, in the order that a reader should meet them."""
+    """The findings without duplicates, sorted from the gravest to the mildest."""
     order = get_args(FindingCode)
     return tuple(sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.code)))

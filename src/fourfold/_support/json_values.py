@@ -1,4 +1,4 @@
-"""Plain data, as JSON can hold it."""
+"""Types and helpers for data that is written as JSON."""
 
 import math
 import re
@@ -9,18 +9,20 @@ Json: TypeAlias = "str | int | float | bool | Sequence[Json] | Mapping[str, Json
 JsonObject: TypeAlias = dict[str, Json]
 
 START_OF_A_RESULT = re.compile(rb'\{\s*"schema": \d+,')
-"""How a report or a comparison that was saved as JSON starts."""
+"""Matches the first bytes of a report or a comparison that was saved as JSON."""
 
 
 def present(**keys: Json) -> JsonObject:
-    """An object without the keys that do not apply, which are those given as None."""
+    """A JSON object of the keyword arguments, leaving out those whose value is None."""
     return {key: value for key, value in keys.items() if value is not None}
 
 
 def strict(node: Json) -> Json:
-    """A copy that strict JSON can hold: NaN is null, and infinities are "inf" and "-inf"."""
+    """A copy of the data that is valid JSON: NaN becomes null, and infinities "inf" and "-inf"."""
     if isinstance(node, float):
-        return node if math.isfinite(node) else None if math.isnan(node) else str(node)
+        if math.isnan(node):
+            return None
+        return str(node) if math.isinf(node) else node
     if isinstance(node, dict):
         return {key: strict(value) for key, value in node.items()}
     if isinstance(node, list | tuple):

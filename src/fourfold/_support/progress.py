@@ -1,7 +1,7 @@
-"""Tell whoever is watching how far a long read has come."""
+"""The callback through which a long read reports its progress."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
 
 watcher: ContextVar[Callable[[str, float], None]] = ContextVar("watcher", default=lambda *_: None)
-"""Called with what is being read, and the share of it that is done."""
+"""Holds a function that takes the name of what is being read, and the fraction that is done."""

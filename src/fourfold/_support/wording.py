@@ -1,4 +1,4 @@
-"""What errors and findings share: options as the reader types them, and values in sentences."""
+"""Phrases for errors and findings: options as the reader types them, and values in sentences."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
@@ -11,22 +11,22 @@ _MOST_ANSWERS = 4
 
 
 class CommandLine(Protocol):
-    """What messages ask of the command that is running. Only `_cli` knows the flags."""
+    """The running command, as messages need it to suggest flags. Only `_cli` knows the flags."""
 
     @property
     def words(self) -> Sequence[str]:
-        """What was typed after the name of the program."""
+        """The arguments that were typed after the name of the program."""
 
     def option(self, name: str, value: object) -> str:
-        """An option as a flag, with its value unless that is None."""
+        """A Python option written as a flag, with its value unless that is None."""
 
     def allows(self, changes: Mapping[str, object]) -> bool:
-        """Whether all that was typed keeps its meaning after some changes."""
+        """Whether the rest of the command keeps its meaning if these options are changed."""
 
     def changed(
         self, changes: Mapping[str, object], renamed: Mapping[str, str] | None = None
     ) -> str:
-        """The whole command with some options set, and perhaps some words renamed."""
+        """The whole command line, with the options in `changes` set and words `renamed`."""
 
 
 COMMAND_LINE: ContextVar[CommandLine | None] = ContextVar("command_line", default=None)
@@ -35,29 +35,41 @@ COMMAND_LINE: ContextVar[CommandLine | None] = ContextVar("command_line", defaul
 
 def option(name: str, value: object = None) -> str:
     """An option as the reader would type it: `missing='drop'` or `--missing drop`."""
-    if command := COMMAND_LINE.get():
+    command = COMMAND_LINE.get()
+    if command is not None:
         return command.option(name, value)
     return f"{name}=" if value is None else f"{name}={value!r}"
 
 
 def question(message: str, *answers: Mapping[str, object]) -> InputError:
-    """A refusal that carries, as notes, the command line for each way of answering it."""
+    """An `InputError` that asks the user to choose among several ways to go on.
+
+    Each of `answers` is a set of changes to the options. On the command line, the error carries the
+    command for each of them as a note.
+    """
     error = InputError(message)
-    if command := COMMAND_LINE.get():
-        for answer in list(filter(command.allows, answers))[:_MOST_ANSWERS]:
+    command = COMMAND_LINE.get()
+    if command is not None:
+        allowed = [answer for answer in answers if command.allows(answer)]
+        for answer in allowed[:_MOST_ANSWERS]:
             error.add_note(command.changed(answer))
     return error
 
 
 def advice(**changes: object) -> str:
-    """The end of a sentence that says how to change some options. None leaves one out."""
-    if command := COMMAND_LINE.get():
+    """The end of a sentence that tells the reader to change options: `use x=1.` or `run: ...`.
+
+    An option whose value is None is to be left out.
+    """
+    command = COMMAND_LINE.get()
+    if command is not None:
         return f"run: {command.changed(changes)}"
-    return f"use {joined(option(n, value) for n, value in changes.items() if value is not None)}."
+    options = [option(name, value) for name, value in changes.items() if value is not None]
+    return f"use {joined(options)}."
 
 
 def quoted(value: object) -> str:
-    """A user's value, safe to print and short enough to read."""
+    """The `repr` of a user's value, which is safe to print, shortened if over 60 characters."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:50]}…{text[-5:]}"
 
@@ -65,34 +77,42 @@ def quoted(value: object) -> str:
 def listing(
     values: Iterable[object], *, most: int = 6, spell: Callable[[object], str] = quoted
 ) -> str:
-    """Users' values in a sentence: `'a', 'b' and 3 more`."""
-    rest = iter(values)
-    words = [spell(value) for value in islice(rest, most)]
-    if more := sum(1 for _ in rest):
+    """List at most `most` values in a sentence, formatted by `spell`: `'a', 'b' and 3 more`."""
+    remaining = iter(values)
+    words = [spell(value) for value in islice(remaining, most)]
+    more = sum(1 for _ in remaining)
+    if more:
         words.append(f"{more:,} more")
     return joined(words)
 
 
 def joined(words: Iterable[str], last: str = "and") -> str:
-    """Words in a sentence: `a, b and c`."""
-    *first, final = list(words) or ["none"]
+    """Join words with commas and the conjunction `last`: `a, b and c`. No words give `none`."""
+    words = list(words)
+    if not words:
+        return "none"
+    *first, final = words
     return f"{', '.join(first)} {last} {final}" if first else final
 
 
 def plural(number: int, noun: str) -> str:
-    """A number with its noun: `1 row`, `2,000 classes`."""
-    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    """A number with its noun in the singular or the plural: `1 row`, `2,000 classes`."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    ending = "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{ending}"
 
 
 def in_sentence(title: str) -> str:
-    """A title as it reads in mid-sentence. Initials and people's names keep their capitals."""
-    keeps = not title[1:2].islower() or title.startswith(("Youden", "IoU", "Brier", "Hamming"))
-    return title if keeps else title[0].lower() + title[1:]
+    """A metric's title in lower case for mid-sentence, unless it starts with initials or a name."""
+    is_initialism = not title[1:2].islower()
+    if is_initialism or title.startswith(("Youden", "IoU", "Brier", "Hamming")):
+        return title
+    return title[0].lower() + title[1:]
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
-    """Refuse a value that is neither None nor one of an option's choices."""
+    """Refuse a value of the option `name` that is neither None nor one of `choices`."""
     choices = list(choices)
     if value is not None and not (isinstance(value, str) and value in choices):
         allowed = joined(map(repr, choices), "or")

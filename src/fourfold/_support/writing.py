@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and never over an input or a file of another kind."""
+"""Write files atomically, and never over an input or a file of another kind."""
 
 import os
 import signal
@@ -16,14 +16,14 @@ _BYTES_TO_RECOGNIZE = 16 << 20
 
 
 class FileKind(NamedTuple):
-    """A kind of file that fourfold writes, and the test that knows it by its first bytes."""
+    """A kind of file that fourfold writes, and a test that recognizes it by its first bytes."""
 
     title: str
     recognizes: Callable[[bytes], object]
 
 
 def as_path(path: object) -> Path:
-    """A path that a user gave."""
+    """Convert a user's file name to a `Path`, expanding `~` and refusing what is no valid path."""
     if isinstance(path, str | os.PathLike):
         with suppress(UnicodeError):  # half a surrogate pair
             if b"\0" not in os.fsencode(path):
@@ -32,40 +32,41 @@ def as_path(path: object) -> Path:
 
 
 def paths_among(*values: object) -> list[Path]:
-    """Those of some options' values that name a file."""
+    """The values that are file names, as paths. Other values, such as dataframes, are skipped."""
     return [as_path(value) for value in values if isinstance(value, str | os.PathLike)]
 
 
 def real_path(path: Path) -> Path:
-    """Where links lead. Before Python 3.13, `resolve` raises RuntimeError if they form a loop."""
+    """The path with its symbolic links resolved.
+
+    `Path.resolve` will not do: before Python 3.13 it raises RuntimeError if the links form a loop.
+    """
     return Path(os.path.realpath(path))
 
 
 def let_ctrl_c_end_waiting() -> None:
-    """Once Polars is imported, a wait for a pipe resumes after Ctrl-C. Undo that."""
+    """Let Ctrl-C interrupt a wait on a pipe. Importing Polars makes such waits resume instead."""
     if hasattr(signal, "siginterrupt"):  # not on Windows
         signal.siginterrupt(signal.SIGINT, True)
 
 
 def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a place that cannot or must not be written."""
-    with _reporting_failure(path):
+    """Refuse an output path that is in no folder, is a folder, is read-only, or is an input."""
+    with _os_errors_as_input_errors(path):
         folder = real_path(path).parent
         if not folder.is_dir():
             raise InputError(
                 f"Cannot write {path}: there is no folder {path.parent}. Create it first."
             )
-        if (mode := _mode(path)) is not None:
-            if stat.S_ISDIR(mode):
-                raise InputError(f"{path} is a folder. Name a file to write.")
-            if any(source.exists() and path.samefile(source) for source in inputs):
-                raise InputError(
-                    f"{path} is an input, and would be overwritten. Choose another name."
-                )
-            if not os.access(path, os.W_OK):
-                raise InputError(
-                    f"{path} is read-only. Choose another name, or allow writing to it."
-                )
+        mode = _file_mode(path)
+        if mode is None:
+            return
+        if stat.S_ISDIR(mode):
+            raise InputError(f"{path} is a folder. Name a file to write.")
+        if any(source.exists() and path.samefile(source) for source in inputs):
+            raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only. Choose another name, or allow writing to it.")
 
 
 def check_replaceable(path: Path, kind: FileKind) -> None:
@@ -73,7 +74,7 @@ def check_replaceable(path: Path, kind: FileKind) -> None:
 
     This protects the inputs that are not known by name, such as those behind a sum of tables.
     """
-    with _reporting_failure(path):
+    with _os_errors_as_input_errors(path):
         if not path.is_file():
             return
         with path.open("rb") as file:
@@ -86,7 +87,10 @@ def check_replaceable(path: Path, kind: FileKind) -> None:
 
 
 def write_one(path: FilePath, content: bytes, kind: FileKind | None = None) -> None:
-    """Write one file that a user named. With a kind, it replaces only a file of that kind."""
+    """Check a path that a user named, and write one file there atomically.
+
+    If `kind` is given, an existing file is replaced only if it is of that kind.
+    """
     target = as_path(path)
     check_target(target)
     if kind is not None:
@@ -95,12 +99,12 @@ def write_one(path: FilePath, content: bytes, kind: FileKind | None = None) -> N
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:
-    """Write all files beside their places, and only then move them in."""
+    """Write several files atomically: all go to temporary files first, and are then renamed."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            with _reporting_failure(path):
-                mode = _mode(path)
+            with _os_errors_as_input_errors(path):
+                mode = _file_mode(path)
                 if mode is None or stat.S_ISREG(mode):
                     drafts[path] = real_path(path).with_name(f".fourfold-{os.urandom(6).hex()}.tmp")
                     _write_draft(drafts[path], content, mode)
@@ -108,7 +112,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
                     let_ctrl_c_end_waiting()
                     path.write_bytes(content)
         for path, draft in drafts.items():
-            with _reporting_failure(path):
+            with _os_errors_as_input_errors(path):
                 draft.replace(real_path(path))
     finally:
         for draft in drafts.values():
@@ -117,6 +121,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
 
 
 def _write_draft(draft: Path, content: bytes, mode: int | None) -> None:
+    """Write a new temporary file and flush it to disk, with the permissions `mode` if given."""
     with draft.open("xb") as file:
         if mode is not None:  # first, so that a private report is never open to others
             draft.chmod(mode & 0o777)
@@ -125,8 +130,11 @@ def _write_draft(draft: Path, content: bytes, mode: int | None) -> None:
         os.fsync(file.fileno())
 
 
-def _mode(path: Path) -> int | None:
-    """The type and permissions of what is there. Unlike `exists`, this hides no fault."""
+def _file_mode(path: Path) -> int | None:
+    """A file's type and permission bits, or None if it does not exist.
+
+    Unlike `Path.exists`, this hides no other error.
+    """
     try:
         return path.stat().st_mode
     except FileNotFoundError:
@@ -134,7 +142,8 @@ def _mode(path: Path) -> int | None:
 
 
 @contextmanager
-def _reporting_failure(path: Path) -> Iterator[None]:
+def _os_errors_as_input_errors(path: Path) -> Iterator[None]:
+    """Turn an `OSError` inside the block into an `InputError`: `path` cannot be written."""
     try:
         yield
     except OSError as error:
