@@ -30,7 +30,7 @@ def name() -> str:
     return "NumPy" if loops is None else "compiled"
 
 
-def is_plain(array: Array) -> bool:
+def is_contiguous(array: Array) -> bool:
     """Whether an array is contiguous and aligned in memory, as the compiled loops require."""
     return array.flags.c_contiguous and array.flags.aligned
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold._kernels import Array, backend
-from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.backend import as_words, is_contiguous
 from fourfold._kernels.threads import over_stretches
 
 _BLOCK = 1 << 16
@@ -63,7 +63,7 @@ def _encode_text_array(texts: Array) -> tuple[Array, list[Any]]:
 
 def encode_hashes(hashes: Array) -> tuple[Array, Array]:
     """Encode 64-bit hashes in order of first appearance. Returns the codes and their first rows."""
-    if backend.loops is not None and is_plain(hashes):
+    if backend.loops is not None and is_contiguous(hashes):
         codes = np.empty(len(hashes), np.int64)
         first_rows = np.empty(len(hashes), np.int64)
         enough_slots = 2 << (3 * len(hashes) // 4 + 1).bit_length()
@@ -95,7 +95,7 @@ def two_values(codes: Array) -> TwoValues | None:
     low, high = sample.min(), sample.max()
     if low == high:
         low, high = codes.min(), codes.max()
-    if backend.loops is None or not is_plain(codes):
+    if backend.loops is None or not is_contiguous(codes):
         is_high = codes == high
         other_rows = np.count_nonzero(codes != low)
         if low != high:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from fourfold._kernels import Array, backend
-from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.backend import as_words, is_contiguous
 from fourfold._kernels.encoding import encode_numbers, offsets_from, systematic_sample
 from fourfold._kernels.sums import Squared, Summands, run_starts, sum_runs
 from fourfold._kernels.threads import over_stretches
@@ -123,7 +123,7 @@ def _count_stretch(first: Array, second: Array, rows: _Bounds, columns: _Bounds)
     lane_count = 4 if 32 * cells < len(first) and cells <= 1 << 16 else 1
     lanes = np.zeros((lane_count, rows.span, columns.span), np.int64)
     count_pairs = backend.loops.count_pairs
-    if first.itemsize == second.itemsize and is_plain(first) and is_plain(second):
+    if first.itemsize == second.itemsize and is_contiguous(first) and is_contiguous(second):
         first_low, second_low = int(rows.low) % 2**64, int(columns.low) % 2**64
         if not count_pairs(as_words(first), as_words(second), first_low, second_low, lanes):
             return None

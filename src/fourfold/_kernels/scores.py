@@ -3,7 +3,7 @@
 import numpy as np
 
 from fourfold._kernels import Array, backend
-from fourfold._kernels.backend import as_words, is_plain
+from fourfold._kernels.backend import as_words, is_contiguous
 from fourfold._kernels.sums import running_sum
 from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
 
@@ -32,7 +32,11 @@ def sort_scores(scores: Array, *, in_place: bool = False) -> Array:
 
 def select(values: Array, marks: Array, wanted: bool) -> Array:
     """The values at the rows where the boolean array `marks` equals `wanted`."""
-    if backend.loops is None or values.itemsize > 8 or not (is_plain(values) and is_plain(marks)):
+    if (
+        backend.loops is None
+        or values.itemsize > 8
+        or not (is_contiguous(values) and is_contiguous(marks))
+    ):
         return values.compress(marks if wanted else ~marks)
     marked = int(np.count_nonzero(marks))
     chosen = np.empty(marked if wanted else len(values) - marked, values.dtype)
@@ -115,7 +119,12 @@ def merge_distinct(first: Array, second: Array) -> tuple[Array, Array, Array]:
 def can_merge(first: Array, second: Array) -> bool:
     """Whether the compiled loops are in use, and support the type and layout of two arrays."""
     is_supported = first.dtype == second.dtype and first.dtype in (np.float32, np.float64, np.int64)
-    return backend.loops is not None and is_supported and is_plain(first) and is_plain(second)
+    return (
+        backend.loops is not None
+        and is_supported
+        and is_contiguous(first)
+        and is_contiguous(second)
+    )
 
 
 def sorting_order(scores: Array) -> Array:
@@ -176,7 +185,7 @@ def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Ar
     Both arrays are ascending, and their weights are `weights` and `other_weights`. A pair weighs
     the product of its two weights, and a tie counts as half (Hanley and McNeil 1982, Radiology).
     """
-    are_floats = all(w.dtype == np.float64 and is_plain(w) for w in (weights, other_weights))
+    are_floats = all(w.dtype == np.float64 and is_contiguous(w) for w in (weights, other_weights))
     if are_floats and can_merge(first, second):
         won, lost = backend.loops.weigh_wins(first, weights, second, other_weights)
         return float(won / (won + lost))

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._kernels import Array, backend
-from fourfold._kernels.backend import is_plain
+from fourfold._kernels.backend import is_contiguous
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ def against_rest(true: Array, pred: Array, amounts: Array, classes: int) -> tupl
     if (
         backend.loops is not None
         and are_integers
-        and is_plain(true)
-        and is_plain(pred)
-        and is_plain(amounts)
+        and is_contiguous(true)
+        and is_contiguous(pred)
+        and is_contiguous(amounts)
     ):
         out = np.zeros((4, classes), np.int64)
         backend.loops.against_rest(true, pred, amounts, out)
