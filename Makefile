@@ -5,18 +5,25 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-numpy lint browser bench asan mutate docs surface fuzz test-lowest release-check \
-	check-firefox check-jupyter
+.PHONY: demo test test-slow test-numpy lint browser bench asan mutate docs surface fuzz test-lowest \
+	release-check check-firefox check-jupyter
 
 demo: $(VENV)/.installed
 	$(BIN)/fourfold report examples/breast_cancer.csv --cost-fn 10
 
 test: $(VENV)/.installed-dev browser
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto -m "not slow"
 
-# The clusters' and the page's own tests do not touch the kernels, so they are not run twice.
-test-numpy: $(VENV)/.installed-dev
-	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto --ignore tests/input/frames --ignore tests/render/page
+# Spark's tests need Java 17, and skip unless CI=true or FOURFOLD_SPARK=1.
+test-slow: $(VENV)/.installed-dev browser
+	$(BIN)/python -m pytest -n auto -m slow
+
+# The tests of the kernels and of the packages that compute with them, and the verification, which
+# takes every option from input to report.
+KERNEL_TESTS := $(addprefix tests/,kernels columns tables metrics intervals compat verification)
+
+test-numpy: $(VENV)/.installed-dev browser
+	FOURFOLD_KERNELS=numpy $(BIN)/python -m pytest -n auto -m "not slow" $(KERNEL_TESTS)
 
 asan: $(VENV)/.installed-dev
 	PYTHON=$(BIN)/python bash .ci/asan

@@ -70,6 +70,7 @@ def test_predictive_values_agree_with_walking_every_cut(seed, target, digits, co
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "maximize"),
     [

@@ -102,6 +102,7 @@ def test_the_range_holds_the_threshold_on_tiny_inputs(truth, score):
     assert low <= found["threshold"] <= high
 
 
+@pytest.mark.slow
 def test_the_chance_of_failing_is_near_that_on_truly_new_data():
     random, promised, failed = np.random.default_rng(0), [], []
     truth = np.arange(400) < 80

@@ -218,6 +218,7 @@ def test_rounding_never_lies(text, expected):
     assert text == expected
 
 
+@pytest.mark.slow
 def test_a_report_on_50_000_classes_fits_in_300_mb():
     truth = np.arange(50_000)
     tracemalloc.start()

@@ -159,6 +159,7 @@ def test_columns_past_the_limit_are_a_finding():
     assert "'x36', 'x37', 'x38' and 'x39'" in finding.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("weighted", "grouped"), list(product([False, True], repeat=2)))
 def test_little_is_found_in_noise(weighted, grouped):
     def finds(seed):

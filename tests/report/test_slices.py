@@ -41,6 +41,7 @@ def sample(random, kind, extra_errors=0.0, n=1200):
     return (random.random(n) < 0.4, wrong, part), options
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", "weights", "groups", "crossed"])
 def test_equal_slices_are_seldom_named(kind):
     random = np.random.default_rng(0)

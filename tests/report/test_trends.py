@@ -175,6 +175,7 @@ def test_a_chart_does_not_bridge_a_long_stretch_without_cases(folder):
     assert ax.lines[0].get_xdata() == pytest.approx([0, np.nan, 4.5, 5.5, 6.5, 8.5], nan_ok=True)
 
 
+@pytest.mark.slow
 def test_little_moves_in_noise():
     assert sum(bool(found_moves(cases(seed, 1000), "day:month")) for seed in range(100)) <= 7
 

@@ -35,6 +35,7 @@ class TestAChosenThreshold:
         assert report.metrics["f1[1]"].low == pytest.approx(alone.metrics["f1"].low)
         assert report.metrics["macro_f1"].method.endswith("widened")
 
+    @pytest.mark.slow
     def test_names_no_winner_among_equal_models(self):
         winners = 0
         for seed in range(30):

@@ -16,6 +16,8 @@ from input.frames import (
 from input.frames.engines import as_dask
 from input.frames.scenarios import SCENARIOS
 
+pytestmark = pytest.mark.slow
+
 # Queries are slow here, so variants that take the same path as another are left to test_engines.
 _ALIKE = ("int8", "case", "plain", "vast", "float64", "float32_lower", "nan_truth", "crossed")
 ON_A_CLUSTER = [name for name in SCENARIOS if not name.endswith(_ALIKE)]

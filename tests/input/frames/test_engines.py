@@ -28,7 +28,9 @@ def test_in_memory(engine, name):
     SCENARIOS[name](EAGER[engine])
 
 
-@pytest.mark.parametrize("engine", LAZY)
+@pytest.mark.parametrize(
+    "engine", [pytest.param(e, marks=pytest.mark.slow) if "dask" in e else e for e in LAZY]
+)
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_lazy(engine, name):
     with dask.config.set(scheduler="synchronous"):
@@ -100,6 +102,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 @pytest.mark.parametrize("call", changing.CALLS)
 def test_a_dask_frame_that_changes_is_refused(call, change):
