@@ -17,7 +17,7 @@ _HOMES = {
     "Counts": "_tables.counts",
     "Decision": "_api.decision",
     "Estimate": "_intervals.estimate",
-    "Finding": "_findings",
+    "Finding": "_support.findings",
     "InputError": "errors",
     "Report": "_api.evaluate",
     "Sweep": "_tables.sweep",
