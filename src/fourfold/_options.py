@@ -14,6 +14,7 @@ from fourfold._columns.classes import list_labels
 from fourfold._columns.labels import Label, read_label
 from fourfold._columns.numbers import read_number
 from fourfold._columns.single_values import read_switch, read_text, read_text_or_number
+from fourfold._columns.slice_conditions import SliceDefinition
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._rules.costs import LARGEST_COST
@@ -295,6 +296,8 @@ class Options:
     """Whether the entry point is `compare`, whose checks are of differences."""
     models_are_side_by_side: bool = False
     """Whether the models are columns of one table, whose equal rows can then be merged."""
+    picked_slices: tuple[SliceDefinition, ...] | None = None
+    """The slices that a search picked on a sample, for a cluster to count in all its rows."""
     rule: Rule | None = None
     """The decision that was given as the threshold, and that the other options follow."""
 

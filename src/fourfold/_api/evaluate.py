@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
 
 from fourfold._api.decision import Decision, MaybeNone, decision_of, rule_of
 from fourfold._api.result import Result
 from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
 from fourfold._data.dataset import Dataset
-from fourfold._data.regions import Picks
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.saved_rule import options_for_cases, options_from_rule
-from fourfold._input.left_on_cluster import SearchedOnCluster
 from fourfold._input.load import is_data, load_dataset
 from fourfold._input.sources.saved_tables import is_counted
 from fourfold._intervals.estimate import Estimate, Estimates
@@ -23,7 +24,8 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.rule import rule_of_choice, rule_of_report
 from fourfold._report.sections import report_of
 from fourfold._report.sections.metrics import Metrics
-from fourfold._report.slices.search import search_on_cluster
+from fourfold._report.slices.search import pick_slices
+from fourfold._report.slices.significance import right_answers
 from fourfold._rules import saving as rules
 from fourfold._rules.rule import Rule
 from fourfold._support.wording import option, quoted
@@ -294,17 +296,29 @@ def evaluate(
 
 
 def _analysis(arguments: Mapping[str, object]) -> Analysis:
+    """Read the options and the data of a call to `evaluate`, and analyse them."""
     options = _options(arguments)
+    return _with_sample_searched(_analyse(load_dataset(options), options), options)
 
-    def analysed(dataset: Dataset) -> Analysis:
-        return Analysis.of(
-            dataset, options_for_cases(dataset, options) if options.rule else options
-        )
 
-    def search(counts: Dataset, frame: SearchedOnCluster) -> Picks:
-        return search_on_cluster(analysed(counts), frame)
+def _analyse(dataset: Dataset, options: Options) -> Analysis:
+    """Analyse a dataset, with the options that any saved decision implies for its cases."""
+    if options.rule:
+        options = options_for_cases(dataset, options)
+    return Analysis.of(dataset, options)
 
-    return analysed(load_dataset(options, search))
+
+def _with_sample_searched(analysis: Analysis, options: Options) -> Analysis:
+    """If a cluster sent a sample to search, pick slices on it and have the cluster count them.
+
+    The sample is judged at the threshold of all the rows, which the first load has counted too.
+    """
+    searched = analysis.dataset.searched
+    if searched is None or searched.sample_rows is None:
+        return analysis
+    sample = analysis.evaluation.rows.take(np.arange(searched.sample_rows))
+    picks = pick_slices(right_answers(sample), searched.columns, options.level)
+    return _analyse(load_dataset(options, replace(searched, picks=picks)), options)
 
 
 def _options(arguments: Mapping[str, object]) -> Options:

@@ -14,8 +14,8 @@ from fourfold._columns.labels import Label, Labels
 from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights, as_amounts
 from fourfold._data.accounting import RowAccount
+from fourfold._data.candidates import Searched
 from fourfold._data.slicing import Folds, SliceKey, Slicing
-from fourfold._input.parsing.search_columns import Searched
 from fourfold._kernels import Array
 from fourfold._kernels.scores import dense_ranks, flags, rows_by_class
 from fourfold._kernels.sums import rows_by_code, sum_by

@@ -11,13 +11,13 @@ import numpy as np
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
+from fourfold._data.candidates import Searched
 from fourfold._data.dataset import Dataset, Provenance
 from fourfold._input.join.order import check_is_ordered, id_names, shuffled_order, whole_ids
 from fourfold._input.join.truth import Join
-from fourfold._input.left_on_cluster import ClusterSearch
 from fourfold._input.parsing.by import SliceBy, without_cut
 from fourfold._input.parsing.predictions import as_dataset
-from fourfold._input.parsing.search_columns import Searched
+from fourfold._input.parsing.search_columns import read_searched
 from fourfold._input.roles import ChosenColumns, choose_columns
 from fourfold._input.sources.memory import Memory
 from fourfold._input.sources.paths import paths_in, readable
@@ -42,10 +42,12 @@ from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 
-def load_dataset(options: Options, search: ClusterSearch | None = None) -> Dataset:
+def load_dataset(options: Options, searched_sample: Searched | None = None) -> Dataset:
     """One model's cases: from arrays, a dataframe, files, or a table that is already counted.
 
-    `search` finds slices on a cluster, so that the searched columns can stay there.
+    A cluster past the row limit sends the searched columns for only a sample, as
+    `searched.sample_rows` says. That dataset serves only to pick slices. Load again with its
+    `searched` and their picks as `searched_sample`, and the cluster counts those slices.
     """
     data, paths = options.data, paths_in(options.data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
@@ -55,16 +57,22 @@ def load_dataset(options: Options, search: ClusterSearch | None = None) -> Datas
     roles = roles_of(options) | slice_by.roles | show.roles
     for role in roles.keys() & {"truth", "preds", "scores"}:
         roles[role] = [as_one_column(role, roles[role][0], options)]
-    source = read_source(data, roles, options, search=search)
+    if searched_sample is not None and searched_sample.picks is not None:
+        definitions = tuple(pick.definition for pick in searched_sample.picks.slices)
+        options = replace(options, picked_slices=definitions)
+    source = read_source(data, roles, options)
+    if source.sample_rows is not None:
+        return replace(as_dataset(source, options, by=()), searched=read_searched(source, options))
     dataset = as_dataset(source, options, slice_by.slicings(source, options))
     shown, classes = show.shown(source), dataset.classes.position
     if shown and dataset.provenance.invalid_answers:
         shown["invalid answer"] = source.rows.preds[0].mapped(lambda p: None if p in classes else p)
-    return replace(
-        dataset,
-        shown=shown,
-        searched=Searched.of(source, options) if options.find_slices else None,
-    )
+    searched = None
+    if searched_sample is not None:
+        searched = replace(searched_sample, pick_bits=source.rows.searched[0].data)
+    elif options.find_slices:
+        searched = read_searched(source, options)
+    return replace(dataset, shown=shown, searched=searched)
 
 
 def as_one_column(role: str, given: object, options: Options) -> object:
@@ -102,12 +110,7 @@ def _fold_columns(options: Options) -> list[object]:
 
 
 def read_source(
-    data: object,
-    given: Roles,
-    options: Options,
-    *,
-    pairs_by_position: bool = False,
-    search: ClusterSearch | None = None,
+    data: object, given: Roles, options: Options, *, pairs_by_position: bool = False
 ) -> SourceRows:
     """The rows of arrays, or of the named or detected columns of a dataframe or of files."""
     paths, truth_paths = paths_in(data), paths_in(options.truth_from)
@@ -129,7 +132,7 @@ def read_source(
             if pairs_by_position or (join and "id" not in given):
                 check_is_ordered(source)
             found = choose_columns(source, join, given, options, is_table=data is not None)
-            read = found.prepared(found.load(options), options, search)
+            read = found.prepared(found.load(options), options)
             unused = id_names(source, options) if pairs_by_position else []
             order = shuffled_order(source, data, options) if pairs_by_position else None
             unused_ids = {name: whole_ids(source, name, options) for name in unused}

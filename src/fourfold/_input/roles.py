@@ -7,7 +7,6 @@ from fourfold._input.detection.detect import detect
 from fourfold._input.detection.names import find_column
 from fourfold._input.detection.searchable_columns import roles_to_search
 from fourfold._input.join.truth import Join, conditions_on
-from fourfold._input.left_on_cluster import ClusterSearch, Unfinished
 from fourfold._input.parsing.by import with_cuts
 from fourfold._input.parsing.prepare import prepare
 from fourfold._input.sources.memory import Memory
@@ -51,23 +50,21 @@ class ChosenColumns:
             self.join.load(self.columns) if self.join else self.source.load(self.columns, options)
         )
 
-    def prepared(
-        self, loaded: Loaded, options: Options, search: ClusterSearch | None = None
-    ) -> SourceRows:
+    def prepared(self, loaded: Loaded, options: Options) -> SourceRows:
         """The checked rows of those values."""
         read = prepare(loaded, self.roles, options, has_header=self.source.has_header)
         names = {role: names_among(held) for role, held in self.roles.items()}
-        read = replace(
+        sample_rows = loaded.sample_rows
+        if sample_rows is not None and read.rows.kept is not None:
+            sample_rows = int(read.rows.kept.searchsorted(sample_rows))
+        return replace(
             read,
             names=names if self.are_named else {},
             notes=[*read.notes, *self.notes],
             cuts=self.cuts,
             not_searched=self.not_searched,
+            sample_rows=sample_rows,
         )
-        if isinstance(loaded, Unfinished):
-            finished = loaded.finished(read, options, search)
-            return self.prepared(replace(finished, account=loaded.account), options)
-        return read
 
 
 def choose_columns(

@@ -73,6 +73,7 @@ FindingCode: TypeAlias = Literal[
     "missing_predictions",
     "threshold_from_data",
     "scores_binned",
+    "slices_from_sample",
     "rows_collected",
 ]
 """Every code, from the gravest to the mildest."""

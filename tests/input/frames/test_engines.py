@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import fourfold as ff
+from fourfold._input.sources import cluster as clusters
 from fourfold._input.sources.source import SAMPLE_ROWS
 from input.frames import (
     changing,
@@ -107,6 +108,11 @@ CHANGES = {
 @pytest.mark.parametrize("call", changing.CALLS)
 def test_a_dask_frame_that_changes_is_refused(call, change):
     changing.assert_refused(call, changing_frame(16_000, change))
+
+
+def test_a_dask_frame_that_changes_is_refused_past_the_row_limit(monkeypatch):
+    monkeypatch.setattr(clusters, "MOST_ROWS", 12_000)
+    changing.assert_refused("ranges", changing_frame(16_000, CHANGES["column"]))
 
 
 def test_a_small_dask_frame_that_changes_is_not_joined():

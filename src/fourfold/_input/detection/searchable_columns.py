@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.rows import SLICING
+from fourfold._data.candidates import MOST_COLUMNS, PAST_THE_LIMIT
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, is_plain_name, words
 from fourfold._input.detection.preview import Preview
@@ -19,8 +20,6 @@ from fourfold._kernels.encoding import encode_numbers, encode_objects
 from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
 
-MOST_COLUMNS = 40
-PAST_THE_LIMIT = f"past the limit of {MOST_COLUMNS} columns"
 NESTED = "neither text nor numbers"
 _STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
 _LONGEST_VALUE, _FEWEST_TO_TELL = 60, 20

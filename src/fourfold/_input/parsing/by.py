@@ -16,7 +16,7 @@ from fourfold._input.detection.names import columns_called
 from fourfold._input.parsing.dates import PERIODS, Period, period_name, period_numbers, read_days
 from fourfold._input.parsing.labels import Spelling
 from fourfold._input.parsing.ranges import QUANTILES, Ranges
-from fourfold._input.sources.source import Roles, SourceRows, is_names
+from fourfold._input.sources.source import Roles, SourceRows, is_names, names_among
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
 from fourfold._support.records import record
@@ -24,99 +24,115 @@ from fourfold._support.wording import joined, option, quoted
 from fourfold.errors import InputError
 
 _CUTS = (*PERIODS, *QUANTILES)
+"""What may follow a column's name and a colon, as in `day:week` or `age:quartile`."""
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 
 
 @record()
 class SliceBy:
-    """An option that takes several columns, of which some may be crossed."""
+    """The columns that `by=` or `show=` gives, and which of them are crossed with each other."""
 
     role: str
     columns: list[object]
     names: list[str | None]
-    """None for a column of the data, which has its own."""
+    """The name of each array, or None for a column of the data, which has a name of its own."""
     crossings: list[list[int]]
-    """For each way of slicing, the places of its columns."""
+    """For each way of slicing, the indexes of its columns."""
 
     @classmethod
     def read(cls, options: Options, role: str = "by") -> Self:
-        """An array, a dict of them, a name, a tuple of names to cross, or a list of those."""
-        given = getattr(options, role)
-        if given is None:
+        """Read the option `role`: an array, a dict of them, a name, a tuple of names, or a list."""
+        argument = getattr(options, role)
+        if argument is None:
             return cls(role, [], [], [])
-        if isinstance(given, Mapping):
-            each = [[place] for place in range(len(given))]
-            return cls(role, list(given.values()), list(map(str, given)), each)
-        listed = [given] if isinstance(given, str | tuple) else given
-        if (
-            options.has_named_columns
-            and isinstance(listed, list)
-            and all(map(_names_columns, listed))
-        ):
-            crossings = [[item] if isinstance(item, str) else list(item) for item in listed]
+        if isinstance(argument, Mapping):
+            uncrossed = [[index] for index in range(len(argument))]
+            return cls(role, list(argument.values()), list(map(str, argument)), uncrossed)
+        items = [argument] if isinstance(argument, str | tuple) else argument
+        if options.has_named_columns and isinstance(items, list) and all(map(_is_named, items)):
+            crossings = [[item] if isinstance(item, str) else list(item) for item in items]
             names = list(dict.fromkeys(name for crossing in crossings for name in crossing))
-            places = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)
-            return cls(role, names, [None] * len(names), list(map(list, places)))
-        name = getattr(given, "name", None)
-        return cls(role, [given], [name if isinstance(name, str) and name else role], [[0]])
+            indexes = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)
+            return cls(role, names, [None] * len(names), list(map(list, indexes)))
+        name = getattr(argument, "name", None)
+        if not (isinstance(name, str) and name):
+            name = role
+        return cls(role, [argument], [name], [[0]])
 
     @property
     def roles(self) -> Roles:
-        """Its columns, to be read with the others."""
+        """The option's columns under their role, to be read together with the other roles."""
         return {self.role: self.columns} if self.columns else {}
 
     def shown(self, source: SourceRows) -> dict[str, Labels]:
         """The columns of `show=`, by name."""
-        names = [name or source.names["show"][place] for place, name in enumerate(self.names)]
-        columns = map(_numbers_as_such, source.rows.show) if source.is_text else source.rows.show
+        names = [name or source.names["show"][index] for index, name in enumerate(self.names)]
+        columns = source.rows.show
+        if source.is_text:
+            columns = tuple(map(_numbers_if_all_are, columns))
         return dict(zip(names, columns, strict=True))
 
     def slicings(self, source: SourceRows, options: Options) -> tuple[Slicing, ...]:
-        """Each way of slicing."""
-        found = list(self._coded(source, options))
+        """The rows split into slices, once for each column or crossing of columns in `by=`."""
+        columns = list(self._coded_columns(source, options))
+        slicings = []
+        for crossing in self.crossings:
+            by_name = dict(columns[index] for index in crossing)
+            if len(by_name) < len(crossing):  # one column is cut in two ways
+                by_name = {str(self.columns[index]): columns[index][1] for index in crossing}
+            slicings.append(Slicing.of(by_name))
+        return tuple(slicings)
 
-        def slicing(places: list[int]) -> Slicing:
-            by_name = dict(found[place] for place in places)
-            if len(by_name) < len(places):  # one column is cut in two ways
-                by_name = {str(self.columns[place]): found[place][1] for place in places}
-            return Slicing.of(by_name)
-
-        return tuple(map(slicing, self.crossings))
-
-    def _coded(self, source: SourceRows, options: Options) -> Iterator[tuple[str, Coded]]:
-        labels, dates = iter(source.rows.by), iter(source.rows.by_dates)
+    def _coded_columns(self, source: SourceRows, options: Options) -> Iterator[tuple[str, Coded]]:
+        """Each column of `by=` with its name, coded by category, by period or by range."""
+        labels = iter(source.rows.by)
+        dates = iter(source.rows.by_dates)
         numbers = iter(source.rows.by_numbers)
         names = {role: iter(source.names.get(role, ())) for role in SLICING}
-        for given, cut in zip(self.names, source.cuts, strict=True):
+        for name, cut in zip(self.names, source.cuts, strict=True):
             if cut in QUANTILES:
-                coded = _by_quantile(next(numbers), cut, source)
+                coded = _cut_into_ranges(next(numbers), cut, source)
             elif cut in PERIODS:
-                coded = _by_period(next(dates), cut, options)
+                coded = _cut_into_periods(next(dates), cut, options)
             else:
-                coded = categories(next(labels), source, options)
-            yield given or next(names[_role_of(cut)]), coded
+                coded = read_categories(next(labels), options, is_text=source.is_text)
+            yield name or next(names[_role_for_cut(cut)]), coded
 
 
 def with_cuts(
-    given: Roles, names_for: Callable[[str], Sequence[str]]
+    roles: Roles, names_for: Callable[[str], Sequence[str]]
 ) -> tuple[Roles, list[str | None]]:
-    """The roles without the cut in any name such as `day:week`, and each `by` column's cut."""
-    roles, cuts = {role: list(held) for role, held in given.items() if role != "by"}, []
-    for column in given.get("by", ()):
-        name, cut = _parted(column, names_for) if isinstance(column, str) else (column, None)
-        roles.setdefault(_role_of(cut), []).append(name)
+    """Take the cut off each `by` column such as `day:week`, and give the column the cut's role.
+
+    `names_for` gives the names of the source that a column is in. The result is the new roles, and
+    the cut of each `by` column, or None if it has none.
+    """
+    new_roles = {role: list(columns) for role, columns in roles.items() if role != "by"}
+    cuts = []
+    for column in roles.get("by", ()):
+        cut = None
+        if isinstance(column, str):
+            column, cut = _split_off_cut(column, names_for)
+        new_roles.setdefault(_role_for_cut(cut), []).append(column)
         cuts.append(cut)
-    return dict(roles), cuts
+    return dict(new_roles), cuts
+
+
+def quantile_cuts(roles: Roles, options: Options) -> list[str]:
+    """The cut, "quartile" or "decile", of each column that `with_cuts` made one of `by_numbers`."""
+    uncut_names = names_among(roles.get("by"))
+    _, cuts = with_cuts(SliceBy.read(options).roles, lambda _: uncut_names)
+    return [cut for cut in cuts if cut in QUANTILES]
 
 
 def without_cut(name: str) -> str:
-    """What a name has before its last colon, or all of it."""
+    """The part of a column's name before its last colon, or the whole name if it has none."""
     return name.rpartition(":")[0] or name
 
 
-def categories(column: Labels, source: SourceRows, options: Options) -> Coded:
-    """A column's values, with a file's text read as its labels are."""
-    if source.is_text:
+def read_categories(column: Labels, options: Options, *, is_text: bool) -> Coded:
+    """Code a column by value, with blanks as one. A file's text is read as its labels are."""
+    if is_text:
         column = column.mapped(Spelling([column.distinct()], na=options.na).label)
     elif any(map(_is_blank, column.values or ())):
         column = column.mapped(lambda value: None if _is_blank(value) else value)
@@ -124,10 +140,12 @@ def categories(column: Labels, source: SourceRows, options: Options) -> Coded:
     return Coded.of(column.with_missing_as_value().in_fixed_order())
 
 
-def _parted(name: str, names_for: Callable[[str], Sequence[str]]) -> tuple[str, str | None]:
-    base, cut = without_cut(name), name.rpartition(":")[2].strip().lower()
+def _split_off_cut(name: str, names_for: Callable[[str], Sequence[str]]) -> tuple[str, str | None]:
+    """Split `day:week` into the column and the cut, unless a column has that very name."""
+    base = without_cut(name)
     if name in names_for(name) or base == name:
         return name, None
+    cut = name.rpartition(":")[2].strip().lower()
     if cut in _CUTS:
         return base, cut
     if columns_called(base, names_for(base)) and not columns_called(name, names_for(name)):
@@ -138,7 +156,7 @@ def _parted(name: str, names_for: Callable[[str], Sequence[str]]) -> tuple[str, 
     return name, None
 
 
-def _numbers_as_such(column: Labels) -> Labels:
+def _numbers_if_all_are(column: Labels) -> Labels:
     """A file's column as numbers if it has nothing else. Digits after a leading 0 are a code."""
     texts = column.values or ()
     if not all(isinstance(text, str) and _PLAIN_NUMBER.fullmatch(text) for text in texts):
@@ -147,36 +165,46 @@ def _numbers_as_such(column: Labels) -> Labels:
 
 
 def _is_blank(value: object) -> bool:
+    """Whether a cell is text that is empty or only white space."""
     return isinstance(value, str) and not value.strip()
 
 
-def _role_of(cut: str | None) -> str:
-    return "by" if cut is None else "by_numbers" if cut in QUANTILES else "by_dates"
+def _role_for_cut(cut: str | None) -> str:
+    """The role under which a `by` column with this cut is read: as labels, numbers or dates."""
+    if cut is None:
+        return "by"
+    return "by_numbers" if cut in QUANTILES else "by_dates"
 
 
-def _by_period(column: Labels, period: Period, options: Options) -> Coded:
+def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded:
+    """Code a column of dates by day, week, month, quarter or year, with the blanks last."""
     days = read_days(column, options.na)
     is_blank = np.isnan(days)
     numbers = period_numbers(np.nan_to_num(days), period)
-    numbers[is_blank] = blank = numbers[~is_blank].max(initial=0) + 1
+    blank_number = numbers[~is_blank].max(initial=0) + 1
+    numbers[is_blank] = blank_number
     codes, used = encode_numbers(numbers)
-    places = used[used != blank].tolist()
-    starts = [period_name(place, period) for place in places]
-    values: list[SliceValue] = [
+    positions = used[used != blank_number].tolist()
+    starts = [period_name(position, period) for position in positions]
+    names: list[SliceValue] = [
         f"week of {start}" if period == "week" else start for start in starts
     ]
-    return Coded(codes, [*values, None], Axis(places, starts, period, is_time=True))
+    return Coded(codes, [*names, None], Axis(positions, starts, period, is_time=True))
 
 
-def _by_quantile(column: Column, cut: str, source: SourceRows) -> Coded:
-    if not isinstance(column, Ranges):  # which a cluster sends
-        column = Ranges.of(column, cut, source.rows.weights.cases)
-    numbers, edges, (codes, used) = column.numbers, column.edges, encode_numbers(column.data)
-    places = used[used <= len(edges)].tolist()
-    starts = [numbers.spelled(edges[place - 1]) if place else "" for place in places]
-    values: list[SliceValue] = [numbers.words(edges, place, place + 1) for place in places]
-    return Coded(codes, [*values, None], Axis(places, starts, cut, is_time=False))
+def _cut_into_ranges(column: Column, cut: str, source: SourceRows) -> Coded:
+    """Code a column of numbers by quartile or decile, with the blanks last."""
+    if not isinstance(column, Ranges):  # A cluster may have cut it already.
+        column = Ranges.from_numbers(column, cut, source.rows.weights.cases)
+    numbers = column.distribution
+    edges = column.edges
+    codes, used = encode_numbers(column.data)
+    positions = used[used <= len(edges)].tolist()
+    starts = [numbers.formatted(edges[code - 1]) if code else "" for code in positions]
+    names: list[SliceValue] = [numbers.range_name(edges, code, code + 1) for code in positions]
+    return Coded(codes, [*names, None], Axis(positions, starts, cut, is_time=False))
 
 
-def _names_columns(item: object) -> bool:
+def _is_named(item: object) -> bool:
+    """Whether an item of `by=` is a column's name, or a tuple of names to cross."""
     return isinstance(item, str) or (isinstance(item, tuple) and is_names(item))

@@ -1,187 +1,166 @@
-"""The columns that `find_slices=` searches, and the conditions that it tries on each."""
+"""Read the columns that `find_slices=` searches, and list the conditions to try on each."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import reduce
 from itertools import combinations
-from operator import and_
-from typing import Self
 
 import numpy as np
 
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
-from fourfold._data.regions import Picks, Region
-from fourfold._data.slicing import Coded, SliceValue
+from fourfold._columns.slice_conditions import ColumnKind, SliceCondition
+from fourfold._data.candidates import MOST_VALUES, MOST_VALUES_ALONE, Searched, SearchedColumn
+from fourfold._data.slicing import Coded
 from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.searchable_columns import NESTED, are_numbers, is_nested_cell
-from fourfold._input.parsing.by import categories
+from fourfold._input.parsing.by import read_categories
 from fourfold._input.parsing.dates import looks_like_date, read_days
-from fourfold._input.parsing.ranges import Numbers
+from fourfold._input.parsing.ranges import QUANTILES, Distribution
 from fourfold._input.sources.source import SAMPLE_ROWS, SourceRows
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._support.records import record
 from fourfold.errors import InputError
 
-MOST_VALUES, MOST_VALUES_ALONE = 50, 1000
-_DECILES, _TAILS = np.arange(1, 10) / 10, (0.02, 0.05, 0.95, 0.98)
-SHARES, LEEWAY = (*_DECILES, *_TAILS), 0.005
-"""The shares of the cases that numbers are cut at, and by how much an edge may miss one."""
+_TAILS = (0.02, 0.05, 0.95, 0.98)
+_TOLERANCE = 0.005
+"""The share of the cases by which an edge may miss its quantile, to be a rounder number."""
 
 
-@record()
-class SearchedColumn:
-    """A column as a few codes, and conditions that each hold for some of them."""
-
-    name: str
-    of_row: Array
-    conditions: Sequence[SliceValue]
-    holds: Array
-    """A row for each condition, and a column for each code."""
-    edges: list[float] | None = None
-    """Where its ranges begin, if it holds numbers or dates."""
-    is_paired: bool = True
-    """Whether its conditions are also tried beside those of other columns."""
-
-    @property
-    def is_ordered(self) -> bool:
-        """Whether its codes are ranges, with the blanks last."""
-        return self.edges is not None
-
-    @property
-    def code_count(self) -> int:
-        """How many codes it can have."""
-        return int(self.holds.shape[1])
-
-    def around(self, condition: int) -> Array:
-        """The codes that a condition holds for and, of a range, those next to them."""
-        holds = self.holds[condition]
-        if not self.is_ordered:
-            return np.asarray(holds)
-        return np.append(np.convolve(holds[:-1], [1, 1, 1])[1:-1] > 0, holds[-1])
-
-    @classmethod
-    def of_categories(cls, name: str, column: Coded, cases: Array | None) -> Iterator[Self]:
-        """A condition for each of the commonest values. Those of rarer ones are tried alone."""
-        times = np.bincount(column.of_row, cases, len(column.values))
-        order = np.argsort(-times, kind="stable")
-        rarer = order[MOST_VALUES:MOST_VALUES_ALONE]
-        for kept, is_paired in ((order[:MOST_VALUES], True), (rarer, False)):
-            codes = np.full(len(times), len(kept), np.uint16)
-            codes[np.sort(kept)] = np.arange(len(kept))
-            values = [column.values[code] for code in np.sort(kept)]
-            holds = np.eye(len(kept), len(kept) + 1, dtype=bool)
-            if values:
-                yield cls(name, codes[column.of_row], values, holds, is_paired=is_paired)
-
-    @classmethod
-    def of_numbers(cls, name: str, numbers: Numbers) -> Self:
-        """Every range between deciles, the tails, the blanks, and each of a few whole numbers."""
-        deciles, tails = (numbers.edges(shares, LEEWAY) for shares in (_DECILES, _TAILS))
-        edges, single = sorted({*deciles, *tails}), {}
-        if len(numbers.distinct) <= MOST_VALUES and numbers.are_whole:
-            edges = numbers.distinct[1:].tolist()
-            single = {(code, code + 1): int(n) for code, n in enumerate(numbers.distinct)}
-        last = len(edges) + 1
-
-        def places(some: list[float]) -> list[int]:
-            return list(map(int, np.searchsorted(edges, some) + 1))
-
-        spans = set(combinations(sorted({0, *places(deciles), last}), 2)) | set(single)
-        spans |= {span for at in places(tails) for span in ((0, at), (at, last))}
-        ranges = sorted(spans - {(0, last)})
-        conditions = [
-            single[span] if span in single and not numbers.are_days else numbers.words(edges, *span)
-            for span in ranges
-        ]
-        starts, stops = np.array([*ranges, (last, last + 1)]).T[..., None]
-        holds = (starts <= np.arange(last + 1)) & (np.arange(last + 1) < stops)
-        return cls(name, numbers.codes(edges), [*conditions, None], holds, edges)
+def read_searched(source: SourceRows, options: Options) -> Searched:
+    """The candidate slices in the columns that `roles_to_search` chose."""
+    rows = source.rows
+    if source.sample_rows is not None:
+        rows = rows.take(np.arange(source.sample_rows))
+    cases = rows.weights.cases
+    columns: list[SearchedColumn] = []
+    left_out = dict(source.not_searched)
+    for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
+        if any(map(is_nested_cell, labels.values or ())):  # which the first rows did not show
+            left_out[name] = NESTED
+        elif days := _days_if_dates(labels, cases, options):
+            columns.append(_ordered_column(name, days))
+        elif not is_called_id(name) and are_numbers(_first_cells(labels), is_text=source.is_text):
+            # The source's first rows did not show these to be numbers, as when they are blank.
+            numbers = Column(name=name, data=_as_numbers(labels))
+            columns.append(_ordered_column(name, Distribution.from_column(numbers, cases)))
+        else:
+            categories = read_categories(labels, options, is_text=source.is_text)
+            columns += _categorical_columns(name, categories, cases)
+    names = source.names.get("searched_numbers", ())
+    for name, numbers in zip(names, rows.searched_numbers, strict=True):
+        columns.append(_ordered_column(name, Distribution.from_column(numbers, cases)))
+    for column in columns:
+        if (column.codes == column.codes[:1]).all():
+            left_out[column.name] = "a single value"
+    varying = [column for column in columns if column.name not in left_out]
+    return Searched(varying, left_out, source.sample_rows)
 
 
-@record()
-class Searched:
-    """The columns to search, and why each of the others is left out."""
+def cells_meeting(condition: SliceCondition, cells: Labels, options: Options) -> Array:
+    """A mask of a frame's cells that meet a condition, which was found among other rows.
 
-    columns: list[SearchedColumn]
-    left_out: dict[str, str]
-    picks: Picks | None = None
-    """What a search on a cluster settled on. The columns then have a row for each value."""
-    in_picks: Array | None = None
-    """For each row of the dataset, a bit for each of those that it is in."""
-
-    @property
-    def names(self) -> list[str]:
-        """Those of the columns that are searched."""
-        return list(dict.fromkeys(column.name for column in self.columns))
-
-    @classmethod
-    def of(cls, source: SourceRows, options: Options) -> "Searched":
-        """Code the columns that `roles_to_search` chose."""
-        rows, columns, cases = source.rows, list[SearchedColumn](), source.rows.weights.cases
-        if rows.searched and isinstance(found := rows.searched[0], PickedOnCluster):
-            return replace(found.searched, in_picks=found.data)
-        left_out = dict(source.not_searched)
-        for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
-            if any(map(is_nested_cell, labels.values or ())):  # which the first rows did not show
-                left_out[name] = NESTED
-            elif numbers := as_days(labels, cases, options) or _as_numbers(name, labels, source):
-                columns.append(SearchedColumn.of_numbers(name, numbers))
-            else:
-                coded = categories(labels, source, options)
-                columns += SearchedColumn.of_categories(name, coded, cases)
-        names = source.names.get("searched_numbers", ())
-        for name, column in zip(names, rows.searched_numbers, strict=True):
-            columns.append(SearchedColumn.of_numbers(name, Numbers.of(column, cases)))
-        return cls.of_columns(columns, left_out)
-
-    @classmethod
-    def of_columns(cls, columns: Sequence[SearchedColumn], left_out: dict[str, str]) -> Self:
-        """Without those that cannot tell any cases apart."""
-        constant = {c.name: "a single value" for c in columns if not np.ptp(c.of_row)}
-        left_out = left_out | constant
-        return cls([column for column in columns if column.name not in left_out], left_out)
-
-    def rows_of(self, picks: Picks) -> list[Array]:
-        """The rows of each slice that its search settled on."""
-        if self.in_picks is None:
-            return [rows_in(pick.region, self.columns) for pick in picks.slices]
-        return [np.flatnonzero(self.in_picks >> at & 1) for at in range(len(picks.slices))]
+    Among numbers or dates, a cell of another kind is a blank.
+    """
+    if condition.kind == "category":
+        categories = read_categories(cells, options, is_text=False)
+        is_wanted = np.array([value == condition.value for value in categories.values])
+        return np.asarray(is_wanted[categories.of_row])
+    if condition.kind == "day":
+        dates = cells.mapped(lambda cell: cell if looks_like_date(cell) else None)
+        numbers = read_days(dates, options.na)
+    else:
+        numbers = _as_numbers(cells)
+    if condition.bounds is None:
+        return np.asarray(np.isnan(numbers))
+    low, high = condition.bounds
+    return (low <= numbers) & (numbers <= high)
 
 
-@record(kw_only=True)
-class PickedOnCluster(Labels):
-    """What comes back in place of the searched columns: a bit for each slice that a row is in."""
+def _categorical_columns(
+    name: str, categories: Coded, cases: Array | None
+) -> Iterator[SearchedColumn]:
+    """A searched column for the commonest values, and one for rarer values, which is not paired."""
+    frequencies = np.bincount(categories.of_row, cases, len(categories.values))
+    by_frequency = np.argsort(-frequencies, kind="stable")
+    common = np.sort(by_frequency[:MOST_VALUES])
+    rare = np.sort(by_frequency[MOST_VALUES:MOST_VALUES_ALONE])
+    for tried, is_paired in ((common, True), (rare, False)):
+        if not len(tried):
+            continue
+        new_codes = np.full(len(frequencies), len(tried), np.uint16)
+        new_codes[tried] = np.arange(len(tried))
+        conditions = [SliceCondition(name, "category", categories.values[code]) for code in tried]
+        holds = np.eye(len(tried), len(tried) + 1, dtype=bool)
+        yield SearchedColumn(name, new_codes[categories.of_row], conditions, holds, is_paired)
 
-    searched: Searched
+
+def _ordered_column(name: str, numbers: Distribution) -> SearchedColumn:
+    """A searched column of numbers or days.
+
+    Its conditions are every range between deciles, the tails, the blanks and, if it has only a few
+    whole numbers, each of those. A span `(start, stop)` is the range of codes that one holds for.
+    """
+    deciles = numbers.edges(QUANTILES["decile"], _TOLERANCE)
+    tails = numbers.edges(_TAILS, _TOLERANCE)
+    edges = sorted({*deciles, *tails})
+    single_values = {}
+    if len(numbers.distinct) <= MOST_VALUES and numbers.are_whole:
+        edges = numbers.distinct[1:].tolist()
+        for code, number in enumerate(numbers.distinct):
+            single_values[code, code + 1] = int(number)
+    blank_code = len(edges) + 1
+
+    decile_codes = (np.searchsorted(edges, deciles) + 1).tolist()
+    spans = set(combinations(sorted({0, *decile_codes, blank_code}), 2)) | set(single_values)
+    for tail_code in (np.searchsorted(edges, tails) + 1).tolist():
+        spans |= {(0, tail_code), (tail_code, blank_code)}
+    spans.discard((0, blank_code))
+
+    kind: ColumnKind = "day" if numbers.are_days else "number"
+    holds = np.zeros((len(spans) + 1, blank_code + 1), bool)
+    conditions = []
+    for index, (start, stop) in enumerate(sorted(spans)):
+        holds[index, start:stop] = True
+        if (start, stop) in single_values and not numbers.are_days:
+            value = single_values[start, stop]
+            conditions.append(SliceCondition(name, kind, value, (float(value), float(value))))
+        else:
+            words = numbers.range_name(edges, start, stop)
+            conditions.append(
+                SliceCondition(name, kind, words, _bounds(numbers, edges, start, stop))
+            )
+    holds[-1, blank_code] = True
+    conditions.append(SliceCondition(name, kind, None))
+    return SearchedColumn(name, numbers.codes(edges), conditions, holds)
 
 
-def rows_in(region: Region, columns: Sequence[SearchedColumn]) -> Array:
-    """The positions of the rows in a region that has some conditions."""
-    masks = region.masks(lambda place, codes: codes[columns[place].of_row])
-    return np.flatnonzero(reduce(and_, masks))
+def _bounds(
+    numbers: Distribution, edges: list[float], start: int, stop: int
+) -> tuple[float, float]:
+    """The least and the greatest float whose code is at least `start` and less than `stop`."""
+    typed_edges = numbers.typed_edges(edges).tolist()
+    low = typed_edges[start - 1] if start else -math.inf
+    high = math.nextafter(typed_edges[stop - 1], -math.inf) if stop <= len(edges) else math.inf
+    return low, high
 
 
-def as_days(labels: Labels, cases: Array | None, options: Options) -> Numbers | None:
+def _days_if_dates(labels: Labels, cases: Array | None, options: Options) -> Distribution | None:
     """A column's days, if every value is a date that can be read in only one way."""
     if any(map(looks_like_date, _first_cells(labels))):
         with suppress(InputError):
             days = Column(name=labels.name, data=read_days(labels, options.na))
-            return Numbers.of(days, cases, are_days=True)
+            return Distribution.from_column(days, cases, are_days=True)
     return None
 
 
-def _as_numbers(name: str, labels: Labels, source: SourceRows) -> Numbers | None:
-    """Numbers that the first rows did not show to be such, as where those are blank."""
-    if is_called_id(name) or not are_numbers(_first_cells(labels), is_text=source.is_text):
-        return None
-    numbers = Column(name=name, data=labels.mapped(typed_value).as_numbers())
-    return Numbers.of(numbers, source.rows.weights.cases)
+def _as_numbers(labels: Labels) -> Array:
+    """Each cell of a column as a float, with NaN for whatever is no number."""
+    return labels.mapped(typed_value).as_numbers()
 
 
 def _first_cells(labels: Labels) -> list[object]:
+    """The first cells of a column that are not missing, by which its kind is judged."""
     codes = labels.data if labels.missing is None else labels.data[~labels.missing]
     return labels.decode(codes[:SAMPLE_ROWS])

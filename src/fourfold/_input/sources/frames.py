@@ -193,7 +193,7 @@ def joined_on_the_cluster(
         return None
     frames = [side.kept for side in sides]
     frames += [side.unfiltered for side in sides if side.unfiltered is not None]
-    fingerprints = list(map(Fingerprint.of, frames))
+    fingerprints = list(map(Fingerprint.from_frame, frames))
     if all(fingerprint.rows <= clusters.FEW_ROWS for fingerprint in fingerprints):
         return None
     whole = joined_by_id(sides)

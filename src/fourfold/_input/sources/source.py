@@ -73,6 +73,8 @@ class Loaded:
     has_summed_costs: bool = False
     """Whether a row's cost is the total of its cases, and not that of each."""
     notes: Sequence[Finding] = ()
+    sample_rows: int | None = None
+    """If a cluster sent some columns for only a sample: how many leading rows are the sample."""
 
     @property
     def size(self) -> int:
@@ -134,6 +136,8 @@ class SourceRows:
     """How each column of `by=` is cut, such as by week."""
     not_searched: dict[str, str] = field(default_factory=dict)
     """The columns that a search leaves out, with the reason."""
+    sample_rows: int | None = None
+    """If only a sample has the searched columns: how many leading rows make up the sample."""
     unused_ids: dict[str, Labels] = field(default_factory=dict)
     """The columns that look like ids, if rows are paired by position."""
     shuffled_order: Array | None = None

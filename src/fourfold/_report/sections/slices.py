@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from fourfold._data.slicing import slice_name
-from fourfold._input.detection.searchable_columns import MOST_COLUMNS, PAST_THE_LIMIT
-from fourfold._input.parsing.search_columns import (
+from fourfold._data.candidates import (
+    MOST_COLUMNS,
     MOST_VALUES,
     MOST_VALUES_ALONE,
+    PAST_THE_LIMIT,
     Searched,
 )
+from fourfold._data.slicing import slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis, main_statistics
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.slices import text as findings
 from fourfold._report.slices.breakdown import Breakdown, Slice, asked_of_slices
 from fourfold._report.slices.search import FEWEST_CASES, Search
+from fourfold._report.slices.significance import right_answers
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
 from fourfold._support.blocks import Block, Heading, Paragraph
 from fourfold._support.findings import Finding, Findings
@@ -50,8 +52,8 @@ class Slices(Section):
         statistics, search = _statistics(analysis), None
         if dataset.searched:
             _check_can_search(analysis, dataset.searched)
-            rows, level = analysis.evaluation.rows, analysis.settings.level
-            search = Search.of(rows, dataset.searched, level)
+            proportions = right_answers(analysis.evaluation.rows)
+            search = Search.run(proportions, dataset.searched, analysis.settings.level)
         found = [
             replace(Slice.of(analysis, statistics, each.key, each.rows, each.worse), is_found=True)
             for each in (search.found if search else ())

@@ -1,29 +1,35 @@
 """Search the columns, alone and in pairs, for slices that are worse beyond noise.
 
-Every candidate is counted from one small table for each pair of columns. The risk of a false
-finding is shared out before any result is seen: half to the single columns and half to the pairs,
-equally among those, and then equally among each one's candidates and metrics.
+Every candidate is counted from one small table for each pair of columns. The family-wise error
+rate is held by a weighted Bonferroni correction, whose weights are set before any outcome is seen:
+half of alpha goes to the single columns and half to the pairs, equally among those, and then
+equally among each one's candidates and metrics.
+
+That bound is on the chance that any candidate passes its test on all the rows. So it also holds
+for slices that were picked on a sample of the rows, as long as they are then tested on all.
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
-from fourfold._data.regions import EVERYWHERE, ColumnPlaces, Conditions, Pick, Picks, Region
+from fourfold._data.candidates import (
+    ConditionIndexes,
+    Pick,
+    Picks,
+    Searched,
+    SearchedColumn,
+    rows_meeting,
+)
 from fourfold._data.slicing import SliceKey
-from fourfold._input.left_on_cluster import SearchedOnCluster
-from fourfold._input.parsing.search_columns import Searched
-from fourfold._intervals.two_proportions import Trials
+from fourfold._intervals.two_proportions import Trials, TwoShares
 from fourfold._kernels import Array
-from fourfold._report.analysis import Analysis
-from fourfold._report.slices.counting import Cases, CasesInMemory, CasesOnCluster
-from fourfold._report.slices.significance import Weakness, right_answers
+from fourfold._report.slices.counting import ColumnIndexes, TableCounter, Tables
+from fourfold._report.slices.significance import Weakness
 from fourfold._support.records import record
 
 FEWEST_CASES = 10
@@ -31,206 +37,288 @@ MOST_FOUND = 5
 _MOST_ROUNDS = 12
 _MOST_TESTED = 25
 """How many of a round's most promising candidates are tested exactly, before it gives up."""
+_LEAST_MARGIN = -5
+"""The least log of alpha times the likelihood ratio at which a candidate is still tested exactly.
+
+Fisher's p-value is seldom far below the inverse of the likelihood ratio, and never by this much.
+"""
 
 
 @record()
 class Found:
-    """A slice that is worse beyond noise."""
+    """A slice that the search found to be worse than the other cases beyond noise."""
 
     key: SliceKey
     rows: Array
     worse: list[Weakness]
-    """The clearest first."""
+    """The proportions in which the slice is worse, the clearest first."""
     cases: int
-    """How many the first of those is a share of."""
+    """The denominator of the first of those proportions in the slice."""
     share_of_errors: float
 
     @classmethod
-    def of(cls, pick: Pick, rows: Array, shares: dict[str, Trials]) -> Self:
-        """The rows of a slice against all the others."""
-        tested = {name: Weakness.of(name, each.against_rest(rows)) for name, each in shares.items()}
-        worse = [tested.pop(pick.metric), *(w for w in tested.values() if w.p_value <= pick.risk)]
-        trials = shares[pick.metric]
+    def from_pick(cls, pick: Pick, rows: Array, proportions: Mapping[str, Trials]) -> Self:
+        """Test the rows of a picked slice against all other rows, in each proportion."""
+        tests = {
+            name: Weakness.of(name, trials.against_rest(rows))
+            for name, trials in proportions.items()
+        }
+        worse = [tests.pop(pick.metric)]
+        worse += [test for test in tests.values() if test.p_value <= pick.alpha]
+        trials = proportions[pick.metric]
         weights = trials.rows.weights
         errors = weights.amounts * (trials.is_trial & ~trials.is_hit)
         cases = int(weights.counts[rows[trials.is_trial[rows]]].sum())
         return cls(pick.key, rows, worse, cases, float(errors[rows].sum() / errors.sum()))
 
 
-@dataclass
+@record()
 class Search:
-    """The slices that were found in some rows, the clearest first."""
+    """The result of a search: the slices found, the clearest first, and how many were tried."""
 
     found: list[Found]
     tried: int
 
     @classmethod
-    def of(cls, rows: Dataset, searched: Searched, level: float) -> Self:
-        """Search the rows, unless that was done on the cluster that they came from."""
-        picks = searched.picks or _Searcher(CasesInMemory(rows, searched.columns), level).picks()
-        shares, rows_of_each = right_answers(rows), searched.rows_of(picks)
-        found = zip(picks.slices, rows_of_each, strict=True)
-        return cls([Found.of(pick, its_rows, shares) for pick, its_rows in found], picks.tried)
+    def run(cls, proportions: Mapping[str, Trials], searched: Searched, level: float) -> Self:
+        """Find the slices in which any of the proportions is lower than among the other cases.
+
+        Slices that were already picked on a sample are kept only if they pass on all the rows.
+        """
+        picks = searched.picks
+        if picks is None:
+            picks = pick_slices(proportions, searched.columns, level)
+        found = []
+        for pick, rows in zip(picks.slices, searched.rows_of(picks), strict=True):
+            candidate = Found.from_pick(pick, rows, proportions)
+            if candidate.worse[0].p_value <= pick.alpha:
+                found.append(candidate)
+        return cls(found, picks.tried)
 
 
-def search_on_cluster(analysis: Analysis, frame: SearchedOnCluster) -> Picks:
-    """Search a frame, of which the analysis has only the counts."""
-    cases = CasesOnCluster(analysis.evaluation.rows, frame)
-    return _Searcher(cases, analysis.settings.level).picks()
+def pick_slices(
+    proportions: Mapping[str, Trials], columns: Sequence[SearchedColumn], level: float
+) -> Picks:
+    """Pick the slices in which a proportion is lower, at a family-wise error rate of `1 - level`.
+
+    A higher proportion is better. The trials of the first proportion give a candidate's size.
+    """
+    if not columns:
+        return Picks([], tried=0)
+    return _Searcher(proportions, columns, level).picks()
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    conditions: dict[int, int]
-    """For each of its columns, the place of its condition."""
+    """A slice of one or two conditions, and the proportion in which it may be worse."""
+
+    conditions: ConditionIndexes
     metric: str
 
     @property
-    def places(self) -> ColumnPlaces:
+    def columns(self) -> ColumnIndexes:
+        """The indexes of the slice's columns, ascending."""
         return tuple(sorted(self.conditions))
 
 
-@dataclass
 class _Searcher:
-    cases: Cases
-    level: float
-    is_candidate: dict[ColumnPlaces, Array] = field(init=False)
+    """A greedy search among the candidate slices. Sets of cases are masks of the rows."""
 
-    def __post_init__(self) -> None:
-        self.columns, self.metrics = self.cases.columns, list(self.cases.trials)
-        self.paired = [place for place, column in enumerate(self.columns) if column.is_paired]
-        singles, pairs = combinations(range(len(self.columns)), 1), combinations(self.paired, 2)
-        self.tables = self.cases.count([*singles, *pairs], EVERYWHERE)
-        self.is_candidate = {}
-        for key, table in self.tables.items():
-            amounts, _, squares = self._in_conditions(key, table[:, 0])
-            with np.errstate(invalid="ignore"):
-                self.is_candidate[key] = np.square(amounts) / squares >= FEWEST_CASES - 1e-9
-            self.is_candidate[key] &= amounts < table[0, 0].sum() * (1 - 1e-12)
+    def __init__(
+        self, proportions: Mapping[str, Trials], columns: Sequence[SearchedColumn], level: float
+    ) -> None:
+        self._proportions = proportions
+        self._columns = columns
+        self._level = level
+        self._counter = TableCounter(proportions, columns)
+        self._paired = [index for index, column in enumerate(columns) if column.is_paired]
+        singles = combinations(range(len(columns)), 1)
+        self._tables = self._counter.count([*singles, *combinations(self._paired, 2)])
+        self._is_tried = {
+            indexes: self._has_size_to_try(indexes, table)
+            for indexes, table in self._tables.items()
+        }
 
     def picks(self) -> Picks:
-        """Take the clearest slice, set its cases aside, and search what is left."""
-        named, set_aside = list[_Candidate](), list[_Candidate]()
-        tables, left = self.tables, EVERYWHERE
+        """Take the clearest slice, set its cases aside, and search the remaining cases again."""
+        named: list[_Candidate] = []
+        set_aside: list[_Candidate] = []
+        tables = self._tables
+        remaining = np.ones(len(self._columns[0].codes), bool)
         for _ in range(_MOST_ROUNDS):
-            if not (best := self._clearest(tables, left)):
+            best = self._clearest(tables, remaining)
+            if best is None:
                 break
             set_aside.append(best)
-            if not any(self._repeats(best, other, left) for other in named):
+            if not any(self._repeats(best, earlier, remaining) for earlier in named):
                 named.append(best)
             if len(named) == MOST_FOUND:
                 break
-            counted = self.cases.count(list(tables), left.within(self._codes(best)))
-            tables = {places: (tables[places] - counted[places]).clip(0) for places in tables}
-            left = left.without(self._codes(best))
+            in_best = self._mask(best)
+            removed = self._counter.count(tables, remaining & in_best)
+            tables = {indexes: (tables[indexes] - removed[indexes]).clip(0) for indexes in tables}
+            remaining = remaining & ~in_best
         for candidate in list(named):
-            # Where it meets another slice it is worse still, which is no news.
-            others = (self._codes(other) for other in set_aside if other is not candidate)
-            alone = reduce(Region.without, others, EVERYWHERE.within(self._codes(candidate)))
-            if len(named) < MOST_FOUND and (part := self._worst_part(candidate, alone)):
+            if len(named) == MOST_FOUND:
+                break
+            others = [other for other in set_aside if other is not candidate]
+            if part := self._worst_part(candidate, others):
                 named.insert(named.index(candidate), part)
-        tried = sum(int(each.sum()) for each in self.is_candidate.values())
-        return Picks(list(map(self._pick, named)), tried)
+        tried = sum(int(is_tried.sum()) for is_tried in self._is_tried.values())
+        return Picks(list(map(self._as_pick, named)), tried)
 
-    def _codes(self, candidate: _Candidate) -> Conditions:
-        return {p: self.columns[p].holds[at] for p, at in candidate.conditions.items()}
+    def _has_size_to_try(self, indexes: ColumnIndexes, table: Array) -> Array:
+        """Which of a table's slices have enough effective cases, without having all the cases."""
+        amounts, _, squares = self._sums_by_condition(indexes, table[:, 0])
+        with np.errstate(invalid="ignore"):
+            is_large_enough = np.square(amounts) / squares >= FEWEST_CASES - 1e-9
+        return np.asarray(is_large_enough & (amounts < table[0, 0].sum() * (1 - 1e-12)))
 
-    def _clearest(self, tables: dict[ColumnPlaces, Array], left: Region) -> _Candidate | None:
-        """The best candidate that is worse than the other cases that are left, and than all."""
+    def _mask(self, candidate: _Candidate) -> Array:
+        """A mask of the rows in a candidate slice."""
+        return rows_meeting(candidate.conditions, self._columns)
+
+    def _clearest(self, tables: Tables, remaining: Array) -> _Candidate | None:
+        """The best candidate that is worse than the other remaining cases, and than all others."""
         for candidate in self._most_promising(tables, {}):
-            if self._is_worse(candidate, left):
-                return self._simplest(candidate, left)
+            if self._is_worse(candidate, remaining):
+                return self._simplest(candidate, remaining)
         return None
 
-    def _worst_part(self, candidate: _Candidate, among: Region) -> _Candidate | None:
-        """A single condition with a second, if that makes a part of its cases worse still."""
-        place, *others = candidate.conditions
-        if others or place not in self.paired:
+    def _worst_part(self, candidate: _Candidate, others: list[_Candidate]) -> _Candidate | None:
+        """A slice of one condition narrowed by a second, if that part of it is worse still.
+
+        Its overlap with the `others` is left out, since it is no news that the overlap is worse.
+        """
+        index, *more_indexes = candidate.columns
+        if more_indexes or index not in self._paired:
             return None
-        tables = self.cases.count([(p,) for p in self.paired if p != place], among)
+        among = self._mask(candidate)
+        for other in others:
+            among &= ~self._mask(other)
+        tables = self._counter.count([(other,) for other in self._paired if other != index], among)
         parts = self._most_promising(tables, candidate.conditions)
         return next((part for part in parts if self._is_worse(part, among)), None)
 
-    def _repeats(self, new: _Candidate, old: _Candidate, left: Region) -> bool:
-        """Whether a slice lies mostly within another, or is worse only where that spills over."""
+    def _repeats(self, new: _Candidate, old: _Candidate, remaining: Array) -> bool:
+        """Whether a new slice lies mostly within an old one, or is worse only at the old's edge."""
         # A fault seldom ends at a decile, and a gradient goes on from one range to the next.
-        is_ordered = any(self.columns[place].is_ordered for place in old.conditions)
-        near = {p: self.columns[p].around(at) for p, at in old.conditions.items()}
-        codes = self._codes(new)
-        if is_ordered and all(p in codes and (near[p] & codes[p]).any() for p in near):
+        old_has_range = any(self._columns[index].is_ordered for index in old.conditions)
+        near_old = {
+            index: self._columns[index].codes_near(condition)
+            for index, condition in old.conditions.items()
+        }
+        if old_has_range and self._touches(new, near_old):
             return True
-        in_old = self.cases.count([new.places], EVERYWHERE.within(self._codes(old)))
-        if 2 * self._amount(new, in_old) > self._amount(new, self.tables):
+        tables_in_old = self._counter.count([new.columns], self._mask(old))
+        if 2 * self._size(new, tables_in_old) > self._size(new, self._tables):
             return True
-        return is_ordered and not self._is_worse(new, left.without(near))
+        if not old_has_range:
+            return False
+        is_near = [codes[self._columns[index].codes] for index, codes in near_old.items()]
+        return not self._is_worse(new, remaining & ~np.logical_and.reduce(is_near))
 
-    def _amount(self, candidate: _Candidate, tables: dict[ColumnPlaces, Array]) -> float:
-        amounts = self._in_conditions(candidate.places, tables[candidate.places][0, 0])
-        return float(amounts[tuple(candidate.conditions[place] for place in candidate.places)])
+    def _touches(self, candidate: _Candidate, codes_by_column: Mapping[int, Array]) -> bool:
+        """Whether in each of the given columns, a candidate's condition holds for a marked code."""
+        for index, codes in codes_by_column.items():
+            if index not in candidate.conditions:
+                return False
+            if not (codes & self._columns[index].holds[candidate.conditions[index]]).any():
+                return False
+        return True
 
-    def _pick(self, candidate: _Candidate) -> Pick:
-        conditions = sorted(candidate.conditions.items())
-        key = {self.columns[p].name: self.columns[p].conditions[at] for p, at in conditions}
-        region = EVERYWHERE.within(self._codes(candidate))
-        return Pick(key, region, candidate.metric, self._risk_of(candidate.places))
+    def _size(self, candidate: _Candidate, tables: Tables) -> float:
+        """The total weight of a candidate's cases among the rows that the tables count."""
+        amounts = self._sums_by_condition(candidate.columns, tables[candidate.columns][0, 0])
+        return float(amounts[tuple(candidate.conditions[index] for index in candidate.columns)])
 
-    def _risk_of(self, places: ColumnPlaces) -> float:
-        """The p-value that a candidate in some columns must reach."""
-        singles, pairs = len(self.columns), math.comb(len(self.paired), 2)
-        alike = 2 * pairs if places[1:] else singles * (2 if pairs else 1)
-        tests = max(int(self.is_candidate[places].sum()), 1) * len(self.metrics)
-        return (1 - self.level) / (alike * tests)
-
-    def _in_conditions(self, places: ColumnPlaces, table: Array) -> Array:
-        """Sums by code, on the last axes, as sums by condition."""
-        first, *second = (self.columns[place].holds.astype(np.float64) for place in places)
-        return np.asarray(first @ table @ second[0].T if second else table @ first.T)
-
-    def _most_promising(
-        self, tables: dict[ColumnPlaces, Array], within: dict[int, int]
-    ) -> Iterator[_Candidate]:
-        """Each table's best candidate that may pass, those with the most to spare first."""
-        best = []
-        for places, table in tables.items():
-            whole = tuple(sorted((*places, *within)))
-            allowed = self.is_candidate[whole][tuple(within.get(p, slice(None)) for p in whole)]
-            inside = self._in_conditions(places, table)
-            total = table.sum(tuple(range(2, table.ndim)), keepdims=True)
-            evidence = np.where(allowed, _evidence(inside, total - inside), 0)
-            metric, *conditions = map(int, np.unravel_index(evidence.argmax(), evidence.shape))
-            # Fisher's tail is seldom far below the likelihood ratio, and never by this much.
-            if (margin := evidence.max() + math.log(self._risk_of(whole))) > -5 and evidence.any():
-                chosen = within | dict(zip(places, conditions, strict=True))
-                best.append((margin, _Candidate(chosen, self.metrics[metric])))
-        best.sort(key=lambda pair: -pair[0])
-        return (candidate for _, candidate in best[:_MOST_TESTED])
-
-    def _is_worse(self, candidate: _Candidate, among: Region) -> bool:
-        """Than all the other cases, and also than the rest of a region."""
-        codes, risk = self._codes(candidate), self._risk_of(candidate.places)
-        return all(
-            self.cases.against_rest(candidate.metric, codes, region).p_of_lower <= risk
-            for region in dict.fromkeys([EVERYWHERE, among])
+    def _as_pick(self, candidate: _Candidate) -> Pick:
+        """A candidate with its conditions spelled out, and the alpha that it was tested at."""
+        definition = tuple(
+            self._columns[index].conditions[candidate.conditions[index]]
+            for index in candidate.columns
         )
+        alpha = self._alpha(candidate.columns)
+        return Pick(candidate.conditions, definition, candidate.metric, alpha)
 
-    def _simplest(self, candidate: _Candidate, left: Region) -> _Candidate:
-        """One of two conditions, if it explains the slice as well as both do."""
-        for place, at in candidate.conditions.items() if len(candidate.conditions) > 1 else ():
-            parent = _Candidate({place: at}, candidate.metric)
-            if self._is_worse(parent, left) and not self._is_worse(
-                candidate, left.within(self._codes(parent))
-            ):
+    def _alpha(self, indexes: ColumnIndexes) -> float:
+        """The Bonferroni-corrected significance level of each candidate in a column or a pair."""
+        pair_count = math.comb(len(self._paired), 2)
+        if len(indexes) == 2:
+            table_divisor = 2 * pair_count
+        elif pair_count:
+            table_divisor = 2 * len(self._columns)
+        else:
+            table_divisor = len(self._columns)
+        tests = max(int(self._is_tried[indexes].sum()), 1) * len(self._proportions)
+        return (1 - self._level) / (table_divisor * tests)
+
+    def _sums_by_condition(self, indexes: ColumnIndexes, table: Array) -> Array:
+        """Turn the last axes of a column's or a pair's table from codes into conditions."""
+        holds = [self._columns[index].holds.astype(np.float64) for index in indexes]
+        if len(holds) == 1:
+            return np.asarray(table @ holds[0].T)
+        return np.asarray(holds[0] @ table @ holds[1].T)
+
+    def _most_promising(self, tables: Tables, within: ConditionIndexes) -> Iterator[_Candidate]:
+        """Each table's best candidate that may pass its test, the likeliest to pass first.
+
+        `within` is a condition that the tables were counted under, which each candidate gets too.
+        """
+        metrics = list(self._proportions)
+        promising = []
+        for indexes, table in tables.items():
+            all_indexes = tuple(sorted((*indexes, *within)))
+            selection = tuple(within.get(index, slice(None)) for index in all_indexes)
+            is_tried = self._is_tried[all_indexes][selection]
+            inside = self._sums_by_condition(indexes, table)
+            total = table.sum(tuple(range(2, table.ndim)), keepdims=True)
+            evidence = np.where(is_tried, _log_likelihood_ratio(inside, total - inside), 0)
+            metric, *conditions = map(int, np.unravel_index(evidence.argmax(), evidence.shape))
+            margin = evidence.max() + math.log(self._alpha(all_indexes))
+            if margin > _LEAST_MARGIN and evidence.any():
+                chosen = within | dict(zip(indexes, conditions, strict=True))
+                promising.append((margin, _Candidate(chosen, metrics[metric])))
+        promising.sort(key=lambda pair: -pair[0])
+        return (candidate for _, candidate in promising[:_MOST_TESTED])
+
+    def _is_worse(self, candidate: _Candidate, among: Array) -> bool:
+        """Whether a slice is significantly worse both among all cases and `among` those masked."""
+        trials = self._proportions[candidate.metric]
+        alpha = self._alpha(candidate.columns)
+        mask = self._mask(candidate)
+        if not trials.against_rest(np.flatnonzero(mask)).p_of_lower <= alpha:
+            return False
+        if among.all():
+            return True
+        inside = trials.among(np.flatnonzero(among & mask))
+        outside = trials.among(np.flatnonzero(among & ~mask))
+        return TwoShares(inside, outside).p_of_lower <= alpha
+
+    def _simplest(self, candidate: _Candidate, remaining: Array) -> _Candidate:
+        """A candidate cut down to one of its two conditions, if the other one adds nothing."""
+        if len(candidate.conditions) == 1:
+            return candidate
+        for index, condition in candidate.conditions.items():
+            parent = _Candidate({index: condition}, candidate.metric)
+            if not self._is_worse(parent, remaining):
+                continue
+            if not self._is_worse(candidate, remaining & self._mask(parent)):
                 return parent
         return candidate
 
 
-def _evidence(inside: Array, outside: Array) -> Array:
-    """The log likelihood ratio for more errors inside than outside, at the effective sizes."""
+def _log_likelihood_ratio(inside: Array, outside: Array) -> Array:
+    """The binomial log likelihood ratio for a higher failure rate inside slices than outside.
+
+    Both arguments hold the three sums of `Tables`. Weights enter by Kish's effective sample size.
+    The ratio is 0 where the rate inside is not the higher one.
+    """
     from scipy.special import rel_entr
 
     with np.errstate(all="ignore"):
-        rates = [(side[1] / side[0]).clip(0, 1) for side in (inside, outside)]
-        sizes = [np.square(side[0]) / side[2] for side in (inside, outside)]
+        rates = [(failures / amounts).clip(0, 1) for amounts, failures, _ in (inside, outside)]
+        sizes = [np.square(amounts) / squares for amounts, _, squares in (inside, outside)]
         pooled = (rates[0] * sizes[0] + rates[1] * sizes[1]) / (sizes[0] + sizes[1])
         total = sum(
             size * (rel_entr(rate, pooled) + rel_entr(1 - rate, 1 - pooled))

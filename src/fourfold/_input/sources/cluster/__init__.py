@@ -1,17 +1,16 @@
-"""What comes back from Dask and Spark: counts, the few cases that are listed, and little else."""
+"""Load a Dask or Spark frame: as counts where its rows can be merged, and as rows up to a limit."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import narwhals.stable.v2 as nw
 
-from fourfold._columns.rows import SEARCHED
-from fourfold._input.sources.cluster.coding import by_day
-from fourfold._input.sources.cluster.describing import NOT_COUNTED_FIRST, CountedFirst
+from fourfold._columns.rows import DESCRIBING, SEARCHED
+from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import fault_of_ids
 from fourfold._input.sources.cluster.listing import with_listed_cases
+from fourfold._input.sources.cluster.sampling import Sampler, with_range_codes, with_slice_bits
 from fourfold._input.sources.query import COSTS, Aggregated, Plan, Query, run, size_of
 from fourfold._input.sources.source import Loaded
 from fourfold._options import Options
@@ -21,77 +20,86 @@ from fourfold._support.wording import joined
 from fourfold.errors import InputError
 
 MOST_SCORES = 2_000_000
-MOST_ROWS, FEW_ROWS = 10_000_000, 10_000
+"""Up to this many distinct scores are kept exactly. More are binned."""
+MOST_ROWS = 10_000_000
+"""The row limit: how many rows may come back from a cluster."""
+FEW_ROWS = 10_000
+"""A frame of up to this many rows sends its ids and its costs row by row, without a finding."""
 
-_CELLS_OF_A_PAIR = 1000
-"""About how many counts a search asks for, for each pair of columns."""
-
-_SETS_ROWS_APART = {"group": "groups", "confidence": "a confidence"}
-_NEEDS_COUNTS_FIRST = {
+_ROLES_THAT_SET_ROWS_APART = {"group": "groups", "confidence": "a confidence"}
+_SAMPLED_ROLES = {
     "by_numbers": "ranges of numbers",
     **dict.fromkeys(SEARCHED, "a search for slices"),
 }
+"""The roles whose columns are collected up to the row limit and sampled past it, with their use."""
 
 
 def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
-    """The counts of a frame or, with a finding, the rows that cannot be merged."""
-    frame = by_day(frame, plan.aliases_of("by_dates"))
-    reasons = _why_rows_differ(frame, plan, options)
-    later = [words for role, words in _NEEDS_COUNTS_FIRST.items() if role in plan.roles]
+    """The counts of a frame or, with a finding, the rows that cannot be merged into counts."""
+    frame = without_time_of_day(frame, plan.aliases_of("by_dates"))
+    reasons = _why_rows_cannot_merge(frame, plan, options)
+    sampled_uses = [use for role, use in _SAMPLED_ROLES.items() if role in plan.roles]
     fingerprint = None
-    if later or options.pairs_rows or plan.roles.keys() & {"id", "show"}:
+    if sampled_uses or options.pairs_rows or plan.roles.keys() & {"id", "show"}:
         # The result is put together from several queries, which must all see the same rows.
-        fingerprint = Fingerprint.of(frame)
-        size = fingerprint.rows
+        fingerprint = Fingerprint.from_frame(frame)
+        row_count = fingerprint.rows
     elif reasons or plan.roles.keys() & COSTS:
-        size = size_of(frame)
+        row_count = size_of(frame)
     else:
-        size = 0  # Only counts come back, so a query is spared.
-    if size > FEW_ROWS and not reasons and "id" in plan.roles and (fault := fault_of_ids(frame)):
-        reasons = [fault]
-    pairs = math.comb(len(plan.aliases_of(*SEARCHED)), 2)
-    if FEW_ROWS < size <= pairs * _CELLS_OF_A_PAIR and not reasons:
-        reasons = later  # The search's tables would be larger than the frame.
-    if is_counted := size > FEW_ROWS and not reasons:
+        row_count = 0  # Only counts come back, so a query is spared.
+    if sampled_uses and row_count <= MOST_ROWS:
+        # Searched or cut columns set most rows apart, so grouping them would only cost time.
+        return _Fetcher(row_count, reasons, False, fingerprint).fetch(
+            frame, replace(plan, keeps_rows=True)
+        )
+
+    if row_count > FEW_ROWS and not reasons and "id" in plan.roles:
+        fault = fault_of_ids(frame)
+        reasons = [] if fault is None else [fault]
+    is_counted = row_count > FEW_ROWS and not reasons
+    if is_counted:
         plan = replace(plan, keeps_rows=False, sums_costs=bool(plan.roles.keys() & COSTS))
         # These may still set most rows apart, together with scores and other slices.
-        reasons = ["costs by row"] if plan.sums_costs else []
-        reasons += ["ranges of several columns"] if plan.aliases_of("by_numbers")[1:] else []
+        if plan.sums_costs:
+            reasons.append("costs by row")
+        if len(plan.aliases_of("by_numbers")) > 1:
+            reasons.append("ranges of several columns")
     else:
-        reasons = list(dict.fromkeys([*reasons, *later]))
+        reasons = list(dict.fromkeys([*reasons, *sampled_uses]))
     frame, is_binned = plan.prepared(frame, options, MOST_SCORES)
-    limit = _Limit(size, reasons, is_binned, fingerprint)
-    if not (is_counted and later):
-        return limit.fetch(frame, plan)
-    counts = run(limit.checked(plan.without(*NOT_COUNTED_FIRST).grouped(frame)))
-    return CountedFirst.of(frame, plan, counts, limit.fetch, is_binned=is_binned)
+    fetcher = _Fetcher(row_count, reasons, is_binned, fingerprint)
+    if is_counted and sampled_uses:
+        return _load_by_sample(Sampler(frame, plan, options, row_count, is_binned), fetcher)
+    return fetcher.fetch(frame, plan)
 
 
 @record()
-class _Limit:
-    """Keeps track of how many rows come back, where they may be many."""
+class _Fetcher:
+    """Runs the query whose result comes back from the cluster, and holds it to the row limit."""
 
-    size: int
+    row_count: int
     reasons: Sequence[str]
+    """Why many rows may come back, in words. Without any, the result is not checked."""
     is_binned: bool
     fingerprint: Fingerprint | None
     """The frame's row count and hash before the first query, if it must not change meanwhile."""
 
-    def checked(self, result: Query) -> Query:
-        if self.reasons and self.size > MOST_ROWS and size_of(result) > MOST_ROWS:
+    def check_row_limit(self, result: Query) -> None:
+        """Refuse a query whose result has more rows than may come back."""
+        if self.reasons and self.row_count > MOST_ROWS and size_of(result) > MOST_ROWS:
             raise InputError(
                 f"With {joined(self.reasons)}, more than {MOST_ROWS:,} rows would come back from "
                 "the cluster. Take a sample, or collect the frame yourself if this machine can "
                 "hold it."
             )
-        return result
 
     def fetch(self, frame: Query, plan: Plan) -> Loaded:
-        result = self.checked(
-            frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
-        )
+        """The frame's rows or counts, as the plan says, with a finding if many rows came back."""
+        result = frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
+        self.check_row_limit(result)
         if plan.roles.keys() & {"id", "show"} and not plan.keeps_rows:
-            loaded = with_listed_cases(frame, plan, self.size, is_binned=self.is_binned)
+            loaded = with_listed_cases(frame, plan, self.row_count, is_binned=self.is_binned)
         else:
             loaded = Aggregated.of(run(result), plan).loaded(is_binned=self.is_binned)
         if self.fingerprint is not None:
@@ -105,9 +113,33 @@ class _Limit:
         return replace(loaded, notes=[Finding("rows_collected", message)])
 
 
-def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
-    """Whatever keeps a query from merging most rows."""
-    reasons = [words for role, words in _SETS_ROWS_APART.items() if role in plan.roles]
+def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> Loaded:
+    """Load a frame past the row limit, with ranges and slices that come from a sample.
+
+    A search takes two calls. The first gives the sample to search. The second, whose options have
+    the slices that were picked, gives the counts of all rows.
+    """
+    frame = sampler.frame
+    plan = sampler.plan
+    options = sampler.options
+    fetcher.check_row_limit(plan.without("id", *DESCRIBING).grouped(frame))
+    if plan.aliases_of(*SEARCHED):
+        if options.picked_slices is None:
+            return sampler.load(*SEARCHED)
+        frame, plan = with_slice_bits(frame, plan, options.picked_slices, options)
+    sampled_ranges = sampler.ranges()
+    for name, ranges in zip(plan.aliases_of("by_numbers"), sampled_ranges, strict=True):
+        frame = with_range_codes(frame, name, ranges)
+    loaded = fetcher.fetch(frame, plan)
+    for index, ranges in enumerate(sampled_ranges):
+        columns = loaded.columns["by_numbers"]
+        columns[index] = replace(ranges, **vars(columns[index]))
+    return replace(loaded, notes=[*loaded.notes, sampler.finding(MOST_ROWS)])
+
+
+def _why_rows_cannot_merge(frame: Query, plan: Plan, options: Options) -> list[str]:
+    """Whatever keeps a group-by from merging most rows, in words for a message."""
+    reasons = [words for role, words in _ROLES_THAT_SET_ROWS_APART.items() if role in plan.roles]
     if "scores" in plan.roles and not plan.lone_score(frame):
         reasons.append("several scores a row")
     if plan.roles.keys() & COSTS and (options.expected_saving or options.compares_models):
@@ -115,13 +147,14 @@ def _why_rows_differ(frame: Query, plan: Plan, options: Options) -> list[str]:
     schema = frame.collect_schema()
     if any(dtype.is_nested() for dtype in schema.dtypes()):
         reasons.append("lists in cells")
-    shown = {schema[key] for key in plan.aliases_of("show")}
-    if "id" not in plan.roles and shown & {nw.Binary(), nw.Object(), nw.Unknown()}:
+    shown_types = {schema[key] for key in plan.aliases_of("show")}
+    if "id" not in plan.roles and shown_types & {nw.Binary(), nw.Object(), nw.Unknown()}:
         reasons.append("bytes or objects to show but no ids")
     if options.pairs_rows:
         reasons.append("a truth or another model that the cluster does not join")
-    preds = () if options.compares_models else plan.roles.get("preds", ())
-    is_spread = options.multilabel or len(plan.roles.get("truth", ())) > 1 or len(preds) > 1
-    if is_spread and plan.roles.keys() & _NEEDS_COUNTS_FIRST:
+    is_one_hot = len(plan.aliases_of("truth")) > 1
+    if not options.compares_models and len(plan.aliases_of("preds")) > 1:
+        is_one_hot = True
+    if (options.multilabel or is_one_hot) and plan.roles.keys() & _SAMPLED_ROLES:
         reasons.append("several labels or columns for the classes")
     return reasons

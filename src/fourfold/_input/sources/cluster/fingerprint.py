@@ -4,7 +4,7 @@ from typing import Self
 
 import narwhals.stable.v2 as nw
 
-from fourfold._input.sources.engines import dask_frames, spark_frames
+from fourfold._input.sources.engines import cluster_engine
 from fourfold._input.sources.query import Query, run
 from fourfold._support.records import record
 from fourfold.errors import InputError
@@ -25,22 +25,21 @@ class Fingerprint:
     hash_sum: int
 
     @classmethod
-    def of(cls, frame: Query) -> Self:
-        """Read a frame once. Its columns of lists, records or unknown types are left out."""
+    def from_frame(cls, frame: Query) -> Self:
+        """Count and hash a frame's rows, without its columns of lists, records or unknown types."""
         hashed = [
             name
             for name, dtype in frame.collect_schema().items()
             if not dtype.is_nested() and dtype != nw.Unknown
         ]
         native = frame.select(*hashed, constant=nw.lit(0)).to_native()
-        engine = dask_frames if frame.implementation.is_dask() else spark_frames
-        hashes: Query = nw.from_native(engine.row_hashes(native, _HASH_MODULUS))
+        hashes: Query = nw.from_native(cluster_engine(frame).row_hashes(native, _HASH_MODULUS))
         rows, hash_sum = run(hashes.select(rows=nw.len(), hash_sum=nw.sum("hash"))).row(0)
         return cls(frame, int(rows), int(hash_sum or 0))
 
     def check(self) -> None:
         """Read the frame again, and refuse it if its rows are no longer the same."""
-        again = self.of(self.frame)
+        again = self.from_frame(self.frame)
         check_unchanged((again.rows, again.hash_sum), (self.rows, self.hash_sum))
 
 

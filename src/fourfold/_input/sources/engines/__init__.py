@@ -1,1 +1,17 @@
 """What each lazy engine needs that the others do not. The functions take its native frames."""
+
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from fourfold._input.sources.engines import dask_frames, spark_frames
+
+if TYPE_CHECKING:
+    from fourfold._input.sources.query import Query
+
+
+def cluster_engine(frame: "Query") -> ModuleType:
+    """The module for a Dask or a Spark frame.
+
+    Both have `row_hashes`, `truncate_to_day`, `blank_outside_sample` and `extreme_rows`.
+    """
+    return dask_frames if frame.implementation.is_dask() else spark_frames

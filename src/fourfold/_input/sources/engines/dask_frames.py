@@ -1,4 +1,4 @@
-"""Dask frames: their types, the order and the index of their rows, and a hash of each row."""
+"""The steps of a query that Dask needs, or does, in a way of its own, and its order of rows."""
 
 from importlib import import_module
 from typing import Any
@@ -15,6 +15,10 @@ _STEPS = {
     *("Count", "Len", "Max", "Mean", "Min", "Size", "Sum", "Var"),
     *("DelayedsExpr", "_DelayedExpr"),
 }
+"""The other steps that keep the order."""
+
+_SAMPLING_STREAM = 1_000_003
+"""Any large number. It keeps a sample independent of data that was simulated with the same seed."""
 
 
 def keeps_order(frame: Any) -> bool:
@@ -66,3 +70,50 @@ def row_hashes(frame: Any, modulus: int) -> Any:
         return hashes.astype(np.int64).to_frame("hash")
 
     return frame.map_partitions(hashed, meta={"hash": np.int64})
+
+
+def truncate_to_day(frame: Any, name: str) -> Any:
+    """The frame with a column of timestamps set to the start of their day, in their own zone."""
+    return frame.assign(**{name: frame[name].dt.tz_localize(None).dt.floor("D")})
+
+
+def blank_outside_sample(
+    frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
+) -> Any:
+    """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
+
+    def blanked(partition: Any, partition_info: Any = None) -> Any:
+        """Sample one partition. This is sent to workers, which may not have fourfold."""
+        number = abs(partition_info["number"]) if partition_info else 0
+        stream = np.random.SeedSequence(seed, spawn_key=(_SAMPLING_STREAM, number))
+        in_sample = np.random.default_rng(stream).random(len(partition)) < fraction
+        columns = {flag: in_sample}
+        for name in names:
+            column = partition[name]
+            if column.dtype.kind in "iub":  # NumPy's integers and booleans cannot be blank.
+                column = column.convert_dtypes()
+            columns[name] = column.where(in_sample).array
+        return partition.assign(**columns)
+
+    return frame.map_partitions(blanked, meta=blanked(frame._meta))  # noqa: SLF001
+
+
+def extreme_rows(frame: Any, cell: list[str], score: str | None, ids: str, count: int) -> Any:
+    """The `count` rows of lowest and of highest score in each group of the columns `cell`.
+
+    Ties go to the least value in the column `ids`, which alone decides if there is no score.
+    """
+    keys = [ids] if score is None else [score, ids]
+    directions = [[True]] if score is None else [[True, True], [False, True]]
+
+    def extremes(partition: Any) -> Any:
+        """The extreme rows of one partition. This is sent to workers without fourfold."""
+        partition = partition.drop_duplicates([*cell, *keys]).reset_index(drop=True)
+        is_extreme = False
+        for ascending in directions:
+            ranked = partition.sort_values(keys, ascending=ascending)
+            ranks = ranked.groupby(cell, dropna=False, observed=True).cumcount()
+            is_extreme |= ranks.sort_index() < count
+        return partition[is_extreme]
+
+    return frame.map_partitions(extremes).repartition(npartitions=1).map_partitions(extremes)

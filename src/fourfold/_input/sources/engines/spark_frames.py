@@ -1,7 +1,9 @@
-"""Spark frames: their vectors, the collation of their text, and a hash of each row."""
+"""The steps of a query that Spark needs, or does, in a way of its own."""
 
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 
 def without_vectors(frame: Any) -> Any:
@@ -30,3 +32,41 @@ def row_hashes(frame: Any, modulus: int) -> Any:
         for name, kind in frame.dtypes
     ]
     return frame.select((functions.xxhash64(*columns) % modulus).alias("hash"))
+
+
+def truncate_to_day(frame: Any, name: str) -> Any:
+    """The frame with a column of timestamps as dates: in UTC, unless their type has no zone."""
+    functions = import_module("pyspark.sql.functions")
+    if dict(frame.dtypes)[name] == "timestamp_ntz":
+        day = f"date({name})"
+    else:  # Spark hands instants over in UTC, but would find their days in the session's zone.
+        day = f"date_from_unix_date(int(floor(unix_micros({name}) / 86400000000BD)))"
+    return frame.withColumn(name, functions.expr(day))
+
+
+def blank_outside_sample(
+    frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
+) -> Any:
+    """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
+    functions = import_module("pyspark.sql.functions")
+    # Spark adds a partition's number to the seed, so seeds in a row would share their streams.
+    spread_seed = int(np.random.default_rng(seed).integers(2**62))
+    frame = frame.withColumn(flag, functions.rand(spread_seed) < fraction)
+    return frame.withColumns({name: functions.when(frame[flag], frame[name]) for name in names})
+
+
+def extreme_rows(frame: Any, cell: list[str], score: str | None, ids: str, count: int) -> Any:
+    """The `count` rows of lowest and of highest score in each group of the columns `cell`.
+
+    Ties go to the least value in the column `ids`, which alone decides if there is no score.
+    """
+    sql = import_module("pyspark.sql")
+
+    def first_by(*order: object) -> Any:
+        """The first rows of each group in an order."""
+        rank = sql.functions.dense_rank().over(sql.Window.partitionBy(cell).orderBy(*order, ids))
+        return frame.withColumn("place", rank).filter(f"place <= {count}").drop("place")
+
+    if score is None:
+        return first_by().dropDuplicates([ids])
+    return first_by(score).union(first_by(sql.functions.desc(score))).dropDuplicates([ids])
