@@ -3,13 +3,17 @@
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import DESCRIBING
 from fourfold._input.detection import score_columns
-from fourfold._input.detection.ambiguity import doubts_about_score, doubts_about_truth, not_used
-from fourfold._input.detection.count_column import count_column
-from fourfold._input.detection.names import columns_of_labels, suggested_role
-from fourfold._input.detection.output_columns import OutputGuesser
+from fourfold._input.detection.ambiguity import (
+    check_score_is_not_confidence,
+    check_truth_is_not_prediction,
+    unused_column_finding,
+)
+from fourfold._input.detection.count_column import find_count_column
+from fourfold._input.detection.names import roles_and_labels, suggested_role
+from fourfold._input.detection.output_columns import OutputFinder
 from fourfold._input.detection.pooling import check_pooling, check_splits
 from fourfold._input.detection.preview import Preview
-from fourfold._input.detection.truth_column import TruthGuesser
+from fourfold._input.detection.truth_column import TruthFinder
 from fourfold._input.sources.source import Roles, Source, names_among
 from fourfold._options import Options
 from fourfold._support.findings import Finding, Findings
@@ -18,69 +22,96 @@ from fourfold.errors import InputError
 
 
 def detect(
-    source: Source, truths: Source | None, given: Roles, options: Options
+    source: Source, truth_source: Source | None, named_roles: Roles, options: Options
 ) -> tuple[Roles, list[Finding]]:
-    """The given roles completed, and findings about columns. `truths` is that of `truth_from=`."""
+    """The columns of every role, named by the user or detected, and findings about columns.
+
+    `truth_source` is the source that `truth_from=` names, if any.
+    """
     if source.is_counted:
         return {"truth": ["truth"], "preds": ["pred"], "count": ["count"]}, []
-    roles = dict(given)
-    taken = {name for role in roles if role not in DESCRIBING for name in names_among(roles[role])}
-    # Slicing by the truth or by the prediction leaves that column its own role.
-    taken |= {n for n in names_among(roles.get("by")) if suggested_role(n) not in ("truth", "pred")}
-    taken |= set(names_among(roles.get("by_dates")))
-    if truths is not None:
-        taken -= set(names_among(roles.get("truth")))
-    own = Preview(source, taken, options)
-    other = own if truths is None else Preview(truths, names_among(roles.get("id")), options)
-    guesser, notes = TruthGuesser(own, other), []
-    outputs = [column for role in ("preds", "scores") for column in roles.get(role, ())]
+    roles = dict(named_roles)
+    is_joined = truth_source is not None
+    ids = names_among(roles.get("id"))
+    preview = Preview(source, _reserved_columns(roles, is_joined=is_joined), options)
+    truth_preview = preview if truth_source is None else Preview(truth_source, ids, options)
+    truth_finder = TruthFinder(preview, truth_preview)
+    findings: list[Finding] = []
+
+    named_outputs = _column_names(roles, "preds", "scores")
     if "truth" not in roles:
-        roles = guesser.truth(names_among(outputs)) | roles
+        roles = truth_finder.find_truth(named_outputs) | roles
     (truth,) = roles["truth"]
-    if truths is None and isinstance(truth, str) and truth in names_among(outputs):
+    if not is_joined and isinstance(truth, str) and truth in named_outputs:
         raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
+
     # A user who names one output may not want another model's beside it.
     if not roles.keys() & {"preds", "scores"}:
-        own.take(guesser.copies_of(truth, names_among(roles.get("id"))))
-        of_outputs = OutputGuesser(own, is_joined=guesser.is_joined)
-        roles = of_outputs.outputs(truth, guesser.classes(truth)) | roles
-        notes += of_outputs.notes
-        if "truth" not in given and truths is None:
-            notes += doubts_about_truth(own, roles)
-    notes += doubts_about_score(own, roles)
-    if len(scores := roles.get("scores", ())) == 1 and not options.multilabel:
-        roles["score_classes"] = score_columns.classes_beside(
-            own, scores[0], guesser.classes(truth)
-        )
-    own.take(name for columns in roles.values() for name in names_among(columns))
-    if not (guesser.is_joined or "count" in roles) and (count := count_column(own, roles)):
-        roles["count"] = [count]
-        own.take([count])
-    notes += [*_amounts_not_used(own, roles), *check_pooling(own, roles)]
-    if options.multilabel and not given.keys() & {"truth", "preds", "scores"}:
-        notes += _labels_not_used(own, roles)
-    if truths is not None:
-        other.take(name for columns in roles.values() for name in names_among(columns))
-        notes += check_splits(other)
-    return {role: columns for role, columns in roles.items() if columns}, notes
+        preview.mark_assigned(truth_finder.copies_of_truth(truth, ids))
+        output_finder = OutputFinder(preview, truth, truth_finder.true_classes(truth), is_joined)
+        roles = output_finder.find_outputs() | roles
+        findings += output_finder.findings
+        if "truth" not in named_roles and not is_joined:
+            findings += check_truth_is_not_prediction(preview, roles)
+    findings += check_score_is_not_confidence(preview, roles)
+    scores = roles.get("scores", ())
+    if len(scores) == 1 and not options.multilabel:
+        classes = truth_finder.true_classes(truth)
+        roles["score_classes"] = score_columns.class_list_column(preview, scores[0], classes)
+    preview.mark_assigned(_column_names(roles, *roles))
+
+    if not is_joined and "count" not in roles:
+        count = find_count_column(preview, roles)
+        if count:
+            roles["count"] = [count]
+            preview.mark_assigned([count])
+
+    findings += _unused_counts_and_weights(preview, roles)
+    findings += check_pooling(preview, roles)
+    if options.multilabel and not named_roles.keys() & {"truth", "preds", "scores"}:
+        findings += _unused_label_columns(preview, roles)
+    if is_joined:
+        truth_preview.mark_assigned(_column_names(roles, *roles))
+        findings += check_splits(truth_preview)
+    return {role: columns for role, columns in roles.items() if columns}, findings
 
 
-def _amounts_not_used(sample: Preview, roles: Roles) -> Findings:
-    """Point out the columns that are called counts or weights, and were not adopted."""
+def _column_names(roles: Roles, *wanted_roles: str) -> list[str]:
+    """The names of the columns that have any of the wanted roles."""
+    return [name for role in wanted_roles for name in names_among(roles.get(role))]
+
+
+def _reserved_columns(roles: Roles, *, is_joined: bool) -> set[str]:
+    """The columns of the predictions' source that the user named, which detection leaves alone."""
+    reserved = set(_column_names(roles, *(role for role in roles if role not in DESCRIBING)))
+    # Slicing by the truth or by the prediction leaves that column its own role.
+    sliced = _column_names(roles, "by")
+    reserved.update(name for name in sliced if suggested_role(name) not in ("truth", "pred"))
+    reserved.update(_column_names(roles, "by_dates"))
+    if is_joined:
+        reserved -= set(_column_names(roles, "truth"))
+    return reserved
+
+
+def _unused_counts_and_weights(preview: Preview, roles: Roles) -> Findings:
+    """A finding for each column that is named like a count or a weight, and was not used."""
     for role, argument in (("count", "count"), ("weight", "sample_weight")):
-        for name in sample.suggesting(role) if role not in roles else ():
-            if name not in sample.source.secondary and sample.is_numeric(name):
-                yield not_used(name, f"it holds each row's {role}", argument)
+        if role in roles:
+            continue
+        for name in preview.named_as(role):
+            if name not in preview.source.secondary and preview.is_mostly_numeric(name):
+                yield unused_column_finding(name, f"it holds each row's {role}", argument)
 
 
-def _labels_not_used(sample: Preview, roles: Roles) -> Findings:
-    """Point out the columns that are named as those of the labels are, and were not adopted."""
-    used = [name for role in ("truth", "preds", "scores") for name in names_among(roles.get(role))]
-    columns = columns_of_labels([*used, *sample.free])
-    affixes = {columns[name].affix for name in used if name in columns}
-    if left := [name for name in sample.free if name in columns and columns[name].affix in affixes]:
+def _unused_label_columns(preview: Preview, roles: Roles) -> Findings:
+    """A finding about unused columns, such as `fox_pred`, named like the used ones (`cat_pred`)."""
+    used = _column_names(roles, "truth", "preds", "scores")
+    splits = roles_and_labels([*used, *preview.free])
+    affixes = {splits[name].affix for name in used if name in splits}
+    unused = [name for name in preview.free if name in splits and splits[name].affix in affixes]
+    if unused:
         yield Finding(
             "column_not_used",
             f"These columns were not used, as they have no truth of 0 and 1 beside them: "
-            f"{listing(left)}.",
+            f"{listing(unused)}.",
         )

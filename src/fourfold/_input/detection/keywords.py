@@ -2,13 +2,15 @@
 
 SURE_TRUTH = {"true", "truth", "gold", "ground", "groundtruth", "gt", "actual", "actuals"}
 SURE_TRUTH |= {"obs", "observed", "reference", "expected", "ytrue", "ytest"}
+"""Words that can only mean the truth."""
 LIKELY_TRUTH = {"label", "labels", "target", "targets", "y", "class", "outcome"}
+"""Words that usually mean the truth, but may name a model's answer."""
 PREDICTION = {"pred", "preds", "predict", "predicted", "prediction", "predictions"}
 PREDICTION |= {"ypred", "yhat", "hat", "guess", "scored"}
 SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 SCORE |= {"yscore", "yprob", "logit", "logits", "p", "p0", "p1"}
-OF_A_MODEL = SCORE - {"score", "scores", "p", "p0", "p1"}
-OF_A_MODEL |= PREDICTION | {"y", "model", "risk", "anomaly", "decision"}
+MODEL_OUTPUT = SCORE - {"score", "scores", "p", "p0", "p1"}
+MODEL_OUTPUT |= PREDICTION | {"y", "model", "risk", "anomaly", "decision"}
 """Without one of these words, a "score" may be an input feature, such as an exam's."""
 CONFIDENCE = {"confidence", "conf", "certainty"}
 COUNT = {"n", "count", "counts", "freq", "frequency"}
@@ -28,7 +30,7 @@ MAKER = {"make", "brand", "manufacturer"}
 """Beside one of these, a "model" is that of a car or a device."""
 VARIANT = {"system", "arm", "method", "approach", "variant", "experiment", "config", "prompt"}
 VARIANT |= {"run", "seed", "epoch", "wflow", "workflow", "pipeline"}
-"""These may name models, and are as often something about a case."""
+"""Names of columns that may tell models apart, but as often describe a case."""
 REPEAT = {"repeat", "repetition", "rep"}
 SPLIT = {"split", "set", "subset", "dataset", "partition", "phase", "stage", "fold"}
 TRAINING = {"train", "training", "trainset", "trn", "tr", "fit", "insample"}
@@ -40,14 +42,18 @@ HELD_OUT |= {"prueba", "teste", "validación", "validação", "测试", "测试�
 HELD_OUT |= {"測試", "測試集", "テスト", "検証", "評価", "테스트", "검증", "평가"}
 QUALIFIERS = {"id", "name", "type", "version", "key", "no", "number", "index", "is", "in", "data"}
 QUALIFIERS |= {"ml", "cv", "used", "flag"}
-"""These leave a name its meaning, as in `model_id` or `is_train`."""
+"""Words that leave the meaning of a name unchanged, as in `model_id` or `is_train`."""
 ABOUT_A_PREDICTION = {"correct", "time", "timestamp", "date", "latency", "ms", "seconds"}
 ABOUT_A_PREDICTION |= {"acc", "accuracy", "pass", "passed", "success"}
+"""Words that make a column a note on the prediction, as in `prediction_time`."""
 BEING_RIGHT = {"correct", "incorrect", "right", "wrong", "error", "mistake", "misclassified", "hit"}
 BEING_RIGHT |= {"match", "acc", "accuracy", "pass", "passed", "loss", "residual", "entropy"}
 BEING_RIGHT |= {"tp", "fp", "fn", "tn", "flag", "flagged", "nll", "bce", "logloss"}
+"""Names of columns that say whether the model was right, or by how much it was wrong."""
 CLASS_NAMES = {"labels", "classes", "classnames", "labelnames", "targetnames", "categories"}
+"""Names of a field that lists the classes of the scores beside it."""
 FILLERS = {"test", "value", "of", "the", "model"}
+"""Words that add nothing to the name of a role, as in `model_score`."""
 
 # fmt: off
 IN_OTHER_LANGUAGES = {

@@ -5,220 +5,302 @@ from itertools import permutations
 from typing import Any
 
 from fourfold._columns.cell_text import typed_value
-from fourfold._input.detection.ambiguity import unsure
+from fourfold._input.detection.ambiguity import which_column_question
 from fourfold._input.detection.names import (
     class_named_by,
-    clearest,
-    columns_of_labels,
+    clearest_truth_names,
+    narrowed,
+    roles_and_labels,
     squashed,
     without_roles,
     words,
 )
 from fourfold._input.detection.preview import Preview
-from fourfold._input.detection.score_columns import FEWEST_TOO_GOOD, duplicates_model_output
-from fourfold._input.parsing.list_cells import SEPARATORS, parsed, split_at
+from fourfold._input.detection.score_columns import (
+    MIN_ROWS_TO_DOUBT_PERFECTION,
+    duplicates_model_output,
+)
+from fourfold._input.parsing.list_cells import first_separator_in, parsed, split_at
 from fourfold._input.sources.source import Roles, SideBySide, names_among
 from fourfold._support.wording import listing, option
 from fourfold.errors import InputError
 
 
-class TruthGuesser:
-    """Looks in `truths`, which is `sample` itself unless the truth is in another file."""
+class TruthFinder:
+    """Finds the column of true classes.
 
-    def __init__(self, sample: Preview, truths: Preview) -> None:
-        self.sample, self.truths, self.options = sample, truths, sample.options
-        self.is_joined = truths is not sample
+    `preview` shows the source of the predictions, and `truth_preview` the source of the truth.
+    They are one object unless the truth is joined from another file.
+    """
 
-    def truth(self, outputs: list[str]) -> Roles:
-        """The truth and, where each label has its own columns, the outputs that go with it."""
-        roles = self._columns_by_label()
+    def __init__(self, preview: Preview, truth_preview: Preview) -> None:
+        self.preview = preview
+        self.truth_preview = truth_preview
+        self.options = preview.options
+        self.is_joined = truth_preview is not preview
+
+    def find_truth(self, named_outputs: list[str]) -> Roles:
+        """The truth's columns, with the outputs too where finding the truth settles them.
+
+        `named_outputs` are the predictions and scores that the user named. If there is not just
+        one candidate, it raises a question.
+        """
+        roles = self._per_label_columns()
         if roles and (self.options.multilabel or self._is_one_hot(roles)):
-            return {"truth": roles["truth"]} if outputs else roles
-        sample = self.truths
-        outputs = outputs or self.sample.suggesting("pred", "score")
-        named = sample.suggesting("truth")
-        if not self.options.multilabel:  # `labels` may list the classes of the scores
-            named = [name for name in named if sample.list_width(name) < 2] or named
-        found = clearest([name for name in named if not sample.is_fractional(name)] or named)
-        if self.is_joined and len(found) != 1 and (shared := self._shared_indicators()):
-            return {"truth": [shared]}
-        if self.is_joined and not found and (tags := self._only_column_that_differs()):
-            return {"truth": [tags]} if outputs else {"truth": [tags], "preds": [tags]}
-        found = self._in_predicted_words(found, outputs)
-        if not found:
-            found = self._truth_by_content(outputs)
-            if len(found) == 1 and self._is_too_good(found[0], outputs):
-                raise self._unsure_of_truth(found)
-        if len(found) != 1:
-            raise self._unsure_of_truth(found)
-        sample.take(found)
-        return {"truth": found}
+            return {"truth": roles["truth"]} if named_outputs else roles
+        outputs = named_outputs or self.preview.named_as("pred", "score")
+        candidates = self._candidates_by_name()
+        if self.is_joined and len(candidates) != 1:
+            indicators = self._shared_indicator_columns()
+            if indicators:
+                return {"truth": [indicators]}
+        if self.is_joined and not candidates:
+            tags = self._only_column_that_differs()
+            if tags:
+                return {"truth": [tags]} if outputs else {"truth": [tags], "preds": [tags]}
+        candidates = self._coded_like_predictions(candidates, outputs)
+        if not candidates:
+            candidates = self._candidates_by_content(outputs)
+            if len(candidates) == 1 and self._matches_model_too_well(candidates[0], outputs):
+                raise self._which_truth_question(candidates)
+        if len(candidates) != 1:
+            raise self._which_truth_question(candidates)
+        self.truth_preview.mark_assigned(candidates)
+        return {"truth": candidates}
 
-    def classes(self, truth: object) -> set[Any]:
-        """The classes or labels in the first rows of the truth, as they are written."""
+    def true_classes(self, truth: object) -> set[Any]:
+        """The classes or labels in the first rows of the truth, before `relabel=`.
+
+        `truth` is a column's name or `SideBySide` names. An array gives the empty set.
+        """
         if isinstance(truth, SideBySide):
             return set(without_roles(truth.names))
         if not isinstance(truth, str):
             return set()
-        cells = [parsed(cell) for cell in self.truths.source.sample(truth) if cell is not None]
+        preview = self.truth_preview
+        cells = [parsed(cell) for cell in preview.source.sample(truth) if cell is not None]
         if self.options.multilabel:
-            texts = "".join(cell for cell in cells if isinstance(cell, str))
-            sign = next((sign for sign in SEPARATORS if sign in texts), "|")
-            sets = (cell if isinstance(cell, list) else split_at(str(cell), sign) for cell in cells)
-            return {typed_value(label) for labels in sets for label in labels}
+            return _labels_in_cells(cells)
         if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
             return set(range(len(cells[0])))  # one-hot
-        classes = self.truths.as_written(truth)
-        is_sorted = self.truths.is_in_blocks(truth)
+        classes = preview.as_written(truth)
+        is_sorted = preview.is_in_blocks(truth)
         if is_sorted and self._may_have_class_scores(classes):
-            return self.truths.values_in_all_rows(truth)  # the first rows lack the later classes
+            return preview.values_in_all_rows(truth)  # the first rows lack the later classes
         return classes
 
-    def copies_of(self, truth: object, ids: list[str]) -> list[str]:
+    def copies_of_truth(self, truth: object, ids: list[str]) -> list[str]:
         """The columns beside the scores that only repeat a truth which is in another file."""
-        ours, theirs = self.sample, self.truths
-        if not (self.is_joined and isinstance(truth, str) and ours.suggesting("score")):
+        preview = self.preview
+        if not (self.is_joined and isinstance(truth, str) and preview.named_as("score")):
             return []
-        if any(name not in sample.source.names for name in ids for sample in (ours, theirs)):
-            return []
-        true_by_case = _by_case(theirs, truth, ids)
+        for source in (preview.source, self.truth_preview.source):
+            if any(name not in source.names for name in ids):
+                return []
+        truth_by_case = _values_by_case(self.truth_preview, truth, ids)
 
         def is_copy(name: str) -> bool:
-            own_by_case = _by_case(ours, name, ids)
-            shared = own_by_case.keys() & true_by_case.keys()
-            are_equal = all(own_by_case[case] == true_by_case[case] for case in shared)
-            return are_equal and len(shared) >= FEWEST_TOO_GOOD
+            """Whether a column equals the truth in all the many cases that both files show."""
+            value_by_case = _values_by_case(preview, name, ids)
+            shared_cases = value_by_case.keys() & truth_by_case.keys()
+            are_equal = all(value_by_case[case] == truth_by_case[case] for case in shared_cases)
+            return are_equal and len(shared_cases) >= MIN_ROWS_TO_DOUBT_PERFECTION
 
-        return list(filter(is_copy, ours.suggesting("truth")))
+        return list(filter(is_copy, preview.named_as("truth")))
+
+    def _candidates_by_name(self) -> list[str]:
+        """The columns whose names most clearly say that they are the truth."""
+        preview = self.truth_preview
+        candidates = preview.named_as("truth")
+        if not self.options.multilabel:  # `labels` may list the classes of the scores
+            candidates = narrowed(candidates, lambda name: preview.list_width(name) < 2)
+        candidates = narrowed(candidates, lambda name: not preview.is_fractional(name))
+        return clearest_truth_names(candidates)
 
     def _may_have_class_scores(self, classes: set[Any]) -> bool:
-        """Whether a column is called just like a class, or has several scores in each cell."""
-        sample, bare_names = self.sample, set(map(squashed, classes))
-        has_cells = any(map(sample.first_score_cells, sample.suggesting("score", "confidence")))
-        return has_cells or any(squashed(name) in bare_names for name in sample.free)
+        """Whether any column is named just like a class, or has several scores in each cell."""
+        preview = self.preview
+        if any(map(preview.first_score_cells, preview.named_as("score", "confidence"))):
+            return True
+        class_names = set(map(squashed, classes))
+        return any(squashed(name) in class_names for name in preview.free)
 
-    def _columns_by_label(self) -> Roles:
-        """Columns such as `cat_true`, `cat_pred` and `cat_proba`, or a bare `cat` for the truth."""
-        families: dict[str, dict[str, str]] = defaultdict(dict)
-        every_name = list(dict.fromkeys([*self.truths.free, *self.sample.free]))
-        true_names, own_names = set(self.truths.free), set(self.sample.free)
-        for name, column in columns_of_labels(every_name).items():
-            if name in (true_names if column.role == "truth" else own_names):
-                families[column.role][column.label] = name
-        truth = families.pop("truth", {})
-        labels = [label for family in families.values() for label in family]
-        bare = {label: label for label in labels if label in true_names}
-        truth = {k: n for k, n in (truth | bare | truth).items() if self.truths.is_indicator(n)}
-        labels = [label for label in truth if label in labels]
-        if len(labels) < 2:
+    def _per_label_columns(self) -> Roles:
+        """The roles of columns such as `cat_true`, `cat_pred` and `cat_proba`, if there are any.
+
+        A bare `cat` may be the truth. At least two labels must have a truth and an output.
+        """
+        truth_names = set(self.truth_preview.free)
+        output_names = set(self.preview.free)
+        all_names = list(dict.fromkeys([*self.truth_preview.free, *self.preview.free]))
+        truth_by_label: dict[str, str] = {}
+        outputs_by_role: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, split in roles_and_labels(all_names).items():
+            if split.role == "truth" and name in truth_names:
+                truth_by_label[split.label] = name
+            elif split.role != "truth" and name in output_names:
+                outputs_by_role[split.role][split.label] = name
+        output_labels = [label for by_label in outputs_by_role.values() for label in by_label]
+        for label in output_labels:
+            if label in truth_names:
+                truth_by_label.setdefault(label, label)
+        truth_by_label = {
+            label: name
+            for label, name in truth_by_label.items()
+            if self.truth_preview.is_indicator(name)
+        }
+        if len(truth_by_label.keys() & output_labels) < 2:
             return {}
-        found_roles: Roles = {"truth": [SideBySide(tuple(truth.values()))]}
-        for role, family in families.items():
-            names = tuple(family[label] for label in truth if label in family)
-            is_scored = role == "score" or any(map(self.sample.is_fractional, names))
+        roles: Roles = {"truth": [SideBySide(tuple(truth_by_label.values()))]}
+        for role, by_label in outputs_by_role.items():
+            names = tuple(by_label[label] for label in truth_by_label if label in by_label)
+            are_scores = role == "score" or any(map(self.preview.is_fractional, names))
             if len(names) > 1:
-                found_roles["scores" if is_scored else "preds"] = [SideBySide(names)]
-        return found_roles
+                roles["scores" if are_scores else "preds"] = [SideBySide(names)]
+        return roles
 
     def _only_column_that_differs(self) -> str | None:
-        """In two files without headers, the tags beside the tokens that both repeat."""
-        ours, theirs = self.sample, self.truths
-        if ours.source.has_header or theirs.source.has_header or ours.free != theirs.free:
+        """The one column in which two files without headers differ, such as tags beside tokens."""
+        preview = self.preview
+        truth_preview = self.truth_preview
+        if preview.source.has_header or truth_preview.source.has_header:
             return None
-        differing = [name for name in ours.free if ours.column(name) != theirs.column(name)]
-        if len(differing) != 1 or len(ours.free) < 2 or ours.is_fractional(differing[0]):
+        names = preview.free
+        if names != truth_preview.free:
+            return None
+        differing = [name for name in names if preview.column(name) != truth_preview.column(name)]
+        if len(differing) != 1 or len(names) < 2 or preview.is_fractional(differing[0]):
             return None
         return differing[0]
 
-    def _is_too_good(self, name: str, outputs: list[str]) -> bool:
-        """Whether a truth that no name vouches for is the model's output in too many rows."""
-        if self.is_joined or len(self.sample.column(name)) < FEWEST_TOO_GOOD:
-            return False
-        is_vouched_for = any(set(words(name)) < set(words(output)) for output in outputs)
-        return not is_vouched_for and duplicates_model_output(self.sample, name)
+    def _matches_model_too_well(self, name: str, outputs: list[str]) -> bool:
+        """Whether a truth chosen by content equals the model's output in too many rows for chance.
 
-    def _shared_indicators(self) -> SideBySide | None:
-        """Columns of 0 and 1 that the truth's file shares with the predictions'."""
-        shared = [name for name in self.truths.free if name in self.sample.free]
-        names = tuple(filter(self.truths.is_indicator, shared))
+        A column is not doubted if an output is named after it, as `churn_pred` is after `churn`.
+        """
+        if self.is_joined or len(self.preview.column(name)) < MIN_ROWS_TO_DOUBT_PERFECTION:
+            return False
+        if any(set(words(name)) < set(words(output)) for output in outputs):
+            return False
+        return duplicates_model_output(self.preview, name)
+
+    def _shared_indicator_columns(self) -> SideBySide | None:
+        """The truth file's columns of 0 and 1 that the predictions' file also has, if several."""
+        shared = [name for name in self.truth_preview.free if name in self.preview.free]
+        names = tuple(filter(self.truth_preview.is_indicator, shared))
         return SideBySide(names) if len(names) > 1 else None
 
-    def _in_predicted_words(self, found: list[str], outputs: list[str]) -> list[str]:
-        """Of a truth given both as codes and as names, the one that the model answers in."""
-        sample = self.truths
-        said = {
-            v for n in outputs if not self.sample.is_fractional(n) for v in self.sample.values(n)
-        }
-        kinds = {isinstance(value, str) for value in said}
-        if all({isinstance(v, str) for v in sample.values(name)} & kinds for name in found):
-            return found
-        others = [name for name in sample.free if sample.role_of(name) in (None, "truth")]
-        matching = [
-            name
-            for name in others
-            if sample.values(name) & said and any(sample.are_one_to_one(name, f) for f in found)
-        ]
-        return matching if len(matching) == 1 else found
+    def _coded_like_predictions(self, candidates: list[str], outputs: list[str]) -> list[str]:
+        """Where the truth is given both as codes and as names, the column in the model's coding.
 
-    def _truth_by_content(self, outputs: list[str]) -> list[str]:
-        """A truth with a name from its own field, such as `diagnosis`."""
-        sample = self.truths
-        free = sample.free if self.is_joined else sample.suggesting(None)
-        unnamed = [n for n in free if sample.values(n) and not sample.is_fractional(n)]
-        if self.is_joined:
-            unnamed = [n for n in unnamed if not sample.is_id(n)] or unnamed
-            return [name for name in unnamed if name in self.sample.free] or unnamed
-        if not sample.source.has_header and not outputs:
-            outputs = list(filter(sample.is_fractional, sample.free))
-        predicted = {value for name in outputs for value in sample.values(name)}
-        texts = {value for value in predicted if isinstance(value, str)}
-        fitting = [
+        Otherwise the candidates are returned unchanged.
+        """
+        preview = self.truth_preview
+        predicted: set[Any] = set()
+        for name in outputs:
+            if not self.preview.is_fractional(name):
+                predicted |= self.preview.old_and_new_values(name)
+        predicted_kinds = _value_kinds(predicted)
+        candidate_kinds = (_value_kinds(preview.old_and_new_values(name)) for name in candidates)
+        if all(kinds & predicted_kinds for kinds in candidate_kinds):
+            return candidates
+        recodings = [
             name
-            for name in unnamed
-            if sample.values(name) & texts
-            or any(isinstance(class_named_by(out, sample.values(name)), str) for out in outputs)
+            for name in preview.free
+            if preview.role_of(name) in (None, "truth")
+            and preview.old_and_new_values(name) & predicted
+            and any(preview.are_one_to_one(name, candidate) for candidate in candidates)
         ]
-        if fitting or len(unnamed) != 1 or not outputs:
-            return fitting
-        values = sample.values(unnamed[0])
-        return unnamed if values & predicted or len(values) <= 2 else []
+        return recodings if len(recodings) == 1 else candidates
+
+    def _candidates_by_content(self, outputs: list[str]) -> list[str]:
+        """The columns, under names such as `diagnosis`, whose values make them a likely truth."""
+        preview = self.truth_preview
+        names = preview.free if self.is_joined else preview.named_as(None)
+        discrete = [
+            name for name in names if preview.as_written(name) and not preview.is_fractional(name)
+        ]
+        if self.is_joined:
+            discrete = narrowed(discrete, lambda name: not preview.is_id(name))
+            return narrowed(discrete, lambda name: name in self.preview.free)
+        if not preview.source.has_header and not outputs:
+            outputs = list(filter(preview.is_fractional, preview.free))
+        predicted = {value for name in outputs for value in preview.old_and_new_values(name)}
+        predicted_texts = {value for value in predicted if isinstance(value, str)}
+
+        def has_predicted_class(name: str) -> bool:
+            """Whether a column has a text that the model predicts, or that an output's name has."""
+            values = preview.old_and_new_values(name)
+            if values & predicted_texts:
+                return True
+            return any(isinstance(class_named_by(output, values), str) for output in outputs)
+
+        matching = list(filter(has_predicted_class, discrete))
+        if matching or len(discrete) != 1 or not outputs:
+            return matching
+        values = preview.old_and_new_values(discrete[0])
+        return discrete if values & predicted or len(values) <= 2 else []
 
     def _is_one_hot(self, roles: Roles) -> bool:
-        """Whether the columns for each label give every case just one."""
-        sides = (
-            (self.truths if role == "truth" else self.sample, held) for role, held in roles.items()
-        )
-        return all(sample.add_up(names_among(held)) for sample, held in sides)
+        """Whether each role's per-label columns add up to 1, so that every case has one class."""
+        for role, columns in roles.items():
+            preview = self.truth_preview if role == "truth" else self.preview
+            if not preview.sum_to_one(names_among(columns)):
+                return False
+        return True
 
-    def _unsure_of_truth(self, found: list[str]) -> InputError:
-        sample, remedy = self.truths, option("y_true")
-        answers: list[dict[str, object]] = [{"y_true": name} for name in found]
-        if not self.options.multilabel and self._columns_by_label():
+    def _which_truth_question(self, candidates: list[str]) -> InputError:
+        """The error that asks which column is the truth, with a command for each likely answer."""
+        preview = self.truth_preview
+        remedy = option("y_true")
+        answers: list[dict[str, object]] = [{"y_true": name} for name in candidates]
+        if not self.options.multilabel and self._per_label_columns():
             remedy += f", or use {option('multilabel', True)} if a case can have several labels"
             answers.insert(0, {"multilabel": True})
-        elif not (found or self.is_joined):
+        elif not (candidates or self.is_joined):
             remedy += f" or, if it is in another file, name that with {option('truth_from')}"
-            plain = [n for n in sample.suggesting(None) if not sample.is_id(n)]
-            plain = [name for name in plain if not sample.is_fractional(name)]
-            answers = [{"y_true": name} for name in plain]
-            if not sample.suggesting("pred", "score") and not sample.source.has_header:
-                answers = [{"y_true": a, "y_pred": b} for a, b in permutations(plain[-2:], 2)]
-        own = [a["y_true"] for a in answers if self._is_models_answer(a)]
-        if own:
-            remedy += f". The model's own output gives {listing(own)} in every row, unlike a truth"
-        answers = [answer for answer in answers if answer.get("y_true") not in own]
-        return unsure(sample.source, "holds the true class", found, remedy, answers)
+            discrete = [
+                name
+                for name in preview.named_as(None)
+                if not preview.is_id(name) and not preview.is_fractional(name)
+            ]
+            if preview.named_as("pred", "score") or preview.source.has_header:
+                answers = [{"y_true": name} for name in discrete]
+            else:
+                orders = permutations(discrete[-2:], 2)
+                answers = [{"y_true": truth, "y_pred": pred} for truth, pred in orders]
+        offered = [answer.get("y_true") for answer in answers]
+        copies = list(filter(self._is_copy_of_output, offered))
+        if copies:
+            remedy += (
+                f". The model's own output gives {listing(copies)} in every row, unlike a truth"
+            )
+        answers = [answer for answer in answers if answer.get("y_true") not in copies]
+        return which_column_question(preview.source, "the true class", candidates, remedy, answers)
 
-    def _is_models_answer(self, answer: dict[str, object]) -> bool:
-        name = answer.get("y_true")
-        return (
-            isinstance(name, str)
-            and not self.is_joined
-            and duplicates_model_output(self.sample, name)
-        )
+    def _is_copy_of_output(self, name: object) -> bool:
+        """Whether a column beside the predictions or scores only repeats what they say."""
+        if self.is_joined or not isinstance(name, str):
+            return False
+        return duplicates_model_output(self.preview, name)
 
 
-def _by_case(sample: Preview, name: str, ids: list[str]) -> dict[object, object]:
-    """A column's first values by their ids or, without ids, by their positions."""
-    cases = sample.column(ids[0]) if ids else range(len(sample.column(name)))
-    return dict(zip(cases, sample.column(name), strict=False))
+def _value_kinds(values: set[Any]) -> set[str]:
+    """Which of the kinds "text" and "number" occur among the values."""
+    return {"text" if isinstance(value, str) else "number" for value in values}
+
+
+def _labels_in_cells(cells: list[object]) -> set[Any]:
+    """The distinct labels in multilabel cells, which are lists or texts such as `a|b`."""
+    separator = first_separator_in("".join(cell for cell in cells if isinstance(cell, str)))
+    labels: set[Any] = set()
+    for cell in cells:
+        items = cell if isinstance(cell, list) else split_at(str(cell), separator)
+        labels.update(map(typed_value, items))
+    return labels
+
+
+def _values_by_case(preview: Preview, name: str, ids: list[str]) -> dict[object, object]:
+    """A column's first values, keyed by the first id column or, without ids, by position."""
+    cases = preview.column(ids[0]) if ids else range(len(preview.column(name)))
+    return dict(zip(cases, preview.column(name), strict=False))

@@ -12,7 +12,10 @@ from fourfold._support.wording import joined, listing, option, question
 
 
 class Spelling:
-    """The label that each text stands for, in columns that share their classes."""
+    """Maps each text in a file to its label, for columns that share one set of classes.
+
+    So "1", "1.0" and "true" can be one class, and "NA" among numbers is missing.
+    """
 
     def __init__(
         self,
@@ -23,148 +26,189 @@ class Spelling:
         ignore_case: bool = False,
         truth_decides: bool = False,
     ) -> None:
-        """Take the distinct texts of each column.
+        """Learn the labels from the distinct texts of each column of truth and of predictions.
 
-        With `truth_decides`, other predictions will be invalid, so they need not fit the type.
+        With `truth_decides`, the truth alone decides whether labels are numbers, since any other
+        prediction will be invalid.
         """
+        self._na_is_given = na is not None
+        self._ignore_case = ignore_case
         columns = [sorted({tidy(value) for value in column}) for column in (*truths, *preds)]
-        self._absent = {"", *(_na_among_numbers(columns) if na is None else _given(na, columns))}
-        self._na_is_given, self._ignore_case = na is not None, ignore_case
-        columns = [[text for text in column if text not in self._absent] for column in columns]
+        na_texts = _na_among_numbers(columns) if na is None else _spellings_of_na(na, columns)
+        self._missing_texts = {"", *na_texts}
+        columns = [
+            [text for text in column if text not in self._missing_texts] for column in columns
+        ]
+        pred_columns = columns[len(truths) :]
         true_texts = [text for column in columns[: len(truths)] for text in column]
         texts = list(dict.fromkeys(text for column in columns for text in column))
 
-        predicted = {text for column in columns[len(truths) :] for text in column}
-        self._unpredicted = set(true_texts) - predicted if preds else set()
-        self._untrue = predicted - set(true_texts)
+        predicted_texts = {text for column in pred_columns for text in column}
+        self._only_in_truth = set(true_texts) - predicted_texts if preds else set()
+        self._only_in_predictions = predicted_texts - set(true_texts)
 
-        self._twins = [twins for column in columns for twins in _twins_in(column)]
-        self._is_binary = not self._twins and all(_is_binary(text) for text in true_texts)
+        self._number_variants = [group for column in columns for group in _number_variants(column)]
+        self._is_binary = not self._number_variants and all(map(_spells_zero_or_one, true_texts))
         self._spellings: defaultdict[Hashable, list[str]] = defaultdict(list)
         for text in texts:
-            self._spellings[self._key(text)].append(text)
+            self._spellings[self._class_key(text)].append(text)
 
-        deciding = true_texts if truth_decides else texts
-        self._is_typed = all(isinstance(self._key(text), Decimal) for text in deciding)
-        if self._is_typed and _are_codes(true_texts, columns[len(truths) :]):
-            self._is_typed = False
-        words = {text.casefold() for text in texts if _is_binary(text)}
-        self._binary_labels: tuple[Any, Any] = (0, 1)
-        if self._is_binary and words <= BOOLEAN_WORDS.keys():
-            self._binary_labels = ("no", "yes") if words <= {"no", "yes"} else (False, True)
+        deciding_texts = true_texts if truth_decides else texts
+        are_numbers = all(isinstance(self._class_key(text), Decimal) for text in deciding_texts)
+        self._is_numeric = are_numbers and not _fractions_are_codes(true_texts, pred_columns)
+        self._negative_label, self._positive_label = self._labels_for_zero_and_one(texts)
 
     def label(self, value: Any) -> Any:
-        """The label of a cell or of an option, or None if it is missing."""
+        """The label that a cell or an option's value stands for, or None if it is missing."""
         text = tidy(value)
-        if text in self._absent:
+        if text in self._missing_texts:
             return None
-        key = self._key(text)
-        if self._is_typed and isinstance(key, Decimal):
-            if key in (0, 1):
-                return self._binary_labels[int(key)]
+        key = self._class_key(text)
+        if self._is_numeric and isinstance(key, Decimal):
+            if key == 0:
+                return self._negative_label
+            if key == 1:
+                return self._positive_label
             return int(key) if key == int(key) else float(key)
         first, *others = self._spellings.get(key, [text])
         return first.casefold() if others and first.casefold() in BOOLEAN_WORDS else first
 
     def check_no_missing_word(self, ignored: object) -> None:
-        """Ask about a word such as NA among text, if only the truth or the predictions have it."""
-        one_sided = sorted((self._unpredicted | self._untrue) - {tidy(ignored)})
-        lone = [text for text in one_sided if text.casefold() in set(NA_WORDS) - {"none"}]
-        if self._na_is_given or not lone:
+        """Raise a question if a word such as NA is in only the truth or only the predictions.
+
+        `ignored` is the value of `ignore=`, which is exempt.
+        """
+        one_sided = sorted((self._only_in_truth | self._only_in_predictions) - {tidy(ignored)})
+        suspects = [text for text in one_sided if text.casefold() in set(NA_WORDS) - {"none"}]
+        if self._na_is_given or not suspects:
             return
-        is_in_truth = any(word in self._unpredicted for word in lone)
+        is_in_truth = any(word in self._only_in_truth for word in suspects)
+        side = "truth" if is_in_truth else "predictions"
         treatments = ["drop"] if is_in_truth else ["wrong", "drop"]
         raise question(
-            f"{listing(lone)} is only in the {'truth' if is_in_truth else 'predictions'}, so it "
-            f"seems to mean a missing value. If so, use {option('na', lone[0])} with "
+            f"{listing(suspects)} is only in the {side}, so it "
+            f"seems to mean a missing value. If so, use {option('na', suspects[0])} with "
             f"{option('missing')}. If it is a class, list the classes in {option('labels')}.",
-            *({"na": lone, "missing": treatment} for treatment in treatments),
+            *({"na": suspects, "missing": treatment} for treatment in treatments),
         )
 
     def notes(self) -> list[Finding]:
         """Findings about labels that were kept apart but may be meant as one, or as missing."""
-        notes = []
+        findings = []
         classes = [spellings[0] for spellings in self._spellings.values()]
-        if cased := _alike(classes, str.casefold):
+        if case_variants := _groups_with_equal_key(classes, str.casefold):
             message = (
-                f"Labels that differ only in case are separate classes: {_groups(cased)}. "
+                "Labels that differ only in case are separate classes: "
+                f"{_describe_groups(case_variants)}. "
                 f"To merge them, use {option('ignore_case', True)}."
             )
-            notes.append(Finding("labels_differ_in_case", message))
-        if self._twins:
+            findings.append(Finding("labels_differ_in_case", message))
+        if self._number_variants:
             message = (
                 "One column spells the same number in several ways, so all labels are read as "
-                f"text and these are separate classes: {_groups(self._twins)}. "
+                f"text and these are separate classes: {_describe_groups(self._number_variants)}. "
                 "If they are one class, write it one way."
             )
-            notes.append(Finding("labels_differ_in_spelling", message))
+            findings.append(Finding("labels_differ_in_spelling", message))
         suspects = [text for text in classes if text.casefold() in NA_WORDS]
         if suspects and not self._na_is_given:
             message = (
                 f"{listing(suspects)} counts as a class, since the other labels are text. "
                 f"If it means a missing value, use {option('na', suspects[0])}."
             )
-            notes.append(Finding("na_is_a_class", message))
-        return notes
+            findings.append(Finding("na_is_a_class", message))
+        return findings
 
-    def _key(self, text: str) -> Hashable:
-        """Equal for texts that are one class."""
+    def _class_key(self, text: str) -> Hashable:
+        """A key that is equal for the texts of one class. It is a Decimal for a number."""
         folded = text.casefold()
         if folded in BOOLEAN_WORDS:
             return Decimal(BOOLEAN_WORDS[folded]) if self._is_binary else folded
-        if not self._twins and (number := number_in(text)) is not None:
+        number = None if self._number_variants else number_in(text)
+        if number is not None:
             return number
         return folded if self._ignore_case else text
 
+    def _labels_for_zero_and_one(self, texts: list[str]) -> tuple[Any, Any]:
+        """The labels for 0 and 1, in the style of the texts: no/yes, False/True or 0/1."""
+        spellings = {text.casefold() for text in texts if _spells_zero_or_one(text)}
+        if not (self._is_binary and spellings <= BOOLEAN_WORDS.keys()):
+            return 0, 1
+        return ("no", "yes") if spellings <= {"no", "yes"} else (False, True)
+
 
 def could_mark_unknown(value: object) -> bool:
-    """Whether a value among 0 and 1 is such as people write where they do not know."""
+    """Whether a value is a usual code for "unknown" in a column of 0 and 1, such as -1 or "?"."""
     return value in (-1, -100, -999, 255, "?", "-")
 
 
-def _twins_in(column: list[str]) -> list[list[str]]:
-    """Spellings of one number that a column tells apart. Among whole numbers, 1.0 is just 1."""
-    twins = _alike(column, number_in)
-    if twins and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.0)?", text) for text in column):
+def _number_variants(column: list[str]) -> list[list[str]]:
+    """The groups of texts in one column that spell the same number, such as "1" and "01".
+
+    If the column has only whole numbers, 1.0 is just 1 and makes no group.
+    """
+    variants = _groups_with_equal_key(column, number_in)
+    if variants and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.0)?", text) for text in column):
         return []
-    return twins
+    return variants
 
 
-def _is_binary(text: str) -> bool:
+def _spells_zero_or_one(text: str) -> bool:
+    """Whether a text is the number 0 or 1, or a word such as yes or false."""
     return text.casefold() in BOOLEAN_WORDS or number_in(text) in (0, 1)
 
 
 def _na_among_numbers(columns: list[list[str]]) -> set[str]:
-    """Words such as NA, if the true labels are otherwise numbers or booleans."""
-    words = {text for column in columns for text in column if text.casefold() in NA_WORDS}
-    others = [[text for text in column if text and text not in words] for column in columns]
-    first = next(filter(None, others), [])
-    typed = all(_is_binary(text) or number_in(text) is not None for text in first)
-    return words if first and typed else set()
+    """The words such as NA in the columns, if the true labels are otherwise numbers or booleans.
+
+    The first column that has other texts stands for the truth.
+    """
+    na_texts = {text for column in columns for text in column if text.casefold() in NA_WORDS}
+    for column in columns:
+        labels = [text for text in column if text and text not in na_texts]
+        if not labels:
+            continue
+        are_numbers = all(
+            _spells_zero_or_one(text) or number_in(text) is not None for text in labels
+        )
+        return na_texts if are_numbers else set()
+    return set()
 
 
-def _given(na: Sequence[str], columns: list[list[str]]) -> set[str]:
-    """The given texts, and -1.0 for -1 unless a column tells such spellings apart."""
-    twins = {number_in(group[0]) for column in columns for group in _twins_in(column)}
-    numbers = {number_in(tidy(text)) for text in na} - twins - {None}
-    return {*map(tidy, na), *(t for column in columns for t in column if number_in(t) in numbers)}
+def _spellings_of_na(na: Sequence[str], columns: list[list[str]]) -> set[str]:
+    """The texts that `na=` makes missing: its own, and other spellings of its numbers.
+
+    So -1 covers "-1.0", unless a column tells such spellings apart.
+    """
+    told_apart = {number_in(group[0]) for column in columns for group in _number_variants(column)}
+    na_numbers = {number_in(tidy(text)) for text in na} - told_apart - {None}
+    spellings = {text for column in columns for text in column if number_in(text) in na_numbers}
+    return spellings | set(map(tidy, na))
 
 
-def _are_codes(true_texts: list[str], preds: list[list[str]]) -> bool:
-    """Whether fractional labels such as 1.2 are names: the predictions mostly reuse them."""
-    true = {number_in(text) for text in true_texts}
-    if all(number is None or number == int(number) for number in true):
+def _fractions_are_codes(true_texts: list[str], pred_columns: list[list[str]]) -> bool:
+    """Whether the truth has labels such as 1.2 that are names, as the predictions reuse them."""
+    true_numbers = {number_in(text) for text in true_texts}
+    if all(number is None or number == int(number) for number in true_numbers):
         return False
-    return all(2 * sum(number_in(text) in true for text in pred) >= len(pred) for pred in preds)
+    return all(
+        2 * sum(number_in(text) in true_numbers for text in column) >= len(column)
+        for column in pred_columns
+    )
 
 
-def _alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[list[str]]:
+def _groups_with_equal_key(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[list[str]]:
+    """The groups of two or more texts that have the same key, other than the key None."""
     groups = defaultdict(list)
     for text in texts:
         groups[key(text)].append(text)
     return [group for shared, group in groups.items() if shared is not None and len(group) > 1]
 
 
-def _groups(groups: list[list[str]]) -> str:
-    shown = list(dict.fromkeys(joined(map(repr, group[:4])) for group in groups))
-    return "; ".join(shown[:5]) + (f"; and {len(shown) - 5:,} more" if len(shown) > 5 else "")
+def _describe_groups(groups: list[list[str]]) -> str:
+    """The first five groups of texts, for a message: "'A' and 'a'; 'B' and 'b'"."""
+    descriptions = list(dict.fromkeys(joined(map(repr, group[:4])) for group in groups))
+    text = "; ".join(descriptions[:5])
+    if len(descriptions) > 5:
+        text += f"; and {len(descriptions) - 5:,} more"
+    return text

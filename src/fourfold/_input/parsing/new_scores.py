@@ -15,35 +15,45 @@ from fourfold._support.wording import listing
 from fourfold.errors import InputError
 
 
-def read_new_scores(given: object, labels: Sequence[Label]) -> tuple[Column, Array | None]:
-    """One score a case; or a score for each class, and then the column of each."""
-    if np.isscalar(given) and not isinstance(given, str | bytes):
-        given = np.array([given])
-    column = read_column("scores", given, "scores")
+def read_new_scores(scores: object, labels: Sequence[Label]) -> tuple[Column, Array | None]:
+    """Read scores without a truth, and find which of their columns belongs to each of `labels`.
+
+    The second result is each label's column position, or None if each case has just one score.
+    """
+    if np.isscalar(scores) and not isinstance(scores, str | bytes):
+        scores = np.array([scores])
+    column = read_column("scores", scores, "scores")
     if column.data.ndim == 1 and column.shape[1:] in ((), (1,)):
         return replace(column, shape=column.shape[:1]), None
     if column.data.ndim == 1 and column.shape[1:] == (len(labels),):
-        column = replace(column.as_table(len(labels)), headers=_names_of(given, labels))
+        column = replace(column.as_table(len(labels)), headers=_column_names(scores, labels))
     if column.data.shape[1:] != (len(labels),):
+        shape = column.data.shape if column.headers else column.shape
         raise InputError(
-            f"scores has the shape {column.data.shape if column.headers else column.shape}. Give "
+            f"scores has the shape {shape}. Give "
             f"one score a case, or a column for each of {listing(labels)}."
         )
     if column.headers is None:
         return column, np.arange(len(labels))
-    named = classes_named(column.headers, labels, lambda name: name)
-    if set(named) != set(labels):
+    column_classes = classes_named(column.headers, labels, lambda name: name)
+    if set(column_classes) != set(labels):
         raise InputError(
             f"The score columns {listing(column.headers)} do not match the classes "
             f"{listing(labels)}. Name each after its class, as in prob_{labels[0]}."
         )
-    return column, np.array([named.index(label) for label in labels])
+    return column, np.array([column_classes.index(label) for label in labels])
 
 
-def _names_of(table: object, labels: Sequence[Label]) -> list[str] | None:
-    """Pandas numbers columns that have no names, but 0, 1 and 2 may be the classes themselves."""
+def _column_names(table: object, labels: Sequence[Label]) -> list[str] | None:
+    """The names of a table's columns as text, or None if it has none.
+
+    Pandas numbers the columns that have no names. Those numbers count if they are the classes.
+    """
     names = headers_of(table)
-    if names is None and library_of(table) == "pandas":
-        numbered = list(getattr(table, "columns", ()))
-        names = numbered if set(numbered) == set(labels) else None
-    return None if names is None else list(map(str, names))
+    if names is not None:
+        return list(map(str, names))
+    if library_of(table) == "pandas":
+        numbers = list(getattr(table, "columns", ()))
+        if set(numbers) == set(labels):
+            return list(map(str, numbers))
+    return None

@@ -9,45 +9,51 @@ import numpy as np
 from fourfold._columns.labels import Labels, read_labels
 from fourfold._columns.padding import IGNORE_INDEX
 from fourfold._input.parsing.list_cells import as_cells, parsed
-from fourfold._input.sources.source import CLASS_ROLES, Loaded
+from fourfold._input.sources.source import Loaded
 from fourfold._kernels import Array
 from fourfold._support.findings import Finding
 from fourfold._support.wording import plural
 from fourfold.errors import InputError
 
-_OF_INDICATORS = {0, 1, -1, None}
+_INDICATOR_VALUES = {0, 1, -1, None}
 """Lists of only these say which labels a case has, with -1 where that is unknown."""
 
 
 def explode_sequences(loaded: Loaded) -> Loaded:
-    """The rows with each position of their lists apart, if the truth holds such sequences."""
-    truths, preds = (loaded.labels(role) for role in CLASS_ROLES)
+    """One row for each position, if the truth and predictions are sequences; else `loaded`."""
+    truths = loaded.labels("truth")
+    preds = loaded.labels("preds")
     if len(truths) != 1 or not preds or "scores" in loaded.columns or not _has_lists(truths[0]):
         return loaded
-    truth, *preds = (column.mapped(parsed) for column in (*truths, *preds))
+    truth = truths[0].mapped(parsed)
+    preds = [column.mapped(parsed) for column in preds]
     if not _are_sequences(truth):
         return loaded
-    lengths = _lengths(truth)
-    if any((_lengths(pred) != lengths).any() for pred in preds):
-        _refuse_padded(truth, preds, loaded)
+    lengths = _list_lengths(truth)
+    if any((_list_lengths(pred) != lengths).any() for pred in preds):
+        _refuse_if_padded(truth, preds, loaded)
         return loaded
     rows = np.repeat(np.arange(len(lengths)), lengths)
-    spread = loaded.take(rows)
-    note = Finding(
+    exploded = loaded.take(rows)
+    finding = Finding(
         "read_as_mask",
         f"The truth and the predictions are lists of equal length in each of "
         f"{plural(loaded.count_rows(), 'row')}, and each position counts as one case.",
     )
-    classes: dict[str, Any] = {"truth": [_items(truth)], "preds": list(map(_items, preds))}
+    classes: dict[str, Any] = {
+        "truth": [_concatenated(truth)],
+        "preds": list(map(_concatenated, preds)),
+    }
     return replace(
-        spread,
-        columns=spread.columns | classes,
-        account=loaded.account.adding(spread.count_rows() - loaded.count_rows()),
-        notes=[*loaded.notes, note],
+        exploded,
+        columns=exploded.columns | classes,
+        account=loaded.account.adding(exploded.count_rows() - loaded.count_rows()),
+        notes=[*loaded.notes, finding],
     )
 
 
 def _has_lists(column: Labels) -> bool:
+    """Whether the first value of a column that is not missing is a list, or spells one."""
     first = next((value for value in column.values or () if value is not None), None)
     return isinstance(parsed(first), list)
 
@@ -58,31 +64,37 @@ def _are_sequences(column: Labels) -> bool:
     if not all(isinstance(cell, list) for cell in cells):
         return False
     items = list(chain.from_iterable(cells))
-    if any(isinstance(item, list | dict) for item in items) or set(items) <= _OF_INDICATORS:
+    if any(isinstance(item, list | dict) for item in items):
+        return False
+    if set(items) <= _INDICATOR_VALUES:
         return False
     return any(
         len(set(cell)) < len(cell) or (IGNORE_INDEX in cell and len(cell) > 1) for cell in cells
     )
 
 
-def _refuse_padded(truth: Labels, preds: list[Labels], loaded: Loaded) -> None:
-    """Padded lists are sequences for sure, so their predictions must be as long."""
+def _refuse_if_padded(truth: Labels, preds: list[Labels], loaded: Loaded) -> None:
+    """Raise the error for predictions of other lengths than the truth, if the truth is padded.
+
+    Padded lists are surely sequences. Other lists of unequal length may be sets of labels.
+    """
     if not any(IGNORE_INDEX in cell for cell in truth.values or ()):
         return
-    differs = np.logical_or.reduce([_lengths(pred) != _lengths(truth) for pred in preds])
+    differs = np.logical_or.reduce([_list_lengths(pred) != _list_lengths(truth) for pred in preds])
+    _, where = loaded.origin.describe(differs)
     raise InputError(
         f"{truth.name} has padded lists, but the predictions do not have one class for each of "
-        f"their positions in {loaded.origin.describe(differs)[1]}. Give lists of equal length."
+        f"their positions in {where}. Give lists of equal length."
     )
 
 
-def _lengths(column: Labels) -> Array:
+def _list_lengths(column: Labels) -> Array:
     """The length of each row's list, or -1 if it has none."""
-    each = [len(cell) if isinstance(cell, list) else -1 for cell in column.values or ()]
-    return np.asarray(np.array(each)[column.data])
+    length_by_value = [len(cell) if isinstance(cell, list) else -1 for cell in column.values or ()]
+    return np.asarray(np.array(length_by_value)[column.data])
 
 
-def _items(column: Labels) -> Labels:
-    """The items of all the rows' lists, end to end."""
+def _concatenated(column: Labels) -> Labels:
+    """One column with the items of all the rows' lists, end to end."""
     items = list(chain.from_iterable(column.decode(column.data)))
     return read_labels(as_cells(items), column.name)

@@ -7,10 +7,13 @@ A dataframe, which its maker put together, gets a finding.
 from collections.abc import Iterator
 
 from fourfold._input.detection.names import columns_called
-from fourfold._input.detection.pooling.repeated_cases import refuse_repeated_cases, repeated_folds
-from fourfold._input.detection.pooling.stacked_models import stacked_models
-from fourfold._input.detection.pooling.suspects import Pooling
-from fourfold._input.detection.pooling.training_rows import training_rows
+from fourfold._input.detection.pooling.repeated_cases import (
+    find_unnamed_folds,
+    refuse_repeated_cases,
+)
+from fourfold._input.detection.pooling.stacked_models import find_stacked_models
+from fourfold._input.detection.pooling.suspects import PoolingProblem
+from fourfold._input.detection.pooling.training_rows import find_training_rows
 from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.by import SliceBy
 from fourfold._input.sources.source import Roles, names_among
@@ -18,33 +21,38 @@ from fourfold._support.findings import Finding
 from fourfold._support.wording import question
 
 
-def check_pooling(sample: Preview, roles: Roles) -> list[Finding]:
-    """Ask about a file whose rows do not belong together, or give the findings about a frame."""
-    findings = check_splits(sample)
-    findings += _raise_for_file_else_report(sample, repeated_folds(sample, roles))
-    findings += _raise_for_file_else_report(sample, stacked_models(sample, roles))
-    if sample.options.guarantee and not roles.keys() & {"id", "group"}:
-        refuse_repeated_cases(sample, roles)
+def check_pooling(preview: Preview, roles: Roles) -> list[Finding]:
+    """Look for rows that should not be pooled. A file raises a question; a frame gets findings."""
+    findings = check_splits(preview)
+    findings += _raise_for_file_else_report(preview, find_unnamed_folds(preview, roles))
+    findings += _raise_for_file_else_report(preview, find_stacked_models(preview, roles))
+    if preview.options.guarantee and not roles.keys() & {"id", "group"}:
+        refuse_repeated_cases(preview, roles)
     return findings
 
 
-def check_splits(sample: Preview) -> list[Finding]:
-    """Ask about a file that marks training rows, or give the finding about a frame.
+def check_splits(preview: Preview) -> list[Finding]:
+    """Look for a column that marks training rows. A file raises a question; a frame gets findings.
 
-    The columns that `by=` or `where=` names, and those of records, are first taken from the sample.
+    The columns that `by=` or `where=` names, and those that hold records, are first marked as
+    assigned, so that neither this check nor a later one suspects them.
     """
-    sliced = names_among(SliceBy.read(sample.options).columns)
-    sample.take(name for name in sample.free if columns_called(name, sliced))
-    sample.take(filter(sample.is_filtered_on, sample.free))
-    sample.take(sample.source.unreadable)
-    sample.take(name.rpartition(".")[0] for name in sample.source.secondary)  # nested records
-    return _raise_for_file_else_report(sample, training_rows(sample))
+    sliced = names_among(SliceBy.read(preview.options).columns)
+    preview.mark_assigned(name for name in preview.free if columns_called(name, sliced))
+    preview.mark_assigned(filter(preview.is_filtered_on, preview.free))
+    preview.mark_assigned(preview.source.unreadable)
+    record_columns = (field.rpartition(".")[0] for field in preview.source.secondary)
+    preview.mark_assigned(record_columns)
+    return _raise_for_file_else_report(preview, find_training_rows(preview))
 
 
-def _raise_for_file_else_report(sample: Preview, poolings: Iterator[Pooling]) -> list[Finding]:
+def _raise_for_file_else_report(
+    preview: Preview, problems: Iterator[PoolingProblem]
+) -> list[Finding]:
+    """The problems as findings. For a file, the first problem with answers is raised instead."""
     findings = []
-    for pooling in poolings:
-        if pooling.answers and sample.source.is_file:
-            raise question(pooling.message, *pooling.answers)
-        findings.append(Finding(pooling.code, pooling.message))
+    for problem in problems:
+        if problem.answers and preview.source.is_file:
+            raise question(problem.message, *problem.answers)
+        findings.append(Finding(problem.code, problem.message))
     return findings

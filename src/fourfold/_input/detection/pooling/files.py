@@ -13,46 +13,53 @@ from fourfold._support.wording import option, question
 from fourfold.errors import InputError
 
 _SURELY_TRAINING = TRAINING - {"tr", "fit"}
-"""In a path, those two are as often a language and a step."""
-_FEWEST_ALIKE = 20
+"""In a path, `tr` is as often a language and `fit` a step."""
+_MIN_MATCHING_ROWS = 20
 """In fewer rows, two shards that each number their cases may have the same truths by chance."""
 
 
-def check_files_belong_together(parts: Sequence[FileTable], roles: Roles, options: Options) -> None:
+def check_files_belong_together(files: Sequence[FileTable], roles: Roles, options: Options) -> None:
     """Refuse a training file beside a test file, and two models' files on the same cases.
 
     They pass if `by=` or `where=` names a column that tells those files apart.
     """
-    is_evaluated = roles.keys() & {"preds", "scores"} and "truth" in roles
-    if len(parts) < 2 or not is_evaluated:
+    has_outputs = "preds" in roles or "scores" in roles
+    if len(files) < 2 or not has_outputs or "truth" not in roles:
         return
-    named = [*names_among(roles.get("by")), *(options.where or ())]
-    _check_no_training_file(parts, named)
+    separating_columns = [*names_among(roles.get("by")), *(options.where or ())]
+    _check_no_training_file(files, separating_columns)
     truths = names_among(roles.get("truth"))
     outputs = [name for role in ("preds", "scores") for name in names_among(roles.get(role))]
     if not truths or roles.keys() & {"id", "group", "fold", "model"}:
         return
-    first, *others = parts
+    first, *others = files
     ids = list(filter(is_called_id, first.names))[:1]
     for other in others:
-        if not _have_same_cases(first, other, ids, truths) or _begin_alike(first, other, outputs):
+        if not _have_same_cases(first, other, ids, truths):
             continue
-        if not _are_told_apart([first], [other], named):
-            raise _two_models(first, other, ids, options)
+        if _first_rows_match(first, other, outputs):
+            continue
+        if not _are_told_apart([first], [other], separating_columns):
+            raise _two_models_question(first, other, ids, options)
 
 
 def _have_same_cases(one: FileTable, other: FileTable, ids: list[str], truths: list[str]) -> bool:
     """Whether two files begin with the same ids and truths, or with truths too alike for chance."""
-    if not _begin_alike(one, other, [*ids, *truths]):
+    if not _first_rows_match(one, other, [*ids, *truths]):
         return False
-    place = one.place_of(truths[0])
-    return bool(ids) or (place is not None and has_irregular_order(one.head[place][: other.height]))
+    if ids:
+        return True
+    position = one.place_of(truths[0])
+    return position is not None and has_irregular_order(one.head[position][: other.height])
 
 
-def _two_models(one: FileTable, other: FileTable, ids: list[str], options: Options) -> InputError:
+def _two_models_question(
+    one: FileTable, other: FileTable, ids: list[str], options: Options
+) -> InputError:
+    """The error for two files that have different predictions for the same cases."""
     remedy = "Report on one, or compare them."
     answers: list[dict[str, object]] = []
-    if _are_named_one_by_one(options):
+    if _files_are_separate_arguments(options):
         answers.append({"command": "compare"})
     if ids:
         remedy += f" If they are runs of one model, use {option('group', ids[0])}."
@@ -64,18 +71,23 @@ def _two_models(one: FileTable, other: FileTable, ids: list[str], options: Optio
     )
 
 
-def _check_no_training_file(parts: Sequence[FileTable], named: Sequence[str]) -> None:
-    """Refuse files whose paths mark training and held-out rows, in words that not all share."""
-    path_words = [set(words_without_numbers(Path(part.title).with_suffix(""))) for part in parts]
-    shared_words = set.intersection(*path_words)
-    training, held_out = [], []
-    for part, found in zip(parts, path_words, strict=True):
-        own_words = found - shared_words
-        if own_words & _SURELY_TRAINING:
-            training.append(part)
-        elif own_words & HELD_OUT:
-            held_out.append(part)
-    if training and held_out and not _are_told_apart(training, held_out, named):
+def _check_no_training_file(files: Sequence[FileTable], separating_columns: Sequence[str]) -> None:
+    """Refuse to pool a file whose path says training with one whose path says held-out.
+
+    Words that all the paths share do not count. The files pass if one of `separating_columns`
+    tells them apart.
+    """
+    words_by_file = [set(words_without_numbers(Path(file.title).with_suffix(""))) for file in files]
+    shared_words = set.intersection(*words_by_file)
+    training = []
+    held_out = []
+    for file, path_words in zip(files, words_by_file, strict=True):
+        distinctive_words = path_words - shared_words
+        if distinctive_words & _SURELY_TRAINING:
+            training.append(file)
+        elif distinctive_words & HELD_OUT:
+            held_out.append(file)
+    if training and held_out and not _are_told_apart(training, held_out, separating_columns):
         raise InputError(
             f"{training[0].title} seems to hold training rows, and {held_out[0].title} held-out "
             "ones. Pooled, they flatter the model. Name only the held-out files, or rename any "
@@ -84,31 +96,37 @@ def _check_no_training_file(parts: Sequence[FileTable], named: Sequence[str]) ->
 
 
 def _are_told_apart(
-    ones: Sequence[FileTable], others: Sequence[FileTable], names: Sequence[str]
+    files: Sequence[FileTable], other_files: Sequence[FileTable], names: Sequence[str]
 ) -> bool:
-    """Whether, in one of some columns, two sets of files begin with no value in common."""
-    return any(_first_values(ones, name).isdisjoint(_first_values(others, name)) for name in names)
+    """Whether the first rows of two sets of files share no value, in one of the named columns."""
+    return any(
+        _first_values(files, name).isdisjoint(_first_values(other_files, name)) for name in names
+    )
 
 
-def _first_values(parts: Sequence[FileTable], name: str) -> set[str]:
-    """The values that a column has in the first rows of some files, as text."""
+def _first_values(files: Sequence[FileTable], name: str) -> set[str]:
+    """The distinct values of a column in the first rows of the files, as text."""
     values: set[str] = set()
-    for part in parts:
-        place = part.place_of(name)
-        values.update(map(str, [None] if place is None else part.head[place]))
+    for file in files:
+        position = file.place_of(name)
+        cells = [None] if position is None else file.head[position]
+        values.update(map(str, cells))
     return values
 
 
-def _begin_alike(one: FileTable, other: FileTable, names: Sequence[str]) -> bool:
-    """Whether two files have some columns, and the same first values in them."""
+def _first_rows_match(one: FileTable, other: FileTable, names: Sequence[str]) -> bool:
+    """Whether two files have the same values in the named columns, over many first rows."""
     rows = min(one.height, other.height)
     for name in names:
-        ours, theirs = one.place_of(name), other.place_of(name)
-        if ours is None or theirs is None or one.head[ours][:rows] != other.head[theirs][:rows]:
+        position = one.place_of(name)
+        other_position = other.place_of(name)
+        if position is None or other_position is None:
             return False
-    return rows >= _FEWEST_ALIKE
+        if one.head[position][:rows] != other.head[other_position][:rows]:
+            return False
+    return rows >= _MIN_MATCHING_ROWS
 
 
-def _are_named_one_by_one(options: Options) -> bool:
-    """Whether each file is an argument of its own, as `compare` takes them."""
+def _files_are_separate_arguments(options: Options) -> bool:
+    """Whether the user listed the files one by one, as `compare` takes them."""
     return isinstance(options.data, list | tuple) and len(options.data) > 1
