@@ -12,7 +12,7 @@ from strategies import close_to
 
 from fourfold._metrics import calibration
 from fourfold._metrics.catalog import METRICS
-from fourfold._metrics.scores import ScoreCounts, binary_surprise
+from fourfold._metrics.scores import ScoreCounts, binary_log_loss
 from fourfold._metrics.statistic import Statistic
 
 
@@ -120,7 +120,7 @@ def test_sorted_scores_are_cut_into_bins_that_are_closed_on_the_right(dtype):
 
 
 def test_each_case_is_surprised_by_its_own_outcome():
-    found = binary_surprise(np.array([0.25, 0.25]), np.array([True, False]))
+    found = binary_log_loss(np.array([0.25, 0.25]), np.array([True, False]))
     assert found == close_to([log(4), log(4 / 3)])
 
 

@@ -8,7 +8,8 @@ from scipy.sparse import csc_array
 from sklearn import metrics
 from strategies import close_to
 
-from fourfold._metrics.class_scores import Ranking, ScoreMatrix, of_logits
+from fourfold._metrics.class_scores import ScoreMatrix, of_logits
+from fourfold._metrics.ranking import Ranking
 from fourfold._metrics.scores import average_precision, roc_auc
 
 BY_CLASS = np.array([[4, 2, 2], [3, 3, 2], [1, 2, 5], [2, 3, 3], [0, 8, 0]]) / 8
@@ -117,7 +118,7 @@ def test_ranking_among_the_positives_changes_no_area(cases, distinct, lower, unk
     truth, known = np.arange(cases) % 2, slice(unknown, None)
     truth[:unknown] = 0
     left_out = np.arange(unknown) if unknown else None
-    ranking = Ranking.of(score, np.flatnonzero(truth), left_out, lower_is_positive=lower)
+    ranking = Ranking.from_scores(score, np.flatnonzero(truth), left_out, lower_is_positive=lower)
     given = truth[known], -score[known] if lower else score[known]
     for ours, theirs in (
         (roc_auc, metrics.roc_auc_score),

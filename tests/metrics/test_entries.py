@@ -2,7 +2,6 @@
 
 import json
 from math import inf, isnan, nan
-from unittest import mock
 
 import numpy as np
 import oracle
@@ -298,8 +297,10 @@ def test_whole_and_ordinary_counts_need_no_scaling(count):
 
 
 def test_a_macro_average_of_classes_that_all_have_a_value_is_a_plain_mean():
-    with mock.patch("fourfold._metrics.averages.occurring", side_effect=AssertionError):
-        assert ff.ConfusionMatrix([[1, 1], [0, 2]]).metric("macro_recall") == 3 / 4
+    rows = [[1, 1], [0, 2]]
+    with_absent_class = [[1, 1, 0], [0, 2, 0], [0, 0, 0]]
+    assert ff.ConfusionMatrix(rows).metric("macro_recall") == 3 / 4
+    assert ff.ConfusionMatrix(with_absent_class).metric("macro_recall") == 3 / 4
 
 
 def test_a_correlation_of_zero_has_no_sign():

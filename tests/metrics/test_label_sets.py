@@ -30,7 +30,7 @@ def written(found):
 
 def confusion_of(true, pred, amounts):
     distinct, codes = encode_sets([sets(true), sets(pred)])
-    return SetConfusion.of(distinct, *codes, np.array(amounts))
+    return SetConfusion.from_codes(distinct, *codes, np.array(amounts))
 
 
 def test_a_label_that_is_given_twice_is_there_once():
@@ -101,7 +101,7 @@ def test_units_count_each_label_as_their_cells_do(form):
     true, pred = np.array([0, 1, 2, 4, 0]), np.array([1, 1, 3, 0, 4])
     loadings = np.array([[1, 0], [0.5, 2], [0, 3], [4, 0], [1, 1]])
     times = np.array([[1, 2, 0], [1, 0.5, 3]])
-    table = SetConfusion.of(csr_array(sets), true, pred, loadings.sum(1))
+    table = SetConfusion.from_codes(csr_array(sets), true, pred, loadings.sum(1))
     found = table.summed_by(form(loadings)).with_amounts(times).by_class
     for name, (there, said) in {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}.items():
         is_in_cell = (sets[true] == there) & (sets[pred] == said)

@@ -1,7 +1,7 @@
 """What the tables keep for the other layers, and how they stay small while they grow."""
 
+import tracemalloc
 from math import inf, sqrt
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,11 @@ class TestIntegerArrays:
             ([[0, 1], [1, 1]], [[1, 1], [1, 0]], (0, 1), [[0, 1], [1, 2]]),
         ],
     )
-    def test_they_are_counted_without_the_general_route(self, dtype, truth, pred, labels, rows):
-        with mock.patch("fourfold._tables.matrix.read_rows", side_effect=AssertionError):
-            cm = matrix(np.array(truth, dtype), np.array(pred, dtype))
+    def test_they_give_the_same_matrix_as_lists(self, dtype, truth, pred, labels, rows):
+        y_true, y_pred = np.array(truth, dtype), np.array(pred, dtype)
+        cm = matrix(y_true, y_pred)
+        assert cm == matrix(y_true.ravel().tolist(), y_pred.ravel().tolist())
+        assert cm == wrap(ff.ConfusionMatrix, ConfusionTable.from_integers(y_true, y_pred))
         assert (cm.labels, cm.to_numpy().tolist()) == (labels, rows)
         assert (cm._storage.missing, cm._storage.weights.size) == (
             MissingCounts(),
@@ -346,11 +348,17 @@ class TestSweep:
     def test_the_range_is_of_both_classes(self):
         assert sweep_of([1, 1, 1, 0, 0], [3, 4, 9, 2, 5])._storage.score_range == (2, 9)
 
-    def test_the_area_needs_no_table_of_thresholds(self):
-        sweep = sweep_of([1, 0, 1], [3, 2, 1])
-        with mock.patch("fourfold._kernels.scores.share_of_wins", side_effect=AssertionError):
-            assert sweep.metric("roc_auc") == 0.5
-        assert "counts" not in vars(sweep._storage)
+    def test_the_area_of_unweighted_scores_is_exact_and_leaves_no_table_in_memory(self):
+        cases = 200_000
+        sweep = sweep_of(np.arange(cases) % 2, np.arange(cases, dtype=np.float64))
+        tracemalloc.start()
+        try:
+            area = sweep.metric("roc_auc")
+            retained, _ = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert area == (cases / 2 + 1) / cases
+        assert retained < cases  # bytes, where a table of thresholds takes 24 for each case
 
     def test_looking_at_a_sum_merges_its_parts_for_good(self):
         total = sweep_of([1], [1]) + sweep_of([0], [2])
@@ -368,7 +376,7 @@ class TestSortedScores:
         ],
     )
     def test_repeats_are_pooled_once_they_are_over_half(self, scores, kept):
-        half = SortedScores(np.array(scores), Weights(len(scores))).shrunk()
+        half = SortedScores(np.array(scores), Weights(len(scores))).compacted_if_smaller()
         assert (half.scores.tolist(), half.weights.total) == (kept, len(scores))
 
     def test_a_lone_part_is_not_sorted_again(self):

@@ -1,1 +1,1 @@
-"""One entry a metric, and the arithmetic behind the entries."""
+"""The catalog of metrics, with one entry for each, and the arithmetic that computes them."""

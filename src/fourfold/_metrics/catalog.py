@@ -1,4 +1,7 @@
-"""Every metric. To add one, add an entry: tables, reports, docs and the page read this list."""
+"""Every metric. To add one, add an entry: tables, reports, docs and the page read this list.
+
+An entry names its paper in a comment, unless the function that computes it does.
+"""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -34,29 +37,37 @@ DISAGREEMENT_BY_CHANCE = Total(
     "(tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)",
     "the truth and the predictions are all one class",
 )
-_NO_LOGIT = "a score of exactly 0 or 1 has no logit", calibration.has_certainty
-_NO_OVERLAP = "the classes' scores do not overlap", calibration.are_separated
+_NO_LOGIT = "a score of exactly 0 or 1 has no logit", calibration.has_score_of_zero_or_one
+_NO_OVERLAP = "the classes' scores do not overlap", calibration.are_classes_separated
 _CLASS_SCORES = "a score for each class"
 
 
 def f_beta(beta: str, aliases: tuple[str, ...] = ()) -> CountMetric:
-    """The F-score for a beta written in decimals, with whole coefficients."""
-    miss, alarm = (Fraction(beta) ** 2).as_integer_ratio()
-    hits = f"{miss + alarm} * tp"
-    errors = f"{alarm} * fp + {miss} * fn" if miss != alarm else "fp + fn"
-    leaning = f", recall counting {beta} times as much" if miss != alarm else ""
+    """The entry of the F-beta score, for a beta given as decimal text such as "0.5".
+
+    The formula has integer coefficients, so that it can be evaluated exactly. Van Rijsbergen
+    (1979), Information Retrieval.
+    """
+    fn_weight, fp_weight = (Fraction(beta) ** 2).as_integer_ratio()
+    hits = f"{fn_weight + fp_weight} * tp"
+    if fn_weight == fp_weight:
+        errors = "fp + fn"
+        emphasis = ""
+    else:
+        errors = f"{fp_weight} * fp + {fn_weight} * fn"
+        emphasis = f", recall counting {beta} times as much"
     return CountMetric(
         name=f"f{beta}",
         title=f"F{beta}",
         aliases=aliases,
-        meaning=f"the harmonic mean of precision and recall{leaning}",
+        meaning=f"the harmonic mean of precision and recall{emphasis}",
         formula=f"{hits} / ({hits} + {errors})",
         needs=(POSITIVES, FLAGGED),
     )
 
 
 def top_k(k: int) -> RowMetric:
-    """Top-k accuracy."""
+    """The entry of top-k accuracy: how often the true class is among the k highest scores."""
     return RowMetric(
         name=f"top_{k}_accuracy",
         title=f"Top-{k} accuracy",
@@ -69,12 +80,19 @@ def top_k(k: int) -> RowMetric:
 
 
 def calibration_error(bins: int) -> ProbabilityMetric:
-    """The expected calibration error over equal bins."""
-    suffix = "" if bins == calibration.BINS else f"_{bins}"
+    """The entry of the expected calibration error (ECE) over a number of equal-width bins."""
+    aliases: tuple[str, ...] = ()
+    if bins == calibration.BINS:
+        name = "ece"
+        title = "Calibration error"
+        aliases = ("expected_calibration_error", f"ece_{bins}")
+    else:
+        name = f"ece_{bins}"
+        title = f"Calibration error in {bins} bins"
     return ProbabilityMetric(
-        name=f"ece{suffix}",
-        title="Calibration error" + (f" in {bins} bins" if suffix else ""),
-        aliases=() if suffix else ("expected_calibration_error", f"ece_{bins}"),
+        name=name,
+        title=title,
+        aliases=aliases,
         meaning="how far, on average, a probability is from how often it comes true",
         formula=f"sum over {bins} equal, right-closed bins of share of cases * |mean score - "
         "share positive|",
@@ -86,14 +104,21 @@ def calibration_error(bins: int) -> ProbabilityMetric:
 
 
 def net_benefit(risk: float) -> CountMetric:
-    """Vickers and Elkin's net benefit at the risk from which one would act."""
-    alarm, whole = Fraction(written := _in_decimals(risk)).as_integer_ratio()
+    """The entry of net benefit at `risk`, the threshold probability from which one would act.
+
+    Vickers and Elkin (2006), "Decision curve analysis: a novel method for evaluating prediction
+    models", Medical Decision Making.
+    """
+    text = _decimal_text(risk)
+    # The odds of the risk are fp_weight / tp_weight, in integers so that the formula is exact.
+    fp_weight, denominator = Fraction(text).as_integer_ratio()
+    tp_weight = denominator - fp_weight
     return CountMetric(
-        name=f"net_benefit_{written}",
-        title=f"Net benefit at {written}",
-        meaning=f"true positives a case, less the false alarms at the odds of a risk of {written}",
-        formula=f"({whole - alarm} * tp - {alarm} * fp) / ({whole - alarm} * ({CASES.formula}))",
-        low=-alarm / (whole - alarm),
+        name=f"net_benefit_{text}",
+        title=f"Net benefit at {text}",
+        meaning=f"true positives a case, less the false alarms at the odds of a risk of {text}",
+        formula=f"({tp_weight} * tp - {fp_weight} * fp) / ({tp_weight} * ({CASES.formula}))",
+        low=-fp_weight / tp_weight,
         risk=risk,
         needs=(CASES,),
         on_request=True,
@@ -103,15 +128,19 @@ def net_benefit(risk: float) -> CountMetric:
 def net_benefit_in_floats(
     hits: Array | float, alarms: Array | float, *, cases: Array | float, odds: Array | float
 ) -> Array:
-    """The net benefit at any odds, of numbers or arrays, where an entry is for a single risk."""
+    """Net benefit from true positives (`hits`), false positives (`alarms`) and threshold odds.
+
+    Unlike an entry, which is for one threshold, it takes an array of odds and so gives a whole
+    decision curve. Vickers and Elkin (2006), Medical Decision Making.
+    """
     return np.asarray((hits - alarms * odds) / cases)
 
 
 def partial_auc(fpr: float) -> AreaMetric:
-    """The area under the ROC curve up to a false positive rate."""
+    """The entry of the partial area under the ROC curve, up to the false positive rate `fpr`."""
     return AreaMetric(
-        name=f"partial_auc_{_in_decimals(fpr)}",
-        title=f"Partial AUC to FPR {_in_decimals(fpr)}",
+        name=f"partial_auc_{_decimal_text(fpr)}",
+        title=f"Partial AUC to FPR {_decimal_text(fpr)}",
         meaning=f"ROC AUC up to {stated_percent(fpr)} of negatives flagged; 0.5 is chance",
         formula="0.5 + (area up to that rate - its area by chance) / (2 * (rate - area by chance))",
         needs=(POSITIVES, NEGATIVES),
@@ -123,10 +152,10 @@ def partial_auc(fpr: float) -> AreaMetric:
 
 
 def recall_at_fpr(fpr: float) -> AreaMetric:
-    """The recall at a false positive rate."""
+    """The entry of the best recall at a false positive rate of at most `fpr`."""
     return AreaMetric(
-        name=f"recall_at_fpr_{_in_decimals(fpr)}",
-        title=f"Recall at FPR {_in_decimals(fpr)}",
+        name=f"recall_at_fpr_{_decimal_text(fpr)}",
+        title=f"Recall at FPR {_decimal_text(fpr)}",
         meaning=f"the best recall that flags at most {stated_percent(fpr)} of negatives",
         formula="highest recall of a threshold within that rate, without interpolating",
         needs=(POSITIVES, NEGATIVES),
@@ -136,11 +165,13 @@ def recall_at_fpr(fpr: float) -> AreaMetric:
     )
 
 
-def _in_decimals(share: float) -> str:
-    return f"{Decimal(repr(float(share))).normalize():f}"
+def _decimal_text(number: float) -> str:
+    """A number as the shortest decimal text that gives it back, with no exponent: "0.00001"."""
+    return f"{Decimal(repr(float(number))).normalize():f}"
 
 
 def _logistic_coefficient(name: str, meaning: str, formula: str) -> ProbabilityMetric:
+    """The entry of the calibration slope or intercept. `name` is "slope" or "intercept"."""
     is_slope = name == "slope"
     return ProbabilityMetric(
         name=f"calibration_{name}",
@@ -158,23 +189,30 @@ def _logistic_coefficient(name: str, meaning: str, formula: str) -> ProbabilityM
     )
 
 
-def _brier_part(name: str, meaning: str, other: str) -> ProbabilityMetric:
-    is_loss = name == "miscalibration"
+def _brier_component(name: str, meaning: str, reference: str) -> ProbabilityMetric:
+    """The entry of the "miscalibration" or "discrimination" component of the Brier score.
+
+    `reference` describes the forecast with which the isotonic fit is compared.
+    """
+    is_miscalibration = name == "miscalibration"
     return ProbabilityMetric(
         name=f"brier_{name}",
         title=f"Brier {name}",
         meaning=meaning,
-        formula=f"Brier score of {other} - Brier score of the scores' isotonic fit",
-        high=1 if is_loss else 0.25,
-        better="lower" if is_loss else "higher",
-        compute=partial(calibration.brier_part, is_miscalibration=is_loss),
-        influence=partial(calibration.brier_part_influence, is_miscalibration=is_loss),
-        noise=calibration.isotonic_noise,
+        formula=f"Brier score of {reference} - Brier score of the scores' isotonic fit",
+        high=1 if is_miscalibration else 0.25,
+        better="lower" if is_miscalibration else "higher",
+        compute=partial(calibration.brier_component, is_miscalibration=is_miscalibration),
+        influence=partial(
+            calibration.brier_component_influence, is_miscalibration=is_miscalibration
+        ),
+        noise=calibration.isotonic_optimism,
         on_request=True,
     )
 
 
 def _ordinal_kappa(name: str, power: int, distance: str, aliases: tuple[str, ...]) -> MatrixMetric:
+    """The entry of "linear" or "quadratic" weighted kappa. `distance` words an error's weight."""
     return MatrixMetric(
         name=f"{name}_kappa",
         title=f"{name.title()} kappa",
@@ -208,7 +246,7 @@ METRICS: tuple[Metric, ...] = (
         needs=(CASES,),
         of_matrix=confusion.baseline_accuracy,
     ),
-    CountMetric(
+    CountMetric(  # Brodersen et al. (2010), ICPR
         name="balanced_accuracy",
         title="Balanced accuracy",
         meaning="the mean recall of the classes that occur in the truth",
@@ -277,7 +315,7 @@ METRICS: tuple[Metric, ...] = (
         needs=(POSITIVES,),
     ),
     f_beta("1", aliases=("dice", "f1_score", "f_measure")),
-    CountMetric(
+    CountMetric(  # Jaccard (1912), New Phytologist
         name="jaccard",
         title="IoU",
         aliases=("iou", "threat_score", "csi"),
@@ -285,7 +323,7 @@ METRICS: tuple[Metric, ...] = (
         formula="tp / (tp + fp + fn)",
         needs=(INVOLVED,),
     ),
-    CountMetric(
+    CountMetric(  # Matthews (1975), Biochimica et Biophysica Acta
         name="mcc",
         title="MCC",
         aliases=("matthews_corrcoef", "phi"),
@@ -307,7 +345,7 @@ METRICS: tuple[Metric, ...] = (
     ),
     _ordinal_kappa("linear", 1, "distance", ()),
     _ordinal_kappa("quadratic", 2, "squared distance", ("qwk",)),
-    CountMetric(
+    CountMetric(  # Youden (1950), "Index for rating diagnostic tests", Cancer
         name="youden",
         title="Youden's J",
         aliases=("youden_j", "informedness"),
@@ -335,7 +373,7 @@ METRICS: tuple[Metric, ...] = (
         better="lower",
         needs=(POSITIVES, NEGATIVES, TRUE_NEGATIVES),
     ),
-    CountMetric(
+    CountMetric(  # Glas et al. (2003), Journal of Clinical Epidemiology
         name="dor",
         title="Diagnostic odds ratio",
         aliases=("diagnostic_odds_ratio", "odds_ratio"),
@@ -361,7 +399,7 @@ METRICS: tuple[Metric, ...] = (
         formula="(tp - fp * threshold / (1 - threshold)) / (tp + fp + fn + tn)",
         low=-inf,
         needs=(CASES,),
-        at=net_benefit,
+        at_threshold=net_benefit,
         on_request=True,
     ),
     CountMetric(
@@ -413,7 +451,7 @@ METRICS: tuple[Metric, ...] = (
     ),
     partial_auc(0.1),
     recall_at_fpr(0.1),
-    RowMetric(
+    RowMetric(  # Hand and Till (2001), Machine Learning
         name="ovo_roc_auc",
         title="One-against-one AUC",
         meaning="how well the scores tell any two classes apart, whatever their sizes",
@@ -443,8 +481,8 @@ METRICS: tuple[Metric, ...] = (
         formula="mean of -ln(probability of the true class)",
         high=inf,
         better="lower",
-        compute=partial(scores.mean_loss, loss=scores.binary_surprise),
-        loss=scores.binary_surprise,
+        compute=partial(scores.mean_loss, loss=scores.binary_log_loss),
+        loss=scores.binary_log_loss,
     ),
     calibration_error(calibration.BINS),
     _logistic_coefficient(
@@ -470,12 +508,12 @@ METRICS: tuple[Metric, ...] = (
         influence=calibration.observed_over_expected_influence,
         on_request=True,
     ),
-    _brier_part(
+    _brier_component(
         "miscalibration",
         "the part of the Brier score that recalibrating would remove",
         "the scores",
     ),
-    _brier_part(
+    _brier_component(
         "discrimination",
         "what the ranking of the cases takes off the Brier score",
         "always giving the prevalence",

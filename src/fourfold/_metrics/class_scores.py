@@ -1,4 +1,4 @@
-"""A score for every class or label: the highest, the true one's rank and loss, and the areas."""
+"""A matrix with a score for every case and class, and the conversion of logits to probabilities."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,169 +8,153 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._kernels.scores import sort_scores, sorting_order
-from fourfold._kernels.sums import run_starts, sum_by
-from fourfold._metrics.scores import OUT_OF_RANGE, ScoreCounts, are_probabilities
+from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
 from fourfold._support.records import record
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
-_VALUES_AT_ONCE, _COLUMNS_AT_ONCE = 1 << 20, 16
-_MARKS_IN_CACHE = _ROWS_IN_CACHE = 4096
+_VALUES_AT_ONCE = 1 << 20
+_COLUMNS_AT_ONCE = 16
+_ROWS_IN_CACHE = 4096
 _FEWEST_LOGITS = 5
+"""Fewer distinct logits than this may all lie between 0 and 1 by chance."""
 
 
 def of_logits(logits: Array) -> Array:
-    """Probabilities: by the softmax of rows with a logit for each class, else by the sigmoid."""
+    """Probabilities from logits: the softmax of each row of a matrix, or a vector's sigmoid."""
     from scipy.special import expit, softmax
 
     logits = logits.astype(np.float64, copy=False)
-    if logits.ndim == 2:  # the largest finite number stands in for an infinite logit
+    if logits.ndim == 2:
+        # A huge finite number stands in for an infinite logit, whose softmax would be NaN.
         return np.asarray(softmax(logits.clip(-1e300, 1e300), axis=1))
     return np.asarray(expit(logits))
 
 
 def look_like_probabilities(logits: Array) -> bool:
-    """Whether supposed logits all lie between 0 and 1, and are too many to do so by chance."""
-    if not logits.size or not are_probabilities(
-        np.fmin.reduce(logits, None), np.fmax.reduce(logits, None)
-    ):
+    """Whether supposed logits all lie between 0 and 1, and are unlikely to do so by chance."""
+    if not logits.size:
         return False
-    if logits.ndim == 2 and logits.shape[1] > 1 and np.allclose(logits.sum(1), 1, atol=0.02):
+    lowest, highest = np.fmin.reduce(logits, None), np.fmax.reduce(logits, None)
+    if not are_probabilities(lowest, highest):
+        return False
+    has_several_columns = logits.ndim == 2 and logits.shape[1] > 1
+    if has_several_columns and np.allclose(logits.sum(1), 1, atol=0.02):
         return True
     distinct = np.unique(logits)
-    are_votes = len(distinct) > 2 and (distinct[0], distinct[-1]) == (0, 1)
-    return are_votes or len(distinct) >= _FEWEST_LOGITS
+    are_vote_proportions = len(distinct) > 2 and (distinct[0], distinct[-1]) == (0, 1)
+    return are_vote_proportions or len(distinct) >= _FEWEST_LOGITS
 
 
 @record()
 class ScoreMatrix:
-    """Rows of scores, whose columns are the classes in some order."""
+    """Scores with a row for each case and a column for each class or label, in any column order.
+
+    A class is identified by its position in the order of the labels.
+    """
 
     table: "Array | csc_array[np.float64]"
-    """It is sparse only for multilabel input, where an absent score is 0."""
+    """The scores. They are sparse only for multilabel input, where an absent score is 0."""
     column_of_class: Array
-    """The columns of what is no class, such as an ignored label, come after the classes."""
+    """Each class's column. Columns that are not a class, such as an ignored label, come last."""
 
     def take(self, rows: Array) -> Self:
-        """The given rows only."""
+        """The scores of the given cases only."""
         return replace(self, table=self.table[rows])
 
     def column(self, row: int) -> Array:
-        """The scores of the class in a row of the matrix."""
-        return next(self._columns(self.column_of_class[row : row + 1]))
+        """Every case's score for one class. `row` is the class's row in the confusion matrix."""
+        return next(self._contiguous_columns(self.column_of_class[row : row + 1]))
 
     def columns(self, classes: int) -> Iterator[Array]:
-        """The scores of each class in turn."""
-        return self._columns(self.column_of_class[:classes])
+        """Every case's score for each class in turn. `classes` is the number of classes."""
+        return self._contiguous_columns(self.column_of_class[:classes])
 
     def of_classes(self, classes: Array) -> Array:
-        """Each row's score for the class given for it."""
+        """Each case's score for one class, where `classes` names a class for each case."""
         return np.asarray(self.dense[np.arange(len(classes)), self.column_of_class[classes]])
 
     def highest(self) -> Array:
-        """Each row's highest-scored class. A tie goes to the first in the order of the labels."""
-        return np.concatenate([block.argmax(1) for _, block in self._blocks()])
+        """Each case's highest-scored class. A tie goes to the first in the order of the labels."""
+        return np.concatenate([block.argmax(1) for _, block in self._row_blocks()])
 
     def ranks(self, true: Array) -> Array:
-        """How many classes come before the true one, with ties in the order of the labels."""
-        ranks, order, of_true = [], np.arange(self.table.shape[1]), self.of_classes(true)
-        for rows, block in self._blocks():
-            own = of_true[rows, None]
-            is_before = (block > own) | ((block == own) & (order < true[rows, None]))
-            ranks.append(np.count_nonzero(is_before, axis=1))
+        """For each case, how many classes outrank its true class. A tie goes to the earlier one."""
+        class_indexes = np.arange(self.table.shape[1])
+        true_class_scores = self.of_classes(true)
+        ranks = []
+        for rows, block in self._row_blocks():
+            true_score = true_class_scores[rows, None]
+            wins_tie = (block == true_score) & (class_indexes < true[rows, None])
+            ranks.append(np.count_nonzero((block > true_score) | wins_tie, axis=1))
         return np.concatenate(ranks)
 
     def squared_errors(self, true: Array) -> Array:
-        """Each row's part in the Brier score. For two classes it is halved, as is usual."""
+        """Each case's squared error summed over the classes, whose mean is the Brier score.
+
+        For two classes it is halved, as is usual. Brier (1950), Monthly Weather Review.
+        """
         losses = []
-        for rows, block in self._blocks():
+        for rows, block in self._row_blocks():
             errors = block.astype(np.float64)
             errors[np.arange(len(block)), true[rows]] -= 1
             losses.append(np.einsum("ij,ij->i", errors, errors))
-        return np.asarray(np.concatenate(losses) / (2 if self.table.shape[1] == 2 else 1))
+        divisor = 2 if self.table.shape[1] == 2 else 1
+        return np.asarray(np.concatenate(losses) / divisor)
 
     @cached_property
     def row_sums(self) -> Array:
-        """The sum of each row's scores."""
-        with np.errstate(invalid="ignore", over="ignore"):  # infinite or vast scores have no sum
+        """The sum of each case's scores."""
+        with np.errstate(invalid="ignore", over="ignore"):  # infinite or huge scores have no sum
             return np.asarray(self.dense.sum(1, dtype=np.float64))
 
     @cached_property
     def are_shares(self) -> bool:
-        """Whether every score lies between 0 and 1, give or take rounding."""
+        """Whether every score lies between 0 and 1, allowing for rounding."""
         return are_probabilities(self.table.min(), self.table.max())
 
     @property
     def why_not_probabilities(self) -> str | None:
-        """What keeps the scores from being probabilities, if anything does."""
+        """The reason that the rows are not probability distributions, or None if they are."""
         if not self.are_shares:
             return OUT_OF_RANGE
-        # Saved probabilities are rounded, each by up to about this much.
-        if np.abs(self.row_sums - 1).max() > 0.015 + 5e-5 * self.table.shape[1]:
+        # Probabilities in a file are rounded, and the errors add up over the columns.
+        tolerance = 0.015 + 5e-5 * self.table.shape[1]
+        if np.abs(self.row_sums - 1).max() > tolerance:
             return "a row's scores do not add up to 1, so they are not probabilities"
         return None
 
     @property
     def dense(self) -> Array:
-        """The table, which is an array whenever each case has one class."""
-        assert isinstance(self.table, np.ndarray)
+        """The scores as a NumPy array, which they always are unless the problem is multilabel."""
+        if not isinstance(self.table, np.ndarray):
+            raise TypeError("sparse scores are multilabel, and have no single class for a case")
         return self.table
 
-    def _columns(self, places: Array) -> Iterator[Array]:
-        """Columns as contiguous arrays. Turning a few at a time keeps it quick and small."""
-        for start in range(0, len(places), _COLUMNS_AT_ONCE):
-            some = places[start : start + _COLUMNS_AT_ONCE]
+    def _contiguous_columns(self, columns: Array) -> Iterator[Array]:
+        """The given columns of the table, each as a contiguous array.
+
+        They are transposed a few at a time, which is fast and needs little memory.
+        """
+        for first_column in range(0, len(columns), _COLUMNS_AT_ONCE):
+            batch = columns[first_column : first_column + _COLUMNS_AT_ONCE]
             if not isinstance(self.table, np.ndarray):
-                yield from np.ascontiguousarray(self.table[:, some].toarray().T)
+                yield from np.ascontiguousarray(self.table[:, batch].toarray().T)
                 continue
-            turned = np.empty((len(some), len(self.table)), self.table.dtype)
-            for row in range(0, len(self.table), _ROWS_IN_CACHE):
-                rows = slice(row, row + _ROWS_IN_CACHE)
-                turned[:, rows] = self.table[rows, some].T
-            yield from turned
+            transposed = np.empty((len(batch), len(self.table)), self.table.dtype)
+            for first_row in range(0, len(self.table), _ROWS_IN_CACHE):
+                rows = slice(first_row, first_row + _ROWS_IN_CACHE)
+                transposed[:, rows] = self.table[rows, batch].T
+            yield from transposed
 
-    def _blocks(self) -> Iterator[tuple[slice, Array]]:
-        """Some rows at a time, with their columns in the order of the labels."""
-        step = max(_VALUES_AT_ONCE // self.table.shape[1], 1)
+    def _row_blocks(self) -> Iterator[tuple[slice, Array]]:
+        """Blocks of cases: each block's rows, and its scores with the columns in label order."""
+        block_size = max(_VALUES_AT_ONCE // self.table.shape[1], 1)
         is_in_order = (np.diff(self.column_of_class) == 1).all()
-        for start in range(0, self.table.shape[0], step):
-            rows = slice(start, start + step)
-            block = self.dense[rows]
-            yield rows, block if is_in_order else block[:, self.column_of_class]
-
-
-@record()
-class Ranking:
-    """One column of scores, with all negatives between two positives tied. No area changes."""
-
-    cells: Array
-    """Each row's rank from 0, the first to be flagged. The negatives' are numbered after all the
-    positives', and a row whose truth is unknown has the last cell, which counts for nothing."""
-    size: int
-    """How many ranks there are."""
-
-    @classmethod
-    def of(
-        cls, scores: Array, positives: Array, unknown: Array | None, *, lower_is_positive: bool
-    ) -> Self:
-        """Place every row among the positives' distinct scores, so that nothing else is sorted."""
-        marks = sort_scores(scores[positives], in_place=True)
-        marks = marks[run_starts(marks)]
-        # Among more marks than the cache holds, searching is far quicker in ascending order.
-        order = sorting_order(scores) if len(marks) > _MARKS_IN_CACHE else slice(None)
-        given, rank = scores[order], np.empty(len(scores), np.intp)
-        below = marks.searchsorted(given)
-        rank[order] = 2 * below + (marks.take(below, mode="clip") == given)
-        size = 2 * len(marks) + 1
-        cells = size + rank if lower_is_positive else 2 * size - 1 - rank
-        cells[positives] -= size
-        if unknown is not None:
-            cells[unknown] = 2 * size
-        return cls(cells, size)
-
-    def counts(self, amounts: Array) -> ScoreCounts:
-        """The counts at each rank, from each row's amount or from a column for each resample."""
-        sums = sum_by(self.cells, amounts, 2 * self.size + 1)
-        return ScoreCounts(np.zeros(0), sums[: self.size], sums[self.size : -1])
+        for start in range(0, self.table.shape[0], block_size):
+            rows = slice(start, start + block_size)
+            if is_in_order:
+                yield rows, self.dense[rows]
+            else:
+                yield rows, self.dense[rows][:, self.column_of_class]

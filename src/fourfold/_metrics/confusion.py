@@ -1,4 +1,4 @@
-"""Metrics of a whole matrix, from its non-zero cells."""
+"""Metrics of a whole confusion matrix, computed from its non-zero cells."""
 
 import math
 from dataclasses import replace
@@ -15,113 +15,144 @@ from fourfold._support.records import record
 
 @record()
 class SparseConfusion:
-    """The non-zero cells of a matrix. A second axis of `amounts` holds resamples."""
+    """The non-zero cells of a confusion matrix: each one's row, column and total weight."""
 
     size: int
-    """The number of classes, which is also the column of invalid predictions."""
+    """The number of classes, which is also the index of the column of invalid predictions."""
     true: Array
     pred: Array
     amounts: Array
+    """The total weight of each cell's cases. A second axis holds resamples."""
     counts_every_label: ClassVar[bool] = False
     """Whether a micro average includes the classes that occur nowhere."""
 
     def with_amounts(self, amounts: Array) -> Self:
-        """The same cells with other amounts in them."""
+        """A matrix with the same non-zero cells and other weights, such as those of resamples."""
         return replace(self, amounts=amounts)
 
     @property
     def invalid(self) -> float:
-        """The amount of predictions that are no class."""
+        """The total weight of the cases whose prediction is not one of the classes."""
         amount: float = self.by_category.fp[-1].item()
         return amount
 
     @cached_property
     def by_category(self) -> CountArrays:
-        """One-against-rest counts of each class and, last, of the invalid column."""
+        """The one-against-rest counts of each class and, last, of the invalid predictions."""
         tp, fp, fn, tn = against_rest(self.true, self.pred, self.amounts, self.size + 1)
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
     @cached_property
     def by_class(self) -> CountArrays:
-        """One-against-rest counts of each class."""
-        c = self.by_category
-        return CountArrays(tp=c.tp[:-1], fp=c.fp[:-1], fn=c.fn[:-1], tn=c.tn[:-1])
+        """The one-against-rest counts of each class."""
+        counts = self.by_category
+        return CountArrays(
+            tp=counts.tp[:-1], fp=counts.fp[:-1], fn=counts.fn[:-1], tn=counts.tn[:-1]
+        )
 
     @cached_property
-    def for_products(self) -> CountArrays:
-        """`by_category` in numbers that multiply safely: Python integers, where that is cheap."""
+    def overflow_safe_counts(self) -> CountArrays:
+        """The counts of `by_category` in a form whose products cannot overflow.
+
+        A single matrix of integers gives Python integers. Any other gives scaled floats.
+        """
         if self.amounts.dtype.kind == "i" and self.amounts.ndim == 1:
             return self.by_category.map(lambda cell: cell.astype(object))
         return self.by_category.scaled()
 
 
 def ratio(top: Any, bottom: Any) -> Array:
-    """`top / bottom`, or NaN where the bottom is zero."""
+    """`top / bottom` for numbers or arrays, with NaN wherever `bottom` is zero."""
     if isinstance(top, int) and isinstance(bottom, int):
         return np.asarray(top / bottom if bottom else math.nan)
-    if not np.ndim(bottom) and np.ndim(top) and bottom and top.dtype != object:
+    is_array_over_scalar = np.ndim(bottom) == 0 and np.ndim(top) > 0
+    if is_array_over_scalar and bottom != 0 and top.dtype != object:
         return np.asarray(np.divide(top, bottom), np.float64)
-    undefined = np.full(np.broadcast(top, bottom).shape, np.nan)
-    return np.divide(top, bottom, out=undefined, where=np.not_equal(bottom, 0))  # type: ignore[no-any-return]
+    quotient = np.full(np.broadcast(top, bottom).shape, np.nan)
+    np.divide(top, bottom, out=quotient, where=np.not_equal(bottom, 0))
+    return quotient
 
 
 def accuracy(confusion: SparseConfusion) -> Array:
-    """The share of cases on the diagonal."""
-    c = confusion.by_class
-    return ratio(c.tp.sum(0), c.tp.sum(0) + c.fn.sum(0))
+    """The proportion of cases on the diagonal of the matrix."""
+    correct = confusion.by_class.tp.sum(0)
+    wrong = confusion.by_class.fn.sum(0)
+    return ratio(correct, correct + wrong)
 
 
 def error_rate(confusion: SparseConfusion) -> Array:
-    """The share of cases off the diagonal."""
-    c = confusion.by_class
-    return ratio(c.fn.sum(0), c.tp.sum(0) + c.fn.sum(0))
+    """The proportion of cases off the diagonal of the matrix."""
+    correct = confusion.by_class.tp.sum(0)
+    wrong = confusion.by_class.fn.sum(0)
+    return ratio(wrong, correct + wrong)
 
 
 def baseline_accuracy(confusion: SparseConfusion) -> Array:
-    """The share of the commonest true class."""
+    """The no-information rate: the proportion of cases in the commonest true class."""
     support = confusion.by_class.tp + confusion.by_class.fn
     return ratio(support.max(0), support.sum(0))
 
 
 def balanced_accuracy(confusion: SparseConfusion) -> Array:
     """The mean recall of the classes that occur in the truth."""
-    c = confusion.by_class
-    recall = ratio(c.tp, c.tp + c.fn)
+    counts = confusion.by_class
+    recall = ratio(counts.tp, counts.tp + counts.fn)
     return ratio(np.nansum(recall, axis=0), (~np.isnan(recall)).sum(0))
 
 
 def mcc(confusion: SparseConfusion) -> Array:
-    """Gorodkin's correlation, written as sums that do not cancel."""
-    c = confusion.for_products
-    covariance = (c.tp * c.tn - c.fp * c.fn).sum(0)
-    spread = ((c.tp + c.fp) * (c.tn + c.fn)).sum(0) * ((c.tp + c.fn) * (c.tn + c.fp)).sum(0)
-    squared = ratio(covariance * covariance, spread)
-    return np.asarray(np.where(covariance < 0, -1, 1) * np.sqrt(np.minimum(squared, 1)))
+    """The Matthews correlation coefficient for any number of classes.
+
+    It is written as sums over the classes, which do not lose precision by cancellation. Gorodkin
+    (2004), "Comparing two K-category assignments by a K-category correlation coefficient",
+    Computational Biology and Chemistry.
+    """
+    counts = confusion.overflow_safe_counts
+    covariance = (counts.tp * counts.tn - counts.fp * counts.fn).sum(0)
+    predicted_variance = ((counts.tp + counts.fp) * (counts.tn + counts.fn)).sum(0)
+    true_variance = ((counts.tp + counts.fn) * (counts.tn + counts.fp)).sum(0)
+    squared = ratio(covariance * covariance, predicted_variance * true_variance)
+    sign = np.where(covariance < 0, -1, 1)
+    return np.asarray(sign * np.sqrt(np.minimum(squared, 1)))
 
 
 def kappa(confusion: SparseConfusion) -> Array:
-    """Agreement beyond chance, over the most there could be."""
-    c = confusion.for_products
-    return ratio((c.tp * c.tn - c.fp * c.fn).sum(0), ((c.tp + c.fn) * (c.tn + c.fn)).sum(0))
+    """Cohen's kappa: the agreement beyond chance, over the most that there could be.
+
+    Cohen (1960), "A coefficient of agreement for nominal scales", Educational and Psychological
+    Measurement.
+    """
+    counts = confusion.overflow_safe_counts
+    agreement_beyond_chance = (counts.tp * counts.tn - counts.fp * counts.fn).sum(0)
+    disagreement_by_chance = ((counts.tp + counts.fn) * (counts.tn + counts.fn)).sum(0)
+    return ratio(agreement_beyond_chance, disagreement_by_chance)
 
 
 def ordinal_kappa(confusion: SparseConfusion, power: int) -> Array:
-    """Kappa with a disagreement counted as its distance in classes, to the power 1 or 2."""
-    c = confusion.by_class
+    """Weighted kappa, in which an error weighs its distance in classes to the `power` 1 or 2.
+
+    It is NaN if a prediction is invalid, since that has no distance. Cohen (1968), "Weighted
+    kappa", Psychological Bulletin.
+    """
+    counts = confusion.by_class
     total = confusion.amounts.sum(0)
-    true, pred = ratio(c.tp + c.fn, total), ratio(c.tp + c.fp, total)
-    chance = (true * _distance_to(pred, power)).sum(0) + (
-        true * _distance_to(pred[::-1], power)[::-1]
-    ).sum(0)
+    true = ratio(counts.tp + counts.fn, total)
+    predicted = ratio(counts.tp + counts.fp, total)
+    expected_below = (true * _distance_to_lower_classes(predicted, power)).sum(0)
+    expected_above = (true * _distance_to_lower_classes(predicted[::-1], power)[::-1]).sum(0)
     distances = np.abs(confusion.true - confusion.pred).astype(np.float64) ** power
     observed = distances @ ratio(confusion.amounts, total)
     has_invalid = confusion.by_category.fp[-1] > 0
-    return np.where(has_invalid, np.nan, 1 - ratio(observed, chance))
+    return np.where(has_invalid, np.nan, 1 - ratio(observed, expected_below + expected_above))
 
 
-def _distance_to(shares: Array, power: int) -> Array:
-    """For each class i, the sum over j < i of `shares[j] * (i - j) ** power`, in linear time."""
-    shares = np.nan_to_num(shares)
-    below = running_sum(shares)[:-1]
-    linear = np.cumsum(below, axis=0)
-    return linear if power == 1 else np.cumsum(2 * linear - below, axis=0)
+def _distance_to_lower_classes(proportions: Array, power: int) -> Array:
+    """For each class i, the sum over j < i of `proportions[j] * (i - j) ** power`.
+
+    `power` is 1 or 2. Cumulative sums make the time linear in the number of classes.
+    """
+    proportion_below = running_sum(np.nan_to_num(proportions))[:-1]
+    linear = np.cumsum(proportion_below, axis=0)
+    if power == 1:
+        return linear
+    return np.cumsum(2 * linear - proportion_below, axis=0)

@@ -1,4 +1,4 @@
-"""The four counts as numbers or arrays, and formulas over them."""
+"""The four counts tp, fp, fn and tn as numbers or arrays, and formulas evaluated over them."""
 
 import math
 from collections.abc import Callable
@@ -26,68 +26,87 @@ class CountArrays:
     tn: Any
 
     def map(self, change: Callable[[Any], Any]) -> Self:
-        """The four counts, each after one change."""
+        """The result of applying a function to each of the four counts."""
         return type(self)(
             tp=change(self.tp), fp=change(self.fp), fn=change(self.fn), tn=change(self.tn)
         )
 
-    def __getitem__(self, place: Any) -> Self:
-        return self.map(lambda cell: cell[place])
+    def __getitem__(self, index: Any) -> Self:
+        return self.map(lambda cell: cell[index])
 
     @property
     def total(self) -> Any:
-        """The sum of the four."""
+        """The sum of the four counts."""
         return self.tp + self.fp + self.fn + self.tn
 
     def of_negative(self) -> Self:
-        """The counts with the other class taken as the positive one."""
+        """The counts with the positive and the negative class swapped."""
         return type(self)(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
 
-    def by_class_times(self, up: Array | Exact | float, down: Array | Exact | float) -> Self:
-        """The positives' counts times one factor, and the negatives' times another."""
-        return type(self)(tp=self.tp * up, fp=self.fp * down, fn=self.fn * up, tn=self.tn * down)
+    def by_class_times(
+        self, positive_factor: Array | Exact | float, negative_factor: Array | Exact | float
+    ) -> Self:
+        """The counts reweighted by true class: tp and fn by one factor, fp and tn by the other."""
+        return type(self)(
+            tp=self.tp * positive_factor,
+            fp=self.fp * negative_factor,
+            fn=self.fn * positive_factor,
+            tn=self.tn * negative_factor,
+        )
 
     def to_dict(self) -> JsonObject:
-        """The four as plain numbers, or as lists of them."""
+        """The four counts by name, as Python numbers or lists of them."""
         return vars(self.map(lambda cell: np.asarray(cell).tolist()))
 
     def scaled(self) -> Self:
-        """As floats whose products neither overflow nor vanish. Ratios are unchanged."""
+        """The counts as floats whose products neither overflow nor underflow.
+
+        Very large or very small counts are divided by a power of two, which changes no ratio.
+        """
         floats = self.map(_as_floats)
         if np.asarray(self.tp).dtype.kind == "i" or not floats.tp.size:
             return floats
         total = sum(cell.flat[0] for cell in vars(floats).values())
         if 1e-20 < total < 1e20:
             return floats
-        exponent = math.frexp(total)[1]
+        _, exponent = math.frexp(total)
         return floats.map(lambda cell: np.ldexp(cell, -exponent))
 
 
 def in_floats(formula: str, counts: CountArrays) -> Array:
-    """A formula's value for every element of the counts."""
-    result: Array = eval(_compiled(formula), _NUMPY, vars(counts))
+    """Evaluate a formula of tp, fp, fn and tn with NumPy, for every element of the counts."""
+    result: Array = eval(_compiled(formula), _NUMPY_FUNCTIONS, vars(counts))
     return result
 
 
 def exactly(formula: str, counts: CountArrays) -> Exact:
-    """A formula's value without rounding."""
-    result: Exact = eval(_compiled(formula), _EXACT, vars(counts.map(Exact.of)))
+    """Evaluate a formula of tp, fp, fn and tn in exact arithmetic, without rounding."""
+    result: Exact = eval(_compiled(formula), _EXACT_FUNCTIONS, vars(counts.map(Exact.of)))
     return result
 
 
 def _as_floats(cell: Any) -> Array:
+    """A count, or an array of counts, as a float64 array."""
     return np.asarray(cell, np.float64)
 
 
-def _mean(one: Array, other: Array) -> Array:
-    return np.where(np.isnan(one), other, np.where(np.isnan(other), one, (one + other) / 2))
+def _mean_ignoring_nan(first: Array, second: Array) -> Array:
+    """The elementwise mean of two arrays. Where one is NaN, the result is the other."""
+    mean_or_first = np.where(np.isnan(second), first, (first + second) / 2)
+    return np.where(np.isnan(first), second, mean_or_first)
 
 
 # Formulas are the project's own text, never a user's. These are all the functions they may call.
-_NUMPY = {"__builtins__": {}, "sqrt": np.sqrt, "max": np.maximum, "mean": _mean}
-_EXACT = {"__builtins__": {}, "sqrt": Exact.sqrt, "max": Exact.max, "mean": Exact.mean}
+_NUMPY_FUNCTIONS = {
+    "__builtins__": {},
+    "sqrt": np.sqrt,
+    "max": np.maximum,
+    "mean": _mean_ignoring_nan,
+}
+_EXACT_FUNCTIONS = {"__builtins__": {}, "sqrt": Exact.sqrt, "max": Exact.max, "mean": Exact.mean}
 
 
 @cache
 def _compiled(formula: str) -> CodeType:
+    """A formula's text compiled for `eval`."""
     return compile(formula, "<formula>", "eval")

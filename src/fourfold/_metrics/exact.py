@@ -9,42 +9,48 @@ from typing import Any
 import numpy as np
 
 NOISE = 2.0**-44
-"""How far rounding can move a value, as a share of it. Closer values need a second look."""
+"""A bound on the relative rounding error of a metric. Closer values must be compared exactly."""
 TIE_TOLERANCE = 1e-12
-"""Values within this share of the best tie with it, where no exact second look is taken."""
+"""Where values are not compared exactly, those within this relative distance of the best tie."""
 
 
 class Exact:
-    """`top / bottom * sqrt(root)` in Python integers, or in arrays of them.
+    """The number `top / bottom * sqrt(root)`, in Python integers or in arrays of them.
 
-    Unlike `Fraction` it works on whole arrays, keeps square roots, and lets `bottom` be 0.
+    Unlike `Fraction` it works on whole arrays, keeps square roots, and lets `bottom` be 0, which
+    stands for an undefined value. A `root` of None means that there is no square root.
     """
 
     __slots__ = ("bottom", "root", "top")
 
     def __init__(self, top: Any, bottom: Any = 1, root: Any = None) -> None:
-        self.top, self.bottom, self.root = top, bottom, root
+        self.top = top
+        self.bottom = bottom
+        self.root = root
 
     @classmethod
     def of(cls, value: Any) -> Exact:
-        """A number, or an array of integers."""
+        """The exact form of a number, or of an array of integers."""
         if isinstance(value, Exact):
             return value
         if isinstance(value, np.ndarray):
             return cls(value.astype(object))
-        return cls(*(value.item() if isinstance(value, np.generic) else value).as_integer_ratio())
+        if isinstance(value, np.generic):
+            value = value.item()
+        numerator, denominator = value.as_integer_ratio()
+        return cls(numerator, denominator)
 
     def __add__(self, other: Any) -> Exact:
         other = self.of(other)
         assert self.root is other.root is None, "a formula may multiply roots, but not add them"
-        top = _times(self.top, other.bottom) + _times(other.top, self.bottom)
-        return Exact(top, _times(self.bottom, other.bottom))
+        top = _multiply(self.top, other.bottom) + _multiply(other.top, self.bottom)
+        return Exact(top, _multiply(self.bottom, other.bottom))
 
     def __mul__(self, other: Any) -> Exact:
         other = self.of(other)
         roots = [root for root in (self.root, other.root) if root is not None]
         root = math.prod(roots) if roots else None
-        return Exact(_times(self.top, other.top), _times(self.bottom, other.bottom), root)
+        return Exact(_multiply(self.top, other.top), _multiply(self.bottom, other.bottom), root)
 
     def __neg__(self) -> Exact:
         return Exact(-self.top, self.bottom, self.root)
@@ -57,8 +63,11 @@ class Exact:
 
     def __truediv__(self, other: Any) -> Exact:
         other = self.of(other)
-        sign = _choose(other.top < 0, -1, 1)
-        bottom = abs(other.top) if other.root is None else abs(other.top) * other.root
+        # The reciprocal keeps its sign in the numerator, and 1 / sqrt(r) is sqrt(r) / r.
+        sign = _where(other.top < 0, -1, 1)
+        bottom = abs(other.top)
+        if other.root is not None:
+            bottom = bottom * other.root
         return self * Exact(sign * other.bottom, bottom, other.root)
 
     def __rtruediv__(self, other: Any) -> Exact:
@@ -67,9 +76,9 @@ class Exact:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __getitem__(self, place: Any) -> Exact:
+    def __getitem__(self, index: Any) -> Exact:
         parts = (self.top, self.bottom, self.root)
-        return Exact(*(part[place] if isinstance(part, np.ndarray) else part for part in parts))
+        return Exact(*(part[index] if isinstance(part, np.ndarray) else part for part in parts))
 
     def __float__(self) -> float:
         if self.bottom == 0:
@@ -77,53 +86,60 @@ class Exact:
         try:
             if self.root is None:
                 return float(self.top / self.bottom)
-            size = math.sqrt(self.top**2 * self.root / self.bottom**2)
+            magnitude = math.sqrt(self.top**2 * self.root / self.bottom**2)
         except OverflowError:
-            size = math.inf
-        return -size if self.top < 0 else size
+            magnitude = math.inf
+        return -magnitude if self.top < 0 else magnitude
 
     def excess_over(self, other: Any) -> Any:
-        """An integer with the sign of `self - other`."""
+        """An integer, or an array of them, that has the sign of `self - other`."""
         other = self.of(other)
         if self.root is None and other.root is None:
-            return _times(self.top, other.bottom) - _times(other.top, self.bottom)
+            return _multiply(self.top, other.bottom) - _multiply(other.top, self.bottom)
         return self.signed_square().excess_over(other.signed_square())
 
     def signed_square(self) -> Exact:
-        """Its square with its sign, which has no root and keeps the order."""
+        """This value times its absolute value, which removes a square root and keeps the order."""
         root = 1 if self.root is None else self.root
         return Exact(self.top * abs(self.top) * root, self.bottom * self.bottom)
 
     def sqrt(self) -> Exact:
-        """The square root of a value that holds none yet."""
+        """The square root of this value, which must not contain a square root already."""
         return Exact(1, self.bottom, self.top * self.bottom)
 
     def max(self, other: Exact) -> Exact:
-        """The larger of two."""
-        return self._where(self.excess_over(other) >= 0, other)
+        """The larger of this value and another, element by element."""
+        return _where_exact(self.excess_over(other) >= 0, self, other)
 
     def mean(self, other: Exact) -> Exact:
-        """The mean of those of the two that are defined."""
-        return other._where(self.bottom == 0, self._where(other.bottom == 0, (self + other) / 2))
-
-    def _where(self, condition: Any, other: Exact) -> Exact:
-        top = _choose(condition, self.top, other.top)
-        return Exact(top, _choose(condition, self.bottom, other.bottom))
+        """The mean of this value and another. Where one is undefined, the result is the other."""
+        mean_or_self = _where_exact(other.bottom == 0, self, (self + other) / 2)
+        return _where_exact(self.bottom == 0, other, mean_or_self)
 
 
 def as_typed(number: float) -> Fraction:
-    """The decimal that a user typed: 0.1 is a tenth, so three of them tie with 0.3."""
+    """A float as the decimal that a user typed: 0.1 is a tenth, so three of them tie with 0.3."""
     return Fraction(repr(number))
 
 
-def _times(one: Any, other: Any) -> Any:
-    """A product that skips the pass over an array when a factor is 1."""
-    if type(other) is int and other == 1:
-        return one
-    return other if type(one) is int and one == 1 else one * other
+def _multiply(first: Any, second: Any) -> Any:
+    """The product of integers or arrays, without a pass over an array when a factor is 1."""
+    if type(second) is int and second == 1:
+        return first
+    if type(first) is int and first == 1:
+        return second
+    return first * second
 
 
-def _choose(condition: Any, one: Any, other: Any) -> Any:
+def _where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`np.where` for Python integers of any size, with one condition or an array of them."""
     if isinstance(condition, np.ndarray):
-        return np.where(condition, np.asarray(one, object), np.asarray(other, object))
-    return one if condition else other
+        return np.where(condition, np.asarray(if_true, object), np.asarray(if_false, object))
+    return if_true if condition else if_false
+
+
+def _where_exact(condition: Any, if_true: Exact, if_false: Exact) -> Exact:
+    """`np.where` for two exact values that contain no square root."""
+    top = _where(condition, if_true.top, if_false.top)
+    bottom = _where(condition, if_true.bottom, if_false.bottom)
+    return Exact(top, bottom)

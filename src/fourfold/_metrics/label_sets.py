@@ -1,6 +1,7 @@
 """Multilabel counts. Each distinct set of labels has a code, and stands where a class would.
 
-A multilabel problem is then counted, sliced and resampled as cells of a true and a predicted set.
+A multilabel problem is then counted, sliced and resampled as a confusion matrix, in which a cell
+is a pair of a true set and a predicted set.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,80 +22,96 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Indicators: TypeAlias = "csr_array[np.int8]"
-"""A row for each case or set, with a 1 in the column of each label that it has.
+"""An indicator matrix: a row for each case or set, with a 1 in the column of each of its labels.
 
 Where a case's truth is not known for a label, its true and its predicted set both have -1.
 """
+_PRESENT = 1
+_UNKNOWN = -1
 
 
 def indicators(rows: Array, labels: Array, shape: tuple[int, int]) -> Indicators:
-    """The matrix in which these rows have these labels. A pair may be given twice."""
+    """An indicator matrix with a 1 at each pair `(rows[i], labels[i])`. A pair may repeat."""
     from scipy.sparse import csr_array
 
-    found: Indicators = csr_array((np.ones(len(rows), bool), (rows, labels)), shape=shape)
-    found.sum_duplicates()  # which SciPy 1.13.0 leaves undone
-    return found.astype(np.int8)
+    matrix: Indicators = csr_array((np.ones(len(rows), bool), (rows, labels)), shape=shape)
+    matrix.sum_duplicates()  # SciPy 1.13.0 does not do this on construction
+    return matrix.astype(np.int8)
 
 
 def indicators_by_label(rows: Sequence[Array], height: int) -> Indicators:
-    """The matrix in which each label has these rows."""
+    """An indicator matrix of `height` rows, where `rows[j]` lists the rows that have label j."""
     from scipy.sparse import csc_array
 
-    every, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-    cells = np.ones(len(every), np.int8), every, starts
-    found: Indicators = csc_array(cells, shape=(height, len(rows))).tocsr()
-    return found
+    row_indexes = np.concatenate(rows)
+    column_starts = np.cumsum([0, *map(len, rows)])
+    ones = np.ones(len(row_indexes), np.int8)
+    by_column = csc_array((ones, row_indexes, column_starts), shape=(height, len(rows)))
+    matrix: Indicators = by_column.tocsr()
+    return matrix
 
 
 def marked(sets: Indicators, mark: int) -> Indicators:
-    """Only the cells of one kind, each as 1: those that are there (1), or unknown (-1)."""
-    found = sets.copy()
-    found.data = (sets.data == mark).view(np.int8)
-    found.eliminate_zeros()
-    return found
+    """An indicator matrix with a 1 wherever `sets` has `mark`: 1 for present, or -1 for unknown."""
+    matches = sets.copy()
+    matches.data = (sets.data == mark).view(np.int8)
+    matches.eliminate_zeros()
+    return matches
 
 
 def with_unknown(sets: Indicators, unknown: Indicators) -> Indicators:
-    """The sets with some cells marked as unknown, whatever they held."""
-    return (sets - sets.multiply(unknown) - unknown).tocsr() if unknown.nnz else sets
+    """The sets with -1, for unknown, in every entry where the matrix `unknown` has a 1."""
+    if not unknown.nnz:
+        return sets
+    return (sets - sets.multiply(unknown) - unknown).tocsr()
 
 
 def encode_sets(columns: Sequence[Indicators]) -> tuple[Indicators, list[Array]]:
-    """The distinct sets among some columns of them, and each column as codes.
+    """The distinct label sets in several indicator matrices, and each matrix's rows as codes.
 
-    The codes' order depends on the sets alone, so that a seed gives the same resamples whatever
-    the order of the rows.
+    A code is a row of the distinct sets. The order of the codes depends on the sets alone, so that
+    a seed gives the same resamples whatever the order of the cases.
     """
     from scipy.sparse import csr_array, vstack
 
     sets: Indicators = vstack(columns, format="csr")
-    wide = csr_array((sets.data.astype(np.uint64), sets.indices, sets.indptr), sets.shape)
+    as_uint64 = csr_array((sets.data.astype(np.uint64), sets.indices, sets.indptr), sets.shape)
     for seed in count():
-        # A set is known by two sums of random 64-bit keys. One codes it, and the other tells if
-        # two sets share a code, which calls for new keys.
+        # A set has two hashes, each a sum of random 64-bit keys for its labels. The first gives its
+        # code. The second detects a collision of the first, which calls for new keys.
         keys = np.random.default_rng(seed).integers(2**64, size=(2, sets.shape[1]), dtype=np.uint64)
-        sums, checks = (np.asarray(wide @ each) for each in keys)
-        codes, first = encode_hashes(sums)
-        if np.array_equal(checks[first][codes], checks):
+        hashes = np.asarray(as_uint64 @ keys[0])
+        check_hashes = np.asarray(as_uint64 @ keys[1])
+        codes, first_rows = encode_hashes(hashes)
+        if np.array_equal(check_hashes[first_rows][codes], check_hashes):
             break
-    order = np.argsort(sums[first])
-    starts = np.cumsum([column.shape[0] for column in columns])[:-1]
-    return sets[first[order]], np.split(inverse_of(order)[codes], starts)
+    order = np.argsort(hashes[first_rows])
+    boundaries = np.cumsum([column.shape[0] for column in columns])[:-1]
+    return sets[first_rows[order]], np.split(inverse_of(order)[codes], boundaries)
 
 
-def has_label(sets: Indicators, label: int, mark: int = 1) -> Array:
-    """Which sets hold a label or, with the mark -1, do not know of it."""
+def has_label(sets: Indicators, label: int, mark: int = _PRESENT) -> Array:
+    """A mask of the sets that contain a label or, if `mark` is -1, in which it is unknown."""
     return np.asarray(sets[:, [label]].toarray()[:, 0] == mark)
 
 
 def has_class(codes: Array, row: int, sets: "Indicators | None") -> Array:
-    """Which true or predicted values are, or as codes of sets include, the class in a row."""
-    return np.asarray(codes == row if sets is None else has_label(sets, row)[codes])
+    """A mask of the true or predicted `codes` that stand for the class whose index is `row`.
+
+    In a multilabel problem they are codes of `sets`, and match when the set contains that label.
+    """
+    if sets is None:
+        return np.asarray(codes == row)
+    return np.asarray(has_label(sets, row)[codes])
 
 
 @record()
 class SetConfusion(SparseConfusion):
-    """Cells of a true and a predicted set, with the labels that are hit, added or missed."""
+    """A multilabel confusion matrix, in which a cell is a pair of a true and a predicted set.
+
+    Four indicator matrices, with a row for each cell, say what became of each label in that cell.
+    A label that is in none of them is a true negative.
+    """
 
     hits: Indicators
     false_alarms: Indicators
@@ -103,59 +120,89 @@ class SetConfusion(SparseConfusion):
     counts_every_label = True
 
     @classmethod
-    def of(cls, sets: Indicators, true: Array, pred: Array, amounts: Array) -> Self:
-        """The confusion of cells whose sets are given by their codes."""
-        known, unknown = marked(sets, 1), marked(sets, -1)[true]
-        there, said = known[true], known[pred]
-        hits = there.multiply(said).tocsr()
-        return cls(sets.shape[1], true, pred, amounts, hits, said - hits, there - hits, unknown)
+    def from_codes(cls, sets: Indicators, true: Array, pred: Array, amounts: Array) -> Self:
+        """A matrix from each cell's weight, and its true and predicted code among `sets`."""
+        present = marked(sets, _PRESENT)
+        unknown = marked(sets, _UNKNOWN)[true]
+        true_labels = present[true]
+        predicted_labels = present[pred]
+        hits = true_labels.multiply(predicted_labels).tocsr()
+        return cls(
+            size=sets.shape[1],
+            true=true,
+            pred=pred,
+            amounts=amounts,
+            hits=hits,
+            false_alarms=predicted_labels - hits,
+            misses=true_labels - hits,
+            unknown=unknown,
+        )
+
+    @property
+    def _outcomes(self) -> tuple[Indicators, Indicators, Indicators, Indicators]:
+        """The indicator matrices of the hits, false alarms, misses and unknown labels."""
+        return self.hits, self.false_alarms, self.misses, self.unknown
 
     @cached_property
     def by_class(self) -> CountArrays:
-        """Each label's counts."""
-        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
-        tp, fp, fn, unknown = (cells.T @ self.amounts for cells in kinds)
+        """The four counts of each label."""
+        tp, fp, fn, unknown = (outcome.T @ self.amounts for outcome in self._outcomes)
+        # A difference of float sums may be only rounding error, so the cells are counted too. A
+        # label has at least the lightest cell's weight in true negatives, or none at all.
         tn = np.maximum(self.amounts.sum(0) - tp - fp - fn - unknown, self.amounts.min(0))
-        # What is left of a sum of fractions may be only rounding, so the cells are counted too.
-        tn[sum(np.bincount(m.indices, minlength=self.size) for m in kinds) == len(self.true)] = 0
+        other_cells = sum(
+            np.bincount(outcome.indices, minlength=self.size) for outcome in self._outcomes
+        )
+        tn[other_cells == len(self.true)] = 0
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
-    def summed_by(self, loadings: "Array | csr_array[np.float64]") -> "SummedSets":
-        """Its labels' counts in each of some units, given how much of each cell a unit has."""
-        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
-        threads = threads_for(2 * len(self.true))
-        tp, fp, fn, unknown = in_turns(lambda cells: (loadings.T @ cells).T, iter(kinds), threads)
-        totals: Array = loadings.sum(0)
-        has_tn = self.by_class.tn[:, None] > 0
+    def summed_by(self, loadings: "Array | csr_array[np.float64]") -> "ResampledSets":
+        """Each label's counts summed within resampling units, such as groups, for a bootstrap.
 
-        def by_class(times: Array) -> CountArrays:
-            found = [cells @ times for cells in (tp, fp, fn)]
-            tn = np.maximum(totals @ times - sum(found) - unknown @ times, 0) * has_tn
-            return CountArrays(tp=found[0], fp=found[1], fn=found[2], tn=tn)
+        `loadings[cell, unit]` is the weight that a unit has in a cell.
+        """
+        unit_tp, unit_fp, unit_fn, unit_unknown = in_turns(
+            lambda outcome: (loadings.T @ outcome).T,
+            iter(self._outcomes),
+            threads_for(2 * len(self.true)),
+        )
+        unit_totals: Array = loadings.sum(0)
+        has_true_negatives = self.by_class.tn[:, None] > 0
 
-        return SummedSets(self.size, self.true, self.pred, np.ones((len(totals), 1)), by_class)
+        def counts_in_resamples(times_drawn: Array) -> CountArrays:
+            """Each label's counts, given how often each unit is drawn in each resample."""
+            tp = unit_tp @ times_drawn
+            fp = unit_fp @ times_drawn
+            fn = unit_fn @ times_drawn
+            tn = unit_totals @ times_drawn - (tp + fp + fn) - unit_unknown @ times_drawn
+            tn = np.maximum(tn, 0) * has_true_negatives
+            return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
+
+        drawn_once = np.ones((len(unit_totals), 1))
+        return ResampledSets(self.size, self.true, self.pred, drawn_once, counts_in_resamples)
 
     @cached_property
     def by_cell(self) -> CountArrays:
-        """For a case in each cell, its counts over its own labels."""
-        kinds = (self.hits, self.false_alarms, self.misses, self.unknown)
-        tp, fp, fn, unknown = (np.diff(cells.indptr).astype(np.int64) for cells in kinds)
+        """For one case in each cell, how many of its labels are a tp, an fp, an fn and a tn."""
+        tp, fp, fn, unknown = (
+            np.diff(outcome.indptr).astype(np.int64) for outcome in self._outcomes
+        )
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=self.size - tp - fp - fn - unknown)
 
     @property
     def invalid(self) -> float:
-        """No set of labels is an invalid prediction."""
+        """The weight of the invalid predictions, which is 0: every set of labels is valid."""
         return 0
 
 
 @record()
-class SummedSets(SparseConfusion):
-    """Resamples of a multilabel table. Its amounts say how often each unit was drawn."""
+class ResampledSets(SparseConfusion):
+    """Resamples of a multilabel matrix, whose `amounts` say how often each unit was drawn."""
 
-    of_draws: Callable[[Array], CountArrays]
+    counts_in_resamples: Callable[[Array], CountArrays]
     counts_every_label = True
 
     @cached_property
     def by_class(self) -> CountArrays:
-        """Each label's counts."""
-        return self.of_draws(self.amounts)
+        """The four counts of each label in each resample."""
+        return self.counts_in_resamples(self.amounts)

@@ -1,4 +1,4 @@
-"""Counts as they would be at another prevalence: as many cases, with the classes reweighted."""
+"""Counts adjusted to a target prevalence, by reweighting the two classes and keeping the total."""
 
 from functools import cache
 
@@ -16,54 +16,72 @@ from fourfold.errors import InputError
 
 
 def check_both_classes(counts: CountArrays) -> None:
-    """Refuse to reweight a class that has no cases."""
-    if not (counts.tp + counts.fn and counts.fp + counts.tn):
+    """Refuse to adjust counts to a prevalence if the positives or the negatives are absent."""
+    if counts.tp + counts.fn == 0 or counts.fp + counts.tn == 0:
         raise InputError(f"{option('prevalence')} needs cases of both classes. Leave it out.")
 
 
-def class_factors(positives: ArrayLike, negatives: ArrayLike, share: float) -> tuple[Array, Array]:
-    """What the positives' and the negatives' weights are multiplied by to reach a prevalence."""
+def class_factors(
+    positives: ArrayLike, negatives: ArrayLike, prevalence: float
+) -> tuple[Array, Array]:
+    """The factors for the positives' and the negatives' weights that give a target prevalence.
+
+    `positives` and `negatives` are the two classes' total weights.
+    """
     total = np.add(positives, negatives)
-    return share * ratio(total, positives), (1 - share) * ratio(total, negatives)
+    return prevalence * ratio(total, positives), (1 - prevalence) * ratio(total, negatives)
 
 
 def counts_at_prevalence(
     values: CountArrays, raw: CountArrays, prevalence: float | None
 ) -> CountArrays:
-    """Counts, or sums over the same cases, reweighted by what the raw counts need."""
+    """`values` reweighted by the factors that adjust the counts `raw` to a target prevalence.
+
+    `values` are those counts, or any other sums over the same four cells, such as costs. Without a
+    prevalence they are returned unchanged.
+    """
     if prevalence is None:
         return values
-    positives, negatives = raw.tp + raw.fn, raw.fp + raw.tn
+    positives = raw.tp + raw.fn
+    negatives = raw.fp + raw.tn
     if isinstance(positives, Exact):
-        share, total = Exact.of(as_typed(prevalence)), positives + negatives
-        up, down = share * total / positives, (1 - share) * total / negatives
-        return values.by_class_times(up, down)
+        target = Exact.of(as_typed(prevalence))
+        total = positives + negatives
+        return values.by_class_times(target * total / positives, (1 - target) * total / negatives)
     return values.by_class_times(*class_factors(positives, negatives, prevalence))
 
 
 def confusion_at_prevalence(
     confusion: SparseConfusion, positive_row: int | None, prevalence: float | None
 ) -> SparseConfusion:
-    """A binary matrix at a prevalence."""
+    """A binary confusion matrix adjusted to a target prevalence, or unchanged if that is None."""
     if prevalence is None:
         return confusion
-    is_positive, amounts = confusion.true == positive_row, confusion.amounts.astype(np.float64)
-    up, down = class_factors(amounts[is_positive].sum(0), amounts[~is_positive].sum(0), prevalence)
-    amounts[is_positive] *= up
-    amounts[~is_positive] *= down
+    is_positive = confusion.true == positive_row
+    amounts = confusion.amounts.astype(np.float64)
+    positive_factor, negative_factor = class_factors(
+        amounts[is_positive].sum(0), amounts[~is_positive].sum(0), prevalence
+    )
+    amounts[is_positive] *= positive_factor
+    amounts[~is_positive] *= negative_factor
     return confusion.with_amounts(amounts)
 
 
 def scores_at_prevalence(counts: ScoreCounts, prevalence: float | None) -> ScoreCounts:
-    """The counts at each score, at a prevalence."""
+    """The counts at each score adjusted to a target prevalence, or unchanged if that is None."""
     if prevalence is None:
         return counts
-    up, down = class_factors(counts.positives.sum(0), counts.negatives.sum(0), prevalence)
-    return ScoreCounts(counts.scores, counts.positives * up, counts.negatives * down)
+    positive_factor, negative_factor = class_factors(
+        counts.positives.sum(0), counts.negatives.sum(0), prevalence
+    )
+    return ScoreCounts(
+        counts.scores, counts.positives * positive_factor, counts.negatives * negative_factor
+    )
 
 
 @cache
 def depends_on_prevalence(metric: CountMetric) -> bool:
-    """Whether having more positives of the same kind changes a metric."""
-    few, many = (CountArrays(tp=7 * k, fp=5, fn=2 * k, tn=11) for k in (1, 3))
-    return metric.value(few) != metric.value(many)
+    """Whether a metric changes with the prevalence when sensitivity and specificity stay fixed."""
+    counts = CountArrays(tp=7, fp=5, fn=2, tn=11)  # arbitrary, with no symmetry
+    with_more_positives = counts.by_class_times(3, 1)
+    return metric.value(counts) != metric.value(with_more_positives)

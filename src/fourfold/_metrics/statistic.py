@@ -1,4 +1,4 @@
-"""A metric with its average or its class, found by any of its names."""
+"""A statistic is a metric with an optional average or class. This module parses their names."""
 
 import math
 import re
@@ -49,34 +49,40 @@ class Statistic:
     metric: Metric
     average: Average | None = None
     label: Label | None = None
-    """The class to take against the rest. From a name it is text, until `row_in` looks it up."""
+    """The class to take against the rest. Parsed from a name, it is text that `row_in` looks up."""
 
     @staticmethod
     def named(name: object) -> "Statistic":
-        """The statistic that a user named."""
+        """The statistic with a name or alias that a user gave, such as "macro_f1"."""
         if not isinstance(name, str):
             raise InputError(f"A metric is given by its name, such as 'f1', not {quoted(name)}.")
         return _named(name)
 
     @staticmethod
     def named_or_cost(name: object) -> "Statistic":
-        """The statistic that a user named, where the total cost may stand for one."""
+        """The statistic with a name that a user gave, or `COST` if the name is "cost"."""
         is_cost = isinstance(name, str) and name.strip().lower() == COST.name
         return COST if is_cost else Statistic.named(name)
 
     @cached_property
     def name(self) -> str:
-        """Its key in a report."""
-        name = f"{self.average}_{self.metric.name}" if self.average else self.metric.name
-        return name if self.label is None else f"{name}[{self.label}]"
+        """The statistic's canonical name, which is its key in a report: `macro_f1`, `f1[cat]`."""
+        name = self.metric.name
+        if self.average:
+            name = f"{self.average}_{name}"
+        if self.label is not None:
+            name = f"{name}[{self.label}]"
+        return name
 
     @property
     def title(self) -> str:
-        """What a reader sees, such as `Macro F1` or `Recall of severe`."""
+        """The statistic's title for readers, such as `Macro F1` or `Recall of severe`."""
         title = self.metric.title
         if self.average:
             return f"{self.average.capitalize().replace('_', '-')} {in_sentence(title)}"
-        return title if self.label is None else f"{title} of {self.label}"
+        if self.label is not None:
+            return f"{title} of {self.label}"
+        return title
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Statistic) and self.name == other.name
@@ -86,31 +92,45 @@ class Statistic:
 
     @property
     def in_one_part(self) -> "Statistic":
-        """What stands for it in a slice, in a fold or at a cut-off, which are not sliced again."""
+        """The statistic without any `worst_slice_` prefix.
+
+        That is what is computed in one slice, in one fold or at one cut-off, since those are not
+        sliced again.
+        """
         return self.metric.of if isinstance(self.metric, WorstSlice) else self
 
     @property
     def depends_on_threshold(self) -> bool:
-        """Whether its value changes with the threshold, unlike an area or the prevalence."""
+        """Whether the statistic changes with the threshold, unlike an area or the prevalence."""
         metric = self.in_one_part.metric
         is_of_truth_alone = metric.name in ("prevalence", "baseline_accuracy")
         return not (is_of_truth_alone or isinstance(metric, ScoreMetric))
 
     def formatted(self, value: float) -> str:
-        """One of its values, as people read it."""
+        """A value of this statistic as text for a report."""
         if not self.metric.is_ratio:
             return amount(value)
-        is_bounded = self.metric.better is not None or math.isfinite(self.metric.high)
-        return decimal(value if is_bounded else round(value, 3))  # 0 and 1 are no ends of a slope
+        if self.metric.better is None and not math.isfinite(self.metric.high):
+            # `decimal` shows 0.000 and 1.000 only when exact, since they are the limits of a
+            # proportion. They are not limits of a slope, which may round to them.
+            value = round(value, 3)
+        return decimal(value)
 
     def at_risk(self, risk: float | None) -> "Statistic":
-        """Itself with the threshold put into its formula, if it holds one and there is one."""
+        """This statistic with the threshold probability `risk` filled into its formula.
+
+        It is unchanged if `risk` is None or, unlike net benefit, its formula has no threshold.
+        """
         if risk is None or not isinstance(self.metric, ThresholdMetric):
             return self
-        return replace(self, metric=self.metric.at(risk))
+        return replace(self, metric=self.metric.at_threshold(risk))
 
     def row_in(self, classes: Classes) -> int | None:
-        """The class that it is about, by its row. None if it is about all of them."""
+        """The index of the one class that the statistic is about, or None if it is about all.
+
+        A metric such as recall, with no class or average named, is about the positive class. It is
+        refused if there is none.
+        """
         metric = self.metric
         if self.label is not None:
             return classes.row_of(self.label)
@@ -131,7 +151,7 @@ class Statistic:
         return classes.positive_row
 
     def check_countable(self, classes: Classes) -> None:
-        """Refuse a statistic that a confusion matrix of these classes cannot give."""
+        """Refuse this statistic if a confusion matrix of these classes is not enough for it."""
         metric = self.metric
         if isinstance(metric, WorstSlice):
             raise metric.refusal()
@@ -157,24 +177,34 @@ class Statistic:
             )
 
     def of_counts(self, confusion: SparseConfusion, classes: Classes) -> Array:
-        """Its value for a matrix, or one value for each resample of it."""
-        metric, row = self.metric, self.row_in(classes)
+        """The statistic's value for a confusion matrix, or one value for each resample of it.
+
+        The statistic must be one that `check_countable` accepts.
+        """
+        metric = self.metric
+        row = self.row_in(classes)
         if isinstance(metric, MatrixMetric):
             return metric.compute(confusion)
-        assert isinstance(metric, CountMetric)
+        if not isinstance(metric, CountMetric):
+            raise TypeError(f"{self.name} is not a statistic of a confusion matrix")
         if self.average and self.average != "micro":
             by_class = confusion.by_class
             return averaged(metric, metric.values(by_class), by_class, self.average)
-        if row is None and not self.average:
-            assert metric.of_matrix is not None
+        if row is not None:
+            counts = confusion.by_class[row]
+        elif metric.of_matrix is not None and not self.average:
             return metric.of_matrix(confusion)
-        counts = _four_counts(confusion, row)
+        else:
+            counts = _micro_counts(confusion)
         is_resampled = confusion.amounts.ndim > 1
-        return metric.values(counts) if is_resampled else np.array(metric.value(counts))
+        if is_resampled:
+            return metric.values(counts)
+        return np.array(metric.value(counts))
 
     def why_undefined_for(self, confusion: SparseConfusion, classes: Classes) -> str:
-        """The reason that its value for a matrix is NaN."""
-        metric, row = self.metric, self.row_in(classes)
+        """The reason that the statistic is undefined for a confusion matrix, given that it is."""
+        metric = self.metric
+        row = self.row_in(classes)
         if not confusion.amounts.sum():
             return "there are no cases"
         if isinstance(metric, MatrixMetric):
@@ -182,24 +212,29 @@ class Statistic:
         if row is not None:
             for_class = self.label is not None or classes.positive is None
             reason = metric.why_undefined(confusion.by_class[row], for_class=for_class)
-            return reason or "its weights vanish beside the largest"
+            return "its weights vanish beside the largest" if reason is None else reason
+        support = confusion.by_class.tp + confusion.by_class.fn
         if self.average and classes.is_multilabel:
-            has_labels = (confusion.by_class.tp + confusion.by_class.fn).any()
-            return "no label is predicted" if has_labels else "no case has a label"
+            return "no label is predicted" if support.any() else "no case has a label"
         if self.average:
-            summed, for_class = _four_counts(confusion, None), classes.positive is None
-            return metric.why_undefined(summed, for_class=for_class) or "no class has a value"
-        if np.count_nonzero(confusion.by_class.tp + confusion.by_class.fn) == 1:
+            for_class = classes.positive is None
+            reason = metric.why_undefined(_micro_counts(confusion), for_class=for_class)
+            return "no class has a value" if reason is None else reason
+        if np.count_nonzero(support) == 1:
             return "the truth has only one class"
         return "every prediction is the same"
 
+    @property
+    def has_average_or_class(self) -> bool:
+        """Whether the statistic names an average over the classes, or one class."""
+        return bool(self.average) or self.label is not None
+
     def checked(self) -> "Statistic":
-        """Itself, unless its metric cannot take its average or its class."""
+        """Return this statistic, or refuse it if its metric cannot take its average or class."""
         metric = self.metric
         if self.average and self.label is not None:
             raise InputError(f"{self.name} is both an average and of one class. Ask for one.")
-        is_of_part = self.average or self.label is not None
-        if is_of_part and isinstance(metric, MatrixMetric | RowMetric):
+        if self.has_average_or_class and isinstance(metric, MatrixMetric | RowMetric):
             raise InputError(f"{metric.name} is of all classes. Leave out the average or class.")
         if self.average == "worst_class" and metric.better is None:
             raise InputError(
@@ -211,25 +246,27 @@ class Statistic:
 
 @dataclass(frozen=True, kw_only=True)
 class WorstSlice(Metric):
-    """A statistic in whichever of a report's slices it is worst. No one table gives it."""
+    """The worst value of a statistic over a report's slices, which no single table gives."""
 
     of: Statistic
+    """The statistic that is computed in each slice."""
 
     @classmethod
-    def wrapping(cls, statistic: Statistic) -> "WorstSlice":
-        """The entry of `worst_slice_` before a statistic's name."""
+    def from_statistic(cls, statistic: Statistic) -> "WorstSlice":
+        """The entry for a statistic's worst value over slices, such as `worst_slice_recall`."""
         metric = statistic.metric
         if metric.better is None or isinstance(metric, WorstSlice):
             raise InputError(
                 f"No slice is the worst in {statistic.name}. Use a metric that is better when "
                 "higher or lower, as in worst_slice_recall."
             )
-        traits = {entry.name: getattr(metric, entry.name) for entry in fields(Metric)}
-        title = f"Worst-slice {in_sentence(statistic.title)}"
-        return replace(cls(**traits, of=statistic), name=_WORST_SLICE + statistic.name, title=title)
+        traits = {field.name: getattr(metric, field.name) for field in fields(Metric)}
+        traits["name"] = _WORST_SLICE + statistic.name
+        traits["title"] = f"Worst-slice {in_sentence(statistic.title)}"
+        return cls(**traits, of=statistic)
 
     def refusal(self) -> InputError:
-        """What to say wherever it is asked for without slices."""
+        """The error for a worst-slice statistic that is asked for where there are no slices."""
         return InputError(
             f"{self.name} is only for the checks and metrics of a report that is sliced with "
             f"{option('by')}, not for a comparison or a choice of threshold. Use {self.of.name}."
@@ -247,17 +284,20 @@ COST = Statistic(
         is_ratio=False,
     )
 )
-"""It is no entry of the catalog, since its value hangs on prices that only a user knows."""
+"""The total cost of the errors. It is not in the catalog, since it needs a user's prices."""
 
 
 def count_metric(name: object, purpose: str = "here") -> CountMetric:
-    """The entry of a metric that four counts give, for a purpose that has no more."""
+    """Look up a metric of the four counts by name, and refuse any other kind of statistic.
+
+    `purpose` completes the refusal's "so it cannot be used ...", as in "in a curve".
+    """
     statistic = Statistic.named(name)
     if isinstance(statistic.metric, WorstSlice):
         raise statistic.metric.refusal()
-    is_of_part = statistic.average or statistic.label is not None
-    if is_of_part or not isinstance(statistic.metric, CountMetric):
-        source = "several classes" if is_of_part else "more than the four counts"
+    needs_classes = statistic.has_average_or_class
+    if needs_classes or not isinstance(statistic.metric, CountMetric):
+        source = "several classes" if needs_classes else "more than the four counts"
         raise InputError(
             f"{name} comes from {source}, so it cannot be used {purpose}. "
             "Use a metric such as f1, recall, precision, youden or balanced_accuracy."
@@ -266,7 +306,7 @@ def count_metric(name: object, purpose: str = "here") -> CountMetric:
 
 
 def score_metric(name: object) -> ScoreMetric:
-    """The entry of a metric that one score gives, over all thresholds."""
+    """Look up a threshold-free metric of one score by name, and refuse any other statistic."""
     statistic = Statistic.named(name)
     metric = statistic.metric
     if not isinstance(metric, ScoreMetric):
@@ -274,59 +314,95 @@ def score_metric(name: object) -> ScoreMetric:
             f"{name} is not a metric of all thresholds, as roc_auc is. "
             f"Choose a threshold first, as in sweep.at(0.5).metric({metric.name!r})."
         )
-    if statistic.average or statistic.label is not None:
+    if statistic.has_average_or_class:
         raise InputError(
             f"{name} needs a score for each class, and there is one score. Use {metric.name}."
         )
     return metric
 
 
-def _four_counts(confusion: SparseConfusion, row: int | None) -> CountArrays:
-    """The counts of one class, or the sums behind a micro average."""
+def _micro_counts(confusion: SparseConfusion) -> CountArrays:
+    """The four counts summed over the classes, from which a micro average is computed."""
     by_class = confusion.by_class
-    if row is not None:
-        return by_class[row]
     return micro_sum(by_class, occurring(by_class) | confusion.counts_every_label)
 
 
 @lru_cache(maxsize=256)
 def _named(name: str) -> Statistic:
-    of_class = re.fullmatch(r"([^\[]*)\[(.+)\]\s*", name, re.DOTALL)
-    key = re.sub(r"[ -](?=.)", "_", (of_class[1] if of_class else name).strip().lower())
+    """Parse a statistic's name, of the form `[worst_slice_][average_]metric[[class]]`.
+
+    Outside the brackets, case is ignored, and a space or a hyphen stands for an underscore.
+    """
+    with_class = re.fullmatch(r"([^\[]*)\[(.+)\]\s*", name, re.DOTALL)
+    if with_class:
+        key, label = with_class.groups()
+    else:
+        key = name
+        label = None
+    key = re.sub(r"[ -](?=.)", "_", key.strip().lower())
     if key.startswith(_WORST_SLICE):
-        return Statistic(WorstSlice.wrapping(_named(name.strip()[len(_WORST_SLICE) :])))
-    average = next((a for a in get_args(Average) if key.startswith(f"{a}_")), None)
-    metric = _entry(key.removeprefix(f"{average}_") if average else key)
+        in_each_slice = _named(name.strip()[len(_WORST_SLICE) :])
+        return Statistic(WorstSlice.from_statistic(in_each_slice))
+    average, metric_name = _split_average(key)
+    metric = _find_metric(metric_name)
     if metric is None:
-        raise _unknown_name(name, key)
-    return Statistic(metric, average, of_class[2] if of_class else None).checked()
+        raise _unknown_name_error(name, key)
+    return Statistic(metric, average, label).checked()
 
 
-def _entry(key: str) -> Metric | None:
+def _split_average(key: str) -> tuple[Average | None, str]:
+    """Split a name such as "macro_f1" into its average, if it has one, and the metric's name."""
+    for average in get_args(Average):
+        if key.startswith(f"{average}_"):
+            return average, key.removeprefix(f"{average}_")
+    return None, key
+
+
+def _find_metric(key: str) -> Metric | None:
+    """The metric with a lower-case name, or None if there is none.
+
+    A name with a parameter, such as `f2`, `top_3` or `net_benefit_0.1`, gets a new entry.
+    """
     if key in _BY_NAME:
         return _BY_NAME[key]
-    if re.fullmatch(r"f[0-9]{1,6}(\.[0-9]{1,6})?", key) and (beta := Decimal(key[1:])):
-        spelled = f"{beta.normalize(Context()):f}"
-        return _BY_NAME.get(f"f{spelled}") or f_beta(spelled)
-    if found := re.fullmatch(r"top_?([1-9][0-9]{0,6})(_accuracy)?", key):
-        return top_k(int(found[1]))
-    if found := re.fullmatch(r"ece_([1-9][0-9]{0,3})", key):
-        return calibration_error(int(found[1]))
-    if found := re.fullmatch(r"([a-z_]+)_(0?\.[0-9]{1,17}|0|1|1\.0)", key):
-        share = float(found[2])
-        if found[1] == "net_benefit" and 0 < share < 1:
-            return net_benefit(share)
-        if found[1] in ("partial_auc", "recall_at_fpr") and (share or found[1] != "partial_auc"):
-            return (partial_auc if found[1] == "partial_auc" else recall_at_fpr)(share)
+    if re.fullmatch(r"f[0-9]{1,6}(\.[0-9]{1,6})?", key):
+        return _f_beta_metric(Decimal(key[1:]))
+    if match := re.fullmatch(r"top_?([1-9][0-9]{0,6})(_accuracy)?", key):
+        return top_k(int(match[1]))
+    if match := re.fullmatch(r"ece_([1-9][0-9]{0,3})", key):
+        return calibration_error(int(match[1]))
+    if match := re.fullmatch(r"([a-z_]+)_(0?\.[0-9]{1,17}|0|1|1\.0)", key):
+        family = match[1]
+        parameter = float(match[2])
+        if family == "net_benefit" and 0 < parameter < 1:
+            return net_benefit(parameter)
+        if family == "partial_auc" and parameter > 0:
+            return partial_auc(parameter)
+        if family == "recall_at_fpr":
+            return recall_at_fpr(parameter)
     return None
 
 
-def _unknown_name(name: str, key: str) -> InputError:
+def _f_beta_metric(beta: Decimal) -> Metric | None:
+    """The F-beta score's entry, which is the catalog's own for F1, or None if beta is 0."""
+    if beta == 0:
+        return None
+    text = f"{beta.normalize(Context()):f}"
+    if f"f{text}" in _BY_NAME:
+        return _BY_NAME[f"f{text}"]
+    return f_beta(text)
+
+
+def _unknown_name_error(name: str, key: str) -> InputError:
+    """The error for an unknown metric, with similar names. `key` is `name` in normalised form."""
     from difflib import get_close_matches
 
     averages = (*USUAL_AVERAGES, "worst_class")
-    prefixed = [f"{average}_{metric.name}" for metric in METRICS for average in averages]
-    turned = "_".join(reversed(key.rsplit("_", 1)))  # scikit-learn says f1_macro
-    close = [turned] if turned in prefixed else get_close_matches(key, [*_BY_NAME, *prefixed], 2)
-    hint = f"Did you mean {joined(close, 'or')}? " if close else ""
+    averaged_names = [f"{average}_{metric.name}" for metric in METRICS for average in averages]
+    suffix_first = "_".join(reversed(key.rsplit("_", 1)))  # scikit-learn says f1_macro
+    if suffix_first in averaged_names:
+        suggestions = [suffix_first]
+    else:
+        suggestions = get_close_matches(key, [*_BY_NAME, *averaged_names], 2)
+    hint = f"Did you mean {joined(suggestions, 'or')}? " if suggestions else ""
     return InputError(f"No metric is called {quoted(name)}. {hint}`fourfold metrics` lists them.")

@@ -1,11 +1,10 @@
-"""The areas of a score for every class or label, each against the rest, and their averages."""
+"""ROC AUC and average precision of every class or label against the rest, and their averages."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import starmap
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,202 +14,288 @@ from fourfold._kernels.scores import rows_by_class
 from fourfold._kernels.sums import sum_by
 from fourfold._kernels.threads import in_turns, threads_for
 from fourfold._metrics.catalog import METRICS
-from fourfold._metrics.class_scores import Ranking, ScoreMatrix
+from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
+from fourfold._metrics.ranking import Ranking
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._support.records import record
 from fourfold._tables import many_scores
 from fourfold._tables.confusion import ZERO_AND_ONE
 from fourfold._tables.scores import ScoreTable, SortedScores
 
-AREAS = {m.name: m for m in METRICS if isinstance(m, AreaMetric) and not m.on_request}
-_OF_PAIRS = "ovo_roc_auc"
+AREAS = {
+    metric.name: metric
+    for metric in METRICS
+    if isinstance(metric, AreaMetric) and not metric.on_request
+}
+_ONE_AGAINST_ONE = "ovo_roc_auc"
 _RARE = 100
-"""Where fewer than one case in so many has a label, ranking only those is quicker."""
-_Area: TypeAlias = tuple[float, Array]
+"""Where fewer than one case in this many has a label, sorting only those cases is faster."""
+
+
+@record()
+class _Area:
+    """One class's area under a curve, with each row's influence on it."""
+
+    value: float
+    influence: Array | float
+
+
+_UNDEFINED_AREA = _Area(0, 0)
+"""What an undefined area adds to an average: the worst value, which no row influences."""
+
+
+@record()
+class _ClassResult:
+    """One class's table of scores against the rest, and those of its areas that are defined."""
+
+    table: ScoreTable | None
+    """None if the class has no positives."""
+    areas: dict[str, _Area]
 
 
 @dataclass
 class MeanArea:
-    """A weighted mean of the classes' areas as they come, with each row's influence on it."""
+    """A running weighted mean of the classes' areas, with each row's influence on that mean."""
 
-    total: float = 0
-    share: float = 0
-    moves: Array = field(default_factory=lambda: np.zeros(1))
+    weighted_sum: float = 0
+    total_weight: float = 0
+    weighted_influence: Array = field(default_factory=lambda: np.zeros(1))
 
-    def add(self, share: float, area: float, influence: Array | float) -> None:
-        """Take in one more class."""
-        self.total, self.share = self.total + share * area, self.share + share
-        if np.shape(influence) == self.moves.shape:
-            self.moves += influence if share == 1 else share * influence
-        else:
-            self.moves = self.moves + share * influence
+    def add(self, weight: float, area: _Area) -> None:
+        """Add one class's area to the mean, with this weight."""
+        self.weighted_sum += weight * area.value
+        self.total_weight += weight
+        influence = area.influence if weight == 1 else weight * area.influence
+        if np.shape(influence) == self.weighted_influence.shape:
+            self.weighted_influence += influence
+        else:  # an addition in place cannot broadcast to a larger shape
+            self.weighted_influence = self.weighted_influence + influence
 
     @property
     def value(self) -> float:
-        """The mean, or NaN if there is no class to take it over."""
-        return self.total / self.share if self.share else math.nan
+        """The mean area, or NaN if there is no class to take it over."""
+        if not self.total_weight:
+            return math.nan
+        return self.weighted_sum / self.total_weight
 
     @property
     def influence(self) -> Array:
-        """How far each row moves the mean, for each unit of its share of the cases."""
-        return self.moves / self.share
+        """The derivative of the mean area with respect to each row's proportion of the cases."""
+        return self.weighted_influence / self.total_weight
 
 
 @record()
 class ClassAreas:
-    """One pass over the columns gives every class's areas, and their averages."""
+    """Every class's areas against the rest and their averages, from one pass over the columns."""
 
     scores: ScoreMatrix
     positives: list[Array]
     """For each class, the rows that truly have it."""
     occurs: Array
-    """The classes that averages include. An undefined area counts as 0, the worst."""
+    """A mask of the classes that averages include. An undefined area counts as 0, the worst."""
     weights: Weights
     true: Array | None
-    """Each row's one class, if it has just one. The one-against-one AUC needs it."""
+    """Each row's class, for the one-against-one AUC. None in a multilabel problem."""
     lower_is_positive: bool
     unknown: list[Array] | None
-    """For each label, the rows whose truth is not known."""
+    """For each label of a multilabel problem, the rows whose truth is not known."""
 
     @property
     def means(self) -> dict[str, MeanArea]:
-        """The averages, by name."""
-        return self._measured[0]
+        """The averages of the classes' areas by name, such as "macro_roc_auc"."""
+        means, _ = self._means_and_tables
+        return means
 
     @property
     def tables(self) -> list[ScoreTable | None]:
-        """For each class with positives, a table that has the areas of its scores."""
-        return self._measured[1]
+        """For each class, a table with the same areas as its scores, or None without positives."""
+        _, tables = self._means_and_tables
+        return tables
 
     def rankings(self) -> Iterator[Ranking | None]:
-        """Each class's ranking of the rows, or None if it has no positives."""
+        """Each class's ranking of the rows, or None for a class that has no positives."""
         return starmap(self._ranking, enumerate(self.scores.columns(len(self.occurs))))
 
     def resampled(self, amounts: Array) -> dict[str, Array]:
-        """The averages in each resample, from a column of the rows' amounts for each."""
-        areas: dict[str, list[tuple[Array, Array]]] = {name: [] for name in self.means}
-        none, one = np.zeros(amounts.shape[1]), np.ones(amounts.shape[1])
-        balanced = None if self.true is None else self._balanced(amounts)
+        """Each average's value in each resample. `amounts[row, resample]` is a row's weight."""
+        zeros = np.zeros(amounts.shape[1])
+        ones = np.ones(amounts.shape[1])
+        balanced = None
+        if self.true is not None:
+            balanced = self._proportions_within_class(self.true, amounts)
+        terms: dict[str, list[tuple[Array, Array]]] = {name: [] for name in self.means}
         for occurs, ranking, table in zip(self.occurs, self.rankings(), self.tables, strict=True):
-            counts = ranking and ranking.counts(amounts)
-            support = counts.positives.sum(0) if counts else none
-            for name, metric in AREAS.items() if occurs else ():
-                is_defined = table is not None and not math.isnan(table.value(metric))
-                area = metric.compute(counts) if counts and is_defined else none
-                areas[f"macro_{name}"].append((area, one))
-                areas[f"weighted_{name}"].append((area, support))
-            if ranking and balanced is not None:
+            counts = None if ranking is None else ranking.counts(amounts)
+            if occurs:
+                support = zeros if counts is None else counts.positives.sum(0)
+                for name, metric in AREAS.items():
+                    is_defined = table is not None and not math.isnan(table.value(metric))
+                    area = metric.compute(counts) if counts is not None and is_defined else zeros
+                    terms[f"macro_{name}"].append((area, ones))
+                    terms[f"weighted_{name}"].append((area, support))
+            if ranking is not None and balanced is not None:
                 counts = ranking.counts(balanced)
-                areas[_OF_PAIRS].append((AREAS["roc_auc"].compute(counts), one))
-        means = {}
-        for name, pairs in areas.items():  # a class that a resample lacks is left out of it
-            values, shares = (np.array(side) for side in zip(*pairs or [(none, none)], strict=True))
-            means[name] = ratio(np.nansum(values * shares, 0), (shares * ~np.isnan(values)).sum(0))
-        return means
+                terms[_ONE_AGAINST_ONE].append((AREAS["roc_auc"].compute(counts), ones))
+        return {name: _mean_over_classes(pairs, len(ones)) for name, pairs in terms.items()}
 
     @cached_property
-    def _measured(self) -> tuple[dict[str, MeanArea], list[ScoreTable | None]]:
-        means = {f"{mean}_{name}": MeanArea() for mean in ("macro", "weighted") for name in AREAS}
-        means |= {} if self.true is None else {_OF_PAIRS: MeanArea()}
-        own_areas: dict[str, list[tuple[Array, float]]] = {name: [] for name in AREAS}
-        tables, columns = [], enumerate(self.scores.columns(len(self.occurs)))
-        each = in_turns(lambda pair: self._of_class(*pair), columns, threads_for(self.weights.size))
-        for occurs, rows, (table, areas) in zip(self.occurs, self.positives, each, strict=True):
-            for name in AREAS if occurs else ():
-                found = areas.get(name) or (0, 0)
-                means[f"macro_{name}"].add(1, *found)
-                means[f"weighted_{name}"].add(float(self._shares[rows].sum()), *found)
-                own_areas[name].append((rows, found[0]))
-            if of_pairs := areas.get(_OF_PAIRS):
-                means[_OF_PAIRS].add(1, *of_pairs)
-            tables.append(table)
-        # A row also adds to its own class's share, which pulls a weighted mean towards that area.
-        for name, pairs in own_areas.items():
+    def _means_and_tables(self) -> tuple[dict[str, MeanArea], list[ScoreTable | None]]:
+        """The averages of the areas by name, and each class's table, computed together."""
+        means = {f"{kind}_{name}": MeanArea() for kind in ("macro", "weighted") for name in AREAS}
+        if self.true is not None:
+            means[_ONE_AGAINST_ONE] = MeanArea()
+        rows_and_areas: dict[str, list[tuple[Array, float]]] = {name: [] for name in AREAS}
+        tables = []
+        results = in_turns(
+            lambda index_and_scores: self._measure_class(*index_and_scores),
+            enumerate(self.scores.columns(len(self.occurs))),
+            threads_for(self.weights.size),
+        )
+        for occurs, rows, result in zip(self.occurs, self.positives, results, strict=True):
+            tables.append(result.table)
+            if _ONE_AGAINST_ONE in result.areas:
+                means[_ONE_AGAINST_ONE].add(1, result.areas[_ONE_AGAINST_ONE])
+            if not occurs:
+                continue
+            prevalence = float(self._row_proportions[rows].sum())
+            for name in AREAS:
+                area = result.areas.get(name, _UNDEFINED_AREA)
+                means[f"macro_{name}"].add(1, area)
+                means[f"weighted_{name}"].add(prevalence, area)
+                rows_and_areas[name].append((rows, area.value))
+        # A row also adds to its own class's weight, which pulls a weighted mean towards that area.
+        for name, pairs in rows_and_areas.items():
             mean = means[f"weighted_{name}"]
-            mean.moves = mean.moves + np.zeros(self.weights.size)
-            for rows, area in pairs:
-                mean.moves[rows] += area - mean.value
+            mean.weighted_influence = mean.weighted_influence + np.zeros(self.weights.size)
+            for rows, value in pairs:
+                mean.weighted_influence[rows] += value - mean.value
         return means, tables
 
-    def _of_class(
-        self, row: int, scores: Array
-    ) -> tuple[ScoreTable | None, dict[str, _Area | None]]:
-        """One class's table, and its areas with each row's influence on them."""
-        if found := self._of_common_label(row, scores):
-            return found
-        if (ranking := self._ranking(row, scores)) is None:
-            return None, {}
-        counts = ranking.counts(self._shares)
-        areas = {name: _with_influence(metric, ranking, counts) for name, metric in AREAS.items()}
-        # Hand and Till's AUC is that against the rest, once every class has the same weight.
-        if self.true is not None:
-            balanced = self._balanced_shares
-            if pairs := _with_influence(AREAS["roc_auc"], ranking, ranking.counts(balanced)):
-                area, moves = pairs
-                # Each class's weight is fixed, so only differences within it move the area.
-                moves -= np.bincount(self.true, balanced * moves)[self.true]
-                areas[_OF_PAIRS] = area, moves * balanced / self._shares
-        return self._table_of(ranking), areas
+    def _measure_class(self, class_index: int, scores: Array) -> _ClassResult:
+        """One class's table and areas against the rest, from every row's score for that class."""
+        result = self._measure_by_fast_path(class_index, scores)
+        if result is not None:
+            return result
+        ranking = self._ranking(class_index, scores)
+        if ranking is None:
+            return _ClassResult(None, {})
+        counts = ranking.counts(self._row_proportions)
+        areas = {
+            name: _area_and_influence(metric, ranking, counts) for name, metric in AREAS.items()
+        }
+        areas[_ONE_AGAINST_ONE] = self._one_against_one_auc(ranking)
+        defined = {name: area for name, area in areas.items() if area is not None}
+        return _ClassResult(self._table_of_ranks(ranking), defined)
 
-    def _of_common_label(
-        self, row: int, scores: Array
-    ) -> tuple[ScoreTable, dict[str, _Area | None]] | None:
-        """A label's table and areas by the quicker way through many scores, if it can take that."""
-        positives, size = self.positives[row], len(scores)
-        is_known = self.unknown is not None and not len(self.unknown[row])
-        is_plain = many_scores.can_take(
-            scores, is_weighted=not self.weights.plain, lower_is_positive=self.lower_is_positive
-        )
-        if not (is_known and is_plain and _RARE * len(positives) > size):
+    def _one_against_one_auc(self, ranking: Ranking) -> _Area | None:
+        """The mean of one class's AUCs against each other class, or None if there is no such mean.
+
+        It equals the AUC against the rest once every class has the same total weight. Hand and Till
+        (2001), "A simple generalisation of the area under the ROC curve for multiple class
+        classification problems", Machine Learning.
+        """
+        balanced = self._balanced_proportions
+        if self.true is None or balanced is None:
             return None
-        is_positive = np.zeros(size, bool)
-        is_positive[positives] = True
-        rows = rows_by_class(scores, is_positive)
-        up, down = (
-            SortedScores(half, Weights(len(half)))
-            for half in np.split(scores.take(rows), [len(positives)])
-        )
-        table, areas = ScoreTable(ZERO_AND_ONE, up, down), dict[str, _Area | None]()
-        for name, of_score in table.many.influences().items() if table.many else ():
-            of_row = np.empty(size)
-            of_row[rows] = of_score
-            areas[name] = table.value(AREAS[name]), of_row
-        return (table, areas) if areas else None
+        area = _area_and_influence(AREAS["roc_auc"], ranking, ranking.counts(balanced))
+        if area is None:
+            return None
+        # Each class's total weight is fixed, so only differences within a class change the area.
+        influence = np.asarray(area.influence)
+        influence -= np.bincount(self.true, balanced * influence)[self.true]
+        return _Area(area.value, influence * balanced / self._row_proportions)
 
-    def _ranking(self, row: int, scores: Array) -> Ranking | None:
-        rows, lower = self.positives[row], self.lower_is_positive
-        unknown = self.unknown[row] if self.unknown else None
-        return Ranking.of(scores, rows, unknown, lower_is_positive=lower) if len(rows) else None
+    def _measure_by_fast_path(self, label_index: int, scores: Array) -> _ClassResult | None:
+        """One label's table and areas by `many_scores`, or None if that path does not apply.
+
+        It applies to a common label of a multilabel problem with many unweighted rows, all known.
+        """
+        positives = self.positives[label_index]
+        if self.unknown is None or len(self.unknown[label_index]):
+            return None
+        if _RARE * len(positives) <= len(scores):
+            return None
+        if not many_scores.is_applicable(
+            scores, is_weighted=not self.weights.plain, lower_is_positive=self.lower_is_positive
+        ):
+            return None
+        is_positive = np.zeros(len(scores), bool)
+        is_positive[positives] = True
+        order = rows_by_class(scores, is_positive)
+        positive_scores, negative_scores = np.split(scores.take(order), [len(positives)])
+        table = ScoreTable(
+            ZERO_AND_ONE,
+            SortedScores.unweighted(positive_scores),
+            SortedScores.unweighted(negative_scores),
+        )
+        if table.many is None:
+            return None
+        areas = {}
+        for name, sorted_influence in table.many.influences().items():
+            influence = np.empty(len(scores))
+            influence[order] = sorted_influence
+            areas[name] = _Area(table.value(AREAS[name]), influence)
+        return _ClassResult(table, areas)
+
+    def _ranking(self, class_index: int, scores: Array) -> Ranking | None:
+        """The rows ranked by their scores for one class, or None if the class has no positives."""
+        positives = self.positives[class_index]
+        if not len(positives):
+            return None
+        unknown = self.unknown[class_index] if self.unknown else None
+        return Ranking.from_scores(
+            scores, positives, unknown, lower_is_positive=self.lower_is_positive
+        )
 
     @cached_property
-    def _shares(self) -> Array:
+    def _row_proportions(self) -> Array:
+        """Each row's proportion of the total weight."""
         return np.asarray(self.weights.amounts / self.weights.total)
 
     @cached_property
-    def _balanced_shares(self) -> Array:
-        return self._balanced(self._shares)
+    def _balanced_proportions(self) -> Array | None:
+        """Each row's proportion of its true class's weight, or None in a multilabel problem."""
+        if self.true is None:
+            return None
+        return self._proportions_within_class(self.true, self._row_proportions)
 
-    def _balanced(self, amounts: Array) -> Array:
-        """Each row's share of its own class."""
-        assert self.true is not None
-        return np.nan_to_num(
-            ratio(amounts, sum_by(self.true, amounts, len(self.occurs))[self.true])
-        )
+    def _proportions_within_class(self, true: Array, amounts: Array) -> Array:
+        """Each row's weight over the total weight of its true class, or 0 if that total is 0."""
+        class_totals = sum_by(true, amounts, len(self.occurs))
+        return np.nan_to_num(ratio(amounts, class_totals[true]))
 
-    def _table_of(self, ranking: Ranking) -> ScoreTable:
+    def _table_of_ranks(self, ranking: Ranking) -> ScoreTable:
+        """A table whose scores are a ranking's ranks. It has the same areas as the real scores."""
         cells, weights = self.weights.by_code(ranking.cells)
-        positives, negatives = (
-            SortedScores(cells[side] % ranking.size, weights.take(side))
-            for side in (cells // ranking.size == 0, cells // ranking.size == 1)
-        )
+        section, ranks = np.divmod(cells, ranking.size)
+        is_positive = section == 0
+        is_negative = section == 1
+        positives = SortedScores(ranks[is_positive], weights.take(is_positive))
+        negatives = SortedScores(ranks[is_negative], weights.take(is_negative))
         return ScoreTable(ZERO_AND_ONE, positives, negatives, lower_is_positive=True)
 
 
-def _with_influence(metric: AreaMetric, ranking: Ranking, counts: ScoreCounts) -> _Area | None:
-    """An area and each row's influence on it, unless it is undefined."""
-    assert metric.influence is not None
-    if math.isnan(area := float(metric.compute(counts))):
+def _area_and_influence(metric: AreaMetric, ranking: Ranking, counts: ScoreCounts) -> _Area | None:
+    """An area with each row's influence on it, from the counts at each rank. None if undefined."""
+    area = float(metric.compute(counts))
+    if math.isnan(area):
         return None
-    return area, np.concatenate([*metric.influence(counts, area), [0]]).take(ranking.cells)
+    if metric.influence is None:
+        raise TypeError(f"{metric.name} has no influence function")
+    # The ranking's cells are the positives' ranks, the negatives' ranks, and one for the unknown.
+    influence_by_cell = np.concatenate([*metric.influence(counts, area), [0]])
+    return _Area(area, influence_by_cell.take(ranking.cells))
+
+
+def _mean_over_classes(areas_and_weights: list[tuple[Array, Array]], resamples: int) -> Array:
+    """The weighted mean of the classes' areas in each resample, from a pair for each class.
+
+    A class that a resample lacks has a NaN area there, and is left out of that resample's mean.
+    """
+    if not areas_and_weights:
+        return np.full(resamples, np.nan)
+    areas = np.array([area for area, _ in areas_and_weights])
+    weights = np.array([weight for _, weight in areas_and_weights])
+    return ratio(np.nansum(areas * weights, 0), (weights * ~np.isnan(areas)).sum(0))

@@ -14,7 +14,7 @@ from fourfold._columns.weights import Weights, power_of_two_near
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.confusion import SparseConfusion, ratio
-from fourfold._metrics.count_arrays import CountArrays, in_floats
+from fourfold._metrics.count_arrays import CELLS, CountArrays, in_floats
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
 from fourfold._support.records import record
@@ -25,49 +25,83 @@ NONE_MISSING = MissingCounts()
 
 @record()
 class LabelCounts:
-    """Four counts a class or label, with the sums of squared weights that intervals need."""
+    """Each class's or label's four counts, with the sums of squared weights that intervals need."""
 
     amounts: CountArrays
+    """The sums of the weights."""
     squares: CountArrays
+    """The sums of the squares of `weight / unit`."""
     unit: float
-    """The squares are in this unit, squared, so that none overflows."""
+    """A power of two near the largest weight, which keeps the squares from overflowing."""
     is_weighted: bool
 
-    def effective_trials(self, share: CountMetric) -> Array:
-        """For each class, how many equal cases a proportion is a share of."""
-        assert share.trials is not None
-        trials, squares = (in_floats(share.trials, c) for c in (self.amounts, self.squares))
-        hits = share.formula.partition(" / ")[0]
-        if not (self.is_weighted and hits in ("tp", "fp", "fn", "tn")):
-            return ratio(np.square(trials / self.unit), squares)
-        # Weights often differ by true class, and then a hit and a miss may not weigh the same.
-        c, s = self.amounts.map(lambda cell: cell / self.unit), self.squares
-        up, down = ratio(s.tp + s.fn, c.tp + c.fn), ratio(s.fp + s.tn, c.fp + c.tn)
-        usual = {
-            "tp": np.fmax(up, 0),
-            "fn": np.fmax(up, 0),
-            "fp": np.fmax(down, 0),
-            "tn": np.fmax(down, 0),
+    def effective_trials(self, proportion: CountMetric) -> Array:
+        """For each class, the effective sample size of a metric that is a binomial proportion.
+
+        That is the number of equally weighted trials that would give the same variance. Kish
+        (1965), Survey Sampling.
+        """
+        if proportion.trials is None:
+            raise TypeError(f"{proportion.name} is not a binomial proportion")
+        trials = in_floats(proportion.trials, self.amounts) / self.unit
+        success_cell, _, _ = proportion.formula.partition(" / ")
+        if not (self.is_weighted and success_cell in CELLS):
+            return ratio(np.square(trials), in_floats(proportion.trials, self.squares))
+        failure_cells = [cell for cell in proportion.trials.split(" + ") if cell != success_cell]
+        return ratio(trials, self._weight_of_trial(trials, success_cell, failure_cells))
+
+    def _weight_of_trial(self, trials: Array, success_cell: str, failure_cells: list[str]) -> Array:
+        """For each class, the weight that one effective trial of a proportion stands for.
+
+        Weights often differ by true class, and then successes and failures weigh differently. A
+        proportion p of `trials` has the variance p * (1 - p) * w / trials, where w is (1 - p) times
+        the typical weight of a success plus p times that of a failure. This returns w. A typical
+        weight is the sum of squared weights over the sum of weights, within a true class.
+
+        Args:
+            trials: The proportion's denominator, in units of `unit`.
+            success_cell: The cell in the numerator, such as "tp".
+            failure_cells: The other cells in the denominator.
+        """
+        amounts = self.amounts.map(lambda cell: cell / self.unit)
+        squares = self.squares
+        positive_weight = ratio(squares.tp + squares.fn, amounts.tp + amounts.fn)
+        negative_weight = ratio(squares.fp + squares.tn, amounts.fp + amounts.tn)
+        typical_weight = {  # fmax turns the NaN of an absent class into 0
+            "tp": np.fmax(positive_weight, 0),
+            "fn": np.fmax(positive_weight, 0),
+            "fp": np.fmax(negative_weight, 0),
+            "tn": np.fmax(negative_weight, 0),
         }
-        others = [cell for cell in share.trials.split(" + ") if cell != hits]
-        missed = sum(getattr(c, cell) for cell in others)
-        of_miss = ratio(sum(getattr(c, cell) * usual[cell] for cell in others), missed)
-        of_miss = np.where(missed > 0, of_miss, np.max([usual[cell] for cell in others], axis=0))
-        value = ratio(getattr(c, hits), trials / self.unit)
-        weight = (1 - value) * usual[hits] + value * of_miss
-        return ratio(trials / self.unit, np.where(weight > 0, weight, np.fmax(up, down)))
+        amount = vars(amounts)
+        failures = sum(amount[cell] for cell in failure_cells)
+        failure_squares = sum(amount[cell] * typical_weight[cell] for cell in failure_cells)
+        heaviest_failure = np.max([typical_weight[cell] for cell in failure_cells], axis=0)
+        failure_weight = np.where(failures > 0, ratio(failure_squares, failures), heaviest_failure)
+        p = ratio(amount[success_cell], trials)
+        weight = (1 - p) * typical_weight[success_cell] + p * failure_weight
+        return np.where(weight > 0, weight, np.fmax(positive_weight, negative_weight))
 
     def effective_counts(self, row: int) -> CountArrays:
-        """One class's counts, with each side of the truth scaled to its effective size."""
-        c, squares = self.amounts[row].map(lambda cell: cell / self.unit), self.squares[row]
-        sides = (c.tp + c.fn, squares.tp + squares.fn), (c.fp + c.tn, squares.fp + squares.tn)
-        up, down = (total / square if square else 0 for total, square in sides)
-        return c.by_class_times(up, down)
+        """One class's four counts, rescaled to the effective numbers of positives and negatives.
+
+        `row` is the index of the class. Kish (1965), Survey Sampling.
+        """
+        amounts = self.amounts[row].map(lambda cell: cell / self.unit)
+        positive_squares = self.squares.tp[row] + self.squares.fn[row]
+        negative_squares = self.squares.fp[row] + self.squares.tn[row]
+        positive_factor = (amounts.tp + amounts.fn) / positive_squares if positive_squares else 0
+        negative_factor = (amounts.fp + amounts.tn) / negative_squares if negative_squares else 0
+        return amounts.by_class_times(positive_factor, negative_factor)
 
 
 @record()
 class ConfusionTable:
-    """Cells in row order. The column after the last class holds invalid predictions."""
+    """The non-zero cells of a confusion matrix with their weights, sorted by row and then column.
+
+    `true` and `pred` hold each cell's indexes among the classes. The column after the last class
+    holds the invalid predictions.
+    """
 
     classes: Classes
     true: Array
@@ -87,49 +121,56 @@ class ConfusionTable:
         missing: MissingCounts = NONE_MISSING,
         label_sets: "Indicators | None" = None,
     ) -> Self:
-        """A table from rows of class positions, in any order and with repeats."""
+        """A table from weighted pairs of class indexes, in any order. Repeats are summed."""
         cells, weights = weights.aggregate(partial(sum_pairs, true, pred))
         true, pred = (codes.astype(np.intp, copy=False) for codes in cells)
         return cls(classes, true, pred, weights, missing, label_sets)
 
     @classmethod
     def empty(cls, classes: Classes, missing: MissingCounts) -> Self:
-        """A table of no cases."""
+        """A table that has these classes and no cases."""
         nothing = np.zeros(0, np.int64)
         return cls(classes, nothing, nothing, Weights(0, nothing), missing)
 
     @classmethod
     def from_rows(cls, rows: Rows, labels: object, pos_label: object) -> Self:
-        """Count the rows once, then infer the classes from the few cells that result."""
-        truth, pred = rows.truth, rows.preds[0]
+        """Count rows of true and predicted labels, then infer the classes from the cells."""
+        truth = rows.truth
+        pred = rows.preds[0]
         (true_codes, pred_codes), weights = rows.weights.aggregate(
             partial(sum_pairs, truth.data, pred.data)
         )
         if isinstance(rows.ignore, int) and truth.values is None:
             kept = true_codes != rows.ignore
-            true_codes, pred_codes, weights = true_codes[kept], pred_codes[kept], weights.take(kept)
+            true_codes = true_codes[kept]
+            pred_codes = pred_codes[kept]
+            weights = weights.take(kept)
             if not weights.size:
                 raise AllIgnoredError(rows.missing)
-        true_codes, true = np.unique(true_codes, return_inverse=True)
-        pred_codes, said = np.unique(pred_codes, return_inverse=True)
-        true_values, pred_values = truth.decode(true_codes), pred.decode(pred_codes)
+        distinct_true, true_of_cell = np.unique(true_codes, return_inverse=True)
+        distinct_pred, pred_of_cell = np.unique(pred_codes, return_inverse=True)
+        true_values = truth.decode(distinct_true)
+        pred_values = pred.decode(distinct_pred)
         if labels is None:
             check_not_padded(truth.name, true_values, pred_values)
         classes = infer_classes(rows, true_values, pred_values, labels, pos_label)
-        true, said = classes.rows_of(true_values)[true], classes.rows_of(pred_values)[said]
-        return cls.aggregate(classes, true, said, weights, rows.missing)
+        true_indexes = classes.rows_of(true_values)[true_of_cell]
+        pred_indexes = classes.rows_of(pred_values)[pred_of_cell]
+        return cls.aggregate(classes, true_indexes, pred_indexes, weights, rows.missing)
 
     @classmethod
     def from_integers(cls, y_true: object, y_pred: object) -> Self | None:
-        """The table of two integer arrays of one shape, in which there is nothing else to check.
+        """Count two NumPy integer arrays of one shape and dtype. None for any other input.
 
-        It spares a training loop's small batches the cost of the general route.
+        Such arrays need no other checks, so this spares a training loop's small batches the cost
+        of the general route.
         """
         if not (type(y_true) is np.ndarray and type(y_pred) is np.ndarray):
             return None
         dtype = y_true.dtype
-        is_integers = dtype == y_pred.dtype and dtype.kind in "iu" and dtype.isnative
-        if not (is_integers and y_true.shape == y_pred.shape and y_true.ndim and y_true.size):
+        if dtype != y_pred.dtype or dtype.kind not in "iu" or not dtype.isnative:
+            return None
+        if y_true.shape != y_pred.shape or y_true.ndim == 0 or y_true.size == 0:
             return None
         (true, pred), (counts,) = sum_pairs(y_true.reshape(-1), y_pred.reshape(-1), [None])
         seen = {*true.tolist(), *pred.tolist()}
@@ -137,87 +178,101 @@ class ConfusionTable:
         if not MARKS.isdisjoint(seen):
             check_not_padded("y_true", set(true.tolist()), set(pred.tolist()))
         classes = Classes(tuple(sorted(seen)))
-        if len(seen) == 1:  # it may imply a class that the arrays' type cannot hold
+        are_labels_indexes = (classes.known[0], classes.known[-1]) == (0, len(seen) - 1)
+        if len(seen) == 1:  # a lone label may imply a second class that the dtype cannot hold
             true = pred = classes.rows_of(seen)
-        elif true.dtype != np.intp or (classes.known[0], classes.known[-1]) != (0, len(seen) - 1):
+        elif true.dtype != np.intp or not are_labels_indexes:
             labels = np.array(classes.known, dtype)
-            true, pred = labels.searchsorted(true), labels.searchsorted(pred)
+            true = labels.searchsorted(true)
+            pred = labels.searchsorted(pred)
         return cls(classes, true, pred, Weights(len(counts), counts))
 
     @classmethod
     def merged(cls, tables: Sequence[Self], classes: Classes) -> Self:
-        """Several tables as one, under classes that include every one which occurs in them."""
+        """The sum of several tables. `classes` must include every class that occurs in them."""
         if len(tables) == 1 and tables[0].classes.labels == classes.labels:
             return replace(tables[0], classes=classes)
-        moved = [classes.rows_of([*table.classes.labels, None]) for table in tables]
+        # For each table, the new index of each of its classes and then of its invalid column.
+        reindexed = [(table, classes.rows_of([*table.classes.labels, None])) for table in tables]
         return cls.aggregate(
             classes,
-            np.concatenate([rows[table.true] for rows, table in zip(moved, tables, strict=True)]),
-            np.concatenate([rows[table.pred] for rows, table in zip(moved, tables, strict=True)]),
+            np.concatenate([new_index[table.true] for table, new_index in reindexed]),
+            np.concatenate([new_index[table.pred] for table, new_index in reindexed]),
             Weights.stacked([table.weights for table in tables]),
             sum((table.missing for table in tables), NONE_MISSING),
         )
 
     @property
     def size(self) -> int:
-        """How many cells are stored."""
+        """The number of non-zero cells."""
         return len(self.true)
 
     @property
     def total(self) -> float:
-        """The sum of all cells."""
+        """The total weight of all cases."""
         return self.weights.total
 
     @cached_property
     def counts(self) -> SparseConfusion:
-        """The cells' amounts, from which metrics are worked out."""
+        """The cells with only their total weights, in the form from which metrics are computed."""
         amounts = self.weights.amounts
         if self.label_sets is not None:
-            return SetConfusion.of(self.label_sets, self.true, self.pred, amounts)
+            return SetConfusion.from_codes(self.label_sets, self.true, self.pred, amounts)
         return SparseConfusion(len(self.classes.labels), self.true, self.pred, amounts)
 
     @cached_property
     def label_counts(self) -> LabelCounts:
-        """Each class or label against the rest."""
-        weights, unit = self.weights, power_of_two_near(self.weights.norms.max(initial=0))
+        """Each class's or label's counts against the rest, with the sums of squared weights."""
+        weights = self.weights
+        unit = power_of_two_near(weights.norms.max(initial=0))
         squares = np.square(weights.norms / unit) if weights.weighted else weights.counts / unit**2
-        of_squares = self.counts.with_amounts(squares).by_class
-        return LabelCounts(self.counts.by_class, of_squares, unit, weights.weighted)
+        squares_by_class = self.counts.with_amounts(squares).by_class
+        return LabelCounts(self.counts.by_class, squares_by_class, unit, weights.weighted)
 
     @property
     def positive_counts(self) -> CountArrays | None:
-        """The four counts of the positive class, if there is one."""
-        if (row := self.classes.positive_row) is None:
+        """The four counts of the positive class as Python numbers, or None without such a class."""
+        row = self.classes.positive_row
+        if row is None:
             return None
         return self.counts.by_class[row].map(lambda cell: cell.item())
 
     def has_class(self, codes: Array, row: int) -> Array:
-        """Which true or predicted values are, or include, the class in a row."""
+        """A mask of the true or predicted `codes` that are or include the class at index `row`."""
         return has_class(codes, row, self.label_sets)
 
     def against_rest(self, row: int) -> Self:
-        """The four cells of one class, as a matrix of the classes 0 and 1."""
-        true, pred = (self.has_class(codes, row).view(np.uint8) for codes in (self.true, self.pred))
+        """The binary table of the class at index `row` (class 1) against all others (class 0).
+
+        In a multilabel problem, the cases whose truth is unknown for that label are left out.
+        """
+        true = self.has_class(self.true, row).view(np.uint8)
+        pred = self.has_class(self.pred, row).view(np.uint8)
         weights = self.weights
         if self.label_sets is not None:
-            known = ~has_label(self.label_sets, row, -1)[self.true]
-            true, pred, weights = true[known], pred[known], weights.take(known)
+            is_known = ~has_label(self.label_sets, row, mark=-1)[self.true]
+            true = true[is_known]
+            pred = pred[is_known]
+            weights = weights.take(is_known)
         if not weights.size:
             return self.empty(ZERO_AND_ONE, NONE_MISSING)
         return self.aggregate(ZERO_AND_ONE, true, pred, weights)
 
     def cells_of(self, true: Array, pred: Array) -> Array:
-        """The place among the stored cells of each of the rows that were counted."""
+        """The index of each counted row's stored cell, from the rows' true and predicted codes."""
         width = np.int64(self.pred.max() + 1)
-        own, given = self.true * width + self.pred, true * width + pred
-        if own[-1] >= len(given):
-            order, places = np.argsort(given), np.empty(len(given), np.intp)
-            places[order] = own.searchsorted(given[order])  # which is far quicker in order
-            return places
-        return np.asarray(own.searchsorted(np.arange(own[-1] + 1)).take(given))
+        cell_keys = self.true * width + self.pred
+        row_keys = true * width + pred
+        if cell_keys[-1] < len(row_keys):  # a lookup table is no larger than the rows
+            cell_of_key = cell_keys.searchsorted(np.arange(cell_keys[-1] + 1))
+            return np.asarray(cell_of_key.take(row_keys))
+        order = np.argsort(row_keys)  # searching is far faster in ascending order
+        cells = np.empty(len(row_keys), np.intp)
+        cells[order] = cell_keys.searchsorted(row_keys[order])
+        return cells
 
     def equals(self, other: Self) -> bool:
-        """Whether every metric and interval of the two is the same."""
+        """Whether two tables have the same classes, cells and weights, and so the same results."""
         return (
             self.classes.labels == other.classes.labels
             and self.classes.positive == other.classes.positive

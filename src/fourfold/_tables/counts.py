@@ -16,7 +16,8 @@ from fourfold._support.json_values import JsonObject, present
 from fourfold._tables.confusion import ZERO_AND_ONE, ConfusionTable
 from fourfold.errors import InputError
 
-_EachCell: TypeAlias = tuple[float, ...]
+_PerCell: TypeAlias = tuple[float, ...]
+"""A number for each of tp, fp, fn and tn, in that order."""
 _UNWEIGHTED = (1.0,) * 4
 
 
@@ -47,9 +48,9 @@ class Counts:
     tn: float
     # Each cell's sum of squared weights over its sum of weights. As an InitVar it is carried by
     # `dataclasses.replace`, and left out of `asdict` and `astuple`.
-    _case_weights: InitVar[_EachCell] = _UNWEIGHTED
+    _case_weights: InitVar[_PerCell] = _UNWEIGHTED
 
-    def __post_init__(self, _case_weights: _EachCell) -> None:
+    def __post_init__(self, _case_weights: _PerCell) -> None:
         for cell in CELLS:
             count = read_number(getattr(self, cell), cell)
             if not 0 <= count < math.inf:
@@ -73,9 +74,10 @@ class Counts:
         if not isinstance(other, Counts):
             return NotImplemented
         totals = {cell: getattr(self, cell) + getattr(other, cell) for cell in CELLS}
-        if "_case_weights" not in vars(self) | vars(other):
+        if not (_is_weighted(self) or _is_weighted(other)):
             return Counts(**totals)
-        return _weighted(totals, tuple(map(math.hypot, _norms(self), _norms(other))))
+        norms = tuple(map(math.hypot, _weight_norms(self), _weight_norms(other)))
+        return _weighted_counts(totals, norms)
 
     def __radd__(self, other: int) -> Self:
         return self if other == 0 else NotImplemented
@@ -83,7 +85,7 @@ class Counts:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Counts):
             return NotImplemented
-        has_same_weights = all(map(math.isclose, _norms(self), _norms(other)))
+        has_same_weights = all(map(math.isclose, _weight_norms(self), _weight_norms(other)))
         return arrays_of(self) == arrays_of(other) and has_same_weights
 
     def __hash__(self) -> int:
@@ -91,51 +93,66 @@ class Counts:
 
 
 def counts_of(cells: CountArrays) -> Counts:
-    """The Counts that a user gets for the Weights of the cases in each cell."""
+    """The public Counts for four cells, each given as the `Weights` of its cases."""
     totals = vars(cells.map(lambda weights: weights.total))
     if not cells.tp.weighted:
         return Counts(**totals)
-    return _weighted(totals, tuple(joint_norm(weights.norms) for weights in vars(cells).values()))
+    norms = tuple(joint_norm(weights.norms) for weights in vars(cells).values())
+    return _weighted_counts(totals, norms)
 
 
 def arrays_of(counts: Counts) -> CountArrays:
-    """The four numbers alone."""
+    """The four numbers of a public Counts, without its weights, in the form that metrics take."""
     return CountArrays(tp=counts.tp, fp=counts.fp, fn=counts.fn, tn=counts.tn)
 
 
 def counts_json(counts: Counts) -> JsonObject:
-    """Counts as plain data, with all that `counts_from_json` needs to make equal ones."""
+    """Counts as a JSON object, with all that `counts_from_json` needs to make equal Counts."""
     return arrays_of(counts).to_dict() | present(case_weights=vars(counts).get("_case_weights"))
 
 
 def counts_from_json(content: Mapping[str, Any]) -> Counts:
-    """The Counts that `counts_json` gave as plain data."""
+    """The Counts in a JSON object that `counts_json` wrote."""
     tp, fp, fn, tn = (content[cell] for cell in CELLS)
     case_weights = tuple(map(float, content.get("case_weights", _UNWEIGHTED)))
-    if len(case_weights) != len(CELLS) or not all(0 < each < math.inf for each in case_weights):
+    are_positive_and_finite = all(0 < weight < math.inf for weight in case_weights)
+    if len(case_weights) != len(CELLS) or not are_positive_and_finite:
         raise ValueError("its weights do not fit its counts")
     return Counts(tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights)
 
 
 def table_of(counts: Counts) -> ConfusionTable:
-    """Four counts as a matrix of the classes 0 and 1."""
-    amounts = np.array([counts.tn, counts.fp, counts.fn, counts.tp])
-    (filled,) = np.nonzero(amounts)
+    """Four counts as a confusion table whose negative class is 0 and whose positive class is 1."""
+    amounts = np.array([counts.tn, counts.fp, counts.fn, counts.tp])  # the matrix, row by row
+    filled = np.flatnonzero(amounts)
     weights = Weights.of_amounts(amounts[filled])
-    if "_case_weights" in vars(counts):
-        norms = np.array(_norms(counts))[[3, 1, 2, 0]]
+    if _is_weighted(counts):
+        tp_norm, fp_norm, fn_norm, tn_norm = _weight_norms(counts)
+        norms = np.array([tn_norm, fp_norm, fn_norm, tp_norm])
         weights = Weights(len(filled), weights.cases, amounts[filled], norms[filled])
-    return ConfusionTable(ZERO_AND_ONE, filled // 2, filled % 2, weights)
+    true, pred = np.divmod(filled, 2)
+    return ConfusionTable(ZERO_AND_ONE, true, pred, weights)
 
 
-def _weighted(totals: dict[str, float], norms: _EachCell) -> Counts:
-    pairs = zip(totals.values(), norms, strict=True)
-    case_weights = tuple(norm * (norm / total) if total else 1.0 for total, norm in pairs)
+def _is_weighted(counts: Counts) -> bool:
+    """Whether counts came from cases with weights other than 1."""
+    return "_case_weights" in vars(counts)
+
+
+def _weighted_counts(totals: dict[str, float], norms: _PerCell) -> Counts:
+    """Counts of weighted cases, from each cell's sum of weights and root sum of squared weights."""
+    case_weights = tuple(
+        norm * (norm / total) if total else 1.0
+        for total, norm in zip(totals.values(), norms, strict=True)
+    )
     tp, fp, fn, tn = totals.values()
     return Counts(tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights)
 
 
-def _norms(counts: Counts) -> _EachCell:
-    """Each cell's root sum of squared weights."""
-    pairs = zip(CELLS, vars(counts).get("_case_weights", _UNWEIGHTED), strict=True)
-    return tuple(math.sqrt(getattr(counts, cell)) * math.sqrt(weight) for cell, weight in pairs)
+def _weight_norms(counts: Counts) -> _PerCell:
+    """The root of the sum of squared weights in each of the four cells."""
+    case_weights = vars(counts).get("_case_weights", _UNWEIGHTED)
+    return tuple(
+        math.sqrt(getattr(counts, cell)) * math.sqrt(weight)
+        for cell, weight in zip(CELLS, case_weights, strict=True)
+    )

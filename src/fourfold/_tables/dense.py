@@ -1,4 +1,4 @@
-"""Read a matrix that was counted elsewhere."""
+"""Read a confusion matrix that is already counted: a square array or a pandas crosstab."""
 
 import re
 from typing import Any
@@ -21,48 +21,80 @@ _MARGIN = re.compile(r"all|support|(grand|row|col|column)?(total|sum)s?")
 def read_dense(
     counts: object, declared: list[Label] | None, positive: Label | None
 ) -> ConfusionTable:
-    """The table in a square array, or of a pandas frame with labelled axes."""
-    column = read_numbers(counts, "counts")
-    shape = tuple(getattr(counts, "shape", column.shape))  # a frame of one column is read flat
-    if len(shape) != 2 or not column.data.size:
-        raise _shape_error(shape)
-    dense = column.data.reshape(shape)
-    unfit = ~((dense >= 0) & (dense < np.inf))
-    if column.missing is not None:
-        unfit |= column.missing.reshape(shape)
-    if unfit.any():
-        row, place = np.argwhere(unfit)[0]
-        raise InputError(
-            f"counts has {plural(int(unfit.sum()), 'cell')} with a negative, infinite or missing "
-            f"value, the first in row {row}, column {place}. Write 0 for an empty cell."
-        )
+    """The confusion table in a square array, or in a pandas frame with labelled axes.
 
-    axes = _labelled_axes(counts)
+    Args:
+        counts: The matrix, with a row for each true class.
+        declared: The classes that the user listed in `labels=`, if any.
+        positive: The positive class that the user named, if any.
+    """
+    dense = _read_cells(counts)
+    axes = _axis_labels(counts)
     if axes is None:
-        if dense.shape[0] != dense.shape[1]:
-            raise _shape_error(dense.shape)
-        names: list[Label] = list(range(len(dense))) if declared is None else declared
-        if len(names) != len(dense):
-            raise InputError(
-                f"labels= has {plural(len(names), 'class')} but counts has "
-                f"{plural(len(dense), 'row')}. Give one label for each row."
-            )
-        axes = names, names
-    elif _has_margins(dense, *axes):
-        dense, axes = dense[:-1, :-1], (axes[0][:-1], axes[1][:-1])
-    seen = dict.fromkeys([*axes[0], *axes[1]])
-    if declared is not None and (outside := seen.keys() - set(declared)):
-        raise InputError(f"counts names {listing(outside)}, which labels= lacks. List every class.")
-    classes = Classes.of(declared or seen, declared=declared is not None, positive=positive)
+        row_labels = column_labels = _labels_of_square(dense, declared)
+    else:
+        row_labels, column_labels = axes
+        if _has_margins(dense, row_labels, column_labels):
+            dense = dense[:-1, :-1]
+            row_labels = row_labels[:-1]
+            column_labels = column_labels[:-1]
 
-    true, pred = np.nonzero(dense)
-    weights = Weights.of_amounts(dense[true, pred])
-    true, pred = classes.rows_of(axes[0])[true], classes.rows_of(axes[1])[pred]
+    seen = dict.fromkeys([*row_labels, *column_labels])
+    if declared is None:
+        classes = Classes.of(seen, declared=False, positive=positive)
+    else:
+        undeclared = seen.keys() - set(declared)
+        if undeclared:
+            raise InputError(
+                f"counts names {listing(undeclared)}, which labels= lacks. List every class."
+            )
+        classes = Classes.of(declared, declared=True, positive=positive)
+
+    rows, columns = np.nonzero(dense)
+    weights = Weights.of_amounts(dense[rows, columns])
+    true = classes.rows_of(row_labels)[rows]
+    pred = classes.rows_of(column_labels)[columns]
     return ConfusionTable.aggregate(classes, true, pred, weights)
 
 
-def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
-    """A crosstab's rows and columns need not hold the same classes, so their names matter."""
+def _read_cells(counts: object) -> Array:
+    """A user's matrix as a 2-D array. A negative, infinite or missing cell is refused."""
+    numbers = read_numbers(counts, "counts")
+    shape = tuple(getattr(counts, "shape", numbers.shape))  # a frame of one column is read flat
+    if len(shape) != 2 or not numbers.data.size:
+        raise _shape_error(shape)
+    dense = numbers.data.reshape(shape)
+    is_invalid = ~((dense >= 0) & (dense < np.inf))
+    if numbers.missing is not None:
+        is_invalid |= numbers.missing.reshape(shape)
+    if is_invalid.any():
+        row, column = np.argwhere(is_invalid)[0]
+        raise InputError(
+            f"counts has {plural(int(is_invalid.sum()), 'cell')} with a negative, infinite or "
+            f"missing value, the first in row {row}, column {column}. Write 0 for an empty cell."
+        )
+    return dense
+
+
+def _labels_of_square(dense: Array, declared: list[Label] | None) -> list[Label]:
+    """The classes of an unlabelled matrix, which must be square: those declared, or 0, 1, 2..."""
+    if dense.shape[0] != dense.shape[1]:
+        raise _shape_error(dense.shape)
+    if declared is None:
+        return list(range(len(dense)))
+    if len(declared) != len(dense):
+        raise InputError(
+            f"labels= has {plural(len(declared), 'class')} but counts has "
+            f"{plural(len(dense), 'row')}. Give one label for each row."
+        )
+    return declared
+
+
+def _axis_labels(counts: Any) -> tuple[list[Label], list[Label]] | None:
+    """The row and column labels of a pandas frame. None for other input or for default axes.
+
+    The labels matter because a crosstab's rows and columns need not hold the same classes.
+    """
     if library_of(counts) != "pandas":
         return None
     if all(map(is_made_up, counts.axes)):
@@ -71,18 +103,21 @@ def _labelled_axes(counts: Any) -> tuple[list[Label], list[Label]] | None:
 
 
 def is_margin(name: object) -> bool:
-    """Whether a row or a column is called as totals are."""
+    """Whether a row or column has a name that totals have, such as "All" or "Grand total"."""
     return bool(_MARGIN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold())))
 
 
-def _has_margins(dense: Array, rows: list[Label], columns: list[Label]) -> bool:
-    """Whether a crosstab ends with its totals. One of two classes could only seem to."""
-    if len(rows) == len(columns) == 2 or not (is_margin(rows[-1]) and is_margin(columns[-1])):
+def _has_margins(dense: Array, row_labels: list[Label], column_labels: list[Label]) -> bool:
+    """Whether a crosstab's last row and column are totals, by both their names and their sums."""
+    if len(row_labels) == len(column_labels) == 2:
+        return False  # two classes with equal counts would look like one class and its totals
+    if not (is_margin(row_labels[-1]) and is_margin(column_labels[-1])):
         return False
     return all(np.allclose(lines[:-1].sum(0), lines[-1], atol=0) for lines in (dense, dense.T))
 
 
 def _shape_error(shape: tuple[int, ...]) -> InputError:
+    """The error for counts that are not a square matrix."""
     return InputError(
         f"counts has shape {shape}, but a confusion matrix is square, with a row for each true "
         "class. To count labels, use ConfusionMatrix.from_predictions(y_true, y_pred)."

@@ -1,4 +1,4 @@
-"""Read a saved table back, as users hold it."""
+"""Load a saved table as the ConfusionMatrix or Sweep that users work with."""
 
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from fourfold._tables.table import wrap
 
 
 def load_table(path: Path) -> ConfusionMatrix | Sweep:
-    """The table that `save` wrote."""
-    table = read_table(path)
-    return wrap(ConfusionMatrix, table) if isinstance(table, ConfusionTable) else wrap(Sweep, table)
+    """The ConfusionMatrix or Sweep in a file that its `save` method wrote."""
+    storage = read_table(path)
+    if isinstance(storage, ConfusionTable):
+        return wrap(ConfusionMatrix, storage)
+    return wrap(Sweep, storage)

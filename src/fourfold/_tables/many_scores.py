@@ -1,13 +1,14 @@
-"""A plain report's figures for very many unweighted scores, straight from the two sorted arrays.
+"""A fast path to the default report's metrics for many unweighted scores, from two sorted arrays.
 
-The formulas in `_metrics` take any weights, and need several arrays as long as the data. These
-need none, and the tests hold them to those formulas.
+The formulas in `_metrics` take any weights, and need several temporary arrays as long as the data.
+These need none, and the tests check them against those formulas.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,25 +22,41 @@ from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._support.records import record
 
 FEWEST = 1 << 15
-"""With fewer scores, the general formulas are quick enough."""
+"""With fewer scores than this, the general formulas are fast enough."""
 WITH_INFLUENCE = ("roc_auc", "average_precision")
+"""The metrics on which `ManyScores.influences` gives each case's influence."""
 _BLOCK = 1 << 15
 
 
-def can_take(*parts: Array, is_weighted: bool, lower_is_positive: bool) -> bool:
-    """Whether some scores are many, and of the plain kind that the compiled loops work on."""
-    is_plain = not (is_weighted or lower_is_positive) and can_merge(parts[0], parts[-1])
-    return is_plain and sum(map(len, parts)) >= FEWEST
+def is_applicable(*parts: Array, is_weighted: bool, lower_is_positive: bool) -> bool:
+    """Whether the fast path applies to the scores in one or two arrays.
+
+    They must be many, unweighted, higher for positives, and of a type that the compiled loops take.
+    """
+    if is_weighted or lower_is_positive:
+        return False
+    return can_merge(parts[0], parts[-1]) and sum(map(len, parts)) >= FEWEST
+
+
+class _AreaMoments(NamedTuple):
+    """The sums over cases from which the variances of ROC AUC and average precision follow."""
+
+    positive_placement_squares: float
+    """The sum of squared deviations of the positives' placement values from ROC AUC."""
+    negative_placement_squares: float
+    precision_influence_squares: float
+    """The sum of the squares of the cases' influence on average precision."""
+    precision_influence_fourth_powers: float
 
 
 @record()
 class ManyScores:
-    """The positives' and the negatives' scores, ascending. A higher score means positive."""
+    """The positives' and the negatives' unweighted scores, ascending. Higher means positive."""
 
     positives: Array
     negatives: Array
     roc_auc: float
-    _gaps: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
+    _gaps_by_bin_count: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def size(self) -> int:
@@ -47,92 +64,126 @@ class ManyScores:
         return len(self.positives) + len(self.negatives)
 
     def value(self, metric: ScoreMetric) -> float | None:
-        """A metric, if it is one of a plain report's."""
+        """Average precision, a mean loss or a calibration error. None for any other metric."""
         if metric.name == "average_precision":
             return self._average_precision
         if not isinstance(metric, ProbabilityMetric):
             return None
-        if loss := metric.loss:
-            return float(self.total(lambda block, side: loss(block, side).sum())) / self.size
+        loss = metric.loss
+        if loss is not None:
+            total_loss = self.total(lambda block, is_positive: loss(block, is_positive).sum())
+            return float(total_loss) / self.size
         if metric.bins:
-            return float(np.abs(self.gaps(metric.bins)[0]).sum()) / self.size
+            gap_by_bin = self.gaps(metric.bins)[0]
+            return float(np.abs(gap_by_bin).sum()) / self.size
         return None
 
     def moments(self, metric: ScoreMetric, value: float) -> tuple[float, float] | None:
-        """The sums of the second and fourth powers of the cases' influence on a metric."""
+        """The sums of the second and of the fourth powers of the cases' influence on a metric.
+
+        `value` is the metric's value. The result is None unless the metric is average precision
+        or a mean loss.
+        """
         if metric.name == "average_precision":
-            return self._area_moments[2:]
-        if not (isinstance(metric, ProbabilityMetric) and (loss := metric.loss)):
+            sums = self._area_moments
+            return sums.precision_influence_squares, sums.precision_influence_fourth_powers
+        if not isinstance(metric, ProbabilityMetric) or metric.loss is None:
             return None
+        loss = metric.loss
 
-        def powers(block: Array, is_positive: bool) -> Array:
+        def sum_powers(block: Array, is_positive: bool) -> Array:
+            """The sums of the second and fourth powers of one block's centred losses."""
             squares = np.square(loss(block, is_positive) - value)
-            return np.array([squares.sum(), np.square(squares, out=squares).sum()])
+            sum_of_squares = squares.sum()
+            return np.array([sum_of_squares, np.square(squares, out=squares).sum()])
 
-        second, fourth = self.total(powers)
+        second, fourth = self.total(sum_powers)
         return float(second), float(fourth)
 
     def influences(self) -> dict[str, Array]:
-        """For either area, how far each case moves it, the positives first."""
-        each, areas = np.empty((2, self.size)), (self.roc_auc, self._average_precision)
-        backend.loops.area_moments(self.positives, self.negatives, *areas, each)
-        return dict(zip(WITH_INFLUENCE, each, strict=True))
+        """Each case's influence on ROC AUC and on average precision, with the positives first."""
+        influences = np.empty((2, self.size))
+        backend.loops.area_moments(
+            self.positives, self.negatives, self.roc_auc, self._average_precision, influences
+        )
+        return dict(zip(WITH_INFLUENCE, influences, strict=True))
 
     @property
     def roc_auc_variances(self) -> list[float]:
-        """What the positives, and the negatives, add to DeLong's variance."""
-        sizes = len(self.positives), len(self.negatives)
-        return [total / n / (n - 1) for total, n in zip(self._area_moments, sizes, strict=False)]
+        """The positives' term and the negatives' term in DeLong's variance of ROC AUC.
+
+        DeLong, DeLong and Clarke-Pearson (1988), Biometrics.
+        """
+        sums = self._area_moments
+        positives = len(self.positives)
+        negatives = len(self.negatives)
+        return [
+            sums.positive_placement_squares / positives / (positives - 1),
+            sums.negative_placement_squares / negatives / (negatives - 1),
+        ]
 
     def gaps(self, bins: int) -> Array:
-        """In each bin, the sum of the probabilities less the outcomes, and of those squared."""
+        """Each calibration bin's sum of probability - outcome (row 0), and of its square (1)."""
 
-        def powers(block: Array, is_positive: bool) -> Array:
+        def sum_gaps(block: Array, is_positive: bool) -> Array:
+            """The sum of one block's probabilities less their outcome, and of those squared."""
             gaps = np.subtract(block, is_positive, dtype=np.float64)
-            return np.array([gaps.sum(), np.square(gaps, out=gaps).sum()])
+            sum_of_gaps = gaps.sum()
+            return np.array([sum_of_gaps, np.square(gaps, out=gaps).sum()])
 
-        if bins not in self._gaps:
-            sums = [part.total(powers) + np.zeros(2) for part in self._binned(bins)]
-            self._gaps[bins] = np.stack(sums, axis=1)
-        return self._gaps[bins]
+        if bins not in self._gaps_by_bin_count:
+            # An empty bin's total is a single 0, which the zeros broadcast to a pair.
+            sums = [part.total(sum_gaps) + np.zeros(2) for part in self._split_into_bins(bins)]
+            self._gaps_by_bin_count[bins] = np.stack(sums, axis=1)
+        return self._gaps_by_bin_count[bins]
 
     def reliability(self, bins: int) -> Reliability:
-        """What each bin promised, and what came true."""
-        parts = list(self._binned(bins))
-        cases, positives = np.array([(part.size, len(part.positives)) for part in parts]).T
-        promised = [part.total(lambda block, _: block.sum(dtype=np.float64)) for part in parts]
-        return Reliability(cases, ratio(np.array(promised), cases), ratio(positives, cases))
+        """The reliability diagram: each bin's size, mean probability and observed proportion."""
+        parts = list(self._split_into_bins(bins))
+        cases = np.array([part.size for part in parts])
+        observed = np.array([len(part.positives) for part in parts])
+        expected = [part.total(lambda block, _: block.sum(dtype=np.float64)) for part in parts]
+        return Reliability(cases, ratio(np.array(expected), cases), ratio(observed, cases))
 
     def counts_at(self, thresholds: Array) -> CountArrays:
-        """The four counts at each of some thresholds, which are compared in the scores' type."""
+        """The four counts at each threshold, which is first rounded to the scores' precision."""
         if self.positives.dtype.kind == "f":
             thresholds = thresholds.astype(self.positives.dtype)
-        fn, tn = self.positives.searchsorted(thresholds), self.negatives.searchsorted(thresholds)
+        fn = self.positives.searchsorted(thresholds)
+        tn = self.negatives.searchsorted(thresholds)
         return CountArrays(tp=len(self.positives) - fn, fp=len(self.negatives) - tn, fn=fn, tn=tn)
 
-    @cached_property
-    def _average_precision(self) -> float:
-        total: float = backend.loops.sum_precisions(self.positives, self.negatives)
-        return total / len(self.positives)
-
-    @cached_property
-    def _area_moments(self) -> tuple[float, float, float, float]:
-        areas = self.roc_auc, self._average_precision
-        return tuple(backend.loops.area_moments(self.positives, self.negatives, *areas))
-
-    def _binned(self, bins: int) -> Iterator["ManyScores"]:
-        def cut(scores: Array) -> list[Array]:
-            return [scores[start:end] for start, end in pairwise(bin_bounds(scores, bins))]
-
-        for halves in zip(cut(self.positives), cut(self.negatives), strict=True):
-            yield ManyScores(*halves, np.nan)
-
     def total(self, of_block: Callable[[Array, bool], Array]) -> Array:
-        """A sum over blocks that fit the processor's cache."""
+        """The sum of `of_block(scores, is_positive)` over cache-sized blocks of both classes."""
 
-        def of_class(is_positive: bool) -> Array:
+        def sum_over_class(is_positive: bool) -> Array:
+            """The sum over the blocks of the positives, or of the negatives."""
             scores = self.positives if is_positive else self.negatives
             blocks = (scores[start : start + _BLOCK] for start in range(0, len(scores), _BLOCK))
             return np.asarray(sum(of_block(block, is_positive) for block in blocks))
 
-        return np.asarray(sum(side_by_side(of_class, (True, False), threads_for(self.size))))
+        return np.asarray(sum(side_by_side(sum_over_class, (True, False), threads_for(self.size))))
+
+    @cached_property
+    def _average_precision(self) -> float:
+        """The mean, over the positives, of the precision at the threshold that first flags each."""
+        total: float = backend.loops.sum_precisions(self.positives, self.negatives)
+        return total / len(self.positives)
+
+    @cached_property
+    def _area_moments(self) -> _AreaMoments:
+        """The sums behind the variances of ROC AUC and average precision, from one pass."""
+        sums = backend.loops.area_moments(
+            self.positives, self.negatives, self.roc_auc, self._average_precision
+        )
+        return _AreaMoments(*sums)
+
+    def _split_into_bins(self, bins: int) -> Iterator["ManyScores"]:
+        """The scores in each equal-width calibration bin, as views that have no ROC AUC."""
+
+        def split(scores: Array) -> list[Array]:
+            """One class's sorted scores, cut at the edges of the bins."""
+            return [scores[start:end] for start, end in pairwise(bin_bounds(scores, bins))]
+
+        for positives, negatives in zip(split(self.positives), split(self.negatives), strict=True):
+            yield ManyScores(positives, negatives, roc_auc=np.nan)

@@ -1,4 +1,4 @@
-"""The confusion matrix."""
+"""The public ConfusionMatrix."""
 
 import math
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from fourfold._columns.rows import AllIgnoredError, read_rows
 from fourfold._columns.single_values import check_zero_division
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged_as_scikit_learn
-from fourfold._metrics.confusion import ratio
+from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import USUAL_AVERAGES, Average, Statistic, count_metric
 from fourfold._support.wording import check_choice, listing, plural, quoted
@@ -24,6 +24,7 @@ from fourfold._tables.table import Table, wrap
 from fourfold.errors import InputError
 
 _LARGEST_DENSE = 20_000
+"""The most classes for which `to_numpy` makes the full matrix."""
 
 
 class ConfusionMatrix(Table[ConfusionTable]):
@@ -53,7 +54,7 @@ class ConfusionMatrix(Table[ConfusionTable]):
         pos_label: Label | None = None,
     ) -> None:
         declared = None if labels is None else read_declared(labels)
-        self._hold(read_dense(counts, declared, read_positive(pos_label)))
+        self._set_storage(read_dense(counts, declared, read_positive(pos_label)))
 
     @classmethod
     def from_predictions(
@@ -90,9 +91,11 @@ class ConfusionMatrix(Table[ConfusionTable]):
         """
         if y_pred is None:
             raise InputError("y_pred is None. Give the predicted class of each case.")
-        is_bare = labels is pos_label is ignore is sample_weight is count is missing is None
-        if is_bare and (counted := ConfusionTable.from_integers(y_true, y_pred)):
-            return wrap(cls, counted)
+        has_no_options = labels is pos_label is ignore is sample_weight is count is missing is None
+        if has_no_options:
+            table = ConfusionTable.from_integers(y_true, y_pred)
+            if table is not None:
+                return wrap(cls, table)
         try:
             rows = read_rows(
                 y_true,
@@ -104,9 +107,7 @@ class ConfusionMatrix(Table[ConfusionTable]):
             )
             return wrap(cls, ConfusionTable.from_rows(rows, labels, pos_label))
         except AllIgnoredError as ignored:
-            is_listed = labels is not None and not (isinstance(labels, str) and labels == "truth")
-            listed = [c for c in read_declared(labels) if c != ignore] if is_listed else []
-            classes = Classes.of(listed, declared=bool(listed), positive=read_positive(pos_label))
+            classes = _classes_without_cases(labels, pos_label, ignore)
             return wrap(cls, ConfusionTable.empty(classes, ignored.missing))
 
     @property
@@ -141,13 +142,15 @@ class ConfusionMatrix(Table[ConfusionTable]):
             [[0.75, 0.25], [nan, nan]]
         """
         check_choice("normalize", normalize, ("true", "pred", "all"))
-        counts, size = self._storage.counts, len(self.labels)
+        counts = self._storage.counts
+        size = len(self.labels)
         if size > _LARGEST_DENSE:
             raise InputError(
                 f"A full matrix of {size:,} classes would take {size**2 * 8e-9:,.0f} GB. "
                 "Use per_class(), or the non-zero cells in evaluate(cm).to_dict()['matrix']."
             )
-        dense = np.zeros((size, size + bool(counts.invalid)), counts.amounts.dtype)
+        columns = size + 1 if counts.invalid else size
+        dense = np.zeros((size, columns), counts.amounts.dtype)
         dense[counts.true, counts.pred] = counts.amounts
         if normalize is None:
             return dense
@@ -177,20 +180,15 @@ class ConfusionMatrix(Table[ConfusionTable]):
             (0.875, 0.833)
         """
         check_zero_division(zero_division)
-        counts, classes = self._storage.counts, self._classes
+        counts = self._storage.counts
+        classes = self._classes
         if not classes.known:
-            Statistic.named(name)
+            Statistic.named(name)  # an unknown name is refused even without cases
             return math.nan
         statistic = statistic_of_matrix(classes, name, average, label)
         if zero_division is None:
             return float(statistic.of_counts(counts, classes))
-        metric, by_class = statistic.metric, counts.by_class
-        if isinstance(metric, CountMetric) and (row := statistic.row_in(classes)) is not None:
-            return metric.value(by_class[row], zero_division=zero_division)
-        if isinstance(metric, CountMetric) and statistic.average:
-            known = by_class[classes.rows_of(classes.known)]
-            return averaged_as_scikit_learn(metric, known, statistic.average, zero_division)
-        return float(np.nan_to_num(statistic.of_counts(counts, classes), nan=zero_division))
+        return _value_as_scikit_learn(statistic, counts, classes, zero_division)
 
     def per_class(self, name: str, *, zero_division: float | None = None) -> dict[Label, float]:
         """A metric of each class against the rest.
@@ -205,7 +203,9 @@ class ConfusionMatrix(Table[ConfusionTable]):
         return dict(zip(self.labels, values.tolist(), strict=True))
 
     def __add__(self, other: Self) -> Self:
-        return self._plus(other) if isinstance(other, ConfusionMatrix) else NotImplemented
+        if not isinstance(other, ConfusionMatrix):
+            return NotImplemented
+        return self._lazy_sum(other)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ConfusionMatrix):
@@ -226,22 +226,59 @@ class ConfusionMatrix(Table[ConfusionTable]):
 def statistic_of_matrix(
     classes: Classes, name: str, average: Average | None, label: Label | None
 ) -> Statistic:
-    """What a name asks of a matrix, together with the options `average=` and `label=`."""
+    """The statistic that a metric's name and the options `average=` and `label=` ask for.
+
+    It is refused if a confusion matrix of these classes is not enough to compute it.
+    """
     statistic = Statistic.named(name)
     if average is not None or label is not None:
         check_choice("average", average, USUAL_AVERAGES)
-        if average and statistic.average not in (None, average):
+        if average is None:
+            average = statistic.average
+        elif statistic.average not in (None, average):
             raise InputError(f"{name} contradicts average={average!r}. Give one of the two.")
-        if label is not None and statistic.label is not None:
+        if label is None:
+            label = statistic.label
+        elif statistic.label is not None:
             raise InputError(f"{name} names a class already. Leave out label=.")
-        average = average or statistic.average
-        if average and label is not None:
+        elif average is not None:
             raise InputError("Give average= for all classes or label= for one, not both.")
-        if label is not None and (label := read_label(label, "label")) not in classes.position:
-            raise InputError(
-                f"{quoted(label)} is not among the classes: {listing(classes.labels)}."
-            )
-        label = statistic.label if label is None else label
+        else:
+            label = _read_class(label, classes)
         statistic = Statistic(statistic.metric, average, label).checked()
     statistic.check_countable(classes)
     return statistic
+
+
+def _read_class(label: object, classes: Classes) -> Label:
+    """The class that a user gave as `label=`, which is refused unless it is among the classes."""
+    value = read_label(label, "label")
+    if value not in classes.position:
+        raise InputError(f"{quoted(value)} is not among the classes: {listing(classes.labels)}.")
+    return value
+
+
+def _classes_without_cases(
+    labels: Iterable[Label] | None, pos_label: Label | None, ignore: Label | None
+) -> Classes:
+    """The classes of a batch whose cases were all ignored: those in `labels=`, if it lists any."""
+    are_from_truth = isinstance(labels, str) and labels == "truth"
+    listed = []
+    if labels is not None and not are_from_truth:
+        listed = [label for label in read_declared(labels) if label != ignore]
+    return Classes.of(listed, declared=bool(listed), positive=read_positive(pos_label))
+
+
+def _value_as_scikit_learn(
+    statistic: Statistic, counts: SparseConfusion, classes: Classes, zero_division: float
+) -> float:
+    """A statistic of a confusion matrix as scikit-learn gives it with this `zero_division`."""
+    metric = statistic.metric
+    if isinstance(metric, CountMetric):
+        row = statistic.row_in(classes)
+        if row is not None:
+            return metric.value(counts.by_class[row], zero_division=zero_division)
+        if statistic.average:
+            by_class = counts.by_class[classes.rows_of(classes.known)]
+            return averaged_as_scikit_learn(metric, by_class, statistic.average, zero_division)
+    return float(np.nan_to_num(statistic.of_counts(counts, classes), nan=zero_division))

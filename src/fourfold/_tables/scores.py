@@ -38,8 +38,13 @@ class SortedScores:
         return len(self.scores)
 
     @classmethod
-    def of(cls, scores: Array, weights: Weights) -> Self:
-        """Sort scores that are in any order."""
+    def unweighted(cls, ascending: Array) -> Self:
+        """Scores that are sorted already, each of which is one case of weight 1."""
+        return cls(ascending, Weights(len(ascending)))
+
+    @classmethod
+    def from_unsorted(cls, scores: Array, weights: Weights) -> Self:
+        """Sort scores that are in any order, together with their weights."""
         if weights.plain:
             return cls(kernels.sort_scores(scores), weights)
         order = kernels.sorting_order(scores)
@@ -47,39 +52,44 @@ class SortedScores:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        """Several sorted runs as one."""
+        """Several sets of sorted scores merged into one."""
         if len(parts) == 1:
             return parts[0]
         scores = np.concatenate([part.scores for part in parts])
-        return cls.of(scores, Weights.stacked([part.weights for part in parts])).shrunk()
+        merged = cls.from_unsorted(scores, Weights.stacked([part.weights for part in parts]))
+        return merged.compacted_if_smaller()
 
-    def shrunk(self) -> Self:
-        """These scores, compacted if that saves memory."""
+    def compacted_if_smaller(self) -> Self:
+        """These scores with each value stored once if over half are repeats, or else unchanged."""
         repeats = np.count_nonzero(self.scores[1:] == self.scores[:-1])
         return self.compacted() if 2 * repeats > len(self) else self
 
     def compacted(self) -> Self:
-        """These scores with each value stored once."""
+        """These scores with each distinct value stored once, and the weights of repeats summed."""
+        if not len(self):
+            return self
         starts = run_starts(self.scores)
 
-        def add(summands: Summands) -> tuple[Array, list[Array]]:
+        def sum_within_ties(summands: Summands) -> tuple[Array, list[Array]]:
+            """The distinct scores, and each column of weights summed within equal scores."""
             return self.scores[starts], sum_runs(starts, len(self), summands)
 
-        return type(self)(*self.weights.aggregate(add)) if len(self) else self
+        distinct, weights = self.weights.aggregate(sum_within_ties)
+        return type(self)(distinct, weights)
 
     def equals(self, other: Self) -> bool:
-        """Whether the two hold the same scores with the same weights, however they are stored."""
-        ours, theirs = self.compacted(), other.compacted()
-        return np.array_equal(ours.scores, theirs.scores) and ours.weights.tell_as_much_as(
-            theirs.weights
-        )
+        """Whether two sets hold the same scores with the same weights, compacted or not."""
+        first, second = self.compacted(), other.compacted()
+        if not np.array_equal(first.scores, second.scores):
+            return False
+        return first.weights.tell_as_much_as(second.weights)
 
 
 @record()
 class ScoreTable:
-    """A binary problem at every threshold.
+    """The sorted scores of the positives and the negatives, which give every threshold's counts.
 
-    A threshold is known by its index: the number of distinct scores that it flags.
+    A threshold's index is the number of distinct scores that it flags.
     """
 
     classes: Classes
@@ -101,30 +111,35 @@ class ScoreTable:
         is_binned: bool = False,
         missing: MissingCounts = NONE_MISSING,
     ) -> Self:
-        """Sort rows of scores by their class."""
+        """The table of cases in any order, from each one's score, true class and weight."""
 
-        def sorted_side(wanted: bool) -> SortedScores:
-            own = kernels.select(scores, is_positive, wanted)
-            chosen = weights.changed(
-                lambda each: kernels.select(each, is_positive, wanted), len(own)
+        def sort_one_class(wanted: bool) -> SortedScores:
+            """The sorted scores and weights of the cases whose `is_positive` equals `wanted`."""
+            class_scores = kernels.select(scores, is_positive, wanted)
+            class_weights = weights.changed(
+                lambda column: kernels.select(column, is_positive, wanted), len(class_scores)
             )
-            return SortedScores.of(own, chosen)
+            return SortedScores.from_unsorted(class_scores, class_weights)
 
         if weights.plain:
-            halves = kernels.sort_by_class(scores, is_positive)
-            positives, negatives = (SortedScores(half, Weights(len(half))) for half in halves)
+            positive_scores, negative_scores = kernels.sort_by_class(scores, is_positive)
+            positives = SortedScores.unweighted(positive_scores)
+            negatives = SortedScores.unweighted(negative_scores)
         else:
             positives, negatives = side_by_side(
-                sorted_side, (True, False), threads_for(len(scores))
+                sort_one_class, (True, False), threads_for(len(scores))
             )
         return cls(classes, positives, negatives, bool(lower_is_positive), is_binned, missing)
 
     @classmethod
     def merged(cls, tables: Sequence[Self], classes: Classes) -> Self:
-        """Several tables as one. Beside binned scores, the others are binned too."""
+        """The sum of several tables. If any of them is binned, the others are binned too."""
         missing = sum((table.missing for table in tables), NONE_MISSING)
-        tables = [table for table in tables if table.size] or tables[:1]  # none widens float32
-        if is_binned := any(table.is_binned for table in tables):
+        # Empty tables are left out, because their float64 arrays would widen float32 scores.
+        non_empty = [table for table in tables if table.size]
+        tables = non_empty if non_empty else tables[:1]
+        is_binned = any(table.is_binned for table in tables)
+        if is_binned:
             tables = [table.binned() for table in tables]
         positives = SortedScores.merged([table.positives for table in tables])
         negatives = SortedScores.merged([table.negatives for table in tables])
@@ -132,12 +147,12 @@ class ScoreTable:
 
     @property
     def halves(self) -> tuple[SortedScores, SortedScores]:
-        """The positives' scores, then the negatives'."""
+        """The sorted scores of the positives, and those of the negatives."""
         return self.positives, self.negatives
 
     @property
     def size(self) -> int:
-        """How many scores are stored."""
+        """The number of stored scores, which is less than that of cases if ties are compacted."""
         return len(self.positives) + len(self.negatives)
 
     @property
@@ -147,57 +162,66 @@ class ScoreTable:
 
     @property
     def positive(self) -> Label:
-        """The class that the scores speak for."""
-        assert self.classes.positive is not None
-        return self.classes.positive
+        """The label of the positive class."""
+        return positive_class(self.classes)
 
     @cached_property
     def counts(self) -> ScoreCounts:
-        """Each class's amount at each distinct score, in the order that they are flagged."""
-        scores, *places = kernels.merge_distinct(self.positives.scores, self.negatives.scores)
-        positives, negatives = (
-            sum_by(place, half.weights.amounts, len(scores))
-            for place, half in zip(places, self.halves, strict=True)
+        """Each class's weight at each distinct score, in the order that the scores are flagged."""
+        scores, positive_indexes, negative_indexes = kernels.merge_distinct(
+            self.positives.scores, self.negatives.scores
         )
-        order = slice(None, None, 1 if self.lower_is_positive else -1)
-        return ScoreCounts(scores[order], positives[order], negatives[order])
+        positives = sum_by(positive_indexes, self.positives.weights.amounts, len(scores))
+        negatives = sum_by(negative_indexes, self.negatives.weights.amounts, len(scores))
+        if self.lower_is_positive:
+            return ScoreCounts(scores, positives, negatives)
+        return ScoreCounts(scores[::-1], positives[::-1], negatives[::-1])
 
     @cached_property
     def many(self) -> many_scores.ManyScores | None:
-        """The quicker way to a plain report's figures, if these scores can take it."""
-        up, down = self.halves
-        is_weighted, lower = not (up.weights.plain and down.weights.plain), self.lower_is_positive
-        if min(len(up), len(down)) > 1 and many_scores.can_take(
-            up.scores, down.scores, is_weighted=is_weighted, lower_is_positive=lower
+        """The fast path for many unweighted scores, or None if it does not apply to these."""
+        positives, negatives = self.halves
+        if min(len(positives), len(negatives)) < 2:
+            return None
+        if not many_scores.is_applicable(
+            positives.scores,
+            negatives.scores,
+            is_weighted=not (positives.weights.plain and negatives.weights.plain),
+            lower_is_positive=self.lower_is_positive,
         ):
-            return many_scores.ManyScores(up.scores, down.scores, self._roc_auc)
-        return None
+            return None
+        return many_scores.ManyScores(positives.scores, negatives.scores, self._roc_auc)
 
     @cached_property
     def places(self) -> tuple[Array, Array]:
-        """For each stored score of the two halves, its place among the distinct scores."""
-        order = 1 if self.lower_is_positive else -1
+        """The index in `counts` of each stored score of the positives, and of the negatives."""
 
-        def places(half: SortedScores, amounts: Array) -> Array:
-            repeats = np.diff(run_starts(half.scores), append=len(half))
-            return np.repeat(np.flatnonzero(amounts)[::order], repeats)
+        def indexes_in_counts(sorted_scores: SortedScores, amounts: Array) -> Array:
+            """The indexes of one class's scores, given that class's weight at every index."""
+            indexes = np.flatnonzero(amounts)
+            if not self.lower_is_positive:
+                indexes = indexes[::-1]
+            repeats = np.diff(run_starts(sorted_scores.scores), append=len(sorted_scores))
+            return np.repeat(indexes, repeats)
 
-        counts = self.counts
-        return places(self.positives, counts.positives), places(self.negatives, counts.negatives)
+        return (
+            indexes_in_counts(self.positives, self.counts.positives),
+            indexes_in_counts(self.negatives, self.counts.negatives),
+        )
 
     @property
     def unreachable(self) -> float:
-        """The threshold that only an infinite score reaches."""
+        """The infinite threshold, which flags nothing unless a score is that same infinity."""
         return -math.inf if self.lower_is_positive else math.inf
 
     @property
     def first_index(self) -> int:
-        """0, the index that flags nothing, unless a score reaches every threshold."""
+        """The lowest possible threshold index: 0, or 1 if an infinite score is always flagged."""
         return int(np.count_nonzero(self.counts.scores[:1] == self.unreachable))
 
     @property
     def thresholds(self) -> Array:
-        """The strictest threshold that has each index."""
+        """The strictest threshold at each threshold index: infinity, then the distinct scores."""
         scores = self.counts.scores
         if scores.dtype.kind != "f" and max(map(abs, self.score_range)) > 2**53:
             scores = scores.astype(object)  # floats would round these integers
@@ -206,12 +230,14 @@ class ScoreTable:
     @property
     def score_range(self) -> tuple[float, float]:
         """The lowest and the highest score."""
-        ends = [half.scores[end].item() for half in self.halves if half for end in (0, -1)]
-        return min(ends), max(ends)
+        non_empty = [half.scores for half in self.halves if len(half)]
+        lowest = min(scores[0].item() for scores in non_empty)
+        highest = max(scores[-1].item() for scores in non_empty)
+        return lowest, highest
 
     @property
     def why_not_probabilities(self) -> str | None:
-        """What keeps the scores from being the positive class's probabilities, if anything."""
+        """The reason that the scores are not the positive class's probabilities, or else None."""
         if not are_probabilities(*self.score_range):
             return OUT_OF_RANGE
         if self.lower_is_positive:
@@ -219,36 +245,47 @@ class ScoreTable:
         return None
 
     def value(self, metric: ScoreMetric) -> float:
-        """A metric of all thresholds, or NaN if it is undefined."""
-        if not self.size or (isinstance(metric, ProbabilityMetric) and self.why_not_probabilities):
+        """The value of a threshold-free metric such as ROC AUC, or NaN if it is undefined."""
+        if not self.size:
+            return math.nan
+        if isinstance(metric, ProbabilityMetric) and self.why_not_probabilities:
             return math.nan
         if metric.name == "roc_auc":
             return self._roc_auc
-        found = self.many.value(metric) if self.many else None
-        return float(metric.compute(self.counts)) if found is None else found
+        if self.many is not None:
+            value = self.many.value(metric)
+            if value is not None:
+                return value
+        return float(metric.compute(self.counts))
 
     def curve(self, name: str) -> Array:
-        """A metric, or the "threshold" itself, from flagging nothing to flagging everything."""
+        """A metric at every threshold, from flagging nothing to flagging everything.
+
+        The name "threshold" gives the thresholds themselves.
+        """
         if name == "threshold":
             return self.thresholds[self.first_index :]
         return count_metric(name, "in a curve").values(self.counts.cumulative[self.first_index :])
 
     def index_of(self, threshold: float) -> int:
-        """How many distinct scores a threshold flags."""
+        """A threshold's index: the number of distinct scores that it flags."""
         scores = self.counts.scores
         if self.lower_is_positive:
-            return self._cut(scores, threshold)
-        return len(scores) - self._cut(scores[::-1], threshold)
+            return self._split_point(scores, threshold)
+        return len(scores) - self._split_point(scores[::-1], threshold)
 
     def weights_at(self, threshold: float) -> CountArrays:
-        """The Weights of the cases in each of the four cells."""
+        """The `Weights` of the cases in each of tp, fp, fn and tn at a threshold."""
 
-        def flagged_and_not(half: SortedScores) -> list[Weights]:
-            cut = self._cut(half.scores, threshold)
-            sides = [half.weights.take(slice(None, cut)), half.weights.take(slice(cut, None))]
-            return sides if self.lower_is_positive else sides[::-1]
+        def flagged_and_unflagged(sorted_scores: SortedScores) -> tuple[Weights, Weights]:
+            """The weights of one class's cases that the threshold flags, and of its other cases."""
+            split = self._split_point(sorted_scores.scores, threshold)
+            lower = sorted_scores.weights.take(slice(None, split))
+            higher = sorted_scores.weights.take(slice(split, None))
+            return (lower, higher) if self.lower_is_positive else (higher, lower)
 
-        (tp, fn), (fp, tn) = map(flagged_and_not, self.halves)
+        tp, fn = flagged_and_unflagged(self.positives)
+        fp, tn = flagged_and_unflagged(self.negatives)
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
     def counts_at(self, threshold: float) -> CountArrays:
@@ -257,71 +294,95 @@ class ScoreTable:
 
     def confusion_at(self, threshold: float) -> ConfusionTable:
         """The confusion matrix at a threshold."""
-        classes, c = self.classes.with_negative(), self.weights_at(threshold)
-        yes = classes.position[self.positive]
-        no = 1 - yes
-        cells = (c.tp, yes, yes), (c.fp, no, yes), (c.fn, yes, no), (c.tn, no, no)
-        weights, true, pred = zip(*(cell for cell in cells if cell[0].size), strict=True)
+        classes = self.classes.with_negative()
+        positive = classes.position[self.positive]
+        negative = 1 - positive
+        weights = self.weights_at(threshold)
+        cells = [
+            (positive, positive, weights.tp),
+            (negative, positive, weights.fp),
+            (positive, negative, weights.fn),
+            (negative, negative, weights.tn),
+        ]
+        filled = [(true, pred, cases.summed()) for true, pred, cases in cells if cases.size]
+        true, pred, cell_weights = zip(*filled, strict=True)
+        # A case with a missing prediction still has a score, so only dropped rows carry over.
+        missing = MissingCounts(dropped=self.missing.dropped)
         return ConfusionTable.aggregate(
-            classes,
-            np.array(true),
-            np.array(pred),
-            Weights.stacked([cell.summed() for cell in weights]),
-            MissingCounts(dropped=self.missing.dropped),  # a missing prediction has a score
+            classes, np.array(true), np.array(pred), Weights.stacked(cell_weights), missing
         )
 
     def at_prevalence(self, prevalence: float | None) -> Self:
-        """These scores with the classes reweighted, so that every curve is at a prevalence."""
+        """This table with its classes reweighted to a target prevalence, unless that is None."""
         if prevalence is None:
             return self
-        factors = class_factors(
-            self.positives.weights.total, self.negatives.weights.total, prevalence
+        positives, negatives = self.halves
+        positive_factor, negative_factor = class_factors(
+            positives.weights.total, negatives.weights.total, prevalence
         )
-        positives, negatives = (
-            SortedScores(half.scores, half.weights.scaled(factor))
-            for half, factor in zip(self.halves, factors, strict=True)
+        return replace(
+            self,
+            positives=SortedScores(positives.scores, positives.weights.scaled(positive_factor)),
+            negatives=SortedScores(negatives.scores, negatives.weights.scaled(negative_factor)),
         )
-        return replace(self, positives=positives, negatives=negatives)
 
     def binned(self) -> Self:
-        """These scores moved onto the grid of `binning`, which keeps their order."""
+        """This table with its scores rounded to the grid of `binning`, which keeps them sorted."""
         if self.is_binned:
             return self
-        lower = self.lower_is_positive
-        positives, negatives = (
-            SortedScores(binning.binned(h.scores, lower_is_positive=lower), h.weights).shrunk()
-            for h in self.halves
+
+        def rounded(sorted_scores: SortedScores) -> SortedScores:
+            """One class's scores rounded to the grid."""
+            scores = binning.binned(sorted_scores.scores, lower_is_positive=self.lower_is_positive)
+            return SortedScores(scores, sorted_scores.weights).compacted_if_smaller()
+
+        return replace(
+            self,
+            positives=rounded(self.positives),
+            negatives=rounded(self.negatives),
+            is_binned=True,
         )
-        return replace(self, positives=positives, negatives=negatives, is_binned=True)
 
     def equals(self, other: Self) -> bool:
-        """Whether the two give the same counts and intervals at every threshold."""
-
-        def traits(table: Self) -> tuple[object, ...]:
-            dtype = table.positives.scores.dtype  # a threshold is rounded to a narrow float
-            precision = dtype.itemsize if dtype.kind == "f" else 8
-            classes = set(table.classes.labels), table.classes.positive
-            return *classes, table.lower_is_positive, table.is_binned, precision
-
-        return traits(self) == traits(other) and all(
-            map(SortedScores.equals, self.halves, other.halves)
+        """Whether two tables give the same counts and intervals at every threshold."""
+        return (
+            set(self.classes.labels) == set(other.classes.labels)
+            and self.classes.positive == other.classes.positive
+            and self.lower_is_positive == other.lower_is_positive
+            and self.is_binned == other.is_binned
+            and _threshold_precision(self) == _threshold_precision(other)
+            and self.positives.equals(other.positives)
+            and self.negatives.equals(other.negatives)
         )
 
-    def _cut(self, ascending: Array, threshold: float) -> int:
-        """Where a threshold divides sorted scores. `searchsorted` would widen float32 0.7."""
-        lower = self.lower_is_positive
+    def _split_point(self, ascending: Array, threshold: float) -> int:
+        """The index at which a threshold splits ascending scores into flagged and unflagged.
 
-        def is_above(place: int) -> bool:
-            score = ascending[place : place + 1]
-            return bool(kernels.flags(score, threshold, lower_is_positive=lower)[0]) != lower
+        `searchsorted` will not do: it widens the scores, so float32 0.7 would not reach 0.7.
+        """
 
-        return bisect_left(range(len(ascending)), True, key=is_above)
+        def is_in_upper_part(index: int) -> bool:
+            """Whether the score at an index is on the higher side of the threshold."""
+            score = ascending[index : index + 1]
+            (is_flagged,) = kernels.flags(
+                score, threshold, lower_is_positive=self.lower_is_positive
+            )
+            return not is_flagged if self.lower_is_positive else bool(is_flagged)
+
+        return bisect_left(range(len(ascending)), True, key=is_in_upper_part)
 
     @cached_property
     def _roc_auc(self) -> float:
-        """From the two sorted halves, with no table of thresholds."""
-        higher, lower = self.halves[:: -1 if self.lower_is_positive else 1]
-        if not (higher and lower):
+        """ROC AUC from the two sorted arrays, without a table of thresholds. NaN if one is empty.
+
+        It is the Mann-Whitney U statistic over the number of pairs. Hanley and McNeil (1982),
+        Radiology.
+        """
+        if self.lower_is_positive:
+            lower, higher = self.halves
+        else:
+            higher, lower = self.halves
+        if not (len(higher) and len(lower)):
             return math.nan
         if higher.weights.plain and lower.weights.plain:
             pairs = len(higher) * len(lower)
@@ -331,11 +392,25 @@ class ScoreTable:
         )
 
 
+def positive_class(classes: Classes) -> Label:
+    """The label of the positive class, which scores always have unless there are no cases."""
+    if classes.positive is None:
+        raise ValueError("scores without cases have no positive class")
+    return classes.positive
+
+
+def _threshold_precision(table: ScoreTable) -> int:
+    """The size in bytes of the float to which a threshold is rounded, to compare it with scores."""
+    dtype = table.positives.scores.dtype
+    return dtype.itemsize if dtype.kind == "f" else 8
+
+
 def as_typed_in(scores: Array) -> list[float]:
-    """Scores as the shortest numbers that NumPy compares equal to them: 0.7 for float32 0.7."""
+    """Scores as the shortest Python numbers that NumPy finds equal to them: 0.7 for float32 0.7."""
     if scores.dtype.kind != "f":
-        whole: list[float] = scores.tolist()
-        return whole
-    wide = scores.astype(np.float64) if scores.itemsize >= 8 else scores.astype(str).astype(float)
-    numbers: list[float] = (wide + 0.0).tolist()  # adding 0.0 turns -0.0 into 0.0
+        integers: list[float] = scores.tolist()
+        return integers
+    if scores.itemsize < 8:
+        scores = scores.astype(str)  # the shortest decimal that identifies each narrow float
+    numbers: list[float] = (scores.astype(np.float64) + 0.0).tolist()  # + 0.0 turns -0.0 into 0.0
     return numbers

@@ -1,4 +1,4 @@
-"""A binary problem at every threshold."""
+"""The public Sweep: the four counts of a binary score at every threshold."""
 
 from typing import Literal, Self
 
@@ -15,7 +15,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import score_metric
 from fourfold._support.wording import listing, option, plural, quoted
 from fourfold._tables.counts import Counts, counts_of
-from fourfold._tables.scores import ScoreTable
+from fourfold._tables.scores import ScoreTable, positive_class
 from fourfold._tables.table import Table, wrap
 from fourfold.errors import InputError
 
@@ -80,14 +80,24 @@ class Sweep(Table[ScoreTable]):
                 ignore=ignore,
             )
         except AllIgnoredError as ignored:
-            classes, absent = Classes.of([], positive=read_positive(pos_label)), ignored.missing
-            columns = np.zeros(0), np.zeros(0, bool), Weights(0)
+            classes = Classes.of([], positive=read_positive(pos_label))
+            scores = np.zeros(0)
+            is_positive = np.zeros(0, bool)
+            weights = Weights(0)
+            missing_counts = ignored.missing
         else:
-            classes, absent = binary_classes(rows, pos_label), rows.missing
-            assert classes.positive is not None
-            columns = rows.scores[0].data, rows.truth.equals(classes.positive), rows.weights
+            classes = binary_classes(rows, pos_label)
+            scores = rows.scores[0].data
+            is_positive = rows.truth.equals(positive_class(classes))
+            weights = rows.weights
+            missing_counts = rows.missing
         table = ScoreTable.of(
-            classes, *columns, lower_is_positive=lower_is_positive, missing=absent
+            classes,
+            scores,
+            is_positive,
+            weights,
+            lower_is_positive=lower_is_positive,
+            missing=missing_counts,
         )
         return wrap(cls, table)
 
@@ -144,19 +154,23 @@ class Sweep(Table[ScoreTable]):
             )
         ours, theirs = self._classes, other._classes
         labels = {ours.positive, *ours.known, *theirs.known}
-        if ours.known and theirs.known and (len(labels) > 2 or ours.positive != theirs.positive):
+        are_different_problems = len(labels) > 2 or ours.positive != theirs.positive
+        if ours.known and theirs.known and are_different_problems:
             raise InputError(
                 f"These sweeps are of different problems: {quoted(ours.positive)} among "
                 f"{listing(ours.known)}, and {quoted(theirs.positive)} among "
                 f"{listing(theirs.known)}. Make both with the same two classes."
             )
-        return self._plus(other)
+        return self._lazy_sum(other)
 
     def __eq__(self, other: object) -> bool:
-        return self._storage.equals(other._storage) if isinstance(other, Sweep) else NotImplemented
+        if not isinstance(other, Sweep):
+            return NotImplemented
+        return self._storage.equals(other._storage)
 
     def __hash__(self) -> int:
-        return hash((self.positive, self._storage.score_range if self._storage.size else None))
+        score_range = self._storage.score_range if self._storage.size else None
+        return hash((self.positive, score_range))
 
     def __repr__(self) -> str:
         positives, negatives = (half.weights.total_cases for half in self._storage.halves)

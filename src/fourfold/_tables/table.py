@@ -18,7 +18,11 @@ _MOST_PENDING_CHUNKS = 32
 
 
 class Table(Generic[Storage]):
-    """A sum of tables. Merging is put off, so that `total + batch` is cheap however large."""
+    """The base of ConfusionMatrix and Sweep, which holds a sum of storage tables, or chunks.
+
+    The chunks are merged only when needed, so that `total + batch` is cheap however large the
+    total is.
+    """
 
     _pending_chunks: tuple[Storage, ...]
     _classes: Classes
@@ -42,43 +46,51 @@ class Table(Generic[Storage]):
     def __radd__(self, other: int) -> Self:
         return self if other == 0 else NotImplemented
 
-    def _hold(self, storage: Storage) -> None:
-        self._pending_chunks, self._classes = (storage,), storage.classes
-        self._total, self._storage = storage.total, storage
+    def _set_storage(self, storage: Storage) -> None:
+        """Initialise this table with one chunk of storage."""
+        self._pending_chunks = (storage,)
+        self._classes = storage.classes
+        self._total = storage.total
+        self._storage = storage
 
-    def _plus(self, other: Self) -> Self:
-        total = self.__new__(type(self))
-        total._classes, total._total = self._classes | other._classes, self._total + other._total
-        check_total(total._total, whole=isinstance(total._total, int))
+    def _lazy_sum(self, other: Self) -> Self:
+        """The sum of this table and another, which holds the chunks of both, mostly unmerged."""
+        result = self.__new__(type(self))
+        result._classes = self._classes | other._classes
+        result._total = self._total + other._total
+        check_total(result._total, whole=isinstance(result._total, int))
         chunks: tuple[Storage, ...] = self._pending_chunks + other._pending_chunks
-        total._pending_chunks = with_newest_merged(chunks, lambda c: c.size, total._merged)
-        return total
+        result._pending_chunks = with_newest_merged(chunks, lambda chunk: chunk.size, result._merge)
+        return result
 
-    def _merged(self, chunks: Sequence[Storage]) -> Storage:
+    def _merge(self, chunks: Sequence[Storage]) -> Storage:
+        """Merge chunks of storage into one that has this table's classes."""
         return chunks[0].merged(chunks, self._classes)
 
     @cached_property
     def _storage(self) -> Storage:
-        self._pending_chunks = (self._merged(self._pending_chunks),)
-        return self._pending_chunks[0]
+        """All of this table's chunks merged into one, which then replaces them."""
+        storage = self._merge(self._pending_chunks)
+        self._pending_chunks = (storage,)
+        return storage
 
 
 def wrap(kind: type[Wrapper], storage: ConfusionTable | ScoreTable) -> Wrapper:
-    """The ConfusionMatrix or Sweep that a user gets for some storage."""
+    """Wrap storage in its public class, `kind`, which is ConfusionMatrix or Sweep."""
     table = object.__new__(kind)
-    table._hold(storage)  # type: ignore[arg-type]
+    table._set_storage(storage)  # type: ignore[arg-type]
     return table
 
 
 def storage_of(table: Table[Storage]) -> Storage:
-    """The storage behind a user's table, for work that needs it to have classes."""
+    """The storage behind a ConfusionMatrix or Sweep. One that has no classes is refused."""
     if not table._classes.known:
         raise InputError("This table has no cases: all were ignored. Add one that has some.")
     return table._storage
 
 
 def either_storage(table: Table[ConfusionTable] | Table[ScoreTable]) -> ConfusionTable | ScoreTable:
-    """The storage behind a table that may be of either kind."""
+    """The storage behind a table, for a caller that may have a ConfusionMatrix or a Sweep."""
     return storage_of(cast(Table[ScoreTable], table))
 
 
@@ -87,15 +99,16 @@ def with_newest_merged(
     size_of: Callable[[Chunk], int],
     merge: Callable[[Sequence[Chunk]], Chunk],
 ) -> tuple[Chunk, ...]:
-    """The chunks, with the newest merged once there are many.
+    """The chunks of a running sum, with the last few merged into one if there are too many.
 
     A chunk is merged only with chunks that are together about its size, so each row is merged
     a logarithmic number of times.
     """
     if len(chunks) <= _MOST_PENDING_CHUNKS:
         return chunks
-    cut, size = len(chunks) - 2, size_of(chunks[-1]) + size_of(chunks[-2])
-    while cut and size_of(chunks[cut - 1]) <= 2 * size:
-        cut -= 1
-        size += size_of(chunks[cut])
-    return (*chunks[:cut], merge(chunks[cut:]))
+    first_merged = len(chunks) - 2
+    merged_size = size_of(chunks[-1]) + size_of(chunks[-2])
+    while first_merged > 0 and size_of(chunks[first_merged - 1]) <= 2 * merged_size:
+        first_merged -= 1
+        merged_size += size_of(chunks[first_merged])
+    return (*chunks[:first_merged], merge(chunks[first_merged:]))
