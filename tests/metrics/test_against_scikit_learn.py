@@ -34,6 +34,7 @@ FEWER = settings(max_examples=settings().max_examples // 2)
 
 
 def ask(function, problem, **options):
+    """A scikit-learn metric's value for a problem, with its weights and direction."""
     output = -problem.output if problem.lower_is_positive else problem.output
     weights = [float(weight) for _, _, weight in problem.cases]
     return function(problem.truth, output, sample_weight=weights, **options)
@@ -75,7 +76,8 @@ def test_default_averages_over_the_classes_that_occur(problem, name, average):
 def test_zero_division(fill, problem, name):
     if name == "jaccard" and isnan(fill):  # scikit-learn has no such setting
         name = "f1"
-    cm, peer = problem.matrix(), partial(ask, PEERS[name], problem, zero_division=fill)
+    cm = problem.matrix()
+    peer = partial(ask, PEERS[name], problem, zero_division=fill)
     for average in ("macro", "micro", "weighted"):
         expected = peer(labels=problem.labels, average=average)
         assert cm.metric(name, average=average, zero_division=fill) == close_to(expected), average

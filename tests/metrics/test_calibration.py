@@ -17,10 +17,12 @@ from fourfold._metrics.statistic import Statistic
 
 
 def counts(scores, positives, negatives):
+    """ScoreCounts from lists of descending scores and each class's weight at them."""
     return ScoreCounts(*map(np.array, (scores, positives, negatives)))
 
 
 def value(name, steps):
+    """A named metric's value for the counts at each score."""
     return Statistic.named(name).metric.compute(steps)
 
 
@@ -65,10 +67,8 @@ def test_the_parts_of_the_brier_score_agree_with_scikit_learn(scale, dtype):
 @pytest.mark.parametrize("scores", [(0.8, 0.3), (0.51, 0.5), (1 - 1e-6, 1e-6), (1e-7, 1e-9)])
 @pytest.mark.parametrize("positives", [(6, 1), (1, 6), (500, 3)])
 def test_a_line_through_two_scores_meets_both_shares(scores, positives):
-    steps, shares = (
-        counts(scores, positives, (2, 5)),
-        np.divide(positives, np.add(positives, (2, 5))),
-    )
+    steps = counts(scores, positives, (2, 5))
+    shares = np.divide(positives, np.add(positives, (2, 5)))
     slope = np.diff(logit(shares)) / np.diff(logit(scores))
     assert value("calibration_slope", steps) == pytest.approx(slope.item(), rel=1e-9)
 
@@ -79,8 +79,8 @@ def test_the_intercept_makes_the_promised_positives_come_true(scores, positives,
     def excess(intercept):
         return np.add(positives, negatives) @ expit(logit(scores) + intercept) - sum(positives)
 
-    found = value("calibration_intercept", counts(scores, positives, negatives))
-    assert found == pytest.approx(brentq(excess, -40, 40), rel=1e-9)
+    actual = value("calibration_intercept", counts(scores, positives, negatives))
+    assert actual == pytest.approx(brentq(excess, -40, 40), rel=1e-9)
 
 
 @pytest.mark.parametrize("name", ["calibration_slope", "calibration_intercept"])
@@ -120,8 +120,8 @@ def test_sorted_scores_are_cut_into_bins_that_are_closed_on_the_right(dtype):
 
 
 def test_each_case_is_surprised_by_its_own_outcome():
-    found = binary_log_loss(np.array([0.25, 0.25]), np.array([True, False]))
-    assert found == close_to([log(4), log(4 / 3)])
+    actual = binary_log_loss(np.array([0.25, 0.25]), np.array([True, False]))
+    assert actual == close_to([log(4), log(4 / 3)])
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.1, 0.35, 0.7, 1])
@@ -165,12 +165,13 @@ def test_the_observed_positives_are_set_against_the_promised_ones():
 )
 def test_an_influence_is_the_slope_of_its_metric(metric):
     random = np.random.default_rng(0)
-    scores, sides = np.linspace(0.95, 0.05, 12), random.uniform(1, 9, (2, 12))
+    scores = np.linspace(0.95, 0.05, 12)
+    sides = random.uniform(1, 9, (2, 12))
     sides[0] *= scores
     value = float(metric.compute(ScoreCounts(scores, *sides)))
-    moves = metric.influence(ScoreCounts(scores, *sides), value)
+    influence = metric.influence(ScoreCounts(scores, *sides), value)
     for side, place in np.ndindex(2, 12):
         more = sides.copy()
         more[side, place] += 1e-6
         slope = (float(metric.compute(ScoreCounts(scores, *more))) - value) / 1e-6
-        assert isclose(moves[side][place], slope, abs_tol=1e-6), (side, place)
+        assert isclose(influence[side][place], slope, abs_tol=1e-6), (side, place)

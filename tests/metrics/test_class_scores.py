@@ -55,12 +55,13 @@ def test_each_class_finds_its_own_scores(order):
 @pytest.mark.parametrize("stored", [np.array, csc_array])
 def test_many_columns_come_out_one_by_one(stored):
     table = np.arange(120.0).reshape(3, 40)
-    found = ScoreMatrix(stored(table), np.arange(40)[::-1]).columns(40)
-    assert np.array_equal(list(found), table.T[::-1])
+    actual = ScoreMatrix(stored(table), np.arange(40)[::-1]).columns(40)
+    assert np.array_equal(list(actual), table.T[::-1])
 
 
 def test_a_table_of_over_a_million_scores_loses_no_row():
-    table, truth = np.zeros((1100, 1000), np.float32), np.arange(1100) % 1000
+    table = np.zeros((1100, 1000), np.float32)
+    truth = np.arange(1100) % 1000
     table[np.arange(1100), truth] = 1
     scores = ScoreMatrix(table, np.arange(1000))
     assert np.array_equal(scores.highest(), truth)
@@ -79,8 +80,8 @@ def test_squared_errors_are_summed_over_the_classes_in_double_precision(order, d
 
 
 def test_of_two_classes_only_one_error_counts():
-    found = scores_of([[0.2, 0.8], [0.4, 0.6], [1, 0]]).squared_errors(np.array([1, 0, 1]))
-    assert found == close_to([0.04, 0.36, 1])
+    actual = scores_of([[0.2, 0.8], [0.4, 0.6], [1, 0]]).squared_errors(np.array([1, 0, 1]))
+    assert actual == close_to([0.04, 0.36, 1])
 
 
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
@@ -114,8 +115,10 @@ def test_rows_are_summed_in_double_precision_even_with_infinite_scores():
 @pytest.mark.parametrize("unknown", [0, 5])
 def test_ranking_among_the_positives_changes_no_area(cases, distinct, lower, unknown):
     random = np.random.default_rng(0)
-    score, weight = random.integers(distinct, size=cases) / distinct, random.uniform(1, 2, cases)
-    truth, known = np.arange(cases) % 2, slice(unknown, None)
+    score = random.integers(distinct, size=cases) / distinct
+    weight = random.uniform(1, 2, cases)
+    truth = np.arange(cases) % 2
+    known = slice(unknown, None)
     truth[:unknown] = 0
     left_out = np.arange(unknown) if unknown else None
     ranking = Ranking.from_scores(score, np.flatnonzero(truth), left_out, lower_is_positive=lower)

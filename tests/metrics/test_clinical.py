@@ -23,6 +23,8 @@ NEW = [metric.name for metric in METRICS if metric.on_request]
 
 
 def expected(true, risk, weight, threshold=0.3):
+    """The clinical metrics by name, computed independently with scikit-learn and SciPy."""
+
     def mean(values):
         return np.average(values, weights=weight)
 
@@ -54,11 +56,11 @@ def expected(true, risk, weight, threshold=0.3):
 @pytest.mark.parametrize("weight", [None, WEIGHT])
 def test_values_and_their_intervals(weight):
     report = ff.evaluate(TRUTH, y_score=RISK, sample_weight=weight, threshold=0.3, metric=NEW)
-    found = {name: report.metrics[name] for name in NEW}
-    assert {n: e.value for n, e in found.items()} == pytest.approx(
+    actual = {name: report.metrics[name] for name in NEW}
+    assert {n: e.value for n, e in actual.items()} == pytest.approx(
         expected(TRUTH, RISK, weight), rel=1e-5
     )
-    assert all(e.low < e.value < e.high for e in found.values())
+    assert all(e.low < e.value < e.high for e in actual.values())
 
 
 def test_a_report_holds_them_only_on_request():
@@ -69,16 +71,17 @@ def test_in_slices_checks_and_comparisons():
     options = {"threshold": 0.3, "metric": NEW}
     report = ff.evaluate(TRUTH, y_score=RISK, by={"ward": WARD}, check="dor>=2", **options)
     assert report.passed
-    for found in report.to_dict()["slices"]:
-        rows = found["key"]["ward"] == WARD
-        values = {name: found["metrics"][name]["value"] for name in NEW}
+    for actual in report.to_dict()["slices"]:
+        rows = actual["key"]["ward"] == WARD
+        values = {name: actual["metrics"][name]["value"] for name in NEW}
         assert values == pytest.approx(expected(TRUTH[rows], RISK[rows], None), rel=1e-5)
     other = expit(ODDS + RANDOM.normal(size=400))
     comparison = ff.compare(TRUTH, y_score=(RISK, other), **options)
-    a, b = expected(TRUTH, RISK, None), expected(TRUTH, other, None)
+    a = expected(TRUTH, RISK, None)
+    b = expected(TRUTH, other, None)
     for name in NEW:
-        found = comparison.metrics[name]
-        assert found.low < found.value == pytest.approx(b[name] - a[name], abs=1e-5), name
+        actual = comparison.metrics[name]
+        assert actual.low < actual.value == pytest.approx(b[name] - a[name], abs=1e-5), name
 
 
 @pytest.mark.parametrize("goal", ["dor", "net_benefit_0.3"])
@@ -110,9 +113,9 @@ def test_net_benefit_asks_for_its_risk_where_no_threshold_gives_one(options):
 
 
 def test_the_interval_of_the_odds_ratio():
-    found = ff.interval(ff.Counts(tp=30, fp=12, fn=9, tn=70), "dor")
+    actual = ff.interval(ff.Counts(tp=30, fp=12, fn=9, tn=70), "dor")
     peer = stats.contingency.odds_ratio([[30, 12], [9, 70]], kind="sample").confidence_interval()
-    assert (found.low, found.high) == pytest.approx(tuple(peer))
+    assert (actual.low, actual.high) == pytest.approx(tuple(peer))
 
 
 @pytest.mark.parametrize(
@@ -126,12 +129,13 @@ def test_a_slope_that_cannot_be_fitted_says_why(scores, reason):
 
 
 def test_net_benefit_at_a_named_risk_is_the_decision_curve_unless_a_threshold_is_set():
-    name, other = "net_benefit_0.1", expit(ODDS)
+    name = "net_benefit_0.1"
+    other = expit(ODDS)
     ours, theirs = (expected(TRUTH, risk, None, 0.1)["net_benefit"] for risk in (RISK, other))
     report = ff.evaluate(TRUTH, y_score=RISK, metric=name, by={"ward": WARD})
-    found = report.metrics[name]
-    assert found.low < found.value == pytest.approx(ours)
-    assert found == ff.evaluate(TRUTH, y_score=RISK, metric=name, threshold=0.1).metrics[name]
+    actual = report.metrics[name]
+    assert actual.low < actual.value == pytest.approx(ours)
+    assert actual == ff.evaluate(TRUTH, y_score=RISK, metric=name, threshold=0.1).metrics[name]
     for part in report.to_dict()["slices"]:
         rows = part["key"]["ward"] == WARD
         own = expected(TRUTH[rows], RISK[rows], None, 0.1)["net_benefit"]
@@ -169,13 +173,14 @@ def test_calibration_of_class_probabilities_asks_for_a_class():
 
 
 def test_a_calibration_bin_keeps_its_cases_at_another_prevalence():
-    true, risk = [1] * 9 + [0] * 12 + [1] * 11 + [0] * 8, [0.55] * 21 + [0.95] * 19
-    found = ff.evaluate(true, y_score=risk, prevalence=0.1).to_dict()["calibration"]["bins"][0]
+    true = [1] * 9 + [0] * 12 + [1] * 11 + [0] * 8
+    risk = [0.55] * 21 + [0.95] * 19
+    actual = ff.evaluate(true, y_score=risk, prevalence=0.1).to_dict()["calibration"]["bins"][0]
     ends = np.array(stats.binomtest(9, 21).proportion_ci(method="wilson"))
-    assert [found["low"], found["high"]] == pytest.approx(expit(logit(ends) + logit(0.1)))
+    assert [actual["low"], actual["high"]] == pytest.approx(expit(logit(ends) + logit(0.1)))
 
 
 def test_a_strict_level_can_still_name_a_winner():
     comparison = ff.compare(TRUTH, y_score=(RISK, RISK), threshold=[0.1, 0.8], level=0.999)
-    found = json.loads(json.dumps(comparison.to_dict()))["metrics"]["recall"]
-    assert (found["better"], found["p_value_is_bound"]) == ("a", True)
+    actual = json.loads(json.dumps(comparison.to_dict()))["metrics"]["recall"]
+    assert (actual["better"], actual["p_value_is_bound"]) == ("a", True)

@@ -18,10 +18,12 @@ from fourfold._metrics.statistic import Statistic
 
 
 def entry(name):
+    """The catalog's entry for a metric's name."""
     return Statistic.named(name).metric
 
 
 def of_resamples(grid, name, average=None, label=None):
+    """A statistic's value in each resample of a matrix of three classes."""
     return Statistic(entry(name), average, label).of_counts(grid, Classes((0, 1, 2)))
 
 
@@ -101,8 +103,8 @@ def test_a_member_of_a_family_describes_itself(name):
     ],
 )
 def test_a_name_may_be_spelled_freely(spelling, name, average):
-    found = Statistic.named(spelling)
-    assert (found.metric.name, found.average) == (name, average)
+    actual = Statistic.named(spelling)
+    assert (actual.metric.name, actual.average) == (name, average)
 
 
 def test_f1_with_decimals_is_the_listed_entry():
@@ -199,7 +201,8 @@ class TestEachResampleHasItsOwnValue:
 
     @pytest.mark.parametrize("name", ["f1", "fpr", "mcc", "balanced_accuracy"])
     def test_of_a_class_and_of_averages(self, unit, name):
-        grid, fours = grid_of(*np.array(RESAMPLES) * unit), []
+        grid = grid_of(*np.array(RESAMPLES) * unit)
+        fours = []
         for rows in RESAMPLES:
             cases = [(i, j, cell) for i, row in enumerate(rows) for j, cell in enumerate(row)]
             fours.append([oracle.against_rest(cases, label) for label in range(3)])
@@ -233,11 +236,11 @@ class TestZeroDivision:
     @pytest.mark.parametrize("fill", [0, 1, nan, np.float32(1)])
     def test_it_fills_a_class_a_pool_and_a_whole_matrix(self, fill):
         assert self.CM.metric("recall", label=2, zero_division=fill) == close_to(fill)
-        found = self.CM.per_class("recall", zero_division=fill)
-        assert list(found.values()) == close_to([0.5, 1, fill])
+        actual = self.CM.per_class("recall", zero_division=fill)
+        assert list(actual.values()) == close_to([0.5, 1, fill])
         for name in ("micro_fpr", "macro_fpr", "mcc", "linear_kappa"):
-            found = ff.ConfusionMatrix([[2]], labels=[7]).metric(name, zero_division=fill)
-            assert found == close_to(fill), name
+            actual = ff.ConfusionMatrix([[2]], labels=[7]).metric(name, zero_division=fill)
+            assert actual == close_to(fill), name
 
     def test_an_implied_class_is_not_averaged(self):
         cm = ff.ConfusionMatrix.from_predictions([1, 1], [1, 1])
@@ -270,7 +273,8 @@ def test_a_micro_average_adds_true_negatives_past_int64_exactly():
 
 def test_whole_counts_that_nearly_cancel_keep_their_correlation():
     n = 10**17
-    cm, rows = ff.ConfusionMatrix([[n + 1, n], [n, n]]), [[n + 1, n], [n, n]]
+    cm = ff.ConfusionMatrix([[n + 1, n], [n, n]])
+    rows = [[n + 1, n], [n, n]]
     for name in ("mcc", "kappa"):
         assert cm.metric(name) == close_to(oracle.of_matrix(name, rows), floor=0)
     for name in ("youden", "micro_youden"):
@@ -314,8 +318,8 @@ def test_rounding_never_takes_a_correlation_past_one():
 
 
 def test_counts_become_plain_numbers_for_json():
-    found = CountArrays(tp=np.array([1, 2]), fp=np.int64(3), fn=4, tn=0.5).to_dict()
-    assert json.dumps(found, sort_keys=True) == '{"fn": 4, "fp": 3, "tn": 0.5, "tp": [1, 2]}'
+    actual = CountArrays(tp=np.array([1, 2]), fp=np.int64(3), fn=4, tn=0.5).to_dict()
+    assert json.dumps(actual, sort_keys=True) == '{"fn": 4, "fp": 3, "tn": 0.5, "tp": [1, 2]}'
 
 
 def test_a_resample_in_which_no_class_has_a_value_has_no_worst():

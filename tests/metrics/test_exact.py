@@ -17,17 +17,20 @@ UNDEFINED = Exact(0, 0)
 
 
 def fraction(exact):
+    """An Exact without a square root, as a Fraction."""
     assert exact.root is None
     assert exact.bottom > 0
     return Fraction(exact.top, exact.bottom)
 
 
 def column(numbers):
+    """Several numbers as one Exact of arrays."""
     tops, bottoms = zip(*(number.as_integer_ratio() for number in numbers), strict=True)
     return Exact.of(np.array(tops)) / np.array(bottoms)
 
 
 def root(number):
+    """The exact square root of a number."""
     return Exact.of(Fraction(number)).sqrt()
 
 
@@ -42,8 +45,8 @@ def test_single_numbers_on_either_side(operation):
 @pytest.mark.parametrize("operation", OPERATORS)
 def test_arrays_element_by_element(operation):
     pairs = [(a * 2**60, b) for a, b in PAIRS if b]
-    found = operation(*map(column, zip(*pairs, strict=True)))
-    assert [fraction(found[i]) for i in range(len(pairs))] == [operation(*pair) for pair in pairs]
+    actual = operation(*map(column, zip(*pairs, strict=True)))
+    assert [fraction(actual[i]) for i in range(len(pairs))] == [operation(*pair) for pair in pairs]
 
 
 def test_the_larger_and_the_mean_of_two():

@@ -67,7 +67,7 @@ RANDOM = st.randoms(use_true_random=False)
 SCALES = st.sampled_from([1e-200, 0.1, 7, 1e200])
 
 
-def each(things):
+def for_each(things):
     return pytest.mark.parametrize(
         "kind" if callable(things[0]) else "metric",
         things,
@@ -76,6 +76,7 @@ def each(things):
 
 
 def same_as(value):
+    """A value that compares equal within rounding error, and NaN to NaN."""
     return pytest.approx(value, rel=1e-12, abs=1e-14, nan_ok=True)
 
 
@@ -88,6 +89,7 @@ def every_average(averages):
 
 
 def two_classes(rows, names):
+    """The arguments of `evaluate` for the rows as a binary score."""
     return {
         "y_true": [names[row.is_positive] for row in rows],
         "y_score": [row.score for row in rows],
@@ -98,6 +100,7 @@ def two_classes(rows, names):
 
 
 def many_classes(rows, names):
+    """The arguments of `evaluate` for the rows as predicted classes."""
     return {
         "y_true": [names[row.true] for row in rows],
         "y_pred": [names[row.pred] for row in rows],
@@ -108,6 +111,7 @@ def many_classes(rows, names):
 
 
 def class_scores(rows, names):
+    """The arguments of `evaluate` for the rows as a score for each class."""
     return {
         "y_true": [names[row.true] for row in rows],
         "y_score": [row.probabilities for row in rows],
@@ -116,6 +120,7 @@ def class_scores(rows, names):
 
 
 def multilabel(rows, names):
+    """The arguments of `evaluate` for the rows as a score for each of three labels."""
     return {
         "y_true": np.array([row.indicators for row in rows]),
         "y_score": np.array([row.tenths[:3] for row in rows]) / 10,
@@ -129,24 +134,27 @@ KINDS = [two_classes, many_classes, class_scores, multilabel]
 
 
 def report(kind, rows, names=NAMES, **options):
+    """The JSON report, without intervals, of the rows as one kind of input."""
     return ff.evaluate(**kind(rows, names) | options, interval="none").to_dict()
 
 
 def values(kind, rows, names=NAMES, **options):
     """Every value in a report, by its class's place (None for the whole) and its name."""
-    found = report(kind, rows, names, **options)
+    actual = report(kind, rows, names, **options)
     return {
         (place, name): nan if record["value"] is None else float(record["value"])
-        for place, part in [(None, found), *enumerate(found["classes"])]
+        for place, part in [(None, actual), *enumerate(actual["classes"])]
         for name, record in part["metrics"].items()
     }
 
 
 def entry(name):
+    """The catalog's entry for a metric's name."""
     return Statistic.named(name).metric
 
 
 def unscaled(metric, value, scale):
+    """A metric's value with the scale of the weights divided out, if it has one."""
     return value if getattr(metric, "is_ratio", True) else value / scale
 
 
@@ -167,17 +175,17 @@ def test_every_entry_has_a_value_in_some_kind_of_report():
     assert [metric.name for metric in METRICS if metric.name not in given] == []
 
 
-@each(KINDS)
+@for_each(KINDS)
 @given(ROWS, RANDOM)
 def test_a_value_is_in_range_whatever_the_order_and_the_names(kind, rows, random):
-    found = values(kind, rows)
-    for (_, name), value in found.items():
+    actual = values(kind, rows)
+    for (_, name), value in actual.items():
         assert isnan(value) or entry(name).low <= value <= entry(name).high, name
-    assert values(kind, random.sample(rows, len(rows))) == same_as(found)
-    assert values(kind, rows, OTHER_NAMES) == same_as(found)
+    assert values(kind, random.sample(rows, len(rows))) == same_as(actual)
+    assert values(kind, rows, OTHER_NAMES) == same_as(actual)
 
 
-@each(KINDS)
+@for_each(KINDS)
 @given(ROWS, SCALES)
 def test_weights_equal_repeated_rows_and_their_scale_changes_no_ratio(kind, rows, scale):
     times = np.array([row.times for row in rows])
@@ -190,7 +198,7 @@ def test_weights_equal_repeated_rows_and_their_scale_changes_no_ratio(kind, rows
     )
 
 
-@each(KINDS)
+@for_each(KINDS)
 @given(ROWS, ROW)
 def test_a_row_of_no_weight_is_as_if_absent(kind, rows, extra):
     weighed = values(kind, [extra, *rows], sample_weight=[0] + [1] * len(rows))
@@ -198,12 +206,13 @@ def test_a_row_of_no_weight_is_as_if_absent(kind, rows, extra):
 
 
 def is_mean_over_cases(metric):
+    """Whether a metric is the mean of a value that each case has."""
     if isinstance(metric, RowMetric):
         return metric.name != "ovo_roc_auc"
     return getattr(metric, "loss", None) is not None
 
 
-@each([two_classes, class_scores, multilabel])
+@for_each([two_classes, class_scores, multilabel])
 @given(ROWS, RANDOM)
 def test_a_mean_over_cases_is_the_mean_of_its_batches(kind, rows, random):
     """What adding is to the metrics that have no table."""
@@ -219,21 +228,28 @@ def test_a_mean_over_cases_is_the_mean_of_its_batches(kind, rows, random):
 
 
 def binary_matrix(rows, **options):
-    truth, pred = [row.is_positive for row in rows], [row.score >= 0.5 for row in rows]
+    """The confusion matrix of the rows' binary scores at the threshold 0.5."""
+    truth = [row.is_positive for row in rows]
+    pred = [row.score >= 0.5 for row in rows]
     return ff.ConfusionMatrix.from_predictions(truth, pred, **options)
 
 
 def multiclass_matrix(rows, **options):
-    truth, pred = [row.true for row in rows], [row.pred for row in rows]
+    """The confusion matrix of the rows' predicted classes."""
+    truth = [row.true for row in rows]
+    pred = [row.pred for row in rows]
     return ff.ConfusionMatrix.from_predictions(truth, pred, labels=range(6), **options)
 
 
 def sweep(rows, **options):
-    truth, scores = [row.is_positive for row in rows], [row.score for row in rows]
+    """The Sweep of the rows' binary scores."""
+    truth = [row.is_positive for row in rows]
+    scores = [row.score for row in rows]
     return ff.Sweep.from_scores(truth, scores, **options)
 
 
 def counts(rows, **options):
+    """The Counts of the rows' binary scores at the threshold 0.5."""
     return sweep(rows, **options).at(0.5)
 
 
@@ -254,7 +270,7 @@ def test_every_entry_is_asked_of_a_table_unless_it_needs_the_rows():
     assert [m.name for m in METRICS if m.name not in asked and not isinstance(m, needs_more)] == []
 
 
-@each(list(ASKED_OF))
+@for_each(list(ASKED_OF))
 @given(ROWS, RANDOM, SCALES)
 def test_splitting_then_adding_equals_the_whole_with_any_weights(kind, rows, random, scale):
     def asked(table, scale=1):
@@ -269,8 +285,10 @@ def test_splitting_then_adding_equals_the_whole_with_any_weights(kind, rows, ran
     def weighed(part):
         return kind(part, sample_weight=[row.times * scale for row in part])
 
-    whole, cut = asked(repeated(rows)), random.randrange(1, len(rows))
-    head, tail = rows[:cut], rows[cut:]
+    whole = asked(repeated(rows))
+    cut = random.randrange(1, len(rows))
+    head = rows[:cut]
+    tail = rows[cut:]
     assert asked(repeated(tail) + repeated(head)) == same_as(whole)
     assert asked(counted(head) + repeated(tail)) == same_as(whole)
     assert asked(weighed(head) + weighed(tail), scale) == same_as(whole)
@@ -290,10 +308,11 @@ def test_an_averaged_count_grows_with_the_weights(average, scale):
 
 
 def empty_totals(metric, cells):
+    """The totals that a metric needs and that are zero for these four counts."""
     return [total for total in metric.needs if eval(total.formula, dict(cells)) == 0]
 
 
-@each(OF_COUNTS)
+@for_each(OF_COUNTS)
 def test_counts_are_undefined_exactly_when_a_total_that_the_entry_needs_is_empty(metric):
     for tp, fp, fn, tn in np.ndindex(3, 3, 3, 3):
         cells = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
@@ -305,12 +324,12 @@ def test_counts_are_undefined_exactly_when_a_total_that_the_entry_needs_is_empty
         assert matrix.per_class(metric.name)[1] == same_as(value), cells
 
 
-@each(KINDS)
+@for_each(KINDS)
 @given(ROWS)
 def test_a_class_has_no_value_exactly_when_a_total_that_the_entry_needs_is_empty(kind, rows):
-    for found in report(kind, rows)["classes"]:
-        cells = {cell: found[cell] for cell in oracle.Four._fields}
-        for name, record in found["metrics"].items():
+    for actual in report(kind, rows)["classes"]:
+        cells = {cell: actual[cell] for cell in oracle.Four._fields}
+        for name, record in actual["metrics"].items():
             assert (record["value"] is None) == bool(empty_totals(entry(name), cells)), name
 
 
@@ -335,6 +354,7 @@ def test_a_binary_report_gives_the_entrys_reason(rows):
 
 
 def is_one_class_or_invalid(given):
+    """Whether the arguments of `evaluate` have only one class, or an invalid prediction."""
     seen = {*given["y_true"], *given.get("y_pred", ())}
     if "y_pred" not in given:
         seen |= {given["labels"][place] for place in np.argmax(given["y_score"], axis=1)}
@@ -342,6 +362,7 @@ def is_one_class_or_invalid(given):
 
 
 def are_no_probabilities(given):
+    """Whether the scores among the arguments of `evaluate` cannot be probabilities."""
     scores = np.array(given.get("y_score", 0))
     return scores.max() > 1 or (scores.ndim == 2 and not np.allclose(scores.sum(axis=1), 1))
 
@@ -360,7 +381,7 @@ IN_WORDS = {
 }
 
 
-@each(KINDS)
+@for_each(KINDS)
 @given(ROWS, st.sampled_from([1, 0.5, 3]))
 def test_the_rest_are_undefined_exactly_when_the_entrys_words_hold(kind, rows, stretch):
     given = kind(rows, NAMES)

@@ -17,14 +17,16 @@ from fourfold._metrics.scores import ScoreCounts
 from fourfold._metrics.statistic import count_metric
 
 # A column for each of two resamples, of 20 and of 40 cases.
-POSITIVES, NEGATIVES = np.array([[6, 10], [2, 10]]), np.array([[3, 5], [9, 15]])
+POSITIVES = np.array([[6, 10], [2, 10]])
+NEGATIVES = np.array([[3, 5], [9, 15]])
 # At a tenth, they have 2 and 4 positives.
 AT_A_TENTH = [[1.5, 2], [0.5, 2]], [[4.5, 9], [13.5, 27]]
 
 
 @pytest.mark.parametrize("positive", [0, 1])
 def test_each_resample_of_a_matrix_is_restated_by_its_own_totals(positive):
-    true, pred = np.repeat([positive, 1 - positive], 2), np.array([0, 1, 0, 1])
+    true = np.repeat([positive, 1 - positive], 2)
+    pred = np.array([0, 1, 0, 1])
     matrix = SparseConfusion(2, true, pred, np.vstack([POSITIVES, NEGATIVES]))
     restated = confusion_at_prevalence(matrix, positive, 0.1)
     assert restated.amounts == close_to([*AT_A_TENTH[0], *AT_A_TENTH[1]])

@@ -13,7 +13,8 @@ from fourfold._metrics import calibration
 from fourfold._metrics import scores as of_scores
 
 sweep_of = ff.Sweep.from_scores
-TRUTH, SCORES = [1, 0, 1, 1, 0, 0, 1], [0.95, 0.92, 0.7, 0.7, 0.7, 0.1, 0.05]
+TRUTH = [1, 0, 1, 1, 0, 0, 1]
+SCORES = [0.95, 0.92, 0.7, 0.7, 0.7, 0.1, 0.05]
 WEIGHTS = pytest.mark.parametrize(
     "weights", [None, [3, 1, 2, 1, 4, 2, 1], [0.5, 2, 0.25] * 2 + [1]]
 )
@@ -21,6 +22,7 @@ TYPES = pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])
 
 
 def rows_of(scores, weights):
+    """The oracle's cases, as (truth, score, weight), for `TRUTH` with these scores."""
     return list(zip(TRUTH, scores.tolist(), weights or [1] * len(TRUTH), strict=True))
 
 
@@ -28,7 +30,8 @@ def rows_of(scores, weights):
 @TYPES
 def test_a_loss_is_a_weighted_mean_in_double_precision(dtype, weights):
     scores = np.array(SCORES, dtype)
-    sweep, rows = sweep_of(TRUTH, scores, sample_weight=weights), rows_of(scores, weights)
+    sweep = sweep_of(TRUTH, scores, sample_weight=weights)
+    rows = rows_of(scores, weights)
     total = sum(weight for _, _, weight in rows)
     brier = sum(weight * (p - true) ** 2 for true, p, weight in rows)
     surprise = sum(-weight * log(p if true else 1 - p) for true, p, weight in rows)
@@ -93,14 +96,14 @@ def test_only_probabilities_have_a_loss(scores, lower, reason):
 def test_each_bin_has_its_amount_its_promise_and_its_outcome():
     scores = np.array([0.125, 0.1875, 0.75], np.float16)
     sweep = sweep_of([1, 0, 1], scores, sample_weight=[0.1, 0.3, 2])
-    found = calibration.Reliability.of(sweep._storage.counts)
+    actual = calibration.Reliability.of(sweep._storage.counts)
 
     def in_bins(second, eighth, empty=None):
         return close_to([empty, second, *[empty] * 5, eighth, empty, empty])
 
-    assert found.amounts == in_bins(0.4, 2, empty=0)
-    assert found.promised == in_bins(11 / 64, 0.75)
-    assert found.observed == in_bins(1 / 4, 1)
+    assert actual.amounts == in_bins(0.4, 2, empty=0)
+    assert actual.promised == in_bins(11 / 64, 0.75)
+    assert actual.observed == in_bins(1 / 4, 1)
 
 
 @pytest.mark.parametrize("unit", [1, 2**59, 0.1])

@@ -64,6 +64,7 @@ ENTRIES = {
 
 
 def refusal(call, *arguments, **options):
+    """The message of the InputError that a call raises."""
     with pytest.raises(ff.InputError) as raised:
         call(*arguments, **options)
     return str(raised.value)
@@ -194,6 +195,7 @@ def test_net_benefit_needs_a_risk():
 
 
 def of_labels(true, pred, **options):
+    """The report, without intervals, of true and predicted indicator matrices."""
     return ff.evaluate(np.array(true), np.array(pred), multilabel=True, interval="none", **options)
 
 

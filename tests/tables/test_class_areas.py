@@ -14,13 +14,15 @@ from fourfold._metrics.statistic import Statistic
 
 AREAS = {"roc_auc": oracle.roc_auc, "average_precision": oracle.average_precision}
 AVERAGES = [f"{mean}_{name}" for mean in ("macro", "weighted") for name in AREAS]
-TRUTH, WEIGHTS = [0, 0, 0, 1, 1, 2, 2], [1, 2, 1, 3, 1, 2, 5]
+TRUTH = [0, 0, 0, 1, 1, 2, 2]
+WEIGHTS = [1, 2, 1, 3, 1, 2, 5]
 SCORES = [[7, 2, 1], [3, 3, 4], [2, 5, 3], [3, 6, 1], [5, 2, 3], [1, 1, 8], [4, 4, 2]]
 UNKNOWN = -1
 LABELS = [[1, 0, 1], [1, UNKNOWN, 0], [0, 1, 0], [UNKNOWN, 1, 1], [0, 0, 1], [1, 1, 0], [0, 0, 0]]
 
 
 def areas_of(truth=TRUTH, scores=SCORES, weights=WEIGHTS, **options):
+    """The ClassAreas behind a report on a score for each class or label."""
     # With ids, the rows stay as they were given.
     rows = {"y_score": np.array(scores), "sample_weight": weights, "id": range(len(weights))}
     report = ff.evaluate(np.array(truth), interval="none", **rows, **options)
@@ -59,7 +61,8 @@ def average(name, weights, truth=TRUTH, *, lower=False):
 
 def influence(name, truth=TRUTH):
     """The slope of an average in each row's share of the weight."""
-    step, slopes = Fraction(1, 10**15), []
+    step = Fraction(1, 10**15)
+    slopes = []
     for row in range(len(WEIGHTS)):
         heavier = [weight + step * (place == row) for place, weight in enumerate(WEIGHTS)]
         moved = average(name, heavier, truth) - average(name, WEIGHTS, truth)
@@ -74,13 +77,14 @@ class TestOneClassACase:
 
     def test_within_a_class_rows_differ_in_influence_as_they_move_the_average(self, name):
         neighbours = np.diff(TRUTH) == 0
-        found, expected = areas_of().means[name].influence, influence(name)
-        assert np.diff(found)[neighbours] == close_to(np.diff(expected)[neighbours].tolist())
+        actual = areas_of().means[name].influence
+        expected = influence(name)
+        assert np.diff(actual)[neighbours] == close_to(np.diff(expected)[neighbours].tolist())
 
     def test_a_resample_is_averaged_over_the_classes_that_it_has(self, name):
         ways = [WEIGHTS, [2, 0, 1, 1, 4, 0, 3], [1, 1, 2, 0, 0, 3, 1], [1, 2, 1, 0, 0, 0, 0]]
-        found = areas_of().resampled(np.array(ways, float).T)[name]
-        assert found == close_to([average(name, way) for way in ways])
+        actual = areas_of().resampled(np.array(ways, float).T)[name]
+        assert actual == close_to([average(name, way) for way in ways])
 
 
 @pytest.mark.parametrize("name", [*AVERAGES, "ovo_roc_auc"])
@@ -93,11 +97,12 @@ def test_a_rows_influence_is_how_far_its_weight_moves_the_average(name):
 
 @pytest.mark.parametrize("name", AVERAGES)
 def test_a_label_is_judged_on_the_rows_where_it_is_known(name):
-    areas, way = areas_of(LABELS, multilabel=True, ignore=UNKNOWN), [2, 0, 1, 1, 4, 0, 3]
+    areas = areas_of(LABELS, multilabel=True, ignore=UNKNOWN)
+    way = [2, 0, 1, 1, 4, 0, 3]
     assert areas.means[name].value == close_to(average(name, WEIGHTS, LABELS))
-    found = areas.resampled(np.array([way], float).T)
-    assert list(found) == AVERAGES
-    assert found[name] == close_to([average(name, way, LABELS)])
+    actual = areas.resampled(np.array([way], float).T)
+    assert list(actual) == AVERAGES
+    assert actual[name] == close_to([average(name, way, LABELS)])
 
 
 @pytest.mark.parametrize("name", AVERAGES)

@@ -44,10 +44,12 @@ BY_HAND = {
 
 
 def counts_of(cells):
+    """Counts from four numbers in the oracle's order."""
     return ff.Counts(**oracle.Four(*cells)._asdict())
 
 
 def four_of(values):
+    """A strategy for four counts, each drawn from `values`."""
     return st.tuples(values, values, values, values)
 
 

@@ -11,8 +11,10 @@ import fourfold as ff
 from fourfold._tables.counts import counts_from_json, counts_json
 from fourfold._tables.table import storage_of
 
-matrix, sweep_of = ff.ConfusionMatrix.from_predictions, ff.Sweep.from_scores
-TRUTH, SCORES = [1, 1, 0, 0], [0.75, 0.5, 0.5, 0.25]
+matrix = ff.ConfusionMatrix.from_predictions
+sweep_of = ff.Sweep.from_scores
+TRUTH = [1, 1, 0, 0]
+SCORES = [0.75, 0.5, 0.5, 0.25]
 
 
 class TestEveryCaseIgnored:
@@ -35,7 +37,8 @@ class TestEveryCaseIgnored:
         assert storage_of(total).missing.dropped == 1
 
     def test_so_it_does_among_whole_numbers(self):
-        truth, pred = np.array([9, 1]), np.array([1, np.nan])
+        truth = np.array([9, 1])
+        pred = np.array([1, np.nan])
         total = matrix(truth, pred, ignore=9, missing="drop") + matrix([1], [1])
         assert storage_of(total).missing.dropped == 1
 
@@ -47,7 +50,8 @@ class TestEveryCaseIgnored:
             empty.metric("acuracy")
 
     def test_a_sweep_adds_nothing(self):
-        empty, sweep = sweep_of([9], [0.5], ignore=9), sweep_of(TRUTH, np.float32(SCORES))
+        empty = sweep_of([9], [0.5], ignore=9)
+        sweep = sweep_of(TRUTH, np.float32(SCORES))
         assert repr(empty) == "<Sweep of 0 positives and 0 negatives>"
         assert empty + sweep == sweep + empty == sweep
         assert len({empty + empty, empty}) == 1
@@ -60,7 +64,8 @@ class TestEveryCaseIgnored:
     @pytest.mark.parametrize("make", [matrix, sweep_of])
     def test_it_can_be_saved_and_still_adds_nothing(self, make, tmp_path):
         make([9], [1], ignore=9).save(tmp_path / "empty.fourfold")
-        loaded, some = ff.load(tmp_path / "empty.fourfold"), make([0, 1], [1, 1])
+        loaded = ff.load(tmp_path / "empty.fourfold")
+        some = make([0, 1], [1, 1])
         assert "of 0 " in repr(loaded)
         assert loaded + some == some
 

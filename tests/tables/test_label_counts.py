@@ -27,16 +27,19 @@ SHARES = {
 
 
 def counts_of(weights, unit=1, given_as="sample_weight"):
+    """The LabelCounts of a binary problem, from the weights of the cases in each cell."""
     rows = [(*CELLS[cell], weight * unit) for cell, each in weights.items() for weight in each]
     truth, pred, amounts = zip(*rows, strict=True)
     return storage_of(matrix(truth, pred, labels=[0, 1], **{given_as: amounts})).label_counts
 
 
 def trials(name, weights, **options):
+    """The effective sample size of a named proportion, for the positive class."""
     return counts_of(weights, **options).effective_trials(count_metric(name))[1]
 
 
 def kish(weights):
+    """Kish's effective sample size of some weights, exactly."""
     return Fraction(sum(weights) ** 2, sum(weight**2 for weight in weights))
 
 
@@ -126,7 +129,8 @@ class TestAgainstTheRest:
 
 @pytest.mark.parametrize("copies", [1, 3])
 def test_each_row_finds_its_cell_among_those_that_are_stored(copies):
-    truth, pred = np.tile([2, 0, 1, 0, 2], copies), np.tile([2, 2, 0, 0, 1], copies)
+    truth = np.tile([2, 0, 1, 0, 2], copies)
+    pred = np.tile([2, 2, 0, 0, 1], copies)
     assert (
         storage_of(matrix(truth, pred)).cells_of(truth, pred).tolist() == [4, 1, 2, 0, 3] * copies
     )

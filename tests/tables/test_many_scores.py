@@ -26,21 +26,24 @@ SHAPES = {
 }
 
 
-def numbers(found, path=""):
-    if not isinstance(found, dict | list):
-        return {path: found}
-    items = found.items() if isinstance(found, dict) else enumerate(found)
+def numbers(actual, path=""):
+    """Every leaf of nested JSON, by its path."""
+    if not isinstance(actual, dict | list):
+        return {path: actual}
+    items = actual.items() if isinstance(actual, dict) else enumerate(actual)
     return {k: v for key, each in items for k, v in numbers(each, f"{path}/{key}").items()}
 
 
 def problem(size, prevalence, separation):
+    """Seeded true outcomes, and scores that are higher for the positives."""
     random = np.random.default_rng(0)
     true = random.random(size) < prevalence
     return true, (random.random(size) + separation * true) / (1 + separation)
 
 
-def assert_close(found, expected):
-    assert found == {
+def assert_close(actual, expected):
+    """Assert that two flattened reports are equal, allowing for rounding in floats."""
+    assert actual == {
         path: pytest.approx(value, rel=1e-9, abs=1e-12) if isinstance(value, float) else value
         for path, value in expected.items()
     }
@@ -51,14 +54,14 @@ def assert_close(found, expected):
 @pytest.mark.parametrize(("prevalence", "separation"), [(0.5, 0.3), (0.01, 0.9), (0.3, 2)])
 def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separation):
     true, score = problem(900, prevalence, separation)
-    found = []
+    actual = []
     for fewest in (0, math.inf):
         monkeypatch.setattr(many_scores, "FEWEST", fewest)
         monkeypatch.setattr(many_scores, "_BLOCK", 64)
         report = ff.evaluate(true, y_score=SHAPES[shape](score), metric="ece_20")
         assert (storage_of(report.sweep).many is None) == bool(fewest)
-        found.append(numbers(report.to_dict()))
-    assert_close(*found)
+        actual.append(numbers(report.to_dict()))
+    assert_close(*actual)
 
 
 @needs_compiled
@@ -66,22 +69,22 @@ def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separat
 @pytest.mark.parametrize("task", ["groups", "multilabel"])
 def test_each_cases_influence_is_the_same_either_way(monkeypatch, shape, task):
     true, score = problem(900, 0.3, 0.5)
-    score, options, found = SHAPES[shape](score), {"group": np.arange(900) % 70}, []
+    score, options, actual = SHAPES[shape](score), {"group": np.arange(900) % 70}, []
     if task == "multilabel":
         true, score, options = true.reshape(-1, 3), score.reshape(-1, 3), {"multilabel": True}
     for fewest in (0, math.inf):
         monkeypatch.setattr(many_scores, "FEWEST", fewest)
-        found.append(numbers(ff.evaluate(true, y_score=score, **options).to_dict()))
-    assert_close(*found)
+        actual.append(numbers(ff.evaluate(true, y_score=score, **options).to_dict()))
+    assert_close(*actual)
 
 
 def test_many_scores_have_the_values_that_scikit_learn_gives():
     true, score = problem(2 * many_scores.FEWEST + 1, 0.2, 0.3)
-    found = ff.evaluate(true, y_score=(score := score.round(4).clip(0.01, 0.99))).metrics
+    actual = ff.evaluate(true, y_score=(score := score.round(4).clip(0.01, 0.99))).metrics
     for name, peer in {
         "roc_auc": metrics.roc_auc_score,
         "average_precision": metrics.average_precision_score,
         "brier": metrics.brier_score_loss,
         "log_loss": metrics.log_loss,
     }.items():
-        assert found[name].value == pytest.approx(peer(true, score), rel=1e-12)
+        assert actual[name].value == pytest.approx(peer(true, score), rel=1e-12)

@@ -21,21 +21,25 @@ RATIOS = [name for name in oracle.FOUR_COUNT_METRICS if name != "flagged"]
 
 
 def labels_of(problem):
+    """A problem's declared classes, or else those that occur in it."""
     return problem.labels or oracle.classes_of(problem.cases)
 
 
 def check_cells(cm, cases, labels):
+    """Assert that a matrix has the oracle's classes and cells."""
     assert list(cm.labels) == labels
     assert cm.to_numpy() == close_to(oracle.matrix(cases, labels), floor=0)
 
 
 def check_whole_matrix_metrics(cm, rows, *, ordered=True):
+    """Assert that the metrics of a whole matrix, such as kappa, are the oracle's."""
     for name in oracle.WHOLE_MATRIX_METRICS:
         if ordered or not name.endswith("_kappa"):
             assert cm.metric(name) == close_to(oracle.of_matrix(name, rows)), name
 
 
 def check_class_metrics(cm, cases, labels, names):
+    """Assert that each class's metrics, and their averages, are the oracle's."""
     fours = [oracle.against_rest(cases, label) for label in labels]
     for name in names:
         expected = close_to([oracle.of_four(name, four) for four in fours])
@@ -48,10 +52,12 @@ def check_class_metrics(cm, cases, labels, names):
 
 
 def cases_in(rows):
+    """The oracle's cases, as (true, predicted, weight), for a dense matrix."""
     return [(i, j, Fraction(cell)) for i, row in enumerate(rows) for j, cell in enumerate(row)]
 
 
 def square(cells):
+    """A strategy for square matrices of two to four classes that are not all zero."""
     return (
         st.integers(2, 4)
         .flatmap(
@@ -66,7 +72,8 @@ def square(cells):
 class TestAgainstTheOracle:
     @given(predictions())
     def test_cells_and_their_shares(self, problem):
-        cm, labels = problem.matrix(), labels_of(problem)
+        cm = problem.matrix()
+        labels = labels_of(problem)
         check_cells(cm, problem.cases, labels)
         for by in ("true", "pred", "all"):
             expected = oracle.normalized(oracle.matrix(problem.cases, labels), by)
@@ -85,7 +92,8 @@ class TestAgainstTheOracle:
 
     @given(predictions(), SCALES)
     def test_no_ratio_depends_on_the_scale_of_the_weights(self, problem, scale):
-        cm, labels = problem.scaled(scale).matrix(), labels_of(problem)
+        cm = problem.scaled(scale).matrix()
+        labels = labels_of(problem)
         ordered = problem.labels or isinstance(problem.truth[0], int)
         check_whole_matrix_metrics(cm, oracle.matrix(problem.cases, labels), ordered=ordered)
         check_class_metrics(cm, problem.cases, labels, RATIOS)
@@ -99,7 +107,9 @@ class TestAgainstTheOracle:
 
     @given(square(st.sampled_from([0, 1e-18, 3e-9, 0.3, 1.5, 7e11, 1e20])))
     def test_heavy_weights_do_not_swallow_light_ones(self, rows):
-        cm, cases, labels = ff.ConfusionMatrix(rows), cases_in(rows), list(range(len(rows)))
+        cm = ff.ConfusionMatrix(rows)
+        cases = cases_in(rows)
+        labels = list(range(len(rows)))
         check_whole_matrix_metrics(cm, oracle.matrix(cases, labels))
         check_class_metrics(cm, cases, labels, RATIOS)
 
@@ -160,7 +170,8 @@ class TestRules:
         assert isnan(cm.metric("linear_kappa"))
 
     def test_ordinal_kappa_measures_distance_by_position(self):
-        truth, pred = [1, 2, 100, 100], [1, 100, 100, 2]
+        truth = [1, 2, 100, 100]
+        pred = [1, 100, 100, 2]
         assert matrix(truth, pred).metric("linear_kappa") == close_to(3 / 7)
         assert matrix(truth, pred).metric("quadratic_kappa") == close_to(7 / 11)
 
@@ -191,7 +202,8 @@ class TestRules:
     @pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
     @pytest.mark.parametrize("name", ["All", "Grand Total", "sum"])
     def test_a_crosstabs_totals_are_no_class(self, labels, name):
-        true, pred = pd.Series(labels).take([0, 1, 1]), pd.Series(labels).take([0, 0, 1])
+        true = pd.Series(labels).take([0, 1, 1])
+        pred = pd.Series(labels).take([0, 0, 1])
         crosstab = pd.crosstab(true.to_numpy(), pred.to_numpy(), margins=True, margins_name=name)
         assert ff.ConfusionMatrix(crosstab).to_numpy().tolist() == [[1, 0], [1, 1]]
 
@@ -227,7 +239,8 @@ class TestAdding:
         check_cells(total, problem.cases, labels_of(problem))
 
     def test_the_parts_are_unchanged(self):
-        first, second = matrix(["a"], ["b"]), matrix(["c"], ["a"])
+        first = matrix(["a"], ["b"])
+        second = matrix(["c"], ["a"])
         total = first
         total += second
         assert total.to_numpy().tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 0]]
@@ -256,7 +269,8 @@ class TestAdding:
 
     def test_a_declared_order_survives_a_batch_without_one(self):
         order = ["low", "mid", "high"]
-        declared, plain = matrix(["low"], ["mid"], labels=order), matrix(["high"], ["low"])
+        declared = matrix(["low"], ["mid"], labels=order)
+        plain = matrix(["high"], ["low"])
         assert list((declared + plain).labels) == list((plain + declared).labels) == order
 
     def test_the_positive_class_survives(self):
@@ -306,7 +320,8 @@ def test_fifty_thousand_classes_fit_in_300_megabytes(name_of):
     size = 50_000
     labels = [name_of(code) for code in range(size)]
     # Each class is right three times, and once taken for the next.
-    truth, pred = labels * 4, labels * 3 + labels[1:] + labels[:1]
+    truth = labels * 4
+    pred = labels * 3 + labels[1:] + labels[:1]
     beyond_chance = (3 / 4 - 1 / size) / (1 - 1 / size)
     tracemalloc.start()
     try:

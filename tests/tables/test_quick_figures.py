@@ -17,7 +17,8 @@ from fourfold._tables.table import storage_of
 pytestmark = pytest.mark.skipif(
     backend.loops is None, reason="the NumPy kernels take the general way"
 )
-POSITIVES, NEGATIVES = [0.2, 0.45, 0.8, 0.85, 0.9], [0.05, 0.1, 0.2, 0.3, 0.4, 0.85]
+POSITIVES = [0.2, 0.45, 0.8, 0.85, 0.9]
+NEGATIVES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.85]
 CASES = [(1, score, 1) for score in POSITIVES] + [(0, score, 1) for score in NEGATIVES]
 QUARTERS = [[(y, p) for y, p, _ in CASES if math.floor(4 * p) == place] for place in range(4)]
 LOSSES = {
@@ -28,16 +29,19 @@ LOSSES = {
 
 @pytest.fixture(autouse=True)
 def _few_are_many(monkeypatch):
+    """Lower the size limits, so that the fast path takes a few scores in several blocks."""
     monkeypatch.setattr(many_scores, "FEWEST", 6)
     monkeypatch.setattr(many_scores, "_BLOCK", 2)
 
 
 def quick(dtype=np.float64, scale=1):
+    """The fast path for `CASES`, with the scores scaled and cast to a dtype."""
     truth, scores, _ = zip(*CASES, strict=True)
     return storage_of(ff.Sweep.from_scores(truth, (scale * np.array(scores)).astype(dtype))).many
 
 
 def metric(name):
+    """The catalog's entry for a metric's name."""
     return Statistic.named(name).metric
 
 
@@ -56,11 +60,12 @@ def test_a_loss_has_its_mean_and_the_sums_of_the_powers_of_its_deviations(name):
 
 
 def test_average_precision_has_the_sums_of_the_powers_of_each_cases_influence():
-    step, area = oracle.divide(1, 10**20), oracle.average_precision(CASES)
+    step = oracle.divide(1, 10**20)
+    area = oracle.average_precision(CASES)
     nudged = ([*CASES, (true, score, step)] for true, score, _ in CASES)
-    moves = [(oracle.average_precision(cases) - area) / step * len(CASES) for cases in nudged]
+    influence = [(oracle.average_precision(cases) - area) / step * len(CASES) for cases in nudged]
     assert quick().moments(metric("average_precision"), float(area)) == close_to(
-        [sum(move**power for move in moves) for power in (2, 4)]
+        [sum(case_influence**power for case_influence in influence) for power in (2, 4)]
     )
 
 
@@ -85,8 +90,8 @@ def test_the_gaps_are_summed_in_each_bin_and_make_the_calibration_error():
 def test_each_bin_has_its_cases_what_they_promised_and_what_came_true():
     cases, promised, came_true = vars(quick().reliability(4)).values()
     assert cases.tolist() == list(map(len, QUARTERS))
-    for found, column in ((came_true, 0), (promised, 1)):
-        assert found == close_to([oracle.mean([case[column] for case in c]) for c in QUARTERS])
+    for actual, column in ((came_true, 0), (promised, 1)):
+        assert actual == close_to([oracle.mean([case[column] for case in c]) for c in QUARTERS])
 
 
 def test_narrow_floats_are_summed_as_wide_ones():
@@ -99,9 +104,9 @@ def test_narrow_floats_are_summed_as_wide_ones():
 @pytest.mark.parametrize(("dtype", "scale"), [(np.float64, 1), (np.float32, 1), (np.int64, 100)])
 def test_a_score_reaches_the_threshold_that_it_was_typed_as(dtype, scale):
     thresholds = [0, 0.2, 0.205, 0.45, 0.9, 1]
-    found = quick(dtype, scale).counts_at(scale * np.array(thresholds))
+    actual = quick(dtype, scale).counts_at(scale * np.array(thresholds))
     expected = [oracle.at(CASES, threshold) for threshold in thresholds]
-    assert list(zip(*four(found), strict=True)) == expected
+    assert list(zip(*four(actual), strict=True)) == expected
 
 
 class TestWhoTakesTheQuickWay:

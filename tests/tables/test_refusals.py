@@ -9,7 +9,8 @@ import pytest
 import fourfold as ff
 from fourfold._cli.command_line import flag_spelling
 
-matrix, sweep = ff.ConfusionMatrix.from_predictions, ff.Sweep.from_scores
+matrix = ff.ConfusionMatrix.from_predictions
+sweep = ff.Sweep.from_scores
 COUNTS = ff.Counts(tp=1, fp=1, fn=1, tn=1)
 PETS = ff.ConfusionMatrix([[1, 2], [3, 4]], labels=["cat", "dog"])
 WORDS = matrix(["cat"], ["dog"])
@@ -26,6 +27,7 @@ SHARE = "Write a share such as 0.95, or 95%."
 
 
 def choose(**options):
+    """Choose a threshold on `SWEEP` with these options."""
     return ff.choose_threshold(SWEEP, **options)
 
 
@@ -172,6 +174,7 @@ REFUSALS = OF_NAMES | OF_MATRICES | OF_SWEEPS | OF_GOALS
 
 
 def message_of(call, kind=ff.InputError):
+    """The message of the error that a call raises."""
     with pytest.raises(kind) as caught:
         call()
     return str(caught.value)

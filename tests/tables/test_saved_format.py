@@ -37,36 +37,42 @@ SCORES = {"positives.scores": [0.25, 0.25, 0.5], "negatives.scores": [0.75], "ne
 
 
 def content(header, arrays):
+    """The bytes of a saved table with this header and these arrays."""
     arrays = {name: np.asarray(values) for name, values in arrays.items()}
     header = header | {"arrays": [[name, a.dtype.str, len(a)] for name, a in arrays.items()]}
     return signed(f"fourfold table\n{json.dumps(header)}\n".encode(), *arrays.values())
 
 
 def signed(*parts):
+    """Bytes and arrays joined, followed by their checksum."""
     body = b"".join(part if isinstance(part, bytes) else part.tobytes() for part in parts)
     return body + hashlib.sha256(body).digest()
 
 
 def loaded(data):
+    """The table that `load` reads from a file with these bytes."""
     PATH.write_bytes(data)
     return ff.load(PATH)
 
 
 def refusal(data):
+    """The message with which `load` refuses a file with these bytes."""
     with pytest.raises(ff.InputError) as caught:
         loaded(data)
     return str(caught.value)
 
 
 def test_a_matrix_is_written_as_its_cells():
-    truth, pred = ["b", "b", "a", "a"], ["b", "b", "a", None]
+    truth = ["b", "b", "a", "a"]
+    pred = ["b", "b", "a", None]
     options = {"labels": ["b", "a"], "pos_label": "a", "missing": "wrong"}
     ff.ConfusionMatrix.from_predictions(truth, pred, **options).save(PATH)
     assert PATH.read_bytes() == content(MATRIX, CELLS)
 
 
 def test_a_sweep_is_written_as_its_sorted_scores_with_many_repeats_pooled():
-    truth, scores = [1, 0, 1, 0, 1, 0, 1], [0.5, 0.75, 0.25, 0.75, 0.25, 0.75, None]
+    truth = [1, 0, 1, 0, 1, 0, 1]
+    scores = [0.5, 0.75, 0.25, 0.75, 0.25, 0.75, None]
     ff.Sweep.from_scores(truth, scores, lower_is_positive=True, missing="drop").save(PATH)
     assert PATH.read_bytes() == content(SWEEP, SCORES)
 
@@ -108,6 +114,7 @@ def test_a_matrix_may_have_one_class_and_fractions_past_int64():
 
 
 def one_cell(weight, norm):
+    """The arrays of a saved matrix that has one weighted cell."""
     return {"cells.true": [0], "cells.pred": [0], "cells.weight": [weight], "cells.norm": [norm]}
 
 

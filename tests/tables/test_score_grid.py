@@ -46,9 +46,9 @@ near_the_grid = st.builds(
 @given(st.lists(near_the_grid | st.floats(-1e38, 1e38) | st.floats(0, 1), max_size=50))
 def test_the_grid_is_six_decimal_digits(dtype, lower, values):
     scores = np.array([*values, *AWKWARD], dtype)
-    found = binned(scores, lower_is_positive=lower)
-    assert found.tolist() == [on_grid(score, lower) for score in scores]
-    assert all(map(is_on_grid, found[:50]))
+    actual = binned(scores, lower_is_positive=lower)
+    assert actual.tolist() == [on_grid(score, lower) for score in scores]
+    assert all(map(is_on_grid, actual[:50]))
 
 
 @pytest.mark.parametrize("lower", [False, True])
@@ -61,13 +61,13 @@ def test_every_decade_has_its_six_digits(lower):
 
 def test_a_long_array_is_binned_to_its_end():
     millionths = 100_000 + np.arange(70_000)
-    found = binned((millionths + 0.5) / 1e6, lower_is_positive=False)
-    assert np.array_equal(found, millionths / 1e6)
+    actual = binned((millionths + 0.5) / 1e6, lower_is_positive=False)
+    assert np.array_equal(actual, millionths / 1e6)
 
 
 def test_whole_scores_are_binned_too():
-    found = binned(np.array([7, 123_456_789, -123_456_789]), lower_is_positive=False)
-    assert found.tolist() == [7, 123_456_000, -123_457_000]
+    actual = binned(np.array([7, 123_456_789, -123_456_789]), lower_is_positive=False)
+    assert actual.tolist() == [7, 123_456_000, -123_457_000]
 
 
 def test_a_threshold_is_on_the_grid_if_it_has_six_digits():
@@ -77,8 +77,8 @@ def test_a_threshold_is_on_the_grid_if_it_has_six_digits():
 
 def test_the_float_just_below_a_point_of_the_grid_goes_to_the_point_before():
     millionths = np.arange(100_001, 102_000)
-    found = binned(np.nextafter(millionths / 1e6, 0), lower_is_positive=False)
-    assert np.array_equal(found, (millionths - 1) / 1e6)
+    actual = binned(np.nextafter(millionths / 1e6, 0), lower_is_positive=False)
+    assert np.array_equal(actual, (millionths - 1) / 1e6)
 
 
 def test_many_scores_are_binned_in_little_more_memory_than_the_result():

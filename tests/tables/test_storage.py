@@ -17,18 +17,22 @@ from fourfold._tables.counts import table_of
 from fourfold._tables.scores import ScoreTable, SortedScores, as_typed_in
 from fourfold._tables.table import with_newest_merged, wrap
 
-matrix, sweep_of = ff.ConfusionMatrix.from_predictions, ff.Sweep.from_scores
+matrix = ff.ConfusionMatrix.from_predictions
+sweep_of = ff.Sweep.from_scores
 
 
 def matrix_at(sweep, threshold):
+    """A sweep's ConfusionMatrix at a threshold."""
     return wrap(ff.ConfusionMatrix, sweep._storage.confusion_at(threshold))
 
 
 def matrix_of(counts):
+    """Four counts as a ConfusionMatrix."""
     return wrap(ff.ConfusionMatrix, table_of(counts))
 
 
 def with_chunks(chunks, newest):
+    """The result of `with_newest_merged` for chunks that are strings."""
     return with_newest_merged((*chunks, *newest), len, "".join)
 
 
@@ -46,7 +50,8 @@ class TestIntegerArrays:
         ],
     )
     def test_they_give_the_same_matrix_as_lists(self, dtype, truth, pred, labels, rows):
-        y_true, y_pred = np.array(truth, dtype), np.array(pred, dtype)
+        y_true = np.array(truth, dtype)
+        y_pred = np.array(pred, dtype)
         cm = matrix(y_true, y_pred)
         assert cm == matrix(y_true.ravel().tolist(), y_pred.ravel().tolist())
         assert cm == wrap(ff.ConfusionMatrix, ConfusionTable.from_integers(y_true, y_pred))
@@ -196,7 +201,8 @@ class TestMatrix:
             ff.ConfusionMatrix([[3, 1], [2, 2]]).metric("recall[0]", average="macro")
 
     def test_a_lone_part_takes_the_classes_of_the_sum(self):
-        plain, named = matrix(["a"], ["b"])._storage, matrix(["a"], ["b"], pos_label="b")._storage
+        plain = matrix(["a"], ["b"])._storage
+        named = matrix(["a"], ["b"], pos_label="b")._storage
         assert ConfusionTable.merged([plain], named.classes).equals(named)
 
     def test_an_array_may_stand_beside_a_list(self):
@@ -222,7 +228,9 @@ class TestTwoClassMatrices:
         ("positive", "rows"), [("b", [[4, 3], [2, 1]]), ("a", [[3, 4], [1, 2]])]
     )
     def test_a_threshold_makes_a_matrix_of_the_sweeps_classes(self, positive, rows):
-        truth, scores, counts = list("bbaaa"), [9, 1, 9, 1, None], [1, 2, 3, 4, 1]
+        truth = list("bbaaa")
+        scores = [9, 1, 9, 1, None]
+        counts = [1, 2, 3, 4, 1]
         sweep = sweep_of(truth, scores, pos_label=positive, count=counts, missing="drop")
         cm = matrix_at(sweep, 5)
         assert (cm.labels, cm.to_numpy().tolist(), cm._storage.missing) == (

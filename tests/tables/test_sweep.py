@@ -18,19 +18,25 @@ sweep_of = ff.Sweep.from_scores
 
 
 def check_areas(sweep, problem):
-    cases, lower = problem.cases, problem.lower_is_positive
+    """Assert that a sweep's ROC AUC and average precision are the oracle's."""
+    cases = problem.cases
+    lower = problem.lower_is_positive
     assert sweep.metric("roc_auc") == close_to(oracle.roc_auc(cases, lower))
     assert sweep.metric("average_precision") == close_to(oracle.average_precision(cases, lower))
 
 
 def check_counts(sweep, problem):
-    cases, lower = problem.cases, problem.lower_is_positive
+    """Assert that a sweep's counts are the oracle's at every threshold."""
+    cases = problem.cases
+    lower = problem.lower_is_positive
     for threshold in {-inf, inf, *oracle.distinct_scores(cases)}:
         assert four(sweep.at(threshold)) == close_to(oracle.at(cases, threshold, lower), floor=0)
 
 
 def check_curves(sweep, problem, names):
-    cases, lower = problem.cases, problem.lower_is_positive
+    """Assert that a sweep's curves of the named metrics are the oracle's."""
+    cases = problem.cases
+    lower = problem.lower_is_positive
     fours = [oracle.at(cases, threshold, lower) for threshold in oracle.thresholds(cases, lower)]
     for name, curve in zip(names, sweep.curve(*names), strict=True):
         assert curve == close_to([oracle.of_four(name, four) for four in fours]), name
@@ -89,7 +95,8 @@ class TestAgainstTheOracle:
         rng = np.random.default_rng(2)
         truth = rng.random(80_000) < 0.45
         scores = (rng.normal(size=80_000) + truth).round(decimals)
-        positives, negatives = scores[truth].tolist(), sorted(scores[~truth].tolist())
+        positives = scores[truth].tolist()
+        negatives = sorted(scores[~truth].tolist())
         twice_won = sum(bisect_left(negatives, s) + bisect_right(negatives, s) for s in positives)
         expected = Fraction(twice_won, 2 * len(positives) * len(negatives))
         assert sweep_of(truth, scores).metric("roc_auc") == close_to(expected)
@@ -113,7 +120,8 @@ class TestRules:
         assert sweep_of([0, 1], [0.3, 0.1 + 0.2]).metric("roc_auc") == 1
 
     def test_reversed_scores_are_not_flipped(self):
-        truth, scores = [0, 0, 1], [30, 20, 10]
+        truth = [0, 0, 1]
+        scores = [30, 20, 10]
         assert sweep_of(truth, scores).metric("roc_auc") == 0
         assert sweep_of(truth, scores, lower_is_positive=True).metric("roc_auc") == 1
 
@@ -132,7 +140,8 @@ class TestRules:
         assert sweep.metric("roc_auc") == sweep.metric("average_precision") == 1
 
     def test_changing_a_curve_or_the_scores_leaves_the_sweep_alone(self):
-        scores, weights = np.array([0.2, 0.8]), np.array([0.5, 1.5])
+        scores = np.array([0.2, 0.8])
+        weights = np.array([0.5, 1.5])
         sweep = sweep_of([0, 1], scores, sample_weight=weights)
         for array in (scores, weights, *sweep.curve("threshold", "flagged")):
             array[:] = 7
@@ -152,10 +161,8 @@ class TestAdding:
     @pytest.mark.parametrize("distinct", [5, 1000])
     def test_hundreds_of_batches_some_weighted(self, distinct):
         rng = np.random.default_rng(3)
-        truth, scores = (
-            rng.integers(2, size=400).tolist(),
-            rng.integers(distinct, size=400).tolist(),
-        )
+        truth = rng.integers(2, size=400).tolist()
+        scores = rng.integers(distinct, size=400).tolist()
         weights = [Fraction(1, 4) if row % 100 == 70 else 1 for row in range(400)]
         total = 0
         for row, (true, score, weight) in enumerate(zip(truth, scores, weights, strict=True)):
@@ -165,7 +172,8 @@ class TestAdding:
         check_areas(total, Problem(truth, scores, weights))
 
     def test_the_parts_are_unchanged(self):
-        first, second = sweep_of([1], [0.9]), sweep_of([0], [0.7])
+        first = sweep_of([1], [0.9])
+        second = sweep_of([0], [0.7])
         assert four((first + second).at(0.5)) == (1, 1, 0, 0)
         assert four(first.at(0.5)) == (1, 0, 0, 0)
         assert four(second.at(0.5)) == (0, 1, 0, 0)
