@@ -351,12 +351,12 @@ def best_kept(title, n, count, ranked_by) -> Setting:
         given = Options.read(
             {"y_true": true, "y_score": list(map(expit, scores))}, compares_models=True
         )
-        datasets, settings = load_models(given).values(), Settings(resamples=200)
+        predictions, settings = load_models(given).values(), Settings(resamples=200)
         kept = {}
         # The tests are called by themselves, since a whole leaderboard takes many times as long.
         for name in ranked_by:
             options = replace(given, cost_fn=5.0) if name == "cost" else given
-            each = [Analysis.of(dataset, options).model for dataset in datasets]
+            each = [Analysis.of(model, options).model for model in predictions]
             pairs = every_pair(Statistic.named_or_cost(name), each, settings)
             kept[name] = not any(pair.is_clear for pair in pairs.values())
         return kept

@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
-from fourfold._input.load import load_dataset
+from fourfold._input.cost_matrix import read_cost_matrix
+from fourfold._input.load import load_predictions
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
 
@@ -26,7 +27,8 @@ RATES = {
 def analysed(y_true, y_score=None, **options):
     """What `evaluate` works out, before it makes intervals and a report of it."""
     options = Options.read({"y_true": y_true, "y_score": y_score, **options})
-    return Analysis.of(load_dataset(options), options)
+    predictions = load_predictions(options)
+    return Analysis.of(predictions, options, read_cost_matrix(predictions, options))
 
 
 def refusal_of(function, *arguments, **options):

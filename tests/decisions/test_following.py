@@ -85,12 +85,12 @@ class TestWhatComesFromTheDecision:
     @pytest.mark.parametrize("name", ["cost_fp", "cost_fn"])
     def test_a_column_of_costs_that_it_named_is_used_unless_a_cost_is_given(self, name):
         decision = decided(**{name: AMOUNTS})
-        dataset = analysed(TRUTH, CHANCES, **{name: AMOUNTS}).dataset
-        found = options_for_cases(dataset, followed(decision))
+        predictions = analysed(TRUTH, CHANCES, **{name: AMOUNTS}).predictions
+        found = options_for_cases(predictions, followed(decision))
         costs = {"cost_fp": found.cost_fp, "cost_fn": found.cost_fn}
         assert isinstance(costs.pop(name), PerRow)
         assert list(costs.values()) == [None]
-        assert getattr(options_for_cases(dataset, followed(decision, **{name: 7})), name) == 7
+        assert getattr(options_for_cases(predictions, followed(decision, **{name: 7})), name) == 7
 
 
 class TestOptionsThatWouldChangeIt:

@@ -75,7 +75,7 @@ class TestTwoCosts:
         assert found == close_to(effective_number([7, 7, 7, 2, 2, 2]))
 
     def test_without_errors_no_case_decides_it(self):
-        weights = self.pricing(cost_fp=1).evaluation.dataset.weights
+        weights = self.pricing(cost_fp=1).evaluation.design.weights
         assert deciding_cases(np.zeros(5), weights) == 0
 
     def test_the_interval_is_that_of_a_binomial_number_of_errors(self):
@@ -226,9 +226,9 @@ class TestTheExpectedSaving:
         return OtherRanking.of(analysis.evaluation, analysis.goal)
 
     def test_it_is_the_miss_that_a_flag_prevents_less_the_false_alarm(self):
-        assert self.analysis(expected_saving=True).dataset.saving.tolist() == [5, 2, 22]
+        assert self.analysis(expected_saving=True).predictions.saving.tolist() == [5, 2, 22]
         fixed = self.analysis(expected_saving=True, cost_fn=12)
-        assert fixed.dataset.saving.tolist() == [8, 4, 0]
+        assert fixed.predictions.saving.tolist() == [8, 4, 0]
 
     @pytest.mark.parametrize("options", [{}, {"maximize": "f1"}, {"require": "recall>=0.5"}])
     def test_it_needs_costs(self, options):
@@ -248,7 +248,7 @@ class TestTheExpectedSaving:
 
     def test_the_other_ranking_takes_the_one_price_that_is_the_same_for_all(self):
         other = self.other(self.analysis(cost_fp=[4, 40, 4], cost_fn=12))
-        assert other.pricing.evaluation.dataset.saving.tolist() == [8, -14, 0]
+        assert other.pricing.evaluation.predictions.saving.tolist() == [8, -14, 0]
 
     def test_the_other_ranking_is_chosen_and_priced_at_the_prevalence(self):
         # At 10%, a miss counts 0.15 and a false alarm 2.7, which the large miss still outweighs.

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from fourfold._input.load import load_dataset
+from fourfold._input.cost_matrix import read_cost_matrix
+from fourfold._input.load import load_predictions
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import Statistic
@@ -21,7 +22,8 @@ def evaluated(y_true, y_pred=None, **given):
     """The cases as `evaluate` reads them. Their ids keep equal rows from being merged."""
     ids = np.arange(len(y_true))
     options = Options.read({"y_true": y_true, "y_pred": y_pred, "id": ids, **given})
-    return Analysis.of(load_dataset(options), options).evaluation
+    predictions = load_predictions(options)
+    return Analysis.of(predictions, options, read_cost_matrix(predictions, options)).evaluation
 
 
 def rows_of(matrix):

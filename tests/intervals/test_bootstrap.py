@@ -8,6 +8,7 @@ import pytest
 
 from fourfold import Estimate
 from fourfold._columns.weights import Weights
+from fourfold._data.design import SamplingDesign
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import Statistic
@@ -45,40 +46,45 @@ def test_very_many_groups_are_dealt_whole_and_evenly_into_500():
 
 def test_rows_that_agree_in_every_key_are_drawn_together():
     keys = np.array([5, 1, 5, 1, 5, 9]), np.array([0.5, 2, 0.5, 0.5, 2, 0.5])
-    units = Units.of_rows(Weights(6), None, 0, *keys)
+    units = Units.of_rows(SamplingDesign(Weights(6)), 0, *keys)
     assert units.of_row.tolist() == [2, 1, 2, 0, 3, 4]
     assert (units.sizes.tolist(), units.groups) == ([1, 1, 2, 1, 1], None)
 
 
 def test_keys_of_many_values_do_not_run_into_each_other():
     keys = np.divmod(np.arange(400), 2)
-    assert Units.of_rows(Weights(400), None, 0, *keys).of_row.tolist() == list(range(400))
+    assert Units.of_rows(SamplingDesign(Weights(400)), 0, *keys).of_row.tolist() == list(range(400))
 
 
 def test_weighted_rows_are_worth_their_effective_number():
     weights = Weights.of_rows(3, None, np.array([1, 3, 0.5]))
-    units = Units.of_rows(weights, None, 0, np.array([0, 0, 1]))
+    units = Units.of_rows(SamplingDesign(weights), 0, np.array([0, 0, 1]))
     assert units.sizes == pytest.approx([4**2 / (1 + 9), 1])
 
 
 def test_groups_go_before_keys():
-    units = Units.of_rows(Weights(3), np.array([0, 1, 1]), 0, np.array([4, 4, 5]))
+    units = Units.of_rows(SamplingDesign(Weights(3), np.array([0, 1, 1])), 0, np.array([4, 4, 5]))
     assert (units.of_row.tolist(), units.groups) == ([0, 1, 1], 2)
 
 
 def test_too_many_kinds_of_rows_are_dealt_into_500_whatever_their_order():
     key = np.random.default_rng(0).permutation(1000)
     ordered, shuffled = (
-        Units.of_rows(Weights(1000), None, 3, each, most=999) for each in (np.arange(1000), key)
+        Units.of_rows(SamplingDesign(Weights(1000)), 3, each, most=999)
+        for each in (np.arange(1000), key)
     )
     assert (np.bincount(shuffled.of_row).tolist(), shuffled.groups) == ([2] * 500, None)
     assert shuffled.of_row.tolist() == ordered.of_row[key].tolist()
-    assert len(Units.of_rows(Weights(1000), None, 3, key, most=1000).sizes) == 1000
+    assert len(Units.of_rows(SamplingDesign(Weights(1000)), 3, key, most=1000).sizes) == 1000
 
 
 def test_a_row_that_stands_for_several_cases_is_never_dealt_as_one():
     weights = Weights(3, cases=np.array([2, 1, 5]))
-    assert Units.of_rows(weights, None, 0, np.arange(3), most=1).sizes.tolist() == [2, 1, 5]
+    assert Units.of_rows(SamplingDesign(weights), 0, np.arange(3), most=1).sizes.tolist() == [
+        2,
+        1,
+        5,
+    ]
 
 
 @pytest.mark.parametrize("copies", [1, 5])
@@ -220,7 +226,7 @@ def test_a_share_keeps_its_percentiles_on_request():
 
 
 def scores_of(truth, score, **given):
-    return evaluated(truth, y_score=score, threshold=0.5, **given).dataset
+    return evaluated(truth, y_score=score, threshold=0.5, **given).predictions
 
 
 def flagged_at_the_edges(bins, rows):

@@ -10,6 +10,7 @@ from scipy.stats import binom
 
 from fourfold import Estimate
 from fourfold._columns.weights import Weights
+from fourfold._data.design import SamplingDesign
 from fourfold._intervals.delta import Influence, influence_of_every_row, influence_on, moments_of
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import Statistic
@@ -121,13 +122,13 @@ def test_many_plain_scores_need_only_the_sums_of_their_moves(monkeypatch):
 )
 @pytest.mark.parametrize("scale", [1e-100, 1e100])
 def test_uneven_moves_count_as_fewer_cases_at_any_scale(moved, cases, group, scale):
-    influence = Influence(scale * np.array(moved), Weights(4), group, size=4)
+    influence = Influence(scale * np.array(moved), SamplingDesign(Weights(4), group))
     assert influence.effective_cases == pytest.approx(cases)
 
 
 def test_moves_that_vanish_beside_the_weights_count_as_one_case():
     weights = Weights.of_rows(2, None, np.array([1e-170, 1]))
-    assert Influence(np.array([1, 1e-100]), weights, None, size=1).effective_cases == 1
+    assert Influence(np.array([1, 1e-100]), SamplingDesign(weights)).effective_cases == 1
 
 
 @pytest.mark.parametrize("design", [{}, {"group": GROUP, "sample_weight": UNEVEN}], ids=len)
@@ -155,7 +156,7 @@ def test_a_resample_of_uneven_groups_is_a_mean_of_the_cases_that_it_has():
 
 def test_rows_are_drawn_together_only_if_their_moves_agree_to_two_digits():
     moved = np.array([1, 1.001, 1.02, 2, -1, 0, 1e-15, 1e-9])
-    bootstrap, _ = Influence(moved, Weights(8), None, size=8).resampled(Settings(resamples=2))
+    bootstrap, _ = Influence(moved, SamplingDesign(Weights(8))).resampled(Settings(resamples=2))
     unit = bootstrap.units.of_row.tolist()
     assert [unit.index(each) for each in unit] == [0, 0, 2, 3, 4, 5, 5, 7]
 

@@ -127,10 +127,10 @@ def test_the_only_class_is_the_worst():
 
 def test_a_share_of_rows_is_weighted_and_grouped_as_they_are():
     is_hit, w = np.arange(60) % 3 == 0, uneven_weights(60)
-    found = estimate_share(is_hit, counted(THREE, sample_weight=w).dataset, Settings())
+    found = estimate_share(is_hit, counted(THREE, sample_weight=w).design, Settings())
     assert_interval(found, wilson(mean(is_hit, w), kish(w)), "wilson")
     # Each group has the same share, so each counts as one case.
-    found = estimate_share(is_hit, counted(THREE, group=np.arange(60) // 6).dataset, Settings())
+    found = estimate_share(is_hit, counted(THREE, group=np.arange(60) // 6).design, Settings())
     assert_interval(found, wilson(1 / 3, 10), "wilson")
 
 

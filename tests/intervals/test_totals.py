@@ -14,7 +14,7 @@ COSTS = np.repeat([0.0, 1, 10], [28, 9, 3])
 
 
 def total(costs, within, **given):
-    rows = evaluated(*[np.arange(len(costs)) % 2] * 2, **given).dataset
+    rows = evaluated(*[np.arange(len(costs)) % 2] * 2, **given).cases
     return of_total(costs.sum(), costs, rows, within, Settings())
 
 

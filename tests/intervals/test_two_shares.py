@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.stats.contingency import relative_risk
 
-from fourfold._input.load import load_dataset
+from fourfold._input.load import load_predictions
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.two_proportions import Trials
 from fourfold._options import Options
@@ -21,8 +21,8 @@ USUAL = Settings()
 def trials(hits, is_trial=None, **options):
     hits = np.asarray(hits)
     given = {"y_true": hits, "y_pred": hits, "id": np.arange(len(hits))}  # ids keep the rows apart
-    rows = load_dataset(Options.read(given | options))
-    return Trials(rows, np.full(len(hits), True) if is_trial is None else is_trial, hits == 1)
+    design = load_predictions(Options.read(given | options)).cases.design
+    return Trials(design, np.full(len(hits), True) if is_trial is None else is_trial, hits == 1)
 
 
 def column(hits, cases):

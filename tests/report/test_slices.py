@@ -10,8 +10,9 @@ from scipy.stats import binomtest, fisher_exact
 import fourfold as ff
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
-from fourfold._data.dataset import Dataset
-from fourfold._options import Task
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
+from fourfold._data.predictions import PredictedClasses
 from fourfold._report.slices.significance import weaknesses
 
 
@@ -22,9 +23,9 @@ def weak(truth, wrong, part, *, weight=None, group=None):
         truth.astype(int),
         np.unique(part),
     )
-    rows = {"true": true, "pred": true ^ wrong, "weights": weights, "group": group}
-    cases = Dataset(task=Task.BINARY, classes=Classes.of([0, 1]), **rows)
-    found = weaknesses(cases, [np.flatnonzero(part == k) for k in parts], 0.95)
+    cases = Cases(classes=Classes.of([0, 1]), true=true, design=SamplingDesign(weights, group))
+    answers = PredictedClasses(cases=cases, pred=true ^ wrong)
+    found = weaknesses(answers, [np.flatnonzero(part == k) for k in parts], 0.95)
     return {(k, w.metric): w.p_value for k, each in zip(parts, found, strict=True) for w in each}
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fourfold._api.evaluate import Column
 from fourfold._api.result import Result
 from fourfold._columns.labels import Label
+from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._input.models import load_models
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
@@ -35,7 +36,7 @@ class Comparison(Result):
         models = document.find(Models)
         assert models is not None
         files = [
-            path for each in models.analyses.values() for path in each.dataset.provenance.files
+            path for each in models.analyses.values() for path in each.predictions.provenance.files
         ]
         super().__init__(document, [*files, *other_inputs], models.notes)
         self._paired = document.find(PairedMetrics)
@@ -152,4 +153,6 @@ def compare(
         ['new', 'rule', 'old']
     """
     options = Options.read(dict(locals()), compares_models=True)
-    return Comparison(comparison_of(load_models(options), options), paths_among(cost_matrix))
+    models = load_models(options)
+    cost_matrices = {name: read_cost_matrix(models[name], options) for name in models}
+    return Comparison(comparison_of(models, options, cost_matrices), paths_among(cost_matrix))

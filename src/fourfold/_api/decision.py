@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from fourfold._columns.arrays import Values
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._input.parsing.new_scores import read_new_scores
 from fourfold._kernels import Array
@@ -165,7 +165,7 @@ def choose_threshold(
     options.refuse_cost_columns()
     if not any(map(options.is_given, ("cost_fp", "cost_fn", "maximize", "minimize", "require"))):
         options = replace(options, cost_fp=1)
-    analysis = Analysis.of(Dataset.of_table(table), options)
+    analysis = Analysis.of(BinaryScore.from_table(table, prevalence=options.prevalence), options)
     assert analysis.choice is not None
     if not analysis.choice.is_feasible:
         raise InfeasibleError(analysis.choice.refusal)

@@ -12,10 +12,11 @@ from fourfold._api.decision import Decision, MaybeNone, decision_of, rule_of
 from fourfold._api.result import Result
 from fourfold._columns.arrays import Values
 from fourfold._columns.labels import Label
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import Predictions
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.saved_rule import options_for_cases, options_from_rule
-from fourfold._input.load import is_data, load_dataset
+from fourfold._input.cost_matrix import read_cost_matrix
+from fourfold._input.load import is_data, load_predictions
 from fourfold._input.sources.saved_tables import is_counted
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
@@ -62,7 +63,7 @@ class Report(Result):
     decision: Decision | MaybeNone
 
     def __init__(self, analysis: Analysis, other_inputs: Sequence[Path] = ()) -> None:
-        evaluation, provenance = analysis.evaluation, analysis.dataset.provenance
+        evaluation, provenance = analysis.evaluation, analysis.predictions.provenance
         super().__init__(report_of(analysis), (*provenance.files, *other_inputs), provenance.notes)
         self._analysis, is_multilabel = analysis, evaluation.classes.is_multilabel
         self.matrix = None if is_multilabel else wrap(ConfusionMatrix, evaluation.confusion)
@@ -120,7 +121,7 @@ class Report(Result):
         if (
             evaluation.scores
             and evaluation.threshold is None
-            and evaluation.dataset.pred is not None
+            and evaluation.predictions.own_answers is not None
         ):
             raise InputError(
                 "A saved table holds predicted classes or scores, and this report has both. "
@@ -298,14 +299,14 @@ def evaluate(
 def _analysis(arguments: Mapping[str, object]) -> Analysis:
     """Read the options and the data of a call to `evaluate`, and analyse them."""
     options = _options(arguments)
-    return _with_sample_searched(_analyse(load_dataset(options), options), options)
+    return _with_sample_searched(_analyse(load_predictions(options), options), options)
 
 
-def _analyse(dataset: Dataset, options: Options) -> Analysis:
-    """Analyse a dataset, with the options that any saved decision implies for its cases."""
+def _analyse(predictions: Predictions, options: Options) -> Analysis:
+    """Analyse predictions, with the options that any saved decision implies for their cases."""
     if options.rule:
-        options = options_for_cases(dataset, options)
-    return Analysis.of(dataset, options)
+        options = options_for_cases(predictions, options)
+    return Analysis.of(predictions, options, read_cost_matrix(predictions, options))
 
 
 def _with_sample_searched(analysis: Analysis, options: Options) -> Analysis:
@@ -313,12 +314,12 @@ def _with_sample_searched(analysis: Analysis, options: Options) -> Analysis:
 
     The sample is judged at the threshold of all the rows, which the first load has counted too.
     """
-    searched = analysis.dataset.searched
+    searched = analysis.cases.searched
     if searched is None or searched.sample_rows is None:
         return analysis
-    sample = analysis.evaluation.rows.take(np.arange(searched.sample_rows))
+    sample = analysis.evaluation.answers.take(np.arange(searched.sample_rows))
     picks = pick_slices(right_answers(sample), searched.columns, options.level)
-    return _analyse(load_dataset(options, replace(searched, picks=picks)), options)
+    return _analyse(load_predictions(options, replace(searched, picks=picks)), options)
 
 
 def _options(arguments: Mapping[str, object]) -> Options:

@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import Literal
 
 from fourfold._columns.labels import Label
-from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation
+from fourfold._input.sources.saved_tables import predictions_of_table
 from fourfold._intervals.dispatch import estimate, suits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._metrics.statistic import Statistic, count_metric, score_metric
 from fourfold._options import Options
 from fourfold._support.wording import check_choice
+from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.counts import Counts, table_of
 from fourfold._tables.matrix import ConfusionMatrix, statistic_of_matrix
+from fourfold._tables.scores import ScoreTable
 from fourfold._tables.sweep import Sweep
 from fourfold._tables.table import storage_of
 from fourfold.errors import InputError
@@ -58,9 +60,9 @@ def interval(
     check_choice("method", method, ("wilson", "exact", "delong", "newcombe", "bootstrap"))
     given = {"level": level, "prevalence": prevalence, "seed": seed, "resamples": resamples}
     options = Options.read(given)
-    dataset, statistic = _dataset_and_statistic(table, name, average, label)
-    options.check_accepted_by(dataset.task)
-    evaluation = Evaluation(dataset, 0 if isinstance(table, Sweep) else None, options.prevalence)
+    storage, statistic = _storage_and_statistic(table, name, average, label)
+    predictions = predictions_of_table(storage, options)
+    evaluation = Evaluation(predictions, 0 if isinstance(table, Sweep) else None)
     if method is not None and not suits(method, statistic, evaluation):
         raise InputError(
             f"method={method!r} does not suit {name} here. Leave it out, or use 'bootstrap'."
@@ -73,15 +75,15 @@ def interval(
     return found
 
 
-def _dataset_and_statistic(
+def _storage_and_statistic(
     table: object,
     name: str,
     average: Literal["macro", "micro", "weighted"] | None,
     label: Label | None,
-) -> tuple[Dataset, Statistic]:
+) -> tuple[ConfusionTable | ScoreTable, Statistic]:
     if isinstance(table, ConfusionMatrix):
         storage = storage_of(table)
-        return Dataset.of_table(storage), statistic_of_matrix(storage.classes, name, average, label)
+        return storage, statistic_of_matrix(storage.classes, name, average, label)
     if not isinstance(table, Sweep | Counts):
         raise InputError(
             f"interval takes a ConfusionMatrix, a Sweep or Counts, not {type(table).__name__}. "
@@ -90,5 +92,5 @@ def _dataset_and_statistic(
     if average is not None or label is not None:
         raise InputError("average= and label= are for a ConfusionMatrix. Leave them out.")
     if isinstance(table, Sweep):
-        return Dataset.of_table(storage_of(table)), Statistic(score_metric(name))
-    return Dataset.of_table(table_of(table)), Statistic(count_metric(name, "on Counts"))
+        return storage_of(table), Statistic(score_metric(name))
+    return table_of(table), Statistic(count_metric(name, "on Counts"))

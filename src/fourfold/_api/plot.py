@@ -7,7 +7,7 @@ from fourfold._api.compare import Comparison
 from fourfold._api.evaluate import Report, analysis_of
 from fourfold._api.result import Result, document_of
 from fourfold._columns.single_values import read_text_or_number
-from fourfold._input.load import load_dataset
+from fourfold._input.load import load_predictions
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.leaderboard import ranking_in
@@ -154,7 +154,7 @@ def _analyses(
     if isinstance(table, Sweep):
         aim = "cost" if kind == "cost" else None
         options = Options.read({"data": table, "minimize": aim, **settings})
-        return {name: Analysis.of(load_dataset(options), options)}
+        return {name: Analysis.of(load_predictions(options), options)}
     given = [option(key) for key, value in settings.items() if value is not None]
     if isinstance(table, ConfusionMatrix):
         if given:
@@ -162,7 +162,7 @@ def _analyses(
                 f"{given[0]} needs scores, and a matrix has only predicted classes. "
                 "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
             )
-        return {name: Analysis.of(load_dataset(Options(data=table)), Options())}
+        return {name: Analysis.of(load_predictions(Options(data=table)), Options())}
     if given:
         raise InputError(
             f"{given[0]} is for a Sweep, and a result is drawn as it was evaluated. Leave it out, "

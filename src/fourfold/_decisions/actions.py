@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import ClassScores, Predictions
 from fourfold._decisions.pricing import deciding_cases
 from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, without_interval
@@ -39,8 +39,7 @@ class MatrixPricing:
         """For each row, the place of what was done with it."""
         if self.evaluation.cost_matrix is not None:
             return self.evaluation.actions
-        pred = self.evaluation.rows.pred
-        assert pred is not None
+        pred = self.evaluation.answers.pred
         if pred.max() >= len(self.matrix.classes):
             raise InputError(
                 f"Some predictions are no class, so {option('cost_matrix')} has no price for them. "
@@ -52,7 +51,7 @@ class MatrixPricing:
     @cached_property
     def amounts(self) -> Array:
         """How many cases of each class got each action."""
-        shape, weights = self.matrix.costs.shape, self.evaluation.dataset.weights
+        shape, weights = self.matrix.costs.shape, self.evaluation.design.weights
         return sum_by(self._cells, weights.amounts, math.prod(shape)).reshape(shape)
 
     @property
@@ -82,7 +81,7 @@ class MatrixPricing:
     @property
     def deciding_cases(self) -> float:
         """How many cases make up most of the total's spread."""
-        weights, each = self.evaluation.dataset.weights, self._each
+        weights, each = self.evaluation.design.weights, self._each
         return deciding_cases(np.abs(each - np.median(each)) * weights.amounts, weights)
 
     def of_part(self, part: Evaluation) -> Self:
@@ -97,7 +96,7 @@ class MatrixPricing:
 
     def resampled(self, units: Units) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""
-        paid = self._each * self.evaluation.dataset.weights.amounts
+        paid = self._each * self.evaluation.design.weights.amounts
         total = units.table(np.zeros(len(paid), np.intp), paid, 1)
         return lambda times: total(times)[0]
 
@@ -111,11 +110,11 @@ class MatrixPricing:
                 return found
         possible = self.matrix.costs[np.ix_(self.amounts.any(1), self.amounts.any(0))]
         within = float(possible.min()), float(possible.max())
-        return of_total(self.value, self._each, self.evaluation.dataset, within, settings)
+        return of_total(self.value, self._each, self.evaluation.cases, within, settings)
 
     @property
     def _cells(self) -> Array:
-        true = self.evaluation.rows.true.astype(np.intp)
+        true = self.evaluation.answers.cases.true.astype(np.intp)
         return np.asarray(true * len(self.matrix.actions) + self.actions)
 
     @property
@@ -131,14 +130,15 @@ def total_of(amounts: Array, costs: Array) -> float:
     return float(sum(as_typed(price) * as_typed(amount) for price, amount in pairs))
 
 
-def acts_on_probabilities(dataset: Dataset, options: Options) -> bool:
+def acts_on_probabilities(predictions: Predictions, options: Options) -> bool:
     """Whether a cost matrix chooses each case's action, rather than pricing its prediction."""
     if options.cost_matrix is None or options.threshold is not None:
         return False
-    scores, is_possible = dataset.class_scores, not dataset.why_not_probabilities
-    if is_possible and scores and len(scores.column_of_class) > len(dataset.classes.labels):
+    if predictions.why_not_probabilities:
+        return False
+    if isinstance(predictions, ClassScores) and predictions.has_column_of_no_class:
         raise InputError(
             f"One of the scores is for no class, so {option('cost_matrix')} has no price for it. "
             f"Leave out {option('ignore')}, or give that label a row and a column."
         )
-    return is_possible
+    return True

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
@@ -104,11 +104,10 @@ def requirements_json(
     ]
 
 
-def operating_points(dataset: Dataset, prevalence: float | None) -> OperatingPoints:
-    """Every threshold of a dataset's score."""
-    assert dataset.score_table is not None
-    raw = dataset.score_table.counts.cumulative
-    return OperatingPoints(raw, dataset.costs_by_threshold(), prevalence)
+def operating_points(score: BinaryScore, prevalence: float | None) -> OperatingPoints:
+    """Every threshold of a score."""
+    raw = score.score_table.counts.cumulative
+    return OperatingPoints(raw, score.row_costs_by_threshold(), prevalence)
 
 
 def choose(table: ScoreTable, goal: Goal, points: OperatingPoints | None = None) -> Choice:

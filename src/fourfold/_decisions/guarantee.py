@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.design import SamplingDesign
 from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._intervals.tails import binomial_tail, fisher_tail
@@ -38,7 +38,7 @@ class Shortage:
     cases_needed: int | None = None
 
 
-def why_not_guaranteed(goal: Goal, dataset: Dataset) -> str | None:
+def why_not_guaranteed(goal: Goal, design: SamplingDesign) -> str | None:
     """What keeps a goal's requirements from being guaranteed on such cases, if anything does."""
     for requirement in goal.requirements:
         quantity = requirement.quantity
@@ -49,18 +49,18 @@ def why_not_guaranteed(goal: Goal, dataset: Dataset) -> str | None:
                 "fpr, precision, npv, flag_rate and flagged. Test the others with "
                 f"{option('check')}."
             )
-    if dataset.weights.weighted:
+    if design.weights.weighted:
         return f"needs cases that count equally. Leave out {option('sample_weight')}."
-    if dataset.repeats_cases:
+    if design.repeats_cases:
         return f"needs independent cases. Keep one repetition, with {option('where')}."
-    if dataset.group is not None and dataset.independent_size < dataset.weights.total_cases:
+    if design.is_grouped and design.independent_size < design.weights.total_cases:
         return "needs independent cases. Keep one row of each group or id, chosen at random."
     return None
 
 
-def check_guarantee(goal: Goal | None, dataset: Dataset) -> None:
+def check_guarantee(goal: Goal | None, design: SamplingDesign) -> None:
     """Refuse a guarantee that could not be kept."""
-    if goal and goal.guarantee and (reason := why_not_guaranteed(goal, dataset)):
+    if goal and goal.guarantee and (reason := why_not_guaranteed(goal, design)):
         raise InputError(f"{option('guarantee')} {reason}")
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._intervals.bootstrap import Units
@@ -35,20 +35,22 @@ class Pricing:
     @property
     def keys(self) -> list[Array]:
         """Rows that agree in these can be drawn together."""
-        return [self.evaluation.rows.binary_cells, *cost_scales(self.evaluation.dataset)]
+        return [self.evaluation.answers.binary_cells, *cost_scales(self.evaluation.cases)]
 
     @property
     def paid(self) -> Array:
         """What each row's cases cost, at the data's own prevalence."""
-        rows = self.evaluation.rows
-        amounts = rows.weights.amounts if rows.cost_if_wrong is None else rows.cost_if_wrong
-        prices = np.where(rows.is_positive, self.cost.fn, self.cost.fp) * ~rows.is_right
+        cases, is_wrong = self.evaluation.cases, ~self.evaluation.answers.is_right
+        amounts = (
+            cases.design.weights.amounts if cases.cost_if_wrong is None else cases.cost_if_wrong
+        )
+        prices = np.where(cases.is_positive, self.cost.fn, self.cost.fp) * is_wrong
         return np.asarray(prices * amounts)
 
     @property
     def deciding_cases(self) -> float:
         """How many errors make up most of the total's spread."""
-        return deciding_cases(self.paid, self.evaluation.dataset.weights)
+        return deciding_cases(self.paid, self.evaluation.design.weights)
 
     def of_part(self, part: Evaluation) -> Self:
         """The same prices on some of the cases."""
@@ -56,13 +58,15 @@ class Pricing:
 
     def of_counts(self, counts: CountArrays) -> Array:
         """The total for each of some counts, where rows have no costs of their own."""
-        return self.cost.values(OperatingPoints(counts, None, self.evaluation.prevalence))
+        return self.cost.values(OperatingPoints(counts, None, self.evaluation.design.prevalence))
 
     def resampled(self, units: Units) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""
-        rows, prevalence = self.evaluation.rows, self.evaluation.prevalence
-        held = [each for each in (rows.weights.amounts, rows.cost_if_wrong) if each is not None]
-        tables = [units.table(rows.binary_cells, each, 4) for each in held]
+        cases, prevalence = self.evaluation.cases, self.evaluation.design.prevalence
+        held = [
+            each for each in (cases.design.weights.amounts, cases.cost_if_wrong) if each is not None
+        ]
+        tables = [units.table(self.evaluation.answers.binary_cells, each, 4) for each in held]
 
         def total(times: Array) -> Array:
             drawn = (table(times) for table in tables)
@@ -89,16 +93,16 @@ def deciding_cases(paid: Array, weights: Weights) -> float:
     return float((cases @ squares) ** 2 / (cases @ np.square(squares))) if each.any() else 0
 
 
-def cost_scales(rows: Dataset) -> list[Array]:
+def cost_scales(cases: Cases) -> list[Array]:
     """The size of each row's own cost, if it has one, so that a few costly ones still vary."""
-    costs = rows.cost_if_wrong
-    return [] if costs is None else [np.frexp(costs / rows.weights.amounts)[1]]
+    costs = cases.cost_if_wrong
+    return [] if costs is None else [np.frexp(costs / cases.design.weights.amounts)[1]]
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoints:
     """The four counts of a binary evaluation, ready to be priced."""
     counts = evaluation.confusion.positive_counts
     assert counts is not None
-    has_row_costs = evaluation.dataset.cost_if_wrong is not None
-    row_costs = evaluation.rows.costs_as_predicted() if has_row_costs else None
-    return OperatingPoints(counts, row_costs, evaluation.prevalence)
+    has_row_costs = evaluation.cases.cost_if_wrong is not None
+    row_costs = evaluation.answers.row_costs_by_cell() if has_row_costs else None
+    return OperatingPoints(counts, row_costs, evaluation.design.prevalence)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, PerRow
 from fourfold._rules.predicting import check_scale
@@ -50,18 +50,19 @@ def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Option
     )
 
 
-def options_for_cases(dataset: Dataset, options: Options) -> Options:
+def options_for_cases(predictions: Predictions, options: Options) -> Options:
     """The options once the cases are known. Cases that the rule is not for are refused."""
     rule = options.rule
     assert rule is not None
-    _check_scores(rule, dataset)
-    if dataset.score is not None:
-        check_scale(rule, dataset.score, dataset.weights.amounts)
+    _check_scores(rule, predictions)
+    cases = predictions.cases
+    if isinstance(predictions, BinaryScore):
+        check_scale(rule, predictions.score, cases.design.weights.amounts)
     cost_fp, cost_fn = (
         PerRow(None) if given is None and column is not None else given  # the rule named it
         for given, column in (
-            (options.cost_fp, dataset.cost_fp),
-            (options.cost_fn, dataset.cost_fn),
+            (options.cost_fp, cases.costs.false_alarm),
+            (options.cost_fn, cases.costs.miss),
         )
     )
     for name, given, saved in (
@@ -80,33 +81,33 @@ def _price(given: float | PerRow | None, saved: Price) -> float | PerRow | None:
     return given if given is not None or isinstance(saved, str) else saved
 
 
-def _check_scores(rule: Rule, dataset: Dataset) -> None:
-    if rule.cost_matrix and (reason := dataset.why_not_probabilities):
+def _check_scores(rule: Rule, predictions: Predictions) -> None:
+    if rule.cost_matrix and (reason := predictions.why_not_probabilities):
         raise InputError(
             f"The decision acts on the probabilities of {listing(rule.labels)}, but {reason}. Give "
             f"them with {option('y_score')}."
         )
-    if rule.cost_matrix and (strange := set(dataset.classes.labels) - set(rule.labels)):
+    if rule.cost_matrix and (strange := set(predictions.cases.classes.labels) - set(rule.labels)):
         raise InputError(
             f"The decision is for {listing(rule.labels)}, and these cases also have "
             f"{listing(sorted(strange))}. Rename them with {option('relabel')}."
         )
-    if rule.cost_matrix is None and dataset.classes.positive != rule.positive:
+    if rule.cost_matrix is None and predictions.cases.classes.positive != rule.positive:
         raise InputError(
             f"The decision flags {quoted(rule.positive)}, but here the positive class is "
-            f"{quoted(dataset.classes.positive)}. Leave out {option('pos_label')}, or rename the "
-            f"classes with {option('relabel')}."
+            f"{quoted(predictions.cases.classes.positive)}. Leave out {option('pos_label')}, or "
+            f"rename the classes with {option('relabel')}."
         )
-    if dataset.lower_is_positive != rule.lower_is_positive:
+    if predictions.lower_is_positive != rule.lower_is_positive:
         raise InputError(
             f"The decision flags {'low' if rule.lower_is_positive else 'high'} scores, and these "
             f"were given the other way round. Check {option('lower_is_positive', True)}."
         )
-    has_rows = dataset.provenance.shape != ()
+    has_rows = predictions.provenance.shape != ()
     if (
         rule.logits
         and has_rows
-        and (rule.logits == "softmax") != dataset.provenance.had_class_scores
+        and (rule.logits == "softmax") != predictions.provenance.had_class_scores
     ):
         wanted = "a logit for each class" if rule.logits == "softmax" else "one logit a case"
         raise InputError(f"The decision takes {wanted}. Give that with {option('y_score')}.")

@@ -62,22 +62,22 @@ class Chooser:
     def of(cls, choice: Choice, evaluation: Evaluation) -> Self:
         """The bins are finest near the threshold that was chosen."""
         ranked = evaluation.ranked
-        assert ranked.scores is not None
-        return cls(choice, ranked, ScoreBins.of(ranked.scores, around=choice.index))
+        return cls(
+            choice, ranked, ScoreBins.of(ranked.binary_score.score_table, around=choice.index)
+        )
 
     @cached_property
     def keys(self) -> list[Array]:
         """Rows that agree in these can be drawn together."""
-        rows = self.evaluation.dataset
-        return [self.bins.cells_of(rows), *cost_scales(rows)]
+        score = self.evaluation.binary_score
+        return [self.bins.cells_of(score), *cost_scales(score.cases)]
 
     def resampler(self, seed: int) -> tuple[Units, _PointsOf]:
         """What to draw, and a function from how often each is drawn to every threshold's counts."""
-        rows = self.evaluation.dataset
-        if rows.cost_if_wrong is None:
-            units, amounts = self.bins.resampler(rows, seed)
+        if self.evaluation.cases.cost_if_wrong is None:
+            units, amounts = self.bins.resampler(self.evaluation.binary_score, seed)
             return units, partial(self._points, amounts, None)
-        units = Units.of_rows(rows.weights, rows.group, seed, *self.keys)
+        units = Units.of_rows(self.evaluation.design, seed, *self.keys)
         return units, self._points_of_rows(units)
 
     def at_own_choice(self, units: Units) -> Callable[[Array], tuple[CountArrays, Array | None]]:
@@ -101,9 +101,11 @@ class Chooser:
         return np.where(found, best, self.bins.indexes.searchsorted(self.choice.index)), found
 
     def _points_of_rows(self, units: Units) -> _PointsOf:
-        rows, cells, size = self.evaluation.dataset, self.keys[0], 2 * self.bins.size
-        costs = None if rows.cost_if_wrong is None else units.table(cells, rows.cost_if_wrong, size)
-        return partial(self._points, units.table(cells, rows.weights.amounts, size), costs)
+        cases, cells, size = self.evaluation.cases, self.keys[0], 2 * self.bins.size
+        costs = (
+            None if cases.cost_if_wrong is None else units.table(cells, cases.cost_if_wrong, size)
+        )
+        return partial(self._points, units.table(cells, cases.design.weights.amounts, size), costs)
 
     def _points(
         self,
@@ -113,7 +115,7 @@ class Chooser:
     ) -> OperatingPoints:
         row_costs = None if costs is None else self.bins.counts(costs(times)).cumulative
         raw = self.bins.counts(amounts(times)).cumulative
-        return OperatingPoints(raw, row_costs, self.evaluation.prevalence)
+        return OperatingPoints(raw, row_costs, self.evaluation.design.prevalence)
 
 
 def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Stability:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import ClassScores, Predictions
 from fourfold._kernels import Array
-from fourfold._metrics.scores import are_probabilities, is_probability
-from fourfold._options import Options, Task
+from fourfold._metrics.scores import is_probability
+from fourfold._options import Options
 from fourfold._support.number_format import exact
 from fourfold._support.wording import joined, listing, option, question
 from fourfold._tables.scores import as_typed_in
@@ -24,10 +24,12 @@ _FEWEST_PROBABILITIES_PER_STRAY_IN_TAIL = 200
 _FIRST_SCORES = 1000
 
 
-def stray_scores(dataset: Dataset) -> list[float]:
+def stray_scores(predictions: Predictions) -> list[float]:
     """The distinct scores outside 0 to 1, if they are few and the others are probabilities."""
-    scores = _stored_scores(dataset)
-    if scores is None or len(_outside(scores.flat[:_FIRST_SCORES])) > _MOST_STRAYS:
+    scores = predictions.stored_scores
+    if scores is None or predictions.are_between_0_and_1:
+        return []
+    if len(_outside(scores.flat[:_FIRST_SCORES])) > _MOST_STRAYS:
         return []  # which spares logits and biomarkers a pass over all the rows
     outside = as_typed_in(_outside(scores)[: _MOST_STRAYS + 1])
     fractional = [score for score in outside if not _is_whole(score)]
@@ -40,13 +42,13 @@ def stray_scores(dataset: Dataset) -> list[float]:
     return outside if len(probabilities) >= fewest_per_stray * len(outside) else []
 
 
-def check_no_stray_scores(dataset: Dataset, options: Options, *, has_goal: bool) -> None:
+def check_no_stray_scores(predictions: Predictions, options: Options, *, has_goal: bool) -> None:
     """Ask what stray scores mean, unless a threshold says that they are to rank like any other."""
-    if options.threshold is not None or not (strays := stray_scores(dataset)):
+    if options.threshold is not None or not (strays := stray_scores(predictions)):
         return
-    takes_threshold = dataset.task is not Task.CLASS_SCORES and not has_goal
+    takes_threshold = not isinstance(predictions, ClassScores) and not has_goal
     if takes_threshold or all(map(_is_whole, strays)):
-        raise _refusal(dataset, options, strays, takes_threshold=takes_threshold)
+        raise _refusal(predictions, options, strays, takes_threshold=takes_threshold)
 
 
 def about_strays(strays: list[float]) -> str:
@@ -55,15 +57,15 @@ def about_strays(strays: list[float]) -> str:
 
 
 def _refusal(
-    dataset: Dataset, options: Options, strays: list[float], *, takes_threshold: bool
+    predictions: Predictions, options: Options, strays: list[float], *, takes_threshold: bool
 ) -> InputError:
-    provenance = dataset.provenance
+    provenance = predictions.provenance
     columns = provenance.columns.get("scores")
     place = f", in {listing(columns, most=3)}" if columns else ""
     answers: list[dict[str, object]] = []
     as_missing = "make it NaN"
     # `na=` applies to every column, so it would also drop the cases of a class such as -1.
-    if provenance.files and not set(strays) & set(dataset.classes.labels):
+    if provenance.files and not set(strays) & set(predictions.cases.classes.labels):
         marks = list(map(exact, strays))
         as_missing = "use " + " ".join(option("na", mark) for mark in marks)
         answers.append({"na": [*(options.na or ()), *marks], "missing": "drop"})
@@ -78,16 +80,6 @@ def _refusal(
         f"{option('missing', 'drop')}. If it is a real score, {as_scores}.",
         *answers,
     )
-
-
-def _stored_scores(dataset: Dataset) -> Array | None:
-    """Every score of a dataset, unless all of them lie between 0 and 1."""
-    if dataset.score_table is not None:
-        return None if are_probabilities(*dataset.score_table.score_range) else dataset.score
-    if dataset.class_scores is None or dataset.class_scores.are_shares:
-        return None
-    table = dataset.class_scores.table
-    return table if isinstance(table, np.ndarray) else table.data
 
 
 def _outside(scores: Array) -> Array:

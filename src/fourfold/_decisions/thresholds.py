@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from fourfold._columns.labels import Label
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore, LabelScores, Predictions, ScoresByClass
 from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
 from fourfold._decisions.objectives import Goal, counted
 from fourfold._decisions.quantities import OperatingPoints
@@ -57,22 +57,21 @@ class ScoreThreshold:
         return self.source in ("chosen", "data")
 
     @classmethod
-    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
+    def resolve(cls, score: BinaryScore, options: Options, goal: Goal | None) -> Self | None:
         """The one that is given, else chosen, else the default; or none, beside predictions."""
-        table, given = dataset.score_table, options.threshold
-        assert table is not None
+        table, given = score.score_table, options.threshold
         assert not isinstance(given, dict)
         given = given[0] if isinstance(given, tuple) else given
         if options.rule is not None and given is not None:
-            return cls(given, "saved", None, operating_points(dataset, options.prevalence))
+            return cls(given, "saved", None, operating_points(score, options.prevalence))
         if goal is not None:
-            points = operating_points(dataset, options.prevalence)
+            points = operating_points(score, options.prevalence)
             chosen = choose(table, goal, points)
             if given is None:
                 return cls(chosen.threshold, "chosen", chosen, points)
             unmet = _unmet(goal, points, table.index_of(given))
             return cls(given, "given", chosen, points, unmet)
-        if given is not None or dataset.pred is not None:
+        if given is not None or score.own_answers is not None:
             return None if given is None else cls(given, "given")
         return cls.default(table)
 
@@ -103,11 +102,11 @@ class LabelThresholds:
         return any(self.choices)
 
     @classmethod
-    def resolve(cls, dataset: Dataset, options: Options, goal: Goal | None) -> Self | None:
+    def resolve(cls, scores: LabelScores, options: Options, goal: Goal | None) -> Self | None:
         """Each as given, else chosen, else the default; or none, beside predictions."""
-        if dataset.pred is not None and options.threshold is None and goal is None:
+        if scores.own_answers is not None and options.threshold is None and goal is None:
             return None
-        labels = dataset.classes.labels
+        labels = scores.cases.classes.labels
         given = _by_label(options.threshold, labels)
         if goal is not None and len(given) == len(labels):
             raise InputError(
@@ -116,14 +115,13 @@ class LabelThresholds:
             )
         values, kept_default, unmet = [], [], []
         choices: list[Choice | None] = [None] * len(labels)
-        are_shares = dataset.class_scores is not None and dataset.class_scores.are_shares
+        are_shares = scores.are_between_0_and_1
         for row, label in enumerate(labels):
             if goal is None and (label in given or are_shares):
                 values.append(given.get(label, EVEN_ODDS))
                 continue
-            binary = dataset.against_rest(row, with_score=True)
+            binary = scores.against_rest(row)
             table = binary.score_table
-            assert table is not None
             if label in given:
                 threshold = given[label]
             elif goal and table.positives.weights.effective_size >= FEWEST_POSITIVES:
@@ -140,14 +138,14 @@ class LabelThresholds:
         return cls(tuple(values), tuple(kept_default), tuple(choices), tuple(unmet))
 
 
-def refuse_checks_at_fitted_default(models: Sequence[Dataset], options: Options) -> None:
+def refuse_checks_at_fitted_default(models: Sequence[Predictions], options: Options) -> None:
     """Refuse to judge a check at a threshold that was fitted to these cases without being asked."""
     checks = [c for c in options.check if c.statistic is None or c.statistic.depends_on_threshold]
     if checks:
         raise ask_for_threshold(f"The check {checks[0]}", models, options)
 
 
-def ask_for_threshold(subject: str, models: Sequence[Dataset], options: Options) -> InputError:
+def ask_for_threshold(subject: str, models: Sequence[Predictions], options: Options) -> InputError:
     """The refusal of something, the `subject` of its message, that needs a threshold."""
     remedy = f"Give the {option('threshold')} that will ship."
     answers: list[dict[str, object]] = []
@@ -167,15 +165,18 @@ def ask_for_threshold(subject: str, models: Sequence[Dataset], options: Options)
     )
 
 
-def _even_odds(model: Dataset) -> float | None:
+def _even_odds(model: Predictions) -> float | None:
     """The score at which a case is as likely positive as not, if the scores' range suggests one."""
-    scores = model.score if model.class_scores is None else model.class_scores.table
+    scores = model.scores.table if isinstance(model, ScoresByClass) else model.stored_scores
     if scores is None:
         return None
     lowest, highest = scores.min(), scores.max()
     if are_probabilities(lowest, highest):
         return EVEN_ODDS
-    if highest > EVEN_ODDS and _share_near_0_to_1(scores, model.weights.amounts) >= _NEARLY_ALL:
+    if (
+        highest > EVEN_ODDS
+        and _share_near_0_to_1(scores, model.cases.design.weights.amounts) >= _NEARLY_ALL
+    ):
         return EVEN_ODDS
     if lowest < 0 < highest:
         return 0

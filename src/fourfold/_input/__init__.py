@@ -1,1 +1,1 @@
-"""Arrays, dataframes and files become a Dataset."""
+"""Arrays, dataframes and files become cases and a model's predictions for them."""

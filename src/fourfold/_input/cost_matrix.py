@@ -14,7 +14,7 @@ import numpy as np
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.cell_text import number_in, tidy, typed_value
 from fourfold._columns.labels import Label, plain_value, read_label
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.detection.keywords import PREDICTION
 from fourfold._input.detection.names import words
 from fourfold._input.sources.paths import readable
@@ -29,11 +29,11 @@ _LAYOUT = "It needs a row for each true class, and a column for each class and a
 _NOT_THE_TRUTH = {*PREDICTION, "action", "actions", "decision"}
 
 
-def read_cost_matrix(dataset: Dataset, options: Options) -> CostMatrix | None:
-    """The cost matrix that the options give, if any, in the order of a dataset's classes."""
+def read_cost_matrix(predictions: Predictions, options: Options) -> CostMatrix | None:
+    """The cost matrix that the options give, if any, in the order of the predictions' classes."""
     if options.cost_matrix is None:
         return None
-    return _NamedCosts.read(options.cost_matrix).matched(dataset, options)
+    return _NamedCosts.read(options.cost_matrix).matched(predictions, options)
 
 
 @record()
@@ -62,16 +62,22 @@ class _NamedCosts:
             "file, a dataframe, or a dict such as {'ill': {'ill': 0, 'well': 9}, 'well': {...}}."
         )
 
-    def matched(self, dataset: Dataset, options: Options) -> CostMatrix:
-        """The costs in the order of a dataset's classes, with any other actions after them."""
-        classes = dataset.classes.with_negative() if dataset.score is not None else dataset.classes
-        labels, has_scores = classes.labels, not dataset.why_not_probabilities
+    def matched(self, predictions: Predictions, options: Options) -> CostMatrix:
+        """The costs in the order of the predictions' classes, with any other actions after them."""
+        classes = predictions.cases.classes
+        if isinstance(predictions, BinaryScore):
+            classes = classes.with_negative()
+        labels, has_scores = classes.labels, not predictions.why_not_probabilities
         rows, columns = (
             self._places(names, labels, side, ignore_case=options.ignore_case)
             for names, side in ((self.row_names, "row"), (self.column_names, "column"))
         )
         # What is only ever predicted is an action, and needs no row.
-        true = labels if has_scores else [labels[row] for row in np.unique(dataset.true).tolist()]
+        true = (
+            labels
+            if has_scores
+            else [labels[row] for row in np.unique(predictions.cases.true).tolist()]
+        )
         for places, needed, side in ((rows, true, "row"), (columns, labels, "column")):
             if lacking := [label for label in needed if label not in places]:
                 raise InputError(

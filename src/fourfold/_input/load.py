@@ -1,4 +1,4 @@
-"""From whatever a user gives as data to a Dataset."""
+"""From whatever a user gives as data to a model's predictions."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,16 +12,17 @@ from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.rows import DESCRIBING, Columns
 from fourfold._data.candidates import Searched
-from fourfold._data.dataset import Dataset, Provenance
+from fourfold._data.predictions import Predictions
+from fourfold._data.provenance import Provenance
 from fourfold._input.join.order import check_is_ordered, id_names, shuffled_order, whole_ids
 from fourfold._input.join.truth import Join
 from fourfold._input.parsing.by import SliceBy, without_cut
-from fourfold._input.parsing.predictions import as_dataset
-from fourfold._input.parsing.search_columns import read_searched
+from fourfold._input.parsing.cases import CaseDetails
+from fourfold._input.parsing.predictions import as_predictions
 from fourfold._input.roles import ChosenColumns, choose_columns
 from fourfold._input.sources.memory import Memory
 from fourfold._input.sources.paths import paths_in, readable
-from fourfold._input.sources.saved_tables import dataset_of_table, saved_total
+from fourfold._input.sources.saved_tables import read_counted_table, saved_total
 from fourfold._input.sources.source import (
     ARGUMENTS,
     JoinedSource,
@@ -42,17 +43,17 @@ from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 
-def load_dataset(options: Options, searched_sample: Searched | None = None) -> Dataset:
-    """One model's cases: from arrays, a dataframe, files, or a table that is already counted.
+def load_predictions(options: Options, searched_sample: Searched | None = None) -> Predictions:
+    """One model's predictions: from arrays, a dataframe, files, or a table that is already counted.
 
     A cluster past the row limit sends the searched columns for only a sample, as
-    `searched.sample_rows` says. That dataset serves only to pick slices. Load again with its
-    `searched` and their picks as `searched_sample`, and the cluster counts those slices.
+    `searched.sample_rows` says. Those predictions serve only to pick slices. Load again with their
+    `searched` and the picks as `searched_sample`, and the cluster counts those slices.
     """
     data, paths = options.data, paths_in(options.data)
     table = data if isinstance(data, ConfusionMatrix | Sweep) else saved_total(paths)
     if table is not None:
-        return dataset_of_table(table, options, Provenance(files=tuple(paths)))
+        return read_counted_table(table, options, Provenance(files=tuple(paths)))
     slice_by, show = SliceBy.read(options), SliceBy.read(options, "show")
     roles = roles_of(options) | slice_by.roles | show.roles
     for role in roles.keys() & {"truth", "preds", "scores"}:
@@ -61,18 +62,13 @@ def load_dataset(options: Options, searched_sample: Searched | None = None) -> D
         definitions = tuple(pick.definition for pick in searched_sample.picks.slices)
         options = replace(options, picked_slices=definitions)
     source = read_source(data, roles, options)
-    if source.sample_rows is not None:
-        return replace(as_dataset(source, options, by=()), searched=read_searched(source, options))
-    dataset = as_dataset(source, options, slice_by.slicings(source, options))
-    shown, classes = show.shown(source), dataset.classes.position
-    if shown and dataset.provenance.invalid_answers:
-        shown["invalid answer"] = source.rows.preds[0].mapped(lambda p: None if p in classes else p)
-    searched = None
-    if searched_sample is not None:
-        searched = replace(searched_sample, pick_bits=source.rows.searched[0].data)
-    elif options.find_slices:
-        searched = read_searched(source, options)
-    return replace(dataset, shown=shown, searched=searched)
+    details = CaseDetails.read(source, options, searched_sample)
+    predictions = as_predictions(source, options, details)
+    if details.shown and predictions.provenance.invalid_answers:
+        classes = predictions.cases.classes.position
+        answers = source.rows.preds[0]
+        details.shown["invalid answer"] = answers.mapped(lambda a: None if a in classes else a)
+    return predictions
 
 
 def as_one_column(role: str, given: object, options: Options) -> object:

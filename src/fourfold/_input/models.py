@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.join.order import (
     check_ids_in_same_order,
     check_same_index,
@@ -20,7 +20,8 @@ from fourfold._input.join.order import (
 from fourfold._input.join.paired_models import paired_rows
 from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
 from fourfold._input.parsing.by import SliceBy
-from fourfold._input.parsing.predictions import as_dataset
+from fourfold._input.parsing.cases import CaseDetails
+from fourfold._input.parsing.predictions import as_predictions
 from fourfold._input.sources.saved_tables import saved_total
 from fourfold._input.sources.source import Roles, SourceRows
 from fourfold._kernels.sums import rows_by_code
@@ -42,27 +43,27 @@ _RowsByModel: TypeAlias = dict[str, SourceRows]
 """Each model's rows, by the model's name."""
 
 
-def load_models(options: Options) -> dict[str, Dataset]:
-    """Each model's dataset by its name, with the same case in each row of all."""
+def load_models(options: Options) -> dict[str, Predictions]:
+    """Each model's predictions by its name, all for the same cases."""
     shared = roles_of(options)
     outputs = {role: shared.pop(role)[0] for role in _OUTPUT_ROLES if role in shared}
     if "truth" in shared:
         shared["truth"] = [as_one_column("truth", options.y_true, options)]
-    slice_by = SliceBy.read(options)
-    shared |= slice_by.roles
-    read = _read_models(shared, outputs, options)
-    by = slice_by.slicings(next(iter(read.values())), options)
-    models = {name: as_dataset(source, options, by) for name, source in read.items()}
-    if len({model.classes.positive for model in models.values() if model.score is not None}) > 1:
+    shared |= SliceBy.read(options).roles
+    rows_by_model = _read_models(shared, outputs, options)
+    details = CaseDetails.read(next(iter(rows_by_model.values())), options)
+    models = {name: as_predictions(rows, options, details) for name, rows in rows_by_model.items()}
+    scores = [model for model in models.values() if isinstance(model, BinaryScore)]
+    if len({score.cases.classes.positive for score in scores}) > 1:
         raise InputError(
             f"The scores speak for different classes. Name one with {option('pos_label')}."
         )
     return models
 
 
-def output_columns(columns: Mapping[str, list[str]]) -> list[str]:
-    """Among the columns used, those of a model's predictions and scores."""
-    return [name for role in ("preds", "scores") for name in columns.get(role, ())]
+def _output_columns(source: SourceRows) -> list[str]:
+    """The names of the columns that hold a model's predicted classes and scores."""
+    return [name for role in _OUTPUT_ROLES for name in source.names.get(role, ())]
 
 
 def _read_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
@@ -271,7 +272,7 @@ def _name_models(models: Sequence[SourceRows], *arguments: object) -> _RowsByMod
             "names in the same order."
         )
     file_names = [model.files[0].stem if len(model.files) == 1 else "" for model in models]
-    column_names = [next(iter(output_columns(model.names)), "") for model in models]
+    column_names = [next(iter(_output_columns(model)), "") for model in models]
     folder_names = [model.files[0].parent.name if model.files else "" for model in models]
     paths = _without_common_folder([model.files[0] for model in models if model.files])
     letters = list(ascii_lowercase[: len(models)])

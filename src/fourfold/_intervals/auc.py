@@ -26,10 +26,10 @@ _ENOUGH_MISPLACED, _FEWEST_MISPLACED = 10, 3
 
 def class_sizes(evaluation: Evaluation) -> list[float]:
     """How many independent cases the positives and the negatives are worth."""
-    rows, sizes = evaluation.dataset, [h.weights.effective_size for h in _scores(evaluation).halves]
-    if rows.group is None:
+    sizes = [h.weights.effective_size for h in _scores(evaluation).halves]
+    if not evaluation.design.is_grouped:
         return sizes
-    return [min(pair) for pair in zip(sizes, rows.groups_by_class, strict=True)]
+    return [min(pair) for pair in zip(sizes, evaluation.cases.groups_by_class, strict=True)]
 
 
 def variance_of_mean(values: Array, weights: Weights) -> float:
@@ -47,7 +47,7 @@ def by_delong(values: Values, evaluation: Evaluation, settings: Settings) -> Est
     sizes = class_sizes(evaluation)
     if min(sizes) < 2 or area in (0, 1) or settings.method == "newcombe":
         return {statistic: _newcombe(area, sizes, settings)}
-    if evaluation.dataset.group is None:
+    if evaluation.design.group is None:
         parts = _delong_variances(table)
         variance = sum(parts)
         spread = sum(part**2 / (size - 1) for part, size in zip(parts, sizes, strict=True))
@@ -111,7 +111,7 @@ def roc_band(evaluation: Evaluation, settings: Settings) -> tuple[Array, Array, 
     """Some false positive rates, and at each the ends of the interval of the recall."""
     table, rates = _scores(evaluation), np.linspace(0, 1, 201) ** 2
     bins = ScoreBins.of(table, detail=256)
-    units, amounts = bins.resampler(evaluation.dataset, settings.seed)
+    units, amounts = bins.resampler(evaluation.binary_score, settings.seed)
 
     def recalls(times: Array) -> dict[str, Array]:
         c = bins.counts(amounts(times)).cumulative
@@ -128,13 +128,13 @@ def roc_band(evaluation: Evaluation, settings: Settings) -> tuple[Array, Array, 
 
 def means_by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Resample the rows, or the groups, for averages of the areas of every class."""
-    areas, rows = evaluation.class_areas, evaluation.dataset
-    key = np.zeros(rows.weights.size, np.uint64)  # it orders the rows by their content
+    areas, design = evaluation.class_areas, evaluation.design
+    key = np.zeros(design.weights.size, np.uint64)  # it orders the rows by their content
     for ranking in filter(None, areas.rankings()):
         key = key * np.uint64(0x9E3779B97F4A7C15) + ranking.cells.astype(np.uint64)
-    units = Units.of_rows(rows.weights, rows.group, settings.seed, key)
-    shares = (rows.weights.amounts / rows.weights.total)[:, None]
-    bootstrap = Bootstrap(units, settings, width=rows.weights.size)
+    units = Units.of_rows(design, settings.seed, key)
+    shares = (design.weights.amounts / design.weights.total)[:, None]
+    bootstrap = Bootstrap(units, settings, width=design.weights.size)
     draws = bootstrap.run(lambda times: areas.resampled(shares * times[units.of_row]))
     return {
         statistic: bootstrap.estimate(value, draws[statistic.name], (0, 1), is_biased=True)
@@ -144,8 +144,7 @@ def means_by_bootstrap(values: Values, evaluation: Evaluation, settings: Setting
 
 
 def _scores(evaluation: Evaluation) -> ScoreTable:
-    assert evaluation.scores is not None
-    return evaluation.scores
+    return evaluation.binary_score.score_table
 
 
 def _delong_variances(table: ScoreTable) -> list[float]:
@@ -159,10 +158,10 @@ def _resampled(
     metric: AreaMetric, value: float, evaluation: Evaluation, settings: Settings
 ) -> tuple[Bootstrap, Array]:
     bins = ScoreBins.for_metric(_scores(evaluation), metric)
-    units, amounts = bins.resampler(evaluation.dataset, settings.seed)
+    units, amounts = bins.resampler(evaluation.binary_score, settings.seed)
 
     def statistics(times: Array) -> dict[str, Array]:
-        counts = scores_at_prevalence(bins.counts(amounts(times)), evaluation.prevalence)
+        counts = scores_at_prevalence(bins.counts(amounts(times)), evaluation.design.prevalence)
         return {"value": metric.compute(counts)}
 
     bootstrap = Bootstrap(units, settings, width=bins.size)
@@ -173,7 +172,7 @@ def _resampled(
 def _deciding_cases(statistic: Statistic, area: float, evaluation: Evaluation) -> list[float]:
     """The positives, and the negatives within the false positive rate that a metric looks at."""
     assert isinstance(statistic.metric, AreaMetric)
-    (positives, negatives), table = class_sizes(evaluation), evaluation.restated_scores
+    (positives, negatives), table = class_sizes(evaluation), evaluation.adjusted_scores
     if statistic.name == "average_precision" and table and negatives and area:
         # Where negatives weigh more than positives, a few of them decide the precision.
         up, down = (half.weights.total / half.weights.effective_size for half in table.halves)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._data.dataset import Dataset
+from fourfold._data.design import SamplingDesign
+from fourfold._data.predictions import BinaryScore
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.proportions import on_logit_scale
 from fourfold._kernels import Array
@@ -66,14 +67,15 @@ class Units:
 
     @classmethod
     def of_rows(
-        cls, weights: Weights, group: Array | None, seed: int, *keys: Array, most: float = math.inf
+        cls, design: SamplingDesign, seed: int, *keys: Array, most: float = math.inf
     ) -> Self:
         """The groups if there are any, else the rows that agree in every key, in their order.
 
         Past `most` such units, single rows are dealt into a few hundred, as many groups are.
         """
-        if group is not None:
-            return cls.of_groups(group, seed)
+        if design.group is not None:
+            return cls.of_groups(design.group, seed)
+        weights = design.weights
         codes = np.zeros(weights.size, np.int64)
         for key in keys:
             places, distinct = encode_numbers(key)
@@ -257,20 +259,21 @@ class ScoreBins:
         """How many bins there are."""
         return len(self.indexes) - 1
 
-    def cells_of(self, rows: Dataset) -> Array:
+    def cells_of(self, score: BinaryScore) -> Array:
         """The cell of each row. The positives' bins come first, then the negatives'."""
-        return self._cells(rows.score_places, rows.is_positive)
+        return self._cells(score.score_places, score.cases.is_positive)
 
     def counts(self, amounts: Array) -> ScoreCounts:
         """The cells' amounts as counts at each score, a bin standing at its most lenient one."""
         scores = self.table.counts.scores[self.indexes[1:] - 1]
         return ScoreCounts(scores, amounts[: self.size], amounts[self.size :])
 
-    def resampler(self, rows: Dataset, seed: int) -> tuple[Units, Callable[[Array], Array]]:
+    def resampler(self, score: BinaryScore, seed: int) -> tuple[Units, Callable[[Array], Array]]:
         """What to draw, and a function from how often each is drawn to the cells' amounts."""
-        if rows.group is not None:
-            units = Units.of_groups(rows.group, seed)
-            return units, units.table(self.cells_of(rows), rows.weights.amounts, 2 * self.size)
+        design = score.cases.design
+        if design.is_grouped:
+            units = Units.of_rows(design, seed)
+            return units, units.table(self.cells_of(score), design.weights.amounts, 2 * self.size)
         cells = np.concatenate(list(map(self._cells, self.table.places, (True, False))))
         stored = Weights.stacked([half.weights for half in self.table.halves])
         filled, weights = stored.by_code(cells)

@@ -73,11 +73,10 @@ def with_tiny_class(values: Values, evaluation: Evaluation, settings: Settings) 
 
 def groups_behind(statistic: Statistic, evaluation: Evaluation) -> int:
     """How many groups tell of a statistic: of recall, only those that have a positive."""
-    rows, metric = evaluation.rows, statistic.metric
-    assert rows.group is not None
-    if rows.classes.positive is None or not isinstance(metric, CountMetric):
-        return rows.group_count or 1
-    cells = dict(zip(("tn", "fp", "fn", "tp"), rows.groups_by_cell, strict=True))
+    metric = statistic.metric
+    if evaluation.classes.positive is None or not isinstance(metric, CountMetric):
+        return evaluation.design.group_count or 1
+    cells = dict(zip(("tn", "fp", "fn", "tp"), evaluation.answers.groups_by_cell, strict=True))
     sums = [metric.trials] if metric.trials else ["tp + fn", "fp + tn"]
     sums = ["tp + fp + fn"] if metric.name == "f1" else sums
     among = (np.logical_or.reduce([cells[cell] for cell in each.split(" + ")]) for each in sums)
@@ -87,25 +86,25 @@ def groups_behind(statistic: Statistic, evaluation: Evaluation) -> int:
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Resample the cells, or the groups. Where no resample differs, fall back on Jeffreys."""
     bootstrap, matrix = _resampler(evaluation, settings)
-    rows, units = evaluation.dataset, bootstrap.units
+    design, units = evaluation.design, bootstrap.units
     draws = bootstrap.run(lambda times: _of(values, evaluation, matrix(times)))
     found, unvarying = {}, {}
     for statistic, value in values.items():
         biased, within = is_biased(statistic, evaluation), statistic.metric.range
-        if rows.group is not None:
+        if design.is_grouped:
             bootstrap.units = replace(units, groups=groups_behind(statistic, evaluation))
-        if rows.group is not None and within == (0, 1) and not biased:
+        if design.is_grouped and within == (0, 1) and not biased:
             estimate = bootstrap.estimate_of_share(value, draws[statistic])
         else:
             estimate = bootstrap.estimate(value, draws[statistic], within, is_biased=biased)
-        if estimate is None and rows.group is not None and within == (0, 1):
+        if estimate is None and design.is_grouped and within == (0, 1):
             found[statistic] = as_share_of(bootstrap.units.groups or 1, value, within, settings)
         elif estimate is None:
             unvarying[statistic] = value
         else:
             found[statistic] = estimate
     if evaluation.classes.is_multilabel:  # its cells are too many for each to get half a case
-        size = rows.independent_size
+        size = design.independent_size
         return found | {
             s: as_share_of(size, v, s.metric.range, settings) for s, v in unvarying.items()
         }
@@ -116,12 +115,12 @@ def _resampler(
     evaluation: Evaluation, settings: Settings
 ) -> tuple[Bootstrap, Callable[[Array], SparseConfusion]]:
     """The resamples, and a function from how often each unit is drawn to the matrix."""
-    table, rows = evaluation.confusion, evaluation.dataset
+    table, design = evaluation.confusion, evaluation.design
     counts, is_of_sets = table.counts, evaluation.classes.is_multilabel
     width = counts.size if is_of_sets else max(table.size, counts.size)
-    if rows.group is not None:
-        units = Units.of_groups(rows.group, settings.seed)
-        matrix = units.matrix(counts, evaluation.row_cells, rows.weights.amounts)
+    if design.is_grouped:
+        units = Units.of_rows(design, settings.seed)
+        matrix = units.matrix(counts, evaluation.answers.row_cells, design.weights.amounts)
         return Bootstrap(units, settings, width), matrix
     units = Units.of_cells(table.weights)
     if not (is_of_sets and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET):
@@ -155,7 +154,7 @@ def _with_added_cases(
         return {}
     counts = evaluation.confusion.counts
     total, cases = counts.amounts.sum(), Units.of_cells(evaluation.confusion.weights).sizes
-    if groups := evaluation.dataset.group_count:
+    if groups := evaluation.design.group_count:
         cases = cases * min(groups / cases.sum(), 1)
     true = np.concatenate([counts.true, own, own])
     pred = np.concatenate([counts.pred, own, among[(among.searchsorted(own) + 1) % len(among)]])
@@ -182,5 +181,5 @@ def _with_added_cases(
 
 
 def _of(values: Values, evaluation: Evaluation, drawn: SparseConfusion) -> dict[Statistic, Array]:
-    restated = evaluation.restate(drawn)
+    restated = evaluation.adjust_to_prevalence(drawn)
     return {statistic: statistic.of_counts(restated, evaluation.classes) for statistic in values}

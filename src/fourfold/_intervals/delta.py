@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._data.dataset import Dataset
-from fourfold._data.evaluation import Evaluation, Kind
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import Kind, PredictedLabels, ScoresByClass
 from fourfold._intervals.bootstrap import Bootstrap, Units
 from fourfold._intervals.estimate import Estimates, Settings, Values, bounded
 from fourfold._intervals.proportions import as_share_of
@@ -28,38 +30,47 @@ class Influence(Spread):
     """How far each row moves a statistic, for each unit of its share of the cases."""
 
     of_row: Array
-    weights: Weights
-    group: Array | None
-    size: float
+    design: SamplingDesign
     deciding: float = math.inf
 
     @classmethod
-    def of(cls, of_row: Array, rows: Dataset, prevalence: float | None = None) -> Self:
+    def of(cls, of_row: Array, cases: Cases) -> Self:
         """The influence of some rows. A set prevalence fixes the classes' shares."""
-        if prevalence is None:
-            return cls(of_row, rows.weights, rows.group, rows.independent_size)
-        is_positive, amounts = rows.is_positive, rows.weights.amounts
+        design = cases.design
+        if design.prevalence is None:
+            return cls(of_row, design)
+        is_positive, amounts = cases.is_positive, design.weights.amounts
         sides = is_positive, ~is_positive
-        factors = class_factors(amounts[sides[0]].sum(), amounts[sides[1]].sum(), prevalence)
-        weights = rows.weights.scaled(np.where(is_positive, *factors))
+        factors = class_factors(amounts[sides[0]].sum(), amounts[sides[1]].sum(), design.prevalence)
+        weights = design.weights.scaled(np.where(is_positive, *factors))
         means = [np.average(of_row[side], weights=amounts[side]) for side in sides]
-        size = min(weights.effective_size, rows.group_count or math.inf)
-        return cls(of_row - np.where(is_positive, *means), weights, rows.group, size)
+        adjusted = replace(design, weights=weights, prevalence=None)
+        return cls(of_row - np.where(is_positive, *means), adjusted)
+
+    @property
+    def weights(self) -> Weights:
+        """The rows' weights."""
+        return self.design.weights
+
+    @cached_property
+    def size(self) -> float:  # type: ignore[override]
+        """How many independent cases the rows are worth, at the most."""
+        return self.design.independent_size
 
     @property
     def method(self) -> str:
         """Its name in a report."""
-        return "delta" if self.group is None else "group-delta"
+        return "group-delta" if self.design.is_grouped else "delta"
 
     @cached_property
     def moves(self) -> Array:
         """How far each case or group moves the statistic."""
-        total = self.weights.total
-        if self.group is None:
+        total, group = self.weights.total, self.design.group
+        if group is None:
             return np.asarray(self.of_row * (self.weights.norms / total))
         if self.weights.plain:
-            return np.bincount(self.group, self.of_row) / total
-        return np.bincount(self.group, self.of_row * (self.weights.amounts / total))
+            return np.bincount(group, self.of_row) / total
+        return np.bincount(group, self.of_row * (self.weights.amounts / total))
 
     @cached_property
     def squared_moves(self) -> Array:
@@ -76,7 +87,7 @@ class Influence(Spread):
         """How many equal moves would make up that sum as steadily."""
         if not self.squared_moves.any():
             return 1
-        if self.group is None:
+        if not self.design.is_grouped:
             return _effective_cases(self.of_row, self.weights)
         return _effective_cases(self.moves, Weights(len(self.moves)))
 
@@ -85,7 +96,7 @@ class Influence(Spread):
         # Rows are drawn together if their influence agrees to about two digits.
         mantissa, exponent = np.frexp(np.round(self.of_row, 12))
         keys = exponent, np.rint(mantissa * 128).astype(np.int64)
-        units = Units.of_rows(self.weights, self.group, settings.seed, *keys)
+        units = Units.of_rows(self.design, settings.seed, *keys)
         shares, one_cell = self.weights.amounts / self.weights.total, np.zeros_like(exponent)
         moved, drawn = (units.table(one_cell, each, 1) for each in (shares * self.of_row, shares))
         bootstrap = Bootstrap(units, settings)
@@ -126,10 +137,10 @@ def influence_on(
         return _influence_of_scores(statistic, value, evaluation, needs_rows=needs_rows)
     if kind is Kind.MEAN_AREA:
         influence = evaluation.class_areas.means[statistic.name].influence
-        rows = evaluation.dataset
-        return Influence.of(np.broadcast_to(influence, rows.weights.size), rows)
-    values, rows = evaluation.case_values(statistic)
-    return Influence.of(values - value, rows, evaluation.prevalence)
+        cases = evaluation.cases
+        return Influence.of(np.broadcast_to(influence, cases.row_count), cases)
+    values, cases = evaluation.case_values(statistic)
+    return Influence.of(values - value, cases)
 
 
 def moments_of(statistic: Statistic, value: float, evaluation: Evaluation) -> Moments | None:
@@ -140,7 +151,7 @@ def moments_of(statistic: Statistic, value: float, evaluation: Evaluation) -> Mo
 
 
 def _many_scores(evaluation: Evaluation) -> ManyScores | None:
-    is_plain = evaluation.dataset.group is None and evaluation.prevalence is None
+    is_plain = evaluation.design.group is None and evaluation.design.prevalence is None
     return evaluation.scores.many if evaluation.scores and is_plain else None
 
 
@@ -149,37 +160,41 @@ def influence_of_every_row(statistic: Statistic, evaluation: Evaluation) -> Infl
     influence = influence_on(statistic, evaluation.value(statistic), evaluation)
     if statistic.average != "samples":
         return influence
-    rows, of_row = evaluation.dataset, np.zeros(evaluation.dataset.weights.size)
-    scale = rows.weights.total / influence.weights.total
-    of_row[evaluation.labelled_rows] = influence.of_row * scale
-    return Influence.of(of_row, rows)
+    answers = evaluation.answers
+    assert isinstance(answers, PredictedLabels)
+    of_row = np.zeros(evaluation.cases.row_count)
+    scale = evaluation.design.weights.total / influence.weights.total
+    of_row[answers.labelled_rows] = influence.of_row * scale
+    return Influence.of(of_row, evaluation.cases)
 
 
 def _influence_of_scores(
     statistic: Statistic, value: float, evaluation: Evaluation, *, needs_rows: bool
 ) -> Influence:
-    rows, table, metric = evaluation.dataset, evaluation.scores, statistic.metric
-    assert table is not None
+    score, design, metric = evaluation.binary_score, evaluation.design, statistic.metric
+    table = score.score_table
     assert isinstance(metric, ScoreMetric)
     assert metric.influence is not None
-    is_plain = evaluation.prevalence is None and not needs_rows and metric.name in WITH_INFLUENCE
-    if is_plain and rows.group is not None and table.many:
+    is_plain = (
+        evaluation.design.prevalence is None and not needs_rows and metric.name in WITH_INFLUENCE
+    )
+    if is_plain and design.is_grouped and table.many:
         of_score = table.many.influences()[metric.name]
-        return Influence(of_score, rows.weights, rows.sorted_groups, rows.independent_size)
-    counts = scores_at_prevalence(table.counts, evaluation.prevalence)
+        return Influence(of_score, score.design_in_table_order)
+    counts = scores_at_prevalence(table.counts, evaluation.design.prevalence)
     of_positives, of_negatives = (side * table.total for side in metric.influence(counts, value))
-    if rows.group is None and evaluation.prevalence is None and not needs_rows:
+    if not design.is_grouped and design.prevalence is None and not needs_rows:
         of_row = np.concatenate([of_positives[table.places[0]], of_negatives[table.places[1]]])
         weights = Weights.stacked([half.weights for half in table.halves])
-        return Influence(of_row, weights, None, weights.effective_size)
-    places = rows.score_places
-    of_row = np.where(rows.is_positive, of_positives[places], of_negatives[places])
-    return Influence.of(of_row, rows, evaluation.prevalence)
+        return Influence(of_row, SamplingDesign(weights))
+    places = score.score_places
+    of_row = np.where(score.cases.is_positive, of_positives[places], of_negatives[places])
+    return Influence.of(of_row, score.cases)
 
 
 def of_fits(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The delta method for a metric of calibration. What noise alone adds widens the lower end."""
-    found, table = {}, evaluation.restated_scores
+    found, table = {}, evaluation.adjusted_scores
     assert table is not None
     for statistic, value in values.items():
         metric = statistic.metric
@@ -209,13 +224,13 @@ def of_means(values: Values, evaluation: Evaluation, settings: Settings) -> Esti
     """The delta method, or on request the bootstrap. A share of independent cases is binomial."""
     found = {}
     for statistic, value in values.items():
-        within, rows = _range_of(statistic, evaluation), evaluation.dataset
+        within, design = _range_of(statistic, evaluation), evaluation.design
         is_resampled = settings.method == "bootstrap" and evaluation.kind_of(statistic) is Kind.MEAN
         is_share = statistic.name == "subset_accuracy" or statistic.name.startswith("top_")
         if math.isinf(value):
             found[statistic] = bounded(value, within, within, "delta")
-        elif is_share and rows.group is None and not is_resampled:
-            found[statistic] = as_share_of(rows.independent_size, value, within, settings)
+        elif is_share and not design.is_grouped and not is_resampled:
+            found[statistic] = as_share_of(design.independent_size, value, within, settings)
         elif not is_resampled and (moments := moments_of(statistic, value, evaluation)):
             found[statistic] = moments.estimate(value, within, settings)
         else:
@@ -248,13 +263,12 @@ def of_calibration_errors(values: Values, evaluation: Evaluation, settings: Sett
 
 def _gaps_of_rows(evaluation: Evaluation, bins: int, value: float) -> tuple[Spread, Array]:
     """How the cases move a calibration error, and the variance of each bin's part in it."""
-    rows = evaluation.dataset
-    assert rows.score is not None
-    gaps, place = rows.score.astype(np.float64) - rows.is_positive, bin_of(rows.score, bins)
-    weights = Influence.of(gaps, rows, evaluation.prevalence).weights
+    cases, score = evaluation.cases, evaluation.binary_score.score
+    gaps, place = score.astype(np.float64) - cases.is_positive, bin_of(score, bins)
+    weights = Influence.of(gaps, cases).weights
     signs = np.sign(np.bincount(place, weights.amounts / weights.total * gaps))
     squares = np.bincount(place, np.square(weights.norms / weights.total * gaps))
-    return Influence.of(signs[place] * gaps - value, rows, evaluation.prevalence), squares
+    return Influence.of(signs[place] * gaps - value, cases), squares
 
 
 def _gaps_of_many(many: ManyScores, bins: int, value: float) -> tuple[Spread, Array]:
@@ -264,6 +278,6 @@ def _gaps_of_many(many: ManyScores, bins: int, value: float) -> tuple[Spread, Ar
 
 
 def _range_of(statistic: Statistic, evaluation: Evaluation) -> tuple[float, float]:
-    scores = evaluation.dataset.class_scores
-    is_of_two = scores is None or scores.table.shape[1] == 2
+    predictions = evaluation.predictions
+    is_of_two = not isinstance(predictions, ScoresByClass) or predictions.scores.table.shape[1] == 2
     return (0, 1) if statistic.name == "brier" and is_of_two else statistic.metric.range

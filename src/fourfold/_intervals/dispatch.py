@@ -9,8 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
-from fourfold._data.evaluation import Evaluation, Kind
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import BinaryScore, Kind, PredictedClasses, ScoresByClass
 from fourfold._intervals import auc as areas
 from fourfold._intervals import confusion as counts
 from fourfold._intervals import delta
@@ -32,7 +34,6 @@ from fourfold._metrics.count_arrays import in_floats
 from fourfold._metrics.entry import AreaMetric, CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import Statistic, count_metric
-from fourfold._options import Task
 from fourfold._support.records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
@@ -61,7 +62,7 @@ class Question:
     @property
     def is_grouped(self) -> bool:
         """Whether the cases come in groups."""
-        return self.evaluation.dataset.group is not None
+        return self.evaluation.design.is_grouped
 
     @property
     def is_restated(self) -> bool:
@@ -69,7 +70,7 @@ class Question:
         metric = self.statistic.metric
         is_of_class = isinstance(metric, CountMetric) and not self.statistic.average
         is_moved = not is_of_class or depends_on_prevalence(metric)
-        return self.evaluation.prevalence is not None and is_moved
+        return self.evaluation.design.prevalence is not None and is_moved
 
     @property
     def is_share(self) -> bool:
@@ -168,7 +169,7 @@ def estimate(
     for statistic, value in values.items():
         if math.isnan(value):
             found[statistic] = undefined_because(evaluation.why_undefined(statistic))
-        elif settings.method == "none" or not evaluation.dataset.weights.size:
+        elif settings.method == "none" or not evaluation.design.weights.size:
             found[statistic] = without_interval(value)
         elif statistic.average == "worst_class":
             metric = statistic.at_risk(evaluation.risk).metric
@@ -183,16 +184,10 @@ def estimate(
     return {statistic: found[statistic] for statistic in values}
 
 
-def estimate_share(is_hit: Array, rows: Dataset, settings: Settings) -> Estimate:
+def estimate_share(is_hit: Array, design: SamplingDesign, settings: Settings) -> Estimate:
     """The share of some rows that are hits, with the interval that an accuracy would have."""
-    hits = Dataset(
-        task=Task.BINARY,
-        classes=ZERO_AND_ONE,
-        weights=rows.weights,
-        true=np.ones(len(is_hit), np.uint8),
-        pred=is_hit.view(np.uint8),
-        group=rows.group,
-    )
+    cases = Cases(classes=ZERO_AND_ONE, true=np.ones(len(is_hit), np.uint8), design=design.pooled())
+    hits = PredictedClasses(cases=cases, pred=is_hit.view(np.uint8))
     (found,) = estimate([Statistic.named("accuracy")], Evaluation(hits), settings).values()
     return found
 
@@ -202,8 +197,8 @@ def estimate_each_class(
 ) -> dict[str, list[Estimate]]:
     """For each metric, what `estimate` gives for every class, by short cuts where they exist."""
     labels, found, slow = evaluation.classes.labels, {}, []
-    rows = evaluation.dataset
-    is_plain = rows.group is None and settings.method != "bootstrap" and not evaluation.prevalence
+    design = evaluation.design
+    is_plain = not design.is_grouped and settings.method != "bootstrap" and not design.prevalence
     is_too_many = len(labels) > MOST_RESAMPLED_CLASSES
     for metric in (metrics := list(metrics)):
         is_share = binomial.is_share_of_class(metric) and is_plain
@@ -213,9 +208,9 @@ def estimate_each_class(
         elif (
             isinstance(metric, AreaMetric)
             and not metric.on_request
-            and rows.class_scores is not None
+            and isinstance(evaluation.predictions, ScoresByClass)
             and is_plain
-            and (is_too_many or not rows.weights.weighted)  # merged rows hide their own weights
+            and (is_too_many or not design.weights.weighted)  # merged rows hide their own weights
         ):
             found[metric.name] = _from_ranks(metric, evaluation, settings)
         else:
@@ -269,7 +264,7 @@ def _of_worst_class(
     metric: Metric, value: float, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
     by_class = evaluation.confusion.counts.by_class
-    occurs = candidates_for_worst(evaluation.of_each_class(metric), by_class)
+    occurs = candidates_for_worst(evaluation.value_of_each_class(metric), by_class)
 
     def each_at(wanted: Settings) -> list[Estimate]:
         (each,) = estimate_each_class([metric], evaluation, wanted).values()
@@ -281,7 +276,7 @@ def _of_worst_class(
 def _from_label_counts(
     metric: CountMetric, evaluation: Evaluation, settings: Settings, has_ends: bool
 ) -> list[Estimate]:
-    by_class = evaluation.restated_counts.by_class
+    by_class = evaluation.adjusted_counts.by_class
     values = metric.values(by_class)
     if has_ends:
         counts = evaluation.confusion.label_counts
@@ -308,6 +303,6 @@ def _from_ranks(metric: AreaMetric, evaluation: Evaluation, settings: Settings) 
         if table is None:
             found.append(undefined_because("it never occurs in the truth"))
         else:
-            ranks = Evaluation(Dataset.of_table(table))
+            ranks = Evaluation(BinaryScore.from_table(table))
             found.append(estimate([statistic], ranks, settings)[statistic])
     return found

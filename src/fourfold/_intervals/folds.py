@@ -23,13 +23,13 @@ _NOISE = 1e-14
 
 def folds_of(model: Model) -> Folds:
     """The folds of a model that has them."""
-    assert model.evaluation.dataset.folds is not None
-    return model.evaluation.dataset.folds
+    assert model.evaluation.design.folds is not None
+    return model.evaluation.design.folds
 
 
 def distinct_cases(model: Model) -> float:
     """How many independent cases there are, at the most, when each is in every repetition."""
-    return model.evaluation.dataset.independent_size / folds_of(model).repeats
+    return model.evaluation.design.independent_size / folds_of(model).repeats
 
 
 def spread(values: Array) -> float:

@@ -123,17 +123,19 @@ def _covariance(
 ) -> tuple[Array, float]:
     """How the models' values vary together from sample to sample, and its degrees of freedom."""
     statistic, models = simpler_problem(statistic, models) or (statistic, models)
-    evaluations, rows = [model.evaluation for model in models], models[0].evaluation.dataset
+    evaluations, cases = [model.evaluation for model in models], models[0].evaluation.cases
     match suitable_test(statistic, models):
         case Test.MCNEMAR:
             # One more case is imagined for each model, that only it gets wrong.
-            right = np.array([each.rows.is_right for each in evaluations], np.float64)
-            imagined = np.eye(len(models)) / rows.weights.total_cases**2
-            return _of_means(right, rows.weights) + imagined, math.inf
+            right = np.array([each.answers.is_right for each in evaluations], np.float64)
+            imagined = np.eye(len(models)) / cases.design.weights.total_cases**2
+            return _of_means(right, cases.design.weights) + imagined, math.inf
         case Test.DELONG:
             placed, sides = np.array(list(map(placed_rows, evaluations))), (True, False)
-            by_class = [np.flatnonzero(rows.is_positive == side) for side in sides]
-            parts = [_of_means(placed[:, some], rows.weights.take(some)) for some in by_class]
+            by_class = [np.flatnonzero(cases.is_positive == side) for side in sides]
+            parts = [
+                _of_means(placed[:, some], cases.design.weights.take(some)) for some in by_class
+            ]
             return parts[0] + parts[1], math.inf
         case Test.DELTA:
             each = [influence_of_every_row(statistic, e) for e in evaluations]
@@ -148,7 +150,9 @@ def _covariance(
             return _of_draws(draws), deciding - 1
         case _:
             bootstrap, by_statistic = resample_counts([statistic], models, settings)
-    errors = np.mean([rows.weights.take(~e.rows.is_right).effective_size for e in evaluations])
+    errors = np.mean(
+        [cases.design.weights.take(~e.answers.is_right).effective_size for e in evaluations]
+    )
     deciding = min(bootstrap.units.groups or math.inf, max(float(errors), _FEWEST_ERRORS))
     return _of_draws(by_statistic[statistic]), _freedom(bootstrap.count, deciding)
 

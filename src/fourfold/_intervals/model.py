@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import field, replace
+from dataclasses import field
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from fourfold._data.evaluation import Evaluation, Kind
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import Kind
 from fourfold._intervals.bootstrap import Units
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
@@ -68,12 +69,12 @@ class Model:
 
     def take(self, rows: Array, prevalence: float | None = None) -> "Model":
         """Some rows with the same predictions."""
-        part = replace(self.evaluation.take(rows), prevalence=prevalence)
+        part = self.evaluation.take(rows, prevalence)
         return Model(part, None, self.pricing and self.pricing.of_part(part))
 
     def value(self, statistic: Statistic) -> float:
         """A statistic or the cost. With folds, its mean over those that can tell it."""
-        if self.evaluation.dataset.folds is None:
+        if self.evaluation.design.folds is None:
             return self.pooled(statistic)
         defined = (values := self.in_each_fold(statistic))[~np.isnan(values)]
         return float(defined.mean()) if len(defined) else math.nan
@@ -103,7 +104,7 @@ class Model:
 
     @cached_property
     def _folds(self) -> list["Model | None"]:
-        folds, prevalence = self.evaluation.dataset.folds, self.evaluation.prevalence
+        folds, prevalence = self.evaluation.design.folds, self.evaluation.design.prevalence
         assert folds is not None
         return [self.take(rows, prevalence) if len(rows) else None for rows in folds.rows()]
 

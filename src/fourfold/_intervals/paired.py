@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
-from fourfold._data.evaluation import Evaluation, Kind
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import Answers, Kind
 from fourfold._intervals import folds
 from fourfold._intervals.auc import class_sizes, variance_of_mean
 from fourfold._intervals.confusion import groups_behind, is_biased
@@ -90,7 +90,7 @@ def among_many(
     return {s: uncounted(found) for s, found in differences(statistics, a, b, settings).items()}
 
 
-def changed_rows(a: Dataset, b: Dataset) -> tuple[Array, Array]:
+def changed_rows(a: Answers, b: Answers) -> tuple[Array, Array]:
     """Which rows b gets right and a wrong, and which the reverse."""
     return b.is_right & ~a.is_right, a.is_right & ~b.is_right
 
@@ -100,7 +100,7 @@ def simpler_problem(
 ) -> tuple[Statistic, list[Model]] | None:
     """Where to test a statistic of a named risk, of one class's score or of the confidence."""
     evaluations, first = [model.evaluation for model in models], models[0].evaluation
-    if statistic == COST or first.dataset.folds:
+    if statistic == COST or first.design.folds:
         return None
     moved = [evaluation.at_risk_of(statistic) for evaluation in evaluations]
     if any(map(operator.is_not, moved, evaluations)):
@@ -115,29 +115,24 @@ def simpler_problem(
 
 def suitable_test(statistic: Statistic, models: Sequence[Model]) -> Test:
     """How the models' differences in a statistic are tested."""
-    first, rows = models[0].evaluation, models[0].evaluation.dataset
+    first, design = models[0].evaluation, models[0].evaluation.design
     if len({statistic.at_risk(model.evaluation.risk) for model in models}) > 1:
         raise InputError(
             f"{statistic.name} would weigh a false alarm differently for each model, since their "
             f"thresholds differ. Name one risk for both, as in {statistic.name}_0.1."
         )
-    if rows.folds or statistic == COST:
-        return Test.FOLDS if rows.folds else Test.COSTS
+    if design.folds or statistic == COST:
+        return Test.FOLDS if design.folds else Test.COSTS
     if (kind := first.kind_of(statistic)) is Kind.COUNTS:
-        is_fixed = not (first.prevalence or any(model.refit for model in models))
+        is_fixed = not (first.design.prevalence or any(model.refit for model in models))
         is_exact = statistic.name == "accuracy" and not first.classes.is_multilabel and is_fixed
-        return Test.MCNEMAR if is_exact and are_alike(rows) else Test.COUNTS
+        return Test.MCNEMAR if is_exact and design.is_simple_random_sample else Test.COUNTS
     if kind is Kind.AREA and not statistic.average:
-        has_delong = statistic.metric.name == "roc_auc" and rows.group is None
+        has_delong = statistic.metric.name == "roc_auc" and not design.is_grouped
         return Test.DELONG if has_delong else Test.RANKS
     if kind is Kind.MEAN_AREA or statistic.average in (None, "samples"):
         return Test.DELTA
     raise InputError(f"{statistic.name} has no paired test. Check it on each model's own report.")
-
-
-def are_alike(rows: Dataset) -> bool:
-    """Whether the cases are independent and of equal weight."""
-    return not rows.weights.weighted and rows.group is None and rows.folds is None
 
 
 def mcnemar_p(fixed: int, broken: int) -> float:
@@ -147,17 +142,17 @@ def mcnemar_p(fixed: int, broken: int) -> float:
 
 def placed_rows(model: Evaluation) -> Array:
     """For each row, the share of the other class that its score puts on the right side of it."""
-    assert model.scores is not None
-    (of_positives, of_negatives), rows = placements(model.scores.counts), model.dataset
-    places = rows.score_places
-    return np.where(rows.is_positive, of_positives[places], of_negatives[places])
+    score = model.binary_score
+    of_positives, of_negatives = placements(score.score_table.counts)
+    places = score.score_places
+    return np.where(score.cases.is_positive, of_positives[places], of_negatives[places])
 
 
 def _mcnemar(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
     """The exact test, with Bonett and Price's interval, which keeps a width when few disagree."""
     weights, changed = (
-        a.evaluation.dataset.weights,
-        changed_rows(a.evaluation.rows, b.evaluation.rows),
+        a.evaluation.design.weights,
+        changed_rows(a.evaluation.answers, b.evaluation.answers),
     )
     fixed, broken = (int(weights.counts[rows].sum()) for rows in changed)
     p_value, cases = mcnemar_p(fixed, broken), weights.total_cases
@@ -183,7 +178,7 @@ def _resample_counts(values: _Values, a: Model, b: Model, settings: Settings) ->
         biased = is_biased(statistic, a.evaluation)
         found[statistic] = from_draws(statistic, values[statistic], bootstrap, gains, biased)
         if found[statistic].change.method == "none" and statistic.metric.range == (0, 1):
-            size = a.evaluation.dataset.independent_size
+            size = a.evaluation.design.independent_size
             found[statistic] = without_spread(values[statistic], size, settings)
     return found
 
@@ -194,17 +189,15 @@ def groups_behind_both(statistic: Statistic, a: Model, b: Model) -> int:
 
 
 def _output_of(model: Model) -> Array:
-    rows = model.evaluation.rows
-    output = rows.score if model.refit else rows.pred
-    assert output is not None
-    return output
+    evaluation = model.evaluation
+    return evaluation.binary_score.score if model.refit else evaluation.answers.pred
 
 
 def _delong(values: _Values, first: Model, second: Model, settings: Settings) -> Differences:
     """DeLong's paired test of ROC AUC."""
     a, b = first.evaluation, second.evaluation
-    ((statistic, pair),), is_positive = values.items(), a.dataset.is_positive
-    gains, weights = np.round(placed_rows(b) - placed_rows(a), 14), a.dataset.weights
+    ((statistic, pair),), is_positive = values.items(), a.cases.is_positive
+    gains, weights = np.round(placed_rows(b) - placed_rows(a), 14), a.design.weights
     sides = is_positive, ~is_positive
     error = math.sqrt(sum(variance_of_mean(gains[side], weights.take(side)) for side in sides))
     if min(class_sizes(a)) < 2 or not error:
@@ -215,9 +208,7 @@ def _delong(values: _Values, first: Model, second: Model, settings: Settings) ->
 def _resample_ranks(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
     """Bins of both models' scores on the same resamples."""
     first, second, found = a.evaluation, b.evaluation, {}
-    assert first.dataset.score is not None
-    assert second.dataset.score is not None
-    if _is_reversed(a, b, (first.dataset.score, second.dataset.score)):
+    if _is_reversed(a, b, (first.binary_score.score, second.binary_score.score)):
         return _mirrored(_resample_ranks, values, a, b, settings)
     for statistic, pair in values.items():
         bootstrap, (before, after) = resample_ranks(statistic, (first, second), settings)
@@ -255,10 +246,10 @@ def _resample_costs(values: _Values, a: Model, b: Model, settings: Settings) -> 
     found = from_draws(COST, values[COST], bootstrap, after - before, biased=False)
     if found.change.method == "none" and any(values[COST]):
         # Unseen cases may differ, each by the price of an error.
-        rows = a.evaluation.rows
-        errors = max(int(rows.weights.counts[~rows.is_right].sum()), 1)
-        costliest = max(map(abs, values[COST])) / errors * rows.weights.total_cases
-        found = without_spread(values[COST], rows.independent_size, settings, costliest)
+        design = a.evaluation.design
+        errors = max(int(design.weights.counts[~a.evaluation.answers.is_right].sum()), 1)
+        costliest = max(map(abs, values[COST])) / errors * design.weights.total_cases
+        found = without_spread(values[COST], design.independent_size, settings, costliest)
     return {COST: found}
 
 
@@ -298,8 +289,8 @@ _TESTS: dict[Test, _Test] = {
 
 def _cases_that_agree(a: Evaluation, b: Evaluation) -> float:
     """How many cases show that two areas never differ: all, if the models rank every one alike."""
-    is_same = np.array_equal(a.dataset.score_places, b.dataset.score_places)
-    return a.dataset.independent_size if is_same else min(class_sizes(a))
+    is_same = np.array_equal(a.binary_score.score_places, b.binary_score.score_places)
+    return a.design.independent_size if is_same else min(class_sizes(a))
 
 
 def _is_reversed(a: Model, b: Model, outputs: tuple[Array, Array]) -> bool:
@@ -307,8 +298,10 @@ def _is_reversed(a: Model, b: Model, outputs: tuple[Array, Array]) -> bool:
 
     It goes by a hash of each case, summed, so the order and the merging of rows change nothing.
     """
-    weights = a.evaluation.dataset.weights
-    first, second = zip((a.evaluation.rows.true, b.evaluation.rows.true), outputs, strict=True)
+    weights = a.evaluation.design.weights
+    first, second = zip(
+        (a.evaluation.answers.cases.true, b.evaluation.answers.cases.true), outputs, strict=True
+    )
 
     def hashed(*columns: Array) -> int:
         keys = np.zeros(weights.size, np.uint64)

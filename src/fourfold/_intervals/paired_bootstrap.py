@@ -26,7 +26,7 @@ def resample_costs(models: Sequence[Model], settings: Settings) -> tuple[Bootstr
     """Each model's total cost, at its own cheapest threshold again if it was at that."""
     first, prices = models[0].evaluation, [m.pricing for m in models if m.pricing]
     keys = [key for m, own in zip(models, prices, strict=True) for key in (m.refit or own).keys]
-    units = _units(first, settings, [first.rows.true, *keys])
+    units = _units(first, settings, [first.answers.cases.true, *keys])
 
     def priced(model: Model, pricing: Pricing) -> Callable[[Array], Array]:
         if model.refit is None:
@@ -54,15 +54,15 @@ def resample_counts(
     Without them, models that agree on a few cases would seem to agree for certain.
     """
     first = models[0].evaluation
-    own = [m.refit.keys if m.refit else [m.evaluation.rows.pred] for m in models]
-    keys = [first.rows.true, *(key for keys in own for key in keys if key is not None)]
+    own = [m.refit.keys if m.refit else [m.evaluation.answers.pred] for m in models]
+    keys = [first.answers.cases.true, *(key for keys in own for key in keys)]
     units = _units(first, settings, keys)
     # A set of labels has no one way of being wrong.
     occurring = [] if first.classes.is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[row] for row in occurring]
     share = 1 / max(len(labels), 2)
-    cases = units.groups or first.rows.weights.effective_size
-    each = first.rows.weights.total / cases * share
+    cases = units.groups or first.design.weights.effective_size
+    each = first.design.weights.total / cases * share
     matrices = [
         _matrices(
             model, units, model.evaluation.classes.rows_of(labels), each, (place, len(models))
@@ -91,18 +91,18 @@ def resample_ranks(
     statistic: Statistic, models: Sequence[Evaluation], settings: Settings
 ) -> tuple[Bootstrap, Array]:
     """A metric of each model's ranking, from bins of its scores."""
-    metric, rows = statistic.metric, models[0].dataset
+    metric, design = statistic.metric, models[0].design
     assert isinstance(metric, AreaMetric)
     bins = [ScoreBins.for_metric(model.scores, metric, 32) for model in models if model.scores]
-    cells = [own.cells_of(model.dataset) for own, model in zip(bins, models, strict=True)]
+    cells = [own.cells_of(model.binary_score) for own, model in zip(bins, models, strict=True)]
     units = _units(models[0], settings, cells)
     tables = [
-        units.table(c, rows.weights.amounts, 2 * b.size) for c, b in zip(cells, bins, strict=True)
+        units.table(c, design.weights.amounts, 2 * b.size) for c, b in zip(cells, bins, strict=True)
     ]
 
     def of_draws(times: Array) -> Draws:
         counts = (own.counts(table(times)) for own, table in zip(bins, tables, strict=True))
-        restated = (scores_at_prevalence(each, models[0].prevalence) for each in counts)
+        restated = (scores_at_prevalence(each, models[0].design.prevalence) for each in counts)
         return {statistic: np.stack(list(map(metric.compute, restated)))}
 
     bootstrap = Bootstrap(units, settings, width=bins[0].size)
@@ -112,8 +112,7 @@ def resample_ranks(
 
 
 def _units(evaluation: Evaluation, settings: Settings, keys: Sequence[Array]) -> Units:
-    rows = evaluation.dataset
-    return Units.of_rows(rows.weights, rows.group, settings.seed, *keys, most=_MOST_UNITS)
+    return Units.of_rows(evaluation.design, settings.seed, *keys, most=_MOST_UNITS)
 
 
 def _matrices(
@@ -123,10 +122,12 @@ def _matrices(
     evaluation, real = model.evaluation, len(units.sizes)
     counts, (own, models) = evaluation.confusion.counts, place
     if not len(right):
-        return units.matrix(counts, evaluation.row_cells, evaluation.dataset.weights.amounts)
+        return units.matrix(counts, evaluation.answers.row_cells, evaluation.design.weights.amounts)
     if model.refit is None:
         true, pred = counts.true, counts.pred
-        amounts = units.table(evaluation.row_cells, evaluation.dataset.weights.amounts, len(true))
+        amounts = units.table(
+            evaluation.answers.row_cells, evaluation.design.weights.amounts, len(true)
+        )
     else:
         yes = evaluation.classes.positive_row or 0
         true, pred = np.array([[yes, 1 - yes, yes, 1 - yes], [yes, yes, 1 - yes, 1 - yes]])
@@ -144,6 +145,6 @@ def _matrices(
         cells = np.concatenate(
             [amounts(times[:real]), imagined[own], imagined.sum(0) - imagined[own]]
         )
-        return evaluation.restate(SparseConfusion(counts.size, true, pred, cells))
+        return evaluation.adjust_to_prevalence(SparseConfusion(counts.size, true, pred, cells))
 
     return matrix

@@ -124,7 +124,7 @@ def of_mean_of_shares(
 
 def of_predictive_values(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Mercaldo's interval at a set prevalence: Bayes' rule on the likelihood ratio's ends."""
-    found, prevalence = {}, evaluation.prevalence
+    found, prevalence = {}, evaluation.design.prevalence
     assert prevalence is not None
     for statistic, value in values.items():
         # These are not made into odds, as the other class of a tiny prevalence has a share of 1.

@@ -20,13 +20,13 @@ def cases_needed(
     An interval narrows with the root of the size, or faster where it rests on a few cases. The same
     test on the rows repeated shows how fast.
     """
-    margin, weights = abs(change.value - bound), a.evaluation.dataset.weights
+    margin, weights = abs(change.value - bound), a.evaluation.design.weights
 
     def reach(found: Estimate) -> float:
         return change.value - found.low if change.value > bound else found.high - change.value
 
     is_total = not statistic.metric.is_ratio  # which grows with the cases, while its bound stays
-    if a.evaluation.dataset.folds or (is_total and bound):  # more cases are no remedy
+    if a.evaluation.design.folds or (is_total and bound):  # more cases are no remedy
         return None
     if not (margin > 1e-12 and margin <= reach(change) < math.inf):
         return None
@@ -34,7 +34,7 @@ def cases_needed(
     if times * weights.total_cases > _MOST_CASES:
         return None
     is_fixed = not (a.refit or b.refit or is_total)
-    if is_fixed and a.evaluation.dataset.group is None:
+    if is_fixed and a.evaluation.design.group is None:
         more = differences([statistic], _repeated(a, times), _repeated(b, times), settings)
         if 0 < (narrower := reach(more[statistic].change)) < math.inf:
             power = min(max(math.log(reach(change) / narrower, times), 0.5), 1)
@@ -46,5 +46,5 @@ def cases_needed(
 
 def _repeated(model: Model, times: int) -> Model:
     given = model.evaluation
-    rows = replace(given.dataset, weights=given.dataset.weights.repeated(times), counted=None)
-    return Model(replace(given, dataset=rows))
+    design = replace(given.design, weights=given.design.weights.repeated(times))
+    return Model(replace(given, predictions=given.predictions.with_design(design)))

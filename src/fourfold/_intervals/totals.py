@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
 from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._kernels import Array
 
 
 def of_total(
-    value: float, each: Array, rows: Dataset, within: tuple[float, float], settings: Settings
+    value: float, each: Array, cases: Cases, within: tuple[float, float], settings: Settings
 ) -> Estimate:
     """A gamma interval, after Fay and Feuer, from each row's cost and the range of one case's.
 
@@ -17,10 +17,10 @@ def of_total(
     """
     from scipy.special import gammaincinv
 
-    weight = rows.weights.total
+    weight = cases.design.weights.total
     mean = value / weight
     unit = (within[1] - within[0]) or 1
-    influence = Influence.of((each - mean) / unit, rows)
+    influence = Influence.of((each - mean) / unit, cases)
     variance, step = (influence.reach(settings) / settings.z) ** 2, 1 / influence.size
 
     def highest(share: float) -> float:
@@ -40,5 +40,5 @@ def of_total(
         else (1 - highest(1 - share), 1 - lowest(1 - share))
     )
     totals = weight * (within[0] + unit * np.array(ends))
-    method = "gamma" if rows.group is None else "group-gamma"
+    method = "group-gamma" if cases.design.is_grouped else "gamma"
     return bounded(value, totals, (weight * within[0], weight * within[1]), method)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.design import SamplingDesign
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.proportions import proportion, ratio_of_shares
 from fourfold._intervals.tails import fisher_tail
@@ -74,20 +74,20 @@ class Share:
 class Trials:
     """Which rows a share is among, and which of those are hits."""
 
-    rows: Dataset
+    design: SamplingDesign
     is_trial: Array
     is_hit: Array
 
     def among(self, rows: Array) -> Share:
         """The share in the rows at some positions."""
         rows = rows[self.is_trial[rows]]
-        weights = self.rows.weights.take(rows)
+        weights = self.design.weights.take(rows)
         amounts = weights.amounts / self._unit
         squares = np.square(weights.norms / self._unit) if weights.weighted else amounts
         columns = amounts, amounts * self.is_hit[rows], squares
         if self._groups is None:
             return Share(np.array([[column.sum()] for column in columns]), is_grouped=False)
-        codes, count = self._groups[rows], self.rows.group_count or 0
+        codes, count = self._groups[rows], self.design.group_count or 0
         return Share(np.stack([np.bincount(codes, c, count) for c in columns]), is_grouped=True)
 
     def against_rest(self, rows: Array) -> "TwoShares":
@@ -105,11 +105,11 @@ class Trials:
 
     @cached_property
     def _unit(self) -> float:
-        return self.rows.weights.unit
+        return self.design.weights.unit
 
     @cached_property
     def _groups(self) -> Array | None:
-        return None if self.rows.group is None else encode_numbers(self.rows.group)[0]
+        return None if self.design.group is None else encode_numbers(self.design.group)[0]
 
 
 @record()

@@ -1,4 +1,4 @@
-"""From a dataset and its options to all that the sections of a report draw on."""
+"""From a model's predictions and the options to all that the sections of a report draw on."""
 
 import math
 from collections.abc import Iterable
@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Self
 
 from fourfold._columns.column import squeezed
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import BinaryScore, LabelScores, Predictions
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.expected_saving import with_expected_saving
@@ -20,39 +22,17 @@ from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, stability
 from fourfold._decisions.stray_scores import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
-from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.model import Model, no_costs
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
-from fourfold._options import Options, Task
+from fourfold._options import Options
 from fourfold._report.slices.worst import Worst
 from fourfold._rules.costs import CostMatrix
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.records import record
 from fourfold._support.wording import option
 from fourfold.errors import InputError
-
-_BINARY = (
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "recall",
-    "specificity",
-    "npv",
-    "f1",
-    "mcc",
-)
-_MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "mcc", "kappa")
-_MULTILABEL = (
-    "subset_accuracy",
-    "hamming_loss",
-    "micro_f1",
-    "macro_f1",
-    "weighted_f1",
-    "samples_f1",
-)
-_AREAS = ("roc_auc", "average_precision")
 
 
 @record()
@@ -71,39 +51,53 @@ class Analysis:
     )
 
     @classmethod
-    def of(cls, dataset: Dataset, options: Options) -> Self:
-        """Resolve the threshold, if the task has one, and evaluate the dataset at it."""
-        goal, threshold, by_label = read_goal(options, dataset.classes), None, None
-        check_guarantee(goal, dataset)
-        check_no_stray_scores(dataset, options, has_goal=goal is not None)
-        if options.expected_saving:
-            dataset = with_expected_saving(dataset, goal)
-        matrix = read_cost_matrix(dataset, options)
-        acts_by = matrix if acts_on_probabilities(dataset, options) else None
-        if dataset.task is Task.SCORE and (acts_by is None or acts_by.other_actions):
-            threshold = ScoreThreshold.resolve(dataset.ranked, options, goal)
-        elif dataset.task is Task.LABEL_SCORES:
-            by_label = LabelThresholds.resolve(dataset, options, goal)
-        at = threshold or by_label
+    def of(
+        cls, predictions: Predictions, options: Options, cost_matrix: CostMatrix | None = None
+    ) -> Self:
+        """Settle the threshold, if the predictions take one, and evaluate them at it."""
+        goal = read_goal(options, predictions.cases.classes)
+        check_guarantee(goal, predictions.cases.design)
+        check_no_stray_scores(predictions, options, has_goal=goal is not None)
+        acts_by = cost_matrix if acts_on_probabilities(predictions, options) else None
+        threshold = None
+        label_thresholds = None
+        if isinstance(predictions, BinaryScore):
+            if options.expected_saving:
+                predictions = with_expected_saving(predictions, goal)
+            if acts_by is None or acts_by.other_actions:
+                threshold = ScoreThreshold.resolve(predictions.ranked, options, goal)
+        elif isinstance(predictions, LabelScores):
+            label_thresholds = LabelThresholds.resolve(predictions, options, goal)
+        settled = threshold or label_thresholds
         evaluation = Evaluation(
-            dataset,
-            at.value if at else None,
-            options.prevalence,
+            predictions,
+            settled.value if settled else None,
             has_default_threshold=threshold is not None and threshold.source == "default",
             cost_matrix=acts_by,
         )
-        return cls(evaluation, options.without_data(), goal, threshold, by_label, matrix)
+        options = options.without_data()
+        return cls(evaluation, options, goal, threshold, label_thresholds, cost_matrix)
 
     @property
-    def dataset(self) -> Dataset:
-        """The cases as they were given."""
-        return self.evaluation.dataset
+    def predictions(self) -> Predictions:
+        """The model's output as it was given."""
+        return self.evaluation.predictions
+
+    @property
+    def cases(self) -> Cases:
+        """The cases that the predictions are for."""
+        return self.evaluation.cases
+
+    @property
+    def design(self) -> SamplingDesign:
+        """How the cases were drawn."""
+        return self.evaluation.design
 
     @cached_property
     def settings(self) -> Settings:
         """How its intervals are made. Pooled repetitions of unknown cases can have none."""
         settings = Settings.of(self.options)
-        if self.dataset.repeats_unknown_cases and not self.options.compares_models:
+        if self.design.repeats_unknown_cases and not self.options.compares_models:
             return replace(settings, method="none")
         return settings
 
@@ -238,22 +232,10 @@ class Analysis:
         if isinstance(pricing, Pricing):
             return widened(found, chosen.cost_optimism, COST.metric.range)
         gaps = pricing.of_counts(chosen.in_resample) - pricing.of_counts(chosen.in_full_sample)
-        lowest = min(pricing.matrix.costs.min(), 0) * self.dataset.weights.total
+        lowest = min(pricing.matrix.costs.min(), 0) * self.design.weights.total
         return widened(found, float(gaps.mean()), (lowest, math.inf))
-
-
-def main_statistics(evaluation: Evaluation) -> list[Statistic]:
-    """The statistics that say the most about a task, in a report, a slice or a comparison."""
-    classes, dataset = evaluation.classes, evaluation.dataset
-    of_one_class = _MULTICLASS if classes.positive is None else _BINARY
-    names = [*(_MULTILABEL if classes.is_multilabel else of_one_class)]
-    if dataset.score is not None:
-        names += _AREAS
-    if dataset.class_scores is not None:
-        names += [f"macro_{name}" for name in _AREAS]
-    return list(map(Statistic.named, names))
 
 
 def is_mask(evaluation: Evaluation) -> bool:
     """Whether the truth came in several dimensions, and was counted value by value."""
-    return len(squeezed(evaluation.dataset.provenance.shape)) > 1
+    return len(squeezed(evaluation.predictions.provenance.shape)) > 1

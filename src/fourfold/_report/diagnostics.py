@@ -34,7 +34,7 @@ def reversed_scores(analysis: Analysis) -> Findings:
 
 def strays_that_were_ranked(analysis: Analysis) -> Findings:
     """Stray scores that a given threshold or a goal has ranked like any other."""
-    if strays := stray_scores(analysis.dataset):
+    if strays := stray_scores(analysis.predictions):
         yield Finding(
             "scores_out_of_range",
             f"{about_strays(strays)}. That is ranked like any other score, and the scores are not "

@@ -52,7 +52,7 @@ def rule_of_choice(analysis: Analysis, choice: Choice) -> Rule:
     """The threshold that was chosen, even if the report is at another."""
     evaluation = analysis.evaluation
     if evaluation.threshold != choice.threshold:
-        evaluation = Evaluation(evaluation.dataset, choice.threshold, evaluation.prevalence)
+        evaluation = Evaluation(evaluation.predictions, choice.threshold)
     return replace(
         _rule_at(analysis, evaluation),
         guarantee=choice.goal.guarantee if choice.guarded else None,
@@ -113,15 +113,14 @@ def _about_the_scores(
     evaluation: Evaluation, options: Options, metrics: dict[str, float], counts: Counts | None
 ) -> Rule:
     """What every kind of rule holds."""
-    dataset = evaluation.dataset
-    read, weights = dataset.provenance, dataset.weights
+    read, weights = evaluation.predictions.provenance, evaluation.design.weights
     columns = {role: read.columns[role] for role in REMEMBERED_ROLES if read.columns.get(role)}
-    if options.logits and read.had_class_scores and dataset.score is not None:
+    if options.logits and read.had_class_scores and evaluation.scores is not None:
         columns.pop("scores", None)  # it names one of the two logits
     return Rule(
         labels=evaluation.classes.labels,
-        is_ordered=dataset.classes.declared,
-        positive=dataset.classes.positive,
+        is_ordered=evaluation.cases.classes.declared,
+        positive=evaluation.cases.classes.positive,
         logits=("softmax" if read.had_class_scores else "sigmoid") if options.logits else None,
         columns=columns,
         expected=Expected(

@@ -1,5 +1,6 @@
-"""Rows become a Dataset. This is the one place that decides their task and their classes."""
+"""Checked rows become typed predictions. This is the one place that decides their kind."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,11 +15,19 @@ from fourfold._columns.classes import (
 )
 from fourfold._columns.column import Column
 from fourfold._columns.label_sets import LabelScoreColumn, LabelSets
-from fourfold._columns.labels import Label, Labels
+from fourfold._columns.labels import Labels
 from fourfold._columns.padding import check_not_padded
 from fourfold._columns.rows import Rows
-from fourfold._data.dataset import Dataset, Provenance, binary_rows
-from fourfold._data.slicing import Folds, Slicing
+from fourfold._data.cases import Cases, binary_codes
+from fourfold._data.predictions import (
+    BinaryScore,
+    ClassScores,
+    LabelScores,
+    PredictedClasses,
+    PredictedLabels,
+    Predictions,
+)
+from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import class_named_by, classes_named
 from fourfold._input.detection.vocabulary import (
     check_no_row_of_totals,
@@ -27,13 +36,14 @@ from fourfold._input.detection.vocabulary import (
     refusal_of_headers,
 )
 from fourfold._input.parsing import multilabel
+from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.single_answers import check_not_one_hot
 from fourfold._input.sources.source import SourceRows
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
-from fourfold._metrics.label_sets import Indicators, encode_sets
-from fourfold._options import Options, Task
-from fourfold._support.findings import Finding, Findings
+from fourfold._metrics.label_sets import encode_sets
+from fourfold._options import Options
+from fourfold._support.findings import Finding
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold._tables.confusion import ConfusionTable
@@ -53,56 +63,67 @@ _LOGITS = Finding(
 )
 
 
-def as_dataset(source: SourceRows, options: Options, by: tuple[Slicing, ...]) -> Dataset:
-    """The dataset of one model's rows. An option that its task cannot use is refused."""
-    rows, resolver = source.rows, _Resolver(source, options, by)
+def as_predictions(source: SourceRows, options: Options, details: CaseDetails) -> Predictions:
+    """One model's rows as the kind of predictions that they are.
+
+    An option that this kind cannot use is refused.
+    """
+    rows = source.rows
     if options.labels is None and not options.multilabel:
         check_not_one_hot(rows.truth)
     try:
-        if options.multilabel:
-            dataset = resolver.of_label_sets()
-        elif rows.scores and rows.scores[0].data.ndim == 2:
-            dataset = resolver.of_class_scores()
-        elif rows.scores:
-            dataset = resolver.of_score(rows.scores[0], resolver.positive_of_score())
-        else:
-            dataset = resolver.of_predictions()
+        predictions = _PredictionsReader(source, options, details).read()
     except InputError as error:
-        found = set(rows.truth.distinct()) - {rows.ignore} if options.rule else set()
-        if options.rule and not found <= set(options.rule.labels):
-            raise InputError(
-                f"The decision is for {listing(options.rule.labels)}, and these cases have "
-                f"{listing(sorted(found, key=str))}. Rename or merge them with {option('relabel')}."
-            ) from None
+        _check_classes_fit_decision(rows, options)
         if not isinstance(error, StrayClassError):
             raise
-        hints = [n.message for n in source.notes if n.code.startswith(("labels_", "na_"))]
+        hints = [note.message for note in source.notes if note.code.startswith(("labels_", "na_"))]
         raise InputError(" ".join([str(error), *hints])) from None
-    options.check_accepted_by(dataset.task)
-    if options.multilabel or not (
-        rows.preds and dataset.confusion and dataset.confusion.counts.invalid
-    ):
-        return dataset
-    answers = _invalid_answers(rows.without_ignored(), dataset.classes)
-    return replace(dataset, provenance=replace(dataset.provenance, invalid_answers=answers))
+    options.check_accepted_by(predictions.task)
+    return _with_invalid_answers(predictions, rows)
 
 
-def _invalid_answers(rows: Rows, classes: Classes) -> list[tuple[Label | None, int]]:
-    """The commonest predictions that are no class, each with its number of cases."""
+def _check_classes_fit_decision(rows: Rows, options: Options) -> None:
+    """Refuse true classes that a saved decision does not know, as the cause of any other error."""
+    if options.rule is None:
+        return
+    true_classes = set(rows.truth.distinct()) - {rows.ignore}
+    if not true_classes <= set(options.rule.labels):
+        raise InputError(
+            f"The decision is for {listing(options.rule.labels)}, and these cases have "
+            f"{listing(sorted(true_classes, key=str))}. Rename or merge them with "
+            f"{option('relabel')}."
+        ) from None
+
+
+def _with_invalid_answers(predictions: Predictions, rows: Rows) -> Predictions:
+    """The predictions, with the commonest answers that are no class noted in their provenance."""
+    classes = predictions.cases.classes
+    answers = predictions.own_answers
+    if classes.is_multilabel or not rows.preds or answers is None:
+        return predictions
+    if not answers.table.counts.invalid:
+        return predictions
+    rows = rows.without_ignored()
     codes, values = rows.preds[0].distinct_codes()
-    times = np.bincount(codes, rows.weights.counts).astype(np.int64).tolist()
-    found = [pair for pair in zip(values, times, strict=True) if pair[0] not in classes.position]
-    return sorted(found, key=lambda pair: (-pair[1], str(pair[0])))[:_MOST_INVALID_ANSWERS]
+    counts = np.bincount(codes, rows.weights.counts).astype(np.int64).tolist()
+    invalid = [pair for pair in zip(values, counts, strict=True) if pair[0] not in classes.position]
+    invalid.sort(key=lambda pair: (-pair[1], str(pair[0])))
+    provenance = replace(predictions.provenance, invalid_answers=invalid[:_MOST_INVALID_ANSWERS])
+    return replace(predictions, provenance=provenance)
 
 
 @record()
-class _Resolver:
+class _PredictionsReader:
+    """Works out the classes of one model's rows, and codes its truth and its output by them."""
+
     source: SourceRows
     options: Options
-    by: tuple[Slicing, ...]
+    details: CaseDetails
 
     @property
     def rows(self) -> Rows:
+        """The checked rows."""
         return self.source.rows
 
     @cached_property
@@ -113,42 +134,49 @@ class _Resolver:
 
     @property
     def pos_label(self) -> object:
-        given = self.options.pos_label
-        return None if given is None else self.source.as_label(given)
+        """The `pos_label=` option, spelled as the rows' labels are."""
+        pos_label = self.options.pos_label
+        return None if pos_label is None else self.source.as_label(pos_label)
 
-    @cached_property
-    def _repeated_ids(self) -> int:
-        """How many rows have the id of an earlier one, where no groups were given."""
-        ids = self.rows.id
-        return len(ids.data) - ids.count_distinct() if ids and not self.rows.group else 0
+    def read(self) -> Predictions:
+        """The predictions, whose kind follows from `multilabel=` and the shape of the scores."""
+        if self.options.multilabel:
+            return self._read_multilabel()
+        if not self.rows.scores:
+            return self._read_predicted_classes()
+        score = self.rows.scores[0]
+        if score.data.ndim == 2:
+            return self._read_class_scores()
+        return self._read_binary_score(score, self._positive_class_of(score), self._provenance())
 
-    @cached_property
-    def _groups(self) -> Labels | None:
-        """The groups as given. Otherwise the rows of one id are a group, as they are one case."""
-        ids = self.rows.id
-        return ids.in_fixed_order() if ids and self._repeated_ids else self.rows.group
+    def _read_predicted_classes(self) -> PredictedClasses:
+        """Predicted classes without scores. Unless rows are needed, the table's cells serve."""
+        table = self._count_answers(self.pos_label)
+        provenance = self._provenance()
+        has_only_classes = all(role in ("truth", "preds") for role in self.rows.roles())
+        if has_only_classes and not (self.options.keeps_rows or self.options.find_slices):
+            return PredictedClasses.from_table(table, provenance, self.options.prevalence)
+        cases = self.details.cases(table.classes, _class_codes(table.classes, self.rows.truth))
+        return self._counted_answers(cases, table, provenance)
 
-    def _notes_on_ids(self) -> Findings:
-        has_repetitions = len(self.rows.fold) > 1
-        if self._repeated_ids and not has_repetitions:
-            yield Finding(
-                "ids_repeat",
-                f"{plural(self._repeated_ids, 'row')} with the id of an earlier one. Each row "
-                "counts in the metrics, and intervals keep the rows of one id together.",
-            )
+    def _counted_answers(
+        self, cases: Cases, table: ConfusionTable, provenance: Provenance
+    ) -> PredictedClasses:
+        """The column of predicted classes, whose confusion table has already been counted."""
+        return PredictedClasses(
+            cases=cases,
+            provenance=provenance,
+            pred=_class_codes(table.classes, self.rows.preds[0]),
+            confidence=self.rows.confidence.data if self.rows.confidence else None,
+            counted=table,
+        )
 
-    def of_predictions(self) -> Dataset:
-        table, rows = self._counted(self.pos_label), self.rows
-        if not (self.options.keeps_rows or any(map(_is_about_a_case, rows.roles()))):
-            return Dataset.of_table(table, self._provenance())  # its cells serve as the rows
-        task = Task.CLASSES if table.classes.positive is None else Task.BINARY
-        true, pred = (_rows_in(table.classes, column) for column in (rows.truth, rows.preds[0]))
-        return self._dataset(task, table.classes, true, pred, counted=table)
-
-    def of_score(
-        self, score: Column, pos_label: object, provenance: Provenance | None = None
-    ) -> Dataset:
-        rows, classes = self.rows, binary_classes(self.rows, pos_label)
+    def _read_binary_score(
+        self, score: Column, pos_label: object, provenance: Provenance
+    ) -> BinaryScore:
+        """One score for the class `pos_label`, with any predicted classes beside it."""
+        rows = self.rows
+        classes = binary_classes(rows, pos_label)
         if isinstance(self.labels, list) and len(set(self.labels) - {rows.ignore}) > 2:
             raise InputError(
                 f"One score separates two classes, but {option('labels')} lists "
@@ -156,152 +184,153 @@ class _Resolver:
             )
         if self.labels is not None:
             classes = infer_classes(rows, list(classes.known), [], self.labels, classes.positive)
-        table = self._counted(classes.positive) if rows.preds else None
-        classes = table.classes if table else classes
+        table = None
+        if rows.preds:
+            table = self._count_answers(classes.positive)
+            classes = table.classes
         assert classes.positive is not None
-        true = binary_rows(classes, rows.truth.equals(classes.positive))
-        pred = _rows_in(classes, rows.preds[0]) if table else None
-        return self._dataset(
-            Task.SCORE, classes, true, pred, score=score.data, counted=table, provenance=provenance
+        true = binary_codes(classes, rows.truth.equals(classes.positive))
+        cases = self.details.cases(classes, true)
+        return BinaryScore(
+            cases=cases,
+            provenance=provenance,
+            lower_is_positive=self.options.lower_is_positive,
+            score=score.data,
+            predicted=None if table is None else self._counted_answers(cases, table, provenance),
         )
 
-    def positive_of_score(self) -> object:
+    def _positive_class_of(self, score: Column) -> object:
         """The positive class as given, or else the one that the score's column is named after."""
-        (score,), given = self.rows.scores, self.pos_label
-        names = score.headers
-        name = names[0] if names and names[0] != "0" else None  # pandas calls a nameless column 0
-        seen = self.rows.truth.distinct() if name else []
-        named = class_named_by(name, seen) if name and len(seen) <= 2 else None
-        is_other = isinstance(named, str) and given in seen and given != named
-        if is_other and not self.options.lower_is_positive:
+        named_class = None
+        true_classes = []
+        if score.headers and score.headers[0] not in ("", "0"):  # pandas calls a nameless column 0
+            true_classes = self.rows.truth.distinct()
+            if len(true_classes) <= 2:
+                named_class = class_named_by(score.headers[0], true_classes)
+        pos_label = self.pos_label
+        if pos_label is None:
+            return named_class
+        is_of_other_class = (
+            isinstance(named_class, str) and pos_label in true_classes and pos_label != named_class
+        )
+        if is_of_other_class and not self.options.lower_is_positive:
             raise InputError(
-                f"{score.name} is the score of {quoted(named)}, but the positive class is "
-                f"{quoted(given)}. Use that class's score, or {option('lower_is_positive', True)}."
+                f"{score.name} is the score of {quoted(named_class)}, but the positive class is "
+                f"{quoted(pos_label)}. Use that class's score, or "
+                f"{option('lower_is_positive', True)}."
             )
-        return named if given is None else given
+        return pos_label
 
-    def of_class_scores(self) -> Dataset:
-        """Of two classes with a positive one, that class's column is the only score."""
-        rows = self.rows
+    def _read_class_scores(self) -> ClassScores | BinaryScore:
+        """A score for each class. Of two classes with a positive one, only its column is used."""
         if self.options.lower_is_positive:
             raise InputError(
                 f"{option('lower_is_positive', True)} is for one score, and there is one for each "
                 "class. Leave it out."
             )
-        table, names = rows.scores[0].data, rows.scores[0].headers
-        classes, of_columns = self._classes_of_columns(table.shape[1], names)
-        others = [label for label in of_columns if label not in classes.position]
-        column_of = {label: column for column, label in enumerate(of_columns)}
-        scores = ScoreMatrix(table, np.array([column_of[c] for c in (*classes.labels, *others)]))
+        table = self.rows.scores[0].data
+        headers = self.rows.scores[0].headers
+        classes, class_of_column = self._classes_of_columns(table.shape[1], headers)
+        no_classes = [label for label in class_of_column if label not in classes.position]
+        column_of = {label: column for column, label in enumerate(class_of_column)}
+        columns = np.array([column_of[label] for label in (*classes.labels, *no_classes)])
+        scores = ScoreMatrix(table, columns)
         notes = []
-        if names is None and self.source.files and not classes.ordinal:
-            if not others:
-                true = _rows_in(classes, rows.truth)
-                by_order = ConfusionTable.aggregate(classes, true, scores.highest(), rows.weights)
-                check_order_of_scores(by_order)
-            message = (
-                f"The scores do not name their classes, and were taken to be in the order "
-                f"{listing(of_columns)}. If it is another, list it in {option('labels')}."
-            )
-            notes.append(Finding("scores_matched_by_position", message))
-        with np.errstate(invalid="ignore", over="ignore"):
-            is_uneven = not np.ptp(scores.row_sums) <= 0.02 + 1e-4 * table.shape[1]
-        if classes.positive_row is not None and not others:
-            used = self.source.names.get("scores", [])
-            used = [used[column_of[classes.positive]]] if len(used) == 2 else used
-            if is_uneven and not scores.are_shares and self.options.threshold is None:
+        if headers is None and self.source.files and not classes.ordinal:
+            if not no_classes:
+                self._check_order_of_columns(classes, scores)
+            notes.append(_matched_by_position(class_of_column))
+        if classes.positive_row is not None and not no_classes:
+            return self._read_positive_column(classes, scores, classes.positive_row, notes)
+        if not _rows_add_to_a_constant(scores) and not scores.are_shares:
+            notes.append(_with_remedy(_LOGITS))
+        provenance = self._provenance(notes)
+        if self.rows.preds and self.labels is None:
+            check_one_vocabulary(ConfusionTable.from_rows(self.rows, None, None))
+        cases = self.details.cases(classes, _class_codes(classes, self.rows.truth))
+        answers = self._answers_beside(scores, cases, provenance)
+        return ClassScores(cases=cases, provenance=provenance, scores=scores, predicted=answers)
+
+    def _check_order_of_columns(self, classes: Classes, scores: ScoreMatrix) -> None:
+        """Stop if unnamed columns of scores would fit the truth far better in another order."""
+        true = _class_codes(classes, self.rows.truth)
+        table = ConfusionTable.aggregate(classes, true, scores.highest(), self.rows.weights)
+        check_order_of_scores(table)
+
+    def _read_positive_column(
+        self, classes: Classes, scores: ScoreMatrix, positive_row: int, notes: list[Finding]
+    ) -> BinaryScore:
+        """The positive class's column, out of a score for each of two classes."""
+        if not _rows_add_to_a_constant(scores):
+            if not scores.are_shares and self.options.threshold is None:
                 raise _two_logits()
-            notes += [_with_remedy(_ONE_OF_TWO)] if is_uneven else []
-            provenance = self._provenance(notes, scores=used)
-            score = replace(rows.scores[0], data=scores.column(classes.positive_row))
-            return self.of_score(score, classes.positive, provenance)
-        if rows.preds and self.labels is None:
-            check_one_vocabulary(ConfusionTable.from_rows(rows, None, None))
-        # The column of what is no class, if it is the highest, gives an invalid prediction.
-        said = _rows_in(classes, rows.preds[0]) if rows.preds else scores.highest()
-        pred, confidence = np.minimum(said, len(classes.labels)), None
-        has_a_column = not rows.preds or pred.max() < len(classes.labels)
-        if has_a_column and not scores.why_not_probabilities:
-            confidence = scores.of_classes(said)
-        notes += [_with_remedy(_LOGITS)] if is_uneven and not scores.are_shares else []
-        return self._dataset(
-            Task.CLASS_SCORES,
-            classes,
-            _rows_in(classes, rows.truth),
-            pred,
-            class_scores=scores,
-            confidence=confidence,
-            provenance=self._provenance(notes),
-        )
+            notes = [*notes, _with_remedy(_ONE_OF_TWO)]
+        names = self.source.names.get("scores", [])
+        if len(names) == 2:
+            names = [names[scores.column_of_class[positive_row]]]
+        score = replace(self.rows.scores[0], data=scores.column(positive_row))
+        provenance = self._provenance(notes, scores=names)
+        return self._read_binary_score(score, classes.positive, provenance)
 
-    def of_label_sets(self) -> Dataset:
-        columns = [c for c in (self.rows.truth, *self.rows.preds) if isinstance(c, LabelSets)]
-        scores = next((c for c in self.rows.scores if isinstance(c, LabelScoreColumn)), None)
-        if self.labels is None and not columns[0].is_matrix:
-            seen = columns[0].labels or ()
-            check_not_padded(columns[0].name, seen, predicted=seen, multilabel=None)
-        classes = multilabel.infer_labels(self.labels, *columns, *filter(None, [scores]))
-        sets, (true, *pred) = encode_sets(multilabel.as_indicators(columns, classes))
-        return self._dataset(
-            Task.LABEL_SCORES if scores else Task.LABEL_SETS,
-            classes,
-            true,
-            pred[0] if pred else None,
-            label_sets=sets,
-            class_scores=multilabel.as_class_scores(scores, classes) if scores else None,
-        )
-
-    def _dataset(
-        self,
-        task: Task,
-        classes: Classes,
-        true: Array,
-        pred: Array | None,
-        *,
-        label_sets: "Indicators | None" = None,
-        score: Array | None = None,
-        class_scores: ScoreMatrix | None = None,
-        confidence: Array | None = None,
-        counted: ConfusionTable | None = None,
-        provenance: Provenance | None = None,
-    ) -> Dataset:
+    def _answers_beside(
+        self, scores: ScoreMatrix, cases: Cases, provenance: Provenance
+    ) -> PredictedClasses:
+        """The predicted classes as given, or else those with the highest score."""
         rows = self.rows
-        return Dataset(
-            task=task,
-            classes=classes,
-            weights=rows.weights,
-            true=true,
-            pred=pred,
-            label_sets=label_sets,
-            score=score,
-            class_scores=class_scores,
-            lower_is_positive=self.options.lower_is_positive,
-            is_binned=self.source.is_binned,
-            confidence=rows.confidence.data if rows.confidence else confidence,
-            cost_fp=rows.cost_fp.data if rows.cost_fp else None,
-            cost_fn=rows.cost_fn.data if rows.cost_fn else None,
-            has_summed_costs=self.source.has_summed_costs,
-            group=self._groups.dense_codes() if self._groups else None,
-            ids=rows.id,
-            by=self.by,
-            folds=Folds.of(rows.fold) if rows.fold else None,
-            missing=rows.missing,
-            provenance=provenance or self._provenance(),
-            counted=counted,
+        invalid = len(cases.classes.labels)
+        chosen = _class_codes(cases.classes, rows.preds[0]) if rows.preds else scores.highest()
+        pred = np.minimum(chosen, invalid)  # the highest column may be that of no class
+        each_has_a_column = not rows.preds or pred.max() < invalid
+        confidence = None
+        if rows.confidence:
+            confidence = rows.confidence.data
+        elif each_has_a_column and not scores.why_not_probabilities:
+            confidence = scores.of_classes(chosen)
+        return PredictedClasses(
+            cases=cases, provenance=provenance, pred=pred, confidence=confidence
         )
 
-    def _provenance(self, notes: list[Finding] | None = None, **used: list[str]) -> Provenance:
+    def _read_multilabel(self) -> PredictedLabels | LabelScores:
+        """Sets of predicted labels, a score for each label, or both."""
+        rows = self.rows
+        columns = [column for column in (rows.truth, *rows.preds) if isinstance(column, LabelSets)]
+        scores = [column for column in rows.scores if isinstance(column, LabelScoreColumn)]
+        truth = columns[0]
+        if self.labels is None and not truth.is_matrix:
+            true_labels = truth.labels or ()
+            check_not_padded(truth.name, true_labels, predicted=true_labels, multilabel=None)
+        classes = multilabel.infer_labels(self.labels, *columns, *scores)
+        sets, (true, *preds) = encode_sets(multilabel.as_indicators(columns, classes))
+        cases = self.details.cases(classes, true, sets)
+        provenance = self._provenance()
+        answers = [PredictedLabels(cases=cases, provenance=provenance, pred=pred) for pred in preds]
+        if not scores:
+            return answers[0]
+        return LabelScores(
+            cases=cases,
+            provenance=provenance,
+            lower_is_positive=self.options.lower_is_positive,
+            scores=multilabel.as_class_scores(scores[0], classes),
+            predicted=answers[0] if answers else None,
+        )
+
+    def _provenance(self, notes: Sequence[Finding] = (), **columns: list[str]) -> Provenance:
+        """How the rows were read, with more notes, and with `columns` in place of the source's."""
         return Provenance(
             files=self.source.files,
-            columns=self.source.names | used,
+            columns=self.source.names | columns,
             account=self.source.account,
+            missing=self.rows.missing,
             shape=self.rows.truth.shape,
-            has_every_id=self.source.has_every_id,
-            notes=(*self.source.notes, *self._notes_on_ids(), *(notes or ())),
+            notes=(*self.source.notes, *self.details.notes, *notes),
             had_class_scores=any(column.data.ndim == 2 for column in self.rows.scores),
+            had_confidence=self.rows.confidence is not None,
+            is_binned=self.source.is_binned,
+            has_every_id=self.source.has_every_id,
         )
 
-    def _counted(self, pos_label: object) -> ConfusionTable:
+    def _count_answers(self, pos_label: object) -> ConfusionTable:
+        """The confusion table of the predicted classes, checked for signs of misread columns."""
         try:
             table = ConfusionTable.from_rows(self.rows, self.labels, pos_label)
         except StrayClassError:
@@ -309,43 +338,61 @@ class _Resolver:
                 check_one_vocabulary(ConfusionTable.from_rows(self.rows, None, None))
             raise
         if self.source.names:
-            _refuse_ids(table, self.rows)
+            _refuse_ids_as_classes(table, self.rows)
         if self.labels is None:
             check_no_row_of_totals(table)
             check_one_vocabulary(table)
         return table
 
     def _classes_of_columns(
-        self, width: int, names: list[str] | None
+        self, width: int, headers: list[str] | None
     ) -> tuple[Classes, list[object]]:
-        """The classes, and that of each column: by name, or by position for a plain array."""
-        rows, listed = self.rows, self.labels if isinstance(self.labels, list) else None
-        true = rows.truth.distinct()
+        """The classes, and the class of each column of scores: by header, or else by position."""
+        rows = self.rows
+        listed = self.labels if isinstance(self.labels, list) else None
+        true_classes = rows.truth.distinct()
         if self.labels is None:
-            each_has_a_column = width >= len(true)  # and so can be predicted
-            check_not_padded(rows.truth.name, true, predicted=true if each_has_a_column else ())
-        given = infer_classes(rows, true, [], listed, None)
-        with_ignored = [*given.labels, *([] if rows.ignore is None else [rows.ignore])]
-        if names is not None:
-            of_columns = classes_named(names, with_ignored, self.source.as_label)
-            _check_names(names, of_columns, given, rows.ignore)
-        elif len(given.labels) == width:
-            of_columns = list(given.labels)
+            each_has_a_column = width >= len(true_classes)  # and so can be predicted
+            predictable = true_classes if each_has_a_column else ()
+            check_not_padded(rows.truth.name, true_classes, predicted=predictable)
+        known = infer_classes(rows, true_classes, [], listed, None)
+        with_ignored = [*known.labels] if rows.ignore is None else [*known.labels, rows.ignore]
+        if headers is not None:
+            class_of_column = classes_named(headers, with_ignored, self.source.as_label)
+            _check_headers_match_classes(headers, class_of_column, known, rows.ignore)
+        elif len(known.labels) == width:
+            class_of_column = list(known.labels)
         else:  # the ignored label may have a column too
-            of_columns = listed or sorted(set(with_ignored))
-        if len(of_columns) != width:
+            class_of_column = listed or sorted(set(with_ignored))
+        if len(class_of_column) != width:
             raise InputError(
-                f"y_score has {plural(width, 'column')}, but there are {len(given.labels):,} "
-                f"classes: {listing(given.labels)}. List the class of each column in "
+                f"y_score has {plural(width, 'column')}, but there are {len(known.labels):,} "
+                f"classes: {listing(known.labels)}. List the class of each column in "
                 f"{option('labels')}."
             )
-        order = given.labels if self.labels else [c for c in of_columns if c != rows.ignore]
+        in_column_order = [label for label in class_of_column if label != rows.ignore]
+        order = known.labels if self.labels else in_column_order
         positive = read_positive(self.pos_label)
-        return Classes.of(order, declared=given.declared, positive=positive), of_columns
+        return Classes.of(order, declared=known.declared, positive=positive), class_of_column
+
+
+def _rows_add_to_a_constant(scores: ScoreMatrix) -> bool:
+    """Whether every row of scores has the same sum, give or take rounding, as probabilities do."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return bool(np.ptp(scores.row_sums) <= 0.02 + 1e-4 * scores.table.shape[1])
+
+
+def _matched_by_position(class_of_column: list[object]) -> Finding:
+    """The finding that columns of scores without names were taken to be in the classes' order."""
+    return Finding(
+        "scores_matched_by_position",
+        "The scores do not name their classes, and were taken to be in the order "
+        f"{listing(class_of_column)}. If it is another, list it in {option('labels')}.",
+    )
 
 
 def _two_logits() -> InputError:
-    """Either logit by itself ranks the cases otherwise than the model does."""
+    """The question about two logits, either of which alone would rank the cases wrongly."""
     return question(
         "The two classes' scores are no probabilities and do not add up to a constant, so neither "
         f"is the model's score by itself. If they are logits, use {option('logits', True)}. To "
@@ -355,51 +402,55 @@ def _two_logits() -> InputError:
 
 
 def _with_remedy(finding: Finding) -> Finding:
+    """A finding about scores that do not add up, with the advice for logits."""
     message = f"{finding.message} If they are logits, use {option('logits', True)}."
     return replace(finding, message=message)
 
 
-def _is_about_a_case(role: str) -> bool:
-    """Whether a role has a value for each case that a matrix cannot hold."""
-    return role not in ("truth", "preds")
-
-
-def _rows_in(classes: Classes, column: Labels) -> Array:
+def _class_codes(classes: Classes, column: Labels) -> Array:
+    """For each value in a column of labels, the row of its class in the matrix."""
     coded = column.coded()
     return classes.rows_of(coded.values or ()).take(coded.data)
 
 
-def _check_names(
-    names: list[str], of_columns: list[object], given: Classes, ignore: object
+def _check_headers_match_classes(
+    headers: list[str], class_of_column: list[object], classes: Classes, ignore: object
 ) -> None:
-    kind, named = str if isinstance(given.labels[0], str) else int, set(of_columns)
-    lacking = [label for label in given.known if label not in named]
+    """Refuse columns of scores unless each class has exactly one, and each is for a class."""
+    label_type = str if isinstance(classes.labels[0], str) else int
+    named = set(class_of_column)
+    lacking = [label for label in classes.known if label not in named]
     unfit = [
-        name
-        for name, label in zip(names, of_columns, strict=True)
-        if not isinstance(label, kind) or (given.declared and label not in (*given.labels, ignore))
+        header
+        for header, label in zip(headers, class_of_column, strict=True)
+        if not isinstance(label, label_type)
+        or (classes.declared and label not in (*classes.labels, ignore))
     ]
     if lacking:
         fault = f"none is for {listing(lacking)}"
-    elif unfit or len(named) < len(names):
-        fault = f"{listing(unfit)} fits no class" if unfit else "two are for the same class"
+    elif unfit:
+        fault = f"{listing(unfit)} fits no class"
+    elif len(named) < len(headers):
+        fault = "two are for the same class"
     else:
         return
     message = (
-        f"The score columns {listing(names)} do not match the classes: {fault}. Name each after "
+        f"The score columns {listing(headers)} do not match the classes: {fault}. Name each after "
         "its class, as in prob_cat. For two models' scores, use fourfold compare."
     )
-    raise refusal_of_headers(message, given.known, of_columns)
+    raise refusal_of_headers(message, classes.known, class_of_column)
 
 
-def _refuse_ids(table: ConfusionTable, rows: Rows) -> None:
-    """A column in which hardly a value repeats, or occurs in the other column, holds no classes."""
-    c = table.counts.by_class
-    is_true, is_predicted = c.tp + c.fn > 0, c.tp + c.fp > 0
-    cases, shared = table.weights.total_cases, np.count_nonzero(is_true & is_predicted)
+def _refuse_ids_as_classes(table: ConfusionTable, rows: Rows) -> None:
+    """Refuse a column in which hardly a value repeats, or occurs in the other column."""
+    counts = table.counts.by_class
+    is_true = counts.tp + counts.fn > 0
+    is_predicted = counts.tp + counts.fp > 0
+    cases = table.weights.total_cases
+    in_both = np.count_nonzero(is_true & is_predicted)
     for column, occurs in ((rows.truth, is_true), (rows.preds[0], is_predicted)):
         distinct = np.count_nonzero(occurs)
-        if distinct >= max(_FEWEST_IDS, 0.95 * cases) and 4 * shared < distinct:
+        if distinct >= max(_FEWEST_IDS, 0.95 * cases) and 4 * in_both < distinct:
             raise InputError(
                 f"{column.name} has {distinct:,} different values in {cases:,} rows, so it looks "
                 f"like ids or scores, not classes. Name the classes with {option('y_true')} and "

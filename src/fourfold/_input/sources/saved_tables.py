@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.classes import Classes, read_positive
-from fourfold._data.dataset import Dataset, Provenance
+from fourfold._data.predictions import BinaryScore, PredictedClasses, Predictions
+from fourfold._data.provenance import Provenance
 from fourfold._input.sources.paths import paths_in
 from fourfold._options import Input, Options
 from fourfold._support.wording import option, quoted
@@ -46,9 +47,9 @@ def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
     return reduce(operator.add, tables)
 
 
-def dataset_of_table(
+def read_counted_table(
     given: ConfusionMatrix | Sweep, options: Options, provenance: Provenance
-) -> Dataset:
+) -> Predictions:
     """A table is taken as it was counted, except that a matrix may be told its positive class."""
     options.check_accepted_by(Input.TABLE)
     options.refuse_cost_columns()
@@ -64,9 +65,20 @@ def dataset_of_table(
     if isinstance(table, ConfusionTable) and positive is not None:
         named = Classes.of(classes.labels, declared=classes.declared, positive=positive)
         table = ConfusionTable.merged([table], named)
-    dataset = Dataset.of_table(table, provenance)
-    options.check_accepted_by(dataset.task)
-    return dataset
+    return predictions_of_table(table, options, provenance)
+
+
+def predictions_of_table(
+    table: ConfusionTable | ScoreTable, options: Options, provenance: Provenance | None = None
+) -> Predictions:
+    """A table's stored cells or scores as predictions. Options they cannot use are refused."""
+    predictions: Predictions
+    if isinstance(table, ConfusionTable):
+        predictions = PredictedClasses.from_table(table, provenance, options.prevalence)
+    else:
+        predictions = BinaryScore.from_table(table, provenance, options.prevalence)
+    options.check_accepted_by(predictions.task)
+    return predictions
 
 
 def _starts_as_table(path: Path) -> bool:

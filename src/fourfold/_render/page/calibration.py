@@ -19,7 +19,7 @@ def calibration_sections(found: Calibration | None) -> tuple[list[Block], list[J
     if found is None:
         return [], []
     blocks, charts, evaluation = list(found.evidence()), [], found.analysis.evaluation
-    prevalence = evaluation.prevalence if found.subject == "score" else None
+    prevalence = evaluation.design.prevalence if found.subject == "score" else None
     if found.table:
         charts.append(_reliability(found, found.table, prevalence))
     if evaluation.confidence and evaluation.confidence.scores:

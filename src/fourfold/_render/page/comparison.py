@@ -32,7 +32,7 @@ def ranked_intervals(ranking: Ranking) -> str:
     """A section with a line for each model's interval, and a dot for each fold."""
     statistic, models = ranking.statistic, ranking.models
     folds: dict[str, list[float]] = {
-        name: analysis.model.in_each_fold(statistic).tolist() if analysis.dataset.folds else []
+        name: analysis.model.in_each_fold(statistic).tolist() if analysis.design.folds else []
         for name, analysis in models.analyses.items()
     }
     estimates = {name: ranking.estimate(name) for name in ranking.names}
@@ -78,14 +78,14 @@ def curve_sections(ranking: Ranking) -> tuple[list[Block], list[JsonObject]]:
         metric, lines, rows = score_metric(summary), [], []
         for name in ranking.leading:
             evaluation = ranking.models.analyses[name].evaluation
-            table = evaluation.restated_scores or (evaluation.confidence or evaluation).scores
+            table = evaluation.adjusted_scores or (evaluation.confidence or evaluation).scores
             assert table is not None
             lines.append(chart_line(_hue(ranking, name), name, *_points(kind, table, ranking)))
             rows.append([name, decimal(table.value(metric))])
         if kind != "precision_recall":
             guide = "chance" if kind == "roc" else "perfect"
             lines.append(chart_line("chance", guide, np.arange(2), np.arange(2)))
-        note = "Of the folds' cases together." if ranking.models.first.dataset.folds else ""
+        note = "Of the folds' cases together." if ranking.models.first.design.folds else ""
         if len(ranking.leading) < len(ranking.names):
             note += f" The best {len(ranking.leading)} models."
         blocks += [Heading(title), Table(["", metric.title], rows)]

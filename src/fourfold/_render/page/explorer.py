@@ -6,7 +6,6 @@ marked once one of those has moved.
 
 from collections.abc import Iterator
 
-from fourfold._data.evaluation import Evaluation
 from fourfold._metrics.entry import ScoreMetric
 from fourfold._render.folders import Folders
 from fourfold._render.page.bundle import assemble
@@ -59,7 +58,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
         head, parts = still.answer, [flow(own), still.trends, apart, _APP]
     else:
         still = StaticParts.of(document, folders, at=_ALL)
-        title = title_of(Evaluation(evaluation.dataset, evaluation.threshold))
+        title = title_of(evaluation, mentions_target_prevalence=False)
         others = folders.text(" ".join(_other_answers(document)))
         head = f'<div id="answer">{still.answer}</div>'
         head += f'<p class="answer" data-at="{_ALL}">{text(others)}</p>' if others else ""

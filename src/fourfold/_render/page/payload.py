@@ -5,6 +5,7 @@ from decimal import Decimal
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import ScoresByClass
 from fourfold._decisions.choice import Choice, operating_points
 from fourfold._decisions.objectives import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
@@ -57,13 +58,17 @@ def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
         "isMultilabel": classes.is_multilabel,
         **{name: [] if classes.is_multilabel else each.tolist() for name, each in cells.items()},
         "byClass": as_lists(counts.by_class),
-        "restated": evaluation.prevalence and as_lists(evaluation.restated_counts.by_class),
+        "restated": evaluation.design.prevalence and as_lists(evaluation.adjusted_counts.by_class),
         "money": vars(cost.cells(operating_point(evaluation)).map(float)) if cost else None,
     }
     if mistakes and not classes.is_multilabel:
         payload |= cases_of_cells(analysis, mistakes)
     table = document.find(ClassTable)
-    return payload | _class_sweeps(table) if table and analysis.dataset.class_scores else payload
+    return (
+        payload | _class_sweeps(table)
+        if table and isinstance(analysis.predictions, ScoresByClass)
+        else payload
+    )
 
 
 def embedded_of(analysis: Analysis) -> EmbeddedSweep:
@@ -87,12 +92,12 @@ def opening_threshold(analysis: Analysis) -> float:
 
 def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folders) -> JsonObject:
     """A sweep with the report's own settings, at which the page opens."""
-    table, choice, dataset = embedded.table, analysis.choice, analysis.dataset.ranked
+    table, choice, score = embedded.table, analysis.choice, analysis.evaluation.binary_score.ranked
     statistics = live_statistics(analysis)
     own = analysis.estimates(statistics) if analysis.threshold else {}
     return {
         **sweep_payload(embedded),
-        **extremes(dataset),
+        **extremes(score),
         **_settings(analysis, _goal(analysis)),
         "areas": {name: table.value(metric) for name, metric in AREAS.items()},
         "threshold": opening_threshold(analysis),
@@ -108,7 +113,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
         "isBySaving": analysis.options.expected_saving,
         "guarantee": _guarantee(choice, table) if choice else None,
         "costColumns": {
-            cell: visible(", ".join(dataset.provenance.columns.get(f"cost_{cell}", ())))
+            cell: visible(", ".join(score.provenance.columns.get(f"cost_{cell}", ())))
             for cell in (analysis.cost.by_row if analysis.cost else ())
         },
         "holdsDecision": choice is not None and len(choice.ties.bounds) <= SPREAD,
@@ -152,7 +157,7 @@ def _usual(evaluation: Evaluation) -> JsonObject:
     """The default threshold on the score, which a saving is measured from, with its counts."""
     assert evaluation.scores is not None
     threshold = default_threshold(evaluation.scores)[0]
-    point = operating_points(evaluation.dataset, None)[evaluation.scores.index_of(threshold)]
+    point = operating_points(evaluation.binary_score, None)[evaluation.scores.index_of(threshold)]
     priced = vars(point.row_costs.map(float)) if point.row_costs else None
     return {"threshold": threshold, "counts": vars(point.raw.map(float)) | {"priced": priced}}
 
@@ -163,7 +168,7 @@ def _command(analysis: Analysis, folders: Folders) -> str | None:
         return None
     options, changes = analysis.options, dict[str, object].fromkeys(_SET_BY_CONTROLS)
     if options.rule:  # which stood for these
-        columns = analysis.dataset.provenance.columns
+        columns = analysis.predictions.provenance.columns
         changes |= {"y_true": columns.get("truth"), "y_score": columns.get("scores")}
         changes |= {"pos_label": str(analysis.evaluation.classes.positive)}
         flags = ("lower_is_positive", "logits", "expected_saving")
@@ -173,14 +178,17 @@ def _command(analysis: Analysis, folders: Folders) -> str | None:
 
 def _settings(analysis: Analysis, goal: Goal) -> JsonObject:
     """What an explorer's controls open at, and how its intervals are made."""
-    cost, share = goal.cost or Cost(1, 1, is_given=False), analysis.evaluation.prevalence or 0.0
+    cost, share = (
+        goal.cost or Cost(1, 1, is_given=False),
+        analysis.evaluation.design.prevalence or 0.0,
+    )
     rules = (
         f"{_name(r.quantity)}{r.condition.operator}{exact(r.condition.bound)}"
         for r in goal.requirements
     )
-    settings, rows = analysis.settings, analysis.dataset
-    are_independent = rows.group is None and not rows.repeats_cases
-    has_formula = are_independent and not rows.weights.weighted and settings.method != "bootstrap"
+    settings, design = analysis.settings, analysis.design
+    are_independent = not design.is_grouped and not design.repeats_cases
+    has_formula = are_independent and not design.weights.weighted and settings.method != "bootstrap"
     return {
         "costs": {"fp": cost.fp, "fn": cost.fn},
         "costColumns": {},

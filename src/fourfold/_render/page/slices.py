@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
 from fourfold._data.slicing import slice_name
 from fourfold._kernels import Array
 from fourfold._render.page.html import as_html
@@ -31,10 +31,10 @@ def slice_sections(slices: Slices) -> str:
 
 def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> JsonObject:
     """Each slice's flags at every embedded threshold or, for lack of room, at some of them."""
-    dataset = slices.analysis.dataset.ranked
-    states = embedded.indexes.searchsorted(dataset.score_places, "right")
+    score = slices.analysis.evaluation.binary_score.ranked
+    states = embedded.indexes.searchsorted(score.score_places, "right")
     tables = [
-        [(name, *_flags(dataset, states, rows, len(embedded.indexes))) for name, rows in named]
+        [(name, *_flags(score.cases, states, rows, len(embedded.indexes))) for name, rows in named]
         for named in _rows_of(slices)
     ]
     for known in _ever_fewer(embedded, opening):
@@ -64,9 +64,9 @@ def _rows_of(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
         yield [(name, rows[tuple(part.key.values())]) for name, part in listed(breakdown)]
 
 
-def _flags(dataset: Dataset, states: Array, rows: Array, size: int) -> tuple[int, Array, Array]:
+def _flags(cases: Cases, states: Array, rows: Array, size: int) -> tuple[int, Array, Array]:
     """A slice's cases, and how many of its positives and of its negatives each state flags."""
-    weights, is_positive = dataset.weights.take(rows), dataset.is_positive[rows]
+    weights, is_positive = cases.design.weights.take(rows), cases.is_positive[rows]
     tp, fp = (
         np.bincount(states[rows], weights.amounts * side, size)
         for side in (is_positive, ~is_positive)

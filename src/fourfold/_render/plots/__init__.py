@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotParams
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from fourfold._data.predictions import ScoresByClass
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._metrics.statistic import Statistic
@@ -61,7 +62,7 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         analysis.settings,
         analysis.label_thresholds,
     )
-    if analysis.dataset.repeats_unknown_cases:
+    if analysis.design.repeats_unknown_cases:
         settings = replace(settings, method="none")
     is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
     if is_of_confidence and evaluation.confidence:
@@ -82,7 +83,7 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         if isinstance(given, tuple) and not analysis.options.expected_saving:
             return [replace(scores, cutoffs=given)]
         return [scores]
-    if analysis.dataset.class_scores is None:
+    if not isinstance(analysis.predictions, ScoresByClass):
         raise InputError(
             f"{option('kind', kind)} needs scores, and there are only predicted classes. "
             "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
@@ -195,7 +196,7 @@ def _summary_figure(document: Document) -> Figure:
         return figure.subplots()
 
     ranking = ranking_in(document)
-    if ranking and not ranking.models.first.dataset.classes.is_multilabel:
+    if ranking and not ranking.models.first.cases.classes.is_multilabel:
         figure = _ranking_beside_curves(ranking)
     elif analysis and (_curves_of(analysis) or _charts_of(document)):
         figure = _matrix_beside_curves(analysis, document)
@@ -216,7 +217,7 @@ def _ranking_beside_curves(ranking: Ranking) -> Figure:
     left, right = top.subplots(1, 2, width_ratios=[3, 2])
     comparison.draw_ranking(left, ranking)
     comparison.draw_matrix_change(right, ranking.models.contrast(*ranking.notable_pair))
-    if kinds and ranking.models.first.dataset.folds:
+    if kinds and ranking.models.first.design.folds:
         below[0].suptitle("The curves and their figures are of all the folds' cases together")
     for place, kind in enumerate(kinds):
         ax = below[0].add_subplot(1, len(kinds), place + 1)
@@ -265,8 +266,8 @@ def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
         CURVES[kind](ax, *scores_of(analysis, kind))
     for ax, chart in zip(others[len(kinds) :], charts, strict=True):
         trends.draw(ax, *chart, interval_title(analysis.settings))
-    if has_score and evaluation.prevalence is not None:
-        share = stated_percent(evaluation.prevalence)
+    if has_score and evaluation.design.prevalence is not None:
+        share = stated_percent(evaluation.design.prevalence)
         title = f"Curves restated for a prevalence of {share}; the matrix is that of the data"
         lettering.apply([figure.suptitle(title)])
     return figure

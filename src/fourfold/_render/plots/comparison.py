@@ -21,7 +21,7 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
     hues = dict(zip(ranking.leading, colors.OF_SWEEPS, strict=False))
     each = [hues.get(name, colors.GREY) for name in ranking.names]
     title = f"Models, with {interval_title(ranking.models.settings)}s"
-    has_folds = ranking.models.first.dataset.folds is not None
+    has_folds = ranking.models.first.design.folds is not None
     for row, name in enumerate(ranking.names if has_folds else ()):
         values = ranking.models.analyses[name].model.in_each_fold(ranking.statistic)
         heights = row + 0.25 + np.linspace(-0.07, 0.07, len(values))

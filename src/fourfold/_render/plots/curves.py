@@ -191,7 +191,7 @@ def draw_decision_curve(ax: Axes, scores: Scores) -> None:
         label=layer.legend_label(f"By the scores{layer.class_suffix}"),
     )
     here = np.flatnonzero(
-        (scores.threshold.value == RISKS) & (scores.evaluation.dataset.saving is None)
+        (scores.threshold.value == RISKS) & (not scores.evaluation.predictions.is_ranked_by_saving)
     )
     layer.dot("point", scores.threshold.value, model_benefit[here[0]] if len(here) else np.nan)
     if layer.number == 1:

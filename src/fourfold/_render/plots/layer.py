@@ -69,14 +69,17 @@ class Scores:
     ) -> Self:
         """The binary score of an evaluation. Without a threshold, the default one is marked."""
         assert evaluation.scores is not None
-        assert evaluation.restated_scores is not None
-        is_by_saving = evaluation.dataset.saving is not None  # whose threshold is not on the score
+        assert evaluation.adjusted_scores is not None
+        # A threshold on the expected saving is not one on the score.
+        is_by_saving = evaluation.predictions.is_ranked_by_saving
         marked = (not is_by_saving and threshold) or ScoreThreshold.default(evaluation.scores)
         predicted = None
-        if is_by_saving or (threshold is None and evaluation.rows.pred is not None):
+        has_answers = evaluation.threshold is not None or evaluation.predicts_by_cost
+        has_answers = has_answers or evaluation.predictions.own_answers is not None
+        if is_by_saving or (threshold is None and has_answers):
             assert evaluation.classes.positive_row is not None
-            predicted = evaluation.restated_counts.by_class[evaluation.classes.positive_row]
-        return cls(evaluation, evaluation.restated_scores, settings, marked, name, predicted)
+            predicted = evaluation.adjusted_counts.by_class[evaluation.classes.positive_row]
+        return cls(evaluation, evaluation.adjusted_scores, settings, marked, name, predicted)
 
     @cached_property
     def counts(self) -> CountArrays:
@@ -123,7 +126,7 @@ class Scores:
         """What the legend calls the marked point."""
         if self.predicted is None:
             return f"{self.noun} {self.rule}"
-        if self.evaluation.dataset.saving is not None:
+        if self.evaluation.predictions.is_ranked_by_saving:
             return "By the expected saving"
         return (
             "The cheapest actions" if self.evaluation.predicts_by_cost else "The predicted classes"

@@ -1,15 +1,23 @@
 """What could be had without a model, to stand beside those that are ranked."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import (
+    BinaryScore,
+    ClassScores,
+    LabelScores,
+    PredictedClasses,
+    Predictions,
+)
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._intervals.model import Model
+from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
+from fourfold._rules.costs import CostMatrix
 from fourfold._support.wording import quoted
 
 _NEVER = 2.0
@@ -17,35 +25,51 @@ _NEVER = 2.0
 
 
 def baseline_of(analysis: Analysis) -> tuple[str, Model]:
-    """The best single answer for every case, and its name. Its scores are the classes' shares."""
-    evaluation, rows, pricing = analysis.evaluation, analysis.evaluation.rows, analysis.pricing
-    by_class, classes, size = evaluation.restated_counts.by_class, rows.classes, len(rows.true)
+    """The name of the best single answer for every case, and a model that always gives it."""
+    evaluation = analysis.evaluation
+    pricing = analysis.pricing
+    cases = evaluation.answers.cases
+    by_class = evaluation.adjusted_counts.by_class
     support = by_class.tp + by_class.fn
-    shares = support / (rows.weights.total if classes.is_multilabel else support.sum())
-    blind = replace(rows, confidence=None, saving=None, lower_is_positive=False, counted=None)
-    if rows.score is not None:
-        blind = replace(blind, score=np.full(size, shares[classes.positive_row]))
-    if rows.class_scores is not None or classes.is_multilabel:
-        table = np.broadcast_to(shares, (size, len(shares)))
-        blind = replace(blind, class_scores=ScoreMatrix(table, np.arange(len(shares))))
-    if classes.is_multilabel:
-        return "no label", Model(Evaluation(blind, (_NEVER,) * len(shares)))
+    if cases.classes.is_multilabel:
+        label_shares = support / cases.design.weights.total
+        scores = LabelScores(cases=cases, scores=_same_in_every_row(label_shares, cases))
+        return "no label", Model(Evaluation(scores, (_NEVER,) * len(support)))
+    shares = support / support.sum()
 
-    def always(row: int) -> Model:
-        sure = None if rows.confidence is None else np.full(size, shares[row])
-        answers = replace(blind, pred=np.full(size, row), confidence=sure)
-        constant = Evaluation(answers, prevalence=evaluation.prevalence, cut_at=evaluation.risk)
+    def always(row: int, cost_matrix: CostMatrix | None = None) -> Model:
+        """The model that always answers the class in one row, or acts by a cost matrix."""
+        predictions = _constant_predictions(evaluation, shares, row)
+        constant = Evaluation(predictions, inherited_risk=evaluation.risk, cost_matrix=cost_matrix)
         return Model(constant, None, pricing.of_part(constant) if pricing else None)
 
-    row = int(shares.argmax())
+    best_row = int(shares.argmax())
     if isinstance(pricing, MatrixPricing):
-        action = pricing.best_constant[0]
-        if action >= len(shares):  # which only its cost can be of
-            constant = replace(always(row).evaluation, cost_matrix=pricing.matrix)
-            return f"always {quoted(pricing.matrix.actions[action])}", Model(
-                constant, None, pricing.of_part(constant)
-            )
-        row = action
+        action, _ = pricing.best_constant
+        if action >= len(shares):  # an action such as "refer" has a cost, but no other metric
+            name = f"always {quoted(pricing.matrix.actions[action])}"
+            return name, always(best_row, pricing.matrix)
+        best_row = action
     elif pricing:
-        row = min(range(2), key=lambda each: always(each).pooled(COST))
-    return f"always {quoted(classes.labels[row])}", always(row)
+        best_row = min(range(2), key=lambda row: always(row).pooled(COST))
+    return f"always {quoted(cases.classes.labels[best_row])}", always(best_row)
+
+
+def _constant_predictions(evaluation: Evaluation, shares: Array, row: int) -> Predictions:
+    """Predictions that answer one class in every row, with the classes' shares as their scores."""
+    cases = evaluation.answers.cases
+    answers = PredictedClasses(
+        cases=cases,
+        pred=np.full(cases.row_count, row),
+        confidence=np.full(cases.row_count, shares[row]),
+    )
+    if isinstance(evaluation.predictions, BinaryScore):
+        score = np.full(cases.row_count, shares[cases.classes.positive_row])
+        return BinaryScore(cases=cases, score=score, predicted=answers)
+    return ClassScores(cases=cases, scores=_same_in_every_row(shares, cases), predicted=answers)
+
+
+def _same_in_every_row(shares: Array, cases: Cases) -> ScoreMatrix:
+    """A matrix of scores that gives each class its share in every row."""
+    table = np.broadcast_to(shares, (cases.row_count, len(shares)))
+    return ScoreMatrix(table, np.arange(len(shares)))

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import Answers
 from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._intervals.difference import Difference
-from fourfold._intervals.paired import among_many, are_alike, changed_rows, mcnemar_p
+from fourfold._intervals.paired import among_many, changed_rows, mcnemar_p
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.statistic import Statistic, count_metric
@@ -49,10 +49,12 @@ class Change:
     broken: int
 
     @classmethod
-    def of(cls, a: Dataset, b: Dataset) -> Self:
+    def of(cls, a: Answers, b: Answers) -> Self:
         """The change over all of two models' rows."""
-        fixed, broken = (int(a.weights.counts[rows].sum()) for rows in changed_rows(a, b))
-        return cls(a.weights.total_cases, fixed, broken)
+        fixed, broken = (
+            int(a.cases.design.weights.counts[rows].sum()) for rows in changed_rows(a, b)
+        )
+        return cls(a.cases.design.weights.total_cases, fixed, broken)
 
     @property
     def cells(self) -> list[str]:
@@ -73,13 +75,13 @@ class ChangedSlices(Section):
     @classmethod
     def of(cls, contrast: Contrast, contrasts: int = 1) -> Self | None:
         """Compare the models within each slice."""
-        dataset, slices = contrast.a.evaluation.dataset, []
-        accuracy = Statistic.named(accuracy_name(dataset))
-        for key, rows in dataset.slices():
+        cases, slices = contrast.a.evaluation.cases, []
+        accuracy = Statistic.named(accuracy_name(cases.classes))
+        for key, rows in cases.slices():
             a, b = contrast.a.take(rows), contrast.b.take(rows)
             found = among_many([accuracy], a, b, contrast.settings)[accuracy]
-            slices.append((key, Change.of(a.evaluation.rows, b.evaluation.rows), found))
-        if not any(slicing.is_ordered for slicing in dataset.by):
+            slices.append((key, Change.of(a.evaluation.answers, b.evaluation.answers), found))
+        if not any(slicing.is_ordered for slicing in cases.slicings):
             slices.sort(key=lambda part: (part[2].change.value, -part[1].n))
         return cls(contrast, accuracy, slices, contrasts) if slices else None
 
@@ -98,7 +100,7 @@ class ChangedSlices(Section):
         others = [part for part in self.slices if self._winner(part[2]) != 0]
         listed = [*self.worse, *others[: max(SLICES_SHOWN - len(self.worse), 0)]]
         order = ", the least improved first"
-        if any(slicing.is_ordered for slicing in self.contrast.a.evaluation.dataset.by):
+        if any(slicing.is_ordered for slicing in self.contrast.a.evaluation.cases.slicings):
             listed, order = [part for part in self.slices if part in listed], ""
         rows = [
             [
@@ -171,7 +173,7 @@ class ChangedCases(Section):
     @classmethod
     def of(cls, contrast: Contrast, contrasts: int = 1) -> Self:
         """Count the changes."""
-        a, b = contrast.a.evaluation.rows, contrast.b.evaluation.rows
+        a, b = contrast.a.evaluation.answers, contrast.b.evaluation.answers
         return cls(contrast, Change.of(a, b), contrasts)
 
     @cached_property
@@ -179,7 +181,7 @@ class ChangedCases(Section):
         """The classes in which any case changed, those that moved most first."""
         a, b = self.contrast.a.evaluation, self.contrast.b.evaluation
         theirs = b.classes.rows_of(a.classes.labels)
-        cases, fixed, broken = _changes_by_class(a.rows, b.rows, theirs)
+        cases, fixed, broken = _changes_by_class(a.answers, b.answers, theirs)
         before, after = (_RECALL.values(m.confusion.counts.by_class) for m in (a, b))
         after = np.append(after, np.nan)[theirs]
         return [
@@ -198,7 +200,7 @@ class ChangedCases(Section):
         a, b, settings = self.contrast.a, self.contrast.b, self.contrast.settings
         fallen = sorted((c for c in self.classes if c.fall > 0), key=lambda c: -c.fall)
         tests = len(a.evaluation.classes.labels) * self.contrasts
-        if are_alike(a.evaluation.dataset) and not (a.refit or b.refit):
+        if a.evaluation.design.is_simple_random_sample and not (a.refit or b.refit):
             p_values = [mcnemar_p(c.change.fixed, c.change.broken) for c in fallen]
         else:
             recalls = [Statistic(_RECALL, label=c.label) for c in fallen]
@@ -267,15 +269,19 @@ class ChangedCases(Section):
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """A row for each class that changed and, with ids, for each case that did."""
-        has_ids = self.contrast.a.evaluation.dataset.ids is not None
+        has_ids = self.contrast.a.evaluation.cases.ids is not None
         return {"classes": self._class_columns} | (
             {"mistakes": self._case_columns} if has_ids else {}
         )
 
     def _ids(self, most: int | None) -> dict[str, list[int | str]]:
-        a, b = self.contrast.a.evaluation.rows, self.contrast.b.evaluation.rows
+        a, b = self.contrast.a.evaluation.answers, self.contrast.b.evaluation.answers
         kinds: dict[str, Array] = dict(zip(("fixed", "broken"), changed_rows(a, b), strict=True))
-        return {k: a.ids_of(np.flatnonzero(rows)[:most]) for k, rows in kinds.items() if a.ids}
+        return {
+            k: a.cases.ids_of(np.flatnonzero(rows)[:most])
+            for k, rows in kinds.items()
+            if a.cases.ids
+        }
 
     def _class_columns(self) -> FlatTable:
         return {
@@ -289,7 +295,7 @@ class ChangedCases(Section):
         }
 
     def _case_columns(self) -> FlatTable:
-        self.contrast.a.evaluation.dataset.provenance.check_has_every_id()
+        self.contrast.a.evaluation.predictions.provenance.check_has_every_id()
         ids = self._ids(None)
         return {
             "id": [name for found in ids.values() for name in found],
@@ -347,18 +353,16 @@ def _fell(
     return f"From {a} to {b}, {in_sentence(statistic.title)} falls beyond noise: {joined(each)}."
 
 
-def _changes_by_class(a: Dataset, b: Dataset, theirs: Array) -> Array:
+def _changes_by_class(a: Answers, b: Answers, theirs: Array) -> Array:
     """For each of a's classes or labels: the cases that have it, and those fixed and broken."""
-    counts = a.weights.counts
-    if not a.classes.is_multilabel:
+    counts = a.cases.design.weights.counts
+    if not a.cases.classes.is_multilabel:
         kinds = (True, *changed_rows(a, b))
-        return np.array([sum_by(a.true, counts * rows, len(theirs)) for rows in kinds])
+        return np.array([sum_by(a.cases.true, counts * rows, len(theirs)) for rows in kinds])
     found = np.zeros((3, len(theirs)), np.int64)
-    for row in np.flatnonzero(theirs < len(b.classes.labels)).tolist():
-        before, after = (
-            m.against_rest(r, with_score=False) for m, r in ((a, row), (b, theirs[row]))
-        )
-        there = before.weights.counts * before.is_positive
+    for row in np.flatnonzero(theirs < len(b.cases.classes.labels)).tolist():
+        before, after = (m.against_rest(r) for m, r in ((a, row), (b, theirs[row])))
+        there = before.cases.design.weights.counts * before.cases.is_positive
         found[:, row] = [(there * rows).sum() for rows in (True, *changed_rows(before, after))]
     return found
 

@@ -38,7 +38,7 @@ class Leaderboard(Section):
     def answer(self) -> Iterator[str]:
         """Which model is best, or which could be."""
         ranking = self.ranking
-        folds, title = ranking.models.first.dataset.folds, in_sentence(ranking.statistic.title)
+        folds, title = ranking.models.first.design.folds, in_sentence(ranking.statistic.title)
         title = f"mean {title} over {described(folds)}" if folds else title
         lacking = [name for name in ranking.names if ranking.estimate(name).undefined]
         if len(ranking.names) - len(lacking) < 2:
@@ -103,7 +103,7 @@ class Leaderboard(Section):
         ranking = self.ranking
         if len(ranking.pairs) > 1:
             how = "their largest t-statistic"
-            if ranking.models.first.dataset.folds:
+            if ranking.models.first.design.folds:
                 how = "Holm's method, and their intervals by Bonferroni's, which is stricter"
             yield (
                 "A model could be best unless another beats it beyond noise. The "
@@ -114,7 +114,7 @@ class Leaderboard(Section):
         ):
             again = (
                 ""
-                if ranking.models.first.dataset.folds
+                if ranking.models.first.design.folds
                 else ", which tests choose again in resamples"
             )
             yield f"Each model stands at its own cheapest threshold{again}."
@@ -122,7 +122,7 @@ class Leaderboard(Section):
     def to_dict(self) -> JsonObject:
         """The key `ranking`."""
         ranking = self.ranking
-        has_folds, models = ranking.models.first.dataset.folds is not None, []
+        has_folds, models = ranking.models.first.design.folds is not None, []
         for name, row in zip(ranking.names, self._rows(), strict=True):
             analysis = ranking.models.analyses[name]
             more = present(

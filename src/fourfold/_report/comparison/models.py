@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.predictions import BinaryScore, Predictions, ScoresByClass
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
-from fourfold._input.models import output_columns
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.folds import mean_of_folds
@@ -15,10 +14,11 @@ from fourfold._intervals.model import Model
 from fourfold._intervals.sample_size import cases_needed
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._options import Options
-from fourfold._report.analysis import Analysis, main_statistics
+from fourfold._report.analysis import Analysis
 from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked
 from fourfold._report.document import Section
 from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
+from fourfold._rules.costs import CostMatrix
 from fourfold._support.blocks import Block, Paragraph
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present
@@ -65,19 +65,27 @@ class Models(Section):
     analyses: dict[str, Analysis]
 
     @classmethod
-    def of(cls, datasets: Mapping[str, Dataset], options: Options) -> Self:
+    def of(
+        cls,
+        predictions: Mapping[str, Predictions],
+        options: Options,
+        cost_matrices: Mapping[str, CostMatrix | None],
+    ) -> Self:
         """Evaluate each model by itself."""
         given = options.threshold
-        each = given if isinstance(given, tuple) else [given] * len(datasets)
-        if len(each) != len(datasets):
+        each = given if isinstance(given, tuple) else [given] * len(predictions)
+        if len(each) != len(predictions):
             raise InputError(
-                f"{option('threshold')} has {len(each):,} values for {len(datasets):,} models. "
+                f"{option('threshold')} has {len(each):,} values for {len(predictions):,} models. "
                 "Give one for all, or one for each."
             )
-        pairs = zip(datasets.items(), each, strict=True)
-        analyses = {n: Analysis.of(rows, replace(options, threshold=at)) for (n, rows), at in pairs}
+        pairs = zip(predictions.items(), each, strict=True)
+        analyses = {
+            n: Analysis.of(rows, replace(options, threshold=at), cost_matrices[n])
+            for (n, rows), at in pairs
+        }
         if any(analysis.is_at_fitted_default for analysis in analyses.values()):
-            refuse_checks_at_fitted_default(list(datasets.values()), options)
+            refuse_checks_at_fitted_default(list(predictions.values()), options)
             _refuse_ranking_at_unlike_thresholds(analyses.values(), options)
         return cls(analyses)
 
@@ -95,7 +103,7 @@ class Models(Section):
     def statistics(self) -> list[Statistic]:
         """The main metrics that all the models have, and those that were asked for."""
         evaluations = [analysis.evaluation for analysis in self.analyses.values()]
-        each, options = list(map(main_statistics, evaluations)), self.first.options
+        each, options = [e.predictions.headline_statistics for e in evaluations], self.first.options
         shared = [s for s in each[0] if all(s in own for own in each)]
         of_classes = [
             s for e, s in zip(evaluations, each, strict=True) if e.classes.positive is None
@@ -114,14 +122,14 @@ class Models(Section):
     def estimates(self, name: str, statistics: Iterable[Statistic]) -> Estimates:
         """A model's own metrics with their intervals: those of its folds, if it has any."""
         analysis = self.analyses[name]
-        if analysis.dataset.folds is None:
+        if analysis.design.folds is None:
             return analysis.estimates(statistics)
         return {s: mean_of_folds(s, analysis.model, self.settings) for s in statistics}
 
     @property
     def notes(self) -> list[Finding]:
         """What a reader should know of how the input was read."""
-        notes = [n for model in self.analyses.values() for n in model.dataset.provenance.notes]
+        notes = [n for model in self.analyses.values() for n in model.predictions.provenance.notes]
         return [*dict.fromkeys(notes), *self._treatments()]
 
     def findings(self) -> Iterable[Finding]:
@@ -145,7 +153,9 @@ class Models(Section):
 
     def methods(self) -> Iterator[str]:
         """Which rows were left out, how the models act, and how the metrics were restated."""
-        left_out = {n: m.dataset.provenance.about_rows_left_out for n, m in self.analyses.items()}
+        left_out = {
+            n: m.predictions.provenance.about_rows_left_out for n, m in self.analyses.items()
+        }
         if len(set(left_out.values())) == 1:
             yield from filter(None, set(left_out.values()))
         else:
@@ -159,9 +169,9 @@ class Models(Section):
                 else " Only the cost is of those actions."
             )
             yield f"For {joined(acting)}, each case gets the action of lowest expected cost.{other}"
-        if (prevalence := self.first.evaluation.prevalence) is not None:
+        if (prevalence := self.first.evaluation.design.prevalence) is not None:
             yield f"The figures are restated for a prevalence of {stated_percent(prevalence)}."
-            if self.first.dataset.by:
+            if self.first.cases.slicings:
                 yield AT_OWN_PREVALENCE
 
     def to_dict(self) -> JsonObject:
@@ -174,7 +184,7 @@ class Models(Section):
         return present(
             level=self.settings.level,
             positive=evaluation.classes.positive,
-            target_prevalence=evaluation.prevalence,
+            target_prevalence=evaluation.design.prevalence,
             models=dict(zip(SIDES, each, strict=True)) if len(each) == 2 else None,
         )
 
@@ -183,8 +193,8 @@ class Models(Section):
         """Each model's files and columns or, where those do not tell them apart, its name."""
         found = {}
         for name, model in self.analyses.items():
-            read = model.dataset.provenance
-            names = output_columns(read.columns)
+            read = model.predictions.provenance
+            names = read.output_columns
             columns = listing(names, most=_MOST_COLUMNS, spell=str) if names else ""
             parts = ", ".join(map(str, read.files)), columns
             found[name] = ": ".join(filter(None, parts))
@@ -198,13 +208,17 @@ class Models(Section):
 
     def _treatments(self) -> Findings:
         analyses = self.analyses.items()
-        with_areas = [name for name, model in analyses if model.dataset.class_scores]
+        with_areas = [
+            name for name, model in analyses if isinstance(model.predictions, ScoresByClass)
+        ]
         if 0 < len(with_areas) < len(analyses):
             yield Finding(
                 "only_highest_score",
                 f"Of the class scores of {joined(with_areas)}, only the highest is compared.",
             )
-        with_score = [name for name, model in analyses if model.dataset.score is not None]
+        with_score = [
+            name for name, model in analyses if isinstance(model.predictions, BinaryScore)
+        ]
         if 0 < len(with_score) < len(analyses):
             yield Finding(
                 "only_highest_score",
@@ -212,7 +226,7 @@ class Models(Section):
                 "classes are compared.",
             )
         if fitted := [n for n, m in analyses if m.threshold and m.threshold.source == "data"]:
-            allowance = "" if self.first.dataset.folds else " The overall tests allow for that."
+            allowance = "" if self.first.design.folds else " The overall tests allow for that."
             yield Finding(
                 "threshold_from_data",
                 f"A threshold was chosen from the data for {joined(fitted)}.{allowance} To set it "
@@ -234,7 +248,7 @@ class Models(Section):
                     f"Counted as wrong for a missing or invalid prediction of {name}: "
                     f"{plural(int(table.weights.counts[is_invalid].sum()), 'row')}.",
                 )
-        if dropped := self.first.dataset.missing.dropped:
+        if dropped := self.first.predictions.provenance.missing.dropped:
             rows = plural(dropped, "row")
             yield Finding("rows_dropped", f"Left out of every model for a missing value: {rows}.")
 
@@ -243,5 +257,5 @@ def _refuse_ranking_at_unlike_thresholds(analyses: Collection[Analysis], options
     """A model at 0.5 and one at a fitted threshold would differ in recall even if they were one."""
     sources = {analysis.threshold.source for analysis in analyses if analysis.threshold}
     if options.rank_by and options.rank_by.depends_on_threshold and {"default", "data"} <= sources:
-        models = [analysis.dataset for analysis in analyses]
+        models = [analysis.predictions for analysis in analyses]
         raise ask_for_threshold(f"A ranking by {options.rank_by.name}", models, options)

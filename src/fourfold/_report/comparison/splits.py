@@ -35,7 +35,7 @@ class RankedFolds(Section):
     @classmethod
     def of(cls, ranking: Ranking) -> Self | None:
         """Take the values that the ranking is the mean of."""
-        if (folds := ranking.models.first.dataset.folds) is None:
+        if (folds := ranking.models.first.design.folds) is None:
             return None
         models = {name: ranking.models.analyses[name].model for name in ranking.names}
         return cls(
@@ -81,11 +81,11 @@ class RankedSlices(Section):
     @classmethod
     def of(cls, ranking: Ranking) -> Self | None:
         """Evaluate every model on each slice."""
-        dataset, slices = ranking.models.first.dataset, []
-        for key, rows in dataset.slices():
+        cases, slices = ranking.models.first.cases, []
+        for key, rows in cases.slices():
             parts = {name: ranking.models.analyses[name].model.take(rows) for name in ranking.names}
             values = {name: part.value(ranking.statistic) for name, part in parts.items()}
-            slices.append((key, dataset.weights.take(rows).total_cases, values))
+            slices.append((key, cases.design.weights.take(rows).total_cases, values))
         return cls(ranking, slices) if slices else None
 
     def evidence(self) -> Iterator[Block]:

@@ -4,7 +4,7 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document
 from fourfold._report.sections.actions import Actions
 from fourfold._report.sections.calibration import Calibration
-from fourfold._report.sections.cases import Cases, title_of
+from fourfold._report.sections.cases import CaseSummary, title_of
 from fourfold._report.sections.checks import Checks
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.cost import Costs
@@ -19,7 +19,7 @@ from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold, ThresholdOfEachLabel
 
 _SECTIONS = (
-    Cases.of,
+    CaseSummary.of,
     Checks.of,
     Confirmation.of,
     Requirements.of,

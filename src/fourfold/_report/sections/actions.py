@@ -8,8 +8,9 @@ import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import ClassScores
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._decisions.thresholds import EVEN_ODDS, ScoreThreshold
+from fourfold._decisions.thresholds import EVEN_ODDS
 from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
 from fourfold._metrics.exact import as_typed
@@ -47,9 +48,9 @@ class Actions(Section):
             return None
         own = pricing
         if evaluation.cost_matrix is not None:
-            dataset, table = evaluation.dataset, evaluation.scores
-            at = ScoreThreshold.default(table).value if table and dataset.pred is None else None
-            own = pricing.of_part(Evaluation(dataset, at))
+            predictions = evaluation.predictions
+            threshold = EVEN_ODDS if predictions.own_answers is None else None
+            own = pricing.of_part(Evaluation(predictions, threshold))
         return cls(analysis, pricing, analysis.estimates([COST])[COST], own.value)
 
     @property
@@ -84,9 +85,8 @@ class Actions(Section):
 
     def findings(self) -> Findings:
         """Scores that could have chosen the actions, had they been probabilities."""
-        dataset = self.analysis.dataset
-        has_scores = dataset.score is not None or dataset.class_scores is not None
-        if has_scores and (reason := dataset.why_not_probabilities):
+        predictions = self.analysis.predictions
+        if predictions.has_scores and (reason := predictions.why_not_probabilities):
             yield Finding(
                 "actions_not_chosen",
                 f"The cost matrix only prices the predictions, because {reason}. For logits, use "
@@ -162,11 +162,10 @@ class Actions(Section):
 
     @property
     def _own_answers(self) -> str:
-        dataset = self.analysis.dataset
-        scores = dataset.class_scores
-        if dataset.pred is None:
+        predictions = self.analysis.predictions
+        if predictions.own_answers is None:
             return f"a threshold of {exact(EVEN_ODDS)}"
-        is_highest = scores is not None and np.array_equal(dataset.pred, scores.highest())
+        is_highest = isinstance(predictions, ClassScores) and predictions.answers_by_highest_score
         return "the highest score" if is_highest else "the predicted classes"
 
     @property
@@ -178,12 +177,12 @@ class Actions(Section):
 
     @cached_property
     def _accuracy_of_the_rest(self) -> Estimate | None:
-        rows, actions = self.analysis.evaluation.rows, self.pricing.actions
+        cases, actions = self.analysis.evaluation.answers.cases, self.pricing.actions
         answered = np.flatnonzero(actions < len(self.pricing.matrix.classes))
         if not (len(answered) and self.acts and self.pricing.matrix.other_actions):
             return None
-        is_right = (actions == rows.true)[answered]
-        return estimate_share(is_right, rows.take(answered), self.analysis.settings)
+        is_right = (actions == cases.true)[answered]
+        return estimate_share(is_right, cases.design.take(answered), self.analysis.settings)
 
     @cached_property
     def _cells(self) -> list[tuple[int, int, float, float]]:

@@ -9,13 +9,13 @@ from typing import Literal, Self
 import numpy as np
 
 from fourfold._columns.weights import Weights
+from fourfold._data.predictions import ClassScores
 from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._intervals.proportions import proportion
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import BINS, Reliability, bin_bounds
 from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.statistic import Statistic
-from fourfold._options import Task
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
@@ -70,11 +70,11 @@ class Calibration(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
         """Bin the probabilities, if there is anything that could be one."""
-        evaluation, scores = analysis.evaluation, analysis.dataset.class_scores
+        evaluation, predictions = analysis.evaluation, analysis.predictions
         sure = evaluation.confidence.scores if evaluation.confidence else None
-        table = evaluation.restated_scores or sure
-        has_scores = analysis.dataset.task is Task.CLASS_SCORES and scores is not None
-        if table is None and not (has_scores and scores and scores.why_not_probabilities):
+        table = evaluation.adjusted_scores or sure
+        needs_reason = isinstance(predictions, ClassScores) and predictions.why_not_probabilities
+        if table is None and not needs_reason:
             return None
         (error,) = analysis.estimates([Statistic.named("ece")]).values()
         table = None if error.undefined else table
@@ -93,13 +93,13 @@ class Calibration(Section):
     def findings(self) -> Findings:
         """A confidence that could not be used as it was asked, and probabilities that are off."""
         evaluation = self.analysis.evaluation
-        if evaluation.dataset.confidence is not None and evaluation.confidence is None:
+        if evaluation.sets_confidence_aside:
             yield Finding(
                 "column_not_used",
                 "The confidence was not used: it belongs to the predicted classes, and the report "
                 "is at a threshold.",
             )
-        elif evaluation.confidence is not None and evaluation.prevalence is not None:
+        elif evaluation.confidence is not None and evaluation.design.prevalence is not None:
             yield Finding(
                 "confidence_not_restated",
                 "The confidence's calibration and coverage are at the data's own prevalence.",

@@ -31,7 +31,7 @@ class SampleSize(Section):
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
         """The size of an evaluation."""
-        return cls(evaluation.confusion.weights, evaluation.dataset.group_count)
+        return cls(evaluation.confusion.weights, evaluation.design.group_count)
 
     def findings(self) -> Findings:
         """Groups too few to resample well."""
@@ -65,7 +65,7 @@ class SampleSize(Section):
 
 
 @record()
-class Cases(Section):
+class CaseSummary(Section):
     """What was evaluated."""
 
     evaluation: Evaluation
@@ -78,18 +78,25 @@ class Cases(Section):
 
     def findings(self) -> Findings:
         """How the input was read, and what it is too small to tell."""
-        dataset, missing = self.evaluation.dataset, self.evaluation.confusion.missing
-        yield from dataset.provenance.notes
+        provenance, missing = (
+            self.evaluation.predictions.provenance,
+            self.evaluation.confusion.missing,
+        )
+        yield from provenance.notes
         yield from self.size.findings()
-        shape = dataset.provenance.shape
-        if len(shape) == 2 and is_mask(self.evaluation) and dataset.classes.labels == (0, 1):
+        shape = provenance.shape
+        if (
+            len(shape) == 2
+            and is_mask(self.evaluation)
+            and self.evaluation.cases.classes.labels == (0, 1)
+        ):
             yield Finding(
                 "read_as_mask",
                 f"Each of the {shape[0]:,} × {shape[1]:,} values counts as one case, as in a mask. "
                 "If each row is one case, give argmax(1) of one-hot classes, or use logits=True "
                 "for their logits, or multilabel=True.",
             )
-        if not dataset.classes.is_multilabel:
+        if not self.evaluation.cases.classes.is_multilabel:
             yield from self._too_few_cases()
         if missing.dropped:
             rows = plural(missing.dropped, "row")
@@ -100,25 +107,25 @@ class Cases(Section):
 
     def methods(self) -> Iterator[str]:
         """Where the numbers come from."""
-        evaluation, files = self.evaluation, self.evaluation.dataset.provenance.files
+        evaluation, files = self.evaluation, self.evaluation.predictions.provenance.files
         if columns := self._columns():
             source = str(files[0]) if len(files) == 1 else plural(len(files), "file")
             used = (
                 f"{role} = {listing(names, most=1, spell=str)}" for role, names in columns.items()
             )
             yield f"{source if files else 'Columns'}: {', '.join(used)}"
-        if left_out := evaluation.dataset.provenance.about_rows_left_out:
+        if left_out := evaluation.predictions.provenance.about_rows_left_out:
             yield left_out
         yield from self.size.methods()
-        if evaluation.prevalence is not None:
+        if evaluation.design.prevalence is not None:
             yield (
                 "Metrics and costs are restated for a prevalence of "
-                f"{stated_percent(evaluation.prevalence)}. The counts are those of the data."
+                f"{stated_percent(evaluation.design.prevalence)}. The counts are those of the data."
             )
 
     def to_dict(self) -> JsonObject:
         """What was read, its size and its classes."""
-        evaluation, provenance = self.evaluation, self.evaluation.dataset.provenance
+        evaluation, provenance = self.evaluation, self.evaluation.predictions.provenance
         classes, missing = evaluation.classes, evaluation.confusion.missing
         columns = {role: n[0] if len(n) == 1 else n for role, n in self._columns().items()}
         return present(
@@ -132,7 +139,7 @@ class Cases(Section):
             labels=classes.labels,
             ordered=classes.declared or None,
             positive=classes.positive,
-            target_prevalence=evaluation.prevalence,
+            target_prevalence=evaluation.design.prevalence,
         )
 
     def flat(self) -> dict[str, float]:
@@ -140,14 +147,14 @@ class Cases(Section):
         return self.size.flat()
 
     def _rows_json(self) -> JsonObject | None:
-        provenance = self.evaluation.dataset.provenance
+        provenance = self.evaluation.predictions.provenance
         if provenance.account is None or not provenance.about_rows_left_out:
             return None
         left_out = {str(reason): rows for reason, rows in provenance.account.left_out.items()}
         return {"read": provenance.account.read, "left_out": left_out}
 
     def _columns(self) -> dict[str, list[str]]:
-        used = self.evaluation.dataset.provenance.columns
+        used = self.evaluation.predictions.provenance.columns
         roles = (role.name for role in fields(Columns) if role.name not in DESCRIBING)
         return {_COLUMN_KEYS.get(role, role): used[role] for role in roles if used.get(role)}
 
@@ -174,7 +181,7 @@ class Cases(Section):
             yield Finding("too_few_negatives", message)
 
 
-def title_of(evaluation: Evaluation) -> str:
+def title_of(evaluation: Evaluation, *, mentions_target_prevalence: bool = True) -> str:
     """The size and the kind of the problem."""
     classes, weights = evaluation.classes, evaluation.confusion.weights
     cases, counts = plural(weights.total_cases, "case"), evaluation.confusion.positive_counts
@@ -186,8 +193,8 @@ def title_of(evaluation: Evaluation) -> str:
     if not (total := counts.total):
         return title
     whole = "the weight" if weights.weighted else "them"
-    if evaluation.prevalence is not None:
-        whole += f", restated as {stated_percent(evaluation.prevalence)}"
+    if mentions_target_prevalence and evaluation.design.prevalence is not None:
+        whole += f", restated as {stated_percent(evaluation.design.prevalence)}"
     return f"{title} ({percent((counts.tp + counts.fn) / total)} of {whole})"
 
 

@@ -92,7 +92,7 @@ class Checks(Section):
     def of(cls, analysis: Analysis) -> Self | None:
         """Each check, and each requirement of a saved decision, against the report's value."""
         if analysis.is_at_fitted_default:
-            refuse_checks_at_fitted_default([analysis.dataset], analysis.options)
+            refuse_checks_at_fitted_default([analysis.predictions], analysis.options)
         checks, rule = [], analysis.options.rule
         required = [(condition, "requirement") for condition in (rule.requirements if rule else ())]
         for condition, noun in [*required, *((c, "check") for c in analysis.options.check)]:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
+from fourfold._data.predictions import ScoresByClass
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate_each_class
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
 from fourfold._kernels import Array
@@ -38,7 +39,9 @@ class ClassTable(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
         """Estimate each class's metrics, with its areas if it has a score."""
-        names = PER_CLASS if analysis.dataset.class_scores is None else (*PER_CLASS, *AREAS)
+        names = (
+            (*PER_CLASS, *AREAS) if isinstance(analysis.predictions, ScoresByClass) else PER_CLASS
+        )
         metrics = [Statistic.named(name).metric for name in names]
         found = estimate_each_class(metrics, analysis.evaluation, analysis.settings)
         for metric in metrics if analysis.optimism else ():

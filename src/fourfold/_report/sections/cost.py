@@ -48,14 +48,14 @@ class Costs(Section):
         other = None
         if at and at.points and at.choice and evaluation.scores:
             default, points = default_threshold(evaluation.scores)[0], at.points
-            if evaluation.dataset.saving is not None:
-                points = operating_points(evaluation.dataset, evaluation.prevalence)
+            if evaluation.predictions.is_ranked_by_saving:
+                points = operating_points(evaluation.binary_score, evaluation.design.prevalence)
             at_default = cost.value(points[evaluation.scores.index_of(default)])
             at_decision = cost.value(at.points[at.choice.index])
             other = OtherRanking.of(evaluation, at.choice.goal) if at.choice.is_feasible else None
         predictions = None
-        if at and evaluation.dataset.pred is not None:
-            as_predicted = Evaluation(evaluation.dataset, prevalence=evaluation.prevalence)
+        if at and evaluation.predictions.own_answers is not None:
+            as_predicted = Evaluation(evaluation.predictions)
             predictions = cost.value(operating_point(as_predicted))
         return cls(
             analysis=analysis,
@@ -145,13 +145,13 @@ class Costs(Section):
     def _price(self, cell: str) -> str:
         if cell not in self.cost.by_row:
             return amount(getattr(self.cost, cell))
-        names = self.analysis.dataset.provenance.columns.get(f"cost_{cell}")
+        names = self.analysis.predictions.provenance.columns.get(f"cost_{cell}")
         return f"its row's {names[0] if names else 'own cost'}"
 
     def _totals(self) -> Iterator[tuple[str, float | None]]:
         at, choice = self.analysis.threshold, self.analysis.choice
         name = score_name(self.analysis)
-        rule = partial(rule_in_signs, lower_is_positive=self.analysis.dataset.lower_is_positive)
+        rule = partial(rule_in_signs, lower_is_positive=self.analysis.predictions.lower_is_positive)
         if at and at.source in ("given", "saved"):
             yield f"{name} {rule(at.value)} ({at.source})", self.total
         if choice and self.default_threshold is not None:

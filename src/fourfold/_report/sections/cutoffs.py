@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from fourfold._data.evaluation import Evaluation, Kind
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import Kind
 from fourfold._decisions.pricing import operating_point
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
@@ -61,7 +62,7 @@ class Cutoffs(Section):
         ]
         statistics = dict.fromkeys([*map(Statistic.named, _TITLES), *asked])
         for threshold in thresholds:
-            there = Evaluation(whole.dataset, threshold, whole.prevalence)
+            there = Evaluation(whole.predictions, threshold)
             point, pricing = operating_point(there), analysis.pricing
             cost = pricing.of_part(there).value if pricing and analysis.has_costs else None
             cutoffs.append(
@@ -95,7 +96,7 @@ class Cutoffs(Section):
         return {"thresholds": self._columns}
 
     def _table(self, some: list[Cutoff]) -> Table:
-        lower = self.analysis.dataset.lower_is_positive
+        lower = self.analysis.predictions.lower_is_positive
         rows = [
             [
                 f"{a.upper()} / {b.upper()}",

@@ -12,7 +12,7 @@ from fourfold._intervals.folds import folds_of, mean_of_folds, spread
 from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._report.analysis import Analysis, main_statistics
+from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, interval_text, interval_title
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
@@ -35,9 +35,9 @@ class FoldTable(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
         """Evaluate each fold by itself, at the report's threshold."""
-        if analysis.dataset.folds is None:
+        if analysis.design.folds is None:
             return None
-        statistics = main_statistics(analysis.evaluation)
+        statistics = analysis.evaluation.predictions.headline_statistics
         statistics += [statistic.in_one_part for statistic in analysis.options.metric]
         statistics += [COST] if analysis.has_costs else []
         model, settings = analysis.model, Settings.of(analysis.options)
@@ -68,7 +68,7 @@ class FoldTable(Section):
     def findings(self) -> Findings:
         """Folds that are left out, and cases that count several times in the pooled figures."""
         yield from one_class_folds(self.analysis.model)
-        if self.analysis.dataset.repeats_unknown_cases:
+        if self.analysis.design.repeats_unknown_cases:
             yield Finding(
                 "cases_repeat",
                 f"Each case is in {self.folds.repeats:,} repetitions, so only the means under "
@@ -161,7 +161,7 @@ def each_fold(folds: Folds, statistic: Statistic, values: Mapping[str, Array]) -
 
 def one_class_folds(model: Model) -> Findings:
     """The folds that most metrics leave out."""
-    true = model.evaluation.dataset.true
+    true = model.evaluation.cases.true
     if count := sum(np.ptp(true[rows]) == 0 for rows in folds_of(model).rows()):
         yield Finding(
             "undefined_in_average",

@@ -33,7 +33,7 @@ class Matrix(Section):
     def of(cls, analysis: Analysis) -> Self | None:
         """The matrix, which a multilabel problem lacks."""
         table = analysis.evaluation.confusion
-        answers = analysis.dataset.provenance.invalid_answers if table.counts.invalid else ()
+        answers = analysis.predictions.provenance.invalid_answers if table.counts.invalid else ()
         return None if table.classes.is_multilabel else cls(table, answers)
 
     def findings(self) -> Findings:

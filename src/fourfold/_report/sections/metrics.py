@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import ClassScores, ScoresByClass
 from fourfold._data.slicing import slice_name
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
 from fourfold._metrics.averages import occurring
@@ -18,8 +19,7 @@ from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric, Score
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
-from fourfold._options import Task
-from fourfold._report.analysis import Analysis, is_mask, main_statistics
+from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.diagnostics import reversed_scores
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -75,7 +75,7 @@ class Metrics(Section):
         """The metrics that a reader is shown."""
         evaluation, defined = self.analysis.evaluation, self._defined_names()
         names = []
-        if evaluation.prevalence is not None:
+        if evaluation.design.prevalence is not None:
             names += ["lr_positive", "lr_negative"]
         if evaluation.classes.declared:
             names.append("quadratic_kappa")
@@ -83,7 +83,11 @@ class Metrics(Section):
             names.append("macro_jaccard" if evaluation.classes.positive is None else "jaccard")
         names += [name for name in defined if name.startswith("top_")][-1:]
         names += [name for name in _OF_PROBABILITIES if name in defined]
-        wanted = [*main_statistics(evaluation), *map(Statistic.named, names), *self.analysis.asked]
+        wanted = [
+            *evaluation.predictions.headline_statistics,
+            *map(Statistic.named, names),
+            *self.analysis.asked,
+        ]
         return {s: self.estimates[s] for s in wanted if s in self.estimates}
 
     def answer(self) -> Iterator[str]:
@@ -189,7 +193,11 @@ class Metrics(Section):
 
     def _subject(self) -> str:
         """The model, with the threshold and the prevalence that it is described at."""
-        at, prevalence, where = self.analysis.threshold, self.analysis.evaluation.prevalence, []
+        at, prevalence, where = (
+            self.analysis.threshold,
+            self.analysis.evaluation.design.prevalence,
+            [],
+        )
         if self.analysis.evaluation.predicts_by_cost:
             return "Acting so, the model"
         if self.analysis.evaluation.cost_matrix:
@@ -199,7 +207,7 @@ class Metrics(Section):
         elif at:
             kind = {"given": "the given", "default": "the default"}.get(at.source, "a")
             value = exact(at.value)
-            if self.analysis.dataset.lower_is_positive:  # the usual side goes without saying
+            if self.analysis.predictions.lower_is_positive:  # the usual side goes without saying
                 value = rule_in_words(at.value, lower_is_positive=True)
             value += " on the expected saving" if self.analysis.options.expected_saving else ""
             where.append(f"{kind} threshold of {value}")
@@ -210,7 +218,7 @@ class Metrics(Section):
     @property
     def _commonest(self) -> Label:
         """The class that the baseline always answers."""
-        by_class = self.analysis.evaluation.restated_counts.by_class
+        by_class = self.analysis.evaluation.adjusted_counts.by_class
         return self.analysis.evaluation.classes.labels[int(np.argmax(by_class.tp + by_class.fn))]
 
     def _baseline(self, statistic: Statistic) -> tuple[str, str]:
@@ -272,9 +280,9 @@ class Metrics(Section):
 
     def _why_infinite(self) -> str:
         """Log loss is infinite if a case's true class was given no chance."""
-        values, rows = self.analysis.evaluation.case_values(Statistic.named("log_loss"))
-        cases = int(rows.weights.counts[np.isinf(values)].sum())
-        return f"the true class had probability 0 in {plural(cases, 'case')}"
+        values, cases = self.analysis.evaluation.case_values(Statistic.named("log_loss"))
+        count = int(cases.design.weights.counts[np.isinf(values)].sum())
+        return f"the true class had probability 0 in {plural(count, 'case')}"
 
 
 def positive_cases(classes: Classes) -> str:
@@ -286,7 +294,7 @@ def positive_cases(classes: Classes) -> str:
 
 def _every_name(evaluation: Evaluation) -> Iterator[str]:
     """The name of every statistic that a report on this task holds."""
-    classes, scores = evaluation.classes, evaluation.dataset.class_scores
+    classes, predictions = evaluation.classes, evaluation.predictions
     if classes.is_multilabel:
         yield from ("subset_accuracy", "hamming_loss")
     for metric in () if classes.is_multilabel else METRICS:
@@ -300,18 +308,18 @@ def _every_name(evaluation: Evaluation) -> Iterator[str]:
             yield metric.name
     averages = (*USUAL_AVERAGES, "samples") if classes.is_multilabel else USUAL_AVERAGES
     yield from (f"{average}_{name}" for average in averages for name in _AVERAGED)
-    if scores is not None:
+    if isinstance(predictions, ScoresByClass):
         yield from evaluation.class_areas.means
-    if scores is not None and evaluation.dataset.task is Task.CLASS_SCORES:
+    if isinstance(predictions, ClassScores):
         yield from (f"top_{k}_accuracy" for k in _USUAL_K if k < len(classes.labels))
-        yield from ("log_loss", "brier", *(["ece"] if scores.why_not_probabilities else []))
+        yield from ("log_loss", "brier", *(["ece"] if predictions.why_not_probabilities else []))
     if evaluation.confidence is not None:
         yield "ece"
 
 
 def _is_certain(statistic: Statistic, evaluation: Evaluation) -> bool:
     """Whether a value is a plain count, or follows from the prevalence that was set."""
-    is_set = evaluation.prevalence and statistic.name in ("prevalence", "baseline_accuracy")
+    is_set = evaluation.design.prevalence and statistic.name in ("prevalence", "baseline_accuracy")
     return bool(is_set) or not (statistic.metric.is_ratio or statistic.average)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
-from fourfold._input.sources.source import MOST_LISTED
+from fourfold._data.provenance import MOST_LISTED
 from fourfold._kernels import Array
 from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import marked
@@ -36,7 +36,7 @@ class Mistakes(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
         """The cases can be listed if they have ids, or columns to show."""
-        return cls(analysis.evaluation) if analysis.dataset.lists_cases else None
+        return cls(analysis.evaluation) if analysis.cases.can_be_listed else None
 
     @cached_property
     def cells(self) -> dict[int, Array]:
@@ -45,10 +45,10 @@ class Mistakes(Section):
         Of very many cells, the fullest errors are kept.
         """
         order, table = self._by_sureness(self._candidates), self.evaluation.confusion
-        cell = self.evaluation.row_cells[order].astype(np.min_scalar_type(len(table.true)))
+        cell = self.evaluation.answers.row_cells[order].astype(np.min_scalar_type(len(table.true)))
         by_cell = np.argsort(cell, kind="stable")
         order, starts = order[by_cell], run_starts(cell[by_cell])
-        sizes = np.bincount(self.evaluation.row_cells)
+        sizes = np.bincount(self.evaluation.answers.row_cells)
         kept = np.sort(
             np.lexsort((-table.weights.counts, table.true == table.pred))[:_MOST_CELLS]
         ).tolist()
@@ -56,7 +56,7 @@ class Mistakes(Section):
 
     def evidence(self) -> Iterator[Block]:
         """The surest mistakes or, without scores, some of the commonest ones."""
-        table, rows = self.evaluation.confusion, self.evaluation.rows
+        table, cases = self.evaluation.confusion, self.evaluation.cases
         errors = [at for at in self.cells if table.true[at] != table.pred[at]]
         errors = sorted(errors, key=lambda at: -table.counts.amounts[at])[:_CELLS_SHOWN]
         if not errors:
@@ -66,25 +66,25 @@ class Mistakes(Section):
             yield self._one_by_one(self._surest_mistakes)
             return
         yield Heading("Some of the mistakes")
-        if rows.shown:
+        if cases.shown:
             each = _MOST_READ // len(errors)
             yield self._one_by_one(np.concatenate([self.cells[at][:each] for at in errors]))
             return
         lines = [
-            [*self._names_of(at), some_ids(rows.ids_of(self.cells[at]), _IDS_SHOWN)]
+            [*self._names_of(at), some_ids(cases.ids_of(self.cells[at]), _IDS_SHOWN)]
             for at in errors
         ]
         yield Table(["True", "Predicted", "Ids"], lines, words=(0, 1, 2))
 
     def to_dict(self) -> JsonObject:
         """The key `cases`."""
-        table, labels, rows = self.evaluation.confusion, self._labels, self.evaluation.rows
+        table, labels, cases = self.evaluation.confusion, self._labels, self.evaluation.cases
         found: JsonObject = {
             "cells": [
                 {"true": labels[table.true[at]], "pred": labels[table.pred[at]]}
                 | present(
-                    ids=rows.ids_of(some) if rows.ids else None,
-                    shown=self._shown_json(some) if rows.shown else None,
+                    ids=cases.ids_of(some) if cases.ids else None,
+                    shown=self._shown_json(some) if cases.shown else None,
                 )
                 for at, some in self.cells.items()
             ]
@@ -92,7 +92,7 @@ class Mistakes(Section):
         if self._scores is not None:
             wrong = self._surest_mistakes
             columns: dict[str, Sequence[Json]] = {**self._described(wrong)}
-            columns |= {"shown": self._shown_json(wrong)} if rows.shown else {}
+            columns |= {"shown": self._shown_json(wrong)} if cases.shown else {}
             found["mistakes"] = [
                 dict(zip(columns, values, strict=True))
                 for values in zip(*columns.values(), strict=True)
@@ -104,24 +104,24 @@ class Mistakes(Section):
         return {"mistakes": self._every_mistake}
 
     def _every_mistake(self) -> FlatTable:
-        self.evaluation.dataset.provenance.check_has_every_id()
-        wrong = self._mistakes(np.arange(self.evaluation.rows.weights.size))
+        self.evaluation.predictions.provenance.check_has_every_id()
+        wrong = self._mistakes(np.arange(self.evaluation.design.weights.size))
         columns = self._described(wrong)
-        shown = self.evaluation.dataset.shown_of(wrong).items()
+        shown = self.evaluation.cases.shown_of(wrong).items()
         return {**columns, **{f"shown_{n}" if n in columns else n: v for n, v in shown}}
 
     def _one_by_one(self, wrong: Array) -> Table:
-        rows, cells = self.evaluation.rows, self.evaluation.row_cells[wrong]
+        cases, cells = self.evaluation.cases, self.evaluation.answers.row_cells[wrong]
         true, pred = zip(*map(self._names_of, cells), strict=True)
         columns: list[tuple[str, Sequence[str]]] = [("True", true), ("Predicted", pred)]
-        if rows.ids:
-            columns.insert(0, ("Id", list(map(str, rows.ids_of(wrong)))))
+        if cases.ids:
+            columns.insert(0, ("Id", list(map(str, cases.ids_of(wrong)))))
         words = list(range(len(columns)))
         if self._scores is not None:
             at = self.evaluation.threshold
             beside = [at] if isinstance(at, int | float) else []
             columns.append(("Score", told_apart(as_typed_in(self._scores[wrong]), beside=beside)))
-        for name, values in rows.shown_of(wrong).items():
+        for name, values in cases.shown_of(wrong).items():
             words.append(len(columns))
             columns.append((name, [shortened(value, _TEXT_SHOWN) for value in values]))
         header, texts = zip(*columns, strict=True)
@@ -134,7 +134,7 @@ class Mistakes(Section):
         return [INVALID if label is None else _as_text(label) for label in labels]
 
     def _shown_json(self, rows: Array) -> list[JsonObject]:
-        shown = self.evaluation.dataset.shown_of(rows)
+        shown = self.evaluation.cases.shown_of(rows)
         return [
             {
                 name: None if v is None else shortened(v, TEXT_HELD)
@@ -153,20 +153,19 @@ class Mistakes(Section):
 
     @property
     def _scores(self) -> Array | None:
-        rows = self.evaluation.rows
-        return rows.confidence if rows.score is None else rows.score
+        return self.evaluation.predictions.score_to_list(self.evaluation.answers)
 
     @cached_property
     def _candidates(self) -> Array:
         """Ascending rows, among which are the surest of each cell. They spare sorting all."""
-        rows, table, scores = self.evaluation.rows, self.evaluation.confusion, self._scores
+        evaluation, table, scores = self.evaluation, self.evaluation.confusion, self._scores
         if scores is None or len(table.true) > _FEW_CELLS:
-            return np.arange(rows.weights.size)
+            return np.arange(evaluation.cases.row_count)
         found = []
         for place, pred in enumerate(table.pred):
-            own = np.flatnonzero(self.evaluation.row_cells == place)
-            is_flagged, given = pred == rows.classes.positive_row, scores[own]
-            is_high = rows.score is None or is_flagged != rows.lower_is_positive
+            own = np.flatnonzero(evaluation.answers.row_cells == place)
+            given = scores[own]
+            is_high = evaluation.predictions.is_more_confident_when_higher(pred)
             last = min(MOST_LISTED, len(own)) - 1
             last = len(own) - 1 - last if is_high else last
             edge = np.partition(given, last)[last]
@@ -175,25 +174,10 @@ class Mistakes(Section):
 
     def _by_sureness(self, some: Array) -> Array:
         """Some rows, by how strongly their score or confidence speaks for their predicted class."""
-        rows = self.evaluation.rows
-        if rows.score is not None and rows.pred is not None:
-            ranks = self._share_below(rows.score[some])
-            flagged = rows.pred[some] == rows.classes.positive_row
-            sureness = np.where(flagged != rows.lower_is_positive, ranks, 1 - ranks)
-        elif rows.confidence is not None:
-            sureness = rows.confidence[some].astype(np.float64)
-        else:
+        confidence = self.evaluation.predictions.confidence_in(self.evaluation.answers, some)
+        if confidence is None:
             return some
-        return some[np.argsort(-sureness, kind="stable")]
-
-    def _share_below(self, scores: Array) -> Array:
-        """The share of the cases with a lower score, however many of them a row stands for."""
-        table, below = self.evaluation.dataset.score_table, np.zeros(len(scores))
-        assert table is not None
-        for half in table.halves:
-            places, cases = half.scores.searchsorted(scores), half.weights.cases
-            below += places if cases is None else np.append(0, cases.cumsum())[places]
-        return below / self.evaluation.dataset.weights.total_cases
+        return some[np.argsort(-confidence, kind="stable")]
 
     @cached_property
     def _surest_mistakes(self) -> Array:
@@ -201,23 +185,21 @@ class Mistakes(Section):
 
     def _mistakes(self, among: Array) -> Array:
         """The wrong ones of some rows, the surest first. Misses and false alarms take turns."""
-        rows = self.evaluation.rows
-        wrong = self._by_sureness(among[~rows.is_right[among]])
-        if rows.score is None:
+        wrong = self._by_sureness(among[~self.evaluation.answers.is_right[among]])
+        if self.evaluation.scores is None:
             return wrong
         # A score's two ends share no scale, so neither kind of error can be called the surer.
-        is_miss = rows.is_positive[wrong]
+        is_miss = self.evaluation.cases.is_positive[wrong]
         turn = np.where(is_miss, is_miss.cumsum(), (~is_miss).cumsum())
         return wrong[np.argsort(turn, kind="stable")]
 
     def _described(self, wrong: Array) -> dict[str, list[Label | float | None]]:
-        rows = self.evaluation.rows
+        cases = self.evaluation.cases
         labels = [_as_text(label) if isinstance(label, list) else label for label in self._labels]
-        assert rows.pred is not None
         columns: dict[str, list[Label | float | None]] = {
-            **({"id": [*rows.ids_of(wrong)]} if rows.ids else {}),
-            "true": [labels[row] for row in rows.true[wrong]],
-            "pred": [labels[row] for row in rows.pred[wrong]],
+            **({"id": [*cases.ids_of(wrong)]} if cases.ids else {}),
+            "true": [labels[row] for row in self.evaluation.answers.cases.true[wrong]],
+            "pred": [labels[row] for row in self.evaluation.answers.pred[wrong]],
         }
         if self._scores is not None:
             columns["score"] = [*as_typed_in(self._scores[wrong])]

@@ -139,7 +139,7 @@ class Requirements(Section):
     def _remedy(self) -> str:
         """What to do about a requirement that is only just met."""
         goal, at = replace(self.choice.goal, guarantee=_USUAL_GUARANTEE), self.analysis.threshold
-        if why_not_guaranteed(goal, self.analysis.dataset) or not (at and at.points):
+        if why_not_guaranteed(goal, self.analysis.design) or not (at and at.points):
             return "If it must hold, require a little more than you need."
         command = advice(guarantee=_USUAL_GUARANTEE, threshold=None)
         if np.logical_and.reduce(guaranteed(goal, at.points)).any():
@@ -180,7 +180,7 @@ class Requirements(Section):
         )
         names = [requirement.condition.name for requirement in goal.requirements]
         if "flagged" in names:
-            size = self.analysis.dataset.weights.total_cases
+            size = self.analysis.design.weights.total_cases
             yield f"The number flagged is that of one new batch of {size:,} cases."
         each = zip(names, stability.failing, strict=True) if stability else ()
         if (chance := max((c for name, c in each if name != "flagged"), default=0)) >= 0.01:

@@ -59,7 +59,7 @@ class Confirmation(Section):
         expected, settings = _expected(analysis, rule), analysis.settings
         strict = settings.among(len(expected))
         # The cases that it was made on are taken to vary as these do, given their number.
-        both = math.sqrt(1 + analysis.dataset.weights.total_cases / rule.expected.cases)
+        both = math.sqrt(1 + analysis.design.weights.total_cases / rule.expected.cases)
         outcomes = []
         for statistic, value in expected.items():
             found, wide = (_found(statistic, analysis, each) for each in (settings, strict))
@@ -94,7 +94,7 @@ class Confirmation(Section):
                 f"The decision does not do as expected, beyond noise: {joined(moved)}. The cases "
                 "or the scores may have changed since it was made.",
             )
-        made_on, cases = self.rule.expected.cases, self.analysis.dataset.weights.total_cases
+        made_on, cases = self.rule.expected.cases, self.analysis.design.weights.total_cases
         totals = [c for c in self.rule.requirements if not (c.statistic or COST).metric.is_ratio]
         if totals and abs(cases - made_on) > _SAME_SIZE * made_on:
             yield Finding(
@@ -140,7 +140,7 @@ class Confirmation(Section):
         rule, made_on = self.rule, self.rule.expected
         has_totals = not all(each.statistic.metric.is_ratio for each in self.outcomes)
         yield f"Expected is what it gave on the {plural(made_on.cases, 'case')} it was made on."
-        if has_totals and self.analysis.dataset.weights.total != made_on.total:
+        if has_totals and self.analysis.design.weights.total != made_on.total:
             yield "Totals are scaled to as many cases as there are here."
         if rule.guarantee:
             yield f"Its guarantee had {stated_percent(rule.guarantee)} confidence."
@@ -150,7 +150,7 @@ class Confirmation(Section):
 
 def _expected(analysis: Analysis, rule: Rule) -> dict[Statistic, float]:
     """The recorded figures that still mean the same, with totals for as many cases as there are."""
-    options, scale = analysis.options, analysis.dataset.weights.total / rule.expected.total
+    options, scale = analysis.options, analysis.design.weights.total / rule.expected.total
     is_restated = options.prevalence != rule.prevalence
     is_repriced = (price_of(options.cost_fp), price_of(options.cost_fn)) != (
         rule.cost_fp,
@@ -182,5 +182,5 @@ def _found(statistic: Statistic, analysis: Analysis, settings: Settings) -> Esti
         return pricing.estimate(settings)
     if statistic == _OTHER_ACTIONS and isinstance(pricing, MatrixPricing):
         is_other = pricing.actions >= len(pricing.matrix.classes)
-        return estimate_share(is_other, analysis.dataset, settings)
+        return estimate_share(is_other, analysis.design, settings)
     return estimate([statistic], analysis.evaluation, settings)[statistic]

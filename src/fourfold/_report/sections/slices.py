@@ -14,7 +14,7 @@ from fourfold._data.candidates import (
 )
 from fourfold._data.slicing import slice_name
 from fourfold._metrics.statistic import Statistic
-from fourfold._report.analysis import Analysis, main_statistics
+from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.slices import text as findings
 from fourfold._report.slices.breakdown import Breakdown, Slice, asked_of_slices
@@ -46,14 +46,14 @@ class Slices(Section):
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
         """Evaluate each slice by itself, and test it against the rest."""
-        dataset = analysis.dataset
-        if not (dataset.by or dataset.searched):
+        cases = analysis.cases
+        if not (cases.slicings or cases.searched):
             return None
         statistics, search = _statistics(analysis), None
-        if dataset.searched:
-            _check_can_search(analysis, dataset.searched)
-            proportions = right_answers(analysis.evaluation.rows)
-            search = Search.run(proportions, dataset.searched, analysis.settings.level)
+        if cases.searched:
+            _check_can_search(analysis, cases.searched)
+            proportions = right_answers(analysis.evaluation.answers)
+            search = Search.run(proportions, cases.searched, analysis.settings.level)
         found = [
             replace(Slice.of(analysis, statistics, each.key, each.rows, each.worse), is_found=True)
             for each in (search.found if search else ())
@@ -128,7 +128,7 @@ class Slices(Section):
 
     def methods(self) -> Iterator[str]:
         """What was searched, and which slices a worst one is not among."""
-        if self.search and (searched := self.analysis.dataset.searched):
+        if self.search and (searched := self.analysis.cases.searched):
             risk = stated_percent(1 - self.analysis.settings.level)
             names = listing(searched.names, most=MOST_COLUMNS)
             yield (
@@ -153,7 +153,7 @@ class Slices(Section):
     def to_dict(self) -> JsonObject:
         """The keys `slices` and `search`."""
         found: JsonObject = {"slices": [part.to_dict() for part in self.slices]}
-        if self.search and (searched := self.analysis.dataset.searched):
+        if self.search and (searched := self.analysis.cases.searched):
             found["search"] = {
                 "tried": self.search.tried,
                 "columns": searched.names,
@@ -167,7 +167,7 @@ class Slices(Section):
 
     @property
     def _left_out(self) -> dict[str, list[str]]:
-        searched, by_reason = self.analysis.dataset.searched, defaultdict(list)
+        searched, by_reason = self.analysis.cases.searched, defaultdict(list)
         for name, reason in searched.left_out.items() if searched else ():
             by_reason[reason].append(name)
         return by_reason
@@ -176,8 +176,8 @@ class Slices(Section):
 def _statistics(analysis: Analysis) -> list[Statistic]:
     """What each slice is measured by. The first is its accuracy."""
     evaluation = analysis.evaluation
-    statistics = main_statistics(evaluation)
-    if sum(len(slicing.keys) for slicing in analysis.dataset.by) > _FULLY_MEASURED:
+    statistics = evaluation.predictions.headline_statistics
+    if sum(len(slicing.keys) for slicing in analysis.cases.slicings) > _FULLY_MEASURED:
         statistics = [s for s in statistics if s.name in _QUICK or s.metric.name == "roc_auc"]
     names = [] if evaluation.classes.is_multilabel else ["baseline_accuracy"]
     names += [] if evaluation.classes.positive is None else ["prevalence", "flag_rate"]
@@ -187,15 +187,15 @@ def _statistics(analysis: Analysis) -> list[Statistic]:
 
 
 def _check_can_search(analysis: Analysis, searched: Searched) -> None:
-    name, dataset = option("find_slices", True), analysis.dataset
+    name, design = option("find_slices", True), analysis.design
     if not searched.columns:
         why = "".join(f" {n!r}: {reason}." for n, reason in list(searched.left_out.items())[:6])
         raise InputError(
             f"{name} has no column to search.{why} Give data with columns that describe the cases, "
             "such as their region or age."
         )
-    if dataset.folds and dataset.repeats_unknown_cases:
+    if design.folds and design.repeats_unknown_cases:
         raise InputError(
-            f"Each case is in {dataset.folds.repeats:,} repetitions, which {name} would take for "
+            f"Each case is in {design.folds.repeats:,} repetitions, which {name} would take for "
             f"as many cases. Name the cases with {option('group')}."
         )

@@ -112,7 +112,7 @@ class Threshold(Section):
         if self.analysis.threshold is None:
             made = "actions" if self.analysis.evaluation.predicts_by_cost else "predictions"
             yield f"The counts come from the {made}, and the areas from the scores."
-        elif self.analysis.dataset.pred is not None:
+        elif self.analysis.predictions.own_answers is not None:
             yield "The counts come from the scores. The predicted classes are set aside."
         if self.analysis.options.expected_saving:
             yield (
@@ -120,7 +120,7 @@ class Threshold(Section):
                 "false alarm. The areas and the calibration are those of its probability p."
             )
         if self.analysis.optimism:
-            yield _WIDENED + (" Those of slices are not." if self.analysis.dataset.by else "")
+            yield _WIDENED + (" Those of slices are not." if self.analysis.cases.slicings else "")
 
     def to_dict(self) -> JsonObject:
         """How the scores were treated, and the key `decision`."""
@@ -131,7 +131,9 @@ class Threshold(Section):
         return present(
             lower_is_positive=table.lower_is_positive or None,
             binned=binned,
-            predictions_set_aside=True if at and self.analysis.dataset.pred is not None else None,
+            predictions_set_aside=True
+            if at and self.analysis.predictions.own_answers is not None
+            else None,
             expected_saving=self.analysis.options.expected_saving or None,
             threshold=at.value if at else None,
             threshold_source=at.source if at else None,
@@ -150,7 +152,7 @@ class Threshold(Section):
     def _every_threshold(self) -> FlatTable:
         table, at, cost = self.table, self.analysis.threshold, self.analysis.cost
         counts = table.counts.cumulative[table.first_index :]
-        restated = counts_at_prevalence(counts, counts, self.analysis.evaluation.prevalence)
+        restated = counts_at_prevalence(counts, counts, self.analysis.evaluation.design.prevalence)
         thresholds, dtype = table.curve("threshold"), table.counts.scores.dtype
         if dtype in (np.float16, np.float32):  # as they would be typed: 0.7, not 0.699999988
             thresholds = np.array(as_typed_in(thresholds.astype(dtype)))

@@ -55,7 +55,7 @@ class Slice:
         """Evaluate some rows by themselves."""
         part = analysis.evaluation.take(rows)
         cost = analysis.pricing.of_part(part).value if analysis.pricing else None
-        cases, counts = part.dataset.weights.total_cases, part.confusion.positive_counts
+        cases, counts = part.design.weights.total_cases, part.confusion.positive_counts
         return cls(key, cases, counts, cost, estimate(statistics, part, analysis.settings), worse)
 
     @property
@@ -90,24 +90,24 @@ class Breakdown:
     @classmethod
     def each(cls, analysis: Analysis, statistics: Sequence[Statistic]) -> Iterator[Self]:
         """Every way of slicing. Their slices are tested together."""
-        whole, settings, dataset = analysis.evaluation, analysis.settings, analysis.dataset
-        parts = [[rows for _, rows in slicing.slices()] for slicing in dataset.by]
+        whole, settings, cases = analysis.evaluation, analysis.settings, analysis.cases
+        parts = [[rows for _, rows in slicing.slices()] for slicing in cases.slicings]
         every = [rows for each in parts for rows in each]
-        tested = iter(weaknesses(whole.rows, every, settings.level) if every else ())
-        chosen = references(dataset, analysis.options.reference)
+        tested = iter(weaknesses(whole.answers, every, settings.level) if every else ())
+        chosen = references(cases, analysis.options.reference)
         followed = [
             s
             for s in statistics
             if s.metric.name == "roc_auc" or s.name == "macro_f1" or s in asked_of_slices(analysis)
         ]
-        of_trends = settings.among(sum(slicing.axis is not None for slicing in dataset.by))
-        for slicing, rows, (reference, is_named) in zip(dataset.by, parts, chosen, strict=True):
+        of_trends = settings.among(sum(slicing.axis is not None for slicing in cases.slicings))
+        for slicing, rows, (reference, is_named) in zip(cases.slicings, parts, chosen, strict=True):
             measured = zip(slicing.keys, rows, islice(tested, len(rows)), strict=True)
             along = rows[: len(slicing.axis.places)] if slicing.axis else []
             moved = moves(whole, along, followed, of_trends)
             shown = [*statistics, *(m.statistic for m in moved if m.statistic not in statistics)]
             slices = [Slice.of(analysis, shown, *each) for each in measured]
-            for place, own in enumerate(gaps(whole.rows, rows, reference, settings)):
+            for place, own in enumerate(gaps(whole.answers, rows, reference, settings)):
                 slices[place] = replace(slices[place], gaps=own, is_reference=place == reference)
             if not slicing.is_ordered:
                 slices.sort(key=lambda part: part.rank)

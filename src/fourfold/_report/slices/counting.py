@@ -31,7 +31,7 @@ class TableCounter:
         self, proportions: Mapping[str, Trials], columns: Sequence[SearchedColumn]
     ) -> None:
         self._columns = columns
-        self._weights = next(iter(proportions.values())).rows.weights
+        self._weights = next(iter(proportions.values())).design.weights
         # Each proportion has a digit in base 3: 0 for no trial, 1 for a hit, and 2 for a failure.
         patterns = np.zeros(len(columns[0].codes), np.min_scalar_type(3 ** len(proportions)))
         for trials in proportions.values():

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fourfold._columns.cell_text import comparable
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
+from fourfold._data.predictions import Answers
 from fourfold._data.slicing import BLANK, Slicing
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.two_proportions import TwoShares
@@ -47,14 +48,18 @@ class Gap:
 
 
 def gaps(
-    rows: Dataset, slices: Sequence[Array], reference: int, settings: Settings
+    answers: Answers, slices: Sequence[Array], reference: int, settings: Settings
 ) -> list[dict[str, Gap]]:
     """For each slice but the reference, its gap in each metric. The intervals hold together."""
-    names = (accuracy_name(rows),) if rows.classes.positive is None else _OF_A_BINARY_PROBLEM
+    names = (
+        (accuracy_name(answers.cases.classes),)
+        if answers.cases.classes.positive is None
+        else _OF_A_BINARY_PROBLEM
+    )
     settings = settings.among(len(names) * (len(slices) - 1))
     found: list[dict[str, Gap]] = [{} for _ in slices]
     for name in names:
-        trials = trials_of(rows, name)
+        trials = trials_of(answers, name)
         base = trials.among(slices[reference])
         for place, part in enumerate(slices):
             if place != reference:
@@ -64,13 +69,13 @@ def gaps(
     return found
 
 
-def references(dataset: Dataset, wanted: Sequence[object]) -> list[tuple[int, bool]]:
+def references(cases: Cases, wanted: Sequence[object]) -> list[tuple[int, bool]]:
     """For each way of slicing, the place of its reference slice, and whether a user named it."""
     found, unused = [], {comparable(value): value for value in wanted}
     keys = set(unused)
-    for slicing in dataset.by:
+    for slicing in cases.slicings:
         matches = [names & keys for names in _names(slicing)]
-        sizes = np.bincount(slicing.of_row, dataset.weights.cases)
+        sizes = np.bincount(slicing.of_row, cases.design.weights.cases)
         ranks = [
             (len(match), None not in key.values(), size)
             for match, key, size in zip(matches, slicing.keys, sizes, strict=True)
@@ -79,7 +84,9 @@ def references(dataset: Dataset, wanted: Sequence[object]) -> list[tuple[int, bo
         found.append((place, bool(matches[place])))
         unused = {key: value for key, value in unused.items() if key not in matches[place]}
     if unused:
-        values = (value for slicing in dataset.by for key in slicing.keys for value in key.values())
+        values = (
+            value for slicing in cases.slicings for key in slicing.keys for value in key.values()
+        )
         every = dict.fromkeys(BLANK if value is None else value for value in values)
         raise InputError(
             f"No column's reference slice can be {quoted(next(iter(unused.values())))}. Give "

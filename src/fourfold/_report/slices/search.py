@@ -66,7 +66,7 @@ class Found:
         worse = [tests.pop(pick.metric)]
         worse += [test for test in tests.values() if test.p_value <= pick.alpha]
         trials = proportions[pick.metric]
-        weights = trials.rows.weights
+        weights = trials.design.weights
         errors = weights.amounts * (trials.is_trial & ~trials.is_hit)
         cases = int(weights.counts[rows[trials.is_trial[rows]]].sum())
         return cls(pick.key, rows, worse, cases, float(errors[rows].sum() / errors.sum()))

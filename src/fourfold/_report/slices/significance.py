@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._columns.classes import Classes
+from fourfold._data.predictions import Answers
 from fourfold._intervals.estimate import holm
 from fourfold._intervals.two_proportions import Trials, TwoShares
 from fourfold._kernels import Array
@@ -27,23 +28,25 @@ class Weakness:
         return cls(metric, shares.first.rate, shares.second.rate, shares.p_of_lower)
 
 
-def accuracy_name(rows: Dataset) -> str:
+def accuracy_name(classes: Classes) -> str:
     """What the share of right answers is called."""
-    return "subset_accuracy" if rows.classes.is_multilabel else "accuracy"
+    return "subset_accuracy" if classes.is_multilabel else "accuracy"
 
 
-def right_answers(rows: Dataset) -> dict[str, Trials]:
+def right_answers(answers: Answers) -> dict[str, Trials]:
     """The shares that a slice may be worse in."""
-    binary = () if rows.classes.positive is None else ("recall", "specificity")
-    return {name: trials_of(rows, name) for name in (accuracy_name(rows), *binary)}
+    binary = () if answers.cases.classes.positive is None else ("recall", "specificity")
+    return {
+        name: trials_of(answers, name) for name in (accuracy_name(answers.cases.classes), *binary)
+    }
 
 
-def trials_of(rows: Dataset, metric: str) -> Trials:
+def trials_of(answers: Answers, metric: str) -> Trials:
     """The cases behind the accuracy, or behind a share of a binary problem."""
-    every = np.ones(len(rows.true), bool)
-    if metric == accuracy_name(rows):
-        return Trials(rows, every, rows.is_right)
-    positive, flagged = rows.is_positive, np.asarray(rows.pred == rows.classes.positive_row)
+    every = np.ones(answers.cases.row_count, bool)
+    if metric == accuracy_name(answers.cases.classes):
+        return Trials(answers.cases.design, every, answers.is_right)
+    positive, flagged = answers.cases.is_positive, answers.is_flagged
     among, hits = {
         "prevalence": (every, positive),
         "flag_rate": (every, flagged),
@@ -52,14 +55,14 @@ def trials_of(rows: Dataset, metric: str) -> Trials:
         "fpr": (~positive, flagged),
         "precision": (flagged, positive),
     }[metric]
-    return Trials(rows, among, hits)
+    return Trials(answers.cases.design, among, hits)
 
 
-def weaknesses(rows: Dataset, slices: Sequence[Array], level: float) -> list[list[Weakness]]:
+def weaknesses(answers: Answers, slices: Sequence[Array], level: float) -> list[list[Weakness]]:
     """For each slice, what it is worse in, after Holm's correction over all the tests."""
     tried = [
         (place, Weakness.of(name, shares))
-        for name, trials in right_answers(rows).items()
+        for name, trials in right_answers(answers).items()
         for place, shares in enumerate(map(trials.against_rest, slices))
         if shares.are_defined
     ]

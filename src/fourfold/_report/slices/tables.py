@@ -111,7 +111,7 @@ def slice_blocks(
         else "No single slice is worse than the rest beyond noise.",
         dashes_explained(part.estimates[statistic] for part in slices for statistic in shown),
     ]
-    if analysis.evaluation.prevalence is not None:
+    if analysis.evaluation.design.prevalence is not None:
         notes.append(AT_OWN_PREVALENCE)
     yield Paragraph(" ".join(filter(None, notes)), quiet=True)
 

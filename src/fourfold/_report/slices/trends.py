@@ -8,8 +8,9 @@ from functools import reduce
 
 import numpy as np
 
-from fourfold._data.dataset import Dataset
+from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import Answers
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.two_proportions import Trials, TwoShares
@@ -44,30 +45,32 @@ def moves(
     """
     if len(slices) < 2:
         return []
-    shares = dict(_shares(whole.rows))
+    shares = dict(_shares(whole.answers))
     others = [s for s in others if s not in shares and s.metric.is_ratio]
     settings = settings.among(len(shares) + len(others))
     found = [_of_share(s, trials, slices, 1 - settings.level) for s, trials in shares.items()]
     return [*filter(None, found), *_between_halves(whole, slices, others, settings)]
 
 
-def _shares(rows: Dataset) -> Iterator[tuple[Statistic, Trials]]:
-    classes, prevalence = rows.classes, Statistic.named("prevalence").metric
+def _shares(answers: Answers) -> Iterator[tuple[Statistic, Trials]]:
+    classes, prevalence = answers.cases.classes, Statistic.named("prevalence").metric
     if classes.positive is not None:
         for name in (*CASE_MIX_METRICS, "precision"):
-            yield Statistic.named(name), trials_of(rows, name)
+            yield Statistic.named(name), trials_of(answers, name)
     elif len(classes.labels) <= _MOST_CLASSES:
         for row, label in enumerate(classes.labels):
-            yield Statistic(prevalence, label=label), _of_class(rows, row)
-    for name, trials in right_answers(rows).items():
+            yield Statistic(prevalence, label=label), _of_class(answers.cases, row)
+    for name, trials in right_answers(answers).items():
         yield Statistic.named(name), trials
 
 
-def _of_class(rows: Dataset, row: int) -> Trials:
+def _of_class(cases: Cases, row: int) -> Trials:
     """The share of one class, or of one label among the cases in which that is known."""
-    if (sets := rows.label_sets) is None:
-        return Trials(rows, np.ones(len(rows.true), bool), rows.true == row)
-    return Trials(rows, ~has_label(sets, row, -1)[rows.true], has_label(sets, row)[rows.true])
+    if (sets := cases.label_sets) is None:
+        return Trials(cases.design, np.ones(len(cases.true), bool), cases.true == row)
+    return Trials(
+        cases.design, ~has_label(sets, row, -1)[cases.true], has_label(sets, row)[cases.true]
+    )
 
 
 def _of_share(
@@ -101,7 +104,7 @@ def _between_halves(
 ) -> Iterator[Move]:
     if not statistics:
         return
-    sizes = np.cumsum([whole.dataset.weights.take(rows).total_cases for rows in slices])
+    sizes = np.cumsum([whole.design.weights.take(rows).total_cases for rows in slices])
     place = int(np.abs(sizes[:-1] - sizes[-1] / 2).argmin()) + 1
     halves = (whole.take(np.concatenate(half)) for half in (slices[:place], slices[place:]))
     settings = Settings(level=settings.level, seed=settings.seed, resamples=settings.resamples)

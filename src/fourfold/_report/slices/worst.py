@@ -1,7 +1,6 @@
 """A statistic in the slice where it is worst."""
 
 import math
-from dataclasses import replace
 from typing import Self
 
 from fourfold._data.evaluation import Evaluation
@@ -27,10 +26,10 @@ class Worst:
     @classmethod
     def of(cls, metric: WorstSlice, whole: Evaluation) -> Self:
         """A slice in which the model's own answers leave it undefined is worse than any other."""
-        if not whole.dataset.by:
+        if not whole.cases.slicings:
             raise metric.refusal()
         statistic, sign = metric.of, -1 if metric.better == "lower" else 1
-        every = [(key, whole.take(rows)) for key, rows in whole.dataset.slices()]
+        every = [(key, whole.take(rows)) for key, rows in whole.cases.slices()]
         valued = [(part.value(statistic), key, part) for key, part in every]
         kept = [
             each for each in valued if not math.isnan(each[0]) or _could_give(statistic, each[2])
@@ -60,5 +59,4 @@ class Worst:
 
 
 def _could_give(statistic: Statistic, part: Evaluation) -> bool:
-    perfect = replace(part.rows, pred=part.rows.true, counted=None)
-    return not math.isnan(replace(part, dataset=perfect, cost_matrix=None).value(statistic))
+    return not math.isnan(part.with_perfect_answers().value(statistic))

@@ -1,0 +1,28 @@
+"""What a model gave for the cases. Each of the five kinds of output is a type.
+
+| One class a case   | Any number of labels a case |
+|--------------------|-----------------------------|
+| `PredictedClasses` | `PredictedLabels`           |
+| `BinaryScore`      |                             |
+| `ClassScores`      | `LabelScores`               |
+
+The first row are `Answers`, which can be counted as they are. Scores become answers at a threshold.
+"""
+
+from fourfold._data.predictions.answers import Answers, PredictedClasses, PredictedLabels
+from fourfold._data.predictions.base import Kind, Predictions, Threshold
+from fourfold._data.predictions.binary_score import BinaryScore
+from fourfold._data.predictions.scores_by_class import ClassScores, LabelScores, ScoresByClass
+
+__all__ = [
+    "Answers",
+    "BinaryScore",
+    "ClassScores",
+    "Kind",
+    "LabelScores",
+    "PredictedClasses",
+    "PredictedLabels",
+    "Predictions",
+    "ScoresByClass",
+    "Threshold",
+]

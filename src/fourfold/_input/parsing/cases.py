@@ -1,0 +1,112 @@
+"""The columns that describe the cases become their design, their costs and their slices."""
+
+from dataclasses import field, replace
+from typing import Self
+
+import numpy as np
+
+from fourfold._columns.classes import Classes
+from fourfold._columns.labels import Labels
+from fourfold._data.candidates import Searched
+from fourfold._data.cases import Cases, RowCosts
+from fourfold._data.design import SamplingDesign
+from fourfold._data.slicing import Folds, Slicing
+from fourfold._input.parsing.by import SliceBy
+from fourfold._input.parsing.search_columns import read_searched
+from fourfold._input.sources.source import SourceRows
+from fourfold._kernels import Array
+from fourfold._metrics.label_sets import Indicators
+from fourfold._options import Options
+from fourfold._support.findings import Finding
+from fourfold._support.records import record
+from fourfold._support.wording import plural
+
+
+@record(kw_only=True)
+class CaseDetails:
+    """All that is known of the cases but their classes, which the predictions help to settle."""
+
+    design: SamplingDesign
+    costs: RowCosts
+    ids: Labels | None
+    shown: dict[str, Labels]
+    slicings: tuple[Slicing, ...]
+    searched: Searched | None
+    notes: list[Finding]
+    _cases: list[Cases] = field(default_factory=list, init=False)
+
+    @classmethod
+    def read(
+        cls, source: SourceRows, options: Options, searched_sample: Searched | None = None
+    ) -> Self:
+        """The details in a source's rows. Without groups, the rows of one id are a group.
+
+        `searched_sample` has the slices that were picked on a sample, if a cluster counted them.
+        """
+        rows = source.rows
+        groups = rows.group
+        notes = []
+        if rows.id is not None and groups is None:
+            repeated_ids = len(rows.id.data) - rows.id.count_distinct()
+            if repeated_ids:
+                groups = rows.id.in_fixed_order()
+            has_repetitions = len(rows.fold) > 1  # in which ids are meant to repeat
+            if repeated_ids and not has_repetitions:
+                notes.append(_ids_repeat(repeated_ids))
+        design = SamplingDesign(
+            weights=rows.weights,
+            group=None if groups is None else groups.dense_codes(),
+            folds=Folds.of(rows.fold) if rows.fold else None,
+            prevalence=options.prevalence,
+        )
+        costs = RowCosts(
+            false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
+            miss=None if rows.cost_fn is None else rows.cost_fn.data,
+            are_summed=source.has_summed_costs,
+        )
+        searched = None
+        if searched_sample is not None:
+            searched = replace(searched_sample, pick_bits=rows.searched[0].data)
+        elif options.find_slices:
+            searched = read_searched(source, options)
+        is_sample = source.sample_rows is not None  # which serves only to pick slices on
+        return cls(
+            design=design,
+            costs=costs,
+            ids=rows.id,
+            shown={} if is_sample else SliceBy.read(options, "show").shown(source),
+            slicings=() if is_sample else SliceBy.read(options).slicings(source, options),
+            searched=searched,
+            notes=notes,
+        )
+
+    def cases(self, classes: Classes, true: Array, label_sets: "Indicators | None" = None) -> Cases:
+        """The cases with their truth. Models whose matrices have the same classes get one object.
+
+        A model that predicts a class or a set of labels of its own needs other codes for the truth.
+        """
+        for cases in self._cases:
+            if label_sets is None and cases.classes == classes and np.array_equal(cases.true, true):
+                return cases
+        cases = Cases(
+            classes=classes,
+            true=true,
+            design=self.design,
+            label_sets=label_sets,
+            costs=self.costs,
+            ids=self.ids,
+            shown=self.shown,
+            slicings=self.slicings,
+            searched=self.searched,
+        )
+        self._cases.append(cases)
+        return cases
+
+
+def _ids_repeat(repeated_ids: int) -> Finding:
+    """The finding that some rows have the id of an earlier one."""
+    return Finding(
+        "ids_repeat",
+        f"{plural(repeated_ids, 'row')} with the id of an earlier one. Each row counts in the "
+        "metrics, and intervals keep the rows of one id together.",
+    )
