@@ -41,17 +41,17 @@ class ChosenColumns:
 
     @property
     def columns(self) -> Roles:
-        """Those of each role, with any that stand side by side taken apart."""
+        """The columns of each role, with any that stand side by side taken apart."""
         return {role: one_by_one(held) for role, held in self.roles.items()}
 
     def load(self, options: Options) -> Loaded:
-        """Their values."""
+        """Read the values of the chosen columns, from the source or the join."""
         return (
             self.join.load(self.columns) if self.join else self.source.load(self.columns, options)
         )
 
     def prepared(self, loaded: Loaded, options: Options) -> SourceRows:
-        """The checked rows of those values."""
+        """Check the loaded values of the chosen columns, and turn them into rows."""
         read = prepare(loaded, self.roles, options, has_header=self.source.has_header)
         names = {role: names_among(held) for role, held in self.roles.items()}
         sample_rows = loaded.sample_rows

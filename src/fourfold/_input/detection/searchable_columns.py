@@ -1,7 +1,7 @@
 """Which columns describe the cases, and so can be searched for slices."""
 
 import re
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Sequence, Sized
 from numbers import Number
 from statistics import median
 
@@ -21,72 +21,56 @@ from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
 
 NESTED = "neither text nor numbers"
-_STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
-_LONGEST_VALUE, _FEWEST_TO_TELL = 60, 20
+"""The reason that is given for not searching a column of lists, records or other objects."""
+_ROLES_STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
+_LONGEST_CATEGORY = 60
+"""A column whose median cell has more characters than this is free text."""
+_FEWEST_FOR_A_TREND = 20
+"""It takes more values than this to tell that a column is a function of a score."""
 _NUMBER = re.compile(r"[\s$€£¥₩+−-]*(?!0\d)[\d.,]+([eE][+-]?\d+)?[\s%$€£¥₩]*")
-"""Digits after a leading zero are a code."""
+"""A number in a file's text, with any sign or unit. Digits after a leading zero are a code."""
 
 
 def roles_to_search(
     sources: Sequence[Source], roles: Roles, options: Options
 ) -> tuple[Roles, dict[str, str]]:
     """The columns that describe the cases, by role, and why each of the others is left out."""
-    taken = {n for role in roles if role not in _STILL_SEARCHED for n in names_among(roles[role])}
-    chosen: dict[str, str] = {}
+    assigned = set(options.where or ())
+    for role, columns in roles.items():
+        if role not in _ROLES_STILL_SEARCHED:
+            assigned.update(names_among(columns))
+    role_of_column: dict[str, str] = {}
     left_out: dict[str, str] = {}
     for source in sources:
-        sample = Preview(source, {*taken, *chosen, *left_out, *(options.where or ())}, options)
-        for name in sample.free:
-            if len(chosen) == MOST_COLUMNS:
+        preview = Preview(source, {*assigned, *role_of_column, *left_out}, options)
+        for name in preview.free:
+            if len(role_of_column) == MOST_COLUMNS:
                 left_out[name] = PAST_THE_LIMIT
-            elif reason := next(_reasons_against(sample, name, roles), None):
+            elif reason := _reason_not_to_search(preview, name, roles):
                 left_out[name] = reason
+            elif _holds_numbers(preview, name) and not is_called_id(name):
+                role_of_column[name] = "searched_numbers"
             else:
-                is_number = _holds_numbers(sample, name) and not is_called_id(name)
-                chosen[name] = "searched_numbers" if is_number else "searched"
-    found: Roles = {role: [n for n in chosen if chosen[n] == role] for role in chosen.values()}
-    return found, left_out
-
-
-def _reasons_against(sample: Preview, name: str, roles: Roles) -> Iterator[str]:
-    cells = _cells(sample, name)
-    if sample.source.names.count(name) > 1:
-        yield "a name that several columns have"
-    if any(map(is_nested_cell, cells)) or name in sample.source.unreadable:
-        yield NESTED
-    if _is_output(sample, name, roles):
-        yield "about the truth or the model's output"
-    is_varied = 2 * len(set(cells)) > len(cells) > 0
-    if _holds_numbers(sample, name):
-        is_called_so = not words(name) or keywords.INDEX & set(words(name))
-        values = [value for value in sample.column(name) if isinstance(value, int)]
-        is_counter = (
-            sample.is_unique(name) and len(values) == len(cells) and values == sorted(values)
-        )
-        if is_counter or (is_varied and is_called_so and not sample.is_fractional(name)):
-            yield "ids"
-    elif not all(map(looks_like_date, cells)):
-        is_long = median(len(str(cell)) for cell in cells) > _LONGEST_VALUE
-        yield from ["ids or free text"] if is_varied or is_long else []
+                role_of_column[name] = "searched"
+    searched: Roles = {}
+    for name, role in role_of_column.items():
+        searched[role] = [*searched.get(role, ()), name]
+    return searched, left_out
 
 
 def is_nested_cell(cell: object) -> bool:
-    """Whether it holds several values, as a list does."""
+    """Whether a cell holds several values, as a list does."""
     return isinstance(cell, Sized) and not isinstance(cell, str)
 
 
-def _cells(sample: Preview, name: str) -> list[object]:
-    return [cell for cell in sample.source.sample(name) if cell is not None]
-
-
-def _holds_numbers(sample: Preview, name: str) -> bool:
-    return are_numbers(_cells(sample, name), is_text=sample.source.is_text)
-
-
 def are_numbers(cells: list[object], *, is_text: bool) -> bool:
-    """Nearly all, so that a word such as `unknown` among them counts as a blank."""
+    """Whether over 90% of the cells are numbers. `is_text` allows numbers written as text.
+
+    It takes less than all, so that a word such as `unknown` among numbers counts as a blank.
+    """
 
     def is_number(cell: object) -> bool:
+        """Whether one cell is a number, and no boolean."""
         if isinstance(cell, str):
             return is_text and bool(_NUMBER.fullmatch(cell))
         return isinstance(cell, Number) and not isinstance(cell, bool)
@@ -96,52 +80,107 @@ def are_numbers(cells: list[object], *, is_text: bool) -> bool:
     return sum(map(is_number, cells)) > 0.9 * len(cells) and not is_date
 
 
-def _is_output(sample: Preview, name: str, roles: Roles) -> bool:
-    """By its name, or as a copy of the truth, the prediction or the score in other terms."""
-    role, named = sample.role_of(name), set(words(name)) - {"is", "was", "abs", "exact", "log"}
-    values = sample.as_written(name)
-    is_share = sample.is_fractional(name) and all(isinstance(v, str) or 0 <= v <= 1 for v in values)
-    if role in ("pred", "confidence") or (named and named <= keywords.BEING_RIGHT):
-        return True
-    if role in ("truth", "score") and (is_plain_name(name) or (role == "score" and is_share)):
-        return True
-    names = sample.source.names
-    classes = [n for r in ("truth", "preds") for n in names_among(roles.get(r)) if n in names]
-    is_few = 1 < len(values) <= len(sample.column(name)) / 2
-    if is_few and any(sample.are_one_to_one(name, other) for other in classes):
-        return True
-    said = [set(words(value)) for value in values]
-    if is_few and all(each <= keywords.BEING_RIGHT or _names_a_cell(each) for each in said):
-        return True
-    scores = [other for other in names_among(roles.get("scores")) if other in names]
-    truths = [other for other in names_among(roles.get("truth")) if other in names]
-    return len(values) > _FEWEST_TO_TELL and _follows_a_score(sample, name, scores, truths[:1])
+def _reason_not_to_search(preview: Preview, name: str, roles: Roles) -> str | None:
+    """Why a column cannot describe a slice, in words for the report, or None if it can."""
+    cells = _filled_cells(preview, name)
+    if preview.source.names.count(name) > 1:
+        return "a name that several columns have"
+    if any(map(is_nested_cell, cells)) or name in preview.source.unreadable:
+        return NESTED
+    if _is_truth_or_output(preview, name, roles):
+        return "about the truth or the model's output"
+    is_mostly_distinct = 2 * len(set(cells)) > len(cells) > 0
+    if _holds_numbers(preview, name):
+        integers = [value for value in preview.column(name) if isinstance(value, int)]
+        ascends = len(integers) == len(cells) and integers == sorted(integers)
+        if ascends and preview.is_unique(name):
+            return "ids"
+        is_named_like_index = not words(name) or keywords.INDEX & set(words(name))
+        if is_mostly_distinct and is_named_like_index and not preview.is_fractional(name):
+            return "ids"
+    elif not all(map(looks_like_date, cells)):
+        is_long = median(len(str(cell)) for cell in cells) > _LONGEST_CATEGORY
+        if is_mostly_distinct or is_long:
+            return "ids or free text"
+    return None
 
 
-def _names_a_cell(said: set[str]) -> bool:
-    return len(said) == 2 and said <= {"true", "false", "positive", "negative"}
+def _filled_cells(preview: Preview, name: str) -> list[object]:
+    """The first cells of a column, without the missing ones."""
+    return [cell for cell in preview.source.sample(name) if cell is not None]
 
 
-def _follows_a_score(sample: Preview, name: str, scores: list[str], truths: list[str]) -> bool:
-    """Whether in each true class a score decides it, as it does a logit, a loss or a margin."""
-    if not sample.has_only_numbers(name):
+def _holds_numbers(preview: Preview, name: str) -> bool:
+    """Whether nearly all of the first cells of a column are numbers."""
+    return are_numbers(_filled_cells(preview, name), is_text=preview.source.is_text)
+
+
+def _is_truth_or_output(preview: Preview, name: str, roles: Roles) -> bool:
+    """Whether a column restates the truth, the prediction or the score, by name or by content."""
+    if _is_named_like_truth_or_output(preview, name):
+        return True
+
+    def columns_with(role: str) -> list[str]:
+        """The columns of this source that have a role."""
+        return [other for other in names_among(roles.get(role)) if other in preview.source.names]
+
+    values = preview.as_written(name)
+    if 1 < len(values) <= len(preview.column(name)) / 2:
+        class_columns = [*columns_with("truth"), *columns_with("preds")]
+        if any(preview.are_one_to_one(name, other) for other in class_columns):
+            return True
+        if all(map(_names_an_outcome, values)):
+            return True
+    if len(values) <= _FEWEST_FOR_A_TREND:
         return False
-    numbers, each = (
-        sample.numbers(name),
-        [sample.numbers(s) for s in scores if sample.has_only_numbers(s)],
-    )
-    classes = encode_objects(sample.column(truths[0]))[0] if truths else np.zeros(len(numbers), int)
-    parts = [
-        rows for rows in rows_by_code(classes, classes.max() + 1) if len(rows) > _FEWEST_TO_TELL
-    ]
-    return bool(parts) and all(
-        any(_turns_at_most_once(numbers[rows], score[rows]) for score in each) for rows in parts
+    return _is_function_of_a_score(preview, name, columns_with("scores"), columns_with("truth"))
+
+
+def _is_named_like_truth_or_output(preview: Preview, name: str) -> bool:
+    """Whether a column's name suggests a truth, a model's output, or whether a case is right."""
+    role = preview.role_of(name)
+    main_words = set(words(name)) - {"is", "was", "abs", "exact", "log"}
+    if role in ("pred", "confidence") or (main_words and main_words <= keywords.BEING_RIGHT):
+        return True
+    if role in ("truth", "score") and is_plain_name(name):
+        return True
+    if role != "score" or not preview.is_fractional(name):
+        return False
+    return all(isinstance(value, str) or 0 <= value <= 1 for value in preview.as_written(name))
+
+
+def _names_an_outcome(value: str) -> bool:
+    """Whether a value says how a prediction turned out, as "correct" and "false positive" do."""
+    value_words = set(words(value))
+    if value_words <= keywords.BEING_RIGHT:
+        return True
+    return len(value_words) == 2 and value_words <= {"true", "false", "positive", "negative"}
+
+
+def _is_function_of_a_score(
+    preview: Preview, name: str, score_names: list[str], truth_names: list[str]
+) -> bool:
+    """Whether in each true class a score decides a column, as it does a logit, loss or margin."""
+    if not preview.has_only_numbers(name):
+        return False
+    numbers = preview.numbers(name)
+    scores = [preview.numbers(score) for score in score_names if preview.has_only_numbers(score)]
+    if truth_names:
+        classes = encode_objects(preview.column(truth_names[0]))[0]
+    else:
+        classes = np.zeros(len(numbers), int)
+    rows_by_class = rows_by_code(classes, classes.max() + 1)
+    large_classes = [rows for rows in rows_by_class if len(rows) > _FEWEST_FOR_A_TREND]
+    return bool(large_classes) and all(
+        any(_turns_at_most_once(numbers[rows], score[rows]) for score in scores)
+        for rows in large_classes
     )
 
 
 def _turns_at_most_once(numbers: Array, scores: Array) -> bool:
+    """Whether the mean number at each score changes direction at most once as the score grows."""
     codes, distinct = encode_numbers(scores)
     with np.errstate(invalid="ignore"):
         means = np.bincount(codes, numbers) / np.bincount(codes)
         steps = np.sign(np.diff(means))[~np.isclose(means[1:], means[:-1])]
-    return len(distinct) > _FEWEST_TO_TELL and int(np.count_nonzero(np.diff(steps))) <= 1
+    return len(distinct) > _FEWEST_FOR_A_TREND and int(np.count_nonzero(np.diff(steps))) <= 1

@@ -56,18 +56,20 @@ def open_frame(data: Any, wanted: Collection[str] = ()) -> Source:
 
 
 class Lazy(Source):
-    """A frame that is not in memory. Its engine counts the rows that agree."""
+    """A frame that is not in memory, whose engine counts the rows that agree in every column."""
 
     account: RowAccount | None = None
     """The rows that the frame had and that `where=` left out, or None if it was not filtered."""
 
     def __init__(self, frame: Query, wanted: Collection[str]) -> None:
-        self._given, native = frame, frame.to_native()
-        if is_polars := frame.implementation.is_polars():
+        self._original = frame
+        native = frame.to_native()
+        is_polars = frame.implementation.is_polars()
+        if is_polars:
             check_polars_can_run()
         self.is_on_a_cluster = is_on_a_cluster(native)
         self.names = list(map(str, native.collect_schema() if is_polars else native.columns))
-        self._frame = _renamed(frame, [f"c{place}" for place in range(len(self.names))])
+        self._frame = _renamed(frame, [f"c{index}" for index in range(len(self.names))])
         for name in wanted:
             self._add_field(name)
         self._frame = _with_exact_text(self._frame)
@@ -78,12 +80,12 @@ class Lazy(Source):
 
     @property
     def is_ordered(self) -> bool:
-        """Whether its rows are known to come in the order of the data that it reads."""
-        engine = self._given.implementation
+        """Whether the frame's rows are known to come in the order of the data that it reads."""
+        engine = self._original.implementation
         if engine.is_polars():
-            return polars_frames.keeps_order(self._given.to_native())
+            return polars_frames.keeps_order(self._original.to_native())
         if engine.is_dask():
-            return dask_frames.keeps_order(self._given.to_native())
+            return dask_frames.keeps_order(self._original.to_native())
         return False
 
     def sample(self, name: str) -> list[object]:
@@ -91,37 +93,41 @@ class Lazy(Source):
         return self._head.sample(self._key(name))
 
     def keep_only(self, where: Where) -> None:
-        """From now on, sample and load only the rows that meet some conditions."""
+        """From now on, sample and load only the rows that meet the conditions."""
         columns = {self._key(name): self._column("by", name) for name in where.wanted}
         grouped = self._frame.select(**columns).group_by(*columns, drop_null_keys=False)
         tally = run(grouped.agg(rows=nw.len())).filter(nw.col("rows") > 0)
         values = {name: tally[self._key(name)].to_list() for name in where.wanted}
-        is_kept = where.mask([read_labels(as_cells(held), name) for name, held in values.items()])
+        is_kept = where.mask([read_labels(as_cells(cells), name) for name, cells in values.items()])
         rows = tally["rows"].to_numpy()
         account = self.account or RowAccount(read=int(rows.sum()))
         self.account = account.leaving_out("where", rows[~is_kept].sum())
-        for name, held in values.items():
-            kept = where.kept(name, dict.fromkeys(held))
+        for name, cells in values.items():
+            kept = where.kept(name, dict.fromkeys(cells))
             tests = [self._has_value(name, value) for value in kept]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
 
     def load(self, roles: Roles, options: Options) -> Loaded:
         """The rows of the given columns, aggregated."""
-        loaded = _load(self.selected(places_of(roles)), roles, options)
+        loaded = _collect(self.selected(places_of(roles)), roles, options)
         return replace(loaded, account=self.account or loaded.account)
 
     def selected(self, places: Places) -> Query:
-        """Some columns, under the names that they have in a query."""
-        columns = {alias(*at): self._column(at[0], str(name)) for at, name in places.items()}
-        return self._frame.select(
-            *[ROW] if self._frame.implementation.is_polars() else [], **columns
-        )
+        """The given columns, each under the alias of its role, and any row numbers."""
+        columns = {
+            alias(role, index): self._column(role, str(name))
+            for (role, index), name in places.items()
+        }
+        row_numbers = [ROW] if self._frame.implementation.is_polars() else []
+        return self._frame.select(*row_numbers, **columns)
 
     @cached_property
     def _head(self) -> Source:
+        """The first rows of the frame, in memory."""
         if self._frame.implementation.is_dask():  # whose head would work through every partition
-            first = nw.from_native(self._frame.to_native().partitions[0])
-            if len(head := first.head(SAMPLE_ROWS).collect()) == SAMPLE_ROWS:
+            first_partition = nw.from_native(self._frame.to_native().partitions[0])
+            head = first_partition.head(SAMPLE_ROWS).collect()
+            if len(head) == SAMPLE_ROWS:
                 return open_frame(head.to_native())
         return open_frame(self._frame.head(SAMPLE_ROWS).collect().to_native())
 
@@ -142,6 +148,7 @@ class Lazy(Source):
         return value
 
     def _key(self, name: str) -> str:
+        """The safe name that a column has inside this source, in place of the user's."""
         return f"c{self.names.index(name)}"
 
     def _add_field(self, name: str) -> None:
@@ -149,19 +156,23 @@ class Lazy(Source):
         parents = [parent for parent in self.names if name.startswith(f"{parent}.")]
         if name in self.names or not parents:
             return
-        key = self._key(parent := max(parents, key=len))
+        parent = max(parents, key=len)
+        key = self._key(parent)
         dtype: object = self._frame.collect_schema()[key]
         column = nw.col(key)
         for step in name[len(parent) + 1 :].split("."):
             fields = {f.name: f.dtype for f in dtype.fields} if isinstance(dtype, nw.Struct) else {}
             if step not in fields:
                 return
-            dtype, column = fields[step], column.struct.field(step)
+            dtype = fields[step]
+            column = column.struct.field(step)
         self.names.append(name)
         self._frame = self._frame.with_columns(column.alias(self._key(name)))
 
     def _column(self, role: str, name: str) -> nw.Expr:
-        dtype, column = self._schema[self._key(name)], nw.col(self._key(name))
+        """A column in the type that its role needs. One that cannot have the role is refused."""
+        dtype = self._schema[self._key(name)]
+        column = nw.col(self._key(name))
         if dtype.is_nested() and role not in (*LIST_ROLES, "scores"):
             raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
         if role == "id" and dtype in (nw.Categorical, nw.Enum) and self.is_on_a_cluster:
@@ -181,14 +192,15 @@ class Lazy(Source):
 def joined_on_the_cluster(
     sources: Sequence[JoinedSource], roles: Roles, options: Options
 ) -> Loaded | None:
-    """Large frames of one kind of cluster, if it can join them one to one by their ids."""
-    sides, ids = [], ("id", 0)
-    for each in sources:
-        assert isinstance(each.source, Lazy)
+    """Load large frames of one kind of cluster, or give None unless it can join them one to one."""
+    lazy_sources = [joined.source for joined in sources if isinstance(joined.source, Lazy)]
+    id_place = ("id", 0)
+    sides = []
+    for source, joined in zip(lazy_sources, sources, strict=True):
         unfiltered = None
-        if isinstance(each.unfiltered, Lazy):
-            unfiltered = each.unfiltered.selected({ids: each.places[ids]})
-        sides.append(Side(each.source.selected(each.places), unfiltered))
+        if isinstance(joined.unfiltered, Lazy):
+            unfiltered = joined.unfiltered.selected({id_place: joined.places[id_place]})
+        sides.append(Side(source.selected(joined.places), unfiltered))
     if len({side.kept.implementation for side in sides}) > 1:
         return None
     frames = [side.kept for side in sides]
@@ -196,22 +208,21 @@ def joined_on_the_cluster(
     fingerprints = list(map(Fingerprint.from_frame, frames))
     if all(fingerprint.rows <= clusters.FEW_ROWS for fingerprint in fingerprints):
         return None
-    whole = joined_by_id(sides)
-    if whole is None:
+    joined_frame = joined_by_id(sides)
+    if joined_frame is None:
         return None
-    loaded = _load(whole, roles, options)
+    loaded = _collect(joined_frame, roles, options)
     for fingerprint in fingerprints:
         fingerprint.check()
-    first = sources[0].source
-    assert isinstance(first, Lazy)
-    account = first.account or RowAccount(read=fingerprints[0].rows)
+    account = lazy_sources[0].account or RowAccount(read=fingerprints[0].rows)
     if any(side.unfiltered is not None for side in sides):
         # The join is one to one, so only another frame's conditions can have left out more.
         account = account.leaving_out("where", account.remaining - loaded.count_rows())
     return replace(loaded, account=account)
 
 
-def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
+def _collect(frame: Query, roles: Roles, options: Options) -> Loaded:
+    """Collect a frame whose columns have their aliases: as counts, unless its rows are needed."""
     has_lists = any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
     plan = Plan(roles, options.keeps_rows or has_lists)
     if is_on_a_cluster(frame.to_native()):
@@ -222,17 +233,17 @@ def _load(frame: Query, roles: Roles, options: Options) -> Loaded:
 
 
 def _renamed(frame: Query, names: list[str]) -> Query:
-    """Rename by place, since engines read dots, stars and `^a$` in a name as syntax."""
-    engine, native = frame.implementation, frame.to_native()
+    """Rename a frame's columns by position, as engines read dots, stars and `^a$` as syntax."""
+    engine = frame.implementation
+    native = frame.to_native()
     if engine.is_spark_like():
         native = spark_frames.without_vectors(native.toDF(*names))
     elif engine.is_duckdb():
-        native = native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(names, 1)))
+        native = duckdb_frames.with_names(native, names)
     elif engine.is_dask():
-        native = native.rename(columns=dict(zip(native.columns, names, strict=True)))
-        native = dask_frames.groupable(native)
+        native = dask_frames.groupable(dask_frames.with_names(native, names))
     else:
-        return frame.select(nw.nth(place).alias(name) for place, name in enumerate(names))
+        return frame.select(nw.nth(index).alias(name) for index, name in enumerate(names))
     renamed: Query = nw.from_native(native)
     return renamed
 

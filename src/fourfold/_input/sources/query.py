@@ -31,20 +31,20 @@ MOST_SCORES = 20_000_000
 COSTS = ("cost_fp", "cost_fn")
 
 _AMOUNTS = ("weight", "count")
-_RANGES = {
+_SQUARED_WEIGHTS = {
     "small_squares": (0.0, 2.0**-400, 2.0**-600),
     "squares": (2.0**-400, 2.0**400, 1.0),
     "large_squares": (2.0**400, np.inf, 2.0**600),
 }
 """Weights from a low to a high end are squared in their own unit, so none vanishes or overflows."""
-_SUMS = ("cases", "weight", *_RANGES)
+_SUMS = ("cases", "weight", *_SQUARED_WEIGHTS)
 _LEAST_EXPONENT = -1075
 """Two to this power is below every positive float."""
 
 
-def alias(role: str, place: int = 0) -> str:
-    """A column's name within a query, safe from whatever users call theirs."""
-    return f"{role}_{place}"
+def alias(role: str, index: int = 0) -> str:
+    """The name of a role's column within a query, safe from whatever users call theirs."""
+    return f"{role}_{index}"
 
 
 @record()
@@ -53,6 +53,7 @@ class Plan:
 
     roles: Roles
     keeps_rows: bool
+    """Whether every row comes back by itself, without a group-by."""
     sums_costs: bool = False
     """Whether rows also merge where their costs lie between the same two powers of two.
 
@@ -68,18 +69,19 @@ class Plan:
     def aliases(self) -> dict[str, tuple[str, str]]:
         """Each alias's role and its name in the data."""
         return {
-            alias(role, place): (role, str(name))
+            alias(role, index): (role, str(name))
             for role, names in self.roles.items()
-            for place, name in enumerate(names)
+            for index, name in enumerate(names)
         }
 
     def aliases_of(self, *roles: str) -> list[str]:
-        """Those of the columns that have one of some roles."""
+        """The aliases of the columns that have any of the given roles."""
         return [key for key, (role, _) in self.aliases.items() if role in roles]
 
     def without(self, *roles: str) -> Self:
-        """The same plan for the columns of its other roles."""
-        return replace(self, roles={r: held for r, held in self.roles.items() if r not in roles})
+        """The plan without the columns of the given roles."""
+        kept = {role: columns for role, columns in self.roles.items() if role not in roles}
+        return replace(self, roles=kept)
 
     def lone_score(self, frame: Query) -> str | None:
         """The alias of the score, if each row has just one number for it."""
@@ -89,11 +91,12 @@ class Plan:
 
     def prepared(self, frame: Query, options: Options, most_scores: int) -> tuple[Query, bool]:
         """The frame ready to be grouped, and whether too many distinct scores had to be binned."""
-        score, is_binned = self.lone_score(frame), False
-        if score and not self.keeps_rows:
-            # Counting rows is far cheaper than counting distinct values, and usually settles it.
-            distinct = frame.select(n=nw.col(score).n_unique())
-            if is_binned := size_of(frame) > most_scores and run(distinct).item() > most_scores:
+        score = self.lone_score(frame)
+        is_binned = False
+        # Counting rows is far cheaper than counting distinct values, and usually settles it.
+        if score and not self.keeps_rows and size_of(frame) > most_scores:
+            is_binned = run(frame.select(n=nw.col(score).n_unique())).item() > most_scores
+            if is_binned:
                 lower = options.lower_is_positive
                 frame = with_binned_scores(frame, score, lower_is_positive=lower)
         return self.with_summands(frame), is_binned
@@ -102,27 +105,30 @@ class Plan:
         """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
         if self.keeps_rows:
             return frame
-        sums = {"cases": _usable("count")} if "count" in self.roles else {}
+        sums = {"cases": _amount_or_one("count")} if "count" in self.roles else {}
         if "weight" in self.roles:
-            cases, weight = sums.get("cases", 1.0), _usable("weight")
+            cases = sums.get("cases", 1.0)
+            weight = _amount_or_one("weight")
             sums["weight"] = weight * cases
-            for name, (low, high, unit) in _RANGES.items():
+            for name, (low, high, unit) in _SQUARED_WEIGHTS.items():
                 part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
                 sums[name] = part * part * cases
         keys = {role: nw.lit(1.0) for role in _AMOUNTS if role in self.roles}
         for role in self.summed_costs:
-            sums[role] = _usable(role) * sums.get("weight", sums.get("cases", 1.0))
+            sums[role] = _amount_or_one(role) * sums.get("weight", sums.get("cases", 1.0))
             # The logarithm of a power of two may be rounded to just under a whole number.
-            keys[role] = (_usable(role).log(2) + 1e-9).floor().cast(nw.Float64) - _LEAST_EXPONENT
+            keys[role] = (_amount_or_one(role).log(2) + 1e-9).floor().cast(
+                nw.Float64
+            ) - _LEAST_EXPONENT
         if not sums:
             return frame
-        # A usable amount gives way to a positive key that many rows share. Any other stays as it
+        # A valid amount gives way to a positive key that many rows share. Any other stays as it
         # is, and so the same query counts the nulls, NaNs and negatives.
-        fitness = {
-            alias(role): nw.when(_is_fit(role)).then(key).otherwise(_amount(role))
+        amounts_as_keys = {
+            alias(role): nw.when(_is_valid_amount(role)).then(key).otherwise(_amount(role))
             for role, key in keys.items()
         }
-        return frame.with_columns(**sums).with_columns(**fitness)
+        return frame.with_columns(**sums).with_columns(**amounts_as_keys)
 
     def grouped(self, frame: Query, least: str = ROW) -> Query:
         """Aggregate the rows that agree in every key, even if they were aggregated before.
@@ -147,9 +153,11 @@ class Aggregated(Origin):
 
     columns: dict[str, list[Column]]
     totals: dict[str, Array]
+    """The sums of each group, such as its rows, its cases and its weight."""
     row_numbers: "nw.Series[Any] | None"
-    """They stay with their engine, since only an error needs them."""
+    """Each group's first row of the input. Only an error brings them from their engine."""
     place_of: Callable[[int], str]
+    """Words for where a row number is in the input, such as "position 7"."""
     has_summed_costs: bool
 
     @classmethod
@@ -159,9 +167,9 @@ class Aggregated(Origin):
         plan: Plan,
         place_of: Callable[[int], str] = "position {:,}".format,
     ) -> "Aggregated":
-        """Take a result apart."""
+        """Read the result of a plan's query, as columns by role and the sums of each group."""
         for role in plan.summed_costs:
-            total = nw.when(_is_fit(role)).then(nw.col(role)).otherwise(_amount(role))
+            total = nw.when(_is_valid_amount(role)).then(nw.col(role)).otherwise(_amount(role))
             table = table.with_columns(total.alias(alias(role)))
         columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
         for key, (role, name) in plan.aliases.items():
@@ -184,8 +192,8 @@ class Aggregated(Origin):
         return int(marked[numbers.argmin()]), self.phrase(rows, self.place_of(int(numbers.min())))
 
     def loaded(self, *, is_binned: bool) -> Loaded:
-        """Its columns, with the weights of the rows if the query has worked those out."""
-        size = len(next(column for held in self.columns.values() for column in held).data)
+        """The result's columns, with the weights of its rows if the query has summed those."""
+        size = len(next(column for columns in self.columns.values() for column in columns).data)
         merged_rows = self.totals.get("rows")
         return Loaded(
             self.columns,
@@ -198,6 +206,7 @@ class Aggregated(Origin):
         )
 
     def _weights(self, size: int) -> Weights:
+        """The cases, weight and root of summed squared weights for each of the `size` groups."""
         cases = self.totals.get("cases", self.totals.get("rows"))
         if cases is not None:
             if cases.max(initial=0) >= 2**53 or cases.sum(dtype=np.float64) >= 2**53:
@@ -208,12 +217,12 @@ class Aggregated(Origin):
             cases = cases.astype(np.int64, copy=False)
         if "weight" not in self.totals:
             return Weights(size, cases)
-        norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _RANGES.items())
+        norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _SQUARED_WEIGHTS.items())
         return Weights(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
 
 
 def run(frame: Query) -> nw.DataFrame[Any]:
-    """The result of a query."""
+    """Run a query, and bring its result into memory."""
     with explaining_row_limit():
         return frame.collect()
 
@@ -226,54 +235,66 @@ def size_of(frame: Query) -> int:
 def with_binned_scores(frame: Query, column: str, *, lower_is_positive: bool) -> Query:
     """The frame with a column of scores moved onto the grid."""
     kept = frame.collect_schema().names()
-    do = _InQuery(frame, is_single=frame.collect_schema()[column] == nw.Float32)
-    scores = do.keep(nw.col(column).cast(nw.Float64))
-    point = onto_grid(scores, do, lower_is_positive=lower_is_positive)
-    return do.frame.with_columns(point.alias(column)).select(kept)
+    arithmetic = _QueryArithmetic(frame, is_single=frame.collect_schema()[column] == nw.Float32)
+    scores = arithmetic.keep(nw.col(column).cast(nw.Float64))
+    point = onto_grid(scores, arithmetic, lower_is_positive=lower_is_positive)
+    return arithmetic.frame.with_columns(point.alias(column)).select(kept)
 
 
-class _InQuery:
-    """The grid's arithmetic as expressions."""
+class _QueryArithmetic:
+    """The operations that `onto_grid` needs, as expressions of a query instead of on arrays."""
 
     def __init__(self, frame: Query, *, is_single: bool) -> None:
-        self.frame, self.is_single, self.kept = frame, is_single, 0
+        self.frame = frame
+        self.is_single = is_single
+        self._step_count = 0
 
     def floor(self, values: nw.Expr) -> nw.Expr:
+        """The values rounded down, still as floats."""
         return values.floor().cast(nw.Float64)
 
     def log10(self, values: nw.Expr) -> nw.Expr:
+        """The logarithm of the values to base 10."""
         return values.log(10)
 
     def where(self, condition: nw.Expr, one: Any, other: Any) -> nw.Expr:
+        """`one` in the rows where the condition holds, and `other` elsewhere."""
         return nw.when(condition).then(one).otherwise(other)
 
     def narrow(self, values: nw.Expr) -> nw.Expr:
+        """The values rounded to single precision, if that is the precision of the scores."""
         return values.cast(nw.Float32).cast(nw.Float64) if self.is_single else values
 
     def keep(self, values: nw.Expr) -> nw.Expr:
-        self.kept += 1
-        self.frame = self.frame.with_columns(values.alias(f"step_{self.kept}"))
-        return nw.col(f"step_{self.kept}")
+        """Store an intermediate result as a column, so that later expressions do not repeat it."""
+        self._step_count += 1
+        name = f"step_{self._step_count}"
+        self.frame = self.frame.with_columns(values.alias(name))
+        return nw.col(name)
 
 
 def _amount(role: str) -> nw.Expr:
-    """In 64 bits, since Polars wraps Int32 sums and DuckDB returns integer sums as decimals."""
+    """A weight, count or cost as float64: Polars wraps Int32 sums, and DuckDB gives decimals."""
     return nw.col(alias(role)).cast(nw.Float64)
 
 
-def _usable(role: str) -> nw.Expr:
-    return nw.when(_is_fit(role)).then(_amount(role)).otherwise(1.0)
+def _amount_or_one(role: str) -> nw.Expr:
+    """A weight, count or cost where it is valid, and otherwise 1, which no sum fails on."""
+    return nw.when(_is_valid_amount(role)).then(_amount(role)).otherwise(1.0)
 
 
-def _is_fit(role: str) -> nw.Expr:
+def _is_valid_amount(role: str) -> nw.Expr:
+    """Whether a weight, count or cost is positive and finite and, if it is a count, whole."""
     amount = _amount(role)
-    fit = (amount > 0) & (amount < float("inf"))
-    return fit & (amount == amount.floor()) if role == "count" else fit
+    is_valid = (amount > 0) & (amount < float("inf"))
+    if role == "count":
+        return is_valid & (amount == amount.floor())
+    return is_valid
 
 
 @contextmanager
 def explaining_row_limit() -> Iterator[None]:
-    """Polars numbers rows in 32 bits, and says so in several ways when they run out."""
+    """Turn any of Polars' errors for running out of 32-bit row numbers into one with the remedy."""
     try:
         yield
     except Exception as error:

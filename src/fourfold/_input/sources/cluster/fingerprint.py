@@ -10,7 +10,7 @@ from fourfold._support.records import record
 from fourfold.errors import InputError
 
 _HASH_MODULUS = 2**24
-"""It lets the hashes of 500 billion rows add up within 64 bits."""
+"""Each hash is taken modulo this, which lets those of 500 billion rows add up in 64 bits."""
 
 
 @record()

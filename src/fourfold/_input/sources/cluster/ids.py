@@ -15,15 +15,17 @@ class Side:
     """One of the frames of a join."""
 
     kept: Query
+    """The frame's columns, in the rows that meet the conditions of `where=`."""
     unfiltered: Query | None = None
-    """Its ids before the conditions that only it has, if it has any."""
+    """The frame's ids before the conditions that apply to it alone, if there are any."""
 
 
 def fault_of_ids(frame: Query) -> str | None:
-    """What keeps the ids from naming one row each on a cluster, if anything does."""
-    dtype, ids = frame.collect_schema()[ID], nw.col(ID)
+    """What keeps a frame's ids from naming one row each, in words, or None if nothing does."""
+    dtype = frame.collect_schema()[ID]
     if not (dtype.is_integer() or dtype == nw.String):
         return "ids whose type is neither an integer nor a string"
+    ids = nw.col(ID)
     counts = frame.select(rows=nw.len(), distinct=ids.n_unique(), present=ids.count())
     return None if len(set(run(counts).row(0))) == 1 else "ids that repeat or are missing"
 
@@ -36,63 +38,73 @@ def joined_by_id(sides: Sequence[Side]) -> Query | None:
     # Ids that repeat could make the join vast, so they are looked at first.
     if any(fault_of_ids(side.kept) for side in sides):
         return None
-    if len(types := {side.kept.collect_schema()[ID] for side in sides}) > 1:
+    types = {side.kept.collect_schema()[ID] for side in sides}
+    if len(types) > 1:
         if not all(dtype.is_integer() and dtype != nw.UInt64 for dtype in types):
             return None
-        sides = list(map(_with_wide_ids, sides))
+        sides = list(map(_with_int64_ids, sides))
     frames = [side.kept for side in sides]
-    for place, side in enumerate(sides):
-        if (excused := _filtered_out(side)) is not None:
+    for index, side in enumerate(sides):
+        excused = _ids_filtered_out(side)
+        if excused is not None:
             frames = [
-                frame if at == place else frame.join(excused, on=ID, how="anti")
-                for at, frame in enumerate(frames)
+                frame if other == index else frame.join(excused, on=ID, how="anti")
+                for other, frame in enumerate(frames)
             ]
-    return _one_to_one(frames)
+    return _join_one_to_one(frames)
 
 
-def _with_wide_ids(side: Side) -> Side:
-    ids, unfiltered = nw.col(ID).cast(nw.Int64), side.unfiltered
-    return Side(side.kept.with_columns(ids), None if unfiltered is None else unfiltered.select(ids))
+def _with_int64_ids(side: Side) -> Side:
+    """A frame with its integer ids in 64 bits, so that they match those of any other frame."""
+    ids = nw.col(ID).cast(nw.Int64)
+    unfiltered = None if side.unfiltered is None else side.unfiltered.select(ids)
+    return Side(side.kept.with_columns(ids), unfiltered)
 
 
-def _filtered_out(side: Side) -> Query | None:
-    """The ids of the cases that one frame's conditions leave out of the others too."""
+def _ids_filtered_out(side: Side) -> Query | None:
+    """The ids of the cases that one frame's conditions leave out of the other frames too."""
     if side.unfiltered is None:
         return None
-    out = side.unfiltered.join(side.kept.select(ID), on=ID, how="anti")
+    left_out = side.unfiltered.join(side.kept.select(ID), on=ID, how="anti")
     # Where an id is both kept and not, the conditions pick a model or a run, and excuse no case.
-    is_parted = size_of(out) + size_of(side.kept) == size_of(side.unfiltered)
-    return out.drop_nulls() if is_parted else None
+    are_disjoint = size_of(left_out) + size_of(side.kept) == size_of(side.unfiltered)
+    return left_out.drop_nulls() if are_disjoint else None
 
 
-def _one_to_one(frames: Sequence[Query]) -> Query | None:
-    if len(sizes := set(map(size_of, frames))) > 1 or 0 in sizes:
+def _join_one_to_one(frames: Sequence[Query]) -> Query | None:
+    """Frames joined by id, or None unless every id is in all and their shared columns agree."""
+    sizes = set(map(size_of, frames))
+    if len(sizes) > 1 or 0 in sizes:
         return None
-    whole, schema, disagreements = frames[0], frames[0].collect_schema(), []
-    for place, frame in enumerate(frames[1:]):
-        theirs = frame.collect_schema()
-        shared = [name for name in theirs if name in schema]
-        if not all(_can_compare(schema[name], theirs[name]) for name in shared):
+    joined = frames[0]
+    schema = joined.collect_schema()
+    disagreements = []
+    for index, frame in enumerate(frames[1:]):
+        other_schema = frame.collect_schema()
+        shared = [name for name in other_schema if name in schema]
+        if not all(_can_compare(schema[name], other_schema[name]) for name in shared):
             return None
-        copies = {name: f"{name}_of_{place}" for name in shared if name != ID}
-        whole = whole.join(frame.rename(copies), on=ID)
+        copies = {name: f"{name}_of_{index}" for name in shared if name != ID}
+        joined = joined.join(frame.rename(copies), on=ID)
         disagreements += [_differ(name, copy, schema[name]) for name, copy in copies.items()]
-        schema = nw.Schema({**theirs, **schema})
-    if size_of(whole) not in sizes:
+        schema = nw.Schema({**other_schema, **schema})
+    if size_of(joined) not in sizes:
         return None
-    if disagreements and size_of(
-        whole.filter(nw.any_horizontal(*disagreements, ignore_nulls=True))
-    ):
-        return None
-    return whole.select(schema.names())
+    if disagreements:
+        disagreeing = joined.filter(nw.any_horizontal(*disagreements, ignore_nulls=True))
+        if size_of(disagreeing):
+            return None
+    return joined.select(schema.names())
 
 
 def _can_compare(one: nw.dtypes.DType, other: nw.dtypes.DType) -> bool:
+    """Whether a cluster can test columns of two types for equality, exactly."""
     return (one == other and not one.is_nested()) or (one.is_integer() and other.is_integer())
 
 
 def _differ(name: str, other: str, dtype: nw.dtypes.DType) -> nw.Expr:
-    one, two = nw.col(name), nw.col(other)
+    """Whether a row has different values in two columns of one type. Two nulls are equal."""
+    first, second = nw.col(name), nw.col(other)
     if dtype == nw.Categorical:  # whose codes need not agree
-        one, two = one.cast(nw.String), two.cast(nw.String)
-    return (one.is_null() != two.is_null()) | (~one.is_null() & (one != two))
+        first, second = first.cast(nw.String), second.cast(nw.String)
+    return (first.is_null() != second.is_null()) | (~first.is_null() & (first != second))

@@ -27,6 +27,7 @@ def keeps_order(frame: Any) -> bool:
 
 
 def _step_keeps_order(step: Any) -> bool:
+    """Whether one step of a plan, apart from its inputs, keeps the order of the rows."""
     kind = type(step).__name__
     families = {base.__name__ for base in type(step).__mro__}
     if kind == "Fused":
@@ -46,13 +47,21 @@ def index_restarts_per_partition(index: Any, partitions: int) -> bool:
     return bool(0 < restarts < partitions)
 
 
+def with_names(frame: Any, names: list[str]) -> Any:
+    """The frame with its columns renamed by position."""
+    return frame.rename(columns=dict(zip(frame.columns, names, strict=True)))
+
+
 def groupable(frame: Any) -> Any:
-    """Without the Arrow types that Dask fails to group by: dictionaries, and floats with -0.0."""
+    """The frame without Arrow types that Dask cannot group by: dictionaries, floats with -0.0."""
     plain = {}
     for name, dtype in frame.dtypes.items():
-        if hasattr(arrow := getattr(dtype, "pyarrow_dtype", None), "index_type"):
-            plain[name] = type(dtype)(arrow.value_type)  # type: ignore[union-attr]
-        elif arrow is not None and dtype.kind == "f":
+        arrow_type = getattr(dtype, "pyarrow_dtype", None)
+        if arrow_type is None:
+            continue
+        if hasattr(arrow_type, "index_type"):
+            plain[name] = type(dtype)(arrow_type.value_type)
+        elif dtype.kind == "f":
             plain[name] = dtype.numpy_dtype
     return frame.astype(plain) if plain else frame
 
@@ -61,11 +70,13 @@ def row_hashes(frame: Any, modulus: int) -> Any:
     """A frame whose one column, `hash`, has a hash of each row, with its floats in 32 bits."""
     pandas = import_module("pandas")
 
-    def hashed(part: Any) -> Any:  # It is sent to workers that may not have fourfold.
-        floats = {name: np.float32 for name, dtype in part.dtypes.items() if dtype.kind == "f"}
-        objects = {name: str for name, dtype in part.dtypes.items() if dtype == np.dtype(object)}
+    def hashed(partition: Any) -> Any:
+        """Hash the rows of one partition. This is sent to workers, which may lack fourfold."""
+        dtypes = partition.dtypes
+        floats = {name: np.float32 for name, dtype in dtypes.items() if dtype.kind == "f"}
+        objects = {name: str for name, dtype in dtypes.items() if dtype == np.dtype(object)}
         with np.errstate(over="ignore"):
-            plain = part.astype(floats | objects)
+            plain = partition.astype(floats | objects)
         hashes = pandas.util.hash_pandas_object(plain, index=False) % modulus
         return hashes.astype(np.int64).to_frame("hash")
 
@@ -107,7 +118,7 @@ def extreme_rows(frame: Any, cell: list[str], score: str | None, ids: str, count
     directions = [[True]] if score is None else [[True, True], [False, True]]
 
     def extremes(partition: Any) -> Any:
-        """The extreme rows of one partition. This is sent to workers without fourfold."""
+        """The extreme rows of one partition. This is sent to workers, as in `row_hashes`."""
         partition = partition.drop_duplicates([*cell, *keys]).reset_index(drop=True)
         is_extreme = False
         for ascending in directions:

@@ -1,6 +1,12 @@
-"""DuckDB relations: the collation of their text."""
+"""DuckDB relations: the names of their columns, and the collation of their text."""
 
 from typing import Any
+
+
+def with_names(relation: Any, names: list[str]) -> Any:
+    """The relation with its columns renamed by position. The new names must need no quotes."""
+    columns = (f"#{number} AS {name}" for number, name in enumerate(names, 1))
+    return relation.project(", ".join(columns))
 
 
 def with_exact_text(relation: Any) -> Any:

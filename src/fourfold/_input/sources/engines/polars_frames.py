@@ -104,6 +104,7 @@ def _expressions_keep_order(plan: Any) -> bool:
 
 
 def _expression_keeps_order(expression: Any) -> bool:
+    """Whether one expression, apart from its operands, leaves each value in its row."""
     kind = type(expression).__name__
     if kind == "Window":
         return bool(expression.options.kind == "groups_to_rows")
