@@ -151,3 +151,14 @@ def test_one_heavy_case_widens_a_comparison_from_a_file_as_it_does_in_memory():
     low = of_file["metrics"]["subset_accuracy"]["low"]
     assert low == pytest.approx(in_memory["metrics"]["subset_accuracy"]["low"])
     assert low < 0
+
+
+@pytest.mark.parametrize("fold", [None, "part"])
+def test_unused_categories_of_an_id_are_not_dropped_rows(fold):
+    kinds = pd.CategoricalDtype([*"abcdefxyz"])
+    old, new = (OWN[name].astype({"id": kinds}).assign(part=1) for name in ("old", "new"))
+    for frame in (old, new):
+        frame.loc[[0, 3], "part"] = 2
+    as_text = [frame.astype({"id": str}) for frame in (old, new[1:])]
+    found = ff.compare(data=(old, new[1:]), id="id", fold=fold, missing="drop").to_dict()
+    assert found == ff.compare(data=as_text, id="id", fold=fold, missing="drop").to_dict()

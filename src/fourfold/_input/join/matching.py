@@ -52,7 +52,13 @@ class Matching:
         for source, codes in (left_out or {}).items():
             is_excused[source, codes] = True
         is_excused[:, ids.blank_code] = False
-        return cls(ids.codes, is_excused, len(ids.names), cases, ids.names)
+        is_used = np.asarray(
+            is_excused.any(axis=0)
+        )  # A categorical column may have ids that no row has.
+        for codes in ids.codes:
+            is_used[codes] = True
+        total_cases = int(np.count_nonzero(is_used[: ids.blank_code]))
+        return cls(ids.codes, is_excused, total_cases, cases, ids.names)
 
     def with_repeats_apart(self, folds: Sequence[SharedIds]) -> Self:
         """Split the cases of a matching by id, so that no source has two rows for one case.
@@ -72,7 +78,7 @@ class Matching:
         cases, distinct = encode_numbers(np.concatenate(keys) * most_repeats + occurrences)
         id_of_case = np.full(len(distinct) + 1, len(self.id_texts))
         id_of_case[cases] = np.concatenate(self.case_of_row)
-        ids_without_rows = len(self.id_texts) - int(np.count_nonzero(self.is_present.any(axis=0)))
+        ids_without_rows = self.total_cases - int(np.count_nonzero(self.is_present.any(axis=0)))
         return type(self)(
             split_like(cases, keys),
             self.is_excused.take(id_of_case, axis=1),
