@@ -34,7 +34,7 @@ class Columns:
     truth: Labels
     preds: tuple[Labels, ...] = ()
     scores: tuple[Column, ...] = ()
-    confidence: Column | None = None
+    confidence: tuple[Column, ...] = ()
     weight: Column | None = None
     count: Column | None = None
     cost_fp: Column | None = None
@@ -311,13 +311,17 @@ def _text_or_numbers(value: object) -> str:
 
 def _with_zero_confidence_where_unanswered(columns: Columns) -> Columns:
     """The columns with a confidence of 0 in rows that lack both a prediction and a confidence."""
-    confidence = columns.confidence
-    unanswered = columns.preds[0].missing if columns.preds else None
-    if confidence is None or confidence.missing is None or unanswered is None:
+    if len(columns.confidence) != len(columns.preds):
         return columns
-    data = np.where(confidence.missing & unanswered, 0, confidence.data)
-    missing = mask_or_none(confidence.missing & ~unanswered)
-    return replace(columns, confidence=replace(confidence, data=data, missing=missing))
+    confidences = []
+    for confidence, pred in zip(columns.confidence, columns.preds, strict=True):
+        if confidence.missing is None or pred.missing is None:
+            confidences.append(confidence)
+            continue
+        data = np.where(confidence.missing & pred.missing, 0, confidence.data)
+        missing = mask_or_none(confidence.missing & ~pred.missing)
+        confidences.append(replace(confidence, data=data, missing=missing))
+    return replace(columns, confidence=tuple(confidences))
 
 
 def _counted_rows(columns: Columns, ignore: Label | None) -> Array | None:

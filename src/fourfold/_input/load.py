@@ -149,12 +149,13 @@ def read_joined(
         return None
     from fourfold._input.sources.frames import joined_on_the_cluster, open_frame
 
-    each = []
+    each: list[ChosenColumns] = []
     for frame, roles in zip(frames, given, strict=True):
         _check_can_read(frame, roles, options, Input.COLUMNS)
         source, *others = (open_frame(f, _names_given(roles, options)) for f in (frame, *truths))
         join = _join(source, others[0], options, is_file=False) if others else None
-        each.append(choose_columns(source, join, roles, options, is_table=True))
+        own_options = replace(options, find_slices=False) if each else options
+        each.append(choose_columns(source, join, roles, own_options, is_table=True))
     if (sides := _sides_of(each)) is None:
         return None
     roles = each[0].roles | {"preds": [found.roles["preds"][0] for found in each]}

@@ -5,11 +5,12 @@ from dataclasses import replace
 from os.path import commonprefix
 from pathlib import Path
 from string import ascii_lowercase
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
+from fourfold._columns.rows import SEARCHED
 from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.join.order import (
     check_ids_in_same_order,
@@ -27,14 +28,14 @@ from fourfold._input.sources.source import Roles, SourceRows
 from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
 from fourfold._support.findings import Finding
-from fourfold._support.wording import joined, listing, option, quoted
+from fourfold._support.wording import joined, listing, option, plural, quoted
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 MOST_MODELS = 50
 _OUTPUT_ROLES = ("preds", "scores")
-_FIRST_SOURCE_ROLES = ("by", "cost_fp", "cost_fn")
+_FIRST_SOURCE_ROLES = ("by", "show", "cost_fp", "cost_fn")
 """The roles that only the first of several sources needs to have."""
 
 _Outputs: TypeAlias = dict[str, object]
@@ -49,8 +50,10 @@ def load_models(options: Options) -> dict[str, Predictions]:
     outputs = {role: shared.pop(role)[0] for role in _OUTPUT_ROLES if role in shared}
     if "truth" in shared:
         shared["truth"] = [as_one_column("truth", options.y_true, options)]
-    shared |= SliceBy.read(options).roles
+    shared.pop("confidence", None)
+    shared |= SliceBy.read(options).roles | SliceBy.read(options, "show").roles
     rows_by_model = _read_models(shared, outputs, options)
+    _check_names_of_confidences(options.confidence, list(rows_by_model))
     details = CaseDetails.read(next(iter(rows_by_model.values())), options)
     models = {name: as_predictions(rows, options, details) for name, rows in rows_by_model.items()}
     scores = [model for model in models.values() if isinstance(model, BinaryScore)]
@@ -113,6 +116,8 @@ def _read_side_by_side_models(shared: Roles, outputs: _Outputs, options: Options
         role: [as_one_column(role, column, options) for column in columns]
         for role, columns in model_columns.items()
     }
+    if options.confidence is not None:
+        output_roles["confidence"] = _confidence_per_model(options.confidence, model_count)
     options = replace(options, models_are_side_by_side=True)
     table = read_source(options.data, shared | output_roles, options)
     return _name_models(_split_by_column(table, model_count), *outputs.values())
@@ -120,13 +125,14 @@ def _read_side_by_side_models(shared: Roles, outputs: _Outputs, options: Options
 
 def _split_by_column(table: SourceRows, model_count: int) -> list[SourceRows]:
     """For each model in a table that has them side by side, the rows with only its outputs."""
-    output_roles = [role for role in _OUTPUT_ROLES if role in table.names]
+    output_roles = [role for role in (*_OUTPUT_ROLES, "confidence") if role in table.names]
     models = []
     for model in range(model_count):
         only_this = slice(model, model + 1)
         preds = table.rows.preds[only_this]
         scores = table.rows.scores[only_this]
-        rows = replace(table.rows, preds=preds, scores=scores)
+        confidence = table.rows.confidence[only_this]
+        rows = replace(table.rows, preds=preds, scores=scores, confidence=confidence)
         names = {
             role: _column_names_of_model(table.names[role], model, model_count)
             for role in output_roles
@@ -149,6 +155,13 @@ def _read_stacked_models(shared: Roles, outputs: _Outputs, options: Options) -> 
     output_roles: Roles = {
         role: [as_one_column(role, output, options)] for role, output in outputs.items()
     }
+    if _column_per_model(options.confidence):
+        raise InputError(
+            f"With {option('model')}, {option('confidence')} is one column, which holds every "
+            "model's confidence. Give only that one."
+        )
+    if options.confidence is not None:
+        output_roles["confidence"] = [options.confidence]
     if "id" not in shared:
         raise InputError(
             f"With {option('model')}, name the column that says which case each row is, with "
@@ -183,12 +196,14 @@ def _read_separate_sources(
     if has_ids:
         joined_on_cluster = read_joined(sources, roles_by_source, options)
         if joined_on_cluster is not None:
-            models = _split_by_column(joined_on_cluster, len(sources))
+            models = _without_searched_outputs(_split_by_column(joined_on_cluster, len(sources)))
             return _name_models(models, options.data, *outputs.values())
-    models = [
-        read_source(source, roles, replace(options, data=source), pairs_by_position=not has_ids)
-        for source, roles in zip(sources, roles_by_source, strict=True)
-    ]
+    models = []
+    for source, roles in zip(sources, roles_by_source, strict=True):
+        is_searched = options.find_slices and not models  # only the first source is
+        source_options = replace(options, data=source, find_slices=is_searched)
+        models.append(read_source(source, roles, source_options, pairs_by_position=not has_ids))
+    models = _without_searched_outputs(models)
     named_models = _name_models(models, options.data, *outputs.values())
     if not has_ids:
         named_models = _with_order_checked(named_models, sources)
@@ -212,7 +227,55 @@ def _roles_of_each_source(
             column = columns[source] if len(columns) == source_count else output
             roles[role] = [as_one_column(role, column, options)]
         roles_by_source.append(roles)
+    if options.confidence is not None:
+        confidences = options.confidence
+        if isinstance(confidences, str):
+            confidences = [confidences] * source_count
+        for source, column in enumerate(_confidence_per_model(confidences, source_count)):
+            roles_by_source[source]["confidence"] = [column]
     return roles_by_source
+
+
+def _without_searched_outputs(models: list[SourceRows]) -> list[SourceRows]:
+    """The models, with no column searched in the first's source that is named as any's output."""
+    outputs = {
+        name
+        for model in models
+        for role in (*_OUTPUT_ROLES, "confidence")
+        for name in model.names.get(role, ())
+    }
+    first, *others = models
+    for role in SEARCHED:
+        columns = dict(zip(first.names.get(role, ()), getattr(first.rows, role), strict=True))
+        if columns.keys() & outputs:
+            names = [name for name in columns if name not in outputs]
+            kept: dict[str, Any] = {role: tuple(columns[name] for name in names)}
+            rows = replace(first.rows, **kept)
+            first = replace(first, rows=rows, names=first.names | {role: names})
+    return [first, *others]
+
+
+def _confidence_per_model(confidence: object, model_count: int) -> list[object]:
+    """The array or column name of each model in `confidence=`. Any other number is refused."""
+    columns = _column_per_model(confidence)
+    if len(columns) != model_count:
+        raise InputError(
+            f"There are {model_count:,} models, but {option('confidence')} gives "
+            f"{plural(max(len(columns), 1), 'column')}. Give one for each model, in their order."
+        )
+    return columns
+
+
+def _check_names_of_confidences(confidence: object, model_names: list[str]) -> None:
+    """Refuse a dict of confidences unless its keys are the models' names, in their order."""
+    if not isinstance(confidence, Mapping):
+        return
+    keys = [str(key) for key in confidence]
+    if keys != model_names:
+        raise InputError(
+            f"The models are named {listing(model_names)}, but {option('confidence')} has "
+            f"{listing(keys)}. List the same names in the same order."
+        )
 
 
 def _with_order_checked(models: _RowsByModel, sources: Sequence[object]) -> _RowsByModel:

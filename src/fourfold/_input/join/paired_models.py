@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourfold._columns.column import Column
 from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
-from fourfold._columns.rows import SLICING, MissingCounts, Rows
+from fourfold._columns.rows import DESCRIBING, MissingCounts, Rows
 from fourfold._input.join.ids import SharedIds
 from fourfold._input.join.matching import Matching
 from fourfold._input.join.order import check_same_length
@@ -128,9 +129,9 @@ def _with_absent_cases_wrong(models: Mapping[str, Rows], matching: Matching) -> 
     is_a_case = np.asarray(matching.is_present.any(axis=0))
     has_every_case = (matching.is_present == is_a_case).all(axis=1)
     has_scores = any(rows.scores for rows in models.values())
-    # Only the first model has the columns of by=, so no other can supply them.
-    is_sliced = any(role in SLICING for role in models[names[0]].roles())
-    if has_scores or not has_every_case.any() or (is_sliced and not has_every_case[0]):
+    # Only the first model has the columns that describe the cases, so no other can supply them.
+    is_described = any(role in DESCRIBING for role in models[names[0]].roles())
+    if has_scores or not has_every_case.any() or (is_described and not has_every_case[0]):
         raise InputError(
             f"{option('missing', 'wrong')} can fill in a model's absent cases only with predicted "
             f"classes, and from a first model that has every case. Use {option('missing', 'drop')}."
@@ -152,10 +153,16 @@ def _with_absent_cases_wrong(models: Mapping[str, Rows], matching: Matching) -> 
         filled[name] = replace(
             complete_rows,
             preds=(predicted.with_missing_as_value(),),
-            confidence=None,
+            confidence=tuple(_zero_where_absent(column, row_of_case) for column in rows.confidence),
             missing=MissingCounts(counted_wrong=rows.missing.counted_wrong + absent_count),
         )
     return filled
+
+
+def _zero_where_absent(confidence: Column, row_of_case: Array) -> Column:
+    """A model's confidence in each case, with 0 where `row_of_case` is -1 for an absent case."""
+    confidence = confidence.take(row_of_case.clip(0))
+    return replace(confidence, data=np.where(row_of_case < 0, 0, confidence.data))
 
 
 def _check_same_cases(first: Rows, second: Rows, both_names: str) -> None:

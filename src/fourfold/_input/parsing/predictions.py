@@ -167,7 +167,7 @@ class _PredictionsReader:
             cases=cases,
             provenance=provenance,
             pred=_class_codes(table.classes, self.rows.preds[0]),
-            confidence=self.rows.confidence.data if self.rows.confidence else None,
+            confidence=self.rows.confidence[0].data if self.rows.confidence else None,
             counted=table,
         )
 
@@ -283,7 +283,7 @@ class _PredictionsReader:
         each_has_a_column = not rows.preds or pred.max() < invalid
         confidence = None
         if rows.confidence:
-            confidence = rows.confidence.data
+            confidence = rows.confidence[0].data
         elif each_has_a_column and not scores.why_not_probabilities:
             confidence = scores.of_classes(chosen)
         return PredictedClasses(
@@ -324,7 +324,7 @@ class _PredictionsReader:
             shape=self.rows.truth.shape,
             notes=(*self.source.notes, *self.details.notes, *notes),
             had_class_scores=any(column.data.ndim == 2 for column in self.rows.scores),
-            had_confidence=self.rows.confidence is not None,
+            had_confidence=bool(self.rows.confidence),
             is_binned=self.source.is_binned,
             has_every_id=self.source.has_every_id,
         )

@@ -29,7 +29,7 @@ from fourfold._support.wording import option, question
 from fourfold._tables.binning import binned
 from fourfold.errors import InputError
 
-_LISTED_ROLES = ("preds", "scores", "fold", *DESCRIBING)
+_LISTED_ROLES = ("preds", "scores", "confidence", "fold", *DESCRIBING)
 
 
 def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool) -> SourceRows:

@@ -16,7 +16,7 @@ from fourfold._input.sources.source import Loaded
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
-from fourfold._support.wording import joined
+from fourfold._support.wording import joined, option
 from fourfold.errors import InputError
 
 MOST_SCORES = 2_000_000
@@ -48,6 +48,8 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
         row_count = size_of(frame)
     else:
         row_count = 0  # Only counts come back, so a query is spared.
+    if options.compares_models and plan.aliases_of(*SEARCHED) and row_count > MOST_ROWS:
+        raise _too_many_rows_to_search(row_count)
     if sampled_uses and row_count <= MOST_ROWS:
         # Searched or cut columns set most rows apart, so grouping them would only cost time.
         return _Fetcher(row_count, reasons, False, fingerprint).fetch(
@@ -135,6 +137,16 @@ def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> Loaded:
         columns = loaded.columns["by_numbers"]
         columns[index] = replace(ranges, **vars(columns[index]))
     return replace(loaded, notes=[*loaded.notes, sampler.finding(MOST_ROWS)])
+
+
+def _too_many_rows_to_search(row_count: int) -> InputError:
+    """The refusal to search for slices in a comparison whose rows cannot all be collected."""
+    return InputError(
+        f"In a comparison, {option('find_slices', True)} needs every row, but the frame has "
+        f"{row_count:,} and at most {MOST_ROWS:,} may come back from the cluster. Name the slices "
+        f"with {option('by')}, compare a sample, or collect the frame yourself if this machine "
+        "can hold it."
+    )
 
 
 def _why_rows_cannot_merge(frame: Query, plan: Plan, options: Options) -> list[str]:
