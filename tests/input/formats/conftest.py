@@ -1,11 +1,11 @@
 import pytest
 
-from fourfold._input.formats import arrow as columnar
-from fourfold._input.formats import encoding as decoding
+from fourfold._input.formats import arrow, encoding
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(decoding, "_FIRST_BLOCK", 1)
-    monkeypatch.setattr(decoding, "_BLOCK", 1021)
-    monkeypatch.setattr(columnar, "_BATCH_VALUES", 1000)
+    """Read files in blocks so small that a few thousand rows make many."""
+    monkeypatch.setattr(encoding, "_FIRST_BLOCK_BYTES", 1)
+    monkeypatch.setattr(encoding, "_BLOCK_BYTES", 1021)
+    monkeypatch.setattr(arrow, "_BATCH_VALUES", 1000)

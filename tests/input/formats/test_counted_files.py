@@ -34,9 +34,9 @@ def test_square_matrices(content):
 
 
 def test_a_matrix_says_which_way_it_was_read_and_can_be_turned():
-    (said,) = (f["message"] for f in report_on(",a,b\na,5,2\nb,1,7\n")["findings"][:1])
-    assert "true classes as its rows" in said
-    assert "--transpose" in said
+    (message,) = (f["message"] for f in report_on(",a,b\na,5,2\nb,1,7\n")["findings"][:1])
+    assert "true classes as its rows" in message
+    assert "--transpose" in message
     assert cells(as_json("report a.csv --transpose")) == COUNTS
 
 
@@ -47,8 +47,8 @@ def test_matrices_from_pandas_and_excel_add_up():
 
 
 def test_a_class_may_be_called_all():
-    found = report_on(",AML,ALL\nAML,5,5\nALL,3,3\n")
-    assert (found["labels"], found["n"]) == (["ALL", "AML"], 16)
+    report = report_on(",AML,ALL\nAML,5,5\nALL,3,3\n")
+    assert (report["labels"], report["n"]) == (["ALL", "AML"], 16)
 
 
 def test_thousands_in_a_matrix():

@@ -28,6 +28,7 @@ USUAL_ROWS = [[f"w{n}", CLASSES[n % 2], CLASSES[n // 2 % 2]] for n in range(8)]
 
 
 def as_csv(rows, header, sep=","):
+    """A table as CSV. `header` is a list of one row, or is empty."""
     content = io.StringIO()
     csv.writer(content, delimiter=sep, lineterminator="\n").writerows([*header, *rows])
     return content.getvalue().encode()
@@ -60,6 +61,8 @@ def as_array(rows, _):
 
 
 def by_polars(method):
+    """A function that saves rows with the Polars method of this name, and gives the bytes."""
+
     def save(rows, _):
         getattr(pl.DataFrame(rows, NAMES, orient="row"), method)(content := io.BytesIO())
         return content.getvalue()
@@ -87,6 +90,7 @@ FORMATS = HEADER_IS_OPTIONAL | {
 
 @st.composite
 def tables(draw):
+    """The usual rows and up to five hostile ones, in any order."""
     label = st.sampled_from(CLASSES) | st.sampled_from(HOSTILE)
     # A blank row is no case, and neither is the header itself.
     row = st.tuples(st.sampled_from(HOSTILE), label, label).map(list)
@@ -101,14 +105,15 @@ def starts_with_a_usual_class(rows):
 
 
 def rows_read(folder, options):
+    """The rows that the readers give for the files of a folder, as text."""
     with ExitStack() as cleanup:
         source = Files([readable(path, cleanup) for path in paths_in(folder)], options, ())
         # Parts whose columns differ cannot give a report.
         for name in source.names:
-            if any(part.place_of(name) is None for part in source._parts):
+            if any(part.place_of(name) is None for part in source._tables):
                 raise ff.InputError(name)
         columns = ["0", "1", "2"]
-        batches = [batch for part in source._parts for batch in part.batches(range(3))]
+        batches = [batch for part in source._tables for batch in part.batches(range(3))]
         return [[cell or "" for cell in row] for b in batches for row in b[columns].rows()]
 
 
@@ -138,12 +143,12 @@ def test_the_rows_read_are_the_rows_written(ending):
             ):
                 Path(folder, f"{number}.{ending}").write_bytes(content)
             try:
-                found = rows_read(folder, Options(header=has_header if is_told else None))
+                rows_returned = rows_read(folder, Options(header=has_header if is_told else None))
             except ff.InputError:
                 was_read.append(False)
             else:
                 was_read.append(True)
-                assert found == rows
+                assert rows_returned == rows
 
     check()
     assert np.mean(was_read) > 1 / 3  # refusing everything would not do

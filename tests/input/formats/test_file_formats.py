@@ -41,8 +41,8 @@ def test_every_format_by_name_and_on_standard_input(ending):
 def test_a_cut_off_file_is_refused(ending):
     SAVERS[ending](name := f"a.{ending}")
     write(Path(name).read_bytes()[:-25], name)
-    said = refusal(f"report {name}")
-    assert "cut off" in said or "damaged" in said
+    message = refusal(f"report {name}")
+    assert "cut off" in message or "damaged" in message
 
 
 @pytest.mark.parametrize("orient", ["records", "split", "index", "columns", "table"])
@@ -70,8 +70,12 @@ def test_scores_keep_every_digit(save):
         getattr(pl.DataFrame(rows, ["truth", "score"], orient="row"), save)("a")
     else:
         workbook("a", Sheet1=[["truth", "score"], *rows])
-    found = as_json("report a --threshold 0.12345678901234")
-    assert (found["counts"]["tp"], found["counts"]["fp"], values(found)["roc_auc"]) == (1, 0, 0.75)
+    report = as_json("report a --threshold 0.12345678901234")
+    assert (report["counts"]["tp"], report["counts"]["fp"], values(report)["roc_auc"]) == (
+        1,
+        0,
+        0.75,
+    )
 
 
 def test_typed_columns():
@@ -79,15 +83,15 @@ def test_typed_columns():
     assert cells(as_json("report a")) == {(0, 0): 1, (1, 1): 1, (2, 1): 1}
     scores = pl.Series([0.7, 0.1, -999], dtype=pl.Float32)
     pl.DataFrame({"truth": [True, False, True], "score": scores}).write_parquet("a")
-    found = as_json("report a --threshold 0.7 --na -999 --missing drop")
-    assert found["counts"] == {"tp": 1, "fp": 0, "fn": 0, "tn": 1}
+    report = as_json("report a --threshold 0.7 --na -999 --missing drop")
+    assert report["counts"] == {"tp": 1, "fp": 0, "fn": 0, "tn": 1}
 
 
 def test_sheets():
     other = [HEADER, ["x", "y"]]
     workbook(Notes=[["made by", "me"], ["on", "Monday"]], Test=[HEADER, *PETS])
-    found = as_json("report a.xlsx")
-    assert (cells(found), "sheet_chosen" in codes(found)) == (PET_CELLS, True)
+    report = as_json("report a.xlsx")
+    assert (cells(report), "sheet_chosen" in codes(report)) == (PET_CELLS, True)
     workbook(Train=other, Test=[HEADER, *PETS])
     assert "--sheet" in refusal("report a.xlsx")
     assert cells(as_json("report a.xlsx --sheet test")) == PET_CELLS
@@ -103,8 +107,8 @@ def test_a_sheet_is_found_off_its_corner_and_keeps_its_row_numbers():
 def test_a_row_of_nothing_but_errors_has_missing_values():
     workbook(Sheet1=[HEADER, ["#N/A", "#N/A"], *PETS, [], ["#N/A", "#N/A"]])
     assert "no value in 2 rows (the first at row 2)" in refusal("report a.xlsx")
-    found = as_json("report a.xlsx --missing drop")
-    assert (cells(found), "rows_dropped" in codes(found)) == (PET_CELLS, True)
+    report = as_json("report a.xlsx --missing drop")
+    assert (cells(report), "rows_dropped" in codes(report)) == (PET_CELLS, True)
 
 
 @pytest.mark.parametrize("names", ["out", "'out/*'", "'out/**'", "out/a.csv out/more out/_SUCCESS"])
@@ -162,8 +166,8 @@ def test_json_whose_first_line_only_looks_like_a_record():
 def test_half_a_surrogate_pair_in_a_name_or_a_label(end):
     records = end.join(2 * [json.dumps({"\ud800 true": "\ud800", "pred": "\ud800"})])
     write(records if end == "\n" else f"[{records}]")
-    found = as_json("report a.csv -o a.html -o b.csv -o a.md")
-    assert cells(found) == {(r"\ud800", r"\ud800"): 2}
+    report = as_json("report a.csv -o a.html -o b.csv -o a.md")
+    assert cells(report) == {(r"\ud800", r"\ud800"): 2}
 
 
 def test_counts_whose_sum_overflows():
@@ -173,8 +177,8 @@ def test_counts_whose_sum_overflows():
 
 
 def test_weights_further_apart_than_floats_reach():
-    found = report_on("truth,pred,w\na,b,5e-324\nc,d,1e20\n", "--weight w --interval none")
-    assert "vanish" in found["classes"][0]["metrics"]["recall"]["undefined"]
+    report = report_on("truth,pred,w\na,b,5e-324\nc,d,1e20\n", "--weight w --interval none")
+    assert "vanish" in report["classes"][0]["metrics"]["recall"]["undefined"]
 
 
 def test_a_score_beside_nothing_but_missing_labels():

@@ -98,7 +98,7 @@ class TestFolders:
         frame.to_parquet("out", partition_cols=["label", "city"])
         report = as_json(f"report {given} --by city")
         assert size_and_accuracy(report) == SEVEN_OF_TEN
-        assert {found["key"]["city"] for found in report["slices"]} == {"a b/c", "d"}
+        assert {part["key"]["city"] for part in report["slices"]} == {"a b/c", "d"}
 
     def test_a_folder_named_after_a_setting_changes_nothing(self):
         Path("target=age").mkdir()
@@ -221,11 +221,12 @@ class TestWorkbooks:
     @staticmethod
     def save(pred, note, *, hidden=False):
         with xlsxwriter.Workbook("a.xlsx") as book:
-            sheet, other = book.add_worksheet("new"), book.add_worksheet("old")
+            sheet = book.add_worksheet("new")
+            other = book.add_worksheet("old")
             sheet.write_row(0, 0, ["ill", "pred", "note"])
-            for row, (ill, said) in enumerate(zip(ILL, SAID, strict=True), 1):
+            for row, (ill, predicted) in enumerate(zip(ILL, SAID, strict=True), 1):
                 sheet.write(row, 0, ill)
-                sheet.write_formula(row, 1, f"={said}", None, pred(said))
+                sheet.write_formula(row, 1, f"={predicted}", None, pred(predicted))
                 sheet.write_formula(row, 2, "=A1:A9", None, note)
             for row, cells in enumerate(
                 [("truth", "pred"), *zip(ILL, ILL, strict=True)] if hidden else ()
@@ -234,22 +235,22 @@ class TestWorkbooks:
             other.hide()
 
     def test_formulas_that_were_never_calculated_are_refused_where_used(self):
-        self.save(lambda said: 0, 0)
+        self.save(lambda predicted: 0, 0)
         assert "'pred' of a.xlsx has formulas that were never" in refusal(
             "report a.xlsx --truth ill"
         )
-        self.save(lambda said: said, 0)
+        self.save(lambda predicted: predicted, 0)
         assert size_and_accuracy("report a.xlsx --truth ill") == SEVEN_OF_TEN
 
     def test_a_newer_error_in_an_unused_column(self):
-        self.save(lambda said: said, "#REF!")
+        self.save(lambda predicted: predicted, "#REF!")
         with zipfile.ZipFile("a.xlsx") as old, zipfile.ZipFile("b.xlsx", "w") as new:
             for name in old.namelist():
                 new.writestr(name, old.read(name).replace(b"#REF!", b"#SPILL!"))
         assert size_and_accuracy("report b.xlsx --truth ill") == SEVEN_OF_TEN
 
     def test_a_hidden_sheet_is_read_only_by_name(self):
-        self.save(lambda said: said, 0, hidden=True)
+        self.save(lambda predicted: predicted, 0, hidden=True)
         assert size_and_accuracy("report a.xlsx --truth ill") == SEVEN_OF_TEN
         assert size_and_accuracy("report a.xlsx --sheet old") == (10, 1)
 

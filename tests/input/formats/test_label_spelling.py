@@ -27,15 +27,15 @@ def table(truth, pred):
     ],
 )
 def test_only_what_is_surely_the_same_merges(truth, pred, labels, accuracy, finding):
-    found = report_on(table(truth, pred))
-    assert (repr(found["labels"]), values(found)["accuracy"]) == (repr(labels), accuracy)
-    about_labels = [code for code in codes(found) if code.startswith(("labels_", "na_"))]
+    report = report_on(table(truth, pred))
+    assert (repr(report["labels"]), values(report)["accuracy"]) == (repr(labels), accuracy)
+    about_labels = [code for code in codes(report) if code.startswith(("labels_", "na_"))]
     assert about_labels == ([finding] if finding else [])
 
 
 def test_case_can_be_ignored():
-    said = report_on(table("cat Cat dog", "cat cat dog"))["findings"][0]["message"]
-    assert "'Cat' and 'cat'" in said
+    message = report_on(table("cat Cat dog", "cat cat dog"))["findings"][0]["message"]
+    assert "'Cat' and 'cat'" in message
     assert values(as_json("report a.csv --ignore-case"))["accuracy"] == 1
 
 

@@ -12,9 +12,8 @@ import pytest
 from running import as_json, refusal, write
 
 from fourfold._columns import classes
-from fourfold._input.formats import excel_survey as workbook_survey
-from fourfold._input.formats import json_records as records
-from fourfold._input.formats.file_table import LONGEST_LINE
+from fourfold._input.formats import excel_survey, json_records
+from fourfold._input.formats.limits import LONGEST_LINE
 
 from .samples import HEADER, PETS, cells, report_on, text, workbook
 
@@ -58,13 +57,13 @@ class TestAcrossBlocks:
         assert "cut off" in refusal(f"report {write(gzip.compress(START.encode())[:-9])}")
 
     def test_a_late_label_is_not_retyped(self):
-        found = report_on(text([[1, 1]] * 2200 + [["other", 1]]))
-        assert cells(found) == {("1", "1"): 2200, ("other", "1"): 1}
+        report = report_on(text([[1, 1]] * 2200 + [["other", 1]]))
+        assert cells(report) == {("1", "1"): 2200, ("other", "1"): 1}
 
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp949"])
     def test_characters_may_come_late_and_span_blocks(self, encoding):
-        found = report_on(text([["a", "a"]] * 1500 + [["고양이", "개"]] * 500).encode(encoding))
-        assert cells(found) == {("a", "a"): 1500, ("고양이", "개"): 500}
+        report = report_on(text([["a", "a"]] * 1500 + [["고양이", "개"]] * 500).encode(encoding))
+        assert cells(report) == {("a", "a"): 1500, ("고양이", "개"): 500}
 
     def test_two_encodings_in_one_file_are_refused(self):
         write(text([["é", "é"]] * 2000).encode() + "é,é\n".encode("cp1252"))
@@ -105,7 +104,7 @@ def test_the_deepest_json(before):
 
 
 def test_the_largest_json(monkeypatch):
-    monkeypatch.setattr(records, "LARGEST_JSON", 100)
+    monkeypatch.setattr(json_records, "LARGEST_JSON", 100)
     write("[" + ",\n".join(['{"truth": 1, "pred": 1}'] * 9) + "]")
     assert "JSON Lines" in refusal("report a.csv")
 
@@ -113,7 +112,7 @@ def test_the_largest_json(monkeypatch):
 def test_the_largest_workbook(monkeypatch):
     with zipfile.ZipFile(workbook(Sheet1=[HEADER, *PETS]), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding", bytes(2 << 20))
-    monkeypatch.setattr(workbook_survey, "LARGEST_WORKBOOK", 1 << 20)
+    monkeypatch.setattr(excel_survey, "LARGEST_WORKBOOK", 1 << 20)
     assert "unpacks to" in refusal("report a.xlsx")
 
 
@@ -123,6 +122,7 @@ def test_a_stray_cell_far_out_in_a_sheet():
 
 
 def changed_workbook(old, new):
+    """Save the pets' workbook with `old` replaced by `new` in its XML, and return its name."""
     with (
         zipfile.ZipFile(workbook(Sheet1=[HEADER, *PETS])) as sound,
         zipfile.ZipFile("b.xlsx", "w") as changed,
@@ -164,8 +164,7 @@ def test_quoted_line_breaks_that_cross_blocks_lose_no_row():
     texts = [f'"say ""{n}"",' + "\n" * (n % 4) + 'then, go"' for n in range(2000)]
     rows = [f"{text},{n % 2},{n % 3 % 2}" for n, text in enumerate(texts)]
     write("\n".join(["text,label,pred", *rows, ""]))
-    found = {(c["true"], c["pred"]): c["count"] for c in as_json("report a.csv")["matrix"]}
-    assert found == Counter((n % 2, n % 3 % 2) for n in range(2000))
+    assert cells(as_json("report a.csv")) == Counter((n % 2, n % 3 % 2) for n in range(2000))
     write("\n".join(["text,label,pred", *rows, "last,1,"]))
     assert "row 2,002" in refusal("report a.csv")
 

@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 from running import advised, as_json, refusal, write
 
-from fourfold._input.formats import json_records as records
+from fourfold._input.formats import json_records
 
 from ..trees import ILL, SAID, SEVEN_OF_TEN, P, T, csv, lines, size_and_accuracy
 from .samples import HEADER, PET_CELLS, PETS, cells, report_on, text, workbook
@@ -28,11 +28,13 @@ TOKENS = ["gt", "label", "p", "-DOCSTART-", "&", "#", "#1", '"', ",", "true", "t
 
 
 def message_of(report, code):
-    (message,) = [found["message"] for found in report["findings"] if found["code"] == code]
+    """The message of a report's one finding with this code."""
+    (message,) = [finding["message"] for finding in report["findings"] if finding["code"] == code]
     return message
 
 
 def saved(frame, method):
+    """The bytes that a Polars method, such as "write_csv", writes for a frame."""
     getattr(frame, method)(content := io.BytesIO())
     return content.getvalue()
 
@@ -49,24 +51,24 @@ class TestTokensAndTags:
     def test_two_files_stay_in_line(self, token, sep):
         self.save("a.conll", token, sep, T)
         self.save("b.conll", token, sep, P)
-        found = as_json("report b.conll --truth-from a.conll --truth 2 --pred 2")
-        assert cells(found) == Counter(zip(T, P, strict=True))
+        report = as_json("report b.conll --truth-from a.conll --truth 2 --pred 2")
+        assert cells(report) == Counter(zip(T, P, strict=True))
 
     @pytest.mark.parametrize("flags", ["", "--no-header"])
     @pytest.mark.parametrize("sep", ["\t", " "])
     @pytest.mark.parametrize("token", ["p", "#", '"'])
     def test_a_token_may_be_used(self, token, sep, flags):
         self.save("a.conll", token, sep, ILL, SAID)
-        found = as_json(f"report a.conll --truth 2 --pred 3 --by 1 {flags}")
-        assert size_and_accuracy(found) == SEVEN_OF_TEN
-        assert {part["key"]["1"]: part["n"] for part in found["slices"]}[token] == 3
+        report = as_json(f"report a.conll --truth 2 --pred 3 --by 1 {flags}")
+        assert size_and_accuracy(report) == SEVEN_OF_TEN
+        assert {part["key"]["1"]: part["n"] for part in report["slices"]}[token] == 3
 
     def test_a_first_tag_that_never_recurs(self):
         lines("a.conll", ["label B-LOC B-ORG", "b O O", "c B-PER O", "d O O"])
         assert size_and_accuracy("report a.conll --truth 2 --pred 3") == (4, 0.5)
 
     def test_comments_of_a_treebank(self):
-        rows = [f"w{n} {true} {said}" for n, (true, said) in enumerate(zip(T, P, strict=True))]
+        rows = [f"w{n} {true} {pred}" for n, (true, pred) in enumerate(zip(T, P, strict=True))]
         lines("a.conll", ["# sent_id = 1", *rows[:5], "", "# sent_id = 2", *rows[5:]])
         assert size_and_accuracy("report a.conll --truth 2 --pred 3") == SEVEN_OF_TEN
 
@@ -211,10 +213,10 @@ class TestFolders:
         write(b"\x80\x04rest", "out/model.pkl")
         FRAME.write_csv("out/_old.csv")
         write(json.dumps(as_json("report out/jan.csv")), "out/report.json")
-        found = as_json("report out")
-        assert size_and_accuracy(found) == SEVEN_OF_TEN
+        report = as_json("report out")
+        assert size_and_accuracy(report) == SEVEN_OF_TEN
         named = "'config.json', 'model.pkl', 'report.json' and '_old.csv'"
-        assert named in message_of(found, "files_passed_over")
+        assert named in message_of(report, "files_passed_over")
 
     def test_a_deep_pattern_that_matches_a_folder(self):
         Path("out/june").mkdir()
@@ -256,9 +258,9 @@ class TestAppendedBatches:
 
     def test_another_set_of_cases_is_a_question(self):
         np.savez("a.npz", train_true=T * 2, train_pred=T * 2, test_true=T, test_pred=P)
-        found = as_json(advised("report a.npz")[1])
-        assert size_and_accuracy(found) == SEVEN_OF_TEN
-        assert "'train_true' and 'train_pred'" in message_of(found, "arrays_passed_over")
+        report = as_json(advised("report a.npz")[1])
+        assert size_and_accuracy(report) == SEVEN_OF_TEN
+        assert "'train_true' and 'train_pred'" in message_of(report, "arrays_passed_over")
 
     def test_an_array_that_is_saved_again_is_refused(self):
         np.savez("a.npz", y_true=T, y_pred=P)
@@ -340,7 +342,7 @@ class TestRepeatedKeys:
 
 def test_a_key_that_recurs_in_a_nested_record_keeps_the_quick_reader():
     block = b'{"old": {"pred": 1}, "text": "\\"pred\\": {", "pred": 0}\n{"pred": null}\n'
-    assert records._parse_regular(block, {"pred": "0"})["0"].to_list() == ["0", None]
+    assert json_records._parse_with_polars(block, {"pred": "0"})["0"].to_list() == ["0", None]
 
 
 def test_a_repeated_key_above_the_records():

@@ -62,8 +62,8 @@ def test_numpy_savetxt():
 
 
 def test_a_case_that_looks_like_a_header_of_numbers_counts():
-    found = report_on("0,1\n0,1\n1,1\n0,1\n", "--truth 0 --pred 1")
-    assert cells(found) == {(0, 1): 2, (1, 1): 1}
+    report = report_on("0,1\n0,1\n1,1\n0,1\n", "--truth 0 --pred 1")
+    assert cells(report) == {(0, 1): 2, (1, 1): 1}
 
 
 def test_a_row_that_could_be_a_case_is_never_skipped_in_silence():
@@ -76,9 +76,9 @@ def test_a_row_that_could_be_a_case_is_never_skipped_in_silence():
 
 
 def test_a_title_or_a_comment_as_wide_as_the_table_is_pointed_out():
-    found = report_on("Model,forest\n" + text() + "# made today, by me\n")
-    assert cells(found) == PET_CELLS
-    assert {"rows_above_header", "rows_taken_for_comments"} <= set(codes(found))
+    report = report_on("Model,forest\n" + text() + "# made today, by me\n")
+    assert cells(report) == PET_CELLS
+    assert {"rows_above_header", "rows_taken_for_comments"} <= set(codes(report))
 
 
 @pytest.mark.parametrize(
@@ -105,9 +105,9 @@ def test_a_title_or_a_comment_as_wide_as_the_table_is_pointed_out():
 )
 def test_legacy_encodings_give_the_right_text(encoding, labels):
     one, other = labels.split()
-    found = report_on(text([[one, one], [one, other], [other, other]]).encode(encoding))
-    assert cells(found) == {(one, one): 1, (one, other): 1, (other, other): 1}
-    assert "encoding_guessed" in codes(found)
+    report = report_on(text([[one, one], [one, other], [other, other]]).encode(encoding))
+    assert cells(report) == {(one, one): 1, (one, other): 1, (other, other): 1}
+    assert "encoding_guessed" in codes(report)
 
 
 @pytest.mark.parametrize("labels", ["no sí", "não sim", "AÇÃO OPÇÃO", "d’or €5"])
@@ -121,8 +121,8 @@ def test_labels_too_short_to_tell_by_need_the_option_but_are_counted_right(label
 
 
 def test_an_encoding_can_be_named():
-    found = report_on(text([["kočka", "pes"]]).encode("cp1250"), "--encoding cp1250")
-    assert (found["labels"], "encoding_guessed" in codes(found)) == (["kočka", "pes"], False)
+    report = report_on(text([["kočka", "pes"]]).encode("cp1250"), "--encoding cp1250")
+    assert (report["labels"], "encoding_guessed" in codes(report)) == (["kočka", "pes"], False)
     assert "Line 2" in refusal("report a.csv --encoding utf-8")
     assert "names no encoding" in refusal("report a.csv --encoding klingon")
 
@@ -143,8 +143,11 @@ def test_composed_and_decomposed_accents_are_one_class():
 )
 def test_ways_to_write_a_score(sep, scores):
     content = text(zip([1, 0, 0], scores, strict=True), ["truth", "score"], sep)
-    found = report_on(content, "--threshold 0.701")
-    assert (found["counts"], values(found)["roc_auc"]) == ({"tp": 1, "fp": 0, "fn": 0, "tn": 2}, 1)
+    report = report_on(content, "--threshold 0.701")
+    assert (report["counts"], values(report)["roc_auc"]) == (
+        {"tp": 1, "fp": 0, "fn": 0, "tn": 2},
+        1,
+    )
 
 
 def test_a_comma_that_could_mark_thousands_needs_the_option():

@@ -12,13 +12,14 @@ from contextlib import suppress
 from fourfold._input.sources.paths import File
 from fourfold.errors import InputError
 
-_NEXT_MESSAGE = b"\xff\xff\xff\xff"
-_BODY_LENGTH = 3
-"""The number of that field of a message, in Arrow's Message.fbs."""
+ARROW_MESSAGE_MARK = b"\xff\xff\xff\xff"
+"""The bytes that start each message of an Arrow stream."""
+_BODY_LENGTH_FIELD = 3
+"""The number of the field `bodyLength` of a message, in Arrow's Message.fbs."""
 
 
 def appended_error(file: File, parts: str) -> InputError:
-    """The refusal of a file that holds several `parts`, such as "Parquet files"."""
+    """The error for a file that holds several `parts`, such as "Parquet files"."""
     return InputError(
         f"{file.title} holds several {parts}, one after another, and cannot be read whole. "
         "Save each as a file of its own, or join their rows and save them once."
@@ -36,41 +37,45 @@ def check_is_one_zip(file: File) -> None:
 
 
 def check_is_one_file(file: File, signature: bytes, parts: str) -> None:
-    """Refuse a file in which one part's closing signature is followed by another's opening one."""
+    """Refuse several files joined into one, in a format that opens and closes with `signature`.
+
+    `parts` is what the message calls them, such as "Parquet files".
+    """
     with file.path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
         if mapped.find(2 * signature) >= 0:
             raise appended_error(file, parts)
 
 
-def arrow_streams(content: bytes) -> Iterator[bytes]:
-    """Each of the Arrow streams in some bytes, and then whatever is left over."""
+def split_arrow_streams(content: bytes) -> Iterator[bytes]:
+    """Yield each of the Arrow streams in a file's content, and then whatever is left over."""
     start = 0
-    position = 0
-    with suppress(struct.error):  # The format's own reader then reports the damage.
-        while content.startswith(_NEXT_MESSAGE, position):
-            header_length = _number(content, position + 4, "<I")
-            position += 8
+    offset = 0
+    with suppress(struct.error):  # Arrow's reader then reports the damage.
+        while content.startswith(ARROW_MESSAGE_MARK, offset):
+            header_length = _integer_at(content, offset + 4, "<I")
+            offset += 8
             if header_length:
-                field = _flatbuffer_field(content, position, _BODY_LENGTH)
-                body_length = 0 if field is None else _number(content, field, "<Q")
-                position += header_length + body_length
+                field = _flatbuffer_field_offset(content, offset, _BODY_LENGTH_FIELD)
+                body_length = 0 if field is None else _integer_at(content, field, "<Q")
+                offset += header_length + body_length
             else:  # the mark that ends a stream
-                yield content[start:position]
-                start = position
+                yield content[start:offset]
+                start = offset
     if start < len(content):
         yield content[start:]
 
 
-def _number(content: bytes, position: int, layout: str) -> int:
-    return int(struct.unpack_from(layout, content, position)[0])
+def _integer_at(content: bytes, offset: int, struct_format: str) -> int:
+    """The binary integer at an offset of `content`, in a format such as "<I"."""
+    return int(struct.unpack_from(struct_format, content, offset)[0])
 
 
-def _flatbuffer_field(content: bytes, start: int, field: int) -> int | None:
-    """Where a field lies in the FlatBuffer at `start`, or None if it is left out."""
-    table = start + _number(content, start, "<I")
-    directory = table - _number(content, table, "<i")
+def _flatbuffer_field_offset(content: bytes, start: int, field: int) -> int | None:
+    """The offset of field number `field` of the FlatBuffer at `start`, or None if it is absent."""
+    table = start + _integer_at(content, start, "<I")
+    vtable = table - _integer_at(content, table, "<i")
     entry = 4 + 2 * field
-    if entry >= _number(content, directory, "<H"):
+    if entry >= _integer_at(content, vtable, "<H"):
         return None
-    offset = _number(content, directory + entry, "<H")
-    return table + offset if offset else None
+    offset_in_table = _integer_at(content, vtable + entry, "<H")
+    return table + offset_in_table if offset_in_table else None

@@ -1,61 +1,77 @@
 """Parquet and Arrow files, whose columns already have types."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
-from uuid import UUID
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from fourfold._columns.column import column_title
 from fourfold._input.formats import appended
-from fourfold._input.formats.file_table import EmptyFileError, FileTable, check_width, numbered
+from fourfold._input.formats.arrow_types import (
+    is_readable_type,
+    preview_values,
+    with_plain_values,
+    with_plain_values_or_nulls,
+)
+from fourfold._input.formats.file_table import EmptyFileError, FileTable, with_row_numbers
+from fourfold._input.formats.limits import check_width
 from fourfold._input.sources.paths import File
 from fourfold._input.sources.query import explaining_row_limit
 from fourfold._input.sources.source import SAMPLE_ROWS
 from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
+_BATCH_VALUES = 8_000_000
+_BATCH_ROWS = 1 << 19
+_POLARS_SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
+
 
 def _scan_parquet(file: File) -> pl.LazyFrame:
+    """Open a Parquet file lazily. Refuse one to which another was appended."""
     appended.check_is_one_file(file, b"PAR1", "Parquet files")
     return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
 
 
 def _scan_arrow_file(file: File) -> pl.LazyFrame:
+    """Open an Arrow IPC (Feather) file lazily. Refuse one to which another was appended."""
     appended.check_is_one_file(file, b"ARROW1", "Arrow files")
     return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
 
 
 def _scan_arrow_streams(file: File) -> pl.LazyFrame:
-    streams = appended.arrow_streams(file.path.read_bytes())
+    """Read every Arrow stream of a file into one frame. Refuse streams whose columns differ."""
+    streams = appended.split_arrow_streams(file.path.read_bytes())
     frames = [pl.read_ipc_stream(stream) for stream in streams]
     if any(frame.schema != frames[0].schema for frame in frames):
         raise appended.appended_error(file, "Arrow streams with different columns")
     return pl.concat(frames).lazy()
 
 
-SCANS: dict[bytes, Callable[[File], pl.LazyFrame]] = {
+SCANNERS: dict[bytes, Callable[[File], pl.LazyFrame]] = {
     b"PAR1": _scan_parquet,
     b"ARROW1": _scan_arrow_file,
-    b"\xff\xff\xff\xff": _scan_arrow_streams,
+    appended.ARROW_MESSAGE_MARK: _scan_arrow_streams,
 }
-"""How to open a file, by what it starts with."""
-_BATCH_VALUES, _BATCH_ROWS = 8_000_000, 1 << 19
-_SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
-_INTERVAL = ["months", "days", "nanoseconds"]
+"""The function that opens each format, by the bytes that the format starts with."""
+
+
+class _Column(NamedTuple):
+    """A column of a lazy frame, or a field nested in one, with the expression that selects it."""
+
+    name: str
+    dtype: Any
+    expression: pl.Expr
 
 
 @contextmanager
 def with_any_column_type() -> Iterator[None]:
     """Have Polars open files with times at +05:30 or with intervals, which it otherwise refuses."""
-    unset = [name for name in _SWITCHES if name not in os.environ]
+    unset = [name for name in _POLARS_SWITCHES if name not in os.environ]
     os.environ.update(dict.fromkeys(unset, "1"))
     pl.Config.reload_env_vars()
     try:
@@ -67,7 +83,7 @@ def with_any_column_type() -> Iterator[None]:
 
 
 def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> FileTable:
-    """A file that Polars can scan."""
+    """Open a Parquet or Arrow file as a table, with `scan`, which is one of `SCANNERS`."""
     with _reporting_damage(file):
         try:
             frame = scan(file)
@@ -75,165 +91,109 @@ def read_columnar(file: File, scan: Callable[[File], pl.LazyFrame]) -> FileTable
         except pl.exceptions.ComputeError as error:
             if "LogicalType" not in str(error):
                 raise
-            frame = _without_new_types(file)
+            frame = _read_plain_columns_with_pyarrow(file)
     return table_of_frame(file, frame)
 
 
 def table_of_frame(file: File, frame: pl.LazyFrame) -> FileTable:
-    """A frame's columns and the fields of its records. One that cannot be read has no sample."""
+    """Wrap a file's lazy frame as a table, with a further column for each nested field.
+
+    A column whose type cannot be read has an empty head, and is refused only if it is used.
+    """
     with _reporting_damage(file):
         schema = frame.collect_schema()
         check_width(len(schema), file.title)
-        own = [(name, dtype, pl.nth(place)) for place, (name, dtype) in enumerate(schema.items())]
-        fields = [found for column in own for found in _fields(*column) if found[0] not in schema]
-        names, dtypes, columns = map(list, zip(*own, *fields, strict=True))
-        readable = [place for place, dtype in enumerate(dtypes) if _is_readable(dtype)]
-        first = frame.select(columns[p].alias(str(p)) for p in readable).head(SAMPLE_ROWS).collect()
-        heads = dict(zip(readable, map(_sample, first), strict=True))
-        rows = frame.select(pl.len()).collect().item()
-    if not rows:
+        top_level = [
+            _Column(name, dtype, pl.nth(position))
+            for position, (name, dtype) in enumerate(schema.items())
+        ]
+        nested = [
+            field
+            for column in top_level
+            for field in _nested_fields(column)
+            if field.name not in schema
+        ]
+        columns = [*top_level, *nested]
+        readable = [
+            position for position, column in enumerate(columns) if is_readable_type(column.dtype)
+        ]
+        first_rows = _select(frame, columns, readable).head(SAMPLE_ROWS).collect()
+        heads = dict(zip(readable, map(preview_values, first_rows), strict=True))
+        row_count = frame.select(pl.len()).collect().item()
+    if not row_count:
         raise EmptyFileError(f"{file.title} is empty. It needs at least one row.")
+    unusable = {
+        position
+        for position, column in enumerate(columns)
+        if position not in heads or column.dtype == pl.Duration
+    }
 
-    def batches(
-        places: Sequence[int], spell: Callable[[pl.Series], pl.Series]
-    ) -> Iterator[pl.DataFrame]:
-        for place in places:
-            if place not in heads or (dtypes[place] == pl.Duration and spell is _spelled):
+    def batches(positions: Sequence[int], *, is_checked: bool) -> Iterator[pl.DataFrame]:
+        """Read the columns at `positions`. Unless `is_checked`, unconvertible ones become null."""
+        for position in positions:
+            if position not in heads or (is_checked and position in unusable):
+                column = columns[position]
                 raise InputError(
-                    f"{column_title(names[place])} holds {dtypes[place]}, which cannot be read. "
+                    f"{column_title(column.name)} holds {column.dtype}, which cannot be read. "
                     "It needs one plain value a row, as text or as a number."
                 )
-        chosen = frame.select(columns[place].alias(str(place)) for place in places)
-        size = max(min(_BATCH_VALUES // len(places), _BATCH_ROWS), 1)
-        for start in range(0, rows, size):
-            watcher.get()(file.title, start / rows)
+        convert = with_plain_values if is_checked else with_plain_values_or_nulls
+        selected = _select(frame, columns, positions)
+        batch_size = max(min(_BATCH_VALUES // len(positions), _BATCH_ROWS), 1)
+        for start in range(0, row_count, batch_size):
+            watcher.get()(file.title, start / row_count)
             with _reporting_damage(file):  # odd bytes and impossible dates come to light here
-                batch = pl.DataFrame(list(map(spell, chosen.slice(start, size).collect())))
-            yield numbered(batch, start + 1)
+                batch = selected.slice(start, batch_size).collect()
+                batch = pl.DataFrame(list(map(convert, batch)))
+            yield with_row_numbers(batch, start + 1)
 
     return FileTable(
         title=file.title,
-        names=names,
-        head=[heads.get(place, []) for place in range(len(names))],
-        batches=partial(batches, spell=_spelled),
-        peek=partial(batches, spell=_spelled_if_possible),
-        secondary={name for name, *_ in fields},
-        unreadable={
-            n for at, n in enumerate(names) if at not in heads or dtypes[at] == pl.Duration
-        },
+        names=[column.name for column in columns],
+        head=[heads.get(position, []) for position in range(len(columns))],
+        batches=partial(batches, is_checked=True),
+        unchecked_batches=partial(batches, is_checked=False),
+        secondary={field.name for field in nested},
+        unreadable={columns[position].name for position in unusable},
     )
 
 
-def _fields(name: str, dtype: Any, column: pl.Expr) -> Iterator[tuple[str, Any, pl.Expr]]:
-    """The fields of a column of records, at any depth, under dotted names."""
-    if isinstance(dtype, pl.List):  # a list of one record is entered
-        dtype, column = dtype.inner, pl.when(column.list.len() == 1).then(column.list.first())
-    for place, field in enumerate(dtype.fields if isinstance(dtype, pl.Struct) else ()):
-        inner = f"{name}.{field.name}", field.dtype, column.struct[place]
-        if _is_readable(dtype):
-            yield inner
-            yield from _fields(*inner)
+def _select(frame: pl.LazyFrame, columns: list[_Column], positions: Sequence[int]) -> pl.LazyFrame:
+    """Select from a frame the `columns` at `positions`, each named by its position."""
+    return frame.select(columns[position].expression.alias(str(position)) for position in positions)
 
 
-def _is_readable(dtype: Any) -> bool:
-    if isinstance(dtype, pl.Struct):
-        is_interval = [field.name for field in dtype.fields] == _INTERVAL
-        return not is_interval and all(_is_readable(field.dtype) for field in dtype.fields)
-    if isinstance(dtype, pl.List | pl.Array):
-        return _is_readable(dtype.inner)
-    return dtype != pl.Object and (getattr(dtype, "precision", None) or 0) <= 38
-
-
-def _sample(column: pl.Series) -> list[object]:
-    """NumPy spells dates, and other times stay numbers, as Python may lack their zone or year."""
-    if isinstance(column.dtype, pl.Date | pl.Datetime):
-        unit = getattr(column.dtype, "time_unit", "D")
-        moments = column.to_physical().fill_null(0).to_numpy().astype(f"M8[{unit}]")
-        return pl.Series(np.datetime_as_string(moments)).set(column.is_null(), None).to_list()
-    if isinstance(column.dtype, pl.Extension):
-        return _spelled(column).to_list()
-    if column.dtype.is_float():
-        return column.fill_nan(None).to_list()
-    has_times = any(word in str(column.dtype) for word in ("Date", "Time", "Duration"))
-    return (column.to_physical() if has_times else column).to_list()
-
-
-def _spelled(column: pl.Series) -> pl.Series:
-    """A column with the values that are neither numbers nor lists as people write them."""
+def _nested_fields(column: _Column) -> Iterator[_Column]:
+    """Yield the fields of a column of records, at any depth, under dotted names."""
     dtype = column.dtype
-    if dtype.is_float():
-        return column.fill_nan(None)
-    if isinstance(dtype, pl.Extension):
-        spell = _PANDAS_TYPES.get(dtype.ext_name())
-        if spell is None:
-            return _spelled(column.ext.storage())
-        details = json.loads(dtype.ext_metadata() or "{}")
-        return _each(column.ext.storage(), lambda value: spell(value, details))
-    if dtype == pl.Binary and (column.bin.size() == 16).all():
-        return _each(column, _text_or_uuid)
-    if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
-        hours, _, minutes = str(dtype.time_zone).partition(":")
-        utc = column.to_physical().cast(pl.Datetime(dtype.time_unit))
-        local = utc.dt.offset_by(f"{hours.lstrip('+')}h{int(minutes or 0)}m")
-        return local.cast(pl.String) + str(dtype.time_zone)
-    return column.cast(pl.String) if dtype == pl.Binary or dtype.is_temporal() else column
+    records = column.expression
+    if isinstance(dtype, pl.List):  # a list of one record stands for that record
+        dtype = dtype.inner
+        records = pl.when(records.list.len() == 1).then(records.list.first())
+    if not isinstance(dtype, pl.Struct) or not is_readable_type(dtype):
+        return
+    for position, field in enumerate(dtype.fields):
+        nested = _Column(f"{column.name}.{field.name}", field.dtype, records.struct[position])
+        yield nested
+        yield from _nested_fields(nested)
 
 
-def _spelled_if_possible(column: pl.Series) -> pl.Series:
-    try:
-        return _spelled(column)
-    except pl.exceptions.PolarsError:
-        return column.clear(len(column)).cast(pl.Null).cast(pl.String)
-
-
-def _each(column: pl.Series, spell: Callable[[Any], str]) -> pl.Series:
-    return pl.Series(
-        column.name, [v if v is None else spell(v) for v in column.to_list()], pl.String
-    )
-
-
-def _text_or_uuid(value: bytes) -> str:
-    is_text = value.isascii() and value.decode().isprintable()
-    return value.decode() if is_text else str(UUID(bytes=value))
-
-
-def _period(ordinal: int, details: dict[str, str]) -> str:
-    """Pandas counts periods from the start of 1970."""
-    unit = details.get("freq", "").partition("-")[0]
-    if unit == "Q":
-        return f"{1970 + ordinal // 4}Q{ordinal % 4 + 1}"
-    if unit == "W":
-        return f"week {ordinal}"
-    units = {"A": "Y", "Y": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
-    return str(np.array(ordinal).astype(f"M8[{units[unit]}]")) if unit in units else str(ordinal)
-
-
-def _interval(ends: dict[str, object], details: dict[str, str]) -> str:
-    left = "[" if details.get("closed") in ("left", "both") else "("
-    right = "]" if details.get("closed") in ("right", "both") else ")"
-    return f"{left}{ends['left']}, {ends['right']}{right}"
-
-
-_PANDAS_TYPES: dict[str, Callable[[Any, dict[str, str]], str]] = {
-    "pandas.period": _period,
-    "pandas.interval": _interval,
-}
-
-
-def _without_new_types(file: File) -> pl.LazyFrame:
-    """The plain columns of a Parquet file that Polars cannot open, such as one with a VARIANT."""
+def _read_plain_columns_with_pyarrow(file: File) -> pl.LazyFrame:
+    """Read the other columns of a Parquet file with a type, such as VARIANT, that Polars lacks."""
     if find_spec("pyarrow") is None:
         raise InputError(
             f"{file.title} has a column of a type that Polars cannot open, such as VARIANT. "
             "To read its other columns: pip install pyarrow."
         )
     with import_module("pyarrow.parquet").ParquetFile(file.path) as parquet:
-        names = [f.name for f in parquet.schema_arrow if "metadata: binary" not in str(f.type)]
+        fields = parquet.schema_arrow
+        names = [field.name for field in fields if "metadata: binary" not in str(field.type)]
         return pl.DataFrame(parquet.read(names)).lazy()
 
 
 @contextmanager
 def _reporting_damage(file: File) -> Iterator[None]:
+    """Turn an error of Polars or of the system into one that says that the file is damaged."""
     try:
         with explaining_row_limit():
             yield

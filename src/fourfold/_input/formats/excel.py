@@ -4,28 +4,30 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import fastexcel
 import numpy as np
 import polars as pl
 
 from fourfold._columns.column import column_title
-from fourfold._input.formats.excel_survey import ERROR, UNCALCULATED, MergedRange, survey
+from fourfold._input.formats.excel_survey import (
+    ERROR_CELL,
+    UNCALCULATED_CELL,
+    MergedRange,
+    survey_workbook,
+)
 from fourfold._input.formats.file_table import (
-    MOST_WORKBOOK_CELLS,
     EmptyFileError,
     FileTable,
     OnlyHeaderError,
     has_content,
-    in_memory,
-    numbered,
+    table_in_memory,
+    with_row_numbers,
 )
-from fourfold._input.formats.header import (
-    check_names_are_no_classes,
-    find_header,
-    layout_of_one_column,
-)
-from fourfold._input.formats.layout import FIRST_ROWS, Layout, find_layout
+from fourfold._input.formats.header import check_names_are_not_classes, find_header
+from fourfold._input.formats.layout import FIRST_ROWS, Layout, find_layout, layout_of_one_column
+from fourfold._input.formats.limits import MOST_WORKBOOK_CELLS
 from fourfold._input.sources.paths import File
 from fourfold._input.sources.query import ROW
 from fourfold._options import Options
@@ -33,18 +35,25 @@ from fourfold._support.findings import Finding
 from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
-_Top = tuple[Layout, list[list[str]]]
-"""A sheet's layout and its first rows."""
+
+class _SheetPreview(NamedTuple):
+    """A sheet's first rows, and where a table starts in them."""
+
+    layout: Layout
+    rows: list[list[str]]
 
 
 def read_workbook(file: File, options: Options, wanted: Collection[str]) -> FileTable:
-    """The named sheet, or the only visible one that holds a table of predictions."""
+    """Read the sheet that the user named, or else the visible one that holds the predictions.
+
+    `wanted` holds the column names that the user gave.
+    """
     try:
-        surveyed = survey(file)
-        book = fastexcel.read_excel(surveyed.content)
-        found = _sheets_with_tables(book, options.sheet, wanted, file)
-        name = _likeliest(found, file)
-        cells, first_column = _cells(book, name)
+        workbook = survey_workbook(file)
+        reader = fastexcel.read_excel(workbook.content)
+        previews = _preview_sheets(reader, options.sheet, wanted, file)
+        sheet_name = _likeliest_sheet(previews, file)
+        cells, first_column = _read_cells(reader, sheet_name)
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -57,41 +66,43 @@ def read_workbook(file: File, options: Options, wanted: Collection[str]) -> File
             "archive, or save it again."
         ) from None
 
-    layout, rows = found[name]
-    header = find_header(rows, layout, options, wanted, file.title)
+    preview = previews[sheet_name]
+    header = find_header(preview.rows, preview.layout, options, wanted, file.title)
+    merged_ranges = workbook.merged_ranges.get(sheet_name, [])
+    merged_ranges = [area for area in merged_ranges if area.rows.start >= header.first_case]
+    if merged_ranges:
+        cells = _with_merged_cells_filled(cells, merged_ranges, first_column, file)
+    cases = with_row_numbers(cells, 1).slice(header.first_case)
+    if cells.width > 1 and not options.multilabel:  # otherwise an empty row may be a case
+        cases = cases.filter(has_content(cells.columns))
+    cases = cases.with_columns(pl.col(cells.columns).replace(ERROR_CELL, None))
+    if not cases.height:
+        raise OnlyHeaderError.for_file(file.title)
+    check_names_are_not_classes(header, cases, file.title)
     notes = header.notes
-    merged = [
-        area for area in surveyed.merged.get(name, ()) if area.rows.start >= header.first_case
-    ]
-    if merged:
-        cells = _with_merged_cells_filled(cells, merged, first_column, file)
-    table = numbered(cells, 1).slice(header.first_case)
-    if cells.width > 1 and not options.multilabel:  # else an empty row may be a case
-        table = table.filter(has_content(cells.columns))
-    table = table.with_columns(pl.col(cells.columns).replace(ERROR, None))
-    if not table.height:
-        raise OnlyHeaderError.of(file.title)
-    check_names_are_no_classes(header, table, file.title)
-    if options.sheet is None and sum(len(top[0].names) > 1 for top in found.values()) > 1:
-        message = f"{file.title} has several sheets, and {quoted(name)} was read."
+    table_count = sum(len(sheet.layout.names) > 1 for sheet in previews.values())
+    if options.sheet is None and table_count > 1:
+        message = f"{file.title} has several sheets, and {quoted(sheet_name)} was read."
         notes.append(Finding("sheet_chosen", f"{message} For another, use {option('sheet')}."))
     names = (header.names + [""] * cells.width)[: cells.width]
-    whole = in_memory(file.title, names, table)
+    table = table_in_memory(file.title, names, cases)
 
-    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        for place in places:
-            if len(unset := table[ROW].filter(table[str(place)] == UNCALCULATED)):
+    def checked_batches(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Read the columns at `positions`. Refuse one with a formula that has no result."""
+        for position in positions:
+            uncalculated_rows = cases[ROW].filter(cases[str(position)] == UNCALCULATED_CELL)
+            if len(uncalculated_rows):
                 raise InputError(
-                    f"{column_title(names[place])} of {file.title} has formulas that were never "
-                    f"calculated, the first in row {unset[0]:,}. Open the workbook in a "
-                    "spreadsheet program and save it."
+                    f"{column_title(names[position])} of {file.title} has formulas that were never "
+                    f"calculated, the first in row {uncalculated_rows[0]:,}. Open the workbook in "
+                    "a spreadsheet program and save it."
                 )
-        return whole.batches(places)
+        return table.batches(positions)
 
     return replace(
-        whole,
-        batches=batches,
-        peek=whole.batches,
+        table,
+        batches=checked_batches,
+        unchecked_batches=table.batches,
         has_header=header.is_written,
         header_question=header.question,
         notes=notes,
@@ -99,108 +110,141 @@ def read_workbook(file: File, options: Options, wanted: Collection[str]) -> File
 
 
 def _with_merged_cells_filled(
-    cells: pl.DataFrame, merged: list[MergedRange], first_column: int, file: File
+    cells: pl.DataFrame, merged_ranges: list[MergedRange], first_column: int, file: File
 ) -> pl.DataFrame:
-    """The cells with each merged range's value, which only its first cell holds, in all of it.
+    """A sheet's cells, with each merged range's value copied from its first cell to all of them.
 
     `first_column` is how many empty columns of the sheet lie to the left of `cells`.
     """
-    within = range(first_column, first_column + cells.width)
-    merged = [
-        area for area in merged if area.rows.start < cells.height and area.columns.start in within
+    used_columns = range(first_column, first_column + cells.width)
+    merged_ranges = [
+        area
+        for area in merged_ranges
+        if area.rows.start < cells.height and area.columns.start in used_columns
     ]
-    height = max([cells.height, *(area.rows.stop for area in merged)])
+    height = max([cells.height, *(area.rows.stop for area in merged_ranges)])
     if height * cells.width > MOST_WORKBOOK_CELLS:
         raise InputError(f"Merged cells of {file.title} reach to row {height:,}. Unmerge them.")
     cells = pl.concat([cells, cells.clear(height - cells.height)])
     values = pl.concat(cells.get_columns())  # one column after another
-    sources = np.arange(len(values)).reshape(cells.width, height)
-    banners = []
-    for area in merged:
+    value_indexes = np.arange(len(values)).reshape(cells.width, height)
+    full_width_indexes = []
+    for area in merged_ranges:
         top = area.rows.start
         left = area.columns.start - first_column
-        source = left * height + top
-        sources[left : left + len(area.columns), top : area.rows.stop] = source
-        if len(area.columns) >= cells.width > 1:
-            banners.append(source)
-    # A heading across the whole table would be a case that is always right.
-    others = values.clone().scatter(banners, None) if banners else values
-    for source in banners:
-        if values[source] is not None and values[source] not in others:
+        first_cell = left * height + top
+        value_indexes[left : left + len(area.columns), top : area.rows.stop] = first_cell
+        if cells.width > 1 and len(area.columns) >= cells.width:
+            full_width_indexes.append(first_cell)
+    if full_width_indexes:
+        _check_no_merged_heading(values, full_width_indexes, height, file)
+    return pl.DataFrame(
+        {str(position): values.gather(indexes) for position, indexes in enumerate(value_indexes)}
+    )
+
+
+def _check_no_merged_heading(
+    values: pl.Series, full_width_indexes: list[int], height: int, file: File
+) -> None:
+    """Refuse a cell that is merged across a whole table, unless its value is in other cells too.
+
+    Such a heading would be a case that is always right. `values` has the sheet's columns one after
+    another, each `height` long, and `full_width_indexes` points at the merged cells in it.
+    """
+    other_values = values.clone().scatter(full_width_indexes, None)
+    for index in full_width_indexes:
+        if values[index] is not None and values[index] not in other_values:
             raise InputError(
-                f"Row {source % height + 1:,} of {file.title}, {quoted(values[source])}, is "
+                f"Row {index % height + 1:,} of {file.title}, {quoted(values[index])}, is "
                 "merged across the whole table, as a heading or a note is. Remove that row or, if "
                 "it is a case, unmerge it."
             )
-    return pl.DataFrame({str(place): values.gather(rows) for place, rows in enumerate(sources)})
 
 
-def _sheets_with_tables(
-    book: fastexcel.ExcelReader, sheet: str | None, wanted: Collection[str], file: File
-) -> dict[str, _Top]:
-    names = book.sheet_names if sheet is None else [_sheet_called(book.sheet_names, sheet, file)]
-    found, hidden = {}, []
+def _preview_sheets(
+    reader: fastexcel.ExcelReader, sheet_option: str | None, wanted: Collection[str], file: File
+) -> dict[str, _SheetPreview]:
+    """Preview the sheet that the user named, or else each visible one. Empty sheets are left out.
+
+    If only hidden sheets have a table, ask which to read.
+    """
+    names = reader.sheet_names
+    if sheet_option is not None:
+        names = [_find_sheet(names, sheet_option, file)]
+    previews = {}
+    hidden = []
     for name in names:
-        top = book.load_sheet(
+        sheet = reader.load_sheet(
             name, header_row=None, skip_rows=0, n_rows=FIRST_ROWS, dtypes="string"
         )
-        rows = [list(map(_as_shown, row)) for row in top.to_polars().rows()] if top.width else []
+        if not sheet.width:
+            continue
+        rows = [list(map(_displayed_text, row)) for row in sheet.to_polars().rows()]
         if not any(cell.strip() for row in rows for cell in row):
             continue
-        if sheet is None and top.visible != "visible":
+        if sheet_option is None and sheet.visible != "visible":
             hidden.append(name)
-        else:
-            found[name] = find_layout(rows, wanted) or layout_of_one_column(rows), rows
-    if hidden and all(len(rows) < 2 for _, rows in found.values()):
+            continue
+        layout = find_layout(rows, wanted)
+        if layout is None:
+            layout = layout_of_one_column(rows)
+        previews[name] = _SheetPreview(layout, rows)
+    if hidden and all(len(preview.rows) < 2 for preview in previews.values()):
         raise question(
             f"The tables of {file.title} are in hidden sheets: {listing(hidden)}. Name one with "
             f"{option('sheet')}.",
             *({"sheet": name} for name in hidden),
         )
-    return found
+    return previews
 
 
-def _as_shown(cell: str | None) -> str:
-    return "#N/A" if cell == ERROR else cell or ""
+def _displayed_text(cell: str | None) -> str:
+    """A cell's text as a spreadsheet shows it: "" if it is empty, and "#N/A" for any error."""
+    if cell is None:
+        return ""
+    return "#N/A" if cell == ERROR_CELL else cell
 
 
-def _likeliest(sheets: dict[str, _Top], file: File) -> str:
-    fits = {
-        name: (layout.evidence, sum(map(bool, layout.names)) > 1)
-        for name, (layout, _) in sheets.items()
-    }
-    likely = [name for name, fit in fits.items() if fit == max(fits.values())]
-    if not likely:
+def _likeliest_sheet(previews: dict[str, _SheetPreview], file: File) -> str:
+    """The name of the sheet whose header is most like that of predictions. Ask about a tie."""
+    if not previews:
         raise EmptyFileError(f"{file.title} is empty. It needs a header and at least one row.")
-    if len(likely) > 1:
+    fits = {}
+    for name, preview in previews.items():
+        has_several_columns = sum(map(bool, preview.layout.names)) > 1
+        fits[name] = (preview.layout.evidence, has_several_columns)
+    best_fit = max(fits.values())
+    likeliest = [name for name, fit in fits.items() if fit == best_fit]
+    if len(likeliest) > 1:
         raise question(
-            f"{file.title} has several sheets with a table: {listing(likely)}. "
+            f"{file.title} has several sheets with a table: {listing(likeliest)}. "
             f"Name one with {option('sheet')}.",
-            *({"sheet": name} for name in likely),
+            *({"sheet": name} for name in likeliest),
         )
-    return likely[0]
+    return likeliest[0]
 
 
-def _sheet_called(sheets: list[str], sheet: str, file: File) -> str:
-    for name in sheets:
-        if name.strip().casefold() == str(sheet).strip().casefold():
+def _find_sheet(sheet_names: list[str], sheet_option: str, file: File) -> str:
+    """The name of the sheet that the user means, ignoring letter case and surrounding spaces."""
+    for name in sheet_names:
+        if name.strip().casefold() == str(sheet_option).strip().casefold():
             return name
     raise InputError(
-        f"{file.title} has no sheet {quoted(sheet)}. Give {option('sheet')} one of "
-        f"{listing(sheets)}."
+        f"{file.title} has no sheet {quoted(sheet_option)}. Give {option('sheet')} one of "
+        f"{listing(sheet_names)}."
     )
 
 
-def _cells(book: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, int]:
-    """Every cell as text, and how many empty columns lie to their left.
+def _read_cells(reader: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, int]:
+    """Read every cell of a sheet as text. Also return how many empty columns lie to their left.
 
-    The reader's own text has nine decimals, so numbers are read apart.
+    fastexcel rounds a number's text to nine decimals, so the numbers are read a second time.
     """
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    sheet = reader.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     texts = sheet.to_polars()
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    numbers = reader.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     columns = {}
-    for place, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+    for position, (text, number) in enumerate(zip(texts, numbers, strict=True)):
         was_rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        columns[str(place)] = number.cast(pl.String).zip_with(was_rounded, text)
+        columns[str(position)] = number.cast(pl.String).zip_with(was_rounded, text)
     return pl.DataFrame(columns), sheet.selected_columns[0].absolute_index

@@ -1,10 +1,8 @@
-"""One file's table, whatever its format, and the limits on what a file may hold."""
+"""One file's table, whatever its format."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property, partial
-from importlib.util import find_spec, module_from_spec
-from types import ModuleType
 from typing import Self, TypeAlias
 
 import polars as pl
@@ -16,28 +14,11 @@ from fourfold._support.findings import Finding
 from fourfold._support.records import record
 from fourfold.errors import InputError
 
-Batches: TypeAlias = Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+ReadBatches: TypeAlias = Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+"""Reads the columns at the given positions, a batch of rows at a time.
 
-LONGEST_LINE = 16 << 20
-MOST_COLUMNS = 50_000
-DEEPEST_JSON = 100
-LARGEST_JSON = 1 << 30
-LARGEST_WORKBOOK = 2 << 30
-MOST_WORKBOOK_CELLS = 100_000_000
-
-
-def _own_csv_module() -> ModuleType:
-    """The limit on a field belongs to the module, so a copy leaves the user's limit alone."""
-    spec = find_spec("_csv")
-    assert spec is not None
-    assert spec.loader is not None
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(LONGEST_LINE)
-    return module
-
-
-csv = _own_csv_module()
+In a batch, each column is named by its position ("0", "1", ...), and `ROW` holds the row numbers.
+"""
 
 
 class EmptyFileError(InputError):
@@ -48,35 +29,36 @@ class OnlyHeaderError(EmptyFileError):
     """A file has no row below the one that was taken for its header."""
 
     @classmethod
-    def of(cls, title: str) -> Self:
+    def for_file(cls, title: str) -> Self:
         """The error for the file that messages call `title`."""
         return cls(f"{title} is empty below its header. It needs at least one row.")
 
 
 @record(kw_only=True)
 class FileTable:
-    """A table that can be read in batches. Columns go by their place, as names may repeat."""
+    """A file's table, to be read in batches. Columns go by position, since names may repeat."""
 
     title: str
+    """What messages call the file."""
     names: list[str]
     head: list[list[object]]
     """The first values of each column."""
-    batches: Batches
-    """Frames of the columns at the given places, each named by its place, with row numbers."""
-    peek: Batches | None = None
-    """The same as `batches`, but without the checks that only a used column has to pass."""
+    batches: ReadBatches
+    unchecked_batches: ReadBatches | None = None
+    """Reads as `batches` does, but without the checks that only a column in use has to pass."""
     secondary: Collection[str] = ()
-    """The names of nested fields and of partitions."""
+    """The names of nested fields and of partitions, which detection turns to last."""
     unreadable: Collection[str] = ()
     """The columns whose type can be neither text nor a number."""
     has_header: bool = True
     header_question: InputError | None = None
     """What to ask, if the row that was taken for the header could as well be a case."""
     row_word: str = "row"
+    """What messages call a row of this format: "row", "line" or "record"."""
     is_counted: bool = False
-    """Whether it came as a matrix, and so has the columns truth, pred and count."""
+    """Whether the file is a confusion matrix, and so has the columns truth, pred and count."""
     may_group_with_points: bool = False
-    """Whether 1.234 could be a thousand and more, as where commas cannot separate fields."""
+    """Whether 1.234 could mean 1,234, as in a file whose delimiter is the semicolon."""
     notes: list[Finding] = field(default_factory=list)
 
     @property
@@ -85,71 +67,80 @@ class FileTable:
         return max(map(len, self.head))
 
     def place_of(self, name: str) -> int | None:
-        """Where a column is, if it is there under this or a like name."""
-        if name in self._places:
-            return self._places[name]
-        return next((self._places[found] for found in columns_called(name, self.names)), None)
+        """The position of the column with this name or another spelling of it, or None."""
+        if name in self._position_by_name:
+            return self._position_by_name[name]
+        for spelling in columns_called(name, self.names):
+            return self._position_by_name[spelling]
+        return None
+
+    def without_checks(self) -> ReadBatches:
+        """The reader to use for a mere look at columns that the report may never use."""
+        if self.unchecked_batches is None:
+            return self.batches
+        return self.unchecked_batches
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in reversed(list(enumerate(self.names)))}
+    def _position_by_name(self) -> dict[str, int]:
+        """For each column name, the position of the first column that has it."""
+        return {name: position for position, name in reversed(list(enumerate(self.names)))}
 
 
-def head_of(table: pl.DataFrame) -> list[list[object]]:
-    """The first values of each column, apart from the row numbers."""
-    return [column.to_list() for column in table.head(SAMPLE_ROWS).drop(ROW)]
+def head_of(batch: pl.DataFrame) -> list[list[object]]:
+    """The first values of each column of a batch, apart from the row numbers."""
+    return [column.to_list() for column in batch.head(SAMPLE_ROWS).drop(ROW)]
 
 
-def in_memory(title: str, names: list[str], table: pl.DataFrame) -> FileTable:
-    """A table from a frame whose columns are named by their place, and that has row numbers."""
+def table_in_memory(title: str, names: list[str], frame: pl.DataFrame) -> FileTable:
+    """Wrap a frame as a table. The frame has row numbers, and columns named by their position."""
 
-    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        yield table.select(ROW, *map(str, places))
+    def batches(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Yield the columns at `positions` as a single batch."""
+        yield frame.select(ROW, *map(str, positions))
 
-    return FileTable(title=title, names=names, head=head_of(table), batches=batches)
+    return FileTable(title=title, names=names, head=head_of(frame), batches=batches)
 
 
-def with_constants(table: FileTable, constants: Mapping[str, str | None]) -> FileTable:
-    """A table with more columns, each of which has one value throughout."""
+def with_constant_columns(table: FileTable, constants: Mapping[str, str | None]) -> FileTable:
+    """A table with one more column for each name in `constants`, filled with that name's value."""
     if not constants or table.is_counted:
         return table
-    width, values = len(table.names), list(constants.values())
+    width = len(table.names)
+    values = list(constants.values())
 
-    def widened(read: Batches, places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        own = [place for place in places if place < width]
-        added = {str(p): pl.lit(values[p - width], pl.String) for p in places if p >= width}
-        for batch in read(own or [next(p for p, head in enumerate(table.head) if head)]):
-            yield batch.with_columns(**added).select(ROW, *map(str, places))
+    def read_with_constants(read: ReadBatches, positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Take the file's columns among `positions` from `read`, and add the constant ones."""
+        in_file = [position for position in positions if position < width]
+        if not in_file:  # any readable column gives the number of rows
+            in_file = [next(position for position, head in enumerate(table.head) if head)]
+        added = {
+            str(position): pl.lit(values[position - width], pl.String)
+            for position in positions
+            if position >= width
+        }
+        for batch in read(in_file):
+            yield batch.with_columns(**added).select(ROW, *map(str, positions))
 
     return replace(
         table,
         names=[*table.names, *constants],
         head=table.head + [list[object]([value] * table.height) for value in values],
-        batches=partial(widened, table.batches),
-        peek=partial(widened, table.peek or table.batches),
+        batches=partial(read_with_constants, table.batches),
+        unchecked_batches=partial(read_with_constants, table.without_checks()),
         secondary={*table.secondary, *constants},
     )
 
 
 def numbers_as_names(width: int) -> list[str]:
-    """The names of columns that have no header."""
+    """The names "1", "2", ... for the columns of a table that has no header."""
     return [str(number) for number in range(1, width + 1)]
 
 
-def numbered(frame: pl.DataFrame, first: int) -> pl.DataFrame:
-    """The frame with row numbers."""
+def with_row_numbers(frame: pl.DataFrame, first: int) -> pl.DataFrame:
+    """A frame with the column `ROW` added, which counts up from `first`."""
     return frame.with_columns(pl.int_range(first, first + frame.height, dtype=pl.Int64).alias(ROW))
 
 
 def has_content(columns: Sequence[str]) -> pl.Expr:
-    """Whether a row has anything in these columns of text."""
+    """An expression for whether a row has anything but spaces in the named columns of text."""
     return pl.any_horizontal(pl.col(columns).str.strip_chars().fill_null("") != "")
-
-
-def check_width(columns: int, title: str) -> None:
-    """Refuse a table that is wider than any real one."""
-    if columns > MOST_COLUMNS:
-        raise InputError(
-            f"{title} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Write one case a row, not one a column."
-        )

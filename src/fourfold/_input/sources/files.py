@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from typing import NamedTuple
 
 import narwhals.stable.v2 as nw
 import polars as pl
 
-from fourfold._columns.cell_text import tidy, typed_value
+from fourfold._columns.cell_text import tidy
 from fourfold._columns.column import column_title
 from fourfold._columns.rows import SEARCHED
 from fourfold._data.accounting import RowAccount
@@ -20,14 +20,15 @@ from fourfold._input.formats.file_table import (
     FileTable,
     OnlyHeaderError,
     head_of,
-    with_constants,
+    with_constant_columns,
 )
-from fourfold._input.formats.numerals import as_numbers, decimal_mark
+from fourfold._input.formats.numerals import find_decimal_mark, parse_numbers
 from fourfold._input.parsing.list_cells import class_scores_in, first_value
 from fourfold._input.sources.aggregator import Aggregator
-from fourfold._input.sources.paths import File, paths_in
+from fourfold._input.sources.file_checks import check_headers_are_not_cases, check_no_copies
+from fourfold._input.sources.paths import File
 from fourfold._input.sources.query import ROW, Aggregated, Plan
-from fourfold._input.sources.skipped_files import account_for_other_files
+from fourfold._input.sources.skipped_files import account_for_skipped_files
 from fourfold._input.sources.source import (
     ARGUMENTS,
     INSPECTED,
@@ -44,196 +45,278 @@ from fourfold._support.findings import Finding
 from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
 
-_ROWS_A_FILE = 1 << 40
-"""Row numbers carry their file's place in the bits above these."""
-_ROWS_OF_OTHER_SHAPES = 20
-"""A file whose columns differ from those before it is always among the sampled rows."""
+_ROWS_PER_FILE = 1 << 40
+"""A row's overall number is its file's index times this, plus its number within the file."""
+_LEAST_SAMPLED_ROWS = 20
+"""How many rows are sampled in any event from a file whose columns differ from those before it."""
+
+
+class _SampledTable(NamedTuple):
+    """A file's table, and how many rows of its head are in the sample."""
+
+    table: FileTable
+    row_count: int
 
 
 class Files(Source):
-    """Tables one below the other, with their columns matched by name."""
+    """The tables of one or more files, one below the other, with their columns matched by name.
+
+    `wanted` holds the column names that the user gave.
+    """
 
     is_text = True
     is_file = True
 
     def __init__(self, files: Sequence[File], options: Options, wanted: Collection[str]) -> None:
-        opened, self._empty, self._options = {}, [], options
-        with_one_row = []
+        self._options = options
+        self._empty_files = []
+        tables = {}
+        header_only_files = []
         for file in files:
             try:
-                opened[file] = open_table(file, options, wanted)
+                tables[file] = open_table(file, options, wanted)
             except EmptyFileError as error:
-                self._empty.append(file.title)
-                if len(self._empty) == len(files):
+                self._empty_files.append(file.title)
+                if len(self._empty_files) == len(files):
                     raise
                 if isinstance(error, OnlyHeaderError):
-                    with_one_row.append(file)
-        _check_no_copies(opened)
-        _check_first_rows(opened, with_one_row, options, wanted)
-        self._passed_over = account_for_other_files(files, list(opened.values()), options)
-        self._parts = _with_partitions(opened, wanted)
-        first = self._parts[0]
-        self.title, self.is_counted, self.has_header = (
-            first.title,
-            first.is_counted,
-            first.has_header,
-        )
-        self.names = list(first.names)
-        for part in self._parts[1:]:
-            if part.is_counted != self.is_counted:
-                raise InputError(f"Only one of {self.title} and {part.title} is a counted matrix.")
-            known = set() if part.names == first.names else set(map(squashed, self.names))
-            self.names += [name for name in part.names if known and squashed(name) not in known]
-        self.secondary = {name for part in self._parts for name in part.secondary}
-        self.unreadable = {name for part in self._parts for name in part.unreadable}
+                    header_only_files.append(file)
+        check_no_copies(tables)
+        check_headers_are_not_cases(tables, header_only_files, options, wanted)
+        self._skipped_notes = account_for_skipped_files(files, list(tables.values()), options)
+        self._tables = _with_partition_columns(tables, wanted)
+        first = self._tables[0]
+        for table in self._tables[1:]:
+            if table.is_counted != first.is_counted:
+                raise InputError(
+                    f"Only one of {first.title} and {table.title} is a counted matrix."
+                )
+        self.title = first.title
+        self.is_counted = first.is_counted
+        self.has_header = first.has_header
+        self.names = _all_column_names(self._tables)
+        self.secondary = {name for table in self._tables for name in table.secondary}
+        self.unreadable = {name for table in self._tables for name in table.unreadable}
         self._where = EVERY_ROW
-        self._seen: dict[str, set[object]] = defaultdict(set)
+        self._values_seen: dict[str, set[object]] = defaultdict(set)
+        """The values met so far in each column of `where`."""
         self._account = RowAccount(read=0)
         self._choose_sample()
 
     def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
-        absent, values = {"", *(self._options.na or ())}, []
-        for part, rows in self._sampled:
-            place = part.place_of(name)
-            head = [] if place is None else part.head[place][:rows]
-            values += head + [None] * (rows - len(head))
-        return [None if tidy(value) in absent else value for value in values]
+        missing_texts = {""}
+        if self._options.na is not None:
+            missing_texts.update(self._options.na)
+        values = []
+        for table, row_count in self._sampled:
+            position = table.place_of(name)
+            head = [] if position is None else table.head[position][:row_count]
+            values += head + [None] * (row_count - len(head))
+        return [None if tidy(value) in missing_texts else value for value in values]
 
     def first_value(self, name: str) -> object:
-        """The value in a column's first row, if the first file has that column."""
-        part = self._sampled[0][0]
-        place = part.place_of(name)
-        return None if place is None else next(iter(part.head[place]), None)
+        """The value in a column's first row, or None if the first file lacks that column."""
+        table = self._sampled[0].table
+        position = table.place_of(name)
+        if position is None:
+            return None
+        return next(iter(table.head[position]), None)
 
     def keep_only(self, where: Where) -> None:
-        """From now on, sample and load only the rows that meet some conditions."""
-        self._where, self._seen = where, defaultdict(set)
+        """Restrict all later samples and loads to the rows that meet the conditions `where`."""
+        self._where = where
+        self._values_seen = defaultdict(set)
         self._choose_sample()
         if not self._sampled:
-            where.check(self._seen, any_left=False)
+            where.check_matches(self._values_seen, any_row_kept=False)
 
     def load(self, roles: Roles, options: Options) -> Loaded:
-        """The rows of the given columns, aggregated."""
-        scores = map(str, roles.get("scores", ()))
-        cells = {name for name in scores if class_scores_in(first_value(self.sample(name)))}
-        plan = Plan(roles, options.keeps_rows or bool(cells))
+        """Read the columns in `roles` from every file, merging the rows that agree in them."""
+        class_score_columns = {
+            name
+            for name in map(str, roles.get("scores", ()))
+            if class_scores_in(first_value(self.sample(name)))
+        }
+        plan = Plan(roles, options.keeps_rows or bool(class_score_columns))
         aggregator = Aggregator(plan, options)
-        self._check_have(plan)
-        check_files_belong_together(self._parts, roles, options)
+        self._check_every_file_has_columns(plan)
+        check_files_belong_together(self._tables, roles, options)
         self._account = RowAccount(read=0)
-        for number, part in enumerate(self._parts):
-            for batch in one_ahead(self._batches(part, plan, cells)):
-                aggregator.add(batch.with_columns(pl.col(ROW) + number * _ROWS_A_FILE))
-        self._where.check(self._seen, any_left=True)
-        aggregated = Aggregated.of(nw.from_native(aggregator.table()), plan, self._place_of)
-        notes = [note for part in self._parts for note in part.notes]
-        notes += self._passed_over
-        if self._empty:
-            message = f"These files have no rows: {listing(self._empty, spell=repr)}."
+        for file_index, table in enumerate(self._tables):
+            for batch in one_ahead(self._batches_for_plan(table, plan, class_score_columns)):
+                aggregator.add(batch.with_columns(pl.col(ROW) + file_index * _ROWS_PER_FILE))
+        self._where.check_matches(self._values_seen, any_row_kept=True)
+        aggregated = Aggregated.of(nw.from_native(aggregator.finish()), plan, self._describe_row)
+        notes = [note for table in self._tables for note in table.notes]
+        notes += self._skipped_notes
+        if self._empty_files:
+            message = f"These files have no rows: {listing(self._empty_files, spell=repr)}."
             notes.append(Finding("empty_files", message))
         loaded = aggregated.loaded(is_binned=aggregator.is_binned)
         return replace(loaded, account=self._account, is_text=True, notes=notes)
 
     def _choose_sample(self) -> None:
-        """Take the first rows of the whole, and a few of any file that has other columns."""
-        self._sampled: list[tuple[FileTable, int]] = []
-        room, shapes = SAMPLE_ROWS, set()
-        for part in self._parts:
-            wanted = max(room, 0 if tuple(part.names) in shapes else _ROWS_OF_OTHER_SHAPES)
-            if wanted and (rows := min((part := self._with_kept_head(part)).height, wanted)):
-                self._sampled.append((part, rows))
-                room = max(room - rows, 0)
-                shapes.add(tuple(part.names))
-        self.first_rows = self._sampled[0][1] if self._sampled else 0
+        """Sample the first rows across the files, and a few of any file that has other columns."""
+        self._sampled: list[_SampledTable] = []
+        rows_left = SAMPLE_ROWS
+        headers_seen = set()
+        for table in self._tables:
+            header = tuple(table.names)
+            most_rows = rows_left if header in headers_seen else max(rows_left, _LEAST_SAMPLED_ROWS)
+            if not most_rows:
+                continue
+            filtered = self._with_filtered_head(table)
+            row_count = min(filtered.height, most_rows)
+            if row_count:
+                self._sampled.append(_SampledTable(filtered, row_count))
+                rows_left = max(rows_left - row_count, 0)
+                headers_seen.add(header)
+        self.first_rows = self._sampled[0].row_count if self._sampled else 0
 
-    def _with_kept_head(self, part: FileTable) -> FileTable:
+    def _with_filtered_head(self, table: FileTable) -> FileTable:
+        """A table whose head has only rows that meet the conditions of `where`."""
         if not self._where.wanted:
-            return part
-        places = [place for place, head in enumerate(part.head) if head]
-        batches = self._kept_batches(replace(part, batches=part.peek or part.batches), places)
-        batch = next((batch for batch in batches if batch.height), None)
-        heads = {} if batch is None else dict(zip(places, head_of(batch), strict=True))
-        return replace(part, head=[heads.get(place, []) for place in range(len(part.names))])
+            return table
+        positions = [position for position, head in enumerate(table.head) if head]
+        unchecked = replace(table, batches=table.without_checks())
+        heads = {}
+        for batch in self._filtered_batches(unchecked, positions):
+            if batch.height:
+                heads = dict(zip(positions, head_of(batch), strict=True))
+                break
+        every_position = range(len(table.names))
+        return replace(table, head=[heads.get(position, []) for position in every_position])
 
-    def _kept_batches(self, part: FileTable, places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """A file's rows that meet the conditions, in the columns at some places."""
-        tested = {
-            name: part.names.index(find_column(name, part.names, "where", part.title))
-            for name in self._where.wanted
+    def _filtered_batches(
+        self, table: FileTable, positions: Sequence[int]
+    ) -> Iterator[pl.DataFrame]:
+        """Read a table's columns at `positions`, keeping the rows that meet `where`.
+
+        The rows that are read and left out are added to the account.
+        """
+        condition_positions = {
+            name: _position_of_named_column(table, name, "where") for name in self._where.wanted
         }
-        for batch in part.batches(sorted({*places, *tested.values()})):
+        for batch in table.batches(sorted({*positions, *condition_positions.values()})):
             is_kept = pl.repeat(True, batch.height, eager=True)
-            for name, place in tested.items():
-                texts = batch[str(place)].cast(pl.String).fill_null("")
-                self._seen[name].update(distinct := texts.unique().to_list())
+            for name, position in condition_positions.items():
+                texts = batch[str(position)].cast(pl.String).fill_null("")
+                distinct = texts.unique().to_list()
+                self._values_seen[name].update(distinct)
                 is_kept &= texts.is_in(self._where.kept(name, distinct))
             filtered_out = batch.height - int(is_kept.sum())
             self._account = self._account.adding(batch.height).leaving_out("where", filtered_out)
-            yield batch.filter(is_kept).select(ROW, *map(str, places)) if tested else batch
+            if condition_positions:
+                yield batch.filter(is_kept).select(ROW, *map(str, positions))
+            else:
+                yield batch
 
-    def _check_have(self, plan: Plan) -> None:
-        """A file that lacks a column has no value in it, which needs `missing=`."""
-        for role, name in sorted(plan.aliases.values(), key=lambda pair: pair[0] != "truth"):
-            lacking = [part for part in self._parts if part.place_of(name) is None]
+    def _check_every_file_has_columns(self, plan: Plan) -> None:
+        """Refuse a file that lacks a column of the plan, unless `missing=` covers its rows."""
+        columns = plan.aliases.values()
+        model_columns = [name for role, name in columns if role in ("preds", "scores")]
+        truth_first = sorted(columns, key=lambda role_and_name: role_and_name[0] != "truth")
+        for role, name in truth_first:
+            lacking = [table for table in self._tables if table.place_of(name) is None]
             if not lacking or role in (*SEARCHED, INSPECTED):
                 continue
-            having = next(part for part in self._parts if part.place_of(name) is not None)
-            outputs = [n for r, n in plan.aliases.values() if r in ("preds", "scores")]
-            start = f"{lacking[0].title} has no column {quoted(name)}, which {having.title} has."
-            if role == "truth" and all(having.place_of(output) is None for output in outputs):
+            having = next(table for table in self._tables if table.place_of(name) is not None)
+            fault = f"{lacking[0].title} has no column {quoted(name)}, which {having.title} has."
+            if role == "truth" and all(having.place_of(column) is None for column in model_columns):
                 raise question(
-                    f"{start} Several files are read one below the other. To put the truth beside "
+                    f"{fault} Several files are read one below the other. To put the truth beside "
                     f"the predictions, use {option('truth_from', having.title)}.",
                     {"truth_from": having.title},
                 )
             if self._options.missing is None or role == "count":
                 raise InputError(
-                    f"{start} Give every file the same columns, or name another with "
+                    f"{fault} Give every file the same columns, or name another with "
                     f"{option(ARGUMENTS.get(role, role))}."
                 )
 
-    def _batches(self, part: FileTable, plan: Plan, cells: set[str]) -> Iterator[pl.DataFrame]:
-        """A file's batches, with the plan's aliases and with numbers where it needs them."""
-        places = {
-            key: part.names.index(find_column(name, part.names, ARGUMENTS.get(r, r), part.title))
-            for key, (r, name) in plan.aliases.items()
-            if part.place_of(name) is not None
+    def _batches_for_plan(
+        self, table: FileTable, plan: Plan, class_score_columns: set[str]
+    ) -> Iterator[pl.DataFrame]:
+        """Read a table's kept rows, with columns named by the plan's aliases and numbers parsed.
+
+        A column that the table lacks is null. `class_score_columns` names the columns whose cells
+        each hold a score for every class; those are passed on as they are.
+        """
+        positions = {
+            alias: _position_of_named_column(table, name, ARGUMENTS.get(role, role))
+            for alias, (role, name) in plan.aliases.items()
+            if table.place_of(name) is not None
         }
-        marks = {
-            key: decimal_mark(part, places[key], self._options.decimal) if key in places else "."
-            for key, (role, name) in plan.aliases.items()
-            if role not in LABEL_ROLES and name not in cells
-        }
-        for batch in self._kept_batches(part, sorted(set(places.values()))):
-            columns = dict.fromkeys(
-                plan.aliases, pl.repeat(None, batch.height, dtype=pl.String, eager=True)
-            )
-            for key, place in places.items():
-                is_cells = plan.aliases[key][0] == "scores" and key not in marks
-                columns[key] = batch[str(place)] if is_cells else _as_plain(batch[str(place)])
-            for key, mark in marks.items():
-                numbers, unread = as_numbers(columns[key], mark, self._options.na)
-                if unread.any() and plan.aliases[key][0] != "searched_numbers":
-                    value, row = columns[key].filter(unread)[0], batch[ROW].filter(unread)[0]
-                    text = str(value).strip()[:40]
-                    answer = {"na": [*(self._options.na or ()), text], "missing": "drop"}
-                    raise question(
-                        f"{column_title(plan.aliases[key][1])} has {quoted(value)} at "
-                        f"{part.row_word} {row:,} of {part.title}, which is not a number. Correct "
-                        f"it or, if it means a missing value, use {option('na', text)}.",
-                        *([answer] if len(text) < 20 else []),
-                    )
-                columns[key] = numbers
+        decimal_marks = {}  # of the columns of numbers
+        for alias, (role, name) in plan.aliases.items():
+            if role in LABEL_ROLES or name in class_score_columns:
+                continue
+            decimal_marks[alias] = "."
+            if alias in positions:
+                user_mark = self._options.decimal
+                decimal_marks[alias] = find_decimal_mark(table, positions[alias], user_mark)
+        for batch in self._filtered_batches(table, sorted(set(positions.values()))):
+            nulls = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+            columns = dict.fromkeys(plan.aliases, nulls)
+            for alias, position in positions.items():
+                role, name = plan.aliases[alias]
+                if role == "scores" and name in class_score_columns:
+                    columns[alias] = batch[str(position)]
+                else:
+                    columns[alias] = _nested_as_json(batch[str(position)])
+            for alias, mark in decimal_marks.items():
+                role, name = plan.aliases[alias]
+                numbers, is_invalid = parse_numbers(columns[alias], mark, self._options.na)
+                if is_invalid.any() and role != "searched_numbers":
+                    value = columns[alias].filter(is_invalid)[0]
+                    row = batch[ROW].filter(is_invalid)[0]
+                    raise self._not_a_number_error(table, name, value, row)
+                columns[alias] = numbers
             yield pl.DataFrame(columns | {ROW: batch[ROW]})
 
-    def _place_of(self, number: int) -> str:
-        part = self._parts[number // _ROWS_A_FILE]
-        place = f"{part.row_word} {number % _ROWS_A_FILE:,}"
-        return place if len(self._parts) == 1 else f"{place} of {part.title}"
+    def _not_a_number_error(
+        self, table: FileTable, name: str, value: object, row: int
+    ) -> InputError:
+        """The error for a value that is no number. If it is short, it may be declared missing."""
+        text = str(value).strip()[:40]
+        answers: list[dict[str, object]] = []
+        if len(text) < 20:
+            na = [] if self._options.na is None else self._options.na
+            answers.append({"na": [*na, text], "missing": "drop"})
+        return question(
+            f"{column_title(name)} has {quoted(value)} at {table.row_word} {row:,} of "
+            f"{table.title}, which is not a number. Correct it or, if it means a missing value, "
+            f"use {option('na', text)}.",
+            *answers,
+        )
+
+    def _describe_row(self, overall_number: int) -> str:
+        """A row as a message names it, such as "row 12 of b.csv", from its number in all files."""
+        file_index, row = divmod(overall_number, _ROWS_PER_FILE)
+        table = self._tables[file_index]
+        if len(self._tables) == 1:
+            return f"{table.row_word} {row:,}"
+        return f"{table.row_word} {row:,} of {table.title}"
 
 
-def _as_plain(column: pl.Series) -> pl.Series:
+def _all_column_names(tables: list[FileTable]) -> list[str]:
+    """The first table's column names, followed by those that only later tables have."""
+    first, *later_tables = tables
+    names = list(first.names)
+    for table in later_tables:
+        if table.names != first.names:
+            known = set(map(squashed, names))
+            names += [name for name in table.names if squashed(name) not in known]
+    return names
+
+
+def _position_of_named_column(table: FileTable, name: str, argument: str) -> int:
+    """The position of the column that the user named in `argument`. Refuse none, or several."""
+    return table.names.index(find_column(name, table.names, argument, table.title))
+
+
+def _nested_as_json(column: pl.Series) -> pl.Series:
     """A column with its lists and records as JSON, which is how a text file holds them."""
     if not column.dtype.is_nested():
         return column
@@ -241,80 +324,25 @@ def _as_plain(column: pl.Series) -> pl.Series:
     return records.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
 
 
-def _with_partitions(tables: dict[File, FileTable], wanted: Collection[str]) -> list[FileTable]:
-    """The tables with a column for each folder named as `label=1`, unless they have it already."""
-    return [
-        with_constants(
-            table,
-            {
-                name: value
-                for name, value in file.partitions.items()
-                if not columns_called(name, table.names)
-                and (
-                    suggested_role(name) in ("truth", "pred")
-                    or columns_called(name, list(wanted))
-                    or any(other.partitions.get(name) != value for other in tables)
-                )
-            },
-        )
-        for file, table in tables.items()
-    ]
+def _with_partition_columns(
+    tables: dict[File, FileTable], wanted: Collection[str]
+) -> list[FileTable]:
+    """The tables, with a column for each Hive partition (a folder such as `label=1`) that matters.
 
-
-def _check_first_rows(
-    tables: dict[File, FileTable],
-    with_one_row: list[File],
-    options: Options,
-    wanted: Collection[str],
-) -> None:
-    """Ask about a first row that was taken for a header, if it could as well be a case."""
-    if with_one_row and not any(table.has_header for table in tables.values()):
-        raise question(
-            f"The only row of {with_one_row[0].title} was taken for a header, but the other files "
-            f"have none. If it is a case, use {option('header', False)}.",
-            {"header": False},
-        )
-    questions = [table.header_question for table in tables.values() if table.header_question]
-    if questions and not _other_source_settles_header(tables, options, wanted):
-        raise questions[0]
-
-
-def _other_source_settles_header(
-    tables: dict[File, FileTable], options: Options, wanted: Collection[str]
-) -> bool:
-    """Whether the rows are paired with others that are beyond doubt.
-
-    A case that was taken for a header then leaves the two unequal, which stops the run.
+    A partition matters if it names the truth or the predictions, is `wanted`, or differs among the
+    files. A table that has such a column already keeps it.
     """
-    if options.truth_from is None:  # a lone column can only be paired with arrays
-        return all(len(table.names) == 1 for table in tables.values())
-    own = {file.path for file in tables}
-    other_side = paths_in(options.truth_from)
-    if own.intersection(other_side):
-        other_side = paths_in(options.data)
-    if not other_side:
-        return True
-    path = other_side[0]
-    if not path.is_file():  # a pipe can be read only once
-        return False
-    return open_table(File(path, str(path)), options, wanted).header_question is None
-
-
-def _check_no_copies(tables: dict[File, FileTable]) -> None:
-    """Refuse `a.csv` beside `a.parquet` if they begin alike, as a pattern easily finds both."""
-    by_stem = defaultdict(list)
+    widened = []
     for file, table in tables.items():
-        by_stem[file.stem].append(table)
-    for one, other in (pair for same in by_stem.values() for pair in combinations(same, 2)):
-        shared = [name for name in one.names if name and other.place_of(name) is not None]
-        if shared and all(_first_values(one, n) == _first_values(other, n) for n in shared):
-            raise InputError(
-                f"{one.title} and {other.title} look like one table saved twice, which would count "
-                "twice. Name only one of them."
-            )
-
-
-def _first_values(table: FileTable, name: str) -> list[object]:
-    """Rounded, since formats keep different numbers of digits."""
-    values = map(typed_value, table.head[table.place_of(name) or 0])
-    return [round(value, 3) if isinstance(value, float) else value for value in values]
+        constants = {}
+        for name, value in file.partitions.items():
+            if columns_called(name, table.names):
+                continue
+            if (
+                suggested_role(name) in ("truth", "pred")
+                or columns_called(name, list(wanted))
+                or any(other.partitions.get(name) != value for other in tables)
+            ):
+                constants[name] = value
+        widened.append(with_constant_columns(table, constants))
+    return widened

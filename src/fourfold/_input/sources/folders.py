@@ -9,13 +9,13 @@ from pathlib import Path
 from fourfold._support.wording import joined
 from fourfold.errors import InputError
 
-_TABLES = (
+_TABLE_ENDINGS = (
     *(".csv", ".tsv", ".tab", ".psv", ".parquet", ".parq", ".pq", ".arrow", ".arrows"),
     *(".feather", ".ipc", ".jsonl", ".ndjson", ".xlsx", ".xlsm"),
 )
-_TABLES_IF_ALONE = (".fourfold", ".part", ".conll", ".json", ".txt", ".npz", ".npy")
+_FALLBACK_ENDINGS = (".fourfold", ".part", ".conll", ".json", ".txt", ".npz", ".npy")
 """Endings that other things have too. The first that a folder has is read, if it has no tables."""
-_NO_TABLE = re.compile(
+_NAME_OF_NO_TABLE = re.compile(
     r"""(?ix)
     .*\.( crc | md5 | sha\d*(sum)? | sig | asc | lock | pid | done | ok | decision  # markers
         | md | rst | tex | bib | pdf | docx? | pptx? | rtf | html? | err  # notes
@@ -51,7 +51,7 @@ class Folder:
 
 
 def list_folder(folder: Path) -> Folder:
-    """Sort a folder's files by their names."""
+    """Classify the files in and below a folder by their names: tables, others, hidden and logs."""
     visible = []
     hidden = []
     logs = []
@@ -77,17 +77,19 @@ def list_folder(folder: Path) -> Folder:
 
 def holds_no_table(path: Path) -> bool:
     """Whether a file's name shows it to be a marker, a checksum, a note, a picture or code."""
-    return _NO_TABLE.fullmatch(path.name) is not None
+    return _NAME_OF_NO_TABLE.fullmatch(path.name) is not None
 
 
 def natural_order(path: str | Path) -> list[str]:
-    """A key that puts part 2 before part 10, as they were written."""
+    """A sort key for paths that puts part 2 before part 10, the order they were written in."""
     return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in Path(path).parts]
 
 
-def without_format(path: Path) -> Path:
-    """A path without the endings that name its format."""
-    return path.with_name(path.name.removesuffix(".gz") or path.name).with_suffix("")
+def without_format_suffix(path: Path) -> Path:
+    """A path without the endings that name its format, such as `.csv` or `.csv.gz`."""
+    if path.suffix == ".gz":
+        path = path.with_suffix("")
+    return path.with_suffix("")
 
 
 def _files_below(folder: Path) -> Iterator[Path]:
@@ -111,26 +113,30 @@ def _files_below(folder: Path) -> Iterator[Path]:
 
 
 def _is_hidden(name: str) -> bool:
-    """A partition such as `_day=1` is not hidden."""
+    """Whether a name starts with a dot or an underscore, and is no partition such as `_day=1`."""
     return name.startswith((".", "_")) and "=" not in name
 
 
 def _tables_among(files: list[Path], folder: Path) -> list[Path]:
+    """The files of a folder that have a table's ending, or else the likeliest other ending."""
     regular = [path for path in files if path.is_file()]
-    for endings in (_TABLES, *_TABLES_IF_ALONE):
-        tables = [p for p in regular if p.name.lower().removesuffix(".gz").endswith(endings)]
+    for endings in (_TABLE_ENDINGS, *_FALLBACK_ENDINGS):
+        tables = [
+            path for path in regular if path.name.lower().removesuffix(".gz").endswith(endings)
+        ]
         if tables:
             return tables
     raise InputError(
-        f"The folder {folder} holds no {joined((*_TABLES, *_TABLES_IF_ALONE), 'or')} file. "
+        f"The folder {folder} holds no {joined((*_TABLE_ENDINGS, *_FALLBACK_ENDINGS), 'or')} file. "
         "Name the files themselves."
     )
 
 
 def _check_no_copies(paths: Iterable[Path]) -> None:
-    first_called: dict[Path, Path] = {}
+    """Refuse two files whose names differ only in their format, such as `a.csv` and `a.parquet`."""
+    first_by_stem: dict[Path, Path] = {}
     for path in paths:
-        first = first_called.setdefault(without_format(path), path)
+        first = first_by_stem.setdefault(without_format_suffix(path), path)
         if first != path:
             raise InputError(
                 f"{first} and {path} may be one table saved twice, which would count twice. "

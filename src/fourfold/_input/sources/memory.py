@@ -37,148 +37,206 @@ from fourfold.errors import InputError
 
 
 class Memory(Source):
-    """Columns by name. The kernels count them in place, faster than a group-by would."""
+    """Columns that are held in memory. The kernels count them in place, faster than a group-by.
+
+    `columns` are pairs of a name and its values. `wanted` holds the column names that the user
+    gave, among which a dotted name may mean a field of nested records.
+    """
 
     def __init__(self, columns: Iterable[tuple[Any, Any]], wanted: Collection[str] = ()) -> None:
-        named = [(str(name), column) for name, column in columns]
-        self._columns, self.names = dict(named), [name for name, _ in named]
-        self.unreadable = {name for name, column in named if np.isscalar(column)}
-        self._kept: Array | None = None
+        named_columns = [(str(name), column) for name, column in columns]
+        self._columns = dict(named_columns)
+        self.names = [name for name, _ in named_columns]
+        self.unreadable = {name for name, column in named_columns if np.isscalar(column)}
+        self._condition_columns: list[Labels] = []
+        self._is_kept: Array | None = None
         for name in wanted:
-            self._add_field(name)
+            self._add_nested_field(name)
 
     def sample(self, name: str) -> list[object]:
         """The first values of a column, None where missing."""
         column = self._columns[name]
         if isinstance(column, np.ndarray) and column.shape[1:] == (1,):
             column = column[:, 0]  # as Keras predicts
-        values = _values_of(column)
-        kept = values if self._kept is None else compress(values, self._kept)
-        return list(map(plain_value, islice(kept, SAMPLE_ROWS)))
+        values = _python_values(column)
+        if self._is_kept is not None:
+            values = compress(values, self._is_kept)
+        return list(map(plain_value, islice(values, SAMPLE_ROWS)))
 
     def first_value(self, name: str) -> object:
         """The value in a column's first row, whether or not that row is kept."""
-        return plain_value(next(_values_of(self._columns[name]), None))
+        return plain_value(next(_python_values(self._columns[name]), None))
 
     def keep_only(self, where: Where) -> None:
-        """From now on, sample and load only the rows that meet some conditions."""
+        """Restrict all later samples and loads to the rows that meet the conditions `where`."""
         columns = [read_labels(self._columns[name], column_title(name)) for name in where.wanted]
         check_in_line(columns)
-        self._conditions, self._kept = columns, where.mask(columns)
+        self._is_kept = where.mask(columns)
+        self._condition_columns = columns
 
     def load(self, roles: Roles, options: Options) -> Loaded:
-        """The given columns, each of which is a name or an array."""
-        read = {
-            role: [self._column(role, given, options) for given in columns]
+        """Read the columns in `roles`, each of which is given as a name or as an array."""
+        by_role = {
+            role: [self._read_column(role, name_or_array, options) for name_or_array in columns]
             for role, columns in roles.items()
         }
-        if "scores" in read and not options.multilabel:
-            if "truth" in read:
-                read |= _without_one_hot(read, roles, options)
-            shape = read["truth"][0].shape if "truth" in read else None
-            pairs = zip(read["scores"], roles["scores"], strict=True)
-            read["scores"] = [_by_class(column, given, shape, read) for column, given in pairs]
-        columns = [column for held in read.values() for column in held]
-        account = RowAccount(read=len(columns[0].data))
-        if self._kept is None:
-            return Loaded(read, account)
-        check_in_line([*self._conditions, *columns])
-        account = account.leaving_out("where", np.count_nonzero(~self._kept))
-        return Loaded(read, account).take(np.flatnonzero(self._kept))
+        if "scores" in by_role and not options.multilabel:
+            truth = None
+            if "truth" in by_role:
+                by_role |= _decode_one_hot_columns(by_role, roles, options)
+                truth = by_role["truth"][0]
+            by_role["scores"] = [
+                _with_class_axis(scores, original, truth)
+                for scores, original in zip(by_role["scores"], roles["scores"], strict=True)
+            ]
+        all_columns = [column for columns in by_role.values() for column in columns]
+        account = RowAccount(read=len(all_columns[0].data))
+        if self._is_kept is None:
+            return Loaded(by_role, account)
+        check_in_line([*self._condition_columns, *all_columns])
+        account = account.leaving_out("where", np.count_nonzero(~self._is_kept))
+        return Loaded(by_role, account).take(np.flatnonzero(self._is_kept))
 
-    def _add_field(self, name: str) -> None:
-        """Make a column of a field of nested records, if a dotted name means one."""
+    def _add_nested_field(self, name: str) -> None:
+        """Add a column for a dotted name such as `meta.label`, if it is a field of a column."""
         parents = [parent for parent in self.names if name.startswith(f"{parent}.")]
-        if parents and name not in self._columns:
-            parent = max(parents, key=len)
-            path = name[len(parent) + 1 :]
-            values = [field_of(record, path) for record in _values_of(self._columns[parent])]
-            if any(value is not None for value in values):
-                self._columns[name] = as_cells(values)
-                self.names.append(name)
+        if not parents or name in self._columns:
+            return
+        parent = max(parents, key=len)
+        path = name.removeprefix(f"{parent}.")
+        values = [field_of(record, path) for record in _python_values(self._columns[parent])]
+        if any(value is not None for value in values):
+            self._columns[name] = as_cells(values)
+            self.names.append(name)
 
-    def _column(self, role: str, given: object, options: Options) -> Column:
-        name, is_named = ARGUMENTS.get(role, role), False
-        if isinstance(given, str) and given in self._columns:
-            given, name, is_named = self._columns[given], column_title(given), True
-        if role == "scores" and options.logits and _fills_in_zeros(given):
+    def _read_column(self, role: str, name_or_array: object, options: Options) -> Column:
+        """Read a named column, or an array, as the kind of column that its role needs."""
+        values = name_or_array
+        title = ARGUMENTS.get(role, role)
+        is_named = False
+        if isinstance(name_or_array, str) and name_or_array in self._columns:
+            values = self._columns[name_or_array]
+            title = column_title(name_or_array)
+            is_named = True
+        if role == "scores" and options.logits and _is_sparse_with_implied_zeros(values):
             raise InputError(
-                f"{name} is sparse, and the cells that it leaves out would become logits of 0. "
+                f"{title} is sparse, and the cells that it leaves out would become logits of 0. "
                 "Give a SciPy sparse matrix, or a dense array with -inf in those cells."
             )
         if options.multilabel and role in (*CLASS_ROLES, "scores"):
-            first = first_value(given)
-            is_plain = isinstance(first, str) or (is_named and np.isscalar(first))
-            if role in CLASS_ROLES and not is_plain:
-                return read_label_sets(given, name, plain_value(options.ignore))
-            if not (is_plain or holds_score_cells(given)):
-                return read_label_scores(given, name)
-        if is_named and role in LIST_ROLES and isinstance(first_value(given), list):
-            cells = list(_values_of(given))
+            first = first_value(values)
+            has_scalar_cells = isinstance(first, str) or (is_named and np.isscalar(first))
+            if role in CLASS_ROLES and not has_scalar_cells:
+                return read_label_sets(values, title, plain_value(options.ignore))
+            if not has_scalar_cells and not holds_score_cells(values):
+                return read_label_scores(values, title)
+        if is_named and role in LIST_ROLES and isinstance(first_value(values), list):
+            cells = list(_python_values(values))
             lengths = {len(cell) if isinstance(cell, list) else 0 for cell in cells}
+            # Lists of classes that all have one length, other than 1, are the rows of a mask.
             is_mask = role in CLASS_ROLES and len(lengths) == 1 and lengths != {1}
-            if library_of(given) != "pandas" and not is_mask:
-                given = as_cells(cells)  # lists of one greater length are the rows of a mask
-        column = read_column(role, given, name)
+            if library_of(values) != "pandas" and not is_mask:
+                values = as_cells(cells)
+        column = read_column(role, values, title)
+        if role in CLASS_ROLES:
+            return column
         # A report works some figures out later, when the caller may have reused the array.
-        return column if role in CLASS_ROLES else replace(column, data=column.data.copy())
+        return replace(column, data=column.data.copy())
 
 
-def _fills_in_zeros(scores: object) -> bool:
-    """Whether it is a sparse tensor or a sparse pandas frame, which are made dense when read."""
+def _is_sparse_with_implied_zeros(scores: object) -> bool:
+    """Whether scores are a sparse tensor or sparse pandas frame, whose gaps are read as zeros."""
     is_sparse_tensor = "sparse" in str(getattr(scores, "layout", ""))
     return is_sparse_tensor or (library_of(scores) == "pandas" and hasattr(scores, "sparse"))
 
 
-def _values_of(column: object) -> Iterator[object]:
-    """A column's values as Python's own, whichever library holds them."""
-    for value in column if isinstance(column, Iterable) else ():
+def _python_values(column: object) -> Iterator[object]:
+    """Yield a column's values, with Arrow's scalars and Polars' lists as plain Python objects."""
+    if not isinstance(column, Iterable):
+        return
+    for value in column:
         if hasattr(value, "as_py"):
             yield value.as_py()
+        elif hasattr(value, "to_list"):
+            yield value.to_list()
         else:
-            yield value.to_list() if hasattr(value, "to_list") else value
+            yield value
 
 
-def _without_one_hot(
-    read: dict[str, list[Column]], roles: Roles, options: Options
+def _decode_one_hot_columns(
+    by_role: dict[str, list[Column]], roles: Roles, options: Options
 ) -> dict[str, list[Column]]:
-    """A one-hot truth as classes, if it stands beside a probability for each of them."""
-    truth, scores = read["truth"][0], read["scores"][0]
+    """Turn a one-hot truth, and any one-hot predictions, into classes. {} for any other truth.
+
+    A truth counts as one-hot only beside scores of its shape that are logits or sum to 1 by row.
+    `by_role` has the columns as read, and `roles` has them as the user gave them.
+    """
+    truth = by_role["truth"][0]
+    scores = by_role["scores"][0]
     if len(truth.shape) != 2 or truth.shape != scores.shape or min(truth.shape) < 2:
         return {}
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = scores.data.reshape(truth.shape).sum(1)
-    if not (options.logits or (np.abs(sums[~np.isnan(sums)] - 1) < NEARLY_ONE).all()):
+        row_sums = scores.data.reshape(truth.shape).sum(axis=1)
+    are_probabilities = (np.abs(row_sums[~np.isnan(row_sums)] - 1) < NEARLY_ONE).all()
+    if not options.logits and not are_probabilities:
         return {}
-    listed = options.labels if isinstance(options.labels, list) else None
-    names = headers_of(roles["truth"][0]) or headers_of(roles["scores"][0]) or listed
-
-    def as_classes(column: Column) -> Column:
-        assert isinstance(column, Labels)
-        if column.shape != truth.shape or not set(column.distinct()) <= {0, 1}:
-            return column
-        is_hot = column.equals(1).reshape(column.shape)
-        if column.missing is not None or (is_hot.sum(1) != 1).any():
-            return column
-        values = list(names) if names and len(names) == is_hot.shape[1] else None
-        return replace(column, data=is_hot.argmax(1), values=values, shape=column.shape[:1])
-
-    found = {role: list(map(as_classes, read[role])) for role in CLASS_ROLES if role in read}
-    return found if found["truth"][0] is not truth else {}
+    class_names = _names_of_one_hot_classes(roles, options)
+    decoded = {
+        role: [_decode_one_hot(column, truth.shape, class_names) for column in by_role[role]]
+        for role in CLASS_ROLES
+        if role in by_role
+    }
+    if decoded["truth"][0] is truth:
+        return {}
+    return decoded
 
 
-def _by_class(
-    scores: Column, given: Any, rows: tuple[int, ...] | None, read: dict[str, list[Column]]
-) -> Column:
-    """Scores with one more axis than the truth's `rows`, as a table of each class's."""
-    if scores.data.ndim == 2 or scores.headers:  # as read from cells
+def _names_of_one_hot_classes(roles: Roles, options: Options) -> list[Any]:
+    """The classes of one-hot columns: the truth's headers, the scores' headers, `labels=` or []."""
+    for role in ("truth", "scores"):
+        headers = headers_of(roles[role][0])
+        if headers:
+            return headers
+    return options.labels if isinstance(options.labels, list) else []
+
+
+def _decode_one_hot(column: Column, shape: tuple[int, ...], class_names: list[Any]) -> Column:
+    """A one-hot matrix of the given `shape` as one class a row. Any other column is left as it is.
+
+    The classes are `class_names` if there is one for each position, and otherwise 0, 1, 2, ...
+    """
+    if not isinstance(column, Labels) or column.shape != shape:
+        return column
+    if not set(column.distinct()) <= {0, 1}:
+        return column
+    is_hot = column.equals(1).reshape(shape)
+    if column.missing is not None or (is_hot.sum(axis=1) != 1).any():
+        return column
+    values = list(class_names) if len(class_names) == shape[1] else None
+    return replace(column, data=is_hot.argmax(axis=1), values=values, shape=shape[:1])
+
+
+def _with_class_axis(scores: Column, original: Any, truth: Column | None) -> Column:
+    """Scores as a table with one column for each class, if they have one axis more than the truth.
+
+    `original` is the scores as the user gave them, whose headers may name the classes.
+    """
+    if scores.data.ndim == 2 or scores.headers:  # already read so, from cells
         return scores
-    headers, shape = headers_of(given), scores.shape
-    rows = shape[:1] if rows is None else rows
-    if len(shape) < 2 or shape[-1] < 2 or squeezed(shape[:-1]) != squeezed(rows):
-        return replace(scores, headers=headers if headers and isinstance(headers[0], str) else None)
-    if headers is None and library_of(given) == "pandas":
-        seen = [truth.distinct() for truth in read.get("truth", ()) if isinstance(truth, Labels)]
-        if seen and set(seen[0]) == set(given.columns):
-            headers = list(given.columns)  # 0, 1, 2 are the classes themselves
-    return replace(scores.as_table(shape[-1]), headers=headers and list(map(str, headers)))
+    headers = headers_of(original)
+    shape = scores.shape
+    case_shape = shape[:1] if truth is None else truth.shape
+    if len(shape) < 2 or shape[-1] < 2 or squeezed(shape[:-1]) != squeezed(case_shape):
+        if headers and isinstance(headers[0], str):
+            return replace(scores, headers=headers)
+        return replace(scores, headers=None)
+    has_default_headers = headers is None and library_of(original) == "pandas"
+    if (
+        has_default_headers
+        and isinstance(truth, Labels)
+        and set(truth.distinct()) == set(original.columns)
+    ):
+        headers = list(original.columns)  # 0, 1, 2 are the classes themselves
+    if headers is not None:
+        headers = list(map(str, headers))
+    return replace(scores.as_table(shape[-1]), headers=headers)

@@ -18,37 +18,46 @@ Value = TypeVar("Value")
 
 @record()
 class Where:
-    """For each of some columns, the values of which a row must have one."""
+    """Conditions on rows: a row is kept if it has one of the wanted values in each column."""
 
     wanted: Mapping[str, Sequence[object]]
+    """The wanted values, by the name of their column."""
 
     def kept(self, name: str, values: Iterable[Value]) -> list[Value]:
-        """Those of a column's distinct values that are wanted: as text, or as the same number."""
+        """The `values` of the column `name` that equal a wanted one, as text or as a number."""
         keys = {comparable(value) for value in self.wanted[name]}
         return [value for value in values if comparable(value) in keys]
 
     def mask(self, columns: Sequence[Labels]) -> Array:
-        """Which rows are kept, given each of its columns in order."""
-        masks, seen = [], {}
+        """A mask of the rows that meet every condition. `columns` are in the order of `wanted`."""
+        masks = []
+        values_seen = {}
         for name, column in zip(self.wanted, columns, strict=True):
-            whole = column.with_missing_as_value()
-            seen[name] = whole.distinct()
-            masks.append(whole.where(set(self.kept(name, seen[name])).__contains__))
+            labels = column.with_missing_as_value()
+            values_seen[name] = labels.distinct()
+            kept_values = set(self.kept(name, values_seen[name]))
+            masks.append(labels.where(kept_values.__contains__))
         mask: Array = np.logical_and.reduce(masks)
-        self.check(seen, any_left=bool(mask.any()))
+        self.check_matches(values_seen, any_row_kept=bool(mask.any()))
         return mask
 
-    def check(self, seen: Mapping[str, Iterable[object]], *, any_left: bool) -> None:
-        """Refuse a value that its column never has, since that is most likely a slip."""
-        for name, values in seen.items():
+    def check_matches(
+        self, values_seen: Mapping[str, Iterable[object]], *, any_row_kept: bool
+    ) -> None:
+        """Refuse a wanted value that its column never has, and conditions that leave no row.
+
+        Either is most likely a slip. `values_seen` has the distinct values of each column.
+        """
+        for name, values in values_seen.items():
             present = sorted((value for value in values if value is not None), key=str)
             keys = {comparable(value) for value in values}
-            if absent := [value for value in self.wanted[name] if comparable(value) not in keys]:
+            absent = [value for value in self.wanted[name] if comparable(value) not in keys]
+            if absent:
                 raise InputError(
                     f"{column_title(name)} has no {quoted(absent[0])}. "
                     f"Give {option('where')} one of {listing(present, most=12)}."
                 )
-        if not any_left:
+        if not any_row_kept:
             raise InputError(
                 f"No row meets the conditions on {joined(map(repr, self.wanted))} together. "
                 f"Leave one of them out of {option('where')}."
