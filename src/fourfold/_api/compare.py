@@ -13,7 +13,7 @@ from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
 from fourfold._report.comparison import comparison_of
-from fourfold._report.comparison.metrics import PairedMetrics
+from fourfold._report.comparison.differences import PairedMetrics
 from fourfold._report.comparison.models import Contrast, Models
 from fourfold._report.document import Document
 from fourfold._support.writing import paths_among

@@ -10,7 +10,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import count_metric, score_metric
 from fourfold._render.page.calibration import chart_line
 from fourfold._render.page.html import text
-from fourfold._report.comparison.changes import ChangedCases
+from fourfold._report.comparison.changed_cases import ChangedCases
 from fourfold._report.comparison.matrix_change import MatrixChange
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.estimates import interval_text, interval_title

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from fourfold._render.plots import colors, intervals, lettering
-from fourfold._report.comparison.changes import ChangedCases
+from fourfold._report.comparison.changed_cases import ChangedCases
 from fourfold._report.comparison.matrix_change import MatrixChange
 from fourfold._report.comparison.models import Contrast
 from fourfold._report.comparison.ranking import Ranking

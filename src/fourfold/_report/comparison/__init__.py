@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from fourfold._data.predictions import Predictions
 from fourfold._options import Options
-from fourfold._report.comparison.changes import ChangedCases, ChangedSlices, Regressions
+from fourfold._report.comparison.breakdown import RankedFolds, RankedSlices
+from fourfold._report.comparison.changed_cases import ChangedCases, ChangedSlices, Regressions
+from fourfold._report.comparison.differences import PairedMetrics, checks_of
 from fourfold._report.comparison.leaderboard import Leaderboard
-from fourfold._report.comparison.metrics import PairedMetrics, checks_of
 from fourfold._report.comparison.models import Models
 from fourfold._report.comparison.ranking import Ranking
-from fourfold._report.comparison.splits import RankedFolds, RankedSlices
 from fourfold._report.document import Document, Section
 from fourfold._report.sections.cases import SampleSize, title_of
 from fourfold._rules.costs import CostMatrix

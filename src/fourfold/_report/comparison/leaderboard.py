@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._report.comparison.metrics import change_interval, p_text, why_undefined
+from fourfold._report.comparison.differences import change_interval, p_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
 from fourfold._report.document import Document, FlatTable, Section
 from fourfold._report.estimates import (

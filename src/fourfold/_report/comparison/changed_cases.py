@@ -15,7 +15,7 @@ from fourfold._intervals.paired import among_many, changed_rows, mcnemar_p
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.statistic import Statistic, count_metric
-from fourfold._report.comparison.metrics import (
+from fourfold._report.comparison.differences import (
     change_interval,
     difference_columns,
     difference_json,
