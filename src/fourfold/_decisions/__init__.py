@@ -1,1 +1,1 @@
-"""Choosing a threshold: what for, which ones tie, and how sure the choice is."""
+"""Choosing a threshold: its objective, its ties, its costs and the uncertainty of the choice."""

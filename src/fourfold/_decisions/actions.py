@@ -1,4 +1,4 @@
-"""What the actions of an evaluation cost by a matrix, on its cases and on resamples of them."""
+"""The total cost of an evaluation by a cost matrix, on its cases and on resamples of them."""
 
 import math
 from collections.abc import Callable
@@ -29,14 +29,14 @@ from fourfold.errors import InputError
 
 @record()
 class MatrixPricing:
-    """A cost matrix, and the actions or the predictions that it is paid for."""
+    """A cost matrix, with the evaluation whose actions or predicted classes it prices."""
 
     matrix: CostMatrix
     evaluation: Evaluation
 
     @cached_property
     def actions(self) -> Array:
-        """For each row, the place of what was done with it."""
+        """Each row's action or predicted class, as a column of the cost matrix."""
         if self.evaluation.cost_matrix is not None:
             return self.evaluation.actions
         pred = self.evaluation.answers.pred
@@ -51,87 +51,99 @@ class MatrixPricing:
     @cached_property
     def amounts(self) -> Array:
         """How many cases of each class got each action."""
-        shape, weights = self.matrix.costs.shape, self.evaluation.design.weights
-        return sum_by(self._cells, weights.amounts, math.prod(shape)).reshape(shape)
+        shape = self.matrix.costs.shape
+        weights = self.evaluation.design.weights
+        return sum_by(self._cell_of_row, weights.amounts, math.prod(shape)).reshape(shape)
 
     @property
     def value(self) -> float:
-        """The total."""
-        return total_of(self.amounts, self.matrix.costs)
+        """The total cost of all the cases."""
+        return _exact_total(self.amounts, self.matrix.costs)
 
     @property
     def best_constant(self) -> tuple[int, float]:
-        """The place of the one action that is cheapest if every case gets it, and that total."""
+        """The column of the action that is cheapest if every case gets it, and its total cost."""
         support = self.amounts.sum(1)
         action = int((support @ self.matrix.costs).argmin())
-        return action, total_of(support, self.matrix.costs[:, action])
+        return action, _exact_total(support, self.matrix.costs[:, action])
 
     @property
     def share_of_other_actions(self) -> float | None:
-        """The share of the cases that got an action which is no class, if any could."""
+        """The share of cases that got an action such as "refer", or None if there is none."""
         if self.evaluation.cost_matrix is None or not self.matrix.other_actions:
             return None
         return float(self.amounts[:, len(self.matrix.classes) :].sum() / self.amounts.sum())
 
     @property
     def keys(self) -> list[Array]:
-        """Rows that agree in these can be drawn together."""
-        return [self._cells]
+        """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
+        return [self._cell_of_row]
 
     @property
     def deciding_cases(self) -> float:
-        """How many cases make up most of the total's spread."""
-        weights, each = self.evaluation.design.weights, self._each
-        return deciding_cases(np.abs(each - np.median(each)) * weights.amounts, weights)
+        """The effective number of cases behind the variance of the total cost."""
+        weights = self.evaluation.design.weights
+        costs = self._cost_per_case
+        return deciding_cases(np.abs(costs - np.median(costs)) * weights.amounts, weights)
 
     def of_part(self, part: Evaluation) -> Self:
-        """The same prices on some of the cases."""
+        """The same cost matrix, applied to the evaluation of a slice or a fold."""
         return replace(self, evaluation=part)
 
     def of_counts(self, counts: CountArrays) -> Array:
-        """The total for each of some counts of a binary problem."""
-        yes = self.evaluation.classes.positive_row or 0
-        (tp, fn), (fp, tn) = self.matrix.costs[np.ix_([yes, 1 - yes], [yes, 1 - yes])]
+        """The total cost of each set of four counts of a binary problem."""
+        positive = self.evaluation.classes.positive_row or 0
+        positive_first = [positive, 1 - positive]
+        (tp, fn), (fp, tn) = self.matrix.costs[np.ix_(positive_first, positive_first)]
         return np.asarray(tp * counts.tp + fn * counts.fn + fp * counts.fp + tn * counts.tn)
 
     def resampled(self, units: Units) -> Callable[[Array], Array]:
-        """A function from how often the units are drawn to the total."""
-        paid = self._each * self.evaluation.design.weights.amounts
-        total = units.table(np.zeros(len(paid), np.intp), paid, 1)
-        return lambda times: total(times)[0]
+        """A function that gives each resample's total cost, from how often each unit is drawn."""
+        row_totals = self._cost_per_case * self.evaluation.design.weights.amounts
+        total = units.table(np.zeros(len(row_totals), np.intp), row_totals, 1)
+        return lambda draw_counts: total(draw_counts)[0]
 
     def estimate(self, settings: Settings) -> Estimate:
-        """The total with its interval."""
+        """The total cost with its confidence interval."""
         if settings.method == "none":
             return without_interval(self.value)
         if settings.method == "bootstrap":
             bootstrap, (draws,) = resample_costs([Model(self.evaluation, None, self)], settings)
-            if found := bootstrap.estimate(self.value, draws, (-math.inf, math.inf)):
-                return found
-        possible = self.matrix.costs[np.ix_(self.amounts.any(1), self.amounts.any(0))]
-        within = float(possible.min()), float(possible.max())
-        return of_total(self.value, self._each, self.evaluation.cases, within, settings)
+            estimate = bootstrap.estimate(self.value, draws, (-math.inf, math.inf))
+            if estimate is not None:
+                return estimate
+        possible_costs = self.matrix.costs[np.ix_(self.amounts.any(1), self.amounts.any(0))]
+        cost_range = float(possible_costs.min()), float(possible_costs.max())
+        return of_total(
+            self.value, self._cost_per_case, self.evaluation.cases, cost_range, settings
+        )
 
     @property
-    def _cells(self) -> Array:
+    def _cell_of_row(self) -> Array:
+        """Each row's cell in the flattened cost matrix, from its true class and its action."""
         true = self.evaluation.answers.cases.true.astype(np.intp)
         return np.asarray(true * len(self.matrix.actions) + self.actions)
 
     @property
-    def _each(self) -> Array:
-        return np.asarray(self.matrix.costs.ravel()[self._cells])
+    def _cost_per_case(self) -> Array:
+        """The cost of one case of each row, before any weight."""
+        return np.asarray(self.matrix.costs.ravel()[self._cell_of_row])
 
 
-def total_of(amounts: Array, costs: Array) -> float:
-    """The price of some cells. Costs are taken as typed, so that three at 0.1 make 0.3."""
-    prices, places = np.unique(costs[amounts > 0], return_inverse=True)
-    sums = sum_by(places, amounts[amounts > 0], len(prices))
+def _exact_total(amounts: Array, costs: Array) -> float:
+    """The sum of amounts draw_counts costs, in exact decimals, so that three at 0.1 make 0.3."""
+    prices, price_codes = np.unique(costs[amounts > 0], return_inverse=True)
+    sums = sum_by(price_codes, amounts[amounts > 0], len(prices))
     pairs = zip(prices.tolist(), sums.tolist(), strict=True)
     return float(sum(as_typed(price) * as_typed(amount) for price, amount in pairs))
 
 
 def acts_on_probabilities(predictions: Predictions, options: Options) -> bool:
-    """Whether a cost matrix chooses each case's action, rather than pricing its prediction."""
+    """Whether a cost matrix chooses each case's action, rather than pricing its prediction.
+
+    It then takes the action of least expected cost (Elkan 2001, "The foundations of cost-sensitive
+    learning", IJCAI).
+    """
     if options.cost_matrix is None or options.threshold is not None:
         return False
     if predictions.why_not_probabilities:

@@ -1,4 +1,4 @@
-"""Choose the best threshold by a goal."""
+"""Choose the best threshold for a goal, by trying every one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
-from fourfold._decisions.ties import Ties, join_ties, recommend
+from fourfold._decisions.ties import Ties, join_ties, recommended_threshold
 from fourfold._kernels import Array
 from fourfold._metrics.prevalence import check_both_classes
 from fourfold._support.json_values import JsonObject, present
@@ -26,130 +26,145 @@ class InfeasibleError(InputError):
 
 @record()
 class Choice:
-    """The best threshold by a goal or, if none meets its requirements, the closest."""
+    """The best threshold for a goal or, if none meets the requirements, the one that is closest."""
 
     goal: Goal
     threshold: float
     index: int
+    """The threshold's index in the table of scores."""
     value: float
+    """The objective's value at the threshold."""
     counts: Counts
     ties: Ties
     is_feasible: bool
     required_values: tuple[float, ...]
+    """For each requirement, the value at the threshold of the quantity that it bounds."""
     are_met: tuple[bool, ...]
-    """For each requirement, its value at this threshold and whether that meets it."""
-    guarded: "Guarded | None" = None
+    """For each requirement, whether the threshold meets it on these cases."""
+    guarded: "GuaranteeEffect | None" = None
     shortage: Shortage | None = None
-    """Why a guarantee is refused, though this threshold meets the requirements on these cases."""
+    """Why a guarantee is refused, though the threshold meets the requirements on these cases."""
 
     @property
     def refusal(self) -> str:
-        """What to tell a user whose requirements cannot be met."""
+        """The error message for a choice whose requirements cannot be met or guaranteed."""
         if self.shortage:
             remedy = "Add cases, or relax" if self.shortage.cases_needed else "Relax"
             return f"{self.shortage.reason} {remedy} a requirement or the guarantee."
         conditions = [requirement.condition for requirement in self.goal.requirements]
-        reached = joined(
-            f"{condition.name} is {'undefined' if np.isnan(value) else f'{value:.4g}'}"
-            for condition, value in zip(conditions, self.required_values, strict=True)
-        )
+        values = []
+        for condition, value in zip(conditions, self.required_values, strict=True):
+            value_text = "undefined" if np.isnan(value) else f"{value:.4g}"
+            values.append(f"{condition.name} is {value_text}")
         return (
             f"No threshold meets {joined(map(str, conditions))}. The closest is "
-            f"{self.threshold!r}, where {reached}. Relax a requirement."
+            f"{self.threshold!r}, where {joined(values)}. Relax a requirement."
         )
 
     def requirements_json(self) -> list[JsonObject]:
-        """Each requirement, and how this threshold does by it."""
+        """Each requirement as JSON, with its value at the threshold and whether it is met."""
         return requirements_json(self.goal, self.required_values, self.are_met)
 
     def to_dict(self) -> JsonObject:
         """The choice as the JSON report holds it."""
-        found: JsonObject = {
+        result: JsonObject = {
             "objective": self.goal.objective.name,
             "direction": self.goal.direction,
+            **_operating_point_json(self),
+            "ties": self.ties.with_open_ends(),
         }
-        found |= _place(self) | {"ties": self.ties.with_open_ends()}
         if self.goal.requirements:
-            found |= {"feasible": self.is_feasible, "requirements": self.requirements_json()}
-        return found | present(
+            result |= {"feasible": self.is_feasible, "requirements": self.requirements_json()}
+        return result | present(
             guarantee=self.goal.guarantee,
-            unguarded=_place(self.guarded.plain) if self.guarded else None,
+            unguarded=_operating_point_json(self.guarded.plain) if self.guarded else None,
             cases_needed=self.shortage.cases_needed if self.shortage else None,
         )
 
 
-def _place(choice: Choice) -> JsonObject:
+def _operating_point_json(choice: Choice) -> JsonObject:
+    """A choice's threshold, the objective's value there and the four counts, as JSON."""
     counts = arrays_of(choice.counts).to_dict()
     return {"threshold": choice.threshold, "value": choice.value, "counts": counts}
 
 
 @record()
-class Guarded:
-    """What a guarantee did to a choice."""
+class GuaranteeEffect:
+    """How a guarantee changed the choice of a threshold."""
 
     plain: Choice
-    """The choice that would have been made without it."""
+    """The choice that would have been made without the guarantee."""
     covered: Array
-    """Which thresholds it holds for."""
+    """A mask of the thresholds at which every requirement is guaranteed."""
     tightened: Goal
+    """The goal without a guarantee, and with bounds as strict as the guarantee made them."""
 
 
 def requirements_json(
     goal: Goal, values: Sequence[float], are_met: Sequence[bool]
 ) -> list[JsonObject]:
-    """Each requirement of a goal, and how a threshold does by it."""
+    """Each of a goal's requirements as JSON, with its value and whether it is met."""
+    conditions = [requirement.condition for requirement in goal.requirements]
     return [
-        {"rule": str(r.condition), "metric": r.condition.name, "value": value, "met": is_met}
-        for r, value, is_met in zip(goal.requirements, values, are_met, strict=True)
+        {"rule": str(condition), "metric": condition.name, "value": value, "met": is_met}
+        for condition, value, is_met in zip(conditions, values, are_met, strict=True)
     ]
 
 
 def operating_points(score: BinaryScore, prevalence: float | None) -> OperatingPoints:
-    """Every threshold of a score."""
-    raw = score.score_table.counts.cumulative
-    return OperatingPoints(raw, score.row_costs_by_threshold(), prevalence)
+    """The counts, and the sums of any costs by row, at every threshold of a score."""
+    counts = score.score_table.counts.cumulative
+    return OperatingPoints(counts, score.row_costs_by_threshold(), prevalence)
 
 
 def choose(table: ScoreTable, goal: Goal, points: OperatingPoints | None = None) -> Choice:
-    """Try every threshold. `points` are needed only for a prevalence or for costs by row."""
-    points = points or OperatingPoints(table.counts.cumulative)
+    """The best of all a table's thresholds for a goal, within any requirements and guarantee.
+
+    `points` are needed only for a target prevalence or for costs by row.
+    """
+    if points is None:
+        points = OperatingPoints(table.counts.cumulative)
     if points.prevalence is not None:
         check_both_classes(points.raw[0])
-    candidates = np.arange(len(points.raw.tp)) >= table.first_index
-    plain = _best_among(candidates, table, goal, points)
+    is_candidate = np.arange(len(points.raw.tp)) >= table.first_index
+    plain = _choose_among(is_candidate, table, goal, points)
     if goal.guarantee is None or not plain.is_feasible:
         return plain
-    kept = guaranteed(goal, points)
-    covered = np.logical_and.reduce([candidates, *kept])
-    if np.isnan(goal.objective.values(points)[covered]).all():
-        return replace(plain, is_feasible=False, shortage=shortage(goal, points))
-    guarded = Guarded(plain, covered, tightened(goal, points, kept))
-    return replace(_best_among(covered, table, goal, points), guarded=guarded)
+    guaranteed_masks = guaranteed(goal, points)
+    is_covered = np.logical_and.reduce([is_candidate, *guaranteed_masks])
+    if np.isnan(goal.objective.values(points)[is_covered]).all():
+        return replace(plain, is_feasible=False, shortage=shortage(goal, points, goal.guarantee))
+    effect = GuaranteeEffect(plain, is_covered, tightened(goal, points, guaranteed_masks))
+    return replace(_choose_among(is_covered, table, goal, points), guarded=effect)
 
 
-def _best_among(
-    candidates: Array, table: ScoreTable, goal: Goal, points: OperatingPoints
+def _choose_among(
+    is_candidate: Array, table: ScoreTable, goal: Goal, points: OperatingPoints
 ) -> Choice:
-    best = goal.best_indexes(points, candidates & goal.allowed(points))
-    if not (is_feasible := bool(len(best))):
-        candidates = candidates & ~np.isnan(goal.objective.values(points))
-        if not candidates.any():
-            assert isinstance(goal.objective, MetricQuantity)
+    """The best candidate threshold that meets the requirements, or else the one that is closest."""
+    objective = goal.objective
+    best_indexes = goal.best_indexes(points, is_candidate & goal.meets_requirements(points))
+    is_feasible = len(best_indexes) > 0
+    if not is_feasible:
+        is_candidate = is_candidate & ~np.isnan(objective.values(points))
+        if isinstance(objective, MetricQuantity) and not is_candidate.any():
             raise InputError(
-                f"{goal.objective.name} is undefined at every threshold: with all flagged, "
-                f"{goal.objective.why_undefined(points[-1])}. Choose by another metric or by costs."
+                f"{objective.name} is undefined at every threshold: with all flagged, "
+                f"{objective.why_undefined(points[-1])}. Choose by another metric or by costs."
             )
-        best = goal.best_indexes(points, goal.closest(points, candidates))
-    ties = join_ties(table, best)
-    threshold = recommend(table, ties)
+        best_indexes = goal.best_indexes(points, goal.closest(points, is_candidate))
+    ties = join_ties(table, best_indexes)
+    threshold = recommended_threshold(table, ties)
     index = table.index_of(threshold)
+    required_values, are_met = goal.judged(points, index)
     return Choice(
-        goal,
-        threshold,
-        index,
-        goal.objective.value(points[index]),
-        counts_of(table.weights_at(threshold)),
-        ties,
-        is_feasible,
-        *goal.judged(points, index),
+        goal=goal,
+        threshold=threshold,
+        index=index,
+        value=objective.value(points[index]),
+        counts=counts_of(table.weights_at(threshold)),
+        ties=ties,
+        is_feasible=is_feasible,
+        required_values=required_values,
+        are_met=are_met,
     )

@@ -1,4 +1,8 @@
-"""Flag by what each flag is expected to save, and compare that with flagging by the probability."""
+"""Flag by what each flag is expected to save, and compare that with flagging by the probability.
+
+Where costs differ from case to case, the two rank the cases differently (Elkan 2001, "The
+foundations of cost-sensitive learning", IJCAI).
+"""
 
 from typing import Self
 
@@ -13,12 +17,12 @@ from fourfold._support.records import record
 from fourfold._support.wording import option
 from fourfold.errors import InputError
 
-_WORTH_SAYING = 0.02
-"""The least share of the cost that another way of flagging must save."""
+_MIN_RELATIVE_SAVING = 0.02
+"""The least share of the cost that another way of flagging must save, to be worth reporting."""
 
 
 def with_expected_saving(score: BinaryScore, goal: Goal | None) -> BinaryScore:
-    """The score with each row's expected saving, for a threshold to be on."""
+    """The predictions ranked by each row's expected saving. It needs costs and probabilities."""
     name = option("expected_saving", True)
     if goal is None or goal.cost is None or not goal.cost.is_given:
         raise InputError(f"{name} needs costs. Give {option('cost_fp')} or {option('cost_fn')}.")
@@ -31,18 +35,22 @@ def with_expected_saving(score: BinaryScore, goal: Goal | None) -> BinaryScore:
 
 @record()
 class OtherRanking:
-    """The same goal by the probability where a report flags by the saving, and the reverse."""
+    """The best threshold and its cost under the ranking that a report does not use.
+
+    That is by probability if the report flags by expected saving, and the reverse.
+    """
 
     choice: Choice
     pricing: Pricing
 
     @classmethod
     def of(cls, evaluation: Evaluation, goal: Goal) -> Self | None:
-        """The best threshold the other way, if the two ways differ and there is one."""
-        score, cost = evaluation.predictions, goal.cost
+        """Choose under the other ranking. None if that is no different, or is infeasible."""
+        score = evaluation.predictions
+        cost = goal.cost
         if cost is None or not isinstance(score, BinaryScore) or score.why_not_probabilities:
             return None
-        if score.cases.costs.are_summed:  # which no longer tell what each case would save
+        if score.cases.costs.are_summed:  # sums do not tell what each case would save
             return None
         if score.is_ranked_by_saving:
             score = score.without_saving()
@@ -52,14 +60,18 @@ class OtherRanking:
             return None
         points = operating_points(score.ranked, evaluation.design.prevalence)
         choice = choose(score.ranked.score_table, goal, points)
-        there = Evaluation(score, choice.threshold)
-        return cls(choice, Pricing(cost, there)) if choice.is_feasible else None
+        if not choice.is_feasible:
+            return None
+        return cls(choice, Pricing(cost, Evaluation(score, choice.threshold)))
 
-    def is_clearly_cheaper_than(self, own: Pricing, settings: Settings) -> bool:
-        """Whether it saves a part worth having, and more than noise would on the same cases."""
-        cases, saved = own.evaluation.cases, own.value - self.pricing.value
-        if not saved > _WORTH_SAYING * own.value:
+    def is_clearly_cheaper_than(self, reported: Pricing, settings: Settings) -> bool:
+        """Whether this ranking saves a useful share of the reported cost, beyond paired noise."""
+        cases = reported.evaluation.cases
+        weights = cases.design.weights
+        total_saving = reported.value - self.pricing.value
+        if not total_saving > _MIN_RELATIVE_SAVING * reported.value:
             return False
-        mean = saved / cases.design.weights.total
-        each = (own.paid - self.pricing.paid) / cases.design.weights.amounts
-        return Influence.of(each / mean - 1, cases).reach(settings) < 1
+        mean_saving = total_saving / weights.total
+        case_savings = (reported.paid - self.pricing.paid) / weights.amounts
+        relative_deviations = case_savings / mean_saving - 1
+        return Influence.of(relative_deviations, cases).reach(settings) < 1

@@ -1,8 +1,12 @@
 """The thresholds whose requirements hold on new data with a stated confidence.
 
-A rate that moves one way with the threshold is bounded by an order statistic, as in Tong, Feng and
-Li's umbrella algorithm. A predictive value does not, so it is tested in sequences, as in Learn then
-Test by Angelopoulos and others.
+A rate that is monotone in the threshold is bounded by an order statistic, as in the umbrella
+algorithm of Tong, Feng and Li (2018), "Neyman-Pearson classification algorithms and NP receiver
+operating characteristics", Science Advances. A predictive value is not monotone, so it gets
+fixed-sequence tests, as in Angelopoulos, Bates, Candès, Jordan and Lei (2021), "Learn then Test:
+Calibrating Predictive Algorithms to Achieve Risk Control".
+
+`alpha` is always the greatest allowed probability that a guaranteed requirement is in fact broken.
 """
 
 import math
@@ -10,6 +14,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -18,32 +23,35 @@ from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._intervals.tails import binomial_tail, fisher_tail
 from fourfold._kernels import Array
+from fourfold._metrics.conditions import Condition
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._support.number_format import rounded_up, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, option, plural
 from fourfold.errors import InputError
 
-_MIRRORED = {"specificity": "recall", "fpr": "fnr", "npv": "precision"}
-"""Each is the other class's metric of the second name."""
-_OFFERED = ("recall", "fnr", "precision", "flag_rate", "flagged", *_MIRRORED)
-_MOST_TIMES = 4096
+_NAME_WITH_CLASSES_SWAPPED = {"specificity": "recall", "fpr": "fnr", "npv": "precision"}
+"""Specificity is the recall of the negative class, and so on."""
+_SUPPORTED = ("recall", "fnr", "precision", "flag_rate", "flagged", *_NAME_WITH_CLASSES_SWAPPED)
+_MAX_SAMPLE_MULTIPLE = 4096
+"""The search for a large enough sample stops at this multiple of the present one."""
 
 
 @dataclass(frozen=True)
 class Shortage:
-    """Why these cases cannot support a guarantee."""
+    """Why the cases cannot support a guarantee, and how many would, if any number would."""
 
     reason: str
     cases_needed: int | None = None
 
 
 def why_not_guaranteed(goal: Goal, design: SamplingDesign) -> str | None:
-    """What keeps a goal's requirements from being guaranteed on such cases, if anything does."""
+    """What keeps a goal's requirements from being guaranteed under a design, if anything does."""
     for requirement in goal.requirements:
         quantity = requirement.quantity
-        is_plain = isinstance(quantity, MetricQuantity) and not quantity.statistic.average
-        if not (is_plain and quantity.name.partition("[")[0] in _OFFERED):
+        is_of_one_class = isinstance(quantity, MetricQuantity) and not quantity.statistic.average
+        name_without_label = quantity.name.partition("[")[0]
+        if not is_of_one_class or name_without_label not in _SUPPORTED:
             return (
                 f"does not cover {requirement.condition.name}. It covers recall, specificity, fnr, "
                 "fpr, precision, npv, flag_rate and flagged. Test the others with "
@@ -59,220 +67,331 @@ def why_not_guaranteed(goal: Goal, design: SamplingDesign) -> str | None:
 
 
 def check_guarantee(goal: Goal | None, design: SamplingDesign) -> None:
-    """Refuse a guarantee that could not be kept."""
-    if goal and goal.guarantee and (reason := why_not_guaranteed(goal, design)):
+    """Refuse a guarantee on a metric, or under a sampling design, that the tests do not cover."""
+    if goal is None or goal.guarantee is None:
+        return
+    if reason := why_not_guaranteed(goal, design):
         raise InputError(f"{option('guarantee')} {reason}")
 
 
-def guaranteed(goal: Goal, points: OperatingPoints, times: float = 1) -> list[Array]:
-    """For each requirement, the thresholds that keep it, given these cases so many times over."""
-    batch = points.raw[0].total * times
-    return [
-        _Claim.of(requirement, points.raw, points.prevalence, _risk(goal)).times(times).kept(batch)
-        & requirement.is_met(points)
-        for requirement in goal.requirements
-    ]
+def guaranteed(goal: Goal, points: OperatingPoints, sample_multiple: float = 1) -> list[Array]:
+    """For each of a goal's requirements, a mask of the thresholds at which it is guaranteed.
 
-
-def tightened(goal: Goal, points: OperatingPoints, kept: list[Array]) -> Goal:
-    """A plain goal, with each bound as strict as the guarantee made it on these cases."""
-
-    def stricter(requirement: Requirement, allowed: Array) -> Requirement:
-        values, condition = requirement.quantity.values(points)[allowed], requirement.condition
-        bound, sign = (values.min(), ">=") if condition.is_floor else (values.max(), "<=")
-        return replace(requirement, condition=replace(condition, bound=bound, operator=sign))
-
-    return replace(goal, guarantee=None, requirements=tuple(map(stricter, goal.requirements, kept)))
-
-
-def shortage(goal: Goal, points: OperatingPoints) -> Shortage:
-    """How many cases would support requirements that hold on these, but not surely enough."""
-    assert goal.guarantee is not None
-    cases, risk = int(points.raw[0].total), _risk(goal)
-    rules, sure = (
-        joined(str(r.condition) for r in goal.requirements),
-        stated_percent(goal.guarantee),
-    )
-    start = f"No threshold can be guaranteed to meet {rules} with {sure} confidence"
+    With a `sample_multiple`, the answer is for that many times as many cases like these.
+    """
+    batch_size = points.raw[0].total * sample_multiple
+    masks = []
     for requirement in goal.requirements:
-        claim = _Claim.of(requirement, points.raw, points.prevalence, risk)
-        if claim.share == 1 and claim.kind != "flagged":
-            return Shortage(f"{start}: no number of cases can show that a rate is perfect.")
-        if claim.kind == "flagged" and not claim.kept(cases).any():
+        claim = _Claim.from_requirement(requirement, points, _alpha_per_requirement(goal))
+        is_certified = claim.scaled(sample_multiple).certified_thresholds(batch_size)
+        masks.append(is_certified & requirement.is_met(points))
+    return masks
+
+
+def tightened(goal: Goal, points: OperatingPoints, guaranteed_masks: list[Array]) -> Goal:
+    """A goal without its guarantee, and with each bound as strict as the guarantee made it here.
+
+    `guaranteed_masks` is the result of `guaranteed(goal, points)`.
+    """
+    requirements = []
+    for requirement, is_guaranteed in zip(goal.requirements, guaranteed_masks, strict=True):
+        values = requirement.quantity.values(points)[is_guaranteed]
+        if requirement.condition.is_floor:
+            condition = replace(requirement.condition, bound=values.min(), operator=">=")
+        else:
+            condition = replace(requirement.condition, bound=values.max(), operator="<=")
+        requirements.append(replace(requirement, condition=condition))
+    return replace(goal, guarantee=None, requirements=tuple(requirements))
+
+
+def shortage(goal: Goal, points: OperatingPoints, confidence: float) -> Shortage:
+    """Why requirements that these cases meet cannot be guaranteed, and the sample size needed.
+
+    `confidence` is that of the goal's guarantee.
+    """
+    case_count = int(points.raw[0].total)
+    alpha = _alpha_per_requirement(goal)
+    rules = joined(str(requirement.condition) for requirement in goal.requirements)
+    percent = stated_percent(confidence)
+    opening = f"No threshold can be guaranteed to meet {rules} with {percent} confidence"
+    for requirement in goal.requirements:
+        claim = _Claim.from_requirement(requirement, points, alpha)
+        if claim.required_proportion == 1 and claim.metric != "flagged":
+            return Shortage(f"{opening}: no number of cases can show that a rate is perfect.")
+        if claim.metric == "flagged" and not claim.certified_thresholds(case_count).any():
             return Shortage(
-                f"{start}: a number of flags varies too much from batch to batch to keep a limit "
+                f"{opening}: a number of flags varies too much from batch to batch to keep a limit "
                 "this tight, however many cases there are."
             )
-        there = int(claim.counts.tp[0] + claim.counts.fn[0])
-        if claim.kind == "recall" and there < (needed := _fewest_cases(claim.share, risk)):
-            noun = "negative case" if claim.is_mirrored else "positive case"
+        if claim.metric != "recall":
+            continue
+        class_size = int(claim.counts.tp[0] + claim.counts.fn[0])
+        min_class_size = _min_sample_size(claim.required_proportion, alpha)
+        if class_size < min_class_size:
+            noun = "negative case" if claim.has_classes_swapped else "positive case"
             return Shortage(
-                f"{start}: that takes at least {plural(needed, noun)}, and these have {there:,}.",
-                math.ceil(cases * needed / there),
+                f"{opening}: that takes at least {plural(min_class_size, noun)}, and these have "
+                f"{class_size:,}.",
+                math.ceil(case_count * min_class_size / class_size),
             )
 
-    def is_enough(size: int) -> bool:
-        return bool(np.logical_and.reduce(guaranteed(goal, points, size / cases)).any())
-
-    sizes = sorted({rounded_up(cases * t) for t in np.geomspace(1.05, _MOST_TIMES, 128).tolist()})
-    if (place := bisect_left(sizes, True, key=is_enough)) == len(sizes):
-        return Shortage(f"{start}: these cases meet that with no room to spare.")
+    cases_needed = _search_sample_size(goal, points)
+    if cases_needed is None:
+        return Shortage(f"{opening}: these cases meet that with no room to spare.")
     has_limit = any(r.condition.name.startswith("flagged") for r in goal.requirements)
     limit = ", with the limit on flags raised in proportion" if has_limit else ""
-    needed = sizes[place]
     return Shortage(
-        f"{start}: that would take about {needed:,} cases like these {cases:,}{limit}.", needed
+        f"{opening}: that would take about {cases_needed:,} cases like these "
+        f"{case_count:,}{limit}.",
+        cases_needed,
     )
 
 
-def _risk(goal: Goal) -> float:
-    """The requirements share the risk equally."""
-    assert goal.guarantee is not None
+def _search_sample_size(goal: Goal, points: OperatingPoints) -> int | None:
+    """About how many cases like these would support a goal's guarantee, or None if too many."""
+    case_count = int(points.raw[0].total)
+
+    def is_enough(size: int) -> bool:
+        """Whether some threshold would be guaranteed in a sample of this size."""
+        return bool(np.logical_and.reduce(guaranteed(goal, points, size / case_count)).any())
+
+    multiples = np.geomspace(1.05, _MAX_SAMPLE_MULTIPLE, 128).tolist()
+    sizes = sorted({rounded_up(case_count * multiple) for multiple in multiples})
+    position = bisect_left(sizes, True, key=is_enough)
+    return sizes[position] if position < len(sizes) else None
+
+
+def _alpha_per_requirement(goal: Goal) -> float:
+    """A guarantee's alpha, split equally among the requirements (the Bonferroni correction)."""
+    if goal.guarantee is None:
+        raise TypeError("This needs a goal with a guarantee.")
     return (1 - goal.guarantee) / len(goal.requirements)
 
 
-def _fewest_cases(share: float, risk: float) -> int:
-    """How many hits in a row it takes to show that their share is at least this."""
-    return max(math.ceil(math.log(risk) / math.log(share) - 1e-9), 1) if share > 0 else 1
+def _min_sample_size(proportion: float, alpha: float) -> int:
+    """How many successes without a failure show that their rate is at least `proportion`."""
+    if proportion <= 0:
+        return 1
+    return max(math.ceil(math.log(alpha) / math.log(proportion) - 1e-9), 1)
+
+
+def _inclusive_count_bound(condition: Condition) -> int:
+    """A condition's bound on a count, as the last whole number that meets the condition."""
+    match condition.operator:
+        case ">=":
+            return math.ceil(condition.bound)
+        case ">":
+            return math.floor(condition.bound) + 1
+        case "<":
+            return math.ceil(condition.bound) - 1
+        case _:
+            return math.floor(condition.bound)
 
 
 @record()
 class _Claim:
-    """A requirement as a bound on recall, on precision or on what is flagged, of either class."""
+    """A requirement in standard form: a bound on the recall, precision or flags of one class."""
 
-    kind: str
+    metric: str
+    """One of recall, precision, flag_rate and flagged."""
     is_floor: bool
     bound: float
     counts: CountArrays
-    """From flagging none of its class to flagging all."""
-    is_mirrored: bool
+    """The counts with the claim's class as positive, from flagging nothing to flagging all."""
+    has_classes_swapped: bool
+    """Whether the claim's class is the negative one."""
     prevalence: float | None
-    risk: float
+    """The share of the claim's class that metrics are adjusted to, if one was set."""
+    alpha: float
 
     @classmethod
-    def of(
-        cls, requirement: Requirement, counts: CountArrays, prevalence: float | None, risk: float
-    ) -> "_Claim":
-        quantity, condition = requirement.quantity, requirement.condition
-        assert isinstance(quantity, MetricQuantity)
-        name, is_floor, bound = quantity.metric.name, condition.is_floor, condition.bound
-        is_mirrored = (name in _MIRRORED) != quantity.is_of_negative
-        if is_mirrored:
-            counts, prevalence = counts.of_negative()[::-1], prevalence and 1 - prevalence
-        kind = _MIRRORED.get(name, name)
-        if kind == "fnr":
-            kind, is_floor, bound = "recall", not is_floor, 1 - bound
-        if kind == "flagged":  # a whole number, which may equal the bound
-            rounded = math.ceil if condition.operator in (">=", "<") else math.floor
-            bound = rounded(bound) + {">": 1, "<": -1}.get(condition.operator, 0)
-        return cls(kind, is_floor, bound, counts, is_mirrored, prevalence, risk)
+    def from_requirement(
+        cls, requirement: Requirement, points: OperatingPoints, alpha: float
+    ) -> Self:
+        """Put a requirement on any of the supported metrics in standard form."""
+        quantity = requirement.quantity
+        if not isinstance(quantity, MetricQuantity):
+            raise TypeError("A cost cannot be guaranteed.")
+        name = quantity.metric.name
+        counts = points.raw
+        prevalence = points.prevalence
+        has_classes_swapped = (name in _NAME_WITH_CLASSES_SWAPPED) != quantity.is_of_negative
+        if has_classes_swapped:
+            counts = counts.of_negative()[::-1]
+            prevalence = None if prevalence is None else 1 - prevalence
+        metric = _NAME_WITH_CLASSES_SWAPPED.get(name, name)
+        is_floor = requirement.condition.is_floor
+        bound = requirement.condition.bound
+        if metric == "fnr":
+            metric = "recall"
+            is_floor = not is_floor
+            bound = 1 - bound
+        elif metric == "flagged":
+            bound = _inclusive_count_bound(requirement.condition)
+        return cls(metric, is_floor, bound, counts, has_classes_swapped, prevalence, alpha)
 
     @property
-    def share(self) -> float:
-        """The share of cases that must be on the good side."""
+    def required_proportion(self) -> float:
+        """The least proportion of successes: the bound of a floor, or 1 minus that of a cap."""
         return self.bound if self.is_floor else 1 - self.bound
 
-    def times(self, times: float) -> "_Claim":
-        """The same claim for a multiple of the cases, with any number of flags in proportion."""
-        if times == 1:
+    def scaled(self, multiple: float) -> Self:
+        """The claim for a multiple of the cases, with any limit on flags scaled to match."""
+        if multiple == 1:
             return self
-        bound = round(self.bound * times) if self.kind == "flagged" else self.bound
-        return replace(self, bound=bound, counts=self.counts.map(lambda cell: cell * times))
+        bound = round(self.bound * multiple) if self.metric == "flagged" else self.bound
+        return replace(self, bound=bound, counts=self.counts.map(lambda cell: cell * multiple))
 
-    def kept(self, batch: float) -> Array:
-        """The thresholds that keep it, in the order of their indexes."""
-        kept = self._in_sequences() if self.kind == "precision" else self._from_one_end(batch)
-        return kept[::-1] if self.is_mirrored else kept
+    def certified_thresholds(self, batch_size: float) -> Array:
+        """A mask, by threshold index, of where the claim holds with confidence 1 - alpha.
 
-    def _sides(self, hits: Array, misses: Array) -> tuple[Array, Array]:
-        return (hits, misses) if self.is_floor else (misses, hits)
+        A limit on the number of flags is for a new batch of `batch_size` cases.
+        """
+        if self.metric == "precision":
+            is_certified = self._certify_by_fixed_sequences()
+        else:
+            is_certified = self._certify_by_bisection(batch_size)
+        return is_certified[::-1] if self.has_classes_swapped else is_certified
 
-    def _from_one_end(self, batch: float) -> Array:
-        """Flagging more is only ever better for a floor, and only ever worse for a cap."""
-        size, order = len(self.counts.tp), 1 if self.is_floor else -1
-        is_kept = partial(self._is_kept_at, batch)
-        return np.asarray(np.arange(size) >= bisect_left(range(size)[::order], True, key=is_kept))[
-            ::order
-        ]
+    def _successes_and_failures(self, raising: Array, lowering: Array) -> tuple[Array, Array]:
+        """The counts that raise and that lower the metric, with those that favour the claim first.
 
-    def _is_kept_at(self, batch: float, index: int) -> bool:
-        c = self.counts[index]
-        if self.kind == "recall":
-            hits, misses = map(float, self._sides(c.tp, c.fn))
-            return binomial_tail(hits, misses, self.share) <= self.risk
-        # A floor on what is flagged is a cap on what is not.
-        (_, positives), (_, negatives) = self._sides(c.tp, c.fn), self._sides(c.fp, c.tn)
-        whole = batch if self.kind == "flagged" else 1
-        cap = whole - self.bound if self.is_floor else self.bound
-        if cap >= whole:
+        Cases that raise the metric are successes for a floor, and failures for a cap.
+        """
+        return (raising, lowering) if self.is_floor else (lowering, raising)
+
+    def _certify_by_bisection(self, batch_size: float) -> Array:
+        """A mask of the thresholds that pass the test of a metric that rises with the flags.
+
+        Flagging more is only ever better for a floor, and only ever worse for a cap, so the test
+        changes its answer once (Tong, Feng and Li 2018).
+        """
+        size = len(self.counts.tp)
+        step = 1 if self.is_floor else -1
+        worst_to_best = range(size)[::step]
+        first_pass = bisect_left(worst_to_best, True, key=partial(self._passes_at, batch_size))
+        is_certified = np.arange(size) >= first_pass
+        return np.asarray(is_certified[::step])
+
+    def _passes_at(self, batch_size: float, index: int) -> bool:
+        """Whether a claim on recall or on flags passes its one-sided test at a threshold index."""
+        counts = self.counts[index]
+        if self.metric == "recall":
+            successes, failures = map(float, self._successes_and_failures(counts.tp, counts.fn))
+            return binomial_tail(successes, failures, self.required_proportion) <= self.alpha
+        # A floor on the flagged cases is a cap on the unflagged ones.
+        _, capped_positives = self._successes_and_failures(counts.tp, counts.fn)
+        _, capped_negatives = self._successes_and_failures(counts.fp, counts.tn)
+        maximum = batch_size if self.metric == "flagged" else 1
+        cap = maximum - self.bound if self.is_floor else self.bound
+        if cap >= maximum:
             return True
         if self.prevalence is not None:
-            sides = (float(positives), c.tp + c.fn), (float(negatives), c.fp + c.tn)
-            return self._highest_restated_rate(sides, batch) * whole <= cap
-        size, capped = c.tp + c.fp + c.fn + c.tn, float(positives + negatives)
-        if self.kind == "flag_rate":
-            return binomial_tail(size - capped, capped, 1 - cap) <= self.risk
+            classes = (
+                (self.prevalence, float(capped_positives), counts.tp + counts.fn),
+                (1 - self.prevalence, float(capped_negatives), counts.fp + counts.tn),
+            )
+            return self._upper_bound_of_adjusted_rate(classes, batch_size) * maximum <= cap
+        size = counts.tp + counts.fp + counts.fn + counts.tn
+        capped = float(capped_positives + capped_negatives)
+        if self.metric == "flag_rate":
+            return binomial_tail(size - capped, capped, 1 - cap) <= self.alpha
         # The cap breaks if too many of the highest scores among the old and the new cases are new.
-        return fisher_tail(cap + 1, round(capped), batch, round(size)) <= self.risk
+        return fisher_tail(cap + 1, round(capped), batch_size, round(size)) <= self.alpha
 
-    def _highest_restated_rate(self, sides: tuple[tuple[float, float], ...], batch: float) -> float:
-        """Each class's exact bound, and for a count the new batch's own noise, joined by MOVER."""
+    def _upper_bound_of_adjusted_rate(
+        self, classes: tuple[tuple[float, float, float], ...], batch_size: float
+    ) -> float:
+        """An upper confidence bound on the rate of capped cases, adjusted to the prevalence.
+
+        `classes` has each class's target share, its capped cases and its size. The classes'
+        Clopper-Pearson bounds, and for a number of flags the binomial noise of the new batch, are
+        combined by MOVER (Zou and Donner 2008, "Construction of confidence limits about effect
+        measures: a general approach", Statistics in Medicine).
+        """
         from scipy.special import bdtrik, betaincinv
 
-        assert self.prevalence is not None
-        rate, gaps = 0.0, []
-        for share, (hits, size) in zip((self.prevalence, 1 - self.prevalence), sides, strict=True):
-            highest = betaincinv(hits + 1, size - hits, 1 - self.risk) if hits < size else 1
-            rate += share * hits / size
-            gaps.append(share * (highest - hits / size))
-        if self.kind == "flagged" and (upper := rate + math.hypot(*gaps)) < 1:
-            gaps.append(max(math.ceil(bdtrik(1 - self.risk, batch, upper)) / batch - upper, 0))
-        return rate + math.hypot(*gaps)
+        rate = 0.0
+        margins = []
+        for share, capped, size in classes:
+            upper = betaincinv(capped + 1, size - capped, 1 - self.alpha) if capped < size else 1
+            rate += share * capped / size
+            margins.append(share * (upper - capped / size))
+        upper_rate = rate + math.hypot(*margins)
+        if self.metric == "flagged" and upper_rate < 1:
+            most_in_batch = math.ceil(bdtrik(1 - self.alpha, batch_size, upper_rate))
+            margins.append(max(most_in_batch / batch_size - upper_rate, 0))
+        return rate + math.hypot(*margins)
 
-    def _in_sequences(self) -> Array:
-        """Go from each start to ever more flags until a test fails.
+    def _certify_by_fixed_sequences(self) -> Array:
+        """A mask of the thresholds that pass fixed-sequence tests of a claim on precision.
 
-        The starts hang on the scores alone. Each has an equal part of the risk, and a sequence that
-        reaches the next start hands its part on.
+        Each sequence goes from its start towards more flags, until a test fails. The starts depend
+        on the scores alone, and share alpha equally. When a whole sequence passes, its share of
+        alpha goes to the next (Angelopoulos et al. 2021, Learn then Test).
         """
-        c, share = self.counts, self.bound
-        if self.prevalence is not None and 0 < share < 1:  # the same claim at the data's own mix
-            mix = (c.tp[0] + c.fn[0]) / (c.fp[0] + c.tn[0])
-            odds = share / (1 - share) * (1 - self.prevalence) / self.prevalence * mix
-            share = odds / (1 + odds)
-        share = share if self.is_floor else 1 - share
-        hits, misses = self._sides(c.tp, c.fp)
-        flagged, kept, risk = hits + misses, np.zeros(len(hits), bool), 0.0
-        starts = flagged.searchsorted(_sizes_to_start_at(share, self.risk, flagged[-1])).tolist()
-        for start, end in zip(starts, [*starts[1:], len(kept)], strict=False):
-            risk += self.risk / len(starts)
-            reached = _first_failure(hits, misses, range(start, end), partial(_fails, share, risk))
-            kept[start:reached] = True
-            risk = risk if reached == end else 0
-        return kept
+        bound = self._precision_bound_at_sample_prevalence()
+        proportion = bound if self.is_floor else 1 - bound
+        successes, failures = self._successes_and_failures(self.counts.tp, self.counts.fp)
+        flagged = successes + failures
+        start_sizes = _sequence_start_sizes(proportion, self.alpha, flagged[-1])
+        starts = flagged.searchsorted(start_sizes).tolist()
+        ends = [*starts[1:], len(flagged)]
+        is_certified = np.zeros(len(flagged), bool)
+        sequence_alpha = 0.0
+        for start, end in zip(starts, ends, strict=False):
+            sequence_alpha += self.alpha / len(starts)
+            fails = partial(_fails_binomial_test, proportion, sequence_alpha)
+            stop = _first_failing_index(successes, failures, range(start, end), fails)
+            is_certified[start:stop] = True
+            if stop != end:
+                sequence_alpha = 0
+        return is_certified
+
+    def _precision_bound_at_sample_prevalence(self) -> float:
+        """The precision in the sample that equals the claim's bound at the target prevalence."""
+        if self.prevalence is None or not 0 < self.bound < 1:
+            return self.bound
+        counts = self.counts
+        sample_odds = (counts.tp[0] + counts.fn[0]) / (counts.fp[0] + counts.tn[0])
+        odds = self.bound / (1 - self.bound) * (1 - self.prevalence) / self.prevalence * sample_odds
+        return float(odds / (1 + odds))
 
 
-def _fails(share: float, risk: float, hits: float, misses: float) -> bool:
-    return binomial_tail(hits, misses, share) > risk
+def _fails_binomial_test(
+    proportion: float, alpha: float, successes: float, failures: float
+) -> bool:
+    """Whether an exact one-sided test fails to show a rate of success of at least `proportion`."""
+    return binomial_tail(successes, failures, proportion) > alpha
 
 
-def _sizes_to_start_at(share: float, risk: float, cases: float) -> list[int]:
-    """Numbers of flags that double, from the fewest that could pass with their part of the risk."""
+def _sequence_start_sizes(proportion: float, alpha: float, case_count: float) -> list[int]:
+    """The numbers of flags at which the fixed sequences of tests start.
+
+    They double, from the fewest flags that could show `proportion` with one sequence's share of
+    alpha, for as long as there are enough cases.
+    """
     sizes: list[int] = []
-    while share < 1:
-        count = len(sizes) + 1
-        more = [_fewest_cases(share, risk / count) * 2**step for step in range(count)]
-        if more[-1] > cases:
+    while proportion < 1:
+        sequence_count = len(sizes) + 1
+        smallest = _min_sample_size(proportion, alpha / sequence_count)
+        with_one_more = [smallest * 2**step for step in range(sequence_count)]
+        if with_one_more[-1] > case_count:
             break
-        sizes = more
+        sizes = with_one_more
     return sizes
 
 
-def _first_failure(
-    hits: Array, misses: Array, indexes: range, fails: Callable[[float, float], bool]
+def _first_failing_index(
+    successes: Array, failures: Array, indexes: range, fails: Callable[[float, float], bool]
 ) -> int:
-    """Hits only grow, so those of a test that passes excuse many further misses at once."""
-    at = indexes.start
-    while at < indexes.stop and not fails(hits[at], misses[at]):
-        at = bisect_left(misses, True, at + 1, indexes.stop, key=partial(fails, hits[at]))
-    return at
+    """The first of `indexes` at which `fails(successes, failures)`, or else the range's end.
+
+    Both counts only grow. So after a test passes, a bisection can skip every index whose failures
+    would still pass with just that test's successes.
+    """
+    index = indexes.start
+    while index < indexes.stop and not fails(successes[index], failures[index]):
+        fails_with = partial(fails, successes[index])
+        index = bisect_left(failures, True, index + 1, indexes.stop, key=fails_with)
+    return index

@@ -1,4 +1,4 @@
-"""What a threshold is chosen for, and which thresholds do best by it."""
+"""The goal that a threshold is chosen for: an objective, and requirements that it must meet."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from fourfold._decisions.quantities import (
     MetricQuantity,
     OperatingPoints,
     Quantity,
-    noise_near,
+    rounding_tolerance,
 )
 from fourfold._kernels import Array
 from fourfold._metrics.conditions import Condition
@@ -25,31 +25,34 @@ from fourfold.errors import InputError
 
 @dataclass(frozen=True)
 class Requirement:
-    """A condition that a threshold must meet."""
+    """A condition that a threshold must meet, such as `recall>=0.9`, and the quantity it bounds."""
 
     condition: Condition
     quantity: Quantity
 
     def is_met(self, points: OperatingPoints) -> Array:
-        """Which thresholds meet it. Whole counts are compared with the bound exactly."""
-        values, bound = self.quantity.values(points), self.condition.bound
-        noise = noise_near(self.quantity, bound)
-        met: Array = self.condition.is_met(values, noise)
-        close = np.flatnonzero(np.abs(values - bound) <= noise)
-        if len(close) and points.is_whole and (exact := self.quantity.exact(points[close])):
-            met[close] = self.condition.holds_for(exact.excess_over(as_typed(bound)))
-        return met
+        """A mask of the thresholds that meet the requirement, exact where the counts are whole."""
+        values = self.quantity.values(points)
+        bound = self.condition.bound
+        tolerance = rounding_tolerance(self.quantity, bound)
+        is_met: Array = self.condition.is_met(values, tolerance)
+        near_bound = np.flatnonzero(np.abs(values - bound) <= tolerance)
+        if len(near_bound) and points.is_whole:
+            exact = self.quantity.exact(points[near_bound])
+            if exact is not None:
+                is_met[near_bound] = self.condition.holds_for(exact.excess_over(as_typed(bound)))
+        return is_met
 
     def shortfall(self, points: OperatingPoints) -> Array:
-        """By how much each threshold misses it, as a share of the bound."""
+        """By how much each threshold misses the requirement, as a share of its bound."""
         excess = self.quantity.values(points) - self.condition.bound
-        missed = np.maximum(-excess if self.condition.is_floor else excess, 0)
-        return np.asarray(missed / (abs(self.condition.bound) or 1))
+        missed_by = np.maximum(-excess if self.condition.is_floor else excess, 0)
+        return np.asarray(missed_by / (abs(self.condition.bound) or 1))
 
 
 @dataclass(frozen=True)
 class Goal:
-    """A quantity to make as high (sign 1) or as low (sign -1) as the requirements allow."""
+    """An objective to maximise (sign 1) or to minimise (sign -1), subject to requirements."""
 
     objective: Quantity
     sign: int
@@ -61,49 +64,54 @@ class Goal:
 
     @property
     def direction(self) -> Direction:
-        """The option that asks for its objective."""
+        """Whether the objective is maximised or minimised, as the name of that option."""
         return "maximize" if self.sign > 0 else "minimize"
 
     @property
     def quantities(self) -> list[Quantity]:
-        """The objective, and what each requirement is about."""
+        """The objective, and the quantity that each requirement bounds."""
         return [self.objective, *(requirement.quantity for requirement in self.requirements)]
 
-    def allowed(self, points: OperatingPoints) -> Array:
-        """Which thresholds meet every requirement."""
-        allowed = np.ones(np.shape(points.raw.tp), bool)
+    def meets_requirements(self, points: OperatingPoints) -> Array:
+        """A mask of the thresholds that meet every requirement."""
+        meets_all = np.ones(np.shape(points.raw.tp), bool)
         for requirement in self.requirements:
-            allowed &= requirement.is_met(points)
-        return allowed
+            meets_all &= requirement.is_met(points)
+        return meets_all
 
     def judged(
         self, points: OperatingPoints, index: int
     ) -> tuple[tuple[float, ...], tuple[bool, ...]]:
-        """For each requirement, its value at one threshold and whether that meets it."""
-        return (
-            tuple(r.quantity.value(points[index]) for r in self.requirements),
-            tuple(bool(r.is_met(points[index : index + 1])[0]) for r in self.requirements),
-        )
+        """The value of each requirement at one threshold index, and whether each is met there."""
+        values = []
+        are_met = []
+        for requirement in self.requirements:
+            values.append(requirement.quantity.value(points[index]))
+            are_met.append(bool(requirement.is_met(points[index : index + 1])[0]))
+        return tuple(values), tuple(are_met)
 
-    def closest(self, points: OperatingPoints, candidates: Array) -> Array:
-        """Which candidates come closest to meeting the requirements."""
+    def closest(self, points: OperatingPoints, is_candidate: Array) -> Array:
+        """A mask of the candidate thresholds with the least total shortfall on the requirements."""
         shortfall = sum(requirement.shortfall(points) for requirement in self.requirements)
-        shortfall = np.where(candidates, np.nan_to_num(shortfall, nan=np.inf), np.inf)
-        return np.asarray(candidates & (shortfall <= shortfall.min() * (1 + TIE_TOLERANCE)))
+        shortfall = np.where(is_candidate, np.nan_to_num(shortfall, nan=np.inf), np.inf)
+        return np.asarray(is_candidate & (shortfall <= shortfall.min() * (1 + TIE_TOLERANCE)))
 
-    def best_indexes(self, points: OperatingPoints, allowed: Array) -> Array:
-        """The indexes of all the allowed thresholds that do best, in ascending order."""
-        merit = np.where(allowed, self.sign * self.objective.values(points), np.nan)
+    def best_indexes(self, points: OperatingPoints, is_allowed: Array) -> Array:
+        """The ascending indexes of all the allowed thresholds that tie for the best objective.
+
+        Floats narrow the field. Where the counts are whole, exact arithmetic then settles the ties.
+        """
+        merit = np.where(is_allowed, self.sign * self.objective.values(points), np.nan)
         if np.isnan(merit).all():
             return np.zeros(0, np.intp)
         best = np.nanmax(merit)
-        indexes = np.flatnonzero(merit >= best - noise_near(self.objective, best))
-        while (
-            len(indexes) > 1
-            and points.is_whole
-            and (exact := self.objective.exact(points[indexes]))
-        ):
-            excess = self.sign * exact.excess_over(exact[int(np.argmax(merit[indexes]))])
+        indexes = np.flatnonzero(merit >= best - rounding_tolerance(self.objective, best))
+        while len(indexes) > 1 and points.is_whole:
+            exact = self.objective.exact(points[indexes])
+            if exact is None:
+                break
+            apparent_best = exact[int(np.argmax(merit[indexes]))]
+            excess = self.sign * exact.excess_over(apparent_best)
             if not (excess > 0).any():
                 return indexes.compress(excess == 0)
             indexes = indexes[excess > 0]
@@ -115,36 +123,58 @@ FEWEST_ERRORS = Goal(Cost(1, 1), -1, cost=Cost(1, 1))
 
 def read_goal(options: Options, classes: Classes) -> Goal | None:
     """The goal that the options ask for, if any. Requirements alone ask for the fewest errors."""
-    aim, prices = options.maximize or options.minimize, (options.cost_fp, options.cost_fn)
-    is_priced = prices != (None, None)
-    if aim is None and not is_priced and not options.require:
+    objective = options.maximize or options.minimize
+    has_prices = options.cost_fp is not None or options.cost_fn is not None
+    if objective is None and not has_prices and not options.require:
         return None
-    fp, fn = (1 if price is None or isinstance(price, PerRow) else price for price in prices)
-    pairs = zip(("fp", "fn"), prices, strict=True)
-    by_row = tuple(cell for cell, price in pairs if isinstance(price, PerRow))
-    is_named = any(c.statistic is None for c in (*options.require, *options.check))
-    cost = Cost(fp, fn, by_row, is_given=is_priced or is_named)
+    cost = _read_cost(options, has_prices=has_prices)
+    risk = _threshold_as_risk(options)
 
-    def quantity(statistic: Statistic | None) -> Quantity:
-        given = options.threshold[0] if isinstance(options.threshold, tuple) else options.threshold
-        risk = given if isinstance(given, float) and 0 < given < 1 else None
-        return cost if statistic is None else counted(statistic.at_risk(risk), classes)
+    def quantity_for(statistic: Statistic | None) -> Quantity:
+        """A statistic as a quantity of each threshold. None stands for the cost."""
+        return cost if statistic is None else metric_quantity(statistic.at_risk(risk), classes)
 
-    requirements = tuple(Requirement(c, quantity(c.statistic)) for c in options.require)
-    uses_cost = aim is None or any(r.quantity is cost for r in requirements)
-    if is_priced and not uses_cost:
+    requirements = tuple(
+        Requirement(condition, quantity_for(condition.statistic)) for condition in options.require
+    )
+    requires_cost = any(requirement.quantity is cost for requirement in requirements)
+    uses_cost = objective is None or requires_cost
+    if has_prices and not uses_cost:
         raise InputError(
             f"Costs and {option('maximize' if options.maximize else 'minimize')} are two different "
             "goals. Give one of them, or make the cost a requirement: "
             f"{option('require', 'cost<=100')}."
         )
-    sign = 1 if options.maximize else -1
-    return Goal(quantity(aim), sign, requirements, cost if uses_cost else None, options.guarantee)
+    return Goal(
+        objective=quantity_for(objective),
+        sign=1 if options.maximize else -1,
+        requirements=requirements,
+        cost=cost if uses_cost else None,
+        guarantee=options.guarantee,
+    )
 
 
-def counted(statistic: Statistic, classes: Classes) -> MetricQuantity:
+def _read_cost(options: Options, *, has_prices: bool) -> Cost:
+    """The prices of the two errors in the options. One that is left out, or is by row, is 1."""
+    prices = {"fp": options.cost_fp, "fn": options.cost_fn}
+    fp, fn = (1 if isinstance(price, PerRow | None) else price for price in prices.values())
+    by_row = tuple(cell for cell, price in prices.items() if isinstance(price, PerRow))
+    conditions = (*options.require, *options.check)
+    has_condition_on_cost = any(condition.statistic is None for condition in conditions)
+    return Cost(fp, fn, by_row, is_given=has_prices or has_condition_on_cost)
+
+
+def _threshold_as_risk(options: Options) -> float | None:
+    """The first threshold in the options, if it is a probability and so can price net benefit."""
+    threshold = options.threshold
+    first = threshold[0] if isinstance(threshold, tuple) else threshold
+    return first if isinstance(first, float) and 0 < first < 1 else None
+
+
+def metric_quantity(statistic: Statistic, classes: Classes) -> MetricQuantity:
     """A statistic as a quantity of each threshold. One that four counts cannot give is refused."""
-    metric, label = statistic.metric, statistic.label
+    metric = statistic.metric
+    label = statistic.label
     if isinstance(metric, ThresholdMetric):
         raise InputError(
             f"{metric.name} weighs a false alarm by the threshold, so choosing by it would just "
@@ -163,6 +193,5 @@ def counted(statistic: Statistic, classes: Classes) -> MetricQuantity:
             f"{statistic.name} cannot be used, as each label's threshold is chosen by itself. "
             f"Use {metric.name}, which then applies to every label."
         )
-    return MetricQuantity(
-        statistic, metric, label is not None and classes.row_of(label) != classes.positive_row
-    )
+    is_of_negative = label is not None and classes.row_of(label) != classes.positive_row
+    return MetricQuantity(statistic, metric, is_of_negative)

@@ -1,4 +1,8 @@
-"""A threshold flatters the cases that it was chosen on. Intervals at it are widened by as much."""
+"""Optimism: a threshold does better on the cases that it was chosen on than on new cases.
+
+It is estimated by the bootstrap, as in Efron (1983), "Estimating the error rate of a prediction
+rule: improvement on cross-validation", JASA. Intervals at a chosen threshold are widened by it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,72 +20,105 @@ from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic
 
-_UNDERSTATED = 1.5
-"""Resamples show only part of the optimism of a best threshold, as simulation shows."""
+_INFLATION_FACTOR = 1.5
+"""The bootstrap shows only part of the optimism of a best threshold, as simulation shows."""
+_INDEPENDENT_OF_THRESHOLD = ("prevalence", "baseline_accuracy")
 
 
 @dataclass(frozen=True)
 class Optimism:
-    """Each class's counts in each resample at its own choice, and those of all the cases there."""
+    """The counts, by class and by resample, that the optimism of any metric is estimated from."""
 
     in_resample: CountArrays
+    """Each resample's counts at the threshold that was chosen on that resample."""
     in_full_sample: CountArrays
+    """The counts of all the cases at the same thresholds."""
     classes: Classes
 
     @classmethod
-    def of_threshold(cls, found: Stability, classes: Classes) -> Self:
-        """From the resamples of a binary problem's threshold."""
-        order = 1 if classes.positive_row else -1
-        sides = (found.in_resample, found.in_full_sample)
-        in_resample, in_full_sample = (_stacked([c.of_negative(), c][::order]) for c in sides)
+    def of_threshold(cls, stability: Stability, classes: Classes) -> Self:
+        """The optimism of a binary problem's threshold, from the bootstrap of its choice."""
+
+        def for_both_classes(counts: CountArrays) -> CountArrays:
+            """The positive class's counts and the negative class's, stacked in matrix order."""
+            if classes.positive_row:
+                return _stack_classes([counts.of_negative(), counts])
+            return _stack_classes([counts, counts.of_negative()])
+
+        in_resample = for_both_classes(stability.in_resample)
+        in_full_sample = for_both_classes(stability.in_full_sample)
         return cls(in_resample, in_full_sample, classes)
 
     @classmethod
-    def of_labels(cls, each: Sequence[Stability | CountArrays], classes: Classes) -> Self:
-        """From the resamples of each label's threshold, or the counts of one that is not chosen."""
-        in_resample = [c.in_resample if isinstance(c, Stability) else c for c in each]
-        in_full_sample = [c.in_full_sample if isinstance(c, Stability) else c for c in each]
-        return cls(_stacked(in_resample), _stacked(in_full_sample), classes)
+    def of_labels(cls, by_label: Sequence[Stability | CountArrays], classes: Classes) -> Self:
+        """The optimism of a multilabel problem's thresholds.
+
+        Each label gives the bootstrap of its choice, or its counts if no choice was made.
+        """
+        in_resample = []
+        in_full_sample = []
+        for label in by_label:
+            if isinstance(label, Stability):
+                in_resample.append(label.in_resample)
+                in_full_sample.append(label.in_full_sample)
+            else:
+                in_resample.append(label)
+                in_full_sample.append(label)
+        return cls(_stack_classes(in_resample), _stack_classes(in_full_sample), classes)
 
     def allowed_for(self, statistic: Statistic, estimate: Estimate) -> Estimate:
-        """An estimate whose interval reaches further on the side where the truth tends to lie."""
+        """A statistic's estimate, with its interval widened to allow for the optimism."""
         metric = statistic.metric
-        is_moved = isinstance(metric, CountMetric) and statistic.average != "samples"
-        if not (is_moved and has_interval(estimate)) or metric.name in (
-            "prevalence",
-            "baseline_accuracy",
-        ):
+        if not isinstance(metric, CountMetric) or statistic.average == "samples":
             return estimate
-        ours, theirs = (self._values(statistic, c) for c in (self.in_resample, self.in_full_sample))
-        is_factor = metric.is_ratio and math.isinf(metric.high)
+        if metric.name in _INDEPENDENT_OF_THRESHOLD or not has_interval(estimate):
+            return estimate
+        apparent = self._values_by_resample(statistic, metric, self.in_resample)
+        actual = self._values_by_resample(statistic, metric, self.in_full_sample)
+        on_log_scale = metric.is_ratio and math.isinf(metric.high)
         with np.errstate(all="ignore"):
-            gaps = np.log(ours / theirs) if is_factor else ours - theirs
-        gap = float(gaps[np.isfinite(gaps)].mean()) if np.isfinite(gaps).any() else 0
-        return widened(estimate, gap, metric.range, is_factor=is_factor)
+            differences = np.log(apparent / actual) if on_log_scale else apparent - actual
+        finite = differences[np.isfinite(differences)]
+        optimism = float(finite.mean()) if len(finite) else 0
+        return widened(estimate, optimism, metric.range, on_log_scale=on_log_scale)
 
-    def _values(self, statistic: Statistic, by_class: CountArrays) -> Array:
-        metric = statistic.metric
-        assert isinstance(metric, CountMetric)
+    def _values_by_resample(
+        self, statistic: Statistic, metric: CountMetric, by_class: CountArrays
+    ) -> Array:
+        """A statistic's value in each resample, from counts by class. `metric` is its metric."""
         if statistic.average == "micro":
             return metric.values(micro_sum(by_class, np.ones_like(by_class.tp, bool)))
         if statistic.average:
             return averaged(metric, metric.values(by_class), by_class, statistic.average)
         row = statistic.row_in(self.classes)
-        return metric.values(by_class[self.classes.positive_row if row is None else row])
+        if row is None:
+            row = self.classes.positive_row
+        return metric.values(by_class[row])
 
 
 def widened(
-    estimate: Estimate, optimism: float, within: tuple[float, float], *, is_factor: bool = False
+    estimate: Estimate, optimism: float, within: tuple[float, float], *, on_log_scale: bool = False
 ) -> Estimate:
-    """An estimate with one end moved, given by how much resamples overstate it."""
-    ends, shift = np.array([estimate.low, estimate.high]), _UNDERSTATED * optimism
-    moved = (ends * math.exp(-shift) if is_factor else ends - shift).clip(*within)
-    low, high = min(estimate.low, float(moved[0])), max(estimate.high, float(moved[1]))
-    return replace(estimate, low=low, high=high, method=f"{estimate.method}-widened")
+    """An estimate whose interval is extended on the side where the truth tends to lie.
+
+    `optimism` is how much the resamples overstate the value, and `within` its possible range.
+    """
+    ends = np.array([estimate.low, estimate.high])
+    shift = _INFLATION_FACTOR * optimism
+    shifted = ends * math.exp(-shift) if on_log_scale else ends - shift
+    shifted_low, shifted_high = shifted.clip(*within).tolist()
+    return replace(
+        estimate,
+        low=min(estimate.low, shifted_low),
+        high=max(estimate.high, shifted_high),
+        method=f"{estimate.method}-widened",
+    )
 
 
-def _stacked(counts: Sequence[CountArrays]) -> CountArrays:
-    cells = {
-        cell: np.stack(np.broadcast_arrays(*(getattr(c, cell) for c in counts))) for cell in CELLS
-    }
-    return CountArrays(**{cell: values.astype(np.float64) for cell, values in cells.items()})
+def _stack_classes(counts_of_classes: Sequence[CountArrays]) -> CountArrays:
+    """Each class's counts as one row of float arrays. Fixed counts repeat for every resample."""
+    stacked = {}
+    for cell in CELLS:
+        rows = np.broadcast_arrays(*(getattr(counts, cell) for counts in counts_of_classes))
+        stacked[cell] = np.stack(rows).astype(np.float64)
+    return CountArrays(**stacked)

@@ -1,4 +1,4 @@
-"""What the errors of an evaluation cost, on its cases and on resamples of them."""
+"""The total cost of a binary evaluation's errors, on its cases and on resamples of them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,87 +22,110 @@ from fourfold._support.records import record
 
 @record()
 class Pricing:
-    """Some prices, and the predictions that they are paid for."""
+    """The prices of a false alarm and of a miss, with the evaluation whose errors they price."""
 
     cost: Cost
     evaluation: Evaluation
 
     @property
     def value(self) -> float:
-        """The total."""
+        """The total cost of the errors, adjusted to the target prevalence if there is one."""
         return self.cost.value(operating_point(self.evaluation))
 
     @property
     def keys(self) -> list[Array]:
-        """Rows that agree in these can be drawn together."""
+        """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
         return [self.evaluation.answers.binary_cells, *cost_scales(self.evaluation.cases)]
 
     @property
     def paid(self) -> Array:
         """What each row's cases cost, at the data's own prevalence."""
-        cases, is_wrong = self.evaluation.cases, ~self.evaluation.answers.is_right
-        amounts = (
-            cases.design.weights.amounts if cases.cost_if_wrong is None else cases.cost_if_wrong
-        )
+        cases = self.evaluation.cases
+        is_wrong = ~self.evaluation.answers.is_right
+        amounts = cases.cost_if_wrong
+        if amounts is None:
+            amounts = cases.design.weights.amounts
         prices = np.where(cases.is_positive, self.cost.fn, self.cost.fp) * is_wrong
         return np.asarray(prices * amounts)
 
     @property
     def deciding_cases(self) -> float:
-        """How many errors make up most of the total's spread."""
+        """The effective number of errors behind the variance of the total cost."""
         return deciding_cases(self.paid, self.evaluation.design.weights)
 
     def of_part(self, part: Evaluation) -> Self:
-        """The same prices on some of the cases."""
+        """The same prices, applied to the evaluation of a slice or a fold."""
         return replace(self, evaluation=part)
 
     def of_counts(self, counts: CountArrays) -> Array:
-        """The total for each of some counts, where rows have no costs of their own."""
+        """The total cost of each set of four counts, where rows have no costs of their own."""
         return self.cost.values(OperatingPoints(counts, None, self.evaluation.design.prevalence))
 
     def resampled(self, units: Units) -> Callable[[Array], Array]:
-        """A function from how often the units are drawn to the total."""
-        cases, prevalence = self.evaluation.cases, self.evaluation.design.prevalence
-        held = [
-            each for each in (cases.design.weights.amounts, cases.cost_if_wrong) if each is not None
-        ]
-        tables = [units.table(self.evaluation.answers.binary_cells, each, 4) for each in held]
+        """A function that gives each resample's total cost, from how often each unit is drawn."""
+        cases = self.evaluation.cases
+        cell_of_row = self.evaluation.answers.binary_cells
+        sum_weights = units.table(cell_of_row, cases.design.weights.amounts, 4)
+        sum_costs = None
+        if cases.cost_if_wrong is not None:
+            sum_costs = units.table(cell_of_row, cases.cost_if_wrong, 4)
 
-        def total(times: Array) -> Array:
-            drawn = (table(times) for table in tables)
-            raw, *costs = (CountArrays(tp=tp, fp=fp, fn=fn, tn=tn) for tn, fp, fn, tp in drawn)
-            return self.cost.values(OperatingPoints(raw, next(iter(costs), None), prevalence))
+        def total_cost(draw_counts: Array) -> Array:
+            """The total cost of each resample, given a column of draw counts for each."""
+            counts = _named_cells(sum_weights(draw_counts))
+            row_costs = None if sum_costs is None else _named_cells(sum_costs(draw_counts))
+            return self.cost.values(OperatingPoints(counts, row_costs, cases.design.prevalence))
 
-        return total
+        return total_cost
 
     def estimate(self, settings: Settings) -> Estimate:
-        """The total, with the interval of its resamples at the same threshold."""
+        """The total cost with its bootstrap interval, with the threshold held fixed."""
         if settings.method == "none":
             return without_interval(self.value)
         bootstrap, (draws,) = resample_costs([Model(self.evaluation, None, self)], settings)
-        within = COST.metric.range
-        return bootstrap.estimate(self.value, draws, within) or bounded(
-            self.value, within, within, "none"
-        )
+        cost_range = COST.metric.range
+        estimate = bootstrap.estimate(self.value, draws, cost_range)
+        if estimate is None:
+            return bounded(self.value, cost_range, cost_range, "none")
+        return estimate
 
 
-def deciding_cases(paid: Array, weights: Weights) -> float:
-    """How many cases make up most of the spread of a total, given what each row adds to it."""
-    each, cases = paid / weights.counts, weights.counts
-    squares = np.square(each / (each.max() or 1))
-    return float((cases @ squares) ** 2 / (cases @ np.square(squares))) if each.any() else 0
+def _named_cells(sums: Array) -> CountArrays:
+    """Four rows of sums, in the order of the codes of `binary_cells`, as named counts."""
+    tn, fp, fn, tp = sums
+    return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
+
+
+def deciding_cases(row_totals: Array, weights: Weights) -> float:
+    """The effective number of cases behind a total's variance, given what each row adds to it.
+
+    It is the effective sample size of Kish (1965, Survey Sampling), with each case's squared
+    contribution as its weight.
+    """
+    case_counts = weights.counts
+    contributions = row_totals / case_counts
+    if not contributions.any():
+        return 0
+    squares = np.square(contributions / (contributions.max() or 1))
+    return float((case_counts @ squares) ** 2 / (case_counts @ np.square(squares)))
 
 
 def cost_scales(cases: Cases) -> list[Array]:
-    """The size of each row's own cost, if it has one, so that a few costly ones still vary."""
-    costs = cases.cost_if_wrong
-    return [] if costs is None else [np.frexp(costs / cases.design.weights.amounts)[1]]
+    """The binary exponent of each row's own cost, as a list of one array; or an empty list.
+
+    The bootstrap pools only rows of like cost, so that a few costly cases still vary.
+    """
+    if cases.cost_if_wrong is None:
+        return []
+    _, exponents = np.frexp(cases.cost_if_wrong / cases.design.weights.amounts)
+    return [exponents]
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoints:
     """The four counts of a binary evaluation, ready to be priced."""
     counts = evaluation.confusion.positive_counts
-    assert counts is not None
+    if counts is None:
+        raise TypeError("This needs a positive class.")
     has_row_costs = evaluation.cases.cost_if_wrong is not None
     row_costs = evaluation.answers.row_costs_by_cell() if has_row_costs else None
     return OperatingPoints(counts, row_costs, evaluation.design.prevalence)

@@ -1,4 +1,4 @@
-"""What can be asked of each threshold: its cost, or a statistic of its four counts."""
+"""The quantities that a threshold can be chosen by: its cost, or a metric of its four counts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged, micro_sum, occurring
-from fourfold._metrics.count_arrays import CountArrays, exactly
+from fourfold._metrics.count_arrays import CELLS, CountArrays, exactly
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.exact import NOISE, Exact, as_typed
 from fourfold._metrics.prevalence import counts_at_prevalence
@@ -19,135 +19,152 @@ from fourfold._support.records import record
 
 @record()
 class OperatingPoints:
-    """The counts at one threshold or at many, and what else their price depends on."""
+    """The four counts at one threshold or at many, with any costs by row and target prevalence."""
 
     raw: CountArrays
+    """The counts at the data's own prevalence."""
     row_costs: CountArrays | None = None
     """Each cell's sum of what its cases cost if they are wrong, where rows have their own costs."""
     prevalence: float | None = None
 
     def __getitem__(self, indexes: int | slice | Array | tuple[Array, Array]) -> Self:
-        row_costs = self.row_costs and self.row_costs[indexes]
+        row_costs = None if self.row_costs is None else self.row_costs[indexes]
         return type(self)(self.raw[indexes], row_costs, self.prevalence)
 
     @cached_property
     def counts(self) -> CountArrays:
-        """The counts at the prevalence."""
-        return self.restate(self.raw)
+        """The counts, adjusted to the target prevalence if there is one."""
+        return self.adjust_to_prevalence(self.raw)
+
+    @property
+    def amounts_to_price(self) -> CountArrays:
+        """What the two prices multiply: the sums of the costs by row, or else the raw counts."""
+        return self.raw if self.row_costs is None else self.row_costs
 
     @property
     def is_whole(self) -> bool:
-        """Whether it holds integers. Sums of fractions are rounded, so are never exact."""
-        cells = self.raw, self.row_costs or self.raw
-        return all(np.asarray(each.tp).dtype.kind == "i" for each in cells)
+        """Whether the counts and costs are integers. Sums of fractions are rounded, not exact."""
+        tables = (self.raw, self.amounts_to_price)
+        return all(np.asarray(table.tp).dtype.kind == "i" for table in tables)
 
-    def restate(self, values: CountArrays) -> CountArrays:
-        """Its counts or its row costs at the prevalence."""
-        return counts_at_prevalence(values, self.raw, self.prevalence)
+    def adjust_to_prevalence(self, cells: CountArrays) -> CountArrays:
+        """The raw counts or the costs by row of these points, adjusted to the target prevalence."""
+        return counts_at_prevalence(cells, self.raw, self.prevalence)
 
-    def restate_exactly(self, values: CountArrays) -> CountArrays:
-        """Its counts or its row costs at the prevalence, without rounding."""
-        return counts_at_prevalence(values.map(Exact.of), self.raw.map(Exact.of), self.prevalence)
+    def adjust_to_prevalence_exactly(self, cells: CountArrays) -> CountArrays:
+        """The raw counts or the costs by row, adjusted to the prevalence as exact fractions."""
+        return counts_at_prevalence(cells.map(Exact.of), self.raw.map(Exact.of), self.prevalence)
 
 
 @dataclass(frozen=True)
 class Cost:
-    """The total price of the errors."""
+    """The total cost of the errors, at a price `fp` for a false alarm and `fn` for a miss."""
 
     fp: float
     fn: float
     by_row: tuple[str, ...] = ()
     """The errors, "fp" or "fn", whose cost differs from row to row. Their price here is 1."""
     is_given: bool = True
-    """Whether a user spoke of costs. If not, this only counts the errors."""
+    """Whether the user gave or named costs. If not, the total is just the number of errors."""
     name = "cost"
 
     @property
     def title(self) -> str:
-        """What a reader sees."""
+        """What a report calls the total."""
         return "Cost" if self.is_given else "Number of errors"
 
     def formatted(self, value: float) -> str:
-        """A cost, as people read it."""
+        """A total cost as text for a report."""
         return amount(value)
 
     def cells(self, points: OperatingPoints) -> CountArrays:
         """What each cell's cases cost if they are wrong: so `tp` is what catching them saved."""
-        counts = points.restate(points.row_costs or points.raw)
-        return counts.by_class_times(float(self.fn), float(self.fp))
+        amounts = points.adjust_to_prevalence(points.amounts_to_price)
+        return amounts.by_class_times(float(self.fn), float(self.fp))
 
     def values(self, points: OperatingPoints) -> Array:
-        """The cost at each threshold."""
+        """The total cost at each threshold."""
         cells = self.cells(points)
         return np.asarray(cells.fp + cells.fn)
 
     def exact(self, points: OperatingPoints) -> Exact:
-        """The cost at each threshold, without rounding."""
-        c = points.restate_exactly(points.row_costs or points.raw)
-        total: Exact = c.fp * as_typed(self.fp) + c.fn * as_typed(self.fn)
+        """The total cost at each threshold, without rounding."""
+        amounts = points.adjust_to_prevalence_exactly(points.amounts_to_price)
+        total: Exact = amounts.fp * as_typed(self.fp) + amounts.fn * as_typed(self.fn)
         return total
 
     def value(self, points: OperatingPoints) -> float:
-        """The cost at a single threshold."""
+        """The total cost at a single threshold."""
         return float(self.exact(points))
 
 
 @dataclass(frozen=True)
 class MetricQuantity:
-    """A metric of either class, or its average over both."""
+    """A metric of the four counts at each threshold: of either class, or averaged over both."""
 
     statistic: Statistic
     metric: CountMetric
     is_of_negative: bool = False
+    """Whether the metric takes the negative class as its positive one."""
 
     @property
     def name(self) -> str:
-        """Its key in a report."""
+        """The metric's key in a JSON report."""
         return self.statistic.name
 
     @property
     def title(self) -> str:
-        """What a reader sees."""
+        """What the text of a report calls the metric."""
         return self.statistic.title
 
     def formatted(self, value: float) -> str:
-        """One of its values, as people read it."""
+        """A value of the metric as text for a report."""
         return self.statistic.formatted(value)
 
     def values(self, points: OperatingPoints) -> Array:
-        """Its value at each threshold, NaN where undefined."""
-        counts, average = self._of_its_class(points.counts), self.statistic.average
+        """The metric's value at each threshold, with NaN where it is undefined."""
+        counts = self._with_own_class_positive(points.counts)
+        average = self.statistic.average
         if average is None:
             return self.metric.values(counts)
-        pairs = zip(vars(counts).items(), vars(counts.of_negative()).values(), strict=True)
-        both = CountArrays(**{cell: np.stack([own, other]) for (cell, own), other in pairs})
+        swapped = counts.of_negative()
+        by_class = CountArrays(
+            **{cell: np.stack([getattr(counts, cell), getattr(swapped, cell)]) for cell in CELLS}
+        )
         if average == "micro":
-            return self.metric.values(micro_sum(both, occurring(both)))
-        return averaged(self.metric, self.metric.values(both), both, average)
+            return self.metric.values(micro_sum(by_class, occurring(by_class)))
+        return averaged(self.metric, self.metric.values(by_class), by_class, average)
 
     def exact(self, points: OperatingPoints) -> Exact | None:
-        """Its value at each threshold without rounding, unless it is an average."""
+        """The metric's value at each threshold without rounding, or None for an average."""
         if self.statistic.average:
             return None
-        return exactly(self.metric.formula, self._of_its_class(points.restate_exactly(points.raw)))
+        counts = points.adjust_to_prevalence_exactly(points.raw)
+        return exactly(self.metric.formula, self._with_own_class_positive(counts))
 
     def value(self, points: OperatingPoints) -> float:
-        """Its value at a single threshold."""
+        """The metric's value at a single threshold, by exact arithmetic where that is possible."""
         exact = None if self.why_undefined(points) else self.exact(points)
         return float(self.values(points) if exact is None else exact)
 
     def why_undefined(self, points: OperatingPoints) -> str | None:
-        """The reason that the counts at a single threshold leave the metric undefined."""
-        return self.metric.why_undefined(self._of_its_class(points.raw))
+        """The reason that the counts at a single threshold leave the metric undefined, if any."""
+        return self.metric.why_undefined(self._with_own_class_positive(points.raw))
 
-    def _of_its_class(self, counts: CountArrays) -> CountArrays:
+    def _with_own_class_positive(self, counts: CountArrays) -> CountArrays:
+        """The counts, with the classes swapped if the metric is that of the negative class."""
         return counts.of_negative() if self.is_of_negative else counts
 
 
 Quantity: TypeAlias = Cost | MetricQuantity
 
 
-def noise_near(quantity: Quantity, value: float) -> float:
-    """How far rounding can move a value. A difference such as MCC keeps its noise near zero."""
+def rounding_tolerance(quantity: Quantity, value: float) -> float:
+    """The most that floating-point error can move a quantity whose value is near `value`.
+
+    It is relative, except for a difference such as MCC, whose error does not shrink near zero.
+    """
+    if not np.isfinite(value):
+        return 0
     is_difference = isinstance(quantity, MetricQuantity) and quantity.metric.low < 0
-    return NOISE * (1 if is_difference else abs(value)) if np.isfinite(value) else 0
+    return NOISE if is_difference else NOISE * abs(value)

@@ -1,4 +1,8 @@
-"""How sure the choice of a threshold is: choose again in each resample, and see what happens."""
+"""The stability of a chosen threshold, from a bootstrap that chooses again in each resample.
+
+It gives the out-of-bag value and the optimism of Efron (1983), "Estimating the error rate of a
+prediction rule: improvement on cross-validation", JASA.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +15,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.pricing import cost_scales
-from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, noise_near
+from fourfold._decisions.quantities import OperatingPoints, rounding_tolerance
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
 from fourfold._intervals.estimate import Settings
@@ -23,26 +27,30 @@ from fourfold._tables.counts import arrays_of
 from fourfold._tables.scores import as_typed_in
 
 _RESAMPLES = 400
-_FEW_CASES, _MOST_SUMMED = 100, 1_000_000
-_SHARES_OF_A_CLASS = {"recall": 0, "fnr": 0, "specificity": 1, "fpr": 1}
-"""Whether each is a share of the positives (0) or of the negatives (1)."""
-_PointsOf: TypeAlias = Callable[[Array], OperatingPoints]
+_MAX_SMALL_CLASS = 100
+"""Up to this size of a class, the beta-binomial chance of breaking a requirement is worked out."""
+_MAX_CLASS_WITH_GUARANTEE = 1_000_000
+"""Under a guarantee that chance is worked out up to this size, which bounds its number of terms."""
+_RATES_AMONG_POSITIVES = ("recall", "fnr")
+_RATES_AMONG_NEGATIVES = ("specificity", "fpr")
+_ResampledPoints: TypeAlias = Callable[[Array], OperatingPoints]
+"""From draw counts, by unit and resample, to the operating points by threshold and resample."""
 
 
 @dataclass(frozen=True)
 class Stability:
-    """What resampling says about a choice."""
+    """The results of choosing a threshold again in each bootstrap resample."""
 
     low: float
     high: float
-    """The best threshold lay between these as often as the level of the intervals says."""
+    """The percentile interval of the resamples' thresholds, extended to hold the chosen one."""
     out_of_bag: float
     """The objective's mean on the cases that a resample did not choose on."""
     failing: list[float]
     """For each requirement, how often the threshold chosen on one resample breaks it on another."""
     resamples: int
     infeasible: int
-    """The resamples in which no threshold could be chosen."""
+    """The number of resamples in which no threshold could be chosen."""
     in_resample: CountArrays
     in_full_sample: CountArrays
     """At each resample's own choice: the counts of that resample, and those of all the cases."""
@@ -52,7 +60,7 @@ class Stability:
 
 @record()
 class Chooser:
-    """Chooses a threshold again in resamples, among bins of the scores."""
+    """Repeats the choice of a threshold in bootstrap resamples, among the edges of score bins."""
 
     choice: Choice
     evaluation: Evaluation
@@ -60,157 +68,202 @@ class Chooser:
 
     @classmethod
     def of(cls, choice: Choice, evaluation: Evaluation) -> Self:
-        """The bins are finest near the threshold that was chosen."""
+        """A chooser that repeats a choice, with bins that are finest near its threshold."""
         ranked = evaluation.ranked
-        return cls(
-            choice, ranked, ScoreBins.of(ranked.binary_score.score_table, around=choice.index)
-        )
+        bins = ScoreBins.of(ranked.binary_score.score_table, around=choice.index)
+        return cls(choice, ranked, bins)
 
     @cached_property
     def keys(self) -> list[Array]:
-        """Rows that agree in these can be drawn together."""
+        """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
         score = self.evaluation.binary_score
         return [self.bins.cells_of(score), *cost_scales(score.cases)]
 
-    def resampler(self, seed: int) -> tuple[Units, _PointsOf]:
-        """What to draw, and a function from how often each is drawn to every threshold's counts."""
+    def resampler(self, seed: int) -> tuple[Units, _ResampledPoints]:
+        """The units to resample, and a function from their draw counts to operating points."""
         if self.evaluation.cases.cost_if_wrong is None:
-            units, amounts = self.bins.resampler(self.evaluation.binary_score, seed)
-            return units, partial(self._points, amounts, None)
+            units, sum_weights = self.bins.resampler(self.evaluation.binary_score, seed)
+            return units, partial(self._operating_points, sum_weights, None)
         units = Units.of_rows(self.evaluation.design, seed, *self.keys)
-        return units, self._points_of_rows(units)
+        return units, self._points_function(units)
 
     def at_own_choice(self, units: Units) -> Callable[[Array], tuple[CountArrays, Array | None]]:
-        """A function from how often some units are drawn to the counts and the cost it chooses."""
-        points_of, cost = self._points_of_rows(units), self.choice.goal.cost
+        """A function from draw counts to each resample's counts and cost at its own threshold."""
+        points_for = self._points_function(units)
+        cost = self.choice.goal.cost
 
-        def chosen(times: Array) -> tuple[CountArrays, Array | None]:
-            drawn = points_of(times)
-            at_best = drawn[self.best(drawn)[0], np.arange(times.shape[1])]
-            return at_best.raw, cost.values(at_best) if cost else None
+        def counts_and_cost(draw_counts: Array) -> tuple[CountArrays, Array | None]:
+            """Each resample's four counts, and its cost if any, at the threshold chosen on it."""
+            points = points_for(draw_counts)
+            best_edges, _ = self.best(points)
+            chosen = points[best_edges, np.arange(draw_counts.shape[1])]
+            return chosen.raw, cost.values(chosen) if cost else None
 
-        return chosen
+        return counts_and_cost
 
-    def best(self, drawn: OperatingPoints) -> tuple[Array, Array]:
-        """Each resample's choice (else the sample's), and whether it has one."""
+    def best(self, points: OperatingPoints) -> tuple[Array, Array]:
+        """The index of each resample's best bin edge, and whether it has any feasible threshold.
+
+        A resample that has none gets the edge that was chosen on the whole sample.
+        """
         goal = self.choice.guarded.tightened if self.choice.guarded else self.choice.goal
-        merit = goal.sign * goal.objective.values(drawn)
-        allowed = np.logical_and.reduce([~np.isnan(merit), *_met(goal, drawn)])
-        allowed[: self.bins.table.first_index] = False
-        best, found = _middle_best(np.where(allowed, merit, -np.inf)), allowed.any(0)
-        return np.where(found, best, self.bins.indexes.searchsorted(self.choice.index)), found
+        merit = goal.sign * goal.objective.values(points)
+        is_allowed = np.logical_and.reduce([~np.isnan(merit), *_requirement_masks(goal, points)])
+        is_allowed[: self.bins.table.first_index] = False
+        best_edges = _middle_argmax(np.where(is_allowed, merit, -np.inf))
+        is_feasible = is_allowed.any(0)
+        original_edge = self.bins.indexes.searchsorted(self.choice.index)
+        return np.where(is_feasible, best_edges, original_edge), is_feasible
 
-    def _points_of_rows(self, units: Units) -> _PointsOf:
-        cases, cells, size = self.evaluation.cases, self.keys[0], 2 * self.bins.size
-        costs = (
-            None if cases.cost_if_wrong is None else units.table(cells, cases.cost_if_wrong, size)
-        )
-        return partial(self._points, units.table(cells, cases.design.weights.amounts, size), costs)
+    def _points_function(self, units: Units) -> _ResampledPoints:
+        """A function from the draw counts of units made of rows to the operating points."""
+        cases = self.evaluation.cases
+        cell_of_row = self.keys[0]
+        cell_count = 2 * self.bins.size
+        sum_costs = None
+        if cases.cost_if_wrong is not None:
+            sum_costs = units.table(cell_of_row, cases.cost_if_wrong, cell_count)
+        sum_weights = units.table(cell_of_row, cases.design.weights.amounts, cell_count)
+        return partial(self._operating_points, sum_weights, sum_costs)
 
-    def _points(
+    def _operating_points(
         self,
-        amounts: Callable[[Array], Array],
-        costs: Callable[[Array], Array] | None,
-        times: Array,
+        sum_weights: Callable[[Array], Array],
+        sum_costs: Callable[[Array], Array] | None,
+        draw_counts: Array,
     ) -> OperatingPoints:
-        row_costs = None if costs is None else self.bins.counts(costs(times)).cumulative
-        raw = self.bins.counts(amounts(times)).cumulative
-        return OperatingPoints(raw, row_costs, self.evaluation.design.prevalence)
+        """The operating points at every bin edge of every resample.
+
+        The two functions turn `draw_counts` into sums by class and bin: of weights, and of costs.
+        """
+        row_costs = None
+        if sum_costs is not None:
+            row_costs = self.bins.counts(sum_costs(draw_counts)).cumulative
+        counts = self.bins.counts(sum_weights(draw_counts)).cumulative
+        return OperatingPoints(counts, row_costs, self.evaluation.design.prevalence)
 
 
 def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Stability:
-    """Resample the cases or their groups."""
-    goal, chooser = choice.goal, Chooser.of(choice, evaluation)
-    bins, (units, points_of) = chooser.bins, chooser.resampler(settings.seed)
-    # A case is left out of a resample with this chance, for each draw from its unit.
-    spared = np.maximum(1 - 1 / units.sizes, 0)[:, None]
-    whole = points_of(np.ones((len(units.sizes), 1)))
-    total = whole.raw[0].total
+    """Bootstrap the choice of a threshold: resample the cases or their groups, and choose again."""
+    goal = choice.goal
+    chooser = Chooser.of(choice, evaluation)
+    bins = chooser.bins
+    units, points_for = chooser.resampler(settings.seed)
+    # One draw from a unit of pooled cases misses any one of those cases with this chance.
+    chance_of_no_draw = np.maximum(1 - 1 / units.sizes, 0)[:, None]
+    full_sample = points_for(np.ones((len(units.sizes), 1)))
+    total_weight = full_sample.raw[0].total
 
-    def statistics(times: Array) -> dict[str, Array]:
-        drawn, each = points_of(times), np.arange(times.shape[1])
-        (best, found), met = chooser.best(drawn), _met(goal, drawn)
-        left_out = points_of(spared ** np.rint(times * units.sizes[:, None]))[best, each]
-        value = goal.objective.values(_scaled(left_out, total))
+    def choose_in_resamples(draw_counts: Array) -> dict[str, Array]:
+        """Choose a threshold in each of a batch of resamples, and measure how it does."""
+        points = points_for(draw_counts)
+        resamples = np.arange(draw_counts.shape[1])
+        best_edges, is_feasible = chooser.best(points)
+        share_out_of_bag = chance_of_no_draw ** np.rint(draw_counts * units.sizes[:, None])
+        out_of_bag = points_for(share_out_of_bag)[best_edges, resamples]
         # Another resample stands for new data. Its own would flatter the threshold chosen on it.
-        other = np.roll(each, 1)
-        broken = np.array([~is_met[best, other] for is_met in met]).reshape(len(met), len(each))
-        own = drawn[best, each]
-        cost = goal.cost.values(own) if goal.cost else np.zeros(len(each))
-        results = {"best": best, "found": found, "value": value, "broken": broken, "cost": cost}
-        return results | vars(own.counts)
+        others = np.roll(resamples, 1)
+        is_broken = [~is_met[best_edges, others] for is_met in _requirement_masks(goal, points)]
+        chosen = points[best_edges, resamples]
+        return {
+            "best_edge": best_edges,
+            "is_feasible": is_feasible,
+            "out_of_bag": goal.objective.values(_scaled_to_total(out_of_bag, total_weight)),
+            "is_broken": np.array(is_broken).reshape(len(is_broken), len(resamples)),
+            "cost": goal.cost.values(chosen) if goal.cost else np.zeros(len(resamples)),
+            **vars(chosen.counts),
+        }
 
     settings = replace(settings, resamples=settings.resamples or _RESAMPLES)
-    draws = Bootstrap(units, settings, width=2 * bins.size).run(statistics)
-    found = draws["found"]
-    values = draws["value"][found & np.isfinite(draws["value"])]
-    indexes = bins.indexes[draws["best"][found]] if found.any() else np.array([choice.index])
-    ends = np.quantile(indexes, [settings.tail, 1 - settings.tail], method="nearest")
-    thresholds = as_typed_in(bins.table.counts.scores.take(ends - 1, mode="clip"))
-    in_whole = whole[draws["best"], np.zeros_like(draws["best"])]
-    at_least = [_least_chance_of_failing(r, choice, evaluation) for r in goal.requirements]
+    draws = Bootstrap(units, settings, width=2 * bins.size).run(choose_in_resamples)
+    best_edges = draws["best_edge"]
+    is_feasible = draws["is_feasible"]
+
+    indexes = np.array([choice.index])
+    if is_feasible.any():
+        indexes = bins.indexes[best_edges[is_feasible]]
+    end_indexes = np.quantile(indexes, [settings.tail, 1 - settings.tail], method="nearest")
+    end_thresholds = as_typed_in(bins.table.counts.scores.take(end_indexes - 1, mode="clip"))
+
+    in_full_sample = full_sample[best_edges, np.zeros_like(best_edges)]
+    cost_optimism: float = 0
+    if goal.cost:
+        cost_optimism = float(np.mean(draws["cost"] - goal.cost.values(in_full_sample)))
+
+    out_of_bag_values = draws["out_of_bag"][is_feasible & np.isfinite(draws["out_of_bag"])]
+    least_chances = [
+        _beta_binomial_chance_of_breaking(requirement, choice, evaluation)
+        for requirement in goal.requirements
+    ]
     return Stability(
-        low=min(*thresholds, choice.threshold),
-        high=max(*thresholds, choice.threshold),
-        out_of_bag=float(values.mean()) if len(values) else np.nan,
-        failing=np.maximum(draws["broken"].mean(axis=1), at_least).tolist(),
-        resamples=len(found),
-        infeasible=int(np.count_nonzero(~found)),
+        low=min(*end_thresholds, choice.threshold),
+        high=max(*end_thresholds, choice.threshold),
+        out_of_bag=float(out_of_bag_values.mean()) if len(out_of_bag_values) else np.nan,
+        failing=np.maximum(draws["is_broken"].mean(axis=1), least_chances).tolist(),
+        resamples=len(is_feasible),
+        infeasible=int(np.count_nonzero(~is_feasible)),
         in_resample=CountArrays(**{cell: draws[cell] for cell in CELLS}),
-        in_full_sample=in_whole.counts,
-        cost_optimism=float(np.mean(draws["cost"] - goal.cost.values(in_whole)))
-        if goal.cost
-        else 0,
+        in_full_sample=in_full_sample.counts,
+        cost_optimism=cost_optimism,
     )
 
 
-def _met(goal: Goal, drawn: OperatingPoints) -> list[Array]:
-    """For each requirement, which thresholds of which resamples meet it."""
-    return [
-        r.condition.is_met(r.quantity.values(drawn), noise_near(r.quantity, r.condition.bound))
-        for r in goal.requirements
-    ]
+def _requirement_masks(goal: Goal, points: OperatingPoints) -> list[Array]:
+    """For each requirement, a mask by threshold and resample of where it is met."""
+    masks = []
+    for requirement in goal.requirements:
+        condition = requirement.condition
+        tolerance = rounding_tolerance(requirement.quantity, condition.bound)
+        masks.append(condition.is_met(requirement.quantity.values(points), tolerance))
+    return masks
 
 
-def _least_chance_of_failing(
+def _beta_binomial_chance_of_breaking(
     requirement: Requirement, choice: Choice, evaluation: Evaluation
 ) -> float:
-    """The beta-binomial chance, for few cases or a guarantee, where resamples show too little.
+    """The chance that a new sample of the same size breaks a requirement on one class's rate.
 
-    A cut at the k-th of m scores leaves a true share that has the distribution Beta(k, m - k + 1).
+    The bootstrap understates it for a small class, or under a guarantee; elsewhere this gives 0.
+    A threshold at the k-th of m scores has a true rate with the distribution Beta(k, m - k + 1)
+    (Wilks 1941, "Determination of sample sizes for setting tolerance limits").
     """
     from scipy.special import betaln
 
-    quantity, condition = requirement.quantity, requirement.condition
-    if (
-        not isinstance(quantity, MetricQuantity)
-        or quantity.statistic.name not in _SHARES_OF_A_CLASS
-    ):
+    quantity = requirement.quantity
+    condition = requirement.condition
+    if quantity.name not in (*_RATES_AMONG_POSITIVES, *_RATES_AMONG_NEGATIVES):
         return 0
-    cases = round(class_sizes(evaluation)[_SHARES_OF_A_CLASS[quantity.statistic.name]])
-    if not 0 < cases <= (_MOST_SUMMED if choice.guarded else _FEW_CASES):
+    positives, negatives = class_sizes(evaluation)
+    size = round(positives if quantity.name in _RATES_AMONG_POSITIVES else negatives)
+    max_size = _MAX_CLASS_WITH_GUARANTEE if choice.guarded else _MAX_SMALL_CLASS
+    if not 0 < size <= max_size:
         return 0
-    share = quantity.value(OperatingPoints(arrays_of(choice.counts)))
-    good = max((share if condition.is_floor else 1 - share) * cases, 0.5)
-    new, bad = np.arange(cases + 1), cases - good + 1
-    chances = betaln(new + good, cases - new + bad) - betaln(good, bad)
-    chances -= betaln(new + 1, cases - new + 1) + np.log(cases + 1)
-    is_met = condition.is_met((new if condition.is_floor else cases - new) / cases, NOISE)
-    return float(np.exp(chances[~is_met]).sum())
+    rate = quantity.value(OperatingPoints(arrays_of(choice.counts)))
+    success_rate = rate if condition.is_floor else 1 - rate
+    alpha = max(success_rate * size, 0.5)
+    beta = size - alpha + 1
+    successes = np.arange(size + 1)
+    failures = size - successes
+    log_chances = betaln(successes + alpha, failures + beta) - betaln(alpha, beta)
+    log_chances -= betaln(successes + 1, failures + 1) + np.log(size + 1)
+    new_rates = (successes if condition.is_floor else failures) / size
+    is_met = condition.is_met(new_rates, NOISE)
+    return float(np.exp(log_chances[~is_met]).sum())
 
 
-def _middle_best(merit: Array) -> Array:
-    """In each column, the middle one of the rows that tie for the best."""
+def _middle_argmax(merit: Array) -> Array:
+    """For each column, the row of its maximum; among rows that tie, the middle one."""
     best = merit.max(0)
-    so_far = np.cumsum(merit >= best - TIE_TOLERANCE * np.abs(best), axis=0)
-    return np.asarray((2 * so_far >= so_far[-1]).argmax(0))
+    ties_so_far = np.cumsum(merit >= best - TIE_TOLERANCE * np.abs(best), axis=0)
+    return np.asarray((2 * ties_so_far >= ties_so_far[-1]).argmax(0))
 
 
-def _scaled(points: OperatingPoints, total: float) -> OperatingPoints:
-    """As if it had as many cases as the data, so that a cost or a count can be compared."""
+def _scaled_to_total(points: OperatingPoints, total: float) -> OperatingPoints:
+    """Operating points scaled to `total` cases, so that their costs and counts can be compared."""
     with np.errstate(all="ignore"):
         factor = total / points.raw.total
-        row_costs = points.row_costs and points.row_costs.by_class_times(factor, factor)
-        return OperatingPoints(
-            points.raw.by_class_times(factor, factor), row_costs, points.prevalence
-        )
+        counts = points.raw.by_class_times(factor, factor)
+        row_costs = None
+        if points.row_costs is not None:
+            row_costs = points.row_costs.by_class_times(factor, factor)
+    return OperatingPoints(counts, row_costs, points.prevalence)

@@ -21,7 +21,7 @@ _BIOMARKER_TAIL = (1.5, 5)
 """A biomarker that is mostly under 1 has a few fractional values in this range."""
 _FEWEST_PROBABILITIES_PER_STRAY_IN_TAIL = 200
 """A biomarker that reaches its tail is over 1 more often than once in this many cases."""
-_FIRST_SCORES = 1000
+_SCORES_IN_FIRST_LOOK = 1000
 
 
 def stray_scores(predictions: Predictions) -> list[float]:
@@ -29,9 +29,9 @@ def stray_scores(predictions: Predictions) -> list[float]:
     scores = predictions.stored_scores
     if scores is None or predictions.are_between_0_and_1:
         return []
-    if len(_outside(scores.flat[:_FIRST_SCORES])) > _MOST_STRAYS:
+    if len(_distinct_non_probabilities(scores.flat[:_SCORES_IN_FIRST_LOOK])) > _MOST_STRAYS:
         return []  # which spares logits and biomarkers a pass over all the rows
-    outside = as_typed_in(_outside(scores)[: _MOST_STRAYS + 1])
+    outside = as_typed_in(_distinct_non_probabilities(scores)[: _MOST_STRAYS + 1])
     fractional = [score for score in outside if not _is_whole(score)]
     if len(outside) > _MOST_STRAYS or len(fractional) > _MOST_FRACTIONAL_STRAYS:
         return []
@@ -44,11 +44,14 @@ def stray_scores(predictions: Predictions) -> list[float]:
 
 def check_no_stray_scores(predictions: Predictions, options: Options, *, has_goal: bool) -> None:
     """Ask what stray scores mean, unless a threshold says that they are to rank like any other."""
-    if options.threshold is not None or not (strays := stray_scores(predictions)):
+    if options.threshold is not None:
+        return
+    strays = stray_scores(predictions)
+    if not strays:
         return
     takes_threshold = not isinstance(predictions, ClassScores) and not has_goal
     if takes_threshold or all(map(_is_whole, strays)):
-        raise _refusal(predictions, options, strays, takes_threshold=takes_threshold)
+        raise _ask_about_strays(predictions, options, strays, takes_threshold=takes_threshold)
 
 
 def about_strays(strays: list[float]) -> str:
@@ -56,35 +59,41 @@ def about_strays(strays: list[float]) -> str:
     return f"All scores lie between 0 and 1 except {joined(map(exact, strays))}"
 
 
-def _refusal(
+def _ask_about_strays(
     predictions: Predictions, options: Options, strays: list[float], *, takes_threshold: bool
 ) -> InputError:
+    """The error that asks whether stray scores mark missing values or are real scores.
+
+    `takes_threshold` says whether giving a threshold is among the answers to offer.
+    """
     provenance = predictions.provenance
     columns = provenance.columns.get("scores")
     place = f", in {listing(columns, most=3)}" if columns else ""
     answers: list[dict[str, object]] = []
-    as_missing = "make it NaN"
+    remedy_if_missing = "make it NaN"
     # `na=` applies to every column, so it would also drop the cases of a class such as -1.
     if provenance.files and not set(strays) & set(predictions.cases.classes.labels):
         marks = list(map(exact, strays))
-        as_missing = "use " + " ".join(option("na", mark) for mark in marks)
+        remedy_if_missing = "use " + " ".join(option("na", mark) for mark in marks)
         answers.append({"na": [*(options.na or ()), *marks], "missing": "drop"})
     elif provenance.files:
-        as_missing = "empty those cells"
-    as_scores = "replace it by 0 or 1"
+        remedy_if_missing = "empty those cells"
+    remedy_if_real = "replace it by 0 or 1"
     if takes_threshold:
-        as_scores = f"give the {option('threshold')}"
+        remedy_if_real = f"give the {option('threshold')}"
         answers.append({"threshold": 0.5})
     return question(
-        f"{about_strays(strays)}{place}. If that marks a missing score, {as_missing} with "
-        f"{option('missing', 'drop')}. If it is a real score, {as_scores}.",
+        f"{about_strays(strays)}{place}. If that marks a missing score, {remedy_if_missing} with "
+        f"{option('missing', 'drop')}. If it is a real score, {remedy_if_real}.",
         *answers,
     )
 
 
-def _outside(scores: Array) -> Array:
+def _distinct_non_probabilities(scores: Array) -> Array:
+    """The distinct scores that lie outside 0 to 1, in ascending order."""
     return np.unique(scores[~is_probability(scores)])
 
 
 def _is_whole(score: float) -> bool:
+    """Whether a score is a finite whole number."""
     return math.isfinite(score) and score == round(score)

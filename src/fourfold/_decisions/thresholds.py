@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._data.predictions import BinaryScore, LabelScores, Predictions, ScoresByClass
 from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
-from fourfold._decisions.objectives import Goal, counted
+from fourfold._decisions.objectives import Goal, metric_quantity
 from fourfold._decisions.quantities import OperatingPoints
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities
@@ -22,19 +22,24 @@ from fourfold.errors import InputError
 EVEN_ODDS = 0.5
 """The default threshold of scores between 0 and 1."""
 _HALF_IN_PERCENT = 50
-_NEAR_0_TO_1, _NEARLY_ALL = (-0.3, 1.3), 0.98
+_NEAR_0_TO_1 = (-0.3, 1.3)
 """A regression on 0 and 1 has nearly all its scores here, as have probabilities with strays."""
+_NEARLY_ALL = 0.98
 FEWEST_POSITIVES = 10
 """With fewer, a threshold chosen for a label would fit those very cases and no others."""
 
 
 def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
-    """0.5 for scores between 0 and 1; otherwise a threshold from the data, with its choice."""
+    """The default threshold of a score, with the choice behind it if it came from the data.
+
+    It is 0.5 for scores between 0 and 1, and otherwise the one with the best Youden's J (Youden
+    1950, "Index for rating diagnostic tests", Cancer).
+    """
     if are_probabilities(*table.score_range):
         return EVEN_ODDS, None
     # Youden's J needs both classes. With one, the best is simply to make no error.
     objective = Statistic.named("youden" if all(table.halves) else "accuracy")
-    choice = choose(table, Goal(counted(objective, table.classes), 1))
+    choice = choose(table, Goal(metric_quantity(objective, table.classes), 1))
     return choice.threshold, choice
 
 
@@ -47,37 +52,41 @@ class ScoreThreshold:
     """`saved` is that of a decision, and `data` a default that had to be chosen from the data."""
     choice: Choice | None = None
     points: OperatingPoints | None = None
-    """Every threshold as the choice saw it."""
+    """The counts and costs at every threshold, from which the choice was made."""
     unmet: tuple[str, ...] = ()
     """The requirements that a given threshold does not meet."""
 
     @property
     def is_fitted(self) -> bool:
-        """Whether it was picked on these very cases."""
+        """Whether the threshold was chosen on the cases that it is evaluated on."""
         return self.source in ("chosen", "data")
 
     @classmethod
     def resolve(cls, score: BinaryScore, options: Options, goal: Goal | None) -> Self | None:
-        """The one that is given, else chosen, else the default; or none, beside predictions."""
-        table, given = score.score_table, options.threshold
-        assert not isinstance(given, dict)
-        given = given[0] if isinstance(given, tuple) else given
-        if options.rule is not None and given is not None:
-            return cls(given, "saved", None, operating_points(score, options.prevalence))
+        """The threshold of one score: as given, else chosen for the goal, else the default.
+
+        It is None if the model's own predicted classes are to be evaluated instead.
+        """
+        table = score.score_table
+        threshold = _first_threshold(options.threshold)
+        if options.rule is not None and threshold is not None:
+            return cls(threshold, "saved", None, operating_points(score, options.prevalence))
         if goal is not None:
             points = operating_points(score, options.prevalence)
-            chosen = choose(table, goal, points)
-            if given is None:
-                return cls(chosen.threshold, "chosen", chosen, points)
-            unmet = _unmet(goal, points, table.index_of(given))
-            return cls(given, "given", chosen, points, unmet)
-        if given is not None or score.own_answers is not None:
-            return None if given is None else cls(given, "given")
+            choice = choose(table, goal, points)
+            if threshold is None:
+                return cls(choice.threshold, "chosen", choice, points)
+            unmet = _unmet_requirements(goal, points, table.index_of(threshold))
+            return cls(threshold, "given", choice, points, unmet)
+        if threshold is not None:
+            return cls(threshold, "given")
+        if score.own_answers is not None:
+            return None
         return cls.default(table)
 
     @classmethod
     def default(cls, table: ScoreTable) -> Self:
-        """The threshold of scores that are given no other."""
+        """The default threshold of a score, for when none is given and there is no goal."""
         threshold, choice = default_threshold(table)
         if choice is None:
             return cls(threshold, "default")
@@ -90,71 +99,83 @@ class LabelThresholds:
 
     value: tuple[float, ...]
     kept_default: tuple[Label, ...]
-    """The labels with too few positives to choose one for."""
+    """The labels with too few positives to choose a threshold for."""
     choices: tuple[Choice | None, ...]
-    """How each was chosen on these cases, if it was."""
+    """How each label's threshold was chosen on these cases, if it was."""
     unmet: tuple[Label, ...]
     """The labels whose given or default threshold does not meet the requirements."""
 
     @property
     def is_fitted(self) -> bool:
-        """Whether any was picked on these very cases."""
+        """Whether any label's threshold was chosen on the cases that it is evaluated on."""
         return any(self.choices)
 
     @classmethod
     def resolve(cls, scores: LabelScores, options: Options, goal: Goal | None) -> Self | None:
-        """Each as given, else chosen, else the default; or none, beside predictions."""
+        """Each label's threshold: as given, else chosen for the goal, else the default.
+
+        The result is None if the model's own predicted labels are to be evaluated instead.
+        """
         if scores.own_answers is not None and options.threshold is None and goal is None:
             return None
         labels = scores.cases.classes.labels
-        given = _by_label(options.threshold, labels)
-        if goal is not None and len(given) == len(labels):
+        given_thresholds = _thresholds_by_label(options.threshold, labels)
+        if goal is not None and len(given_thresholds) == len(labels):
             raise InputError(
                 "Every label's threshold is given, so none is left to choose. Leave out "
                 f"{option('threshold')}, or whatever was given to choose by."
             )
-        values, kept_default, unmet = [], [], []
+        thresholds = []
+        kept_default = []
+        unmet = []
         choices: list[Choice | None] = [None] * len(labels)
-        are_shares = scores.are_between_0_and_1
+        are_between_0_and_1 = scores.are_between_0_and_1
         for row, label in enumerate(labels):
-            if goal is None and (label in given or are_shares):
-                values.append(given.get(label, EVEN_ODDS))
+            if goal is None and (label in given_thresholds or are_between_0_and_1):
+                thresholds.append(given_thresholds.get(label, EVEN_ODDS))
                 continue
             binary = scores.against_rest(row)
             table = binary.score_table
-            if label in given:
-                threshold = given[label]
+            if label in given_thresholds:
+                threshold = given_thresholds[label]
             elif goal and table.positives.weights.effective_size >= FEWEST_POSITIVES:
-                choices[row] = choice = choose(table, goal, operating_points(binary, None))
+                choice = choose(table, goal, operating_points(binary, None))
                 if not choice.is_feasible:
                     raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")
                 threshold = choice.threshold
+                choices[row] = choice
             else:
                 threshold, choices[row] = default_threshold(table)
-                kept_default += [label] if goal else []
-            values.append(threshold)
-            if goal and _unmet(goal, operating_points(binary, None), table.index_of(threshold)):
-                unmet.append(label)
-        return cls(tuple(values), tuple(kept_default), tuple(choices), tuple(unmet))
+                if goal:
+                    kept_default.append(label)
+            thresholds.append(threshold)
+            if goal:
+                index = table.index_of(threshold)
+                if _unmet_requirements(goal, operating_points(binary, None), index):
+                    unmet.append(label)
+        return cls(tuple(thresholds), tuple(kept_default), tuple(choices), tuple(unmet))
 
 
 def refuse_checks_at_fitted_default(models: Sequence[Predictions], options: Options) -> None:
     """Refuse to judge a check at a threshold that was fitted to these cases without being asked."""
-    checks = [c for c in options.check if c.statistic is None or c.statistic.depends_on_threshold]
-    if checks:
-        raise ask_for_threshold(f"The check {checks[0]}", models, options)
+    for check in options.check:
+        # A check without a statistic is on the cost.
+        if check.statistic is None or check.statistic.depends_on_threshold:
+            raise ask_for_threshold(f"The check {check}", models, options)
 
 
 def ask_for_threshold(subject: str, models: Sequence[Predictions], options: Options) -> InputError:
-    """The refusal of something, the `subject` of its message, that needs a threshold."""
+    """The error that asks for a threshold. `subject` names what needs one, and opens the text."""
     remedy = f"Give the {option('threshold')} that will ship."
     answers: list[dict[str, object]] = []
-    if None not in (each := [_even_odds(model) for model in models]):
+    suggestions = [_score_at_even_odds(model) for model in models]
+    if None not in suggestions:
         remedy += (
             f" Even odds are 0 for logits and margins, {EVEN_ODDS} for scores from about 0 to 1, "
             f"and {_HALF_IN_PERCENT} in percent."
         )
-        answers.append({"threshold": each if len(set(each)) > 1 else each[0]})
+        models_differ = len(set(suggestions)) > 1
+        answers.append({"threshold": suggestions if models_differ else suggestions[0]})
     if not options.compares_models:
         remedy += f" To fit one to these cases, use {option('maximize', 'youden')}."
         answers.append({"maximize": "youden"})
@@ -165,7 +186,7 @@ def ask_for_threshold(subject: str, models: Sequence[Predictions], options: Opti
     )
 
 
-def _even_odds(model: Predictions) -> float | None:
+def _score_at_even_odds(model: Predictions) -> float | None:
     """The score at which a case is as likely positive as not, if the scores' range suggests one."""
     scores = model.scores.table if isinstance(model, ScoresByClass) else model.stored_scores
     if scores is None:
@@ -173,14 +194,13 @@ def _even_odds(model: Predictions) -> float | None:
     lowest, highest = scores.min(), scores.max()
     if are_probabilities(lowest, highest):
         return EVEN_ODDS
-    if (
-        highest > EVEN_ODDS
-        and _share_near_0_to_1(scores, model.cases.design.weights.amounts) >= _NEARLY_ALL
-    ):
+    weights = model.cases.design.weights
+    if highest > EVEN_ODDS and _share_near_0_to_1(scores, weights.amounts) >= _NEARLY_ALL:
         return EVEN_ODDS
     if lowest < 0 < highest:
         return 0
-    return _HALF_IN_PERCENT if lowest >= 0 and _HALF_IN_PERCENT <= highest <= 100 else None
+    are_percentages = lowest >= 0 and _HALF_IN_PERCENT <= highest <= 100
+    return _HALF_IN_PERCENT if are_percentages else None
 
 
 def _share_near_0_to_1(scores: Any, amounts: Array | None) -> float:
@@ -191,24 +211,37 @@ def _share_near_0_to_1(scores: Any, amounts: Array | None) -> float:
     return float(np.average(is_near, axis=0, weights=amounts).mean())
 
 
-def _unmet(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:
-    """The requirements that a threshold does not meet."""
-    judged = zip(goal.requirements, goal.judged(points, index)[1], strict=True)
-    return tuple(str(requirement.condition) for requirement, is_met in judged if not is_met)
+def _unmet_requirements(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:
+    """The requirements, as text, that the threshold at an index does not meet."""
+    _, are_met = goal.judged(points, index)
+    pairs = zip(goal.requirements, are_met, strict=True)
+    return tuple(str(requirement.condition) for requirement, is_met in pairs if not is_met)
 
 
-def _by_label(given: Thresholds | None, labels: tuple[Label, ...]) -> dict[Label, float]:
-    if isinstance(given, tuple):
-        if len(given) != len(labels):
+def _first_threshold(thresholds: Thresholds | None) -> float | None:
+    """The threshold that a report of one score is at: the first, if the option lists several."""
+    if isinstance(thresholds, dict):
+        raise TypeError("One score takes no thresholds by label.")
+    return thresholds[0] if isinstance(thresholds, tuple) else thresholds
+
+
+def _thresholds_by_label(
+    thresholds: Thresholds | None, labels: tuple[Label, ...]
+) -> dict[Label, float]:
+    """The `threshold` option as a mapping by label, from one number, a list or a mapping."""
+    if thresholds is None:
+        return {}
+    if isinstance(thresholds, tuple):
+        if len(thresholds) != len(labels):
             raise InputError(
-                f"{option('threshold')} has {len(given):,} values for {len(labels):,} labels. "
+                f"{option('threshold')} has {len(thresholds):,} values for {len(labels):,} labels. "
                 "Give one each."
             )
-        return dict(zip(labels, given, strict=True))
-    if not isinstance(given, dict):
-        return {} if given is None else dict.fromkeys(labels, given)
-    if unknown := given.keys() - set(labels):
+        return dict(zip(labels, thresholds, strict=True))
+    if not isinstance(thresholds, dict):
+        return dict.fromkeys(labels, thresholds)
+    if unknown := thresholds.keys() - set(labels):
         raise InputError(
             f"{option('threshold')} names {listing(unknown)}, but the labels are {listing(labels)}."
         )
-    return given
+    return thresholds

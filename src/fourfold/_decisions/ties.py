@@ -11,16 +11,17 @@ from fourfold._kernels import Array
 from fourfold._tables.binning import is_on_grid
 from fourfold._tables.scores import ScoreTable, as_typed_in
 
-_WIDE = Context(prec=60)
-"""Decimal arithmetic runs in this, never in the context that the caller has set."""
+_HIGH_PRECISION = Context(prec=60)
+"""Decimal arithmetic runs in this context, never in the one that the caller has set."""
 
 
 @dataclass(frozen=True)
 class Ties:
-    """Runs of neighbouring threshold indexes, in ascending order of threshold."""
+    """The thresholds that tie for the best, as runs of neighbours in ascending order."""
 
     first_indexes: Array
     last_indexes: Array
+    """The first and the last threshold index of each run."""
     bounds: list[tuple[float, float]]
     """Each run's low and high threshold. An open end is infinite."""
     open_below: bool
@@ -28,7 +29,7 @@ class Ties:
     """Whether the outermost end is open, as opposed to being an infinite score."""
 
     def with_open_ends(self) -> list[list[float | None]]:
-        """The bounds with None for an open end."""
+        """Each run's low and high threshold for JSON, with None for an open end."""
         bounds: list[list[float | None]] = [list(pair) for pair in self.bounds]
         if self.open_below:
             bounds[0][0] = None
@@ -38,75 +39,101 @@ class Ties:
 
 
 def join_ties(table: ScoreTable, indexes: Array) -> Ties:
-    """Join ascending indexes into runs, and find the thresholds that give each."""
+    """Join ascending threshold indexes into runs, and find the range of thresholds of each run."""
     scores = table.counts.scores
     breaks = np.flatnonzero(np.diff(indexes) > 1)
-    first, last = indexes[np.append(0, breaks + 1)], indexes[np.append(breaks, -1)]
-    flags_nothing, flags_all = bool(first[0] == 0), bool(last[-1] == len(scores))
-    strict = as_typed_in(scores.take(first - 1, mode="clip"))
-    lenient = as_typed_in(scores.take(last, mode="clip"))
+    first = indexes[np.append(0, breaks + 1)]
+    last = indexes[np.append(breaks, -1)]
+    flags_nothing = bool(first[0] == 0)
+    flags_all = bool(last[-1] == len(scores))
+    strict_ends = as_typed_in(scores.take(first - 1, mode="clip"))
+    lenient_ends = as_typed_in(scores.take(last, mode="clip"))
     if flags_nothing:
-        strict[0] = table.unreachable
+        strict_ends[0] = table.unreachable
     if flags_all:
-        lenient[-1] = -table.unreachable
+        lenient_ends[-1] = -table.unreachable
     if table.lower_is_positive:
-        return Ties(first, last, list(zip(strict, lenient, strict=True)), flags_nothing, flags_all)
-    bounds = list(zip(lenient, strict, strict=True))[::-1]
-    return Ties(first[::-1], last[::-1], bounds, flags_all, flags_nothing)
+        bounds = list(zip(strict_ends, lenient_ends, strict=True))
+        return Ties(first, last, bounds, open_below=flags_nothing, open_above=flags_all)
+    bounds = list(zip(lenient_ends, strict_ends, strict=True))[::-1]
+    return Ties(first[::-1], last[::-1], bounds, open_below=flags_all, open_above=flags_nothing)
 
 
-def recommend(table: ScoreTable, ties: Ties) -> float:
+def recommended_threshold(table: ScoreTable, ties: Ties) -> float:
     """A short decimal near the middle of the widest bounded tie, else just inside an open one."""
     bounds = np.array(ties.bounds, np.float64)
     with np.errstate(invalid="ignore"):
-        widths = bounds[:, 1] / 2 - bounds[:, 0] / 2
-    bounded = np.isfinite(widths)
+        half_widths = bounds[:, 1] / 2 - bounds[:, 0] / 2
+    is_bounded = np.isfinite(half_widths)
     # Among equal widths the lowest wins, and float noise must not make them unequal.
-    widest = np.max(widths, where=bounded, initial=0)
-    run = int(np.argmax(bounded & (widths >= widest * (1 - 1e-9))))
+    widest = np.max(half_widths, where=is_bounded, initial=0)
+    run = int(np.argmax(is_bounded & (half_widths >= widest * (1 - 1e-9))))
     low, high = ties.bounds[run]
 
-    def gives_the_tie(threshold: float) -> bool:
+    def is_in_tie(threshold: float) -> bool:
+        """Whether a threshold, when typed back in, gives counts in the widest run."""
         if table.is_binned and not is_on_grid(threshold):
             return False
         return bool(ties.first_indexes[run] <= table.index_of(threshold) <= ties.last_indexes[run])
 
-    with localcontext(_WIDE):
-        found = _short_decimal(low, high, table.counts.scores, gives_the_tie)
+    with localcontext(_HIGH_PRECISION):
+        decimal = _short_decimal_between(low, high, table.counts.scores, is_in_tie)
+    if decimal is not None:
+        return decimal
     # Neighbouring floats have no decimal between them; one of the ends then serves.
-    candidates = (found, *ties.bounds[run], table.unreachable)
-    return next(t for t in candidates if t is not None and gives_the_tie(t))
+    return next(filter(is_in_tie, (low, high, table.unreachable)))
 
 
-def _short_decimal(
-    low: float, high: float, scores: Array, fits: Callable[[float], bool]
+def _short_decimal_between(
+    low: float, high: float, scores: Array, is_in_tie: Callable[[float], bool]
 ) -> float | None:
+    """A short decimal in the middle half of a tie or, if one end is open, near the other end.
+
+    The sorted `scores` set the scale of "near". The result is None if no decimal is in the tie.
+    """
     smallest, largest = _finite_range(scores)
     if math.isinf(low) and math.isinf(high):
         low, high = smallest, largest
     if math.isfinite(low) and math.isfinite(high):
         start, end = Decimal(repr(low)), Decimal(repr(high))
-        return _shortest_near((start + end) / 2, (end - start) / 4, ROUND_HALF_UP, fits)
-    edge, rounding = (low, ROUND_CEILING) if math.isfinite(low) else (high, ROUND_FLOOR)
-    reach = Decimal((largest / 2 - smallest / 2) / 25 or abs(edge) / 50 or 1)
-    # An end that the tie excludes must be stepped over, not just rounded to.
-    nudge = 0 if fits(edge) else reach / 1000 * (1 if edge == low else -1)
-    return _shortest_near(Decimal(repr(edge)) + nudge, reach, rounding, fits)
+        middle = (start + end) / 2
+        return _shortest_decimal_near(middle, (end - start) / 4, ROUND_HALF_UP, is_in_tie)
+    is_open_above = math.isfinite(low)
+    edge = low if is_open_above else high
+    tolerance = Decimal(_tolerance_at_open_tie(edge, smallest, largest))
+    target = Decimal(repr(edge))
+    if not is_in_tie(edge):  # an end that the tie excludes must be stepped over, not rounded to
+        step = tolerance / 1000
+        target += step if is_open_above else -step
+    rounding = ROUND_CEILING if is_open_above else ROUND_FLOOR
+    return _shortest_decimal_near(target, tolerance, rounding, is_in_tie)
+
+
+def _tolerance_at_open_tie(edge: float, smallest: float, largest: float) -> float:
+    """How far a threshold may lie from the finite edge of an open tie: 2% of the scores' range.
+
+    If all scores are equal it is 2% of the edge, and if that is 0 too, it is 1.
+    """
+    for tolerance in ((largest / 2 - smallest / 2) / 25, abs(edge) / 50):
+        if tolerance:
+            return tolerance
+    return 1
 
 
 def _finite_range(scores: Array) -> tuple[float, float]:
+    """The smallest and the largest finite value of distinct sorted scores, or 0 and 0 if none."""
     ends = np.concatenate([scores[:2], scores[-2:]])  # at most one infinity at either end
-    finite = as_typed_in(ends[np.isfinite(ends)]) or [0.0]
-    return min(finite), max(finite)
+    finite = as_typed_in(ends[np.isfinite(ends)])
+    return min(finite, default=0.0), max(finite, default=0.0)
 
 
-def _shortest_near(
-    aim: Decimal, reach: Decimal, rounding: str, fits: Callable[[float], bool]
+def _shortest_decimal_near(
+    target: Decimal, tolerance: Decimal, rounding: str, is_in_tie: Callable[[float], bool]
 ) -> float | None:
-    """The number with the fewest digits that fits, within reach of the aim."""
-    leading = max(abs(aim), reach).adjusted() + 1
-    for exponent in range(leading, leading - 19, -1):
-        rounded = aim.quantize(Decimal(1).scaleb(exponent), rounding)
-        if abs(rounded - aim) <= reach and fits(float(rounded)):
-            return float(rounded) + 0.0
+    """The rounding of `target` with the fewest digits that is within `tolerance` and in the tie."""
+    leading_exponent = max(abs(target), tolerance).adjusted() + 1
+    for exponent in range(leading_exponent, leading_exponent - 19, -1):
+        rounded = target.quantize(Decimal(1).scaleb(exponent), rounding)
+        if abs(rounded - target) <= tolerance and is_in_tie(float(rounded)):
+            return float(rounded) + 0.0  # adding 0.0 turns -0.0 into 0.0
     return None
