@@ -22,7 +22,7 @@ from fourfold._tables.table import storage_of
 from fourfold.errors import InputError
 
 MaybeNone: TypeAlias = Any
-"""Stands for None where the caller knows whether it is, as in the standard library's own types."""
+"""Marks a value that may be None, without making callers check for it, as typeshed does."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,17 @@ class Decision:
     _rule: Rule = field(repr=False, compare=False)
 
     def __eq__(self, other: object) -> bool:
-        def traits(own: Decision) -> tuple[object, ...]:
-            rule = own._rule
-            flags = rule.positive, rule.lower_is_positive, rule.expected_saving, rule.logits
-            prices = rule.cost_matrix and own.to_dict()["cost_matrix"]
-            return own.threshold, own.value, own.counts, own.ties, *flags, prices
+        if not isinstance(other, Decision):
+            return NotImplemented
+        return self._compared_values() == other._compared_values()
 
-        return traits(self) == traits(other) if isinstance(other, Decision) else NotImplemented
+    def _compared_values(self) -> tuple[object, ...]:
+        """The values that two equal decisions share: their fields, and how they treat a score."""
+        rule = self._rule
+        cost_matrix = self.to_dict()["cost_matrix"] if rule.cost_matrix else None
+        fields = (self.threshold, self.value, self.counts, self.ties)
+        reading = (rule.positive, rule.lower_is_positive, rule.expected_saving, rule.logits)
+        return (*fields, *reading, cost_matrix)
 
     def predict(
         self,
@@ -73,7 +77,7 @@ class Decision:
             scores: Scores of the kind that the decision was made on, so logits if those were. A
                 score for each class is matched by name or, in a plain array, in the labels' order.
             cost_fp: Each case's cost of a false alarm, if the rule goes by the expected saving.
-            cost_fn: Each case's cost of a miss, likewise.
+            cost_fn: Each case's cost of a miss, if the rule goes by the expected saving.
 
         Examples:
             >>> sweep = Sweep.from_scores(["no", "yes", "yes"], [0.2, 0.4, 0.9])
@@ -88,8 +92,8 @@ class Decision:
 
         Examples:
             >>> sweep = Sweep.from_scores([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2])
-            >>> found = choose_threshold(sweep, cost_fn=10).to_dict()
-            >>> found["version"], found["threshold"], found["expected"]["metrics"]["recall"]
+            >>> saved = choose_threshold(sweep, cost_fn=10).to_dict()
+            >>> saved["version"], saved["threshold"], saved["expected"]["metrics"]["recall"]
             (2, 0.3, 1.0)
         """
         return saving.to_dict(self._rule)
@@ -111,12 +115,12 @@ class Decision:
 
 
 def decision_of(rule: Rule) -> Decision:
-    """The Decision that a user gets for a rule."""
+    """Wrap an internal rule as the public `Decision`."""
     return Decision(rule.threshold, rule.value, rule.expected.counts, list(rule.ties), rule)
 
 
 def rule_of(decision: Decision) -> Rule:
-    """The rule behind a decision."""
+    """The internal rule that a public `Decision` wraps."""
     return decision._rule
 
 
@@ -141,7 +145,7 @@ def choose_threshold(
         minimize: A metric to make as low as possible.
         require: Conditions that the threshold must meet, such as "recall>=0.95".
         guarantee: The confidence, such as 0.95, with which the requirements must hold on new data.
-        prevalence: Restate costs and metrics for as many cases with this share of positives.
+        prevalence: Adjust costs and metrics to as many cases with this share of positives.
 
     Returns:
         The threshold, with every other that does as well.
@@ -161,12 +165,13 @@ def choose_threshold(
             f"choose_threshold takes a Sweep, not {type(sweep).__name__}. "
             "Make one with Sweep.from_scores(y_true, y_score)."
         )
-    options, table = Options.read(arguments), storage_of(sweep)
+    options = Options.read(arguments)
     options.refuse_cost_columns()
     if not any(map(options.is_given, ("cost_fp", "cost_fn", "maximize", "minimize", "require"))):
         options = replace(options, cost_fp=1)
-    analysis = Analysis.of(BinaryScore.from_table(table, prevalence=options.prevalence), options)
-    assert analysis.choice is not None
-    if not analysis.choice.is_feasible:
-        raise InfeasibleError(analysis.choice.refusal)
+    predictions = BinaryScore.from_table(storage_of(sweep), prevalence=options.prevalence)
+    analysis = Analysis.of(predictions, options)
+    choice = analysis.choice
+    if choice is not None and not choice.is_feasible:
+        raise InfeasibleError(choice.refusal)
     return decision_of(rule_of_report(analysis))

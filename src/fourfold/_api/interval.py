@@ -1,4 +1,4 @@
-"""How sure one metric of a counted table is."""
+"""The confidence interval of one metric of a counted table."""
 
 import math
 from dataclasses import replace
@@ -45,7 +45,7 @@ def interval(
             names another. "delong" is DeLong's symmetric interval, however few the cases.
         average: As for `ConfusionMatrix.metric`.
         label: As for `ConfusionMatrix.metric`.
-        prevalence: Restate the metric for this share of positives.
+        prevalence: Adjust the metric to this share of positives.
         seed: The seed of the resampling.
         resamples: How many resamples to draw. The default is 1,000, or fewer for a huge table.
 
@@ -53,26 +53,28 @@ def interval(
         The value, the two ends and the name of the method.
 
     Examples:
-        >>> found = interval(Counts(tp=81, fp=0, fn=182, tn=1), "recall", method="exact")
-        >>> round(found.low, 4), round(found.high, 4)
+        >>> recall = interval(Counts(tp=81, fp=0, fn=182, tn=1), "recall", method="exact")
+        >>> round(recall.low, 4), round(recall.high, 4)
         (0.2527, 0.3676)
     """
     check_choice("method", method, ("wilson", "exact", "delong", "newcombe", "bootstrap"))
-    given = {"level": level, "prevalence": prevalence, "seed": seed, "resamples": resamples}
-    options = Options.read(given)
+    options = Options.read(
+        {"level": level, "prevalence": prevalence, "seed": seed, "resamples": resamples}
+    )
     storage, statistic = _storage_and_statistic(table, name, average, label)
     predictions = predictions_of_table(storage, options)
-    evaluation = Evaluation(predictions, 0 if isinstance(table, Sweep) else None)
+    # A sweep's metrics do not depend on the threshold, so any will do.
+    threshold = 0 if isinstance(table, Sweep) else None
+    evaluation = Evaluation(predictions, threshold)
     if method is not None and not suits(method, statistic, evaluation):
         raise InputError(
             f"method={method!r} does not suit {name} here. Leave it out, or use 'bootstrap'."
         )
-    found = estimate([statistic], evaluation, replace(Settings.of(options), method=method))[
-        statistic
-    ]
-    if math.isnan(found.low) and not found.undefined:  # without cases, any value is possible
-        return bounded(found.value, statistic.metric.range, statistic.metric.range, "none")
-    return found
+    settings = replace(Settings.of(options), method=method)
+    result = estimate([statistic], evaluation, settings)[statistic]
+    if math.isnan(result.low) and not result.undefined:  # without cases, any value is possible
+        return bounded(result.value, statistic.metric.range, statistic.metric.range, "none")
+    return result
 
 
 def _storage_and_statistic(
@@ -81,6 +83,7 @@ def _storage_and_statistic(
     average: Literal["macro", "micro", "weighted"] | None,
     label: Label | None,
 ) -> tuple[ConfusionTable | ScoreTable, Statistic]:
+    """The internal table behind a public one, and the statistic that the arguments name."""
     if isinstance(table, ConfusionMatrix):
         storage = storage_of(table)
         return storage, statistic_of_matrix(storage.classes, name, average, label)

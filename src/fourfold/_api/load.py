@@ -1,7 +1,7 @@
-"""Read back what was saved."""
+"""Load a saved table or decision."""
 
 from contextlib import suppress
-from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fourfold._rules.saving import SUFFIX, read_rule
@@ -26,11 +26,21 @@ def load(path: FilePath) -> "ConfusionMatrix | Sweep | Decision":
         ...     ff.load(path)
         ConfusionMatrix([[2, 1], [0, 3]], labels=[0, 1])
     """
-    file, start = as_path(path), b""
-    with suppress(OSError), file.open("rb") if file.is_file() else BytesIO() as content:
-        start = content.read(len(SIGNATURE))
-    if start != SIGNATURE and (file.suffix == SUFFIX or start.lstrip().startswith(b"{")):
+    file = as_path(path)
+    if _holds_decision(file):
         from fourfold._api.decision import decision_of
 
         return decision_of(read_rule(file))
     return load_table(file)
+
+
+def _holds_decision(file: Path) -> bool:
+    """Whether a file is to be read as a decision rather than a table, by its start or suffix."""
+    start = b""
+    with suppress(OSError):  # the reader of either kind reports a file that cannot be read
+        if file.is_file():
+            with file.open("rb") as content:
+                start = content.read(len(SIGNATURE))
+    if start == SIGNATURE:
+        return False
+    return file.suffix == SUFFIX or start.lstrip().startswith(b"{")

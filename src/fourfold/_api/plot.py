@@ -59,8 +59,8 @@ def plot(
         table: What to draw.
         kind: "matrix"; "roc" or "precision_recall"; "metrics" or "cost" against the threshold; or
             for probabilities "calibration" or "decision_curve". "coverage" is the accuracy of the
-            surest cases. Each of the best six models, or each class that has a score, gets a curve
-            of its own. "trend" follows a report that is sliced as in `by="day:week"`.
+            most confident cases. Each of the best six models, or each class that has a score, gets
+            a curve of its own. "trend" follows a report that is sliced as in `by="day:week"`.
         name: What the legend calls this curve.
         pair: Two models of a comparison, whose "matrix" is the second's less the first's. The
             default is the first model that was given, and the best of the others.
@@ -101,97 +101,113 @@ def plot(
         )
     if name is not None:
         name = read_text_or_number(name, "name")
-    settings = {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn}
-    analyses = _analyses(table, kind, settings, name)
+    sweep_options = {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn}
+    analyses = _analyses_to_draw(table, kind, sweep_options, name)
     first = next(iter(analyses.values()))
     has_no_matrix = isinstance(table, Comparison) or first.evaluation.classes.is_multilabel
     if kind is None and not has_no_matrix:
         kind = "roc" if first.evaluation.scores else "matrix"
-    _check_styles(kind, name, normalize, cmap)
-    is_change = kind == "matrix" and isinstance(table, Comparison)
-    if pair is not None and not is_change:
+    _check_style_options(kind, name, normalize, cmap)
+    is_matrix_change = kind == "matrix" and isinstance(table, Comparison)
+    if pair is not None and not is_matrix_change:
         raise InputError("pair= is for a comparison with kind='matrix'. Leave it out.")
-    if is_change and (cmap is not None or normalize != "true"):
+    if is_matrix_change and (cmap is not None or normalize != "true"):
         raise InputError(
             "The change of a matrix has its own colours. Leave out cmap= and normalize=."
         )
 
     def axes(size: tuple[float, float]) -> Axes:
+        """The caller's Axes, or else those of a new figure of `size` inches."""
         return ax or _new_axes(size)
 
     with plots.DRAWING_LOCK:
-        if kind is None:
-            assert isinstance(table, Result)
+        if kind == "trend":
+            document = document_of(table) if isinstance(table, Report) else None
+            drawn = plots.draw_trend(document, axes)
+        elif kind is None and isinstance(table, Result):
             drawn = plots.draw_intervals(document_of(table), axes)
-        elif kind == "trend":
-            drawn = plots.draw_trend(
-                document_of(table) if isinstance(table, Report) else None, axes
-            )
-        elif kind != "matrix":
-            scores = [s for n, each in analyses.items() for s in plots.scores_of(each, kind, n)]
+        elif kind is not None and kind != "matrix":
+            scores = []
+            for legend_name, analysis in analyses.items():
+                scores += plots.scores_of(analysis, kind, legend_name)
             drawn = plots.draw_curves(kind, scores, axes)
         elif first.evaluation.classes.is_multilabel:
             raise InputError("kind='matrix' needs one class a case. Leave it out.")
         elif isinstance(table, Comparison):
-            contrast = _contrast(table, pair)
-            comparison.draw_matrix_change(drawn := axes((6, 5)), contrast)
+            contrast = _contrast_of_pair(table, pair)
+            drawn = axes((6, 5))
+            comparison.draw_matrix_change(drawn, contrast)
         else:
-            room, palette = heatmap.room(ax), colors.read_cmap(cmap)
+            room = heatmap.room(ax)
+            palette = colors.read_cmap(cmap)
             drawn = plots.draw_matrix(first, axes, room=room, normalize=normalize, cmap=palette)
         lettering.warn_of_missing_letters(drawn)
     return drawn
 
 
-def _analyses(
-    table: object, kind: PlotKind | None, settings: dict[str, float | None], name: str | None
+def _analyses_to_draw(
+    table: object, kind: PlotKind | None, sweep_options: dict[str, float | None], name: str | None
 ) -> dict[str | None, Analysis]:
-    """What there is to draw, by its name in the legend."""
+    """The analysis of each model to draw, by its name in the legend.
+
+    `sweep_options` has the threshold and the costs, which are refused unless `table` is a Sweep.
+    """
     if not isinstance(table, Result | ConfusionMatrix | Sweep):
         raise InputError(
             "plot takes a report, a comparison, a ConfusionMatrix or a Sweep, not "
             f"{type(table).__name__}. Make one first, as in ConfusionMatrix(counts)."
         )
     if isinstance(table, Sweep):
-        aim = "cost" if kind == "cost" else None
-        options = Options.read({"data": table, "minimize": aim, **settings})
+        objective = "cost" if kind == "cost" else None
+        options = Options.read({"data": table, "minimize": objective, **sweep_options})
         return {name: Analysis.of(load_predictions(options), options)}
-    given = [option(key) for key, value in settings.items() if value is not None]
+    given_options = [option(key) for key, value in sweep_options.items() if value is not None]
     if isinstance(table, ConfusionMatrix):
-        if given:
+        if given_options:
             raise InputError(
-                f"{given[0]} needs scores, and a matrix has only predicted classes. "
+                f"{given_options[0]} needs scores, and a matrix has only predicted classes. "
                 "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
             )
         return {name: Analysis.of(load_predictions(Options(data=table)), Options())}
-    if given:
+    if given_options:
         raise InputError(
-            f"{given[0]} is for a Sweep, and a result is drawn as it was evaluated. Leave it out, "
-            "and give it to evaluate or compare."
+            f"{given_options[0]} is for a Sweep, and a result is drawn as it was evaluated. "
+            "Leave it out, and give it to evaluate or compare."
         )
     if isinstance(table, Report):
         return {name: analysis_of(table)}
     ranking = _ranking_of(table)
-    each = ranking.models.analyses
-    return {own if name is None else f"{name}, {own}": each[own] for own in ranking.leading}
+    analyses: dict[str | None, Analysis] = {}
+    for model in ranking.leading:
+        legend_name = model if name is None else f"{name}, {model}"
+        analyses[legend_name] = ranking.models.analyses[model]
+    return analyses
 
 
 def _ranking_of(comparison: Result) -> Ranking:
+    """The ranking of the models in a comparison."""
     ranking = ranking_in(document_of(comparison))
-    assert ranking is not None
+    if ranking is None:
+        raise TypeError("Only a comparison has a ranking.")
     return ranking
 
 
-def _contrast(comparison: Comparison, pair: tuple[str, str] | None) -> Contrast:
+def _contrast_of_pair(comparison: Comparison, pair: tuple[str, str] | None) -> Contrast:
+    """The contrast of the two models that `pair` names, or by default of the notable pair."""
     ranking = _ranking_of(comparison)
-    given = ranking.notable_pair if pair is None else pair
-    is_listed = isinstance(given, Iterable) and not isinstance(given, str | bytes | Set)
-    names = [read_text_or_number(name, "pair") for name in given] if is_listed else []
+    if pair is None:
+        pair = ranking.notable_pair
+    is_sequence = isinstance(pair, Iterable) and not isinstance(pair, str | bytes | Set)
+    names = [read_text_or_number(name, "pair") for name in pair] if is_sequence else []
     if len(names) != 2 or not set(names) <= set(ranking.names):
         raise InputError(f"pair= must name two of the models {listing(ranking.names, most=50)}.")
     return ranking.models.contrast(*names)
 
 
-def _check_styles(kind: PlotKind | None, name: str | None, normalize: object, cmap: object) -> None:
+def _check_style_options(
+    kind: PlotKind | None, name: str | None, normalize: object, cmap: object
+) -> None:
+    """Refuse `normalize` and `cmap` except for a heat map, and `name` except for a curve."""
     if kind != "matrix" and (cmap is not None or normalize != "true"):
         raise InputError(
             f"{option('normalize' if cmap is None else 'cmap')} colours a heat map, not a curve. "

@@ -24,17 +24,17 @@ class RowAccount:
         return self.read - sum(self.left_out.values())
 
     def leaving_out(self, reason: Reason, rows: SupportsInt) -> Self:
-        """The account with some more rows left out."""
+        """A copy of the account in which this many more rows are left out for a reason."""
         totals = {**self.left_out, reason: self.left_out.get(reason, 0) + int(rows)}
-        in_order = {each: totals[each] for each in get_args(Reason) if totals.get(each)}
+        in_order = {key: totals[key] for key in get_args(Reason) if totals.get(key)}
         return replace(self, left_out=in_order)
 
     def adding(self, rows: int) -> Self:
-        """The account with some more rows read."""
+        """A copy of the account in which this many more rows have been read."""
         return replace(self, read=self.read + rows)
 
     def check(self, counted: int) -> None:
-        """Refuse to go on if any row has vanished or been doubled."""
+        """Raise an error unless the number of rows counted equals the number that remain."""
         if counted != self.remaining:
             raise InputError(
                 f"{plural(self.read, 'row')} were read and {self.read - self.remaining:,} left "
@@ -45,7 +45,7 @@ class RowAccount:
 
     def in_words(self) -> str:
         """A sentence that says how many rows were left out, and why."""
-        why: dict[Reason, str] = {
+        phrases: dict[Reason, str] = {
             "where": f"by {option('where')}",
             "unmatched": "for an id that does not match",
             "zero_weight": "for a weight of 0",
@@ -53,5 +53,5 @@ class RowAccount:
             "ignore": f"by {option('ignore')}",
             "missing": "for a missing value",
         }
-        parts = (f"{rows:,} {why[reason]}" for reason, rows in self.left_out.items())
+        parts = (f"{rows:,} {phrases[reason]}" for reason, rows in self.left_out.items())
         return f"Left out of the {plural(self.read, 'row')} read: {joined(parts)}."

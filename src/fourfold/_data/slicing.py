@@ -17,73 +17,81 @@ from fourfold._support.wording import joined, option
 from fourfold.errors import InputError
 
 MOST_SLICES = 1000
-_LONGEST_STEP = 3
+_MAX_GAP_IN_STEPS = 3
+"""A chart breaks its line at a gap of more than this many typical steps between slices."""
 BLANK = "(blank)"
-_RANGE = re.compile(r"(under|before) -?\d|-?\d\S* (to|or) ")
+_READS_AS_RANGE = re.compile(r"(under|before) -?\d|-?\d\S* (to|or) ")
 
 SliceValue: TypeAlias = int | float | str | None
-"""None is a blank."""
+"""A slice's value in one column. None is a blank."""
 SliceKey: TypeAlias = dict[str, SliceValue]
 """The value that a slice has in each of its columns."""
 
 
 @record()
 class Axis:
-    """Where the slices of a column of dates or numbers lie, except a blank one, which is last."""
+    """The positions of the slices of a column of dates or numbers, without any blank slice."""
 
     places: list[int]
-    """Neighbours differ by 1."""
+    """Each slice's position. Adjacent periods or ranges differ by 1. A blank slice comes last."""
     starts: list[str]
-    """The period, or the number that the range begins at."""
+    """Each slice's period, or the number that its range begins at."""
     unit: str
     """Such as `week` or `quartile`."""
     is_time: bool
 
     @property
     def runs(self) -> list[Array]:
-        """Where a chart draws the slices, parted by any long stretch without cases."""
+        """The slices' positions on a chart, in runs that are split at long gaps without cases."""
         steps = np.diff(self.places, prepend=self.places[0])
-        longest = _LONGEST_STEP * (np.median(steps[1:]) if len(steps) > 2 else 1)
-        return np.split(np.minimum(steps, longest).cumsum(), np.flatnonzero(steps > longest))
+        typical_step = np.median(steps[1:]) if len(steps) > 2 else 1
+        max_gap = _MAX_GAP_IN_STEPS * typical_step
+        positions = np.minimum(steps, max_gap).cumsum()
+        return np.split(positions, np.flatnonzero(steps > max_gap))
 
 
 @record()
 class Coded:
-    """A column as codes from 0 up, and the value of each."""
+    """A column as codes from 0 up, with the value that each code stands for."""
 
     of_row: Array
+    """Each row's code."""
     values: Sequence[SliceValue]
     axis: Axis | None = None
 
     @classmethod
     def of(cls, column: Labels) -> Self:
-        """A column of labels, with its values as JSON can hold them."""
+        """Encode a column of labels. A value that JSON cannot hold becomes text."""
         codes, values = column.distinct_codes()
         return cls(codes, [v if isinstance(v, int | float | None) else str(v) for v in values])
 
 
 @record()
 class Slicing:
-    """One way of slicing: by a column, or by the combinations of some."""
+    """One way of slicing: by a column, or by the combinations of several columns."""
 
     of_row: Array
+    """Each row's slice, as an index into `keys`."""
     keys: list[SliceKey]
     is_ordered: bool
     """Whether the slices have an order of their own, which is that of `keys`."""
     axis: Axis | None
-    """That of its column, if it has only one."""
+    """The positions of the slices, if they are of a single column of dates or numbers."""
 
     @classmethod
     def of(cls, columns: Mapping[str, Coded]) -> Self:
-        """Each combination of some columns' values."""
+        """A slicing with one slice for each combination of the columns' values that occurs."""
         axes = [column.axis for column in columns.values()]
-        remedy = "Cut it into longer periods." if any(axes) else _cut_remedy(next(iter(columns)))
-        codes, keys = _crossed(columns, "by", "slices", remedy)
-        return cls(codes, keys, any(axes), None if axes[1:] else axes[0])
+        is_ordered = any(axes)
+        first_name = next(iter(columns))
+        remedy = "Cut it into longer periods." if is_ordered else _advice_to_cut(first_name)
+        codes, keys = _cross_columns(columns, "by", "slices", remedy)
+        axis = axes[0] if len(axes) == 1 else None
+        return cls(codes, keys, is_ordered, axis)
 
     @property
     def name(self) -> str:
-        """Its columns, in a sentence."""
+        """The names of the columns that are sliced by, as in "region and age"."""
         return joined(self.keys[0])
 
     def slices(self) -> Iterator[tuple[SliceKey, Array]]:
@@ -96,15 +104,17 @@ class Folds:
     """The folds of a cross-validation."""
 
     of_row: Array
+    """Each row's fold, as an index into `keys`."""
     keys: list[SliceKey]
     repeats: int
     """How many times the cross-validation was run."""
 
     @classmethod
     def of(cls, columns: Sequence[Labels]) -> Self:
-        """From the column of the folds, perhaps after that of the repetitions."""
-        named = dict(zip(("repeat", "fold")[-len(columns) :], map(Coded.of, columns), strict=True))
-        codes, keys = _crossed(named, "fold", "folds", "To pool the cases, leave it out.")
+        """The folds from one column of folds, or from a column of repetitions and then that."""
+        names = ("repeat", "fold")[-len(columns) :]
+        named = dict(zip(names, map(Coded.of, columns), strict=True))
+        codes, keys = _cross_columns(named, "fold", "folds", "To pool the cases, leave it out.")
         repeats = len({key.get("repeat") for key in keys})
         if len(keys) < 2 * repeats:
             raise InputError(
@@ -115,11 +125,11 @@ class Folds:
 
     @property
     def overlap(self) -> float:
-        """A fold's size over that of the cases that its model was trained on."""
+        """The ratio of a fold's size to that of its model's training set: 1 / (k - 1)."""
         return 1 / (len(self.keys) / self.repeats - 1)
 
     def take(self, rows: Array) -> Self:
-        """The folds of some rows."""
+        """The folds of a subset of the rows."""
         return replace(self, of_row=self.of_row[rows])
 
     def rows(self) -> list[Array]:
@@ -128,33 +138,45 @@ class Folds:
 
 
 def slice_name(key: SliceKey, between: str = ", ") -> str:
-    """`region = EU`, or `age is 70 or more`."""
+    """A slice's key in words, such as `region = EU` or `age is 70 or more`."""
 
     def condition(column: str, value: SliceValue) -> str:
+        """One column's part of the name."""
         if value is None:
             return f"{column} is blank"
-        return f"{column} {'is' if _RANGE.match(str(value)) else '='} {value}"
+        verb = "is" if _READS_AS_RANGE.match(str(value)) else "="
+        return f"{column} {verb} {value}"
 
     return between.join(starmap(condition, key.items()))
 
 
-def _cut_remedy(name: str) -> str:
+def _advice_to_cut(name: str) -> str:
+    """A sentence on how to cut the column called `name` into periods or ranges."""
     dates, numbers = (option("by", f"{name}:{cut}") for cut in ("month", "decile"))
     return f"Cut dates as in {dates}, and numbers as in {numbers}."
 
 
-def _crossed(
+def _cross_columns(
     columns: Mapping[str, Coded], argument: str, noun: str, remedy: str
 ) -> tuple[Array, list[SliceKey]]:
+    """Each row's code for its combination of the columns' values, and the key of each code.
+
+    Too many combinations are refused, in a message that names the option `argument`, calls them
+    by the plural `noun`, and ends with `remedy`.
+    """
     combined = np.zeros(1, np.int64)
     for column in columns.values():
         combined = encode_numbers(combined.astype(np.int64) * len(column.values) + column.of_row)[0]
-    if (count := int(combined.max()) + 1) > MOST_SLICES:
+    count = int(combined.max()) + 1
+    if count > MOST_SLICES:
         raise InputError(
             f"{option(argument)} would split by {joined(map(repr, columns))} into {count:,} "
             f"{noun}, and the limit is {MOST_SLICES:,}. {remedy}"
         )
-    a_row = np.empty(count, np.intp)
-    a_row[combined] = np.arange(len(combined))
-    keys = [{name: c.values[c.of_row[row]] for name, c in columns.items()} for row in a_row]
-    return combined.astype(np.uint16), keys  # so few bits are sorted by radix
+    example_rows = np.empty(count, np.intp)
+    example_rows[combined] = np.arange(len(combined))
+    keys = [
+        {name: column.values[column.of_row[row]] for name, column in columns.items()}
+        for row in example_rows
+    ]
+    return combined.astype(np.uint16), keys  # NumPy sorts 16-bit codes by a fast radix sort

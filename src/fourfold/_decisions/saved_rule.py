@@ -25,7 +25,9 @@ def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Option
     objective = None
     if rule.objective not in (None, "cost") and not has_new_prices:
         objective = Statistic.named(rule.objective)
-    ordered_labels = list(rule.labels) if rule.is_ordered and has_rows else None
+    labels = options.labels
+    if not labels:
+        labels = list(rule.labels) if rule.is_ordered and has_rows else None
     return replace(
         options,
         rule=rule,
@@ -33,7 +35,7 @@ def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Option
         pos_label=rule.positive if options.pos_label is None else options.pos_label,
         lower_is_positive=options.lower_is_positive or (rule.lower_is_positive and has_rows),
         logits=options.logits or (rule.logits is not None and has_rows),
-        labels=options.labels or ordered_labels,
+        labels=labels,
         expected_saving=rule.expected_saving,
         cost_matrix=rule.cost_matrix,
         cost_fp=_given_or_saved_price(options.cost_fp, rule.cost_fp),

@@ -22,65 +22,72 @@ from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.matrix import Matrix
 from fourfold._support.blocks import Answer, Heading, Paragraph
 
-_TOO_LONG = "This page has no controls: a browser cannot hold its counts or scores exactly."
-_SIMULATOR = (
+_NO_CONTROLS_NOTE = "This page has no controls: a browser cannot hold its counts or scores exactly."
+_SIMULATOR_INTRODUCTION = (
     "No threshold removes both kinds of error, so the best one depends on what each costs. Move it "
     "and see. The scores are made up: no model produced them."
 )
 
 
 def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) -> str:
-    """A report with its threshold explorer, or with its class explorer."""
-    folders, has_controls = Folders.of(inputs), fits_a_browser(analysis.evaluation)
+    """The HTML page of a report, with a threshold explorer or else with a class explorer."""
+    folders = Folders.of(inputs)
+    has_controls = fits_a_browser(analysis.evaluation)
     if has_controls and analysis.evaluation.scores is not None:
         return explorer_page(analysis, document, folders)
     heading = "Without the cost matrix" if analysis.evaluation.has_other_actions else "Overall"
-    still, overall = StaticParts.of(document, folders), [Heading(heading), *document.headline()]
-    end = still.trends + still.calibration + still.methods
+    static = StaticParts.of(document, folders)
+    overall = [Heading(heading), *document.headline()]
+    end = static.trends + static.calibration + static.methods
     if not has_controls:
-        head = still.answer + as_html([Paragraph(_TOO_LONG, quiet=True)])
+        head = static.answer + as_html([Paragraph(_NO_CONTROLS_NOTE, quiet=True)])
         figures = flow(as_html([*overall, *document.evidence(without=(Calibration,))]))
-        return assemble(document.title, head, still.findings + figures + end, plots=still.plots)
-    first = Checks, Costs, Actions
+        return assemble(document.title, head, static.findings + figures + end, plots=static.plots)
     summary = as_html([*document.evidence(Actions), *overall, *document.evidence(Checks, Costs)])
     explorer = flow(f'<div class="stack">{summary}</div>', name="app")
-    rest = flow(as_html(document.evidence(without=(*first, Matrix, ClassTable, Calibration))))
-    body, data = still.findings + explorer + rest + end, classes_payload(analysis, document)
-    asked = needed_metrics(analysis) if analysis.label_thresholds else ()
-    return assemble(document.title, still.answer, body, "classes", data, asked, still.plots)
+    shown_elsewhere = (Checks, Costs, Actions, Matrix, ClassTable, Calibration)
+    other_evidence = flow(as_html(document.evidence(without=shown_elsewhere)))
+    body = static.findings + explorer + other_evidence + end
+    data = classes_payload(analysis, document)
+    metrics = needed_metrics(analysis) if analysis.label_thresholds else ()
+    return assemble(document.title, static.answer, body, "classes", data, metrics, static.plots)
 
 
 def comparison_page(document: Document, inputs: Sequence[Path]) -> str:
-    """Models side by side."""
-    folders, ranking = Folders.of(inputs), ranking_in(document)
-    still, headline = StaticParts.of(document, folders), folders.hidden_in(document.headline())
-    assert ranking is not None
+    """The HTML page of a comparison, with the models side by side."""
+    ranking = ranking_in(document)
+    if ranking is None:
+        raise TypeError("Only a comparison has a ranking.")
+    folders = Folders.of(inputs)
+    static = StaticParts.of(document, folders)
+    headline = folders.hidden_in(document.headline())
     curves, plots = curve_sections(ranking)
     parts = (
-        still.findings,
+        static.findings,
         ranked_intervals(ranking),
         flow(as_html([Heading("Overall"), *headline, *document.evidence(Checks)])),
         flow(as_html(curves), name="plots"),
         f'<div id="app">{as_html(pair_sections(ranking))}</div>',
         flow(as_html(document.evidence(without=(Checks,)))),
-        still.methods,
+        static.methods,
     )
     body = f'<div class="comparison">{"".join(parts)}</div>'
-    return assemble(document.title, still.answer, body, "pairs", plots={"plots": plots})
+    return assemble(document.title, static.answer, body, "pairs", plots={"plots": plots})
 
 
 def simulator_page() -> str:
     """The page that teaches thresholds on made-up scores."""
-    head = as_html([Answer(_SIMULATOR)])
+    head = as_html([Answer(_SIMULATOR_INTRODUCTION)])
     return assemble("The threshold simulator", head, '<div id="app"></div>', "simulator")
 
 
 def framed(page: str, document: Document, inputs: Sequence[Path]) -> str:
-    """A page for a notebook's cell. Its own frame keeps it from others' styles and state.
+    """A page in an iframe for a notebook's cell, isolated from other cells' styles and state.
 
     A notebook that is not trusted drops the frame, and the brief report after it then shows.
     """
-    size, hide = "width:100%;height:900px;border:0", "iframe + .fourfold-brief { display: none }"
+    size = "width:100%;height:900px;border:0"
+    hide_brief = "iframe + .fourfold-brief { display: none }"
     frame = f'<iframe title="fourfold report" style="{size}" srcdoc="{escape(page)}"></iframe>'
     brief = as_html(Folders.of(inputs).hidden_in(document.blocks(brief=True)), "")
-    return f'<style>{hide}</style>{frame}<div class="fourfold-brief">{brief}</div>'
+    return f'<style>{hide_brief}</style>{frame}<div class="fourfold-brief">{brief}</div>'

@@ -15,54 +15,70 @@ from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import shortened, visible
 from fourfold._tables.scores import as_typed_in
 
-_ROOM_FOR_TEXT = 300_000
-_EVER_LESS = ((MOST_LISTED, TEXT_HELD), (8, TEXT_HELD), (3, TEXT_HELD), (1, TEXT_HELD), (1, 40))
-"""How many cases of a cell are listed, and how many characters of each value."""
+_MAX_TEXT_CHARACTERS = 300_000
+_LIMITS_TO_TRY = ((MOST_LISTED, TEXT_HELD), (8, TEXT_HELD), (3, TEXT_HELD), (1, TEXT_HELD), (1, 40))
+"""Ever tighter limits on the cases listed for a cell, and on the characters of each value."""
 
 
 def extremes(score: BinaryScore) -> JsonObject:
-    """Each class's highest and lowest scored cases: the surest of each cell at any threshold."""
+    """Each class's highest and lowest scored cases, for the page to list.
+
+    They are the most confident cases of each of the four cells, at any threshold.
+    """
     if not score.cases.can_be_listed:
         return {}
-    places, is_positive = score.score_places, score.cases.is_positive
+    ranks = score.score_places
+    is_positive = score.cases.is_positive
     cells = {
-        "tp": (is_positive, places),
-        "fn": (is_positive, -places),
-        "fp": (~is_positive, places),
-        "tn": (~is_positive, -places),
+        "tp": (is_positive, ranks),
+        "fn": (is_positive, -ranks),
+        "fp": (~is_positive, ranks),
+        "tn": (~is_positive, -ranks),
     }
-    found = {}
-    for cell, (is_of_class, turns) in cells.items():
+    listed = {}
+    for cell, (is_of_class, sort_keys) in cells.items():
         rows = np.flatnonzero(is_of_class)
-        surest = rows[np.argsort(turns[rows], kind="stable")[:MOST_LISTED]]
-        found[cell] = [
-            *zip(_ids(score.cases, surest), as_typed_in(score.score[surest]), strict=True)
-        ]
-    return {"extremes": found, "isWeighted": _is_weighted(score)}
+        most_confident = rows[np.argsort(sort_keys[rows], kind="stable")[:MOST_LISTED]]
+        texts = _case_texts(score.cases, most_confident)
+        listed[cell] = list(zip(texts, as_typed_in(score.score[most_confident]), strict=True))
+    return {"extremes": listed, "isWeighted": _is_weighted(score)}
 
 
 def cases_of_cells(analysis: Analysis, mistakes: Mistakes) -> JsonObject:
-    """Some cases of each cell: fewer, and then shorter, if their text would bloat the page."""
-    counts, cases = analysis.evaluation.confusion.counts, analysis.cases
-    for most, width in _EVER_LESS:
+    """The cases to list for each cell of a matrix: fewer, then shorter, if they bloat the page."""
+    counts = analysis.evaluation.confusion.counts
+    cases = analysis.cases
+    for max_cases, width in _LIMITS_TO_TRY:
         ids = {
-            f"{counts.true[cell]} {counts.pred[cell]}": _ids(cases, rows[:most], width)
+            f"{counts.true[cell]} {counts.pred[cell]}": _case_texts(cases, rows[:max_cases], width)
             for cell, rows in mistakes.cells.items()
         }
-        if not cases.shown or len(json.dumps(ids)) <= _ROOM_FOR_TEXT:
+        if not cases.shown or len(json.dumps(ids)) <= _MAX_TEXT_CHARACTERS:
             break
-    return {"ids": ids, "mostIds": most, "isWeighted": _is_weighted(analysis.predictions)}
+    return {"ids": ids, "mostIds": max_cases, "isWeighted": _is_weighted(analysis.predictions)}
 
 
-def _ids(cases: Cases, rows: Array, width: int = TEXT_HELD) -> list[str]:
-    """Some rows' ids and shown values as text, since a browser would round a long whole number."""
-    columns = [[shortened(v, width) for v in each] for each in cases.shown_of(rows).values()]
-    columns[:0] = [list(map(str, cases.ids_of(rows)))] if cases.ids else []
-    return [visible(" · ".join(filter(None, case)) or BLANK) for case in zip(*columns, strict=True)]
+def _case_texts(cases: Cases, rows: Array, width: int = TEXT_HELD) -> list[str]:
+    """A line of text for each of `rows`: its id, then its shown values cut to `width` characters.
+
+    Ids are text too, since a browser would round a long whole number.
+    """
+    columns = []
+    if cases.ids:
+        columns.append([str(case_id) for case_id in cases.ids_of(rows)])
+    for values in cases.shown_of(rows).values():
+        columns.append([shortened(value, width) for value in values])
+    lines = (" · ".join(filter(None, parts)) for parts in zip(*columns, strict=True))
+    return [visible(line or BLANK) for line in lines]
 
 
 def _is_weighted(predictions: Predictions) -> bool:
-    """Whether a listed row may count as more or less than one case. A cluster merges the others."""
-    read, weights = predictions.provenance, predictions.cases.design.weights
-    has_counts = weights.cases is not None if read.has_every_id else "count" in read.columns
-    return weights.weighted or has_counts
+    """Whether a listed row may count as more or less than one case."""
+    provenance = predictions.provenance
+    weights = predictions.cases.design.weights
+    if weights.weighted:
+        return True
+    if provenance.has_every_id:
+        return weights.cases is not None
+    # A cluster merges the rows that it does not list, so they have counts in any case.
+    return "count" in provenance.columns

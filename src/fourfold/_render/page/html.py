@@ -1,4 +1,4 @@
-"""Blocks as HTML, for the parts of a page that do not move."""
+"""Blocks as HTML, for the parts of a page that do not follow its controls."""
 
 from collections.abc import Iterable
 from html import escape
@@ -8,29 +8,31 @@ from fourfold._support.number_format import visible
 
 
 def as_html(blocks: Iterable[Block], kind: str = "card", **data: object) -> str:
-    """The blocks, with each heading starting a section of the given class and data attributes."""
-    parts, closing = [], ""
-    marks = "".join(f' data-{name}="{value}"' for name, value in data.items())
+    """Blocks as HTML. Each heading opens a section with CSS class `kind` and `data` attributes."""
+    parts = []
+    closing = ""
+    attributes = "".join(f' data-{name}="{value}"' for name, value in data.items())
     for block in blocks:
         if isinstance(block, Heading):
-            parts.append(f'{closing}<section class="{kind}"{marks}>')
+            parts.append(f'{closing}<section class="{kind}"{attributes}>')
             closing = "</section>"
-        parts.append(_block(block))
+        parts.append(_block_html(block))
     return "\n".join(parts) + closing
 
 
 def flow(*sections: str, name: str = "") -> str:
-    """Sections that share a row while they fit."""
-    named = f' id="{name}"' if name else ""
-    return f'<div{named} class="flow">{"".join(sections)}</div>' if any(sections) else ""
+    """A container, with the id `name`, in which HTML sections share a row while they fit."""
+    id_attribute = f' id="{name}"' if name else ""
+    return f'<div{id_attribute} class="flow">{"".join(sections)}</div>' if any(sections) else ""
 
 
 def text(words: str) -> str:
-    """Any text, as just that."""
+    """Text escaped for HTML, with its invisible characters made visible."""
     return escape(visible(words))
 
 
-def _block(block: Block) -> str:
+def _block_html(block: Block) -> str:
+    """One block of a report as HTML."""
     match block:
         case Heading(words):
             return f"<h2>{text(words)}</h2>"
@@ -39,27 +41,38 @@ def _block(block: Block) -> str:
         case Paragraph(words, quiet):
             return f'<p class="quiet">{text(words)}</p>' if quiet else f"<p>{text(words)}</p>"
         case Bullets(items):
-            return f"<ul>{''.join(map(_item, items))}</ul>"
+            return f"<ul>{''.join(map(_finding_html, items))}</ul>"
         case Table():
-            return _table(block)
+            return _table_html(block)
 
 
-def _item(words: str) -> str:
-    """A finding. One that ends with a command has that set apart, with its flags kept whole."""
+def _finding_html(words: str) -> str:
+    """A finding as a list item. A command at its end is set as code, with each flag unbroken."""
     sentence, cue, command = words.partition("run: fourfold ")
-    parts = (f"<span>{text(w)}</span>" if w[:1] == "-" else text(w) for w in command.split(" "))
-    code = f"run: <code>fourfold {' '.join(parts)}</code>" if cue else ""
-    return f"<li>{text(sentence)}{code}</li>"
+    if not cue:
+        return f"<li>{text(sentence)}</li>"
+    arguments = " ".join(
+        f"<span>{text(word)}</span>" if word.startswith("-") else text(word)
+        for word in command.split(" ")
+    )
+    return f"<li>{text(sentence)}run: <code>fourfold {arguments}</code></li>"
 
 
-def _table(table: Table) -> str:
+def _table_html(table: Table) -> str:
+    """A table as HTML, in a box that scrolls if it is too wide."""
+
     def cell(row: int, column: int, words: str) -> str:
-        kind = (
-            "words" if column in table.words else "error" if (row, column) in table.errors else ""
-        )
+        """One cell as HTML. Row -1 is the header, and column 0 names the rows."""
+        if column in table.words:
+            css_class = "words"
+        elif (row, column) in table.errors:
+            css_class = "error"
+        else:
+            css_class = ""
         if words and (row < 0 or column == 0):
-            return f'<th scope="{"col" if row < 0 else "row"}" class="{kind}">{text(words)}</th>'
-        return f'<td class="{kind}">{text(words)}</td>'
+            scope = "col" if row < 0 else "row"
+            return f'<th scope="{scope}" class="{css_class}">{text(words)}</th>'
+        return f'<td class="{css_class}">{text(words)}</td>'
 
     header, *body = (
         f"<tr>{''.join(cell(row, column, words) for column, words in enumerate(cells))}</tr>"

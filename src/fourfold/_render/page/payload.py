@@ -10,7 +10,7 @@ from fourfold._decisions.choice import Choice, operating_points
 from fourfold._decisions.objectives import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
 from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
-from fourfold._decisions.thresholds import ScoreThreshold, default_threshold
+from fourfold._decisions.thresholds import default_threshold
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic
@@ -30,7 +30,7 @@ from fourfold._tables.scores import ScoreTable
 
 MOST_THRESHOLDS = 10_000
 _THRESHOLDS_OF_ALL_CLASSES = 12_000
-_LIVE = (
+_USUAL_LIVE_METRICS = (
     *("recall", "specificity", "precision", "npv", "lr_positive", "lr_negative"),
     *("f1", "accuracy", "balanced_accuracy", "mcc"),
 )
@@ -48,126 +48,158 @@ def fits_a_browser(evaluation: Evaluation) -> bool:
 
 
 def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
-    """Each class or label against the rest, and the non-zero cells of any matrix."""
-    evaluation, cost, classes = analysis.evaluation, analysis.cost, analysis.evaluation.classes
-    counts, mistakes = evaluation.confusion.counts, document.find(Mistakes)
+    """The class explorer's data: each class against the rest, and the matrix's non-zero cells."""
+    evaluation = analysis.evaluation
+    classes = evaluation.classes
+    counts = evaluation.confusion.counts
     cells = {"true": counts.true, "pred": counts.pred, "count": counts.amounts}
+    adjusted_counts = None
+    if evaluation.design.prevalence is not None:
+        adjusted_counts = as_lists(evaluation.adjusted_counts.by_class)
+    cell_costs = None
+    if analysis.cost is not None:
+        cell_costs = vars(analysis.cost.cells(operating_point(evaluation)).map(float))
     payload: JsonObject = {
         "labels": [visible(label) for label in classes.labels],
         "positive": classes.positive_row,
         "isMultilabel": classes.is_multilabel,
-        **{name: [] if classes.is_multilabel else each.tolist() for name, each in cells.items()},
+        **{key: [] if classes.is_multilabel else array.tolist() for key, array in cells.items()},
         "byClass": as_lists(counts.by_class),
-        "restated": evaluation.design.prevalence and as_lists(evaluation.adjusted_counts.by_class),
-        "money": vars(cost.cells(operating_point(evaluation)).map(float)) if cost else None,
+        "restated": adjusted_counts,
+        "money": cell_costs,
     }
+    mistakes = document.find(Mistakes)
     if mistakes and not classes.is_multilabel:
         payload |= cases_of_cells(analysis, mistakes)
-    table = document.find(ClassTable)
-    return (
-        payload | _class_sweeps(table)
-        if table and isinstance(analysis.predictions, ScoresByClass)
-        else payload
-    )
+    class_table = document.find(ClassTable)
+    if class_table and isinstance(analysis.predictions, ScoresByClass):
+        payload |= _class_sweeps(class_table)
+    return payload
 
 
-def embedded_of(analysis: Analysis) -> EmbeddedSweep:
-    """The thresholds of a report's one score that its page holds."""
-    table, choice, at = analysis.evaluation.ranked.scores, analysis.choice, analysis.threshold
-    assert table is not None
-    marked, kept = [opening_threshold(analysis)], []
+def embedded_sweep(analysis: Analysis) -> EmbeddedSweep:
+    """Select the thresholds of a report's one score that its page will hold."""
+    table = analysis.evaluation.ranked.binary_score.score_table
+    choice = analysis.choice
+    marked = [opening_threshold(analysis)]
+    tie_ends = []
     if choice is not None:
         marked.append(choice.threshold)
-        kept = [choice.ties.first_indexes[:SPREAD], choice.ties.last_indexes[:SPREAD]]
-    priced = at.points.row_costs if at and at.points else None
-    return EmbeddedSweep.of(table, marked, kept, priced, MOST_THRESHOLDS // (2 if priced else 1))
+        tie_ends = [choice.ties.first_indexes[:SPREAD], choice.ties.last_indexes[:SPREAD]]
+    points = analysis.threshold.points if analysis.threshold else None
+    row_costs = points.row_costs if points else None
+    max_thresholds = MOST_THRESHOLDS if row_costs is None else MOST_THRESHOLDS // 2
+    return EmbeddedSweep.from_table(table, marked, tie_ends, row_costs, max_thresholds)
 
 
 def opening_threshold(analysis: Analysis) -> float:
-    """The report's own threshold or, if it counts predicted classes, the default."""
-    table = analysis.evaluation.ranked.scores
-    assert table is not None
-    return (analysis.threshold or ScoreThreshold.default(table)).value
+    """The threshold that a page opens at: the report's, or the default if it has none."""
+    if analysis.threshold is not None:
+        return analysis.threshold.value
+    threshold, _ = default_threshold(analysis.evaluation.ranked.binary_score.score_table)
+    return threshold
 
 
 def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folders) -> JsonObject:
-    """A sweep with the report's own settings, at which the page opens."""
-    table, choice, score = embedded.table, analysis.choice, analysis.evaluation.binary_score.ranked
+    """The threshold explorer's data: the embedded sweep, and the report's settings to open at."""
+    table = embedded.table
+    choice = analysis.choice
+    score = analysis.evaluation.binary_score.ranked
     statistics = live_statistics(analysis)
-    own = analysis.estimates(statistics) if analysis.threshold else {}
+    estimates = analysis.estimates(statistics) if analysis.threshold else {}
+    intervals = {
+        statistic.name: [estimate.low, estimate.high]
+        for statistic, estimate in estimates.items()
+        if has_interval(estimate)
+    }
+    thresholds = analysis.options.threshold
+    cells_priced_by_row = analysis.cost.by_row if analysis.cost else ()
     return {
         **sweep_payload(embedded),
         **extremes(score),
-        **_settings(analysis, _goal(analysis)),
+        **_control_settings(analysis, _opening_goal(analysis)),
         "areas": {name: table.value(metric) for name, metric in AREAS.items()},
         "threshold": opening_threshold(analysis),
         "recommended": choice.threshold if choice else None,
-        "otherCutoffs": given[1:] if isinstance(given := analysis.options.threshold, tuple) else (),
+        "otherCutoffs": thresholds[1:] if isinstance(thresholds, tuple) else (),
         "isSaved": analysis.options.rule is not None,
-        "usual": _usual(analysis.evaluation),
+        "usual": _default_threshold_payload(analysis.evaluation),
         "positiveCases": visible(positive_cases(table.classes)),
         "metrics": [statistic.name for statistic in statistics],
-        "ownIntervals": {s.name: [e.low, e.high] for s, e in own.items() if has_interval(e)},
+        "ownIntervals": intervals,
         "isWidened": analysis.optimism is not None,
         "isOfReport": analysis.threshold is not None,
         "isBySaving": analysis.options.expected_saving,
-        "guarantee": _guarantee(choice, table) if choice else None,
+        "guarantee": _guarantee_payload(choice, table) if choice else None,
         "costColumns": {
             cell: visible(", ".join(score.provenance.columns.get(f"cost_{cell}", ())))
-            for cell in (analysis.cost.by_row if analysis.cost else ())
+            for cell in cells_priced_by_row
         },
         "holdsDecision": choice is not None and len(choice.ties.bounds) <= SPREAD,
-        "command": _command(analysis, folders),
+        "command": _base_command(analysis, folders),
     }
 
 
 def live_statistics(analysis: Analysis) -> list[Statistic]:
     """The metrics that follow the controls: the usual ones, and any other of the four counts."""
-    asked = [s for s in analysis.asked if isinstance(s.metric, CountMetric) and s.metric.is_ratio]
-    plain = [s for s in asked if s.name == s.metric.name and not s.name.startswith("net_benefit")]
-    return list(dict.fromkeys([*map(Statistic.named, _LIVE), *plain]))
+    statistics = [Statistic.named(name) for name in _USUAL_LIVE_METRICS]
+    for statistic in analysis.asked:
+        metric = statistic.metric
+        is_ratio_of_counts = isinstance(metric, CountMetric) and metric.is_ratio
+        is_of_positive_class = statistic.name == metric.name
+        if (
+            is_ratio_of_counts
+            and is_of_positive_class
+            and not metric.name.startswith("net_benefit")
+        ):
+            statistics.append(statistic)
+    return list(dict.fromkeys(statistics))
 
 
 def needed_metrics(analysis: Analysis) -> list[CountMetric]:
-    """The metrics that the page must know to open at the report's goal, and to show its own."""
-    of_goal = [
-        each.metric for each in _goal(analysis).quantities if isinstance(each, MetricQuantity)
-    ]
-    shown = (statistic.metric for statistic in live_statistics(analysis))
-    return [*of_goal, *(metric for metric in shown if isinstance(metric, CountMetric))]
+    """The metrics whose formulas a page needs: those of the report's goal, and the live ones."""
+    quantities = _opening_goal(analysis).quantities
+    of_goal = [quantity.metric for quantity in quantities if isinstance(quantity, MetricQuantity)]
+    live = (statistic.metric for statistic in live_statistics(analysis))
+    return [*of_goal, *(metric for metric in live if isinstance(metric, CountMetric))]
 
 
-def _goal(analysis: Analysis) -> Goal:
-    return analysis.choice.goal if analysis.choice else analysis.goal or FEWEST_ERRORS
+def _opening_goal(analysis: Analysis) -> Goal:
+    """The goal that a page opens at: the report's if it has one, else the fewest errors."""
+    if analysis.choice is not None:
+        return analysis.choice.goal
+    return FEWEST_ERRORS if analysis.goal is None else analysis.goal
 
 
-def _guarantee(choice: Choice, table: ScoreTable) -> JsonObject | None:
-    """Its confidence, and the fewest and most flags of each run of thresholds that it covers."""
+def _guarantee_payload(choice: Choice, table: ScoreTable) -> JsonObject | None:
+    """A guarantee's confidence, and the range of flags in each run of thresholds that it covers."""
     if choice.goal.guarantee is None:
         return None
-    covered, counts = (
-        choice.guarded.covered if choice.guarded else np.zeros(0, bool),
-        table.counts.cumulative,
-    )
-    edges = np.flatnonzero(np.diff(covered, prepend=0, append=0)).reshape(-1, 2) - [0, 1]
-    return {"level": choice.goal.guarantee, "flagged": (counts.tp + counts.fp)[edges].tolist()}
+    is_covered = choice.guarded.covered if choice.guarded else np.zeros(0, bool)
+    changes = np.flatnonzero(np.diff(is_covered, prepend=0, append=0))
+    first_and_last = changes.reshape(-1, 2) - [0, 1]
+    counts = table.counts.cumulative
+    flagged = (counts.tp + counts.fp)[first_and_last]
+    return {"level": choice.goal.guarantee, "flagged": flagged.tolist()}
 
 
-def _usual(evaluation: Evaluation) -> JsonObject:
+def _default_threshold_payload(evaluation: Evaluation) -> JsonObject:
     """The default threshold on the score, which a saving is measured from, with its counts."""
-    assert evaluation.scores is not None
-    threshold = default_threshold(evaluation.scores)[0]
-    point = operating_points(evaluation.binary_score, None)[evaluation.scores.index_of(threshold)]
-    priced = vars(point.row_costs.map(float)) if point.row_costs else None
-    return {"threshold": threshold, "counts": vars(point.raw.map(float)) | {"priced": priced}}
+    score = evaluation.binary_score
+    threshold, _ = default_threshold(score.score_table)
+    point = operating_points(score, None)[score.score_table.index_of(threshold)]
+    row_costs = vars(point.row_costs.map(float)) if point.row_costs else None
+    return {"threshold": threshold, "counts": vars(point.raw.map(float)) | {"priced": row_costs}}
 
 
-def _command(analysis: Analysis, folders: Folders) -> str | None:
-    """The command that made the report, without what the controls set. A program has none."""
-    if (command := COMMAND_LINE.get()) is None:
+def _base_command(analysis: Analysis, folders: Folders) -> str | None:
+    """The command line that made a report, if any, without the options that the controls set."""
+    command = COMMAND_LINE.get()
+    if command is None:
         return None
-    options, changes = analysis.options, dict[str, object].fromkeys(_SET_BY_CONTROLS)
-    if options.rule:  # which stood for these
+    options = analysis.options
+    changes = dict[str, object].fromkeys(_SET_BY_CONTROLS)
+    if options.rule:  # the saved decision supplied these options, so they must be spelled out
         columns = analysis.predictions.provenance.columns
         changes |= {"y_true": columns.get("truth"), "y_score": columns.get("scores")}
         changes |= {"pos_label": str(analysis.evaluation.classes.positive)}
@@ -176,19 +208,15 @@ def _command(analysis: Analysis, folders: Folders) -> str | None:
     return visible(command.changed(changes, folders.names))
 
 
-def _settings(analysis: Analysis, goal: Goal) -> JsonObject:
+def _control_settings(analysis: Analysis, goal: Goal) -> JsonObject:
     """What an explorer's controls open at, and how its intervals are made."""
-    cost, share = (
-        goal.cost or Cost(1, 1, is_given=False),
-        analysis.evaluation.design.prevalence or 0.0,
-    )
-    rules = (
-        f"{_name(r.quantity)}{r.condition.operator}{exact(r.condition.bound)}"
-        for r in goal.requirements
-    )
-    settings, design = analysis.settings, analysis.design
-    are_independent = not design.is_grouped and not design.repeats_cases
-    has_formula = are_independent and not design.weights.weighted and settings.method != "bootstrap"
+    cost = Cost(1, 1, is_given=False) if goal.cost is None else goal.cost
+    share = analysis.design.prevalence or 0.0
+    rules = []
+    for requirement in goal.requirements:
+        condition = requirement.condition
+        name = _javascript_name(requirement.quantity)
+        rules.append(f"{name}{condition.operator}{exact(condition.bound)}")
     return {
         "costs": {"fp": cost.fp, "fn": cost.fn},
         "costColumns": {},
@@ -196,23 +224,32 @@ def _settings(analysis: Analysis, goal: Goal) -> JsonObject:
         "hasGoal": goal is analysis.goal,
         "prevalence": {"share": share, "percent": float(f"{Decimal(repr(share)):f}e2")},
         "direction": goal.direction,
-        "objective": _name(goal.objective),
+        "objective": _javascript_name(goal.objective),
         "require": ",".join(rules),
         "isOfReport": False,
         "holdsDecision": False,
         "positiveCases": "its cases",
-        "metrics": _LIVE,
-        "intervals": None
-        if settings.method == "none"
-        else {
-            "method": settings.binomial_method if has_formula else None,
-            "level": settings.level,
-            "z": settings.z,
-        },
+        "metrics": _USUAL_LIVE_METRICS,
+        "intervals": _interval_settings(analysis),
     }
 
 
-def _name(quantity: Quantity) -> str:
+def _interval_settings(analysis: Analysis) -> JsonObject | None:
+    """How a page makes its live intervals. It has no method unless a binomial formula holds."""
+    settings = analysis.settings
+    if settings.method == "none":
+        return None
+    design = analysis.design
+    are_independent = not design.is_grouped and not design.repeats_cases
+    has_formula = are_independent and not design.weights.weighted and settings.method != "bootstrap"
+    return {
+        "method": settings.binomial_method if has_formula else None,
+        "level": settings.level,
+        "z": settings.z,
+    }
+
+
+def _javascript_name(quantity: Quantity) -> str:
     """What `quantities.js` calls a quantity. It knows a class only as positive or negative."""
     if isinstance(quantity, Cost) or quantity.statistic.label is None:
         return quantity.name
@@ -221,21 +258,22 @@ def _name(quantity: Quantity) -> str:
 
 def _class_sweeps(classes: ClassTable) -> JsonObject:
     """Each class's ROC AUC, its sweep or why it has none, and the settings that they open at."""
-    analysis, is_true = classes.analysis, classes.counts["support"] > 0
-    room = min(_THRESHOLDS_OF_ALL_CLASSES // max(int(is_true.sum()), 1), MOST_THRESHOLDS)
-    by_label, goal = analysis.label_thresholds, analysis.goal
-    is_followed = by_label and goal and not (goal.cost and goal.cost.by_row)
+    analysis = classes.analysis
+    occurs_in_truth = classes.counts["support"] > 0
+    true_class_count = max(int(occurs_in_truth.sum()), 1)
+    max_thresholds = min(_THRESHOLDS_OF_ALL_CLASSES // true_class_count, MOST_THRESHOLDS)
+    by_label = analysis.label_thresholds
 
     def sweep(row: int) -> Json:
-        if not is_true[row]:
+        """The sweep of one class against the rest, or the reason that it has none."""
+        if not occurs_in_truth[row]:
             return "it never occurs in the truth, so no threshold can catch a case of it"
-        table = analysis.evaluation.against_rest(row, with_score=True).scores
-        assert table is not None
+        table = analysis.evaluation.against_rest(row, with_score=True).binary_score.score_table
         if not holds_scores(table):
             return "a browser cannot hold its scores exactly"
         threshold = by_label.value[row] if by_label else default_threshold(table)[0]
         return {
-            **sweep_payload(EmbeddedSweep.of(table, [threshold], [], None, room)),
+            **sweep_payload(EmbeddedSweep.from_table(table, [threshold], [], None, max_thresholds)),
             "positive": visible(classes.labels[row]),
             "negative": "other",
             "isPositiveLast": False,
@@ -243,7 +281,11 @@ def _class_sweeps(classes: ClassTable) -> JsonObject:
             "threshold": threshold,
         }
 
-    settings = _settings(analysis, goal if goal and is_followed else FEWEST_ERRORS)
+    goal = analysis.goal
+    # The page follows only a goal that chose the labels' thresholds, and has no costs by row.
+    if goal is None or by_label is None or (goal.cost is not None and goal.cost.by_row):
+        goal = FEWEST_ERRORS
+    settings = _control_settings(analysis, goal)
     return {
         "rocAuc": [area.undefined or area.value for area in classes.estimates["roc_auc"]],
         "sweeps": [sweep(row) for row in range(len(classes.labels))],

@@ -1,4 +1,7 @@
-"""The slices on a page with one score: their tables, and their counts at other thresholds."""
+"""The slices on a page with one score: their tables, and their counts at other thresholds.
+
+A *state* is the position of a threshold among those that the page embeds.
+"""
 
 import json
 from collections.abc import Iterator
@@ -16,76 +19,96 @@ from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import visible
 
 _ROOM = 200_000
-"""How many characters the counts may take."""
+"""How many characters the slices' counts may take in the page."""
 _STRIDES = (1, 2, 5, 10, 20, 100)
 
 
 def slice_sections(slices: Slices) -> str:
-    """The tables, numbered as `slices_payload` has them, and the gaps, which cannot follow."""
-    analysis, parts = slices.analysis, [as_html(slices.found_blocks(), slices=0)]
-    for place, breakdown in enumerate(slices.breakdowns, 1):
-        parts.append(as_html(breakdown_blocks(analysis, breakdown), slices=place))
+    """The slices' tables as HTML, numbered as in `slices_payload`, and the gaps between slices.
+
+    The gaps cannot follow the threshold, so they are marked as depending on it.
+    """
+    analysis = slices.analysis
+    parts = [as_html(slices.found_blocks(), slices=0)]
+    for number, breakdown in enumerate(slices.breakdowns, 1):
+        parts.append(as_html(breakdown_blocks(analysis, breakdown), slices=number))
         parts.append(as_html(gap_blocks(analysis, breakdown), at="threshold"))
     return "".join(parts)
 
 
 def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> JsonObject:
-    """Each slice's flags at every embedded threshold or, for lack of room, at some of them."""
+    """Each slice's true and false positives at every embedded threshold, or as many as fit.
+
+    `opening` is the threshold that the page opens at, which is always among them.
+    """
     score = slices.analysis.evaluation.binary_score.ranked
-    states = embedded.indexes.searchsorted(score.score_places, "right")
-    tables = [
-        [(name, *_flags(score.cases, states, rows, len(embedded.indexes))) for name, rows in named]
-        for named in _rows_of(slices)
+    state_count = len(embedded.indexes)
+    first_states = embedded.indexes.searchsorted(score.score_places, "right")
+    counts_by_table = [
+        [
+            (name, *_flag_counts(score.cases, first_states, rows, state_count))
+            for name, rows in table
+        ]
+        for table in _slices_of_each_table(slices)
     ]
-    for known in _ever_fewer(embedded, opening):
-        found: list[list[JsonObject]] = [
+    for states in _state_subsets(embedded, opening):
+        tables: list[list[JsonObject]] = [
             [
                 {
                     "name": visible(name),
-                    "n": cases,
-                    "tp": _steps(tp[known]),
-                    "fp": _steps(fp[known]),
+                    "n": case_count,
+                    "tp": _delta_encoded(tp[states]),
+                    "fp": _delta_encoded(fp[states]),
                 }
-                for name, cases, tp, fp in table
+                for name, case_count, tp, fp in table
             ]
-            for table in tables
+            for table in counts_by_table
         ]
-        if len(json.dumps(found, separators=(",", ":"))) <= _ROOM:
+        if len(json.dumps(tables, separators=(",", ":"))) <= _ROOM:
             break
-    is_whole = len(known) == len(embedded.indexes)
-    return {"states": None if is_whole else known.tolist(), "tables": found}
+    has_every_state = len(states) == state_count
+    return {"states": None if has_every_state else states.tolist(), "tables": tables}
 
 
-def _rows_of(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
-    found = slices.search.found if slices.search else ()
-    yield [(slice_name(each.key, " and "), each.rows) for each in found]
+def _slices_of_each_table(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
+    """The name and rows of each slice, table by table: the search's, then each breakdown's."""
+    search_results = slices.search.found if slices.search else ()
+    yield [(slice_name(result.key, " and "), result.rows) for result in search_results]
     for breakdown in slices.breakdowns:
-        rows = {tuple(key.values()): each for key, each in breakdown.slicing.slices()}
-        yield [(name, rows[tuple(part.key.values())]) for name, part in listed(breakdown)]
+        rows_by_key = {tuple(key.values()): rows for key, rows in breakdown.slicing.slices()}
+        yield [(name, rows_by_key[tuple(part.key.values())]) for name, part in listed(breakdown)]
 
 
-def _flags(cases: Cases, states: Array, rows: Array, size: int) -> tuple[int, Array, Array]:
-    """A slice's cases, and how many of its positives and of its negatives each state flags."""
-    weights, is_positive = cases.design.weights.take(rows), cases.is_positive[rows]
-    tp, fp = (
-        np.bincount(states[rows], weights.amounts * side, size)
-        for side in (is_positive, ~is_positive)
-    )
-    return weights.total_cases, tp.cumsum(), fp.cumsum()
+def _flag_counts(
+    cases: Cases, first_states: Array, rows: Array, state_count: int
+) -> tuple[int, Array, Array]:
+    """The number of cases in a slice's `rows`, and its true and false positives in each state.
+
+    `first_states` has, for each of all the rows, the first state in which it is flagged.
+    """
+    weights = cases.design.weights.take(rows)
+    is_positive = cases.is_positive[rows]
+    new_tp = np.bincount(first_states[rows], weights.amounts * is_positive, state_count)
+    new_fp = np.bincount(first_states[rows], weights.amounts * ~is_positive, state_count)
+    return weights.total_cases, new_tp.cumsum(), new_fp.cumsum()
 
 
-def _ever_fewer(embedded: EmbeddedSweep, opening: float) -> Iterator[Array]:
-    """All the states, and then those of ever fewer steps of the slider, with the last."""
-    indexes, positions = embedded.indexes, embedded.axis.positions()
+def _state_subsets(embedded: EmbeddedSweep, opening: float) -> Iterator[Array]:
+    """Ever smaller sets of states: all, then those at ever wider steps of the slider.
+
+    Every set has the state of the `opening` threshold, and the last state.
+    """
+    indexes = embedded.indexes
+    positions = embedded.axis.positions()
     yield np.arange(len(indexes))
     for stride in _STRIDES:
         wanted = list(map(embedded.table.index_of, [opening, *positions[::stride]]))
         yield np.unique([*indexes.searchsorted(wanted), len(indexes) - 1])
 
 
-def _steps(counts: Array) -> list[float]:
-    """Running counts as pairs: how many places lie before each rise, and how high that is."""
+def _delta_encoded(counts: Array) -> list[float]:
+    """Cumulative counts as a flat list of pairs: the distance to each rise, and its height."""
     rises = np.diff(counts, prepend=0)
-    places = np.flatnonzero(rises)
-    pairs = np.column_stack([np.diff(places, prepend=0), rises[places]]).ravel().tolist()
+    positions = np.flatnonzero(rises)
+    pairs = np.column_stack([np.diff(positions, prepend=0), rises[positions]]).ravel().tolist()
     return [int(number) if number == int(number) else float(f"{number:.9g}") for number in pairs]

@@ -1,4 +1,4 @@
-"""The parts that every page of a report has, and that do not move."""
+"""The parts that every page of a report has, and that do not follow its controls."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,7 +15,7 @@ from fourfold._support.json_values import JsonObject
 
 @dataclass(frozen=True)
 class StaticParts:
-    """Each part as HTML, and the points of their charts."""
+    """A report's answer, findings, trends, calibration and methods as HTML, with chart data."""
 
     answer: str
     findings: str
@@ -26,14 +26,20 @@ class StaticParts:
 
     @classmethod
     def of(cls, document: Document, folders: Folders, at: str = "") -> Self:
-        """`at` names the controls that the report's own settings depend on, if any."""
-        sections, curves = calibration_sections(document.find(Calibration))
-        headings, charts = trend_sections(document.find(Slices))
+        """Render the static parts of a report or a comparison.
+
+        `at` names the page's controls that the findings depend on. It is empty if the page has no
+        controls that could put these parts out of date.
+        """
+        calibration_blocks, curves = calibration_sections(document.find(Calibration))
+        trend_blocks, charts = trend_sections(document.find(Slices))
+        at_threshold = "threshold" if at else ""
+        at_prevalence = "prevalence" if at else ""
         return cls(
-            as_html(folders.hidden_in([document.answer])),
-            as_html(folders.hidden_in(document.finding_blocks()), "findings", at=at),
-            flow(as_html(headings, at=at and "threshold"), name="trends"),
-            flow(as_html(sections, at=at and "prevalence"), name="plots"),
-            flow(as_html(folders.hidden_in(document.method_blocks()), at=at and "prevalence")),
-            {"plots": curves, "trends": charts},
+            answer=as_html(folders.hidden_in([document.answer])),
+            findings=as_html(folders.hidden_in(document.finding_blocks()), "findings", at=at),
+            trends=flow(as_html(trend_blocks, at=at_threshold), name="trends"),
+            calibration=flow(as_html(calibration_blocks, at=at_prevalence), name="plots"),
+            methods=flow(as_html(folders.hidden_in(document.method_blocks()), at=at_prevalence)),
+            plots={"plots": curves, "trends": charts},
         )

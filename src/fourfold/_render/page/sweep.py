@@ -16,31 +16,31 @@ from fourfold._tables.scores import ScoreTable, as_typed_in
 
 SPREAD = 700
 """The most thresholds that are kept for each reason besides the hull and the slider."""
-_STEPS_A_BIN = 20
-_FARTHEST = 1e300
+_UNITS_PER_BIN = 20
+_MAX_AXIS_END = 1e300
 """Beyond this, the margins around the scores would overflow."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    """From `first` to `last` whole steps."""
+    """The score axis of a page's slider and histogram, from `first` to `last` times `unit`."""
 
     unit: Fraction
     first: int
     last: int
     is_cut: bool
-    """Whether some scores lie beyond it."""
+    """Whether some scores lie beyond the axis."""
     stride: int = 1
     """How many units the slider moves at a time."""
 
     @property
     def low(self) -> float:
-        """Its lower end."""
+        """The score at the lower end of the axis."""
         return float(self.first * self.unit)
 
     @property
     def high(self) -> float:
-        """Its upper end."""
+        """The score at the upper end of the axis."""
         return float(self.last * self.unit)
 
     @property
@@ -50,24 +50,27 @@ class Axis:
 
     def positions(self) -> list[float]:
         """Every threshold that the slider can take."""
-        return self._every(self.stride)
+        return self._ticks(self.stride)
 
     def bin_edges(self) -> list[float]:
         """The edges of the histogram's bins."""
-        return self._every(_STEPS_A_BIN)
+        return self._ticks(_UNITS_PER_BIN)
 
-    def coarsened(self, most: int) -> "Axis":
-        """This axis with a slider of at most so many steps, but at least one for each bin."""
-        fitting = (stride for stride in (1, 2, 5, 10) if self.last - self.first <= most * stride)
-        return replace(self, stride=next(fitting, _STEPS_A_BIN))
+    def coarsened(self, max_steps: int) -> "Axis":
+        """This axis with a slider of at most `max_steps` steps, but at least one for each bin."""
+        fitting = (
+            stride for stride in (1, 2, 5, 10) if self.last - self.first <= max_steps * stride
+        )
+        return replace(self, stride=next(fitting, _UNITS_PER_BIN))
 
-    def _every(self, units: int) -> list[float]:
-        top, bottom = self.unit.as_integer_ratio()
-        return [step * top / bottom for step in range(self.first, self.last + 1, units)]
+    def _ticks(self, units: int) -> list[float]:
+        """The scores along the axis, from its lower end, that are this many units apart."""
+        numerator, denominator = self.unit.as_integer_ratio()
+        return [tick * numerator / denominator for tick in range(self.first, self.last + 1, units)]
 
 
 def holds_scores(table: ScoreTable) -> bool:
-    """Whether doubles hold every score exactly."""
+    """Whether JavaScript's numbers, which are doubles, hold every score of a table exactly."""
     scores = table.counts.scores
     if scores.dtype.kind == "f":
         with np.errstate(over="ignore"):
@@ -80,44 +83,52 @@ class EmbeddedSweep:
     """The thresholds that a page holds: all or, if there is no room, those that matter."""
 
     table: ScoreTable
-    priced: CountArrays | None
+    row_costs: CountArrays | None
+    """The sums of the costs by row at every threshold, if rows have their own costs."""
     axis: Axis
     indexes: Array
+    """The ascending indexes of the thresholds that the page holds."""
     all_ties: bool
+    """Whether they include every tie for the cheapest threshold, at any costs."""
 
     @classmethod
-    def of(
+    def from_table(
         cls,
         table: ScoreTable,
         marked: list[float],
-        kept: list[Array],
-        priced: CountArrays | None,
-        room: int,
+        kept_indexes: list[Array],
+        row_costs: CountArrays | None,
+        max_thresholds: int,
     ) -> Self:
-        """`marked` thresholds and `kept` indexes are among them in any case."""
-        axis, distinct = score_axis(table, marked), len(table.counts.scores)
+        """Select about `max_thresholds` at most, always with `marked` and `kept_indexes`."""
+        axis = score_axis(table, marked)
+        distinct_scores = len(table.counts.scores)
         if table.counts.positives.dtype.kind == "f":
-            room = room // 3  # fractions take that many more digits
-        if distinct < room:
-            return cls(
-                table, priced, axis, np.arange(table.first_index, distinct + 1), all_ties=True
-            )
-        axis = axis.coarsened(room // 2)  # every step of the slider must be embedded
-        return cls(
-            table, priced, axis, *_indexes(table, [*axis.positions(), *marked], kept, priced, room)
+            max_thresholds //= 3  # fractional counts take that many more digits
+        if distinct_scores < max_thresholds:
+            indexes = np.arange(table.first_index, distinct_scores + 1)
+            return cls(table, row_costs, axis, indexes, all_ties=True)
+        axis = axis.coarsened(max_thresholds // 2)  # every step of the slider must be embedded
+        required = [*axis.positions(), *marked]
+        indexes, all_ties = _select_indexes(
+            table, required, kept_indexes, row_costs, max_thresholds
         )
+        return cls(table, row_costs, axis, indexes, all_ties)
 
 
 def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
-    """The counts at the embedded thresholds, with the axis and the histogram."""
-    table, priced, axis, indexes = embedded.table, embedded.priced, embedded.axis, embedded.indexes
+    """A sweep as JSON: the counts at the embedded thresholds, the axis and the histogram."""
+    table = embedded.table
+    row_costs = embedded.row_costs
+    axis = embedded.axis
+    indexes = embedded.indexes
     counts = table.counts
     # Index i holds from its own score up to, but not including, the next one.
     reached = as_typed_in(counts.scores.take(indexes - 1, mode="clip"))
     if indexes[0] == 0:
         reached[0] = table.unreachable
-    follows = np.append(np.diff(indexes) == 1, True)
-    until = as_typed_in(counts.scores[indexes[~follows]])
+    before_gap = np.flatnonzero(np.diff(indexes) != 1)
+    first_skipped_scores = as_typed_in(counts.scores[indexes[before_gap]])
     negative = next((label for label in table.classes.labels if label != table.positive), "other")
     return {
         "positive": visible(table.positive),
@@ -125,9 +136,9 @@ def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
         "lowerIsPositive": table.lower_is_positive,
         "scoreBits": min(counts.scores.itemsize * 8, 64) if counts.scores.dtype.kind == "f" else 64,
         "reached": reached,
-        "gaps": [list(gap) for gap in zip(np.flatnonzero(~follows).tolist(), until, strict=True)],
+        "gaps": [list(gap) for gap in zip(before_gap.tolist(), first_skipped_scores, strict=True)],
         "counts": as_lists(counts.cumulative[indexes]),
-        "priced": _priced(priced, indexes) if priced else None,
+        "priced": _row_costs_payload(row_costs, indexes) if row_costs else None,
         "distinct": len(counts.scores),
         "allTies": embedded.all_ties,
         "isPositiveLast": table.classes.with_negative().positive_row == 1,
@@ -136,52 +147,67 @@ def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
     }
 
 
-def _priced(priced: CountArrays, indexes: Array) -> JsonObject:
-    """The rows' own costs of the errors. Those of the right answers are the rest of the totals."""
+def _row_costs_payload(row_costs: CountArrays, indexes: Array) -> JsonObject:
+    """The summed costs by row of each error at `indexes`, and the total of each class.
+
+    The page gets the sums of the right answers by subtraction.
+    """
     return {
-        "fp": priced.fp[indexes].tolist(),
-        "fn": priced.fn[indexes].tolist(),
-        "positives": priced.fn[0].item(),
-        "negatives": priced.fp[-1].item(),
+        "fp": row_costs.fp[indexes].tolist(),
+        "fn": row_costs.fn[indexes].tolist(),
+        "positives": row_costs.fn[0].item(),
+        "negatives": row_costs.fp[-1].item(),
     }
 
 
-def _indexes(
-    table: ScoreTable, marked: list[float], kept: list[Array], priced: CountArrays | None, room: int
+def _select_indexes(
+    table: ScoreTable,
+    thresholds: list[float],
+    kept_indexes: list[Array],
+    row_costs: CountArrays | None,
+    max_thresholds: int,
 ) -> tuple[Array, bool]:
-    """The thresholds to embed, and whether they hold every tie for the cheapest at any costs."""
-    c = table.counts.cumulative
-    on_hull, all_ties = _hull(c, table.first_index, room // 4)
-    if priced is not None:
-        on_priced_hull, all_priced_ties = _hull(priced, table.first_index, room // 4)
-        on_hull = np.append(on_hull, on_priced_hull)
+    """The threshold indexes to embed, and whether they hold every tie for the cheapest.
+
+    They are those of `thresholds`, `kept_indexes`, the ROC convex hull, and enough to draw curves.
+    """
+    counts = table.counts.cumulative
+    max_on_edges = max_thresholds // 4
+    on_hull, all_ties = _hull_indexes(counts, table.first_index, max_on_edges)
+    if row_costs is not None:
+        on_cost_hull, all_cost_ties = _hull_indexes(row_costs, table.first_index, max_on_edges)
+        on_hull = np.append(on_hull, on_cost_hull)
         # Rows that cost nothing make neighbouring thresholds tie, and the hull has only one.
-        has_free_rows = ((np.diff(priced.fp) == 0) & (np.diff(priced.fn) == 0)).any()
-        all_ties = all_ties and all_priced_ties and not has_free_rows
-    on_slider = [table.index_of(threshold) for threshold in marked]
-    between = min(max(room // 8, 2), SPREAD)
-    shares = np.linspace(0, 1, between)
-    spread = [count.searchsorted(shares * count[-1]) for count in (c.tp, c.fp)]
-    strictest = np.geomspace(1, len(c.tp) - 1, between).astype(np.intp)  # where precision moves
-    indexes = np.unique(np.concatenate([on_hull, on_slider, *spread, strictest, *kept]))
+        has_free_rows = ((np.diff(row_costs.fp) == 0) & (np.diff(row_costs.fn) == 0)).any()
+        all_ties = all_ties and all_cost_ties and not has_free_rows
+    required = [table.index_of(threshold) for threshold in thresholds]
+    curve_points = min(max(max_thresholds // 8, 2), SPREAD)
+    shares = np.linspace(0, 1, curve_points)
+    quantiles = [flags.searchsorted(shares * flags[-1]) for flags in (counts.tp, counts.fp)]
+    # Precision moves fastest at the strictest thresholds.
+    strictest = np.geomspace(1, len(counts.tp) - 1, curve_points).astype(np.intp)
+    indexes = np.unique(np.concatenate([on_hull, required, *quantiles, strictest, *kept_indexes]))
     return indexes[indexes >= table.first_index], all_ties
 
 
-def _hull(c: CountArrays, first: int, room: int) -> tuple[Array, bool]:
-    """The thresholds that can be the cheapest, and whether there is room for all that tie."""
-    corners, on_edges = cheapest_indexes(c.fp[first:], c.fn[first:])
-    return np.concatenate([corners, on_edges[:room]]) + first, len(on_edges) <= room
+def _hull_indexes(counts: CountArrays, first_index: int, max_on_edges: int) -> tuple[Array, bool]:
+    """The threshold indexes on the ROC convex hull, and whether all those on its edges fit."""
+    corners, on_edges = cheapest_indexes(counts.fp[first_index:], counts.fn[first_index:])
+    indexes = np.concatenate([corners, on_edges[:max_on_edges]]) + first_index
+    return indexes, len(on_edges) <= max_on_edges
 
 
 def _histogram(table: ScoreTable, axis: Axis) -> JsonObject:
     """Each class's weights in equal bins. The outer bins hold whatever lies beyond the axis."""
-    c, edges = table.counts.cumulative, axis.bin_edges()
-    order = 1 if table.lower_is_positive else -1
-    indexes = [0, *[table.index_of(edge) for edge in edges[1:-1]][::order], len(c.tp) - 1]
+    counts = table.counts.cumulative
+    edges = axis.bin_edges()
+    step = 1 if table.lower_is_positive else -1
+    inner_indexes = [table.index_of(edge) for edge in edges[1:-1]]
+    indexes = [0, *inner_indexes[::step], len(counts.tp) - 1]
     return {
         "edges": edges,
-        "positives": np.diff(c.tp[indexes])[::order].tolist(),
-        "negatives": np.diff(c.fp[indexes])[::order].tolist(),
+        "positives": np.diff(counts.tp[indexes])[::step].tolist(),
+        "negatives": np.diff(counts.fp[indexes])[::step].tolist(),
     }
 
 
@@ -192,45 +218,69 @@ def as_lists(counts: CountArrays) -> JsonObject:
 
 def score_axis(table: ScoreTable, marked: list[float]) -> Axis:
     """An axis over the scores and marked thresholds near them, which outliers cannot squeeze."""
+    low, high = _axis_range(table, marked)
+    unit = _round_unit(max(high - low, abs(high) * 1e-9) / 1000)
+    bin_width = unit * _UNITS_PER_BIN
+    first_edge = math.floor(Fraction(repr(low)) / bin_width)
+    last_edge = math.ceil(Fraction(repr(high)) / bin_width)
+    if (low, high) != (0, 1):  # leave room to drag past the outermost scores
+        last_edge += 1
+        if first_edge != 0:
+            first_edge -= 1
+    lowest, highest = table.score_range
+    is_cut = lowest < float(first_edge * bin_width) or highest > float(last_edge * bin_width)
+    return Axis(unit, first_edge * _UNITS_PER_BIN, last_edge * _UNITS_PER_BIN, bool(is_cut))
+
+
+def _axis_range(table: ScoreTable, marked: list[float]) -> tuple[float, float]:
+    """The range of an axis: 0 to 1, or else most scores and the marked thresholds near them."""
     lowest, highest = table.score_range
     if lowest >= 0 and highest <= 1 and highest - lowest > 0.1:
-        low, high = 0.0, 1.0
-    else:
-        low, high = (min(max(end, -_FARTHEST), _FARTHEST) for end in _bulk(table))
-        if low == high:
-            low, high = low - (abs(low) / 2 or 1), high + (abs(high) / 2 or 1)
-        reach = 2 * (high - low)
-        near = [float(t) for t in marked if math.isfinite(t) and low - reach <= t <= high + reach]
-        low, high = min([low, *near]), max([high, *near])
-    span = max(high - low, abs(high) * 1e-9) / 1000
-    exponent = math.floor(math.log10(max(span, 1e-300)))
-    unit = next(
-        unit
-        for unit in (digit * Fraction(10) ** exponent for digit in (1, 2, 5, 10))
-        if float(unit) >= span * 0.999
-    )
-    width = unit * _STEPS_A_BIN
-    first, last = math.floor(Fraction(repr(low)) / width), math.ceil(Fraction(repr(high)) / width)
-    if (low, high) != (0, 1):  # room to drag past the outermost scores
-        first, last = first - (first != 0), last + 1
-    is_cut = lowest < float(first * width) or highest > float(last * width)
-    return Axis(unit, first * _STEPS_A_BIN, last * _STEPS_A_BIN, bool(is_cut))
-
-
-def _bulk(table: ScoreTable) -> tuple[float, float]:
-    """The finite scores' range, without the outermost 2% of each class if those lie far out."""
-    finite = [scores for h in table.halves if len(scores := h.scores[np.isfinite(h.scores)])]
-    if not finite:
         return 0.0, 1.0
-    low, high = (float(pick(s[end] for s in finite)) for pick, end in ((min, 0), (max, -1)))
-    inner_low = float(min(scores[math.ceil(len(scores) / 50) % len(scores)] for scores in finite))
-    inner_high = float(
-        max(scores[-1 - math.ceil(len(scores) / 50) % len(scores)] for scores in finite)
-    )
-    reach = inner_high - inner_low
-    if reach <= 0:
+    ends = _range_without_outliers(table)
+    low, high = (min(max(end, -_MAX_AXIS_END), _MAX_AXIS_END) for end in ends)
+    if low == high:
+        padding = abs(low) / 2 or 1
+        low, high = low - padding, high + padding
+    margin = 2 * (high - low)
+    nearby = [
+        float(threshold)
+        for threshold in marked
+        if math.isfinite(threshold) and low - margin <= threshold <= high + margin
+    ]
+    return min([low, *nearby]), max([high, *nearby])
+
+
+def _round_unit(minimum: float) -> Fraction:
+    """The smallest of 1, 2 or 5 times a power of ten that reaches `minimum`, within rounding."""
+    power = Fraction(10) ** math.floor(math.log10(max(minimum, 1e-300)))
+    return next(digit * power for digit in (1, 2, 5, 10) if float(digit * power) >= minimum * 0.999)
+
+
+def _range_without_outliers(table: ScoreTable) -> tuple[float, float]:
+    """The finite scores' range, without the outermost 2% of each class if those lie far out."""
+    lows = []
+    highs = []
+    inner_lows = []
+    inner_highs = []
+    for half in table.halves:
+        scores = half.scores[np.isfinite(half.scores)]
+        if not len(scores):
+            continue
+        trimmed = math.ceil(len(scores) / 50) % len(scores)  # a lone score is not trimmed
+        lows.append(scores[0])
+        highs.append(scores[-1])
+        inner_lows.append(scores[trimmed])
+        inner_highs.append(scores[-1 - trimmed])
+    if not lows:
+        return 0.0, 1.0
+    low, high = float(min(lows)), float(max(highs))
+    inner_low, inner_high = float(min(inner_lows)), float(max(inner_highs))
+    inner_width = inner_high - inner_low
+    if inner_width <= 0:
         return low, high
-    return (
-        inner_low if inner_low - low > 2 * reach else low,
-        inner_high if high - inner_high > 2 * reach else high,
-    )
+    if inner_low - low > 2 * inner_width:
+        low = inner_low
+    if high - inner_high > 2 * inner_width:
+        high = inner_high
+    return low, high

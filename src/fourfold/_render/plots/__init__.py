@@ -57,11 +57,8 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
 
     `name` is what the legend calls the model, if anything.
     """
-    evaluation, settings, by_label = (
-        analysis.evaluation,
-        analysis.settings,
-        analysis.label_thresholds,
-    )
+    evaluation = analysis.evaluation
+    settings = analysis.settings
     if analysis.design.repeats_unknown_cases:
         settings = replace(settings, method="none")
     is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
@@ -76,23 +73,23 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         scores = Scores.of(evaluation.ranked, settings, analysis.threshold, name)
         return [replace(scores, noun="Expected saving")]
     if evaluation.scores:
-        given, scores = (
-            analysis.options.threshold,
-            Scores.of(evaluation, settings, analysis.threshold, name),
-        )
-        if isinstance(given, tuple) and not analysis.options.expected_saving:
-            return [replace(scores, cutoffs=given)]
+        scores = Scores.of(evaluation, settings, analysis.threshold, name)
+        thresholds = analysis.options.threshold
+        if isinstance(thresholds, tuple) and not analysis.options.expected_saving:
+            return [replace(scores, cutoffs=thresholds)]
         return [scores]
     if not isinstance(analysis.predictions, ScoresByClass):
         raise InputError(
             f"{option('kind', kind)} needs scores, and there are only predicted classes. "
             "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
         )
-    if len(labels := evaluation.classes.labels) > _MOST_CURVES:
+    labels = evaluation.classes.labels
+    if len(labels) > _MOST_CURVES:
         raise InputError(
             f"The curves of {len(labels):,} classes could not be told apart. Plot those that "
             "matter one by one, each as Sweep.from_scores(y_true == label, its_scores)."
         )
+    by_label = analysis.label_thresholds
     return [
         Scores.of(
             evaluation.against_rest(row, with_score=True),
@@ -126,17 +123,16 @@ def draw_matrix(
     cmap: Colormap | None = None,
 ) -> Axes:
     """Draw an analysis's confusion matrix as a heat map of at most `room` classes."""
-    evaluation, at = analysis.evaluation, analysis.threshold
+    evaluation = analysis.evaluation
     window = Window.of(evaluation.confusion, normalize, room)
     pricing = analysis.pricing
     if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
         window = Window.from_actions(pricing, normalize)
     ax = axes(heatmap.figure_size(window))
-    rule = (
-        f"{score_name(analysis)} {Scores.of(evaluation.ranked, analysis.settings, at).rule}"
-        if at
-        else ""
-    )
+    rule = ""
+    if analysis.threshold is not None:
+        scores = Scores.of(evaluation.ranked, analysis.settings, analysis.threshold)
+        rule = f"{score_name(analysis)} {scores.rule}"
     heatmap.draw(ax, window, read_cmap(cmap), rule)
     return ax
 
@@ -148,7 +144,8 @@ def draw_intervals(document: Document, axes: NewAxes) -> Axes:
         comparison.draw_ranking(ax, ranking)
         return ax
     classes = document.find(ClassTable)
-    assert classes is not None
+    if classes is None:
+        raise TypeError("A document has either a ranking or a table of classes.")
     title, rows = classes.listed()
     named = {str(classes.labels[row]): classes.estimates["f1"][row] for row in rows}
     if ends := interval_title(classes.analysis.settings):
@@ -248,8 +245,10 @@ def _curves_of(analysis: Analysis) -> list[str]:
 
 def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
     """A report's figure: a grid of its matrix (or its labels' F1), its curves and its trends."""
-    evaluation, kinds, charts = analysis.evaluation, _curves_of(analysis), _charts_of(document)
-    has_score, count = evaluation.scores is not None, 1 + len(kinds) + len(charts)
+    evaluation = analysis.evaluation
+    kinds = _curves_of(analysis)
+    charts = _charts_of(document)
+    count = 1 + len(kinds) + len(charts)
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
     # The heat map measures its Axes before the layout runs, so start near the final margins.
@@ -266,7 +265,7 @@ def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
         CURVES[kind](ax, *scores_of(analysis, kind))
     for ax, chart in zip(others[len(kinds) :], charts, strict=True):
         trends.draw(ax, *chart, interval_title(analysis.settings))
-    if has_score and evaluation.design.prevalence is not None:
+    if evaluation.scores is not None and evaluation.design.prevalence is not None:
         share = stated_percent(evaluation.design.prevalence)
         title = f"Curves restated for a prevalence of {share}; the matrix is that of the data"
         lettering.apply([figure.suptitle(title)])

@@ -74,9 +74,9 @@ def _metrics_by_threshold(table: ScoreTable, *names: str) -> list[Array]:
 def _area_label(title: str, name: str, scores: Scores, layer: Layer) -> str:
     """The legend's label for a curve: `title`, then the area metric `name` with its interval."""
     statistic = Statistic.named(name)
-    found = estimate([statistic], scores.evaluation, scores.settings)[statistic]
-    text = f"{title} {number_format.decimal(found.value)}"
-    remark = found.undefined or interval_text(statistic, found)
+    area = estimate([statistic], scores.evaluation, scores.settings)[statistic]
+    text = f"{title} {number_format.decimal(area.value)}"
+    remark = area.undefined or interval_text(statistic, area)
     if remark:
         text += f" ({remark})"
     return layer.legend_label(text + layer.class_suffix.replace(" for", "\nfor", 1))
@@ -190,10 +190,11 @@ def draw_decision_curve(ax: Axes, scores: Scores) -> None:
         model_benefit,
         label=layer.legend_label(f"By the scores{layer.class_suffix}"),
     )
-    here = np.flatnonzero(
-        (scores.threshold.value == RISKS) & (not scores.evaluation.predictions.is_ranked_by_saving)
-    )
-    layer.dot("point", scores.threshold.value, model_benefit[here[0]] if len(here) else np.nan)
+    threshold = scores.threshold.value
+    marked_benefit = np.nan
+    if threshold in RISKS and not scores.evaluation.predictions.is_ranked_by_saving:
+        marked_benefit = model_benefit[threshold == RISKS][0]
+    layer.dot("point", threshold, marked_benefit)
     if layer.number == 1:
         layer.reference_line(
             "all-chance", RISKS.tolist(), treat_all_benefit.tolist(), label="Treat all"
@@ -306,10 +307,9 @@ def draw_cost(ax: Axes, scores: Scores) -> None:
     axis = ThresholdAxis.from_table(scores.table, scores.threshold.value)
     choice = scores.threshold.choice
     points = scores.threshold.points
-    assert choice is not None
-    assert points is not None
+    if choice is None or points is None or not isinstance(choice.goal.objective, Cost):
+        raise TypeError("A cost curve needs a threshold that was chosen by costs.")
     prices = choice.goal.objective
-    assert isinstance(prices, Cost)
     totals = prices.values(points[axis.indexes])
     axis.draw_steps(layer, "total", totals, label=layer.legend_label("Total"))
     if layer.number == 1:

@@ -68,18 +68,27 @@ class Scores:
         name: str | None = None,
     ) -> Self:
         """The binary score of an evaluation. Without a threshold, the default one is marked."""
-        assert evaluation.scores is not None
-        assert evaluation.adjusted_scores is not None
+        score = evaluation.binary_score
+        table = evaluation.adjusted_scores
+        if table is None:
+            raise TypeError("A curve needs one score.")
         # A threshold on the expected saving is not one on the score.
-        is_by_saving = evaluation.predictions.is_ranked_by_saving
-        marked = (not is_by_saving and threshold) or ScoreThreshold.default(evaluation.scores)
+        is_by_saving = score.is_ranked_by_saving
+        marked = threshold
+        if marked is None or is_by_saving:
+            marked = ScoreThreshold.default(score.score_table)
+        has_answers = (
+            evaluation.threshold is not None
+            or evaluation.predicts_by_cost
+            or score.own_answers is not None
+        )
         predicted = None
-        has_answers = evaluation.threshold is not None or evaluation.predicts_by_cost
-        has_answers = has_answers or evaluation.predictions.own_answers is not None
         if is_by_saving or (threshold is None and has_answers):
-            assert evaluation.classes.positive_row is not None
-            predicted = evaluation.adjusted_counts.by_class[evaluation.classes.positive_row]
-        return cls(evaluation, evaluation.adjusted_scores, settings, marked, name, predicted)
+            positive_row = evaluation.classes.positive_row
+            if positive_row is None:
+                raise TypeError("One score needs a positive class.")
+            predicted = evaluation.adjusted_counts.by_class[positive_row]
+        return cls(evaluation, table, settings, marked, name, predicted)
 
     @cached_property
     def counts(self) -> CountArrays:
