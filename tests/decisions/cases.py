@@ -32,12 +32,14 @@ def analysed(y_true, y_score=None, **options):
 
 
 def refusal_of(function, *arguments, **options):
+    """The message of the InputError that a call raises."""
     with pytest.raises(ff.InputError) as refused:
         function(*arguments, **options)
     return str(refused.value)
 
 
 def sample(seed, size=150, digits=1, gap=2):
+    """A random truth, with normal scores that are higher for the positives."""
     random = np.random.default_rng(seed)
     truth = np.arange(size) % 3 == 0
     return truth.astype(int), random.normal(gap * truth).round(digits)
@@ -46,7 +48,8 @@ def sample(seed, size=150, digits=1, gap=2):
 def every_cut(truth, scores):
     """The counts from flagging nothing to flagging everything."""
     for cut in [math.inf, *np.unique(scores)[::-1]]:
-        flagged, ill = scores >= cut, truth == 1
+        flagged = scores >= cut
+        ill = truth == 1
         cells = flagged & ill, flagged & ~ill, ~flagged & ill, ~flagged & ~ill
         yield dict(zip(("tp", "fp", "fn", "tn"), (int(c.sum()) for c in cells), strict=True))
 
@@ -59,7 +62,8 @@ def passes(hits, misses, sign, bound, risk):
 
 def chances_of_breaking(flagged, cases, sign, bound):
     """How often as many new cases break a limit on flags, for each number flagged among these."""
-    k, new = np.array(flagged)[:, None], np.arange(cases + 1)
+    k = np.array(flagged)[:, None]
+    new = np.arange(cases + 1)
     is_cap = sign[0] == "<"  # the rate is then at most that at the next score down
     chances = stats.betabinom.pmf(new, cases, k + is_cap, cases + 1 - k - is_cap)
     chances = np.where(k == cases * is_cap, new == k, chances)
@@ -68,17 +72,22 @@ def chances_of_breaking(flagged, cases, sign, bound):
 
 def in_sequences(cuts, sides, target, risk, cases):
     """Walk every cut. The starts double, from the fewest cases that could pass."""
-    count, starts = 1, []
+    count = 1
+    starts = []
     while True:
         first = next(n for n in range(1, 999) if target**n <= risk / count * (1 + 1e-9))
         if first * 2 ** (count - 1) > cases:
             break
-        starts, count = [first * 2**k for k in range(count)], count + 1
-    held, part, waiting = 0, risk / max(len(starts), 1), list(starts)
+        starts = [first * 2**k for k in range(count)]
+        count = count + 1
+    alpha = 0
+    part = risk / max(len(starts), 1)
+    waiting = list(starts)
     for c in cuts:
         while waiting and sum(sides(c)) >= waiting[0]:
-            held, waiting = held + part, waiting[1:]
-        if held and passes(*sides(c), ">=", target, held):
+            alpha = alpha + part
+            waiting = waiting[1:]
+        if alpha and passes(*sides(c), ">=", target, alpha):
             yield c
         else:
-            held = 0
+            alpha = 0

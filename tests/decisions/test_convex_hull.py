@@ -12,9 +12,10 @@ UNITS = pytest.mark.parametrize("units", [(1, 1), (2**31, 2**40), (0.25, 1), (2.
 
 
 def hull(alarms, misses, units=(1, 1)):
-    found = cheapest_indexes(np.array(alarms) * units[0], np.array(misses) * units[1])
-    assert [states.dtype.kind for states in found] == ["i", "i"]
-    return [states.tolist() for states in found]
+    """The indexes of the hull's corners and of its edges' points, with the counts times `units`."""
+    indexes = cheapest_indexes(np.array(alarms) * units[0], np.array(misses) * units[1])
+    assert [states.dtype.kind for states in indexes] == ["i", "i"]
+    return [states.tolist() for states in indexes]
 
 
 @UNITS
@@ -33,12 +34,12 @@ def hull(alarms, misses, units=(1, 1)):
     ],
 )
 def test_by_hand(alarms, misses, corners, on_edges, units):
-    found = hull(alarms, misses, units)
+    indexes = hull(alarms, misses, units)
     if isinstance(units[0], float):  # rounding may turn a state on an edge into a corner
-        assert {*found[0]} >= {*corners}
-        assert sorted(found[0] + found[1]) == sorted(corners + on_edges)
+        assert {*indexes[0]} >= {*corners}
+        assert sorted(indexes[0] + indexes[1]) == sorted(corners + on_edges)
     else:
-        assert found == [corners, on_edges]
+        assert indexes == [corners, on_edges]
 
 
 @UNITS
@@ -48,7 +49,8 @@ def test_against_every_slope(seed, units):
     steps = random.integers(0, 4, (16, 2)) + np.eye(2, dtype=int)[random.integers(0, 2, 16)]
     alarms, caught = np.vstack([[0, 0], steps.cumsum(0)]).T
     points = list(zip(alarms.tolist(), (caught[-1] - caught).tolist(), strict=True))
-    needed, ever_cheapest = {0, 16}, {0, 16}
+    needed = {0, 16}
+    ever_cheapest = {0, 16}
     slopes = {
         Fraction(m - n, b - a) for (a, m), (b, n) in combinations(points, 2) if b > a and m > n
     }

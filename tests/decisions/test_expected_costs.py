@@ -34,6 +34,7 @@ payments = st.lists(
 
 
 def triage(size=600, seed=0):
+    """Three true classes, drawn from the calibrated probabilities that are returned with them."""
     random = np.random.default_rng(seed)
     chances = random.dirichlet([4, 0.5, 0.25], size)
     return (random.random((size, 1)) > chances.cumsum(1)).sum(1), chances
@@ -67,18 +68,19 @@ def test_the_expected_saving_is_the_cheapest_cut_of_its_ranking(rows, cap):
 
 
 def test_areas_and_calibration_stay_those_of_the_probability():
-    frame, found = pd.read_csv(EXAMPLES / "fraud.csv"), as_json(f"{FRAUD} --expected-saving")
+    frame = pd.read_csv(EXAMPLES / "fraud.csv")
+    report = as_json(f"{FRAUD} --expected-saving")
     plain = as_json(FRAUD)
-    assert found["metrics"]["roc_auc"]["value"] == close_to(
+    assert report["metrics"]["roc_auc"]["value"] == close_to(
         metrics.roc_auc_score(frame.label, frame.score)
     )
-    assert found["metrics"]["brier"]["value"] == close_to(
+    assert report["metrics"]["brier"]["value"] == close_to(
         metrics.brier_score_loss(frame.label, frame.score)
     )
-    assert found["calibration"] == plain["calibration"]
-    assert found["cost"]["by_probability"] == close_to(plain["cost"]["total"])
-    assert found["cost"]["at_default"] == plain["cost"]["at_default"]
-    assert found["decision"]["stability"]["range"][0] > 1  # a saving, not a probability
+    assert report["calibration"] == plain["calibration"]
+    assert report["cost"]["by_probability"] == close_to(plain["cost"]["total"])
+    assert report["cost"]["at_default"] == plain["cost"]["at_default"]
+    assert report["decision"]["stability"]["range"][0] > 1  # a saving, not a probability
 
 
 def test_slices_and_cut_offs_are_at_the_expected_saving():
@@ -87,7 +89,8 @@ def test_slices_and_cut_offs_are_at_the_expected_saving():
         data=frame, cost_fp=5, cost_fn="amount", expected_saving=True, threshold=[0, 20], by="half"
     )
     saving = frame.score * frame.amount - (1 - frame.score) * 5
-    cutoffs, slices = report.to_pandas("thresholds"), report.to_pandas("slices").set_index("half")
+    cutoffs = report.to_pandas("thresholds")
+    slices = report.to_pandas("slices").set_index("half")
     assert (cutoffs.tp + cutoffs.fp).tolist() == [(saving >= 0).sum(), (saving >= 20).sum()]
     assert (slices.tp + slices.fp).to_dict() == (saving >= 0).groupby(frame.half).sum().to_dict()
 
@@ -95,7 +98,8 @@ def test_slices_and_cut_offs_are_at_the_expected_saving():
 def test_a_finding_says_when_the_other_ranking_is_clearly_cheaper():
     assert "expected_saving_is_cheaper" in codes(as_json(FRAUD))
     random = np.random.default_rng(0)
-    chance, amount = random.beta(0.5, 4, 4000), random.lognormal(3, 0.01, 4000)
+    chance = random.beta(0.5, 4, 4000)
+    amount = random.lognormal(3, 0.01, 4000)
     truth = random.random(4000) < chance
     alike = ff.evaluate(truth, y_score=chance, cost_fp=5, cost_fn=amount).to_dict()
     assert "expected_saving_is_cheaper" not in codes(alike)
@@ -156,10 +160,10 @@ def test_each_case_gets_the_first_action_of_lowest_expected_cost(rows, tenths, m
         cost_matrix=matrix,
         interval="none",
     )
-    found = report.to_dict()["cost"]
+    cost = report.to_dict()["cost"]
     assert report.decision.predict(scores).tolist() == [actions[a] for a in taken]
-    assert (found["total"], found["predictions"]) == (total(taken), total(scores.argmax(1)))
-    assert found["best_constant"] == close_to(
+    assert (cost["total"], cost["predictions"]) == (total(taken), total(scores.argmax(1)))
+    assert cost["best_constant"] == close_to(
         min(total([a] * len(rows)) for a in range(len(actions)))
     )
 
@@ -200,7 +204,8 @@ def test_numbered_classes_match_their_names_in_a_file(folder):
 
 def test_where_every_action_is_a_class_the_whole_report_is_of_the_actions():
     truth, chances = triage()
-    costs, ward = COSTS[CLASSES], np.arange(600) % 2
+    costs = COSTS[CLASSES]
+    ward = np.arange(600) % 2
     taken = (chances @ costs.to_numpy()).argmin(1)
     given = {"y_true": np.take(CLASSES, truth), "y_score": chances}
     report = ff.evaluate(**given, cost_matrix=costs, by=ward, fold=ward)
@@ -220,13 +225,14 @@ def test_a_referral_is_reported_with_its_share_and_the_accuracy_of_the_rest():
     truth, chances = triage()
     taken = (chances @ COSTS.to_numpy()).argmin(1)
     report = ff.evaluate(np.take(CLASSES, truth), y_score=chances, cost_matrix=COSTS)
-    found, rest = report.to_dict()["cost"], taken < 3
-    assert found["other_actions"] == [{"action": "refer", "share": close_to((~rest).mean())}]
+    cost = report.to_dict()["cost"]
+    rest = taken < 3
+    assert cost["other_actions"] == [{"action": "refer", "share": close_to((~rest).mean())}]
     alone = ff.evaluate(truth[rest], taken[rest]).to_dict()["metrics"]["accuracy"]
-    assert found["accuracy_of_the_rest"] == pytest.approx(alone)
+    assert cost["accuracy_of_the_rest"] == pytest.approx(alone)
     assert report.metric("accuracy") == close_to((truth == chances.argmax(1)).mean())
     paid = pd.Series(COSTS.to_numpy()[truth, taken]).groupby([truth, taken]).sum()
-    worst = found["cells"][0]
+    worst = cost["cells"][0]
     assert (worst["true"], worst["action"]) == (
         CLASSES[paid.idxmax()[0]],
         COSTS.columns[paid.idxmax()[1]],
@@ -241,22 +247,28 @@ def test_one_probability_with_a_referral_has_two_thresholds():
 
 
 def test_the_interval_of_the_cost_allows_for_a_costly_miss_that_was_not_seen():
-    random, held = np.random.default_rng(0), 0
+    random = np.random.default_rng(0)
+    times_covered = 0
     costs = {0: {0: 0, 1: 1}, 1: {0: 60, 1: 0}}
     for _ in range(300):
         tn, fp, fn, tp = random.multinomial(300, [0.7, 0.2, 0.005, 0.095])
-        found = ff.evaluate(
+        report = ff.evaluate(
             ff.ConfusionMatrix([[tn, fp], [fn, tp]]), cost_matrix=costs, resamples=10
         )
-        held += found.metrics["cost"].low <= 300 * (0.2 + 60 * 0.005) <= found.metrics["cost"].high
-    assert held >= 0.93 * 300
+        times_covered += (
+            report.metrics["cost"].low <= 300 * (0.2 + 60 * 0.005) <= report.metrics["cost"].high
+        )
+    assert times_covered >= 0.93 * 300
 
 
 def test_models_are_ranked_by_a_cost_matrix():
     truth, chances = triage()
     models = {"true": chances, "blurred": special.softmax(np.log(chances) / 4, axis=1)}
-    found = ff.compare(np.take(CLASSES, truth), y_score=models, cost_matrix=COSTS, rank_by="cost")
-    ranking, costs = found.to_dict()["ranking"], COSTS.to_numpy()
+    comparison = ff.compare(
+        np.take(CLASSES, truth), y_score=models, cost_matrix=COSTS, rank_by="cost"
+    )
+    ranking = comparison.to_dict()["ranking"]
+    costs = COSTS.to_numpy()
     expected = {name: costs[truth, (p @ costs).argmin(1)].sum() for name, p in models.items()}
     assert {m["name"]: m["value"] for m in ranking["models"]} == pytest.approx(expected)
     assert ranking["baseline"] == {

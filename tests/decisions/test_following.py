@@ -10,20 +10,25 @@ from fourfold._options import Options, PerRow
 
 from .cases import analysed, refusal_of
 
-TRUTH, CHANCES, AMOUNTS = [1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2], [10, 20, 30, 40]
+TRUTH = [1, 1, 0, 0]
+CHANCES = [0.9, 0.4, 0.6, 0.2]
+AMOUNTS = [10, 20, 30, 40]
 MATRIX = {0: {0: 0, 1: 1}, 1: {0: 5, 1: 0}}
 LOGITS = np.array([[0, 2], [1, 0], [0, 1], [2, 0]])
 
 
 def decided(truth=TRUTH, y_score=CHANCES, **options):
+    """The decision of a report with these options."""
     return ff.evaluate(truth, y_score=y_score, interval="none", **options).decision
 
 
 def judged(decision, truth=TRUTH, y_score=CHANCES, **options):
+    """The report that judges a saved decision."""
     return ff.evaluate(truth, y_score=y_score, threshold=decision, interval="none", **options)
 
 
 def followed(decision, *, has_rows=True, **given):
+    """The options that apply a decision's rule, on top of the options given."""
     return options_from_rule(rule_of(decision), Options.read(given), has_rows=has_rows)
 
 
@@ -42,31 +47,32 @@ class TestWhatComesFromTheDecision:
         truth = ["ill", "ill", "well", "well"]
         reading = {"pos_label": "ill", "labels": ["well", "ill"], "lower_is_positive": True}
         decision = decided(truth, [-2, 1, -1, 2], cost_fn=3, logits=True, **reading)
-        found = followed(decision)
-        assert {name: getattr(found, name) for name in reading} == reading
-        assert found.logits
+        options = followed(decision)
+        assert {name: getattr(options, name) for name in reading} == reading
+        assert options.logits
 
     def test_a_counted_table_has_already_been_read(self):
         decision = decided(cost_fn=3, logits=True, lower_is_positive=True, labels=[1, 0])
-        found = followed(decision, has_rows=False)
-        assert (found.logits, found.lower_is_positive, found.labels) == (False, False, None)
+        options = followed(decision, has_rows=False)
+        assert (options.logits, options.lower_is_positive, options.labels) == (False, False, None)
 
     def test_a_plain_decision_adds_no_way_of_reading(self):
-        found = followed(decided(cost_fn=3))
-        assert (found.logits, found.lower_is_positive, found.labels) == (False, False, None)
+        options = followed(decided(cost_fn=3))
+        assert (options.logits, options.lower_is_positive, options.labels) == (False, False, None)
 
     def test_what_is_given_beside_it_counts(self):
         decision = decided(cost_fp=2, cost_fn=3, prevalence=0.25)
         given = {"cost_fp": 5, "cost_fn": 0, "prevalence": 0.1, "pos_label": 0, "labels": [1, 0]}
         given |= {"logits": True, "lower_is_positive": True}
-        found, saved = followed(decision, **given), followed(decision)
-        assert {name: getattr(found, name) for name in given} == given
+        options = followed(decision, **given)
+        saved = followed(decision)
+        assert {name: getattr(options, name) for name in given} == given
         assert (saved.cost_fp, saved.cost_fn, saved.prevalence) == (2, 3, 0.25)
 
     def test_its_objective_is_kept_unless_costs_are_given(self):
         def aims(decision, **given):
-            found = followed(decision, **given)
-            return [aim and aim.name for aim in (found.maximize, found.minimize)]
+            options = followed(decision, **given)
+            return [aim and aim.name for aim in (options.maximize, options.minimize)]
 
         highest = decided(maximize="f1")
         assert aims(highest) == ["f1", None]
@@ -86,8 +92,8 @@ class TestWhatComesFromTheDecision:
     def test_a_column_of_costs_that_it_named_is_used_unless_a_cost_is_given(self, name):
         decision = decided(**{name: AMOUNTS})
         predictions = analysed(TRUTH, CHANCES, **{name: AMOUNTS}).predictions
-        found = options_for_cases(predictions, followed(decision))
-        costs = {"cost_fp": found.cost_fp, "cost_fn": found.cost_fn}
+        options = options_for_cases(predictions, followed(decision))
+        costs = {"cost_fp": options.cost_fp, "cost_fn": options.cost_fn}
         assert isinstance(costs.pop(name), PerRow)
         assert list(costs.values()) == [None]
         assert getattr(options_for_cases(predictions, followed(decision, **{name: 7})), name) == 7
@@ -113,8 +119,8 @@ class TestOptionsThatWouldChangeIt:
     @pytest.mark.parametrize(("name", "other"), [("cost_fp", "cost_fn"), ("cost_fn", "cost_fp")])
     def test_the_costs_that_it_ranks_by_may_be_repeated_but_not_changed(self, name, other):
         decision = decided(expected_saving=True, **{name: 3})
-        found = followed(decision, **{name: 3, other: 1})
-        assert (getattr(found, name), getattr(found, other)) == (3, 1)
+        options = followed(decision, **{name: 3, other: 1})
+        assert (getattr(options, name), getattr(options, other)) == (3, 1)
         for changed in (name, other):
             assert refusal_of(judged, decision, **{changed: 2}) == (
                 f"The decision ranks the cases by its own costs, so another {changed}= would make "
@@ -131,10 +137,10 @@ class TestCasesThatItIsNotFor:
         )
 
     def test_a_cost_matrix_needs_probabilities(self):
-        said = refusal_of(judged, decided(cost_matrix=MATRIX), y_score=[9, 4, 6, 2])
-        assert said.startswith("The decision acts on the probabilities of 0 and 1, but ")
-        assert "between 0 and 1" in said
-        assert said.endswith(". Give them with y_score=.")
+        message = refusal_of(judged, decided(cost_matrix=MATRIX), y_score=[9, 4, 6, 2])
+        assert message.startswith("The decision acts on the probabilities of 0 and 1, but ")
+        assert "between 0 and 1" in message
+        assert message.endswith(". Give them with y_score=.")
 
     def test_a_cost_matrix_knows_only_its_own_classes(self):
         assert refusal_of(judged, decided(cost_matrix=MATRIX), [1, 1, 2, 2]) == (

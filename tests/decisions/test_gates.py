@@ -18,11 +18,13 @@ GATE = "--check 'recall>=0.6'"
 
 
 def scored(scores, truth=TRUTH, name="a.csv"):
+    """Write a CSV file of labels and scores, and return its name."""
     pd.DataFrame({"label": truth, "score": scores}).to_csv(name, index=False)
     return name
 
 
 def with_first(*scores):
+    """The usual probabilities, with the first few replaced by these scores."""
     return np.append(scores, CHANCE[len(scores) :])
 
 
@@ -32,14 +34,14 @@ def with_first(*scores):
 @pytest.mark.parametrize("true", [0, 1])
 def test_rounding_still_counts_as_a_probability(rounded, meant, true):
     truth = np.append(true, TRUTH[1:])
-    found, expected = (
+    report, expected = (
         ff.evaluate(truth, y_score=with_first(first), metric="calibration_slope").to_dict()
         for first in (rounded, meant)
     )
-    assert (found["threshold"], found["counts"]) == (0.5, expected["counts"])
+    assert (report["threshold"], report["counts"]) == (0.5, expected["counts"])
     for name in ("log_loss", "brier", "ece", "calibration_slope"):
         wanted = expected["metrics"][name]["value"]
-        assert found["metrics"][name]["value"] == pytest.approx(wanted, abs=1e-5)
+        assert report["metrics"][name]["value"] == pytest.approx(wanted, abs=1e-5)
 
 
 def test_rounded_class_scores_are_probabilities_too():
@@ -54,11 +56,11 @@ def test_rounded_class_scores_are_probabilities_too():
 )
 def test_stray_scores_stop_the_run_and_the_first_command_leaves_them_out(strays):
     command, at_half = advised(f"report {scored(with_first(*strays))} {GATE}")
-    found = as_json(command, status=1)
+    report = as_json(command, status=1)
     rest = slice(len(strays), None)
-    assert (found["n"], found["threshold"]) == (400 - len(strays), 0.5)
+    assert (report["n"], report["threshold"]) == (400 - len(strays), 0.5)
     expected = metrics.recall_score(TRUTH[rest], CHANCE[rest] >= 0.5)
-    assert found["metrics"]["recall"]["value"] == pytest.approx(expected)
+    assert report["metrics"]["recall"]["value"] == pytest.approx(expected)
     assert "scores_out_of_range" in codes(as_json(at_half, status=1))
 
 
@@ -137,7 +139,8 @@ def test_comparisons_and_labels_need_one_too():
     (command,) = advised("compare a.csv b.csv --check 'recall>=-0.1'")
     assert command.endswith("--threshold 50 --threshold 0.5")
     assert as_json(command)["metrics"]["recall"]["difference"] == 0
-    truth, scores = TRUTH.reshape(-1, 2), logit(CHANCE).reshape(-1, 2)
+    truth = TRUTH.reshape(-1, 2)
+    scores = logit(CHANCE).reshape(-1, 2)
     with pytest.raises(ff.InputError, match="depends on the threshold"):
         ff.evaluate(truth, y_score=scores, multilabel=True, check="macro_recall>=0.6")
 
@@ -153,7 +156,8 @@ def test_a_requirement_that_a_given_threshold_breaks_fails_the_report(threshold,
 
 
 def test_a_label_whose_given_threshold_breaks_a_requirement_fails_the_report():
-    truth, scores = TRUTH.reshape(-1, 2), CHANCE.reshape(-1, 2)
+    truth = TRUTH.reshape(-1, 2)
+    scores = CHANCE.reshape(-1, 2)
     options = {"y_score": scores, "multilabel": True, "require": "recall>=0.9"}
     assert ff.evaluate(truth, **options).passed
     report = ff.evaluate(truth, threshold={1: 0.5}, **options)
@@ -191,8 +195,8 @@ class TestRowsThatShareAnId:
     def test_are_about_as_informative_as_one_row(self):
         once = ff.evaluate(TRUTH, y_score=CHANCE).metrics["recall"]
         options = {"y_true": TRUTH[self.ROWS], "y_score": CHANCE[self.ROWS]}
-        found = ff.evaluate(**options, id=self.ROWS).metrics
-        assert found == ff.evaluate(**options, group=self.ROWS).metrics
-        assert (found["recall"].low, found["recall"].high) == pytest.approx(
+        metrics = ff.evaluate(**options, id=self.ROWS).metrics
+        assert metrics == ff.evaluate(**options, group=self.ROWS).metrics
+        assert (metrics["recall"].low, metrics["recall"].high) == pytest.approx(
             (once.low, once.high), abs=0.015
         )

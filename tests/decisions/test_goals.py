@@ -26,18 +26,22 @@ BY_ROW = "a column"
 
 
 def states(tp, fp, fn, tn):
+    """The four counts at several thresholds, from a list for each cell."""
     return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn).map(np.array)
 
 
 def read_conditions(given, name, *, of_differences=False):
+    """The conditions that the option called `name` reads from some text."""
     return list(getattr(Options.read({name: given}, compares_models=of_differences), name))
 
 
 def read_goal(**options):
+    """The goal that these options ask for in a binary problem."""
     return goals.read_goal(Options.read(options), Classes((0, 1)))
 
 
 def decide(sweep, goal, points=None):
+    """The choice of a threshold for these cases."""
     return choose(sweep._storage, goal, points)
 
 
@@ -65,8 +69,8 @@ class TestConditions:
         ]
 
     def test_a_difference_may_be_as_large_as_the_range_either_way(self):
-        found = read_conditions(["mcc>=-2", "f1<=1", "f1>-1"], "check", of_differences=True)
-        assert [condition.bound for condition in found] == [-2, 1, -1]
+        conditions = read_conditions(["mcc>=-2", "f1<=1", "f1>-1"], "check", of_differences=True)
+        assert [condition.bound for condition in conditions] == [-2, 1, -1]
         with pytest.raises(ff.InputError, match=r"check= has 'mcc>3'.* between -2 and 2"):
             read_conditions("mcc>3", "check", of_differences=True)
         with pytest.raises(ff.InputError, match="between 0 and 1"):
@@ -214,7 +218,8 @@ class TestGoals:
 
 
 class TestPrices:
-    RAW, OWN = states([1], [2], [3], [4]), states([10], [20], [30], [40])
+    RAW = states([1], [2], [3], [4])
+    OWN = states([10], [20], [30], [40])
 
     @pytest.mark.parametrize(
         ("row_costs", "prevalence", "cells"),
@@ -225,7 +230,8 @@ class TestPrices:
         ],
     )
     def test_each_cell_is_priced_as_its_error(self, row_costs, prevalence, cells):
-        cost, points = Cost(5, 7), OperatingPoints(self.RAW, row_costs, prevalence)[0]
+        cost = Cost(5, 7)
+        points = OperatingPoints(self.RAW, row_costs, prevalence)[0]
         assert four(cost.cells(points)) == close_to(cells)
         assert [cost.values(points), cost.value(points)] == close_to([cells[1] + cells[2]] * 2)
 
@@ -278,7 +284,8 @@ class TestRecommendation:
         self, truth, scores, ends, threshold, lower
     ):
         if lower:  # the mirror image
-            scores, threshold = [-score for score in scores], threshold and -threshold
+            scores = [-score for score in scores]
+            threshold = threshold and -threshold
             ends = [[end and -end for end in reversed(tie)] for tie in reversed(ends)]
         sweep = sweep_of(truth, scores, lower_is_positive=lower)
         decision = ff.choose_threshold(sweep)

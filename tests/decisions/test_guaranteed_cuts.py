@@ -105,8 +105,8 @@ class TestPredictiveValues:
         # The tests start at 4, 8 and 16 flags, with a risk of 1/15 each. 3 of 4 fail, and so do 6
         # of 8 (0.145). 12 of 16 pass (0.038), and 12 of 17 (0.072) would have needed more risk.
         truth = [0, 1, 1, 1] * 4 + [0] * 4
-        found = covered("precision>=0.5", 0.8, truth, range(20, 0, -1))
-        assert np.flatnonzero(found).tolist() == [16]
+        is_covered = covered("precision>=0.5", 0.8, truth, range(20, 0, -1))
+        assert np.flatnonzero(is_covered).tolist() == [16]
 
     def test_one_hit_may_be_enough_for_a_low_bound(self):
         assert covered("precision>=0.05", 0.9, [1], [1]) == [False, True]
@@ -121,7 +121,8 @@ class TestAtAPrevalence:
     @staticmethod
     def highest_rate(positives, negatives, batch=None):
         """Zou and Donner's MOVER, from each class's Clopper-Pearson bound at 90%."""
-        rate, squares = 0, 0
+        rate = 0
+        squares = 0
         for share, hits, size in ((0.2, positives, 20), (0.8, negatives, 40)):
             highest = 1 if hits == size else stats.beta.ppf(0.9, hits + 1, size - hits)
             rate += share * hits / size
@@ -146,7 +147,7 @@ class TestAtAPrevalence:
             assert covered(rule, 0.9, prevalence=0.2) == [each <= cap for each in most]
 
     @pytest.mark.parametrize(
-        ("restated", "here"),
+        ("adjusted", "here"),
         [
             # The odds of a positive are halved, so odds of 3 to 7 there are 6 to 7 here.
             ("precision>=0.3", f"precision>={6 / 13}"),
@@ -157,9 +158,9 @@ class TestAtAPrevalence:
             ("recall>=0.7", "recall>=0.7"),
         ],
     )
-    def test_a_predictive_value_is_tested_as_what_it_amounts_to_in_the_data(self, restated, here):
+    def test_a_predictive_value_is_tested_as_what_it_amounts_to_in_the_data(self, adjusted, here):
         for scores in (SCORES, SCORES.round().clip(-1, 1)):
-            assert covered(restated, 0.9, TRUTH, scores, prevalence=0.2) == covered(
+            assert covered(adjusted, 0.9, TRUTH, scores, prevalence=0.2) == covered(
                 here, 0.9, TRUTH, scores
             )
         assert any(covered(here, 0.9))
@@ -174,15 +175,19 @@ class TestTheChoice:
     )
 
     def choice(self, **options):
+        """The choice under this class's requirements and costs."""
         return analysed(TRUTH, SCORES, require=self.RULES, cost_fp=9, **options).choice
 
     def test_it_is_the_best_covered_cut_and_stands_beside_the_one_without_a_guarantee(self):
-        choice, plain = self.choice(guarantee=0.9), self.choice().to_dict()
+        choice = self.choice(guarantee=0.9)
+        plain = self.choice().to_dict()
         assert choice.guarded.covered.tolist() == [c in self.SAFE for c in CUTS]
-        found = choice.to_dict()
-        assert found["value"] == min(9 * c["fp"] + c["fn"] for c in self.SAFE)
-        assert found["unguarded"] == {key: plain[key] for key in ("threshold", "value", "counts")}
-        assert (found["guarantee"], found["feasible"]) == (0.9, True)
+        decision = choice.to_dict()
+        assert decision["value"] == min(9 * c["fp"] + c["fn"] for c in self.SAFE)
+        assert decision["unguarded"] == {
+            key: plain[key] for key in ("threshold", "value", "counts")
+        }
+        assert (decision["guarantee"], decision["feasible"]) == (0.9, True)
 
     def test_it_amounts_to_plain_requirements_with_stricter_bounds(self):
         caught = min(k for k in range(21) if passes(k, 20 - k, ">=", 0.5, 0.05))
@@ -255,12 +260,14 @@ class TestTooFewCases:
 
     @pytest.mark.parametrize("hits", [801, 805, 810, 815, 820])
     def test_otherwise_it_asks_for_about_the_fewest_cases_like_these_that_would_pass(self, hits):
-        counts, rules = [hits, 1000 - hits, 1000], ["recall>=0.8", "fpr<=0.5"]
+        counts = [hits, 1000 - hits, 1000]
+        rules = ["recall>=0.8", "fpr<=0.5"]
         choice = analysed([1, 1, 0], [1, 0, 0], count=counts, require=rules, guarantee=0.9).choice
         needed = choice.shortage.cases_needed
 
         def is_enough(cases):
-            caught, missed = cases * hits / 2000, cases * (1000 - hits) / 2000
+            caught = cases * hits / 2000
+            missed = cases * (1000 - hits) / 2000
             return stats.beta.ppf(0.05, caught, missed + 1) >= 0.8
 
         assert (is_enough(needed), is_enough(needed / 1.15)) == (True, False)
@@ -273,12 +280,12 @@ class TestTooFewCases:
         reason = separated(30, 70, ["recall>=0.5", "flagged<=35"]).shortage.reason
         assert reason.endswith("like these 100, with the limit on flags raised in proportion.")
 
-    def test_at_a_prevalence_it_is_the_restated_claim_that_needs_more_cases(self):
+    def test_at_a_prevalence_it_is_the_adjusted_claim_that_needs_more_cases(self):
         # As counted, 90 cases would keep a cap of 4. Restated, the 10 positives are most of them.
         options = {"count": [10, 80], "require": "flagged<=4", "guarantee": 0.95}
         assert analysed([1, 0], [1, 0], **options).choice.is_feasible
-        restated = analysed([1, 0], [1, 0], prevalence=0.9, **options).choice
-        assert "however many cases" in restated.refusal
+        adjusted = analysed([1, 0], [1, 0], prevalence=0.9, **options).choice
+        assert "however many cases" in adjusted.refusal
 
 
 class TestWhatIsNotOffered:
@@ -313,5 +320,5 @@ class TestWhatIsNotOffered:
 
     @pytest.mark.parametrize("options", [{"group": [0, 1, 2, 3]}, {"fold": [0, 0, 1, 1]}])
     def test_groups_of_one_and_plain_folds_are_independent_cases(self, options):
-        found = covered("recall>=0.1", 0.9, [1, 0, 1, 0], [4, 3, 2, 1], **options)
-        assert found == [False, False, False, True, True]
+        is_covered = covered("recall>=0.1", 0.9, [1, 0, 1, 0], [4, 3, 2, 1], **options)
+        assert is_covered == [False, False, False, True, True]

@@ -15,10 +15,12 @@ from .cases import RATES, chances_of_breaking, every_cut, in_sequences, passes, 
 
 
 def cheapest(cuts, cost_fn):
+    """The lowest cost among several sets of four counts, or None if there are none."""
     return min((c["fp"] + cost_fn * c["fn"] for c in cuts), default=None)
 
 
 def guaranteed(truth, scores, rules, confidence=0.9, **options):
+    """The objective's value at the guaranteed threshold, or None if there is no such threshold."""
     sweep = ff.Sweep.from_scores(truth, scores, lower_is_positive=options.pop("lower", False))
     try:
         return ff.choose_threshold(sweep, require=rules, guarantee=confidence, **options).value
@@ -43,8 +45,8 @@ def test_rates_agree_with_a_binomial_test_at_every_cut(seed, asked, cost_fn, low
         if all(passes(*RATES[name](c), sign, at, 0.1 / len(asked)) for name, sign, at in asked)
     ]
     texts = [f"{name}{sign}{at}" for name, sign, at in asked]
-    found = guaranteed(truth, -scores if lower else scores, texts, cost_fn=cost_fn, lower=lower)
-    assert found == cheapest(safe, cost_fn)
+    result = guaranteed(truth, -scores if lower else scores, texts, cost_fn=cost_fn, lower=lower)
+    assert result == cheapest(safe, cost_fn)
 
 
 @given(st.integers(0, 999), st.integers(0, 150), st.sampled_from(["<=", "<", ">=", ">"]), costs)
@@ -81,13 +83,16 @@ def test_predictive_values_agree_with_walking_every_cut(seed, target, digits, co
     ],
 )
 def test_at_a_set_prevalence_a_guarantee_is_seldom_broken_and_not_never(rule, maximize):
-    random, truth, broken = np.random.default_rng(1), np.arange(600) % 2, 0
+    random = np.random.default_rng(1)
+    truth = np.arange(600) % 2
+    broken = 0
     for _ in range(400):
         sweep = ff.Sweep.from_scores(truth, random.normal(2.0 * truth))
         cut = ff.choose_threshold(
             sweep, maximize=maximize, require=rule, guarantee=0.8, prevalence=0.05
         ).threshold
-        caught, alarms = 0.05 * stats.norm.sf(cut - 2), 0.95 * stats.norm.sf(cut)
+        caught = 0.05 * stats.norm.sf(cut - 2)
+        alarms = 0.95 * stats.norm.sf(cut)
         broken += {
             "precision>=0.2": caught / (caught + alarms) < 0.2,
             "npv>=0.985": (0.95 - alarms) / (1 - caught - alarms) < 0.985,
@@ -137,11 +142,11 @@ def test_the_fragility_finding_prints_a_command_that_ends_it():
     line = f"report {EXAMPLES}/breast_cancer.csv --maximize specificity --require 'recall>=0.9'"
     plain = as_json(line)
     (message,) = (f["message"] for f in plain["findings"] if f["code"] == "requirement_is_fragile")
-    found = as_json(message.split("run: fourfold ")[1].replace("--format json", ""))
-    assert "requirement_is_fragile" not in codes(found)
-    assert found["counts"]["tp"] == stats.binom.isf(0.05, 212, 0.9) + 1
+    report = as_json(message.split("run: fourfold ")[1].replace("--format json", ""))
+    assert "requirement_is_fragile" not in codes(report)
+    assert report["counts"]["tp"] == stats.binom.isf(0.05, 212, 0.9) + 1
     unguarded = {key: plain["decision"][key] for key in ("threshold", "value", "counts")}
-    assert (found["decision"]["guarantee"], found["decision"]["unguarded"]) == (0.95, unguarded)
+    assert (report["decision"]["guarantee"], report["decision"]["unguarded"]) == (0.95, unguarded)
     text = " ".join(run(f"{line} --guarantee 0.95").out.split())
     assert f"against {plain['decision']['value']:.3f} at {plain['threshold']}" in text
 
@@ -165,12 +170,13 @@ def test_what_cannot_be_guaranteed_is_refused_by_name(options, words):
 def test_a_given_threshold_is_judged_first_in_every_output(folder):
     write("label,score\n" + "1,0.9\n" * 5 + "1,0.3\n" * 3 + "0,0.1\n" * 8)
     line = "report a.csv --threshold 0.4 --require 'recall>=0.9'"
-    ran, found = run(f"{line} -o a.md -o a.html"), as_json(line, status=1)
-    assert (ran.status, found["passed"]) == (1, False)
-    assert found["requirements"] == [
+    ran = run(f"{line} -o a.md -o a.html")
+    report = as_json(line, status=1)
+    assert (ran.status, report["passed"]) == (1, False)
+    assert report["requirements"] == [
         {"rule": "recall>=0.9", "metric": "recall", "value": 5 / 8, "met": False}
     ]
-    assert (found["decision"]["requirements"][0]["met"], found["cost"]["total"]) == (True, 3)
+    assert (report["decision"]["requirements"][0]["met"], report["cost"]["total"]) == (True, 3)
     assert ran.out.startswith(
         "The given threshold, 0.4, does not meet recall>=0.9: recall is 0.625"
     )
@@ -185,16 +191,17 @@ def test_a_given_threshold_is_judged_first_in_every_output(folder):
 
 
 def test_more_cases_are_not_promised_to_support_a_tiny_cap():
-    found = as_json(f"report {EXAMPLES}/fraud.csv --require 'flagged<=2' --guarantee 0.95", 1)
-    assert "cases_needed" not in found["decision"]
-    assert "however many cases" in found["findings"][0]["message"]
+    report = as_json(f"report {EXAMPLES}/fraud.csv --require 'flagged<=2' --guarantee 0.95", 1)
+    assert "cases_needed" not in report["decision"]
+    assert "however many cases" in report["findings"][0]["message"]
 
 
 def test_the_chance_that_a_test_set_falls_short_is_beta_binomial():
-    found = as_json(f"report {EXAMPLES}/fraud.csv --require 'recall>=0.95' --guarantee 0.95")
-    caught, missed = found["counts"]["tp"], found["counts"]["fn"]
+    report = as_json(f"report {EXAMPLES}/fraud.csv --require 'recall>=0.95' --guarantee 0.95")
+    caught = report["counts"]["tp"]
+    missed = report["counts"]["fn"]
     chance = stats.betabinom.sf(int(0.05 * (caught + missed)), caught + missed, missed + 1, caught)
-    assert found["decision"]["requirements"][0]["fails_on_new_data"] == pytest.approx(chance)
+    assert report["decision"]["requirements"][0]["fails_on_new_data"] == pytest.approx(chance)
 
 
 def test_a_guarantee_that_would_be_refused_is_not_called_one_that_holds():

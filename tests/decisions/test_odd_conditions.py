@@ -4,10 +4,13 @@ import pytest
 
 import fourfold as ff
 
-TRUTH, SCORES, CLASSES = [1, 1, 0, 0, 1], [0.9, 0.4, 0.6, 0.2, 0.4], [0, 1, 2, 2, 1]
+TRUTH = [1, 1, 0, 0, 1]
+SCORES = [0.9, 0.4, 0.6, 0.2, 0.4]
+CLASSES = [0, 1, 2, 2, 1]
 
 
 def shown_rule(check):
+    """The text that a report gives for a check."""
     return ff.evaluate(TRUTH, y_score=SCORES, cost_fn=2, check=check).to_dict()["checks"][0]["rule"]
 
 
@@ -27,5 +30,5 @@ def test_an_average_of_a_lone_area_is_refused_in_a_comparison():
 
 
 def test_ratios_that_are_infinite_in_both_resamples_give_no_warning():
-    found = ff.compare(CLASSES, y_pred=(TRUTH, CLASSES), check="macro_lr_negative>0").to_dict()
-    assert not found["passed"]
+    comparison = ff.compare(CLASSES, y_pred=(TRUTH, CLASSES), check="macro_lr_negative>0").to_dict()
+    assert not comparison["passed"]

@@ -21,6 +21,8 @@ ESTIMATE = ff.Estimate(0.6, 0.5, 0.7, "wilson")
 
 
 def resampled(in_resample=FLATTERED, in_full_sample=UNFLATTERED):
+    """A Stability with these four counts for each resample."""
+
     def arrays(fours):
         return CountArrays(**dict(zip(oracle.Four._fields, np.array(fours).T, strict=True)))
 
@@ -30,8 +32,9 @@ def resampled(in_resample=FLATTERED, in_full_sample=UNFLATTERED):
 
 
 def ends(optimism, name, estimate=ESTIMATE):
-    found = optimism.allowed_for(Statistic.named(name), estimate)
-    return found.low, found.high
+    """The ends of a metric's interval, once it is widened for the optimism."""
+    result = optimism.allowed_for(Statistic.named(name), estimate)
+    return result.low, result.high
 
 
 def widened_for(value_of):
@@ -42,6 +45,7 @@ def widened_for(value_of):
 
 
 def of_negative(four):
+    """The four counts with the classes swapped."""
     return oracle.Four(*four[::-1])
 
 
@@ -49,15 +53,16 @@ def of_negative(four):
     ("optimism", "low", "high"), [(0.1, 0.35, 0.7), (-0.1, 0.5, 0.85), (1, 0, 0.7), (-1, 0.5, 1)]
 )
 def test_one_end_moves_against_the_optimism_and_stays_in_range(optimism, low, high):
-    found = widened(ESTIMATE, optimism, (0, 1))
-    assert (found.value, found.low, found.high) == close_to([0.6, low, high])
-    assert found.method == "wilson-widened"
+    estimate = widened(ESTIMATE, optimism, (0, 1))
+    assert (estimate.value, estimate.low, estimate.high) == close_to([0.6, low, high])
+    assert estimate.method == "wilson-widened"
 
 
 @pytest.mark.parametrize("positive", [0, 1])
 class TestOneThreshold:
     @pytest.fixture
     def optimism(self, positive):
+        """The optimism of the usual resamples, with this class as the positive one."""
         classes = Classes.of([0, 1], declared=False, positive=positive)
         return Optimism.of_threshold(resampled(), classes)
 
@@ -117,7 +122,8 @@ def test_a_value_without_an_interval_gets_none():
 
 
 def test_a_label_whose_threshold_was_not_chosen_flatters_nothing():
-    fixed, classes = oracle.Four(3, 4, 5, 8), Classes.of(["a", "b"], declared=True, positive=None)
+    fixed = oracle.Four(3, 4, 5, 8)
+    classes = Classes.of(["a", "b"], declared=True, positive=None)
     optimism = Optimism.of_labels([CountArrays(**fixed._asdict()), resampled()], classes)
     assert ends(optimism, "f1[a]") == (0.5, 0.7)
     assert ends(optimism, "f1[b]") == widened_for(lambda four: oracle.of_four("f1", four))

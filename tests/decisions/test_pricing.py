@@ -40,6 +40,7 @@ class TestTwoCosts:
 
     @staticmethod
     def pricing(**options):
+        """The pricing of this class's cases with these options."""
         rows = {"y_pred": [1, 0, 0, 1, 0], "count": [1, 2, 1, 3, 5], "id": range(5)}
         return analysed([1, 1, 1, 0, 0], **rows, **options).pricing
 
@@ -51,13 +52,15 @@ class TestTwoCosts:
         ],
     )
     def test_each_wrong_row_pays_for_all_of_its_cases(self, costs, paid):
-        pricing, ways = self.pricing(**costs), ([1, 1, 1, 1, 1], [0, 2, 0, 3, 0], [4, 0, 1, 0, 0])
+        pricing = self.pricing(**costs)
+        ways = ([1, 1, 1, 1, 1], [0, 2, 0, 3, 0], [4, 0, 1, 0, 0])
         assert (pricing.paid.tolist(), pricing.value) == (paid, sum(paid))
         assert totals_when_drawn(pricing, *ways) == (np.array(ways) @ paid).tolist()
 
     def test_at_a_prevalence_each_class_is_priced_at_its_new_size(self):
         # The 4 positives stand for 6, and so do the 8 negatives.
-        pricing, total = self.pricing(cost_fp=2, cost_fn=7, prevalence=0.5), 21 * 6 / 4 + 6 * 6 / 8
+        pricing = self.pricing(cost_fp=2, cost_fn=7, prevalence=0.5)
+        total = 21 * 6 / 4 + 6 * 6 / 8
         assert [pricing.value, *totals_when_drawn(pricing, [1] * 5)] == close_to([total] * 2)
 
     def test_a_part_is_priced_by_its_own_rows(self):
@@ -71,8 +74,8 @@ class TestTwoCosts:
 
     @pytest.mark.parametrize("unit", [1e-150, 1, 1e150])
     def test_a_few_costly_errors_decide_the_spread_at_any_scale(self, unit):
-        found = self.pricing(cost_fp=2 * unit, cost_fn=7 * unit).deciding_cases
-        assert found == close_to(effective_number([7, 7, 7, 2, 2, 2]))
+        effective_cases = self.pricing(cost_fp=2 * unit, cost_fn=7 * unit).deciding_cases
+        assert effective_cases == close_to(effective_number([7, 7, 7, 2, 2, 2]))
 
     def test_without_errors_no_case_decides_it(self):
         weights = self.pricing(cost_fp=1).evaluation.design.weights
@@ -80,17 +83,19 @@ class TestTwoCosts:
 
     def test_the_interval_is_that_of_a_binomial_number_of_errors(self):
         pricing = analysed([1, 1], y_pred=[0, 1], count=[3, 7], cost_fn=5).pricing
-        found = pricing.estimate(Settings(level=0.8, resamples=4000))
-        assert (found.value, found.method) == (15, "bootstrap")
-        assert [found.low, found.high] == close_to(list(5 * stats.binom.ppf([0.1, 0.9], 10, 0.3)))
+        estimate = pricing.estimate(Settings(level=0.8, resamples=4000))
+        assert (estimate.value, estimate.method) == (15, "bootstrap")
+        assert [estimate.low, estimate.high] == close_to(
+            list(5 * stats.binom.ppf([0.1, 0.9], 10, 0.3))
+        )
 
     def test_resamples_that_never_vary_rule_out_no_cost(self):
         pricing = analysed([1, 0], y_pred=[1, 0], cost_fn=5).pricing
         assert pricing.estimate(Settings(resamples=9)) == ff.Estimate(0, 0, math.inf, "none")
 
     def test_the_interval_may_be_left_out(self):
-        found = self.pricing(cost_fp=2, cost_fn=7).estimate(Settings(method="none"))
-        assert (found.value, found.low, found.high) == close_to([27, None, None])
+        estimate = self.pricing(cost_fp=2, cost_fn=7).estimate(Settings(method="none"))
+        assert (estimate.value, estimate.low, estimate.high) == close_to([27, None, None])
 
 
 class TestAMatrix:
@@ -99,14 +104,17 @@ class TestAMatrix:
         "b": {"a": 6, "b": -1, "c": 5, "refer": 2},
         "c": {"a": 30, "b": 20, "c": 0, "refer": 3},
     }
-    TRUTH, COUNTS = ("a", "a", "b", "c", "c"), (4, 1, 2, 1, 2)
+    TRUTH = ("a", "a", "b", "c", "c")
+    COUNTS = (4, 1, 2, 1, 2)
     SURE_OF = {"a": [1, 0, 0], "b": [0, 1, 0], "c": [0, 0, 1], "?": [0.4, 0.3, 0.3]}  # noqa: RUF012
 
     def of_predictions(self):
+        """The pricing of predicted classes by the cost matrix."""
         options = {"y_pred": list("abbac"), "count": self.COUNTS, "id": range(5)}
         return analysed(self.TRUTH, cost_matrix=self.COSTS, **options).pricing
 
     def of_probabilities(self, costs=COSTS):
+        """The pricing of the cheapest actions by a cost matrix."""
         chances = np.array([self.SURE_OF[answer] for answer in "a?bb?"])
         return analysed(self.TRUTH, chances, count=self.COUNTS, cost_matrix=costs).pricing
 
@@ -138,11 +146,12 @@ class TestAMatrix:
         # The rows cost 1, 5, 0, 31 and 1 a case.
         dearer = {true: {a: c + 1 for a, c in row.items()} for true, row in self.COSTS.items()}
         options = {"y_pred": list("abbac"), "count": self.COUNTS, "cost_matrix": dearer}
-        found = analysed(self.TRUTH, **options).pricing.deciding_cases
-        assert found == close_to(effective_number([4, 1, 1, 30]))
+        effective_cases = analysed(self.TRUTH, **options).pricing.deciding_cases
+        assert effective_cases == close_to(effective_number([4, 1, 1, 30]))
 
     @staticmethod
     def of_misses(misses, hits, miss, hit=0, alarm=0):
+        """The pricing of so many misses and hits, at these costs."""
         costs = {0: {0: alarm, 1: alarm}, 1: {0: miss, 1: hit}}
         options = {"y_pred": [0, 1], "count": [misses, hits], "labels": [0, 1]}
         return analysed([1, 1], cost_matrix=costs, **options).pricing
@@ -157,12 +166,14 @@ class TestAMatrix:
 
     def test_the_interval_is_fay_and_feuers_within_the_costs_that_these_cases_can_have(self):
         # No case is negative, so the price of a false alarm plays no part.
-        found = self.of_misses(300, 700, miss=7, hit=2, alarm=1000).estimate(Settings())
+        estimate = self.of_misses(300, 700, miss=7, hit=2, alarm=1000).estimate(Settings())
         variance = 300 * 0.7
         low = stats.gamma.ppf(0.025, 300**2 / variance, scale=variance / 300)
         high = stats.gamma.ppf(0.975, 300.5**2 / (variance + 0.5), scale=(variance + 0.5) / 300.5)
-        assert (found.value, found.method) == (3500, "gamma")
-        assert [found.low, found.high] == pytest.approx([2000 + 5 * low, 2000 + 5 * high], abs=0.8)
+        assert (estimate.value, estimate.method) == (3500, "gamma")
+        assert [estimate.low, estimate.high] == pytest.approx(
+            [2000 + 5 * low, 2000 + 5 * high], abs=0.8
+        )
 
     def test_an_action_that_is_never_taken_does_not_widen_it(self):
         def interval(price_of_referral):
@@ -174,18 +185,21 @@ class TestAMatrix:
 
     def test_a_bootstrap_may_reach_gains(self):
         settings = Settings(method="bootstrap", level=0.8, resamples=4000)
-        found, misses = self.of_misses(3, 7, 4, -1).estimate(settings), np.array([1, 5])
+        estimate = self.of_misses(3, 7, 4, -1).estimate(settings)
+        misses = np.array([1, 5])
         assert stats.binom.ppf([0.1, 0.9], 10, 0.3).tolist() == misses.tolist()
-        assert [found.value, found.low, found.high] == close_to([5, *(4 * misses - (10 - misses))])
-        assert found.method == "bootstrap"
+        assert [estimate.value, estimate.low, estimate.high] == close_to(
+            [5, *(4 * misses - (10 - misses))]
+        )
+        assert estimate.method == "bootstrap"
 
     def test_a_bootstrap_that_never_varies_gives_way_to_the_gamma(self):
         settings = Settings(method="bootstrap", resamples=9)
         assert self.of_misses(3, 7, miss=2, hit=2).estimate(settings).method == "gamma"
 
     def test_the_interval_may_be_left_out(self):
-        found = self.of_predictions().estimate(Settings(method="none"))
-        assert (found.value, found.low, found.high) == close_to([32, None, None])
+        estimate = self.of_predictions().estimate(Settings(method="none"))
+        assert (estimate.value, estimate.low, estimate.high) == close_to([32, None, None])
 
     @pytest.mark.parametrize(
         ("scores", "options", "total"),
@@ -215,14 +229,18 @@ class TestAMatrix:
 class TestTheExpectedSaving:
     """A likely small fraud, an honest payment of the same size, and an unlikely large fraud."""
 
-    TRUTH, CHANCES, AMOUNTS = (1, 0, 1), (0.75, 0.5, 0.25), (8, 8, 100)
+    TRUTH = (1, 0, 1)
+    CHANCES = (0.75, 0.5, 0.25)
+    AMOUNTS = (8, 8, 100)
 
     def analysis(self, **options):
+        """The analysis of this class's cases, with costs by row."""
         costs = {"cost_fp": 4, "cost_fn": self.AMOUNTS}
         return analysed(self.TRUTH, self.CHANCES, **costs | options)
 
     @staticmethod
     def other(analysis):
+        """The best choice under the ranking that an analysis does not use."""
         return OtherRanking.of(analysis.evaluation, analysis.goal)
 
     def test_it_is_the_miss_that_a_flag_prevents_less_the_false_alarm(self):
@@ -237,9 +255,9 @@ class TestTheExpectedSaving:
         )
 
     def test_it_needs_probabilities(self):
-        said = refusal_of(analysed, [1, 0], [3, -1], expected_saving=True, cost_fn=2)
-        assert said.startswith("expected_saving=True needs probabilities, but ")
-        assert said.endswith(". For logits, use logits=True.")
+        message = refusal_of(analysed, [1, 0], [3, -1], expected_saving=True, cost_fn=2)
+        assert message.startswith("expected_saving=True needs probabilities, but ")
+        assert message.endswith(". For logits, use logits=True.")
 
     def test_each_ranking_stands_beside_the_other(self):
         by_saving, by_chance = (self.other(self.analysis(expected_saving=s)) for s in (False, True))

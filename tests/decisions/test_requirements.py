@@ -28,15 +28,18 @@ MORE = settings(max_examples=5 * settings().max_examples)
 
 
 def at_prevalence(four, prevalence):
+    """The four counts adjusted to a prevalence, as exact fractions."""
     if prevalence is None:
         return four
-    total, share = sum(four), Fraction(prevalence)
+    total = sum(four)
+    share = Fraction(prevalence)
     up = share * total / (four.tp + four.fn)
     down = (1 - share) * total / (four.fp + four.tn)
     return four._replace(tp=four.tp * up, fn=four.fn * up, fp=four.fp * down, tn=four.tn * down)
 
 
 def value_of(name, four):
+    """The exact value of a metric, or of the cost, for four counts."""
     if name == "cost":
         return 2 * four.fp + Fraction("0.3") * four.fn
     if name == "macro_f1":
@@ -46,6 +49,7 @@ def value_of(name, four):
 
 
 def meets(rules, four):
+    """Whether four counts meet every rule."""
     values = [
         (value_of(name, four), OPERATORS[sign], Fraction(bound)) for name, sign, bound in rules
     ]
@@ -110,8 +114,8 @@ def test_costs_that_differ_by_row(rows, unit, cap):
 
 
 def test_predictions_are_priced_by_row_too():
-    found = ff.evaluate([1, 1, 0, 0], [1, 0, 1, 0], cost_fp=[9, 9, 3, 4], cost_fn=[10, 20, 9, 9])
-    cost = found.to_dict()["cost"]
+    report = ff.evaluate([1, 1, 0, 0], [1, 0, 1, 0], cost_fp=[9, 9, 3, 4], cost_fn=[10, 20, 9, 9])
+    cost = report.to_dict()["cost"]
     assert (cost["total"], cost["flag_nothing"], cost["flag_all"]) == (23, 30, 7)
 
 
@@ -143,10 +147,10 @@ def test_a_bad_requirement_is_explained(rule, named):
         ff.choose_threshold(ff.Sweep.from_scores([0, 1], [0, 1]), require=rule)
 
 
-def test_a_prevalence_restates_the_metrics_and_leaves_the_counts():
-    found = ff.evaluate(ff.ConfusionMatrix([[80, 20], [10, 90]]), prevalence=0.02).to_dict()
-    assert found["counts"] == {"tp": 90, "fp": 20, "fn": 10, "tn": 80}
-    assert found["metrics"]["precision"]["value"] == close_to(Fraction(18, 18 + 196))
-    assert found["metrics"]["recall"]["value"] == close_to(Fraction(9, 10))
-    assert found["metrics"]["baseline_accuracy"] == {"value": close_to(Fraction(98, 100))}
-    assert found["target_prevalence"] == 0.02
+def test_a_prevalence_adjusts_the_metrics_and_leaves_the_counts():
+    report = ff.evaluate(ff.ConfusionMatrix([[80, 20], [10, 90]]), prevalence=0.02).to_dict()
+    assert report["counts"] == {"tp": 90, "fp": 20, "fn": 10, "tn": 80}
+    assert report["metrics"]["precision"]["value"] == close_to(Fraction(18, 18 + 196))
+    assert report["metrics"]["recall"]["value"] == close_to(Fraction(9, 10))
+    assert report["metrics"]["baseline_accuracy"] == {"value": close_to(Fraction(98, 100))}
+    assert report["target_prevalence"] == 0.02

@@ -35,10 +35,12 @@ class Problem:
     miss_costs: tuple = (1,) * 6
 
     def analysed(self, **options):
+        """The analysis of the problem's cases."""
         scores = range(len(self.truth), 0, -1)
         return analysed(self.truth, scores, count=self.counts, **self.options, **options)
 
     def at(self, cut, amounts):
+        """The four counts and the cost of the misses, if the first `cut` rows are flagged."""
         rows = [(true, row < cut, amounts[row]) for row, true in enumerate(self.truth)]
         missed = sum(
             self.miss_costs[r] * n for r, (true, flag, n) in enumerate(rows) if true > flag
@@ -51,9 +53,9 @@ class Problem:
         """The middle one of the best cuts, or None if no cut is allowed."""
         cuts = [self.at(cut, amounts) for cut in range(len(self.truth) + 1)]
         allowed = {
-            cut: self.objective(*found)
-            for cut, found in enumerate(cuts)
-            if all(holds(found[0]) for holds in self.requirements)
+            cut: self.objective(*counts)
+            for cut, counts in enumerate(cuts)
+            if all(holds(counts[0]) for holds in self.requirements)
         }
         least = min(allowed.values(), default=None)
         ties = [cut for cut, value in allowed.items() if math.isclose(value, least)]
@@ -62,7 +64,8 @@ class Problem:
     @cached_property
     def resamples(self):
         """Each way to draw the rows, with its chance and its best cut."""
-        rows, cases = range(len(self.truth)), sum(self.counts)
+        rows = range(len(self.truth))
+        cases = sum(self.counts)
         drawn = map(Counter, combinations_with_replacement(rows, cases))
         ways = [[times[row] for row in rows] for times in drawn]
         chances = stats.multinomial.pmf(ways, cases, np.array(self.counts) / cases)
@@ -83,14 +86,17 @@ def near_mean(values_and_chances):
 
 
 def errors(c, _):
+    """The number of errors among four counts."""
     return c.fp + c.fn
 
 
 def is_precise(c):
+    """Whether four counts have a precision of at least 0.75."""
     return c.tp > 0 and c.tp >= 3 * c.fp
 
 
-TRUTH, MISS_COSTS = (1, 0, 1, 1, 0, 0), (4, 0, 0.5, 9, 0, 0)
+TRUTH = (1, 0, 1, 1, 0, 0)
+MISS_COSTS = (4, 0, 0.5, 9, 0, 0)
 PROBLEMS = {
     "costs": Problem(TRUTH, {"cost_fp": 0.2, "cost_fn": 0.3}, lambda c, _: 0.2 * c.fp + 0.3 * c.fn),
     "costs by row": Problem(
@@ -119,7 +125,8 @@ class TestAgainstEveryResample:
         assert problem.analysed(resamples=MANY).stability.out_of_bag == near_mean(values)
 
     def test_the_optimism_is_a_resamples_cost_less_that_of_all_the_cases(self, problem):
-        analysis, gaps = problem.analysed(resamples=MANY), []
+        analysis = problem.analysed(resamples=MANY)
+        gaps = []
         for way, chance, cut in problem.resamples:
             cut = analysis.choice.index if cut is None else cut
             own, whole = (problem.objective(*problem.at(cut, n)) for n in (way, problem.counts))
@@ -127,26 +134,29 @@ class TestAgainstEveryResample:
         assert analysis.stability.cost_optimism == near_mean(gaps)
 
     def test_each_resample_keeps_its_counts_and_those_of_all_the_cases_at_its_cut(self, problem):
-        analysis, possible = problem.analysed(), set()
+        analysis = problem.analysed()
+        possible = set()
         for way, _, cut in problem.resamples:
             cut = analysis.choice.index if cut is None else cut
             possible.add((*problem.at(cut, way)[0], *problem.at(cut, problem.counts)[0]))
-        found = analysis.stability
-        pairs = np.array([*four(found.in_resample), *four(found.in_full_sample)]).T.round(9)
-        assert len(pairs) == found.resamples == 400
+        stability = analysis.stability
+        pairs = np.array([*four(stability.in_resample), *four(stability.in_full_sample)]).T.round(9)
+        assert len(pairs) == stability.resamples == 400
         assert set(map(tuple, pairs)) <= possible
 
     @pytest.mark.parametrize("level", [0.55, 0.96])
     def test_the_range_runs_between_quantiles_of_the_lowest_score_flagged(self, problem, level):
-        analysis, size = problem.analysed(resamples=MANY, level=level), len(problem.truth)
+        analysis = problem.analysed(resamples=MANY, level=level)
+        size = len(problem.truth)
         lowest, chances = np.array(
             [(size + 1 - max(cut, 1), p) for _, p, cut in problem.resamples if cut is not None]
         ).T
         tails = [(1 - level) / 2, (1 + level) / 2]
         order = lowest.argsort()
         ends = lowest[order][(chances[order].cumsum() / chances.sum()).searchsorted(tails)]
-        found, threshold = analysis.stability, analysis.choice.threshold
-        assert (found.low, found.high) == (min(ends[0], threshold), max(ends[1], threshold))
+        stability = analysis.stability
+        threshold = analysis.choice.threshold
+        assert (stability.low, stability.high) == (min(ends[0], threshold), max(ends[1], threshold))
 
     def test_resamples_in_which_no_cut_is_allowed_are_counted(self, problem):
         none = [(cut is None, chance) for _, chance, cut in problem.resamples]
@@ -155,7 +165,8 @@ class TestAgainstEveryResample:
 
 def test_a_requirement_fails_as_often_as_one_resamples_cut_breaks_it_in_another():
     problem = PROBLEMS["requirements"]
-    analysis, chosen = problem.analysed(resamples=MANY), Counter()
+    analysis = problem.analysed(resamples=MANY)
+    chosen = Counter()
     for _, chance, cut in problem.resamples:
         chosen[analysis.choice.index if cut is None else cut] += chance
     others = [
@@ -233,6 +244,7 @@ class TestFewCasesOfAClass:
 
     @staticmethod
     def failing(positives, negatives, rule, **options):
+        """The chance that new data breaks a rule, for a perfect score with these class sizes."""
         rows = {"y_score": [1, 0], "count": [positives, negatives], "resamples": 10}
         return analysed([1, 0], require=rule, **rows | options).stability.failing
 
@@ -253,8 +265,8 @@ class TestFewCasesOfAClass:
     @pytest.mark.parametrize("rule", ["recall>=0.3", "fnr<=0.7"])
     def test_the_chance_is_of_the_share_that_the_cut_reaches(self, rule):
         rows = {"y_score": [1, 0, 0], "count": [18, 2, 50], "resamples": 10}
-        found = analysed([1, 1, 0], require=rule, **rows).stability.failing
-        assert found == pytest.approx([stats.betabinom.cdf(5, 20, 18, 3)])
+        chances = analysed([1, 1, 0], require=rule, **rows).stability.failing
+        assert chances == pytest.approx([stats.betabinom.cdf(5, 20, 18, 3)])
 
     def test_a_lone_case_is_beaten_half_of_the_time(self):
         # Only the 37% of resamples that lack it would show a failure.
@@ -283,16 +295,16 @@ def test_when_no_resample_has_a_choice_the_range_is_that_of_the_cases_own():
     # Only a resample that draws each row exactly as often as it occurs could meet these.
     counts = [1000, 1001, 1002]
     rules = ["flagged>=2001", "flagged<=2001", "precision>=0.49975", "precision<=0.49976"]
-    found = analysed([1, 0, 0], [9, 7, 1], count=counts, require=rules, resamples=10).stability
-    assert (found.infeasible, found.low, found.high) == (10, 4, 7)
-    assert math.isnan(found.out_of_bag)
+    stability = analysed([1, 0, 0], [9, 7, 1], count=counts, require=rules, resamples=10).stability
+    assert (stability.infeasible, stability.low, stability.high) == (10, 4, 7)
+    assert math.isnan(stability.out_of_bag)
 
 
 @pytest.mark.parametrize(("lower", "ends"), [(False, (5, 9)), (True, (1, 5))])
 def test_the_range_reaches_the_threshold_beyond_the_last_score_flagged(lower, ends):
     options = {"count": [50, 50], "cost_fn": 2, "lower_is_positive": lower}
-    found = analysed([lower, not lower], [1, 9], **options).stability
-    assert (found.low, found.high) == ends
+    stability = analysed([lower, not lower], [1, 9], **options).stability
+    assert (stability.low, stability.high) == ends
 
 
 def test_out_of_bag_is_at_the_prevalence():
@@ -306,8 +318,8 @@ class TestGroups:
     def test_whole_groups_are_drawn(self, cost_fn):
         truth, scores = sample(0, 1200)
         groups = np.arange(1200) // 300
-        found = analysed(truth, scores, group=groups, cost_fn=cost_fn, resamples=10).stability
-        assert found.in_resample.tp + found.in_resample.fn == close_to([400] * 10)
+        stability = analysed(truth, scores, group=groups, cost_fn=cost_fn, resamples=10).stability
+        assert stability.in_resample.tp + stability.in_resample.fn == close_to([400] * 10)
 
     def test_the_seed_fixes_how_very_many_are_drawn(self, cost_fn):
         options = {"group": np.arange(1200) // 2, "cost_fn": cost_fn, "resamples": 10}

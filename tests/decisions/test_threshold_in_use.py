@@ -9,10 +9,12 @@ from fourfold._decisions.choice import InfeasibleError
 
 from .cases import analysed, refusal_of
 
-TRUTH, CHANCES = [1, 1, 0, 0], [0.9, 0.4, 0.6, 0.2]
+TRUTH = [1, 1, 0, 0]
+CHANCES = [0.9, 0.4, 0.6, 0.2]
 
 
 def threshold_of(scores=CHANCES, **options):
+    """The threshold that a report with these options is at."""
     return analysed(TRUTH, scores, **options).threshold
 
 
@@ -65,9 +67,9 @@ class TestAChoice:
         }
 
     def test_as_json_it_says_how_it_does_by_each_requirement(self):
-        found = threshold_of(require=["recall>=1", "precision>=0.9"]).choice.to_dict()
-        assert (found["direction"], found["feasible"]) == ("minimize", False)
-        assert found["requirements"] == [
+        decision = threshold_of(require=["recall>=1", "precision>=0.9"]).choice.to_dict()
+        assert (decision["direction"], decision["feasible"]) == ("minimize", False)
+        assert decision["requirements"] == [
             {"rule": "recall>=1", "metric": "recall", "value": 1, "met": True},
             {"rule": "precision>=0.9", "metric": "precision", "value": 2 / 3, "met": False},
         ]
@@ -81,9 +83,9 @@ class TestAChoice:
         assert "where recall is undefined. " in undefined.refusal
 
     def test_an_objective_that_is_never_defined_is_refused_with_the_reason(self):
-        said = refusal_of(analysed, [1, 1], [0.2, 0.4], maximize="specificity")
-        assert said.startswith("specificity is undefined at every threshold: with all flagged, ")
-        assert "negative" in said
+        message = refusal_of(analysed, [1, 1], [0.2, 0.4], maximize="specificity")
+        assert message.startswith("specificity is undefined at every threshold: with all flagged, ")
+        assert "negative" in message
 
     def test_a_prevalence_needs_both_classes(self):
         with pytest.raises(ff.InputError, match="prevalence="):
@@ -143,13 +145,14 @@ class TestSeveralLabels:
     SCORES = np.array([[0.4, 0.6, 0.3], [0.3, 0.6, 0.1], [0.1, 0.8, 0.1], [0.1, 0.6, 0.1]])
 
     def thresholds(self, scores=SCORES, **options):
+        """The labels' thresholds in a report with these options."""
         rows = {"multilabel": True, "count": [9, 1, 10, 5]}
         return analysed(self.TRUTH, scores, **rows, **options).label_thresholds
 
     def test_each_is_chosen_by_itself_if_it_has_ten_positives(self):
-        found = self.thresholds(maximize="f1")
-        assert (found.value, found.kept_default) == ((0.2, 0.7, 0.5), (2,))
-        assert [choice and choice.value for choice in found.choices] == [1, 1, None]
+        thresholds = self.thresholds(maximize="f1")
+        assert (thresholds.value, thresholds.kept_default) == ((0.2, 0.7, 0.5), (2,))
+        assert [choice and choice.value for choice in thresholds.choices] == [1, 1, None]
 
     def test_costs_by_row_count_for_each(self):
         assert self.thresholds(cost_fn=[9, 0, 9, 9]).choices[0].ties.bounds == [(0.1, 0.4)]
@@ -165,15 +168,23 @@ class TestSeveralLabels:
         ],
     )
     def test_they_may_be_given_for_all_or_for_some(self, options, expected):
-        found = self.thresholds(**options)
-        assert (found.value, found.kept_default, found.choices) == (expected, (), (None,) * 3)
+        thresholds = self.thresholds(**options)
+        assert (thresholds.value, thresholds.kept_default, thresholds.choices) == (
+            expected,
+            (),
+            (None,) * 3,
+        )
 
     def test_those_that_are_not_given_are_chosen(self):
         assert self.thresholds(threshold={0: 0.9}, maximize="f1").value == (0.9, 0.7, 0.5)
 
     def test_scores_that_are_no_probabilities_get_their_default_from_the_data(self):
-        found = self.thresholds(100 * self.SCORES.round(1))
-        assert [choice.threshold for choice in found.choices] == list(found.value) == [20, 70, 20]
+        thresholds = self.thresholds(100 * self.SCORES.round(1))
+        assert (
+            [choice.threshold for choice in thresholds.choices]
+            == list(thresholds.value)
+            == [20, 70, 20]
+        )
 
     def test_beside_predictions_there_are_none_unless_a_goal_asks_for_them(self):
         assert self.thresholds(y_pred=self.TRUTH) is None

@@ -22,6 +22,7 @@ MORE = settings(max_examples=4 * settings().max_examples)
 
 
 def priced(cost_fp, cost_fn):
+    """A function from four counts to their exact cost at these prices."""
     return lambda four: Fraction(cost_fp) * four.fp + Fraction(cost_fn) * four.fn
 
 
@@ -32,6 +33,7 @@ def as_scores(ties, problem):
 
 
 def lies_in(tie, threshold, lower_is_positive):
+    """Whether a threshold lies in a tie's half-open interval."""
     low, high = tie
     if lower_is_positive:
         return low <= threshold and (threshold < high or high == inf)
@@ -39,6 +41,7 @@ def lies_in(tie, threshold, lower_is_positive):
 
 
 def check_decision(decision, problem, objective, pick):
+    """Assert that a decision's value, ties and counts are those that brute force gives."""
     best, ties = oracle.best_thresholds(problem.cases, objective, pick, problem.lower_is_positive)
     assert decision.value == close_to(best)
     assert as_scores(decision.ties, problem) == ties
@@ -70,7 +73,8 @@ class TestAgainstTheOracle:
     @MORE
     @given(scored(), st.sampled_from(oracle.FOUR_COUNT_METRICS), st.sampled_from(list(DIRECTIONS)))
     def test_best_threshold_by_any_metric(self, problem, name, direction):
-        objective, pick = partial(oracle.of_four, name), DIRECTIONS[direction]
+        objective = partial(oracle.of_four, name)
+        pick = DIRECTIONS[direction]
         if oracle.best_thresholds(problem.cases, objective, pick, problem.lower_is_positive)[1]:
             decision = ff.choose_threshold(problem.sweep(), **{direction: name})
             check_decision(decision, problem, objective, pick)
