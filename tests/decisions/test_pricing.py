@@ -9,9 +9,9 @@ from strategies import close_to
 
 import fourfold as ff
 from fourfold._api.evaluate import analysis_of
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import deciding_cases
-from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.count_arrays import CountArrays
 
@@ -21,7 +21,7 @@ from .cases import analysed, refusal_of
 def totals_when_drawn(pricing, *ways):
     """The total of each resample, given as how many times it draws each row."""
     rows = np.arange(len(ways[0]))
-    return pricing.resampled(Units(np.ones(len(rows)), rows))(np.array(ways).T).tolist()
+    return pricing.resampled(ResamplingUnits(np.ones(len(rows)), rows))(np.array(ways).T).tolist()
 
 
 def drawn_together(pricing):

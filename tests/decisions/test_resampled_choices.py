@@ -14,8 +14,8 @@ import pytest
 from scipy import stats
 from strategies import close_to, four
 
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.stability import Chooser
-from fourfold._intervals.bootstrap import Units
 
 from .cases import analysed, sample
 
@@ -186,7 +186,9 @@ class TestChoosingAgain:
         """The counts and the cost at the choice of each resample, given as times for each row."""
         rows = np.arange(len(ways[0]))
         chooser = Chooser.of(analysis.choice, analysis.evaluation)
-        counts, costs = chooser.at_own_choice(Units(np.ones(len(rows)), rows))(np.array(ways).T)
+        counts, costs = chooser.at_own_choice(ResamplingUnits(np.ones(len(rows)), rows))(
+            np.array(ways).T
+        )
         return list(zip(*(cell.tolist() for cell in four(counts)), strict=True)), costs
 
     @pytest.mark.parametrize("name", ["costs", "costs by row"])

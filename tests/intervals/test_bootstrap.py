@@ -9,8 +9,10 @@ import pytest
 from fourfold import Estimate
 from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
-from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
+from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.score_bins import ScoreBins
 from fourfold._metrics.statistic import Statistic
 
 from .asking import assert_interval, ends, evaluated, scored
@@ -22,65 +24,71 @@ HUGE = 10**6
 
 
 def bootstrap(groups=None, width=0, **settings):
-    return Bootstrap(Units(np.ones(groups or 3), groups=groups), Settings(**settings), width)
+    return Bootstrap(
+        ResamplingUnits(np.ones(groups or 3), group_count=groups), Settings(**settings), width
+    )
 
 
 def test_each_group_is_one_unit():
-    units = Units.of_groups(np.array([7, 2, 7, 9, 2]), seed=0)
-    assert (units.sizes.tolist(), units.of_row.tolist(), units.groups) == (
+    units = ResamplingUnits.from_groups(np.array([7, 2, 7, 9, 2]), seed=0)
+    assert (units.sizes.tolist(), units.unit_of_row.tolist(), units.group_count) == (
         [1, 1, 1],
         [1, 0, 1, 2, 0],
         3,
     )
-    assert Units.of_groups(np.arange(500), seed=0).of_row.tolist() == list(range(500))
+    assert ResamplingUnits.from_groups(np.arange(500), seed=0).unit_of_row.tolist() == list(
+        range(500)
+    )
 
 
 def test_very_many_groups_are_dealt_whole_and_evenly_into_500():
     group = np.arange(1000).repeat(2)
-    units, again, other = (Units.of_groups(group, seed) for seed in (0, 0, 1))
-    assert (units.sizes.tolist(), units.groups) == ([1] * 500, 1000)
-    assert np.bincount(units.of_row).tolist() == [4] * 500
-    assert units.of_row[::2].tolist() == units.of_row[1::2].tolist()
-    assert units.of_row.tolist() == again.of_row.tolist() != other.of_row.tolist()
+    units, again, other = (ResamplingUnits.from_groups(group, seed) for seed in (0, 0, 1))
+    assert (units.sizes.tolist(), units.group_count) == ([1] * 500, 1000)
+    assert np.bincount(units.unit_of_row).tolist() == [4] * 500
+    assert units.unit_of_row[::2].tolist() == units.unit_of_row[1::2].tolist()
+    assert units.unit_of_row.tolist() == again.unit_of_row.tolist() != other.unit_of_row.tolist()
 
 
 def test_rows_that_agree_in_every_key_are_drawn_together():
     keys = np.array([5, 1, 5, 1, 5, 9]), np.array([0.5, 2, 0.5, 0.5, 2, 0.5])
-    units = Units.of_rows(SamplingDesign(Weights(6)), 0, *keys)
-    assert units.of_row.tolist() == [2, 1, 2, 0, 3, 4]
-    assert (units.sizes.tolist(), units.groups) == ([1, 1, 2, 1, 1], None)
+    units = SamplingDesign(Weights(6)).resampling_units(0, *keys)
+    assert units.unit_of_row.tolist() == [2, 1, 2, 0, 3, 4]
+    assert (units.sizes.tolist(), units.group_count) == ([1, 1, 2, 1, 1], None)
 
 
 def test_keys_of_many_values_do_not_run_into_each_other():
     keys = np.divmod(np.arange(400), 2)
-    assert Units.of_rows(SamplingDesign(Weights(400)), 0, *keys).of_row.tolist() == list(range(400))
+    assert SamplingDesign(Weights(400)).resampling_units(0, *keys).unit_of_row.tolist() == list(
+        range(400)
+    )
 
 
 def test_weighted_rows_are_worth_their_effective_number():
     weights = Weights.of_rows(3, None, np.array([1, 3, 0.5]))
-    units = Units.of_rows(SamplingDesign(weights), 0, np.array([0, 0, 1]))
+    units = SamplingDesign(weights).resampling_units(0, np.array([0, 0, 1]))
     assert units.sizes == pytest.approx([4**2 / (1 + 9), 1])
 
 
 def test_groups_go_before_keys():
-    units = Units.of_rows(SamplingDesign(Weights(3), np.array([0, 1, 1])), 0, np.array([4, 4, 5]))
-    assert (units.of_row.tolist(), units.groups) == ([0, 1, 1], 2)
+    units = SamplingDesign(Weights(3), np.array([0, 1, 1])).resampling_units(0, np.array([4, 4, 5]))
+    assert (units.unit_of_row.tolist(), units.group_count) == ([0, 1, 1], 2)
 
 
 def test_too_many_kinds_of_rows_are_dealt_into_500_whatever_their_order():
     key = np.random.default_rng(0).permutation(1000)
     ordered, shuffled = (
-        Units.of_rows(SamplingDesign(Weights(1000)), 3, each, most=999)
+        SamplingDesign(Weights(1000)).resampling_units(3, each, most=999)
         for each in (np.arange(1000), key)
     )
-    assert (np.bincount(shuffled.of_row).tolist(), shuffled.groups) == ([2] * 500, None)
-    assert shuffled.of_row.tolist() == ordered.of_row[key].tolist()
-    assert len(Units.of_rows(SamplingDesign(Weights(1000)), 3, key, most=1000).sizes) == 1000
+    assert (np.bincount(shuffled.unit_of_row).tolist(), shuffled.group_count) == ([2] * 500, None)
+    assert shuffled.unit_of_row.tolist() == ordered.unit_of_row[key].tolist()
+    assert len(SamplingDesign(Weights(1000)).resampling_units(3, key, most=1000).sizes) == 1000
 
 
 def test_a_row_that_stands_for_several_cases_is_never_dealt_as_one():
     weights = Weights(3, cases=np.array([2, 1, 5]))
-    assert Units.of_rows(SamplingDesign(weights), 0, np.arange(3), most=1).sizes.tolist() == [
+    assert SamplingDesign(weights).resampling_units(0, np.arange(3), most=1).sizes.tolist() == [
         2,
         1,
         5,
@@ -90,7 +98,7 @@ def test_a_row_that_stands_for_several_cases_is_never_dealt_as_one():
 @pytest.mark.parametrize("copies", [1, 5])
 def test_a_cell_holds_each_of_its_rows_as_often_as_that_rows_unit_is_drawn(copies):
     unit, cell, amounts = np.tile([[0, 0, 1, 1], [0, 1, 1, 1], [1, 2, 4, 8]], copies)
-    table = Units(np.ones(3), unit).table(cell, amounts, 3)
+    table = ResamplingUnits(np.ones(3), unit).table(cell, amounts, 3)
     times = np.array([[1, 3], [2, 0], [0, 0]])  # the last unit and the last cell have no rows
     assert (table(times) / copies).tolist() == [[1, 3], [2 + 2 * 12, 6], [0, 0]]
 
@@ -116,7 +124,9 @@ def test_a_strict_level_gets_more_resamples_and_a_large_table_fewer(given, count
 
 def test_a_resample_is_as_large_as_the_sample_and_drawn_with_replacement():
     sizes = np.array([2.0, 6, 12])
-    times = Bootstrap(Units(sizes), Settings(resamples=5000)).run(lambda times: {0: times})[0]
+    times = Bootstrap(ResamplingUnits(sizes), Settings(resamples=5000)).run(
+        lambda times: {0: times}
+    )[0]
     assert sizes @ times == pytest.approx(np.full(5000, 20))
     drawn = sizes[:, None] * times
     assert drawn.mean(1) == pytest.approx(sizes, abs=0.1)
@@ -124,7 +134,9 @@ def test_a_resample_is_as_large_as_the_sample_and_drawn_with_replacement():
 
 
 def test_less_than_one_case_is_drawn_as_one():
-    times = Bootstrap(Units(np.array([0.1, 0.1])), Settings()).run(lambda times: {0: times})[0]
+    times = Bootstrap(ResamplingUnits(np.array([0.1, 0.1])), Settings()).run(
+        lambda times: {0: times}
+    )[0]
     assert set(map(tuple, times.T)) == {(0, 2), (2, 0)}
 
 

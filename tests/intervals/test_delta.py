@@ -157,7 +157,7 @@ def test_a_resample_of_uneven_groups_is_a_mean_of_the_cases_that_it_has():
 def test_rows_are_drawn_together_only_if_their_moves_agree_to_two_digits():
     moved = np.array([1, 1.001, 1.02, 2, -1, 0, 1e-15, 1e-9])
     bootstrap, _ = Influence(moved, SamplingDesign(Weights(8))).resampled(Settings(resamples=2))
-    unit = bootstrap.units.of_row.tolist()
+    unit = bootstrap.units.unit_of_row.tolist()
     assert [unit.index(each) for each in unit] == [0, 0, 2, 3, 4, 5, 5, 7]
 
 

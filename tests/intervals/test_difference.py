@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fourfold._intervals.bootstrap import Bootstrap, Units
+from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.difference import (
     Difference,
     from_draws,
@@ -23,7 +24,7 @@ USUAL = Settings()
 
 
 def of_draws(draws, pair=(0.5, 0.6), *, biased=False, groups=None, width=0):
-    bootstrap = Bootstrap(Units(np.ones(3), groups=groups), USUAL, width)
+    bootstrap = Bootstrap(ResamplingUnits(np.ones(3), group_count=groups), USUAL, width)
     return from_draws(named("f1"), pair, bootstrap, np.array(draws, float), biased)
 
 

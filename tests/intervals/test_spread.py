@@ -40,7 +40,7 @@ def test_the_freedom_is_that_of_the_fewest_cases_that_decide_but_at_least_four(s
 
 
 def test_without_two_cases_there_is_no_standard_error():
-    assert Moments(4, 2, 1.9).error == Moments(4, 2, 1).reach(Settings()) == 0
+    assert Moments(4, 2, 1.9).error == Moments(4, 2, 1).half_width(Settings()) == 0
 
 
 def test_no_move_at_all_counts_as_one_case():

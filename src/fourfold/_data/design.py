@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._data.slicing import Folds
 from fourfold._kernels import Array
 from fourfold._support.records import record
@@ -29,6 +30,11 @@ class SamplingDesign:
     def is_grouped(self) -> bool:
         """Whether the cases come in groups."""
         return self.group is not None
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether an interval needs the rows, since a table of counts hides how they were drawn."""
+        return self.is_grouped
 
     @property
     def is_simple_random_sample(self) -> bool:
@@ -72,6 +78,16 @@ class SamplingDesign:
         has_kind = np.zeros((kind_count, group_codes), bool)
         has_kind.ravel()[places] = True
         return has_kind
+
+    def resampling_units(self, seed: int, *keys: Array, most: float = math.inf) -> ResamplingUnits:
+        """What a bootstrap draws: whole groups, or else sets of rows that agree in every key.
+
+        The keys are columns that hold all that a statistic sees of a row. Past `most` sets, the
+        rows are dealt into random groups. Field and Welsh (2007), "Bootstrapping clustered data".
+        """
+        if self.group is not None:
+            return ResamplingUnits.from_groups(self.group, seed)
+        return ResamplingUnits.from_independent_rows(self.weights, keys, seed, most)
 
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
         """The design of a subset of the rows, at its own prevalence unless one is given."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ClassScores, Predictions
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.pricing import deciding_cases
-from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, without_interval
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired_bootstrap import resample_costs
@@ -97,7 +97,7 @@ class MatrixPricing:
         (tp, fn), (fp, tn) = self.matrix.costs[np.ix_(positive_first, positive_first)]
         return np.asarray(tp * counts.tp + fn * counts.fn + fp * counts.fp + tn * counts.tn)
 
-    def resampled(self, units: Units) -> Callable[[Array], Array]:
+    def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
         """A function that gives each resample's total cost, from how often each unit is drawn."""
         row_totals = self._cost_per_case * self.evaluation.design.weights.amounts
         total = units.table(np.zeros(len(row_totals), np.intp), row_totals, 1)

@@ -74,4 +74,4 @@ class OtherRanking:
         mean_saving = total_saving / weights.total
         case_savings = (reported.paid - self.pricing.paid) / weights.amounts
         relative_deviations = case_savings / mean_saving - 1
-        return Influence.of(relative_deviations, cases).reach(settings) < 1
+        return Influence.from_cases(relative_deviations, cases).half_width(settings) < 1

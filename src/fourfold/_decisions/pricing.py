@@ -9,8 +9,8 @@ import numpy as np
 from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.quantities import Cost, OperatingPoints
-from fourfold._intervals.bootstrap import Units
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired_bootstrap import resample_costs
@@ -61,7 +61,7 @@ class Pricing:
         """The total cost of each set of four counts, where rows have no costs of their own."""
         return self.cost.values(OperatingPoints(counts, None, self.evaluation.design.prevalence))
 
-    def resampled(self, units: Units) -> Callable[[Array], Array]:
+    def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
         """A function that gives each resample's total cost, from how often each unit is drawn."""
         cases = self.evaluation.cases
         cell_of_row = self.evaluation.answers.binary_cells

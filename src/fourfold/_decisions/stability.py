@@ -12,13 +12,15 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.objectives import Goal, Requirement
 from fourfold._decisions.pricing import cost_scales
 from fourfold._decisions.quantities import OperatingPoints, rounding_tolerance
 from fourfold._intervals.auc import class_sizes
-from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.exact import NOISE, TIE_TOLERANCE
@@ -79,15 +81,17 @@ class Chooser:
         score = self.evaluation.binary_score
         return [self.bins.cells_of(score), *cost_scales(score.cases)]
 
-    def resampler(self, seed: int) -> tuple[Units, _ResampledPoints]:
+    def resampler(self, seed: int) -> tuple[ResamplingUnits, _ResampledPoints]:
         """The units to resample, and a function from their draw counts to operating points."""
         if self.evaluation.cases.cost_if_wrong is None:
             units, sum_weights = self.bins.resampler(self.evaluation.binary_score, seed)
             return units, partial(self._operating_points, sum_weights, None)
-        units = Units.of_rows(self.evaluation.design, seed, *self.keys)
+        units = self.evaluation.design.resampling_units(seed, *self.keys)
         return units, self._points_function(units)
 
-    def at_own_choice(self, units: Units) -> Callable[[Array], tuple[CountArrays, Array | None]]:
+    def at_own_choice(
+        self, units: ResamplingUnits
+    ) -> Callable[[Array], tuple[CountArrays, Array | None]]:
         """A function from draw counts to each resample's counts and cost at its own threshold."""
         points_for = self._points_function(units)
         cost = self.choice.goal.cost
@@ -115,7 +119,7 @@ class Chooser:
         original_edge = self.bins.indexes.searchsorted(self.choice.index)
         return np.where(is_feasible, best_edges, original_edge), is_feasible
 
-    def _points_function(self, units: Units) -> _ResampledPoints:
+    def _points_function(self, units: ResamplingUnits) -> _ResampledPoints:
         """A function from the draw counts of units made of rows to the operating points."""
         cases = self.evaluation.cases
         cell_of_row = self.keys[0]

@@ -7,10 +7,11 @@ import numpy as np
 
 from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.delta import influence_on, moments_of, of_means
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
 from fourfold._intervals.proportions import as_share_of, on_logit_scale, proportion
+from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
@@ -132,10 +133,10 @@ def means_by_bootstrap(values: Values, evaluation: Evaluation, settings: Setting
     key = np.zeros(design.weights.size, np.uint64)  # it orders the rows by their content
     for ranking in filter(None, areas.rankings()):
         key = key * np.uint64(0x9E3779B97F4A7C15) + ranking.cells.astype(np.uint64)
-    units = Units.of_rows(design, settings.seed, key)
+    units = design.resampling_units(settings.seed, key)
     shares = (design.weights.amounts / design.weights.total)[:, None]
     bootstrap = Bootstrap(units, settings, width=design.weights.size)
-    draws = bootstrap.run(lambda times: areas.resampled(shares * times[units.of_row]))
+    draws = bootstrap.run(lambda times: areas.resampled(shares * times[units.unit_of_row]))
     return {
         statistic: bootstrap.estimate(value, draws[statistic.name], (0, 1), is_biased=True)
         or of_means({statistic: value}, evaluation, settings)[statistic]

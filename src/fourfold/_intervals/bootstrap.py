@@ -3,27 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
-from fourfold._columns.weights import Weights
-from fourfold._data.design import SamplingDesign
-from fourfold._data.predictions import BinaryScore
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.proportions import on_logit_scale
 from fourfold._kernels import Array
-from fourfold._kernels.encoding import encode_numbers, inverse_of
-from fourfold._metrics.confusion import SparseConfusion
-from fourfold._metrics.entry import AreaMetric
-from fourfold._metrics.label_sets import SetConfusion
-from fourfold._metrics.scores import ScoreCounts
-from fourfold._support.records import record
-from fourfold._tables.scores import ScoreTable
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -33,90 +21,13 @@ _MOST_DRAWS = 4_000_000
 _MOST_CASES = 2**62
 """NumPy can draw no more. Resamples of so many hardly vary anyway."""
 _DRAWS_AT_ONCE = 400_000
-_MOST_GROUPS = 500
-_LARGEST_GRID = 1_000_000
-_FEW_SCORES = 1000
-
-
-@record()
-class Units:
-    """What is drawn with replacement: the cases in each cell, or whole groups."""
-
-    sizes: Array
-    """How many equal cases each unit is worth; 1 for a group."""
-    of_row: Array | None = None
-    """Each row's unit. None when the units are a table's own cells."""
-    groups: int | None = None
-    """How many groups there are, if the units are groups."""
-
-    @classmethod
-    def of_cells(cls, weights: Weights, of_row: Array | None = None) -> Self:
-        """A weighted cell varies like its effective number of equal cases."""
-        # The last digits depend on the order of the rows, and could turn a draw at even odds.
-        sizes = weights.effective_counts.astype(np.float64)
-        return cls(np.where(sizes < 1, sizes, sizes.round(6)), of_row)
-
-    @classmethod
-    def of_groups(cls, group: Array, seed: int) -> Self:
-        """Very many groups are dealt at random into fewer, which vary just as much in sum."""
-        occurs = np.bincount(group) > 0
-        groups, units = int(np.count_nonzero(occurs)), np.zeros(len(occurs), np.uint16)
-        turns = np.random.default_rng(seed).permutation(groups) if groups > _MOST_GROUPS else None
-        units[occurs] = np.arange(groups) if turns is None else turns % _MOST_GROUPS
-        return cls(np.ones(min(groups, _MOST_GROUPS)), units[group], groups)
-
-    @classmethod
-    def of_rows(
-        cls, design: SamplingDesign, seed: int, *keys: Array, most: float = math.inf
-    ) -> Self:
-        """The groups if there are any, else the rows that agree in every key, in their order.
-
-        Past `most` such units, single rows are dealt into a few hundred, as many groups are.
-        """
-        if design.group is not None:
-            return cls.of_groups(design.group, seed)
-        weights = design.weights
-        codes = np.zeros(weights.size, np.int64)
-        for key in keys:
-            places, distinct = encode_numbers(key)
-            codes = encode_numbers(codes.astype(np.int64) * len(distinct) + places)[0]
-        if codes.max(initial=0) < most or weights.cases is not None:
-            return cls.of_cells(weights.by_code(codes)[1], codes)
-        in_order = inverse_of(np.argsort(codes, kind="stable"))  # whatever the rows' own order
-        return replace(cls.of_groups(in_order, seed), groups=None)
-
-    def table(self, cell: Array, amounts: Array, size: int) -> Callable[[Array], Array]:
-        """A function from how often each unit is drawn to the cells' amounts, for rows in cells."""
-        loadings = self._loadings(cell, amounts, size)
-        return lambda times: loadings @ times
-
-    def matrix(
-        self, counts: SparseConfusion, cell: Array, amounts: Array
-    ) -> Callable[[Array], SparseConfusion]:
-        """A function from how often each unit is drawn to a matrix, for rows in its cells."""
-        loadings = self._loadings(cell, amounts, len(counts.true))
-        if isinstance(counts, SetConfusion):
-            return counts.summed_by(loadings).with_amounts
-        return lambda times: counts.with_amounts(loadings @ times)
-
-    def _loadings(self, cell: Array, amounts: Array, size: int) -> "Array | csr_array[np.float64]":
-        """How much each unit has of each cell."""
-        assert self.of_row is not None
-        shape = size, len(self.sizes)
-        if math.prod(shape) < min(len(cell), _LARGEST_GRID):  # which spares sorting the rows
-            places = np.multiply(cell, shape[1], dtype=np.intp)
-            places += self.of_row
-            return np.bincount(places, amounts, math.prod(shape)).reshape(shape)
-        from scipy.sparse import csr_array
-
-        return csr_array((amounts.astype(np.float64), (cell, self.of_row)), shape=shape)
 
 
 @dataclass
 class Bootstrap:
     """A set of resamples."""
 
-    units: Units
+    units: ResamplingUnits
     settings: Settings
     width: int = 0
     """How many numbers one resample takes, if that is more than the units."""
@@ -135,7 +46,7 @@ class Bootstrap:
     @property
     def method(self) -> str:
         """Its name in a report."""
-        grouped = "group-" if self.units.groups else ""
+        grouped = "group-" if self.units.group_count else ""
         return f"{grouped}bootstrap{'-normal' if self.is_normal else ''}"
 
     def run(self, statistics: Callable[[Array], Mapping[Key, Array]]) -> dict[Key, Array]:
@@ -206,7 +117,7 @@ class Bootstrap:
         return max(_USUAL_RESAMPLES, round(_BEYOND_AN_END / self.settings.tail))
 
     def _varies(self, value: float, defined: Array) -> bool:
-        is_alone = len(defined) < 2 or self.units.groups == 1
+        is_alone = len(defined) < 2 or self.units.group_count == 1
         return not is_alone and bool(np.ptp(defined) > 1e-12 * abs(value))
 
     def _reach(self, defined: Array) -> float:
@@ -217,74 +128,6 @@ class Bootstrap:
     @property
     def _stretch(self) -> float:
         """Few groups tell their own spread badly, and the bootstrap also understates it."""
-        if not (groups := self.units.groups):
+        if not (groups := self.units.group_count):
             return 1
         return self.settings.student(groups - 1) / self.settings.z / math.sqrt(1 - 1 / groups)
-
-
-@record()
-class ScoreBins:
-    """Neighbouring scores in bins, so that resampling them costs the same at any size.
-
-    Bin i holds the scores that are flagged between the i-th threshold index and the next.
-    """
-
-    table: ScoreTable
-    indexes: Array
-
-    @classmethod
-    def of(cls, table: ScoreTable, *, around: int = 0, detail: int = 128) -> Self:
-        """Every score if they are few; else both classes' quantiles, and more near one index."""
-        c = table.counts.cumulative
-        last = len(c.tp) - 1
-        if last <= _FEW_SCORES:
-            return cls(table, np.arange(last + 1))
-        shares = np.linspace(0, 1, detail + 1)
-        # Both sides of a positive are kept, so that few positives lose nothing by the binning.
-        at_positives = c.tp.searchsorted(shares * c.tp[-1])
-        near = np.geomspace(1, last, detail).astype(np.intp)
-        indexes = [at_positives, at_positives - 1, c.fp.searchsorted(shares * c.fp[-1])]
-        indexes += [around - near, around + near, np.array([0, around, last])]
-        return cls(table, np.unique(np.concatenate(indexes).clip(0, last)))
-
-    @classmethod
-    def for_metric(cls, table: ScoreTable, metric: AreaMetric, detail: int = 128) -> Self:
-        """Bins that are finest near the false positive rate up to which a metric looks."""
-        alarms = table.counts.cumulative.fp
-        cut = int(alarms.searchsorted(metric.fpr * alarms[-1], "right")) - 1
-        return cls.of(table, around=cut if metric.fpr < 1 else 0, detail=detail)
-
-    @property
-    def size(self) -> int:
-        """How many bins there are."""
-        return len(self.indexes) - 1
-
-    def cells_of(self, score: BinaryScore) -> Array:
-        """The cell of each row. The positives' bins come first, then the negatives'."""
-        return self._cells(score.score_places, score.cases.is_positive)
-
-    def counts(self, amounts: Array) -> ScoreCounts:
-        """The cells' amounts as counts at each score, a bin standing at its most lenient one."""
-        scores = self.table.counts.scores[self.indexes[1:] - 1]
-        return ScoreCounts(scores, amounts[: self.size], amounts[self.size :])
-
-    def resampler(self, score: BinaryScore, seed: int) -> tuple[Units, Callable[[Array], Array]]:
-        """What to draw, and a function from how often each is drawn to the cells' amounts."""
-        design = score.cases.design
-        if design.is_grouped:
-            units = Units.of_rows(design, seed)
-            return units, units.table(self.cells_of(score), design.weights.amounts, 2 * self.size)
-        cells = np.concatenate(list(map(self._cells, self.table.places, (True, False))))
-        stored = Weights.stacked([half.weights for half in self.table.halves])
-        filled, weights = stored.by_code(cells)
-
-        def amounts(times: Array) -> Array:
-            drawn = np.zeros((2 * self.size, times.shape[1]))
-            drawn[filled] = weights.amounts[:, None] * times
-            return drawn
-
-        return Units.of_cells(weights), amounts
-
-    def _cells(self, places: Array, is_positive: Array | bool) -> Array:
-        bin_of_place = np.repeat(np.arange(self.size), np.diff(self.indexes))
-        return np.asarray(bin_of_place[places] + self.size * np.logical_not(is_positive))

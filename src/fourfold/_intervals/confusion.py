@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.bootstrap import Bootstrap, Units
+from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Estimates, Settings, Values, bounded, widest
 from fourfold._intervals.proportions import (
     FEW_CLASSES,
@@ -92,13 +93,15 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
     for statistic, value in values.items():
         biased, within = is_biased(statistic, evaluation), statistic.metric.range
         if design.is_grouped:
-            bootstrap.units = replace(units, groups=groups_behind(statistic, evaluation))
+            bootstrap.units = replace(units, group_count=groups_behind(statistic, evaluation))
         if design.is_grouped and within == (0, 1) and not biased:
             estimate = bootstrap.estimate_of_share(value, draws[statistic])
         else:
             estimate = bootstrap.estimate(value, draws[statistic], within, is_biased=biased)
         if estimate is None and design.is_grouped and within == (0, 1):
-            found[statistic] = as_share_of(bootstrap.units.groups or 1, value, within, settings)
+            found[statistic] = as_share_of(
+                bootstrap.units.group_count or 1, value, within, settings
+            )
         elif estimate is None:
             unvarying[statistic] = value
         else:
@@ -119,17 +122,19 @@ def _resampler(
     counts, is_of_sets = table.counts, evaluation.classes.is_multilabel
     width = counts.size if is_of_sets else max(table.size, counts.size)
     if design.is_grouped:
-        units = Units.of_rows(design, settings.seed)
+        units = design.resampling_units(settings.seed)
         matrix = units.matrix(counts, evaluation.answers.row_cells, design.weights.amounts)
         return Bootstrap(units, settings, width), matrix
-    units = Units.of_cells(table.weights)
+    units = ResamplingUnits.from_cells(table.weights)
     if not (is_of_sets and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET):
         each = counts.amounts[:, None]
         return Bootstrap(units, settings, width), lambda times: counts.with_amounts(each * times)
     # Nearly every case has a cell of its own, so the cases are dealt out as many groups are.
     cases = np.rint(units.sizes).astype(np.intp)
     cell = np.repeat(np.arange(table.size), cases)
-    units = replace(Units.of_groups(np.arange(len(cell)), settings.seed), groups=None)
+    units = replace(
+        ResamplingUnits.from_groups(np.arange(len(cell)), settings.seed), group_count=None
+    )
     matrix = units.matrix(counts, cell, (counts.amounts / cases)[cell])
     return Bootstrap(units, settings, width), matrix
 
@@ -153,7 +158,10 @@ def _with_added_cases(
     if not values:
         return {}
     counts = evaluation.confusion.counts
-    total, cases = counts.amounts.sum(), Units.of_cells(evaluation.confusion.weights).sizes
+    total, cases = (
+        counts.amounts.sum(),
+        ResamplingUnits.from_cells(evaluation.confusion.weights).sizes,
+    )
     if groups := evaluation.design.group_count:
         cases = cases * min(groups / cases.sum(), 1)
     true = np.concatenate([counts.true, own, own])
@@ -172,7 +180,9 @@ def _with_added_cases(
         return _of(values, evaluation, smoothed)
 
     found = {}
-    for statistic, draws in Bootstrap(Units(shapes), settings).in_batches(statistics).items():
+    for statistic, draws in (
+        Bootstrap(ResamplingUnits(shapes), settings).in_batches(statistics).items()
+    ):
         defined, tails = draws[np.isfinite(draws)], [settings.tail, 1 - settings.tail]
         ends = np.quantile(defined, tails) if len(defined) else (math.nan, math.nan)
         within, lost = statistic.metric.range, len(draws) - len(defined)

@@ -12,7 +12,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Kind, PredictedLabels, ScoresByClass
-from fourfold._intervals.bootstrap import Bootstrap, Units
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Estimates, Settings, Values, bounded
 from fourfold._intervals.proportions import as_share_of
 from fourfold._intervals.spread import Moments, Spread
@@ -34,7 +34,7 @@ class Influence(Spread):
     deciding: float = math.inf
 
     @classmethod
-    def of(cls, of_row: Array, cases: Cases) -> Self:
+    def from_cases(cls, of_row: Array, cases: Cases) -> Self:
         """The influence of some rows. A set prevalence fixes the classes' shares."""
         design = cases.design
         if design.prevalence is None:
@@ -96,7 +96,7 @@ class Influence(Spread):
         # Rows are drawn together if their influence agrees to about two digits.
         mantissa, exponent = np.frexp(np.round(self.of_row, 12))
         keys = exponent, np.rint(mantissa * 128).astype(np.int64)
-        units = Units.of_rows(self.design, settings.seed, *keys)
+        units = self.design.resampling_units(settings.seed, *keys)
         shares, one_cell = self.weights.amounts / self.weights.total, np.zeros_like(exponent)
         moved, drawn = (units.table(one_cell, each, 1) for each in (shares * self.of_row, shares))
         bootstrap = Bootstrap(units, settings)
@@ -138,9 +138,9 @@ def influence_on(
     if kind is Kind.MEAN_AREA:
         influence = evaluation.class_areas.means[statistic.name].influence
         cases = evaluation.cases
-        return Influence.of(np.broadcast_to(influence, cases.row_count), cases)
+        return Influence.from_cases(np.broadcast_to(influence, cases.row_count), cases)
     values, cases = evaluation.case_values(statistic)
-    return Influence.of(values - value, cases)
+    return Influence.from_cases(values - value, cases)
 
 
 def moments_of(statistic: Statistic, value: float, evaluation: Evaluation) -> Moments | None:
@@ -165,7 +165,7 @@ def influence_of_every_row(statistic: Statistic, evaluation: Evaluation) -> Infl
     of_row = np.zeros(evaluation.cases.row_count)
     scale = evaluation.design.weights.total / influence.weights.total
     of_row[answers.labelled_rows] = influence.of_row * scale
-    return Influence.of(of_row, evaluation.cases)
+    return Influence.from_cases(of_row, evaluation.cases)
 
 
 def _influence_of_scores(
@@ -189,7 +189,7 @@ def _influence_of_scores(
         return Influence(of_row, SamplingDesign(weights))
     places = score.score_places
     of_row = np.where(score.cases.is_positive, of_positives[places], of_negatives[places])
-    return Influence.of(of_row, score.cases)
+    return Influence.from_cases(of_row, score.cases)
 
 
 def of_fits(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -208,7 +208,7 @@ def of_fits(values: Values, evaluation: Evaluation, settings: Settings) -> Estim
         if metric.noise is None:
             found[statistic] = estimate or influence.estimate(value, metric.range, settings)
             continue
-        reach = (estimate.high - estimate.low) / 2 if estimate else influence.reach(settings)
+        reach = (estimate.high - estimate.low) / 2 if estimate else influence.half_width(settings)
         reach, by_noise = (
             max(reach, 1 / influence.size),
             metric.noise(table.counts) / influence.size,
@@ -265,10 +265,10 @@ def _gaps_of_rows(evaluation: Evaluation, bins: int, value: float) -> tuple[Spre
     """How the cases move a calibration error, and the variance of each bin's part in it."""
     cases, score = evaluation.cases, evaluation.binary_score.score
     gaps, place = score.astype(np.float64) - cases.is_positive, bin_of(score, bins)
-    weights = Influence.of(gaps, cases).weights
+    weights = Influence.from_cases(gaps, cases).weights
     signs = np.sign(np.bincount(place, weights.amounts / weights.total * gaps))
     squares = np.bincount(place, np.square(weights.norms / weights.total * gaps))
-    return Influence.of(signs[place] * gaps - value, cases), squares
+    return Influence.from_cases(signs[place] * gaps - value, cases), squares
 
 
 def _gaps_of_many(many: ManyScores, bins: int, value: float) -> tuple[Spread, Array]:

@@ -68,7 +68,7 @@ def from_draws(
     if estimate is None:
         return unknown(statistic, pair)
     rarer = None
-    if bootstrap.is_normal or bootstrap.units.groups or biased:
+    if bootstrap.is_normal or bootstrap.units.group_count or biased:
         p_value = p_from_ends(*bootstrap.ends(change, draws, is_biased=biased), bootstrap.settings)
     else:
         defined = draws[np.isfinite(draws)]

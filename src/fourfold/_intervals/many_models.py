@@ -146,14 +146,14 @@ def _covariance(
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
             deciding = min(model.pricing.deciding_cases for model in models if model.pricing)
-            deciding = max(min(bootstrap.units.groups or math.inf, deciding), _FEWEST_ERRORS)
+            deciding = max(min(bootstrap.units.group_count or math.inf, deciding), _FEWEST_ERRORS)
             return _of_draws(draws), deciding - 1
         case _:
             bootstrap, by_statistic = resample_counts([statistic], models, settings)
     errors = np.mean(
         [cases.design.weights.take(~e.answers.is_right).effective_size for e in evaluations]
     )
-    deciding = min(bootstrap.units.groups or math.inf, max(float(errors), _FEWEST_ERRORS))
+    deciding = min(bootstrap.units.group_count or math.inf, max(float(errors), _FEWEST_ERRORS))
     return _of_draws(by_statistic[statistic]), _freedom(bootstrap.count, deciding)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Kind
-from fourfold._intervals.bootstrap import Units
+from fourfold._data.resampling import ResamplingUnits
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
@@ -27,7 +27,9 @@ class Refit(Protocol):
     def keys(self) -> list[Array]:
         """Rows that agree in these can be drawn together."""
 
-    def at_own_choice(self, units: Units) -> Callable[[Array], tuple[CountArrays, Array | None]]:
+    def at_own_choice(
+        self, units: ResamplingUnits
+    ) -> Callable[[Array], tuple[CountArrays, Array | None]]:
         """A function from how often the units are drawn to the counts and the cost it chooses."""
 
 
@@ -52,7 +54,7 @@ class Pricing(Protocol):
     def of_counts(self, counts: CountArrays) -> Array:
         """The total for each of some binary counts."""
 
-    def resampled(self, units: Units) -> Callable[[Array], Array]:
+    def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
         """A function from how often the units are drawn to the total."""
 
 

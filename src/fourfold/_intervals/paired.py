@@ -171,8 +171,8 @@ def _resample_counts(values: _Values, a: Model, b: Model, settings: Settings) ->
     bootstrap, draws = resample_counts(values, (a, b), settings)
     found, units = {}, bootstrap.units
     for statistic, (before, after) in draws.items():
-        if units.groups:
-            bootstrap.units = replace(units, groups=groups_behind_both(statistic, a, b))
+        if units.group_count:
+            bootstrap.units = replace(units, group_count=groups_behind_both(statistic, a, b))
         with np.errstate(invalid="ignore"):  # two infinite ratios have no difference
             gains = after - before
         biased = is_biased(statistic, a.evaluation)
@@ -212,8 +212,8 @@ def _resample_ranks(values: _Values, a: Model, b: Model, settings: Settings) -> 
         return _mirrored(_resample_ranks, values, a, b, settings)
     for statistic, pair in values.items():
         bootstrap, (before, after) = resample_ranks(statistic, (first, second), settings)
-        if bootstrap.units.groups:
-            bootstrap.units = replace(bootstrap.units, groups=round(min(class_sizes(first))))
+        if bootstrap.units.group_count:
+            bootstrap.units = replace(bootstrap.units, group_count=round(min(class_sizes(first))))
         found[statistic] = from_draws(statistic, pair, bootstrap, after - before, biased=False)
         if found[statistic].change.method == "none" or min(class_sizes(first)) < 2:
             found[statistic] = without_spread(pair, _cases_that_agree(first, second), settings)
@@ -226,7 +226,7 @@ def _delta(values: _Values, a: Model, b: Model, settings: Settings) -> Differenc
     for statistic, pair in values.items():
         before, after = (influence_of_every_row(statistic, model.evaluation) for model in (a, b))
         gains = replace(before, of_row=np.round(after.of_row - before.of_row, 14))
-        if reach := gains.reach(settings):
+        if reach := gains.half_width(settings):
             method = f"paired-{gains.method}"
             found[statistic] = symmetric(statistic, pair, reach, method, settings)
         else:

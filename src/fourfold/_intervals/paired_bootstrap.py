@@ -7,9 +7,11 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.bootstrap import Bootstrap, ScoreBins, Units
+from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.model import Model, Pricing
+from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import AreaMetric
@@ -61,7 +63,7 @@ def resample_counts(
     occurring = [] if first.classes.is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[row] for row in occurring]
     share = 1 / max(len(labels), 2)
-    cases = units.groups or first.design.weights.effective_size
+    cases = units.group_count or first.design.weights.effective_size
     each = first.design.weights.total / cases * share
     matrices = [
         _matrices(
@@ -111,12 +113,12 @@ def resample_ranks(
     return bootstrap, draws[statistic] - undrawn[statistic] + values  # binning moves all alike
 
 
-def _units(evaluation: Evaluation, settings: Settings, keys: Sequence[Array]) -> Units:
-    return Units.of_rows(evaluation.design, settings.seed, *keys, most=_MOST_UNITS)
+def _units(evaluation: Evaluation, settings: Settings, keys: Sequence[Array]) -> ResamplingUnits:
+    return evaluation.design.resampling_units(settings.seed, *keys, most=_MOST_UNITS)
 
 
 def _matrices(
-    model: Model, units: Units, right: Array, each: float, place: tuple[int, int]
+    model: Model, units: ResamplingUnits, right: Array, each: float, place: tuple[int, int]
 ) -> Callable[[Array], SparseConfusion]:
     """A function from how often each unit is drawn to a model's matrix, at its prevalence."""
     evaluation, real = model.evaluation, len(units.sizes)

@@ -45,7 +45,7 @@ class Spread(ABC):
         """The degrees of freedom of that error. They are few if a few cases make up most of it."""
         return max(min(self.effective_cases, self.deciding - 1, self.size - 1), _LEAST_FREEDOM)
 
-    def reach(self, settings: Settings) -> float:
+    def half_width(self, settings: Settings) -> float:
         """Half the width of a symmetric interval."""
         return self.error * settings.student(min(self.freedom, max(math.ceil(self.size) - 1, 1)))
 
@@ -55,7 +55,7 @@ class Spread(ABC):
         Where no case moves the value, it counts as a share of all the cases.
         """
         low, high = within
-        above, span, reach = value - low, high - low, self.reach(settings)
+        above, span, reach = value - low, high - low, self.half_width(settings)
         if math.isinf(low):
             return bounded(
                 value, (value - reach, value + reach) if reach else within, within, self.method

@@ -20,8 +20,8 @@ def of_total(
     weight = cases.design.weights.total
     mean = value / weight
     unit = (within[1] - within[0]) or 1
-    influence = Influence.of((each - mean) / unit, cases)
-    variance, step = (influence.reach(settings) / settings.z) ** 2, 1 / influence.size
+    influence = Influence.from_cases((each - mean) / unit, cases)
+    variance, step = (influence.half_width(settings) / settings.z) ** 2, 1 / influence.size
 
     def highest(share: float) -> float:
         middle, spread = share + step / 2, variance + step**2 / 2

@@ -90,13 +90,15 @@ class Trials:
         codes, count = self._groups[rows], self.design.group_count or 0
         return Share(np.stack([np.bincount(codes, c, count) for c in columns]), is_grouped=True)
 
-    def against_rest(self, rows: Array) -> "TwoShares":
+    def against_rest(self, rows: Array) -> "TwoProportions":
         """The share in some rows, and in all the others."""
         inside, whole = self.among(rows), self.whole.sums
         rest = whole - inside.sums
         if (rest.sum(1) < whole.sum(1) / 4)[::2].any():  # the difference may have lost its digits
-            return TwoShares(inside, self.among(np.delete(np.arange(len(self.is_hit)), rows)))
-        return TwoShares(inside, replace(inside, sums=np.where(rest > _NOISE * whole, rest, 0)))
+            return TwoProportions(inside, self.among(np.delete(np.arange(len(self.is_hit)), rows)))
+        return TwoProportions(
+            inside, replace(inside, sums=np.where(rest > _NOISE * whole, rest, 0))
+        )
 
     @cached_property
     def whole(self) -> Share:
@@ -113,7 +115,7 @@ class Trials:
 
 
 @record()
-class TwoShares:
+class TwoProportions:
     """One share in two sets of cases. They have no case in common, but may have groups."""
 
     first: Share
@@ -146,7 +148,7 @@ class TwoShares:
     @property
     def p_value(self) -> float:
         """The two-sided p-value."""
-        return min(2 * min(self.p_of_lower, TwoShares(self.second, self.first).p_of_lower), 1)
+        return min(2 * min(self.p_of_lower, TwoProportions(self.second, self.first).p_of_lower), 1)
 
     def difference(self, settings: Settings) -> Estimate:
         """The first less the second, with Newcombe's interval."""

@@ -9,7 +9,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import BLANK, Slicing
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
-from fourfold._intervals.two_proportions import TwoShares
+from fourfold._intervals.two_proportions import TwoProportions
 from fourfold._kernels import Array
 from fourfold._report.slices.significance import accuracy_name, trials_of
 from fourfold._support.json_values import JsonObject
@@ -63,7 +63,7 @@ def gaps(
         base = trials.among(slices[reference])
         for place, part in enumerate(slices):
             if place != reference:
-                both = TwoShares(trials.among(part), base)
+                both = TwoProportions(trials.among(part), base)
                 estimates = both.difference(settings), both.ratio(settings)
                 found[place][name] = Gap(both.first.rate, base.rate, *estimates)
     return found

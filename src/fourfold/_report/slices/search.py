@@ -26,7 +26,7 @@ from fourfold._data.candidates import (
     rows_meeting,
 )
 from fourfold._data.slicing import SliceKey
-from fourfold._intervals.two_proportions import Trials, TwoShares
+from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._report.slices.counting import ColumnIndexes, TableCounter, Tables
 from fourfold._report.slices.significance import Weakness
@@ -293,7 +293,7 @@ class _Searcher:
             return True
         inside = trials.among(np.flatnonzero(among & mask))
         outside = trials.among(np.flatnonzero(among & ~mask))
-        return TwoShares(inside, outside).p_of_lower <= alpha
+        return TwoProportions(inside, outside).p_of_lower <= alpha
 
     def _simplest(self, candidate: _Candidate, remaining: Array) -> _Candidate:
         """A candidate cut down to one of its two conditions, if the other one adds nothing."""

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._data.predictions import Answers
 from fourfold._intervals.estimate import holm
-from fourfold._intervals.two_proportions import Trials, TwoShares
+from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._support.records import record
 
@@ -23,7 +23,7 @@ class Weakness:
     p_value: float
 
     @classmethod
-    def of(cls, metric: str, shares: TwoShares) -> Self:
+    def of(cls, metric: str, shares: TwoProportions) -> Self:
         """From the share in the slice and in the others."""
         return cls(metric, shares.first.rate, shares.second.rate, shares.p_of_lower)
 

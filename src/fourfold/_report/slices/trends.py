@@ -13,7 +13,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.two_proportions import Trials, TwoShares
+from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._metrics.label_sets import has_label
 from fourfold._metrics.statistic import Statistic
@@ -82,7 +82,7 @@ def _of_share(
     splits = (
         (
             int(stretches[at][0]),
-            TwoShares(*(reduce(operator.add, s) for s in (shares[at:], shares[:at]))),
+            TwoProportions(*(reduce(operator.add, s) for s in (shares[at:], shares[:at]))),
         )
         for at in range(1, len(shares))
     )
