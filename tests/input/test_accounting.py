@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from running import run, write
 
 import fourfold as ff
-from fourfold._input.sources import aggregator, frames, memory
+from fourfold._input.sources import aggregator, frames
+from fourfold._input.sources.source_table import SourceTable
 
 ROW = st.fixed_dictionaries(
     {
@@ -118,11 +119,11 @@ class TestARowThatVanishes:
         self.assert_stops("a.csv")
 
     def test_from_a_query_stops_the_run(self, monkeypatch):
-        load = frames._load
-        monkeypatch.setattr(frames, "_load", lambda rows, *rest: load(rows.head(2), *rest))
+        collect = frames._collect
+        monkeypatch.setattr(frames, "_collect", lambda rows, *rest: collect(rows.head(2), *rest))
         self.assert_stops(self.FRAME.lazy())
 
     def test_from_memory_stops_the_run(self, monkeypatch):
-        take = memory.Loaded.take
-        monkeypatch.setattr(memory.Loaded, "take", lambda own, rows: take(own, rows[1:]))
+        take = SourceTable.take
+        monkeypatch.setattr(SourceTable, "take", lambda own, rows: take(own, rows[1:]))
         self.assert_stops(self.FRAME)

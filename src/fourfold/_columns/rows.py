@@ -9,6 +9,7 @@ import numpy as np
 from fourfold._columns.column import Column, Origin, Subset, mask_or_none, squeezed
 from fourfold._columns.labels import Label, Labels, check_labels, read_label, read_labels
 from fourfold._columns.numbers import check_amounts, read_numbers
+from fourfold._columns.roles import DESCRIBING, Role
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._support.records import record
@@ -52,36 +53,31 @@ class Columns:
     model: Labels | None = None
 
     def __iter__(self) -> Iterator[Column]:
-        for role in _ROLES:
+        for role in ROW_ROLES:
             entry = getattr(self, role)
             if isinstance(entry, tuple):
                 yield from entry
             elif entry is not None:
                 yield entry
 
-    def roles(self) -> list[str]:
-        """The names of the roles that have at least one column."""
-        return [role for role in _ROLES if getattr(self, role)]
+    def roles(self) -> list[Role]:
+        """The roles that have at least one column."""
+        return [role for role in ROW_ROLES if getattr(self, role)]
 
     def changed(self, change: Callable[[Any], Any]) -> dict[str, Any]:
-        """Apply `change` to every column, and return the results in a dict by role."""
+        """Apply `change` to every column, and return the results by the name of their field."""
         by_role: dict[str, Any] = {}
-        for role in _ROLES:
+        for role in ROW_ROLES:
             entry = getattr(self, role)
             if isinstance(entry, tuple):
-                by_role[role] = tuple(map(change, entry))
+                by_role[role.value] = tuple(map(change, entry))
             elif entry is not None:
-                by_role[role] = change(entry)
+                by_role[role.value] = change(entry)
         return by_role
 
 
-_ROLES = tuple(role.name for role in fields(Columns))
-SLICING = ("by", "by_dates", "by_numbers")
-"""The roles of the columns of `by=`: used as they are, cut into periods, and cut into ranges."""
-SEARCHED = ("searched", "searched_numbers")
-"""The roles of the columns in which weak slices are searched for."""
-DESCRIBING = (*SLICING, *SEARCHED, "show")
-"""The roles that only describe the cases, and so may be blank."""
+ROW_ROLES = tuple(Role(entry.name) for entry in fields(Columns))
+"""The roles that checked rows can have. Each is the name of a field of `Columns`."""
 
 
 @record(kw_only=True)
@@ -195,16 +191,17 @@ def align(
         if aggregated is not None:
             aggregated = aggregated.take(kept)
     weights = _row_weights(columns) if aggregated is None else aggregated
-    roles: dict[str, Any] = vars(columns) | {
-        "preds": tuple(pred.with_missing_as_value() for pred in columns.preds),
+    columns = replace(
+        columns,
+        preds=tuple(pred.with_missing_as_value() for pred in columns.preds),
         # Codes decide which groups a seed draws, so they must not vary.
-        "fold": tuple(column.in_fixed_order() for column in columns.fold),
-        "group": None if columns.group is None else columns.group.in_fixed_order(),
-        "weight": None,
-        "count": None,
-    }
+        fold=tuple(column.in_fixed_order() for column in columns.fold),
+        group=None if columns.group is None else columns.group.in_fixed_order(),
+        weight=None,
+        count=None,
+    )
     return Rows(
-        **roles,
+        **vars(columns),
         weights=weights,
         given=input_rows,
         left_out=left_out,

@@ -1,10 +1,12 @@
 """How a model's rows were read: from which files and columns, and what was left out."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
+from typing import Self
 
 from fourfold._columns.labels import Label
+from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._columns.rows import MissingCounts
 from fourfold._data.accounting import RowAccount
 from fourfold._support.findings import Finding
@@ -14,6 +16,7 @@ from fourfold.errors import InputError
 
 MOST_LISTED = 20
 """How many cases of one cell a report lists, and so how many a cluster sends with their ids."""
+_NO_ROWS = RowAccount(read=0)
 
 
 @record(kw_only=True)
@@ -21,10 +24,10 @@ class Provenance:
     """Where one model's rows came from, and what a reader should know of how they were read."""
 
     files: tuple[Path, ...] = ()
-    columns: dict[str, list[str]] = field(default_factory=dict)
+    columns: dict[Role, list[str]] = field(default_factory=dict)
     """The names of the columns that were used, by role."""
-    account: RowAccount | None = None
-    """The rows that were read and left out. A counted table has none."""
+    account: RowAccount = _NO_ROWS
+    """The rows that were read and left out. A counted table has no rows."""
     missing: MissingCounts = NONE_MISSING
     """How many rows were dropped, or counted as wrong, for a missing value."""
     shape: tuple[int, ...] = ()
@@ -40,11 +43,19 @@ class Provenance:
     """Whether the scores were moved onto a grid, as there were too many to keep exactly."""
     has_every_id: bool = True
     """Whether each row came with its own id. A cluster sends only those that a report lists."""
+    has_summed_costs: bool = False
+    """Whether a row's cost is the total of its cases, which a cluster has added up."""
+    is_text: bool = False
+    """Whether the cells came as a file's text, in which 1 and 1.0 are spellings of one value."""
+
+    def with_notes(self, *notes: Finding) -> Self:
+        """The provenance with more findings about how the rows were read."""
+        return replace(self, notes=(*self.notes, *notes))
 
     @property
     def output_columns(self) -> list[str]:
         """The names of the columns that hold the model's predicted classes and scores."""
-        return [*self.columns.get("preds", ()), *self.columns.get("scores", ())]
+        return [name for role in OUTPUT_ROLES for name in self.columns.get(role, ())]
 
     @property
     def about_rows_left_out(self) -> str | None:
@@ -52,7 +63,7 @@ class Provenance:
 
         Missing values have a finding of their own, and a count of 0 stands for no case.
         """
-        if self.account is None or self.account.left_out.keys() <= {"missing", "zero_count"}:
+        if self.account.left_out.keys() <= {"missing", "zero_count"}:
             return None
         return self.account.in_words()
 

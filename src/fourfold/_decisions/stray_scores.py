@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fourfold._columns.roles import Role
 from fourfold._data.predictions import ClassScores, Predictions
 from fourfold._kernels import Array
 from fourfold._metrics.scores import is_probability
@@ -67,7 +68,7 @@ def _ask_about_strays(
     `takes_threshold` says whether giving a threshold is among the answers to offer.
     """
     provenance = predictions.provenance
-    columns = provenance.columns.get("scores")
+    columns = provenance.columns.get(Role.SCORES)
     place = f", in {listing(columns, most=3)}" if columns else ""
     answers: list[dict[str, object]] = []
     remedy_if_missing = "make it NaN"

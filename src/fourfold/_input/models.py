@@ -10,21 +10,22 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._columns.rows import SEARCHED
+from fourfold._columns.roles import COSTS, OUTPUT_ROLES, SEARCHED, Role
 from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.join.order import (
+    RowOrder,
     check_ids_in_same_order,
     check_same_index,
     check_shuffled_alike,
-    pandas_index,
 )
 from fourfold._input.join.paired_models import paired_rows
-from fourfold._input.load import as_one_column, is_data, read_joined, read_source, roles_of
-from fourfold._input.parsing.by import SliceBy
+from fourfold._input.load import is_data, read_joined_on_cluster, read_source, read_source_in_order
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
+from fourfold._input.parsing.rows_to_parse import RowsToParse
+from fourfold._input.roles import as_one_column, roles_in_options
 from fourfold._input.sources.saved_tables import saved_total
-from fourfold._input.sources.source import Roles, SourceRows
+from fourfold._input.sources.source import Roles
 from fourfold._kernels.sums import rows_by_code
 from fourfold._options import Options
 from fourfold._support.findings import Finding
@@ -34,24 +35,24 @@ from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 MOST_MODELS = 50
-_OUTPUT_ROLES = ("preds", "scores")
-_FIRST_SOURCE_ROLES = ("by", "show", "cost_fp", "cost_fn")
+_MODEL_ROLES = (*OUTPUT_ROLES, Role.CONFIDENCE)
+"""The roles in which each model has a column of its own."""
+_FIRST_SOURCE_ROLES = (Role.BY, Role.SHOW, *COSTS)
 """The roles that only the first of several sources needs to have."""
 
-_Outputs: TypeAlias = dict[str, object]
+_Outputs: TypeAlias = dict[Role, object]
 """The arguments that were given for the predictions and for the scores, by role."""
-_RowsByModel: TypeAlias = dict[str, SourceRows]
+_RowsByModel: TypeAlias = dict[str, RowsToParse]
 """Each model's rows, by the model's name."""
 
 
 def load_models(options: Options) -> dict[str, Predictions]:
     """Each model's predictions by its name, all for the same cases."""
-    shared = roles_of(options)
-    outputs = {role: shared.pop(role)[0] for role in _OUTPUT_ROLES if role in shared}
-    if "truth" in shared:
-        shared["truth"] = [as_one_column("truth", options.y_true, options)]
-    shared.pop("confidence", None)
-    shared |= SliceBy.read(options).roles | SliceBy.read(options, "show").roles
+    shared = roles_in_options(options)
+    outputs = {role: shared.pop(role)[0] for role in OUTPUT_ROLES if role in shared}
+    if Role.TRUTH in shared:
+        shared[Role.TRUTH] = [as_one_column(Role.TRUTH, options.y_true, options)]
+    shared.pop(Role.CONFIDENCE, None)
     rows_by_model = _read_models(shared, outputs, options)
     _check_names_of_confidences(options.confidence, list(rows_by_model))
     details = CaseDetails.read(next(iter(rows_by_model.values())), options)
@@ -62,11 +63,6 @@ def load_models(options: Options) -> dict[str, Predictions]:
             f"The scores speak for different classes. Name one with {option('pos_label')}."
         )
     return models
-
-
-def _output_columns(source: SourceRows) -> list[str]:
-    """The names of the columns that hold a model's predicted classes and scores."""
-    return [name for role in _OUTPUT_ROLES for name in source.names.get(role, ())]
 
 
 def _read_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
@@ -117,15 +113,15 @@ def _read_side_by_side_models(shared: Roles, outputs: _Outputs, options: Options
         for role, columns in model_columns.items()
     }
     if options.confidence is not None:
-        output_roles["confidence"] = _confidence_per_model(options.confidence, model_count)
+        output_roles[Role.CONFIDENCE] = _confidence_per_model(options.confidence, model_count)
     options = replace(options, models_are_side_by_side=True)
-    table = read_source(options.data, shared | output_roles, options)
+    table = read_source(shared | output_roles, options)
     return _name_models(_split_by_column(table, model_count), *outputs.values())
 
 
-def _split_by_column(table: SourceRows, model_count: int) -> list[SourceRows]:
+def _split_by_column(table: RowsToParse, model_count: int) -> list[RowsToParse]:
     """For each model in a table that has them side by side, the rows with only its outputs."""
-    output_roles = [role for role in (*_OUTPUT_ROLES, "confidence") if role in table.names]
+    output_roles = [role for role in _MODEL_ROLES if role in table.provenance.columns]
     models = []
     for model in range(model_count):
         only_this = slice(model, model + 1)
@@ -134,10 +130,10 @@ def _split_by_column(table: SourceRows, model_count: int) -> list[SourceRows]:
         confidence = table.rows.confidence[only_this]
         rows = replace(table.rows, preds=preds, scores=scores, confidence=confidence)
         names = {
-            role: _column_names_of_model(table.names[role], model, model_count)
+            role: _column_names_of_model(table.column_names(role), model, model_count)
             for role in output_roles
         }
-        models.append(replace(table, rows=rows, names=table.names | names))
+        models.append(table.with_columns(rows, names))
     return models
 
 
@@ -161,13 +157,13 @@ def _read_stacked_models(shared: Roles, outputs: _Outputs, options: Options) -> 
             "model's confidence. Give only that one."
         )
     if options.confidence is not None:
-        output_roles["confidence"] = [options.confidence]
-    if "id" not in shared:
+        output_roles[Role.CONFIDENCE] = [options.confidence]
+    if Role.ID not in shared:
         raise InputError(
             f"With {option('model')}, name the column that says which case each row is, with "
             f"{option('id')}."
         )
-    table = read_source(options.data, shared | output_roles, options)
+    table = read_source(shared | output_roles, options)
     model_column = table.rows.model
     assert model_column is not None
     codes, names = model_column.distinct_codes()
@@ -192,21 +188,27 @@ def _read_separate_sources(
     _refuse_counted_tables(*sources)
     _check_model_limit(len(sources))
     roles_by_source = _roles_of_each_source(len(sources), shared, outputs, options)
-    has_ids = "id" in shared
+    has_ids = Role.ID in shared
     if has_ids:
-        joined_on_cluster = read_joined(sources, roles_by_source, options)
+        joined_on_cluster = read_joined_on_cluster(sources, roles_by_source, options)
         if joined_on_cluster is not None:
-            models = _without_searched_outputs(_split_by_column(joined_on_cluster, len(sources)))
-            return _name_models(models, options.data, *outputs.values())
-    models = []
+            split = _without_searched_outputs(_split_by_column(joined_on_cluster, len(sources)))
+            return _name_models(split, options.data, *outputs.values())
+    models: list[RowsToParse] = []
+    orders = []
     for source, roles in zip(sources, roles_by_source, strict=True):
         is_searched = options.find_slices and not models  # only the first source is
         source_options = replace(options, data=source, find_slices=is_searched)
-        models.append(read_source(source, roles, source_options, pairs_by_position=not has_ids))
+        if has_ids:
+            model = read_source(roles, source_options)
+        else:
+            model, order = read_source_in_order(roles, source_options)
+            orders.append(order)
+        models.append(model)
     models = _without_searched_outputs(models)
     named_models = _name_models(models, options.data, *outputs.values())
     if not has_ids:
-        named_models = _with_order_checked(named_models, sources)
+        named_models = _with_order_checked(named_models, orders)
     return _pair_models(named_models, options)
 
 
@@ -232,26 +234,20 @@ def _roles_of_each_source(
         if isinstance(confidences, str):
             confidences = [confidences] * source_count
         for source, column in enumerate(_confidence_per_model(confidences, source_count)):
-            roles_by_source[source]["confidence"] = [column]
+            roles_by_source[source][Role.CONFIDENCE] = [column]
     return roles_by_source
 
 
-def _without_searched_outputs(models: list[SourceRows]) -> list[SourceRows]:
-    """The models, with no column searched in the first's source that is named as any's output."""
-    outputs = {
-        name
-        for model in models
-        for role in (*_OUTPUT_ROLES, "confidence")
-        for name in model.names.get(role, ())
-    }
+def _without_searched_outputs(models: list[RowsToParse]) -> list[RowsToParse]:
+    """The models, without searching any column of the first's that is another model's output."""
+    outputs = {name for model in models for name in model.column_names(*_MODEL_ROLES)}
     first, *others = models
     for role in SEARCHED:
-        columns = dict(zip(first.names.get(role, ()), getattr(first.rows, role), strict=True))
+        columns = dict(zip(first.column_names(role), getattr(first.rows, role), strict=True))
         if columns.keys() & outputs:
             names = [name for name in columns if name not in outputs]
-            kept: dict[str, Any] = {role: tuple(columns[name] for name in names)}
-            rows = replace(first.rows, **kept)
-            first = replace(first, rows=rows, names=first.names | {role: names})
+            kept: dict[str, Any] = {role.value: tuple(columns[name] for name in names)}
+            first = first.with_columns(replace(first.rows, **kept), {role: names})
     return [first, *others]
 
 
@@ -278,22 +274,19 @@ def _check_names_of_confidences(confidence: object, model_names: list[str]) -> N
         )
 
 
-def _with_order_checked(models: _RowsByModel, sources: Sequence[object]) -> _RowsByModel:
+def _with_order_checked(models: _RowsByModel, orders: Sequence[RowOrder]) -> _RowsByModel:
     """Refuse to pair models by position if their ids or pandas indexes show different orders.
 
     Returns the models, with a finding on the first for each unused column of ids that differs.
     """
-    differing_ids = check_ids_in_same_order(model.unused_ids for model in models.values())
-    indexes = {
-        name: pandas_index(model.rows, source)
-        for (name, model), source in zip(models.items(), sources, strict=True)
-    }
-    check_same_index(indexes)
-    if any(model.files for model in models.values()):
-        check_shuffled_alike({name: model.shuffled_order for name, model in models.items()})
+    differing_ids = check_ids_in_same_order(order.unused_ids for order in orders)
+    order_by_name = dict(zip(models, orders, strict=True))
+    check_same_index({name: order.index for name, order in order_by_name.items()})
+    if any(model.provenance.files for model in models.values()):
+        check_shuffled_alike({name: order.shuffle for name, order in order_by_name.items()})
     first_name, first = next(iter(models.items()))
-    notes = [*first.notes, *map(_unused_ids_finding, differing_ids)]
-    return models | {first_name: replace(first, notes=notes)}
+    provenance = first.provenance.with_notes(*map(_unused_ids_finding, differing_ids))
+    return models | {first_name: replace(first, provenance=provenance)}
 
 
 def _unused_ids_finding(column: str) -> Finding:
@@ -319,7 +312,7 @@ def _column_per_model(argument: object) -> list[object]:
     return list(columns) if all(hasattr(column, "__len__") for column in columns) else []
 
 
-def _name_models(models: Sequence[SourceRows], *arguments: object) -> _RowsByModel:
+def _name_models(models: Sequence[RowsToParse], *arguments: object) -> _RowsByModel:
     """Name each model by the keys of a dict among `arguments`, or its file, column or a letter.
 
     The first of these ways that gives every model a different name is used.
@@ -334,10 +327,11 @@ def _name_models(models: Sequence[SourceRows], *arguments: object) -> _RowsByMod
             f"The models are named {joined(map(listing, dict_keys), 'but also')}. List the same "
             "names in the same order."
         )
-    file_names = [model.files[0].stem if len(model.files) == 1 else "" for model in models]
-    column_names = [next(iter(_output_columns(model)), "") for model in models]
-    folder_names = [model.files[0].parent.name if model.files else "" for model in models]
-    paths = _without_common_folder([model.files[0] for model in models if model.files])
+    files = [model.provenance.files for model in models]
+    file_names = [paths[0].stem if len(paths) == 1 else "" for paths in files]
+    column_names = [next(iter(model.provenance.output_columns), "") for model in models]
+    folder_names = [paths[0].parent.name if paths else "" for paths in files]
+    paths = _without_common_folder([paths[0] for paths in files if paths])
     letters = list(ascii_lowercase[: len(models)])
     numbers = [f"model {place + 1}" for place in range(len(models))]
     candidates = (*dict_keys, file_names, column_names, folder_names, paths, letters, numbers)

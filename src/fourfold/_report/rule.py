@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.choice import Choice
@@ -114,9 +115,11 @@ def _about_the_scores(
 ) -> Rule:
     """What every kind of rule holds."""
     read, weights = evaluation.predictions.provenance, evaluation.design.weights
-    columns = {role: read.columns[role] for role in REMEMBERED_ROLES if read.columns.get(role)}
+    columns = {
+        role.value: read.columns[role] for role in REMEMBERED_ROLES if read.columns.get(role)
+    }
     if options.logits and read.had_class_scores and evaluation.scores is not None:
-        columns.pop("scores", None)  # it names one of the two logits
+        columns.pop(Role.SCORES, None)  # it names one of the two logits
     return Rule(
         labels=evaluation.classes.labels,
         is_ordered=evaluation.cases.classes.declared,

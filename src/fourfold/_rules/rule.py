@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from fourfold._columns.labels import Label
+from fourfold._columns.roles import COSTS, Role
 from fourfold._metrics.conditions import Condition
 from fourfold._rules.costs import CostMatrix
 from fourfold._rules.scale import ScoreScale
@@ -14,7 +15,7 @@ Price: TypeAlias = float | Literal["by row"] | None
 """The cost of one kind of error: a number, "by row" if each case has its own, or None."""
 Transform: TypeAlias = Literal["sigmoid", "softmax"]
 Direction: TypeAlias = Literal["minimize", "maximize"]
-REMEMBERED_ROLES = ("truth", "scores", "cost_fp", "cost_fn")
+REMEMBERED_ROLES = (Role.TRUTH, Role.SCORES, *COSTS)
 """The roles whose column names a rule records."""
 
 
@@ -60,5 +61,5 @@ class Rule:
     ties: tuple[tuple[float, float], ...] = ()
     """The (low, high) intervals of thresholds that do equally well."""
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """The names of the columns that the rule was made from, by role."""
+    """The names of the columns that the rule was made from, by the value of their `Role`."""
     expected: Expected

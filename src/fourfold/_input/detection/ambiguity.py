@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fourfold._columns.column import column_title
+from fourfold._columns.roles import Role
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.names import is_plain_name, is_surely_truth
 from fourfold._input.detection.preview import Preview
@@ -21,9 +22,9 @@ def check_truth_is_not_prediction(preview: Preview, roles: Roles) -> Iterator[Fi
 
     The signs are that it always follows the scores, or that the score looks like a confidence.
     """
-    (truth,) = roles["truth"]
-    scores = next(iter(roles.get("scores", ())), None)
-    if roles.get("preds") or not isinstance(truth, str) or is_surely_truth(truth):
+    (truth,) = roles[Role.TRUTH]
+    scores = next(iter(roles.get(Role.SCORES, ())), None)
+    if roles.get(Role.PREDS) or not isinstance(truth, str) or is_surely_truth(truth):
         return
     classes = preview.as_written(truth)
     score_names = names_among([scores])
@@ -67,7 +68,7 @@ def check_score_is_not_confidence(preview: Preview, roles: Roles) -> Iterator[Fi
 
     If the user gave a threshold for that score, it yields a finding instead.
     """
-    scores = roles.get("scores", ())
+    scores = roles.get(Role.SCORES, ())
     if len(scores) != 1 or preview.options.multilabel:
         return
     score = scores[0]
@@ -96,7 +97,7 @@ def check_score_is_not_confidence(preview: Preview, roles: Roles) -> Iterator[Fi
 
 def _possible_predictions(preview: Preview, roles: Roles) -> list[str]:
     """The predictions in use, else the unused columns named like predictions, else like `label`."""
-    if in_use := names_among(roles.get("preds")):
+    if in_use := names_among(roles.get(Role.PREDS)):
         return in_use
     if named := preview.named_as("pred"):
         return named

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from fourfold._columns.cell_text import whole_number_in
+from fourfold._columns.roles import Role
 from fourfold._input.detection.keywords import COUNT
 from fourfold._input.detection.names import is_called_id, words
 from fourfold._input.detection.preview import Preview
@@ -26,10 +27,10 @@ def find_count_column(preview: Preview, roles: Roles) -> str | None:
 
     Where a column only may hold them, it raises a question.
     """
-    outputs = [*roles.get("preds", ()), *roles.get("scores", ())]
-    truth_names = names_among(roles["truth"])
+    outputs = [*roles.get(Role.PREDS, ()), *roles.get(Role.SCORES, ())]
+    truth_names = names_among(roles[Role.TRUTH])
     output_names = names_among(outputs)
-    if not len(roles["truth"]) == len(truth_names) == len(outputs) == len(output_names) == 1:
+    if not len(roles[Role.TRUTH]) == len(truth_names) == len(outputs) == len(output_names) == 1:
         return None
     finder = _CountFinder(preview, roles, truth_names[0], output_names[0])
     if count := finder.evident_count_column():
@@ -51,7 +52,7 @@ class _CountFinder:
 
     def evident_count_column(self) -> str | None:
         """The column named like a count, if the table has no features and no matrix cell twice."""
-        if not self.named_counts or self.features or self.roles.get("scores"):
+        if not self.named_counts or self.features or self.roles.get(Role.SCORES):
             return None
         count = self.named_counts[0]
         keys = [self.truth, self.output, *self.slice_columns]
@@ -63,7 +64,7 @@ class _CountFinder:
             return False
         if self.named_counts:
             return True
-        if "id" in self.roles:
+        if Role.ID in self.roles:
             return False
         named_ids = filter(is_called_id, self.other_columns)
         return all(name in self.possible_counts for name in named_ids)
@@ -71,7 +72,9 @@ class _CountFinder:
     def ask_if_no_cell_repeats(self) -> None:
         """Raise a question about a column of whole numbers, if the other columns never repeat."""
         # A matrix has several rows for each true class, and a table of scores for each score.
-        keys = [self.output, self.truth] if self.roles.get("scores") else [self.truth, self.output]
+        keys = (
+            [self.output, self.truth] if self.roles.get(Role.SCORES) else [self.truth, self.output]
+        )
         factors = [*self.slice_columns, *self.features]
         counts = [
             name
@@ -88,7 +91,7 @@ class _CountFinder:
         matrix cells that all occur equally often.
         """
         counts = self.possible_counts
-        if len(counts) != 1 or counts != self.other_columns or self.roles.get("scores"):
+        if len(counts) != 1 or counts != self.other_columns or self.roles.get(Role.SCORES):
             return
         if self.named_counts or _has_each_cell_equally_often(self.preview, self.truth, self.output):
             raise _count_question(f"The rows have only classes and {listing(counts)}", counts)
@@ -118,7 +121,7 @@ class _CountFinder:
     @property
     def slice_columns(self) -> list[str]:
         """The columns that `by=` names."""
-        return names_among(self.roles.get("by"))
+        return names_among(self.roles.get(Role.BY))
 
 
 def _count_question(evidence: str, counts: list[str]) -> InputError:

@@ -1,7 +1,7 @@
 """Choose the columns that the user did not name, by name and content. When unsure, ask."""
 
 from fourfold._columns.column import column_title
-from fourfold._columns.rows import DESCRIBING
+from fourfold._columns.roles import DESCRIBING, Role
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.ambiguity import (
     check_score_is_not_confidence,
@@ -29,46 +29,46 @@ def detect(
     `truth_source` is the source that `truth_from=` names, if any.
     """
     if source.is_counted:
-        return {"truth": ["truth"], "preds": ["pred"], "count": ["count"]}, []
+        return {Role.TRUTH: ["truth"], Role.PREDS: ["pred"], Role.COUNT: ["count"]}, []
     roles = dict(named_roles)
     is_joined = truth_source is not None
-    ids = names_among(roles.get("id"))
+    ids = names_among(roles.get(Role.ID))
     preview = Preview(source, _reserved_columns(roles, is_joined=is_joined), options)
     truth_preview = preview if truth_source is None else Preview(truth_source, ids, options)
     truth_finder = TruthFinder(preview, truth_preview)
     findings: list[Finding] = []
 
-    named_outputs = _column_names(roles, "preds", "scores")
-    if "truth" not in roles:
+    named_outputs = _column_names(roles, Role.PREDS, Role.SCORES)
+    if Role.TRUTH not in roles:
         roles = truth_finder.find_truth(named_outputs) | roles
-    (truth,) = roles["truth"]
+    (truth,) = roles[Role.TRUTH]
     if not is_joined and isinstance(truth, str) and truth in named_outputs:
         raise InputError(f"{column_title(truth)} is both the truth and the prediction. Name two.")
 
     # A user who names one output may not want another model's beside it.
-    if not roles.keys() & {"preds", "scores"}:
+    if not roles.keys() & {Role.PREDS, Role.SCORES}:
         preview.mark_assigned(truth_finder.copies_of_truth(truth, ids))
         output_finder = OutputFinder(preview, truth, truth_finder.true_classes(truth), is_joined)
         roles = output_finder.find_outputs() | roles
         findings += output_finder.findings
-        if "truth" not in named_roles and not is_joined:
+        if Role.TRUTH not in named_roles and not is_joined:
             findings += check_truth_is_not_prediction(preview, roles)
     findings += check_score_is_not_confidence(preview, roles)
-    scores = roles.get("scores", ())
+    scores = roles.get(Role.SCORES, ())
     if len(scores) == 1 and not options.multilabel:
         classes = truth_finder.true_classes(truth)
-        roles["score_classes"] = score_columns.class_list_column(preview, scores[0], classes)
+        roles[Role.SCORE_CLASSES] = score_columns.class_list_column(preview, scores[0], classes)
     preview.mark_assigned(_column_names(roles, *roles))
 
-    if not is_joined and "count" not in roles:
+    if not is_joined and Role.COUNT not in roles:
         count = find_count_column(preview, roles)
         if count:
-            roles["count"] = [count]
+            roles[Role.COUNT] = [count]
             preview.mark_assigned([count])
 
     findings += _unused_counts_and_weights(preview, roles)
     findings += check_pooling(preview, roles)
-    if options.multilabel and not named_roles.keys() & {"truth", "preds", "scores"}:
+    if options.multilabel and not named_roles.keys() & {Role.TRUTH, Role.PREDS, Role.SCORES}:
         findings += _unused_label_columns(preview, roles)
     if is_joined:
         truth_preview.mark_assigned(_column_names(roles, *roles))
@@ -76,7 +76,7 @@ def detect(
     return {role: columns for role, columns in roles.items() if columns}, findings
 
 
-def _column_names(roles: Roles, *wanted_roles: str) -> list[str]:
+def _column_names(roles: Roles, *wanted_roles: Role) -> list[str]:
     """The names of the columns that have any of the wanted roles."""
     return [name for role in wanted_roles for name in names_among(roles.get(role))]
 
@@ -85,27 +85,27 @@ def _reserved_columns(roles: Roles, *, is_joined: bool) -> set[str]:
     """The columns of the predictions' source that the user named, which detection leaves alone."""
     reserved = set(_column_names(roles, *(role for role in roles if role not in DESCRIBING)))
     # Slicing by the truth or by the prediction leaves that column its own role.
-    sliced = _column_names(roles, "by")
+    sliced = _column_names(roles, Role.BY)
     reserved.update(name for name in sliced if suggested_role(name) not in ("truth", "pred"))
-    reserved.update(_column_names(roles, "by_dates"))
+    reserved.update(_column_names(roles, Role.BY_DATES))
     if is_joined:
-        reserved -= set(_column_names(roles, "truth"))
+        reserved -= set(_column_names(roles, Role.TRUTH))
     return reserved
 
 
 def _unused_counts_and_weights(preview: Preview, roles: Roles) -> Findings:
     """A finding for each column that is named like a count or a weight, and was not used."""
-    for role, argument in (("count", "count"), ("weight", "sample_weight")):
+    for role in (Role.COUNT, Role.WEIGHT):
         if role in roles:
             continue
-        for name in preview.named_as(role):
+        for name in preview.named_as(role.value):
             if name not in preview.source.secondary and preview.is_mostly_numeric(name):
-                yield unused_column_finding(name, f"it holds each row's {role}", argument)
+                yield unused_column_finding(name, f"it holds each row's {role}", role.argument)
 
 
 def _unused_label_columns(preview: Preview, roles: Roles) -> Findings:
     """A finding about unused columns, such as `fox_pred`, named like the used ones (`cat_pred`)."""
-    used = _column_names(roles, "truth", "preds", "scores")
+    used = _column_names(roles, Role.TRUTH, Role.PREDS, Role.SCORES)
     splits = roles_and_labels([*used, *preview.free])
     affixes = {splits[name].affix for name in used if name in splits}
     unused = [name for name in preview.free if name in splits and splits[name].affix in affixes]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fourfold._columns.classes import evident_pair
+from fourfold._columns.roles import Role
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.ambiguity import unused_column_finding, which_column_question
 from fourfold._input.detection.names import (
@@ -15,7 +16,7 @@ from fourfold._input.detection.names import (
 )
 from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.list_cells import score_values
-from fourfold._input.sources.source import ARGUMENTS, Roles, SideBySide, names_among
+from fourfold._input.sources.source import Roles, SideBySide, names_among
 from fourfold._support.findings import Finding
 from fourfold._support.wording import option, question, quoted
 from fourfold.errors import InputError
@@ -46,7 +47,7 @@ class OutputFinder:
         truth = self.truth
         if self.is_joined and isinstance(truth, SideBySide) and {*truth.names} <= {*preview.free}:
             are_scores = any(map(preview.is_fractional, truth.names))
-            return {"scores" if are_scores else "preds": [truth]}
+            return {Role.SCORES if are_scores else Role.PREDS: [truth]}
 
         class_scores: Sequence[object] = score_columns.class_score_columns(preview, self.classes)
         preview.mark_assigned(names_among(class_scores))
@@ -57,7 +58,7 @@ class OutputFinder:
         if not (class_scores or preds):
             class_scores = score_columns.scores_of_other_classes(preview, self.classes)
         if len(class_scores) == 1:
-            return {"preds": preds, "scores": class_scores}
+            return {Role.PREDS: preds, Role.SCORES: class_scores}
         if class_scores and not preds:
             raise self._which_scores_question(class_scores)
 
@@ -65,11 +66,11 @@ class OutputFinder:
         if not preds:
             return self._single_output(scores)
         if self.options.multilabel:
-            return {"preds": preds}
+            return {Role.PREDS: preds}
         return {
-            "preds": preds,
-            "scores": self._score_beside_predictions(preds[0], scores),
-            "confidence": self._confidence_column(),
+            Role.PREDS: preds,
+            Role.SCORES: self._score_beside_predictions(preds[0], scores),
+            Role.CONFIDENCE: self._confidence_column(),
         }
 
     def _single_output(self, scores: list[str]) -> Roles:
@@ -87,7 +88,7 @@ class OutputFinder:
         if scores:
             if score_columns.looks_like_feature(preview, scores[0]):
                 self._ask_if_score_may_be_feature(scores[0])
-            return {"scores": scores}
+            return {Role.SCORES: scores}
         candidates = self._outputs_by_elimination()
         if len(candidates) != 1:
             raise self._which_output_question(candidates)
@@ -123,7 +124,9 @@ class OutputFinder:
         preview = self.preview
         known = self.old_and_new_classes
         named = preview.named_as("pred")
-        preds = [name for name in named if _role_of_output(preview, name, self.classes) == "preds"]
+        preds = [
+            name for name in named if _role_of_output(preview, name, self.classes) is Role.PREDS
+        ]
         if len(preds) > 1:
             preds = narrowed(preds, lambda name: preview.old_and_new_values(name) & known)
         if len(preds) > 1:
@@ -141,7 +144,7 @@ class OutputFinder:
         if is_surely_truth(name) or preview.list_width(name) > 1:
             return False
         classes = self.old_and_new_classes
-        if _role_of_output(preview, name, classes) != "preds" or not is_plain_name(name):
+        if _role_of_output(preview, name, classes) is not Role.PREDS or not is_plain_name(name):
             return False
         if self.is_joined:
             return True
@@ -264,26 +267,24 @@ class OutputFinder:
             likely = self._columns_like_predictions()
         if not likely:
             likely = list(filter(preview.is_fractional, preview.free))
-        answers = [
-            {ARGUMENTS[_role_of_output(preview, name, self.classes)]: name} for name in likely
-        ]
+        answers = [{_role_of_output(preview, name, self.classes).argument: name} for name in likely]
         return which_column_question(preview.source, "the predictions", candidates, remedy, answers)
 
 
-def _role_of_output(preview: Preview, name: str, classes: set[Any]) -> str:
-    """The role of an output column by its values: "scores", or "preds" for predicted classes.
+def _role_of_output(preview: Preview, name: str, classes: set[Any]) -> Role:
+    """The role of an output column by its values: scores, or predicted classes.
 
     Fractions are classes where the true classes are codes such as 1.1. Whole numbers are scores
     where they are ratings, such as 1 to 10, against two true classes.
     """
     if cells := preview.first_score_cells(name):
         has_fractions = any((score or 0) % 1 for cell in cells for score in score_values(cell))
-        return "scores" if has_fractions else "preds"
+        return Role.SCORES if has_fractions else Role.PREDS
     if any(isinstance(label, float) for label in classes) or not preview.is_mostly_numeric(name):
-        return "preds"
+        return Role.PREDS
     values = preview.column(name)
     known = classes | preview.relabelled(classes)
     is_mostly_unknown = 2 * sum(value in known for value in values) < len(values)
     unknown_values = preview.old_and_new_values(name) - known
     is_rating = len(classes) == 2 and len(unknown_values) > 2 and is_mostly_unknown
-    return "scores" if is_rating or preview.is_fractional(name) else "preds"
+    return Role.SCORES if is_rating or preview.is_fractional(name) else Role.PREDS

@@ -10,10 +10,11 @@ import numpy as np
 
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
 from fourfold._input.detection.names import columns_called, is_plain_name, suggested_role
 from fourfold._input.parsing.labels import could_mark_unknown
 from fourfold._input.parsing.list_cells import NEARLY_ONE, class_scores_in, only_item, parsed
-from fourfold._input.sources.source import INSPECTED, SAMPLE_ROWS, Source
+from fourfold._input.sources.source import SAMPLE_ROWS, Source
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._metrics.scores import is_probability
@@ -98,7 +99,7 @@ class Preview:
         """Whether any of the numeric columns holds a fraction, reading all rows if need be."""
         if any(map(self.is_fractional, names)):
             return True
-        columns = self.source.load({"scores": names}, Options()).columns["scores"]
+        columns = self.source.load({Role.SCORES: names}, Options()).columns[Role.SCORES]
         return any(((column.data > 0) & (column.data < 1)).any() for column in columns)
 
     def is_in_blocks(self, name: str) -> bool:
@@ -108,16 +109,18 @@ class Preview:
 
     def count_repeated_pairs(self, one: str, other: str) -> int:
         """How many rows repeat an earlier row's pair of values in two columns, reading all rows."""
-        loaded = self.source.load({INSPECTED: [one, other]}, Options())
-        first, second = (c.with_missing_as_value().dense_codes() for c in loaded.labels(INSPECTED))
+        loaded = self.source.load({Role.INSPECTED: [one, other]}, Options())
+        first, second = (
+            c.with_missing_as_value().dense_codes() for c in loaded.labels(Role.INSPECTED)
+        )
         pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
         _, distinct_pairs = encode_numbers(pairs)
         return loaded.count_rows() - len(distinct_pairs)
 
     def _count_repeats(self, name: str) -> int:
         """How many rows repeat an earlier row's value in a column, reading all rows."""
-        loaded = self.source.load({INSPECTED: [name]}, Options())
-        (column,) = loaded.labels(INSPECTED)
+        loaded = self.source.load({Role.INSPECTED: [name]}, Options())
+        (column,) = loaded.labels(Role.INSPECTED)
         filled_rows = loaded.count_rows(None if column.missing is None else ~column.missing)
         return filled_rows - column.count_distinct()
 
@@ -127,8 +130,8 @@ class Preview:
         It reads all rows, since a level may start far down.
         """
         keeping_order = Options(show=(name,))
-        loaded = self.source.load({INSPECTED: [factor, name]}, keeping_order)
-        levels, values = (c.with_missing_as_value().coded() for c in loaded.labels(INSPECTED))
+        loaded = self.source.load({Role.INSPECTED: [factor, name]}, keeping_order)
+        levels, values = (c.with_missing_as_value().coded() for c in loaded.labels(Role.INSPECTED))
         first_rows = (
             np.flatnonzero(levels.data == code)[:SAMPLE_ROWS] for code in np.unique(levels.data)
         )
@@ -137,9 +140,9 @@ class Preview:
     def frequencies(self, *names: str) -> FrequencyTable:
         """How many rows have each combination of the columns' values, reading all rows."""
         if names not in self._frequency_tables:
-            loaded = self.source.load({INSPECTED: names}, Options())
-            columns = loaded.labels(INSPECTED)
-            self._frequency_tables[names] = _cross_tabulate(columns, loaded.rows_of_each)
+            loaded = self.source.load({Role.INSPECTED: names}, Options())
+            columns = loaded.labels(Role.INSPECTED)
+            self._frequency_tables[names] = _cross_tabulate(columns, loaded.source_row_counts)
         return self._frequency_tables[names]
 
     def tabulate_readable(self, names: Sequence[str]) -> list[str]:
@@ -151,13 +154,13 @@ class Preview:
         if not uncounted:
             return list(names)
         try:
-            loaded = self.source.load({INSPECTED: uncounted}, Options())
+            loaded = self.source.load({Role.INSPECTED: uncounted}, Options())
         except InputError:
             if len(names) == 1:
                 return []
             return [name for name in names if self.tabulate_readable([name])]
-        for name, column in zip(uncounted, loaded.labels(INSPECTED), strict=True):
-            self._frequency_tables[name,] = _cross_tabulate([column], loaded.rows_of_each)
+        for name, column in zip(uncounted, loaded.labels(Role.INSPECTED), strict=True):
+            self._frequency_tables[name,] = _cross_tabulate([column], loaded.source_row_counts)
         return list(names)
 
     def _first_numbers(self, name: str) -> list[float]:

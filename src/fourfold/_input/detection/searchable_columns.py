@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from fourfold._columns.cell_text import typed_value
-from fourfold._columns.rows import SLICING
+from fourfold._columns.roles import COSTS, SLICING, Role
 from fourfold._data.candidates import MOST_COLUMNS, PAST_THE_LIMIT
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, is_plain_name, words
@@ -22,7 +22,7 @@ from fourfold._options import Options
 
 NESTED = "neither text nor numbers"
 """The reason that is given for not searching a column of lists, records or other objects."""
-_ROLES_STILL_SEARCHED = (*SLICING, "show", "cost_fp", "cost_fn")
+_ROLES_STILL_SEARCHED = (*SLICING, Role.SHOW, *COSTS)
 _LONGEST_CATEGORY = 60
 """A column whose median cell has more characters than this is free text."""
 _FEWEST_FOR_A_TREND = 20
@@ -39,7 +39,7 @@ def roles_to_search(
     for role, columns in roles.items():
         if role not in _ROLES_STILL_SEARCHED:
             assigned.update(names_among(columns))
-    role_of_column: dict[str, str] = {}
+    role_of_column: dict[str, Role] = {}
     left_out: dict[str, str] = {}
     for source in sources:
         preview = Preview(source, {*assigned, *role_of_column, *left_out}, options)
@@ -49,9 +49,9 @@ def roles_to_search(
             elif reason := _reason_not_to_search(preview, name, roles):
                 left_out[name] = reason
             elif _holds_numbers(preview, name) and not is_called_id(name):
-                role_of_column[name] = "searched_numbers"
+                role_of_column[name] = Role.SEARCHED_NUMBERS
             else:
-                role_of_column[name] = "searched"
+                role_of_column[name] = Role.SEARCHED
     searched: Roles = {}
     for name, role in role_of_column.items():
         searched[role] = [*searched.get(role, ()), name]
@@ -120,20 +120,22 @@ def _is_truth_or_output(preview: Preview, name: str, roles: Roles) -> bool:
     if _is_named_like_truth_or_output(preview, name):
         return True
 
-    def columns_with(role: str) -> list[str]:
+    def columns_with(role: Role) -> list[str]:
         """The columns of this source that have a role."""
         return [other for other in names_among(roles.get(role)) if other in preview.source.names]
 
     values = preview.as_written(name)
     if 1 < len(values) <= len(preview.column(name)) / 2:
-        class_columns = [*columns_with("truth"), *columns_with("preds")]
+        class_columns = [*columns_with(Role.TRUTH), *columns_with(Role.PREDS)]
         if any(preview.are_one_to_one(name, other) for other in class_columns):
             return True
         if all(map(_names_an_outcome, values)):
             return True
     if len(values) <= _FEWEST_FOR_A_TREND:
         return False
-    return _is_function_of_a_score(preview, name, columns_with("scores"), columns_with("truth"))
+    return _is_function_of_a_score(
+        preview, name, columns_with(Role.SCORES), columns_with(Role.TRUTH)
+    )
 
 
 def _is_named_like_truth_or_output(preview: Preview, name: str) -> bool:

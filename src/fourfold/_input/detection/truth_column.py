@@ -5,6 +5,7 @@ from itertools import permutations
 from typing import Any
 
 from fourfold._columns.cell_text import typed_value
+from fourfold._columns.roles import Role
 from fourfold._input.detection.ambiguity import which_column_question
 from fourfold._input.detection.names import (
     class_named_by,
@@ -47,17 +48,17 @@ class TruthFinder:
         """
         roles = self._per_label_columns()
         if roles and (self.options.multilabel or self._is_one_hot(roles)):
-            return {"truth": roles["truth"]} if named_outputs else roles
+            return {Role.TRUTH: roles[Role.TRUTH]} if named_outputs else roles
         outputs = named_outputs or self.preview.named_as("pred", "score")
         candidates = self._candidates_by_name()
         if self.is_joined and len(candidates) != 1:
             indicators = self._shared_indicator_columns()
             if indicators:
-                return {"truth": [indicators]}
+                return {Role.TRUTH: [indicators]}
         if self.is_joined and not candidates:
             tags = self._only_column_that_differs()
             if tags:
-                return {"truth": [tags]} if outputs else {"truth": [tags], "preds": [tags]}
+                return {Role.TRUTH: [tags]} if outputs else {Role.TRUTH: [tags], Role.PREDS: [tags]}
         candidates = self._coded_like_predictions(candidates, outputs)
         if not candidates:
             candidates = self._candidates_by_content(outputs)
@@ -66,7 +67,7 @@ class TruthFinder:
         if len(candidates) != 1:
             raise self._which_truth_question(candidates)
         self.truth_preview.mark_assigned(candidates)
-        return {"truth": candidates}
+        return {Role.TRUTH: candidates}
 
     def true_classes(self, truth: object) -> set[Any]:
         """The classes or labels in the first rows of the truth, before `relabel=`.
@@ -151,12 +152,12 @@ class TruthFinder:
         }
         if len(truth_by_label.keys() & output_labels) < 2:
             return {}
-        roles: Roles = {"truth": [SideBySide(tuple(truth_by_label.values()))]}
+        roles: Roles = {Role.TRUTH: [SideBySide(tuple(truth_by_label.values()))]}
         for role, by_label in outputs_by_role.items():
             names = tuple(by_label[label] for label in truth_by_label if label in by_label)
             are_scores = role == "score" or any(map(self.preview.is_fractional, names))
             if len(names) > 1:
-                roles["scores" if are_scores else "preds"] = [SideBySide(names)]
+                roles[Role.SCORES if are_scores else Role.PREDS] = [SideBySide(names)]
         return roles
 
     def _only_column_that_differs(self) -> str | None:
@@ -244,7 +245,7 @@ class TruthFinder:
     def _is_one_hot(self, roles: Roles) -> bool:
         """Whether each role's per-label columns add up to 1, so that every case has one class."""
         for role, columns in roles.items():
-            preview = self.truth_preview if role == "truth" else self.preview
+            preview = self.truth_preview if role is Role.TRUTH else self.preview
             if not preview.sum_to_one(names_among(columns)):
                 return False
         return True

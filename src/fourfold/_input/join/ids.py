@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
 from fourfold._columns.texts import Texts, encode_texts
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_objects
@@ -62,7 +63,7 @@ class SharedIds:
         """Code columns of ids that are Polars strings, without making a Python object of each."""
         import polars as pl
 
-        texts = pl.concat(columns).alias("id")
+        texts = pl.concat(columns).alias(Role.ID)
         if texts.str.ends_with(".0").any():
             texts = texts.str.replace(r"^(-*\d+)\.0$", "$1")
         codes, distinct = encode_texts(texts)

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations, product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fourfold._columns.arrays import library_of
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
 from fourfold._input.detection.names import columns_called, is_called_id, squashed
 from fourfold._input.detection.preview import Preview
 from fourfold._input.join.ids import SharedIds
@@ -20,11 +21,32 @@ from fourfold._input.sources.engines.dask_frames import index_restarts_per_parti
 from fourfold._input.sources.source import SAMPLE_ROWS, STORED_INDEX, Source, is_on_a_cluster
 from fourfold._kernels import Array
 from fourfold._options import Options
+from fourfold._support.records import record
 from fourfold._support.wording import option, plural, question, quoted
 from fourfold.errors import InputError
 
 _MOST_ID_COLUMNS = 20
 """How many of a source's first columns are looked at, to find one that could hold ids."""
+
+
+@record()
+class RowOrder:
+    """The evidence of the order of a source's rows, for checking a pairing by position."""
+
+    unused_ids: dict[str, Labels]
+    """The columns that look like ids, by name."""
+    index: Any
+    """The rows' pandas index, or None."""
+    shuffle: Array | None
+    """The source's pandas index, if it shows that the rows were shuffled."""
+
+    @classmethod
+    def read(cls, source: Source, rows: Iterable[Column], options: Options) -> Self:
+        """The evidence in a source of `options.data`, and in the columns `rows` read from it."""
+        names = id_names(source, options)
+        shuffle = shuffled_order(source, options.data, options)
+        unused_ids = {name: whole_ids(source, name, options) for name in names}
+        return cls(unused_ids, pandas_index(rows, options.data), shuffle)
 
 
 def check_is_ordered(source: Source) -> None:
@@ -143,7 +165,7 @@ def id_names(source: Source, options: Options) -> list[str]:
 
 def whole_ids(source: Source, name: str, options: Options) -> Labels:
     """Load every row of the column of ids called `name`."""
-    (ids,) = source.load({"id": [name]}, options).labels("id")
+    (ids,) = source.load({Role.ID: [name]}, options).labels(Role.ID)
     return ids
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from fourfold._columns.column import Column
 from fourfold._columns.label_sets import LabelSets
 from fourfold._columns.labels import Labels
-from fourfold._columns.rows import DESCRIBING, MissingCounts, Rows
+from fourfold._columns.roles import DESCRIBING
+from fourfold._columns.rows import MissingCounts, Rows
 from fourfold._input.join.ids import SharedIds
 from fourfold._input.join.matching import Matching
 from fourfold._input.join.order import check_same_length

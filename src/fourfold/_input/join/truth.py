@@ -4,15 +4,16 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._columns.rows import check_in_line
 from fourfold._data.accounting import RowAccount
+from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
 from fourfold._input.detection.preview import Preview
 from fourfold._input.join.ids import SharedIds
@@ -27,7 +28,8 @@ from fourfold._input.join.order import (
     possible_id_columns,
     shuffled_order,
 )
-from fourfold._input.sources.source import JoinedSource, Loaded, Places, Roles, Source, places_of
+from fourfold._input.sources.source import JoinedSource, Places, Roles, Source, places_of
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
@@ -36,7 +38,7 @@ from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
 
-_MODEL_OUTPUT_ROLES = ("preds", "scores", "score_classes", "confidence")
+_MODEL_OUTPUT_ROLES = (*OUTPUT_ROLES, Role.SCORE_CLASSES, Role.CONFIDENCE)
 _MODEL = 0
 _TRUTH = 1
 """The numbers of the two sources in a `Matching`."""
@@ -93,17 +95,17 @@ class Join:
             unfiltered=unfiltered,
         )
 
-    def source_of(self, role: str, column: object) -> Source:
+    def source_of(self, role: Role, column: object) -> Source:
         """The source that a column is read from. One in both is the truth's, bar model outputs."""
-        if role == "truth":
+        if role is Role.TRUTH:
             return self.truths
         if role in _MODEL_OUTPUT_ROLES or not isinstance(column, str):
             return self.model
         return self.truths if columns_called(column, self.truths.names) else self.model
 
-    def load(self, roles: Roles) -> Loaded:
+    def load(self, roles: Roles) -> SourceTable:
         """Load the columns of `roles` from both sources, with their rows matched case by case."""
-        has_ids = "id" in roles
+        has_ids = Role.ID in roles
         if has_ids:
             counted = self._count_on_cluster(roles)
             if counted is not None:
@@ -111,23 +113,24 @@ class Join:
         model_roles, truth_roles = self._roles_by_source(roles)
         predictions = self.model.load(model_roles, self.options)
         truths = self.truths.load(truth_roles, self.options)
-        for loaded in (predictions, truths):
-            check_in_line(_all_columns(loaded))
-            loaded.account.check(counted=loaded.size)
+        for table in (predictions, truths):
+            check_in_line(table.all_columns)
+            table.provenance.account.check(counted=table.size)
         is_truth_kept = self._pop_truth_conditions(truths)
         if has_ids:
-            is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles["id"], truths)
+            is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles[Role.ID], truths)
             rows = self._match_by_id(predictions, truths, is_truth_kept)
             index = None
         else:
             rows = self._match_by_position(predictions, truths, is_truth_kept)
             index = self._checked_pandas_index(predictions, truths, rows)
-        joined = Loaded(
-            self._joined_columns(roles, predictions, truths, rows, index),
-            rows.account,
-            is_text=predictions.is_text or truths.is_text,
-            notes=[*predictions.notes, *truths.notes, *rows.notes],
+        provenance = Provenance(
+            account=rows.account,
+            is_text=predictions.provenance.is_text or truths.provenance.is_text,
+            notes=(*predictions.provenance.notes, *truths.provenance.notes, *rows.notes),
         )
+        columns = self._joined_columns(roles, predictions, truths, rows, index)
+        joined = SourceTable(columns, provenance)
         ids = _id_column(joined) if has_ids else None
         return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows))
 
@@ -154,7 +157,7 @@ class Join:
             for (role, place), column in places_of(roles).items()
             if source is self.source_of(role, column)
         }
-        return places | {("id", 0): self._id_name_in(source, roles["id"][0])}
+        return places | {(Role.ID, 0): self._id_name_in(source, roles[Role.ID][0])}
 
     def _id_name_in(self, source: Source, name: object) -> str:
         """The name of a source's column of ids, where `name` is what was given as `id=`.
@@ -172,7 +175,7 @@ class Join:
                 return candidates[0]
         return find_column(name, source.names, "id", source.title)
 
-    def _count_on_cluster(self, roles: Roles) -> Loaded | None:
+    def _count_on_cluster(self, roles: Roles) -> SourceTable | None:
         """The counts of the joined rows, if both sources are on a cluster that can make them."""
         options = replace(self.options, truth_from=None)
         if options.pairs_rows or not (self.model.is_on_a_cluster and self.truths.is_on_a_cluster):
@@ -185,15 +188,15 @@ class Join:
     def _roles_by_source(self, roles: Roles) -> tuple[Roles, Roles]:
         """The columns to load from the predictions' source, and those from the truth's.
 
-        Both load their ids. The columns that `truth_conditions` test lead the truth's role "by".
+        Both load their ids. The columns that `truth_conditions` test lead the truth's `Role.BY`.
         """
-        model_roles: dict[str, list[object]] = {}
-        truth_roles: dict[str, list[object]] = {}
+        model_roles: dict[Role, list[object]] = {}
+        truth_roles: dict[Role, list[object]] = {}
         if self.truth_conditions.wanted:
-            truth_roles["by"] = list(self.truth_conditions.wanted)
+            truth_roles[Role.BY] = list(self.truth_conditions.wanted)
         for role, columns in roles.items():
             for column in columns:
-                if role == "id":
+                if role is Role.ID:
                     model_roles.setdefault(role, []).append(self._id_name_in(self.model, column))
                     truth_roles.setdefault(role, []).append(self._id_name_in(self.truths, column))
                 elif self.source_of(role, column) is self.truths:
@@ -202,48 +205,55 @@ class Join:
                     model_roles.setdefault(role, []).append(column)
         return dict(model_roles), dict(truth_roles)
 
-    def _pop_truth_conditions(self, truths: Loaded) -> Array:
+    def _pop_truth_conditions(self, truths: SourceTable) -> Array:
         """Which truths meet `truth_conditions`. The tested columns are removed from `truths`."""
         tested_count = len(self.truth_conditions.wanted)
         if not tested_count:
             return np.ones(truths.size, bool)
-        tested_columns = truths.labels("by")[:tested_count]
-        del truths.columns["by"][:tested_count]
+        tested_columns = truths.labels(Role.BY)[:tested_count]
+        del truths.columns[Role.BY][:tested_count]
         return self.truth_conditions.mask(tested_columns)
 
     def _joined_columns(
-        self, roles: Roles, predictions: Loaded, truths: Loaded, rows: _JoinedRows, index: Any
-    ) -> dict[str, list[Column]]:
+        self,
+        roles: Roles,
+        predictions: SourceTable,
+        truths: SourceTable,
+        rows: _JoinedRows,
+        index: Any,
+    ) -> dict[Role, list[Column]]:
         """The columns of `roles`, each taken from its source at the joined rows.
 
         The ids are the truth's. Every column gets the pandas index `index`, which may be None.
         """
         model_columns = {role: iter(columns) for role, columns in predictions.columns.items()}
         truth_columns = {role: iter(columns) for role, columns in truths.columns.items()}
-        joined: dict[str, list[Column]] = {role: [] for role in roles}
+        joined: dict[Role, list[Column]] = {role: [] for role in roles}
         for role, names in roles.items():
             for name in names:
-                if role == "id" or self.source_of(role, name) is self.truths:
+                if role is Role.ID or self.source_of(role, name) is self.truths:
                     column = next(truth_columns[role]).at(rows.truth_rows)
                 else:
                     column = next(model_columns[role]).at(rows.model_rows)
                 joined[role].append(replace(column, index=index))
         return joined
 
-    def _load_unfiltered(self, unfiltered: Source, roles: Roles) -> tuple[Loaded, Array]:
+    def _load_unfiltered(self, unfiltered: Source, roles: Roles) -> tuple[SourceTable, Array]:
         """The columns `roles` of the unfiltered predictions, and which meet `model_conditions`."""
-        tested: Roles = {"by": list(self.model_conditions.wanted)}
-        loaded = unfiltered.load(roles | tested, self.options)
-        return loaded, self.model_conditions.mask(loaded.labels("by"))
+        tested: Roles = {Role.BY: list(self.model_conditions.wanted)}
+        table = unfiltered.load(roles | tested, self.options)
+        return table, self.model_conditions.mask(table.labels(Role.BY))
 
-    def _truths_of_filtered_predictions(self, id_column: Sequence[object], truths: Loaded) -> Array:
+    def _truths_of_filtered_predictions(
+        self, id_column: Sequence[object], truths: SourceTable
+    ) -> Array:
         """Which truths are of cases that a condition on the predictions has left out.
 
         `id_column` holds the name of the predictions' column of ids.
         """
         if self.unfiltered is None:
             return np.zeros(truths.size, bool)
-        predictions, is_kept = self._load_unfiltered(self.unfiltered, {"id": id_column})
+        predictions, is_kept = self._load_unfiltered(self.unfiltered, {Role.ID: id_column})
         matching = _matching_by_id(predictions, truths, filtered_source=_MODEL, is_kept=is_kept)
         is_filtered_out = matching.is_excused[_MODEL]
         # If an id is both kept and not, the condition picks a model or a run, and excuses no case.
@@ -252,14 +262,16 @@ class Join:
         return np.asarray(is_filtered_out[matching.case_of_row[_TRUTH]])
 
     def _match_by_position(
-        self, predictions: Loaded, truths: Loaded, is_truth_kept: Array
+        self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
     ) -> _JoinedRows:
         """Match each prediction with the truth in its position, if `is_truth_kept` keeps that."""
         kept_truths = np.flatnonzero(is_truth_kept)
         positions = self._positions_of_predictions(predictions.size, truths.size, kept_truths)
         matching = Matching.by_position([positions, kept_truths], truths.size)
         model_rows, rows_among_kept = matching.rows_of_common_cases()
-        account = predictions.account.leaving_out("where", len(positions) - len(model_rows))
+        account = predictions.provenance.account.leaving_out(
+            "where", len(positions) - len(model_rows)
+        )
         if len(rows_among_kept) < len(kept_truths):
             kept_truths = kept_truths[rows_among_kept]
         return _JoinedRows(model_rows, kept_truths, account)
@@ -283,12 +295,14 @@ class Join:
         check_same_length({self.model.title: prediction_count, "the truth": len(kept_truths)})
         return kept_truths
 
-    def _checked_pandas_index(self, predictions: Loaded, truths: Loaded, rows: _JoinedRows) -> Any:
+    def _checked_pandas_index(
+        self, predictions: SourceTable, truths: SourceTable, rows: _JoinedRows
+    ) -> Any:
         """The pandas index of rows matched by position, or None. Unequal indexes are refused."""
-        model_index = pandas_index(_all_columns(predictions), self.options.data)
+        model_index = pandas_index(predictions.all_columns, self.options.data)
         if model_index is not None:
             model_index = model_index[rows.model_rows]
-        truth_index = pandas_index(_all_columns(truths), self.options.truth_from)
+        truth_index = pandas_index(truths.all_columns, self.options.truth_from)
         if truth_index is not None:
             truth_index = truth_index[rows.truth_rows]
         check_same_index({"the predictions": model_index, "the truth": truth_index})
@@ -299,7 +313,7 @@ class Join:
         return truth_index if model_index is None else model_index
 
     def _match_by_id(
-        self, predictions: Loaded, truths: Loaded, is_truth_kept: Array
+        self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
     ) -> _JoinedRows:
         """Match predictions by id with the truths that `is_truth_kept` keeps, in the truth's order.
 
@@ -328,7 +342,7 @@ class Join:
 
         filtered_count = int(prediction_counts[matching.is_left_out[_TRUTH]].sum())
         account = (
-            predictions.account.adding(len(unanswered_truths))
+            predictions.provenance.account.adding(len(unanswered_truths))
             .leaving_out("where", filtered_count)
             .leaving_out("unmatched", predictions.size - len(answers) - filtered_count)
         )
@@ -389,7 +403,7 @@ class _JoinedOrigin(Origin):
 
 
 def _matching_by_id(
-    predictions: Loaded, truths: Loaded, *, filtered_source: int, is_kept: Array
+    predictions: SourceTable, truths: SourceTable, *, filtered_source: int, is_kept: Array
 ) -> Matching:
     """Match predictions and truths by id, with only the rows `is_kept` of `filtered_source`."""
     ids = SharedIds.from_columns(_id_column(predictions), _id_column(truths))
@@ -421,11 +435,6 @@ def _describe_unmatched_ids(
     return "; ".join(phrases)
 
 
-def _id_column(loaded: Loaded) -> Labels:
+def _id_column(table: SourceTable) -> Labels:
     """The column of ids among those that were loaded from a source."""
-    return loaded.labels("id")[0]
-
-
-def _all_columns(loaded: Loaded) -> list[Column]:
-    """Every column that was loaded from a source, whatever its role."""
-    return list(chain.from_iterable(loaded.columns.values()))
+    return table.labels(Role.ID)[0]

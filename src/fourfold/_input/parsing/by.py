@@ -1,102 +1,58 @@
-"""The options `by=` and `show=`: the columns that they name, and the slices that those give."""
+"""The option `by=`: how each of its columns is cut, and the slices that they give."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from decimal import Decimal
-from typing import Self
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from fourfold._columns.column import Column
-from fourfold._columns.labels import Labels, plain_value
-from fourfold._columns.rows import SLICING
+from fourfold._columns.labels import Labels
+from fourfold._columns.roles import SLICING, Role
 from fourfold._data.slicing import Axis, Coded, SliceValue, Slicing
 from fourfold._input.detection.names import columns_called
+from fourfold._input.parsing.column_argument import ColumnArgument
 from fourfold._input.parsing.dates import PERIODS, Period, period_name, period_numbers, read_days
 from fourfold._input.parsing.labels import Spelling
 from fourfold._input.parsing.ranges import QUANTILES, Ranges
-from fourfold._input.sources.source import Roles, SourceRows, is_names, names_among
+from fourfold._input.parsing.rows_to_parse import RowsToParse
+from fourfold._input.sources.source import Roles, names_among
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._options import Options
-from fourfold._support.records import record
 from fourfold._support.wording import joined, option, quoted
 from fourfold.errors import InputError
 
 _CUTS = (*PERIODS, *QUANTILES)
 """What may follow a column's name and a colon, as in `day:week` or `age:quartile`."""
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?", re.ASCII)
 
 
-@record()
-class SliceBy:
-    """The columns that `by=` or `show=` gives, and which of them are crossed with each other."""
+def read_slicings(source: RowsToParse, options: Options) -> tuple[Slicing, ...]:
+    """The rows split into slices, once for each column or crossing of columns in `by=`."""
+    by = ColumnArgument.read(options, Role.BY)
+    columns = list(_coded_columns(by, source, options))
+    slicings = []
+    for crossing in by.entries:
+        by_name = dict(columns[index] for index in crossing)
+        if len(by_name) < len(crossing):  # one column is cut in two ways
+            by_name = {str(by.columns[index]): columns[index][1] for index in crossing}
+        slicings.append(Slicing.of(by_name))
+    return tuple(slicings)
 
-    role: str
-    columns: list[object]
-    names: list[str | None]
-    """The name of each array, or None for a column of the data, which has a name of its own."""
-    crossings: list[list[int]]
-    """For each way of slicing, the indexes of its columns."""
 
-    @classmethod
-    def read(cls, options: Options, role: str = "by") -> Self:
-        """Read the option `role`: an array, a dict of them, a name, a tuple of names, or a list."""
-        argument = getattr(options, role)
-        if argument is None:
-            return cls(role, [], [], [])
-        if isinstance(argument, Mapping):
-            uncrossed = [[index] for index in range(len(argument))]
-            return cls(role, list(argument.values()), list(map(str, argument)), uncrossed)
-        items = [argument] if isinstance(argument, str | tuple) else argument
-        if options.has_named_columns and isinstance(items, list) and all(map(_is_named, items)):
-            crossings = [[item] if isinstance(item, str) else list(item) for item in items]
-            names = list(dict.fromkeys(name for crossing in crossings for name in crossing))
-            indexes = dict.fromkeys(tuple(map(names.index, crossing)) for crossing in crossings)
-            return cls(role, names, [None] * len(names), list(map(list, indexes)))
-        name = getattr(argument, "name", None)
-        if not (isinstance(name, str) and name):
-            name = role
-        return cls(role, [argument], [name], [[0]])
-
-    @property
-    def roles(self) -> Roles:
-        """The option's columns under their role, to be read together with the other roles."""
-        return {self.role: self.columns} if self.columns else {}
-
-    def shown(self, source: SourceRows) -> dict[str, Labels]:
-        """The columns of `show=`, by name."""
-        names = [name or source.names["show"][index] for index, name in enumerate(self.names)]
-        columns = source.rows.show
-        if source.is_text:
-            columns = tuple(map(_numbers_if_all_are, columns))
-        return dict(zip(names, columns, strict=True))
-
-    def slicings(self, source: SourceRows, options: Options) -> tuple[Slicing, ...]:
-        """The rows split into slices, once for each column or crossing of columns in `by=`."""
-        columns = list(self._coded_columns(source, options))
-        slicings = []
-        for crossing in self.crossings:
-            by_name = dict(columns[index] for index in crossing)
-            if len(by_name) < len(crossing):  # one column is cut in two ways
-                by_name = {str(self.columns[index]): columns[index][1] for index in crossing}
-            slicings.append(Slicing.of(by_name))
-        return tuple(slicings)
-
-    def _coded_columns(self, source: SourceRows, options: Options) -> Iterator[tuple[str, Coded]]:
-        """Each column of `by=` with its name, coded by category, by period or by range."""
-        labels = iter(source.rows.by)
-        dates = iter(source.rows.by_dates)
-        numbers = iter(source.rows.by_numbers)
-        names = {role: iter(source.names.get(role, ())) for role in SLICING}
-        for name, cut in zip(self.names, source.cuts, strict=True):
-            if cut in QUANTILES:
-                coded = _cut_into_ranges(next(numbers), cut, source)
-            elif cut in PERIODS:
-                coded = _cut_into_periods(next(dates), cut, options)
-            else:
-                coded = read_categories(next(labels), options, is_text=source.is_text)
-            yield name or next(names[_role_for_cut(cut)]), coded
+def _coded_columns(
+    by: ColumnArgument, source: RowsToParse, options: Options
+) -> Iterator[tuple[str, Coded]]:
+    """Each column of `by=` with its name, coded by category, by period or by range."""
+    labels = iter(source.rows.by)
+    dates = iter(source.rows.by_dates)
+    numbers = iter(source.rows.by_numbers)
+    names = {role: iter(source.column_names(role)) for role in SLICING}
+    for name, cut in zip(by.names, source.cuts, strict=True):
+        if cut in QUANTILES:
+            coded = _cut_into_ranges(next(numbers), cut, source)
+        elif cut in PERIODS:
+            coded = _cut_into_periods(next(dates), cut, options)
+        else:
+            coded = read_categories(next(labels), options, is_text=source.provenance.is_text)
+        yield name or next(names[_role_for_cut(cut)]), coded
 
 
 def with_cuts(
@@ -107,9 +63,10 @@ def with_cuts(
     `names_for` gives the names of the source that a column is in. The result is the new roles, and
     the cut of each `by` column, or None if it has none.
     """
-    new_roles = {role: list(columns) for role, columns in roles.items() if role != "by"}
+    new_roles = {role: list(columns) for role, columns in roles.items()}
+    by_columns = new_roles.pop(Role.BY, [])
     cuts = []
-    for column in roles.get("by", ()):
+    for column in by_columns:
         cut = None
         if isinstance(column, str):
             column, cut = _split_off_cut(column, names_for)
@@ -120,8 +77,8 @@ def with_cuts(
 
 def quantile_cuts(roles: Roles, options: Options) -> list[str]:
     """The cut, "quartile" or "decile", of each column that `with_cuts` made one of `by_numbers`."""
-    uncut_names = names_among(roles.get("by"))
-    _, cuts = with_cuts(SliceBy.read(options).roles, lambda _: uncut_names)
+    uncut_names = names_among(roles.get(Role.BY))
+    _, cuts = with_cuts(ColumnArgument.read(options, Role.BY).roles, lambda _: uncut_names)
     return [cut for cut in cuts if cut in QUANTILES]
 
 
@@ -156,24 +113,16 @@ def _split_off_cut(name: str, names_for: Callable[[str], Sequence[str]]) -> tupl
     return name, None
 
 
-def _numbers_if_all_are(column: Labels) -> Labels:
-    """A file's column as numbers if it has nothing else. Digits after a leading 0 are a code."""
-    texts = column.values or ()
-    if not all(isinstance(text, str) and _PLAIN_NUMBER.fullmatch(text) for text in texts):
-        return column
-    return replace(column, values=[plain_value(Decimal(text)) for text in texts] or None)
-
-
 def _is_blank(value: object) -> bool:
     """Whether a cell is text that is empty or only white space."""
     return isinstance(value, str) and not value.strip()
 
 
-def _role_for_cut(cut: str | None) -> str:
+def _role_for_cut(cut: str | None) -> Role:
     """The role under which a `by` column with this cut is read: as labels, numbers or dates."""
     if cut is None:
-        return "by"
-    return "by_numbers" if cut in QUANTILES else "by_dates"
+        return Role.BY
+    return Role.BY_NUMBERS if cut in QUANTILES else Role.BY_DATES
 
 
 def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded:
@@ -192,7 +141,7 @@ def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded
     return Coded(codes, [*names, None], Axis(positions, starts, period, is_time=True))
 
 
-def _cut_into_ranges(column: Column, cut: str, source: SourceRows) -> Coded:
+def _cut_into_ranges(column: Column, cut: str, source: RowsToParse) -> Coded:
     """Code a column of numbers by quartile or decile, with the blanks last."""
     if not isinstance(column, Ranges):  # A cluster may have cut it already.
         column = Ranges.from_numbers(column, cut, source.rows.weights.cases)
@@ -203,8 +152,3 @@ def _cut_into_ranges(column: Column, cut: str, source: SourceRows) -> Coded:
     starts = [numbers.formatted(edges[code - 1]) if code else "" for code in positions]
     names: list[SliceValue] = [numbers.range_name(edges, code, code + 1) for code in positions]
     return Coded(codes, [*names, None], Axis(positions, starts, cut, is_time=False))
-
-
-def _is_named(item: object) -> bool:
-    """Whether an item of `by=` is a column's name, or a tuple of names to cross."""
-    return isinstance(item, str) or (isinstance(item, tuple) and is_names(item))

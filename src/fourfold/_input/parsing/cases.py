@@ -11,9 +11,10 @@ from fourfold._data.candidates import Searched
 from fourfold._data.cases import Cases, RowCosts
 from fourfold._data.design import SamplingDesign
 from fourfold._data.slicing import Folds, Slicing
-from fourfold._input.parsing.by import SliceBy
+from fourfold._input.parsing.by import read_slicings
+from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._input.parsing.search_columns import read_searched
-from fourfold._input.sources.source import SourceRows
+from fourfold._input.parsing.show import read_shown
 from fourfold._kernels import Array
 from fourfold._metrics.label_sets import Indicators
 from fourfold._options import Options
@@ -37,7 +38,7 @@ class CaseDetails:
 
     @classmethod
     def read(
-        cls, source: SourceRows, options: Options, searched_sample: Searched | None = None
+        cls, source: RowsToParse, options: Options, searched_sample: Searched | None = None
     ) -> Self:
         """The details in a source's rows. Without groups, the rows of one id are a group.
 
@@ -62,7 +63,7 @@ class CaseDetails:
         costs = RowCosts(
             false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
             miss=None if rows.cost_fn is None else rows.cost_fn.data,
-            are_summed=source.has_summed_costs,
+            are_summed=source.provenance.has_summed_costs,
         )
         searched = None
         if searched_sample is not None:
@@ -74,8 +75,8 @@ class CaseDetails:
             design=design,
             costs=costs,
             ids=rows.id,
-            shown={} if is_sample else SliceBy.read(options, "show").shown(source),
-            slicings=() if is_sample else SliceBy.read(options).slicings(source, options),
+            shown={} if is_sample else read_shown(source, options),
+            slicings=() if is_sample else read_slicings(source, options),
             searched=searched,
             notes=notes,
         )

@@ -18,6 +18,7 @@ from fourfold._columns.label_sets import (
     read_label_sets,
 )
 from fourfold._columns.labels import Labels, plain_value
+from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._columns.rows import Rows
 from fourfold._input.detection.names import classes_named, roles_and_labels, squashed, without_roles
 from fourfold._input.parsing.labels import could_mark_unknown
@@ -190,12 +191,12 @@ def _indicator_value(cell: object, options: Options) -> object:
     return None if tidy(cell) in (options.na or ()) else value
 
 
-def with_bare_labels(columns: dict[str, list[Column]]) -> dict[str, list[Column]]:
+def with_bare_labels(columns: dict[Role, list[Column]]) -> dict[Role, list[Column]]:
     """The truth and outputs by role, with headers such as `cat_true` and `cat_pred` cut to `cat`.
 
     The result is empty if the headers need no change.
     """
-    roles = [role for role in ("truth", "preds", "scores") if role in columns]
+    roles = [role for role in (Role.TRUTH, *OUTPUT_ROLES) if role in columns]
     multilabel_columns = [
         column
         for role in roles

@@ -8,6 +8,7 @@ import numpy as np
 from fourfold._columns.arrays import headers_of, library_of
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Label
+from fourfold._columns.roles import Role
 from fourfold._input.detection.names import classes_named
 from fourfold._input.sources.source import read_column
 from fourfold._kernels import Array
@@ -22,7 +23,7 @@ def read_new_scores(scores: object, labels: Sequence[Label]) -> tuple[Column, Ar
     """
     if np.isscalar(scores) and not isinstance(scores, str | bytes):
         scores = np.array([scores])
-    column = read_column("scores", scores, "scores")
+    column = read_column(Role.SCORES, scores, "scores")
     if column.data.ndim == 1 and column.shape[1:] in ((), (1,)):
         return replace(column, shape=column.shape[:1]), None
     if column.data.ndim == 1 and column.shape[1:] == (len(labels),):

@@ -17,6 +17,7 @@ from fourfold._columns.column import Column
 from fourfold._columns.label_sets import LabelScoreColumn, LabelSets
 from fourfold._columns.labels import Labels
 from fourfold._columns.padding import check_not_padded
+from fourfold._columns.roles import CLASS_ROLES, Role
 from fourfold._columns.rows import Rows
 from fourfold._data.cases import Cases, binary_codes
 from fourfold._data.predictions import (
@@ -37,8 +38,8 @@ from fourfold._input.detection.vocabulary import (
 )
 from fourfold._input.parsing import multilabel
 from fourfold._input.parsing.cases import CaseDetails
+from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._input.parsing.single_answers import check_not_one_hot
-from fourfold._input.sources.source import SourceRows
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.label_sets import encode_sets
@@ -63,7 +64,7 @@ _LOGITS = Finding(
 )
 
 
-def as_predictions(source: SourceRows, options: Options, details: CaseDetails) -> Predictions:
+def as_predictions(source: RowsToParse, options: Options, details: CaseDetails) -> Predictions:
     """One model's rows as the kind of predictions that they are.
 
     An option that this kind cannot use is refused.
@@ -77,7 +78,8 @@ def as_predictions(source: SourceRows, options: Options, details: CaseDetails) -
         _check_classes_fit_decision(rows, options)
         if not isinstance(error, StrayClassError):
             raise
-        hints = [note.message for note in source.notes if note.code.startswith(("labels_", "na_"))]
+        notes = source.provenance.notes
+        hints = [note.message for note in notes if note.code.startswith(("labels_", "na_"))]
         raise InputError(" ".join([str(error), *hints])) from None
     options.check_accepted_by(predictions.task)
     return _with_invalid_answers(predictions, rows)
@@ -117,7 +119,7 @@ def _with_invalid_answers(predictions: Predictions, rows: Rows) -> Predictions:
 class _PredictionsReader:
     """Works out the classes of one model's rows, and codes its truth and its output by them."""
 
-    source: SourceRows
+    source: RowsToParse
     options: Options
     details: CaseDetails
 
@@ -153,10 +155,10 @@ class _PredictionsReader:
         """Predicted classes without scores. Unless rows are needed, the table's cells serve."""
         table = self._count_answers(self.pos_label)
         provenance = self._provenance()
-        has_only_classes = all(role in ("truth", "preds") for role in self.rows.roles())
+        has_only_classes = all(role in CLASS_ROLES for role in self.rows.roles())
         if has_only_classes and not (self.options.keeps_rows or self.options.find_slices):
             return PredictedClasses.from_table(table, provenance, self.options.prevalence)
-        cases = self.details.cases(table.classes, _class_codes(table.classes, self.rows.truth))
+        cases = self._cases(table.classes, _class_codes(table.classes, self.rows.truth))
         return self._counted_answers(cases, table, provenance)
 
     def _counted_answers(
@@ -190,7 +192,7 @@ class _PredictionsReader:
             classes = table.classes
         assert classes.positive is not None
         true = binary_codes(classes, rows.truth.equals(classes.positive))
-        cases = self.details.cases(classes, true)
+        cases = self._cases(classes, true)
         return BinaryScore(
             cases=cases,
             provenance=provenance,
@@ -236,7 +238,7 @@ class _PredictionsReader:
         columns = np.array([column_of[label] for label in (*classes.labels, *no_classes)])
         scores = ScoreMatrix(table, columns)
         notes = []
-        if headers is None and self.source.files and not classes.ordinal:
+        if headers is None and self.source.provenance.files and not classes.ordinal:
             if not no_classes:
                 self._check_order_of_columns(classes, scores)
             notes.append(_matched_by_position(class_of_column))
@@ -247,7 +249,7 @@ class _PredictionsReader:
         provenance = self._provenance(notes)
         if self.rows.preds and self.labels is None:
             check_one_vocabulary(ConfusionTable.from_rows(self.rows, None, None))
-        cases = self.details.cases(classes, _class_codes(classes, self.rows.truth))
+        cases = self._cases(classes, _class_codes(classes, self.rows.truth))
         answers = self._answers_beside(scores, cases, provenance)
         return ClassScores(cases=cases, provenance=provenance, scores=scores, predicted=answers)
 
@@ -265,11 +267,12 @@ class _PredictionsReader:
             if not scores.are_shares and self.options.threshold is None:
                 raise _two_logits()
             notes = [*notes, _with_remedy(_ONE_OF_TWO)]
-        names = self.source.names.get("scores", [])
+        names = self.source.column_names(Role.SCORES)
         if len(names) == 2:
             names = [names[scores.column_of_class[positive_row]]]
         score = replace(self.rows.scores[0], data=scores.column(positive_row))
-        provenance = self._provenance(notes, scores=names)
+        provenance = self._provenance(notes)
+        provenance = replace(provenance, columns=provenance.columns | {Role.SCORES: names})
         return self._read_binary_score(score, classes.positive, provenance)
 
     def _answers_beside(
@@ -314,19 +317,29 @@ class _PredictionsReader:
             predicted=answers[0] if answers else None,
         )
 
-    def _provenance(self, notes: Sequence[Finding] = (), **columns: list[str]) -> Provenance:
-        """How the rows were read, with more notes, and with `columns` in place of the source's."""
-        return Provenance(
-            files=self.source.files,
-            columns=self.source.names | columns,
-            account=self.source.account,
+    def _cases(self, classes: Classes, true: Array) -> Cases:
+        """The cases of a problem with one class a case. `true` has the code of each row's class.
+
+        Where one model's cases are shown with other columns, any invalid answers are shown too.
+        """
+        cases = self.details.cases(classes, true)
+        if self.options.compares_models or not (cases.shown and self.rows.preds):
+            return cases
+        answers = self.rows.preds[0]
+        _, distinct_answers = answers.distinct_codes()
+        if all(answer in classes.position for answer in distinct_answers):
+            return cases
+        invalid = answers.mapped(lambda answer: None if answer in classes.position else answer)
+        return replace(cases, shown=cases.shown | {"invalid answer": invalid})
+
+    def _provenance(self, notes: Sequence[Finding] = ()) -> Provenance:
+        """The source's provenance, completed with what these rows show and with more `notes`."""
+        return replace(
+            self.source.provenance.with_notes(*self.details.notes, *notes),
             missing=self.rows.missing,
             shape=self.rows.truth.shape,
-            notes=(*self.source.notes, *self.details.notes, *notes),
             had_class_scores=any(column.data.ndim == 2 for column in self.rows.scores),
             had_confidence=bool(self.rows.confidence),
-            is_binned=self.source.is_binned,
-            has_every_id=self.source.has_every_id,
         )
 
     def _count_answers(self, pos_label: object) -> ConfusionTable:
@@ -337,7 +350,7 @@ class _PredictionsReader:
             if self.labels is None:
                 check_one_vocabulary(ConfusionTable.from_rows(self.rows, None, None))
             raise
-        if self.source.names:
+        if self.source.provenance.columns:
             _refuse_ids_as_classes(table, self.rows)
         if self.labels is None:
             check_no_row_of_totals(table)
@@ -373,7 +386,29 @@ class _PredictionsReader:
         in_column_order = [label for label in class_of_column if label != rows.ignore]
         order = known.labels if self.labels else in_column_order
         positive = read_positive(self.pos_label)
-        return Classes.of(order, declared=known.declared, positive=positive), class_of_column
+        classes = Classes.of(order, declared=known.declared, positive=positive)
+        return classes, _with_column_for_implied_class(class_of_column, classes, rows.ignore)
+
+
+def _with_column_for_implied_class(
+    class_of_column: list[object], classes: Classes, ignore: object
+) -> list[object]:
+    """The class of each column of scores, where a lone class implies another, as 1 implies 0.
+
+    An implied negative class takes the ignored label's column, since only the positive class's is
+    used. An implied positive class without a column is refused.
+    """
+    without_column = [label for label in classes.labels if label not in class_of_column]
+    if not without_column:
+        return class_of_column
+    implied = without_column[0]
+    if implied == classes.positive or ignore not in class_of_column:
+        raise InputError(
+            f"The score columns are for {listing(class_of_column)}, and none is for "
+            f"{quoted(implied)}, the other class beside {listing(classes.known)}. Give a score for "
+            f"it, or list the classes in {option('labels')}."
+        )
+    return [implied if label == ignore else label for label in class_of_column]
 
 
 def _rows_add_to_a_constant(scores: ScoreMatrix) -> bool:

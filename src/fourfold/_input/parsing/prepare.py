@@ -1,4 +1,4 @@
-"""Loaded columns become checked rows, by the same steps whatever their source."""
+"""A source's table becomes checked rows, by the same steps whatever the source."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,16 +10,19 @@ import numpy as np
 from fourfold._columns.classes import check_class_count
 from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.label_sets import LabelScoreColumn, LabelSets, read_label_scores
-from fourfold._columns.labels import Labels
-from fourfold._columns.rows import DESCRIBING, Columns, Rows, align, check_in_line
+from fourfold._columns.labels import Label, Labels
+from fourfold._columns.roles import CLASS_ROLES, DESCRIBING, OUTPUT_ROLES, Role
+from fourfold._columns.rows import Columns, Rows, align, check_in_line
 from fourfold._input.parsing import multilabel
 from fourfold._input.parsing.exclusions import account_for
 from fourfold._input.parsing.labels import Spelling
 from fourfold._input.parsing.list_cells import in_one_order
 from fourfold._input.parsing.relabel import Relabelling
+from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._input.parsing.sequences import explode_sequences
 from fourfold._input.parsing.single_answers import single_answers
-from fourfold._input.sources.source import CLASS_ROLES, Loaded, Roles, SideBySide, SourceRows
+from fourfold._input.sources.source import Roles, SideBySide
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import look_like_probabilities, of_logits
 from fourfold._options import Options
@@ -29,174 +32,197 @@ from fourfold._support.wording import option, question
 from fourfold._tables.binning import binned
 from fourfold.errors import InputError
 
-_LISTED_ROLES = ("preds", "scores", "confidence", "fold", *DESCRIBING)
+_ROLES_WITH_SEVERAL_COLUMNS = (*OUTPUT_ROLES, Role.CONFIDENCE, Role.FOLD, *DESCRIBING)
 
 
-def prepare(loaded: Loaded, roles: Roles, options: Options, *, has_header: bool) -> SourceRows:
-    """The checked rows of a source's columns, with their labels and scores as they are meant."""
-    steps = _Preparation(loaded if options.multilabel else explode_sequences(loaded), options)
-    steps.gather(roles, has_header=has_header)
+def prepare(table: SourceTable, roles: Roles, options: Options, *, has_header: bool) -> RowsToParse:
+    """Read a table's cells as the labels and scores that they mean, and check its rows.
+
+    `roles` has the columns as they were chosen, and so says which of them stand side by side.
+    `has_header` is whether their names were written by someone, and so may name classes.
+    """
+    if not options.multilabel:
+        table = explode_sequences(table)
+    steps = _Preparation(table, options)
+    steps.combine_columns(roles, has_header=has_header)
     if options.multilabel:
         steps.read_label_sets()
     else:
-        steps.read_classes(are_named=isinstance(roles["truth"][0], str | SideBySide))
+        steps.read_classes(are_named=isinstance(roles[Role.TRUTH][0], str | SideBySide))
     if options.logits:
-        steps.make_probabilities()
-    for scores in steps.columns.get("scores", ()):
+        steps.convert_logits()
+    for scores in steps.columns.get(Role.SCORES, ()):
         multilabel.check_absent_is_lowest(scores, options)
-    steps.spell()
+    steps.read_text_as_labels()
     if options.relabel:
-        steps.relabel()
-        steps.spell()
-    rows = steps.aligned()
-    return SourceRows(
-        rows,
-        account_for(rows, steps.columns, steps.loaded),
-        notes=steps.notes,
-        as_label=steps.as_label,
-        is_binned=loaded.is_binned,
-        has_every_id=loaded.has_every_id,
-        has_summed_costs=loaded.has_summed_costs,
-        is_text=loaded.is_text,
+        steps.relabel(options.relabel)
+        steps.read_text_as_labels()
+    rows = steps.aligned_rows()
+
+    provenance = replace(
+        table.provenance.with_notes(*steps.notes, *steps.spelling_notes),
+        account=account_for(rows, steps.columns, table),
     )
+    sample_rows = table.sample_rows
+    if sample_rows is not None and rows.kept is not None:
+        sample_rows = int(rows.kept.searchsorted(sample_rows))
+    return RowsToParse(rows, provenance, steps.as_label, sample_rows=sample_rows)
 
 
 class _Preparation:
-    """Columns by role, which each step changes."""
+    """The columns of a table by role, which each step of `prepare` replaces in turn."""
 
-    def __init__(self, loaded: Loaded, options: Options) -> None:
-        self.loaded, self.options = loaded, options
-        self.columns, self.notes = dict(loaded.columns), list(loaded.notes)
+    def __init__(self, table: SourceTable, options: Options) -> None:
+        self.table = table
+        self.options = options
+        self.columns = dict(table.columns)
+        self.notes: list[Finding] = []
+        self.spelling_notes: list[Finding] = []
+        """The findings of the latest reading of text as labels, which replace any earlier ones."""
         self.as_label: Callable[[object], Any] = lambda value: value
-        self._spelling_notes: list[Finding] = []
 
-    def gather(self, roles: Roles, *, has_header: bool) -> None:
-        """Make one table of the columns that stand side by side, and name each lone score."""
-        for role in roles.keys() & {*CLASS_ROLES, "scores"}:
-            rest, found = iter(self.columns[role]), []
-            for given in roles[role]:
-                if isinstance(given, SideBySide):
-                    names = list(given.names) if has_header else None
-                    found.append(self._as_table([next(rest) for _ in given.names], names))
+    def combine_columns(self, roles: Roles, *, has_header: bool) -> None:
+        """Stack the columns that stand side by side, and give each lone score its column's name."""
+        for role in (*CLASS_ROLES, Role.SCORES):
+            if role not in roles:
+                continue
+            loaded_columns = iter(self.columns[role])
+            combined = []
+            for chosen in roles[role]:
+                if isinstance(chosen, SideBySide):
+                    parts = [next(loaded_columns) for _ in chosen.names]
+                    combined.append(self._stack(parts, list(chosen.names) if has_header else None))
                     continue
-                column = next(rest)
-                is_lone = role == "scores" and column.data.ndim == 1 and not column.headers
-                is_named = is_lone and has_header and isinstance(given, str)
-                found.append(replace(column, headers=[given]) if is_named else column)
-            self.columns[role] = found
-        for classes in self.columns.pop("score_classes", ()):
-            assert isinstance(classes, Labels)
-            self._change("scores", partial(in_one_order, classes=classes))
+                column = next(loaded_columns)
+                is_lone_score = role is Role.SCORES and column.data.ndim == 1 and not column.headers
+                if is_lone_score and has_header and isinstance(chosen, str):
+                    column = replace(column, headers=[chosen])
+                combined.append(column)
+            self.columns[role] = combined
+        self.columns.pop(Role.SCORE_CLASSES, None)
+        for classes in self.table.labels(Role.SCORE_CLASSES):
+            self._map_columns(Role.SCORES, partial(in_one_order, classes=classes))
 
     def read_classes(self, *, are_named: bool) -> None:
-        """Give each case one class, even where it is written as a list or as one-hot columns."""
-        held = [column for role in CLASS_ROLES for column in self.columns.get(role, ())]
-        found, notes = single_answers(held, self.loaded.origin, self.options, may_stop=are_named)
-        self._put_classes(found)
+        """Give each case one class, even where it is written as a list or as one-hot columns.
+
+        `are_named` is whether the truth is a named column, and not a bare array.
+        """
+        columns, notes = single_answers(
+            self._class_columns(), self.table.origin, self.options, may_stop=are_named
+        )
+        self._replace_class_columns(columns)
         self.notes += notes
 
     def read_label_sets(self) -> None:
-        """Give each case its set of labels, and a score for each."""
-        held = [column for role in CLASS_ROLES for column in self.columns.get(role, ())]
-        found, notes = multilabel.read_sets(held, self.options, is_text=self.loaded.is_text)
-        self._put_classes(found)
-        self._change(
-            "scores",
-            lambda c: c if isinstance(c, LabelScoreColumn) else read_label_scores(c, c.name),
+        """Give each case of a multilabel problem its set of labels, and a score for each label."""
+        columns, notes = multilabel.read_sets(
+            self._class_columns(), self.options, is_text=self.table.provenance.is_text
         )
+        self._replace_class_columns(columns)
+        self._map_columns(Role.SCORES, _as_label_scores)
         self.notes += notes
         self.columns |= multilabel.with_bare_labels(self.columns)
 
-    def make_probabilities(self) -> None:
-        """Turn logits into probabilities."""
+    def convert_logits(self) -> None:
+        """Turn every column of scores from logits into probabilities."""
+        self._map_columns(Role.SCORES, self._probabilities)
 
-        def as_probabilities(column: Column) -> Column:
-            if isinstance(column, LabelScoreColumn):
-                return replace(column, table=self._sigmoid_of_each(column.table))
-            self._check_are_logits(column.data)
-            scores = of_logits(column.data)
-            if self.loaded.is_binned:
-                scores = binned(scores, lower_is_positive=self.options.lower_is_positive)
-            return replace(column, data=scores)
-
-        self._change("scores", as_probabilities)
-
-    def spell(self) -> None:
-        """Turn a file's text into labels."""
-        if not self.loaded.is_text:
+    def read_text_as_labels(self) -> None:
+        """Turn a file's text into labels, so that spellings such as 1 and 1.0 are one class."""
+        if not self.table.provenance.is_text:
             return
         options = self.options
-        truths, preds = ([_labels_in(c) for c in self.columns.get(r, ())] for r in CLASS_ROLES)
         spelling = Spelling(
-            truths,
-            preds,
+            list(map(_distinct_labels, self.columns[Role.TRUTH])),
+            list(map(_distinct_labels, self.columns.get(Role.PREDS, ()))),
             na=options.na,
             ignore_case=options.ignore_case,
             truth_decides=options.labels is not None,
         )
         if options.labels is None and not (options.multilabel or options.relabel):
             spelling.check_no_missing_word(options.ignore)
-        truth = self.columns["truth"][0]
-        if not (isinstance(truth, LabelSets) and truth.is_matrix):  # whose labels are its headers
-            self._change_classes(spelling.label, matrices=False)
-            self.as_label, self._spelling_notes = spelling.label, spelling.notes()
+        truth = self.columns[Role.TRUTH][0]
+        if isinstance(truth, LabelSets) and truth.is_matrix:  # whose labels are its headers
+            return
+        self._rename_classes(spelling.label, matrices=False)
+        self.as_label = spelling.label
+        self.spelling_notes = spelling.notes()
 
-    def relabel(self) -> None:
+    def relabel(self, new_names: dict[Label, Label]) -> None:
         """Give classes their new names, in the truth, the predictions and the scores."""
         options = self.options
-        assert options.relabel is not None
-        rename = Relabelling(options.relabel, self.as_label, options.ignore)
+        rename = Relabelling(new_names, self.as_label, options.ignore)
         ignored = self.as_label(options.ignore)
-        true = [label for label in _labels_in(self.columns["truth"][0]) if label != ignored]
-        said = [label for column in self.columns.get("preds", ()) for label in _labels_in(column)]
-        if "confidence" in self.columns and rename.merges(said):
+        truth = self.columns[Role.TRUTH][0]
+        true_classes = [label for label in _distinct_labels(truth) if label != ignored]
+        predicted_classes = []
+        for column in self.columns.get(Role.PREDS, ()):
+            predicted_classes += _distinct_labels(column)
+        if Role.CONFIDENCE in self.columns and rename.merges(predicted_classes):
             if options.confidence is not None:
                 raise InputError(
                     f"{option('confidence')} is that of one class, which {option('relabel')} "
                     "merges with others. Leave it out, or give every class's score with "
                     f"{option('y_score')}."
                 )
-            del self.columns["confidence"]
+            del self.columns[Role.CONFIDENCE]
         if options.multilabel:
-            self._change("scores", lambda column: multilabel.renamed(column, rename, matrices=True))
+            self._map_columns(
+                Role.SCORES, lambda scores: multilabel.renamed(scores, rename, matrices=True)
+            )
         else:
-            self._change("scores", lambda column: rename.of_scores(column, true))
-        self._change_classes(rename, matrices=True)
+            self._map_columns(Role.SCORES, lambda scores: rename.of_scores(scores, true_classes))
+        self._rename_classes(rename, matrices=True)
         self.notes += rename.notes()
 
-    def aligned(self) -> Rows:
-        """The rows, checked against each other."""
-        options, loaded = self.options, self.loaded
-        self.notes += self._spelling_notes
-        if loaded.is_text:
-            self._change("fold", lambda c: c.mapped(Spelling([c.distinct()], na=options.na).label))
+    def aligned_rows(self) -> Rows:
+        """The columns checked against each other, without the rows that do not count."""
+        options = self.options
+        if self.table.provenance.is_text:
+            self._map_columns(Role.FOLD, self._read_fold_text)
         ignore = self.as_label(options.ignore)
         if options.multilabel:
-            self._change_classes(lambda label: None if label == ignore else label, matrices=False)
-        held: dict[str, Any] = {
-            role: tuple(columns) if role in _LISTED_ROLES else columns[0]
+            self._rename_classes(lambda label: None if label == ignore else label, matrices=False)
+        by_field: dict[str, Any] = {
+            role.value: tuple(columns) if role in _ROLES_WITH_SEVERAL_COLUMNS else columns[0]
             for role, columns in self.columns.items()
         }
         rows = align(
-            Columns(**held),
+            Columns(**by_field),
             missing=options.missing,
             ignore=None if options.multilabel else ignore,
-            origin=loaded.origin,
-            aggregated=loaded.weights,
+            origin=self.table.origin,
+            aggregated=self.table.weights,
         )
         return multilabel.without_unknown_cases(rows) if options.multilabel else rows
 
-    def _sigmoid_of_each(self, logits: Any) -> Any:
-        """Each label's probability. What a sparse matrix leaves out stays out, and so is 0."""
+    def _read_fold_text(self, folds: Labels) -> Labels:
+        """A file's column of folds, read from text in the way that labels are."""
+        return folds.mapped(Spelling([folds.distinct()], na=self.options.na).label)
+
+    def _probabilities(self, logits: Column) -> Column:
+        """A column of logits as probabilities. Binned logits are binned again, as probabilities."""
+        if isinstance(logits, LabelScoreColumn):
+            return replace(logits, table=self._label_probabilities(logits.table))
+        self._check_are_logits(logits.data)
+        probabilities = of_logits(logits.data)
+        if self.table.provenance.is_binned:
+            probabilities = binned(probabilities, lower_is_positive=self.options.lower_is_positive)
+        return replace(logits, data=probabilities)
+
+    def _label_probabilities(self, logits: Any) -> Any:
+        """The sigmoid of each label's logit. What a sparse matrix leaves out stays out, as 0."""
         if isinstance(logits, np.ndarray):
             self._check_are_logits(logits.ravel())
             return of_logits(logits.ravel()).reshape(logits.shape)
         probabilities = logits.astype(np.float64)
         probabilities.sum_duplicates()
-        probabilities.data = self._sigmoid_of_each(probabilities.data)
+        probabilities.data = self._label_probabilities(probabilities.data)
         return probabilities
 
     def _check_are_logits(self, scores: Array) -> None:
+        """Refuse to take scores for logits if they look like probabilities already."""
         if not look_like_probabilities(scores):
             return
         if self.options.rule and self.options.rule.logits:
@@ -207,12 +233,13 @@ class _Preparation:
             {"logits": None},
         )
 
-    def _as_table(self, columns: Sequence[Column], names: list[str] | None) -> Column:
+    def _stack(self, columns: Sequence[Column], headers: list[str] | None) -> Column:
+        """Stack a column for each class or label into one two-dimensional column."""
         check_in_line(columns)
         if isinstance(columns[0], Labels):
-            columns = [
-                multilabel.as_indicator(c, self.loaded.origin, self.options) for c in columns
-            ]
+            origin = self.table.origin
+            columns = [multilabel.as_indicator(column, origin, self.options) for column in columns]
+        # A message about a missing value should name a column that has one.
         incomplete = next((column for column in columns if column.missing is not None), columns[0])
         return Column(
             name=incomplete.name,
@@ -220,32 +247,52 @@ class _Preparation:
             missing=mask_or_none(*(column.missing for column in columns)),
             shape=columns[0].shape,
             index=columns[0].index,
-            headers=names,
+            headers=headers,
         )
 
-    def _change(self, role: str, change: Callable[[Any], Column]) -> None:
+    def _map_columns(self, role: Role, change: Callable[[Any], Column]) -> None:
+        """Replace each column of a role, if it has any, by what `change` makes of it."""
         if role in self.columns:
             self.columns[role] = list(map(change, self.columns[role]))
 
-    def _change_classes(self, rename: Callable[[Any], Any], *, matrices: bool) -> None:
+    def _rename_classes(self, rename: Callable[[Any], Any], *, matrices: bool) -> None:
+        """Apply `rename` to every label of the truth and the predictions.
+
+        `matrices` is whether the headers of an indicator matrix are renamed too.
+        """
+
         def renamed(column: Labels) -> Column:
+            """One column of classes or of label sets, with its labels renamed."""
             if isinstance(column, LabelSets):
                 return multilabel.renamed(column, rename, matrices=matrices)
             return column.mapped(rename)
 
         for role in CLASS_ROLES:
-            self._change(role, renamed)
+            self._map_columns(role, renamed)
 
-    def _put_classes(self, columns: Iterable[Column]) -> None:
-        found = iter(columns)
+    def _class_columns(self) -> list[Column]:
+        """The column of the truth, followed by those of the predictions."""
+        return [column for role in CLASS_ROLES for column in self.columns.get(role, ())]
+
+    def _replace_class_columns(self, columns: Iterable[Column]) -> None:
+        """Put new columns in place of the truth and the predictions, in that order."""
+        new_columns = iter(columns)
         for role in CLASS_ROLES:
-            self._change(role, lambda _: next(found))
+            self._map_columns(role, lambda _: next(new_columns))
 
 
-def _labels_in(column: Column) -> list[Any]:
+def _as_label_scores(scores: Column) -> Column:
+    """A column of scores as a score for each label, unless it has been read so already."""
+    if isinstance(scores, LabelScoreColumn):
+        return scores
+    return read_label_scores(scores, scores.name)
+
+
+def _distinct_labels(column: Column) -> list[Any]:
+    """The labels that occur in a column of classes or of label sets. Too many are refused."""
     assert isinstance(column, Labels)
     if isinstance(column, LabelSets):
         return [label for label in column.labels or () if label is not None]
-    found = column.distinct()
-    check_class_count(len(found), column.name)
-    return found
+    labels = column.distinct()
+    check_class_count(len(labels), column.name)
+    return labels

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._columns.cell_text import typed_value
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
 from fourfold._columns.slice_conditions import ColumnKind, SliceCondition
 from fourfold._data.candidates import MOST_VALUES, MOST_VALUES_ALONE, Searched, SearchedColumn
 from fourfold._data.slicing import Coded
@@ -18,7 +19,8 @@ from fourfold._input.detection.searchable_columns import NESTED, are_numbers, is
 from fourfold._input.parsing.by import read_categories
 from fourfold._input.parsing.dates import looks_like_date, read_days
 from fourfold._input.parsing.ranges import QUANTILES, Distribution
-from fourfold._input.sources.source import SAMPLE_ROWS, SourceRows
+from fourfold._input.parsing.rows_to_parse import RowsToParse
+from fourfold._input.sources.source import SAMPLE_ROWS
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold.errors import InputError
@@ -28,27 +30,28 @@ _TOLERANCE = 0.005
 """The share of the cases by which an edge may miss its quantile, to be a rounder number."""
 
 
-def read_searched(source: SourceRows, options: Options) -> Searched:
+def read_searched(source: RowsToParse, options: Options) -> Searched:
     """The candidate slices in the columns that `roles_to_search` chose."""
     rows = source.rows
     if source.sample_rows is not None:
         rows = rows.take(np.arange(source.sample_rows))
     cases = rows.weights.cases
+    is_text = source.provenance.is_text
     columns: list[SearchedColumn] = []
     left_out = dict(source.not_searched)
-    for name, labels in zip(source.names.get("searched", ()), rows.searched, strict=True):
+    for name, labels in zip(source.column_names(Role.SEARCHED), rows.searched, strict=True):
         if any(map(is_nested_cell, labels.values or ())):  # which the first rows did not show
             left_out[name] = NESTED
         elif days := _days_if_dates(labels, cases, options):
             columns.append(_ordered_column(name, days))
-        elif not is_called_id(name) and are_numbers(_first_cells(labels), is_text=source.is_text):
+        elif not is_called_id(name) and are_numbers(_first_cells(labels), is_text=is_text):
             # The source's first rows did not show these to be numbers, as when they are blank.
             numbers = Column(name=name, data=_as_numbers(labels))
             columns.append(_ordered_column(name, Distribution.from_column(numbers, cases)))
         else:
-            categories = read_categories(labels, options, is_text=source.is_text)
+            categories = read_categories(labels, options, is_text=is_text)
             columns += _categorical_columns(name, categories, cases)
-    names = source.names.get("searched_numbers", ())
+    names = source.column_names(Role.SEARCHED_NUMBERS)
     for name, numbers in zip(names, rows.searched_numbers, strict=True):
         columns.append(_ordered_column(name, Distribution.from_column(numbers, cases)))
     for column in columns:

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
+from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels, read_labels
 from fourfold._columns.padding import IGNORE_INDEX
+from fourfold._columns.roles import Role
 from fourfold._input.parsing.list_cells import as_cells, parsed
-from fourfold._input.sources.source import Loaded
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
 from fourfold._support.findings import Finding
 from fourfold._support.wording import plural
@@ -19,37 +20,34 @@ _INDICATOR_VALUES = {0, 1, -1, None}
 """Lists of only these say which labels a case has, with -1 where that is unknown."""
 
 
-def explode_sequences(loaded: Loaded) -> Loaded:
-    """One row for each position, if the truth and predictions are sequences; else `loaded`."""
-    truths = loaded.labels("truth")
-    preds = loaded.labels("preds")
-    if len(truths) != 1 or not preds or "scores" in loaded.columns or not _has_lists(truths[0]):
-        return loaded
+def explode_sequences(table: SourceTable) -> SourceTable:
+    """One row for each position, if the truth and predictions are sequences; else `table`."""
+    truths = table.labels(Role.TRUTH)
+    preds = table.labels(Role.PREDS)
+    if len(truths) != 1 or not preds or Role.SCORES in table.columns or not _has_lists(truths[0]):
+        return table
     truth = truths[0].mapped(parsed)
     preds = [column.mapped(parsed) for column in preds]
     if not _are_sequences(truth):
-        return loaded
+        return table
     lengths = _list_lengths(truth)
     if any((_list_lengths(pred) != lengths).any() for pred in preds):
-        _refuse_if_padded(truth, preds, loaded)
-        return loaded
+        _refuse_if_padded(truth, preds, table)
+        return table
     rows = np.repeat(np.arange(len(lengths)), lengths)
-    exploded = loaded.take(rows)
+    exploded = table.take(rows)
     finding = Finding(
         "read_as_mask",
         f"The truth and the predictions are lists of equal length in each of "
-        f"{plural(loaded.count_rows(), 'row')}, and each position counts as one case.",
+        f"{plural(table.count_rows(), 'row')}, and each position counts as one case.",
     )
-    classes: dict[str, Any] = {
-        "truth": [_concatenated(truth)],
-        "preds": list(map(_concatenated, preds)),
+    classes: dict[Role, list[Column]] = {
+        Role.TRUTH: [_concatenated(truth)],
+        Role.PREDS: list(map(_concatenated, preds)),
     }
-    return replace(
-        exploded,
-        columns=exploded.columns | classes,
-        account=loaded.account.adding(exploded.count_rows() - loaded.count_rows()),
-        notes=[*loaded.notes, finding],
-    )
+    account = table.provenance.account.adding(exploded.count_rows() - table.count_rows())
+    exploded = replace(exploded, columns=exploded.columns | classes)
+    return exploded.with_account(account).with_notes(finding)
 
 
 def _has_lists(column: Labels) -> bool:
@@ -73,7 +71,7 @@ def _are_sequences(column: Labels) -> bool:
     )
 
 
-def _refuse_if_padded(truth: Labels, preds: list[Labels], loaded: Loaded) -> None:
+def _refuse_if_padded(truth: Labels, preds: list[Labels], table: SourceTable) -> None:
     """Raise the error for predictions of other lengths than the truth, if the truth is padded.
 
     Padded lists are surely sequences. Other lists of unequal length may be sets of labels.
@@ -81,7 +79,7 @@ def _refuse_if_padded(truth: Labels, preds: list[Labels], loaded: Loaded) -> Non
     if not any(IGNORE_INDEX in cell for cell in truth.values or ()):
         return
     differs = np.logical_or.reduce([_list_lengths(pred) != _list_lengths(truth) for pred in preds])
-    _, where = loaded.origin.describe(differs)
+    _, where = table.origin.describe(differs)
     raise InputError(
         f"{truth.name} has padded lists, but the predictions do not have one class for each of "
         f"their positions in {where}. Give lists of equal length."

@@ -5,9 +5,10 @@ import polars as pl
 
 from fourfold._columns.classes import check_class_count
 from fourfold._columns.column import column_title
+from fourfold._columns.roles import CLASS_ROLES, Role
 from fourfold._input.sources import query
 from fourfold._input.sources.query import ROW, Plan
-from fourfold._input.sources.source import CLASS_ROLES, LABEL_ROLES
+from fourfold._input.sources.source import LABEL_ROLES
 from fourfold._options import Options
 from fourfold._tables.binning import binned
 
@@ -28,7 +29,7 @@ class Aggregator:
         self._plan = plan
         self._lower_is_positive = options.lower_is_positive
         self.is_binned = False
-        scores = plan.aliases_of("scores")
+        scores = plan.aliases_of(Role.SCORES)
         self._lone_score = scores[0] if len(scores) == 1 else None
         self._batches: list[pl.DataFrame] = []
         self._rows_before_merge = query.MOST_SCORES if scores else _ROWS_BEFORE_FIRST_MERGE
@@ -51,7 +52,9 @@ class Aggregator:
         if self._grouping_pays is not False:
             rows = self._grouped(rows)
         rows = rows.with_columns(
-            _stripped_text(rows[alias]) if role in ("id", "group") else _as_categorical(rows[alias])
+            _stripped_text(rows[alias])
+            if role in (Role.ID, Role.GROUP)
+            else _as_categorical(rows[alias])
             for alias, (role, _) in self._plan.aliases.items()
             if role in LABEL_ROLES
         )

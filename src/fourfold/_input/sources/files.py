@@ -10,7 +10,7 @@ import polars as pl
 
 from fourfold._columns.cell_text import tidy
 from fourfold._columns.column import column_title
-from fourfold._columns.rows import SEARCHED
+from fourfold._columns.roles import OUTPUT_ROLES, SEARCHED, Role
 from fourfold._data.accounting import RowAccount
 from fourfold._input.detection.names import columns_called, find_column, squashed, suggested_role
 from fourfold._input.detection.pooling.files import check_files_belong_together
@@ -29,15 +29,8 @@ from fourfold._input.sources.file_checks import check_headers_are_not_cases, che
 from fourfold._input.sources.paths import File
 from fourfold._input.sources.query import ROW, Aggregated, Plan
 from fourfold._input.sources.skipped_files import account_for_skipped_files
-from fourfold._input.sources.source import (
-    ARGUMENTS,
-    INSPECTED,
-    LABEL_ROLES,
-    SAMPLE_ROWS,
-    Loaded,
-    Roles,
-    Source,
-)
+from fourfold._input.sources.source import LABEL_ROLES, SAMPLE_ROWS, Roles, Source
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels.threads import one_ahead
 from fourfold._options import Options
@@ -131,11 +124,11 @@ class Files(Source):
         if not self._sampled:
             where.check_matches(self._values_seen, any_row_kept=False)
 
-    def load(self, roles: Roles, options: Options) -> Loaded:
+    def load(self, roles: Roles, options: Options) -> SourceTable:
         """Read the columns in `roles` from every file, merging the rows that agree in them."""
         class_score_columns = {
             name
-            for name in map(str, roles.get("scores", ()))
+            for name in map(str, roles.get(Role.SCORES, ()))
             if class_scores_in(first_value(self.sample(name)))
         }
         plan = Plan(roles, options.keeps_rows or bool(class_score_columns))
@@ -153,8 +146,11 @@ class Files(Source):
         if self._empty_files:
             message = f"These files have no rows: {listing(self._empty_files, spell=repr)}."
             notes.append(Finding("empty_files", message))
-        loaded = aggregated.loaded(is_binned=aggregator.is_binned)
-        return replace(loaded, account=self._account, is_text=True, notes=notes)
+        result = aggregated.as_table(is_binned=aggregator.is_binned)
+        provenance = replace(
+            result.provenance, account=self._account, is_text=True, notes=tuple(notes)
+        )
+        return replace(result, provenance=provenance)
 
     def _choose_sample(self) -> None:
         """Sample the first rows across the files, and a few of any file that has other columns."""
@@ -215,24 +211,26 @@ class Files(Source):
     def _check_every_file_has_columns(self, plan: Plan) -> None:
         """Refuse a file that lacks a column of the plan, unless `missing=` covers its rows."""
         columns = plan.aliases.values()
-        model_columns = [name for role, name in columns if role in ("preds", "scores")]
-        truth_first = sorted(columns, key=lambda role_and_name: role_and_name[0] != "truth")
+        model_columns = [name for role, name in columns if role in OUTPUT_ROLES]
+        truth_first = sorted(columns, key=lambda role_and_name: role_and_name[0] is not Role.TRUTH)
         for role, name in truth_first:
             lacking = [table for table in self._tables if table.place_of(name) is None]
-            if not lacking or role in (*SEARCHED, INSPECTED):
+            if not lacking or role in (*SEARCHED, Role.INSPECTED):
                 continue
             having = next(table for table in self._tables if table.place_of(name) is not None)
             fault = f"{lacking[0].title} has no column {quoted(name)}, which {having.title} has."
-            if role == "truth" and all(having.place_of(column) is None for column in model_columns):
+            if role is Role.TRUTH and all(
+                having.place_of(column) is None for column in model_columns
+            ):
                 raise question(
                     f"{fault} Several files are read one below the other. To put the truth beside "
                     f"the predictions, use {option('truth_from', having.title)}.",
                     {"truth_from": having.title},
                 )
-            if self._options.missing is None or role == "count":
+            if self._options.missing is None or role is Role.COUNT:
                 raise InputError(
                     f"{fault} Give every file the same columns, or name another with "
-                    f"{option(ARGUMENTS.get(role, role))}."
+                    f"{option(role.argument)}."
                 )
 
     def _batches_for_plan(
@@ -244,7 +242,7 @@ class Files(Source):
         each hold a score for every class; those are passed on as they are.
         """
         positions = {
-            alias: _position_of_named_column(table, name, ARGUMENTS.get(role, role))
+            alias: _position_of_named_column(table, name, role.argument)
             for alias, (role, name) in plan.aliases.items()
             if table.place_of(name) is not None
         }
@@ -261,14 +259,14 @@ class Files(Source):
             columns = dict.fromkeys(plan.aliases, nulls)
             for alias, position in positions.items():
                 role, name = plan.aliases[alias]
-                if role == "scores" and name in class_score_columns:
+                if role is Role.SCORES and name in class_score_columns:
                     columns[alias] = batch[str(position)]
                 else:
                     columns[alias] = _nested_as_json(batch[str(position)])
             for alias, mark in decimal_marks.items():
                 role, name = plan.aliases[alias]
                 numbers, is_invalid = parse_numbers(columns[alias], mark, self._options.na)
-                if is_invalid.any() and role != "searched_numbers":
+                if is_invalid.any() and role is not Role.SEARCHED_NUMBERS:
                     value = columns[alias].filter(is_invalid)[0]
                     row = batch[ROW].filter(is_invalid)[0]
                     raise self._not_a_number_error(table, name, value, row)

@@ -1,7 +1,6 @@
 """Dataframes of any library, through Narwhals. A lazy one does its own counting."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from numbers import Real
@@ -13,6 +12,7 @@ from narwhals.exceptions import DuplicateError
 from fourfold._columns.column import column_title
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.labels import plain_value, read_labels
+from fourfold._columns.roles import Role
 from fourfold._data.accounting import RowAccount
 from fourfold._input.parsing.list_cells import as_cells, class_scores_in, first_value
 from fourfold._input.sources import cluster as clusters
@@ -27,13 +27,13 @@ from fourfold._input.sources.source import (
     LIST_ROLES,
     SAMPLE_ROWS,
     JoinedSource,
-    Loaded,
     Places,
     Roles,
     Source,
     is_on_a_cluster,
     places_of,
 )
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import Where
 from fourfold._options import Options
 from fourfold.errors import InputError
@@ -94,7 +94,7 @@ class Lazy(Source):
 
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet the conditions."""
-        columns = {self._key(name): self._column("by", name) for name in where.wanted}
+        columns = {self._key(name): self._column(Role.BY, name) for name in where.wanted}
         grouped = self._frame.select(**columns).group_by(*columns, drop_null_keys=False)
         tally = run(grouped.agg(rows=nw.len())).filter(nw.col("rows") > 0)
         values = {name: tally[self._key(name)].to_list() for name in where.wanted}
@@ -107,10 +107,10 @@ class Lazy(Source):
             tests = [self._has_value(name, value) for value in kept]
             self._frame = self._frame.filter(nw.any_horizontal(*tests, ignore_nulls=True))
 
-    def load(self, roles: Roles, options: Options) -> Loaded:
+    def load(self, roles: Roles, options: Options) -> SourceTable:
         """The rows of the given columns, aggregated."""
-        loaded = _collect(self.selected(places_of(roles)), roles, options)
-        return replace(loaded, account=self.account or loaded.account)
+        table = _collect(self.selected(places_of(roles)), roles, options)
+        return table if self.account is None else table.with_account(self.account)
 
     def selected(self, places: Places) -> Query:
         """The given columns, each under the alias of its role, and any row numbers."""
@@ -169,13 +169,13 @@ class Lazy(Source):
         self.names.append(name)
         self._frame = self._frame.with_columns(column.alias(self._key(name)))
 
-    def _column(self, role: str, name: str) -> nw.Expr:
+    def _column(self, role: Role, name: str) -> nw.Expr:
         """A column in the type that its role needs. One that cannot have the role is refused."""
         dtype = self._schema[self._key(name)]
         column = nw.col(self._key(name))
-        if dtype.is_nested() and role not in (*LIST_ROLES, "scores"):
+        if dtype.is_nested() and role not in (*LIST_ROLES, Role.SCORES):
             raise InputError(f"{column_title(name)} holds {dtype}. It needs one plain value a row.")
-        if role == "id" and dtype in (nw.Categorical, nw.Enum) and self.is_on_a_cluster:
+        if role is Role.ID and dtype in (nw.Categorical, nw.Enum) and self.is_on_a_cluster:
             is_text = isinstance(first_value(self.sample(name)), str)
             return column.cast(nw.String) if is_text else column
         if role in LABEL_ROLES or dtype.is_integer() or dtype.is_float() or dtype.is_nested():
@@ -184,17 +184,17 @@ class Lazy(Source):
         has_numbers = is_coded and isinstance(first_value(self.sample(name)), Real)
         if dtype.is_numeric() or dtype == nw.Boolean or has_numbers:
             return column.cast(nw.Float64)
-        if role == "scores" and class_scores_in(first_value(self.sample(name))):
+        if role is Role.SCORES and class_scores_in(first_value(self.sample(name))):
             return column
         raise InputError(f"{column_title(name)} holds {dtype}, not numbers. Cast it to a float.")
 
 
 def joined_on_the_cluster(
     sources: Sequence[JoinedSource], roles: Roles, options: Options
-) -> Loaded | None:
+) -> SourceTable | None:
     """Load large frames of one kind of cluster, or give None unless it can join them one to one."""
     lazy_sources = [joined.source for joined in sources if isinstance(joined.source, Lazy)]
-    id_place = ("id", 0)
+    id_place = (Role.ID, 0)
     sides = []
     for source, joined in zip(lazy_sources, sources, strict=True):
         unfiltered = None
@@ -211,17 +211,17 @@ def joined_on_the_cluster(
     joined_frame = joined_by_id(sides)
     if joined_frame is None:
         return None
-    loaded = _collect(joined_frame, roles, options)
+    table = _collect(joined_frame, roles, options)
     for fingerprint in fingerprints:
         fingerprint.check()
     account = lazy_sources[0].account or RowAccount(read=fingerprints[0].rows)
     if any(side.unfiltered is not None for side in sides):
         # The join is one to one, so only another frame's conditions can have left out more.
-        account = account.leaving_out("where", account.remaining - loaded.count_rows())
-    return replace(loaded, account=account)
+        account = account.leaving_out("where", account.remaining - table.count_rows())
+    return table.with_account(account)
 
 
-def _collect(frame: Query, roles: Roles, options: Options) -> Loaded:
+def _collect(frame: Query, roles: Roles, options: Options) -> SourceTable:
     """Collect a frame whose columns have their aliases: as counts, unless its rows are needed."""
     has_lists = any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
     plan = Plan(roles, options.keeps_rows or has_lists)
@@ -229,7 +229,7 @@ def _collect(frame: Query, roles: Roles, options: Options) -> Loaded:
         return clusters.load_from_cluster(frame, plan, options)
     frame, is_binned = plan.prepared(frame, options, query.MOST_SCORES)
     table = run(frame if plan.keeps_rows else plan.grouped(frame))
-    return Aggregated.of(table, plan).loaded(is_binned=is_binned)
+    return Aggregated.of(table, plan).as_table(is_binned=is_binned)
 
 
 def _renamed(frame: Query, names: list[str]) -> Query:

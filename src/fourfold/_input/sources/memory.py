@@ -11,8 +11,10 @@ from fourfold._columns.arrays import headers_of, library_of
 from fourfold._columns.column import Column, column_title, squeezed
 from fourfold._columns.label_sets import read_label_scores, read_label_sets
 from fourfold._columns.labels import Labels, plain_value, read_labels
+from fourfold._columns.roles import CLASS_ROLES, Role
 from fourfold._columns.rows import check_in_line
 from fourfold._data.accounting import RowAccount
+from fourfold._data.provenance import Provenance
 from fourfold._input.parsing.list_cells import (
     NEARLY_ONE,
     as_cells,
@@ -20,16 +22,8 @@ from fourfold._input.parsing.list_cells import (
     first_value,
     holds_score_cells,
 )
-from fourfold._input.sources.source import (
-    ARGUMENTS,
-    CLASS_ROLES,
-    LIST_ROLES,
-    SAMPLE_ROWS,
-    Loaded,
-    Roles,
-    Source,
-    read_column,
-)
+from fourfold._input.sources.source import LIST_ROLES, SAMPLE_ROWS, Roles, Source, read_column
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import Where
 from fourfold._kernels import Array
 from fourfold._options import Options
@@ -74,28 +68,29 @@ class Memory(Source):
         self._is_kept = where.mask(columns)
         self._condition_columns = columns
 
-    def load(self, roles: Roles, options: Options) -> Loaded:
+    def load(self, roles: Roles, options: Options) -> SourceTable:
         """Read the columns in `roles`, each of which is given as a name or as an array."""
         by_role = {
             role: [self._read_column(role, name_or_array, options) for name_or_array in columns]
             for role, columns in roles.items()
         }
-        if "scores" in by_role and not options.multilabel:
+        if Role.SCORES in by_role and not options.multilabel:
             truth = None
-            if "truth" in by_role:
+            if Role.TRUTH in by_role:
                 by_role |= _decode_one_hot_columns(by_role, roles, options)
-                truth = by_role["truth"][0]
-            by_role["scores"] = [
+                truth = by_role[Role.TRUTH][0]
+            by_role[Role.SCORES] = [
                 _with_class_axis(scores, original, truth)
-                for scores, original in zip(by_role["scores"], roles["scores"], strict=True)
+                for scores, original in zip(by_role[Role.SCORES], roles[Role.SCORES], strict=True)
             ]
         all_columns = [column for columns in by_role.values() for column in columns]
         account = RowAccount(read=len(all_columns[0].data))
+        table = SourceTable(by_role, Provenance(account=account))
         if self._is_kept is None:
-            return Loaded(by_role, account)
+            return table
         check_in_line([*self._condition_columns, *all_columns])
         account = account.leaving_out("where", np.count_nonzero(~self._is_kept))
-        return Loaded(by_role, account).take(np.flatnonzero(self._is_kept))
+        return table.with_account(account).take(np.flatnonzero(self._is_kept))
 
     def _add_nested_field(self, name: str) -> None:
         """Add a column for a dotted name such as `meta.label`, if it is a field of a column."""
@@ -109,21 +104,21 @@ class Memory(Source):
             self._columns[name] = as_cells(values)
             self.names.append(name)
 
-    def _read_column(self, role: str, name_or_array: object, options: Options) -> Column:
+    def _read_column(self, role: Role, name_or_array: object, options: Options) -> Column:
         """Read a named column, or an array, as the kind of column that its role needs."""
         values = name_or_array
-        title = ARGUMENTS.get(role, role)
+        title = role.argument
         is_named = False
         if isinstance(name_or_array, str) and name_or_array in self._columns:
             values = self._columns[name_or_array]
             title = column_title(name_or_array)
             is_named = True
-        if role == "scores" and options.logits and _is_sparse_with_implied_zeros(values):
+        if role is Role.SCORES and options.logits and _is_sparse_with_implied_zeros(values):
             raise InputError(
                 f"{title} is sparse, and the cells that it leaves out would become logits of 0. "
                 "Give a SciPy sparse matrix, or a dense array with -inf in those cells."
             )
-        if options.multilabel and role in (*CLASS_ROLES, "scores"):
+        if options.multilabel and role in (*CLASS_ROLES, Role.SCORES):
             first = first_value(values)
             has_scalar_cells = isinstance(first, str) or (is_named and np.isscalar(first))
             if role in CLASS_ROLES and not has_scalar_cells:
@@ -164,15 +159,15 @@ def _python_values(column: object) -> Iterator[object]:
 
 
 def _decode_one_hot_columns(
-    by_role: dict[str, list[Column]], roles: Roles, options: Options
-) -> dict[str, list[Column]]:
+    by_role: dict[Role, list[Column]], roles: Roles, options: Options
+) -> dict[Role, list[Column]]:
     """Turn a one-hot truth, and any one-hot predictions, into classes. {} for any other truth.
 
     A truth counts as one-hot only beside scores of its shape that are logits or sum to 1 by row.
     `by_role` has the columns as read, and `roles` has them as the user gave them.
     """
-    truth = by_role["truth"][0]
-    scores = by_role["scores"][0]
+    truth = by_role[Role.TRUTH][0]
+    scores = by_role[Role.SCORES][0]
     if len(truth.shape) != 2 or truth.shape != scores.shape or min(truth.shape) < 2:
         return {}
     with np.errstate(invalid="ignore", over="ignore"):
@@ -186,14 +181,14 @@ def _decode_one_hot_columns(
         for role in CLASS_ROLES
         if role in by_role
     }
-    if decoded["truth"][0] is truth:
+    if decoded[Role.TRUTH][0] is truth:
         return {}
     return decoded
 
 
 def _names_of_one_hot_classes(roles: Roles, options: Options) -> list[Any]:
     """The classes of one-hot columns: the truth's headers, the scores' headers, `labels=` or []."""
-    for role in ("truth", "scores"):
+    for role in (Role.TRUTH, Role.SCORES):
         headers = headers_of(roles[role][0])
         if headers:
             return headers

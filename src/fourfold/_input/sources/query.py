@@ -11,10 +11,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._columns.column import Column, Origin, column_title
+from fourfold._columns.roles import COSTS, Role
 from fourfold._columns.weights import Weights, as_amounts
 from fourfold._data.accounting import RowAccount
+from fourfold._data.provenance import Provenance
 from fourfold._input.parsing.list_cells import as_cells
-from fourfold._input.sources.source import LIST_ROLES, Loaded, Roles, read_column
+from fourfold._input.sources.source import LIST_ROLES, Roles, read_column
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._support.records import record
@@ -28,9 +31,7 @@ ROW = "row"
 MOST_SCORES = 20_000_000
 """Up to this many distinct scores are kept exactly, on one machine."""
 
-COSTS = ("cost_fp", "cost_fn")
-
-_AMOUNTS = ("weight", "count")
+_AMOUNTS = (Role.WEIGHT, Role.COUNT)
 _SQUARED_WEIGHTS = {
     "small_squares": (0.0, 2.0**-400, 2.0**-600),
     "squares": (2.0**-400, 2.0**400, 1.0),
@@ -42,7 +43,7 @@ _LEAST_EXPONENT = -1075
 """Two to this power is below every positive float."""
 
 
-def alias(role: str, index: int = 0) -> str:
+def alias(role: Role, index: int = 0) -> str:
     """The name of a role's column within a query, safe from whatever users call theirs."""
     return f"{role}_{index}"
 
@@ -61,12 +62,12 @@ class Plan:
     """
 
     @property
-    def summed_costs(self) -> list[str]:
+    def summed_costs(self) -> list[Role]:
         """The roles of the costs that are added up."""
         return [role for role in COSTS if role in self.roles and self.sums_costs]
 
     @property
-    def aliases(self) -> dict[str, tuple[str, str]]:
+    def aliases(self) -> dict[str, tuple[Role, str]]:
         """Each alias's role and its name in the data."""
         return {
             alias(role, index): (role, str(name))
@@ -74,20 +75,20 @@ class Plan:
             for index, name in enumerate(names)
         }
 
-    def aliases_of(self, *roles: str) -> list[str]:
+    def aliases_of(self, *roles: Role) -> list[str]:
         """The aliases of the columns that have any of the given roles."""
         return [key for key, (role, _) in self.aliases.items() if role in roles]
 
-    def without(self, *roles: str) -> Self:
+    def without(self, *roles: Role) -> Self:
         """The plan without the columns of the given roles."""
         kept = {role: columns for role, columns in self.roles.items() if role not in roles}
         return replace(self, roles=kept)
 
     def lone_score(self, frame: Query) -> str | None:
         """The alias of the score, if each row has just one number for it."""
-        is_lone = len(self.roles.get("scores", ())) == 1
-        is_number = is_lone and frame.collect_schema()[alias("scores")].is_numeric()
-        return alias("scores") if is_number else None
+        is_lone = len(self.roles.get(Role.SCORES, ())) == 1
+        is_number = is_lone and frame.collect_schema()[alias(Role.SCORES)].is_numeric()
+        return alias(Role.SCORES) if is_number else None
 
     def prepared(self, frame: Query, options: Options, most_scores: int) -> tuple[Query, bool]:
         """The frame ready to be grouped, and whether too many distinct scores had to be binned."""
@@ -105,17 +106,17 @@ class Plan:
         """Add the columns to be summed. Not every engine takes a product inside an aggregation."""
         if self.keeps_rows:
             return frame
-        sums = {"cases": _amount_or_one("count")} if "count" in self.roles else {}
-        if "weight" in self.roles:
+        sums = {"cases": _amount_or_one(Role.COUNT)} if Role.COUNT in self.roles else {}
+        if Role.WEIGHT in self.roles:
             cases = sums.get("cases", 1.0)
-            weight = _amount_or_one("weight")
+            weight = _amount_or_one(Role.WEIGHT)
             sums["weight"] = weight * cases
             for name, (low, high, unit) in _SQUARED_WEIGHTS.items():
                 part = nw.when((weight > low) & (weight <= high)).then(weight).otherwise(0.0) / unit
                 sums[name] = part * part * cases
         keys = {role: nw.lit(1.0) for role in _AMOUNTS if role in self.roles}
         for role in self.summed_costs:
-            sums[role] = _amount_or_one(role) * sums.get("weight", sums.get("cases", 1.0))
+            sums[role.value] = _amount_or_one(role) * sums.get("weight", sums.get("cases", 1.0))
             # The logarithm of a power of two may be rounded to just under a whole number.
             keys[role] = (_amount_or_one(role).log(2) + 1e-9).floor().cast(
                 nw.Float64
@@ -137,7 +138,7 @@ class Plan:
         """
         present = frame.collect_schema().names()
         totals = [nw.col("rows").sum() if "rows" in present else nw.len().alias("rows")]
-        totals += [nw.col(name).sum() for name in (*_SUMS, *COSTS) if name in present]
+        totals += [nw.col(name).sum() for name in (*_SUMS, *map(str, COSTS)) if name in present]
         if least in present:
             totals.append(nw.col(least).min())
         keys = [key for key in self.aliases if key != least]
@@ -151,14 +152,14 @@ class Plan:
 class Aggregated(Origin):
     """The result of a query. Each of its rows stands for some rows of the input."""
 
-    columns: dict[str, list[Column]]
+    columns: dict[Role, list[Column]]
     totals: dict[str, Array]
     """The sums of each group, such as its rows, its cases and its weight."""
     row_numbers: "nw.Series[Any] | None"
     """Each group's first row of the input. Only an error brings them from their engine."""
     place_of: Callable[[int], str]
     """Words for where a row number is in the input, such as "position 7"."""
-    has_summed_costs: bool
+    plan: Plan
 
     @classmethod
     def of(
@@ -169,9 +170,10 @@ class Aggregated(Origin):
     ) -> "Aggregated":
         """Read the result of a plan's query, as columns by role and the sums of each group."""
         for role in plan.summed_costs:
-            total = nw.when(_is_valid_amount(role)).then(nw.col(role)).otherwise(_amount(role))
+            summed = nw.col(role.value)
+            total = nw.when(_is_valid_amount(role)).then(summed).otherwise(_amount(role))
             table = table.with_columns(total.alias(alias(role)))
-        columns: dict[str, list[Column]] = {role: [] for role in plan.roles}
+        columns: dict[Role, list[Column]] = {role: [] for role in plan.roles}
         for key, (role, name) in plan.aliases.items():
             is_lists = role in LIST_ROLES and table[key].dtype.is_nested()
             values = as_cells(table[key].to_list()) if is_lists else table[key].to_native()
@@ -180,7 +182,7 @@ class Aggregated(Origin):
             name: table[name].to_numpy() for name in ("rows", *_SUMS) if name in table.columns
         }
         row_numbers = table[ROW] if ROW in table.columns else None
-        return cls(columns, totals, row_numbers, place_of, plan.sums_costs)
+        return cls(columns, totals, row_numbers, place_of, plan)
 
     def describe(self, mask: Array) -> tuple[int, str]:
         """The first of the marked rows, and a phrase that counts them and points at it."""
@@ -191,18 +193,24 @@ class Aggregated(Origin):
         numbers = self.row_numbers.to_numpy()[marked]
         return int(marked[numbers.argmin()]), self.phrase(rows, self.place_of(int(numbers.min())))
 
-    def loaded(self, *, is_binned: bool) -> Loaded:
-        """The result's columns, with the weights of its rows if the query has summed those."""
+    def as_table(self, *, is_binned: bool) -> SourceTable:
+        """The result's columns, with the weights of its rows if the query has summed those.
+
+        `is_binned` is whether the scores were moved onto the grid before they were grouped.
+        """
         size = len(next(column for columns in self.columns.values() for column in columns).data)
         merged_rows = self.totals.get("rows")
-        return Loaded(
+        provenance = Provenance(
+            account=RowAccount(read=size if merged_rows is None else int(merged_rows.sum())),
+            is_binned=is_binned,
+            has_summed_costs=self.plan.sums_costs,
+        )
+        return SourceTable(
             self.columns,
-            RowAccount(read=size if merged_rows is None else int(merged_rows.sum())),
+            provenance,
             origin=self,
             merged_rows=merged_rows,
             weights=self._weights(size) if self.totals else None,
-            is_binned=is_binned,
-            has_summed_costs=self.has_summed_costs,
         )
 
     def _weights(self, size: int) -> Weights:
@@ -273,21 +281,21 @@ class _QueryArithmetic:
         return nw.col(name)
 
 
-def _amount(role: str) -> nw.Expr:
+def _amount(role: Role) -> nw.Expr:
     """A weight, count or cost as float64: Polars wraps Int32 sums, and DuckDB gives decimals."""
     return nw.col(alias(role)).cast(nw.Float64)
 
 
-def _amount_or_one(role: str) -> nw.Expr:
+def _amount_or_one(role: Role) -> nw.Expr:
     """A weight, count or cost where it is valid, and otherwise 1, which no sum fails on."""
     return nw.when(_is_valid_amount(role)).then(_amount(role)).otherwise(1.0)
 
 
-def _is_valid_amount(role: str) -> nw.Expr:
+def _is_valid_amount(role: Role) -> nw.Expr:
     """Whether a weight, count or cost is positive and finite and, if it is a count, whole."""
     amount = _amount(role)
     is_valid = (amount > 0) & (amount < float("inf"))
-    if role == "count":
+    if role is Role.COUNT:
         return is_valid & (amount == amount.floor())
     return is_valid
 

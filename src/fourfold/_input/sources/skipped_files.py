@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from fourfold._columns.roles import Role
 from fourfold._input.detection.names import squashed, suggested_role, words
 from fourfold._input.formats import read_table
 from fourfold._input.formats.encoding import TextFile
@@ -127,7 +128,7 @@ def _may_hold_cases(path: Path, tables: Sequence[FileTable]) -> bool:
     if _shares_columns(other.names, columns):
         return True
     roles = set(map(suggested_role, other.names)) if other.has_header else set()
-    if "truth" in roles and roles & {"pred", "score"}:
+    if Role.TRUTH in roles and roles & {"pred", "score"}:
         return True
     if other.has_header and columns:  # both have names, and the names differ
         return False

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from fourfold._columns.roles import Role
 from fourfold._data.cases import Cases
 from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._data.provenance import MOST_LISTED
@@ -81,4 +82,4 @@ def _is_weighted(predictions: Predictions) -> bool:
     if provenance.has_every_id:
         return weights.cases is not None
     # A cluster merges the rows that it does not list, so they have counts in any case.
-    return "count" in provenance.columns
+    return Role.COUNT in provenance.columns

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ScoresByClass
 from fourfold._decisions.choice import Choice, operating_points
@@ -132,7 +133,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
         "isBySaving": analysis.options.expected_saving,
         "guarantee": _guarantee_payload(choice, table) if choice else None,
         "costColumns": {
-            cell: visible(", ".join(score.provenance.columns.get(f"cost_{cell}", ())))
+            cell: visible(", ".join(score.provenance.columns.get(Role(f"cost_{cell}"), ())))
             for cell in cells_priced_by_row
         },
         "holdsDecision": choice is not None and len(choice.ties.bounds) <= SPREAD,
@@ -201,7 +202,7 @@ def _base_command(analysis: Analysis, folders: Folders) -> str | None:
     changes = dict[str, object].fromkeys(_SET_BY_CONTROLS)
     if options.rule:  # the saved decision supplied these options, so they must be spelled out
         columns = analysis.predictions.provenance.columns
-        changes |= {"y_true": columns.get("truth"), "y_score": columns.get("scores")}
+        changes |= {"y_true": columns.get(Role.TRUTH), "y_score": columns.get(Role.SCORES)}
         changes |= {"pos_label": str(analysis.evaluation.classes.positive)}
         flags = ("lower_is_positive", "logits", "expected_saving")
         changes |= {name: True for name in flags if getattr(options, name)}

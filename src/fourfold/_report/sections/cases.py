@@ -1,11 +1,11 @@
 """The cases: where they came from, how many they are, and whether that is enough."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Self
 
 from fourfold._columns.labels import Label
-from fourfold._columns.rows import DESCRIBING, Columns
+from fourfold._columns.roles import DESCRIBING, Role
+from fourfold._columns.rows import ROW_ROLES
 from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
 from fourfold._report.analysis import Analysis, is_mask
@@ -18,7 +18,7 @@ from fourfold._support.wording import listing, plural, quoted
 
 _FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
-_COLUMN_KEYS = {"preds": "pred", "scores": "score"}
+_COLUMN_KEYS = {Role.PREDS: "pred", Role.SCORES: "score"}
 
 
 @record()
@@ -148,15 +148,15 @@ class CaseSummary(Section):
 
     def _rows_json(self) -> JsonObject | None:
         provenance = self.evaluation.predictions.provenance
-        if provenance.account is None or not provenance.about_rows_left_out:
+        if not provenance.about_rows_left_out:
             return None
         left_out = {str(reason): rows for reason, rows in provenance.account.left_out.items()}
         return {"read": provenance.account.read, "left_out": left_out}
 
     def _columns(self) -> dict[str, list[str]]:
         used = self.evaluation.predictions.provenance.columns
-        roles = (role.name for role in fields(Columns) if role.name not in DESCRIBING)
-        return {_COLUMN_KEYS.get(role, role): used[role] for role in roles if used.get(role)}
+        roles = (role for role in ROW_ROLES if role not in DESCRIBING)
+        return {_COLUMN_KEYS.get(role, role.value): used[role] for role in roles if used.get(role)}
 
     def _too_few_cases(self) -> Findings:
         confusion, classes = self.evaluation.confusion, self.evaluation.classes

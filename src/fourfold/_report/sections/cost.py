@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
+from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.choice import operating_points
 from fourfold._decisions.expected_saving import OtherRanking
@@ -145,7 +146,7 @@ class Costs(Section):
     def _price(self, cell: str) -> str:
         if cell not in self.cost.by_row:
             return amount(getattr(self.cost, cell))
-        names = self.analysis.predictions.provenance.columns.get(f"cost_{cell}")
+        names = self.analysis.predictions.provenance.columns.get(Role(f"cost_{cell}"))
         return f"its row's {names[0] if names else 'own cost'}"
 
     def _totals(self) -> Iterator[tuple[str, float | None]]:

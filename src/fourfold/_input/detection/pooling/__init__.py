@@ -6,6 +6,7 @@ A dataframe, which its maker put together, gets a finding.
 
 from collections.abc import Iterator
 
+from fourfold._columns.roles import Role
 from fourfold._input.detection.names import columns_called
 from fourfold._input.detection.pooling.repeated_cases import (
     find_unnamed_folds,
@@ -15,7 +16,7 @@ from fourfold._input.detection.pooling.stacked_models import find_stacked_models
 from fourfold._input.detection.pooling.suspects import PoolingProblem
 from fourfold._input.detection.pooling.training_rows import find_training_rows
 from fourfold._input.detection.preview import Preview
-from fourfold._input.parsing.by import SliceBy
+from fourfold._input.parsing.column_argument import ColumnArgument
 from fourfold._input.sources.source import Roles, names_among
 from fourfold._support.findings import Finding
 from fourfold._support.wording import question
@@ -26,7 +27,7 @@ def check_pooling(preview: Preview, roles: Roles) -> list[Finding]:
     findings = check_splits(preview)
     findings += _raise_for_file_else_report(preview, find_unnamed_folds(preview, roles))
     findings += _raise_for_file_else_report(preview, find_stacked_models(preview, roles))
-    if preview.options.guarantee and not roles.keys() & {"id", "group"}:
+    if preview.options.guarantee and not roles.keys() & {Role.ID, Role.GROUP}:
         refuse_repeated_cases(preview, roles)
     return findings
 
@@ -37,7 +38,7 @@ def check_splits(preview: Preview) -> list[Finding]:
     The columns that `by=` or `where=` names, and those that hold records, are first marked as
     assigned, so that neither this check nor a later one suspects them.
     """
-    sliced = names_among(SliceBy.read(preview.options).columns)
+    sliced = names_among(ColumnArgument.read(preview.options, Role.BY).columns)
     preview.mark_assigned(name for name in preview.free if columns_called(name, sliced))
     preview.mark_assigned(filter(preview.is_filtered_on, preview.free))
     preview.mark_assigned(preview.source.unreadable)

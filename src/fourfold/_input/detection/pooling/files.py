@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._input.detection.keywords import HELD_OUT, TRAINING
 from fourfold._input.detection.names import is_called_id, words_without_numbers
 from fourfold._input.detection.pooling.suspects import has_irregular_order
@@ -23,14 +24,14 @@ def check_files_belong_together(files: Sequence[FileTable], roles: Roles, option
 
     They pass if `by=` or `where=` names a column that tells those files apart.
     """
-    has_outputs = "preds" in roles or "scores" in roles
-    if len(files) < 2 or not has_outputs or "truth" not in roles:
+    has_outputs = Role.PREDS in roles or Role.SCORES in roles
+    if len(files) < 2 or not has_outputs or Role.TRUTH not in roles:
         return
-    separating_columns = [*names_among(roles.get("by")), *(options.where or ())]
+    separating_columns = [*names_among(roles.get(Role.BY)), *(options.where or ())]
     _check_no_training_file(files, separating_columns)
-    truths = names_among(roles.get("truth"))
-    outputs = [name for role in ("preds", "scores") for name in names_among(roles.get(role))]
-    if not truths or roles.keys() & {"id", "group", "fold", "model"}:
+    truths = names_among(roles.get(Role.TRUTH))
+    outputs = [name for role in OUTPUT_ROLES for name in names_among(roles.get(role))]
+    if not truths or roles.keys() & {Role.ID, Role.GROUP, Role.FOLD, Role.MODEL}:
         return
     first, *others = files
     ids = list(filter(is_called_id, first.names))[:1]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from fourfold._columns.roles import Role
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, narrowed, words
 from fourfold._input.detection.pooling.suspects import (
@@ -28,7 +29,7 @@ def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProble
     Folds without repeats matter only when models are compared.
     """
     options = preview.options
-    named_folds = names_among(roles.get("fold"))
+    named_folds = names_among(roles.get(Role.FOLD))
     candidates = [*named_folds, *preview.free]
     folds = [name for name in candidates if _could_hold_folds(preview, name)][:1]
     repeats = [name for name in candidates if is_called(name, keywords.REPEAT)][:1]
@@ -41,7 +42,7 @@ def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProble
         ids = None if options.compares_models else case_id_column(preview, roles)
         if ids:
             answer["id"] = ids
-        is_accounted_for = "group" in roles or len(named_folds) == 2
+        is_accounted_for = Role.GROUP in roles or len(named_folds) == 2
         yield PoolingProblem(
             "folds_not_used",
             f"{listing(columns)} seem to mark a repeated cross-validation. Counting each "
@@ -49,7 +50,7 @@ def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProble
             f"{option('fold', columns)}.",
             [] if is_accounted_for else [answer],
         )
-    elif options.compares_models and "fold" not in roles:
+    elif options.compares_models and Role.FOLD not in roles:
         yield PoolingProblem(
             "folds_not_used",
             f"If {quoted(folds[0])} holds the folds of a cross-validation, the tests are about "
@@ -80,7 +81,7 @@ def refuse_repeated_cases(preview: Preview, roles: Roles) -> None:
 
 def case_id_column(preview: Preview, roles: Roles) -> str | None:
     """The column that identifies each row's case: that of `id=`, else the likeliest by its name."""
-    for name in names_among(roles.get("id")):
+    for name in names_among(roles.get(Role.ID)):
         if name in preview.source.names:
             return name
     not_cases = keywords.MODEL | keywords.VARIANT | keywords.REPEAT | {"fold"}

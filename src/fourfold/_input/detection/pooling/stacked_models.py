@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fourfold._columns.column import column_title
+from fourfold._columns.roles import Role
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import squashed, words_without_numbers
 from fourfold._input.detection.pooling.repeated_cases import case_id_column
@@ -32,10 +33,10 @@ def find_stacked_models(preview: Preview, roles: Roles) -> Iterator[PoolingProbl
 
     Without one, a column that is merely called `model` gets a milder problem, with no answers.
     """
-    if "model" in roles:
+    if Role.MODEL in roles:
         return
     signs = _StackingSigns(preview, case_id_column(preview, roles), truth_column(preview, roles))
-    if "group" in roles:  # Groups account for repeats of a case.
+    if Role.GROUP in roles:  # Groups account for repeats of a case.
         suspects = list(filter(signs.is_called_model, preview.free))
     else:
         suspects = list(filter(signs.could_name_models, preview.free))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 
+from fourfold._columns.roles import Role
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import words
 from fourfold._input.detection.preview import Preview
@@ -48,7 +49,7 @@ def is_called(name: str, vocabulary: set[str]) -> bool:
 
 def truth_column(preview: Preview, roles: Roles) -> str | None:
     """The name of the truth's first column, or None if the truth is in another file."""
-    truths = (name for name in names_among(roles["truth"]) if name in preview.source.names)
+    truths = (name for name in names_among(roles[Role.TRUTH]) if name in preview.source.names)
     return next(truths, None)
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import narwhals.stable.v2 as nw
 
-from fourfold._columns.rows import DESCRIBING, SEARCHED
+from fourfold._columns.roles import COSTS, DESCRIBING, SEARCHED, Role
 from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import fault_of_ids
 from fourfold._input.sources.cluster.listing import with_listed_cases
 from fourfold._input.sources.cluster.sampling import Sampler, with_range_codes, with_slice_bits
-from fourfold._input.sources.query import COSTS, Aggregated, Plan, Query, run, size_of
-from fourfold._input.sources.source import Loaded
+from fourfold._input.sources.query import Aggregated, Plan, Query, run, size_of
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
@@ -26,21 +26,21 @@ MOST_ROWS = 10_000_000
 FEW_ROWS = 10_000
 """A frame of up to this many rows sends its ids and its costs row by row, without a finding."""
 
-_ROLES_THAT_SET_ROWS_APART = {"group": "groups", "confidence": "a confidence"}
+_ROLES_THAT_SET_ROWS_APART = {Role.GROUP: "groups", Role.CONFIDENCE: "a confidence"}
 _SAMPLED_ROLES = {
-    "by_numbers": "ranges of numbers",
+    Role.BY_NUMBERS: "ranges of numbers",
     **dict.fromkeys(SEARCHED, "a search for slices"),
 }
 """The roles whose columns are collected up to the row limit and sampled past it, with their use."""
 
 
-def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
+def load_from_cluster(frame: Query, plan: Plan, options: Options) -> SourceTable:
     """The counts of a frame or, with a finding, the rows that cannot be merged into counts."""
-    frame = without_time_of_day(frame, plan.aliases_of("by_dates"))
+    frame = without_time_of_day(frame, plan.aliases_of(Role.BY_DATES))
     reasons = _why_rows_cannot_merge(frame, plan, options)
     sampled_uses = [use for role, use in _SAMPLED_ROLES.items() if role in plan.roles]
     fingerprint = None
-    if sampled_uses or options.pairs_rows or plan.roles.keys() & {"id", "show"}:
+    if sampled_uses or options.pairs_rows or plan.roles.keys() & {Role.ID, Role.SHOW}:
         # The result is put together from several queries, which must all see the same rows.
         fingerprint = Fingerprint.from_frame(frame)
         row_count = fingerprint.rows
@@ -56,7 +56,7 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
             frame, replace(plan, keeps_rows=True)
         )
 
-    if row_count > FEW_ROWS and not reasons and "id" in plan.roles:
+    if row_count > FEW_ROWS and not reasons and Role.ID in plan.roles:
         fault = fault_of_ids(frame)
         reasons = [] if fault is None else [fault]
     is_counted = row_count > FEW_ROWS and not reasons
@@ -65,7 +65,7 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> Loaded:
         # These may still set most rows apart, together with scores and other slices.
         if plan.sums_costs:
             reasons.append("costs by row")
-        if len(plan.aliases_of("by_numbers")) > 1:
+        if len(plan.aliases_of(Role.BY_NUMBERS)) > 1:
             reasons.append("ranges of several columns")
     else:
         reasons = list(dict.fromkeys([*reasons, *sampled_uses]))
@@ -96,26 +96,26 @@ class _Fetcher:
                 "hold it."
             )
 
-    def fetch(self, frame: Query, plan: Plan) -> Loaded:
+    def fetch(self, frame: Query, plan: Plan) -> SourceTable:
         """The frame's rows or counts, as the plan says, with a finding if many rows came back."""
-        result = frame if plan.keeps_rows else plan.without("id", "show").grouped(frame)
+        result = frame if plan.keeps_rows else plan.without(Role.ID, Role.SHOW).grouped(frame)
         self.check_row_limit(result)
-        if plan.roles.keys() & {"id", "show"} and not plan.keeps_rows:
-            loaded = with_listed_cases(frame, plan, self.row_count, is_binned=self.is_binned)
+        if plan.roles.keys() & {Role.ID, Role.SHOW} and not plan.keeps_rows:
+            table = with_listed_cases(frame, plan, self.row_count, is_binned=self.is_binned)
         else:
-            loaded = Aggregated.of(run(result), plan).loaded(is_binned=self.is_binned)
+            table = Aggregated.of(run(result), plan).as_table(is_binned=self.is_binned)
         if self.fingerprint is not None:
             self.fingerprint.check()
-        if not self.reasons or loaded.size <= FEW_ROWS:
-            return loaded
+        if not self.reasons or table.size <= FEW_ROWS:
+            return table
         message = (
-            f"With {joined(self.reasons)}, {loaded.size:,} rows came back from the cluster, and "
+            f"With {joined(self.reasons)}, {table.size:,} rows came back from the cluster, and "
             f"not only counts. More than {MOST_ROWS:,} would be refused."
         )
-        return replace(loaded, notes=[Finding("rows_collected", message)])
+        return table.with_notes(Finding("rows_collected", message))
 
 
-def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> Loaded:
+def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> SourceTable:
     """Load a frame past the row limit, with ranges and slices that come from a sample.
 
     A search takes two calls. The first gives the sample to search. The second, whose options have
@@ -124,19 +124,19 @@ def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> Loaded:
     frame = sampler.frame
     plan = sampler.plan
     options = sampler.options
-    fetcher.check_row_limit(plan.without("id", *DESCRIBING).grouped(frame))
+    fetcher.check_row_limit(plan.without(Role.ID, *DESCRIBING).grouped(frame))
     if plan.aliases_of(*SEARCHED):
         if options.picked_slices is None:
             return sampler.load(*SEARCHED)
         frame, plan = with_slice_bits(frame, plan, options.picked_slices, options)
     sampled_ranges = sampler.ranges()
-    for name, ranges in zip(plan.aliases_of("by_numbers"), sampled_ranges, strict=True):
+    for name, ranges in zip(plan.aliases_of(Role.BY_NUMBERS), sampled_ranges, strict=True):
         frame = with_range_codes(frame, name, ranges)
-    loaded = fetcher.fetch(frame, plan)
+    table = fetcher.fetch(frame, plan)
     for index, ranges in enumerate(sampled_ranges):
-        columns = loaded.columns["by_numbers"]
+        columns = table.columns[Role.BY_NUMBERS]
         columns[index] = replace(ranges, **vars(columns[index]))
-    return replace(loaded, notes=[*loaded.notes, sampler.finding(MOST_ROWS)])
+    return table.with_notes(sampler.finding(MOST_ROWS))
 
 
 def _too_many_rows_to_search(row_count: int) -> InputError:
@@ -152,20 +152,20 @@ def _too_many_rows_to_search(row_count: int) -> InputError:
 def _why_rows_cannot_merge(frame: Query, plan: Plan, options: Options) -> list[str]:
     """Whatever keeps a group-by from merging most rows, in words for a message."""
     reasons = [words for role, words in _ROLES_THAT_SET_ROWS_APART.items() if role in plan.roles]
-    if "scores" in plan.roles and not plan.lone_score(frame):
+    if Role.SCORES in plan.roles and not plan.lone_score(frame):
         reasons.append("several scores a row")
     if plan.roles.keys() & COSTS and (options.expected_saving or options.compares_models):
         reasons.append("each row's own cost")
     schema = frame.collect_schema()
     if any(dtype.is_nested() for dtype in schema.dtypes()):
         reasons.append("lists in cells")
-    shown_types = {schema[key] for key in plan.aliases_of("show")}
-    if "id" not in plan.roles and shown_types & {nw.Binary(), nw.Object(), nw.Unknown()}:
+    shown_types = {schema[key] for key in plan.aliases_of(Role.SHOW)}
+    if Role.ID not in plan.roles and shown_types & {nw.Binary(), nw.Object(), nw.Unknown()}:
         reasons.append("bytes or objects to show but no ids")
     if options.pairs_rows:
         reasons.append("a truth or another model that the cluster does not join")
-    is_one_hot = len(plan.aliases_of("truth")) > 1
-    if not options.compares_models and len(plan.aliases_of("preds")) > 1:
+    is_one_hot = len(plan.aliases_of(Role.TRUTH)) > 1
+    if not options.compares_models and len(plan.aliases_of(Role.PREDS)) > 1:
         is_one_hot = True
     if (options.multilabel or is_one_hot) and plan.roles.keys() & _SAMPLED_ROLES:
         reasons.append("several labels or columns for the classes")

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import narwhals.stable.v2 as nw
 
+from fourfold._columns.roles import Role
 from fourfold._input.sources.query import Query, alias, run, size_of
 from fourfold._support.records import record
 
-ID = alias("id")
+ID = alias(Role.ID)
 
 
 @record()

@@ -11,7 +11,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._columns.labels import plain_value, read_labels
-from fourfold._columns.rows import DESCRIBING, SEARCHED
+from fourfold._columns.roles import DESCRIBING, SEARCHED, Role
 from fourfold._columns.slice_conditions import SliceCondition, SliceDefinition
 from fourfold._input.parsing.by import quantile_cuts
 from fourfold._input.parsing.prepare import prepare
@@ -20,7 +20,7 @@ from fourfold._input.parsing.search_columns import cells_meeting
 from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.engines import cluster_engine
 from fourfold._input.sources.query import Aggregated, Plan, Query, alias, run
-from fourfold._input.sources.source import Loaded
+from fourfold._input.sources.source_table import SourceTable
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
@@ -28,8 +28,6 @@ from fourfold._support.wording import joined, option
 
 SAMPLE_SIZE = 1_000_000
 """The expected number of rows in the sample."""
-
-_FLAG_ROLE = "in_sample"
 
 
 @record()
@@ -42,14 +40,14 @@ class Sampler:
     row_count: int
     is_binned: bool
 
-    def load(self, *roles: str) -> Loaded:
+    def load(self, *roles: Role) -> SourceTable:
         """The counts of all rows, in which only the sample has values in the columns of `roles`.
 
         The sample's rows come first. With the other rows counted too, the classes, the threshold
         and any error are those of the whole frame. Ids and other describing columns are left out.
         """
-        plan = self.plan.without("id", *set(DESCRIBING) - set(roles))
-        flag = alias(_FLAG_ROLE)
+        plan = self.plan.without(Role.ID, *set(DESCRIBING) - set(roles))
+        flag = alias(Role.IN_SAMPLE)
         native = cluster_engine(self.frame).blank_outside_sample(
             self.frame.to_native(),
             plan.aliases_of(*roles),
@@ -57,16 +55,17 @@ class Sampler:
             fraction=min(SAMPLE_SIZE / self.row_count, 1),
             seed=self.options.seed,
         )
-        with_flag = replace(plan, roles=plan.roles | {_FLAG_ROLE: [flag]})
-        table = run(with_flag.grouped(nw.from_native(native))).sort(flag, descending=True)
-        loaded = Aggregated.of(table, plan).loaded(is_binned=self.is_binned)
-        return replace(loaded, sample_rows=int(table[flag].sum()))
+        with_flag = replace(plan, roles=plan.roles | {Role.IN_SAMPLE: [flag]})
+        result = run(with_flag.grouped(nw.from_native(native))).sort(flag, descending=True)
+        table = Aggregated.of(result, plan).as_table(is_binned=self.is_binned)
+        return replace(table, sample_rows=int(result[flag].sum()))
 
     def ranges(self) -> list[Ranges]:
         """Each column of `by=` that is cut by quantile, cut among the sampled cases that count."""
-        if "by_numbers" not in self.plan.roles:
+        if Role.BY_NUMBERS not in self.plan.roles:
             return []
-        rows = prepare(self.load("by_numbers"), self.plan.roles, self.options, has_header=True).rows
+        table = self.load(Role.BY_NUMBERS)
+        rows = prepare(table, self.plan.roles, self.options, has_header=True).rows
         cuts = quantile_cuts(self.plan.roles, self.options)
         return [
             Ranges.from_numbers(column, cut, rows.weights.cases)
@@ -77,7 +76,7 @@ class Sampler:
         """Tell the reader what was found on the sample, and what was counted on all the rows."""
         sampled = []
         caveats = ""
-        if "by_numbers" in self.plan.roles:
+        if Role.BY_NUMBERS in self.plan.roles:
             sampled.append("the edges of the ranges were found")
         if self.plan.aliases_of(*SEARCHED):
             sampled.append("the search was run")
@@ -117,8 +116,8 @@ def with_slice_bits(
         for condition in definition:
             term = term * _as_integer(_meets(frame, aliases[condition.column], condition, options))
         bits = bits + term
-    roles = plan.without(*SEARCHED).roles | {"searched": ["slices"]}
-    return frame.with_columns(bits.alias(alias("searched"))), replace(plan, roles=roles)
+    roles = plan.without(*SEARCHED).roles | {Role.SEARCHED: ["slices"]}
+    return frame.with_columns(bits.alias(alias(Role.SEARCHED))), replace(plan, roles=roles)
 
 
 def _meets(frame: Query, name: str, condition: SliceCondition, options: Options) -> nw.Expr:
