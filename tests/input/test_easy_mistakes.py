@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from running import as_json, codes, refusal, run, values, write
 
@@ -176,3 +177,18 @@ def test_an_archive_that_is_packed_in_an_unknown_way_is_called_damaged():
     content = bytearray(Path("a.npz").read_bytes())
     content[content.index(b"PK\1\2") + 10] = 77
     assert "damaged" in refusal(f"report {write(bytes(content), 'a.npz')}")
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_named_scores_where_ignoring_leaves_only_the_positive_class(order):
+    scores = pd.DataFrame([[0.2, 0.8], [0.6, 0.4], [0.3, 0.7]], columns=["prob_-1", "prob_1"])
+    named = ff.evaluate([1, -1, 1], y_score=scores.iloc[:, order], ignore=-1)
+    assert (
+        named.to_dict() == ff.evaluate([1, -1, 1], y_score=scores.to_numpy(), ignore=-1).to_dict()
+    )
+
+
+def test_the_ignored_label_s_score_is_not_taken_for_the_positive_class_s():
+    scores = pd.DataFrame([[0.2, 0.8], [0.6, 0.4], [0.3, 0.7]], columns=["prob_-1", "prob_0"])
+    with pytest.raises(ff.InputError, match="none is for 1"):
+        ff.evaluate([0, -1, 0], y_score=scores, ignore=-1)
