@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.auc import class_sizes, roc_band, variance_of_mean
+from fourfold._data.design import SamplingDesign
+from fourfold._intervals.auc import class_sizes, roc_band
 from fourfold._intervals.estimate import Settings
 
 from .asking import assert_interval, evaluated, interval, scored, scored_classes, uneven_weights
@@ -69,21 +70,25 @@ def test_a_class_is_worth_its_effective_cases_or_its_groups_if_those_are_fewer()
 
 def test_the_variance_of_a_mean_is_that_of_the_sample_over_its_size():
     values = np.array([1.0, 4, 9])
-    assert variance_of_mean(values, Weights(3)) == pytest.approx(variance([1, 4, 9]) / 3)
+    assert SamplingDesign(Weights(3)).variance_of_mean(values) == pytest.approx(
+        variance([1, 4, 9]) / 3
+    )
     repeated = Weights(3, cases=np.array([2, 1, 1]))
-    assert variance_of_mean(values, repeated) == pytest.approx(variance([1, 1, 4, 9]) / 4)
+    assert SamplingDesign(repeated).variance_of_mean(values) == pytest.approx(
+        variance([1, 1, 4, 9]) / 4
+    )
 
 
 def test_weighted_values_vary_as_their_effective_number_does():
     weights = Weights.of_rows(2, None, np.array([1, 3]))  # worth 1.6 cases, with a mean of 3
     expected = ((1 / 4 * 3) ** 2 + (3 / 4 * 1) ** 2) * 1.6 / 0.6
-    assert variance_of_mean(np.array([0.0, 4]), weights) == pytest.approx(expected)
+    assert SamplingDesign(weights).variance_of_mean(np.array([0.0, 4])) == pytest.approx(expected)
 
 
 def test_equal_values_or_all_but_one_case_have_no_variance():
-    assert variance_of_mean(np.full(7, 0.1), Weights(7)) == 0
+    assert SamplingDesign(Weights(7)).variance_of_mean(np.full(7, 0.1)) == 0
     lopsided = Weights.of_rows(2, None, np.array([1, 1e-12]))
-    assert variance_of_mean(np.array([0.0, 4]), lopsided) == 0
+    assert SamplingDesign(lopsided).variance_of_mean(np.array([0.0, 4])) == 0
 
 
 @pytest.mark.usefixtures("_by_either_route")

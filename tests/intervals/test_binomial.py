@@ -8,7 +8,11 @@ from scipy.special import expit, logit
 
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.proportions import as_share_of, of_mean_of_shares, proportion
+from fourfold._intervals.proportions import (
+    as_proportion_of,
+    binomial_ends,
+    estimate_mean_of_proportions,
+)
 from fourfold._metrics.statistic import Statistic
 
 from .asking import assert_interval, counted, evaluated, interval, rows_of, uneven_weights
@@ -23,14 +27,14 @@ METHODS = pytest.mark.parametrize(
 @METHODS
 def test_a_proportion_ends_at_0_or_1_only_if_it_is_there(method, formula):
     shares = [0, 0.25, 1]
-    found = np.transpose(proportion(shares, 12, Settings(method=method)))
+    found = np.transpose(binomial_ends(shares, 12, Settings(method=method)))
     assert found == pytest.approx(np.array([formula(share, 12) for share in shares]))
     assert (found[0, 0], found[2, 1]) == (0, 1)
 
 
 @METHODS
 def test_a_value_is_a_share_of_its_range(method, formula):
-    found = as_share_of(12, 2, (1, 5), Settings(method=method))
+    found = as_proportion_of(12, 2, (1, 5), Settings(method=method))
     assert_interval(found, 1 + 4 * formula(0.25, 12), method)
 
 
@@ -113,7 +117,7 @@ def test_predictive_values_follow_from_the_likelihood_ratios_by_bayes_rule():
 
 def mean_of_shares(name, cases):
     statistic = Statistic.named(name)
-    return of_mean_of_shares(statistic, cases.value(statistic), cases, Settings())
+    return estimate_mean_of_proportions(statistic, cases.value(statistic), cases, Settings())
 
 
 @pytest.mark.parametrize(
@@ -147,4 +151,4 @@ def test_more_than_ten_classes_need_no_exact_intervals(classes, formula):
 
 
 def test_a_share_of_an_open_range_may_be_anything():
-    assert as_share_of(12, 2, (0, inf), Settings()) == ff.Estimate(2, 0, inf, "none")
+    assert as_proportion_of(12, 2, (0, inf), Settings()) == ff.Estimate(2, 0, inf, "none")

@@ -204,7 +204,7 @@ def test_a_ratio_of_zero_has_no_factor():
 )
 def test_resamples_that_do_not_vary_tell_nothing(groups, draws):
     assert bootstrap(groups).estimate(0.5, np.array(draws), (0, 1)) is None
-    assert bootstrap(groups).estimate_of_share(0.5, np.array(draws)) is None
+    assert bootstrap(groups).estimate_on_logit_scale(0.5, np.array(draws)) is None
 
 
 def test_resamples_that_are_all_zero_tell_nothing():
@@ -222,18 +222,18 @@ def test_an_undefined_value_stays_undefined():
 
 @pytest.mark.parametrize("width", [0, HUGE])
 def test_a_share_of_groups_is_taken_in_log_odds(width):
-    found = bootstrap(9, width).estimate_of_share(0.8, np.r_[DRAWS, nan, nan])
+    found = bootstrap(9, width).estimate_on_logit_scale(0.8, np.r_[DRAWS, nan, nan])
     assert_interval(found, in_log_odds(0.8, stretch(9) * NORMAL_REACH), "group-bootstrap-logit")
     assert (found.value, found.undefined_resamples) == (0.8, 2)
 
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_none_and_all_have_no_log_odds(share):
-    assert bootstrap(9).estimate_of_share(share, DRAWS) is None
+    assert bootstrap(9).estimate_on_logit_scale(share, DRAWS) is None
 
 
 def test_a_share_keeps_its_percentiles_on_request():
-    found = bootstrap(2, method="bootstrap").estimate_of_share(0.5, DRAWS)
+    found = bootstrap(2, method="bootstrap").estimate_on_logit_scale(0.5, DRAWS)
     assert found == Estimate(0.5, 0, 1, "group-bootstrap")  # two groups stretch them past the range
 
 

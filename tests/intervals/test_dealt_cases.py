@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import fourfold as ff
-from fourfold._intervals import confusion as counts
+from fourfold._intervals import confusion
 
 
 @pytest.mark.parametrize("weight", [1, 3])
 @pytest.mark.parametrize(("name", "side"), [("micro_recall", True), ("micro_specificity", False)])
 def test_they_get_the_interval_of_independent_cells(monkeypatch, name, side, weight):
-    monkeypatch.setattr(counts, "_MOST_SETS", 100)
+    monkeypatch.setattr(confusion, "_MOST_SETS", 100)
     random = np.random.default_rng(0)
     true = random.random((3000, 5)) < 0.4
     pred = true ^ (random.random(true.shape) < 0.3)

@@ -11,8 +11,13 @@ from scipy.stats import binom
 from fourfold import Estimate
 from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
-from fourfold._intervals.delta import Influence, influence_of_every_row, influence_on, moments_of
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.influence import (
+    Influence,
+    influence_of_every_row,
+    influence_on,
+    variance_of,
+)
 from fourfold._metrics.statistic import Statistic
 from fourfold._tables import many_scores
 
@@ -94,7 +99,7 @@ def test_each_row_or_group_moves_a_metric_by_its_derivative(name, statistic, des
     value, moved = value_and_moves(statistic, design)
     expected = np.bincount(design.get("group", np.arange(60)), moved)
     found = influence_on(Statistic.named(name), value, binary(**design))
-    assert found.moves == pytest.approx(expected, abs=1e-9)
+    assert found.design.contributions(found.of_row) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.usefixtures("_by_either_route")
@@ -112,8 +117,9 @@ def test_many_plain_scores_need_only_the_sums_of_their_moves(monkeypatch):
     cases, gaps = binary(), SQUARED_ERRORS - SQUARED_ERRORS.mean()
     if cases.scores.many is None:
         pytest.skip("the short cut needs the compiled kernels")
-    found = moments_of(Statistic.named("brier"), SQUARED_ERRORS.mean(), cases)
-    assert (found.second, found.fourth) == pytest.approx((np.sum(gaps**2), np.sum(gaps**4)))
+    found = variance_of(Statistic.named("brier"), SQUARED_ERRORS.mean(), cases)
+    assert found.sum_of_squares == pytest.approx(np.sum(gaps**2) / 60**2)
+    assert found.effective_terms == pytest.approx(np.sum(gaps**2) ** 2 / np.sum(gaps**4))
 
 
 @pytest.mark.parametrize("group", [None, np.arange(4)])
@@ -123,12 +129,12 @@ def test_many_plain_scores_need_only_the_sums_of_their_moves(monkeypatch):
 @pytest.mark.parametrize("scale", [1e-100, 1e100])
 def test_uneven_moves_count_as_fewer_cases_at_any_scale(moved, cases, group, scale):
     influence = Influence(scale * np.array(moved), SamplingDesign(Weights(4), group))
-    assert influence.effective_cases == pytest.approx(cases)
+    assert influence.variance.effective_terms == pytest.approx(cases)
 
 
 def test_moves_that_vanish_beside_the_weights_count_as_one_case():
     weights = Weights.of_rows(2, None, np.array([1e-170, 1]))
-    assert Influence(np.array([1, 1e-100]), SamplingDesign(weights)).effective_cases == 1
+    assert Influence(np.array([1, 1e-100]), SamplingDesign(weights)).variance.effective_terms == 1
 
 
 @pytest.mark.parametrize("design", [{}, {"group": GROUP, "sample_weight": UNEVEN}], ids=len)
@@ -217,7 +223,9 @@ def test_a_case_that_a_mean_leaves_out_moves_it_by_nothing(name, statistic):
     assert not HAS_LABEL.all()
     cases = evaluated(LABELS, GUESSES, multilabel=True, sample_weight=UNEVEN)
     found = influence_of_every_row(Statistic.named(name), cases)
-    assert found.moves == pytest.approx(moves(statistic, UNEVEN), abs=1e-9)
+    assert found.design.contributions(found.of_row) == pytest.approx(
+        moves(statistic, UNEVEN), abs=1e-9
+    )
 
 
 def logistic_fit(terms, offset, w):

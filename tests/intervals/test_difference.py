@@ -13,8 +13,8 @@ from fourfold._intervals.difference import (
     from_draws,
     p_from_ends,
     symmetric,
-    unknown,
-    without_spread,
+    untested,
+    without_variance,
 )
 from fourfold._intervals.estimate import Estimate, Settings
 
@@ -25,7 +25,7 @@ USUAL = Settings()
 
 def of_draws(draws, pair=(0.5, 0.6), *, biased=False, groups=None, width=0):
     bootstrap = Bootstrap(ResamplingUnits(np.ones(3), group_count=groups), USUAL, width)
-    return from_draws(named("f1"), pair, bootstrap, np.array(draws, float), biased)
+    return from_draws(named("f1"), pair, bootstrap, np.array(draws, float), is_biased=biased)
 
 
 def two_sided(middle, reach):
@@ -58,7 +58,7 @@ def test_a_mirrored_difference_swaps_the_models_and_the_ends():
 
 @pytest.mark.parametrize(("name", "reach"), [("f1", 1), ("mcc", 2), ("log_loss", inf)])
 def test_an_unknown_difference_may_be_any_that_the_metric_allows(name, reach):
-    found = unknown(named(name), (0.25, 0.75))
+    found = untested(named(name), (0.25, 0.75))
     assert (found.a, found.b, found.change) == (0.25, 0.75, Estimate(0.5, -reach, reach, "none"))
     assert isnan(found.p_value)
 
@@ -124,7 +124,7 @@ def test_an_interval_that_is_not_of_plain_percentiles_gives_the_p_value(options,
 @pytest.mark.parametrize("change", [0.25, 0, -0.25])
 @pytest.mark.parametrize("largest", [(), (7,)])
 def test_without_spread_the_share_that_wilson_allows_may_go_either_way(change, largest):
-    found, unseen = without_spread((0.5, 0.5 + change), 20, USUAL, *largest), wilson(0, 20)[1]
+    found, unseen = without_variance((0.5, 0.5 + change), 20, USUAL, *largest), wilson(0, 20)[1]
     most = max([1, *largest])
     assert ends(found.change) == around((1 - unseen) * change, unseen * most)
     assert (found.change.value, found.change.method) == (change, "wilson-bound")

@@ -9,8 +9,8 @@ from fourfold import Estimate
 from fourfold._intervals.estimate import (
     Settings,
     bounded,
-    combined,
     estimate_json,
+    mover_interval,
     undefined_because,
     widest,
     without_interval,
@@ -51,7 +51,7 @@ def test_the_widest_of_two_intervals_has_their_outer_ends_and_both_names():
 def test_the_distances_to_the_ends_of_a_mean_add_in_squares():
     shares, own, limits = np.array([3, 1]), np.array([0.4, 0.8]), np.array([[0.3, 0.4], [0.6, 0.9]])
     expected = 0.5 - hypot(0.075, 0.1), 0.5 + hypot(0.15, 0.025)
-    assert_interval(combined(0.5, shares, own, limits, 0), expected, "mover")
+    assert_interval(mover_interval(0.5, shares, own, limits, 0), expected, "mover")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_an_undefined_part_of_a_mean_counts_as_the_worst_and_may_be_anything(
     worst, value, expected
 ):
     own, limits = np.array([0.4, nan]), np.array([[0.3, nan], [0.6, nan]])
-    assert_interval(combined(value, np.ones(2), own, limits, worst), expected, "mover")
+    assert_interval(mover_interval(value, np.ones(2), own, limits, worst), expected, "mover")
 
 
 @pytest.mark.parametrize(

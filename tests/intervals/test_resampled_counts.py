@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import beta, binom
 
 import fourfold as ff
-from fourfold._intervals.confusion import by_jeffreys, groups_behind, is_biased
+from fourfold._intervals.confusion import by_jeffreys, informative_groups, is_biased
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import Statistic
 
@@ -144,7 +144,7 @@ def test_a_ratio_of_groups_is_at_least_as_unsure_as_that_of_single_cases():
 )
 def test_only_groups_with_a_case_in_its_denominator_tell_of_a_metric(name, groups):
     cases = counted([[16, 4], [8, 2]], group=np.arange(30) // 2)  # each group lies in one cell
-    assert groups_behind(Statistic.named(name), cases) == groups
+    assert informative_groups(Statistic.named(name), cases) == groups
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_only_groups_with_a_case_in_its_denominator_tell_of_a_metric(name, group
 )
 def test_the_rarer_class_of_two_limits_the_groups_but_never_to_none(name, matrix, groups):
     cases = counted(matrix, group=np.arange(np.sum(matrix)))
-    assert groups_behind(Statistic.named(name), cases) == groups
+    assert informative_groups(Statistic.named(name), cases) == groups
 
 
 @pytest.mark.parametrize(("name", "groups"), [("accuracy", 5), ("recall", 1), ("specificity", 4)])

@@ -81,13 +81,13 @@ def test_a_share_counts_only_the_trials_among_its_rows():
 
 
 def test_a_count_is_so_many_cases():
-    found = trials([1, 0, 1], count=[3, 4, 1]).whole
+    found = trials([1, 0, 1], count=[3, 4, 1]).overall
     assert (found.amount, found.rate, found.size) == (8, 1 / 2, 8)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
 def test_weighted_cases_are_worth_kishs_size_at_any_scale(scale):
-    found = trials([1, 0, 1], sample_weight=np.array([1, 2, 4]) * scale).whole
+    found = trials([1, 0, 1], sample_weight=np.array([1, 2, 4]) * scale).overall
     assert (found.rate, found.size) == pytest.approx((5 / 7, 7**2 / (1 + 4 + 16)))
 
 
@@ -118,7 +118,7 @@ def test_rounding_never_takes_the_share_of_the_rest_past_one():
 def test_a_group_that_lies_within_a_slice_is_not_in_the_rest():
     weight, group = [0.1, 0.2, 0.3, 1, 1, 1], [0, 0, 0, 1, 2, 2]
     found = trials(digits("101 110"), sample_weight=weight, group=group)
-    assert found.against_rest(np.array([2, 1, 0])).second.groups == 2
+    assert found.against_rest(np.array([2, 1, 0])).second.group_count == 2
 
 
 @pytest.mark.parametrize("sides", [((0, 0), (2, 3)), ((2, 3), (0, 0))])
@@ -198,8 +198,8 @@ def design_effect(groups):
 def test_the_correlation_within_groups_is_the_one_in_kishs_design_effect(groups):
     found, size = grouped(groups).first, len(groups.split()[0])
     assert found.is_grouped
-    assert found.groups == len(groups.split())
-    assert found.correlation == pytest.approx((design_effect(groups) - 1) / (size - 1))
+    assert found.group_count == len(groups.split())
+    assert found.intracluster_correlation == pytest.approx((design_effect(groups) - 1) / (size - 1))
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_the_correlation_within_groups_is_the_one_in_kishs_design_effect(groups)
     ],
 )
 def test_a_correlation_lies_between_0_and_1_and_needs_groups_that_can_vary(groups, expected):
-    assert grouped(groups).first.correlation == expected
+    assert grouped(groups).first.intracluster_correlation == expected
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,25 @@
-"""The sampling design: how the cases were drawn, which every interval and test must allow for."""
+"""The sampling design: how the cases were drawn, which every interval and test must allow for.
+
+An interval says how each case bears on its statistic. The design turns that into a variance, a
+proportion with its effective size, or the units to resample. No interval reads the groups itself.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
+from fourfold._data.proportion import Proportion
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._data.slicing import Folds
+from fourfold._data.variance import Variance, effective_terms
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import encode_numbers
 from fourfold._support.records import record
 
 
@@ -48,7 +56,7 @@ class SamplingDesign:
             return None
         return int(np.count_nonzero(np.bincount(self.group)))
 
-    @property
+    @cached_property
     def independent_size(self) -> float:
         """The effective sample size: at most how many independent, equal cases the rows equal."""
         return min(self.weights.effective_size, self.group_count or math.inf)
@@ -71,7 +79,8 @@ class SamplingDesign:
 
     def groups_with_each_kind(self, kind_of_row: Array, kind_count: int) -> Array:
         """A table of flags, by kind of row and by group: whether that group has such a row."""
-        assert self.group is not None
+        if self.group is None:
+            raise TypeError("These cases have no groups.")
         group_codes = int(self.group.max()) + 1
         places = np.multiply(kind_of_row, group_codes, dtype=np.intp)
         np.add(places, self.group, out=places)
@@ -88,6 +97,86 @@ class SamplingDesign:
         if self.group is not None:
             return ResamplingUnits.from_groups(self.group, seed)
         return ResamplingUnits.from_independent_rows(self.weights, keys, seed, most)
+
+    def contributions(self, influence: Array) -> Array:
+        """What each independent unit, a row or else a group, adds to a statistic's sampling error.
+
+        `influence` is the influence function at each row: the statistic's derivative with respect
+        to the row's share of the total weight.
+        """
+        total = self.weights.total
+        if self.group is None:
+            return np.asarray(influence * (self.weights.norms / total))
+        if self.weights.plain:
+            return np.bincount(self.group, influence) / total
+        return np.bincount(self.group, influence * (self.weights.amounts / total))
+
+    def variance_of(self, influence: Array) -> Variance:
+        """A statistic's variance from each row's influence. With groups it is cluster-robust.
+
+        Binder (1983), "On the variances of asymptotically normal estimators from complex surveys".
+        """
+        contributions = self.contributions(influence)
+        if self.group is None:
+            count_terms = partial(effective_terms, influence, self.weights)
+        else:
+            count_terms = partial(effective_terms, contributions, Weights(len(contributions)))
+        sum_of_squares = float(np.square(contributions).sum())
+        return Variance(sum_of_squares, self.independent_size, count_terms, self.is_grouped)
+
+    def covariance_of(self, influences: Sequence[Array] | Array) -> Array:
+        """The covariance matrix of several statistics, from each one's influence at every row.
+
+        It is NaN for fewer than two independent cases.
+        """
+        contributions = np.array([self.contributions(influence) for influence in influences])
+        size = self.independent_size
+        bessel_correction = size / (size - 1) if size >= 2 else math.nan
+        return np.asarray(contributions @ contributions.T * bessel_correction)
+
+    def variance_of_mean(self, values: Array) -> float:
+        """The variance of the weighted mean of a value for each row. It is 0 for a single case."""
+        size = self.independent_size
+        if size <= 1 + 1e-9 or values.min() == values.max():
+            return 0
+        mean = (self.weights.amounts / self.weights.total) @ values
+        return self.variance_of(values - mean).sum_of_squares * size / (size - 1)
+
+    def covariance_of_means(self, values: Array) -> Array:
+        """The covariance matrix of weighted means. `values` has a line of rows for each mean."""
+        means = values @ self.weights.amounts[:, None] / self.weights.total
+        return self.covariance_of(values - means)
+
+    def proportion(self, rows: Array, is_hit: Array) -> Proportion:
+        """The proportion of hits in the rows at some positions. `is_hit` flags all the rows."""
+        weights = self.weights.take(rows)
+        amounts = weights.amounts / self._weight_unit
+        squares = np.square(weights.norms / self._weight_unit) if weights.weighted else amounts
+        columns = amounts, amounts * is_hit[rows], squares
+        if self._consecutive_groups is None:
+            return Proportion(np.array([[column.sum()] for column in columns]), is_grouped=False)
+        groups = self._consecutive_groups[rows]
+        sums = [np.bincount(groups, column, self.group_count or 0) for column in columns]
+        return Proportion(np.stack(sums), is_grouped=True)
+
+    @cached_property
+    def _weight_unit(self) -> float:
+        """A power of two near the total weight. Weights divided by it can be squared safely."""
+        return self.weights.unit
+
+    @cached_property
+    def _consecutive_groups(self) -> Array | None:
+        """Each row's group, numbered without the gaps that taking a subset leaves."""
+        return None if self.group is None else encode_numbers(self.group)[0]
+
+    def repeated(self, times: int) -> Self | None:
+        """The design of a sample in which each case occurs `times` times, as independent copies.
+
+        It is None with groups, since a copy would fall in the same group as its original.
+        """
+        if self.group is not None:
+            return None
+        return replace(self, weights=self.weights.repeated(times))
 
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
         """The design of a subset of the rows, at its own prevalence unless one is given."""

@@ -11,8 +11,8 @@ from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.choice import Choice, choose, operating_points
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.pricing import Pricing
-from fourfold._intervals.delta import Influence
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.influence import Influence
 from fourfold._support.records import record
 from fourfold._support.wording import option
 from fourfold.errors import InputError

@@ -1,1 +1,1 @@
-"""How sure a number is. `dispatch` picks the method, and the other modules hold the methods."""
+"""Confidence intervals and tests. `dispatch` picks the method, and the other modules hold them."""

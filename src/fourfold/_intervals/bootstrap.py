@@ -1,133 +1,168 @@
-"""The bootstrap. It draws how often each cell or group occurs, so rows cost it nothing."""
+"""The bootstrap. It draws how often each cell or group occurs, so more rows cost it nothing.
+
+Efron and Tibshirani (1993), An Introduction to the Bootstrap.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import replace
+from typing import Self, TypeVar
 
 import numpy as np
 
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
-from fourfold._intervals.proportions import on_logit_scale
+from fourfold._intervals.proportions import logit_ends
 from fourfold._kernels import Array
+from fourfold._support.records import record
 
 Key = TypeVar("Key", bound=Hashable)
 
-_USUAL_RESAMPLES, _FEWEST_RESAMPLES = 1000, 50
-_BEYOND_AN_END = 2.5
-_MOST_DRAWS = 4_000_000
+_USUAL_RESAMPLES = 1000
+_FEWEST_RESAMPLES = 50
+_RESAMPLES_BEYOND_EACH_END = 2.5
+_MOST_NUMBERS = 4_000_000
+"""The budget for all the resamples together, unless the user set their number."""
+_NUMBERS_AT_ONCE = 400_000
 _MOST_CASES = 2**62
 """NumPy can draw no more. Resamples of so many hardly vary anyway."""
-_DRAWS_AT_ONCE = 400_000
 
 
-@dataclass
+@record()
 class Bootstrap:
-    """A set of resamples."""
+    """A seeded set of resamples of some units, and the intervals that follow from them."""
 
     units: ResamplingUnits
     settings: Settings
     width: int = 0
-    """How many numbers one resample takes, if that is more than the units."""
-    count: int = field(init=False)
+    """How many numbers the work on one resample takes, if that is more than the units."""
 
-    def __post_init__(self) -> None:
-        self.width = max(self.width, len(self.units.sizes), 1)
-        affordable = min(max(_MOST_DRAWS // self.width, _FEWEST_RESAMPLES), self._enough)
-        self.count = self.settings.resamples or affordable
+    @property
+    def count(self) -> int:
+        """How many resamples are drawn: as the user set, or as many as are needed and cheap."""
+        if self.settings.resamples:
+            return self.settings.resamples
+        affordable = max(_MOST_NUMBERS // self._numbers_per_resample, _FEWEST_RESAMPLES)
+        return min(affordable, self._count_for_percentiles)
 
     @property
     def is_normal(self) -> bool:
-        """Whether a large table left too few resamples to tell their tails, only their spread."""
-        return self.settings.resamples is None and self.count < self._enough
+        """Whether the interval is normal, as a large table left too few resamples for tails."""
+        return self.settings.resamples is None and self.count < self._count_for_percentiles
 
     @property
     def method(self) -> str:
-        """Its name in a report."""
-        grouped = "group-" if self.units.group_count else ""
-        return f"{grouped}bootstrap{'-normal' if self.is_normal else ''}"
+        """The name of the method in a report."""
+        prefix = "group-" if self.units.group_count else ""
+        suffix = "-normal" if self.is_normal else ""
+        return f"{prefix}bootstrap{suffix}"
+
+    def with_group_count(self, group_count: int) -> Self:
+        """The same resamples, for a statistic on which only so many of the groups bear."""
+        return replace(self, units=replace(self.units, group_count=group_count))
 
     def run(self, statistics: Callable[[Array], Mapping[Key, Array]]) -> dict[Key, Array]:
-        """Statistics of each resample, along their last axis.
+        """Draw the resamples, and return each statistic's values in them along its last axis.
 
-        They are given how many times each unit is drawn, with a column for each resample.
+        `statistics` is given the factor by which each unit's weight is multiplied, with a row for
+        each unit and a column for each resample.
         """
-        random, sizes = np.random.default_rng(self.settings.seed), self.units.sizes
-        cases, shares = min(max(round(sizes.sum()), 1), _MOST_CASES), sizes / sizes.sum()
+        random = np.random.default_rng(self.settings.seed)
+        sizes = self.units.sizes
+        cases = min(max(round(sizes.sum()), 1), _MOST_CASES)
+        shares = sizes / sizes.sum()
 
-        def of_draws(resamples: int) -> Mapping[Key, Array]:
+        def draw_batch(resamples: int) -> Mapping[Key, Array]:
+            """The statistics of so many new resamples."""
             drawn = random.multinomial(cases, shares, resamples)
             return statistics(np.ascontiguousarray(drawn.T) / (cases * shares)[:, None])
 
-        return self.in_batches(of_draws)
+        return self.in_batches(draw_batch)
 
-    def in_batches(self, statistics: Callable[[int], Mapping[Key, Array]]) -> dict[Key, Array]:
-        """Statistics of all the resamples, from a function that draws only so many at a time."""
-        results = defaultdict(list)
-        at_once = max(_DRAWS_AT_ONCE // self.width, 1)
-        for done in range(0, self.count, at_once):
-            for key, values in statistics(min(at_once, self.count - done)).items():
-                results[key].append(values)
-        return {key: np.concatenate(parts, axis=-1) for key, parts in results.items()}
+    def in_batches(self, draw_batch: Callable[[int], Mapping[Key, Array]]) -> dict[Key, Array]:
+        """The statistics of all the resamples, from a function that draws so many at a time."""
+        batches = defaultdict(list)
+        batch_size = max(_NUMBERS_AT_ONCE // self._numbers_per_resample, 1)
+        for done in range(0, self.count, batch_size):
+            for key, values in draw_batch(min(batch_size, self.count - done)).items():
+                batches[key].append(values)
+        return {key: np.concatenate(parts, axis=-1) for key, parts in batches.items()}
 
     def ends(self, value: float, draws: Array, *, is_biased: bool = False) -> tuple[float, float]:
-        """The percentile interval, moved against the bias of a statistic that has one."""
+        """The percentile interval from a statistic's resampled values, or NaN if they do not vary.
+
+        With `is_biased`, the interval is shifted against the bias that the resamples show.
+        """
         defined = draws[np.isfinite(draws)]
         if not self._varies(value, defined):
             return math.nan, math.nan
-        middle = float(defined.mean())
+        mean = float(defined.mean())
         if self.is_normal:
-            sides = np.array([-1, 1]) * self._reach(defined)
+            offsets = np.array([-1, 1]) * self._normal_half_width(defined)
         else:
-            sides = np.quantile(defined, [self.settings.tail, 1 - self.settings.tail]) - middle
+            offsets = np.quantile(defined, [self.settings.tail, 1 - self.settings.tail]) - mean
         # Resamples are as far off the value as the value is off the truth.
-        low, high = (2 * value - middle if is_biased else middle) + self._stretch * sides
+        centre = 2 * value - mean if is_biased else mean
+        low, high = centre + self._widening_for_few_groups * offsets
         return float(low), float(high)
 
     def estimate(
         self, value: float, draws: Array, within: tuple[float, float], *, is_biased: bool = False
     ) -> Estimate | None:
-        """The estimate, or None if the resamples do not vary and so tell nothing."""
+        """A value with the interval of its resampled values, or None if those do not vary."""
         if is_biased and within == (0, math.inf) and value > 0:  # a ratio is biased by a factor
             with np.errstate(divide="ignore"):
                 low, high = np.exp(self.ends(math.log(value), np.log(draws), is_biased=True))
-            ends = float(low), float(high)
         else:
-            ends = self.ends(value, draws, is_biased=is_biased)
-        if math.isnan(ends[0]) and not math.isnan(value):
+            low, high = self.ends(value, draws, is_biased=is_biased)
+        if math.isnan(low) and not math.isnan(value):
             return None
-        return bounded(value, ends, within, self.method, int(np.isnan(draws).sum()))
+        return bounded(value, (low, high), within, self.method, int(np.isnan(draws).sum()))
 
-    def estimate_of_share(self, value: float, draws: Array) -> Estimate | None:
-        """The estimate of a share, in log odds, as percentiles keep too close to 0 or 1."""
+    def estimate_on_logit_scale(self, value: float, draws: Array) -> Estimate | None:
+        """A proportion with a normal interval in log odds, or None if its resamples do not vary.
+
+        Percentiles keep too close to 0 or 1. They are used only if the user asked for them.
+        """
         if self.settings.method == "bootstrap":
             return self.estimate(value, draws, (0, 1))
         defined = draws[np.isfinite(draws)]
         if not (0 < value < 1 and self._varies(value, defined)):
             return None
-        ends = on_logit_scale(value, self._stretch * self._reach(defined))
+        ends = logit_ends(value, self._widening_for_few_groups * self._normal_half_width(defined))
         method = f"{self.method.removesuffix('-normal')}-logit"
         return bounded(value, ends, (0, 1), method, len(draws) - len(defined))
 
     @property
-    def _enough(self) -> int:
-        """A strict level needs more resamples, for some of them to lie beyond each end."""
-        return max(_USUAL_RESAMPLES, round(_BEYOND_AN_END / self.settings.tail))
-
-    def _varies(self, value: float, defined: Array) -> bool:
-        is_alone = len(defined) < 2 or self.units.group_count == 1
-        return not is_alone and bool(np.ptp(defined) > 1e-12 * abs(value))
-
-    def _reach(self, defined: Array) -> float:
-        """Half of a normal interval."""
-        unit = np.abs(defined).max()  # squares of a weighted count could overflow
-        return self.settings.student(len(defined) - 1) * float((defined / unit).std(ddof=1) * unit)
+    def _numbers_per_resample(self) -> int:
+        """How many numbers one resample takes to draw and to work on."""
+        return max(self.width, len(self.units.sizes), 1)
 
     @property
-    def _stretch(self) -> float:
-        """Few groups tell their own spread badly, and the bootstrap also understates it."""
-        if not (groups := self.units.group_count):
+    def _count_for_percentiles(self) -> int:
+        """How many resamples percentiles need. A strict level needs more, to fill its tails."""
+        return max(_USUAL_RESAMPLES, round(_RESAMPLES_BEYOND_EACH_END / self.settings.tail))
+
+    def _varies(self, value: float, draws: Array) -> bool:
+        """Whether a statistic's finite resampled values differ by more than rounding error."""
+        if len(draws) < 2 or self.units.group_count == 1:
+            return False
+        return bool(np.ptp(draws) > 1e-12 * abs(value))
+
+    def _normal_half_width(self, draws: Array) -> float:
+        """The standard deviation of finite resampled values, times Student's t for their number."""
+        unit = np.abs(draws).max()  # squares of a weighted count could overflow
+        return self.settings.student(len(draws) - 1) * float((draws / unit).std(ddof=1) * unit)
+
+    @property
+    def _widening_for_few_groups(self) -> float:
+        """The factor that gives an interval Student's t and Bessel's correction for its groups.
+
+        Few groups estimate their own variance badly, and the bootstrap also understates it.
+        Hesterberg (2015), "What teachers should know about the bootstrap".
+        """
+        groups = self.units.group_count
+        if not groups:
             return 1
         return self.settings.student(groups - 1) / self.settings.z / math.sqrt(1 - 1 / groups)

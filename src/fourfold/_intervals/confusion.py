@@ -1,20 +1,19 @@
-"""Intervals from resampling the cells of a confusion matrix."""
+"""Intervals from resampling the cells of a confusion matrix, or drawing them from a posterior."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.bootstrap import Bootstrap
-from fourfold._intervals.estimate import Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
 from fourfold._intervals.proportions import (
     FEW_CLASSES,
-    as_share_of,
-    is_share_of_class,
-    of_mean_of_shares,
+    as_proportion_of,
+    estimate_mean_of_proportions,
+    is_binomial_for_class,
 )
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring
@@ -25,20 +24,26 @@ from fourfold._metrics.statistic import Statistic, count_metric
 _SPARSE_CELL = 5
 """With fewer cases than this in a cell, resamples show too little of what could be."""
 _TINY_CLASS = 10
-_MOST_SETS, _SMALL_SET = 80_000, 50
+_MOST_SETS = 80_000
+"""A multilabel table with more cells than this is resampled in random groups of its cases."""
+_SMALL_SET = 50
+"""A table whose cells have this many cases on average is always resampled by cell."""
 
 
 def has_sparse_cell(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic hangs on a cell with too few cases to resample."""
-    size, counts = len(evaluation.classes.labels), evaluation.confusion.label_counts
+    """Whether a statistic depends on a cell with too few cases to resample."""
     if evaluation.classes.is_multilabel:
         return False
-    if size <= 2:
+    class_count = len(evaluation.classes.labels)
+    counts = evaluation.confusion.label_counts
+    if class_count <= 2:
         return bool(min(vars(counts.effective_counts(0)).values()) < _SPARSE_CELL)
-    if statistic.name not in ("balanced_accuracy", "macro_recall") or size > FEW_CLASSES:
+    if statistic.name not in ("balanced_accuracy", "macro_recall") or class_count > FEW_CLASSES:
         return False
-    classes = map(counts.effective_counts, range(size))
-    return any(c.tp + c.fn > 0 and min(c.tp, c.fn) < _SPARSE_CELL for c in classes)
+    return any(
+        cells.tp + cells.fn > 0 and min(cells.tp, cells.fn) < _SPARSE_CELL
+        for cells in map(counts.effective_counts, range(class_count))
+    )
 
 
 def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
@@ -48,148 +53,195 @@ def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
 
 
 def has_tiny_class(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a mean of the classes' shares includes one that a few cases decide."""
-    is_mean = statistic.average in ("macro", "weighted") and is_share_of_class(statistic.metric)
-    if evaluation.classes.positive is not None or not (
-        is_mean or statistic.name == "balanced_accuracy"
-    ):
+    """Whether a statistic is a mean of the classes' proportions, and a class has very few cases."""
+    if evaluation.classes.positive is not None:
         return False
-    counts = evaluation.confusion.label_counts
-    return bool(
-        np.nanmin(counts.effective_trials(count_metric("recall")), initial=np.inf) < _TINY_CLASS
-    )
+    is_mean = statistic.average in ("macro", "weighted") and is_binomial_for_class(statistic.metric)
+    if not (is_mean or statistic.name == "balanced_accuracy"):
+        return False
+    sizes = evaluation.confusion.label_counts.effective_trials(count_metric("recall"))
+    return bool(np.nanmin(sizes, initial=np.inf) < _TINY_CLASS)
 
 
-def with_tiny_class(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """The outer ends of the resampled interval and of the one from the classes' own intervals."""
+def estimate_with_tiny_class(
+    values: Values, evaluation: Evaluation, settings: Settings
+) -> Estimates:
+    """Means over classes, with the outer ends of the resampled interval and of MOVER's."""
     sparse = {s: value for s, value in values.items() if has_sparse_cell(s, evaluation)}
     others = {s: value for s, value in values.items() if s not in sparse}
-    found = by_jeffreys(sparse, evaluation, settings)
-    found |= by_bootstrap(others, evaluation, settings) if others else {}
+    resampled = by_jeffreys(sparse, evaluation, settings)
+    if others:
+        resampled |= by_bootstrap(others, evaluation, settings)
     return {
-        s: widest(found[s], of_mean_of_shares(s, v, evaluation, settings))
-        for s, v in values.items()
+        s: widest(resampled[s], estimate_mean_of_proportions(s, value, evaluation, settings))
+        for s, value in values.items()
     }
 
 
-def groups_behind(statistic: Statistic, evaluation: Evaluation) -> int:
-    """How many groups tell of a statistic: of recall, only those that have a positive."""
+def informative_groups(statistic: Statistic, evaluation: Evaluation) -> int:
+    """How many groups bear on a statistic. For recall, those are the groups with a positive."""
     metric = statistic.metric
     if evaluation.classes.positive is None or not isinstance(metric, CountMetric):
         return evaluation.design.group_count or 1
-    cells = dict(zip(("tn", "fp", "fn", "tp"), evaluation.answers.groups_by_cell, strict=True))
-    sums = [metric.trials] if metric.trials else ["tp + fn", "fp + tn"]
-    sums = ["tp + fp + fn"] if metric.name == "f1" else sums
-    among = (np.logical_or.reduce([cells[cell] for cell in each.split(" + ")]) for each in sums)
-    return max(min(int(np.count_nonzero(some)) for some in among), 1)
+    if metric.name == "f1":
+        denominators = ["tp + fp + fn"]
+    elif metric.trials:
+        denominators = [metric.trials]
+    else:
+        denominators = ["tp + fn", "fp + tn"]
+    has_case = dict(zip(("tn", "fp", "fn", "tp"), evaluation.answers.groups_by_cell, strict=True))
+    group_counts = []
+    for denominator in denominators:
+        is_in_it = np.logical_or.reduce([has_case[cell] for cell in denominator.split(" + ")])
+        group_counts.append(int(np.count_nonzero(is_in_it)))
+    return max(min(group_counts), 1)
 
 
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Resample the cells, or the groups. Where no resample differs, fall back on Jeffreys."""
-    bootstrap, matrix = _resampler(evaluation, settings)
-    design, units = evaluation.design, bootstrap.units
-    draws = bootstrap.run(lambda times: _of(values, evaluation, matrix(times)))
-    found, unvarying = {}, {}
+    """The bootstrap of the cells, or of the groups.
+
+    A statistic whose resamples do not vary falls back on Jeffreys' interval, or a binomial one.
+    """
+    bootstrap, matrices = _resampler(evaluation, settings)
+    draws = bootstrap.run(lambda times: _statistics_of(matrices(times), values, evaluation))
+    estimates = {}
+    unvarying = {}
     for statistic, value in values.items():
-        biased, within = is_biased(statistic, evaluation), statistic.metric.range
-        if design.is_grouped:
-            bootstrap.units = replace(units, group_count=groups_behind(statistic, evaluation))
-        if design.is_grouped and within == (0, 1) and not biased:
-            estimate = bootstrap.estimate_of_share(value, draws[statistic])
-        else:
-            estimate = bootstrap.estimate(value, draws[statistic], within, is_biased=biased)
-        if estimate is None and design.is_grouped and within == (0, 1):
-            found[statistic] = as_share_of(
-                bootstrap.units.group_count or 1, value, within, settings
-            )
-        elif estimate is None:
+        estimate = _estimate_from_draws(statistic, value, draws[statistic], evaluation, bootstrap)
+        if estimate is None:
             unvarying[statistic] = value
         else:
-            found[statistic] = estimate
+            estimates[statistic] = estimate
     if evaluation.classes.is_multilabel:  # its cells are too many for each to get half a case
-        size = design.independent_size
-        return found | {
-            s: as_share_of(size, v, s.metric.range, settings) for s, v in unvarying.items()
-        }
-    return found | (by_jeffreys(unvarying, evaluation, settings) if unvarying else {})
+        size = evaluation.design.independent_size
+        for statistic, value in unvarying.items():
+            estimates[statistic] = as_proportion_of(size, value, statistic.metric.range, settings)
+    elif unvarying:
+        estimates |= by_jeffreys(unvarying, evaluation, settings)
+    return estimates
+
+
+def _estimate_from_draws(
+    statistic: Statistic, value: float, draws: Array, evaluation: Evaluation, bootstrap: Bootstrap
+) -> Estimate | None:
+    """A statistic's interval from its resampled values, or None if those do not vary.
+
+    With groups, a statistic from 0 to 1 that does not vary counts as a proportion of the groups.
+    """
+    within = statistic.metric.range
+    has_bias = is_biased(statistic, evaluation)
+    if not evaluation.design.is_grouped:
+        return bootstrap.estimate(value, draws, within, is_biased=has_bias)
+    groups = informative_groups(statistic, evaluation)
+    bootstrap = bootstrap.with_group_count(groups)
+    if within == (0, 1) and not has_bias:
+        estimate = bootstrap.estimate_on_logit_scale(value, draws)
+    else:
+        estimate = bootstrap.estimate(value, draws, within, is_biased=has_bias)
+    if estimate is None and within == (0, 1):
+        return as_proportion_of(groups, value, within, bootstrap.settings)
+    return estimate
 
 
 def _resampler(
     evaluation: Evaluation, settings: Settings
 ) -> tuple[Bootstrap, Callable[[Array], SparseConfusion]]:
-    """The resamples, and a function from how often each unit is drawn to the matrix."""
-    table, design = evaluation.confusion, evaluation.design
-    counts, is_of_sets = table.counts, evaluation.classes.is_multilabel
-    width = counts.size if is_of_sets else max(table.size, counts.size)
-    if design.is_grouped:
+    """The bootstrap of a confusion table, and a function from its resamples to their matrices."""
+    table = evaluation.confusion
+    design = evaluation.design
+    counts = table.counts
+    is_multilabel = evaluation.classes.is_multilabel
+    width = counts.size if is_multilabel else max(table.size, counts.size)
+    if design.needs_rows:
         units = design.resampling_units(settings.seed)
-        matrix = units.matrix(counts, evaluation.answers.row_cells, design.weights.amounts)
-        return Bootstrap(units, settings, width), matrix
+        matrices = units.matrix(counts, evaluation.answers.row_cells, design.weights.amounts)
+        return Bootstrap(units, settings, width), matrices
     units = ResamplingUnits.from_cells(table.weights)
-    if not (is_of_sets and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET):
-        each = counts.amounts[:, None]
-        return Bootstrap(units, settings, width), lambda times: counts.with_amounts(each * times)
-    # Nearly every case has a cell of its own, so the cases are dealt out as many groups are.
-    cases = np.rint(units.sizes).astype(np.intp)
-    cell = np.repeat(np.arange(table.size), cases)
-    units = replace(
-        ResamplingUnits.from_groups(np.arange(len(cell)), settings.seed), group_count=None
-    )
-    matrix = units.matrix(counts, cell, (counts.amounts / cases)[cell])
-    return Bootstrap(units, settings, width), matrix
+    if is_multilabel and table.size > _MOST_SETS and units.sizes.mean() < _SMALL_SET:
+        # Nearly every case has a cell of its own, so the cases are dealt into random groups.
+        cases_in_cell = np.rint(units.sizes).astype(np.intp)
+        cell_of_case = np.repeat(np.arange(table.size), cases_in_cell)
+        units = ResamplingUnits.from_random_groups(np.arange(len(cell_of_case)), settings.seed)
+        case_weights = (counts.amounts / cases_in_cell)[cell_of_case]
+        return Bootstrap(units, settings, width), units.matrix(counts, cell_of_case, case_weights)
+    amounts = counts.amounts[:, None]
+    return Bootstrap(units, settings, width), lambda times: counts.with_amounts(amounts * times)
 
 
 def by_jeffreys(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Draw the cells' shares with half a case added, so that empty cells can fill."""
-    of_classes = {s: v for s, v in values.items() if s.average or s.name == "balanced_accuracy"}
-    counts, others = evaluation.confusion.counts, {s: values[s] for s in values.keys() - of_classes}
-    # In a mean over classes, an imagined case must not bring in a class that is not there.
-    true, occurs = np.unique(counts.true), np.flatnonzero(occurring(counts.by_class))
-    every = np.arange(max(counts.size, 2))
-    found = _with_added_cases(others, evaluation, settings, every[: counts.size], every)
-    occurs = occurs if len(occurs) > 1 else every
-    return found | _with_added_cases(of_classes, evaluation, settings, true, occurs)
+    """Percentiles of a Dirichlet posterior of the cells, in which an empty cell can fill.
+
+    With two classes the prior is Jeffreys', half a case in each cell. Brown, Cai and DasGupta
+    (2001), "Interval estimation for a binomial proportion", Statistical Science.
+    """
+    counts = evaluation.confusion.counts
+    class_means = {s: v for s, v in values.items() if s.average or s.name == "balanced_accuracy"}
+    others = {s: value for s, value in values.items() if s not in class_means}
+    all_classes = np.arange(max(counts.size, 2))
+    estimates = _from_posterior(
+        others, evaluation, settings, all_classes[: counts.size], all_classes
+    )
+    # In a mean over classes, the prior must not bring in a class that is not there.
+    true_classes = np.unique(counts.true)
+    present = np.flatnonzero(occurring(counts.by_class))
+    if len(present) < 2:
+        present = all_classes
+    return estimates | _from_posterior(class_means, evaluation, settings, true_classes, present)
 
 
-def _with_added_cases(
-    values: Values, evaluation: Evaluation, settings: Settings, own: Array, among: Array
+def _from_posterior(
+    values: Values,
+    evaluation: Evaluation,
+    settings: Settings,
+    true_classes: Array,
+    predicted_classes: Array,
 ) -> Estimates:
-    """Each of the `own` classes may be right, or be taken for the next `among` some classes."""
+    """Percentile intervals from Dirichlet draws of the cells, with prior cases added.
+
+    Each of `true_classes` gets a fraction of a case that is predicted right, and one that is taken
+    for the next of `predicted_classes`.
+    """
     if not values:
         return {}
     counts = evaluation.confusion.counts
-    total, cases = (
-        counts.amounts.sum(),
-        ResamplingUnits.from_cells(evaluation.confusion.weights).sizes,
-    )
+    total = counts.amounts.sum()
+    cases = ResamplingUnits.from_cells(evaluation.confusion.weights).sizes
     if groups := evaluation.design.group_count:
         cases = cases * min(groups / cases.sum(), 1)
-    true = np.concatenate([counts.true, own, own])
-    pred = np.concatenate([counts.pred, own, among[(among.searchsorted(own) + 1) % len(among)]])
-    shapes = np.append(cases, np.full(2 * len(own), 1 / len(among)))
-    # An added case weighs as much as the others of its class.
+    next_places = (predicted_classes.searchsorted(true_classes) + 1) % len(predicted_classes)
+    true = np.concatenate([counts.true, true_classes, true_classes])
+    pred = np.concatenate([counts.pred, true_classes, predicted_classes[next_places]])
+    shapes = np.append(cases, np.full(2 * len(true_classes), 1 / len(predicted_classes)))
+    # A prior case weighs as much as the others of its class.
     shares = counts.amounts / total
-    usual = ratio(*(np.bincount(counts.true, each, counts.size) for each in (shares, cases)))
-    usual = np.nan_to_num(usual, nan=1 / cases.sum())
-    each = np.concatenate([shares / cases, usual[own], usual[own]])[:, None]
+    class_shares = np.bincount(counts.true, shares, counts.size)
+    class_cases = np.bincount(counts.true, cases, counts.size)
+    prior_weights = np.nan_to_num(ratio(class_shares, class_cases), nan=1 / cases.sum())
+    prior_weights = prior_weights[true_classes]
+    case_weights = np.concatenate([shares / cases, prior_weights, prior_weights])[:, None]
     random = np.random.default_rng(settings.seed)
 
-    def statistics(resamples: int) -> dict[Statistic, Array]:
-        drawn = random.standard_gamma(shapes[:, None], (len(shapes), resamples)) * each
-        smoothed = SparseConfusion(counts.size, true, pred, drawn / drawn.sum(0) * total)
-        return _of(values, evaluation, smoothed)
+    def draw_batch(count: int) -> dict[Statistic, Array]:
+        """The statistics of so many matrices drawn from the posterior."""
+        drawn = random.standard_gamma(shapes[:, None], (len(shapes), count)) * case_weights
+        matrices = SparseConfusion(counts.size, true, pred, drawn / drawn.sum(0) * total)
+        return _statistics_of(matrices, values, evaluation)
 
-    found = {}
-    for statistic, draws in (
-        Bootstrap(ResamplingUnits(shapes), settings).in_batches(statistics).items()
-    ):
-        defined, tails = draws[np.isfinite(draws)], [settings.tail, 1 - settings.tail]
-        ends = np.quantile(defined, tails) if len(defined) else (math.nan, math.nan)
-        within, lost = statistic.metric.range, len(draws) - len(defined)
-        found[statistic] = bounded(values[statistic], ends, within, "jeffreys", lost)
-    return found
+    estimates = {}
+    all_draws = Bootstrap(ResamplingUnits(shapes), settings).in_batches(draw_batch)
+    for statistic, draws in all_draws.items():
+        defined = draws[np.isfinite(draws)]
+        levels = [settings.tail, 1 - settings.tail]
+        ends = np.quantile(defined, levels) if len(defined) else (math.nan, math.nan)
+        estimates[statistic] = bounded(
+            values[statistic], ends, statistic.metric.range, "jeffreys", len(draws) - len(defined)
+        )
+    return estimates
 
 
-def _of(values: Values, evaluation: Evaluation, drawn: SparseConfusion) -> dict[Statistic, Array]:
-    restated = evaluation.adjust_to_prevalence(drawn)
-    return {statistic: statistic.of_counts(restated, evaluation.classes) for statistic in values}
+def _statistics_of(
+    matrices: SparseConfusion, statistics: Values, evaluation: Evaluation
+) -> dict[Statistic, Array]:
+    """Each statistic in resampled matrices, adjusted to the evaluation's target prevalence."""
+    adjusted = evaluation.adjust_to_prevalence(matrices)
+    return {s: s.of_counts(adjusted, evaluation.classes) for s in statistics}

@@ -13,7 +13,7 @@ from fourfold._metrics.statistic import Statistic
 
 @dataclass(frozen=True)
 class Difference:
-    """A statistic of both models, and b - a with its interval."""
+    """A statistic of models a and b, and b - a with its interval and two-sided p-value."""
 
     a: float
     b: float
@@ -23,36 +23,42 @@ class Difference:
     """Whether no resample fell on the other side, so that the true p-value may be far lower."""
 
     def is_clear(self, settings: Settings, tests: int = 1) -> bool:
-        """Whether it is beyond noise, allowing for a number of tests."""
-        has_one_sign = self.change.low > 0 or self.change.high < 0
-        return has_one_sign and self.p_value * tests < 1 - settings.level
+        """Whether the interval excludes 0, and p passes Bonferroni's bound for so many tests."""
+        excludes_zero = self.change.low > 0 or self.change.high < 0
+        return excludes_zero and self.p_value * tests < 1 - settings.level
 
     def mirrored(self) -> "Difference":
         """The difference with the models swapped."""
-        c = self.change
-        change = replace(c, value=0 - c.value, low=0 - c.high, high=0 - c.low)
-        return replace(self, a=self.b, b=self.a, change=change)
+        change = self.change
+        # Subtracting from 0, unlike negating, never gives -0.0.
+        negated = replace(change, value=0 - change.value, low=0 - change.high, high=0 - change.low)
+        return replace(self, a=self.b, b=self.a, change=negated)
 
 
 def range_of_change(statistic: Statistic) -> tuple[float, float]:
-    """How far a statistic can fall and rise."""
-    reach = statistic.metric.high - statistic.metric.low
-    return -reach, reach
+    """The lowest and the highest that a difference in a statistic can be."""
+    span = statistic.metric.high - statistic.metric.low
+    return -span, span
 
 
-def unknown(statistic: Statistic, pair: tuple[float, float]) -> Difference:
-    """A difference of which nothing is known but its value."""
+def untested(statistic: Statistic, pair: tuple[float, float]) -> Difference:
+    """The difference between a pair of values, with no p-value and the whole range as interval."""
     within = range_of_change(statistic)
     return Difference(*pair, bounded(pair[1] - pair[0], within, within, "none"), math.nan)
 
 
 def symmetric(
-    statistic: Statistic, pair: tuple[float, float], reach: float, method: str, settings: Settings
+    statistic: Statistic,
+    pair: tuple[float, float],
+    half_width: float,
+    method: str,
+    settings: Settings,
 ) -> Difference:
-    """A difference with an interval that reaches as far either way."""
+    """The difference between a pair of values, with a symmetric interval and its normal p-value."""
     change = pair[1] - pair[0]
-    estimate = bounded(change, (change - reach, change + reach), range_of_change(statistic), method)
-    return Difference(*pair, estimate, _normal_p(change, reach / settings.z))
+    ends = change - half_width, change + half_width
+    estimate = bounded(change, ends, range_of_change(statistic), method)
+    return Difference(*pair, estimate, _normal_p(change, half_width / settings.z))
 
 
 def from_draws(
@@ -60,41 +66,54 @@ def from_draws(
     pair: tuple[float, float],
     bootstrap: Bootstrap,
     draws: Array,
-    biased: bool,
+    *,
+    is_biased: bool = False,
 ) -> Difference:
-    """A difference with the interval and the p-value of its resamples."""
+    """The difference between a pair of values, with the interval and p-value of its resamples.
+
+    With plain percentiles, p counts the resamples on the other side of 0, and one more: Davison and
+    Hinkley (1997), Bootstrap Methods and their Application. Otherwise p follows from the ends.
+    """
     change = pair[1] - pair[0]
-    estimate = bootstrap.estimate(change, draws, range_of_change(statistic), is_biased=biased)
+    estimate = bootstrap.estimate(change, draws, range_of_change(statistic), is_biased=is_biased)
     if estimate is None:
-        return unknown(statistic, pair)
-    rarer = None
-    if bootstrap.is_normal or bootstrap.units.group_count or biased:
-        p_value = p_from_ends(*bootstrap.ends(change, draws, is_biased=biased), bootstrap.settings)
-    else:
-        defined = draws[np.isfinite(draws)]
-        rarer = min(np.count_nonzero(defined <= 1e-12), np.count_nonzero(defined >= -1e-12))
-        p_value = min(2 * (int(rarer) + 1) / (len(defined) + 1), 1)
-    return Difference(
-        *pair, replace(estimate, method=f"paired-{estimate.method}"), p_value, bool(rarer == 0)
-    )
+        return untested(statistic, pair)
+    estimate = replace(estimate, method=f"paired-{estimate.method}")
+    if bootstrap.is_normal or bootstrap.units.group_count or is_biased:
+        low, high = bootstrap.ends(change, draws, is_biased=is_biased)
+        return Difference(*pair, estimate, p_from_ends(low, high, bootstrap.settings))
+    defined = draws[np.isfinite(draws)]
+    at_most_zero = int(np.count_nonzero(defined <= 1e-12))
+    at_least_zero = int(np.count_nonzero(defined >= -1e-12))
+    on_other_side = min(at_most_zero, at_least_zero)
+    p_value = min(2 * (on_other_side + 1) / (len(defined) + 1), 1)
+    return Difference(*pair, estimate, p_value, is_p_bound=on_other_side == 0)
 
 
-def without_spread(
+def without_variance(
     pair: tuple[float, float], cases: float, settings: Settings, largest: float = 1
 ) -> Difference:
-    """For a difference that never varies: a share of unseen cases may differ by the largest."""
-    change, unseen = pair[1] - pair[0], settings.z**2 / (cases + settings.z**2)
-    low, high = ((1 - unseen) * change + side * unseen * largest for side in (-1, 1))
-    p_value = _normal_p(change, (change - low if change > 0 else high - change) / settings.z)
-    return Difference(
-        *pair, bounded(change, (low, high), (-math.inf, math.inf), "wilson-bound"), p_value
-    )
+    """The difference between a pair of values that shows no variance among so many cases.
+
+    Wilson's (1927) upper end for a proportion of 0 says what share of new cases may yet differ.
+    Each of those may go either way, by as much as `largest`.
+    """
+    change = pair[1] - pair[0]
+    unseen_share = settings.z**2 / (cases + settings.z**2)
+    low = (1 - unseen_share) * change - unseen_share * largest
+    high = (1 - unseen_share) * change + unseen_share * largest
+    width_towards_zero = change - low if change > 0 else high - change
+    estimate = bounded(change, (low, high), (-math.inf, math.inf), "wilson-bound")
+    return Difference(*pair, estimate, _normal_p(change, width_towards_zero / settings.z))
 
 
 def p_from_ends(low: float, high: float, settings: Settings) -> float:
-    """The p-value of a normal estimate with this interval."""
+    """The two-sided p-value of a normal estimate that has this interval."""
     return _normal_p((low + high) / 2, (high - low) / 2 / settings.z)
 
 
-def _normal_p(change: float, error: float) -> float:
-    return math.erfc(abs(change) / error / math.sqrt(2)) if error else float(change == 0)
+def _normal_p(change: float, standard_error: float) -> float:
+    """The two-sided p-value of a z-test that a change is 0."""
+    if not standard_error:
+        return float(change == 0)
+    return math.erfc(abs(change) / standard_error / math.sqrt(2))

@@ -13,17 +13,14 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, Kind, PredictedClasses, ScoresByClass
-from fourfold._intervals import auc as areas
-from fourfold._intervals import confusion as counts
-from fourfold._intervals import delta
-from fourfold._intervals import proportions as binomial
+from fourfold._intervals import auc, calibration, confusion, delta, proportions
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,
     Settings,
     Values,
     bounded,
-    combined,
+    mover_interval,
     undefined_because,
     widest,
     without_interval,
@@ -38,7 +35,7 @@ from fourfold._support.records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
 Method: TypeAlias = Callable[[Values, Evaluation, Settings], Estimates]
-"""It gives several statistics their intervals at once, so that they share any resamples."""
+"""A method gives several statistics their intervals at once, so that they share any resamples."""
 
 _RATIOS = ("lr_positive", "lr_negative", "dor")
 _SMALL_CLASS = 50
@@ -47,11 +44,12 @@ MOST_RESAMPLED_CLASSES = 100
 
 
 @record()
-class Question:
-    """A statistic of the simplest problem that has it, and what the rules ask about it."""
+class Request:
+    """A statistic that needs an interval, with the facts by which the rules pick its method."""
 
     statistic: Statistic
     evaluation: Evaluation
+    """The simplest problem that has the statistic, such as one class against the rest."""
     settings: Settings
 
     @property
@@ -60,102 +58,113 @@ class Question:
         return self.settings.method == "bootstrap"
 
     @property
-    def is_grouped(self) -> bool:
-        """Whether the cases come in groups."""
-        return self.evaluation.design.is_grouped
+    def needs_rows(self) -> bool:
+        """Whether the sampling design rules out the methods that see only a table of counts."""
+        return self.evaluation.design.needs_rows
 
     @property
-    def is_restated(self) -> bool:
-        """Whether a set prevalence moves the value."""
+    def is_adjusted_to_prevalence(self) -> bool:
+        """Whether there is a target prevalence, and it changes the statistic's value."""
+        if self.evaluation.design.prevalence is None:
+            return False
         metric = self.statistic.metric
-        is_of_class = isinstance(metric, CountMetric) and not self.statistic.average
-        is_moved = not is_of_class or depends_on_prevalence(metric)
-        return self.evaluation.design.prevalence is not None and is_moved
+        is_of_one_class = isinstance(metric, CountMetric) and not self.statistic.average
+        return not is_of_one_class or depends_on_prevalence(metric)
 
     @property
-    def is_share(self) -> bool:
-        """Whether it is a proportion of the cases as they were counted, or rises with one."""
-        if self.is_restated:
+    def is_binomial(self) -> bool:
+        """Whether the statistic is a proportion of the cases as counted, or rises with one."""
+        if self.is_adjusted_to_prevalence:
             return False
         if self.statistic.row_in(self.evaluation.classes) is None:
-            return binomial.is_share_of_all(self.statistic, self.evaluation)
-        return binomial.is_share_of_class(self.statistic.metric)
+            return proportions.is_proportion_of_all_cases(self.statistic, self.evaluation)
+        return proportions.is_binomial_for_class(self.statistic.metric)
 
     def is_one_of(self, *names: str) -> bool:
         """Whether the statistic has one of these names."""
         return self.statistic.name in names
 
     @property
+    def has_sparse_cell(self) -> bool:
+        """Whether the statistic depends on a cell with too few cases to resample."""
+        return confusion.has_sparse_cell(self.statistic, self.evaluation)
+
+    @property
+    def has_tiny_class(self) -> bool:
+        """Whether the statistic is a mean of proportions over classes, one of very few cases."""
+        return confusion.has_tiny_class(self.statistic, self.evaluation)
+
+    @property
     def has_small_class(self) -> bool:
-        """Whether it is a mean over not too many classes, one of which has few cases."""
+        """Whether the statistic is a mean over not too many classes, one of which has few cases."""
         counts = self.evaluation.confusion.label_counts
-        sizes = np.nan_to_num(counts.effective_trials(count_metric("recall")))[
-            occurring(counts.amounts)
-        ]
+        sizes = np.nan_to_num(counts.effective_trials(count_metric("recall")))
+        sizes = sizes[occurring(counts.amounts)]
         is_mean = bool(self.statistic.average) and 0 < len(sizes) <= MOST_RESAMPLED_CLASSES
         return is_mean and sizes.min() < _SMALL_CLASS
 
 
-def _means_with_small_class(
+def _mean_areas_with_small_class(
     values: Values, evaluation: Evaluation, settings: Settings
 ) -> Estimates:
-    """The outer ends of the delta method's interval and of the one from the classes' own."""
-    found, by_class = (
-        delta.of_means(values, evaluation, settings),
-        evaluation.confusion.counts.by_class,
-    )
-    each = estimate_each_class(
-        {s.metric.name: s.metric for s in values}.values(), evaluation, settings
-    )
+    """Averages of the classes' areas, with the outer ends of the delta method and of MOVER."""
+    estimates = delta.estimate_means(values, evaluation, settings)
+    counts = evaluation.confusion.counts.by_class
+    metrics = {statistic.metric.name: statistic.metric for statistic in values}
+    by_class = estimate_each_class(metrics.values(), evaluation, settings)
     for statistic, value in values.items():
-        own, low, high = np.array([(e.value, e.low, e.high) for e in each[statistic.metric.name]]).T
-        shares = occurring(by_class) if statistic.average == "macro" else by_class.tp + by_class.fn
-        found[statistic] = widest(found[statistic], combined(value, shares, own, (low, high), 0))
-    return found
+        of_classes = by_class[statistic.metric.name]
+        areas, low, high = np.array([(area.value, area.low, area.high) for area in of_classes]).T
+        weights = occurring(counts) if statistic.average == "macro" else counts.tp + counts.fn
+        from_classes = mover_interval(value, weights, areas, (low, high), worst=0)
+        estimates[statistic] = widest(estimates[statistic], from_classes)
+    return estimates
 
 
-def _counts_of_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Resample the groups. An empty cell gives no ratio, so the log method adds that tail."""
-    found = counts.by_bootstrap(values, evaluation, settings)
-    ratios = {
-        statistic: value
-        for statistic, value in values.items()
-        if Question(statistic, evaluation, settings).is_one_of(*_RATIOS)
-    }
-    by_formula = binomial.of_ratios(ratios, evaluation, settings) if ratios else {}
-    return found | {s: widest(found[s], by_formula[s]) for s in ratios}
+def _counts_by_resampling_rows(
+    values: Values, evaluation: Evaluation, settings: Settings
+) -> Estimates:
+    """Metrics of counts by the design's own bootstrap, such as that of whole groups.
+
+    A resample with an empty cell gives no ratio, so the log method adds that tail for a ratio.
+    """
+    estimates = confusion.by_bootstrap(values, evaluation, settings)
+    ratios = {statistic: value for statistic, value in values.items() if statistic.name in _RATIOS}
+    for statistic, by_formula in proportions.estimate_ratios(ratios, evaluation, settings).items():
+        estimates[statistic] = widest(estimates[statistic], by_formula)
+    return estimates
 
 
-_RULES: tuple[tuple[Kind, Callable[[Question], bool], Method], ...] = (
-    (Kind.COUNTS, lambda q: q.asks_for_bootstrap, counts.by_bootstrap),
-    (Kind.COUNTS, lambda q: q.is_grouped, _counts_of_groups),
-    (Kind.COUNTS, lambda q: q.is_share, binomial.of_shares),
-    (Kind.COUNTS, lambda q: q.is_one_of(*_RATIOS), binomial.of_ratios),
+_RULES: tuple[tuple[Kind, Callable[[Request], bool], Method], ...] = (
+    (Kind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
+    (Kind.COUNTS, lambda r: r.needs_rows, _counts_by_resampling_rows),
+    (Kind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
+    (Kind.COUNTS, lambda r: r.is_one_of(*_RATIOS), proportions.estimate_ratios),
+    (Kind.COUNTS, lambda r: r.has_tiny_class, confusion.estimate_with_tiny_class),
     (
         Kind.COUNTS,
-        lambda q: counts.has_tiny_class(q.statistic, q.evaluation),
-        counts.with_tiny_class,
+        lambda r: r.is_one_of("precision", "npv"),
+        proportions.estimate_predictive_values,
     ),
-    (Kind.COUNTS, lambda q: q.is_one_of("precision", "npv"), binomial.of_predictive_values),
-    (Kind.COUNTS, lambda q: counts.has_sparse_cell(q.statistic, q.evaluation), counts.by_jeffreys),
-    (Kind.COUNTS, lambda _: True, counts.by_bootstrap),
-    (Kind.AREA, lambda q: q.asks_for_bootstrap, areas.by_bootstrap),
-    (Kind.AREA, lambda q: q.is_one_of("roc_auc"), areas.by_delong),
-    (Kind.AREA, lambda q: q.statistic.name.startswith("recall_at_fpr"), areas.by_bootstrap),
-    (Kind.AREA, lambda _: True, areas.by_influence),
-    (Kind.MEAN_AREA, lambda q: q.asks_for_bootstrap, areas.means_by_bootstrap),
-    (Kind.MEAN_AREA, lambda q: q.has_small_class, _means_with_small_class),
-    (Kind.MEAN_AREA, lambda _: True, delta.of_means),
-    (Kind.MEAN, lambda _: True, delta.of_means),
-    (Kind.CALIBRATION, lambda q: q.statistic.name.startswith("ece"), delta.of_calibration_errors),
-    (Kind.CALIBRATION, lambda _: True, delta.of_fits),
+    (Kind.COUNTS, lambda r: r.has_sparse_cell, confusion.by_jeffreys),
+    (Kind.COUNTS, lambda _: True, confusion.by_bootstrap),
+    (Kind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
+    (Kind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
+    (Kind.AREA, lambda r: r.statistic.name.startswith("recall_at_fpr"), auc.by_bootstrap),
+    (Kind.AREA, lambda _: True, auc.by_influence),
+    (Kind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),
+    (Kind.MEAN_AREA, lambda r: r.has_small_class, _mean_areas_with_small_class),
+    (Kind.MEAN_AREA, lambda _: True, delta.estimate_means),
+    (Kind.MEAN, lambda _: True, delta.estimate_means),
+    (Kind.CALIBRATION, lambda r: r.statistic.name.startswith("ece"), calibration.estimate_errors),
+    (Kind.CALIBRATION, lambda _: True, calibration.estimate_fits),
 )
 
 _METHODS_BY_NAME: dict[str, Method] = {
-    "wilson": binomial.of_shares,
-    "exact": binomial.of_shares,
-    "delong": areas.by_delong,
-    "newcombe": areas.by_delong,
+    "wilson": proportions.estimate_proportions,
+    "exact": proportions.estimate_proportions,
+    "delong": auc.by_delong,
+    "newcombe": auc.by_delong,
 }
 
 
@@ -164,64 +173,60 @@ def estimate(
 ) -> Estimates:
     """Each statistic with its interval, or with the reason that it is undefined."""
     values = {statistic: evaluation.value(statistic) for statistic in statistics}
-    found: Estimates = {}
-    batches: dict[tuple[int, Method], list[tuple[Statistic, Question]]] = defaultdict(list)
+    estimates: Estimates = {}
+    batches: dict[tuple[Evaluation, Method], dict[Statistic, Statistic]] = defaultdict(dict)
     for statistic, value in values.items():
         if math.isnan(value):
-            found[statistic] = undefined_because(evaluation.why_undefined(statistic))
+            estimates[statistic] = undefined_because(evaluation.why_undefined(statistic))
         elif settings.method == "none" or not evaluation.design.weights.size:
-            found[statistic] = without_interval(value)
+            estimates[statistic] = without_interval(value)
         elif statistic.average == "worst_class":
             metric = statistic.at_risk(evaluation.risk).metric
-            found[statistic] = _of_worst_class(metric, value, evaluation, settings)
+            estimates[statistic] = _estimate_worst_class(metric, value, evaluation, settings)
         else:
-            question = _question(statistic, evaluation, settings)
-            batches[id(question.evaluation), _method_for(question)].append((statistic, question))
-    for (_, method), batch in batches.items():
-        asked = {question.statistic: values[statistic] for statistic, question in batch}
-        answers = method(asked, batch[0][1].evaluation, settings)
-        found |= {statistic: answers[question.statistic] for statistic, question in batch}
-    return {statistic: found[statistic] for statistic in values}
+            request = _request(statistic, evaluation, settings)
+            batches[request.evaluation, _method_for(request)][statistic] = request.statistic
+    # A batch maps each statistic to what it is called in the batch's simpler problem.
+    for (problem, method), batch in batches.items():
+        batch_values = {simpler: values[statistic] for statistic, simpler in batch.items()}
+        results = method(batch_values, problem, settings)
+        estimates |= {statistic: results[simpler] for statistic, simpler in batch.items()}
+    return {statistic: estimates[statistic] for statistic in values}
 
 
 def estimate_share(is_hit: Array, design: SamplingDesign, settings: Settings) -> Estimate:
-    """The share of some rows that are hits, with the interval that an accuracy would have."""
+    """The proportion of the rows that are hits, with the interval that an accuracy would have."""
     cases = Cases(classes=ZERO_AND_ONE, true=np.ones(len(is_hit), np.uint8), design=design.pooled())
     hits = PredictedClasses(cases=cases, pred=is_hit.view(np.uint8))
-    (found,) = estimate([Statistic.named("accuracy")], Evaluation(hits), settings).values()
-    return found
+    (accuracy,) = estimate([Statistic.named("accuracy")], Evaluation(hits), settings).values()
+    return accuracy
 
 
 def estimate_each_class(
     metrics: Iterable[Metric], evaluation: Evaluation, settings: Settings
 ) -> dict[str, list[Estimate]]:
-    """For each metric, what `estimate` gives for every class, by short cuts where they exist."""
-    labels, found, slow = evaluation.classes.labels, {}, []
-    design = evaluation.design
-    is_plain = not design.is_grouped and settings.method != "bootstrap" and not design.prevalence
-    is_too_many = len(labels) > MOST_RESAMPLED_CLASSES
-    for metric in (metrics := list(metrics)):
-        is_share = binomial.is_share_of_class(metric) and is_plain
-        if isinstance(metric, CountMetric) and (is_share or is_too_many):
-            has_ends = is_share and settings.method != "none"
-            found[metric.name] = _from_label_counts(metric, evaluation, settings, has_ends)
-        elif (
-            isinstance(metric, AreaMetric)
-            and not metric.on_request
-            and isinstance(evaluation.predictions, ScoresByClass)
-            and is_plain
-            and (is_too_many or not design.weights.weighted)  # merged rows hide their own weights
-        ):
-            found[metric.name] = _from_ranks(metric, evaluation, settings)
+    """Each metric's estimate for every class against the rest, by the metric's name.
+
+    They are those of `estimate`, worked out for all the classes at once where that is possible.
+    """
+    metrics = list(metrics)
+    estimates = {}
+    one_by_one = []
+    for metric in metrics:
+        at_once = _estimate_classes_at_once(metric, evaluation, settings)
+        if at_once is None:
+            one_by_one.append(metric)
         else:
-            slow.append(metric)
-    if is_too_many and settings.method == "bootstrap":
+            estimates[metric.name] = at_once
+    labels = evaluation.classes.labels
+    if len(labels) > MOST_RESAMPLED_CLASSES and settings.method == "bootstrap":
         settings = replace(settings, method="none")
-    for label in labels if slow else ():
-        statistics = [Statistic(metric, label=label) for metric in slow]
-        for statistic, each in estimate(statistics, evaluation, settings).items():
-            found.setdefault(statistic.metric.name, []).append(each)
-    return {metric.name: found[metric.name] for metric in metrics}
+    if one_by_one:
+        for label in labels:
+            statistics = [Statistic(metric, label=label) for metric in one_by_one]
+            for statistic, of_class in estimate(statistics, evaluation, settings).items():
+                estimates.setdefault(statistic.metric.name, []).append(of_class)
+    return {metric.name: estimates[metric.name] for metric in metrics}
 
 
 def suits(method: str, statistic: Statistic, evaluation: Evaluation) -> bool:
@@ -230,62 +235,105 @@ def suits(method: str, statistic: Statistic, evaluation: Evaluation) -> bool:
         return True
     if statistic.average == "worst_class":
         statistic = Statistic(statistic.metric, label=evaluation.classes.labels[0])
-    return _method_for(_question(statistic, evaluation, Settings())) is _METHODS_BY_NAME[method]
+    return _method_for(_request(statistic, evaluation, Settings())) is _METHODS_BY_NAME[method]
 
 
-def _question(statistic: Statistic, evaluation: Evaluation, settings: Settings) -> Question:
-    narrowed, bare = evaluation.narrowed(statistic)
-    return Question(bare, narrowed, settings)
+def _request(statistic: Statistic, evaluation: Evaluation, settings: Settings) -> Request:
+    """The request for a statistic's interval, in the simplest problem that has the statistic."""
+    problem, simpler_statistic = evaluation.narrowed(statistic)
+    return Request(simpler_statistic, problem, settings)
 
 
-def _method_for(question: Question) -> Method:
-    kind = question.evaluation.kind_of(question.statistic)
-    return next(method for of, applies, method in _RULES if of is kind and applies(question))
+def _method_for(request: Request) -> Method:
+    """The method of the first rule that applies to a request."""
+    kind = request.evaluation.kind_of(request.statistic)
+    return next(
+        method for rule_kind, applies, method in _RULES if rule_kind is kind and applies(request)
+    )
 
 
 def of_worst(
-    metric: Metric, value: float, each_at: Callable[[Settings], list[Estimate]], settings: Settings
+    metric: Metric,
+    value: float,
+    estimate_parts: Callable[[Settings], list[Estimate]],
+    settings: Settings,
 ) -> Estimate:
-    """The part that looks worst was picked on these cases, which makes it look worse than it is.
+    """The interval of a metric's worst value among several parts, such as classes or slices.
 
-    So the end on the good side takes Bonferroni's correction. The other end needs none.
+    `estimate_parts` gives every part's estimate at some settings. The worst part was picked on
+    these cases, which makes it look worse than it is. So the end on the good side takes
+    Bonferroni's correction. The other end needs none.
     """
-    is_loss, plain = metric.better == "lower", each_at(settings)
-    corrected, worst = each_at(settings.among(len(plain))), np.max if is_loss else np.min
-    lows = [found.low for found in (corrected if is_loss else plain)]
-    highs = [found.high for found in (plain if is_loss else corrected)]
-    low = worst(np.nan_to_num(lows, nan=metric.low, posinf=math.inf))
-    high = worst(np.nan_to_num(highs, nan=metric.high, posinf=math.inf))
-    method = next((found.method for found in plain if not math.isnan(found.low)), "none")
+    plain = estimate_parts(settings)
+    corrected = estimate_parts(settings.among(len(plain)))
+
+    def worst_of(ends: list[float], if_unknown: float) -> float:
+        """The worst of the parts' lower ends, or of their upper ends."""
+        known = np.nan_to_num(ends, nan=if_unknown, posinf=math.inf)
+        return float(known.max() if metric.better == "lower" else known.min())
+
+    if metric.better == "lower":
+        low = worst_of([part.low for part in corrected], metric.low)
+        high = worst_of([part.high for part in plain], metric.high)
+    else:
+        low = worst_of([part.low for part in plain], metric.low)
+        high = worst_of([part.high for part in corrected], metric.high)
+    method = next((part.method for part in plain if not math.isnan(part.low)), "none")
     return bounded(value, (low, high), metric.range, f"{method}-bonferroni")
 
 
-def _of_worst_class(
+def _estimate_worst_class(
     metric: Metric, value: float, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
+    """The interval of a metric's worst value among the classes."""
     by_class = evaluation.confusion.counts.by_class
-    occurs = candidates_for_worst(evaluation.value_of_each_class(metric), by_class)
+    is_candidate = candidates_for_worst(evaluation.value_of_each_class(metric), by_class)
 
-    def each_at(wanted: Settings) -> list[Estimate]:
-        (each,) = estimate_each_class([metric], evaluation, wanted).values()
-        return list(compress(each, occurs))
+    def estimate_candidates(at_level: Settings) -> list[Estimate]:
+        """The estimates of the classes that could be the worst."""
+        (of_classes,) = estimate_each_class([metric], evaluation, at_level).values()
+        return list(compress(of_classes, is_candidate))
 
-    return of_worst(metric, value, each_at, settings)
+    return of_worst(metric, value, estimate_candidates, settings)
+
+
+def _estimate_classes_at_once(
+    metric: Metric, evaluation: Evaluation, settings: Settings
+) -> list[Estimate] | None:
+    """A metric's estimate for every class from tables at hand, or None if those do not serve."""
+    design = evaluation.design
+    tables_serve = not (design.needs_rows or design.prevalence or settings.method == "bootstrap")
+    has_too_many_classes = len(evaluation.classes.labels) > MOST_RESAMPLED_CLASSES
+    is_binomial = tables_serve and proportions.is_binomial_for_class(metric)
+    if isinstance(metric, CountMetric) and (is_binomial or has_too_many_classes):
+        has_intervals = is_binomial and settings.method != "none"
+        return _from_label_counts(metric, evaluation, settings, has_intervals=has_intervals)
+    if (
+        isinstance(metric, AreaMetric)
+        and not metric.on_request
+        and isinstance(evaluation.predictions, ScoresByClass)
+        and tables_serve
+        and (has_too_many_classes or not design.weights.weighted)  # merged rows hide their weights
+    ):
+        return _from_class_score_tables(metric, evaluation, settings)
+    return None
 
 
 def _from_label_counts(
-    metric: CountMetric, evaluation: Evaluation, settings: Settings, has_ends: bool
+    metric: CountMetric, evaluation: Evaluation, settings: Settings, *, has_intervals: bool
 ) -> list[Estimate]:
+    """A metric of every class from its four counts, with binomial intervals or with none."""
     by_class = evaluation.adjusted_counts.by_class
     values = metric.values(by_class)
-    if has_ends:
+    if has_intervals:
         counts = evaluation.confusion.label_counts
-        low, high, method = binomial.ends_of_each_class(metric, counts, settings)
-        low, high = np.fmin(np.nan_to_num(low), values), np.fmax(np.nan_to_num(high, nan=1), values)
-        columns = values.tolist(), low.clip(0).tolist(), high.clip(0, 1).tolist()
-        found = [Estimate(*numbers, method) for numbers in zip(*columns, strict=True)]
+        low, high, method = proportions.ends_of_each_class(metric, counts, settings)
+        low = np.fmin(np.nan_to_num(low), values).clip(0)
+        high = np.fmax(np.nan_to_num(high, nan=1), values).clip(0, 1)
+        rows = zip(values.tolist(), low.tolist(), high.tolist(), strict=True)
+        estimates = [Estimate(*numbers, method) for numbers in rows]
     else:
-        found = list(map(without_interval, values.tolist()))
+        estimates = list(map(without_interval, values.tolist()))
     reasons = [(np.isnan(values), "its weights vanish beside the largest")]
     for total in reversed(metric.needs):  # the first that applies is written last
         is_zero = in_floats(total.formula, by_class) == 0
@@ -293,16 +341,20 @@ def _from_label_counts(
     for applies, reason in reasons:
         undefined = undefined_because(reason)
         for row in np.flatnonzero(applies):
-            found[row] = undefined
-    return found
+            estimates[row] = undefined
+    return estimates
 
 
-def _from_ranks(metric: AreaMetric, evaluation: Evaluation, settings: Settings) -> list[Estimate]:
-    found, statistic = [], Statistic(metric, label=1)
+def _from_class_score_tables(
+    metric: AreaMetric, evaluation: Evaluation, settings: Settings
+) -> list[Estimate]:
+    """An area of every class, from the table of its ranked scores that the averages also use."""
+    statistic = Statistic(metric, label=1)
+    estimates = []
     for table in evaluation.class_areas.tables:
         if table is None:
-            found.append(undefined_because("it never occurs in the truth"))
+            estimates.append(undefined_because("it never occurs in the truth"))
         else:
-            ranks = Evaluation(BinaryScore.from_table(table))
-            found.append(estimate([statistic], ranks, settings)[statistic])
-    return found
+            binary = Evaluation(BinaryScore.from_table(table))
+            estimates.append(estimate([statistic], binary, settings)[statistic])
+    return estimates

@@ -44,22 +44,31 @@ class Estimate:
 
 
 Values: TypeAlias = Mapping[Statistic, float]
+"""The value of each statistic that is to get an interval."""
 Estimates: TypeAlias = dict[Statistic, Estimate]
 Ends: TypeAlias = tuple[float | Array, float | Array] | Array
 """The lower end of an interval, and the upper."""
 
 
 def bounded(
-    value: float, ends: Ends, within: tuple[float, float], method: str, undefined: int = 0
+    value: float,
+    ends: Ends,
+    within: tuple[float, float],
+    method: str,
+    undefined_resamples: int = 0,
 ) -> Estimate:
-    """An estimate whose interval holds its value and keeps within a range."""
+    """An estimate whose ends are moved to hold its value and to keep within the metric's range.
+
+    If an end is NaN, the interval is the whole range.
+    """
     low, high = map(float, ends)
     if math.isnan(value):
-        return Estimate(value, value, value, method, undefined)
+        return Estimate(value, value, value, method, undefined_resamples)
     if math.isnan(low) or math.isnan(high):
         low, high = within
-    low, high = min(max(low, within[0]), value), max(min(high, within[1]), value)
-    return Estimate(value, float(low), float(high), method, undefined)
+    low = min(max(low, within[0]), value)
+    high = max(min(high, within[1]), value)
+    return Estimate(value, float(low), float(high), method, undefined_resamples)
 
 
 def widest(first: Estimate, second: Estimate) -> Estimate:
@@ -68,18 +77,26 @@ def widest(first: Estimate, second: Estimate) -> Estimate:
     return replace(first, low=low, high=high, method=f"{first.method}-{second.method}")
 
 
-def combined(
-    value: float, shares: Array, own: Array, ends: tuple[Array, Array], worst: float
+def mover_interval(
+    value: float, weights: Array, parts: Array, ends: tuple[Array, Array], worst: float
 ) -> Estimate:
-    """The interval of a weighted mean of shares, from each one's own (Zou and Donner's MOVER)."""
-    own = np.nan_to_num(own, nan=worst)
-    gaps = own - np.nan_to_num(ends[0]), np.nan_to_num(ends[1], nan=1) - own
-    below, above = (float(np.linalg.norm(shares / shares.sum() * gap)) for gap in gaps)
+    """The interval of a weighted mean of independent `parts` between 0 and 1, from their `ends`.
+
+    An undefined part counts as `worst`, and may be anything. This is the method of variance
+    estimates recovery (MOVER): Zou and Donner (2008), "Construction of confidence limits about
+    effect measures: a general approach", Statistics in Medicine.
+    """
+    parts = np.nan_to_num(parts, nan=worst)
+    lows = np.nan_to_num(ends[0])
+    highs = np.nan_to_num(ends[1], nan=1)
+    shares = weights / weights.sum()
+    below = float(np.linalg.norm(shares * (parts - lows)))
+    above = float(np.linalg.norm(shares * (highs - parts)))
     return bounded(value, (value - below, value + above), (0, 1), "mover")
 
 
 def without_interval(value: float) -> Estimate:
-    """A value by itself."""
+    """The estimate of a metric that has a value but no interval."""
     return Estimate(value, math.nan, math.nan, "none")
 
 
@@ -97,12 +114,12 @@ def estimate_json(estimate: Estimate) -> JsonObject:
     """An estimate as the JSON report holds it."""
     if estimate.undefined is not None:
         return {"value": None, "undefined": estimate.undefined}
-    found: JsonObject = {"value": estimate.value}
+    fields: JsonObject = {"value": estimate.value}
     if has_interval(estimate):
-        found.update(low=estimate.low, high=estimate.high, method=estimate.method)
+        fields.update(low=estimate.low, high=estimate.high, method=estimate.method)
     if estimate.undefined_resamples:
-        found["undefined_resamples"] = estimate.undefined_resamples
-    return found
+        fields["undefined_resamples"] = estimate.undefined_resamples
+    return fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +135,7 @@ class Settings:
 
     @classmethod
     def of(cls, options: Options) -> Self:
-        """The settings that some options ask for."""
+        """The settings that the user's options ask for."""
         return cls(
             method=options.interval,
             level=options.level,
@@ -128,16 +145,16 @@ class Settings:
 
     @property
     def tail(self) -> float:
-        """The chance left outside each end."""
+        """The probability left outside each end of an interval: half of alpha."""
         return (1 - self.level) / 2
 
     @property
     def z(self) -> float:
-        """How many standard errors lie between the middle and an end."""
+        """The normal critical value: the standard errors from an interval's middle to an end."""
         return NormalDist().inv_cdf(1 - self.tail)
 
     def student(self, degrees_of_freedom: float) -> float:
-        """What takes the place of `z` when a spread is known from only a few values."""
+        """The critical value of Student's t, which replaces `z` for an estimated variance."""
         return critical_value(degrees_of_freedom, self.tail)
 
     def among(self, count: int) -> Self:
@@ -151,8 +168,13 @@ class Settings:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction of some p-values for their number. An unknown one stays unknown."""
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
-    raised = np.take(p_values, order) * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(raised), 1)
+    """P-values adjusted for their number by Holm's step-down method. A NaN stays NaN.
+
+    Holm (1979), "A simple sequentially rejective multiple test procedure", Scandinavian Journal of
+    Statistics.
+    """
+    order = np.argsort(p_values)
+    multiplied = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(p_values))
+    adjusted[order] = np.minimum(np.maximum.accumulate(multiplied), 1)
     return list(map(float, adjusted))

@@ -1,4 +1,7 @@
-"""Intervals from the folds of a cross-validation, by Nadeau and Bengio's corrected variance."""
+"""Intervals from the folds of a cross-validation, by the corrected resampled t-test.
+
+Nadeau and Bengio (2003), "Inference for the generalization error", Machine Learning.
+"""
 
 import math
 
@@ -13,53 +16,59 @@ from fourfold._intervals.estimate import (
     without_interval,
 )
 from fourfold._intervals.model import Model
-from fourfold._intervals.proportions import as_share_of
+from fourfold._intervals.proportions import as_proportion_of
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
 METHOD = "corrected-t"
-_NOISE = 1e-14
+_ROUNDING_ERROR = 1e-14
 
 
 def folds_of(model: Model) -> Folds:
-    """The folds of a model that has them."""
-    assert model.evaluation.design.folds is not None
-    return model.evaluation.design.folds
+    """The folds of a model that was cross-validated."""
+    return model.folds
 
 
 def distinct_cases(model: Model) -> float:
-    """How many independent cases there are, at the most, when each is in every repetition."""
-    return model.evaluation.design.independent_size / folds_of(model).repeats
+    """At most how many independent cases there are, when each is in every repetition."""
+    return model.evaluation.design.independent_size / model.folds.repeats
 
 
 def spread(values: Array) -> float:
-    """The standard deviation of the folds that have a value, if at least two have."""
+    """The standard deviation of the folds' values, without NaNs. It needs two, all finite."""
     defined = values[~np.isnan(values)]
-    return (
-        float(defined.std(ddof=1)) if len(defined) > 1 and np.isfinite(defined).all() else math.nan
-    )
+    if len(defined) < 2 or not np.isfinite(defined).all():
+        return math.nan
+    return float(defined.std(ddof=1))
 
 
-def corrected_error(values: Array, folds: Folds) -> tuple[float, int]:
-    """The standard error of the mean of some folds' values, and its degrees of freedom.
+def corrected_standard_error(values: Array, folds: Folds) -> tuple[float, int]:
+    """The standard error of the mean of the folds' values, and its degrees of freedom.
 
     Folds share most of their training cases, so they vary less than independent samples would.
+    Nadeau and Bengio's correction adds the ratio of test cases to training cases to 1 / folds.
     """
-    count, deviation = int(np.count_nonzero(~np.isnan(values))), spread(values)
-    if deviation > 0 and deviation <= _NOISE * max(np.nanmax(np.abs(values)), 1):
+    count = int(np.count_nonzero(~np.isnan(values)))
+    deviation = spread(values)
+    if deviation > 0 and deviation <= _ROUNDING_ERROR * max(np.nanmax(np.abs(values)), 1):
         deviation = 0  # equal values may differ in their last digits, or from their own mean
     return deviation * math.sqrt(1 / max(count, 1) + folds.overlap), count - 1
 
 
 def mean_of_folds(statistic: Statistic, model: Model, settings: Settings) -> Estimate:
-    """A statistic's mean over the folds, with its interval."""
-    mean, within = model.value(statistic), statistic.metric.range
+    """A statistic's mean over the folds, with the corrected t interval.
+
+    If every fold has the same value, that counts as a proportion of the distinct cases.
+    """
+    mean = model.value(statistic)
+    within = statistic.metric.range
     if math.isnan(mean):
         return undefined_because("a fold has no value for it, or no fold has two classes")
     if settings.method == "none":
         return without_interval(mean)
-    error, freedom = corrected_error(model.in_each_fold(statistic), folds_of(model))
-    if error == 0:
-        return as_share_of(distinct_cases(model), mean, within, settings)
-    reach = error * settings.student(max(freedom, 1))
-    return bounded(mean, (mean - reach, mean + reach), within, METHOD)
+    values = model.in_each_fold(statistic)
+    standard_error, degrees_of_freedom = corrected_standard_error(values, model.folds)
+    if standard_error == 0:
+        return as_proportion_of(distinct_cases(model), mean, within, settings)
+    half_width = standard_error * settings.student(max(degrees_of_freedom, 1))
+    return bounded(mean, (mean - half_width, mean + half_width), within, METHOD)

@@ -9,27 +9,28 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold._columns.weights import Weights
+from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.auc import class_sizes
-from fourfold._intervals.delta import Influence, influence_of_every_row
-from fourfold._intervals.difference import Difference
+from fourfold._intervals.difference import Difference, range_of_change
 from fourfold._intervals.estimate import Settings, bounded, holm
+from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired import (
     Test,
     among_many,
     differences,
-    placed_rows,
+    placement_values,
     simpler_problem,
     suitable_test,
 )
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.spread import Spread
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
 _DRAWS = 20_000
 _FEWEST_ERRORS = 5
-"""Fewer count as this many, or t would be too wide to tell any two models apart."""
+"""Fewer errors count as this many, or t would be too wide to tell any two models apart."""
 
 
 @dataclass(frozen=True)
@@ -44,139 +45,168 @@ class Pair:
 
 
 Pairs: TypeAlias = dict[tuple[int, int], Pair]
-"""By the places of the two models, the earlier first."""
+"""The pairs by the indexes of their two models, the earlier first."""
 
 
 def every_pair(statistic: Statistic, models: Sequence[Model], settings: Settings) -> Pairs:
-    """Each later model's difference from each earlier one, among three or more."""
-    places = list(combinations(range(len(models)), 2))
+    """Each later model's difference from each earlier one, with simultaneous intervals.
+
+    Pairs are judged by the max-t method. One that it cannot judge gets its own test with
+    Bonferroni's correction. With folds every pair does, and the p-values get Holm's.
+    """
+    index_pairs = list(combinations(range(len(models)), 2))
+    pair_count = len(index_pairs)
     has_folds = suitable_test(statistic, models) is Test.FOLDS
-    pairs = {} if has_folds else _by_max_t(statistic, models, settings, len(places))
-    strict = replace(settings, level=1 - (1 - settings.level) / len(places))
-    rest = {
+    pairs = {} if has_folds else _by_max_t(statistic, models, settings, pair_count)
+    strict = settings.among(pair_count)
+    remaining = {
         (a, b): among_many([statistic], models[a], models[b], strict)[statistic]
-        for a, b in places
+        for a, b in index_pairs
         if (a, b) not in pairs
     }
-    own = [found.p_value for found in rest.values()]
-    # Beside pairs that the largest t-statistic has judged, only Bonferroni's correction holds.
-    corrected = holm(own) if has_folds else [min(p_value * len(places), 1) for p_value in own]
-    for (place, found), adjusted in zip(rest.items(), corrected, strict=True):
-        pairs[place] = Pair(found, adjusted, adjusted < 1 - settings.level, strict.level)
-    return {place: pairs[place] for place in places}
+    p_values = [difference.p_value for difference in remaining.values()]
+    if has_folds:
+        adjusted_p_values = holm(p_values)
+    else:  # beside pairs that max-t has judged, only Bonferroni's correction holds
+        adjusted_p_values = [min(p_value * pair_count, 1) for p_value in p_values]
+    for (indexes, difference), adjusted in zip(remaining.items(), adjusted_p_values, strict=True):
+        pairs[indexes] = Pair(difference, adjusted, adjusted < 1 - settings.level, strict.level)
+    return {indexes: pairs[indexes] for indexes in index_pairs}
 
 
 def _by_max_t(
-    statistic: Statistic, models: Sequence[Model], settings: Settings, tests: int
+    statistic: Statistic, models: Sequence[Model], settings: Settings, pair_count: int
 ) -> Pairs:
-    """The pairs whose difference has a spread, judged by the largest that noise gives among all."""
+    """The pairs whose difference has a variance, judged by the single-step max-t method.
+
+    Each t-statistic is set against the largest that equal models would give among all the pairs.
+    Westfall and Young (1993), Resampling-Based Multiple Testing; Hothorn, Bretz and Westfall
+    (2008), "Simultaneous inference in general parametric models", Biometrical Journal.
+    """
     from scipy.special import stdtr
 
-    values = {
-        at: v for at, model in enumerate(models) if math.isfinite(v := model.value(statistic))
-    }
-    if len(values) < 2:
+    values = [model.value(statistic) for model in models]
+    finite = [index for index, value in enumerate(values) if math.isfinite(value)]
+    if len(finite) < 2:
         return {}
-    covariance, freedom = _covariance(statistic, [models[at] for at in values], settings)
-    own = np.diag(covariance)
-    variances = own[:, None] + own - 2 * covariance
-    errors = np.sqrt(np.where(variances > 1e-12 * (own[:, None] + own), variances, np.nan))
-    if np.isnan(errors).all():
+    covariance, degrees_of_freedom = _covariance(statistic, [models[i] for i in finite], settings)
+    standard_errors = _standard_errors_of_differences(covariance)
+    if np.isnan(standard_errors).all():
         return {}
-    largest = _largest_by_chance(covariance, errors, freedom, settings.seed)
-    critical = float(np.quantile(largest, settings.level))
-    level, pairs = min(2 * NormalDist().cdf(critical) - 1, 1 - 1e-12), {}
-    is_exact = suitable_test(statistic, models) is Test.MCNEMAR
-    for (row, a), (column, b) in combinations(enumerate(values), 2):
-        change, error = values[b] - values[a], float(errors[row, column])
-        if math.isnan(error):
+    null_draws = _draw_max_t(covariance, standard_errors, degrees_of_freedom, settings.seed)
+    critical_value = float(np.quantile(null_draws, settings.level))
+    level = min(2 * NormalDist().cdf(critical_value) - 1, 1 - 1e-12)
+    has_exact_test = suitable_test(statistic, models) is Test.MCNEMAR
+    pairs = {}
+    for (row, a), (column, b) in combinations(enumerate(finite), 2):
+        standard_error = float(standard_errors[row, column])
+        if math.isnan(standard_error):
             continue
-        p_value = 2 * float(stdtr(freedom, -abs(change) / error))
-        if is_exact:
+        change = values[b] - values[a]
+        t = abs(change) / standard_error
+        if has_exact_test:
             p_value = differences([statistic], models[a], models[b], settings)[statistic].p_value
-        beyond = (_DRAWS - int(largest.searchsorted(abs(change) / error)) + 1) / (_DRAWS + 1)
-        adjusted = max(p_value, min(beyond, p_value * tests))
-        span, reach = statistic.metric.high - statistic.metric.low, critical * error
-        estimate = bounded(change, (change - reach, change + reach), (-span, span), "max-t")
-        found = Difference(values[a], values[b], estimate, p_value)
-        is_clear = replace(found, p_value=adjusted).is_clear(settings)
-        pairs[a, b] = Pair(found, adjusted, is_clear, level)
+        else:
+            p_value = 2 * float(stdtr(degrees_of_freedom, -t))
+        max_t_p_value = (_DRAWS - int(null_draws.searchsorted(t)) + 1) / (_DRAWS + 1)
+        adjusted = max(p_value, min(max_t_p_value, p_value * pair_count))
+        half_width = critical_value * standard_error
+        ends = change - half_width, change + half_width
+        estimate = bounded(change, ends, range_of_change(statistic), "max-t")
+        difference = Difference(values[a], values[b], estimate, p_value)
+        is_clear = replace(difference, p_value=adjusted).is_clear(settings)
+        pairs[a, b] = Pair(difference, adjusted, is_clear, level)
     return pairs
 
 
-def _largest_by_chance(covariance: Array, errors: Array, freedom: float, seed: int) -> Array:
+def _standard_errors_of_differences(covariance: Array) -> Array:
+    """The standard error of each model's difference from each other, or NaN where it is 0."""
+    variances = np.diag(covariance)
+    sums = variances[:, None] + variances
+    of_differences = sums - 2 * covariance
+    return np.asarray(np.sqrt(np.where(of_differences > 1e-12 * sums, of_differences, np.nan)))
+
+
+def _draw_max_t(
+    covariance: Array, standard_errors: Array, degrees_of_freedom: float, seed: int
+) -> Array:
     """Draws of the largest t-statistic among the pairs of equal models, in ascending order."""
-    random, largest = np.random.default_rng(seed), np.zeros(_DRAWS)
-    sizes, directions = np.linalg.eigh(covariance)
-    # The symmetric root does not hang on the signs that the solver happens to give.
-    root = directions * np.sqrt(sizes.clip(0)) @ directions.T
+    random = np.random.default_rng(seed)
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance)
+    # The symmetric root does not depend on the signs that the solver happens to give.
+    root = eigenvectors * np.sqrt(eigenvalues.clip(0)) @ eigenvectors.T
     noise = root @ random.standard_normal((len(root), _DRAWS))
-    for own, to_others in zip(noise, errors, strict=True):
-        largest = np.fmax(largest, np.fmax.reduce(np.abs(noise - own) / to_others[:, None]))
-    if math.isfinite(freedom):
-        largest /= np.sqrt(random.chisquare(freedom, _DRAWS) / freedom)
+    largest = np.zeros(_DRAWS)
+    for noise_of_model, errors_to_others in zip(noise, standard_errors, strict=True):
+        z_statistics = np.abs(noise - noise_of_model) / errors_to_others[:, None]
+        largest = np.fmax(largest, np.fmax.reduce(z_statistics))
+    if math.isfinite(degrees_of_freedom):
+        largest /= np.sqrt(random.chisquare(degrees_of_freedom, _DRAWS) / degrees_of_freedom)
     return np.sort(largest)
 
 
 def _covariance(
     statistic: Statistic, models: Sequence[Model], settings: Settings
 ) -> tuple[Array, float]:
-    """How the models' values vary together from sample to sample, and its degrees of freedom."""
-    statistic, models = simpler_problem(statistic, models) or (statistic, models)
-    evaluations, cases = [model.evaluation for model in models], models[0].evaluation.cases
+    """The covariance matrix of the models' values of a statistic, and its degrees of freedom."""
+    if problem := simpler_problem(statistic, models):
+        statistic, models = problem
+    evaluations = [model.evaluation for model in models]
     match suitable_test(statistic, models):
         case Test.MCNEMAR:
-            # One more case is imagined for each model, that only it gets wrong.
-            right = np.array([each.answers.is_right for each in evaluations], np.float64)
-            imagined = np.eye(len(models)) / cases.design.weights.total_cases**2
-            return _of_means(right, cases.design.weights) + imagined, math.inf
+            return _covariance_of_accuracies(evaluations), math.inf
         case Test.DELONG:
-            placed, sides = np.array(list(map(placed_rows, evaluations))), (True, False)
-            by_class = [np.flatnonzero(cases.is_positive == side) for side in sides]
-            parts = [
-                _of_means(placed[:, some], cases.design.weights.take(some)) for some in by_class
-            ]
-            return parts[0] + parts[1], math.inf
+            return _delong_covariance(evaluations), math.inf
         case Test.DELTA:
-            each = [influence_of_every_row(statistic, e) for e in evaluations]
-            return _of_influences(each), min(influence.freedom for influence in each)
+            influences = [influence_of_every_row(statistic, model) for model in evaluations]
+            covariance = influences[0].design.covariance_of([i.of_row for i in influences])
+            return covariance, min(Spread(i.variance).degrees_of_freedom for i in influences)
         case Test.RANKS:
             bootstrap, draws = resample_ranks(statistic, evaluations, settings)
-            return _of_draws(draws), _freedom(bootstrap.count, min(class_sizes(evaluations[0])))
+            rarer_class = min(class_sizes(evaluations[0]))
+            return _covariance_of_draws(draws), _degrees_of_freedom(bootstrap.count, rarer_class)
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
-            deciding = min(model.pricing.deciding_cases for model in models if model.pricing)
-            deciding = max(min(bootstrap.units.group_count or math.inf, deciding), _FEWEST_ERRORS)
-            return _of_draws(draws), deciding - 1
+            errors = min(model.pricing.deciding_cases for model in models if model.pricing)
+            deciding = max(min(bootstrap.units.group_count or math.inf, errors), _FEWEST_ERRORS)
+            return _covariance_of_draws(draws), deciding - 1
         case _:
-            bootstrap, by_statistic = resample_counts([statistic], models, settings)
-    errors = np.mean(
-        [cases.design.weights.take(~e.answers.is_right).effective_size for e in evaluations]
+            bootstrap, draws_by_statistic = resample_counts([statistic], models, settings)
+            weights = evaluations[0].design.weights
+            by_model = [weights.take(~e.answers.is_right).effective_size for e in evaluations]
+            errors = max(float(np.mean(by_model)), _FEWEST_ERRORS)
+            deciding = min(bootstrap.units.group_count or math.inf, errors)
+            covariance = _covariance_of_draws(draws_by_statistic[statistic])
+            return covariance, _degrees_of_freedom(bootstrap.count, deciding)
+
+
+def _covariance_of_accuracies(models: Sequence[Evaluation]) -> Array:
+    """The covariance of the models' accuracies, with a pseudo-case that only each gets wrong."""
+    design = models[0].design
+    is_right = np.array([model.answers.is_right for model in models], np.float64)
+    of_pseudo_cases = np.eye(len(models)) / design.weights.total_cases**2
+    return np.asarray(design.covariance_of_means(is_right) + of_pseudo_cases)
+
+
+def _delong_covariance(models: Sequence[Evaluation]) -> Array:
+    """The covariance of the models' ROC AUCs, by DeLong, DeLong and Clarke-Pearson (1988)."""
+    cases = models[0].cases
+    placements = np.array(list(map(placement_values, models)))
+    of_positives, of_negatives = (
+        cases.design.take(rows).covariance_of_means(placements[:, rows])
+        for rows in (np.flatnonzero(cases.is_positive), np.flatnonzero(~cases.is_positive))
     )
-    deciding = min(bootstrap.units.group_count or math.inf, max(float(errors), _FEWEST_ERRORS))
-    return _of_draws(by_statistic[statistic]), _freedom(bootstrap.count, deciding)
+    return np.asarray(of_positives + of_negatives)
 
 
-def _freedom(resamples: int, cases: float) -> float:
-    """That of a resampled covariance, in which the noise of few resamples and few cases adds up."""
-    return max(1 / sum(1 / max(count - 1, 1) for count in (resamples, cases)), 1)
-
-
-def _of_means(values: Array, weights: Weights) -> Array:
-    """The covariance of the weighted means of several rows of values."""
-    cases, deviations = (
-        weights.effective_size,
-        values - values @ weights.amounts[:, None] / weights.total,
-    )
-    moves = deviations * (weights.norms / weights.total)
-    return np.asarray(moves @ moves.T * (cases / (cases - 1) if cases >= 2 else math.nan))
-
-
-def _of_influences(each: Sequence[Influence]) -> Array:
-    moves, size = np.array([influence.moves for influence in each]), each[0].size
-    return np.asarray(moves @ moves.T * (size / (size - 1) if size >= 2 else math.nan))
-
-
-def _of_draws(draws: Array) -> Array:
+def _covariance_of_draws(draws: Array) -> Array:
+    """The covariance of the models' resampled values, over the resamples in which all have one."""
     defined = draws[:, np.isfinite(draws).all(0)]
-    return np.cov(defined) if defined.shape[1] > 1 else np.full((len(draws),) * 2, math.nan)
+    if defined.shape[1] < 2:
+        return np.full((len(draws), len(draws)), math.nan)
+    return np.cov(defined)
+
+
+def _degrees_of_freedom(resamples: int, cases: float) -> float:
+    """The degrees of freedom of a resampled covariance. Few resamples and few cases both count."""
+    return max(1 / sum(1 / max(count - 1, 1) for count in (resamples, cases)), 1)

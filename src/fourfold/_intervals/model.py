@@ -11,6 +11,7 @@ import numpy as np
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Kind
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._data.slicing import Folds
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
@@ -21,16 +22,16 @@ from fourfold.errors import InputError
 
 
 class Refit(Protocol):
-    """What chooses a model's threshold again in each resample."""
+    """The rule that chose a model's threshold, which can choose it again in each resample."""
 
     @property
     def keys(self) -> list[Array]:
-        """Rows that agree in these can be drawn together."""
+        """The columns that the choice depends on. Rows that agree in them are drawn together."""
 
     def at_own_choice(
         self, units: ResamplingUnits
     ) -> Callable[[Array], tuple[CountArrays, Array | None]]:
-        """A function from how often the units are drawn to the counts and the cost it chooses."""
+        """A function from resamples to the counts and any cost at the threshold each chooses."""
 
 
 class Pricing(Protocol):
@@ -38,24 +39,24 @@ class Pricing(Protocol):
 
     @property
     def value(self) -> float:
-        """The total."""
+        """The total cost."""
 
     @property
     def keys(self) -> list[Array]:
-        """Rows that agree in these can be drawn together."""
+        """The columns that the cost depends on. Rows that agree in them are drawn together."""
 
     @property
     def deciding_cases(self) -> float:
-        """How many errors make up most of the total's spread."""
+        """How many errors make up most of the total cost's variance."""
 
     def of_part(self, part: Evaluation) -> "Pricing":
-        """The same prices on some of the cases."""
+        """The same prices, applied to a subset of the cases."""
 
     def of_counts(self, counts: CountArrays) -> Array:
-        """The total for each of some binary counts."""
+        """The total cost of each set of four binary counts."""
 
     def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
-        """A function from how often the units are drawn to the total."""
+        """A function from resamples of the units to the total cost of each."""
 
 
 @record()
@@ -65,53 +66,67 @@ class Model:
     evaluation: Evaluation
     refit: Refit | None = None
     pricing: Pricing | None = None
-    _of_folds: dict[Statistic, Array] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    _values_by_fold: dict[Statistic, Array] = field(default_factory=dict, init=False)
+
+    @property
+    def folds(self) -> Folds:
+        """The folds, for a method that is only ever applied to a cross-validation."""
+        folds = self.evaluation.design.folds
+        if folds is None:
+            raise TypeError("These cases have no folds.")
+        return folds
 
     def take(self, rows: Array, prevalence: float | None = None) -> "Model":
-        """Some rows with the same predictions."""
+        """The model on a subset of the rows, with its threshold taken as fixed."""
         part = self.evaluation.take(rows, prevalence)
-        return Model(part, None, self.pricing and self.pricing.of_part(part))
+        pricing = None if self.pricing is None else self.pricing.of_part(part)
+        return Model(part, None, pricing)
 
     def value(self, statistic: Statistic) -> float:
-        """A statistic or the cost. With folds, its mean over those that can tell it."""
+        """A statistic or the cost. With folds, it is the mean over the folds that have a value."""
         if self.evaluation.design.folds is None:
             return self.pooled(statistic)
-        defined = (values := self.in_each_fold(statistic))[~np.isnan(values)]
+        values = self.in_each_fold(statistic)
+        defined = values[~np.isnan(values)]
         return float(defined.mean()) if len(defined) else math.nan
 
     def in_each_fold(self, statistic: Statistic) -> Array:
-        """A statistic or the cost of each fold by itself, or NaN for a fold that cannot tell it.
+        """A statistic or the cost in each fold, or NaN for a fold that lacks a class it needs.
 
-        Only the truth may excuse a fold, or a model would gain by failing in one. So where its
-        own answers leave a share undefined, that counts as the worst, and anything else as unknown.
+        Only the truth may excuse a fold, or a model would gain by failing in one. So where the
+        model's own answers leave a proportion undefined, that counts as the worst value. Where they
+        leave any other statistic undefined, every fold is NaN.
         """
-        if statistic not in self._of_folds:
-            metric, values = statistic.metric, np.full(len(self._folds), math.nan)
-            told = {
-                at: fold.pooled(statistic)
-                for at, fold in enumerate(self._folds)
-                if fold and _can_tell(statistic, fold.evaluation)
-            }
-            values[list(told)] = list(told.values())
-            if failed := [at for at, value in told.items() if math.isnan(value)]:
-                is_share = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
-                if is_share and metric.better:
-                    values[failed] = max(metric.worst, 0)
-                else:
-                    values[:] = math.nan
-            self._of_folds[statistic] = values
-        return self._of_folds[statistic]
+        if statistic not in self._values_by_fold:
+            self._values_by_fold[statistic] = self._evaluate_folds(statistic)
+        return self._values_by_fold[statistic]
+
+    def _evaluate_folds(self, statistic: Statistic) -> Array:
+        """Work out the values that `in_each_fold` keeps."""
+        values = np.full(len(self._fold_models), math.nan)
+        failed = []
+        for index, fold in enumerate(self._fold_models):
+            if fold is not None and _has_needed_classes(statistic, fold.evaluation):
+                values[index] = fold.pooled(statistic)
+                if math.isnan(values[index]):
+                    failed.append(index)
+        if failed:
+            metric = statistic.metric
+            is_proportion = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
+            if is_proportion and metric.better:
+                values[failed] = max(metric.worst, 0)
+            else:
+                values[:] = math.nan
+        return values
 
     @cached_property
-    def _folds(self) -> list["Model | None"]:
-        folds, prevalence = self.evaluation.design.folds, self.evaluation.design.prevalence
-        assert folds is not None
-        return [self.take(rows, prevalence) if len(rows) else None for rows in folds.rows()]
+    def _fold_models(self) -> list["Model | None"]:
+        """The model on each fold's rows, or None for a fold that has no rows."""
+        prevalence = self.evaluation.design.prevalence
+        return [self.take(rows, prevalence) if len(rows) else None for rows in self.folds.rows()]
 
     def pooled(self, statistic: Statistic) -> float:
-        """A statistic or the cost of all the cases together."""
+        """A statistic or the cost of all the cases together, whatever their folds."""
         if statistic != COST:
             return self.evaluation.value(statistic)
         if self.pricing is None:
@@ -119,8 +134,8 @@ class Model:
         return self.pricing.value
 
 
-def _can_tell(statistic: Statistic, fold: Evaluation) -> bool:
-    """Whether a fold has the classes that a statistic needs. A mean over cases needs none."""
+def _has_needed_classes(statistic: Statistic, fold: Evaluation) -> bool:
+    """Whether a fold's truth has the classes that a statistic needs. A mean needs none."""
     if statistic.name in ("cost", "accuracy", "error_rate") or fold.kind_of(statistic) is Kind.MEAN:
         return True
     by_class = fold.confusion.counts.by_class
@@ -131,7 +146,7 @@ def _can_tell(statistic: Statistic, fold: Evaluation) -> bool:
 
 
 def no_costs(asked_by: str = "The total cost") -> InputError:
-    """The refusal of a cost where no prices were given."""
+    """The error for asking about the cost when no prices were given."""
     return InputError(
         f"{asked_by} needs costs. Give {option('cost_fp')} or {option('cost_fn')} in a binary "
         f"problem, or {option('cost_matrix')}."

@@ -1,4 +1,4 @@
-"""Several models on the same resamples of their cases."""
+"""The paired bootstrap: several models on the same resamples of their cases."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -8,145 +8,192 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.auc import area_metric
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.model import Model, Pricing
+from fourfold._intervals.model import Model, Pricing, Refit
 from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import SparseConfusion
-from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.prevalence import scores_at_prevalence
 from fourfold._metrics.statistic import COST, Statistic
 
 _MOST_UNITS = 4000
+_WIDTH_OF_REFIT = 1000
+"""About how many numbers it takes to choose a threshold again in one resample."""
 
 Draws: TypeAlias = dict[Statistic, Array]
 """For each statistic, a row for each model and a column for each resample."""
 
 
 def resample_costs(models: Sequence[Model], settings: Settings) -> tuple[Bootstrap, Array]:
-    """Each model's total cost, at its own cheapest threshold again if it was at that."""
-    first, prices = models[0].evaluation, [m.pricing for m in models if m.pricing]
-    keys = [key for m, own in zip(models, prices, strict=True) for key in (m.refit or own).keys]
-    units = _units(first, settings, [first.answers.cases.true, *keys])
-
-    def priced(model: Model, pricing: Pricing) -> Callable[[Array], Array]:
-        if model.refit is None:
-            return pricing.resampled(units)
-        chosen = model.refit.at_own_choice(units)
-
-        def total(times: Array) -> Array:
-            counts, cost = chosen(times)  # which has no cost if it was chosen by a metric
-            return pricing.of_counts(counts) if cost is None else cost
-
-        return total
-
-    totals = list(map(priced, models, prices))
-    bootstrap = Bootstrap(units, settings, width=1000 if any(m.refit for m in models) else 1)
+    """Each model's total cost in each resample. A fitted threshold is chosen again in each."""
+    first = models[0].evaluation
+    pricings = [model.pricing for model in models if model.pricing]
+    keys = [first.answers.cases.true]
+    for model, pricing in zip(models, pricings, strict=True):
+        keys += pricing.keys if model.refit is None else model.refit.keys
+    units = _shared_units(first, settings, keys)
+    totals = [
+        _cost_function(pricing, model.refit, units)
+        for model, pricing in zip(models, pricings, strict=True)
+    ]
+    width = _WIDTH_OF_REFIT if any(model.refit for model in models) else 1
+    bootstrap = Bootstrap(units, settings, width)
     draws = bootstrap.run(lambda times: {COST: np.array([total(times) for total in totals])})
     return bootstrap, draws[COST]
+
+
+def _cost_function(
+    pricing: Pricing, refit: Refit | None, units: ResamplingUnits
+) -> Callable[[Array], Array]:
+    """A function from resamples of the units to one model's total cost in each."""
+    if refit is None:
+        return pricing.resampled(units)
+    choose = refit.at_own_choice(units)
+
+    def total_cost(times: Array) -> Array:
+        """The cost of each resample at the threshold that it chooses."""
+        counts, cost = choose(times)  # there is no cost if it was chosen by a metric
+        return pricing.of_counts(counts) if cost is None else cost
+
+    return total_cost
 
 
 def resample_counts(
     statistics: Collection[Statistic], models: Sequence[Model], settings: Settings
 ) -> tuple[Bootstrap, Draws]:
-    """Statistics of each model's matrix.
+    """Statistics of each model's confusion matrix in each resample.
 
-    For each model, half an imagined case of each class is one that only this model gets wrong.
-    Without them, models that agree on a few cases would seem to agree for certain.
+    For each model, a fraction of a pseudo-case of each class is added that only this model gets
+    wrong. Without them, models that agree on a few cases would seem to agree for certain.
     """
     first = models[0].evaluation
-    own = [m.refit.keys if m.refit else [m.evaluation.answers.pred] for m in models]
-    keys = [first.answers.cases.true, *(key for keys in own for key in keys)]
-    units = _units(first, settings, keys)
-    # A set of labels has no one way of being wrong.
-    occurring = [] if first.classes.is_multilabel else np.unique(first.confusion.true).tolist()
-    labels = [first.classes.labels[row] for row in occurring]
-    share = 1 / max(len(labels), 2)
-    cases = units.group_count or first.design.weights.effective_size
-    each = first.design.weights.total / cases * share
-    matrices = [
-        _matrices(
-            model, units, model.evaluation.classes.rows_of(labels), each, (place, len(models))
+    weights = first.design.weights
+    is_multilabel = first.classes.is_multilabel
+    keys = [first.answers.cases.true]
+    for model in models:
+        keys += model.refit.keys if model.refit else [model.evaluation.answers.pred]
+    units = _shared_units(first, settings, keys)
+    # A set of labels has no one way of being wrong, so it gets no pseudo-cases.
+    true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
+    labels = [first.classes.labels[row] for row in true_rows]
+    pseudo_size = 1 / max(len(labels), 2)
+    pseudo_weight = weights.total / (units.group_count or weights.effective_size) * pseudo_size
+    matrix_functions = [
+        _matrix_function(
+            models, index, units, model.evaluation.classes.rows_of(labels), pseudo_weight
         )
-        for place, model in enumerate(models)
+        for index, model in enumerate(models)
     ]
 
-    def of_draws(times: Array) -> Draws:
-        drawn = [
-            (model.evaluation, matrix(times))
-            for model, matrix in zip(models, matrices, strict=True)
+    def statistics_of(times: Array) -> Draws:
+        """Every model's statistics in a batch of resamples."""
+        resampled = [
+            (model.evaluation, matrices_of(times))
+            for model, matrices_of in zip(models, matrix_functions, strict=True)
         ]
-        return {
-            s: np.stack([s.at_risk(e.risk).of_counts(counts, e.classes) for e, counts in drawn])
-            for s in statistics
-        }
+        draws = {}
+        for statistic in statistics:
+            by_model = [
+                statistic.at_risk(evaluation.risk).of_counts(matrices, evaluation.classes)
+                for evaluation, matrices in resampled
+            ]
+            draws[statistic] = np.stack(by_model)
+        return draws
 
-    sizes = np.append(units.sizes, np.full(len(models) * len(labels), share))
-    cells = len(first.classes.labels) if first.classes.is_multilabel else first.confusion.size
-    width = max(cells, *(1000 for model in models if model.refit), 1)
-    bootstrap = Bootstrap(replace(units, sizes=sizes), settings, width=width)
-    return bootstrap, bootstrap.run(of_draws)
+    sizes = np.append(units.sizes, np.full(len(models) * len(labels), pseudo_size))
+    width = len(first.classes.labels) if is_multilabel else first.confusion.size
+    if any(model.refit for model in models):
+        width = max(width, _WIDTH_OF_REFIT)
+    bootstrap = Bootstrap(replace(units, sizes=sizes), settings, width)
+    return bootstrap, bootstrap.run(statistics_of)
+
+
+def _matrix_function(
+    models: Sequence[Model],
+    index: int,
+    units: ResamplingUnits,
+    pseudo_classes: Array,
+    pseudo_weight: float,
+) -> Callable[[Array], SparseConfusion]:
+    """A function from resamples to the matrices of `models[index]`, at the target prevalence.
+
+    A resample has a row for each of the units, and then for each model a row for a pseudo-case of
+    each of `pseudo_classes`. A model gets its own pseudo-cases wrong, and the others' right.
+    """
+    model = models[index]
+    evaluation = model.evaluation
+    counts = evaluation.confusion.counts
+    row_amounts = evaluation.design.weights.amounts
+    if not len(pseudo_classes):
+        return units.matrix(counts, evaluation.answers.row_cells, row_amounts)
+    if model.refit is None:
+        true, pred = counts.true, counts.pred
+        cell_amounts = units.table(evaluation.answers.row_cells, row_amounts, len(true))
+    else:
+        positive = evaluation.classes.positive_row or 0
+        negative = 1 - positive
+        true = np.array([positive, negative, positive, negative])
+        pred = np.array([positive, positive, negative, negative])
+        choose = model.refit.at_own_choice(units)
+
+        def cell_amounts(times: Array) -> Array:
+            """The four counts of each resample at the threshold that it chooses."""
+            chosen, _ = choose(times)
+            return np.stack([chosen.tp, chosen.fp, chosen.fn, chosen.tn])
+
+    if len(pseudo_classes) > 1:
+        wrong_classes = np.roll(pseudo_classes, 1)
+    else:
+        wrong_classes = (pseudo_classes + 1) % max(counts.size, 2)
+    true = np.concatenate([true, pseudo_classes, pseudo_classes])
+    pred = np.concatenate([pred, wrong_classes, pseudo_classes])
+    unit_count = len(units.sizes)
+
+    def matrices(times: Array) -> SparseConfusion:
+        """The model's matrix in each resample, with the pseudo-cases."""
+        pseudo = pseudo_weight * times[unit_count:].reshape(len(models), len(pseudo_classes), -1)
+        wrong = pseudo[index]
+        right = pseudo.sum(0) - wrong
+        amounts = np.concatenate([cell_amounts(times[:unit_count]), wrong, right])
+        return evaluation.adjust_to_prevalence(SparseConfusion(counts.size, true, pred, amounts))
+
+    return matrices
 
 
 def resample_ranks(
     statistic: Statistic, models: Sequence[Evaluation], settings: Settings
 ) -> tuple[Bootstrap, Array]:
-    """A metric of each model's ranking, from bins of its scores."""
-    metric, design = statistic.metric, models[0].design
-    assert isinstance(metric, AreaMetric)
-    bins = [ScoreBins.for_metric(model.scores, metric, 32) for model in models if model.scores]
-    cells = [own.cells_of(model.binary_score) for own, model in zip(bins, models, strict=True)]
-    units = _units(models[0], settings, cells)
+    """A metric of each model's ranking in each resample, from bins of its scores."""
+    metric = area_metric(statistic)
+    design = models[0].design
+    scores = [model.binary_score for model in models]
+    bins_by_model = [ScoreBins.for_metric(score.score_table, metric, 32) for score in scores]
+    cells_by_model = list(map(ScoreBins.cells_of, bins_by_model, scores))
+    units = _shared_units(models[0], settings, cells_by_model)
     tables = [
-        units.table(c, design.weights.amounts, 2 * b.size) for c, b in zip(cells, bins, strict=True)
+        units.table(cells, design.weights.amounts, 2 * bins.size)
+        for cells, bins in zip(cells_by_model, bins_by_model, strict=True)
     ]
 
-    def of_draws(times: Array) -> Draws:
-        counts = (own.counts(table(times)) for own, table in zip(bins, tables, strict=True))
-        restated = (scores_at_prevalence(each, models[0].design.prevalence) for each in counts)
-        return {statistic: np.stack(list(map(metric.compute, restated)))}
+    def areas(times: Array) -> Draws:
+        """Every model's metric in a batch of resamples, at the target prevalence."""
+        by_model = [
+            metric.compute(scores_at_prevalence(bins.counts(table(times)), design.prevalence))
+            for bins, table in zip(bins_by_model, tables, strict=True)
+        ]
+        return {statistic: np.stack(by_model)}
 
-    bootstrap = Bootstrap(units, settings, width=bins[0].size)
-    draws, undrawn = bootstrap.run(of_draws), of_draws(np.ones((len(units.sizes), 1)))
+    bootstrap = Bootstrap(units, settings, width=bins_by_model[0].size)
+    draws = bootstrap.run(areas)[statistic]
+    binned_values = areas(units.original_sample)[statistic]
     values = np.array([[model.value(statistic)] for model in models])
-    return bootstrap, draws[statistic] - undrawn[statistic] + values  # binning moves all alike
+    return bootstrap, draws - binned_values + values  # binning moves all the resamples alike
 
 
-def _units(evaluation: Evaluation, settings: Settings, keys: Sequence[Array]) -> ResamplingUnits:
+def _shared_units(
+    evaluation: Evaluation, settings: Settings, keys: Sequence[Array]
+) -> ResamplingUnits:
+    """The units that all the models are resampled by. `keys` hold what any model sees of a row."""
     return evaluation.design.resampling_units(settings.seed, *keys, most=_MOST_UNITS)
-
-
-def _matrices(
-    model: Model, units: ResamplingUnits, right: Array, each: float, place: tuple[int, int]
-) -> Callable[[Array], SparseConfusion]:
-    """A function from how often each unit is drawn to a model's matrix, at its prevalence."""
-    evaluation, real = model.evaluation, len(units.sizes)
-    counts, (own, models) = evaluation.confusion.counts, place
-    if not len(right):
-        return units.matrix(counts, evaluation.answers.row_cells, evaluation.design.weights.amounts)
-    if model.refit is None:
-        true, pred = counts.true, counts.pred
-        amounts = units.table(
-            evaluation.answers.row_cells, evaluation.design.weights.amounts, len(true)
-        )
-    else:
-        yes = evaluation.classes.positive_row or 0
-        true, pred = np.array([[yes, 1 - yes, yes, 1 - yes], [yes, yes, 1 - yes, 1 - yes]])
-        chosen = model.refit.at_own_choice(units)
-
-        def amounts(times: Array) -> Array:
-            c = chosen(times)[0]
-            return np.stack([c.tp, c.fp, c.fn, c.tn])
-
-    wrong = np.roll(right, 1) if len(right) > 1 else (right + 1) % max(counts.size, 2)
-    true, pred = np.concatenate([true, right, right]), np.concatenate([pred, wrong, right])
-
-    def matrix(times: Array) -> SparseConfusion:
-        imagined = each * times[real:].reshape(models, len(right), -1)
-        cells = np.concatenate(
-            [amounts(times[:real]), imagined[own], imagined.sum(0) - imagined[own]]
-        )
-        return evaluation.adjust_to_prevalence(SparseConfusion(counts.size, true, pred, cells))
-
-    return matrix

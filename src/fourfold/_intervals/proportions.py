@@ -1,4 +1,4 @@
-"""Intervals that follow from proportions by a formula. Cases may be effective ones."""
+"""Closed-form intervals for proportions and their ratios. Sample sizes may be effective ones."""
 
 import math
 from dataclasses import replace
@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, combined
+from fourfold._intervals.estimate import (
+    Estimate,
+    Estimates,
+    Settings,
+    Values,
+    bounded,
+    mover_interval,
+)
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring
 from fourfold._metrics.entry import CountMetric, Metric
@@ -15,153 +22,196 @@ from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._tables.confusion import LabelCounts
 
 FEW_CLASSES = 10
-"""With more, no single class decides a mean."""
-_LIKE_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
-IS_OF_FLAGGED = {"lr_positive": True, "lr_negative": False, "precision": True, "npv": False}
-"""For the likelihood ratios and the predictive values, whether each is about the flagged cases."""
+"""With more classes than this, no single class decides a mean over them."""
+_EQUAL_TO_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
+_ABOUT_FLAGGED_CASES = ("lr_positive", "precision")
+"""The likelihood ratio and the predictive value of a flag. The other two are of its absence."""
 
 
-def proportion(share: ArrayLike, cases: ArrayLike, settings: Settings) -> tuple[Array, Array]:
-    """Wilson's score interval, or Clopper and Pearson's if the method is "exact"."""
-    share, cases = np.asarray(share, np.float64), np.asarray(cases, np.float64)
+def binomial_ends(share: ArrayLike, cases: ArrayLike, settings: Settings) -> tuple[Array, Array]:
+    """The ends of the interval of a proportion `share` among so many independent cases.
+
+    It is the score interval of Wilson (1927), JASA; or if the method is "exact", that of Clopper
+    and Pearson (1934), Biometrika.
+    """
+    share = np.asarray(share, np.float64)
+    cases = np.asarray(cases, np.float64)
     with np.errstate(all="ignore"):
         if settings.method == "exact":
             from scipy.special import betaincinv
 
-            hits, misses = share * cases, (1 - share) * cases
+            hits = share * cases
+            misses = (1 - share) * cases
             low = betaincinv(hits, misses + 1, settings.tail)
             high = betaincinv(hits + 1, misses, 1 - settings.tail)
         else:
-            pull = settings.z**2 / cases
-            spread = np.sqrt(pull * (share * (1 - share) + pull / 4))
-            low, high = ((share + pull / 2 + side * spread) / (1 + pull) for side in (-1, 1))
+            shrinkage = settings.z**2 / cases
+            centre = share + shrinkage / 2
+            half_width = np.sqrt(shrinkage * (share * (1 - share) + shrinkage / 4))
+            low = (centre - half_width) / (1 + shrinkage)
+            high = (centre + half_width) / (1 + shrinkage)
     return np.where(share == 0, 0.0, low), np.where(share == 1, 1.0, high)
 
 
-def as_share_of(
+def as_proportion_of(
     cases: float, value: float, within: tuple[float, float], settings: Settings
 ) -> Estimate:
-    """The interval that a value would have as a share of so many cases, stretched to its range."""
-    low, high = within
-    if math.isinf(high):
+    """The binomial interval of a value among so many cases, with its range scaled to 0 and 1."""
+    lowest, highest = within
+    if math.isinf(highest):
         return bounded(value, within, within, "none")
-    ends = np.array(proportion((value - low) / (high - low), cases, settings))
-    return bounded(value, low + (high - low) * ends, within, settings.binomial_method)
+    span = highest - lowest
+    ends = np.array(binomial_ends((value - lowest) / span, cases, settings))
+    return bounded(value, lowest + span * ends, within, settings.binomial_method)
 
 
-def on_logit_scale(share: float, reach: float) -> tuple[float, float]:
-    """`share` plus and minus `reach`, taken in log odds so that it leans away from 0 and 1."""
-    factor = math.exp(-reach / (share * (1 - share)))
-    return share * factor / (share * factor + (1 - share)), share / (share + (1 - share) * factor)
+def logit_ends(share: float, half_width: float) -> tuple[float, float]:
+    """`share` plus and minus `half_width`, taken in log odds so that it stays inside 0 and 1."""
+    odds_ratio = math.exp(-half_width / (share * (1 - share)))
+    low = share * odds_ratio / (share * odds_ratio + (1 - share))
+    high = share / (share + (1 - share) * odds_ratio)
+    return low, high
 
 
-def is_share_of_class(metric: Metric) -> bool:
+def is_binomial_for_class(metric: Metric) -> bool:
     """Whether one class's value is a proportion, or rises with one as F1 does with Jaccard."""
     return isinstance(metric, CountMetric) and (metric.trials is not None or metric.name == "f1")
 
 
-def is_share_of_all(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic of the whole matrix is a share of all its cases."""
+def is_proportion_of_all_cases(statistic: Statistic, evaluation: Evaluation) -> bool:
+    """Whether a statistic of the whole matrix is a proportion of all its cases, like accuracy."""
     if evaluation.classes.is_multilabel:
         return False
     if statistic.average:
-        return statistic.name in _LIKE_ACCURACY and not evaluation.confusion.counts.invalid
-    return statistic.name == "baseline_accuracy" or is_share_of_class(statistic.metric)
+        return statistic.name in _EQUAL_TO_ACCURACY and not evaluation.confusion.counts.invalid
+    return statistic.name == "baseline_accuracy" or is_binomial_for_class(statistic.metric)
 
 
 def ends_of_each_class(
-    metric: CountMetric, counts: LabelCounts, settings: Settings
+    metric: Metric, counts: LabelCounts, settings: Settings
 ) -> tuple[Array, Array, str]:
-    """The ends of a share for every class at once, and their method."""
-    share = count_metric("jaccard") if metric.name == "f1" else metric
-    low, high = proportion(share.values(counts.amounts), counts.effective_trials(share), settings)
-    if share is metric:
+    """Every class's lower and upper binomial end for a metric, and the name of the method.
+
+    F1 gets Jaccard's ends, through F1 = 2J / (1 + J).
+    """
+    is_f1 = metric.name == "f1"
+    proportion = count_metric("jaccard" if is_f1 else metric.name)
+    shares = proportion.values(counts.amounts)
+    low, high = binomial_ends(shares, counts.effective_trials(proportion), settings)
+    if not is_f1:
         return low, high, settings.binomial_method
     with np.errstate(invalid="ignore"):  # a class whose weights vanish has no ends
         return 2 * low / (1 + low), 2 * high / (1 + high), f"{settings.binomial_method}-jaccard"
 
 
-def of_shares(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """The intervals of proportions, and of F1."""
-    found, confusion = {}, evaluation.confusion
+def estimate_proportions(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """The binomial intervals of proportions such as accuracy and recall, and of F1."""
+    confusion = evaluation.confusion
+    estimates = {}
     for statistic, value in values.items():
-        metric, row = statistic.metric, statistic.row_in(evaluation.classes)
+        row = statistic.row_in(evaluation.classes)
         if row is None:
-            found[statistic] = as_share_of(
-                confusion.weights.effective_size, value, (0, 1), settings
-            )
-        else:
-            assert isinstance(metric, CountMetric)
-            low, high, method = ends_of_each_class(metric, confusion.label_counts, settings)
-            found[statistic] = bounded(value, (low[row], high[row]), (0, 1), method)
-    return found
+            cases = confusion.weights.effective_size
+            estimates[statistic] = as_proportion_of(cases, value, (0, 1), settings)
+            continue
+        low, high, method = ends_of_each_class(statistic.metric, confusion.label_counts, settings)
+        estimates[statistic] = bounded(value, (low[row], high[row]), (0, 1), method)
+    return estimates
 
 
-def of_ratios(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """The log method: Simel's for the likelihood ratios, and Woolf's for the odds ratio."""
+def estimate_ratios(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """The intervals of the likelihood ratios and the diagnostic odds ratio, on the log scale.
+
+    Simel, Samsa and Matchar (1991), "Likelihood ratios with confidence", Journal of Clinical
+    Epidemiology; and for the odds ratio Woolf (1955), Annals of Human Genetics.
+    """
     return {
-        s: bounded(value, _ratio_ends(s, evaluation, settings), (0, math.inf), "log")
-        for s, value in values.items()
+        statistic: bounded(
+            value, _ratio_ends(statistic, evaluation, settings), (0, math.inf), "log"
+        )
+        for statistic, value in values.items()
     }
 
 
-def of_mean_of_shares(
+def estimate_mean_of_proportions(
     statistic: Statistic, value: float, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
-    """The classes' own intervals combined, which holds up for a tiny class."""
-    metric = count_metric("recall") if statistic.name == "balanced_accuracy" else statistic.metric
-    assert isinstance(metric, CountMetric)
+    """The interval of a mean over classes from their binomial ones, which suits a tiny class."""
+    is_balanced_accuracy = statistic.name == "balanced_accuracy"
+    metric = count_metric("recall" if is_balanced_accuracy else statistic.metric.name)
     counts = evaluation.confusion.label_counts
     support = counts.amounts.tp + counts.amounts.fn
-    shares = {"macro": occurring(counts.amounts), "weighted": support}.get(
-        statistic.average or "", support > 0
-    )
-    if np.count_nonzero(shares) <= FEW_CLASSES:
+    if statistic.average == "macro":
+        class_weights = occurring(counts.amounts)
+    elif statistic.average == "weighted":
+        class_weights = support
+    else:
+        class_weights = support > 0
+    if np.count_nonzero(class_weights) <= FEW_CLASSES:
         settings = replace(settings, method="exact")
     low, high, _ = ends_of_each_class(metric, counts, settings)
-    return combined(value, shares, metric.values(counts.amounts), (low, high), metric.worst)
+    class_values = metric.values(counts.amounts)
+    return mover_interval(value, class_weights, class_values, (low, high), metric.worst)
 
 
-def of_predictive_values(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Mercaldo's interval at a set prevalence: Bayes' rule on the likelihood ratio's ends."""
-    found, prevalence = {}, evaluation.design.prevalence
-    assert prevalence is not None
+def estimate_predictive_values(
+    values: Values, evaluation: Evaluation, settings: Settings
+) -> Estimates:
+    """The intervals of precision and NPV at a target prevalence: Bayes' rule on a ratio's ends.
+
+    Mercaldo, Lau and Zhou (2007), "Confidence intervals for predictive values with an emphasis to
+    case-control studies", Statistics in Medicine.
+    """
+    prevalence = evaluation.design.prevalence
+    if prevalence is None:
+        raise TypeError("Without a target prevalence, a predictive value is a proportion.")
+    estimates = {}
     for statistic, value in values.items():
         # These are not made into odds, as the other class of a tiny prevalence has a share of 1.
         positives = prevalence * _ratio_ends(statistic, evaluation, settings)
         negatives = 1 - prevalence
-        if IS_OF_FLAGGED[statistic.name]:
+        if statistic.name in _ABOUT_FLAGGED_CASES:
             ends = positives / (positives + negatives)
         else:
             ends = negatives / (positives[::-1] + negatives)
-        found[statistic] = bounded(value, ends, (0, 1), "logit")
-    return found
+        estimates[statistic] = bounded(value, ends, (0, 1), "logit")
+    return estimates
 
 
-def ratio_of_shares(hits: Array, misses: Array, settings: Settings) -> Array:
-    """The log method's ends for one share over another."""
-    hits, misses = _without_empty_cell(hits, misses)
+def ratio_of_proportions_ends(hits: Array, misses: Array, settings: Settings) -> Array:
+    """The ends for the first of two proportions over the second, on the log scale.
+
+    Katz, Baptista, Azen and Pike (1978), Biometrics.
+    """
+    hits, misses = _with_continuity_correction(hits, misses)
     first, second = hits / (hits + misses)
-    return _on_log_scale(first / second, (1 / hits - 1 / (hits + misses)).sum(), settings)
+    return _log_ends(first / second, (1 / hits - 1 / (hits + misses)).sum(), settings)
 
 
 def _ratio_ends(statistic: Statistic, evaluation: Evaluation, settings: Settings) -> Array:
-    c = evaluation.confusion.label_counts.effective_counts(1)
-    flagged, passed = np.array([[c.tp, c.fp], [c.fn, c.tn]], np.float64)
-    if statistic.name != "dor":
-        hits, misses = (flagged, passed) if IS_OF_FLAGGED[statistic.name] else (passed, flagged)
-        return ratio_of_shares(hits, misses, settings)
-    cells = _without_empty_cell(flagged, passed)
-    (tp, fp), (fn, tn) = cells
-    return _on_log_scale(tp * tn / (fp * fn), (1 / cells).sum(), settings)
+    """The ends of the odds ratio, of a likelihood ratio, or of that behind a predictive value."""
+    counts = evaluation.confusion.label_counts.effective_counts(1)
+    flagged = np.array([counts.tp, counts.fp], np.float64)
+    unflagged = np.array([counts.fn, counts.tn], np.float64)
+    if statistic.name == "dor":
+        cells = _with_continuity_correction(flagged, unflagged)
+        (tp, fp), (fn, tn) = cells
+        return _log_ends(tp * tn / (fp * fn), (1 / cells).sum(), settings)
+    if statistic.name in _ABOUT_FLAGGED_CASES:
+        return ratio_of_proportions_ends(flagged, unflagged, settings)
+    return ratio_of_proportions_ends(unflagged, flagged, settings)
 
 
-def _without_empty_cell(hits: Array, misses: Array) -> Array:
-    """Half a case is added to each cell if one is all but empty, which would leave no end."""
+def _with_continuity_correction(hits: Array, misses: Array) -> Array:
+    """A table of hits and misses, with half a case added to each cell if one is all but empty.
+
+    An empty cell would leave a ratio without an end. Haldane (1956), Annals of Human Genetics.
+    """
     cells = np.array([hits, misses])
     return cells + 0.5 if cells.min() < 0.5 else cells
 
 
-def _on_log_scale(ratio: float, variance: float, settings: Settings) -> Array:
-    reach = settings.z * math.sqrt(max(variance, 0))
-    return np.asarray(ratio * np.exp([-reach, reach]))
+def _log_ends(ratio: float, variance_of_log: float, settings: Settings) -> Array:
+    """The ends of the interval of a ratio whose logarithm is normal."""
+    half_width = settings.z * math.sqrt(max(variance_of_log, 0))
+    return np.asarray(ratio * np.exp([-half_width, half_width]))

@@ -1,88 +1,60 @@
-"""From how far the cases move a statistic to its standard error and its interval."""
+"""The delta method's interval, from the variance that the sampling design gives a statistic."""
 
 import math
-from abc import ABC, abstractmethod
 
 import numpy as np
 
+from fourfold._data.variance import Variance
 from fourfold._intervals.estimate import Estimate, Settings, bounded
-from fourfold._intervals.proportions import as_share_of
+from fourfold._intervals.proportions import as_proportion_of
 from fourfold._support.records import record
 
-_LEAST_FREEDOM = 4
-
-
-class Spread(ABC):
-    """What the delta method needs to know of the cases' moves."""
-
-    size: float
-    """How many independent cases the rows are worth, at the most."""
-    deciding: float
-    """How many of them the statistic hangs on, if those are fewer."""
-
-    @property
-    def method(self) -> str:
-        """Its name in a report."""
-        return "delta"
-
-    @property
-    @abstractmethod
-    def sum_of_squares(self) -> float:
-        """That of the moves."""
-
-    @property
-    @abstractmethod
-    def effective_cases(self) -> float:
-        """How many equal moves would make up that sum as steadily."""
-
-    @property
-    def error(self) -> float:
-        """The statistic's standard error."""
-        return math.sqrt(self.sum_of_squares * self.size / (self.size - 1)) if self.size >= 2 else 0
-
-    @property
-    def freedom(self) -> float:
-        """The degrees of freedom of that error. They are few if a few cases make up most of it."""
-        return max(min(self.effective_cases, self.deciding - 1, self.size - 1), _LEAST_FREEDOM)
-
-    def half_width(self, settings: Settings) -> float:
-        """Half the width of a symmetric interval."""
-        return self.error * settings.student(min(self.freedom, max(math.ceil(self.size) - 1, 1)))
-
-    def estimate(self, value: float, within: tuple[float, float], settings: Settings) -> Estimate:
-        """An interval that is symmetric on a log or logit scale, so leans away from the ends.
-
-        Where no case moves the value, it counts as a share of all the cases.
-        """
-        low, high = within
-        above, span, reach = value - low, high - low, self.half_width(settings)
-        if math.isinf(low):
-            return bounded(
-                value, (value - reach, value + reach) if reach else within, within, self.method
-            )
-        if reach <= 1e-12 * above or not 0 < above < span:
-            return as_share_of(self.size, value, within, settings)
-        room = 1 - above / span
-        factor = np.exp(np.array([-1, 1]) * min(reach / (above * room), 300))
-        ends = low + above * factor / (room + above * factor / span)
-        return bounded(value, ends, within, self.method)
+_FEWEST_DEGREES_OF_FREEDOM = 4
+_LARGEST_EXPONENT = 300
 
 
 @record()
-class Moments(Spread):
-    """The sums of the second and fourth powers of unweighted cases' influence."""
+class Spread:
+    """How a statistic varies from sample to sample, and the Student's t interval that follows."""
 
-    second: float
-    fourth: float
-    size: float
-    deciding: float = math.inf
-
-    @property
-    def sum_of_squares(self) -> float:
-        """That of the moves."""
-        return self.second / self.size**2
+    variance: Variance
+    deciding_cases: float = math.inf
+    """How many cases the statistic depends on, if those are fewer than all: a rare class, say."""
 
     @property
-    def effective_cases(self) -> float:
-        """How many equal moves would make up that sum as steadily."""
-        return self.second**2 / self.fourth if self.fourth else 1
+    def method(self) -> str:
+        """The name of the method in a report."""
+        return "group-delta" if self.variance.is_cluster_robust else "delta"
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """The variance's degrees of freedom, limited by the deciding cases, but at least four."""
+        limited = min(self.variance.degrees_of_freedom, self.deciding_cases - 1)
+        return max(limited, _FEWEST_DEGREES_OF_FREEDOM)
+
+    def half_width(self, settings: Settings) -> float:
+        """Half the width of the symmetric interval."""
+        of_whole_sample = max(math.ceil(self.variance.independent_size) - 1, 1)
+        critical_value = settings.student(min(self.degrees_of_freedom, of_whole_sample))
+        return self.variance.standard_error * critical_value
+
+    def estimate(self, value: float, within: tuple[float, float], settings: Settings) -> Estimate:
+        """An interval that is symmetric on a log or logit scale, so stays inside the range.
+
+        A value that has no variance, or lies at an end of its range `within`, gets the interval of
+        a proportion of all the cases.
+        """
+        lowest, highest = within
+        half_width = self.half_width(settings)
+        if math.isinf(lowest):
+            ends = (value - half_width, value + half_width) if half_width else within
+            return bounded(value, ends, within, self.method)
+        height = value - lowest
+        span = highest - lowest
+        if half_width <= 1e-12 * height or not 0 < height < span:
+            return as_proportion_of(self.variance.independent_size, value, within, settings)
+        share_above = 1 - height / span  # which is 1 without an upper limit, giving the log scale
+        logit_half_width = min(half_width / (height * share_above), _LARGEST_EXPONENT)
+        odds_ratios = np.exp(np.array([-1, 1]) * logit_half_width)
+        heights = height * odds_ratios / (share_above + height * odds_ratios / span)
+        return bounded(value, lowest + heights, within, self.method)

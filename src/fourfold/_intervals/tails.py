@@ -1,4 +1,4 @@
-"""The chance of a count as high as one that was seen, exactly."""
+"""Exact upper tail probabilities of the binomial and the hypergeometric distributions."""
 
 import math
 
@@ -6,41 +6,44 @@ import numpy as np
 
 from fourfold._kernels import Array
 
-_MOST_TOSSES = 60_000
+_MOST_TOSSES_WITHOUT_SCIPY = 60_000
 
 
 def binomial_tail(hits: float, misses: float, share: float) -> float:
-    """The chance of at least this many hits, if each case is one with the chance `share`."""
+    """The chance of at least `hits` hits in `hits + misses` trials, each of chance `share`."""
     from scipy.special import betainc
 
     return float(betainc(hits, misses + 1, share)) if hits > 0 else 1.0
 
 
 def fisher_tail(hits: float, others_hits: float, size: float, others: float) -> float:
-    """The chance that a part of this size holds at least this many of all the hits.
+    """The one-sided p-value of Fisher's (1935) exact test that a part has too many of the hits.
 
-    It is given as 1 for a part that has no more than its share.
+    The part has `hits` among `size` cases, and the remainder `others_hits` among `others`. The
+    p-value is given as 1 for a part that has no more than its share.
     """
     from scipy.special import gammaln
 
-    def log_ways(n: float, k: Array | float) -> Array:
+    def log_choose(n: float, k: Array | float) -> Array:
+        """The logarithm of the binomial coefficient."""
         return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
-    total = hits + others_hits
-    if hits * (size + others) <= total * size:
+    all_hits = hits + others_hits
+    if hits * (size + others) <= all_hits * size:
         return 1.0
     # Terms further out than this are too small to matter.
-    last = min(size, total, hits + 12 * math.sqrt(min(size, total)) + 12, hits + 1e6)
-    held = np.arange(hits, last + 1)
-    logs = log_ways(size, held) + log_ways(others, total - held) - log_ways(size + others, total)
-    return min(float(np.exp(logs).sum()), 1)
+    last = min(size, all_hits, hits + 12 * math.sqrt(min(size, all_hits)) + 12, hits + 1e6)
+    hits_in_part = np.arange(hits, last + 1)
+    log_ways = log_choose(size, hits_in_part) + log_choose(others, all_hits - hits_in_part)
+    return min(float(np.exp(log_ways - log_choose(size + others, all_hits)).sum()), 1)
 
 
 def tail_of_fair_coin(hits: int, misses: int) -> float:
-    """The chance of at least this many hits at even odds, if they are no fewer than the misses."""
-    if (tosses := hits + misses) > _MOST_TOSSES:
+    """The chance of at least `hits` heads in `hits + misses` fair tosses, for hits >= misses."""
+    tosses = hits + misses
+    if tosses > _MOST_TOSSES_WITHOUT_SCIPY:
         return binomial_tail(hits, misses, 0.5)
     # Each further hit is less likely by a simple factor, which spares a short run SciPy's import.
-    more = np.arange(misses)
-    factors = np.cumprod((misses - more) / (hits + 1 + more))
-    return float(math.comb(tosses, hits) / (1 << tosses) * (1 + factors.sum()))
+    further_hits = np.arange(misses)
+    relative_chances = np.cumprod((misses - further_hits) / (hits + 1 + further_hits))
+    return float(math.comb(tosses, hits) / (1 << tosses) * (1 + relative_chances.sum()))

@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._columns.weights import Weights
 from fourfold._data.predictions import ClassScores
 from fourfold._intervals.estimate import Estimate, Settings
-from fourfold._intervals.proportions import proportion
+from fourfold._intervals.proportions import binomial_ends
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import BINS, Reliability, bin_bounds
 from fourfold._metrics.catalog import net_benefit_in_floats
@@ -190,7 +190,7 @@ def _ends_of_share(parts: list[Weights], classes: list[Weights], settings: Setti
     """The interval of the share of positive cases, moved by how much more a positive weighs."""
     positives, negatives = (part.effective_size if part.size else 0 for part in parts)
     ends = np.array(
-        proportion(positives / (positives + negatives), positives + negatives, settings)
+        binomial_ends(positives / (positives + negatives), positives + negatives, settings)
     )
     known = (part if part.size else whole for part, whole in zip(parts, classes, strict=True))
     each = [weights.total / weights.effective_size for weights in known if weights.size]

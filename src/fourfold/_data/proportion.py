@@ -1,0 +1,146 @@
+"""A proportion among some rows, with the sums from which its sampling variance follows.
+
+Weights enter as effective sample sizes. Groups divide those by a design effect: how many times
+larger the variance is by group than it would be by case. Kish (1965), Survey Sampling.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fourfold._kernels import Array
+from fourfold._support.records import record
+
+_ROUNDING_ERROR = 1e-9
+
+
+@record()
+class Proportion:
+    """The hits among some cases. `SamplingDesign.proportion` makes one."""
+
+    sums: Array
+    """Three rows: the cases' weight, the hits' weight and the sum of the squared weights.
+
+    There is a column for each group, or a single column if the cases are independent.
+    """
+    is_grouped: bool
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, sums=self.sums + other.sums)
+
+    def without(self, part: Self) -> Self | None:
+        """The proportion among the cases outside a part of these, by subtraction.
+
+        It is None if the part holds so much of the weight that subtracting may lose digits.
+        """
+        remainder = self.sums - part.sums
+        loses_weight, _, loses_squares = remainder.sum(1) < self.sums.sum(1) / 4
+        if loses_weight or loses_squares:
+            return None
+        return replace(self, sums=np.where(remainder > _ROUNDING_ERROR * self.sums, remainder, 0))
+
+    @cached_property
+    def amount(self) -> float:
+        """The total weight of the cases."""
+        return float(self.sums[0].sum())
+
+    @cached_property
+    def rate(self) -> float:
+        """The hits' share of the weight, or NaN without cases."""
+        return min(float(self.sums[1].sum()) / self.amount, 1) if self.amount else math.nan
+
+    @cached_property
+    def size(self) -> float:
+        """Kish's effective sample size, which allows for the weights but not for the groups."""
+        squares = float(self.sums[2].sum())
+        return self.amount**2 / squares if squares else 0
+
+    @cached_property
+    def group_count(self) -> int:
+        """How many groups have a case in the proportion."""
+        return int(np.count_nonzero(self.sums[0]))
+
+    @property
+    def group_shares(self) -> Array:
+        """Each group's share of the weight."""
+        return np.asarray(self.sums[0] / self.amount)
+
+    @property
+    def group_influence(self) -> Array:
+        """Each group's influence on the proportion, for a cluster-robust variance.
+
+        It is centred on these cases' own rate, so that a bad slice does not inflate its variance.
+        """
+        excess = (self.sums[1] - self.rate * self.sums[0]) / self.amount
+        return np.asarray(excess * math.sqrt(self.group_count / max(self.group_count - 1, 1)))
+
+    @property
+    def intracluster_correlation(self) -> float | None:
+        """The correlation between two cases of one group, or None if these cases cannot tell it.
+
+        It solves Kish's formula, design effect = 1 + (mean group size - 1) * correlation.
+        """
+        others_in_group = float(self.sums[0] @ self.sums[0] / self.sums[2].sum()) - 1
+        has_both_outcomes = _ROUNDING_ERROR < self.rate < 1 - _ROUNDING_ERROR
+        if self.group_count < 2 or others_in_group < _ROUNDING_ERROR or not has_both_outcomes:
+            return None
+        influence = self.group_influence
+        design_effect = float(influence @ influence) * self.size / (self.rate * (1 - self.rate))
+        return min(max((design_effect - 1) / others_in_group, 0), 1)
+
+
+@record()
+class ProportionDifference:
+    """How the difference between two proportions varies. They share no case, but may groups."""
+
+    first: Proportion
+    second: Proportion
+
+    @property
+    def degrees_of_freedom(self) -> int | None:
+        """One less than the groups of the proportion with fewer. None for independent cases."""
+        if not self.first.is_grouped:
+            return None
+        return min(self.first.group_count, self.second.group_count) - 1
+
+    @cached_property
+    def cluster_robust_variance(self) -> float:
+        """The variance of the difference, from each group's influence on it."""
+        influence = self.first.group_influence - self.second.group_influence
+        return float(influence @ influence)
+
+    @cached_property
+    def effective_sizes(self) -> Array:
+        """How many independent, equal cases each of the two proportions is worth.
+
+        The design effect is the larger of the one observed and the one that the intracluster
+        correlation implies. Rao and Scott (1992), "A simple method for the analysis of clustered
+        binary data", Biometrics.
+        """
+        sizes = np.array([self.first.size, self.second.size])
+        if not self.first.is_grouped:
+            return sizes
+        design_effect = max(self._observed_effect(sizes), self._implied_effect(sizes), 1)
+        return np.asarray(sizes / design_effect)
+
+    def _observed_effect(self, sizes: Array) -> float:
+        """The design effect as the cluster-robust variance over the binomial one at these sizes."""
+        rates = np.array([self.first.rate, self.second.rate])
+        binomial_variance = float((rates * (1 - rates) / sizes).sum())
+        if binomial_variance > _ROUNDING_ERROR / sizes.sum():
+            return self.cluster_robust_variance / binomial_variance
+        return 1
+
+    def _implied_effect(self, sizes: Array) -> float:
+        """The design effect that follows from the intracluster correlation and the group sizes."""
+        correlation = self.first.intracluster_correlation
+        if correlation is None:
+            # A part that is always right or always wrong hides how alike its cases are.
+            correlation = 1
+        else:
+            correlation = max(correlation, self.second.intracluster_correlation or 0)
+        contrast = self.first.group_shares - self.second.group_shares
+        return 1 - correlation + correlation * float(contrast @ contrast / (1 / sizes).sum())

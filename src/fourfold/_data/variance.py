@@ -1,0 +1,79 @@
+"""The sampling variance of a statistic, by linearisation, and its degrees of freedom."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fourfold._columns.weights import Weights
+from fourfold._kernels import Array
+from fourfold._support.records import record
+
+
+@record()
+class Variance:
+    """A variance that is a sum of squares, with a term for each independent case or group."""
+
+    sum_of_squares: float
+    """The sum of the squared contributions of the cases, or of the groups, to the statistic."""
+    independent_size: float
+    """At most how many independent, equal cases the sample is worth."""
+    count_effective_terms: Callable[[], float]
+    """Works out `effective_terms`, which takes more passes over the rows and is not always used."""
+    is_cluster_robust: bool = False
+    """Whether the terms are those of groups."""
+
+    @classmethod
+    def from_moments(cls, second: float, fourth: float, size: float) -> Self:
+        """The variance for a simple random sample of `size` cases.
+
+        `second` and `fourth` are the sums of those powers of the cases' influence.
+        """
+        return cls(second / size**2, size, lambda: second**2 / fourth if fourth else 1)
+
+    @property
+    def standard_error(self) -> float:
+        """The root of the variance, with Bessel's correction. It is 0 for fewer than two cases."""
+        size = self.independent_size
+        if size < 2:
+            return 0
+        return math.sqrt(self.sum_of_squares * size / (size - 1))
+
+    @cached_property
+    def effective_terms(self) -> float:
+        """How many equal terms would make the sum of squares as stable: (Σc²)² / Σc⁴."""
+        return self.count_effective_terms() if self.sum_of_squares else 1
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """The degrees of freedom of the variance. They are few if a few terms make up most of it.
+
+        Satterthwaite (1946), "An approximate distribution of estimates of variance components".
+        """
+        return min(self.effective_terms, self.independent_size - 1)
+
+
+def effective_terms(influence: Array, weights: Weights) -> float:
+    """(Σc²)² / Σc⁴, where c is an independent case's influence times its weight.
+
+    Merged rows keep only the number, sum and sum of squares of their weights. So that every route
+    agrees, the weights' fourth powers are always those of a gamma distribution with these three.
+    """
+    squares = np.square(influence / np.abs(influence).max())
+    if weights.plain:
+        return float(squares.sum() ** 2 / np.square(squares).sum())
+    fourth_powers = np.square(squares)
+    squared_shares = np.square(weights.norms / weights.total)
+    # These are moments of the weights, with each case counted by the fourth power of its influence.
+    zeroth = float((fourth_powers * weights.counts).sum())
+    first = float((fourth_powers * (weights.amounts / weights.total)).sum())
+    second = float((fourth_powers * squared_shares).sum())
+    if not second:
+        return 1
+    # In a gamma distribution, the ratio of each moment to the one before grows by equal steps.
+    ratio = second / first
+    step = max(ratio - first / zeroth, 0)
+    sum_of_squares = float((squares * squared_shares).sum())
+    return sum_of_squares / second * (sum_of_squares / (ratio + step)) / (ratio + 2 * step)
