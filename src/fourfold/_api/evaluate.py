@@ -121,7 +121,7 @@ class Report(Result):
         if (
             evaluation.scores
             and evaluation.threshold is None
-            and evaluation.predictions.own_answers is not None
+            and evaluation.predictions.has_own_answers
         ):
             raise InputError(
                 "A saved table holds predicted classes or scores, and this report has both. "

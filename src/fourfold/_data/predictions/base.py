@@ -136,6 +136,36 @@ class Predictions(ABC):
         return self.stored_scores is not None
 
     @property
+    def has_binary_score(self) -> bool:
+        """Whether the model gave one score, for the positive one of two classes."""
+        return False
+
+    @property
+    def has_score_for_each_class(self) -> bool:
+        """Whether every class or label has a score, and so areas under its own curves."""
+        return False
+
+    @property
+    def has_own_answers(self) -> bool:
+        """Whether the model itself predicted classes or labels, and not only scores."""
+        return self.own_answers is not None
+
+    @property
+    def has_confidence(self) -> bool:
+        """Whether each of the model's own answers comes with the probability that it is right."""
+        return self.own_answers is not None and self.own_answers.confidence is not None
+
+    @property
+    def answers_by_highest_score(self) -> bool:
+        """Whether the model's answer is always the class with the highest score."""
+        return False
+
+    @property
+    def multiclass_score_metrics(self) -> list[str]:
+        """The names of the reported metrics that judge the scores of all the classes together."""
+        return []
+
+    @property
     def are_between_0_and_1(self) -> bool:
         """Whether there are scores, and all lie between 0 and 1, give or take rounding."""
         return False

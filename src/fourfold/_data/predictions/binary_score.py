@@ -106,6 +106,11 @@ class BinaryScore(Predictions):
         return self.score
 
     @property
+    def has_binary_score(self) -> bool:
+        """The model gave one score, for the positive class."""
+        return True
+
+    @property
     def are_between_0_and_1(self) -> bool:
         """Whether every score lies between 0 and 1, give or take rounding."""
         return are_probabilities(*self.score_table.score_range)

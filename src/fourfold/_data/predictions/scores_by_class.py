@@ -27,6 +27,8 @@ from fourfold._tables.class_areas import AREAS, ClassAreas
 from fourfold._tables.confusion import ConfusionTable
 from fourfold.errors import InputError
 
+_USUAL_TOP_K = (2, 3, 5)
+
 
 @record(kw_only=True)
 class ScoresByClass(Predictions):
@@ -47,6 +49,11 @@ class ScoresByClass(Predictions):
         """Every score, without the zeros that a sparse matrix leaves out."""
         table = self.scores.table
         return table if isinstance(table, np.ndarray) else table.data
+
+    @property
+    def has_score_for_each_class(self) -> bool:
+        """Every class or label has a column of scores."""
+        return True
 
     @property
     def are_between_0_and_1(self) -> bool:
@@ -139,6 +146,16 @@ class ClassScores(ScoresByClass):
     def answers_by_highest_score(self) -> bool:
         """Whether the model's answer is always the class with the highest score."""
         return np.array_equal(self.predicted.pred, self.scores.highest())
+
+    @property
+    def multiclass_score_metrics(self) -> list[str]:
+        """The names of the top-k accuracies that are not trivially 1, and of the mean losses."""
+        class_count = len(self.cases.classes.labels)
+        names = [f"top_{k}_accuracy" for k in _USUAL_TOP_K if k < class_count]
+        names += ["log_loss", "brier"]
+        if self.why_not_probabilities:
+            names.append("ece")  # so that the report says why it is undefined
+        return names
 
     def cheapest_actions(self, matrix: CostMatrix) -> Array:
         """For each row, the place of the action with the lowest expected cost."""
