@@ -40,7 +40,7 @@ def test_printed_text_is_cut_and_stays_text(folder):
     assert "also fine" not in printed
 
 
-def test_beside_scores_and_ids_the_surest_mistakes_are_shown():
+def test_beside_scores_and_ids_the_most_confident_mistakes_are_shown():
     options = {"y_score": [0.9, 0.2, 0.7, 0.1], "id": [*"abcd"], "show": {"score": [*"wxyz"]}}
     report = ff.evaluate([1, 1, 0, 0], **options)
     assert report.to_dict()["cases"]["mistakes"][0] == {

@@ -1,4 +1,4 @@
-"""From a model's predictions and the options to all that the sections of a report draw on."""
+"""One model's evaluation and options, with the results that a report's sections share."""
 
 import math
 from collections.abc import Iterable
@@ -25,6 +25,7 @@ from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
 from fourfold._intervals.estimate import Estimate, Estimates, Settings
 from fourfold._intervals.model import Model, no_costs
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options
 from fourfold._report.slices.worst import Worst
@@ -37,16 +38,19 @@ from fourfold.errors import InputError
 
 @record()
 class Analysis:
-    """One model's evaluation, with what was asked of it and the threshold that it is at."""
+    """One model's evaluation, with the user's options and the threshold that the report uses."""
 
     evaluation: Evaluation
     options: Options
     goal: Goal | None = None
+    """The objective and the requirements by which a threshold is chosen, if the user set any."""
     threshold: ScoreThreshold | None = None
+    """The threshold on a binary problem's score, if the report uses one."""
     label_thresholds: LabelThresholds | None = None
+    """The thresholds on a multilabel problem's scores, if the report uses them."""
     cost_matrix: CostMatrix | None = None
     _estimates: Estimates = field(default_factory=dict, init=False, repr=False, compare=False)
-    _worst: dict[Statistic, Worst] = field(
+    _worst_slices: dict[Statistic, Worst] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
@@ -58,13 +62,13 @@ class Analysis:
         goal = read_goal(options, predictions.cases.classes)
         check_guarantee(goal, predictions.cases.design)
         check_no_stray_scores(predictions, options, has_goal=goal is not None)
-        acts_by = cost_matrix if acts_on_probabilities(predictions, options) else None
+        action_costs = cost_matrix if acts_on_probabilities(predictions, options) else None
         threshold = None
         label_thresholds = None
         if isinstance(predictions, BinaryScore):
             if options.expected_saving:
                 predictions = with_expected_saving(predictions, goal)
-            if acts_by is None or acts_by.other_actions:
+            if action_costs is None or action_costs.other_actions:
                 threshold = ScoreThreshold.resolve(predictions.ranked, options, goal)
         elif isinstance(predictions, LabelScores):
             label_thresholds = LabelThresholds.resolve(predictions, options, goal)
@@ -73,7 +77,7 @@ class Analysis:
             predictions,
             settled.value if settled else None,
             has_default_threshold=threshold is not None and threshold.source == "default",
-            cost_matrix=acts_by,
+            cost_matrix=action_costs,
         )
         options = options.without_data()
         return cls(evaluation, options, goal, threshold, label_thresholds, cost_matrix)
@@ -95,7 +99,10 @@ class Analysis:
 
     @cached_property
     def settings(self) -> Settings:
-        """How its intervals are made. Pooled repetitions of unknown cases can have none."""
+        """The level and the method of the report's intervals.
+
+        A repeated cross-validation gets none if nothing tells which rows are the same case.
+        """
         settings = Settings.of(self.options)
         if self.design.repeats_unknown_cases and not self.options.compares_models:
             return replace(settings, method="none")
@@ -103,29 +110,29 @@ class Analysis:
 
     @property
     def choice(self) -> Choice | None:
-        """The threshold that was chosen, whether or not the report is at it."""
+        """The threshold that was chosen, even if the report uses a given one instead."""
         return self.threshold.choice if self.threshold else None
 
     @property
     def is_at_fitted_default(self) -> bool:
         """Whether a threshold was fitted to these cases, though nobody asked for that."""
-        at = self.threshold or self.label_thresholds
-        return at is not None and at.is_fitted and self.goal is None
+        settled = self.threshold or self.label_thresholds
+        return settled is not None and settled.is_fitted and self.goal is None
 
     @property
     def cost(self) -> Cost | None:
-        """The costs of the two errors of a binary problem, if they play a part."""
+        """The costs of a false alarm and of a miss in a binary problem, if the goal has any."""
         return self.goal.cost if self.goal and self.label_thresholds is None else None
 
     @cached_property
     def pricing(self) -> Pricing | MatrixPricing | None:
-        """What its errors or its actions cost, if costs play a part."""
+        """The costs applied to the model's errors or actions, or None without costs."""
         if self.cost_matrix is not None:
             return MatrixPricing(self.cost_matrix, self.evaluation)
         return Pricing(self.cost, self.evaluation) if self.cost else None
 
     def required_pricing(self, asked_by: str) -> Pricing | MatrixPricing:
-        """Its pricing, for a check or a caller that names the cost."""
+        """The pricing, or without costs an error that names `asked_by` as what needs them."""
         if self.label_thresholds:
             raise InputError(
                 f"{asked_by} does not apply with {option('multilabel', True)}. Use another metric."
@@ -136,106 +143,122 @@ class Analysis:
 
     @property
     def has_costs(self) -> bool:
-        """Whether a user spoke of costs. Requirements alone only count the errors."""
+        """Whether the user gave costs. Requirements alone imply a cost of 1 for each error."""
         return self.cost.is_given if self.cost else self.cost_matrix is not None
 
     @property
     def asked(self) -> list[Statistic]:
-        """The statistics that the options name."""
-        goal = self.choice.goal if self.choice else self.goal if self.threshold else None
-        quantities = goal.quantities if goal else []
-        named = [
-            quantity.statistic for quantity in quantities if isinstance(quantity, MetricQuantity)
-        ]
-        named += [check.statistic for check in self.options.check if check.statistic]
-        return list(dict.fromkeys([*named, *self.options.metric]))
+        """The statistics that the user named in a threshold's goal, in a check or as a metric."""
+        statistics = []
+        goal = self.choice.goal if self.choice else self.goal
+        if self.threshold and goal:
+            statistics += statistics_in_goal(goal)
+        statistics += [check.statistic for check in self.options.check if check.statistic]
+        statistics += self.options.metric
+        return list(dict.fromkeys(statistics))
 
     def estimates(self, statistics: Iterable[Statistic]) -> Estimates:
-        """Some statistics with their intervals. Each is worked out once."""
+        """The value and the interval of each statistic. None is worked out twice."""
         wanted = list(statistics)
-        unknown = [statistic for statistic in wanted if statistic not in self._estimates]
-        if COST in unknown:
-            self._estimates[COST] = self._cost_estimate()
-            unknown.remove(COST)
-        for statistic in list(unknown):
+        uncached = [statistic for statistic in wanted if statistic not in self._estimates]
+        if COST in uncached:
+            self._estimates[COST] = self._estimate_total_cost()
+            uncached.remove(COST)
+        for statistic in list(uncached):
             if worst := self.worst_slice(statistic):
                 self._estimates[statistic] = worst.estimate(self.settings)
-                unknown.remove(statistic)
-        for statistic, found in estimate(unknown, self.evaluation, self.settings).items():
-            self._estimates[statistic] = self.allowing_for_choice(statistic, found)
+                uncached.remove(statistic)
+        for statistic, unadjusted in estimate(uncached, self.evaluation, self.settings).items():
+            self._estimates[statistic] = self.allowing_for_choice(statistic, unadjusted)
         return {statistic: self._estimates[statistic] for statistic in wanted}
 
-    def allowing_for_choice(self, statistic: Statistic, found: Estimate) -> Estimate:
-        """An estimate, widened if the threshold was chosen on these cases."""
-        bound = statistic.at_risk(self.evaluation.risk)
-        return self.optimism.allowed_for(bound, found) if self.optimism else found
+    def allowing_for_choice(self, statistic: Statistic, unadjusted: Estimate) -> Estimate:
+        """An estimate with its interval widened, if the threshold was chosen on these cases."""
+        at_risk = statistic.at_risk(self.evaluation.risk)
+        if self.optimism is None:
+            return unadjusted
+        return self.optimism.allowed_for(at_risk, unadjusted)
 
     @cached_property
     def stability(self) -> Stability | None:
-        """What resampling says about the choice of a threshold, if one was made."""
+        """How the chosen threshold varies in bootstrap resamples, if one met the requirements."""
         if self.choice is None or not all(self.choice.are_met) or self.settings.method == "none":
             return None
         return stability(self.choice, self.evaluation.ranked, self.settings)
 
     @cached_property
     def optimism(self) -> Optimism | None:
-        """How much the thresholds flatter these cases, if they were chosen on them."""
-        evaluation, by_label = self.evaluation, self.label_thresholds
+        """The bootstrap estimate of the bias from choosing the thresholds on these same cases."""
         if self.threshold and self.threshold.is_fitted and self.stability:
-            return Optimism.of_threshold(self.stability, evaluation.classes)
-        choices = by_label.choices if by_label and self.settings.method != "none" else ()
-        if not any(choices) or len(choices) > MOST_RESAMPLED_CLASSES:
+            return Optimism.of_threshold(self.stability, self.evaluation.classes)
+        if self.label_thresholds is None or self.settings.method == "none":
             return None
-        each = [
-            stability(choice, evaluation.against_rest(row, with_score=True), self.settings)
-            if choice
-            else evaluation.confusion.counts.by_class[row]
-            for row, choice in enumerate(choices)
-        ]
-        return Optimism.of_labels(each, evaluation.classes)
+        return self._optimism_of_label_thresholds(self.label_thresholds)
+
+    def _optimism_of_label_thresholds(self, thresholds: LabelThresholds) -> Optimism | None:
+        """The bias from choosing each label's threshold. None if no or too many labels have one."""
+        if not thresholds.is_fitted or len(thresholds.choices) > MOST_RESAMPLED_CLASSES:
+            return None
+        by_label: list[Stability | CountArrays] = []
+        for row, choice in enumerate(thresholds.choices):
+            if choice:
+                binary = self.evaluation.against_rest(row, with_score=True)
+                by_label.append(stability(choice, binary, self.settings))
+            else:
+                by_label.append(self.evaluation.confusion.counts.by_class[row])
+        return Optimism.of_labels(by_label, self.evaluation.classes)
 
     @cached_property
     def model(self) -> Model:
-        """Its evaluation for a paired test, with the means to choose its threshold again."""
-        at, pricing = self.threshold, self.pricing
-        if at is None or at.choice is None or not at.is_fitted:
-            return Model(self.evaluation, None, pricing)
-        return Model(self.evaluation, Chooser.of(at.choice, self.evaluation), pricing)
+        """The model as a paired test needs it, able to choose a fitted threshold in a resample."""
+        chooser = None
+        if self.threshold and self.threshold.is_fitted and self.choice:
+            chooser = Chooser.of(self.choice, self.evaluation)
+        return Model(self.evaluation, chooser, self.pricing)
 
     def about_predictions(self, findings: Iterable[Finding]) -> Findings:
-        """Findings about the counts, which say so if those are not of the rule that would ship."""
-        is_aside = self.evaluation.has_other_actions
-        for found in findings:
-            message = f"Without the cost matrix: {found.message}" if is_aside else found.message
-            yield Finding(found.code, message)
+        """Findings on the confusion matrix, with a prefix if it ignores a cost matrix's actions."""
+        prefix = "Without the cost matrix: " if self.evaluation.has_other_actions else ""
+        for finding in findings:
+            yield Finding(finding.code, prefix + finding.message)
 
     def value(self, name: str) -> float:
-        """The value of a statistic by its name."""
+        """The value of the statistic with this name."""
         return self.value_of(Statistic.named(name))
 
     def value_of(self, statistic: Statistic) -> float:
-        """The value of a statistic."""
+        """The value of a statistic, over all the cases or in the worst slice if it asks so."""
         worst = self.worst_slice(statistic)
         return worst.value if worst else self.evaluation.value(statistic)
 
     def worst_slice(self, statistic: Statistic) -> Worst | None:
-        """The slice that a statistic is of, if it is of the worst."""
-        if isinstance(statistic.metric, WorstSlice) and statistic not in self._worst:
-            self._worst[statistic] = Worst.of(statistic.metric, self.evaluation)
-        return self._worst.get(statistic)
+        """The worst slice, for a statistic that asks for its value there. Otherwise None."""
+        if isinstance(statistic.metric, WorstSlice) and statistic not in self._worst_slices:
+            self._worst_slices[statistic] = Worst.of(statistic.metric, self.evaluation)
+        return self._worst_slices.get(statistic)
 
-    def _cost_estimate(self) -> Estimate:
+    def _estimate_total_cost(self) -> Estimate:
+        """The total cost and its interval, widened if the threshold was chosen on these cases."""
         pricing = self.required_pricing("The total cost")
-        found = pricing.estimate(self.settings)
-        if self.model.refit is None or (chosen := self.stability) is None:
-            return found
+        total = pricing.estimate(self.settings)
+        if self.model.refit is None or self.stability is None:
+            return total
         if isinstance(pricing, Pricing):
-            return widened(found, chosen.cost_optimism, COST.metric.range)
-        gaps = pricing.of_counts(chosen.in_resample) - pricing.of_counts(chosen.in_full_sample)
-        lowest = min(pricing.matrix.costs.min(), 0) * self.design.weights.total
-        return widened(found, float(gaps.mean()), (lowest, math.inf))
+            return widened(total, self.stability.cost_optimism, COST.metric.range)
+        cost_in_resample = pricing.of_counts(self.stability.in_resample)
+        cost_in_full_sample = pricing.of_counts(self.stability.in_full_sample)
+        optimism = float((cost_in_resample - cost_in_full_sample).mean())
+        lowest_total = min(pricing.matrix.costs.min(), 0) * self.design.weights.total
+        return widened(total, optimism, (lowest_total, math.inf))
+
+
+def statistics_in_goal(goal: Goal) -> list[Statistic]:
+    """The metrics that a goal optimises or sets a requirement on. The cost is not among them."""
+    return [
+        quantity.statistic for quantity in goal.quantities if isinstance(quantity, MetricQuantity)
+    ]
 
 
 def is_mask(evaluation: Evaluation) -> bool:
-    """Whether the truth came in several dimensions, and was counted value by value."""
+    """Whether the truth is a segmentation mask: several dimensions, counted pixel by pixel."""
     return len(squeezed(evaluation.predictions.provenance.shape)) > 1

@@ -11,11 +11,15 @@ from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
 
 SCHEMA = 1
-_SAID_ELSEWHERE = ("undefined_metric", "requirements_not_met", "threshold_breaks_requirement")
+_FINDINGS_SHOWN_ELSEWHERE = (
+    "undefined_metric",
+    "requirements_not_met",
+    "threshold_breaks_requirement",
+)
 """The findings that a reader has already met, among the headline metrics or in the answer."""
 
 FlatTable: TypeAlias = Mapping[str, Sequence[object] | Array]
-"""A flat table, as a dataframe or a spreadsheet holds it."""
+"""Columns by name, as a dataframe or a spreadsheet holds them."""
 SectionT = TypeVar("SectionT", bound="Section")
 
 
@@ -26,43 +30,43 @@ class Section:
     """
 
     def answer(self) -> Iterable[str]:
-        """Its sentences of the answer, which someone who does not code can act on."""
+        """The section's sentences in the opening answer, for someone who does not code."""
         return ()
 
     def findings(self) -> Iterable[Finding]:
-        """What a reader should know before trusting it."""
+        """The warnings that a reader should see before trusting the section's figures."""
         return ()
 
     def is_gate(self) -> bool:
-        """Whether it judges a check or a requirement, so that the result passes or fails."""
+        """Whether the section judges a check or a requirement, so the result passes or fails."""
         return False
 
     def failures(self) -> Iterable[str]:
-        """A sentence for each of its checks or requirements that is not met."""
+        """A sentence for each of the section's checks or requirements that is not met."""
         return ()
 
     def headline(self) -> Iterable[Block]:
-        """What even the briefest report shows of it."""
+        """The section's blocks that even the briefest report shows."""
         return ()
 
     def evidence(self) -> Iterable[Block]:
-        """Its tables and remarks, under a heading."""
+        """The section's tables and remarks in the full report, under a heading."""
         return ()
 
     def methods(self) -> Iterable[str]:
-        """Sentences on how its figures were made."""
+        """Sentences on how the section's figures were made."""
         return ()
 
     def to_dict(self) -> JsonObject:
-        """Its keys of the JSON report."""
+        """The keys that the section adds to the JSON report."""
         return {}
 
     def flat(self) -> Mapping[str, float]:
-        """Its numbers for an experiment tracker."""
+        """The section's numbers by name, for an experiment tracker."""
         return {}
 
     def tables(self) -> Mapping[str, Callable[[], FlatTable]]:
-        """The dataframes that it can give, by name."""
+        """For each dataframe that the section offers, by name, a function that builds it."""
         return {}
 
 
@@ -74,50 +78,61 @@ class Document:
     sections: tuple[Section, ...]
 
     def find(self, kind: type[SectionT]) -> SectionT | None:
-        """The section of a kind, if it applies."""
+        """The first section of one type, or None if the document has none."""
         return next((section for section in self.sections if isinstance(section, kind)), None)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """Every section's findings, the gravest first."""
-        return gravest_first(found for section in self.sections for found in section.findings())
+        return gravest_first(finding for section in self.sections for finding in section.findings())
 
     @property
     def failures(self) -> list[str]:
-        """A sentence for each check or requirement that is not met. With any, it has not passed."""
+        """A sentence for each unmet check or requirement. The result passes if there is none."""
         return [failure for section in self.sections for failure in section.failures()]
 
     @property
     def answer(self) -> Answer:
-        """The answer, in a few sentences."""
+        """The paragraph that opens the report, joined from every section's sentences."""
         return Answer(" ".join(text for section in self.sections for text in section.answer()))
 
     def finding_blocks(self) -> Iterator[Block]:
-        """The findings that are not said elsewhere, if there are any."""
-        if messages := [f.message for f in self.findings if f.code not in _SAID_ELSEWHERE]:
+        """A heading and a list of the findings, bar those that the report shows elsewhere."""
+        messages = [
+            finding.message
+            for finding in self.findings
+            if finding.code not in _FINDINGS_SHOWN_ELSEWHERE
+        ]
+        if messages:
             yield Heading("Findings")
             yield Bullets(messages)
 
     def headline(self) -> list[Block]:
-        """The headline metrics."""
+        """The blocks of the headline metrics, which even the briefest report shows."""
         return [block for section in self.sections for block in section.headline()]
 
     def evidence(
         self, *kinds: type[Section], without: tuple[type[Section], ...] = ()
     ) -> list[Block]:
-        """The evidence of the sections of some kinds, or of all."""
-        wanted = (s for s in self.sections if isinstance(s, kinds or Section))
-        return [block for s in wanted if not isinstance(s, without) for block in s.evidence()]
+        """The tables and remarks of the sections of `kinds` (by default all), bar `without`."""
+        included = kinds or (Section,)
+        blocks: list[Block] = []
+        for section in self.sections:
+            if isinstance(section, included) and not isinstance(section, without):
+                blocks += section.evidence()
+        return blocks
 
     def method_blocks(self, *, without: tuple[type[Section], ...] = ()) -> Iterator[Block]:
-        """How the figures were made, if there is anything to say of it."""
-        wanted = (section for section in self.sections if not isinstance(section, without))
-        if lines := [line for section in wanted for line in section.methods()]:
+        """A heading and the notes on methods of every section, bar the types in `without`."""
+        sections = [section for section in self.sections if not isinstance(section, without)]
+        notes = [note for section in sections for note in section.methods()]
+        if notes:
             yield Heading("Methods")
-            yield from (Paragraph(line, quiet=True) for line in lines)
+            for note in notes:
+                yield Paragraph(note, quiet=True)
 
     def blocks(self, *, brief: bool = False) -> Iterator[Block]:
-        """The answer, the findings, the evidence and, last, the methods."""
+        """The answer, the findings, the headline and, unless `brief`, the evidence and methods."""
         yield self.answer
         yield from self.finding_blocks()
         yield Heading(self.title)
@@ -128,21 +143,28 @@ class Document:
 
     def to_dict(self) -> JsonObject:
         """The JSON report, in which NaN and the infinities are still floats."""
-        found: JsonObject = {"schema": SCHEMA}
+        report: JsonObject = {"schema": SCHEMA}
         for section in self.sections:
-            found |= section.to_dict()
-        return found | self._verdict() | {"findings": [vars(finding) for finding in self.findings]}
+            report |= section.to_dict()
+        report |= self._verdict()
+        report["findings"] = [vars(finding) for finding in self.findings]
+        return report
 
     def flat(self) -> dict[str, float]:
         """Every section's numbers and the verdict, by name, for an experiment tracker."""
-        numbers = {key: value for section in self.sections for key, value in section.flat().items()}
+        numbers: dict[str, float] = {}
+        for section in self.sections:
+            numbers |= section.flat()
         return numbers | self._verdict()
 
     def _verdict(self) -> dict[str, bool]:
-        """The key `passed`, if there is anything to pass."""
+        """The key `passed`, or nothing if the result has no check and no requirement."""
         has_gate = any(section.is_gate() for section in self.sections)
         return {"passed": not self.failures} if has_gate else {}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """The dataframes that it can give, by name."""
-        return {name: make for section in self.sections for name, make in section.tables().items()}
+        """For each dataframe on offer, by name, a function that builds it. A later section wins."""
+        builders: dict[str, Callable[[], FlatTable]] = {}
+        for section in self.sections:
+            builders |= section.tables()
+        return builders

@@ -10,26 +10,27 @@ from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import UNDEFINED, stated_percent
 from fourfold._support.wording import in_sentence, joined, plural
 
-_WIDE = 20
-"""The ends of a total's interval that is this wide need no decimals."""
+_WIDTH_WITHOUT_DECIMALS = 20
+"""The interval of a total is rounded outwards to whole numbers if it is at least this wide."""
 
 
 def interval_title(settings: Settings) -> str:
-    """The heading of a column of intervals, which is empty if there are none."""
+    """The heading of a column of intervals, such as `95% interval`. Empty without intervals."""
     return "" if settings.method == "none" else f"{stated_percent(settings.level)} interval"
 
 
 def interval_text(statistic: Statistic, estimate: Estimate) -> str:
-    """An estimate's interval, if it has one."""
+    """An estimate's interval as `low to high`, or empty text if it has none."""
+    if not has_interval(estimate):
+        return ""
     low, high = estimate.low, estimate.high
-    if not statistic.metric.is_ratio and _WIDE <= high - low < math.inf:
+    if not statistic.metric.is_ratio and _WIDTH_WITHOUT_DECIMALS <= high - low < math.inf:
         low, high = math.floor(low), math.ceil(high)
-    ends = statistic.formatted(low), statistic.formatted(high)
-    return " to ".join(ends) if has_interval(estimate) else ""
+    return f"{statistic.formatted(low)} to {statistic.formatted(high)}"
 
 
 def signed(statistic: Statistic, change: float) -> str:
-    """A difference with its sign."""
+    """A difference in a statistic as text, with a plus or a minus sign unless it is 0."""
     text = statistic.formatted(change)
     if text in ("<0.001", ">-0.001"):  # which would hide the sign
         return f"{change:+.4f}" if abs(change) >= 5e-5 else f"{change:+.0e}"
@@ -37,30 +38,35 @@ def signed(statistic: Statistic, change: float) -> str:
 
 
 def dashes_explained(estimates: Iterable[Estimate]) -> str:
-    """Why some of a table's values are undefined, if any is."""
+    """A footnote with the reasons for a table's undefined values. Empty if all are defined."""
     reasons = sorted({estimate.undefined for estimate in estimates if estimate.undefined})
     return f"{UNDEFINED} means that {' or '.join(reasons)}." if reasons else ""
 
 
 def methods_used(estimates: Mapping[Statistic, Estimate]) -> list[str]:
-    """Which method made which interval, and in how many resamples a metric was undefined."""
-    by_method = defaultdict(list)
+    """A sentence on which method made each interval, or none if there are no intervals.
+
+    It also says in how many resamples a metric was undefined.
+    """
+    titles_by_method = defaultdict(list)
     for statistic, estimate in estimates.items():
-        if has_interval(estimate):
-            lost = estimate.undefined_resamples
-            remark = f" (undefined in {plural(lost, 'resample')})" if lost else ""
-            by_method[estimate.method].append(in_sentence(statistic.title) + remark)
-    uses = "; ".join(f"{method} for {joined(titles)}" for method, titles in by_method.items())
-    return [f"Intervals: {uses}."] if uses else []
+        if not has_interval(estimate):
+            continue
+        title = in_sentence(statistic.title)
+        if estimate.undefined_resamples:
+            title += f" (undefined in {plural(estimate.undefined_resamples, 'resample')})"
+        titles_by_method[estimate.method].append(title)
+    uses = [f"{method} for {joined(titles)}" for method, titles in titles_by_method.items()]
+    return [f"Intervals: {'; '.join(uses)}."] if uses else []
 
 
 def estimates_json(estimates: Mapping[Statistic, Estimate]) -> JsonObject:
-    """Estimates by their names, as the JSON report holds them."""
+    """Estimates by the names of their statistics, as the JSON report holds them."""
     return {statistic.name: estimate_json(estimate) for statistic, estimate in estimates.items()}
 
 
 def estimate_columns(name: str, estimates: Sequence[Estimate]) -> dict[str, list[float]]:
-    """One statistic of many classes or slices: its values, and the ends of their intervals."""
+    """The columns `name`, `name_low` and `name_high`, with a row for each estimate."""
     return {
         name: [estimate.value for estimate in estimates],
         f"{name}_low": [estimate.low for estimate in estimates],
@@ -69,21 +75,28 @@ def estimate_columns(name: str, estimates: Sequence[Estimate]) -> dict[str, list
 
 
 def flat_numbers(estimates: Mapping[Statistic, Estimate]) -> dict[str, float]:
-    """Each value with the ends of its interval."""
-    return {
-        flat_key(statistic, ending): number
-        for statistic, found in estimates.items()
-        for ending, number in (("", found.value), ("_low", found.low), ("_high", found.high))
-    }
+    """Each statistic's value and the ends of its interval, by name, for an experiment tracker."""
+    numbers = {}
+    for statistic, estimate in estimates.items():
+        numbers[flat_key(statistic, "")] = estimate.value
+        numbers[flat_key(statistic, "_low")] = estimate.low
+        numbers[flat_key(statistic, "_high")] = estimate.high
+    return numbers
 
 
 def flat_key(statistic: Statistic, ending: str) -> str:
-    """A name that experiment trackers accept. They refuse brackets and most signs."""
+    """A statistic's name for experiment trackers, which refuse brackets and most signs.
+
+    With the `ending` `_low`, `recall[cat]` becomes `recall_low/cat`.
+    """
     if statistic.label is None:
         return statistic.name + ending
     return f"{statistic.metric.name}{ending}/{flat_name(statistic.label)}"
 
 
 def flat_name(name: object) -> str:
-    """A user's name for a class or a model, with the signs that trackers refuse spelled out."""
-    return "".join(c if c.isalnum() or c in "_-. " else f"x{ord(c):x}" for c in str(name))
+    """A class's or a model's name, with the characters that trackers refuse in hexadecimal."""
+    return "".join(
+        character if character.isalnum() or character in "_-. " else f"x{ord(character):x}"
+        for character in str(name)
+    )

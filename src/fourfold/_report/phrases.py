@@ -10,16 +10,16 @@ from fourfold._support.number_format import amount, exact
 from fourfold._support.wording import in_sentence, joined
 
 INVALID = "(invalid)"
-"""What stands for a prediction that is no class."""
+"""The name under which predictions that are not a class are shown."""
 
 
 def score_name(analysis: Analysis) -> str:
-    """What a threshold is on."""
+    """The name of the number that a threshold applies to: `score` or `expected saving`."""
     return "expected saving" if analysis.options.expected_saving else "score"
 
 
 def rule_in_signs(threshold: float, *, lower_is_positive: bool, typeset: bool = False) -> str:
-    """Which scores are flagged, for a table or, with one typeset sign, for a picture.
+    """The scores that a threshold flags, as an inequality. A picture asks for it `typeset`.
 
     >>> rule_in_signs(0.3, lower_is_positive=False)
     '>= 0.3'
@@ -31,7 +31,7 @@ def rule_in_signs(threshold: float, *, lower_is_positive: bool, typeset: bool = 
 
 
 def rule_in_words(threshold: float, *, lower_is_positive: bool) -> str:
-    """Which scores are flagged, for a sentence.
+    """The scores that a threshold flags, as words for a sentence.
 
     >>> rule_in_words(0.3, lower_is_positive=False)
     '0.3 or above'
@@ -40,25 +40,33 @@ def rule_in_words(threshold: float, *, lower_is_positive: bool) -> str:
 
 
 def best_threshold(goal: Goal) -> str:
-    """What a goal looks for: `cheapest threshold`, or `threshold with the highest F1`."""
+    """A goal's aim in words: `cheapest threshold`, or `threshold with the highest F1`."""
     if isinstance(goal.objective, Cost):
-        return (
-            "cheapest threshold" if goal.objective.is_given else "threshold with the fewest errors"
-        )
+        if goal.objective.is_given:
+            return "cheapest threshold"
+        return "threshold with the fewest errors"
     extreme = "highest" if goal.sign > 0 else "lowest"
     return f"threshold with the {extreme} {in_sentence(goal.objective.title)}"
 
 
-def savings(total: float, others: Iterable[tuple[str, float]]) -> str:
-    """The end of a sentence that sets a cost beside some others."""
-    gaps = [
-        f"{amount(abs(saved))} {'less' if saved > 0 else 'more'} than {how}"
-        for how, price in others
-        if (saved := float(as_typed(price) - as_typed(total)))
-    ]
-    return f": {joined(gaps)}." if gaps else "."
+def savings(total: float, alternatives: Iterable[tuple[str, float]]) -> str:
+    """The end of a sentence that compares a total cost with each named alternative's cost.
+
+    >>> savings(40, [("flagging nothing", 100), ("flagging everything", 40)])
+    ': 60 less than flagging nothing.'
+    """
+    comparisons = []
+    for name, cost in alternatives:
+        saved = float(as_typed(cost) - as_typed(total))
+        if saved:
+            direction = "less" if saved > 0 else "more"
+            comparisons.append(f"{amount(abs(saved))} {direction} than {name}")
+    return f": {joined(comparisons)}." if comparisons else "."
 
 
 def some_ids(ids: list[int | str], most: int) -> str:
-    """The first few of some ids."""
-    return ", ".join(map(str, [*ids[:most], "…"] if len(ids) > most else ids))
+    """The first `most` ids, separated by commas, with an ellipsis if there are more."""
+    texts = [str(case_id) for case_id in ids[:most]]
+    if len(ids) > most:
+        texts.append("…")
+    return ", ".join(texts)

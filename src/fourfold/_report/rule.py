@@ -1,15 +1,16 @@
-"""The rule that an analysis ships, with what can be expected of it."""
+"""Building the decision rule to save from an analysis, with the results to expect of it."""
 
 from dataclasses import replace
+from typing import Literal
 
+from fourfold._columns.classes import Classes
 from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.choice import Choice
-from fourfold._decisions.quantities import MetricQuantity
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._options import Options, PerRow
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, statistics_in_goal
 from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, Expected, Price, Rule
 from fourfold._rules.scale import ScoreScale
 from fourfold._support.number_format import exact
@@ -17,45 +18,47 @@ from fourfold._support.wording import joined, option
 from fourfold._tables.counts import Counts, counts_of
 from fourfold.errors import InputError
 
-_OF_A_THRESHOLD = ("recall", "specificity", "precision", "npv", "flag_rate", "prevalence")
-_MOST_CLASSES = 10
+_BINARY_METRICS = ("recall", "specificity", "precision", "npv", "flag_rate", "prevalence")
+"""The metrics that the rule of a binary problem records, to be compared on new cases."""
+_MOST_CLASSES_WITH_RECALL = 10
 
 
 def rule_of_report(analysis: Analysis) -> Rule:
-    """The rule that a report is at, whether it was saved, chosen or given."""
-    at, choice = analysis.threshold, analysis.choice
+    """The decision rule that a report evaluates, whether it was saved, chosen or given.
+
+    A report that has no single rule, or whose threshold breaks a requirement, is refused.
+    """
     if analysis.options.rule is not None:
         return analysis.options.rule
     if analysis.evaluation.cost_matrix is not None:
-        return _rule_of_matrix(analysis)
-    if at is None:
+        return _cost_matrix_rule(analysis)
+    threshold = analysis.threshold
+    if threshold is None:
         raise InputError(
             "This report has no decision to save. That takes one score with a threshold, or each "
             f"class's probability with {option('cost_matrix')}."
         )
-    if choice and at.is_fitted:
-        return rule_of_choice(analysis, choice)
+    if threshold.choice and threshold.is_fitted:
+        return rule_of_choice(analysis, threshold.choice)
     if analysis.cost_matrix is not None:
         raise InputError(
             f"A decision holds a threshold or a cost matrix, not both. Leave out "
             f"{option('threshold')}, or give the costs as {option('cost_fp')} and "
             f"{option('cost_fn')}."
         )
-    if unmet := at.unmet:
+    if threshold.unmet:
         raise InputError(
-            f"The threshold {exact(at.value)} does not meet {joined(unmet)}, so it cannot be saved "
-            f"with that requirement. Leave out {option('threshold')} or {option('require')}."
+            f"The threshold {exact(threshold.value)} does not meet {joined(threshold.unmet)}, so "
+            f"it cannot be saved with that requirement. Leave out {option('threshold')} or "
+            f"{option('require')}."
         )
-    return _rule_at(analysis, analysis.evaluation)
+    return _threshold_rule(analysis, threshold.value)
 
 
 def rule_of_choice(analysis: Analysis, choice: Choice) -> Rule:
-    """The threshold that was chosen, even if the report is at another."""
-    evaluation = analysis.evaluation
-    if evaluation.threshold != choice.threshold:
-        evaluation = Evaluation(evaluation.predictions, choice.threshold)
+    """The decision rule at a chosen threshold, even if the report uses another threshold."""
     return replace(
-        _rule_at(analysis, evaluation),
+        _threshold_rule(analysis, choice.threshold),
         guarantee=choice.goal.guarantee if choice.guarded else None,
         objective=choice.goal.objective.name,
         direction=choice.goal.direction,
@@ -64,18 +67,22 @@ def rule_of_choice(analysis: Analysis, choice: Choice) -> Rule:
     )
 
 
-def _rule_at(analysis: Analysis, evaluation: Evaluation) -> Rule:
-    options, table, threshold = analysis.options, evaluation.ranked.scores, evaluation.threshold
-    assert table is not None
-    assert isinstance(threshold, int | float)
-    goal, pricing = analysis.goal, analysis.pricing
-    asked = [q.statistic for q in goal.quantities if isinstance(q, MetricQuantity)] if goal else []
-    statistics = [*asked, *map(Statistic.named, _OF_A_THRESHOLD)]
+def _threshold_rule(analysis: Analysis, threshold: float) -> Rule:
+    """The rule that flags cases at a threshold, with its metrics and its cost on these cases."""
+    options = analysis.options
+    evaluation = analysis.evaluation
+    if evaluation.threshold != threshold:
+        evaluation = Evaluation(evaluation.predictions, threshold)
+    table = evaluation.ranked.binary_score.score_table
+    goal = analysis.goal
+    statistics = statistics_in_goal(goal) if goal else []
+    statistics += map(Statistic.named, _BINARY_METRICS)
     metrics = {statistic.name: evaluation.value(statistic) for statistic in statistics}
-    if pricing and analysis.has_costs:
-        metrics[COST.name] = pricing.of_part(evaluation).value
+    if analysis.pricing and analysis.has_costs:
+        metrics[COST.name] = analysis.pricing.of_part(evaluation).value
+    requirements = goal.requirements if goal else ()
     return replace(
-        _about_the_scores(evaluation, options, metrics, counts_of(table.weights_at(threshold))),
+        _base_rule(evaluation, options, metrics, counts_of(table.weights_at(threshold))),
         threshold=threshold,
         lower_is_positive=table.lower_is_positive,
         scale=None if options.expected_saving else ScoreScale.of(table.counts.scores),
@@ -83,23 +90,21 @@ def _rule_at(analysis: Analysis, evaluation: Evaluation) -> Rule:
         cost_fp=price_of(options.cost_fp),
         cost_fn=price_of(options.cost_fn),
         prevalence=options.prevalence,
-        requirements=tuple(r.condition for r in goal.requirements) if goal else (),
+        requirements=tuple(requirement.condition for requirement in requirements),
     )
 
 
-def _rule_of_matrix(analysis: Analysis) -> Rule:
-    evaluation, pricing, statistics = analysis.evaluation, analysis.pricing, []
-    assert isinstance(pricing, MatrixPricing)
-    if evaluation.predicts_by_cost and evaluation.classes.positive is not None:
-        statistics = list(map(Statistic.named, _OF_A_THRESHOLD))
-    elif evaluation.predicts_by_cost:
-        labels = (
-            evaluation.classes.labels if len(evaluation.classes.labels) <= _MOST_CLASSES else ()
-        )
-        recall = Statistic.named("recall")
-        statistics = [Statistic.named("accuracy"), *(replace(recall, label=c) for c in labels)]
-    metrics = {COST.name: pricing.value} | {s.name: evaluation.value(s) for s in statistics}
-    rule = _about_the_scores(evaluation, analysis.options, metrics, None)
+def _cost_matrix_rule(analysis: Analysis) -> Rule:
+    """The rule that takes the action of lowest expected cost, with its results on these cases."""
+    evaluation = analysis.evaluation
+    pricing = analysis.pricing
+    if not isinstance(pricing, MatrixPricing):
+        raise TypeError("The actions of a cost matrix must be priced by that matrix.")
+    metrics = {COST.name: pricing.value}
+    if evaluation.predicts_by_cost:
+        for statistic in _statistics_of_actions(evaluation.classes):
+            metrics[statistic.name] = evaluation.value(statistic)
+    rule = _base_rule(evaluation, analysis.options, metrics, None)
     return replace(
         rule,
         cost_matrix=pricing.matrix,
@@ -110,21 +115,41 @@ def _rule_of_matrix(analysis: Analysis) -> Rule:
     )
 
 
-def _about_the_scores(
+def _statistics_of_actions(classes: Classes) -> list[Statistic]:
+    """The statistics that a cost matrix's rule records, if all its actions are classes."""
+    if classes.positive is not None:
+        return [Statistic.named(name) for name in _BINARY_METRICS]
+    statistics = [Statistic.named("accuracy")]
+    if len(classes.labels) <= _MOST_CLASSES_WITH_RECALL:
+        recall = Statistic.named("recall")
+        statistics += [replace(recall, label=label) for label in classes.labels]
+    return statistics
+
+
+def _base_rule(
     evaluation: Evaluation, options: Options, metrics: dict[str, float], counts: Counts | None
 ) -> Rule:
-    """What every kind of rule holds."""
-    read, weights = evaluation.predictions.provenance, evaluation.design.weights
+    """A rule with only what both kinds hold: classes, columns to read and expected results.
+
+    `metrics` and `counts` are the results on these cases, which new cases are compared with.
+    """
+    provenance = evaluation.predictions.provenance
+    weights = evaluation.design.weights
     columns = {
-        role.value: read.columns[role] for role in REMEMBERED_ROLES if read.columns.get(role)
+        role.value: provenance.columns[role]
+        for role in REMEMBERED_ROLES
+        if provenance.columns.get(role)
     }
-    if options.logits and read.had_class_scores and evaluation.scores is not None:
-        columns.pop(Role.SCORES, None)  # it names one of the two logits
+    logits: Literal["softmax", "sigmoid"] | None = None
+    if options.logits:
+        logits = "softmax" if provenance.had_class_scores else "sigmoid"
+    if logits == "softmax" and evaluation.predictions.has_binary_score:
+        columns.pop(Role.SCORES, None)  # it names only one of the two logits
     return Rule(
         labels=evaluation.classes.labels,
         is_ordered=evaluation.cases.classes.declared,
         positive=evaluation.cases.classes.positive,
-        logits=("softmax" if read.had_class_scores else "sigmoid") if options.logits else None,
+        logits=logits,
         columns=columns,
         expected=Expected(
             cases=weights.total_cases,
@@ -135,6 +160,6 @@ def _about_the_scores(
     )
 
 
-def price_of(given: float | PerRow | None) -> Price:
-    """A cost as a rule holds it."""
-    return BY_ROW if isinstance(given, PerRow) else given
+def price_of(cost: float | PerRow | None) -> Price:
+    """A cost option as a rule saves it: the number, or only a mark that it differs by row."""
+    return BY_ROW if isinstance(cost, PerRow) else cost

@@ -1,13 +1,13 @@
-"""Each class or label against the rest."""
+"""The counts and the metrics of each class or label against the rest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from fourfold._columns.labels import Label
-from fourfold._data.predictions import ScoresByClass
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate_each_class
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
 from fourfold._kernels import Array
@@ -25,32 +25,36 @@ from fourfold._support.wording import joined, listing, option, quoted
 from fourfold._tables.class_areas import AREAS
 
 PER_CLASS = ("precision", "recall", "specificity", "f1", "jaccard")
-_WORST_CLASSES, _MOST_LABELS = 10, 30
+"""The metrics of the confusion matrix that are reported for every class."""
+_MOST_CLASSES_LISTED = 10
+"""How many classes are listed, the worst first, when there are too many for a grid."""
+_MOST_LABELS_LISTED = 30
 
 
 @record()
 class ClassTable(Section):
-    """The counts and the metrics of every class."""
+    """The section with the counts and the metrics of every class or label against the rest."""
 
     analysis: Analysis
     estimates: dict[str, list[Estimate]]
-    """By the metric's name, one for each class."""
+    """By the metric's name, one estimate for each class."""
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
-        """Estimate each class's metrics, with its areas if it has a score."""
-        names = (
-            (*PER_CLASS, *AREAS) if isinstance(analysis.predictions, ScoresByClass) else PER_CLASS
-        )
+        """Estimate each class's metrics, with the areas under its curves if it has a score."""
+        names = list(PER_CLASS)
+        if analysis.predictions.has_score_for_each_class:
+            names += AREAS
         metrics = [Statistic.named(name).metric for name in names]
-        found = estimate_each_class(metrics, analysis.evaluation, analysis.settings)
-        for metric in metrics if analysis.optimism else ():
-            pairs = zip(analysis.evaluation.classes.labels, found[metric.name], strict=True)
-            found[metric.name] = [
-                analysis.allowing_for_choice(Statistic(metric, label=label), estimate)
-                for label, estimate in pairs
-            ]
-        return cls(analysis, found)
+        estimates = estimate_each_class(metrics, analysis.evaluation, analysis.settings)
+        if analysis.optimism:
+            labels = analysis.evaluation.classes.labels
+            for metric in metrics:
+                estimates[metric.name] = [
+                    analysis.allowing_for_choice(Statistic(metric, label=label), estimate)
+                    for label, estimate in zip(labels, estimates[metric.name], strict=True)
+                ]
+        return cls(analysis, estimates)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -59,113 +63,86 @@ class ClassTable(Section):
 
     @cached_property
     def counts(self) -> dict[str, Array]:
-        """How often each class is true and predicted, and its four counts."""
-        c = self.analysis.evaluation.confusion.counts.by_class
-        return {"support": c.tp + c.fn, "predicted": c.tp + c.fp, **vars(c)}
+        """For each class, how often it is true and predicted, and its tp, fp, fn and tn."""
+        by_class = self.analysis.evaluation.confusion.counts.by_class
+        return {
+            "support": by_class.tp + by_class.fn,
+            "predicted": by_class.tp + by_class.fp,
+            **vars(by_class),
+        }
 
     def answer(self) -> Iterator[str]:
-        """The class that is missed most often, among a few."""
+        """A sentence on the class with the lowest recall, if there are few and none is positive."""
         recalls = np.array([estimate.value for estimate in self.estimates["recall"]])
+        defined_count = np.count_nonzero(~np.isnan(recalls))
         is_binary = self.analysis.evaluation.classes.positive is not None
-        if is_binary or not 1 < np.count_nonzero(recalls >= 0) <= LARGEST_GRID:
+        if is_binary or not 1 < defined_count <= LARGEST_GRID:
             return
-        row = int(np.nanargmin(recalls))
-        if 0 < recalls[row] < np.nanmax(recalls):
-            label, share = quoted(self.labels[row]), percent(recalls[row])
-            yield f"It is weakest on {label}, of which it catches {share}."
+        weakest = int(np.nanargmin(recalls))
+        if 0 < recalls[weakest] < np.nanmax(recalls):
+            label = quoted(self.labels[weakest])
+            yield f"It is weakest on {label}, of which it catches {percent(recalls[weakest])}."
 
     def findings(self) -> Findings:
-        """Classes that are never predicted or never true, and what that does to the averages."""
-        return self.analysis.about_predictions(self._findings())
-
-    def _findings(self) -> Findings:
-        classes, support = self.analysis.evaluation.classes, self.counts["support"]
-        is_true, is_predicted = support > 0, self.counts["predicted"] > 0
-        if lost := self._labels_where(is_true & ~is_predicted):
-            share = percent(min(support[~is_predicted].sum() / support.sum(), 1))
-            verb, whose = ("is", "its") if len(lost) == 1 else ("are", "their")
-            wrong = f", so all {whose} cases ({share} of the total) are wrong"
-            message = (
-                f"{listing(lost)} {verb} never predicted{'' if classes.is_multilabel else wrong}."
-            )
-            yield Finding("class_never_predicted", message)
-        yield from self._collapsed(is_predicted)
-        # With a positive class, the other half of the problem is a class even when it is absent.
-        are_inferred = not (
-            classes.positive is not None or classes.declared or classes.is_multilabel
+        """Findings on classes that are never predicted, mostly missed or never true."""
+        is_true = self.counts["support"] > 0
+        is_predicted = self.counts["predicted"] > 0
+        findings = chain(
+            self._never_predicted_finding(is_true & ~is_predicted),
+            self._mostly_missed_finding(is_predicted),
+            self._never_true_finding(is_predicted & ~is_true),
+            self._undefined_in_average_finding(is_true != is_predicted),
         )
-        if are_inferred and (invented := self._labels_where(is_predicted & ~is_true)):
-            be, occur = ("is", "occurs") if len(invented) == 1 else ("are", "occur")
-            yield Finding(
-                "predicted_not_in_truth",
-                f"{listing(invented)} {be} predicted but never {occur} in the truth. Each such "
-                "label counts as a class and lowers the macro averages. To count them as invalid "
-                f"answers instead, use {option('labels', 'truth')}.",
-            )
-        if zeroed := self._labels_where(is_true != is_predicted):
-            areas = ", of ROC AUC too" if "roc_auc" in self.estimates else ""
-            yield Finding(
-                "undefined_in_average",
-                f"Precision or recall is undefined for {listing(zeroed)}, and so is F1. Macro and "
-                f"weighted averages count an undefined value as 0{areas}, so that they never "
-                "profit from it.",
-            )
+        return self.analysis.about_predictions(findings)
 
     def evidence(self) -> Iterator[Block]:
-        """Each class or, of many, the worst. Of a binary problem the headline says it all."""
+        """A table of the classes' metrics. For a binary problem, the headline says it all."""
         evaluation = self.analysis.evaluation
         if evaluation.classes.positive is not None and not is_mask(evaluation):
             return
         names = ["precision", "recall", "f1"]
-        names += ["jaccard"] if is_mask(evaluation) else []
-        names += ["roc_auc"] if "roc_auc" in self.estimates else []
-        title, listed = self.listed()
-        columns = {
-            Statistic.named(name).title: [
-                decimal(self.estimates[name][row].value) for row in listed
-            ]
-            for name in names
-        }
-        if evaluation.classes.is_multilabel or len(self.labels) > LARGEST_GRID:  # no grid has them
-            for heading, key in (("Actual", "support"), ("Predicted", "predicted")):
-                columns[heading] = list(map(amount, self.counts[key][listed].tolist()))
-        if (thresholds := self.analysis.label_thresholds) and len(set(thresholds.value)) > 1:
-            columns["Threshold"] = [exact(thresholds.value[row]) for row in listed]
-        rows = [*zip([str(self.labels[row]) for row in listed], *columns.values(), strict=True)]
-        for average in ("macro", "weighted"):
-            values = [decimal(self.analysis.value(f"{average}_{name}")) for name in names]
-            rows.append((f"{average} average", *values, *[""] * (len(columns) - len(names))))
+        if is_mask(evaluation):
+            names.append("jaccard")
+        if "roc_auc" in self.estimates:
+            names.append("roc_auc")
+        title, listed_rows = self.listed()
         yield Heading(title)
-        yield Table(["", *columns], rows)
-        for row in listed:
-            reasons = filter(None, (self.estimates[name][row].undefined for name in names))
-            if reason := " and ".join(dict.fromkeys(reasons)):
-                yield Paragraph(f"{UNDEFINED} {self.labels[row]}: {reason}.", quiet=True)
+        yield self._metrics_table(names, listed_rows)
+        for row in listed_rows:
+            reasons = [self.estimates[name][row].undefined for name in names]
+            distinct_reasons = dict.fromkeys(reason for reason in reasons if reason)
+            if distinct_reasons:
+                why = " and ".join(distinct_reasons)
+                yield Paragraph(f"{UNDEFINED} {self.labels[row]}: {why}.", quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """Why the classes have no intervals, if they were wanted."""
-        lacking = [
-            name for name, each in self.estimates.items() if not any(map(has_interval, each))
+        """A note on the metrics that have no intervals because there are too many classes."""
+        if len(self.labels) <= MOST_RESAMPLED_CLASSES or self.analysis.settings.method == "none":
+            return
+        without_intervals = [
+            name
+            for name, by_class in self.estimates.items()
+            if not any(map(has_interval, by_class))
         ]
-        is_too_many = len(self.labels) > MOST_RESAMPLED_CLASSES
-        if lacking and is_too_many and self.analysis.settings.method != "none":
+        if without_intervals:
+            example = option("metric", f"{without_intervals[0]}[{self.labels[0]}]")
             yield (
                 f"With over {MOST_RESAMPLED_CLASSES} classes, they are not resampled one by one "
-                f"for {joined(lacking)}. For one class's interval, name it, as in "
-                f"{option('metric', f'{lacking[0]}[{self.labels[0]}]')}."
+                f"for {joined(without_intervals)}. For one class's interval, name it, as in "
+                f"{example}."
             )
 
     def to_dict(self) -> JsonObject:
-        """The key `classes`."""
-        plain = {key: column.tolist() for key, column in self.counts.items()}
-        if thresholds := self.analysis.label_thresholds:
-            plain["threshold"] = thresholds.value
+        """The JSON key `classes`: each class's counts, metrics and any threshold of its own."""
+        columns = {key: column.tolist() for key, column in self.counts.items()}
+        if self.analysis.label_thresholds:
+            columns["threshold"] = self.analysis.label_thresholds.value
         entries: list[JsonObject] = [
             {
                 "label": label,
-                **{key: column[row] for key, column in plain.items()},
+                **{key: column[row] for key, column in columns.items()},
                 "metrics": {
-                    name: estimate_json(each[row]) for name, each in self.estimates.items()
+                    name: estimate_json(by_class[row]) for name, by_class in self.estimates.items()
                 },
             }
             for row, label in enumerate(self.labels)
@@ -173,46 +150,125 @@ class ClassTable(Section):
         return {"classes": entries}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each class."""
-        return {"classes": self._columns}
+        """The dataframe `classes`, with a row for each class."""
+        return {"classes": self._dataframe_columns}
 
     def listed(self) -> tuple[str, list[int]]:
-        """The heading of the table, and the rows that it shows."""
-        is_multilabel, size = self.analysis.evaluation.classes.is_multilabel, len(self.labels)
-        noun, room = ("labels", _MOST_LABELS) if is_multilabel else ("classes", LARGEST_GRID)
-        if size <= room:
-            return noun.title(), list(range(size))
-        support, f1 = self.counts["support"], np.nan_to_num([e.value for e in self.estimates["f1"]])
-        order = np.lexsort((-support, f1))
-        order = order[(support + self.counts["predicted"])[order] > 0]
-        worst = order[: _MOST_LABELS if is_multilabel else _WORST_CLASSES].tolist()
-        return f"The {len(worst)} worst of {size:,} {noun}, by F1", worst
+        """The table's heading, and the matrix rows that it lists: all, or the worst by F1."""
+        if self.analysis.evaluation.classes.is_multilabel:
+            noun = "labels"
+            fits_in_table = len(self.labels) <= _MOST_LABELS_LISTED
+            most_listed = _MOST_LABELS_LISTED
+        else:
+            noun = "classes"
+            fits_in_table = len(self.labels) <= LARGEST_GRID
+            most_listed = _MOST_CLASSES_LISTED
+        if fits_in_table:
+            return noun.title(), list(range(len(self.labels)))
+        support = self.counts["support"]
+        f1 = np.nan_to_num([estimate.value for estimate in self.estimates["f1"]])
+        worst_first = np.lexsort((-support, f1))
+        occurs = support + self.counts["predicted"] > 0
+        worst = worst_first[occurs[worst_first]][:most_listed].tolist()
+        return f"The {len(worst)} worst of {len(self.labels):,} {noun}, by F1", worst
 
-    def _collapsed(self, is_predicted: Array) -> Findings:
-        """Classes that are caught under half as often as cases in general, beyond noise."""
-        recalls, overall = self.estimates["recall"], self.analysis.value("micro_recall")
+    def _metrics_table(self, names: list[str], listed_rows: list[int]) -> Table:
+        """A table of the named metrics for the classes in `listed_rows`, above their averages."""
+        columns = {}
+        for name in names:
+            values = [self.estimates[name][row].value for row in listed_rows]
+            columns[Statistic.named(name).title] = [decimal(value) for value in values]
+        is_multilabel = self.analysis.evaluation.classes.is_multilabel
+        if is_multilabel or len(self.labels) > LARGEST_GRID:  # no grid shows these totals
+            for heading, key in (("Actual", "support"), ("Predicted", "predicted")):
+                columns[heading] = list(map(amount, self.counts[key][listed_rows].tolist()))
+        thresholds = self.analysis.label_thresholds
+        if thresholds and len(set(thresholds.value)) > 1:
+            columns["Threshold"] = [exact(thresholds.value[row]) for row in listed_rows]
+        class_names = [str(self.labels[row]) for row in listed_rows]
+        rows = list(zip(class_names, *columns.values(), strict=True))
+        blanks = [""] * (len(columns) - len(names))
+        for average in ("macro", "weighted"):
+            averages = [decimal(self.analysis.value(f"{average}_{name}")) for name in names]
+            rows.append((f"{average} average", *averages, *blanks))
+        return Table(["", *columns], rows)
+
+    def _never_predicted_finding(self, is_never_predicted: Array) -> Findings:
+        """A finding on the classes that occur in the truth but are never predicted, if any do."""
+        labels = self._labels_where(is_never_predicted)
+        if not labels:
+            return
+        is_one = len(labels) == 1
+        message = f"{listing(labels)} {'is' if is_one else 'are'} never predicted"
+        if not self.analysis.evaluation.classes.is_multilabel:
+            support = self.counts["support"]
+            always_missed = support[self.counts["predicted"] == 0].sum()
+            share = percent(min(always_missed / support.sum(), 1))
+            whose = "its" if is_one else "their"
+            message += f", so all {whose} cases ({share} of the total) are wrong"
+        yield Finding("class_never_predicted", f"{message}.")
+
+    def _mostly_missed_finding(self, is_predicted: Array) -> Findings:
+        """A finding on predicted classes whose recall is significantly under half the overall."""
+        if self.analysis.goal:  # which has weighed the classes against each other
+            return
+        recalls = self.estimates["recall"]
+        overall = self.analysis.value("micro_recall")
         rows = [row for row in np.flatnonzero(is_predicted) if recalls[row].high < overall / 2]
-        if not rows or self.analysis.goal:  # which has weighed the classes against each other
+        if not rows:
             return
         worst, *others = sorted(rows, key=lambda row: recalls[row].high)
-        missed, cases = (amount(self.counts[key][worst].item()) for key in ("fn", "support"))
+        missed = amount(self.counts["fn"][worst].item())
+        support = amount(self.counts["support"][worst].item())
         message = (
             f"The recall of {quoted(self.labels[worst])} is only {percent(recalls[worst].value)}: "
-            f"{missed} of its {cases} cases are missed."
+            f"{missed} of its {support} cases are missed."
         )
         if others:
             message += f" Most of {listing(self.labels[row] for row in others)} are missed too."
         yield Finding("class_mostly_missed", message)
 
-    def _columns(self) -> FlatTable:
-        thresholds = self.analysis.label_thresholds
-        metrics = (estimate_columns(name, each) for name, each in self.estimates.items())
-        return {
-            "label": self.labels,
-            **self.counts,
-            **({"threshold": thresholds.value} if thresholds else {}),
-            **{name: column for columns in metrics for name, column in columns.items()},
-        }
+    def _never_true_finding(self, is_never_true: Array) -> Findings:
+        """A finding on values that count as classes only because the model predicts them."""
+        classes = self.analysis.evaluation.classes
+        # With a positive class, the other half of the problem is a class even when it is absent.
+        if classes.positive is not None or classes.declared or classes.is_multilabel:
+            return
+        labels = self._labels_where(is_never_true)
+        if not labels:
+            return
+        if len(labels) == 1:
+            predicate = "is predicted but never occurs"
+        else:
+            predicate = "are predicted but never occur"
+        yield Finding(
+            "predicted_not_in_truth",
+            f"{listing(labels)} {predicate} in the truth. Each such label counts as a class and "
+            "lowers the macro averages. To count them as invalid answers instead, use "
+            f"{option('labels', 'truth')}.",
+        )
 
-    def _labels_where(self, applies: Array) -> list[Label]:
-        return [self.labels[row] for row in np.flatnonzero(applies)]
+    def _undefined_in_average_finding(self, is_undefined: Array) -> Findings:
+        """A finding on the classes whose undefined precision or recall enters averages as 0."""
+        labels = self._labels_where(is_undefined)
+        if labels:
+            areas = ", of ROC AUC too" if "roc_auc" in self.estimates else ""
+            yield Finding(
+                "undefined_in_average",
+                f"Precision or recall is undefined for {listing(labels)}, and so is F1. Macro and "
+                f"weighted averages count an undefined value as 0{areas}, so that they never "
+                "profit from it.",
+            )
+
+    def _dataframe_columns(self) -> FlatTable:
+        """The columns of a dataframe with each class's counts, threshold and metrics."""
+        columns: dict[str, Sequence[object] | Array] = {"label": self.labels, **self.counts}
+        if self.analysis.label_thresholds:
+            columns["threshold"] = self.analysis.label_thresholds.value
+        for name, by_class in self.estimates.items():
+            columns |= estimate_columns(name, by_class)
+        return columns
+
+    def _labels_where(self, is_selected: Array) -> list[Label]:
+        """The classes that a mask over the rows of the matrix selects."""
+        return [self.labels[row] for row in np.flatnonzero(is_selected)]

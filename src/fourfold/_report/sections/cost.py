@@ -25,107 +25,121 @@ from fourfold._support.wording import advice, option
 
 @record(kw_only=True)
 class Costs(Section):
-    """The total cost of each way of flagging."""
+    """The section on a binary problem's total cost, under each way of flagging cases."""
 
     analysis: Analysis
     cost: Cost
     total: float
+    """The cost at the report's threshold or, without one, of the predicted classes."""
     flag_nothing: float
     flag_all: float
     predictions: float | None
-    """That of the predicted classes, when a threshold has taken their place."""
+    """The cost of the predicted classes, if a threshold has taken their place."""
     default_threshold: float | None
     at_default: float | None
+    """The cost at the default threshold, if a threshold was chosen."""
     at_decision: float | None
-    other: OtherRanking | None
+    """The cost at the chosen threshold, if there is one."""
+    other_ranking: OtherRanking | None
+    """The best threshold by expected saving if the report goes by probability, and vice versa."""
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """Price the report's own counts and their alternatives."""
-        cost, evaluation, at = analysis.cost, analysis.evaluation, analysis.threshold
+        """Price the report's errors and those of its alternatives. None without costs."""
+        cost = analysis.cost
         if cost is None:
             return None
-        here, default, at_default, at_decision = operating_point(evaluation), None, None, None
-        other = None
-        if at and at.points and at.choice and evaluation.scores:
-            default, points = default_threshold(evaluation.scores)[0], at.points
-            if evaluation.predictions.is_ranked_by_saving:
-                points = operating_points(evaluation.binary_score, evaluation.design.prevalence)
-            at_default = cost.value(points[evaluation.scores.index_of(default)])
-            at_decision = cost.value(at.points[at.choice.index])
-            other = OtherRanking.of(evaluation, at.choice.goal) if at.choice.is_feasible else None
-        predictions = None
-        if at and evaluation.predictions.own_answers is not None:
+        evaluation = analysis.evaluation
+        threshold = analysis.threshold
+        point = operating_point(evaluation)
+        default = None
+        at_default = None
+        at_decision = None
+        other_ranking = None
+        if threshold and threshold.points and threshold.choice:
+            score = evaluation.binary_score
+            default, _ = default_threshold(score.score_table)
+            points_by_score = threshold.points
+            if score.is_ranked_by_saving:
+                points_by_score = operating_points(score, evaluation.design.prevalence)
+            at_default = cost.value(points_by_score[score.score_table.index_of(default)])
+            at_decision = cost.value(threshold.points[threshold.choice.index])
+            if threshold.choice.is_feasible:
+                other_ranking = OtherRanking.of(evaluation, threshold.choice.goal)
+        cost_of_predictions = None
+        if threshold and evaluation.predictions.has_own_answers:
             as_predicted = Evaluation(evaluation.predictions)
-            predictions = cost.value(operating_point(as_predicted))
+            cost_of_predictions = cost.value(operating_point(as_predicted))
         return cls(
             analysis=analysis,
             cost=cost,
-            total=cost.value(here),
-            flag_nothing=cost.value(_one_answer(here, flags_all=False)),
-            flag_all=cost.value(_one_answer(here, flags_all=True)),
-            predictions=predictions,
+            total=cost.value(point),
+            flag_nothing=cost.value(_constant_operating_point(point, flags_all=False)),
+            flag_all=cost.value(_constant_operating_point(point, flags_all=True)),
+            predictions=cost_of_predictions,
             default_threshold=default,
             at_default=at_default,
             at_decision=at_decision,
-            other=other,
+            other_ranking=other_ranking,
         )
 
     @property
     def by_probability(self) -> OtherRanking | None:
-        """The best threshold on the probability, where the report flags by the expected saving."""
-        return self.other if self.analysis.options.expected_saving else None
+        """The best threshold on the probability, if the report flags by the expected saving."""
+        return self.other_ranking if self.analysis.options.expected_saving else None
 
     def findings(self) -> Findings:
-        """That the other way of ranking the cases would cost less."""
-        at, own, other = self.analysis.threshold, self.analysis.pricing, self.other
-        if not (at and at.source == "chosen" and other and isinstance(own, Pricing)):
+        """A finding if ranking the other way, by probability or by expected saving, is cheaper."""
+        threshold = self.analysis.threshold
+        pricing = self.analysis.pricing
+        other = self.other_ranking
+        is_chosen = threshold is not None and threshold.source == "chosen"
+        if not is_chosen or other is None or not isinstance(pricing, Pricing):
             return
-        if not other.is_clearly_cheaper_than(own, self.analysis.settings):
+        if not other.is_clearly_cheaper_than(pricing, self.analysis.settings):
             return
-        costs = f"would cost {amount(other.pricing.value)} instead of {amount(self.total)}"
+        comparison = f"would cost {amount(other.pricing.value)} instead of {amount(self.total)}"
         if self.by_probability:
             yield Finding(
                 "probability_is_cheaper",
-                f"Flagging by the probability alone {costs}. The expected saving is only as good "
-                f"as the calibration, so leave out {option('expected_saving', True)}.",
+                f"Flagging by the probability alone {comparison}. The expected saving is only as "
+                f"good as the calibration, so leave out {option('expected_saving', True)}.",
             )
         else:
             yield Finding(
                 "expected_saving_is_cheaper",
                 f"Flagging by each case's expected saving, which weighs its probability by its own "
-                f"cost, {costs}. For that, {advice(expected_saving=True)}",
+                f"cost, {comparison}. For that, {advice(expected_saving=True)}",
             )
 
     def answer(self) -> Iterator[str]:
-        """The cost, and what that saves."""
+        """A sentence on the total cost, and on what it saves over the nearest alternatives."""
         if not self.cost.is_given:
             return
-        at, choice, others = self.analysis.threshold, self.analysis.choice, []
-        if at and choice and at.value != choice.threshold and self.at_decision is not None:
-            others.append((f"at {exact(choice.threshold)}", self.at_decision))
-        elif self.by_probability:
-            others.append(("by the probability alone", self.by_probability.pricing.value))
-        elif self.default_threshold is not None and self.at_default is not None:
-            of = "a probability of " if self.analysis.options.expected_saving else ""
-            others.append((f"at {of}{exact(self.default_threshold)}", self.at_default))
-        constant = ("flagging nothing", self.flag_nothing), ("flagging everything", self.flag_all)
-        others.append(min(constant, key=lambda pair: pair[1]))
-        yield f"Its errors cost {amount(self.total)}{savings(self.total, others)}"
+        alternatives = []
+        if other_threshold := self._threshold_to_compare_with():
+            alternatives.append(other_threshold)
+        if self.flag_all < self.flag_nothing:
+            alternatives.append(("flagging everything", self.flag_all))
+        else:
+            alternatives.append(("flagging nothing", self.flag_nothing))
+        yield f"Its errors cost {amount(self.total)}{savings(self.total, alternatives)}"
 
     def evidence(self) -> Iterator[Block]:
-        """The prices, and the total of each way of flagging."""
+        """The costs of the two errors, and a table of the total under each way of flagging."""
         if not self.cost.is_given:
             return
+        false_alarm = self._unit_cost_text("fp")
+        miss = self._unit_cost_text("fn")
         yield Heading("Cost")
-        yield Paragraph(f"A false alarm costs {self._price('fp')} and a miss {self._price('fn')}.")
-        rows = [[how, amount(price)] for how, price in self._totals() if price is not None]
+        yield Paragraph(f"A false alarm costs {false_alarm} and a miss {miss}.")
+        rows = [[name, amount(total)] for name, total in self._named_totals() if total is not None]
         yield Table(["", "Total cost"], rows)
 
     def to_dict(self) -> JsonObject:
-        """The key `cost`."""
+        """The JSON key `cost`: the costs of the two errors, the total and its alternatives."""
         cost = self.cost
-        found = present(
+        entry = present(
             per_fp="by row" if "fp" in cost.by_row else cost.fp,
             per_fn="by row" if "fn" in cost.by_row else cost.fn,
             default_threshold=self.default_threshold,
@@ -137,47 +151,74 @@ class Costs(Section):
             at_decision=self.at_decision,
             by_probability=self.by_probability.pricing.value if self.by_probability else None,
         )
-        return {"cost": found}
+        return {"cost": entry}
 
     def flat(self) -> dict[str, float]:
-        """The total cost."""
+        """The total cost, for an experiment tracker."""
         return {"cost": self.total}
 
-    def _price(self, cell: str) -> str:
+    def _threshold_to_compare_with(self) -> tuple[str, float] | None:
+        """The other threshold that the answer sets the total beside, in words, and its cost.
+
+        It is the chosen one if the report uses another, else the best on the probability if the
+        report flags by expected saving, else the default.
+        """
+        threshold = self.analysis.threshold
+        choice = self.analysis.choice
+        if threshold is None or choice is None:
+            return None
+        if threshold.value != choice.threshold and self.at_decision is not None:
+            return f"at {exact(choice.threshold)}", self.at_decision
+        if self.by_probability:
+            return "by the probability alone", self.by_probability.pricing.value
+        if self.default_threshold is None or self.at_default is None:
+            return None
+        scale = "a probability of " if self.analysis.options.expected_saving else ""
+        return f"at {scale}{exact(self.default_threshold)}", self.at_default
+
+    def _unit_cost_text(self, cell: str) -> str:
+        """The cost of one error in `cell`, "fp" or "fn": a number, or the column that holds it."""
         if cell not in self.cost.by_row:
             return amount(getattr(self.cost, cell))
         names = self.analysis.predictions.provenance.columns.get(Role(f"cost_{cell}"))
         return f"its row's {names[0] if names else 'own cost'}"
 
-    def _totals(self) -> Iterator[tuple[str, float | None]]:
-        at, choice = self.analysis.threshold, self.analysis.choice
+    def _named_totals(self) -> Iterator[tuple[str, float | None]]:
+        """Each way of flagging in words, with its total cost, or None if it does not apply."""
+        threshold = self.analysis.threshold
+        choice = self.analysis.choice
         name = score_name(self.analysis)
         rule = partial(rule_in_signs, lower_is_positive=self.analysis.predictions.lower_is_positive)
-        if at and at.source in ("given", "saved"):
-            yield f"{name} {rule(at.value)} ({at.source})", self.total
+        if threshold and threshold.source in ("given", "saved"):
+            yield f"{name} {rule(threshold.value)} ({threshold.source})", self.total
         if choice and self.default_threshold is not None:
-            how = "chosen" if choice.goal.requirements else "cheapest"
-            yield f"{name} {rule(choice.threshold)} ({how})", self.at_decision
+            remark = "chosen" if choice.goal.requirements else "cheapest"
+            yield f"{name} {rule(choice.threshold)} ({remark})", self.at_decision
             if choice.guarded and isinstance(choice.goal.objective, Cost):
-                plain = choice.guarded.plain
-                yield f"{name} {rule(plain.threshold)} (not guaranteed)", plain.value
+                unguaranteed = choice.guarded.plain
+                yield f"{name} {rule(unguaranteed.threshold)} (not guaranteed)", unguaranteed.value
             if other := self.by_probability:
                 flagged = rule(other.choice.threshold)
                 yield f"score {flagged} (best by the probability)", other.pricing.value
             yield f"score {rule(self.default_threshold)} (default)", self.at_default
-        yield "the predicted classes", self.predictions if at else self.total
+        yield "the predicted classes", self.predictions if threshold else self.total
         yield "flag nothing", self.flag_nothing
         yield "flag everything", self.flag_all
 
 
-def _one_answer(point: OperatingPoints, *, flags_all: bool) -> OperatingPoints:
-    """The same cases if all of them were flagged, or none."""
+def _constant_operating_point(point: OperatingPoints, *, flags_all: bool) -> OperatingPoints:
+    """The operating point of the same cases if all of them were flagged, or none."""
+    counts = _constant_counts(point.raw, flags_all=flags_all)
+    row_costs = None
+    if point.row_costs is not None:
+        row_costs = _constant_counts(point.row_costs, flags_all=flags_all)
+    return OperatingPoints(counts, row_costs, point.prevalence)
 
-    def moved(c: CountArrays) -> CountArrays:
-        positives, negatives = c.tp + c.fn, c.fp + c.tn
-        if flags_all:
-            return CountArrays(tp=positives, fp=negatives, fn=0, tn=0)
-        return CountArrays(tp=0, fp=0, fn=positives, tn=negatives)
 
-    row_costs = point.row_costs and moved(point.row_costs)
-    return OperatingPoints(moved(point.raw), row_costs, point.prevalence)
+def _constant_counts(counts: CountArrays, *, flags_all: bool) -> CountArrays:
+    """The four counts of the same cases if all of them were flagged, or none."""
+    positives = counts.tp + counts.fn
+    negatives = counts.fp + counts.tn
+    if flags_all:
+        return CountArrays(tp=positives, fp=negatives, fn=0, tn=0)
+    return CountArrays(tp=0, fp=0, fn=positives, tn=negatives)

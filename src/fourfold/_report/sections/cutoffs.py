@@ -24,7 +24,7 @@ from fourfold._support.json_values import JsonObject, present
 from fourfold._support.number_format import amount, decimal
 from fourfold._support.records import record
 
-_TITLES = {
+_CLINICAL_TITLES = {
     "recall": "Sensitivity",
     "specificity": "Specificity",
     "precision": "PPV",
@@ -32,6 +32,7 @@ _TITLES = {
     "lr_positive": "LR+",
     "lr_negative": "LR-",
 }
+"""The metrics of every cut-off, under the names that a diagnostic study gives them."""
 
 
 @record()
@@ -46,93 +47,119 @@ class Cutoff:
 
 @record()
 class Cutoffs(Section):
-    """Every threshold that was given, in that order."""
+    """The section that sets several given thresholds side by side, in the order given."""
 
     analysis: Analysis
     cutoffs: list[Cutoff]
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """Evaluate the score at each threshold, if a list of them was given."""
-        thresholds, whole, cutoffs = analysis.options.threshold, analysis.evaluation, []
-        if whole.scores is None or not isinstance(thresholds, tuple):
+        """Evaluate the score at each threshold. None unless a list of thresholds was given."""
+        thresholds = analysis.options.threshold
+        if not analysis.predictions.has_binary_score or not isinstance(thresholds, tuple):
             return None
-        asked = [
-            s for s in (a.in_one_part for a in analysis.asked) if whole.kind_of(s) is Kind.COUNTS
-        ]
-        statistics = dict.fromkeys([*map(Statistic.named, _TITLES), *asked])
+        statistics = _statistics_of_cutoffs(analysis)
+        cutoffs = []
         for threshold in thresholds:
-            there = Evaluation(whole.predictions, threshold)
-            point, pricing = operating_point(there), analysis.pricing
-            cost = pricing.of_part(there).value if pricing and analysis.has_costs else None
-            cutoffs.append(
-                Cutoff(threshold, point.raw, estimate(statistics, there, analysis.settings), cost)
-            )
+            evaluation = Evaluation(analysis.predictions, threshold)
+            counts = operating_point(evaluation).raw
+            cost = None
+            if analysis.pricing and analysis.has_costs:
+                cost = analysis.pricing.of_part(evaluation).value
+            estimates = estimate(statistics, evaluation, analysis.settings)
+            cutoffs.append(Cutoff(threshold, counts, estimates, cost))
         return cls(analysis, cutoffs)
 
     def evidence(self) -> Iterator[Block]:
-        """A column for each threshold."""
-        ends = interval_title(self.analysis.settings)
-        yield Heading(f"Cut-offs, with {ends}s" if ends else "Cut-offs")
-        yield self._table(self.cutoffs)
-        if dashes := dashes_explained(e for each in self.cutoffs for e in each.estimates.values()):
-            yield Paragraph(dashes, quiet=True)
+        """The table of cut-offs, with a note on any undefined values."""
+        interval = interval_title(self.analysis.settings)
+        yield Heading(f"Cut-offs, with {interval}s" if interval else "Cut-offs")
+        yield self._table()
+        footnote = dashes_explained(
+            metric for cutoff in self.cutoffs for metric in cutoff.estimates.values()
+        )
+        if footnote:
+            yield Paragraph(footnote, quiet=True)
 
     def to_dict(self) -> JsonObject:
-        """The key `cutoffs`."""
+        """The JSON key `cutoffs`: each threshold's counts, cost and metrics."""
         entries = [
             present(
-                threshold=each.threshold,
-                counts=each.counts.to_dict(),
-                cost=each.cost,
-                metrics=estimates_json(each.estimates),
+                threshold=cutoff.threshold,
+                counts=cutoff.counts.to_dict(),
+                cost=cutoff.cost,
+                metrics=estimates_json(cutoff.estimates),
             )
-            for each in self.cutoffs
+            for cutoff in self.cutoffs
         ]
         return {"cutoffs": entries}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each of these thresholds, in place of one for every threshold."""
-        return {"thresholds": self._columns}
+        """The dataframe `thresholds`, with only the given thresholds in place of all of them."""
+        return {"thresholds": self._dataframe_columns}
 
-    def _table(self, some: list[Cutoff]) -> Table:
-        lower = self.analysis.predictions.lower_is_positive
-        rows = [
-            [
-                f"{a.upper()} / {b.upper()}",
-                *(" / ".join(amount(getattr(c.counts, x)) for x in (a, b)) for c in some),
-            ]
-            for a, b in (("tp", "fn"), ("fp", "tn"))
-        ]
-        for statistic in some[0].estimates:
-            cells = (_with_interval(statistic, each.estimates[statistic]) for each in some)
-            rows.append([_TITLES.get(statistic.name, statistic.title), *cells])
-        if self.analysis.has_costs:
-            rows.append(["Cost", *(amount(each.cost or 0) for each in some)])
-        return Table(
-            [
-                score_name(self.analysis).capitalize(),
-                *(rule_in_signs(each.threshold, lower_is_positive=lower) for each in some),
-            ],
-            rows,
-        )
-
-    def _columns(self) -> FlatTable:
+    def _table(self) -> Table:
+        """A table of the counts, the metrics and the cost, with a column for each threshold."""
         cutoffs = self.cutoffs
-        columns = {"threshold": [each.threshold for each in cutoffs]}
-        columns |= {cell: [getattr(each.counts, cell) for each in cutoffs] for cell in CELLS}
+        lower_is_positive = self.analysis.predictions.lower_is_positive
+        header = [score_name(self.analysis).capitalize()]
+        row_of_positives = ["TP / FN"]
+        row_of_negatives = ["FP / TN"]
+        for cutoff in cutoffs:
+            header.append(rule_in_signs(cutoff.threshold, lower_is_positive=lower_is_positive))
+            row_of_positives.append(_pair_of_counts(cutoff.counts, "tp", "fn"))
+            row_of_negatives.append(_pair_of_counts(cutoff.counts, "fp", "tn"))
+        rows = [row_of_positives, row_of_negatives]
         for statistic in cutoffs[0].estimates:
-            columns |= estimate_columns(statistic.name, [c.estimates[statistic] for c in cutoffs])
-        return columns | (
-            {"cost": [each.cost or 0 for each in cutoffs]} if self.analysis.has_costs else {}
-        )
+            title = _CLINICAL_TITLES.get(statistic.name, statistic.title)
+            cells = [_estimate_text(statistic, cutoff.estimates[statistic]) for cutoff in cutoffs]
+            rows.append([title, *cells])
+        if self.analysis.has_costs:
+            rows.append(["Cost", *(amount(cutoff.cost or 0) for cutoff in cutoffs)])
+        return Table(header, rows)
+
+    def _dataframe_columns(self) -> FlatTable:
+        """The columns of a dataframe with each threshold's counts, metrics and cost."""
+        cutoffs = self.cutoffs
+        columns = {"threshold": [cutoff.threshold for cutoff in cutoffs]}
+        for cell in CELLS:
+            columns[cell] = [getattr(cutoff.counts, cell) for cutoff in cutoffs]
+        for statistic in cutoffs[0].estimates:
+            estimates = [cutoff.estimates[statistic] for cutoff in cutoffs]
+            columns |= estimate_columns(statistic.name, estimates)
+        if self.analysis.has_costs:
+            columns["cost"] = [cutoff.cost or 0 for cutoff in cutoffs]
+        return columns
 
 
-def _with_interval(statistic: Statistic, found: Estimate) -> str:
-    def shown(number: float) -> str:
-        is_factor = statistic.metric.is_ratio and statistic.metric.high > 1
-        return decimal(number, 2) if is_factor else statistic.formatted(number)
+def _statistics_of_cutoffs(analysis: Analysis) -> list[Statistic]:
+    """The clinical metrics, and those that the user asked for which depend on the threshold."""
+    statistics = [Statistic.named(name) for name in _CLINICAL_TITLES]
+    for asked in analysis.asked:
+        statistic = asked.in_one_part
+        if analysis.evaluation.kind_of(statistic) is Kind.COUNTS:
+            statistics.append(statistic)
+    return list(dict.fromkeys(statistics))
 
-    between = " to " if found.low < 0 else "–"
-    ends = f" ({shown(found.low)}{between}{shown(found.high)})" if has_interval(found) else ""
-    return shown(found.value) + ends
+
+def _pair_of_counts(counts: CountArrays, *cells: str) -> str:
+    """The counts in the named cells as one entry of a table, such as `40 / 10`."""
+    return " / ".join(amount(getattr(counts, cell)) for cell in cells)
+
+
+def _estimate_text(statistic: Statistic, result: Estimate) -> str:
+    """An estimate as one cell of a table: its value, then its interval in brackets."""
+    value = _number_text(statistic, result.value)
+    if not has_interval(result):
+        return value
+    low = _number_text(statistic, result.low)
+    high = _number_text(statistic, result.high)
+    separator = " to " if result.low < 0 else "–"  # a dash would read as a minus sign
+    return f"{value} ({low}{separator}{high})"
+
+
+def _number_text(statistic: Statistic, number: float) -> str:
+    """A statistic's value as text, with only two decimals for a ratio that can exceed 1."""
+    if statistic.metric.is_ratio and statistic.metric.high > 1:
+        return decimal(number, 2)
+    return statistic.formatted(number)

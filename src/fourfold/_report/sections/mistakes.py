@@ -16,195 +16,246 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import INVALID, some_ids
 from fourfold._support.blocks import Block, Heading, Table
-from fourfold._support.json_values import Json, JsonObject, present
+from fourfold._support.json_values import Json, JsonObject
 from fourfold._support.number_format import shortened, told_apart
 from fourfold._support.records import record
 from fourfold._tables.scores import as_typed_in
 
-_FEW_CELLS, _MOST_CELLS, _MOST_MISTAKES = 30, 2000, 10
-_CELLS_SHOWN, _IDS_SHOWN, _MOST_READ = 8, 5, 16
-_TEXT_SHOWN, TEXT_HELD = 80, 200
-"""How many characters of a value a table shows, and the page and the JSON report hold."""
+_MOST_CELLS_SEARCHED_SINGLY = 30
+"""Up to this many cells, a pass over the rows for each cell is faster than sorting the rows."""
+_MOST_CELLS_KEPT = 2000
+_MOST_CONFIDENT_MISTAKES = 10
+_MOST_CELLS_SHOWN = 8
+_MOST_IDS_SHOWN = 5
+_MOST_EXAMPLES_SHOWN = 16
+_TEXT_SHOWN = 80
+"""How many characters of a value a table shows."""
+TEXT_HELD = 200
+"""How many characters of a value the page and the JSON report hold."""
 
 
 @record()
 class Mistakes(Section):
-    """The surest mistakes, and some of the cases in each cell."""
+    """The section that lists the most confident mistakes, and example cases of each cell."""
 
     evaluation: Evaluation
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """The cases can be listed if they have ids, or columns to show."""
+        """The section for an analysis, or None if the cases have no ids and no columns to show."""
         return cls(analysis.evaluation) if analysis.cases.can_be_listed else None
 
     @cached_property
     def cells(self) -> dict[int, Array]:
-        """By its place, some rows of each cell, the surest first.
+        """Example rows of each cell, the most confident first, by the cell's place in the table.
 
-        Of very many cells, the fullest errors are kept.
+        Of very many cells, the errors with the most cases are kept.
         """
-        order, table = self._by_sureness(self._candidates), self.evaluation.confusion
-        cell = self.evaluation.answers.row_cells[order].astype(np.min_scalar_type(len(table.true)))
-        by_cell = np.argsort(cell, kind="stable")
-        order, starts = order[by_cell], run_starts(cell[by_cell])
-        sizes = np.bincount(self.evaluation.answers.row_cells)
-        kept = np.sort(
-            np.lexsort((-table.weights.counts, table.true == table.pred))[:_MOST_CELLS]
-        ).tolist()
-        return {at: order[starts[at] :][: min(sizes[at], MOST_LISTED)].copy() for at in kept}
+        table = self.evaluation.confusion
+        row_cells = self.evaluation.answers.row_cells
+        rows = self._most_confident_first(self._candidate_rows)
+        cell_of_row = row_cells[rows].astype(np.min_scalar_type(len(table.true)))
+        by_cell = np.argsort(cell_of_row, kind="stable")
+        rows = rows[by_cell]
+        starts = run_starts(cell_of_row[by_cell])
+        example_counts = np.minimum(np.bincount(row_cells), MOST_LISTED)
+        largest_errors_first = np.lexsort((-table.weights.counts, table.true == table.pred))
+        kept_cells = np.sort(largest_errors_first[:_MOST_CELLS_KEPT]).tolist()
+        return {cell: rows[starts[cell] :][: example_counts[cell]].copy() for cell in kept_cells}
 
     def evidence(self) -> Iterator[Block]:
-        """The surest mistakes or, without scores, some of the commonest ones."""
-        table, cases = self.evaluation.confusion, self.evaluation.cases
-        errors = [at for at in self.cells if table.true[at] != table.pred[at]]
-        errors = sorted(errors, key=lambda at: -table.counts.amounts[at])[:_CELLS_SHOWN]
-        if not errors:
+        """A table of the most confident mistakes or, without scores, examples of the commonest."""
+        table = self.evaluation.confusion
+        cases = self.evaluation.cases
+        error_cells = [cell for cell in self.cells if table.true[cell] != table.pred[cell]]
+        error_cells.sort(key=lambda cell: -table.counts.amounts[cell])
+        error_cells = error_cells[:_MOST_CELLS_SHOWN]
+        if not error_cells:
             return
-        if self._scores is not None:
+        if self._listed_scores is not None:
             yield Heading("The most confident mistakes")
-            yield self._one_by_one(self._surest_mistakes)
+            yield self._table_of_cases(self._most_confident_mistakes)
             return
         yield Heading("Some of the mistakes")
         if cases.shown:
-            each = _MOST_READ // len(errors)
-            yield self._one_by_one(np.concatenate([self.cells[at][:each] for at in errors]))
+            per_cell = _MOST_EXAMPLES_SHOWN // len(error_cells)
+            examples = [self.cells[cell][:per_cell] for cell in error_cells]
+            yield self._table_of_cases(np.concatenate(examples))
             return
-        lines = [
-            [*self._names_of(at), some_ids(cases.ids_of(self.cells[at]), _IDS_SHOWN)]
-            for at in errors
-        ]
+        lines = []
+        for cell in error_cells:
+            ids = some_ids(cases.ids_of(self.cells[cell]), _MOST_IDS_SHOWN)
+            lines.append([*self._true_and_predicted_names(cell), ids])
         yield Table(["True", "Predicted", "Ids"], lines, words=(0, 1, 2))
 
     def to_dict(self) -> JsonObject:
-        """The key `cases`."""
-        table, labels, cases = self.evaluation.confusion, self._labels, self.evaluation.cases
-        found: JsonObject = {
-            "cells": [
-                {"true": labels[table.true[at]], "pred": labels[table.pred[at]]}
-                | present(
-                    ids=cases.ids_of(some) if cases.ids else None,
-                    shown=self._shown_json(some) if cases.shown else None,
-                )
-                for at, some in self.cells.items()
-            ]
+        """The JSON key `cases`: examples of each cell and, with scores, the confident mistakes."""
+        entry: JsonObject = {
+            "cells": [self._cell_json(cell, rows) for cell, rows in self.cells.items()]
         }
-        if self._scores is not None:
-            wrong = self._surest_mistakes
-            columns: dict[str, Sequence[Json]] = {**self._described(wrong)}
-            columns |= {"shown": self._shown_json(wrong)} if cases.shown else {}
-            found["mistakes"] = [
+        if self._listed_scores is not None:
+            rows = self._most_confident_mistakes
+            columns: dict[str, Sequence[Json]] = {**self._case_columns(rows)}
+            if self.evaluation.cases.shown:
+                columns["shown"] = self._shown_json(rows)
+            entry["mistakes"] = [
                 dict(zip(columns, values, strict=True))
                 for values in zip(*columns.values(), strict=True)
             ]
-        return {"cases": found}
+        return {"cases": entry}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for every mistake, the surest first."""
-        return {"mistakes": self._every_mistake}
+        """The dataframe `mistakes`, with a row for every mistake, the most confident first."""
+        return {"mistakes": self._dataframe_columns}
 
-    def _every_mistake(self) -> FlatTable:
+    def _dataframe_columns(self) -> FlatTable:
+        """The columns of a dataframe of all the mistakes, with the user's columns to show."""
         self.evaluation.predictions.provenance.check_has_every_id()
-        wrong = self._mistakes(np.arange(self.evaluation.design.weights.size))
-        columns = self._described(wrong)
-        shown = self.evaluation.cases.shown_of(wrong).items()
-        return {**columns, **{f"shown_{n}" if n in columns else n: v for n, v in shown}}
+        rows = self._ranked_mistakes(np.arange(self.evaluation.design.weights.size))
+        columns = self._case_columns(rows)
+        shown = {
+            f"shown_{name}" if name in columns else name: values
+            for name, values in self.evaluation.cases.shown_of(rows).items()
+        }
+        return {**columns, **shown}
 
-    def _one_by_one(self, wrong: Array) -> Table:
-        cases, cells = self.evaluation.cases, self.evaluation.answers.row_cells[wrong]
-        true, pred = zip(*map(self._names_of, cells), strict=True)
+    def _table_of_cases(self, rows: Array) -> Table:
+        """A table with a line for each row: its id, classes, score and the columns to show."""
+        cases = self.evaluation.cases
+        cells = self.evaluation.answers.row_cells[rows]
+        true, pred = zip(*map(self._true_and_predicted_names, cells), strict=True)
         columns: list[tuple[str, Sequence[str]]] = [("True", true), ("Predicted", pred)]
         if cases.ids:
-            columns.insert(0, ("Id", list(map(str, cases.ids_of(wrong)))))
-        words = list(range(len(columns)))
-        if self._scores is not None:
-            at = self.evaluation.threshold
-            beside = [at] if isinstance(at, int | float) else []
-            columns.append(("Score", told_apart(as_typed_in(self._scores[wrong]), beside=beside)))
-        for name, values in cases.shown_of(wrong).items():
-            words.append(len(columns))
+            columns.insert(0, ("Id", list(map(str, cases.ids_of(rows)))))
+        text_columns = list(range(len(columns)))
+        if self._listed_scores is not None:
+            threshold = self.evaluation.threshold
+            thresholds = [threshold] if isinstance(threshold, int | float) else []
+            scores = as_typed_in(self._listed_scores[rows])
+            columns.append(("Score", told_apart(scores, beside=thresholds)))
+        for name, values in cases.shown_of(rows).items():
+            text_columns.append(len(columns))
             columns.append((name, [shortened(value, _TEXT_SHOWN) for value in values]))
         header, texts = zip(*columns, strict=True)
-        return Table(header, list(zip(*texts, strict=True)), words)
+        return Table(header, list(zip(*texts, strict=True)), text_columns)
 
-    def _names_of(self, cell: int) -> list[str]:
-        """The true and the predicted class of a cell."""
+    def _true_and_predicted_names(self, cell: int) -> list[str]:
+        """The true and the predicted class of a cell of the confusion table, as text."""
         table = self.evaluation.confusion
-        labels = (self._labels[side[cell]] for side in (table.true, table.pred))
-        return [INVALID if label is None else _as_text(label) for label in labels]
+        labels = [self._labels_by_code[code] for code in (table.true[cell], table.pred[cell])]
+        return [INVALID if label is None else _label_text(label) for label in labels]
+
+    def _cell_json(self, cell: int, rows: Array) -> JsonObject:
+        """A cell's true and predicted class, with the ids and shown values of its example rows."""
+        table = self.evaluation.confusion
+        cases = self.evaluation.cases
+        entry: JsonObject = {
+            "true": self._labels_by_code[table.true[cell]],
+            "pred": self._labels_by_code[table.pred[cell]],
+        }
+        if cases.ids:
+            entry["ids"] = cases.ids_of(rows)
+        if cases.shown:
+            entry["shown"] = self._shown_json(rows)
+        return entry
 
     def _shown_json(self, rows: Array) -> list[JsonObject]:
-        shown = self.evaluation.cases.shown_of(rows)
+        """For each row, its values in the columns to show, as shortened text."""
+        columns = self.evaluation.cases.shown_of(rows)
         return [
             {
-                name: None if v is None else shortened(v, TEXT_HELD)
-                for name, v in zip(shown, case, strict=True)
+                name: None if value is None else shortened(value, TEXT_HELD)
+                for name, value in zip(columns, values, strict=True)
             }
-            for case in zip(*shown.values(), strict=True)
+            for values in zip(*columns.values(), strict=True)
         ]
 
     @cached_property
-    def _labels(self) -> Sequence[Label | list[Label] | None]:
-        """What each code in the matrix stands for: a class, none, or a set of labels."""
-        labels, sets = self.evaluation.classes.labels, self.evaluation.confusion.label_sets
-        if sets is None:
+    def _labels_by_code(self) -> Sequence[Label | list[Label] | None]:
+        """What each code in the matrix stands for: a class, None if invalid, or a set of labels."""
+        labels = self.evaluation.classes.labels
+        label_sets = self.evaluation.confusion.label_sets
+        if label_sets is None:
             return [*labels, None]
-        return [[labels[place] for place in places] for places in marked(sets, 1).tolil().rows]
+        places_by_set = marked(label_sets, 1).tolil().rows
+        return [[labels[place] for place in places] for places in places_by_set]
 
     @property
-    def _scores(self) -> Array | None:
+    def _listed_scores(self) -> Array | None:
+        """Each row's score or confidence to print beside it, or None if there is neither."""
         return self.evaluation.predictions.score_to_list(self.evaluation.answers)
 
     @cached_property
-    def _candidates(self) -> Array:
-        """Ascending rows, among which are the surest of each cell. They spare sorting all."""
-        evaluation, table, scores = self.evaluation, self.evaluation.confusion, self._scores
-        if scores is None or len(table.true) > _FEW_CELLS:
-            return np.arange(evaluation.cases.row_count)
-        found = []
-        for place, pred in enumerate(table.pred):
-            own = np.flatnonzero(evaluation.answers.row_cells == place)
-            given = scores[own]
-            is_high = evaluation.predictions.is_more_confident_when_higher(pred)
-            last = min(MOST_LISTED, len(own)) - 1
-            last = len(own) - 1 - last if is_high else last
-            edge = np.partition(given, last)[last]
-            found.append(own[given >= edge if is_high else given <= edge])
-        return np.sort(np.concatenate(found))
+    def _candidate_rows(self) -> Array:
+        """Rows, in ascending order, that include the most confident ones of every cell.
 
-    def _by_sureness(self, some: Array) -> Array:
-        """Some rows, by how strongly their score or confidence speaks for their predicted class."""
-        confidence = self.evaluation.predictions.confidence_in(self.evaluation.answers, some)
+        Only these need to be sorted by confidence.
+        """
+        evaluation = self.evaluation
+        table = evaluation.confusion
+        scores = self._listed_scores
+        if scores is None or len(table.true) > _MOST_CELLS_SEARCHED_SINGLY:
+            return np.arange(evaluation.cases.row_count)
+        candidates = []
+        for cell, pred in enumerate(table.pred):
+            rows = np.flatnonzero(evaluation.answers.row_cells == cell)
+            highest = evaluation.predictions.is_more_confident_when_higher(pred)
+            candidates.append(rows[_is_among_extremes(scores[rows], highest=highest)])
+        return np.sort(np.concatenate(candidates))
+
+    def _most_confident_first(self, rows: Array) -> Array:
+        """The rows, sorted by how strongly their score or confidence speaks for their answer."""
+        confidence = self.evaluation.predictions.confidence_in(self.evaluation.answers, rows)
         if confidence is None:
-            return some
-        return some[np.argsort(-confidence, kind="stable")]
+            return rows
+        return rows[np.argsort(-confidence, kind="stable")]
 
     @cached_property
-    def _surest_mistakes(self) -> Array:
-        return self._mistakes(self._candidates)[:_MOST_MISTAKES].copy()
+    def _most_confident_mistakes(self) -> Array:
+        """The rows of the few wrong answers that the model was most confident in."""
+        return self._ranked_mistakes(self._candidate_rows)[:_MOST_CONFIDENT_MISTAKES].copy()
 
-    def _mistakes(self, among: Array) -> Array:
-        """The wrong ones of some rows, the surest first. Misses and false alarms take turns."""
-        wrong = self._by_sureness(among[~self.evaluation.answers.is_right[among]])
-        if self.evaluation.scores is None:
+    def _ranked_mistakes(self, rows: Array) -> Array:
+        """The wrong answers among these rows, the most confident first.
+
+        With one score, misses and false alarms alternate: the two ends of a score share no scale,
+        so neither kind of error can be called the more confident.
+        """
+        wrong = self._most_confident_first(rows[~self.evaluation.answers.is_right[rows]])
+        if not self.evaluation.predictions.has_binary_score:
             return wrong
-        # A score's two ends share no scale, so neither kind of error can be called the surer.
         is_miss = self.evaluation.cases.is_positive[wrong]
-        turn = np.where(is_miss, is_miss.cumsum(), (~is_miss).cumsum())
-        return wrong[np.argsort(turn, kind="stable")]
+        rank_within_kind = np.where(is_miss, is_miss.cumsum(), (~is_miss).cumsum())
+        return wrong[np.argsort(rank_within_kind, kind="stable")]
 
-    def _described(self, wrong: Array) -> dict[str, list[Label | float | None]]:
+    def _case_columns(self, rows: Array) -> dict[str, list[Label | float | None]]:
+        """The columns `id`, `true`, `pred` and `score` of these rows, as far as they exist."""
         cases = self.evaluation.cases
-        labels = [_as_text(label) if isinstance(label, list) else label for label in self._labels]
-        columns: dict[str, list[Label | float | None]] = {
-            **({"id": [*cases.ids_of(wrong)]} if cases.ids else {}),
-            "true": [labels[row] for row in self.evaluation.answers.cases.true[wrong]],
-            "pred": [labels[row] for row in self.evaluation.answers.pred[wrong]],
-        }
-        if self._scores is not None:
-            columns["score"] = [*as_typed_in(self._scores[wrong])]
+        answers = self.evaluation.answers
+        labels = [
+            _label_text(label) if isinstance(label, list) else label
+            for label in self._labels_by_code
+        ]
+        columns: dict[str, list[Label | float | None]] = {}
+        if cases.ids:
+            columns["id"] = [*cases.ids_of(rows)]
+        columns["true"] = [labels[code] for code in answers.cases.true[rows]]
+        columns["pred"] = [labels[code] for code in answers.pred[rows]]
+        if self._listed_scores is not None:
+            columns["score"] = [*as_typed_in(self._listed_scores[rows])]
         return columns
 
 
-def _as_text(label: Label | list[Label]) -> str:
-    return "|".join(map(str, label)) or "(none)" if isinstance(label, list) else str(label)
+def _is_among_extremes(scores: Array, *, highest: bool) -> Array:
+    """Which scores are among the `MOST_LISTED` highest, or lowest, or tie with the last of them."""
+    count = min(MOST_LISTED, len(scores))
+    place = len(scores) - count if highest else count - 1
+    cutoff = np.partition(scores, place)[place]
+    return np.asarray(scores >= cutoff if highest else scores <= cutoff)
+
+
+def _label_text(label: Label | list[Label]) -> str:
+    """A class as text, or a set of labels as `a|b`, with `(none)` for the empty set."""
+    if not isinstance(label, list):
+        return str(label)
+    return "|".join(map(str, label)) or "(none)"

@@ -18,72 +18,85 @@ from fourfold._support.number_format import exact, percent, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import advice, joined
 
-_FRAGILE = 0.1
+_FRAGILE_FAILURE_RATE = 0.1
 """A requirement that fails on new data this often is worth a finding."""
 _USUAL_GUARANTEE = 0.95
 
 
 @record()
 class Requirements(Section):
-    """Each requirement at the report's threshold, and at any other that was chosen beside it."""
+    """The section that judges each requirement at the report's threshold and at the chosen one."""
 
     analysis: Analysis
     choice: Choice
     threshold: float
+    """The threshold that the report uses."""
     is_given: bool
+    """Whether the user gave that threshold, which may then differ from the chosen one."""
     values: tuple[float, ...]
+    """For each requirement, the value of its metric at that threshold."""
     are_met: tuple[bool, ...]
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """Judge the threshold that the report is at."""
-        at, choice, table = analysis.threshold, analysis.choice, analysis.evaluation.ranked.scores
-        if not (at and at.points and table and choice and choice.goal.requirements):
+        """Judge the requirements at the report's threshold. None if there are none to judge."""
+        threshold = analysis.threshold
+        if threshold is None or threshold.points is None or threshold.choice is None:
             return None
-        judged = choice.goal.judged(at.points, table.index_of(at.value))
-        return cls(analysis, choice, at.value, at.source == "given", *judged)
+        goal = threshold.choice.goal
+        if not goal.requirements:
+            return None
+        table = analysis.evaluation.ranked.binary_score.score_table
+        values, are_met = goal.judged(threshold.points, table.index_of(threshold.value))
+        is_given = threshold.source == "given"
+        return cls(analysis, threshold.choice, threshold.value, is_given, values, are_met)
 
     def answer(self) -> Iterator[str]:
-        """Whether a given threshold meets them, and whether any does."""
+        """Sentences on whether a given threshold meets the requirements, and whether any does."""
         choice = self.choice
         if self.is_given and all(self.are_met):
-            yield f"The given threshold, {exact(self.threshold)}, meets {joined(self._rules)}."
+            conditions = joined(self._condition_texts)
+            yield f"The given threshold, {exact(self.threshold)}, meets {conditions}."
         elif self.is_given:
-            each = zip(choice.goal.requirements, self.values, self.are_met, strict=True)
-            found = (
-                f"{r.condition.name} is {r.condition.formatted(v)}" for r, v, ok in each if not ok
-            )
-            yield f"{self._missed}: {joined(found)} there."
+            shortfalls = [
+                f"{requirement.condition.name} is {requirement.condition.formatted(value)}"
+                for requirement, value, is_met in zip(
+                    choice.goal.requirements, self.values, self.are_met, strict=True
+                )
+                if not is_met
+            ]
+            yield f"{self._given_threshold_fails_text}: {joined(shortfalls)} there."
             if choice.is_feasible:
                 yield f"The {best_threshold(choice.goal)} that does is {exact(choice.threshold)}."
         if not choice.is_feasible:
-            yield self._refusal
+            yield self._infeasible_text
 
     def findings(self) -> Findings:
-        """Requirements that are missed, and those that are met with no margin."""
-        choice, stability = self.choice, self.analysis.stability
-        if not choice.is_feasible:
-            yield Finding("requirements_not_met", self._refusal)
+        """Findings on requirements that are not met, or that may well fail on new data."""
+        if not self.choice.is_feasible:
+            yield Finding("requirements_not_met", self._infeasible_text)
         if self.is_given and not all(self.are_met):
-            yield Finding("threshold_breaks_requirement", f"{self._missed}.")
-        if stability is None or choice.goal.guarantee:
+            yield Finding("threshold_breaks_requirement", f"{self._given_threshold_fails_text}.")
+        stability = self.analysis.stability
+        if stability is None or self.choice.goal.guarantee:
             return
-        chances = [
-            f"a {percent(share, 0)} chance of breaking {rule}"
-            for rule, share in zip(self._rules, stability.failing, strict=True)
-            if share >= _FRAGILE
+        risks = [
+            f"a {percent(failure_rate, 0)} chance of breaking {condition}"
+            for condition, failure_rate in zip(
+                self._condition_texts, stability.failing, strict=True
+            )
+            if failure_rate >= _FRAGILE_FAILURE_RATE
         ]
-        if chances:
-            which = (
-                f"The threshold {exact(choice.threshold)}"
-                if self.is_given
-                else "The chosen threshold"
-            )
-            yield Finding(
-                "requirement_is_fragile",
-                f"{which} has {joined(chances)} on as many new cases, by resampling. "
-                + self._remedy,
-            )
+        if not risks:
+            return
+        subject = "The chosen threshold"
+        if self.is_given:
+            subject = f"The threshold {exact(self.choice.threshold)}"
+        yield Finding(
+            "requirement_is_fragile",
+            f"{subject} has {joined(risks)} on as many new cases, by resampling. "
+            + self._advice_on_fragility(),
+        )
 
     def is_gate(self) -> bool:
         """A report with requirements always passes or fails."""
@@ -94,72 +107,91 @@ class Requirements(Section):
         if not self.choice.is_feasible:
             yield self.choice.refusal
         elif not all(self.are_met):
-            yield f"{self._missed}."
+            yield f"{self._given_threshold_fails_text}."
 
     def evidence(self) -> Iterator[Block]:
-        """Each requirement's value, at a given threshold first."""
-        choice, stability = self.choice, self.analysis.stability
-        header, judged = ["Requirement", "Value", "Met"], [(self.values, self.are_met)]
-        if self.is_given:
-            judged.append((choice.required_values, choice.are_met))
-            places = f"At {exact(self.threshold)} (given)", f"At {exact(choice.threshold)}"
-            header = ["Requirement", places[0], "Met", places[1], "Met"]
-        rows = [[rule] for rule in self._rules]
-        for values, are_met in judged:
-            for row, r, value, is_met in zip(
-                rows, choice.goal.requirements, values, are_met, strict=True
-            ):
-                row += [r.condition.formatted(value), "yes" if is_met else "NO"]
-        unmet = frozenset(
-            (r, c) for r, row in enumerate(rows) for c, t in enumerate(row) if t == "NO"
-        )
-        if stability and not (self.is_given or choice.guarded):
-            header.append("Fails on new data")
-            for row, share in zip(rows, stability.failing, strict=True):
-                row.append(percent(share, 0))
+        """A table of the requirements, and a note on what any guarantee promises."""
         yield Heading("Requirements")
-        yield Table(header, rows, errors=unmet)
-        if choice.guarded:
-            yield Paragraph(" ".join(self._what_is_guaranteed()), quiet=True)
+        yield self._table()
+        guarantee = self.choice.goal.guarantee
+        if self.choice.guarded and guarantee is not None:
+            yield Paragraph(" ".join(self._guarantee_sentences(guarantee)), quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """How a guarantee is made."""
-        if self.choice.guarded:
-            shared = " The requirements share its risk equally." if len(self._rules) > 1 else ""
-            yield (
-                "The guarantee rests on order statistics, and for predictive values on binomial "
-                f"tests in sequence.{shared}"
-            )
+        """A note on the tests behind a guarantee, if there is one."""
+        if not self.choice.guarded:
+            return
+        note = (
+            "The guarantee rests on order statistics, and for predictive values on binomial "
+            "tests in sequence."
+        )
+        if len(self.choice.goal.requirements) > 1:
+            note += " The requirements share its risk equally."
+        yield note
 
     def to_dict(self) -> JsonObject:
-        """The key `requirements`, which is about the report's own threshold."""
+        """The JSON key `requirements`, which judges the report's own threshold."""
         return {"requirements": requirements_json(self.choice.goal, self.values, self.are_met)}
 
-    @property
-    def _remedy(self) -> str:
-        """What to do about a requirement that is only just met."""
-        goal, at = replace(self.choice.goal, guarantee=_USUAL_GUARANTEE), self.analysis.threshold
-        if why_not_guaranteed(goal, self.analysis.design) or not (at and at.points):
+    def _table(self) -> Table:
+        """Each requirement's value and verdict: at any given threshold, then at the chosen one."""
+        choice = self.choice
+        header = ["Requirement", "Value", "Met"]
+        judgements = [(self.values, self.are_met)]
+        if self.is_given:
+            at_given = f"At {exact(self.threshold)} (given)"
+            at_chosen = f"At {exact(choice.threshold)}"
+            header = ["Requirement", at_given, "Met", at_chosen, "Met"]
+            judgements.append((choice.required_values, choice.are_met))
+        rows = []
+        unmet_cells = set()
+        for place, requirement in enumerate(choice.goal.requirements):
+            row = [str(requirement.condition)]
+            for values, are_met in judgements:
+                row.append(requirement.condition.formatted(values[place]))
+                if not are_met[place]:
+                    unmet_cells.add((place, len(row)))
+                row.append("yes" if are_met[place] else "NO")
+            rows.append(row)
+        stability = self.analysis.stability
+        if stability and not self.is_given and not choice.guarded:
+            header.append("Fails on new data")
+            for row, failure_rate in zip(rows, stability.failing, strict=True):
+                row.append(percent(failure_rate, 0))
+        return Table(header, rows, errors=frozenset(unmet_cells))
+
+    def _advice_on_fragility(self) -> str:
+        """A sentence on what to do about a requirement that is only just met."""
+        goal = replace(self.choice.goal, guarantee=_USUAL_GUARANTEE)
+        threshold = self.analysis.threshold
+        points = threshold.points if threshold else None
+        if why_not_guaranteed(goal, self.analysis.design) or points is None:
             return "If it must hold, require a little more than you need."
         command = advice(guarantee=_USUAL_GUARANTEE, threshold=None)
-        if np.logical_and.reduce(guaranteed(goal, at.points)).any():
+        are_all_guaranteed = np.logical_and.reduce(guaranteed(goal, points))
+        if are_all_guaranteed.any():
             return f"For one that holds, {command}"
         return f"These cases cannot support one that holds. To see what would, {command}"
 
     @property
-    def _rules(self) -> list[str]:
+    def _condition_texts(self) -> list[str]:
+        """Each requirement as text, such as `recall >= 0.9`."""
         return [str(requirement.condition) for requirement in self.choice.goal.requirements]
 
-    def _unmet(self, are_met: tuple[bool, ...]) -> str:
-        return joined(rule for rule, is_met in zip(self._rules, are_met, strict=True) if not is_met)
+    def _unmet_conditions_text(self, are_met: tuple[bool, ...]) -> str:
+        """The requirements for which `are_met` is false, joined for a sentence."""
+        verdicts = zip(self._condition_texts, are_met, strict=True)
+        return joined(condition for condition, is_met in verdicts if not is_met)
 
     @property
-    def _missed(self) -> str:
-        unmet = self._unmet(self.are_met)
+    def _given_threshold_fails_text(self) -> str:
+        """A sentence, without its full stop, on the requirements that a given threshold breaks."""
+        unmet = self._unmet_conditions_text(self.are_met)
         return f"The given threshold, {exact(self.threshold)}, does not meet {unmet}"
 
     @property
-    def _refusal(self) -> str:
+    def _infeasible_text(self) -> str:
+        """Sentences on why no threshold meets the requirements, and on which comes closest."""
         choice = self.choice
         if choice.shortage:
             return (
@@ -168,23 +200,30 @@ class Requirements(Section):
             )
         return (
             f"No threshold meets the requirements. The closest, {exact(choice.threshold)}, misses "
-            f"{self._unmet(choice.are_met)}."
+            f"{self._unmet_conditions_text(choice.are_met)}."
         )
 
-    def _what_is_guaranteed(self) -> Iterator[str]:
-        goal, stability = self.choice.goal, self.analysis.stability
-        assert goal.guarantee is not None
+    def _guarantee_sentences(self, confidence: float) -> Iterator[str]:
+        """Sentences on what a guarantee with this confidence promises, and what it does not."""
         yield (
-            f"For {stated_percent(goal.guarantee)} of samples like this one, a threshold chosen "
+            f"For {stated_percent(confidence)} of samples like this one, a threshold chosen "
             "this way keeps the requirements on independent new cases of the same kind."
         )
-        names = [requirement.condition.name for requirement in goal.requirements]
+        names = [requirement.condition.name for requirement in self.choice.goal.requirements]
         if "flagged" in names:
-            size = self.analysis.design.weights.total_cases
-            yield f"The number flagged is that of one new batch of {size:,} cases."
-        each = zip(names, stability.failing, strict=True) if stability else ()
-        if (chance := max((c for name, c in each if name != "flagged"), default=0)) >= 0.01:
+            batch_size = self.analysis.design.weights.total_cases
+            yield f"The number flagged is that of one new batch of {batch_size:,} cases."
+        stability = self.analysis.stability
+        if stability is None:
+            return
+        failure_rates = [
+            failure_rate
+            for name, failure_rate in zip(names, stability.failing, strict=True)
+            if name != "flagged"
+        ]
+        highest = max(failure_rates, default=0)
+        if highest >= 0.01:
             yield (
                 "A rate is guaranteed in the long run: a test set of this size may still fall "
-                f"short by chance, about {percent(chance, 0)} of the time."
+                f"short by chance, about {percent(highest, 0)} of the time."
             )

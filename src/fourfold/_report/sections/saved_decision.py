@@ -1,4 +1,4 @@
-"""A saved decision on new cases: what was expected of it, beside what is found."""
+"""A saved decision on new cases: what was expected of it, beside what is observed."""
 
 import math
 from collections.abc import Iterator
@@ -28,24 +28,28 @@ _OTHER_ACTIONS = Statistic(
         name="other_actions", title="Share of other actions", meaning="", formula="", better=None
     )
 )
-_SAME_SIZE = 0.1
+"""The share of cases whose action is not a class, so that it can be listed like a metric."""
+_BATCH_SIZE_TOLERANCE = 0.1
 """Batches that differ by less than this share count as equally large."""
 
 
 @record()
 class Outcome:
-    """One figure as it was expected, and as it is."""
+    """One statistic of a saved decision: its expected value, and its estimate on the new cases."""
 
     statistic: Statistic
     expected: float
-    found: Estimate
-    is_off: bool
-    """Whether it is worse, beyond the noise of both sets of cases. Some may move neither way."""
+    observed: Estimate
+    is_unexpected: bool
+    """Whether it is worse beyond the sampling error of both sets of cases.
+
+    For a statistic with no better direction, a change either way counts.
+    """
 
 
 @record()
 class Confirmation(Section):
-    """The figures of a decision that was made on other cases."""
+    """The section that compares a saved decision's expected results with those on new cases."""
 
     analysis: Analysis
     rule: Rule
@@ -53,134 +57,170 @@ class Confirmation(Section):
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """Measure each figure that the decision recorded."""
-        if (rule := analysis.options.rule) is None:
+        """Test each figure that the decision recorded. None without a saved decision.
+
+        The tests hold together, by Bonferroni's correction.
+        """
+        rule = analysis.options.rule
+        if rule is None:
             return None
-        expected, settings = _expected(analysis, rule), analysis.settings
-        strict = settings.among(len(expected))
-        # The cases that it was made on are taken to vary as these do, given their number.
-        both = math.sqrt(1 + analysis.design.weights.total_cases / rule.expected.cases)
+        expected_values = _comparable_expected_values(analysis, rule)
+        simultaneous_settings = analysis.settings.among(len(expected_values))
+        # The original cases are taken to vary as the new ones do, given their number. The standard
+        # error of the difference is then this many times that of the new estimate.
+        inflation = math.sqrt(1 + analysis.design.weights.total_cases / rule.expected.cases)
         outcomes = []
-        for statistic, value in expected.items():
-            found, wide = (_found(statistic, analysis, each) for each in (settings, strict))
-            is_higher = found.value - value > (wide.value - wide.low) * both
-            is_lower = value - found.value > (wide.high - wide.value) * both
+        for statistic, expected in expected_values.items():
+            observed = _estimate_on_new_cases(statistic, analysis, analysis.settings)
+            simultaneous = _estimate_on_new_cases(statistic, analysis, simultaneous_settings)
+            margin_below = (simultaneous.value - simultaneous.low) * inflation
+            margin_above = (simultaneous.high - simultaneous.value) * inflation
+            is_higher = observed.value - expected > margin_below
+            is_lower = expected - observed.value > margin_above
             better = statistic.metric.better
-            is_off = (is_higher and better != "higher") or (is_lower and better != "lower")
-            outcomes.append(Outcome(statistic, value, found, is_off))
+            is_unexpected = (is_higher and better != "higher") or (is_lower and better != "lower")
+            outcomes.append(Outcome(statistic, expected, observed, is_unexpected))
         return cls(analysis, rule, outcomes)
 
     def answer(self) -> Iterator[str]:
-        """The rule that is judged."""
-        if self.rule.threshold is None:
+        """A sentence that states the saved rule."""
+        rule = self.rule
+        if rule.threshold is None:
             yield "The saved rule gives each case the action with the lowest expected cost."
         else:
-            flagged = rule_in_words(
-                self.rule.threshold, lower_is_positive=self.rule.lower_is_positive
-            )
+            flagged = rule_in_words(rule.threshold, lower_is_positive=rule.lower_is_positive)
             yield f"The saved rule flags a case when its {score_name(self.analysis)} is {flagged}."
 
     def findings(self) -> Findings:
-        """Figures that moved beyond noise, and a limit that was set for a batch of another size."""
-        moved = [
-            f"{in_sentence(each.statistic.title)} is {each.statistic.formatted(each.found.value)} "
-            f"against {each.statistic.formatted(each.expected)}"
-            for each in self.outcomes
-            if each.is_off
-        ]
-        if moved:
-            yield Finding(
-                "not_as_expected",
-                f"The decision does not do as expected, beyond noise: {joined(moved)}. The cases "
-                "or the scores may have changed since it was made.",
-            )
-        made_on, cases = self.rule.expected.cases, self.analysis.design.weights.total_cases
-        totals = [c for c in self.rule.requirements if not (c.statistic or COST).metric.is_ratio]
-        if totals and abs(cases - made_on) > _SAME_SIZE * made_on:
-            yield Finding(
-                "batch_size_differs",
-                f"The limit {joined(map(str, totals))} was set for {plural(made_on, 'case')}, and "
-                f"is held unchanged against these {cases:,}. For one that grows with the batch, "
-                "require a flag_rate.",
-            )
+        """Findings on figures that are not as expected, and on limits set for another size."""
+        yield from self._not_as_expected_finding()
+        yield from self._batch_size_finding()
 
     def evidence(self) -> Iterator[Block]:
-        """Each figure as expected and as found."""
-        rows = [
-            [
-                each.statistic.title + (" (!)" if each.is_off else ""),
-                each.statistic.formatted(each.expected),
-                each.statistic.formatted(each.found.value),
-                interval_text(each.statistic, each.found),
-            ]
-            for each in self.outcomes
-        ]
-        off = frozenset((row, 2) for row, each in enumerate(self.outcomes) if each.is_off)
+        """A table of each figure as expected and as observed, with its footnotes."""
+        rows: list[list[str]] = []
+        unexpected_cells = set()
+        for outcome in self.outcomes:
+            statistic = outcome.statistic
+            title = statistic.title
+            if outcome.is_unexpected:
+                title += " (!)"
+                unexpected_cells.add((len(rows), 2))
+            expected = statistic.formatted(outcome.expected)
+            observed = statistic.formatted(outcome.observed.value)
+            rows.append([title, expected, observed, interval_text(statistic, outcome.observed)])
+        header = ["", "Expected", "Found", interval_title(self.analysis.settings)]
         yield Heading("Expected and found")
-        yield Table(
-            ["", "Expected", "Found", interval_title(self.analysis.settings)], rows, errors=off
-        )
-        yield Paragraph(" ".join(self._notes()), quiet=True)
+        yield Table(header, rows, errors=frozenset(unexpected_cells))
+        yield Paragraph(" ".join(self._footnotes()), quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """That these cases had no say in the rule."""
+        """A note that the rule was not tuned on the new cases."""
         yield "The decision was applied as it was saved, and nothing was tuned on these cases."
 
     def to_dict(self) -> JsonObject:
-        """The key `saved_decision`."""
-        metrics = {
-            each.statistic.name: {"expected": each.expected, **estimate_json(each.found)}
-            | {"as_expected": not each.is_off}
-            for each in self.outcomes
+        """The JSON key `saved_decision`: each figure as expected and as observed."""
+        metrics: JsonObject = {
+            outcome.statistic.name: {
+                "expected": outcome.expected,
+                **estimate_json(outcome.observed),
+                "as_expected": not outcome.is_unexpected,
+            }
+            for outcome in self.outcomes
         }
-        found = present(n=self.rule.expected.cases, guarantee=self.rule.guarantee, metrics=metrics)
-        return {"saved_decision": found}
+        entry = present(n=self.rule.expected.cases, guarantee=self.rule.guarantee, metrics=metrics)
+        return {"saved_decision": entry}
 
-    def _notes(self) -> Iterator[str]:
-        rule, made_on = self.rule, self.rule.expected
-        has_totals = not all(each.statistic.metric.is_ratio for each in self.outcomes)
-        yield f"Expected is what it gave on the {plural(made_on.cases, 'case')} it was made on."
-        if has_totals and self.analysis.design.weights.total != made_on.total:
+    def _not_as_expected_finding(self) -> Findings:
+        """A finding that names the figures which are significantly worse than expected, if any."""
+        changes = []
+        for outcome in self.outcomes:
+            if outcome.is_unexpected:
+                statistic = outcome.statistic
+                observed = statistic.formatted(outcome.observed.value)
+                expected = statistic.formatted(outcome.expected)
+                changes.append(f"{in_sentence(statistic.title)} is {observed} against {expected}")
+        if changes:
+            yield Finding(
+                "not_as_expected",
+                f"The decision does not do as expected, beyond noise: {joined(changes)}. The cases "
+                "or the scores may have changed since it was made.",
+            )
+
+    def _batch_size_finding(self) -> Findings:
+        """A finding if a requirement limits a total, and the number of cases has changed."""
+        original_size = self.rule.expected.cases
+        new_size = self.analysis.design.weights.total_cases
+        limits = [
+            str(condition)
+            for condition in self.rule.requirements
+            if not (condition.statistic or COST).metric.is_ratio
+        ]
+        if limits and abs(new_size - original_size) > _BATCH_SIZE_TOLERANCE * original_size:
+            yield Finding(
+                "batch_size_differs",
+                f"The limit {joined(limits)} was set for {plural(original_size, 'case')}, and "
+                f"is held unchanged against these {new_size:,}. For one that grows with the batch, "
+                "require a flag_rate.",
+            )
+
+    def _footnotes(self) -> Iterator[str]:
+        """The sentences under the table, on where the expected values come from and on marks."""
+        original = self.rule.expected
+        yield f"Expected is what it gave on the {plural(original.cases, 'case')} it was made on."
+        has_totals = not all(outcome.statistic.metric.is_ratio for outcome in self.outcomes)
+        if has_totals and self.analysis.design.weights.total != original.total:
             yield "Totals are scaled to as many cases as there are here."
-        if rule.guarantee:
-            yield f"Its guarantee had {stated_percent(rule.guarantee)} confidence."
-        if any(each.is_off for each in self.outcomes):
+        if self.rule.guarantee:
+            yield f"Its guarantee had {stated_percent(self.rule.guarantee)} confidence."
+        if any(outcome.is_unexpected for outcome in self.outcomes):
             yield "(!) is off beyond noise."
 
 
-def _expected(analysis: Analysis, rule: Rule) -> dict[Statistic, float]:
-    """The recorded figures that still mean the same, with totals for as many cases as there are."""
-    options, scale = analysis.options, analysis.design.weights.total / rule.expected.total
-    is_restated = options.prevalence != rule.prevalence
-    is_repriced = (price_of(options.cost_fp), price_of(options.cost_fn)) != (
-        rule.cost_fp,
-        rule.cost_fn,
-    )
-
-    def means_the_same(statistic: Statistic) -> bool:
-        if statistic == COST:
-            return analysis.has_costs and not (is_restated or is_repriced)
-        if statistic.name == "prevalence":
-            return options.prevalence is None and not is_restated
-        metric = statistic.metric
-        is_fixed = isinstance(metric, CountMetric) and not (
-            statistic.average or depends_on_prevalence(metric)
-        )
-        return is_fixed or not is_restated
-
-    recorded = {Statistic.named_or_cost(name): v for name, v in rule.expected.metrics.items()}
+def _comparable_expected_values(analysis: Analysis, rule: Rule) -> dict[Statistic, float]:
+    """The rule's recorded figures that can be compared, with totals scaled to the new cases."""
+    recorded = {
+        Statistic.named_or_cost(name): value for name, value in rule.expected.metrics.items()
+    }
     if rule.expected.other_actions is not None:
         recorded[_OTHER_ACTIONS] = rule.expected.other_actions
+    scale = analysis.design.weights.total / rule.expected.total
     return {
-        s: v if s.metric.is_ratio else v * scale for s, v in recorded.items() if means_the_same(s)
+        statistic: value if statistic.metric.is_ratio else value * scale
+        for statistic, value in recorded.items()
+        if _is_comparable(statistic, analysis, rule)
     }
 
 
-def _found(statistic: Statistic, analysis: Analysis, settings: Settings) -> Estimate:
+def _is_comparable(statistic: Statistic, analysis: Analysis, rule: Rule) -> bool:
+    """Whether a statistic means what it did when the rule was saved.
+
+    It does not if it depends on a cost, or on a target prevalence, that has changed since.
+    """
+    options = analysis.options
+    has_same_prevalence = options.prevalence == rule.prevalence
+    if statistic == COST:
+        costs = (price_of(options.cost_fp), price_of(options.cost_fn))
+        has_same_costs = costs == (rule.cost_fp, rule.cost_fn)
+        return analysis.has_costs and has_same_prevalence and has_same_costs
+    if statistic.name == "prevalence":  # which is no measurement once it is set
+        return options.prevalence is None and has_same_prevalence
+    if has_same_prevalence:
+        return True
+    metric = statistic.metric
+    if not isinstance(metric, CountMetric) or statistic.average:
+        return False
+    return not depends_on_prevalence(metric)
+
+
+def _estimate_on_new_cases(
+    statistic: Statistic, analysis: Analysis, settings: Settings
+) -> Estimate:
+    """The value and interval of a metric, of the cost or of the share of other actions."""
     pricing = analysis.pricing
     if statistic == COST and pricing:
         return pricing.estimate(settings)
     if statistic == _OTHER_ACTIONS and isinstance(pricing, MatrixPricing):
-        is_other = pricing.actions >= len(pricing.matrix.classes)
-        return estimate_share(is_other, analysis.design, settings)
+        is_other_action = pricing.actions >= len(pricing.matrix.classes)
+        return estimate_share(is_other_action, analysis.design, settings)
     return estimate([statistic], analysis.evaluation, settings)[statistic]
