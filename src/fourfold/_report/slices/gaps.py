@@ -17,12 +17,12 @@ from fourfold._support.records import record
 from fourfold._support.wording import listing, option, quoted
 from fourfold.errors import InputError
 
-_OF_A_BINARY_PROBLEM = ("flag_rate", "recall", "fpr", "precision")
+_BINARY_METRICS = ("flag_rate", "recall", "fpr", "precision")
 
 
 @record()
 class Gap:
-    """A share in a slice against the same share in the reference slice."""
+    """A proportion in one slice, compared with the same proportion in the reference slice."""
 
     value: float
     reference: float
@@ -31,77 +31,101 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
-        """Whether its interval excludes no difference."""
+        """Whether the gap is significant: the interval of the difference excludes 0."""
         return self.difference.low > 0 or self.difference.high < 0
 
     def to_dict(self) -> JsonObject:
-        """Its figures, as the JSON report holds them."""
-        difference, ratio = self.difference, self.ratio
-        found: JsonObject = {"difference": difference.value}
-        found |= (
-            {"low": difference.low, "high": difference.high} if has_interval(difference) else {}
-        )
-        found["ratio"] = ratio.value
-        return found | (
-            {"ratio_low": ratio.low, "ratio_high": ratio.high} if has_interval(ratio) else {}
-        )
+        """The difference and the ratio with their intervals, as the JSON report holds them."""
+        entry: JsonObject = {"difference": self.difference.value}
+        if has_interval(self.difference):
+            entry["low"] = self.difference.low
+            entry["high"] = self.difference.high
+        entry["ratio"] = self.ratio.value
+        if has_interval(self.ratio):
+            entry["ratio_low"] = self.ratio.low
+            entry["ratio_high"] = self.ratio.high
+        return entry
 
 
 def gaps(
     answers: Answers, slices: Sequence[Array], reference: int, settings: Settings
 ) -> list[dict[str, Gap]]:
-    """For each slice but the reference, its gap in each metric. The intervals hold together."""
-    names = (
-        (accuracy_name(answers.cases.classes),)
-        if answers.cases.classes.positive is None
-        else _OF_A_BINARY_PROBLEM
-    )
+    """For each slice, its gap from the reference slice in each metric, by the metric's name.
+
+    `slices` holds each slice's rows, and `reference` is a place among them. That slice has no gaps.
+    The intervals hold together, by Bonferroni's correction.
+    """
+    classes = answers.cases.classes
+    names = (accuracy_name(classes),) if classes.positive is None else _BINARY_METRICS
     settings = settings.among(len(names) * (len(slices) - 1))
-    found: list[dict[str, Gap]] = [{} for _ in slices]
+    gaps_by_slice: list[dict[str, Gap]] = [{} for _ in slices]
     for name in names:
         trials = trials_of(answers, name)
-        base = trials.among(slices[reference])
-        for place, part in enumerate(slices):
-            if place != reference:
-                both = TwoProportions(trials.among(part), base)
-                estimates = both.difference(settings), both.ratio(settings)
-                found[place][name] = Gap(both.first.rate, base.rate, *estimates)
-    return found
+        in_reference = trials.among(slices[reference])
+        for place, rows in enumerate(slices):
+            if place == reference:
+                continue
+            in_slice = trials.among(rows)
+            pair = TwoProportions(in_slice, in_reference)
+            gaps_by_slice[place][name] = Gap(
+                value=in_slice.rate,
+                reference=in_reference.rate,
+                difference=pair.difference(settings),
+                ratio=pair.ratio(settings),
+            )
+    return gaps_by_slice
 
 
 def references(cases: Cases, wanted: Sequence[object]) -> list[tuple[int, bool]]:
-    """For each way of slicing, the place of its reference slice, and whether a user named it."""
-    found, unused = [], {comparable(value): value for value in wanted}
-    keys = set(unused)
+    """For each way of slicing, the place of its reference slice, and whether the user named it.
+
+    The reference is the slice that matches the most of the values in `wanted`. Ties go to a slice
+    without a blank value, and then to the largest. A value that picks no slice is refused.
+    """
+    unused = {comparable(value): value for value in wanted}
+    wanted_names = set(unused)
+    chosen = []
     for slicing in cases.slicings:
-        matches = [names & keys for names in _names(slicing)]
+        matches = [names & wanted_names for names in _accepted_names(slicing)]
         sizes = np.bincount(slicing.of_row, cases.design.weights.cases)
-        ranks = [
+        priorities = [
             (len(match), None not in key.values(), size)
             for match, key, size in zip(matches, slicing.keys, sizes, strict=True)
         ]
-        place = ranks.index(max(ranks))
-        found.append((place, bool(matches[place])))
-        unused = {key: value for key, value in unused.items() if key not in matches[place]}
+        place = priorities.index(max(priorities))
+        chosen.append((place, bool(matches[place])))
+        unused = {name: value for name, value in unused.items() if name not in matches[place]}
     if unused:
-        values = (
-            value for slicing in cases.slicings for key in slicing.keys for value in key.values()
-        )
-        every = dict.fromkeys(BLANK if value is None else value for value in values)
-        raise InputError(
-            f"No column's reference slice can be {quoted(next(iter(unused.values())))}. Give "
-            f"{option('reference')} one value of each column, out of {listing(every, most=20)}."
-        )
-    return found
+        raise _unknown_reference_error(next(iter(unused.values())), cases.slicings)
+    return chosen
 
 
-def _names(slicing: Slicing) -> list[set[object]]:
-    """For each slice, all that a user may call it or one of its values."""
-    names = [
-        {comparable(n) for column, v in key.items() for n in (v, f"{column}={v}")}
-        | ({BLANK} if None in key.values() else set())
-        for key in slicing.keys
-    ]
-    for own, start in zip(names, slicing.axis.starts if slicing.axis else (), strict=False):
-        own |= {start} if slicing.axis and slicing.axis.is_time else set()
-    return names
+def _unknown_reference_error(unknown: object, slicings: Sequence[Slicing]) -> InputError:
+    """The error for a reference that picks no slice, which lists the values to choose from."""
+    values = [value for slicing in slicings for key in slicing.keys for value in key.values()]
+    choices = dict.fromkeys(BLANK if value is None else value for value in values)
+    return InputError(
+        f"No column's reference slice can be {quoted(unknown)}. Give "
+        f"{option('reference')} one value of each column, out of {listing(choices, most=20)}."
+    )
+
+
+def _accepted_names(slicing: Slicing) -> list[set[object]]:
+    """For each slice, the names that pick it as a reference.
+
+    They are each of its values, alone or as `column=value`, and the start of a period of time.
+    """
+    names_by_slice = []
+    for key in slicing.keys:
+        names: set[object] = set()
+        for column, value in key.items():
+            names.add(comparable(value))
+            names.add(comparable(f"{column}={value}"))
+            if value is None:
+                names.add(BLANK)
+        names_by_slice.append(names)
+    if slicing.axis and slicing.axis.is_time:
+        # A blank slice comes last, and has no start.
+        for names, start in zip(names_by_slice, slicing.axis.starts, strict=False):
+            names.add(start)
+    return names_by_slice

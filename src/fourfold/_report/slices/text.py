@@ -1,8 +1,8 @@
-"""What there is to say of slices, in words."""
+"""The findings on slices: those that are worse than the rest, and changes along a trend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from fourfold._data.slicing import slice_name
+from fourfold._data.slicing import Axis, slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.breakdown import Breakdown, Slice
 from fourfold._report.slices.search import Found
@@ -11,87 +11,98 @@ from fourfold._support.findings import Finding, FindingCode, Findings
 from fourfold._support.number_format import percent
 from fourfold._support.wording import in_sentence, plural
 
-_MOST_NAMED = 5
-_ERRORS = {
+_MOST_SLICES_NAMED = 5
+_ERROR_WORDS = {
     "recall": ("positive case", "missed", "misses"),
     "specificity": ("negative case", "flagged", "false alarms"),
 }
-"""For a metric: what it is a share of, what happens to the others, and what those are called."""
+"""For a metric: the cases that it is among, what happens to those it gets wrong, and their name."""
+_ERROR_WORDS_OF_ACCURACY = ("case", "wrong", "errors")
 
 
-def of_found(found: Found) -> Finding:
-    """A slice that the search found."""
-    weakness = found.worse[0]
-    case, wrong, errors = _ERRORS.get(weakness.metric, ("case", "wrong", "errors"))
+def of_found(found_slice: Found) -> Finding:
+    """The finding on a slice that the search found: its error rate, and its share of all errors."""
+    weakness = found_slice.worse[0]
+    case, wrong, errors = _ERROR_WORDS.get(weakness.metric, _ERROR_WORDS_OF_ACCURACY)
     return Finding(
         "slice_is_worse",
-        f"Where {slice_name(found.key, ' and ')}: {plural(found.cases, case)}, "
+        f"Where {slice_name(found_slice.key, ' and ')}: {plural(found_slice.cases, case)}, "
         f"{percent(1 - weakness.value)} {wrong} against {percent(1 - weakness.others)} elsewhere. "
-        f"They hold {percent(found.share_of_errors, 0)} of all {errors}.",
+        f"They hold {percent(found_slice.share_of_errors, 0)} of all {errors}.",
     )
 
 
-def of_breakdowns(breakdowns: Sequence[Breakdown], found: Sequence[Found]) -> Findings:
-    """Moves, and the slices that are worse unless the search has named them."""
-    count, named = (
-        sum(len(breakdown.slices) for breakdown in breakdowns),
-        [each.key for each in found],
-    )
-    weak: list[tuple[Slice, int]] = []
+def of_breakdowns(breakdowns: Sequence[Breakdown], found_slices: Sequence[Found]) -> Findings:
+    """The findings on changes along dates or numbers, and on slices that are significantly worse.
+
+    The `found_slices` are left out, since the search has findings of its own for them.
+    """
+    found_keys = [found_slice.key for found_slice in found_slices]
+    # Each worse slice, with the number of other worse slices that its finding stands for.
+    candidates: list[tuple[Slice, int]] = []
     for breakdown in breakdowns:
-        yield from _of_moves(breakdown)
-        own = sorted(
-            (p for p in breakdown.slices if p.worse and p.key not in named), key=lambda p: p.rank
+        yield from _trend_findings(breakdown)
+        worse = [part for part in breakdown.slices if part.worse and part.key not in found_keys]
+        worse.sort(key=lambda part: part.rank)
+        if breakdown.slicing.axis is None:
+            candidates += [(part, 0) for part in worse]
+        elif worse:  # along a trend, neighbours are worse for one reason
+            candidates.append((worse[0], len(worse) - 1))
+    candidates.sort(key=lambda candidate: candidate[0].rank)
+    slice_count = sum(len(breakdown.slices) for breakdown in breakdowns)
+    for part, other_count in candidates[:_MOST_SLICES_NAMED]:
+        weakness = part.worse[0]
+        title = in_sentence(Statistic.named(weakness.metric).title)
+        message = (
+            f"Where {slice_name(part.key)}, {title} is {percent(weakness.value)}, against "
+            f"{percent(weakness.others)} elsewhere. That is beyond noise, even among "
+            f"{plural(slice_count, 'slice')}."
         )
-        # Along a trend, neighbours are worse for one reason.
-        weak += (
-            [(p, len(own) - 1) for p in own[:1]]
-            if breakdown.slicing.axis
-            else [(p, 0) for p in own]
-        )
-    weak.sort(key=lambda pair: pair[0].rank)
-    for part, more in weak[:_MOST_NAMED]:
-        worst = part.worse[0]
-        others = f" {_marked(more)}" if more else ""
-        yield Finding(
-            "slice_is_worse",
-            f"Where {slice_name(part.key)}, {in_sentence(Statistic.named(worst.metric).title)} "
-            f"is {percent(worst.value)}, against {percent(worst.others)} elsewhere. That is "
-            f"beyond noise, even among {plural(count, 'slice')}.{others}",
-        )
-    if more := sum(1 + others for _, others in weak[_MOST_NAMED:]):
-        yield Finding("slice_is_worse", _marked(more))
+        if other_count:
+            message += f" {_more_slices_sentence(other_count)}"
+        yield Finding("slice_is_worse", message)
+    unnamed_count = sum(1 + other_count for _, other_count in candidates[_MOST_SLICES_NAMED:])
+    if unnamed_count:
+        yield Finding("slice_is_worse", _more_slices_sentence(unnamed_count))
 
 
-def _marked(more: int) -> str:
-    return f"So {'is' if more == 1 else 'are'} {more:,} more, marked among the slices."
+def _more_slices_sentence(count: int) -> str:
+    """The sentence that `count` more slices are worse too, and are marked in the table."""
+    return f"So {'is' if count == 1 else 'are'} {count:,} more, marked among the slices."
 
 
-def _of_moves(breakdown: Breakdown) -> Iterator[Finding]:
-    of_mix = [move for move in breakdown.moves if move.statistic.metric.name == "prevalence"]
-    kinds: dict[FindingCode, list[Move]] = {
-        "prevalence_moved": of_mix,
-        "metric_moved": [move for move in breakdown.moves if move not in of_mix],
-    }
-    for code, some in kinds.items():
-        if some and (axis := breakdown.slicing.axis):
-            along = f"As {breakdown.slicing.name} grows"
-            if axis.is_time:
-                along = f"Over time ({breakdown.slicing.name})"
-            what = "; ".join(_moved(breakdown, move) for move in some)
-            yield Finding(code, f"{along}, {what}. That is beyond noise.")
+def _trend_findings(breakdown: Breakdown) -> Findings:
+    """A finding on changes in prevalence along dates or numbers, and one on other metrics."""
+    axis = breakdown.slicing.axis
+    if axis is None:
+        return
+    column = breakdown.slicing.name
+    opening = f"Over time ({column})" if axis.is_time else f"As {column} grows"
+    clauses: dict[FindingCode, list[str]] = {"prevalence_moved": [], "metric_moved": []}
+    for change in breakdown.moves:
+        clause = _change_in_words(change, breakdown, axis)
+        if change.statistic.metric.name == "prevalence":
+            clauses["prevalence_moved"].append(clause)
+        else:
+            clauses["metric_moved"].append(clause)
+    for code, changes in clauses.items():
+        if changes:
+            yield Finding(code, f"{opening}, {'; '.join(changes)}. That is beyond noise.")
 
 
-def _moved(breakdown: Breakdown, move: Move) -> str:
-    statistic, axis = move.statistic, breakdown.slicing.axis
-    assert axis is not None
-    is_share = statistic.metric.range == (0, 1) and "auc" not in statistic.name
-    before, after = map(percent if is_share else statistic.formatted, (move.before, move.after))
-    title, start = in_sentence(statistic.title), axis.starts[move.place]
-    if not move.is_lasting:
-        where = slice_name(breakdown.slices[move.place].key)
-        return f"{title} is {after} where {where}, against {before} elsewhere"
-    verb = "rises" if move.after > move.before else "falls"
+def _change_in_words(change: Move, breakdown: Breakdown, axis: Axis) -> str:
+    """A clause on where along a breakdown's axis a statistic changes, and from what to what."""
+    statistic = change.statistic
+    is_proportion = statistic.metric.range == (0, 1) and "auc" not in statistic.name
+    as_text = percent if is_proportion else statistic.formatted
+    before = as_text(change.before)
+    after = as_text(change.after)
+    title = in_sentence(statistic.title)
+    if not change.is_lasting:
+        condition = slice_name(breakdown.slices[change.place].key)
+        return f"{title} is {after} where {condition}, against {before} elsewhere"
+    verb = "rises" if change.after > change.before else "falls"
+    start = axis.starts[change.place]
     if axis.is_time:
         return f"{title} {verb} from {before} before {start} to {after} from then on"
     return f"{title} {verb} from {before} under {start} to {after} from there up"

@@ -1,9 +1,9 @@
-"""Whether a share or a metric moves over time, or with a number, beyond noise."""
+"""Tests of whether a proportion or a metric changes over time, or along a numeric column."""
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -20,14 +20,20 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.significance import right_answers, trials_of
 
 _MOST_STRETCHES = 20
-"""More slices than this are pooled into as many stretches, between which a move is looked for."""
-_MOST_CLASSES = 20
+"""More slices than this are pooled into this many stretches before a change is looked for."""
+_MOST_CLASSES_FOLLOWED = 20
+"""With more classes than this, the share of each is not tested for a change."""
 CASE_MIX_METRICS = ("prevalence", "flag_rate")
+"""The metrics that describe which cases come in, and not how well the model does on them."""
 
 
 @dataclass(frozen=True)
 class Move:
-    """A statistic before a slice and from it on, or else in the other slices and in that one."""
+    """A significant change in a statistic along ordered slices.
+
+    A lasting change has the value `before` up to the slice at `place`, and `after` from that slice
+    on. Otherwise that one slice stands out: `after` is its value, and `before` that of the others.
+    """
 
     statistic: Statistic
     place: int
@@ -35,82 +41,139 @@ class Move:
     after: float
     is_lasting: bool = True
 
+    @property
+    def size(self) -> float:
+        """The absolute difference between the two values."""
+        return abs(self.after - self.before)
+
 
 def moves(
-    whole: Evaluation, slices: Sequence[Array], others: Sequence[Statistic], settings: Settings
+    evaluation: Evaluation,
+    slices: Sequence[Array],
+    other_statistics: Sequence[Statistic],
+    settings: Settings,
 ) -> list[Move]:
-    """The clearest move of each statistic that has one. Noise gives any in 1 - level of samples.
+    """The most significant change of each statistic that changes along some ordered slices.
 
-    Shares are tested at every split. The `others`, such as an area, are tested between the halves.
+    `slices` holds each slice's rows, in order. Proportions are tested at every change point, and
+    the `other_statistics`, such as ROC AUC, between the two halves. By Bonferroni's correction, the
+    chance of any false finding is at most 1 - level.
     """
     if len(slices) < 2:
         return []
-    shares = dict(_shares(whole.answers))
-    others = [s for s in others if s not in shares and s.metric.is_ratio]
-    settings = settings.among(len(shares) + len(others))
-    found = [_of_share(s, trials, slices, 1 - settings.level) for s, trials in shares.items()]
-    return [*filter(None, found), *_between_halves(whole, slices, others, settings)]
+    proportions = dict(_proportions_to_follow(evaluation.answers))
+    other_statistics = [
+        statistic
+        for statistic in other_statistics
+        if statistic not in proportions and statistic.metric.is_ratio
+    ]
+    settings = settings.among(len(proportions) + len(other_statistics))
+    changes = []
+    for statistic, trials in proportions.items():
+        change = _change_in_proportion(statistic, trials, slices, alpha=1 - settings.level)
+        if change is not None:
+            changes.append(change)
+    changes += _changes_between_halves(evaluation, slices, other_statistics, settings)
+    return changes
 
 
-def _shares(answers: Answers) -> Iterator[tuple[Statistic, Trials]]:
-    classes, prevalence = answers.cases.classes, Statistic.named("prevalence").metric
+def _proportions_to_follow(answers: Answers) -> Iterator[tuple[Statistic, Trials]]:
+    """The proportions that are tested for a change: the case mix, and the rates of being right."""
+    classes = answers.cases.classes
     if classes.positive is not None:
         for name in (*CASE_MIX_METRICS, "precision"):
             yield Statistic.named(name), trials_of(answers, name)
-    elif len(classes.labels) <= _MOST_CLASSES:
+    elif len(classes.labels) <= _MOST_CLASSES_FOLLOWED:
+        prevalence = Statistic.named("prevalence").metric
         for row, label in enumerate(classes.labels):
-            yield Statistic(prevalence, label=label), _of_class(answers.cases, row)
+            yield Statistic(prevalence, label=label), _prevalence_trials(answers.cases, row)
     for name, trials in right_answers(answers).items():
         yield Statistic.named(name), trials
 
 
-def _of_class(cases: Cases, row: int) -> Trials:
-    """The share of one class, or of one label among the cases in which that is known."""
-    if (sets := cases.label_sets) is None:
-        return Trials(cases.design, np.ones(len(cases.true), bool), cases.true == row)
-    return Trials(
-        cases.design, ~has_label(sets, row, -1)[cases.true], has_label(sets, row)[cases.true]
-    )
+def _prevalence_trials(cases: Cases, row: int) -> Trials:
+    """The trials behind the prevalence of the class or label in one row of the matrix.
+
+    A label's prevalence is among the cases in which its truth is known.
+    """
+    if cases.label_sets is None:
+        return Trials(cases.design, np.ones(cases.row_count, bool), cases.true == row)
+    is_known = ~has_label(cases.label_sets, row, -1)[cases.true]
+    is_present = has_label(cases.label_sets, row)[cases.true]
+    return Trials(cases.design, is_known, is_present)
 
 
-def _of_share(
-    statistic: Statistic, trials: Trials, slices: Sequence[Array], risk: float
+def _change_in_proportion(
+    statistic: Statistic, trials: Trials, slices: Sequence[Array], alpha: float
 ) -> Move | None:
-    """A lasting move or, failing that, one slice whose mix of cases stands out."""
-    stretches = np.array_split(np.arange(len(slices)), min(len(slices), _MOST_STRETCHES))
-    shares = [trials.among(np.concatenate([slices[at] for at in each])) for each in stretches]
-    splits = (
-        (
-            int(stretches[at][0]),
-            TwoProportions(*(reduce(operator.add, s) for s in (shares[at:], shares[:at]))),
-        )
-        for at in range(1, len(shares))
-    )
-    kinds = [(splits, len(shares) - 1)]
+    """The most significant change in one proportion, or None if none is significant at `alpha`.
+
+    One family of tests looks for a lasting change. For the case mix, a second looks for one slice
+    that stands out. Bonferroni's correction splits `alpha` between the families, and within each.
+    """
+    p_value, change = _most_significant(statistic, _change_point_tests(trials, slices))
     if statistic.metric.name in CASE_MIX_METRICS and len(slices) > 2:
-        kinds.append((((at, trials.against_rest(s)) for at, s in enumerate(slices)), len(slices)))
-    best = []
-    for tests, count in kinds:
-        tried = ((both.p_value, at, both.second.rate, both.first.rate) for at, both in tests)
-        # Of equal p-values, such as those too small for a float, the largest move is the clearest.
-        p_value, *move = min(tried, key=lambda each: (each[0], -abs(each[2] - each[3])))
-        best.append((p_value * count * len(kinds), tests is not splits, *move))
-    p_value, is_single, place, before, after = min(best)
-    return Move(statistic, int(place), before, after, not is_single) if p_value <= risk else None
+        tests = ((place, trials.against_rest(rows)) for place, rows in enumerate(slices))
+        p_value_of_outlier, outlier = _most_significant(statistic, tests)
+        if p_value_of_outlier < p_value:
+            p_value = p_value_of_outlier
+            change = replace(outlier, is_lasting=False)
+        p_value *= 2
+    return change if p_value <= alpha else None
 
 
-def _between_halves(
-    whole: Evaluation, slices: Sequence[Array], statistics: Sequence[Statistic], settings: Settings
+def _change_point_tests(
+    trials: Trials, slices: Sequence[Array]
+) -> Iterator[tuple[int, TwoProportions]]:
+    """Each possible change point's place among the slices, and the proportion after and before."""
+    stretches = np.array_split(np.arange(len(slices)), min(len(slices), _MOST_STRETCHES))
+    proportions = [
+        trials.among(np.concatenate([slices[place] for place in stretch])) for stretch in stretches
+    ]
+    for split in range(1, len(stretches)):
+        before = reduce(operator.add, proportions[:split])
+        after = reduce(operator.add, proportions[split:])
+        yield int(stretches[split][0]), TwoProportions(after, before)
+
+
+def _most_significant(
+    statistic: Statistic, tests: Iterable[tuple[int, TwoProportions]]
+) -> tuple[float, Move]:
+    """The smallest p-value of a family of tests, times their number, and the change that has it.
+
+    Each test is a slice's place, with the proportion after the change and before it.
+    """
+    results = [
+        (pair.p_value, Move(statistic, place, before=pair.second.rate, after=pair.first.rate))
+        for place, pair in tests
+    ]
+    # Of equal p-values, such as those too small for a float, the largest change is taken.
+    p_value, change = min(results, key=lambda result: (result[0], -result[1].size))
+    return p_value * len(results), change
+
+
+def _changes_between_halves(
+    evaluation: Evaluation,
+    slices: Sequence[Array],
+    statistics: Sequence[Statistic],
+    settings: Settings,
 ) -> Iterator[Move]:
+    """The statistics that differ significantly between the earlier and the later half of the cases.
+
+    The margin of a difference is recovered from the two intervals, by the MOVER method of Zou and
+    Donner (2008), "Construction of confidence limits about effect measures: a general approach".
+    """
     if not statistics:
         return
-    sizes = np.cumsum([whole.design.weights.take(rows).total_cases for rows in slices])
-    place = int(np.abs(sizes[:-1] - sizes[-1] / 2).argmin()) + 1
-    halves = (whole.take(np.concatenate(half)) for half in (slices[:place], slices[place:]))
+    weights = evaluation.design.weights
+    cumulative_cases = np.cumsum([weights.take(rows).total_cases for rows in slices])
+    middle = int(np.abs(cumulative_cases[:-1] - cumulative_cases[-1] / 2).argmin()) + 1
+    # The default method is used, since the test needs intervals even if the report shows none.
     settings = Settings(level=settings.level, seed=settings.seed, resamples=settings.resamples)
-    before, after = (estimate(statistics, half, settings) for half in halves)
+    before = estimate(statistics, evaluation.take(np.concatenate(slices[:middle])), settings)
+    after = estimate(statistics, evaluation.take(np.concatenate(slices[middle:])), settings)
     for statistic in statistics:
-        lower, higher = sorted((before[statistic], after[statistic]), key=lambda each: each.value)
-        reach = math.hypot(lower.high - lower.value, higher.value - higher.low)
-        if higher.value - lower.value > reach:
-            yield Move(statistic, place, before[statistic].value, after[statistic].value)
+        lower, higher = sorted((before[statistic], after[statistic]), key=lambda half: half.value)
+        margin = math.hypot(lower.high - lower.value, higher.value - higher.low)
+        if higher.value - lower.value > margin:
+            yield Move(statistic, middle, before[statistic].value, after[statistic].value)
