@@ -112,7 +112,7 @@ def test_a_row_missing_in_one_is_dropped_from_both():
     assert (found["n"], found["metrics"]["accuracy"]["a"], codes(found)) == (
         4,
         0.25,
-        ["no_better_than_baseline", "rows_dropped"],
+        ["no_better_than_baseline", "small_classes", "rows_dropped"],
     )
 
 
@@ -160,7 +160,9 @@ def test_only_missing_drop_leaves_out_a_case_that_one_model_lacks():
 def test_a_comparison_says_what_it_did_to_each_model():
     chosen = ff.compare([0, 1], y_score=([2, 7], [0.2, 0.7])).to_dict()
     blank = ff.compare([0, 1], ([0, 1], [0, None]), missing="wrong").to_dict()
-    assert (codes(chosen), codes(blank)) == (["threshold_from_data"], ["invalid_predictions"])
+    too_few = ["too_few_positives", "too_few_negatives"]
+    assert codes(chosen) == [*too_few, "threshold_from_data"]
+    assert codes(blank) == ["invalid_predictions", *too_few]
 
 
 def test_the_truth_can_be_sliced_by():

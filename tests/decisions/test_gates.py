@@ -105,9 +105,10 @@ def test_flags_with_a_stray_are_offered_the_threshold_between_them():
 def test_a_ranking_by_recall_needs_thresholds_where_only_one_would_be_fitted():
     for name, scores in (("chance.csv", CHANCE), ("logit.csv", logit(CHANCE))):
         pd.DataFrame({"label": TRUTH, "score": scores}).to_csv(name, index=False)
-    (command,) = advised("compare chance.csv logit.csv --rank-by recall")
+    command, fitted = advised("compare chance.csv logit.csv --rank-by recall")
     recalls = [model["value"] for model in as_json(command)["ranking"]["models"]]
     assert recalls == pytest.approx([RECALL, RECALL])
+    assert as_json(fitted)["metrics"]["recall"]["difference"] == 0  # both at their own best cut
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_a_check_that_no_threshold_moves_needs_none(check):
 
 def test_comparisons_and_labels_need_one_too():
     scored(100 * CHANCE), scored(CHANCE, name="b.csv")
-    (command,) = advised("compare a.csv b.csv --check 'recall>=-0.1'")
+    command, _ = advised("compare a.csv b.csv --check 'recall>=-0.1'")
     assert command.endswith("--threshold 50 --threshold 0.5")
     assert as_json(command)["metrics"]["recall"]["difference"] == 0
     truth = TRUTH.reshape(-1, 2)

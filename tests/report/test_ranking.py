@@ -207,12 +207,20 @@ class TestRegressions:
         assert "from 100.0% to 0.0% for the class 19" in found.findings[0].message
         assert str(found).split("moved most")[1].split("─\n")[1].startswith("19 (!)")
 
-    def test_among_several_it_is_found_in_those_that_could_be_best(self):
+    def test_among_several_the_classes_are_tested_in_those_that_could_be_best(self):
         models = {"old": self.old, "new": self.new, "bad": np.roll(self.truth, 150)}
         found = ff.compare(self.truth, models, by={"rare": self.truth == 19}).to_dict()
         assert found["regressions"] == [
             {"model": "new", "label": 19, "a": 1, "b": 0},
-            {"model": "new", "key": {"rare": True}, "a": 1, "b": 0},
+            {"model": "new", "key": {"rare": True}, "metric": "accuracy", "a": 1, "b": 0},
+            {"model": "bad", "key": {"rare": True}, "metric": "accuracy", "a": 1, "b": 0},
+            {
+                "model": "bad",
+                "key": {"rare": False},
+                "metric": "accuracy",
+                "a": pytest.approx(np.mean((self.old == self.truth)[self.truth != 19])),
+                "b": pytest.approx(np.mean((models["bad"] == self.truth)[self.truth != 19])),
+            },
         ]
         (rare,) = (part for part in found["slices"] if part["key"]["rare"])
         assert rare["values"] == {"new": 0, "old": 1, "bad": 0}

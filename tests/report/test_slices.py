@@ -194,13 +194,17 @@ def test_a_slice_in_which_nothing_is_flagged_fails_a_check_of_precision():
         lambda name: ff.evaluate(
             "label", y_score="pred", data=SITES, by="site", require=f"{name}>=0.5"
         ),
-        lambda name: ff.compare("label", ("pred", "pred"), data=SITES, by="site", metric=name),
-        lambda name: ff.compare("label", ("pred", "pred"), data=SITES, by="site", rank_by=name),
+        lambda name: ff.compare("label", ("pred", "pred"), data=SITES, metric=name),
     ],
 )
 def test_the_worst_slice_is_refused_where_it_has_no_meaning(call):
     with pytest.raises(ff.InputError, match="worst_slice_recall is only for"):
         call("worst_slice_recall")
+
+
+def test_models_are_not_ranked_by_their_worst_slice():
+    with pytest.raises(ff.InputError, match="rank_by= cannot be worst_slice_recall"):
+        ff.compare("label", ("pred", "pred"), data=SITES, by="site", rank_by="worst_slice_recall")
 
 
 def test_the_worst_slice_goes_with_folds_and_cutoffs():

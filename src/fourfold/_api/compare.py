@@ -4,18 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from fourfold._api.evaluate import Column
-from fourfold._api.result import Result
+from fourfold._api.evaluate import Column, InfeasibleReportError
+from fourfold._api.result import Result, failed_checks
 from fourfold._columns.labels import Label
 from fourfold._input.cost_matrix import read_cost_matrix
 from fourfold._input.models import load_models
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
+from fourfold._render.spreadsheet import table_as_csv
 from fourfold._report.comparison import comparison_of
-from fourfold._report.comparison.differences import PairedMetrics
-from fourfold._report.comparison.models import Contrast, Models
-from fourfold._report.document import Document
+from fourfold._report.comparison.contrast import Contrast
+from fourfold._report.comparison.differences import PairedMetrics, change_estimate
+from fourfold._report.comparison.models import Models
+from fourfold._report.comparison.ranking import Ranking
+from fourfold._support.wording import option
 from fourfold._support.writing import paths_among
 from fourfold.errors import InputError
 
@@ -24,22 +27,27 @@ class Comparison(Result):
     """Models side by side, as `compare` returns them.
 
     It has the `findings`, `passed`, `n`, `to_` methods and `save` of a Report. Of two models, its
-    `metrics` are the differences b - a. Of any number, `to_pandas("ranking")` is the leaderboard.
+    `metrics` are the differences b - a. Of any number, `to_pandas("ranking")` is the leaderboard,
+    and `to_pandas("mistakes")` has every case whose answer differs from the first model's.
+
+    Attributes:
+        best: The name of the first model in the ranking. Others may be as good, within noise.
 
     Examples:
-        >>> comparison = compare([1, 1, 0, 0], y_pred=([1, 0, 0, 1], [1, 1, 0, 0]))
-        >>> comparison.metric("accuracy"), comparison.to_dict()["fixed"]
-        (0.5, 2)
+        >>> comparison = compare([1, 1, 0, 0], {"old": [1, 0, 0, 1], "new": [1, 1, 0, 0]})
+        >>> comparison.best, comparison.metric("accuracy"), comparison.to_dict()["fixed"]
+        ('new', 0.5, 2)
     """
 
-    def __init__(self, document: Document, other_inputs: Sequence[Path] = ()) -> None:
-        models = document.find(Models)
-        assert models is not None
-        files = [
-            path for each in models.analyses.values() for path in each.predictions.provenance.files
-        ]
-        super().__init__(document, [*files, *other_inputs], models.notes)
-        self._paired = document.find(PairedMetrics)
+    best: str
+
+    def __init__(self, ranking: Ranking, other_inputs: Sequence[Path] = ()) -> None:
+        models = ranking.models
+        provenances = [analysis.predictions.provenance for analysis in models.analyses.values()]
+        files = [path for provenance in provenances for path in provenance.files]
+        super().__init__(comparison_of(ranking), [*files, *other_inputs], models.notes)
+        self._models = models
+        self.best = ranking.names[0]
 
     def metric(self, name: str) -> float:
         """Of two models, by how much a metric of b exceeds that of a; NaN if either is undefined.
@@ -51,27 +59,42 @@ class Comparison(Result):
             >>> compare([1, 1, 0, 0], y_pred=([1, 0, 0, 0], [1, 1, 0, 0])).metric("recall")
             0.5
         """
-        contrast, statistic = self._contrast(), Statistic.named_or_cost(name)
-        return contrast.b.value(statistic) - contrast.a.value(statistic)
+        contrast = self._sole_contrast()
+        before, after = contrast.values(Statistic.named_or_cost(name))
+        return after - before
 
-    def _contrast(self) -> Contrast:
-        if self._paired is None:
+    def _sole_contrast(self) -> Contrast:
+        """The second model against the first. More than two models are refused."""
+        if self._models.sole_contrast is None:
             raise InputError(
                 "More than two models have no one difference. Each one's metrics are in "
                 "to_pandas('ranking'), and the differences in to_pandas('pairs')."
             )
-        return self._paired.contrast
+        return self._models.sole_contrast
 
     def _held(self) -> Estimates:
-        return self._paired.changes if self._paired else {}
+        """The differences that the comparison shows, of which more than two models have none."""
+        section = self._document.find(PairedMetrics)
+        return section.changes if section else {}
 
     def _estimate(self, statistic: Statistic) -> Estimate:
-        return PairedMetrics.of(self._contrast(), [statistic]).changes[statistic]
+        """The difference b - a in any statistic, with its interval."""
+        contrast = self._sole_contrast()
+        return change_estimate(contrast.difference(statistic), contrast.names)
 
     def _as_page(self) -> str:
+        """The comparison as one HTML file."""
         from fourfold._render.page import comparison_page
 
         return comparison_page(self._document, self._inputs)
+
+    def _content(self, suffix: str) -> str | bytes:
+        """A file's content. CSV has the leaderboard or, with `show=`, every case that changed."""
+        if suffix == ".csv":
+            return table_as_csv(
+                self._columns("mistakes" if self._models.cases.shown else "ranking")
+            )
+        return super()._content(suffix)
 
 
 def compare(
@@ -79,6 +102,7 @@ def compare(
     y_pred: Column | Mapping[str, Column] | None = None,
     *,
     y_score: Column | Mapping[str, Column] | None = None,
+    confidence: Column | Mapping[str, Column] | None = None,
     data: object = None,
     truth_from: object = None,
     where: Mapping[str, object] | None = None,
@@ -94,18 +118,26 @@ def compare(
     sample_weight: Column | None = None,
     count: Column | None = None,
     by: Column | None = None,
+    reference: object = None,
+    find_slices: bool = False,
+    show: Column | None = None,
     group: Column | None = None,
     id: Column | None = None,  # noqa: A002
     fold: Column | None = None,
     threshold: float | Iterable[float] | None = None,
     cost_fp: float | Column | None = None,
     cost_fn: float | Column | None = None,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    require: str | Iterable[str] | None = None,
+    guarantee: float | None = None,
     expected_saving: bool = False,
     cost_matrix: object = None,
     prevalence: float | None = None,
     rank_by: str | None = None,
     metric: str | Iterable[str] | None = None,
     check: str | Iterable[str] | None = None,
+    interval: Literal["wilson", "exact", "bootstrap"] | None = None,
     level: float = 0.95,
     seed: int = 0,
     resamples: int | None = None,
@@ -127,17 +159,25 @@ def compare(
         y_pred: Each model's predicted classes: a tuple of arrays or of columns of `data`, or a dict
             of them by the models' names.
         y_score: Each model's scores, likewise. Each may be one score or a score for each class.
+        confidence: Each model's confidence in its predicted classes, likewise.
         data: One dataframe or file that holds all the models; or a tuple or a dict with one for
             each, whose rows are matched by `id` or else by position.
         model: In one long table, the column that names each row's model. It needs `id`.
         missing: As for `evaluate`. It also decides about cases that only some models have.
-        by: What to slice by.
+        by: What to slice by. A slice is a finding if the ranking metric or a class's recall is
+            worse there than for the first model, beyond noise.
+        reference: The slice that each model's gaps are measured from. Without it, none are shown.
+        find_slices: Search the other columns for where a later model is worse than the first.
+        show: What to print beside each case that changed.
         fold: The fold of each case, or a tuple of its repetition and its fold. Values are then
             means over the folds, and tests are about the way of training.
-        threshold: One for all the models, or one for each. With costs and no threshold, each model
-            stands at its own cheapest.
-        rank_by: The metric to rank by, or "cost". The default is ROC AUC for scores, and otherwise
-            accuracy.
+        threshold: One for all the models, or one for each. Without it, costs, `maximize`,
+            `minimize` and `require` choose each model's own, as its report would.
+        require: Conditions on each model's threshold. A model that cannot meet them is ranked last.
+            If none can, an InputError says so.
+        rank_by: The metric to rank by, or "cost". The default is any metric that `maximize` or
+            `minimize` names, else ROC AUC for scores, and otherwise accuracy.
+        interval: The method for each model's own intervals. The tests do not depend on it.
         check: Conditions on each later model's difference from the first, such as
             "macro_f1>=-0.01". One passes only if the whole interval meets it.
 
@@ -153,6 +193,18 @@ def compare(
         ['new', 'rule', 'old']
     """
     options = Options.read(dict(locals()), compares_models=True)
-    models = load_models(options)
-    cost_matrices = {name: read_cost_matrix(models[name], options) for name in models}
-    return Comparison(comparison_of(models, options, cost_matrices), paths_among(cost_matrix))
+    if options.interval == "none":
+        raise InputError(
+            f"A comparison rests on its intervals, so {option('interval')} cannot be 'none'. "
+            "Leave it out."
+        )
+    predictions = load_models(options)
+    cost_matrices = {name: read_cost_matrix(model, options) for name, model in predictions.items()}
+    models = Models.analyse(predictions, options, cost_matrices)
+    comparison = Comparison(Ranking.from_models(models), paths_among(cost_matrix))
+    has_chosen_thresholds = options.threshold is None and not options.multilabel
+    if has_chosen_thresholds and models.failing_requirements == models.names:
+        error = InfeasibleReportError(failed_checks(comparison)[-1])
+        error.closest = comparison
+        raise error
+    return comparison

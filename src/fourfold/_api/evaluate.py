@@ -56,7 +56,7 @@ class Report(Result):
         (0.5, 2)
     """
 
-    _SUFFIXES: ClassVar[Sequence[str]] = (*Result._SUFFIXES, ".csv", ".fourfold", ".decision")
+    _SUFFIXES: ClassVar[Sequence[str]] = (*Result._SUFFIXES, ".fourfold", ".decision")
 
     matrix: ConfusionMatrix | MaybeNone
     sweep: Sweep | MaybeNone
@@ -105,9 +105,9 @@ class Report(Result):
 
     def _content(self, suffix: str) -> str | bytes:
         if suffix == ".csv":
-            from fourfold._render.spreadsheet import as_csv
+            from fourfold._render.spreadsheet import report_as_csv
 
-            return as_csv(self._document)
+            return report_as_csv(self._document)
         if suffix == ".decision":
             return rules.to_bytes(rule_of_report(self._analysis))
         return self._as_table() if suffix == ".fourfold" else super()._content(suffix)
@@ -131,9 +131,9 @@ class Report(Result):
 
 
 class InfeasibleReportError(InfeasibleError):
-    """No threshold meets the requirements. It carries the report at the closest one."""
+    """No threshold meets the requirements. It carries the result at the closest one."""
 
-    closest: Report
+    closest: Result
 
 
 def analysis_of(report: Report) -> Analysis:

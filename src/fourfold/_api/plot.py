@@ -10,8 +10,8 @@ from fourfold._columns.single_values import read_text_or_number
 from fourfold._input.load import load_predictions
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.leaderboard import ranking_in
-from fourfold._report.comparison.models import Contrast
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._support.wording import check_choice, listing, option
 from fourfold._tables.matrix import ConfusionMatrix

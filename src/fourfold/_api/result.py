@@ -40,7 +40,7 @@ TableName: TypeAlias = Literal[
 _PICTURES = (".png", ".svg", ".pdf")
 _TABLE_NEEDS = {
     "metrics": "a report or a comparison",
-    "classes": "a report, or a comparison of two models",
+    "classes": "a report or a comparison",
     "slices": "slices. Give a column with by=, or use find_slices=True",
     "thresholds": "a report on one score. Give the score to evaluate as y_score=",
     "mistakes": "a way to tell cases apart. Give their ids with id=, or columns with show=",
@@ -73,7 +73,7 @@ class _Metrics(dict[str, Estimate]):
 class Result(ABC):
     """A document of sections, and the formats that it can be written in."""
 
-    _SUFFIXES: ClassVar[Sequence[str]] = (".html", ".json", ".md", *_PICTURES)
+    _SUFFIXES: ClassVar[Sequence[str]] = (".html", ".json", ".md", *_PICTURES, ".csv")
 
     def __init__(
         self, document: Document, inputs: Sequence[Path], notes: Sequence[Finding]

@@ -104,6 +104,7 @@ def compare(files: list[str], **typed: object) -> None:
     fourfold compare all.csv --score linear --score forest --score svm
     fourfold compare long.csv --model arm --id case --rank-by brier
     fourfold compare cv.csv --score a --score b --fold repeat,fold
+    fourfold compare old.csv new.csv --maximize f1 --find-slices
     fourfold compare old.csv new.csv --check 'macro_f1>=-0.01'
     ```
     """

@@ -105,6 +105,8 @@ _PANELS = {
         Flag("y_score", list[str], "COL", "The score; once for each model.",
              "compare", _one_or_each),
         Flag("confidence", str, "COL", "The predicted class's probability.", "report"),
+        Flag("confidence", list[str], "COL", "The predicted class's probability; once for each "
+             "model.", "compare", _one_or_each),
         Flag("sample_weight", str, "COL", "The importance of each row."),
         Flag("count", str, "COL", "How many cases each row stands for."),
         Flag("group", str, "COL", "Cases that belong together, such as a patient's."),
@@ -140,11 +142,11 @@ _PANELS = {
         Flag("cost_fp", str, "N|COL", "The cost of a false alarm (else 1).",
              convert=_number_or_name),
         Flag("cost_fn", str, "N|COL", "The cost of a miss (else 1).", convert=_number_or_name),
-        Flag("maximize", str, "METRIC", "Choose by a metric's highest.", "report"),
-        Flag("minimize", str, "METRIC", "Choose by a metric's lowest.", "report"),
-        Flag("require", list[str], "RULE", "Such as 'recall>=0.95'. Repeatable.", "report"),
+        Flag("maximize", str, "METRIC", "Choose by a metric's highest."),
+        Flag("minimize", str, "METRIC", "Choose by a metric's lowest."),
+        Flag("require", list[str], "RULE", "Such as 'recall>=0.95'. Repeatable."),
         Flag("guarantee", str, "P", "The requirements hold on new data with this confidence.",
-             "report", partial(_share, "--guarantee", "0.95 or 95%")),
+             convert=partial(_share, "--guarantee", "0.95 or 95%")),
         Flag("expected_saving", bool, "", "Flag by each case's expected saving, not by its "
              "probability."),
         Flag("cost_matrix", str, "FILE", "The cost of each action (columns) on each true class "
@@ -154,18 +156,22 @@ _PANELS = {
     ),
     "Where it fails": (
         Flag("find_slices", bool, "", "Search the other columns for where it fails.", "report"),
+        Flag("find_slices", bool, "", "Search the other columns for where a model got worse.",
+             "compare"),
         Flag("by", list[str], "COL", "Slice by it. Repeatable. A,B gives their combinations; "
              "day:week and age:quartile cut dates and numbers.", convert=_crossings),
-        Flag("reference", list[str], "VALUE", "The slice that gaps are measured from (else the "
-             "largest).", "report"),
-        Flag("show", list[str], "COL", "Print it beside each listed case. Repeatable.", "report"),
+        Flag("reference", list[str], "VALUE", "The slice that gaps are measured from (in a "
+             "report, else the largest)."),
+        Flag("show", list[str], "COL", "Print it beside each listed case. Repeatable."),
     ),
     "Metrics, intervals and checks": (
         Flag("metric", list[str], "NAME", "Show this metric too. Repeatable."),
-        Flag("rank_by", str, "METRIC", "Rank by it, or by cost (else ROC AUC or accuracy).",
-             "compare"),
+        Flag("rank_by", str, "METRIC", "Rank by it, or by cost (else by --maximize, ROC AUC or "
+             "accuracy).", "compare"),
         Flag("interval", Literal["wilson", "exact", "bootstrap", "none"], "METHOD",
              "wilson (the default), exact, bootstrap or none.", "report"),
+        Flag("interval", Literal["wilson", "exact", "bootstrap"], "METHOD",
+             "For each model's own intervals: wilson, exact or bootstrap.", "compare"),
         Flag("level", str, "P", "The level of every interval and test (else 0.95).",
              convert=partial(_share, "--level", "0.9 or 90%")),
         Flag("seed", int, "N", "The seed of the resampling (else 0)."),
@@ -188,8 +194,8 @@ _PANELS = {
              "is the answer, the findings and the headline metrics."),
         Flag("output", list[Path], "FILE", "Also write a file: .html, .json, .md, .csv, .png, "
              ".svg, .pdf, .decision (the rule) or .fourfold (the table). Repeatable.", "report"),
-        Flag("output", list[Path], "FILE", "Also write a file: .html, .json, .md, .png, .svg or "
-             ".pdf. Repeatable.", "compare"),
+        Flag("output", list[Path], "FILE", "Also write a file: .html, .json, .md, .png, .svg, "
+             ".pdf or .csv (the ranking; with --show, the changed cases). Repeatable.", "compare"),
         Flag("open", bool, "", "Open the page in a browser."),
     ),
 }
@@ -224,7 +230,7 @@ def flags_without_a_value() -> set[str]:
 def flags_that_commands_do_not_share() -> set[str]:
     """The flags that `compare` lacks, or reads otherwise than `report` does."""
     every = (flag for flags in _PANELS.values() for flag in flags)
-    own = {flag.option for flag in every if flag.only} - {"y_pred", "y_score"}
+    own = {flag.option for flag in every if flag.only} - {"y_pred", "y_score", "find_slices"}
     return {*map(flag_for, own), "-o", "--check"}
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.classes import Classes
-from fourfold._columns.labels import Labels
+from fourfold._columns.labels import Label, Labels
 from fourfold._columns.weights import as_amounts
 from fourfold._data.candidates import Searched
 from fourfold._data.design import SamplingDesign
@@ -120,6 +120,23 @@ class Cases:
         assert self.ids is not None
         ids = self.ids.decode(self.ids.data[rows])
         return [name if isinstance(name, int | str) else str(name) for name in ids]
+
+    @cached_property
+    def answer_of_code(self) -> list[Label | tuple[Label, ...] | None]:
+        """What each true or predicted code stands for: a class, None if invalid, or some labels."""
+        labels = self.classes.labels
+        if self.label_sets is None:
+            return [*labels, None]
+        label_places = marked(self.label_sets, 1).tolil().rows
+        return [tuple(labels[place] for place in places) for places in label_places]
+
+    def names_of(self, codes: Array) -> list[Label | None]:
+        """True or predicted codes as the cells of a table. Several labels are written as a|b."""
+        names = [
+            ("|".join(map(str, answer)) or "(none)") if isinstance(answer, tuple) else answer
+            for answer in self.answer_of_code
+        ]
+        return [names[code] for code in codes.tolist()]
 
     def shown_of(self, rows: Array) -> dict[str, list[object]]:
         """The values of each shown column in some rows, with None for a blank."""

@@ -161,10 +161,10 @@ def refuse_checks_at_fitted_default(models: Sequence[Predictions], options: Opti
     for check in options.check:
         # A check without a statistic is on the cost.
         if check.statistic is None or check.statistic.depends_on_threshold:
-            raise ask_for_threshold(f"The check {check}", models, options)
+            raise ask_for_threshold(f"The check {check}", models)
 
 
-def ask_for_threshold(subject: str, models: Sequence[Predictions], options: Options) -> InputError:
+def ask_for_threshold(subject: str, models: Sequence[Predictions]) -> InputError:
     """The error that asks for a threshold. `subject` names what needs one, and opens the text."""
     remedy = f"Give the {option('threshold')} that will ship."
     answers: list[dict[str, object]] = []
@@ -176,9 +176,8 @@ def ask_for_threshold(subject: str, models: Sequence[Predictions], options: Opti
         )
         models_differ = len(set(suggestions)) > 1
         answers.append({"threshold": suggestions if models_differ else suggestions[0]})
-    if not options.compares_models:
-        remedy += f" To fit one to these cases, use {option('maximize', 'youden')}."
-        answers.append({"maximize": "youden"})
+    remedy += f" To fit one to these cases, use {option('maximize', 'youden')}."
+    answers.append({"maximize": "youden"})
     return question(
         f"{subject} depends on the threshold, and scores that do not lie between 0 and 1 have no "
         f"usual one. {remedy}",

@@ -268,8 +268,8 @@ class WorstSlice(Metric):
     def refusal(self) -> InputError:
         """The error for a worst-slice statistic that is asked for where there are no slices."""
         return InputError(
-            f"{self.name} is only for the checks and metrics of a report that is sliced with "
-            f"{option('by')}, not for a comparison or a choice of threshold. Use {self.of.name}."
+            f"{self.name} is only for the checks and metrics of cases that are sliced with "
+            f"{option('by')}, and cannot choose a threshold. Use {self.of.name}."
         )
 
 

@@ -10,7 +10,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.statistic import count_metric, score_metric
 from fourfold._render.page.calibration import chart_line
 from fourfold._render.page.html import text
-from fourfold._report.comparison.changed_cases import ChangedCases
+from fourfold._report.comparison.changed_cases import about_changes, listed_ids
 from fourfold._report.comparison.matrix_change import MatrixChange
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.estimates import interval_text, interval_title
@@ -108,15 +108,14 @@ def pair_sections(ranking: Ranking) -> Iterator[Block]:
         pairs = [pair for pair in pairs if {*pair} & {notable[0], ranking.names[0]}]
     for a, b in sorted(pairs, key=notable.__ne__):
         contrast = ranking.models.contrast(a, b)
-        cases = ChangedCases.of(contrast)
         yield Heading(f"From {a} to {b}")
-        yield from map(Paragraph, cases.answer())
+        yield Paragraph(about_changes(contrast))
         if not contrast.a.evaluation.classes.is_multilabel:
-            change = MatrixChange.of(contrast)
+            change = MatrixChange.from_contrast(contrast)
             yield change.table()
             note = f"The counts of {b} less those of {a}. Changes for the worse are marked."
             yield Paragraph(f"{note} {change.caption and f'{change.caption}.'}".strip(), quiet=True)
-        if len(pairs) > 1 and (ids := cases.listed_ids()):
+        if len(pairs) > 1 and (ids := listed_ids(contrast)):
             yield ids
 
 

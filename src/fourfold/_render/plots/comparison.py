@@ -5,9 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from fourfold._render.plots import colors, intervals, lettering
-from fourfold._report.comparison.changed_cases import ChangedCases
+from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.matrix_change import MatrixChange
-from fourfold._report.comparison.models import Contrast
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.estimates import interval_title
 
@@ -37,7 +36,8 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
 
 def draw_matrix_change(ax: Axes, contrast: Contrast) -> None:
     """The later model's counts less the earlier one's, in blue where that is for the better."""
-    change, cases = MatrixChange.of(contrast), ChangedCases.of(contrast).overall
+    change = MatrixChange.from_contrast(contrast)
+    cases = contrast.change
     shades = 0.5 + 0.3 * change.gains / (np.abs(change.gains).max() or 1)
     down, across = (np.arange(size + 1) - 0.5 for size in shades.shape)
     behind = [colors.background(ax)]

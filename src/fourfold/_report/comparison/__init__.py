@@ -1,46 +1,47 @@
-"""Models on the same cases: which is best, by how much, and whether that is noise."""
+"""Models on the same cases: which is best, by how much, and whether that is noise.
 
-from collections.abc import Mapping
+A comparison is one `Analysis` for each model, and a `Contrast` of each later model with the first.
+Every section takes any number of models. Where there is only one contrast, it is shown in full.
+"""
 
-from fourfold._data.predictions import Predictions
-from fourfold._options import Options
-from fourfold._report.comparison.breakdown import RankedFolds, RankedSlices
-from fourfold._report.comparison.changed_cases import ChangedCases, ChangedSlices, Regressions
-from fourfold._report.comparison.differences import PairedMetrics, checks_of
+from fourfold._report.comparison.breakdown import RankedFolds
+from fourfold._report.comparison.changed_cases import ChangedCases
+from fourfold._report.comparison.checks import checks_of_differences
+from fourfold._report.comparison.differences import PairedMetrics
 from fourfold._report.comparison.leaderboard import Leaderboard
 from fourfold._report.comparison.models import Models
 from fourfold._report.comparison.ranking import Ranking
-from fourfold._report.document import Document, Section
+from fourfold._report.comparison.regressions import Regressions
+from fourfold._report.comparison.requirements import ModelRequirements
+from fourfold._report.comparison.slices import ComparedSlices
+from fourfold._report.document import Document
 from fourfold._report.sections.cases import SampleSize, title_of
-from fourfold._rules.costs import CostMatrix
 
 
-def comparison_of(
-    predictions: Mapping[str, Predictions],
-    options: Options,
-    cost_matrices: Mapping[str, CostMatrix | None],
-) -> Document:
+def comparison_of(ranking: Ranking) -> Document:
     """Every section that applies to a comparison, in the order that they are read."""
-    models = Models.of(predictions, options, cost_matrices)
-    first, own = models.first.evaluation, list[Section | None]()
-    if len(predictions) == 2:
-        contrast = models.contrast(*predictions)
-        metrics = PairedMetrics.of(contrast, models.statistics)
-        ranking = Ranking.of(models, metrics.differences)
-        checks = checks_of(models, metrics.differences)
-        own += [
-            metrics,
-            RankedFolds.of(ranking),
-            ChangedSlices.of(contrast),
-            ChangedCases.of(contrast),
-        ]
-    else:
-        ranking, checks = Ranking.of(models), checks_of(models)
-        regressions = Regressions.of(models, ranking.contenders)
-        own += [regressions, RankedFolds.of(ranking), RankedSlices.of(ranking)]
-    sections = SampleSize.of(first), models, checks, Leaderboard(ranking), *own
-    count = "Two" if len(predictions) == 2 else len(predictions)
-    title, folds = f"{count} models on the same {title_of(first)}", first.design.folds
+    models = ranking.models
+    slices = ComparedSlices.from_ranking(ranking)
+    sections = (
+        SampleSize(models.first.evaluation),
+        models,
+        checks_of_differences(models),
+        ModelRequirements.from_ranking(ranking),
+        Leaderboard(ranking),
+        PairedMetrics.from_models(models),
+        RankedFolds.from_ranking(ranking),
+        slices,
+        Regressions.from_ranking(ranking, slices),
+        ChangedCases(models),
+    )
+    return Document(_title(models), tuple(filter(None, sections)))
+
+
+def _title(models: Models) -> str:
+    """The heading that says how many models were compared, and on what cases."""
+    count = "Two" if len(models.names) == 2 else len(models.names)
+    title = f"{count} models on the same {title_of(models.first.evaluation)}"
+    folds = models.design.folds
     if folds and folds.repeats > 1:
         title += f", counting all {folds.repeats:,} repetitions"
-    return Document(title, tuple(filter(None, sections)))
+    return title

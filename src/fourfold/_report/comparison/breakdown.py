@@ -1,115 +1,97 @@
-"""What the models are ranked by, in each fold and in each slice."""
+"""The ranking metric in each part of the cases, and the section on the parts that are folds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Self
 
-from fourfold._data.slicing import Folds, SliceKey, slice_name
+from fourfold._data.slicing import Folds, SliceKey
 from fourfold._kernels import Array
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.folds import (
-    SUMMARY,
+    SPREAD_HEADINGS,
     about_folds,
-    each_fold,
-    fold_columns,
+    fold_key_columns,
     one_class_folds,
-    summary,
+    spread_cells,
+    table_of_folds,
 )
-from fourfold._report.slices.breakdown import SLICES_SHOWN, with_keys
-from fourfold._support.blocks import Block, Heading, Paragraph, Table
+from fourfold._support.blocks import Block, Heading, Table
 from fourfold._support.findings import Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import amount
 from fourfold._support.records import record
-from fourfold._support.wording import in_sentence
+
+
+@record()
+class ModelBreakdown:
+    """Each model's value of the ranking metric in each part of the cases: a fold or a slice."""
+
+    ranking: Ranking
+    keys: list[SliceKey]
+    values: dict[str, Array]
+    """By the model's name, the best first: its value in each part, in the order of `keys`."""
+
+    @property
+    def of_leading_models(self) -> dict[str, Array]:
+        """The values of as many of the best models as a table has room for."""
+        return {name: self.values[name] for name in self.values if name in self.ranking.leading}
+
+    def model_columns(self, taken: Collection[str]) -> FlatTable:
+        """A dataframe's column for each model, renamed if its name is already `taken`."""
+        return {
+            f"model_{name}" if name in taken else name: values
+            for name, values in self.values.items()
+        }
 
 
 @record()
 class RankedFolds(Section):
-    """Each model's value in each fold, the best model first."""
+    """Each model's value in each fold of a cross-validation."""
 
-    ranking: Ranking
     folds: Folds
-    values: dict[str, Array]
+    breakdown: ModelBreakdown
 
     @classmethod
-    def of(cls, ranking: Ranking) -> Self | None:
-        """Take the values that the ranking is the mean of."""
-        if (folds := ranking.models.first.design.folds) is None:
+    def from_ranking(cls, ranking: Ranking) -> Self | None:
+        """The values that the ranking is the mean of, if the cases have folds."""
+        folds = ranking.models.design.folds
+        if folds is None:
             return None
-        models = {name: ranking.models.analyses[name].model for name in ranking.names}
-        return cls(
-            ranking, folds, {n: m.in_each_fold(ranking.statistic) for n, m in models.items()}
-        )
+        analyses = ranking.models.analyses
+        values = {
+            name: analyses[name].model.in_each_fold(ranking.statistic) for name in ranking.names
+        }
+        return cls(folds, ModelBreakdown(ranking, folds.keys, values))
 
     def findings(self) -> Findings:
-        """Folds that are left out."""
-        return one_class_folds(self.ranking.models.first.model)
+        """The folds that have only one class, which most means leave out."""
+        return one_class_folds(self.breakdown.ranking.models.cases, self.folds)
 
     def evidence(self) -> Iterator[Block]:
-        """How each model's folds spread, and the leading models' value in each."""
-        ranking, statistic = self.ranking, self.ranking.statistic
-        rows = [
-            [name, statistic.formatted(ranking.estimate(name).value), *summary(statistic, values)]
-            for name, values in self.values.items()
-        ]
+        """How each model's folds spread, and the leading models' value in each fold."""
+        ranking = self.breakdown.ranking
+        statistic = ranking.statistic
+        rows = []
+        for name, values in self.breakdown.values.items():
+            mean = statistic.formatted(ranking.estimate(name).value)
+            rows.append([name, mean, *spread_cells(statistic, values)])
         yield Heading(f"{statistic.title} by fold")
-        yield Table(["", "Mean", *SUMMARY], rows)
-        leading = {name: values for name, values in self.values.items() if name in ranking.leading}
-        yield from each_fold(self.folds, statistic, leading)
+        yield Table(["", "Mean", *SPREAD_HEADINGS], rows)
+        yield from table_of_folds(self.folds, statistic, self.breakdown.of_leading_models)
 
     def methods(self) -> Iterator[str]:
-        """What the tests are about."""
-        yield f"Values are means over the folds. {about_folds(self.ranking.models.first.model)}"
+        """What the tests of folds are about."""
+        first = self.breakdown.ranking.models.first
+        yield f"Values are means over the folds. {about_folds(first)}"
 
     def to_dict(self) -> JsonObject:
-        """The key `folds`. Their values are in the ranking."""
+        """The key `folds`, with their keys. Their values are in the ranking."""
         return {"folds": {"keys": self.folds.keys}}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each fold, and a column for each model."""
-        return {"folds": lambda: fold_columns(self.folds, self.values)}
+        """The dataframe `folds`, with a row for each fold and a column for each model."""
+        return {"folds": self._columns}
 
-
-@record()
-class RankedSlices(Section):
-    """Each of several models' value in each slice."""
-
-    ranking: Ranking
-    slices: list[tuple[SliceKey, int, dict[str, float]]]
-
-    @classmethod
-    def of(cls, ranking: Ranking) -> Self | None:
-        """Evaluate every model on each slice."""
-        cases, slices = ranking.models.first.cases, []
-        for key, rows in cases.slices():
-            parts = {name: ranking.models.analyses[name].model.take(rows) for name in ranking.names}
-            values = {name: part.value(ranking.statistic) for name, part in parts.items()}
-            slices.append((key, cases.design.weights.take(rows).total_cases, values))
-        return cls(ranking, slices) if slices else None
-
-    def evidence(self) -> Iterator[Block]:
-        """The leading models in the first slices."""
-        statistic = self.ranking.statistic
-        names = [name for name in self.ranking.names if name in self.ranking.leading]
-        rows = [
-            [slice_name(key), amount(cases), *(statistic.formatted(values[n]) for n in names)]
-            for key, cases, values in self.slices[:SLICES_SHOWN]
-        ]
-        yield Heading(f"The {in_sentence(statistic.title)} in each slice")
-        yield Table(["", "Cases", *names], rows)
-        if len(rows) < len(self.slices) or len(names) < len(self.ranking.names):
-            yield Paragraph("The JSON report has every model in every slice.", quiet=True)
-
-    def to_dict(self) -> JsonObject:
-        """The key `slices`."""
-        return {"slices": [{"key": k, "n": n, "values": values} for k, n, values in self.slices]}
-
-    def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each slice, and a column for each model."""
-        keys, cases, values = zip(*self.slices, strict=True)
-        columns = {
-            f"model_{name}" if name in ("slice", "n") else name: [each[name] for each in values]
-            for name in self.ranking.names
-        }
-        return {"slices": lambda: with_keys(keys, {"n": cases, **columns})}
+    def _columns(self) -> FlatTable:
+        """The columns of the dataframe `folds`."""
+        keys = fold_key_columns(self.folds)
+        return {**keys, **self.breakdown.model_columns(taken=keys)}

@@ -1,371 +1,194 @@
-"""What changed from one model to the next: by slice, by class and case by case."""
+"""The cases that a later model answers otherwise than the first."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from fourfold._columns.labels import Label
 from fourfold._data.predictions import Answers
-from fourfold._data.slicing import SliceKey, slice_name
-from fourfold._intervals.difference import Difference
-from fourfold._intervals.paired import among_many, changed_rows, mcnemar_p
+from fourfold._intervals.paired import changed_rows
 from fourfold._kernels import Array
-from fourfold._kernels.sums import sum_by
-from fourfold._metrics.statistic import Statistic, count_metric
-from fourfold._report.comparison.differences import (
-    change_interval,
-    difference_columns,
-    difference_json,
-    named,
-)
-from fourfold._report.comparison.models import SIDES, Contrast, Models
+from fourfold._report.comparison.contrast import Contrast
+from fourfold._report.comparison.models import Models
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.estimates import interval_title, signed
-from fourfold._report.phrases import some_ids
-from fourfold._report.slices.breakdown import SLICES_SHOWN, with_keys
-from fourfold._report.slices.significance import accuracy_name
+from fourfold._report.phrases import INVALID, some_ids
+from fourfold._report.sections.mistakes import TEXT_HELD
 from fourfold._support.blocks import Block, Bullets, Heading, Paragraph, Table
-from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import amount, decimal, percent
+from fourfold._support.json_values import JsonObject
+from fourfold._support.number_format import shortened
 from fourfold._support.records import record
-from fourfold._support.wording import in_sentence, joined, plural, quoted
 
-_MOST_IDS, _IDS_SHOWN, _MOST_CLASSES, _MOST_NAMED = 1000, 12, 10, 5
-_STEEP_FALL = 0.5
-"""A class whose recall fell by this much is listed, however few its cases."""
-_RECALL = count_metric("recall")
-
-
-@record()
-class Change:
-    """Some cases, with how many b gets right and a wrong, and the reverse."""
-
-    n: int
-    fixed: int
-    broken: int
-
-    @classmethod
-    def of(cls, a: Answers, b: Answers) -> Self:
-        """The change over all of two models' rows."""
-        fixed, broken = (
-            int(a.cases.design.weights.counts[rows].sum()) for rows in changed_rows(a, b)
-        )
-        return cls(a.cases.design.weights.total_cases, fixed, broken)
-
-    @property
-    def cells(self) -> list[str]:
-        """The three numbers, for a table."""
-        return list(map(amount, vars(self).values()))
-
-
-@record()
-class ChangedSlices(Section):
-    """Accuracy in each slice, the least improved first, with Bonferroni's correction."""
-
-    contrast: Contrast
-    statistic: Statistic
-    slices: list[tuple[SliceKey, Change, Difference]]
-    contrasts: int = 1
-    """How many pairs of models are searched for what got worse."""
-
-    @classmethod
-    def of(cls, contrast: Contrast, contrasts: int = 1) -> Self | None:
-        """Compare the models within each slice."""
-        cases, slices = contrast.a.evaluation.cases, []
-        accuracy = Statistic.named(accuracy_name(cases.classes))
-        for key, rows in cases.slices():
-            a, b = contrast.a.take(rows), contrast.b.take(rows)
-            found = among_many([accuracy], a, b, contrast.settings)[accuracy]
-            slices.append((key, Change.of(a.evaluation.answers, b.evaluation.answers), found))
-        if not any(slicing.is_ordered for slicing in cases.slicings):
-            slices.sort(key=lambda part: (part[2].change.value, -part[1].n))
-        return cls(contrast, accuracy, slices, contrasts) if slices else None
-
-    @property
-    def worse(self) -> list[tuple[SliceKey, Change, Difference]]:
-        """The slices in which the later model is worse beyond noise."""
-        return [part for part in self.slices if self._winner(part[2]) == 0]
-
-    def findings(self) -> Findings:
-        """The slices that got worse."""
-        if falls := [(f"where {slice_name(key)}", d.a, d.b) for key, _, d in self.worse]:
-            yield Finding("slice_got_worse", _fell(self.contrast, self.statistic, falls))
-
-    def evidence(self) -> Iterator[Block]:
-        """The slices that got worse beyond noise, and the first of the others."""
-        others = [part for part in self.slices if self._winner(part[2]) != 0]
-        listed = [*self.worse, *others[: max(SLICES_SHOWN - len(self.worse), 0)]]
-        order = ", the least improved first"
-        if any(slicing.is_ordered for slicing in self.contrast.a.evaluation.cases.slicings):
-            listed, order = [part for part in self.slices if part in listed], ""
-        rows = [
-            [
-                slice_name(key),
-                *change.cells,
-                signed(self.statistic, found.change.value),
-                change_interval(self.statistic, found),
-                named(self._winner(found), self.contrast.names) or "",
-            ]
-            for key, change, found in listed
-        ]
-        ends, slices = interval_title(self.contrast.settings), plural(len(self.slices), "slice")
-        note = f"A model is named better only beyond noise, allowing for {slices}."
-        if len(rows) < len(self.slices):
-            note += " The JSON report has them all."
-        yield Heading(f"{self.statistic.title} by slice{order}")
-        header = ["", "Cases", "Fixed", "Broken", self.contrast.title, ends, "Better"]
-        yield Table(header, rows, words=(0, 6))
-        yield Paragraph(note, quiet=True)
-
-    def to_dict(self) -> JsonObject:
-        """The key `slices`."""
-        statistic, tests = self.statistic, len(self.slices)
-        entries: list[JsonObject] = [
-            {
-                "key": key,
-                **vars(change),
-                "metrics": {
-                    statistic.name: difference_json(statistic, found, self.contrast, tests)
-                },
-            }
-            for key, change, found in self.slices
-        ]
-        return {"slices": entries}
-
-    def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each slice."""
-        keys, changes, found = zip(*self.slices, strict=True)
-        better = [named(self._winner(each), SIDES) for each in found]
-        columns = {**_change_columns(changes), **difference_columns(found), "better": better}
-        return {"slices": lambda: with_keys(keys, columns)}
-
-    def _winner(self, found: Difference) -> int | None:
-        return self.contrast.winner(self.statistic, found, len(self.slices) * self.contrasts)
-
-
-@dataclass(frozen=True)
-class ChangedClass:
-    """A true class or label, with its recall under each model."""
-
-    label: Label
-    change: Change
-    recalls: tuple[float, float]
-
-    @property
-    def fall(self) -> float:
-        """By how much its recall fell."""
-        return self.recalls[0] - self.recalls[1]
+_MOST_IN_JSON = 1000
+_IDS_SHOWN = 12
+_CASES_SHOWN = 12
+_TEXT_SHOWN = 80
 
 
 @record()
 class ChangedCases(Section):
-    """The cases that were fixed and broken, overall and in each true class."""
+    """How many cases each later model fixes and breaks, and which they are."""
 
-    contrast: Contrast
-    overall: Change
-    contrasts: int = 1
-    """How many pairs of models are searched for what got worse."""
-
-    @classmethod
-    def of(cls, contrast: Contrast, contrasts: int = 1) -> Self:
-        """Count the changes."""
-        a, b = contrast.a.evaluation.answers, contrast.b.evaluation.answers
-        return cls(contrast, Change.of(a, b), contrasts)
-
-    @cached_property
-    def classes(self) -> list[ChangedClass]:
-        """The classes in which any case changed, those that moved most first."""
-        a, b = self.contrast.a.evaluation, self.contrast.b.evaluation
-        theirs = b.classes.rows_of(a.classes.labels)
-        cases, fixed, broken = _changes_by_class(a.answers, b.answers, theirs)
-        before, after = (_RECALL.values(m.confusion.counts.by_class) for m in (a, b))
-        after = np.append(after, np.nan)[theirs]
-        return [
-            ChangedClass(
-                a.classes.labels[row],
-                Change(int(cases[row]), int(fixed[row]), int(broken[row])),
-                (float(before[row]), float(after[row])),
-            )
-            for row in np.lexsort((-(fixed + broken), -np.abs(fixed - broken)))
-            if fixed[row] or broken[row]
-        ]
-
-    @cached_property
-    def worse(self) -> list[ChangedClass]:
-        """The classes whose recall fell beyond noise, for their number; the worst first."""
-        a, b, settings = self.contrast.a, self.contrast.b, self.contrast.settings
-        fallen = sorted((c for c in self.classes if c.fall > 0), key=lambda c: -c.fall)
-        tests = len(a.evaluation.classes.labels) * self.contrasts
-        if a.evaluation.design.is_simple_random_sample and not (a.refit or b.refit):
-            p_values = [mcnemar_p(c.change.fixed, c.change.broken) for c in fallen]
-        else:
-            recalls = [Statistic(_RECALL, label=c.label) for c in fallen]
-            p_values = [found.p_value for found in among_many(recalls, a, b, settings).values()]
-        return [c for c, p in zip(fallen, p_values, strict=True) if p * tests < 1 - settings.level]
+    models: Models
 
     def answer(self) -> Iterator[str]:
-        """How many answers changed either way."""
-        (a, b), change = self.contrast.names, self.overall
-        yield f"Of {a}'s answers, {b} fixes {change.fixed:,} and breaks {change.broken:,}."
-
-    def findings(self) -> Findings:
-        """The classes that got worse."""
-        if falls := [(f"for the class {quoted(c.label)}", *c.recalls) for c in self.worse]:
-            yield Finding("class_got_worse", _fell(self.contrast, Statistic(_RECALL), falls))
+        """Of two models, how many answers changed either way."""
+        if contrast := self.models.sole_contrast:
+            yield about_changes(contrast)
 
     def evidence(self) -> Iterator[Block]:
-        """The classes that got worse or moved most, and some ids."""
-        if self.classes:
-            steep = [c for c in self.classes if c.fall >= _STEEP_FALL][:_MOST_CLASSES]
-            listed = dict.fromkeys([*self.worse, *steep, *self.classes[:_MOST_CLASSES]])
-            rows = [
-                [
-                    str(c.label) + (" (!)" if c in self.worse else ""),
-                    *c.change.cells,
-                    *map(decimal, c.recalls),
-                ]
-                for c in listed
-            ]
-            a, b = self.contrast.names
-            worse = frozenset((row, 5) for row in range(len(self.worse)))
-            yield Heading("The classes that moved most")
-            yield Table(
-                ["", "Cases", "Fixed", "Broken", f"Recall of {a}", f"of {b}"], rows, errors=worse
-            )
-            if worse:
-                yield Paragraph("(!) got worse beyond noise.", quiet=True)
-        if ids := self.listed_ids():
+        """Some changed cases with their shown columns or else, of two models, some of their ids."""
+        contrast = self.models.sole_contrast
+        if self.models.cases.shown:
+            yield from self._shown_cases()
+        elif contrast and (ids := listed_ids(contrast)):
             yield Heading("The cases that changed")
             yield ids
 
-    def listed_ids(self) -> Bullets | None:
-        """Some of the ids that were fixed and broken, if there are any."""
-        ids = {kind: found for kind, found in self._ids(_IDS_SHOWN + 1).items() if found}
-        return (
-            Bullets([f"{k.title()}: {some_ids(ids[k], _IDS_SHOWN)}" for k in ids]) if ids else None
-        )
-
     def to_dict(self) -> JsonObject:
-        """The keys `fixed`, `broken`, `classes` and `cases`."""
-        classes: list[JsonObject] = [
-            {
-                "label": c.label,
-                **vars(c.change),
-                "recall": dict(zip(SIDES, c.recalls, strict=True)),
-                **present(worse=c in self.worse or None),
-            }
-            for c in self.classes
-        ]
-        found: JsonObject = {**self.flat(), "classes": classes}
-        return found | {"cases": ids} if (ids := self._ids(_MOST_IDS)) else found
+        """Of two models the keys `fixed`, `broken` and `cases`; with shown columns, `changed`."""
+        keys: JsonObject = {**self.flat()}
+        contrast = self.models.sole_contrast
+        if contrast and self.models.cases.ids:
+            keys["cases"] = _changed_ids(contrast, _MOST_IN_JSON)
+        if self.models.cases.shown:
+            most = max(_MOST_IN_JSON // len(self.models.contrasts), 1)
+            keys["changed"] = [
+                case
+                for contrast in self.models.contrasts
+                for case in CaseList.from_contrast(contrast, most).to_json()
+            ]
+        return keys
 
     def flat(self) -> dict[str, float]:
-        """The numbers of cases fixed and broken."""
-        return {"fixed": self.overall.fixed, "broken": self.overall.broken}
+        """Of two models, the numbers of cases fixed and broken."""
+        contrast = self.models.sole_contrast
+        if contrast is None:
+            return {}
+        return {"fixed": contrast.change.fixed, "broken": contrast.change.broken}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each class that changed and, with ids, for each case that did."""
-        has_ids = self.contrast.a.evaluation.cases.ids is not None
-        return {"classes": self._class_columns} | (
-            {"mistakes": self._case_columns} if has_ids else {}
-        )
+        """The dataframe `mistakes`, with every changed case, if a case can be named."""
+        return {"mistakes": self._every_changed_case} if self.models.cases.can_be_listed else {}
 
-    def _ids(self, most: int | None) -> dict[str, list[int | str]]:
-        a, b = self.contrast.a.evaluation.answers, self.contrast.b.evaluation.answers
-        kinds: dict[str, Array] = dict(zip(("fixed", "broken"), changed_rows(a, b), strict=True))
-        return {
-            k: a.cases.ids_of(np.flatnonzero(rows)[:most])
-            for k, rows in kinds.items()
-            if a.cases.ids
-        }
+    def _every_changed_case(self) -> FlatTable:
+        """The columns of the dataframe `mistakes`. Among several later models, one names each."""
+        self.models.first.predictions.provenance.check_has_every_id()
+        lists = [CaseList.from_contrast(contrast) for contrast in self.models.contrasts]
+        columns: dict[str, list[object]] = {}
+        for case_list in lists:
+            for name, values in case_list.columns().items():
+                columns.setdefault(name, []).extend(values)
+        if self.models.sole_contrast:
+            del columns["model"]
+        rows = np.concatenate([case_list.rows for case_list in lists])
+        for name, values in self.models.cases.shown_of(rows).items():
+            columns[f"shown_{name}" if name in columns else name] = values
+        return columns
 
-    def _class_columns(self) -> FlatTable:
-        return {
-            "label": [each.label for each in self.classes],
-            **_change_columns([each.change for each in self.classes]),
-            **{
-                f"recall_{side}": [c.recalls[at] for c in self.classes]
-                for at, side in enumerate(SIDES)
-            },
-            "worse": [each in self.worse for each in self.classes],
-        }
-
-    def _case_columns(self) -> FlatTable:
-        self.contrast.a.evaluation.predictions.provenance.check_has_every_id()
-        ids = self._ids(None)
-        return {
-            "id": [name for found in ids.values() for name in found],
-            "change": [kind for kind, found in ids.items() for _ in found],
-        }
+    def _shown_cases(self) -> Iterator[Block]:
+        """A table of a few broken and fixed cases of each later model, with the shown columns."""
+        contrasts = self.models.contrasts[:_CASES_SHOWN]
+        most_of_a_kind = max(_CASES_SHOWN // (2 * len(contrasts)), 1)
+        header = []
+        rows: list[Sequence[str]] = []
+        for contrast in contrasts:
+            case_list = CaseList.from_contrast(contrast, most_of_a_kind, ("broken", "fixed"))
+            columns = case_list.columns()
+            if self.models.sole_contrast:
+                del columns["model"]
+            shown = self.models.cases.shown_of(case_list.rows)
+            header = [*(name.capitalize() for name in columns), *shown]
+            texts = [[INVALID if v is None else str(v) for v in each] for each in columns.values()]
+            texts += [[shortened(v, _TEXT_SHOWN) for v in values] for values in shown.values()]
+            rows += zip(*texts, strict=True)
+        if rows:
+            yield Heading("Some of the cases that changed")
+            yield Table(header, rows, words=range(len(header)))
+            yield Paragraph("A comparison that is saved as CSV has them all.", quiet=True)
 
 
 @record()
-class Regressions(Section):
-    """Among several models, where one that could be best is worse than the first that was given."""
+class CaseList:
+    """Some rows whose answer differs between two models, each with the kind of its change."""
 
-    cases: list[ChangedCases]
-    slices: list[ChangedSlices]
+    contrast: Contrast
+    rows: Array
+    kinds: list[str]
 
     @classmethod
-    def of(cls, models: Models, contenders: Sequence[str]) -> Self:
-        """Search the slices, and the classes unless a fitted threshold trades them by design."""
-        first = next(iter(models.analyses))
-        pairs = [models.contrast(first, name) for name in contenders if name != first]
-        cases = [ChangedCases.of(c, len(pairs)) for c in pairs if not (c.a.refit or c.b.refit)]
-        return cls(cases, list(filter(None, (ChangedSlices.of(c, len(pairs)) for c in pairs))))
+    def from_contrast(
+        cls,
+        contrast: Contrast,
+        most_of_a_kind: int | None = None,
+        kinds: Sequence[str] = ("fixed", "broken", "still_wrong"),
+    ) -> Self:
+        """The first rows of each kind of change. `still_wrong` went from one error to another."""
+        a = contrast.a.evaluation.answers
+        b = contrast.b.evaluation.answers
+        is_fixed, is_broken = changed_rows(a, b)
+        masks = {"fixed": is_fixed, "broken": is_broken}
+        if "still_wrong" in kinds:
+            masks["still_wrong"] = _are_different(a, b) & ~is_fixed & ~is_broken
+        rows = [np.flatnonzero(masks[kind])[:most_of_a_kind] for kind in kinds]
+        kind_of_row = np.repeat(kinds, [len(of_kind) for of_kind in rows]).tolist()
+        return cls(contrast, np.concatenate(rows), kind_of_row)
 
-    def findings(self) -> Findings:
-        """Each model's classes and slices that got worse."""
-        for section in (*self.cases, *self.slices):
-            yield from section.findings()
+    def columns(self) -> dict[str, list[object]]:
+        """Each case's later model, id, kind of change, and true, old and new class."""
+        a = self.contrast.a.evaluation.answers
+        b = self.contrast.b.evaluation.answers
+        columns: dict[str, list[object]] = {"model": [self.contrast.names[1]] * len(self.rows)}
+        if a.cases.ids is not None:
+            columns["id"] = list(a.cases.ids_of(self.rows))
+        columns["change"] = list(self.kinds)
+        columns["true"] = list(a.cases.names_of(a.cases.true[self.rows]))
+        columns["old"] = list(a.cases.names_of(a.pred[self.rows]))
+        columns["new"] = list(b.cases.names_of(b.pred[self.rows]))
+        return columns
 
-    def to_dict(self) -> JsonObject:
-        """The key `regressions`, if there are any."""
-        found: list[JsonObject] = [
-            {
-                "model": each.contrast.names[1],
-                "label": c.label,
-                "a": c.recalls[0],
-                "b": c.recalls[1],
+    def to_json(self) -> list[JsonObject]:
+        """Each case with its columns, and under `shown` the start of each shown value."""
+        columns = self.columns()
+        shown = self.contrast.a.evaluation.cases.shown_of(self.rows)
+        cases = []
+        for place in range(len(self.rows)):
+            case: dict[str, Any] = {name: values[place] for name, values in columns.items()}
+            case["shown"] = {
+                name: None if values[place] is None else shortened(values[place], TEXT_HELD)
+                for name, values in shown.items()
             }
-            for each in self.cases
-            for c in each.worse
-        ]
-        found += [
-            {"model": each.contrast.names[1], "key": key, "a": d.a, "b": d.b}
-            for each in self.slices
-            for key, _, d in each.worse
-        ]
-        return present(regressions=found or None)
+            cases.append(case)
+        return cases
 
 
-def _fell(
-    contrast: Contrast, statistic: Statistic, falls: Sequence[tuple[str, float, float]]
-) -> str:
-    a, b = contrast.names
-    each = [f"from {percent(old)} to {percent(new)} {where}" for where, old, new in falls]
-    if len(each) > _MOST_NAMED:
-        each[_MOST_NAMED:] = [f"in {len(each) - _MOST_NAMED:,} more"]
-    return f"From {a} to {b}, {in_sentence(statistic.title)} falls beyond noise: {joined(each)}."
+def about_changes(contrast: Contrast) -> str:
+    """A sentence on how many of the earlier model's answers the later one fixes and breaks."""
+    earlier, later = contrast.names
+    change = contrast.change
+    return f"Of {earlier}'s answers, {later} fixes {change.fixed:,} and breaks {change.broken:,}."
 
 
-def _changes_by_class(a: Answers, b: Answers, theirs: Array) -> Array:
-    """For each of a's classes or labels: the cases that have it, and those fixed and broken."""
-    counts = a.cases.design.weights.counts
-    if not a.cases.classes.is_multilabel:
-        kinds = (True, *changed_rows(a, b))
-        return np.array([sum_by(a.cases.true, counts * rows, len(theirs)) for rows in kinds])
-    found = np.zeros((3, len(theirs)), np.int64)
-    for row in np.flatnonzero(theirs < len(b.cases.classes.labels)).tolist():
-        before, after = (m.against_rest(r) for m, r in ((a, row), (b, theirs[row])))
-        there = before.cases.design.weights.counts * before.cases.is_positive
-        found[:, row] = [(there * rows).sum() for rows in (True, *changed_rows(before, after))]
-    return found
+def listed_ids(contrast: Contrast) -> Bullets | None:
+    """The first ids that were fixed and broken, if the cases have ids and any changed."""
+    if contrast.a.evaluation.cases.ids is None:
+        return None
+    changed = _changed_ids(contrast, _IDS_SHOWN + 1)
+    lines = [f"{kind.title()}: {some_ids(ids, _IDS_SHOWN)}" for kind, ids in changed.items() if ids]
+    return Bullets(lines) if lines else None
 
 
-def _change_columns(changes: Sequence[Change]) -> FlatTable:
-    return {key: [getattr(change, key) for change in changes] for key in ("n", "fixed", "broken")}
+def _changed_ids(contrast: Contrast, most: int) -> dict[str, list[int | str]]:
+    """The first ids that were fixed, and the first that were broken."""
+    cases = contrast.a.evaluation.cases
+    is_fixed, is_broken = changed_rows(contrast.a.evaluation.answers, contrast.b.evaluation.answers)
+    return {
+        "fixed": cases.ids_of(np.flatnonzero(is_fixed)[:most]),
+        "broken": cases.ids_of(np.flatnonzero(is_broken)[:most]),
+    }
+
+
+def _are_different(a: Answers, b: Answers) -> Array:
+    """Which rows two models answer differently. Each may code the same answer in its own way."""
+    code_in_a = {answer: code for code, answer in enumerate(a.cases.answer_of_code)}
+    as_codes_of_a = np.array([code_in_a.get(answer, -1) for answer in b.cases.answer_of_code])
+    return np.asarray(as_codes_of_a[b.pred] != a.pred)

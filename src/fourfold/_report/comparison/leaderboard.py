@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from fourfold._metrics.statistic import COST, Statistic
-from fourfold._report.comparison.differences import change_interval, p_text, why_undefined
+from fourfold._metrics.statistic import COST
+from fourfold._report.comparison.differences import change_interval, p_value_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
 from fourfold._report.document import Document, FlatTable, Section
 from fourfold._report.estimates import (
@@ -18,7 +18,8 @@ from fourfold._report.estimates import (
     interval_title,
     signed,
 )
-from fourfold._report.sections.folds import described, folds_json
+from fourfold._report.phrases import best_threshold
+from fourfold._report.sections.folds import folds_in_words, folds_json
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present
@@ -35,144 +36,56 @@ class Leaderboard(Section):
 
     ranking: Ranking
 
+    @property
+    def _has_several_pairs(self) -> bool:
+        """Whether there are more than two models, so that no table of differences has them all."""
+        return len(self.ranking.pairs) > 1
+
     def answer(self) -> Iterator[str]:
-        """Which model is best, or which could be."""
+        """Which model is best or could be, what would settle that, and which is cheapest."""
         ranking = self.ranking
-        folds, title = ranking.models.first.design.folds, in_sentence(ranking.statistic.title)
-        title = f"mean {title} over {described(folds)}" if folds else title
-        lacking = [name for name in ranking.names if ranking.estimate(name).undefined]
-        if len(ranking.names) - len(lacking) < 2:
-            reason = ranking.estimate(lacking[0]).undefined
+        title = in_sentence(ranking.statistic.title)
+        if folds := ranking.models.design.folds:
+            title = f"mean {title} over {folds_in_words(folds)}"
+        eligible = [name for name in ranking.names if name not in ranking.ruled_out]
+        if len(eligible) == 1:
+            yield f"That leaves {eligible[0]}, whose {title} is {self._value_text(eligible[0])}."
+            return
+        undefined = [name for name in eligible if ranking.estimate(name).undefined]
+        ranked = [name for name in eligible if name not in undefined]
+        if len(ranked) < 2:
             yield (
-                f"The models cannot be compared by {title}: it is undefined for {joined(lacking)}, "
-                f"because {reason}."
+                f"The models cannot be compared by {title}: it is undefined for "
+                f"{joined(undefined)}, because {ranking.estimate(undefined[0]).undefined}."
             )
             return
-        yield self._verdict(title)
+        yield self._verdict(ranked, title)
         if ranking.cases_needed:
             who = "them" if len(ranking.contenders) == 2 else "the first two"
             yield (
                 f"About {ranking.cases_needed:,} cases would tell {who} apart, if the difference "
                 "stayed the same."
             )
-        if lacking:
-            yield f"It is undefined for {joined(lacking)}."
-        if ranking.models.first.pricing and not ranking.models.first.options.rank_by:
-            costs = {name: ranking.estimates[name][COST].value for name in ranking.names}
-            lowest = min(costs.values())
-            if len(cheapest := [name for name in costs if costs[name] == lowest]) < len(costs):
-                yield f"On these cases the cost is lowest for {joined(cheapest)}."
+        if undefined:
+            yield f"It is undefined for {joined(undefined)}."
+        yield from self._about_costs(eligible)
 
-    def findings(self) -> Findings:
-        """A best model that needs no skill."""
-        if self.ranking.is_no_better_than_baseline:
-            statistic, (name, values) = self.ranking.statistic, self.ranking.baseline
-            yield Finding(
-                "no_better_than_baseline",
-                f"In {in_sentence(statistic.title)}, no model is better than the baseline of "
-                f"{name}, at {statistic.formatted(values[statistic])}.",
-            )
-
-    def headline(self) -> Iterator[Block]:
-        """Of several models, the leaderboard."""
-        if len(self.ranking.names) > 2:
-            yield from self._table(self.ranking.beside)
-
-    def evidence(self) -> Iterator[Block]:
-        """Of two models, each one's own interval; of several, the differences of their pairs."""
-        ranking = self.ranking
-        if len(ranking.names) == 2:
-            yield Heading("Each model by itself")
-            yield from self._table([])
-            return
-        ranked = list(combinations(ranking.names, 2))
-        shown = ranked if len(ranked) <= _MOST_PAIRS_SHOWN else ranked[: len(ranking.names) - 1]
-        ends = interval_title(ranking.models.settings)
-        yield Heading(f"Differences in {in_sentence(ranking.statistic.title)}")
-        yield Table(
-            ["", "Against", "Difference", ends, "Adjusted p", ""],
-            [self._pair_row(*names) for names in shown],
-            words=(0, 1, 5),
-        )
-        note = f"The intervals and p-values allow for all {len(ranked):,} pairs"
-        note += ", which the JSON report has." if len(shown) < len(ranked) else "."
-        yield Paragraph(note, quiet=True)
-
-    def methods(self) -> Iterator[str]:
-        """How the pairs were corrected."""
-        ranking = self.ranking
-        if len(ranking.pairs) > 1:
-            how = "their largest t-statistic"
-            if ranking.models.first.design.folds:
-                how = "Holm's method, and their intervals by Bonferroni's, which is stricter"
-            yield (
-                "A model could be best unless another beats it beyond noise. The "
-                f"{plural(len(ranking.pairs), 'pair')} are corrected by {how}."
-            )
-        if any(
-            a.threshold and a.threshold.source == "chosen" for a in ranking.models.analyses.values()
-        ):
-            again = (
-                ""
-                if ranking.models.first.design.folds
-                else ", which tests choose again in resamples"
-            )
-            yield f"Each model stands at its own cheapest threshold{again}."
-
-    def to_dict(self) -> JsonObject:
-        """The key `ranking`."""
-        ranking = self.ranking
-        has_folds, models = ranking.models.first.design.folds is not None, []
-        for name, row in zip(ranking.names, self._rows(), strict=True):
-            analysis = ranking.models.analyses[name]
-            more = present(
-                threshold=analysis.threshold.value if analysis.threshold else None,
-                metrics=estimates_json(ranking.estimates[name]),
-                folds=folds_json(ranking.statistic, analysis.model) if has_folds else None,
-            )
-            models.append(row | more)
-        name, values = ranking.baseline
-        pairs, closest = self._pair_rows(), set(ranking.contenders[:2])
-        for row in pairs:
-            if ranking.cases_needed and {row["a"], row["b"]} == closest:
-                row["cases_needed"] = ranking.cases_needed
-        baseline: JsonObject = {"name": name, "value": values[ranking.statistic]}
-        found: JsonObject = {"metric": ranking.statistic.name, "models": models, "pairs": pairs}
-        return {"ranking": found | {"baseline": baseline}}
-
-    def flat(self) -> dict[str, float]:
-        """Of several models, each one's metrics with the ends of their intervals."""
-        return {
-            f"{key}/{flat_name(name)}": number
-            for name in (self.ranking.estimates if len(self.ranking.names) > 2 else ())
-            for key, number in flat_numbers(self.ranking.estimates[name]).items()
-        }
-
-    def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each model, and one for each pair of models."""
-        columns = self._ranking_columns
-        return {
-            "metrics": columns,
-            "ranking": columns,
-            "pairs": lambda: _as_columns(self._pair_rows()),
-        }
-
-    def _verdict(self, title: str) -> str:
-        ranking = self.ranking
-        first, second, *others = (n for n in ranking.names if not ranking.estimate(n).undefined)
-        best, next_best = (
-            ranking.statistic.formatted(ranking.estimate(n).value) for n in (first, second)
-        )
-        if len(ranking.contenders) > 1 and len(ranking.names) == 2:
+    def _verdict(self, ranked: Sequence[str], title: str) -> str:
+        """The sentence that names the best of the `ranked` models, in the metric called `title`."""
+        contenders = self.ranking.contenders
+        first, second, *others = ranked
+        best = self._value_text(first)
+        next_best = self._value_text(second)
+        if len(contenders) > 1 and not self._has_several_pairs:
             return (
                 f"The comparison of {first} and {second} is inconclusive: their {title} is {best} "
                 f"and {next_best}, which could be noise."
             )
-        if len(ranking.contenders) > 1:
-            last = ranking.statistic.formatted(ranking.estimate(ranking.contenders[-1]).value)
-            most = 3 if len(ranking.contenders) > MOST_LEADING else MOST_LEADING
-            who = listing(ranking.contenders, most=most, spell=str)
-            span = f"is {best} and" if len(ranking.contenders) == 2 else f"ranges from {best} to"
+        if len(contenders) > 1:
+            last = self._value_text(contenders[-1])
+            most_named = 3 if len(contenders) > MOST_LEADING else MOST_LEADING
+            who = listing(contenders, most=most_named, spell=str)
+            span = f"is {best} and" if len(contenders) == 2 else f"ranges from {best} to"
             return f"{who} could each be best: their {title} {span} {last}, which could be noise."
         if not others:
             return (
@@ -184,91 +97,222 @@ class Leaderboard(Section):
             "and every other model is beaten beyond noise."
         )
 
-    def _table(self, beside: Sequence[Statistic]) -> Iterator[Block]:
-        ranking = self.ranking
-        statistic, is_long, rows = ranking.statistic, len(ranking.names) > 2, []
-        thresholds = {
-            n: a.threshold.value for n, a in ranking.models.analyses.items() if a.threshold
-        }
-        has_column = is_long and len(set(thresholds.values())) > 1
-        for name in ranking.names:
-            own = ranking.estimates[name]
-            rows.append(
-                [
-                    name + (" (*)" if is_long and name in ranking.contenders else ""),
-                    statistic.formatted(own[statistic].value),
-                    interval_text(statistic, own[statistic]),
-                    *(s.formatted(own[s].value) for s in beside),
-                    exact(thresholds[name]) if name in thresholds else "",
-                ]
+    def _about_costs(self, names: Sequence[str]) -> Iterator[str]:
+        """Which of some models is cheapest, if there are costs and the ranking is the default."""
+        models = self.ranking.models
+        if not models.first.has_costs or models.options.rank_by or self.ranking.statistic == COST:
+            return
+        costs = {name: self.ranking.estimates[name][COST].value for name in names}
+        cheapest = [name for name in names if costs[name] == min(costs.values())]
+        if len(cheapest) < len(names):
+            yield f"On these cases the cost is lowest for {joined(cheapest)}."
+
+    def _value_text(self, name: str) -> str:
+        """A model's value of the ranking metric, formatted."""
+        return self.ranking.statistic.formatted(self.ranking.estimate(name).value)
+
+    def findings(self) -> Findings:
+        """A finding if even the best model is no better than an answer that needs no skill."""
+        if self.ranking.is_no_better_than_baseline:
+            statistic = self.ranking.statistic
+            name, values = self.ranking.baseline
+            yield Finding(
+                "no_better_than_baseline",
+                f"In {in_sentence(statistic.title)}, no model is better than the baseline of "
+                f"{name}, at {statistic.formatted(values[statistic])}.",
             )
-        name, values = ranking.baseline
-        value, *others = (s.formatted(values[s]) for s in (statistic, *beside))
-        rows.append([f"Baseline: {name}", value, "", *others, ""])
+
+    def headline(self) -> Iterator[Block]:
+        """Of more than two models, the leaderboard."""
+        if self._has_several_pairs:
+            yield from self._leaderboard()
+
+    def evidence(self) -> Iterator[Block]:
+        """Of two models, each one's own interval; of more, the differences of their pairs."""
+        if self._has_several_pairs:
+            yield from self._table_of_pairs()
+        else:
+            yield Heading("Each model by itself")
+            yield from self._leaderboard()
+
+    def _leaderboard(self) -> Iterator[Block]:
+        """A table with a row for each model and one for the baseline, and the note under it."""
+        ranking = self.ranking
+        statistic = ranking.statistic
+        other_columns = ranking.other_columns
+        thresholds = {name: ranking.models.threshold_of(name) for name in ranking.names}
+        distinct_thresholds = {value for value in thresholds.values() if value is not None}
         header = ["", statistic.title, interval_title(ranking.models.settings)]
-        header += [s.title for s in beside] + (["Threshold"] if has_column else [])
+        header += [column.title for column in other_columns]
+        if self._has_several_pairs and len(distinct_thresholds) > 1:
+            header.append("Threshold")
+        rows = []
+        for name, threshold in thresholds.items():
+            estimates = ranking.estimates[name]
+            is_starred = self._has_several_pairs and name in ranking.contenders
+            row = [f"{name} (*)" if is_starred else name, self._value_text(name)]
+            row.append(interval_text(statistic, estimates[statistic]))
+            row += [column.formatted(estimates[column].value) for column in other_columns]
+            rows.append([*row, "" if threshold is None else exact(threshold)])
+        baseline, values = ranking.baseline
+        row = [f"Baseline: {baseline}", statistic.formatted(values[statistic]), ""]
+        row += [column.formatted(values[column]) for column in other_columns]
+        rows.append([*row, ""])
         yield Table(header, [row[: len(header)] for row in rows])
-        if is_long:
-            at = "" if has_column or not thresholds else exact(next(iter(thresholds.values())))
-            yield Paragraph("(*) could be best." + (at and f" The threshold is {at}."), quiet=True)
+        if self._has_several_pairs:
+            note = "(*) could be best."
+            if len(distinct_thresholds) == 1:
+                note += f" The threshold is {exact(distinct_thresholds.pop())}."
+            yield Paragraph(note, quiet=True)
 
-    def _pair_row(self, better: str, worse: str) -> list[str]:
+    def _table_of_pairs(self) -> Iterator[Block]:
+        """The differences of all pairs or, of very many, of the best model from each other."""
         ranking = self.ranking
-        pair = ranking.pairs[names := ranking.in_given_order(better, worse)]
-        found = pair.difference if names == (worse, better) else pair.difference.mirrored()
-        verdict = "beyond noise" if ranking.beats(better, worse) else ""
-        if math.isinf(found.change.value):
-            return [better, worse, UNDEFINED, UNDEFINED, "", f"it is infinite for {worse}"]
+        pairs = list(combinations(ranking.names, 2))
+        shown = pairs if len(pairs) <= _MOST_PAIRS_SHOWN else pairs[: len(ranking.names) - 1]
+        interval = interval_title(ranking.models.settings)
+        yield Heading(f"Differences in {in_sentence(ranking.statistic.title)}")
+        yield Table(
+            ["", "Against", "Difference", interval, "Adjusted p", ""],
+            [self._pair_cells(higher, lower) for higher, lower in shown],
+            words=(0, 1, 5),
+        )
+        note = f"The intervals and p-values allow for all {len(pairs):,} pairs"
+        note += ", which the JSON report has." if len(shown) < len(pairs) else "."
+        yield Paragraph(note, quiet=True)
+
+    def _pair_cells(self, higher: str, lower: str) -> list[str]:
+        """The table's row for how far a model is ahead of one that is lower in the ranking."""
+        ranking = self.ranking
+        names = ranking.in_given_order(higher, lower)
+        pair = ranking.pairs[names]
+        difference = pair.difference if names == (lower, higher) else pair.difference.mirrored()
+        if math.isinf(difference.change.value):
+            return [higher, lower, UNDEFINED, UNDEFINED, "", f"it is infinite for {lower}"]
+        p_value = ""
+        if not math.isnan(pair.adjusted_p_value):
+            p_value = p_value_text(replace(difference, p_value=pair.adjusted_p_value))
+        is_clear = ranking.beats(higher, lower) or ranking.beats(lower, higher)
+        verdict = "beyond noise" if is_clear else ""
         return [
-            better,
-            worse,
-            signed(ranking.statistic, found.change.value),
-            change_interval(ranking.statistic, found),
-            ""
-            if math.isnan(pair.adjusted_p_value)
-            else p_text(replace(found, p_value=pair.adjusted_p_value)),
-            why_undefined(found, (worse, better)) or verdict,
+            higher,
+            lower,
+            signed(ranking.statistic, difference.change.value),
+            change_interval(ranking.statistic, difference),
+            p_value,
+            why_undefined(difference, (lower, higher)) or verdict,
         ]
 
-    def _rows(self) -> list[JsonObject]:
+    def methods(self) -> Iterator[str]:
+        """How the pairs were corrected for their number, and how the thresholds were chosen."""
+        models = self.ranking.models
+        has_folds = models.design.folds is not None
+        if self._has_several_pairs:
+            correction = "their largest t-statistic"
+            if has_folds:
+                correction = "Holm's method, and their intervals by Bonferroni's, which is stricter"
+            yield (
+                "A model could be best unless another beats it beyond noise. The "
+                f"{plural(len(self.ranking.pairs), 'pair')} are corrected by {correction}."
+            )
+        for analysis in models.analyses.values():
+            if analysis.choice and analysis.threshold and analysis.threshold.source == "chosen":
+                again = "" if has_folds else ", which tests choose again in resamples"
+                yield f"Each model stands at its own {best_threshold(analysis.choice.goal)}{again}."
+                break
+
+    def to_dict(self) -> JsonObject:
+        """The key `ranking`."""
         ranking = self.ranking
-        return [
-            {
-                "name": name,
-                **{key: getattr(ranking.estimate(name), key) for key in ("value", "low", "high")},
-                "rank": ranking.rank(name),
-                "could_be_best": ranking.could_be_best(name),
+        models = []
+        for name in ranking.names:
+            folds = None
+            if ranking.models.design.folds:
+                folds = folds_json(ranking.statistic, ranking.models.analyses[name].model)
+            details = present(
+                threshold=ranking.models.threshold_of(name),
+                metrics=estimates_json(ranking.estimates[name]),
+                folds=folds,
+            )
+            models.append(self._model_record(name) | details)
+        pairs = self._pair_records()
+        for pair in pairs:
+            if ranking.cases_needed and {pair["a"], pair["b"]} == set(ranking.contenders[:2]):
+                pair["cases_needed"] = ranking.cases_needed
+        baseline, values = ranking.baseline
+        return {
+            "ranking": {
+                "metric": ranking.statistic.name,
+                "models": models,
+                "pairs": pairs,
+                "baseline": {"name": baseline, "value": values[ranking.statistic]},
             }
-            for name in ranking.names
-        ]
+        }
 
-    def _pair_rows(self) -> list[JsonObject]:
+    def flat(self) -> dict[str, float]:
+        """Of more than two models, each one's metrics with the ends of their intervals."""
+        if not self._has_several_pairs:
+            return {}
+        return {
+            f"{key}/{flat_name(name)}": number
+            for name, estimates in self.ranking.estimates.items()
+            for key, number in flat_numbers(estimates).items()
+        }
+
+    def tables(self) -> dict[str, Callable[[], FlatTable]]:
+        """The dataframes `ranking` and `metrics`, with a row for each model, and `pairs`."""
+        return {
+            "metrics": self._ranking_columns,
+            "ranking": self._ranking_columns,
+            "pairs": lambda: _as_columns(self._pair_records()),
+        }
+
+    def _model_record(self, name: str) -> JsonObject:
+        """A model's place in the ranking, as JSON and the dataframe both have it."""
+        estimate = self.ranking.estimate(name)
+        return {
+            "name": name,
+            "value": estimate.value,
+            "low": estimate.low,
+            "high": estimate.high,
+            "rank": self.ranking.rank(name),
+            "could_be_best": self.ranking.could_be_best(name),
+        }
+
+    def _pair_records(self) -> list[JsonObject]:
+        """The test of each pair of models, as JSON and the dataframe both have it."""
         return [
             {
-                "a": a,
-                "b": b,
+                "a": earlier,
+                "b": later,
                 "difference": pair.difference.change.value,
                 "low": pair.difference.change.low,
                 "high": pair.difference.change.high,
                 "p_value": pair.difference.p_value,
                 "adjusted_p_value": pair.adjusted_p_value,
             }
-            for (a, b), pair in self.ranking.pairs.items()
+            for (earlier, later), pair in self.ranking.pairs.items()
         ]
 
     def _ranking_columns(self) -> FlatTable:
-        columns = dict(_as_columns(self._rows()))
-        for statistic in self.ranking.models.statistics:
-            each = [self.ranking.estimates[name][statistic] for name in self.ranking.names]
-            columns |= estimate_columns(statistic.name, each)
+        """The columns of the dataframe `ranking`: each model's place, metrics and threshold."""
+        ranking = self.ranking
+        columns = dict(_as_columns([self._model_record(name) for name in ranking.names]))
+        for statistic in ranking.models.statistics:
+            estimates = [ranking.estimates[name][statistic] for name in ranking.names]
+            columns |= estimate_columns(statistic.name, estimates)
+        thresholds = [ranking.models.threshold_of(name) for name in ranking.names]
+        if any(threshold is not None for threshold in thresholds):
+            columns["threshold"] = thresholds
         return columns
 
 
-def _as_columns(rows: Sequence[JsonObject]) -> FlatTable:
-    return {key: [row[key] for row in rows] for key in rows[0]}
+def _as_columns(records: Sequence[JsonObject]) -> FlatTable:
+    """Records with the same keys, as a column for each key."""
+    return {key: [record[key] for record in records] for key in records[0]}
 
 
 def ranking_in(document: Document) -> Ranking | None:
-    """The ranking of a comparison. A report has none."""
-    found = document.find(Leaderboard)
-    return found.ranking if found else None
+    """The ranking in the document of a comparison. That of a report has none."""
+    leaderboard = document.find(Leaderboard)
+    return leaderboard.ranking if leaderboard else None

@@ -1,20 +1,21 @@
-"""The models of a comparison, each evaluated by itself, and any two of them."""
+"""The models of a comparison, each analysed by itself as its own report would."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Self
 
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import BinaryScore, Predictions, ScoresByClass
+from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
-from fourfold._intervals.difference import Difference
-from fourfold._intervals.estimate import Estimate, Estimates, Settings
+from fourfold._intervals.estimate import Estimates, Settings
 from fourfold._intervals.folds import mean_of_folds
-from fourfold._intervals.model import Model
-from fourfold._intervals.sample_size import cases_needed
-from fourfold._metrics.statistic import COST, Statistic
-from fourfold._options import Options
+from fourfold._metrics.statistic import COST, Statistic, WorstSlice
+from fourfold._options import Options, Thresholds
 from fourfold._report.analysis import Analysis
+from fourfold._report.comparison.contrast import SIDES, Contrast
 from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked
 from fourfold._report.document import Section
 from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
@@ -28,234 +29,306 @@ from fourfold._support.wording import joined, listing, option, plural
 from fourfold._tables.class_areas import AREAS
 from fourfold.errors import InputError
 
-SIDES = ("a", "b")
-"""What the JSON report calls the earlier and the later of two models."""
 _MOST_COLUMNS = 3
 
 
 @record()
-class Contrast:
-    """A later model, b, against an earlier one, a."""
-
-    names: tuple[str, str]
-    a: Model
-    b: Model
-    settings: Settings
-
-    @property
-    def title(self) -> str:
-        """The heading of a column of their differences."""
-        return "b - a" if self.names == SIDES else "Change"
-
-    def winner(self, statistic: Statistic, found: Difference, tests: int = 1) -> int | None:
-        """The place of the model that is better beyond noise, if either is."""
-        if not (statistic.metric.better and found.is_clear(self.settings, tests)):
-            return None
-        return int((found.change.value > 0) == (statistic.metric.better == "higher"))
-
-    def cases_needed(self, statistic: Statistic, change: Estimate, bound: float) -> int | None:
-        """About how many cases would put a difference clearly on its side of a bound."""
-        return cases_needed(statistic, self.a, self.b, change, bound, self.settings)
-
-
-@record()
 class Models(Section):
-    """Each model's analysis by its name, in the order that they were given."""
+    """Each model's analysis by its name, in the order that the models were given."""
 
     analyses: dict[str, Analysis]
+    _contrasts: dict[tuple[str, str], Contrast] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(
+    def analyse(
         cls,
         predictions: Mapping[str, Predictions],
         options: Options,
         cost_matrices: Mapping[str, CostMatrix | None],
     ) -> Self:
-        """Evaluate each model by itself."""
-        given = options.threshold
-        each = given if isinstance(given, tuple) else [given] * len(predictions)
-        if len(each) != len(predictions):
-            raise InputError(
-                f"{option('threshold')} has {len(each):,} values for {len(predictions):,} models. "
-                "Give one for all, or one for each."
-            )
-        pairs = zip(predictions.items(), each, strict=True)
-        analyses = {
-            n: Analysis.of(rows, replace(options, threshold=at), cost_matrices[n])
-            for (n, rows), at in pairs
-        }
+        """Analyse each model by itself, at its own threshold and with its own cost matrix."""
+        thresholds = _threshold_of_each(options.threshold, len(predictions))
+        analyses = {}
+        for name, threshold in zip(predictions, thresholds, strict=True):
+            own_options = replace(options, threshold=threshold)
+            try:
+                analyses[name] = Analysis.of(predictions[name], own_options, cost_matrices[name])
+            except InfeasibleError as error:
+                raise InfeasibleError(f"{name}: {error}") from None
         if any(analysis.is_at_fitted_default for analysis in analyses.values()):
             refuse_checks_at_fitted_default(list(predictions.values()), options)
             _refuse_ranking_at_unlike_thresholds(analyses.values(), options)
         return cls(analyses)
 
     @property
+    def names(self) -> list[str]:
+        """The models' names, in the order that they were given."""
+        return list(self.analyses)
+
+    @property
     def first(self) -> Analysis:
-        """The model that checks hold the others against."""
+        """The analysis of the first model, which the later ones are held against."""
         return next(iter(self.analyses.values()))
 
     @property
+    def cases(self) -> Cases:
+        """The cases that all the models were given."""
+        return self.first.cases
+
+    @property
+    def design(self) -> SamplingDesign:
+        """How the cases were drawn."""
+        return self.first.design
+
+    @property
+    def options(self) -> Options:
+        """The options of the comparison. Only the threshold differs from model to model."""
+        return self.first.options
+
+    @property
     def settings(self) -> Settings:
-        """How intervals and tests are made."""
-        return self.first.settings
+        """How the paired tests are made. `interval=` is only for each model's own intervals."""
+        return replace(self.first.settings, method=None)
+
+    def contrast(self, earlier: str, later: str) -> Contrast:
+        """Two of the models, by their names."""
+        names = earlier, later
+        if names not in self._contrasts:
+            a = self.analyses[earlier].model
+            b = self.analyses[later].model
+            self._contrasts[names] = Contrast(names, a, b, self.settings)
+        return self._contrasts[names]
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        """Each later model against the first."""
+        first, *later = self.names
+        return [self.contrast(first, name) for name in later]
+
+    @property
+    def sole_contrast(self) -> Contrast | None:
+        """The second model against the first, if there are no others."""
+        return self.contrasts[0] if len(self.analyses) == 2 else None
+
+    @property
+    def failing_requirements(self) -> list[str]:
+        """The names of the models whose threshold does not meet the requirements."""
+        return [name for name, model in self.analyses.items() if not _meets_requirements(model)]
 
     @cached_property
     def statistics(self) -> list[Statistic]:
-        """The main metrics that all the models have, and those that were asked for."""
-        evaluations = [analysis.evaluation for analysis in self.analyses.values()]
-        each, options = [e.predictions.headline_statistics for e in evaluations], self.first.options
-        shared = [s for s in each[0] if all(s in own for own in each)]
-        of_classes = [
-            s for e, s in zip(evaluations, each, strict=True) if e.classes.positive is None
-        ]
-        if 0 < len(of_classes) < len(each):  # one of them predicts a third class
-            shared = [s for s in of_classes[0] if s.metric.name not in AREAS]
-        asked = [*(check.statistic or COST for check in options.check), *options.metric]
-        asked += [*filter(None, [options.rank_by]), *([COST] if self.first.pricing else [])]
-        return list(dict.fromkeys([*shared, Statistic.named("macro_f1"), *asked]))
+        """The headline metrics that all the models have, and then those that were asked for."""
+        options = self.options
+        asked = [check.statistic or COST for check in options.check]
+        asked += self.first.asked
+        if options.rank_by:
+            asked.append(options.rank_by)
+        if self.first.has_costs:
+            asked.append(COST)
+        in_order = [*self._shared_headline(), Statistic.named("macro_f1"), *asked]
+        return list(dict.fromkeys(in_order))
 
-    def contrast(self, earlier: str, later: str) -> Contrast:
-        """Two of the models."""
-        a, b = self.analyses[earlier].model, self.analyses[later].model
-        return Contrast((earlier, later), a, b, self.settings)
+    def _shared_headline(self) -> list[Statistic]:
+        """The headline metrics that every model's kind of predictions has."""
+        predictions = [analysis.predictions for analysis in self.analyses.values()]
+        multiclass = [model for model in predictions if model.cases.classes.positive is None]
+        if 0 < len(multiclass) < len(predictions):  # a model of two classes predicts a third
+            headline = multiclass[0].headline_statistics
+            return [statistic for statistic in headline if statistic.metric.name not in AREAS]
+        first, *others = (model.headline_statistics for model in predictions)
+        return [statistic for statistic in first if all(statistic in other for other in others)]
 
-    def estimates(self, name: str, statistics: Iterable[Statistic]) -> Estimates:
-        """A model's own metrics with their intervals: those of its folds, if it has any."""
+    def estimates(self, name: str) -> Estimates:
+        """One model's `statistics` with their intervals; with folds, their means over the folds."""
         analysis = self.analyses[name]
-        if analysis.design.folds is None:
-            return analysis.estimates(statistics)
-        return {s: mean_of_folds(s, analysis.model, self.settings) for s in statistics}
+        if self.design.folds is None:
+            return analysis.estimates(self.statistics)
+        estimates: Estimates = {}
+        for statistic in self.statistics:
+            if isinstance(statistic.metric, WorstSlice):  # a slice pools its folds, as in a report
+                estimates |= analysis.estimates([statistic])
+            else:
+                estimates[statistic] = mean_of_folds(statistic, analysis.model, self.settings)
+        return estimates
 
     @property
     def notes(self) -> list[Finding]:
-        """What a reader should know of how the input was read."""
-        notes = [n for model in self.analyses.values() for n in model.predictions.provenance.notes]
-        return [*dict.fromkeys(notes), *self._treatments()]
-
-    def findings(self) -> Iterable[Finding]:
-        """How the input was read, and what was done to the models' outputs."""
-        suspect = [
-            Finding(found.code, f"{name}: {found.message}")
-            for name, model in self.analyses.items()
-            for found in (*reversed_scores(model), *strays_that_were_ranked(model))
+        """What a reader should know of how the input was read, and of what was done to it."""
+        provenances = [analysis.predictions.provenance for analysis in self.analyses.values()]
+        notes = dict.fromkeys(note for provenance in provenances for note in provenance.notes)
+        return [
+            *notes,
+            *self._unused_scores(),
+            *self._thresholds_from_data(),
+            *self._missing_answers(),
         ]
-        return [*self.notes, *suspect]
+
+    def findings(self) -> Findings:
+        """The notes on the input, and each model's scores that look reversed or stray."""
+        yield from self.notes
+        for name, analysis in self.analyses.items():
+            for finding in (*reversed_scores(analysis), *strays_that_were_ranked(analysis)):
+                yield Finding(finding.code, f"{name}: {finding.message}")
 
     def headline(self) -> Iterator[Block]:
-        """Where each of two models is from, and its threshold."""
-        for name, model in self.analyses.items() if len(self.analyses) == 2 else ():
-            source = (
-                self._sources[name] if self._sources[name] not in (name, f"model {name}") else ""
-            )
-            at = f"at a threshold of {exact(model.threshold.value)}" if model.threshold else ""
-            if source or at:
-                yield Paragraph(f"{name}: {', '.join(filter(None, [source, at]))}", quiet=True)
+        """Where each of two models is from, and its threshold. A leaderboard has more models."""
+        if self.sole_contrast is None:
+            return
+        for name, analysis in self.analyses.items():
+            details = []
+            if self._sources[name] not in (name, f"model {name}"):
+                details.append(self._sources[name])
+            if analysis.threshold:
+                details.append(f"at a threshold of {exact(analysis.threshold.value)}")
+            if details:
+                yield Paragraph(f"{name}: {', '.join(details)}", quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """Which rows were left out, how the models act, and how the metrics were restated."""
-        left_out = {
-            n: m.predictions.provenance.about_rows_left_out for n, m in self.analyses.items()
-        }
-        if len(set(left_out.values())) == 1:
-            yield from filter(None, set(left_out.values()))
-        else:
-            yield from (f"{name}: {sentence}" for name, sentence in left_out.items() if sentence)
-        if self.first.options.expected_saving:
+        """Which rows were left out, how the models act, and any adjustment to a prevalence."""
+        yield from self._about_rows_left_out()
+        if self.options.expected_saving:
             yield "The thresholds are on each case's expected saving, and the areas of its score."
-        if acting := [n for n, m in self.analyses.items() if m.evaluation.cost_matrix]:
-            other = (
-                ""
-                if self.analyses[acting[0]].evaluation.predicts_by_cost
-                else " Only the cost is of those actions."
-            )
-            yield f"For {joined(acting)}, each case gets the action of lowest expected cost.{other}"
-        if (prevalence := self.first.evaluation.design.prevalence) is not None:
-            yield f"The figures are restated for a prevalence of {stated_percent(prevalence)}."
-            if self.first.cases.slicings:
+        acting = [name for name, model in self.analyses.items() if model.evaluation.cost_matrix]
+        if acting:
+            sentence = f"For {joined(acting)}, each case gets the action of lowest expected cost."
+            if self.analyses[acting[0]].evaluation.has_other_actions:
+                sentence += " Only the cost is of those actions."
+            yield sentence
+        if self.design.prevalence is not None:
+            prevalence = stated_percent(self.design.prevalence)
+            yield f"The figures are restated for a prevalence of {prevalence}."
+            if self.cases.slicings or self.cases.searched:
                 yield AT_OWN_PREVALENCE
 
     def to_dict(self) -> JsonObject:
         """The keys `level`, `positive` and `target_prevalence`, and for two models `models`."""
-        evaluation = self.first.evaluation
-        each = [
-            present(name=self._sources[name], threshold=m.threshold.value if m.threshold else None)
-            for name, m in self.analyses.items()
-        ]
+        sides = None
+        if self.sole_contrast is not None:
+            sides = {
+                side: present(name=self._sources[name], threshold=self.threshold_of(name))
+                for side, name in zip(SIDES, self.names, strict=True)
+            }
         return present(
             level=self.settings.level,
-            positive=evaluation.classes.positive,
-            target_prevalence=evaluation.design.prevalence,
-            models=dict(zip(SIDES, each, strict=True)) if len(each) == 2 else None,
+            positive=self.first.evaluation.classes.positive,
+            target_prevalence=self.design.prevalence,
+            models=sides,
         )
+
+    def threshold_of(self, name: str) -> float | None:
+        """The threshold on a model's score, if it stands at one."""
+        threshold = self.analyses[name].threshold
+        return None if threshold is None else threshold.value
+
+    def _about_rows_left_out(self) -> Iterator[str]:
+        """One sentence on the rows left out if it holds for all models, or else one for each."""
+        sentences = {
+            name: analysis.predictions.provenance.about_rows_left_out
+            for name, analysis in self.analyses.items()
+        }
+        distinct = set(sentences.values())
+        if len(distinct) == 1:
+            yield from filter(None, distinct)
+        else:
+            yield from (f"{name}: {text}" for name, text in sentences.items() if text)
 
     @cached_property
     def _sources(self) -> dict[str, str]:
-        """Each model's files and columns or, where those do not tell them apart, its name."""
-        found = {}
-        for name, model in self.analyses.items():
-            read = model.predictions.provenance
-            names = read.output_columns
-            columns = listing(names, most=_MOST_COLUMNS, spell=str) if names else ""
-            parts = ", ".join(map(str, read.files)), columns
-            found[name] = ": ".join(filter(None, parts))
-        is_lettered = tuple(found) == SIDES
-        if not is_lettered and len(set(found.values())) < len(found):
-            return {name: name for name in found}
-        return {
-            name: source or (f"model {name}" if is_lettered else name)
-            for name, source in found.items()
-        }
+        """Each model's files and columns or, where those do not tell the models apart, its name."""
+        sources = {}
+        for name, analysis in self.analyses.items():
+            provenance = analysis.predictions.provenance
+            parts = []
+            if provenance.files:
+                parts.append(", ".join(map(str, provenance.files)))
+            if provenance.output_columns:
+                parts.append(listing(provenance.output_columns, most=_MOST_COLUMNS, spell=str))
+            sources[name] = ": ".join(parts)
+        if tuple(sources) == SIDES:  # the models have no names of their own
+            return {name: source or f"model {name}" for name, source in sources.items()}
+        if len(set(sources.values())) < len(sources):
+            return {name: name for name in sources}
+        return {name: source or name for name, source in sources.items()}
 
-    def _treatments(self) -> Findings:
-        analyses = self.analyses.items()
-        with_areas = [
-            name for name, model in analyses if isinstance(model.predictions, ScoresByClass)
+    def _unused_scores(self) -> Findings:
+        """Scores that cannot be compared, because only some of the models have them."""
+        messages = {
+            ScoresByClass: "Of the class scores of {}, only the highest is compared.",
+            BinaryScore: (
+                "Not all the models have scores, so of {} only the predicted classes are compared."
+            ),
+        }
+        for kind, message in messages.items():
+            names = [n for n, model in self.analyses.items() if isinstance(model.predictions, kind)]
+            if 0 < len(names) < len(self.analyses):
+                yield Finding("only_highest_score", message.format(joined(names)))
+
+    def _thresholds_from_data(self) -> Findings:
+        """Thresholds that were fitted to these cases, and how far the tests allow for that."""
+        analyses = self.analyses.values()
+        remedy = f"yourself, use {option('threshold')}."
+        fitted = [
+            name
+            for name, model in self.analyses.items()
+            if model.threshold and model.threshold.source == "data"
         ]
-        if 0 < len(with_areas) < len(analyses):
-            yield Finding(
-                "only_highest_score",
-                f"Of the class scores of {joined(with_areas)}, only the highest is compared.",
-            )
-        with_score = [
-            name for name, model in analyses if isinstance(model.predictions, BinaryScore)
-        ]
-        if 0 < len(with_score) < len(analyses):
-            yield Finding(
-                "only_highest_score",
-                f"Not all the models have scores, so of {joined(with_score)} only the predicted "
-                "classes are compared.",
-            )
-        if fitted := [n for n, m in analyses if m.threshold and m.threshold.source == "data"]:
-            allowance = "" if self.first.design.folds else " The overall tests allow for that."
+        if fitted:
+            allowance = "" if self.design.folds else " The overall tests allow for that."
             yield Finding(
                 "threshold_from_data",
                 f"A threshold was chosen from the data for {joined(fitted)}.{allowance} To set it "
-                f"yourself, use {option('threshold')}.",
+                + remedy,
             )
-        if any(m.label_thresholds and m.label_thresholds.is_fitted for _, m in analyses):
+        if any(model.label_thresholds and model.label_thresholds.is_fitted for model in analyses):
             yield Finding(
                 "threshold_from_data",
                 "The labels' thresholds were chosen on these cases. Only the tests of ROC AUC and "
-                f"average precision are unaffected by that. To set them yourself, use "
-                f"{option('threshold')}.",
+                "average precision are unaffected by that. To set them " + remedy,
             )
-        for name, model in analyses:
-            table = model.evaluation.confusion
+
+    def _missing_answers(self) -> Findings:
+        """Rows that count as wrong for an invalid answer, and rows left out of every model."""
+        for name, analysis in self.analyses.items():
+            table = analysis.evaluation.confusion
             is_invalid = table.pred == len(table.classes.labels)
             if not table.classes.is_multilabel and is_invalid.any():
+                rows = plural(int(table.weights.counts[is_invalid].sum()), "row")
                 yield Finding(
                     "invalid_predictions",
-                    f"Counted as wrong for a missing or invalid prediction of {name}: "
-                    f"{plural(int(table.weights.counts[is_invalid].sum()), 'row')}.",
+                    f"Counted as wrong for a missing or invalid prediction of {name}: {rows}.",
                 )
         if dropped := self.first.predictions.provenance.missing.dropped:
             rows = plural(dropped, "row")
             yield Finding("rows_dropped", f"Left out of every model for a missing value: {rows}.")
 
 
+def _meets_requirements(analysis: Analysis) -> bool:
+    """Whether the threshold that a model stands at meets every requirement and any guarantee."""
+    if analysis.label_thresholds is not None:
+        return not analysis.label_thresholds.unmet
+    if analysis.threshold is not None and analysis.threshold.unmet:
+        return False
+    return analysis.choice is None or analysis.choice.is_feasible
+
+
+def _threshold_of_each(threshold: Thresholds | None, model_count: int) -> list[Thresholds | None]:
+    """The `threshold=` option for each model, from one value for all or a tuple of one each."""
+    if not isinstance(threshold, tuple):
+        return [threshold] * model_count
+    if len(threshold) != model_count:
+        raise InputError(
+            f"{option('threshold')} has {len(threshold):,} values for {model_count:,} models. "
+            "Give one for all, or one for each."
+        )
+    return list(threshold)
+
+
 def _refuse_ranking_at_unlike_thresholds(analyses: Collection[Analysis], options: Options) -> None:
-    """A model at 0.5 and one at a fitted threshold would differ in recall even if they were one."""
+    """Refuse to rank by a metric such as recall if some thresholds are 0.5 and others fitted.
+
+    The same model would differ from itself at two such thresholds.
+    """
     sources = {analysis.threshold.source for analysis in analyses if analysis.threshold}
     if options.rank_by and options.rank_by.depends_on_threshold and {"default", "data"} <= sources:
-        models = [analysis.predictions for analysis in analyses]
-        raise ask_for_threshold(f"A ranking by {options.rank_by.name}", models, options)
+        predictions = [analysis.predictions for analysis in analyses]
+        raise ask_for_threshold(f"A ranking by {options.rank_by.name}", predictions)

@@ -6,144 +6,217 @@ from functools import cached_property
 from typing import Self
 
 from fourfold._intervals.estimate import Estimate, Estimates
-from fourfold._intervals.many_models import Pair, Pairs, every_pair
-from fourfold._intervals.paired import Differences, differences
+from fourfold._intervals.many_models import Pair, every_pair
+from fourfold._intervals.model import Model
 from fourfold._metrics.exact import TIE_TOLERANCE
-from fourfold._metrics.statistic import COST, Statistic
+from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._report.comparison.baseline import baseline_of
+from fourfold._report.comparison.contrast import gain
 from fourfold._report.comparison.models import Models
+from fourfold._report.slices.worst import Worst
 from fourfold._support.records import record
+from fourfold._support.wording import option
+from fourfold.errors import InputError
 
-_RANKED_BY = ("roc_auc", "macro_roc_auc", "accuracy", "subset_accuracy")
+_DEFAULT_RANKING = ("roc_auc", "macro_roc_auc", "accuracy", "subset_accuracy")
 """Unless told otherwise, models are ranked by the first of these that they all have."""
-_BESIDE = (
-    *_RANKED_BY,
-    *("recall", "precision", "f1", "micro_f1", "macro_f1", "mcc"),
-)
-_MOST_BESIDE, MOST_LEADING = 3, 6
+_USUAL_COLUMNS = (*_DEFAULT_RANKING, "recall", "precision", "f1", "micro_f1", "macro_f1", "mcc")
+_MOST_OTHER_COLUMNS = 3
+MOST_LEADING = 6
+"""As many models as colours can tell apart."""
 
 
 @record()
 class Ranking:
-    """The order of the models, and the tests of their pairs."""
+    """The order of the models, and the tests of all their pairs."""
 
     models: Models
     statistic: Statistic
+    """The metric that the models are ranked by."""
     pairs: dict[tuple[str, str], Pair]
+    """The test of each pair, by the names of its models in the order that they were given."""
     estimates: dict[str, Estimates]
     """Each model's own metrics with their intervals, by its name."""
 
     @classmethod
-    def of(cls, models: Models, known: Differences | None = None) -> Self:
-        """Test every pair. Of two models, the differences are already known."""
-        held, names, settings = models.statistics, list(models.analyses), models.settings
-        default = next(s for s in map(Statistic.named, _RANKED_BY) if s in held)
-        statistic = models.first.options.rank_by or default
-        pairs: Pairs
-        if known:
-            found = known[statistic]
-            pairs = {(0, 1): Pair(found, found.p_value, found.is_clear(settings), settings.level)}
-        else:
-            pairs = every_pair(statistic, [a.model for a in models.analyses.values()], settings)
-        by_name = {(names[a], names[b]): pair for (a, b), pair in pairs.items()}
-        return cls(models, statistic, by_name, {n: models.estimates(n, held) for n in names})
+    def from_models(cls, models: Models) -> Self:
+        """Test every pair of the models, and estimate each one's own metrics."""
+        statistic = _ranking_statistic(models)
+        pairs = _test_pairs(models, statistic)
+        estimates = {name: models.estimates(name) for name in models.names}
+        return cls(models, statistic, pairs, estimates)
 
     def estimate(self, name: str) -> Estimate:
-        """What a model is ranked by."""
+        """A model's value of the ranking metric, with its interval."""
         return self.estimates[name][self.statistic]
 
     @cached_property
+    def ruled_out(self) -> list[str]:
+        """The models that miss the requirements, unless all do and so none has the advantage."""
+        failing = self.models.failing_requirements
+        return failing if len(failing) < len(self.models.names) else []
+
+    @cached_property
     def names(self) -> list[str]:
-        """The models' names, the best first. Those without a value come last."""
-        return sorted(self.estimates, key=lambda n: (math.isnan(self._merit(n)), -self._merit(n)))
+        """The models' names, the best first. Those without a value, or ruled out, come last."""
+
+        def place(name: str) -> tuple[bool, bool, float]:
+            """What a model is sorted by."""
+            merit = self._merit(name)
+            return name in self.ruled_out, math.isnan(merit), -merit
+
+        return sorted(self.estimates, key=place)
 
     @cached_property
     def contenders(self) -> list[str]:
         """The models that have a value and could be best, the best first."""
-        return [n for n in self.names if self.could_be_best(n) and not self.estimate(n).undefined]
+        with_value = [name for name in self.names if not self.estimate(name).undefined]
+        return [name for name in with_value if self.could_be_best(name)]
 
     @property
     def leading(self) -> list[str]:
-        """As many of the best as colours can tell apart, in the order that they were given."""
+        """The best few models, which pictures and wide tables show, in the order given."""
         return [name for name in self.estimates if name in self.names[:MOST_LEADING]]
 
     @property
     def notable_pair(self) -> tuple[str, str]:
         """The first model that was given, and the best of the others."""
-        first = next(iter(self.estimates))
+        first = self.models.names[0]
         return first, next(name for name in self.names if name != first)
 
     @property
     def curves(self) -> list[str]:
         """The kinds of curve that all the leading models have."""
-        each = [self.models.analyses[name].evaluation for name in self.leading]
-        tables = [e.scores or (e.confidence and e.confidence.scores) for e in each]
-        kinds = ["roc", "precision_recall"] if all(e.scores for e in each) else []
-        is_alike = bool(kinds) or not any(e.scores for e in each)
-        are_probabilities = all(table and not table.why_not_probabilities for table in tables)
-        return [*kinds, "calibration"] if is_alike and are_probabilities else kinds
+        evaluations = [self.models.analyses[name].evaluation for name in self.leading]
+        kinds = []
+        if all(evaluation.scores for evaluation in evaluations):
+            kinds += ["roc", "precision_recall"]
+            scored = evaluations
+        elif any(evaluation.scores for evaluation in evaluations):
+            return []
+        else:
+            scored = [evaluation.confidence for evaluation in evaluations if evaluation.confidence]
+        are_probabilities = not any(model.predictions.why_not_probabilities for model in scored)
+        if len(scored) == len(evaluations) and are_probabilities:
+            kinds.append("calibration")
+        return kinds
 
     def could_be_best(self, name: str) -> bool:
-        """Whether no other model beats it beyond noise."""
-        return not any(self.beats(other, name) for other in self.names)
+        """Whether a model is not ruled out, and no such model beats it beyond noise."""
+        if name in self.ruled_out:
+            return False
+        rivals = (other for other in self.names if other not in self.ruled_out)
+        return not any(self.beats(rival, name) for rival in rivals)
 
     @cached_property
     def cases_needed(self) -> int | None:
-        """About how many cases would tell the two best apart, if these do not."""
+        """About how many cases would tell the two best apart, if these cases do not."""
         if len(self.contenders) < 2:
             return None
         names = self.in_given_order(*self.contenders[:2])
-        contrast, pair = self.models.contrast(*names), self.pairs[names]
-        change = pair.difference.change
-        if len(self.pairs) > 1:
-            contrast = replace(contrast, settings=replace(contrast.settings, level=pair.level))
-            alone = differences([self.statistic], contrast.a, contrast.b, contrast.settings)
-            change = alone[self.statistic].change
+        contrast = self.models.contrast(*names)
+        level = self.pairs[names].level
+        if level != contrast.settings.level:  # the stricter one that allows for the other pairs
+            contrast = replace(contrast, settings=replace(contrast.settings, level=level))
+        change = contrast.difference(self.statistic).change
         return contrast.cases_needed(self.statistic, change, 0)
 
     @cached_property
-    def beside(self) -> list[Statistic]:
-        """The other metrics of the leaderboard: those that were asked for, and a few usual ones."""
-        held, options = self.models.statistics, self.models.first.options
-        asked = [s for s in held if s in (COST, *options.metric) and s != self.statistic]
+    def other_columns(self) -> list[Statistic]:
+        """The leaderboard's other metrics: those asked for or required, and a few usual ones."""
+        if self.models.sole_contrast:  # whose table of differences has every metric
+            return []
+        options = self.models.options
+        named = (COST, *options.metric, *(condition.statistic for condition in options.require))
+        others = [statistic for statistic in self.models.statistics if statistic != self.statistic]
+        asked = [statistic for statistic in others if statistic in named]
         usual = [
-            s
-            for s in map(Statistic.named, _BESIDE)
-            if s in held and s not in (self.statistic, *asked)
+            statistic
+            for statistic in map(Statistic.named, _USUAL_COLUMNS)
+            if statistic in others and statistic not in asked
         ]
-        return [*asked, *usual[: max(_MOST_BESIDE - len(asked), 1)]]
+        return [*asked, *usual[: max(_MOST_OTHER_COLUMNS - len(asked), 1)]]
 
     @cached_property
     def baseline(self) -> tuple[str, dict[Statistic, float]]:
-        """What needs no skill: its name, and its value in each metric of the leaderboard."""
+        """The name of the answer that needs no skill, and its value in each column."""
         name, model = baseline_of(self.models.first)
-        shown = [self.statistic, *(self.beside if len(self.names) > 2 else ())]
-        # A fold counts what a model leaves undefined as its worst, but a baseline is not ranked.
-        return name, {s: math.nan if math.isnan(model.pooled(s)) else model.value(s) for s in shown}
+        columns = [self.statistic, *self.other_columns]
+        return name, {statistic: _baseline_value(model, statistic) for statistic in columns}
 
     @property
     def is_no_better_than_baseline(self) -> bool:
         """Whether even the best model shows no skill."""
-        gain = self.estimate(self.names[0]).value - self.baseline[1][self.statistic]
-        return (-gain if self.statistic.metric.better == "lower" else gain) <= TIE_TOLERANCE
+        _, baseline_values = self.baseline
+        lead = self.estimate(self.names[0]).value - baseline_values[self.statistic]
+        return gain(self.statistic, lead) <= TIE_TOLERANCE
 
     def rank(self, name: str) -> int:
-        """A model's place, from 1. Equal values share one."""
-        ahead = self.names[: self.names.index(name)]
-        return 1 + sum(not self._merit(name) >= self._merit(other) for other in ahead)
+        """A model's place, from 1. Models with equal values share one."""
+        models_ahead = 0
+        for other in self.names[: self.names.index(name)]:
+            are_alike = (name in self.ruled_out) == (other in self.ruled_out)
+            is_tied = are_alike and self._merit(name) >= self._merit(other)
+            if not is_tied:
+                models_ahead += 1
+        return 1 + models_ahead
 
     def beats(self, one: str, other: str) -> bool:
-        """Whether one model is better than another beyond noise."""
+        """Whether one model is better than another in the ranking metric, beyond noise."""
         if not self._merit(one) > self._merit(other):
             return False
-        return (
-            self._merit(other) == -math.inf or self.pairs[self.in_given_order(one, other)].is_clear
-        )
+        if self._merit(other) == -math.inf:
+            return True
+        return self.pairs[self.in_given_order(one, other)].is_clear
 
     def in_given_order(self, one: str, other: str) -> tuple[str, str]:
-        """Two models as their pair is keyed."""
+        """The names of two models in the order that they were given, as `pairs` has them."""
         return (one, other) if (one, other) in self.pairs else (other, one)
 
     def _merit(self, name: str) -> float:
-        value = self.estimate(name).value
-        return -value if self.statistic.metric.better == "lower" else value
+        """A model's value of the ranking metric, with the sign that makes higher mean better."""
+        return gain(self.statistic, self.estimate(name).value)
+
+
+def _ranking_statistic(models: Models) -> Statistic:
+    """The metric to rank by: as asked, or what the thresholds were chosen by, or the default."""
+    options = models.options
+    if options.rank_by and isinstance(options.rank_by.metric, WorstSlice):
+        raise InputError(
+            f"{option('rank_by')} cannot be {options.rank_by.name}. Rank by "
+            f"{options.rank_by.in_one_part.name}, and add this with {option('metric')} or "
+            f"{option('check')}."
+        )
+    if options.rank_by:
+        return options.rank_by
+    if options.maximize and options.maximize.metric.better == "higher":
+        return options.maximize
+    if options.minimize and options.minimize.metric.better == "lower":
+        return options.minimize
+    defaults = map(Statistic.named, _DEFAULT_RANKING)
+    return next(statistic for statistic in defaults if statistic in models.statistics)
+
+
+def _test_pairs(models: Models, statistic: Statistic) -> dict[tuple[str, str], Pair]:
+    """The test of every pair of models, corrected for the number of pairs if there are several."""
+    settings = models.settings
+    if contrast := models.sole_contrast:
+        # All its metrics are tested at once, so that they share their resamples.
+        difference = contrast.differences(models.statistics)[statistic]
+        pair = Pair(difference, difference.p_value, difference.is_clear(settings), settings.level)
+        return {contrast.names: pair}
+    names = models.names
+    pairs = every_pair(statistic, [models.analyses[name].model for name in names], settings)
+    return {(names[earlier], names[later]): pair for (earlier, later), pair in pairs.items()}
+
+
+def _baseline_value(baseline: Model, statistic: Statistic) -> float:
+    """The baseline's value of a statistic, or NaN where its constant answer leaves it undefined.
+
+    A fold would count an undefined value as the worst, but the baseline is not ranked.
+    """
+    if isinstance(statistic.metric, WorstSlice):
+        return Worst.of(statistic.metric, baseline.evaluation).value
+    if math.isnan(baseline.pooled(statistic)):
+        return math.nan
+    return baseline.value(statistic)

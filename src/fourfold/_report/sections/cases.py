@@ -3,101 +3,83 @@
 from collections.abc import Iterator
 from typing import Self
 
-from fourfold._columns.labels import Label
 from fourfold._columns.roles import DESCRIBING, Role
 from fourfold._columns.rows import ROW_ROLES
-from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.provenance import Provenance
 from fourfold._report.analysis import Analysis, is_mask
+from fourfold._report.diagnostics import read_as_mask, too_few_cases, too_few_groups
 from fourfold._report.document import Section
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import amount, decimal, percent, stated_percent
+from fourfold._support.number_format import amount, percent, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import listing, plural, quoted
 
-_FEW_CASES = 20
-"""Below this many, a rate near one half is uncertain by more than 20 points either way."""
 _COLUMN_KEYS = {Role.PREDS: "pred", Role.SCORES: "score"}
 
 
 @record()
 class SampleSize(Section):
-    """How many cases there are, and what their weights and groups make of them."""
+    """How many cases there are, what their weights and groups make of them, and if that is few."""
 
-    weights: Weights
-    groups: int | None
-
-    @classmethod
-    def of(cls, evaluation: Evaluation) -> Self:
-        """The size of an evaluation."""
-        return cls(evaluation.confusion.weights, evaluation.design.group_count)
+    evaluation: Evaluation
 
     def findings(self) -> Findings:
-        """Groups too few to resample well."""
-        if self.groups is not None and self.groups < _FEW_CASES:
-            groups = plural(self.groups, "group")
-            yield Finding("too_few_groups", f"With only {groups}, the intervals are rough.")
+        """Too few groups or cases, and values of a matrix that each counted as a case."""
+        yield from too_few_groups(self.evaluation.design)
+        yield from read_as_mask(self.evaluation)
+        yield from too_few_cases(self.evaluation)
 
     def methods(self) -> Iterator[str]:
         """How the cases differ from equal, independent ones."""
-        if self.weights.weighted:
+        weights = self.evaluation.confusion.weights
+        groups = self.evaluation.design.group_count
+        if weights.weighted:
             yield (
-                f"Weighted: the weights add up to {amount(self.weights.total)}, and are as "
-                f"informative as {plural(round(self.weights.effective_size), 'equal case')}."
+                f"Weighted: the weights add up to {amount(weights.total)}, and are as "
+                f"informative as {plural(round(weights.effective_size), 'equal case')}."
             )
-        if self.groups is not None:
-            yield f"The cases come in {plural(self.groups, 'group')}, which intervals keep whole."
+        if groups is not None:
+            yield f"The cases come in {plural(groups, 'group')}, which intervals keep whole."
 
     def to_dict(self) -> JsonObject:
         """The keys `n`, `total_weight`, `effective_n` and `groups`."""
-        weights = self.weights
+        weights = self.evaluation.confusion.weights
         return present(
             n=weights.total_cases,
             total_weight=weights.total if weights.weighted else None,
             effective_n=weights.effective_size if weights.weighted else None,
-            groups=self.groups,
+            groups=self.evaluation.design.group_count,
         )
 
     def flat(self) -> dict[str, float]:
         """The number of cases."""
-        return {"n": self.weights.total_cases}
+        return {"n": self.evaluation.confusion.weights.total_cases}
 
 
 @record()
 class CaseSummary(Section):
-    """What was evaluated."""
+    """What a report evaluated: its files, columns and classes, and the size of the sample."""
 
     evaluation: Evaluation
     size: SampleSize
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
-        """The cases of an analysis."""
-        return cls(analysis.evaluation, SampleSize.of(analysis.evaluation))
+        """The summary of an analysis's cases."""
+        return cls(analysis.evaluation, SampleSize(analysis.evaluation))
+
+    @property
+    def _provenance(self) -> Provenance:
+        """How the rows were read."""
+        return self.evaluation.predictions.provenance
 
     def findings(self) -> Findings:
-        """How the input was read, and what it is too small to tell."""
-        provenance, missing = (
-            self.evaluation.predictions.provenance,
-            self.evaluation.confusion.missing,
-        )
-        yield from provenance.notes
+        """How the input was read, what it is too small to tell, and its missing values."""
+        yield from self._provenance.notes
         yield from self.size.findings()
-        shape = provenance.shape
-        if (
-            len(shape) == 2
-            and is_mask(self.evaluation)
-            and self.evaluation.cases.classes.labels == (0, 1)
-        ):
-            yield Finding(
-                "read_as_mask",
-                f"Each of the {shape[0]:,} × {shape[1]:,} values counts as one case, as in a mask. "
-                "If each row is one case, give argmax(1) of one-hot classes, or use logits=True "
-                "for their logits, or multilabel=True.",
-            )
-        if not self.evaluation.cases.classes.is_multilabel:
-            yield from self._too_few_cases()
+        missing = self.evaluation.confusion.missing
         if missing.dropped:
             rows = plural(missing.dropped, "row")
             yield Finding("rows_dropped", f"Left out for a missing value: {rows}.")
@@ -106,35 +88,38 @@ class CaseSummary(Section):
             yield Finding("missing_predictions", f"Counted as wrong for no prediction: {rows}.")
 
     def methods(self) -> Iterator[str]:
-        """Where the numbers come from."""
-        evaluation, files = self.evaluation, self.evaluation.predictions.provenance.files
-        if columns := self._columns():
-            source = str(files[0]) if len(files) == 1 else plural(len(files), "file")
-            used = (
+        """Which files and columns were read, which rows were left out, and the sampling design."""
+        if columns := self._columns_used():
+            uses = [
                 f"{role} = {listing(names, most=1, spell=str)}" for role, names in columns.items()
-            )
-            yield f"{source if files else 'Columns'}: {', '.join(used)}"
-        if left_out := evaluation.predictions.provenance.about_rows_left_out:
+            ]
+            yield f"{self._source_name()}: {', '.join(uses)}"
+        if left_out := self._provenance.about_rows_left_out:
             yield left_out
         yield from self.size.methods()
-        if evaluation.design.prevalence is not None:
+        prevalence = self.evaluation.design.prevalence
+        if prevalence is not None:
             yield (
-                "Metrics and costs are restated for a prevalence of "
-                f"{stated_percent(evaluation.design.prevalence)}. The counts are those of the data."
+                f"Metrics and costs are restated for a prevalence of {stated_percent(prevalence)}. "
+                "The counts are those of the data."
             )
 
     def to_dict(self) -> JsonObject:
-        """What was read, its size and its classes."""
-        evaluation, provenance = self.evaluation, self.evaluation.predictions.provenance
-        classes, missing = evaluation.classes, evaluation.confusion.missing
-        columns = {role: n[0] if len(n) == 1 else n for role, n in self._columns().items()}
+        """The keys on what was read, on its size and on its classes."""
+        evaluation = self.evaluation
+        classes = evaluation.classes
+        missing = evaluation.confusion.missing
+        columns = {
+            role: names[0] if len(names) == 1 else names
+            for role, names in self._columns_used().items()
+        }
         return present(
             multilabel=classes.is_multilabel or None,
-            files=list(map(str, provenance.files)) or None,
+            files=list(map(str, self._provenance.files)) or None,
             columns=columns or None,
             rows=self._rows_json(),
             **self.size.to_dict(),
-            shape=provenance.shape if is_mask(evaluation) else None,
+            shape=self._provenance.shape if is_mask(evaluation) else None,
             missing=vars(missing) if missing.dropped or missing.counted_wrong else None,
             labels=classes.labels,
             ordered=classes.declared or None,
@@ -146,64 +131,43 @@ class CaseSummary(Section):
         """The number of cases."""
         return self.size.flat()
 
-    def _rows_json(self) -> JsonObject | None:
-        provenance = self.evaluation.predictions.provenance
-        if not provenance.about_rows_left_out:
-            return None
-        left_out = {str(reason): rows for reason, rows in provenance.account.left_out.items()}
-        return {"read": provenance.account.read, "left_out": left_out}
+    def _source_name(self) -> str:
+        """The file that was read, or the number of files, or "Columns" without any."""
+        files = self._provenance.files
+        if not files:
+            return "Columns"
+        return str(files[0]) if len(files) == 1 else plural(len(files), "file")
 
-    def _columns(self) -> dict[str, list[str]]:
-        used = self.evaluation.predictions.provenance.columns
+    def _rows_json(self) -> JsonObject | None:
+        """How many rows were read and why some were left out, if any was that needs saying."""
+        account = self._provenance.account
+        if account is None or not self._provenance.about_rows_left_out:
+            return None
+        left_out = {str(reason): rows for reason, rows in account.left_out.items()}
+        return {"read": account.read, "left_out": left_out}
+
+    def _columns_used(self) -> dict[str, list[str]]:
+        """The names of the columns in each role, except those that only describe the cases."""
+        used = self._provenance.columns
         roles = (role for role in ROW_ROLES if role not in DESCRIBING)
         return {_COLUMN_KEYS.get(role, role.value): used[role] for role in roles if used.get(role)}
 
-    def _too_few_cases(self) -> Findings:
-        confusion, classes = self.evaluation.confusion, self.evaluation.classes
-        rows, weights = confusion.weights.by_code(confusion.true)
-        cases: dict[Label, float] = {
-            classes.labels[row]: size
-            for row, size in zip(rows, weights.effective_counts.tolist(), strict=True)
-        }
-        if classes.positive is None:
-            if small := [label for label, size in cases.items() if size < _FEW_CASES]:
-                verb, whose = ("has", "its") if len(small) == 1 else ("have", "their")
-                yield Finding(
-                    "small_classes",
-                    f"{listing(small)} {verb} fewer than {_FEW_CASES} cases, too few to tell "
-                    f"{whose} recall closely.",
-                )
-            return
-        about = "the weight of about" if weights.weighted else "only"
-        if message := _too_few(cases.pop(classes.positive, 0), about, "positive", "recall"):
-            yield Finding("too_few_positives", message)
-        if message := _too_few(sum(cases.values()), about, "negative", "specificity"):
-            yield Finding("too_few_negatives", message)
-
 
 def title_of(evaluation: Evaluation, *, mentions_target_prevalence: bool = True) -> str:
-    """The size and the kind of the problem."""
-    classes, weights = evaluation.classes, evaluation.confusion.weights
-    cases, counts = plural(weights.total_cases, "case"), evaluation.confusion.positive_counts
+    """The heading that gives the number of cases, and their classes or share of positives."""
+    classes = evaluation.classes
+    weights = evaluation.confusion.weights
+    cases = plural(weights.total_cases, "case")
     if classes.is_multilabel:
         return f"{cases} with {plural(len(classes.labels), 'label')}"
+    counts = evaluation.confusion.positive_counts
     if counts is None:
         return f"{cases} in {plural(len(classes.labels), 'class')}"
     title = f"{cases}, positive class {quoted(classes.positive)}"
-    if not (total := counts.total):
+    if not counts.total:
         return title
-    whole = "the weight" if weights.weighted else "them"
+    share = percent((counts.tp + counts.fn) / counts.total)
+    share += " of the weight" if weights.weighted else " of them"
     if mentions_target_prevalence and evaluation.design.prevalence is not None:
-        whole += f", restated as {stated_percent(evaluation.design.prevalence)}"
-    return f"{title} ({percent((counts.tp + counts.fn) / total)} of {whole})"
-
-
-def _too_few(cases: float, about: str, side: str, rate: str) -> str | None:
-    if cases == 0:
-        return f"There is no {side} case, so {rate} cannot be told."
-    if round(cases) >= _FEW_CASES:
-        return None
-    return (
-        f"With {about} {plural(round(cases), f'{side} case')} there are too few to tell: "
-        f"one case moves {rate} by {decimal(100 / cases, 0)} points."
-    )
+        share += f", restated as {stated_percent(evaluation.design.prevalence)}"
+    return f"{title} ({share})"

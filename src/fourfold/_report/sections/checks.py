@@ -41,7 +41,7 @@ class Check:
 
     @property
     def passed(self) -> bool:
-        """Whether it holds. It never does for an undefined value."""
+        """Whether the condition holds. It never does for an undefined value."""
         condition = self.condition
         # A metric may round to just beside a bound of 0, where a share of the bound allows nothing.
         noise = NOISE * (abs(condition.bound) or (1 / 16 if condition.statistic else 0))
@@ -49,31 +49,33 @@ class Check:
 
     @property
     def name(self) -> str:
-        """Its rule, and any model that it is about."""
+        """The condition as it was typed, with the model that it is about if there are several."""
         return str(self.condition) + (f" for {self.model}" if self.model else "")
 
     @property
     def where(self) -> str:
-        """The end of a sentence that names its slice, if it has one."""
+        """The end of a sentence that names the slice which decided the check, if one did."""
         return f" where {slice_name(self.key)}" if self.key else ""
 
     @property
     def result(self) -> str:
-        """Its outcome in a word."""
-        return "passed" if self.passed else "inconclusive" if self.cases_needed else "FAILED"
+        """The outcome in a word: passed, inconclusive or FAILED."""
+        if self.passed:
+            return "passed"
+        return "inconclusive" if self.cases_needed else "FAILED"
 
     @property
     def result_and_place(self) -> str:
-        """Its outcome, with any slice that decided it."""
+        """The outcome, with any slice that decided it."""
         return f"{self.result}{', even' if self.key and self.passed else ''}{self.where}"
 
     @property
     def complaint(self) -> str:
-        """What to say if it does not pass."""
+        """The sentence that reports the check if it does not pass."""
         if not self.cases_needed:
             return f"The {self.noun} {self.name} does not hold{self.where}."
         return (
-            f"The check {self.name} is inconclusive, so it does not pass: about "
+            f"The check {self.name} is inconclusive{self.where}, so it does not pass: about "
             f"{self.cases_needed:,} cases would settle it."
         )
 
@@ -93,25 +95,16 @@ class Checks(Section):
         """Each check, and each requirement of a saved decision, against the report's value."""
         if analysis.is_at_fitted_default:
             refuse_checks_at_fitted_default([analysis.predictions], analysis.options)
-        checks, rule = [], analysis.options.rule
-        required = [(condition, "requirement") for condition in (rule.requirements if rule else ())]
-        for condition, noun in [*required, *((c, "check") for c in analysis.options.check)]:
-            statistic, evaluation, reason = condition.statistic, analysis.evaluation, None
-            key = None
-            if statistic is None:
-                value = analysis.required_pricing(option("check", str(condition))).value
-            elif worst := analysis.worst_slice(statistic):
-                value, reason, key = worst.value, worst.undefined, worst.key
-            elif math.isnan(value := evaluation.value(statistic)):
-                reason = evaluation.why_undefined(statistic)
-            text = condition.formatted(value)
-            checks.append(
-                Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)
-            )
-        is_aside = analysis.evaluation.has_other_actions and any(
-            c.condition.statistic for c in checks
-        )
-        return cls(checks, caveat=_OF_ANSWERS if is_aside else "") if checks else None
+        rule = analysis.options.rule
+        requirements = rule.requirements if rule else ()
+        checks = [_judge(condition, analysis, "requirement") for condition in requirements]
+        checks += [_judge(condition, analysis, "check") for condition in analysis.options.check]
+        if not checks:
+            return None
+        checks_a_metric = any(check.condition.statistic for check in checks)
+        if checks_a_metric and analysis.evaluation.has_other_actions:
+            return cls(checks, caveat=_OF_ANSWERS)
+        return cls(checks)
 
     @property
     def failed(self) -> list[Check]:
@@ -120,7 +113,7 @@ class Checks(Section):
 
     @property
     def noun(self) -> str:
-        """What they are all called."""
+        """What the conditions are called together: "check", unless all are requirements."""
         return self.checks[-1].noun
 
     def answer(self) -> Iterator[str]:
@@ -158,25 +151,41 @@ class Checks(Section):
         yield Heading(f"{self.noun.capitalize()}s")
         if self.remark:
             yield Paragraph(self.remark, quiet=True)
-        yield Table(
-            [self.noun.capitalize(), self.judged_title, "Result"],
-            rows,
-            (0, 2) if any(c.key for c in self.checks) else (0,),
-            failed,
-        )
+        header = [self.noun.capitalize(), self.judged_title, "Result"]
+        names_a_slice = any(check.key for check in self.checks)
+        yield Table(header, rows, words=(0, 2) if names_a_slice else (0,), errors=failed)
 
     def to_dict(self) -> JsonObject:
         """The key `checks`."""
         checks = [
             present(
-                rule=str(c.condition),
-                metric=c.condition.name,
-                model=c.model,
-                passed=c.passed,
-                **c.judged,
-                cases_needed=c.cases_needed,
-                key=c.key,
+                rule=str(check.condition),
+                metric=check.condition.name,
+                model=check.model,
+                passed=check.passed,
+                **check.judged,
+                cases_needed=check.cases_needed,
+                key=check.key,
             )
-            for c in self.checks
+            for check in self.checks
         ]
         return {"checks": checks}
+
+
+def _judge(condition: Condition, analysis: Analysis, noun: str) -> Check:
+    """Judge a condition on a report's own value. `noun` is "check" or "requirement"."""
+    statistic = condition.statistic
+    reason = None
+    key = None
+    if statistic is None:
+        value = analysis.required_pricing(option("check", str(condition))).value
+    elif worst := analysis.worst_slice(statistic):
+        value = worst.value
+        reason = worst.undefined
+        key = worst.key
+    else:
+        value = analysis.evaluation.value(statistic)
+        if math.isnan(value):
+            reason = analysis.evaluation.why_undefined(statistic)
+    text = condition.formatted(value)
+    return Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)

@@ -1,117 +1,108 @@
 """Where it fails: the slices that were asked for, and those that a search finds."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from fourfold._data.candidates import (
-    MOST_COLUMNS,
-    MOST_VALUES,
-    MOST_VALUES_ALONE,
-    PAST_THE_LIMIT,
-    Searched,
-)
 from fourfold._data.slicing import slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.slices import text as findings
+from fourfold._report.slices import text
 from fourfold._report.slices.breakdown import Breakdown, Slice, asked_of_slices
-from fourfold._report.slices.search import FEWEST_CASES, Search
+from fourfold._report.slices.scope import PICKED_FOR_LOOKING_BAD, SearchScope, check_can_search
+from fourfold._report.slices.search import Search
 from fourfold._report.slices.significance import right_answers
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
 from fourfold._support.blocks import Block, Heading, Paragraph
-from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import stated_percent
+from fourfold._support.findings import Findings
+from fourfold._support.json_values import JsonObject, present
 from fourfold._support.records import record
-from fourfold._support.wording import listing, option, plural
-from fourfold.errors import InputError
+from fourfold._support.wording import plural
 
-_FULLY_MEASURED = 50
+_MOST_FULLY_MEASURED = 50
 """With more slices than this, each gets only the metrics that need no resampling."""
-_QUICK = ("accuracy", "subset_accuracy", "precision", "recall", "specificity", "npv")
+_NEED_NO_RESAMPLING = ("accuracy", "subset_accuracy", "precision", "recall", "specificity", "npv")
 
 
 @record()
 class Slices(Section):
-    """Every slice, by the way that it came about."""
+    """Every slice of a report: those of each column in `by=`, and those that a search found."""
 
     analysis: Analysis
     breakdowns: list[Breakdown]
     search: Search | None
-    found: list[Slice]
+    found_slices: list[Slice]
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self | None:
-        """Evaluate each slice by itself, and test it against the rest."""
+        """Evaluate each slice by itself and test it against the other cases, if there are any."""
         cases = analysis.cases
-        if not (cases.slicings or cases.searched):
+        if not cases.slicings and cases.searched is None:
             return None
-        statistics, search = _statistics(analysis), None
-        if cases.searched:
-            _check_can_search(analysis, cases.searched)
+        statistics = _statistics_of_slices(analysis)
+        search = None
+        found_slices = []
+        if cases.searched is not None:
+            check_can_search(cases.searched, cases.design)
             proportions = right_answers(analysis.evaluation.answers)
             search = Search.run(proportions, cases.searched, analysis.settings.level)
-        found = [
-            replace(Slice.of(analysis, statistics, each.key, each.rows, each.worse), is_found=True)
-            for each in (search.found if search else ())
-        ]
-        return cls(analysis, list(Breakdown.each(analysis, statistics)), search, found)
+            for result in search.found:
+                part = Slice.evaluate(analysis, statistics, result.key, result.rows, result.worse)
+                found_slices.append(replace(part, is_found=True))
+        breakdowns = list(Breakdown.for_each_slicing(analysis, statistics))
+        return cls(analysis, breakdowns, search, found_slices)
 
     @property
     def slices(self) -> list[Slice]:
-        """The least accurate first, then those with an order of their own, then those found."""
-        plain = [
-            part
-            for breakdown in self.breakdowns
-            if not breakdown.slicing.is_ordered
-            for part in breakdown.slices
-        ]
-        ordered = [
-            part
-            for breakdown in self.breakdowns
-            if breakdown.slicing.is_ordered
-            for part in breakdown.slices
-        ]
-        return [*sorted(plain, key=lambda part: part.rank), *ordered, *self.found]
+        """All slices: the least accurate first, then those with an order, then those found."""
+        unordered = []
+        ordered = []
+        for breakdown in self.breakdowns:
+            if breakdown.slicing.is_ordered:
+                ordered += breakdown.slices
+            else:
+                unordered += breakdown.slices
+        return [*sorted(unordered, key=lambda part: part.rank), *ordered, *self.found_slices]
 
     @property
     def charts(self) -> list[tuple[Breakdown, list[Statistic]]]:
-        """Each chart of a trend, by its lines."""
+        """Each chart of a trend, as its breakdown and the statistics that are its lines."""
         asked = asked_of_slices(self.analysis)
         return [
             (breakdown, panel) for breakdown in self.breakdowns for panel in breakdown.panels(asked)
         ]
 
+    @property
+    def _scope(self) -> SearchScope | None:
+        """What the search covered, if there was one."""
+        searched = self.analysis.cases.searched
+        if self.search is None or searched is None:
+            return None
+        return SearchScope(searched, self.search.tried, self.analysis.settings.level)
+
     def answer(self) -> Iterator[str]:
-        """What the search found."""
+        """What the search found, if there was one."""
         if self.search is None:
             return
         tried = plural(self.search.tried, "slice")
-        if not self.found:
+        if not self.found_slices:
             yield f"A search of {tried} found none that is worse beyond noise."
             return
-        first, *others = (slice_name(part.key, " and ") for part in self.found)
+        first, *others = (slice_name(part.key, " and ") for part in self.found_slices)
         more = f", and in {plural(len(others), 'more place')}" if others else ""
         yield f"A search of {tried} shows that it fails where {first}{more}."
 
     def findings(self) -> Findings:
-        """Slices that are worse than the rest beyond noise, and what moves."""
-        found = self.search.found if self.search else []
-        yield from self.analysis.about_predictions(
-            [*map(findings.of_found, found), *findings.of_breakdowns(self.breakdowns, found)]
-        )
-        if beyond := self._left_out.get(PAST_THE_LIMIT):
-            yield Finding(
-                "column_not_used",
-                f"The search takes the first {MOST_COLUMNS} columns that suit it, and left out "
-                f"{listing(beyond)}. To search those, give data with fewer columns.",
-            )
+        """The slices that are worse than the other cases beyond noise, and the trends."""
+        results = self.search.found if self.search else []
+        findings = [*map(text.of_found, results), *text.of_breakdowns(self.breakdowns, results)]
+        yield from self.analysis.about_predictions(findings)
+        if self._scope is not None:
+            yield from self._scope.findings()
 
     def evidence(self) -> Iterator[Block]:
-        """The slices that were found, and a table for each column."""
+        """The slices that were found, and the tables of each way of slicing."""
         yield from self.found_blocks()
         for breakdown in self.breakdowns:
             yield from breakdown_blocks(self.analysis, breakdown)
@@ -119,32 +110,19 @@ class Slices(Section):
 
     def found_blocks(self) -> Iterator[Block]:
         """The table of the slices that the search found, if it found any."""
-        if named := [(slice_name(part.key, " and "), part) for part in self.found]:
+        if self.found_slices:
+            named = [(slice_name(part.key, " and "), part) for part in self.found_slices]
             yield Heading("Slices that the search found")
             yield from slice_blocks(self.analysis, named)
-            yield Paragraph(
-                "They were picked for looking bad, which no interval allows for.", quiet=True
-            )
+            yield Paragraph(PICKED_FOR_LOOKING_BAD, quiet=True)
 
     def methods(self) -> Iterator[str]:
-        """What was searched, and which slices a worst one is not among."""
-        if self.search and (searched := self.analysis.cases.searched):
-            risk = stated_percent(1 - self.analysis.settings.level)
-            names = listing(searched.names, most=MOST_COLUMNS)
-            yield (
-                f"The search tried slices of {FEWEST_CASES} cases or more in {names}, alone and in "
-                f"pairs. In pure noise, at most {risk} of searches find anything."
-            )
-            if varied := [column.name for column in searched.columns if not column.is_paired]:
-                yield (
-                    f"Of the values of {listing(varied)}, it tried the {MOST_VALUES} commonest in "
-                    f"pairs, and up to {MOST_VALUES_ALONE:,} alone."
-                )
-        if left_out := self._left_out:
-            reasons = (f"{listing(names)} ({reason})" for reason, names in left_out.items())
-            yield f"Not searched: {'; '.join(reasons)}."
+        """What was searched, and how many slices a worst-slice metric leaves out."""
+        if self._scope is not None:
+            yield from self._scope.methods()
         for statistic in self.analysis.asked:
-            if (worst := self.analysis.worst_slice(statistic)) and worst.left_out:
+            worst = self.analysis.worst_slice(statistic)
+            if worst and worst.left_out:
                 yield (
                     f"{statistic.title} leaves out {plural(worst.left_out, 'slice')} whose cases "
                     "cannot give it."
@@ -152,50 +130,28 @@ class Slices(Section):
 
     def to_dict(self) -> JsonObject:
         """The keys `slices` and `search`."""
-        found: JsonObject = {"slices": [part.to_dict() for part in self.slices]}
-        if self.search and (searched := self.analysis.cases.searched):
-            found["search"] = {
-                "tried": self.search.tried,
-                "columns": searched.names,
-                "left_out": searched.left_out,
-            }
-        return found
+        return present(
+            slices=[part.to_dict() for part in self.slices],
+            search=None if self._scope is None else self._scope.to_dict(),
+        )
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """A row for each slice."""
+        """The dataframe `slices`, with a row for each slice."""
         return {"slices": lambda: slice_columns(self.slices)}
 
-    @property
-    def _left_out(self) -> dict[str, list[str]]:
-        searched, by_reason = self.analysis.cases.searched, defaultdict(list)
-        for name, reason in searched.left_out.items() if searched else ():
-            by_reason[reason].append(name)
-        return by_reason
 
-
-def _statistics(analysis: Analysis) -> list[Statistic]:
-    """What each slice is measured by. The first is its accuracy."""
-    evaluation = analysis.evaluation
-    statistics = evaluation.predictions.headline_statistics
-    if sum(len(slicing.keys) for slicing in analysis.cases.slicings) > _FULLY_MEASURED:
-        statistics = [s for s in statistics if s.name in _QUICK or s.metric.name == "roc_auc"]
-    names = [] if evaluation.classes.is_multilabel else ["baseline_accuracy"]
-    names += [] if evaluation.classes.positive is None else ["prevalence", "flag_rate"]
-    return list(
-        dict.fromkeys([*statistics, *map(Statistic.named, names), *asked_of_slices(analysis)])
-    )
-
-
-def _check_can_search(analysis: Analysis, searched: Searched) -> None:
-    name, design = option("find_slices", True), analysis.design
-    if not searched.columns:
-        why = "".join(f" {n!r}: {reason}." for n, reason in list(searched.left_out.items())[:6])
-        raise InputError(
-            f"{name} has no column to search.{why} Give data with columns that describe the cases, "
-            "such as their region or age."
-        )
-    if design.folds and design.repeats_unknown_cases:
-        raise InputError(
-            f"Each case is in {design.folds.repeats:,} repetitions, which {name} would take for "
-            f"as many cases. Name the cases with {option('group')}."
-        )
+def _statistics_of_slices(analysis: Analysis) -> list[Statistic]:
+    """The statistics that each slice is measured by, of which the first is its accuracy."""
+    classes = analysis.evaluation.classes
+    statistics = analysis.predictions.headline_statistics
+    if sum(len(slicing.keys) for slicing in analysis.cases.slicings) > _MOST_FULLY_MEASURED:
+        statistics = [
+            statistic
+            for statistic in statistics
+            if statistic.name in _NEED_NO_RESAMPLING or statistic.metric.name == "roc_auc"
+        ]
+    if not classes.is_multilabel:
+        statistics.append(Statistic.named("baseline_accuracy"))
+    if classes.positive is not None:
+        statistics += [Statistic.named("prevalence"), Statistic.named("flag_rate")]
+    return list(dict.fromkeys([*statistics, *asked_of_slices(analysis)]))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 
-from fourfold._data.slicing import SliceKey, Slicing, slice_name
+from fourfold._data.slicing import Axis, SliceKey, Slicing, slice_name
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimates
 from fourfold._kernels import Array
@@ -44,7 +44,7 @@ class Slice:
     is_found: bool = False
 
     @classmethod
-    def of(
+    def evaluate(
         cls,
         analysis: Analysis,
         statistics: Sequence[Statistic],
@@ -52,15 +52,16 @@ class Slice:
         rows: Array,
         worse: list[Weakness],
     ) -> Self:
-        """Evaluate some rows by themselves."""
+        """Evaluate some rows by themselves. `worse` is what they were found to be worse in."""
         part = analysis.evaluation.take(rows)
         cost = analysis.pricing.of_part(part).value if analysis.pricing else None
-        cases, counts = part.design.weights.total_cases, part.confusion.positive_counts
-        return cls(key, cases, counts, cost, estimate(statistics, part, analysis.settings), worse)
+        cases = part.design.weights.total_cases
+        estimates = estimate(statistics, part, analysis.settings)
+        return cls(key, cases, part.confusion.positive_counts, cost, estimates, worse)
 
     @property
     def rank(self) -> tuple[float, int]:
-        """What sorts the least accurate first."""
+        """The key that sorts the least accurate slice first, and of equal ones the largest."""
         return next(iter(self.estimates.values())).value, -self.n
 
     def to_dict(self) -> JsonObject:
@@ -88,79 +89,117 @@ class Breakdown:
     is_reference_named: bool
 
     @classmethod
-    def each(cls, analysis: Analysis, statistics: Sequence[Statistic]) -> Iterator[Self]:
-        """Every way of slicing. Their slices are tested together."""
-        whole, settings, cases = analysis.evaluation, analysis.settings, analysis.cases
-        parts = [[rows for _, rows in slicing.slices()] for slicing in cases.slicings]
-        every = [rows for each in parts for rows in each]
-        tested = iter(weaknesses(whole.answers, every, settings.level) if every else ())
-        chosen = references(cases, analysis.options.reference)
-        followed = [
-            s
-            for s in statistics
-            if s.metric.name == "roc_auc" or s.name == "macro_f1" or s in asked_of_slices(analysis)
-        ]
-        of_trends = settings.among(sum(slicing.axis is not None for slicing in cases.slicings))
-        for slicing, rows, (reference, is_named) in zip(cases.slicings, parts, chosen, strict=True):
-            measured = zip(slicing.keys, rows, islice(tested, len(rows)), strict=True)
-            along = rows[: len(slicing.axis.places)] if slicing.axis else []
-            moved = moves(whole, along, followed, of_trends)
-            shown = [*statistics, *(m.statistic for m in moved if m.statistic not in statistics)]
-            slices = [Slice.of(analysis, shown, *each) for each in measured]
-            for place, own in enumerate(gaps(whole.answers, rows, reference, settings)):
-                slices[place] = replace(slices[place], gaps=own, is_reference=place == reference)
+    def for_each_slicing(
+        cls, analysis: Analysis, statistics: Sequence[Statistic]
+    ) -> Iterator[Self]:
+        """The breakdown by every way of slicing. All their slices are tested as one family."""
+        evaluation = analysis.evaluation
+        settings = analysis.settings
+        slicings = analysis.cases.slicings
+        if not slicings:
+            return
+        rows_by_slicing = [[rows for _, rows in slicing.slices()] for slicing in slicings]
+        all_slices = list(chain.from_iterable(rows_by_slicing))
+        weaknesses_of_slices = iter(weaknesses(evaluation.answers, all_slices, settings.level))
+        chosen_references = references(analysis.cases, analysis.options.reference)
+        followed = [statistic for statistic in statistics if _is_followed(statistic, analysis)]
+        trend_settings = settings.among(sum(slicing.axis is not None for slicing in slicings))
+        for slicing, rows_of_slices, (reference, is_named) in zip(
+            slicings, rows_by_slicing, chosen_references, strict=True
+        ):
+            on_axis = rows_of_slices[: len(slicing.axis.places)] if slicing.axis else []
+            trends = moves(evaluation, on_axis, followed, trend_settings)
+            moving = [trend.statistic for trend in trends if trend.statistic not in statistics]
+            gaps_of_slices = gaps(evaluation.answers, rows_of_slices, reference, settings)
+            slices = []
+            for place, (key, rows) in enumerate(zip(slicing.keys, rows_of_slices, strict=True)):
+                worse = next(weaknesses_of_slices)
+                part = Slice.evaluate(analysis, [*statistics, *moving], key, rows, worse)
+                is_reference = place == reference
+                slices.append(replace(part, gaps=gaps_of_slices[place], is_reference=is_reference))
             if not slicing.is_ordered:
                 slices.sort(key=lambda part: part.rank)
-            yield cls(slicing, slices, moved, is_named)
+            yield cls(slicing, slices, trends, is_named)
+
+    @property
+    def axis(self) -> Axis:
+        """Where the slices lie, for a breakdown that runs along dates or numbers."""
+        if self.slicing.axis is None:
+            raise TypeError(f"The slices by {self.slicing.name} have no order.")
+        return self.slicing.axis
 
     def panels(self, asked: Sequence[Statistic]) -> list[list[Statistic]]:
-        """The lines of its charts, if it runs along dates or numbers. A chart has one scale."""
+        """The statistics in each chart along the slices' axis, if any. A chart has one scale."""
         if self.slicing.axis is None or not self.slicing.axis.places:
             return []
-        held = self.slices[0].estimates
-        usual = [[s for s in map(Statistic.named, names) if s in held] for names in _PANELS]
-        usual = usual if all(usual) else [[next(iter(held))]]
-        wanted = dict.fromkeys([*(move.statistic for move in self.moves), *asked])
-        more = [s for s in wanted if s in held and not any(s in panel for panel in usual)]
-        mix = [s for s in more if s.metric.name == "prevalence"]
-        shares = [s for s in more if s.metric.range == (0, 1) and s not in mix][:_MOST_LINES]
-        others = ([s] for s in more if s not in (*mix, *shares))
-        return list(filter(None, [mix[:_MOST_LINES], *usual, shares, *others]))
+        measured = self.slices[0].estimates
+        usual_panels = [
+            [statistic for statistic in map(Statistic.named, names) if statistic in measured]
+            for names in _PANELS
+        ]
+        if not all(usual_panels):
+            usual_panels = [[next(iter(measured))]]
+        already_drawn = list(chain.from_iterable(usual_panels))
+        prevalences = []
+        proportions: list[Statistic] = []
+        single_panels = []
+        for statistic in dict.fromkeys([*(trend.statistic for trend in self.moves), *asked]):
+            if statistic not in measured or statistic in already_drawn:
+                continue
+            if statistic.metric.name == "prevalence":
+                prevalences.append(statistic)
+            elif statistic.metric.range == (0, 1) and len(proportions) < _MOST_LINES:
+                proportions.append(statistic)
+            else:
+                single_panels.append([statistic])
+        panels = [prevalences[:_MOST_LINES], *usual_panels, proportions, *single_panels]
+        return [panel for panel in panels if panel]
 
     def lines(self, statistic: Statistic) -> list[Array]:
-        """For each unbroken run, a row for each slice: its place, its value, and its two ends."""
-        assert self.slicing.axis is not None
-        found = (part.estimates[statistic] for part in self.slices)
-        return [
-            np.array([(at, e.value, e.low, e.high) for at, e in zip(run, found, strict=False)])
-            for run in self.slicing.axis.runs
-        ]
+        """A statistic's line in a chart, as an array for each unbroken run of slices.
+
+        Each array has a row for each slice: its position, its value, and its interval's two ends.
+        """
+        estimates = iter(part.estimates[statistic] for part in self.slices)
+        lines = []
+        for run in self.axis.runs:
+            points = zip(run, islice(estimates, len(run)), strict=True)
+            lines.append(np.array([(x, point.value, point.low, point.high) for x, point in points]))
+        return lines
 
     @property
     def names_on_axis(self) -> list[str]:
-        """What each slice on its axis is called there."""
-        axis = self.slicing.axis
-        assert axis is not None
-        values = (str(part.key[self.slicing.name]) for part in self.slices[: len(axis.places)])
-        return axis.starts if axis.is_time else list(values)
+        """The label of each slice on a chart's axis: the start of its period, or its range."""
+        if self.axis.is_time:
+            return self.axis.starts
+        on_axis = self.slices[: len(self.axis.places)]
+        return [str(part.key[self.slicing.name]) for part in on_axis]
 
     def title(self, panel: Sequence[Statistic]) -> str:
-        """That of one of its charts."""
-        assert self.slicing.axis is not None
+        """The title of the chart whose lines are the statistics in `panel`."""
         lines = joined([panel[0].title, *(in_sentence(statistic.title) for statistic in panel[1:])])
-        return f"{lines} by {self.slicing.axis.unit}"
+        return f"{lines} by {self.axis.unit}"
+
+
+def _is_followed(statistic: Statistic, analysis: Analysis) -> bool:
+    """Whether a statistic is tested for a trend, besides the proportions that always are."""
+    is_summary = statistic.metric.name == "roc_auc" or statistic.name == "macro_f1"
+    return is_summary or statistic in asked_of_slices(analysis)
 
 
 def asked_of_slices(analysis: Analysis) -> list[Statistic]:
     """The metrics that were asked for, and those that a check wants the worst slice in."""
-    checked = [s for s in analysis.asked if isinstance(s.metric, WorstSlice)]
-    return list(dict.fromkeys(s.in_one_part for s in (*analysis.options.metric, *checked)))
+    checked = [
+        statistic for statistic in analysis.asked if isinstance(statistic.metric, WorstSlice)
+    ]
+    asked = (*analysis.options.metric, *checked)
+    return list(dict.fromkeys(statistic.in_one_part for statistic in asked))
 
 
 def with_keys(keys: Sequence[SliceKey], columns: FlatTable) -> FlatTable:
     """A table of slices, led by their names and by each column that they were split by."""
-    keyed = {
-        f"by_{name}" if name in ("slice", *columns) else name: [key.get(name) for key in keys]
-        for name in dict.fromkeys(name for key in keys for name in key)
-    }
-    return {"slice": list(map(slice_name, keys)), **keyed, **columns}
+    key_columns = {}
+    for name in dict.fromkeys(name for key in keys for name in key):
+        heading = f"by_{name}" if name in ("slice", *columns) else name
+        key_columns[heading] = [key.get(name) for key in keys]
+    return {"slice": list(map(slice_name, keys)), **key_columns, **columns}

@@ -3,6 +3,8 @@
 import math
 from typing import Self
 
+import numpy as np
+
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._intervals.dispatch import estimate, of_worst
@@ -13,50 +15,55 @@ from fourfold._support.records import record
 
 @record()
 class Worst:
-    """The worst of the slices whose cases can give a statistic."""
+    """The worst value of a statistic among the slices whose cases can give it."""
 
     statistic: Statistic
     parts: list[Evaluation]
+    """The evaluation of each of those slices."""
     key: SliceKey | None
     value: float
     undefined: str | None
     left_out: int
-    """The slices in which not even a perfect model would have a value."""
+    """The number of slices in which not even a perfect model would have a value."""
 
     @classmethod
-    def of(cls, metric: WorstSlice, whole: Evaluation) -> Self:
-        """A slice in which the model's own answers leave it undefined is worse than any other."""
-        if not whole.cases.slicings:
+    def of(cls, metric: WorstSlice, evaluation: Evaluation) -> Self:
+        """Find the worst slice. One that the model's own answers leave undefined is the worst."""
+        if not evaluation.cases.slicings:
             raise metric.refusal()
-        statistic, sign = metric.of, -1 if metric.better == "lower" else 1
-        every = [(key, whole.take(rows)) for key, rows in whole.cases.slices()]
-        valued = [(part.value(statistic), key, part) for key, part in every]
-        kept = [
-            each for each in valued if not math.isnan(each[0]) or _could_give(statistic, each[2])
-        ]
-        if not kept:
-            return cls(statistic, [], None, math.nan, "no slice has the cases for it", len(every))
-        value, key, part = min(kept, key=lambda e: -math.inf if math.isnan(e[0]) else sign * e[0])
+        statistic = metric.of
+        keys = []
+        parts = []
+        values = []
+        left_out = 0
+        for key, rows in evaluation.cases.slices():
+            part = evaluation.take(rows)
+            value = part.value(statistic)
+            if math.isnan(value) and math.isnan(part.with_perfect_answers().value(statistic)):
+                left_out += 1
+                continue
+            keys.append(key)
+            parts.append(part)
+            values.append(value)
+        if not parts:
+            return cls(statistic, [], None, math.nan, "no slice has the cases for it", left_out)
+        # Both of these give the place of the first NaN, if there is one.
+        worst = int(np.argmax(values) if metric.better == "lower" else np.argmin(values))
         reason = None
-        if math.isnan(value):
-            reason = f"{part.why_undefined(statistic)} where {slice_name(key)}"
-        return cls(
-            statistic, [each[2] for each in kept], key, value, reason, len(every) - len(kept)
-        )
+        if math.isnan(values[worst]):
+            reason = f"{parts[worst].why_undefined(statistic)} where {slice_name(keys[worst])}"
+        return cls(statistic, parts, keys[worst], values[worst], reason, left_out)
 
     def estimate(self, settings: Settings) -> Estimate:
-        """Its value, with an interval that allows for the picking."""
+        """The worst value, with an interval that allows for its having been picked as the worst."""
         if self.undefined:
             return undefined_because(self.undefined)
         if settings.method == "none":
             return without_interval(self.value)
 
-        def each_at(wanted: Settings) -> list[Estimate]:
+        def estimate_each_slice(wanted: Settings) -> list[Estimate]:
+            """The statistic in every slice, with intervals made by the `wanted` settings."""
             return [estimate([self.statistic], part, wanted)[self.statistic] for part in self.parts]
 
         metric = self.statistic.at_risk(self.parts[0].risk).metric
-        return of_worst(metric, self.value, each_at, settings)
-
-
-def _could_give(statistic: Statistic, part: Evaluation) -> bool:
-    return not math.isnan(part.with_perfect_answers().value(statistic))
+        return of_worst(metric, self.value, estimate_each_slice, settings)

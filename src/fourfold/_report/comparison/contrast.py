@@ -1,0 +1,239 @@
+"""A later model against an earlier one: their differences, and the cases that changed."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fourfold._columns.labels import Label
+from fourfold._data.predictions import Answers
+from fourfold._data.slicing import SliceKey
+from fourfold._intervals.difference import Difference
+from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._intervals.model import Model
+from fourfold._intervals.paired import (
+    Differences,
+    among_many,
+    changed_rows,
+    differences,
+    mcnemar_p,
+)
+from fourfold._intervals.sample_size import cases_needed
+from fourfold._kernels import Array
+from fourfold._kernels.sums import sum_by
+from fourfold._metrics.label_sets import Indicators, marked
+from fourfold._metrics.statistic import Statistic, WorstSlice, count_metric
+from fourfold._report.slices.worst import Worst
+from fourfold._support.records import record
+
+SIDES = ("a", "b")
+"""What the JSON report calls the earlier and the later of two models."""
+_RECALL = count_metric("recall")
+
+
+@dataclass(frozen=True)
+class Change:
+    """Among `n` cases, how many only the later model gets right, and how many only the earlier."""
+
+    n: int
+    fixed: int
+    broken: int
+
+
+@dataclass(frozen=True)
+class ClassChange:
+    """A true class or label: how its cases changed, and its recall under each of two models."""
+
+    label: Label
+    change: Change
+    recalls: tuple[float, float]
+
+    @property
+    def fall(self) -> float:
+        """By how much the recall fell from the earlier model to the later."""
+        return self.recalls[0] - self.recalls[1]
+
+    @property
+    def statistic(self) -> Statistic:
+        """The recall of this class."""
+        return Statistic(_RECALL, label=self.label)
+
+
+@record()
+class Contrast:
+    """A later model, b, against an earlier one, a, on the same cases."""
+
+    names: tuple[str, str]
+    a: Model
+    b: Model
+    settings: Settings
+    _differences: Differences = field(default_factory=dict, init=False)
+
+    @property
+    def difference_title(self) -> str:
+        """The heading of a column of differences b - a."""
+        return "b - a" if self.names == SIDES else "Change"
+
+    @property
+    def has_fitted_threshold(self) -> bool:
+        """Whether either model stands at a threshold that was chosen on these cases."""
+        return self.a.refit is not None or self.b.refit is not None
+
+    def take(self, rows: Array) -> Self:
+        """The two models on a subset of the rows, with the answers that they gave on all."""
+        return replace(self, a=self.a.take(rows), b=self.b.take(rows))
+
+    def values(self, statistic: Statistic) -> tuple[float, float]:
+        """A statistic's value for a, and for b."""
+        if isinstance(statistic.metric, WorstSlice):
+            worst_of_a = Worst.of(statistic.metric, self.a.evaluation)
+            worst_of_b = Worst.of(statistic.metric, self.b.evaluation)
+            return worst_of_a.value, worst_of_b.value
+        return self.a.value(statistic), self.b.value(statistic)
+
+    def differences(self, statistics: Iterable[Statistic]) -> Differences:
+        """Each statistic's difference b - a with its paired test. Each is worked out only once."""
+        wanted = list(statistics)
+        untested = [statistic for statistic in wanted if statistic not in self._differences]
+        overall = []
+        for statistic in untested:
+            if isinstance(statistic.metric, WorstSlice):
+                self._differences[statistic] = self._worst_slice_difference(statistic.metric)
+            else:
+                overall.append(statistic)
+        self._differences.update(differences(overall, self.a, self.b, self.settings))
+        return {statistic: self._differences[statistic] for statistic in wanted}
+
+    def difference(self, statistic: Statistic) -> Difference:
+        """One statistic's difference b - a with its paired test."""
+        return self.differences([statistic])[statistic]
+
+    def difference_among_many(self, statistic: Statistic) -> Difference:
+        """A difference whose p-value is fine enough to be corrected for many tests."""
+        return among_many([statistic], self.a, self.b, self.settings)[statistic]
+
+    def slice_differences(self, statistic: Statistic) -> list[tuple[SliceKey, Self, Difference]]:
+        """The key, the contrast and the difference of each slice in which a statistic has one."""
+        tested = []
+        for key, rows in self.a.evaluation.cases.slices():
+            part = self.take(rows)
+            difference = part.difference(statistic)
+            if not math.isnan(difference.change.value):
+                tested.append((key, part, difference))
+        return tested
+
+    def _worst_slice_difference(self, metric: WorstSlice) -> Difference:
+        """The difference between the two models' worst slices, which need not be the same slice.
+
+        It lies between the least and the greatest difference within one slice, so the interval
+        spans those of all the slices. As in an intersection-union test (Berger, 1982), that needs
+        no correction for their number.
+        """
+        before, after = self.values(Statistic(metric))
+        in_slices = [difference for _, _, difference in self.slice_differences(metric.of)]
+        low = min((difference.change.low for difference in in_slices), default=math.nan)
+        high = max((difference.change.high for difference in in_slices), default=math.nan)
+        span = metric.high - metric.low
+        change = bounded(after - before, (low, high), (-span, span), "across-slices")
+        directions = {np.sign(difference.change.value) for difference in in_slices}
+        p_value = 1.0
+        if len(directions) == 1:
+            p_value = float(np.max([difference.p_value for difference in in_slices]))
+        return Difference(before, after, change, p_value)
+
+    def winner(self, statistic: Statistic, difference: Difference, tests: int = 1) -> int | None:
+        """0 if a is better beyond noise, 1 if b is, and else None, allowing for so many tests."""
+        if not statistic.metric.better or not difference.is_clear(self.settings, tests):
+            return None
+        return 1 if gain(statistic, difference.change.value) > 0 else 0
+
+    def cases_needed(self, statistic: Statistic, change: Estimate, bound: float) -> int | None:
+        """About how many cases would put a difference clearly on its side of a bound."""
+        return cases_needed(statistic, self.a, self.b, change, bound, self.settings)
+
+    @cached_property
+    def change(self) -> Change:
+        """How many of all the cases were fixed, and how many were broken."""
+        weights = self.a.evaluation.design.weights
+        is_fixed, is_broken = changed_rows(self.a.evaluation.answers, self.b.evaluation.answers)
+        fixed = int(weights.counts[is_fixed].sum())
+        broken = int(weights.counts[is_broken].sum())
+        return Change(weights.total_cases, fixed, broken)
+
+    @cached_property
+    def class_changes(self) -> list[ClassChange]:
+        """The classes in which any case was fixed or broken, those that moved most first."""
+        a = self.a.evaluation
+        b = self.b.evaluation
+        rows_in_b = b.classes.rows_of(a.classes.labels)
+        count_changes = _changes_by_label if a.classes.is_multilabel else _changes_by_class
+        cases, fixed, broken = count_changes(a.answers, b.answers, rows_in_b)
+        recalls_of_a = _RECALL.values(a.confusion.counts.by_class)
+        recalls_of_b = np.append(_RECALL.values(b.confusion.counts.by_class), np.nan)[rows_in_b]
+        order = np.lexsort((-(fixed + broken), -np.abs(fixed - broken)))
+        return [
+            ClassChange(
+                a.classes.labels[row],
+                Change(int(cases[row]), int(fixed[row]), int(broken[row])),
+                (float(recalls_of_a[row]), float(recalls_of_b[row])),
+            )
+            for row in order[(fixed + broken)[order] > 0]
+        ]
+
+    def fallen_classes(self, alpha: float) -> list[ClassChange]:
+        """The classes whose recall fell beyond noise, the steepest fall first.
+
+        The risk `alpha` is shared among the classes by Bonferroni's correction.
+        """
+        fallen = [each_class for each_class in self.class_changes if each_class.fall > 0]
+        fallen.sort(key=lambda each_class: -each_class.fall)
+        if self.a.evaluation.design.is_simple_random_sample and not self.has_fitted_threshold:
+            changes = [each_class.change for each_class in fallen]
+            p_values = [mcnemar_p(change.fixed, change.broken) for change in changes]
+        else:
+            recalls = [each_class.statistic for each_class in fallen]
+            tested = among_many(recalls, self.a, self.b, self.settings)
+            p_values = [difference.p_value for difference in tested.values()]
+        class_count = len(self.a.evaluation.classes.labels)
+        return [
+            each_class
+            for each_class, p_value in zip(fallen, p_values, strict=True)
+            if p_value * class_count < alpha
+        ]
+
+
+def gain(statistic: Statistic, change: float) -> float:
+    """A statistic's value or change, with the sign that makes higher mean better."""
+    return -change if statistic.metric.better == "lower" else change
+
+
+def _changes_by_class(a: Answers, b: Answers, rows_in_b: Array) -> Array:
+    """Three rows, with a column for each of a's classes: its cases, those fixed, those broken."""
+    counts = a.cases.design.weights.counts
+    is_fixed, is_broken = changed_rows(a, b)
+    tallies = (counts, counts * is_fixed, counts * is_broken)
+    return np.array([sum_by(a.cases.true, tally, len(rows_in_b)) for tally in tallies])
+
+
+def _changes_by_label(a: Answers, b: Answers, rows_in_b: Array) -> Array:
+    """Three rows, with a column for each of a's labels: its cases, those fixed, those broken."""
+    counts = a.cases.design.weights.counts
+    shared = np.flatnonzero(rows_in_b < len(b.cases.classes.labels))
+    truth = _indicators(a, a.cases.true)[:, shared]
+    caught_by_a = truth.multiply(_indicators(a, a.pred)[:, shared])
+    caught_by_b = truth.multiply(_indicators(b, b.pred)[:, rows_in_b[shared]])
+    caught_by_both = counts @ caught_by_a.multiply(caught_by_b)
+    changes = np.zeros((3, len(rows_in_b)), np.int64)
+    changes[0, shared] = counts @ truth
+    changes[1, shared] = counts @ caught_by_b - caught_by_both
+    changes[2, shared] = counts @ caught_by_a - caught_by_both
+    return changes
+
+
+def _indicators(answers: Answers, codes: Array) -> "Indicators":
+    """A sparse matrix that marks, for each row, the labels in the set with that row's code."""
+    assert answers.cases.label_sets is not None
+    return marked(answers.cases.label_sets, 1)[codes]

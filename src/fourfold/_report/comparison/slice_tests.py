@@ -1,0 +1,169 @@
+"""Whether a later model is worse than the first in a slice, and the search for such slices.
+
+A slice gets worse if the ranking metric falls there, or the recall of any class. Half of a slice's
+share of the error rate goes to the ranking metric, and half to the classes (Bonferroni).
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from fourfold._data.candidates import Searched
+from fourfold._data.slicing import SliceKey
+from fourfold._intervals.difference import Difference
+from fourfold._intervals.model import Model
+from fourfold._kernels import Array
+from fourfold._metrics.statistic import Statistic
+from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, gain
+from fourfold._report.comparison.ranking import Ranking
+from fourfold._report.slices.search import pick_slices
+from fourfold._report.slices.significance import accuracy_name, right_answers
+from fourfold._support.records import record
+
+
+@dataclass(frozen=True)
+class Fall:
+    """A statistic that is worse for a later model than for the first, beyond noise."""
+
+    model: str
+    statistic: Statistic
+    before: float
+    after: float
+
+
+@record()
+class PairInSlice:
+    """What is shown of each slice if there are only two models."""
+
+    change: Change
+    differences: dict[Statistic, Difference]
+    """The differences in the ranking metric and in accuracy."""
+    winners: dict[Statistic, int | None]
+    """For each of those, the place of the model that is better beyond noise, if either is."""
+
+
+@record()
+class ComparedSlice:
+    """One slice, with each model's value of the ranking metric and whatever got worse in it."""
+
+    key: SliceKey
+    cases: int
+    values: dict[str, float]
+    falls: list[Fall]
+    pair: PairInSlice | None
+    is_found: bool = False
+    """Whether a search found it, rather than `by=` naming it."""
+
+    @classmethod
+    def test(cls, ranking: Ranking, key: SliceKey, rows: Array, alpha: float) -> Self:
+        """Evaluate every model on some rows, and test each later one against the first.
+
+        `alpha` is the risk, for each later model, of calling it worse here by chance.
+        """
+        models = ranking.models
+        statistic = ranking.statistic
+        parts: dict[str, Model] = {n: models.analyses[n].model.take(rows) for n in ranking.names}
+        values = {name: part.value(statistic) for name, part in parts.items()}
+        falls = []
+        pair = None
+        for overall in models.contrasts:
+            first, later = overall.names
+            contrast = replace(overall, a=parts[first], b=parts[later])
+            difference = None
+            if models.sole_contrast:
+                pair = _describe_pair(contrast, statistic, alpha / 2)
+                difference = pair.differences[statistic]
+            elif gain(statistic, values[later] - values[first]) < 0:
+                difference = contrast.difference_among_many(statistic)
+            if difference and _winner(contrast, statistic, difference, alpha / 2) == 0:
+                falls.append(Fall(later, statistic, difference.a, difference.b))
+            falls += _class_falls(contrast, alpha / 2)
+        cases = models.design.weights.take(rows).total_cases
+        return cls(key, cases, values, _without_repeats(falls), pair)
+
+    def least_gain(self, ranking: Ranking) -> float:
+        """The least that any later model gains on the first here; infinite if that is unknown."""
+        first, *later = ranking.models.names
+        changes = [self.values[name] - self.values[first] for name in later]
+        gains = [gain(ranking.statistic, change) for change in changes if not math.isnan(change)]
+        return min(gains, default=math.inf)
+
+
+def compare_given_slices(ranking: Ranking) -> list[ComparedSlice]:
+    """Test the slices of `by=`, with the error rate shared among all slices and later models."""
+    models = ranking.models
+    slice_count = sum(len(slicing.keys) for slicing in models.cases.slicings)
+    alpha = (1 - models.settings.level) / max(slice_count * len(models.contrasts), 1)
+    return [ComparedSlice.test(ranking, key, rows, alpha) for key, rows in models.cases.slices()]
+
+
+def search_for_falls(ranking: Ranking, searched: Searched) -> tuple[list[ComparedSlice], int]:
+    """The slices in which a search finds a later model worse, and how many slices it tried.
+
+    A report's search looks for where cases are wrong. Given only the cases that the first model
+    gets right, it finds where a later model breaks them. That model may fix as many there, so each
+    pick must then pass the paired tests, at the share of the error rate that the search gave it.
+    """
+    models = ranking.models
+    level = models.settings.among(len(models.contrasts)).level
+    slices: list[ComparedSlice] = []
+    tried = 0
+    for contrast in models.contrasts:
+        was_right = contrast.a.evaluation.answers.is_right
+        still_right = {
+            name: replace(trials, is_trial=trials.is_trial & was_right)
+            for name, trials in right_answers(contrast.b.evaluation.answers).items()
+        }
+        picks = pick_slices(still_right, searched.columns, level)
+        tried = max(tried, picks.tried)
+        for pick, rows in zip(picks.slices, searched.rows_of(picks), strict=True):
+            if any(pick.key == known.key for known in slices):
+                continue
+            alpha = pick.alpha * len(still_right)  # the search split it among its proportions
+            tested = ComparedSlice.test(ranking, pick.key, rows, alpha)
+            if tested.falls:
+                slices.append(replace(tested, is_found=True))
+    return slices, tried
+
+
+def _winner(
+    contrast: Contrast, statistic: Statistic, difference: Difference, alpha: float
+) -> int | None:
+    """The place of the model that is better in a statistic at a risk of `alpha`, if either is."""
+    if not difference.p_value < alpha:
+        return None
+    return contrast.winner(statistic, difference)
+
+
+def _describe_pair(contrast: Contrast, ranked_by: Statistic, alpha: float) -> PairInSlice:
+    """The changes and the differences of two models within one slice."""
+    accuracy = Statistic.named(accuracy_name(contrast.a.evaluation.classes))
+    differences = {
+        statistic: contrast.difference_among_many(statistic)
+        for statistic in dict.fromkeys([accuracy, ranked_by])
+    }
+    winners = {
+        statistic: _winner(contrast, statistic, difference, alpha)
+        for statistic, difference in differences.items()
+    }
+    return PairInSlice(contrast.change, differences, winners)
+
+
+def _class_falls(contrast: Contrast, alpha: float) -> Iterator[Fall]:
+    """The falls in the recall of any class, within the slice that a contrast is of."""
+    for fallen in contrast.fallen_classes(alpha):
+        yield Fall(contrast.names[1], _usual_name(fallen, contrast), *fallen.recalls)
+
+
+def _usual_name(fallen: ClassChange, contrast: Contrast) -> Statistic:
+    """A class's recall as it is usually called: of two classes, recall and specificity."""
+    classes = contrast.a.evaluation.classes
+    if classes.positive is None:
+        return fallen.statistic
+    return Statistic.named("recall" if fallen.label == classes.positive else "specificity")
+
+
+def _without_repeats(falls: Sequence[Fall]) -> list[Fall]:
+    """The falls with each model's statistic once, as a class's recall may be the ranking metric."""
+    return list({(fall.model, fall.statistic): fall for fall in falls}.values())
