@@ -1,4 +1,4 @@
-"""Tables that are already counted, in memory or saved, as input."""
+"""Read a `ConfusionMatrix` or a `Sweep`, in memory or saved in files, as predictions."""
 
 import operator
 import os
@@ -24,16 +24,17 @@ from fourfold.errors import InputError
 
 
 def is_counted(data: object) -> bool:
-    """Whether some data is a table that is already counted, or files that hold such tables."""
-    return isinstance(data, ConfusionMatrix | Sweep) or any(map(_starts_as_table, paths_in(data)))
+    """Whether `data` is a table that is already counted, or files that hold such tables."""
+    return isinstance(data, ConfusionMatrix | Sweep) or any(map(_is_saved_table, paths_in(data)))
 
 
 def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
-    """The sum of the saved tables, if that is what the files are."""
-    saved = [path for path in paths if _starts_as_table(path)]
+    """The sum of the tables saved at `paths`, or None if none of the files is a saved table."""
+    saved = [path for path in paths if _is_saved_table(path)]
     if not saved:
         return None
-    if others := [path for path in paths if path not in saved]:
+    others = [path for path in paths if path not in saved]
+    if others:
         raise InputError(
             f"{saved[0]} is a saved table and {others[0]} is not. Save that as a table too."
         )
@@ -48,13 +49,14 @@ def saved_total(paths: Sequence[Path]) -> ConfusionMatrix | Sweep | None:
 
 
 def read_counted_table(
-    given: ConfusionMatrix | Sweep, options: Options, provenance: Provenance
+    counted: ConfusionMatrix | Sweep, options: Options, provenance: Provenance
 ) -> Predictions:
-    """A table is taken as it was counted, except that a matrix may be told its positive class."""
+    """A counted table as predictions. Of its classes, only a matrix's positive one can be set."""
     options.check_accepted_by(Input.TABLE)
     options.refuse_cost_columns()
-    table = either_storage(given)
-    classes, positive = table.classes, read_positive(options.pos_label)
+    table = either_storage(counted)
+    classes = table.classes
+    positive = read_positive(options.pos_label)
     if isinstance(positive, str) and not isinstance(classes.labels[0], str):
         positive = typed_value(positive)  # the command line gives even a number as text
     if isinstance(table, ScoreTable) and positive not in (None, classes.positive):
@@ -63,8 +65,8 @@ def read_counted_table(
             f"{option('pos_label')}, or count the rows again."
         )
     if isinstance(table, ConfusionTable) and positive is not None:
-        named = Classes.of(classes.labels, declared=classes.declared, positive=positive)
-        table = ConfusionTable.merged([table], named)
+        with_positive = Classes.of(classes.labels, declared=classes.declared, positive=positive)
+        table = ConfusionTable.merged([table], with_positive)
     return predictions_of_table(table, options, provenance)
 
 
@@ -81,7 +83,8 @@ def predictions_of_table(
     return predictions
 
 
-def _starts_as_table(path: Path) -> bool:
+def _is_saved_table(path: Path) -> bool:
+    """Whether a path is a readable file that starts with the signature of a saved table."""
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
