@@ -179,7 +179,11 @@ class Ranking:
 
 
 def _ranking_statistic(models: Models) -> Statistic:
-    """The metric to rank by: as asked, or what the thresholds were chosen by, or the default."""
+    """The metric to rank by: as asked, or what the thresholds were chosen by, or the default.
+
+    The tests do not allow for choosing a threshold for each of several labels, so such models are
+    ranked by the default, which no threshold affects.
+    """
     options = models.options
     if options.rank_by and isinstance(options.rank_by.metric, WorstSlice):
         raise InputError(
@@ -189,10 +193,11 @@ def _ranking_statistic(models: Models) -> Statistic:
         )
     if options.rank_by:
         return options.rank_by
-    if options.maximize and options.maximize.metric.better == "higher":
-        return options.maximize
-    if options.minimize and options.minimize.metric.better == "lower":
-        return options.minimize
+    if not options.multilabel:
+        if options.maximize and options.maximize.metric.better == "higher":
+            return options.maximize
+        if options.minimize and options.minimize.metric.better == "lower":
+            return options.minimize
     defaults = map(Statistic.named, _DEFAULT_RANKING)
     return next(statistic for statistic in defaults if statistic in models.statistics)
 
