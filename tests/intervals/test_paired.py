@@ -168,7 +168,7 @@ def test_a_ruined_slice_is_named_among_many_weighted_ones():
     result = ff.compare(truth, (truth, b), by=site, sample_weight=1 + truth)
     better = [part["metrics"]["accuracy"]["better"] for part in result.to_dict()["slices"]]
     assert better == ["a", *[None] * 29]
-    assert "The JSON report has them all" in " ".join(str(result).split())
+    assert "The JSON report has every model in every slice" in " ".join(str(result).split())
 
 
 @pytest.mark.parametrize("output", ["y_pred", "y_score"])

@@ -166,8 +166,8 @@ def test_no_slice_is_the_worst_where_that_means_nothing(name):
 @pytest.mark.parametrize("call", [count_metric, ff.ConfusionMatrix([[1, 2], [3, 4]]).metric])
 def test_the_worst_slice_needs_slices(call):
     assert refusal(call, "worst_slice_f1") == (
-        "worst_slice_f1 is only for the checks and metrics of a report that is sliced with by=, "
-        "not for a comparison or a choice of threshold. Use f1."
+        "worst_slice_f1 is only for the checks and metrics of cases that are sliced with by=, "
+        "and cannot choose a threshold. Use f1."
     )
 
 
