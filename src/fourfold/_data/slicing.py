@@ -112,7 +112,7 @@ class Folds:
     @classmethod
     def of(cls, columns: Sequence[Labels]) -> Self:
         """The folds from one column of folds, or from a column of repetitions and then that."""
-        names = ("repeat", "fold")[-len(columns) :]
+        names = ("fold",) if len(columns) == 1 else ("repeat", "fold")
         named = dict(zip(names, map(Coded.of, columns), strict=True))
         codes, keys = _cross_columns(named, "fold", "folds", "To pool the cases, leave it out.")
         repeats = len({key.get("repeat") for key in keys})

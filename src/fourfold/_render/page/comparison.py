@@ -1,12 +1,16 @@
 """The parts of a comparison's page: the ranked intervals, the curves, and any two models."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
+from fourfold._intervals.estimate import Estimate
 from fourfold._kernels import Array
+from fourfold._metrics.calibration import BINS, Reliability
 from fourfold._metrics.statistic import count_metric, score_metric
 from fourfold._render.page.calibration import chart_line
 from fourfold._render.page.html import text
@@ -14,124 +18,206 @@ from fourfold._report.comparison.changed_cases import about_changes, listed_ids
 from fourfold._report.comparison.matrix_change import MatrixChange
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.estimates import interval_text, interval_title
-from fourfold._report.sections.calibration import reliability_bins
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import decimal
 from fourfold._tables.scores import ScoreTable
 
-_POINTS, _MOST_PAIRS = 400, 28
-_CURVES = {
-    "roc": ("ROC curves", "roc_auc", "False positive rate", "Recall"),
-    "precision_recall": ("Precision and recall", "average_precision", "Recall", "Precision"),
-    "calibration": ("Calibration", "ece", "Probability given", "Share that came true"),
+_POINTS_OF_A_CURVE = 400
+_MOST_PAIRS = 28
+"""Every pair of eight models."""
+
+
+@dataclass(frozen=True)
+class _CurveKind:
+    """The wording of one kind of chart, and the metric that sums up each of its curves."""
+
+    title: str
+    summary_metric: str
+    x_title: str
+    y_title: str
+    diagonal: str | None
+    """The name of the diagonal guide line, if the chart has one."""
+
+
+_CURVE_KINDS = {
+    "roc": _CurveKind("ROC curves", "roc_auc", "False positive rate", "Recall", "chance"),
+    "precision_recall": _CurveKind(
+        "Precision and recall", "average_precision", "Recall", "Precision", None
+    ),
+    "calibration": _CurveKind(
+        "Calibration", "ece", "Probability given", "Share that came true", "perfect"
+    ),
 }
 
 
+@dataclass(frozen=True)
+class _Axis:
+    """The horizontal axis that all the models' intervals are drawn on."""
+
+    low: float
+    span: float
+
+    @classmethod
+    def spanning(cls, values: Sequence[float]) -> Self:
+        """The shortest axis that has room for all the finite values."""
+        finite = [value for value in values if math.isfinite(value)] or [0]
+        return cls(min(finite), max(finite) - min(finite) or 1)
+
+    def position(self, value: float) -> str:
+        """A value's position as a percentage of the width. An infinite one lies at an end."""
+        percentage = 100 * (value - self.low) / self.span
+        return f"{min(max(percentage, 0), 100):.2f}%"
+
+
 def ranked_intervals(ranking: Ranking) -> str:
-    """A section with a line for each model's interval, and a dot for each fold."""
-    statistic, models = ranking.statistic, ranking.models
-    folds: dict[str, list[float]] = {
-        name: analysis.model.in_each_fold(statistic).tolist() if analysis.design.folds else []
-        for name, analysis in models.analyses.items()
-    }
-    estimates = {name: ranking.estimate(name) for name in ranking.names}
-    marks = [x for name, e in estimates.items() for x in (e.value, e.low, e.high, *folds[name])]
-    finite = list(filter(math.isfinite, marks)) or [0]
-    low, span = min(finite), max(finite) - min(finite) or 1
-
-    def at(value: float) -> str:
-        return f"{min(max(100 * (value - low) / span, 0), 100):.2f}%"
-
-    rows = []
-    for name, e in estimates.items():
-        shapes = [
-            f'<circle cx="{at(x)}" cy="22" r="2.5"/>' for x in folds[name] if math.isfinite(x)
-        ]
-        if not math.isnan(e.low):
-            shapes.append(f'<line x1="{at(e.low)}" x2="{at(e.high)}" y1="11" y2="11"/>')
-        if math.isfinite(e.value):
-            shapes.append(f'<circle class="value" cx="{at(e.value)}" cy="11" r="5"/>')
-        tag, ends = "b" if name in ranking.contenders else "span", interval_text(statistic, e)
-        figures = f'{text(statistic.formatted(e.value))} <small class="quiet">{text(ends)}</small>'
-        rows.append(
-            f'<li class="{_hue(ranking, name)}"><{tag}>{text(name)}</{tag}>'
-            f'<svg role="img" aria-label="{text(ends)}.">{"".join(shapes)}</svg>'
-            f"<span>{figures}</span></li>"
-        )
-    note = "Models in bold could be best." + (
-        " Small dots are folds." if any(folds.values()) else ""
-    )
-    heading = text(f"{statistic.title}, with {interval_title(models.settings)}s")
+    """The HTML of a section with a line for each model's interval, and a dot for each fold."""
+    models = ranking.models
+    fold_values: dict[str, list[float]] = {name: [] for name in ranking.names}
+    note = "Models in bold could be best."
+    if models.design.folds:
+        for name, analysis in models.analyses.items():
+            fold_values[name] = analysis.model.in_each_fold(ranking.statistic).tolist()
+        note += " Small dots are folds."
+    values_to_draw = []
+    for name in ranking.names:
+        estimate = ranking.estimate(name)
+        values_to_draw += [estimate.value, estimate.low, estimate.high, *fold_values[name]]
+    axis = _Axis.spanning(values_to_draw)
+    rows = [_ranked_row(ranking, name, fold_values[name], axis) for name in ranking.names]
+    heading = text(f"{ranking.statistic.title}, with {interval_title(models.settings)}s")
     return (
         f'<section class="card whole"><h2>{heading}</h2><ol class="ranked">{"".join(rows)}</ol>'
         f'<p class="quiet">{note}</p></section>'
     )
 
 
+def _ranked_row(ranking: Ranking, name: str, fold_values: Sequence[float], axis: _Axis) -> str:
+    """The HTML list item of one model: its name, a drawing of its interval, and the figures."""
+    estimate = ranking.estimate(name)
+    value = text(ranking.statistic.formatted(estimate.value))
+    interval = text(interval_text(ranking.statistic, estimate))
+    tag = "b" if name in ranking.contenders else "span"
+    shapes = "".join(_interval_shapes(estimate, fold_values, axis))
+    return (
+        f'<li class="{_colour_class(ranking, name)}"><{tag}>{text(name)}</{tag}>'
+        f'<svg role="img" aria-label="{interval}.">{shapes}</svg>'
+        f'<span>{value} <small class="quiet">{interval}</small></span></li>'
+    )
+
+
+def _interval_shapes(
+    estimate: Estimate, fold_values: Sequence[float], axis: _Axis
+) -> Iterator[str]:
+    """The SVG shapes of an estimate: a small dot for each fold, its interval, and its value."""
+    for value in fold_values:
+        if math.isfinite(value):
+            yield f'<circle cx="{axis.position(value)}" cy="22" r="2.5"/>'
+    if not math.isnan(estimate.low):
+        left = axis.position(estimate.low)
+        right = axis.position(estimate.high)
+        yield f'<line x1="{left}" x2="{right}" y1="11" y2="11"/>'
+    if math.isfinite(estimate.value):
+        yield f'<circle class="value" cx="{axis.position(estimate.value)}" cy="11" r="5"/>'
+
+
 def curve_sections(ranking: Ranking) -> tuple[list[Block], list[JsonObject]]:
     """A section for each kind of curve, and the chart that goes above its table."""
     blocks: list[Block] = []
     charts: list[JsonObject] = []
-    for kind in ranking.curves:
-        title, summary, across, up = _CURVES[kind]
-        metric, lines, rows = score_metric(summary), [], []
+    for kind_name in ranking.curves:
+        kind = _CURVE_KINDS[kind_name]
+        metric = score_metric(kind.summary_metric)
+        lines = []
+        rows = []
         for name in ranking.leading:
-            evaluation = ranking.models.analyses[name].evaluation
-            table = evaluation.adjusted_scores or (evaluation.confidence or evaluation).scores
-            assert table is not None
-            lines.append(chart_line(_hue(ranking, name), name, *_points(kind, table, ranking)))
+            table = _table_to_draw(ranking, name)
+            x, y = _curve_points(kind_name, table)
+            lines.append(chart_line(_colour_class(ranking, name), name, x, y))
             rows.append([name, decimal(table.value(metric))])
-        if kind != "precision_recall":
-            guide = "chance" if kind == "roc" else "perfect"
-            lines.append(chart_line("chance", guide, np.arange(2), np.arange(2)))
-        note = "Of the folds' cases together." if ranking.models.first.design.folds else ""
-        if len(ranking.leading) < len(ranking.names):
-            note += f" The best {len(ranking.leading)} models."
-        blocks += [Heading(title), Table(["", metric.title], rows)]
+        if kind.diagonal:
+            lines.append(chart_line("chance", kind.diagonal, np.arange(2), np.arange(2)))
+        blocks += [Heading(kind.title), Table(["", metric.title], rows)]
         charts.append(
             {
-                "name": title,
-                "across": {"low": 0, "high": 1, "title": across},
-                "up": {"low": 0, "high": 1, "title": up},
+                "name": kind.title,
+                "across": {"low": 0, "high": 1, "title": kind.x_title},
+                "up": {"low": 0, "high": 1, "title": kind.y_title},
                 "lines": lines,
-                "note": note,
+                "note": _note_on_curves(ranking),
             }
         )
     return blocks, charts
 
 
+def _table_to_draw(ranking: Ranking, name: str) -> ScoreTable:
+    """A model's counts by score at the target prevalence or, without scores, by confidence."""
+    evaluation = ranking.models.analyses[name].evaluation
+    if evaluation.adjusted_scores:
+        return evaluation.adjusted_scores
+    return (evaluation.confidence or evaluation).binary_score.score_table
+
+
+def _note_on_curves(ranking: Ranking) -> str:
+    """The note under a chart, if it pools folds or leaves models out."""
+    note = "Of the folds' cases together." if ranking.models.design.folds else ""
+    if len(ranking.leading) < len(ranking.names):
+        note += f" The best {len(ranking.leading)} models."
+    return note
+
+
+def _curve_points(kind_name: str, table: ScoreTable) -> Array:
+    """The x and the y of a curve's points, as two rows. A long curve is thinned evenly."""
+    if kind_name == "calibration":
+        bins = table.many.reliability(BINS) if table.many else Reliability.of(table.counts)
+        return np.array([bins.promised, bins.observed])[:, bins.amounts > 0]
+    counts = table.counts.cumulative
+    false_positive_rate = count_metric("fpr").values(counts)
+    recall = count_metric("recall").values(counts)
+    distance_along_roc = np.nan_to_num(false_positive_rate) + np.nan_to_num(recall)
+    even_steps = np.linspace(0, distance_along_roc[-1], _POINTS_OF_A_CURVE)
+    kept = np.unique(distance_along_roc.searchsorted(even_steps))
+    if kind_name == "roc":
+        points = np.array([false_positive_rate[kept], recall[kept]])
+    else:
+        precision = count_metric("precision").values(counts[kept])
+        precision[0] = precision[min(1, len(kept) - 1)]  # the left end of the first step
+        points = np.array([recall[kept], precision])
+    return points[:, ~np.isnan(points).any(0)]
+
+
 def pair_sections(ranking: Ranking) -> Iterator[Block]:
-    """What changes from one model to another. Of very many, one is the first or the best."""
-    pairs, notable = list(combinations(ranking.estimates, 2)), ranking.notable_pair
-    if len(pairs) > _MOST_PAIRS:
-        pairs = [pair for pair in pairs if {*pair} & {notable[0], ranking.names[0]}]
-    for a, b in sorted(pairs, key=notable.__ne__):
-        contrast = ranking.models.contrast(a, b)
-        yield Heading(f"From {a} to {b}")
+    """A section on what changes from one model to another, for each pair that the page offers."""
+    pairs = _pairs_to_offer(ranking)
+    for earlier, later in pairs:
+        contrast = ranking.models.contrast(earlier, later)
+        yield Heading(f"From {earlier} to {later}")
         yield Paragraph(about_changes(contrast))
         if not contrast.a.evaluation.classes.is_multilabel:
             change = MatrixChange.from_contrast(contrast)
             yield change.table()
-            note = f"The counts of {b} less those of {a}. Changes for the worse are marked."
-            yield Paragraph(f"{note} {change.caption and f'{change.caption}.'}".strip(), quiet=True)
+            note = (
+                f"The counts of {later} less those of {earlier}. Changes for the worse are marked."
+            )
+            if change.caption:
+                note += f" {change.caption}."
+            yield Paragraph(note, quiet=True)
         if len(pairs) > 1 and (ids := listed_ids(contrast)):
             yield ids
 
 
-def _hue(ranking: Ranking, name: str) -> str:
-    return f"model-{ranking.leading.index(name) + 1}" if name in ranking.leading else "tn"
+def _pairs_to_offer(ranking: Ranking) -> list[tuple[str, str]]:
+    """Every pair of models, the notable one first. Of many, those with the first or the best."""
+    names = ranking.models.names
+    pairs = list(combinations(names, 2))
+    if len(pairs) > _MOST_PAIRS:
+        pairs = [pair for pair in pairs if names[0] in pair or ranking.names[0] in pair]
+    pairs.remove(ranking.notable_pair)
+    return [ranking.notable_pair, *pairs]
 
 
-def _points(kind: str, table: ScoreTable, ranking: Ranking) -> Array:
-    if kind == "calibration":
-        bins = reliability_bins(table, ranking.models.settings)
-        return np.array([(each.promised, each.observed) for each in bins]).T
-    names, counts = ("fpr", "recall") if kind == "roc" else ("recall", "precision"), table.counts
-    fpr, recall = (count_metric(name).values(counts.cumulative) for name in ("fpr", "recall"))
-    way = np.nan_to_num(fpr) + np.nan_to_num(recall)  # points are spread evenly along the ROC curve
-    places = np.unique(way.searchsorted(np.linspace(0, way[-1], _POINTS)))
-    points = np.array([count_metric(name).values(counts.cumulative[places]) for name in names])
-    if kind == "precision_recall":
-        points[1, 0] = points[1, min(1, len(places) - 1)]  # the left end of the first step
-    return points[:, ~np.isnan(points).any(0)]
+def _colour_class(ranking: Ranking, name: str) -> str:
+    """The CSS class that colours a model: its own if it is a leading one, and otherwise grey."""
+    if name in ranking.leading:
+        return f"model-{ranking.leading.index(name) + 1}"
+    return "tn"

@@ -72,7 +72,7 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
 
 def _slices_of_each_table(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
     """The name and rows of each slice, table by table: the search's, then each breakdown's."""
-    search_results = slices.search.found if slices.search else ()
+    search_results = slices.search.weak_slices if slices.search else ()
     yield [(slice_name(result.key, " and "), result.rows) for result in search_results]
     for breakdown in slices.breakdowns:
         rows_by_key = {tuple(key.values()): rows for key, rows in breakdown.slicing.slices()}

@@ -98,8 +98,11 @@ class ChangedCases(Section):
                 del columns["model"]
             shown = self.models.cases.shown_of(case_list.rows)
             header = [*(name.capitalize() for name in columns), *shown]
-            texts = [[INVALID if v is None else str(v) for v in each] for each in columns.values()]
-            texts += [[shortened(v, _TEXT_SHOWN) for v in values] for values in shown.values()]
+            texts = []
+            for values in columns.values():
+                texts.append([INVALID if value is None else str(value) for value in values])
+            for shown_values in shown.values():
+                texts.append([shortened(value, _TEXT_SHOWN) for value in shown_values])
             rows += zip(*texts, strict=True)
         if rows:
             yield Heading("Some of the cases that changed")

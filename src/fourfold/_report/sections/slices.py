@@ -47,7 +47,7 @@ class Slices(Section):
             check_can_search(cases.searched, cases.design)
             proportions = right_answers(analysis.evaluation.answers)
             search = Search.run(proportions, cases.searched, analysis.settings.level)
-            for result in search.found:
+            for result in search.weak_slices:
                 part = Slice.evaluate(analysis, statistics, result.key, result.rows, result.worse)
                 found_slices.append(replace(part, is_found=True))
         breakdowns = list(Breakdown.for_each_slicing(analysis, statistics))
@@ -95,8 +95,11 @@ class Slices(Section):
 
     def findings(self) -> Findings:
         """The slices that are worse than the other cases beyond noise, and the trends."""
-        results = self.search.found if self.search else []
-        findings = [*map(text.of_found, results), *text.of_breakdowns(self.breakdowns, results)]
+        results = self.search.weak_slices if self.search else []
+        findings = [
+            *map(text.of_weak_slice, results),
+            *text.of_breakdowns(self.breakdowns, results),
+        ]
         yield from self.analysis.about_predictions(findings)
         if self._scope is not None:
             yield from self._scope.findings()

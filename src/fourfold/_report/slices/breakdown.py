@@ -18,7 +18,7 @@ from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
 from fourfold._report.slices.gaps import Gap, gaps, references
 from fourfold._report.slices.significance import Weakness, weaknesses
-from fourfold._report.slices.trends import CASE_MIX_METRICS, Move, moves
+from fourfold._report.slices.trends import CASE_MIX_METRICS, ChangePoint, change_points
 from fourfold._support.json_values import JsonObject, present
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined
@@ -85,7 +85,7 @@ class Breakdown:
 
     slicing: Slicing
     slices: list[Slice]
-    moves: list[Move]
+    change_points: list[ChangePoint]
     is_reference_named: bool
 
     @classmethod
@@ -108,7 +108,7 @@ class Breakdown:
             slicings, rows_by_slicing, chosen_references, strict=True
         ):
             on_axis = rows_of_slices[: len(slicing.axis.places)] if slicing.axis else []
-            trends = moves(evaluation, on_axis, followed, trend_settings)
+            trends = change_points(evaluation, on_axis, followed, trend_settings)
             moving = [trend.statistic for trend in trends if trend.statistic not in statistics]
             gaps_of_slices = gaps(evaluation.answers, rows_of_slices, reference, settings)
             slices = []
@@ -143,7 +143,9 @@ class Breakdown:
         prevalences = []
         proportions: list[Statistic] = []
         single_panels = []
-        for statistic in dict.fromkeys([*(trend.statistic for trend in self.moves), *asked]):
+        for statistic in dict.fromkeys(
+            [*(trend.statistic for trend in self.change_points), *asked]
+        ):
             if statistic not in measured or statistic in already_drawn:
                 continue
             if statistic.metric.name == "prevalence":

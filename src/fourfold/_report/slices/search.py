@@ -45,7 +45,7 @@ Fisher's p-value is seldom far below the inverse of the likelihood ratio, and ne
 
 
 @record()
-class Found:
+class WeakSlice:
     """A slice that the search found to be worse than the other cases beyond noise."""
 
     key: SliceKey
@@ -76,7 +76,7 @@ class Found:
 class Search:
     """The result of a search: the slices found, the clearest first, and how many were tried."""
 
-    found: list[Found]
+    weak_slices: list[WeakSlice]
     tried: int
 
     @classmethod
@@ -88,12 +88,12 @@ class Search:
         picks = searched.picks
         if picks is None:
             picks = pick_slices(proportions, searched.columns, level)
-        found = []
+        weak_slices = []
         for pick, rows in zip(picks.slices, searched.rows_of(picks), strict=True):
-            candidate = Found.from_pick(pick, rows, proportions)
+            candidate = WeakSlice.from_pick(pick, rows, proportions)
             if candidate.worse[0].p_value <= pick.alpha:
-                found.append(candidate)
-        return cls(found, picks.tried)
+                weak_slices.append(candidate)
+        return cls(weak_slices, picks.tried)
 
 
 def pick_slices(

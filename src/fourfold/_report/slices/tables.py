@@ -76,7 +76,7 @@ def breakdown_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block
         named_slices,
         name_heading="Week of" if axis and axis.unit == "week" else "",
         case_mix=case_mix,
-        changed=[change.statistic for change in breakdown.moves],
+        changed=[change.statistic for change in breakdown.change_points],
     )
     if len(named_slices) < len(breakdown.slices):
         note = f"The JSON report has all {len(breakdown.slices):,}."

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fourfold._data.slicing import Axis, slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.breakdown import Breakdown, Slice
-from fourfold._report.slices.search import Found
-from fourfold._report.slices.trends import Move
+from fourfold._report.slices.search import WeakSlice
+from fourfold._report.slices.trends import ChangePoint
 from fourfold._support.findings import Finding, FindingCode, Findings
 from fourfold._support.number_format import percent
 from fourfold._support.wording import in_sentence, plural
@@ -20,7 +20,7 @@ _ERROR_WORDS = {
 _ERROR_WORDS_OF_ACCURACY = ("case", "wrong", "errors")
 
 
-def of_found(found_slice: Found) -> Finding:
+def of_weak_slice(found_slice: WeakSlice) -> Finding:
     """The finding on a slice that the search found: its error rate, and its share of all errors."""
     weakness = found_slice.worse[0]
     case, wrong, errors = _ERROR_WORDS.get(weakness.metric, _ERROR_WORDS_OF_ACCURACY)
@@ -32,7 +32,7 @@ def of_found(found_slice: Found) -> Finding:
     )
 
 
-def of_breakdowns(breakdowns: Sequence[Breakdown], found_slices: Sequence[Found]) -> Findings:
+def of_breakdowns(breakdowns: Sequence[Breakdown], found_slices: Sequence[WeakSlice]) -> Findings:
     """The findings on changes along dates or numbers, and on slices that are significantly worse.
 
     The `found_slices` are left out, since the search has findings of its own for them.
@@ -79,7 +79,7 @@ def _trend_findings(breakdown: Breakdown) -> Findings:
     column = breakdown.slicing.name
     opening = f"Over time ({column})" if axis.is_time else f"As {column} grows"
     clauses: dict[FindingCode, list[str]] = {"prevalence_moved": [], "metric_moved": []}
-    for change in breakdown.moves:
+    for change in breakdown.change_points:
         clause = _change_in_words(change, breakdown, axis)
         if change.statistic.metric.name == "prevalence":
             clauses["prevalence_moved"].append(clause)
@@ -90,7 +90,7 @@ def _trend_findings(breakdown: Breakdown) -> Findings:
             yield Finding(code, f"{opening}, {'; '.join(changes)}. That is beyond noise.")
 
 
-def _change_in_words(change: Move, breakdown: Breakdown, axis: Axis) -> str:
+def _change_in_words(change: ChangePoint, breakdown: Breakdown, axis: Axis) -> str:
     """A clause on where along a breakdown's axis a statistic changes, and from what to what."""
     statistic = change.statistic
     is_proportion = statistic.metric.range == (0, 1) and "auc" not in statistic.name

@@ -28,7 +28,7 @@ CASE_MIX_METRICS = ("prevalence", "flag_rate")
 
 
 @dataclass(frozen=True)
-class Move:
+class ChangePoint:
     """A significant change in a statistic along ordered slices.
 
     A lasting change has the value `before` up to the slice at `place`, and `after` from that slice
@@ -47,12 +47,12 @@ class Move:
         return abs(self.after - self.before)
 
 
-def moves(
+def change_points(
     evaluation: Evaluation,
     slices: Sequence[Array],
     other_statistics: Sequence[Statistic],
     settings: Settings,
-) -> list[Move]:
+) -> list[ChangePoint]:
     """The most significant change of each statistic that changes along some ordered slices.
 
     `slices` holds each slice's rows, in order. Proportions are tested at every change point, and
@@ -105,7 +105,7 @@ def _prevalence_trials(cases: Cases, row: int) -> Trials:
 
 def _change_in_proportion(
     statistic: Statistic, trials: Trials, slices: Sequence[Array], alpha: float
-) -> Move | None:
+) -> ChangePoint | None:
     """The most significant change in one proportion, or None if none is significant at `alpha`.
 
     One family of tests looks for a lasting change. For the case mix, a second looks for one slice
@@ -138,13 +138,16 @@ def _change_point_tests(
 
 def _most_significant(
     statistic: Statistic, tests: Iterable[tuple[int, TwoProportions]]
-) -> tuple[float, Move]:
+) -> tuple[float, ChangePoint]:
     """The smallest p-value of a family of tests, times their number, and the change that has it.
 
     Each test is a slice's place, with the proportion after the change and before it.
     """
     results = [
-        (pair.p_value, Move(statistic, place, before=pair.second.rate, after=pair.first.rate))
+        (
+            pair.p_value,
+            ChangePoint(statistic, place, before=pair.second.rate, after=pair.first.rate),
+        )
         for place, pair in tests
     ]
     # Of equal p-values, such as those too small for a float, the largest change is taken.
@@ -157,7 +160,7 @@ def _changes_between_halves(
     slices: Sequence[Array],
     statistics: Sequence[Statistic],
     settings: Settings,
-) -> Iterator[Move]:
+) -> Iterator[ChangePoint]:
     """The statistics that differ significantly between the earlier and the later half of the cases.
 
     The margin of a difference is recovered from the two intervals, by the MOVER method of Zou and
@@ -176,4 +179,4 @@ def _changes_between_halves(
         lower, higher = sorted((before[statistic], after[statistic]), key=lambda half: half.value)
         margin = math.hypot(lower.high - lower.value, higher.value - higher.low)
         if higher.value - lower.value > margin:
-            yield Move(statistic, middle, before[statistic].value, after[statistic].value)
+            yield ChangePoint(statistic, middle, before[statistic].value, after[statistic].value)
