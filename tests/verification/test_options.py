@@ -57,6 +57,8 @@ CAT, DOG, FOX, OWL = "Cat", "Dog", "Fox", "Owl"
 PET     = Column("animal", [CAT,  CAT,  CAT,  CAT,  CAT,  DOG,  DOG,  DOG,  DOG,  FOX,  FOX,  FOX])
 GUESS   = Column("old",    [CAT,  CAT,  CAT,  DOG,  OWL,  DOG,  DOG,  CAT,  DOG,  FOX,  DOG,  FOX])
 GUESS_B = Column("new",    [CAT,  CAT,  CAT,  CAT,  CAT,  DOG,  DOG,  DOG,  FOX,  FOX,  FOX,  DOG])
+SURE    = Column("sure",   [0.9,  0.9,  0.9,  0.9,  0.9,  0.9,  0.3,  0.3,  0.3,  0.3,  0.3,  0.3])
+SURE_B  = Column("firm",   [0.7,  0.7,  0.7,  0.7,  0.7,  0.7,  0.9,  0.9,  0.9,  0.9,  0.9,  0.9])
 CLASS_SCORES = [
     Column("prob_Cat",     [0.5,  0.5,  0.5,  0.3,  0.1,  0.3,  0.3,  0.5,  0.1,  0.3,  0.3,  0.1]),
     Column("prob_Dog",     [0.4,  0.1,  0.4,  0.6,  0.5,  0.6,  0.6,  0.4,  0.5,  0.0,  0.6,  0.3]),
@@ -107,6 +109,12 @@ def chosen(objective, pick):
     """The best value of a function of the four counts, and the thresholds that give it."""
     value, ties = oracle.best_thresholds(cases(RISK), objective, pick)
     return {"decision/value": close_to(value), "decision/ties": [list(tie) for tie in ties]}
+
+
+def each_at_its_best(name, objective, pick):
+    """Each of the two scores' best value of a function of the four counts."""
+    a, b = (oracle.best_thresholds(cases(score), objective, pick)[0] for score in (RISK, RISK_B))
+    return sides(name, a, b) | {"ranking/metric": name}
 
 
 def specificity_at_full_recall(four):
@@ -433,7 +441,34 @@ PAIRS = [
     Case(
         "by",
         TWO_PREDICTED | {"by": [WARD]},
-        {"slices/1/key": {"ward": "S"}, "slices/1/fixed": 3, "slices/0/broken": 1},
+        {"slices/1/key": {"ward": "S"}, "slices/1/fixed": 3, "slices/0/broken": 1}
+        | {"slices/0/values": {"a": 1, "b": 5 / 6}, "slices/1/values": {"a": 3 / 6, "b": 1}},
+    ),
+    # Of the positives, the old model finds 2 of 2 in N and 2 of 3 in S; the new, 1 of 2 and 3 of 3.
+    Case(
+        "reference",
+        TWO_PREDICTED | {"by": [WARD], "reference": "S"},
+        {
+            "slices/1/reference": True,
+            "slices/0/gaps/a/recall/difference": close_to(1 - 2 / 3),
+            "slices/0/gaps/b/recall/difference": close_to(1 / 2 - 1),
+        },
+    ),
+    # Three cases of doctor x are fixed, and then comes the one that is broken.
+    Case(
+        "show",
+        TWO_PREDICTED | {"show": [DOCTOR]},
+        {
+            "changed/0/shown": {"doctor": "x"},
+            "changed/3": {"model": "b", "change": "broken", "true": 1, "old": 1, "new": 0}
+            | {"shown": {"doctor": "y"}},
+        },
+    ),
+    # The old model is right in 4 of the first six cases and 4 of the last; the new, in 6 and 4.
+    Case(
+        "confidence",
+        TWO_PETS | {"confidence": (SURE, SURE_B), "metric": "ece"},
+        sides("ece", (0.9 - 4 / 6 + 4 / 6 - 0.3) / 2, (1 - 0.7 + 0.9 - 4 / 6) / 2),
     ),
     # The old model makes all its three errors in the third shift.
     Case(
@@ -445,6 +480,27 @@ PAIRS = [
     Case("cost_fp", TWO_PREDICTED | {"cost_fp": 3}, sides("cost", 7, 1)),
     Case("cost_fn", TWO_PREDICTED | {"cost_fn": 4}, sides("cost", 6, 4)),
     Case("cost_fp", TWO_PREDICTED | {"cost_fp": AMOUNT}, sides("cost", 16, 1)),
+    Case(
+        "maximize",
+        TWO_SCORED | {"maximize": "f1"},
+        each_at_its_best("f1", partial(oracle.of_four, "f1"), max),
+    ),
+    Case(
+        "minimize",
+        TWO_SCORED | {"minimize": "error_rate"},
+        each_at_its_best("error_rate", partial(oracle.of_four, "error_rate"), min),
+    ),
+    Case(
+        "require",
+        TWO_SCORED | {"maximize": "specificity", "require": ["recall>=1", "precision>0.5"]},
+        each_at_its_best("specificity", specificity_at_full_recall, max),
+    ),
+    # As in a report, each model must find four of the five positives, where three would do without.
+    Case(
+        "guarantee",
+        TWO_SCORED | {"maximize": "specificity", "require": ["recall>=0.5"], "guarantee": 0.8},
+        sides("recall", 4 / 5, 4 / 5) | sides("specificity", 4 / 7, 1),
+    ),
     Case("cost_matrix", TWO_PREDICTED | {"cost_matrix": "costs.csv"}, sides("cost", 9, 3)),
     Case(
         "expected_saving",
@@ -459,6 +515,15 @@ PAIRS = [
     Case("id", TWO_PREDICTED | {"id": NAME}, {"cases": changed(["e", "f", "g"], ["c"])}),
     Case("threshold", TWO_SCORED | {"threshold": 0.65}, sides("recall", 2 / 5, 3 / 5)),
     Case("threshold", TWO_SCORED | {"threshold": [0.3, 0.9]}, sides("recall", 1, 1 / 5)),
+    # The new model, which ranks first, is right in 11 of 12 cases.
+    Case(
+        "interval",
+        TWO_PREDICTED | {"interval": "exact"},
+        {
+            "ranking/models/0/low": close_to(stats.beta.ppf(0.025, 11, 2)),
+            "ranking/models/0/high": close_to(stats.beta.ppf(0.975, 12, 1)),
+        },
+    ),
     # Three cases are fixed and one is broken, which has a p-value of 0.625.
     Case("level", TWO_PREDICTED | {"level": 0.3}, {"metrics/accuracy/better": "b"}),
     Case("metric", TWO_PETS | {"metric": "recall[Cat]"}, sides("recall[Cat]", 3 / 5, 1)),
@@ -532,13 +597,31 @@ def effect(report, case):
     return {path: found.get(path, "absent") for path in case.expected}
 
 
+def with_models_as_a_and_b(comparison):
+    """A comparison's JSON with letters for the models, which each route names in its own way."""
+    (pair,) = comparison["ranking"]["pairs"]
+    letters = {pair["a"]: "a", pair["b"]: "b"}
+    names = "|".join(map(re.escape, letters))
+
+    def lettered(value, key=None):
+        if isinstance(value, dict):
+            keys = letters if key in ("values", "gaps") else {}
+            return {keys.get(k, k): lettered(item, k) for k, item in value.items()}
+        if isinstance(value, list):
+            return [lettered(item) for item in value]
+        if key == "message":
+            return re.sub(rf"\b({names})(?=:)", lambda name: letters[name[0]], value)
+        return letters.get(value, value)
+
+    return lettered(comparison)
+
+
 def results(report, case, route):
     """The plain values of a report, less those that say where its rows came from."""
+    if case.function is ff.compare:
+        report = with_models_as_a_and_b(report)
     findings = [finding for finding in report["findings"] if finding["code"] not in case.notes]
-    for at, finding in enumerate(findings):  # each route has its own name for a model
-        message = re.sub(r"prediction of \w+:", "prediction of a model:", finding["message"])
-        findings[at] = finding | {"message": message}
-    left_out = r"files/|columns/|models/./name|ranking/models/./name|ranking/pairs/./[ab]$"
+    left_out = r"files/|columns/|models/./name"
     if route == "command line":  # whose messages name flags in place of keywords
         left_out += r"|findings/\d+/message"
     return {
@@ -632,7 +715,7 @@ def test_a_file_gives_the_float_nearest_to_the_exact_roc_auc(folder):
 def options_tested(function):
     """Those that need a table, or two, are tried by every route in tests/input."""
     apart = {"multilabel"} | (set() if function is ff.evaluate else {"data", "header", "model"})
-    apart |= {"find_slices"} if function is ff.evaluate else set()  # in tests/report
+    apart |= {"find_slices"}  # in tests/report
     return {c.option for c in CASES if c.function is function} | apart | {"truth_from", "where"}
 
 
