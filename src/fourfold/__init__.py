@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __version__ = "0.2.0"
 
-_HOMES = {
+_MODULE_OF_NAME = {
     "Comparison": "_api.compare",
     "ConfusionMatrix": "_tables.matrix",
     "Counts": "_tables.counts",
@@ -28,7 +28,7 @@ _HOMES = {
     "load": "_api.load",
     "plot": "_api.plot",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULE_OF_NAME)
 
 if _TYPE_CHECKING:
     from fourfold._api.compare import Comparison as Comparison
@@ -49,11 +49,14 @@ if _TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Import each name on first use, so that a training loop never loads the report."""
-        if name not in _HOMES:
+        """Import a public name on first use, so that a training loop never loads the report."""
+        if name not in _MODULE_OF_NAME:
             raise AttributeError(f"module 'fourfold' has no attribute {name!r}")
-        globals()[name] = getattr(_import_module(f"fourfold.{_HOMES[name]}"), name)
-        return globals()[name]
+        module = _import_module(f"fourfold.{_MODULE_OF_NAME[name]}")
+        value = getattr(module, name)
+        globals()[name] = value  # later lookups then skip this function
+        return value
 
     def __dir__() -> list[str]:
+        """The public names, including those that have not been imported yet."""
         return [*__all__, "__version__"]

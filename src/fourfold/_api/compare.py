@@ -72,7 +72,7 @@ class Comparison(Result):
             )
         return self._models.sole_contrast
 
-    def _held(self) -> Estimates:
+    def _reported_estimates(self) -> Estimates:
         """The differences that the comparison shows, of which more than two models have none."""
         section = self._document.find(PairedMetrics)
         return section.changes if section else {}
@@ -88,13 +88,13 @@ class Comparison(Result):
 
         return comparison_page(self._document, self._inputs)
 
-    def _content(self, suffix: str) -> str | bytes:
+    def _file_content(self, suffix: str) -> str | bytes:
         """A file's content. CSV has the leaderboard or, with `show=`, every case that changed."""
         if suffix == ".csv":
             return table_as_csv(
-                self._columns("mistakes" if self._models.cases.shown else "ranking")
+                self._table_columns("mistakes" if self._models.cases.shown else "ranking")
             )
-        return super()._content(suffix)
+        return super()._file_content(suffix)
 
 
 def compare(

@@ -1,4 +1,4 @@
-"""From predictions to a report."""
+"""`evaluate`, which turns one model's predictions into a report, and the `Report` it returns."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -63,16 +63,14 @@ class Report(Result):
     decision: Decision | MaybeNone
 
     def __init__(self, analysis: Analysis, other_inputs: Sequence[Path] = ()) -> None:
-        evaluation, provenance = analysis.evaluation, analysis.predictions.provenance
+        evaluation = analysis.evaluation
+        provenance = analysis.predictions.provenance
         super().__init__(report_of(analysis), (*provenance.files, *other_inputs), provenance.notes)
-        self._analysis, is_multilabel = analysis, evaluation.classes.is_multilabel
+        self._analysis = analysis
+        is_multilabel = evaluation.classes.is_multilabel
         self.matrix = None if is_multilabel else wrap(ConfusionMatrix, evaluation.confusion)
         self.sweep = wrap(Sweep, evaluation.scores) if evaluation.scores else None
-        self.decision = None
-        if analysis.choice and not evaluation.cost_matrix:
-            self.decision = decision_of(rule_of_choice(analysis, analysis.choice))
-        elif analysis.options.rule or evaluation.cost_matrix:
-            self.decision = decision_of(rule_of_report(analysis))
+        self.decision = _decision_in(analysis)
 
     def metric(self, name: str) -> float:
         """The value of a metric, or NaN if it is undefined.
@@ -90,39 +88,47 @@ class Report(Result):
             return self._analysis.required_pricing("metric('cost')").value
         return self._analysis.value(name)
 
-    def _held(self) -> Estimates:
-        metrics = self._document.find(Metrics)
-        assert metrics is not None
-        return metrics.estimates
+    def _reported_estimates(self) -> Estimates:
+        """The estimates in the report's section of overall metrics."""
+        section = self._document.find(Metrics)
+        return section.estimates if section else {}
 
     def _estimate(self, statistic: Statistic) -> Estimate:
-        return self._held().get(statistic) or self._analysis.estimates([statistic])[statistic]
+        """The value and the interval of any statistic, computed unless it was reported."""
+        reported = self._reported_estimates()
+        if statistic in reported:
+            return reported[statistic]
+        return self._analysis.estimates([statistic])[statistic]
 
     def _as_page(self) -> str:
+        """The report as one HTML file."""
         from fourfold._render.page import report_page
 
         return report_page(self._analysis, self._document, self._inputs)
 
-    def _content(self, suffix: str) -> str | bytes:
+    def _file_content(self, suffix: str) -> str | bytes:
+        """The report in the format of a suffix, which may also be CSV, a decision or a table."""
         if suffix == ".csv":
             from fourfold._render.spreadsheet import report_as_csv
 
             return report_as_csv(self._document)
         if suffix == ".decision":
             return rules.to_bytes(rule_of_report(self._analysis))
-        return self._as_table() if suffix == ".fourfold" else super()._content(suffix)
+        if suffix == ".fourfold":
+            return self._saved_table_bytes()
+        return super()._file_content(suffix)
 
-    def _as_table(self) -> bytes:
+    def _saved_table_bytes(self) -> bytes:
+        """The content of a .fourfold file: the table of scores, or else the confusion matrix."""
         evaluation = self._analysis.evaluation
         if evaluation.classes.is_multilabel:
             raise InputError(
                 "A multilabel report has no one table to save. End the name with .json."
             )
-        if (
-            evaluation.scores
-            and evaluation.threshold is None
-            and evaluation.predictions.has_own_answers
-        ):
+        uses_predicted_classes = (
+            evaluation.threshold is None and evaluation.predictions.has_own_answers
+        )
+        if evaluation.scores and uses_predicted_classes:
             raise InputError(
                 "A saved table holds predicted classes or scores, and this report has both. "
                 f"Evaluate with only {option('y_pred')} or only {option('y_score')}."
@@ -134,6 +140,16 @@ class InfeasibleReportError(InfeasibleError):
     """No threshold meets the requirements. It carries the result at the closest one."""
 
     closest: Result
+
+
+def _decision_in(analysis: Analysis) -> Decision | None:
+    """The rule that an analysis chose, was given, or has from a cost matrix; otherwise None."""
+    cost_matrix = analysis.evaluation.cost_matrix
+    if analysis.choice and not cost_matrix:
+        return decision_of(rule_of_choice(analysis, analysis.choice))
+    if analysis.options.rule or cost_matrix:
+        return decision_of(rule_of_report(analysis))
+    return None
 
 
 def analysis_of(report: Report) -> Analysis:
@@ -287,8 +303,10 @@ def evaluate(
     arguments = dict(locals())
     if data is None and y_pred is None and y_score is None and is_data(y_true):
         arguments |= {"data": y_true, "y_true": None}
-    report = Report(_analysis(arguments), paths_among(threshold, cost_matrix))
-    analysis = analysis_of(report)
+    options = _read_options(arguments)
+    analysis = _analyse(load_predictions(options), options)
+    analysis = _search_cluster_sample(analysis, options)
+    report = Report(analysis, paths_among(threshold, cost_matrix))
     if analysis.choice and not analysis.choice.is_feasible:
         error = InfeasibleReportError(analysis.choice.refusal)
         error.closest = report
@@ -296,45 +314,46 @@ def evaluate(
     return report
 
 
-def _analysis(arguments: Mapping[str, object]) -> Analysis:
-    """Read the options and the data of a call to `evaluate`, and analyse them."""
-    options = _options(arguments)
-    return _with_sample_searched(_analyse(load_predictions(options), options), options)
-
-
 def _analyse(predictions: Predictions, options: Options) -> Analysis:
     """Analyse predictions, with the options that any saved decision implies for their cases."""
     if options.rule:
         options = options_for_cases(predictions, options)
-    return Analysis.of(predictions, options, read_cost_matrix(predictions, options))
+    cost_matrix = read_cost_matrix(predictions, options)
+    return Analysis.of(predictions, options, cost_matrix)
 
 
-def _with_sample_searched(analysis: Analysis, options: Options) -> Analysis:
+def _search_cluster_sample(analysis: Analysis, options: Options) -> Analysis:
     """If a cluster sent a sample to search, pick slices on it and have the cluster count them.
 
     The sample is judged at the threshold of all the rows, which the first load has counted too.
+    Any other analysis is returned unchanged.
     """
     searched = analysis.cases.searched
     if searched is None or searched.sample_rows is None:
         return analysis
     sample = analysis.evaluation.answers.take(np.arange(searched.sample_rows))
     picks = pick_slices(right_answers(sample), searched.columns, options.level)
-    return _analyse(load_predictions(options, replace(searched, picks=picks)), options)
+    predictions = load_predictions(options, replace(searched, picks=picks))
+    return _analyse(predictions, options)
 
 
-def _options(arguments: Mapping[str, object]) -> Options:
-    given = arguments["threshold"]
-    if isinstance(given, Decision):
-        rule = rule_of(given)
-    elif paths := paths_among(given):
-        rule = _saved_rule(paths[0])
-    else:
+def _read_options(arguments: Mapping[str, object]) -> Options:
+    """Read the arguments of `evaluate`. A decision given as the threshold adds its own options."""
+    rule = _rule_in_threshold(arguments["threshold"])
+    if rule is None:
         return Options.read(arguments)
     options = Options.read({**arguments, "threshold": None}, judges_rule=True)
     return options_from_rule(rule, options, has_rows=not is_counted(options.data))
 
 
-def _saved_rule(path: Path) -> Rule:
+def _rule_in_threshold(threshold: object) -> Rule | None:
+    """The rule that `threshold=` gives as a Decision or as a saved one's path; otherwise None."""
+    if isinstance(threshold, Decision):
+        return rule_of(threshold)
+    paths = paths_among(threshold)
+    if not paths:
+        return None
+    path = paths[0]
     if not os.path.lexists(path):
         raise InputError(
             f"{option('threshold')} must be a number, not {quoted(str(path))}, or else the name of "

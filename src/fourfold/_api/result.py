@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 TableName: TypeAlias = Literal[
     "metrics", "classes", "slices", "thresholds", "mistakes", "folds", "ranking", "pairs"
 ]
-_PICTURES = (".png", ".svg", ".pdf")
+_PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _TABLE_NEEDS = {
     "metrics": "a report or a comparison",
     "classes": "a report or a comparison",
@@ -48,22 +48,25 @@ _TABLE_NEEDS = {
     "ranking": "several models. Give them to compare",
     "pairs": "several models. Give them to compare",
 }
+"""For each table that a result can give as a dataframe, what a result that lacks it would need."""
 
 
-class _Metrics(dict[str, Estimate]):
-    """The estimates that a result holds. Any other is worked out when it is looked up."""
+class _MetricsOnDemand(dict[str, Estimate]):
+    """A result's reported estimates by name. Any other is computed when it is looked up."""
 
-    def __init__(self, held: Estimates, estimate: Callable[[Statistic], Estimate]) -> None:
-        super().__init__((statistic.name, found) for statistic, found in held.items())
+    def __init__(self, reported: Estimates, estimate: Callable[[Statistic], Estimate]) -> None:
+        super().__init__((statistic.name, reported[statistic]) for statistic in reported)
         self._estimate = estimate
 
     def __missing__(self, name: str) -> Estimate:
+        """Estimate a statistic that was not reported. One that is refused is a KeyError."""
         try:
             return self._estimate(Statistic.named_or_cost(name))
         except InputError as error:
             raise KeyError(str(error)) from None
 
     def get(self, name: str, default: Any = None) -> Any:
+        """Look up or compute an estimate. The inherited `get` would never compute one."""
         try:
             return self[name]
         except KeyError:
@@ -73,14 +76,18 @@ class _Metrics(dict[str, Estimate]):
 class Result(ABC):
     """A document of sections, and the formats that it can be written in."""
 
-    _SUFFIXES: ClassVar[Sequence[str]] = (".html", ".json", ".md", *_PICTURES, ".csv")
+    _SUFFIXES: ClassVar[Sequence[str]] = (".html", ".json", ".md", *_PICTURE_SUFFIXES, ".csv")
 
     def __init__(
         self, document: Document, inputs: Sequence[Path], notes: Sequence[Finding]
     ) -> None:
-        self._document, self._inputs, self._notes = document, inputs, notes
-        self._real_inputs = [real_path(path) for path in inputs]  # the working folder may change
-        self._findings = document.findings  # now, while messages are spelled for the caller
+        self._document = document
+        self._inputs = inputs
+        self._notes = notes
+        # Paths are resolved now, since the working folder may change before the result is saved.
+        self._real_inputs = [real_path(path) for path in inputs]
+        # Findings are worded now, while options are spelled as the caller typed them.
+        self._findings = document.findings
 
     @property
     def n(self) -> int:
@@ -91,7 +98,8 @@ class Result(ABC):
             >>> ff.evaluate([1, 1, 0], [1, 0, 0]).n
             3
         """
-        return int(self._document.sections[0].flat()["n"])
+        case_summary = self._document.sections[0]
+        return int(case_summary.flat()["n"])
 
     @property
     def findings(self) -> Sequence[Finding]:
@@ -127,7 +135,7 @@ class Result(ABC):
             >>> recall.value, round(recall.low, 2), round(recall.high, 2)
             (0.5, 0.09, 0.91)
         """
-        return _Metrics(self._held(), self._estimate)
+        return _MetricsOnDemand(self._reported_estimates(), self._estimate)
 
     @overload
     def to_dict(self, *, flat: Literal[True]) -> dict[str, float]: ...
@@ -169,7 +177,7 @@ class Result(ABC):
         """
         import pandas
 
-        return pandas.DataFrame(dict(self._columns(table)))
+        return pandas.DataFrame(dict(self._table_columns(table)))
 
     def to_polars(self, table: TableName = "metrics") -> "polars.DataFrame":
         """One of its tables as a Polars frame with flat columns. An undefined value is null.
@@ -183,7 +191,7 @@ class Result(ABC):
             >>> frame["recall"].to_list()
             [0.5, 1.0]
         """
-        return as_polars(self._columns(table))
+        return as_polars(self._table_columns(table))
 
     def to_markdown(self) -> str:
         """The whole result in GitHub's Markdown. It mentions nobody, and names no input's folder.
@@ -193,7 +201,8 @@ class Result(ABC):
             >>> ff.evaluate([1, 1, 0], [1, 0, 0]).to_markdown().splitlines()[0]
             '**The model catches 50.0% of the positive cases, and 100.0% of its flags are right.**'
         """
-        return as_markdown(Folders.of(self._inputs).hidden_in(self._document.blocks()))
+        folders = Folders.of(self._inputs)
+        return as_markdown(folders.hidden_in(self._document.blocks()))
 
     def save(self, path: FilePath) -> None:
         """Write the result, whole or not at all, in the format that the name ends with.
@@ -208,6 +217,7 @@ class Result(ABC):
         save_all(self, [as_path(path)])
 
     def __str__(self) -> str:
+        """The whole result as plain text."""
         from fourfold._render.text import as_text
 
         return as_text(self._document.blocks()).rstrip("\n")
@@ -215,87 +225,109 @@ class Result(ABC):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
+        """The result's page in an iframe, which a notebook shows in place of the text."""
         from fourfold._render.page import framed
 
         return framed(self._as_page(), self._document, self._inputs)
 
     @abstractmethod
-    def _held(self) -> Estimates: ...
+    def _reported_estimates(self) -> Estimates:
+        """The estimates that the result already has, which are the keys of `metrics`."""
 
     @abstractmethod
-    def _estimate(self, statistic: Statistic) -> Estimate: ...
+    def _estimate(self, statistic: Statistic) -> Estimate:
+        """The value and the interval of any statistic, whether or not it was reported."""
 
     @abstractmethod
-    def _as_page(self) -> str: ...
+    def _as_page(self) -> str:
+        """The result as one HTML file."""
 
-    def _content(self, suffix: str) -> str | bytes:
-        if suffix in _PICTURES:
+    def _file_content(self, suffix: str) -> str | bytes:
+        """The result in the format of a file name's suffix: a picture, JSON, HTML or Markdown."""
+        if suffix in _PICTURE_SUFFIXES:
             from fourfold._render.plots import picture
 
-            return picture(self._document, suffix[1:])
+            return picture(self._document, suffix.removeprefix("."))
         if suffix == ".json":
             return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-        return self._as_page() if suffix == ".html" else self.to_markdown()
+        if suffix == ".html":
+            return self._as_page()
+        return self.to_markdown()
 
-    def _columns(self, table: str) -> FlatTable:
+    def _table_columns(self, table: str) -> FlatTable:
+        """The columns of the result's table with this name. One that it lacks is refused."""
         check_choice("table", str(table), _TABLE_NEEDS)
-        if (make := self._document.tables().get(table)) is None:
+        build_table = self._document.tables().get(table)
+        if build_table is None:
             raise InputError(f"{option('table', table)} needs {_TABLE_NEEDS[table]}.")
-        return make()
+        return build_table()
 
 
 def document_of(result: Result) -> Document:
-    """The sections behind a result."""
+    """The document of sections behind a result."""
     return result._document
 
 
 def blocks_of(result: Result, *, brief: bool) -> Iterable[Block]:
-    """A result as a document, whole or only down to its headline metrics."""
+    """A result's headings, paragraphs and tables. If `brief`, they end at the headline metrics."""
     return result._document.blocks(brief=brief)
 
 
 def input_notes(result: Result) -> Sequence[Finding]:
-    """The findings about how the input was read."""
+    """A result's findings about how its input was read."""
     return result._notes
 
 
 def failed_checks(result: Result) -> list[str]:
-    """A sentence for each check or requirement that is not met."""
+    """A sentence for each of a result's checks or requirements that is not met."""
     return result._document.failures
 
 
 def content_of(result: Result, suffix: str) -> bytes:
-    """A result in one format. Half a surrogate pair, which UTF-8 cannot hold, is spelled out."""
-    content = result._content(suffix)
-    return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+    """The bytes of a result's file, in the format of a suffix such as ".json".
+
+    Text is in UTF-8. A lone surrogate, which UTF-8 cannot hold, is written as its escape.
+    """
+    content = result._file_content(suffix)
+    if isinstance(content, bytes):
+        return content
+    return content.encode(errors="backslashreplace")
 
 
 def save_all(result: Result, paths: Sequence[Path]) -> None:
-    """Write a result to several files, or to none of them."""
+    """Write a result to several files, each in its suffix's format. If one fails, write none."""
     check_outputs(type(result), paths, result._real_inputs)
-    write_whole({path: content_of(result, path.suffix.lower()) for path in paths})
+    contents = {path: content_of(result, path.suffix.lower()) for path in paths}
+    write_whole(contents)
 
 
-def check_outputs(kind: type[Result], paths: Iterable[Path], inputs: Sequence[Path]) -> None:
-    """Refuse names that a kind of result cannot be saved under."""
+def check_outputs(result_type: type[Result], paths: Iterable[Path], inputs: Sequence[Path]) -> None:
+    """Refuse output paths that cannot be written, name no format, or would replace user data."""
     for path in paths:
         check_target(path, inputs)
-        if path.suffix.lower() not in kind._SUFFIXES:
+        suffix = path.suffix.lower()
+        if suffix not in result_type._SUFFIXES:
             raise InputError(
                 f"The name {path} does not say which format to write. "
-                f"End it with {joined(kind._SUFFIXES, 'or')}."
+                f"End it with {joined(result_type._SUFFIXES, 'or')}."
             )
-        if replaceable := _REPLACEABLE.get(path.suffix.lower()):
-            check_replaceable(path, replaceable)
+        if suffix in _REPLACEABLE_FILES:
+            check_replaceable(path, _REPLACEABLE_FILES[suffix])
 
 
-def _holds_no_cases(start: bytes) -> bool:
-    """Whether JSON is a saved result, or lacks the lists or further objects that a table needs."""
-    return bool(START_OF_A_RESULT.match(start)) or not re.search(rb"\[|\{[^{]*\{", start)
+def _is_json_without_cases(first_bytes: bytes) -> bool:
+    """Whether a JSON file is a saved result, or is too flat to hold a table of cases."""
+    if START_OF_A_RESULT.match(first_bytes):
+        return True
+    has_list_or_second_object = re.search(rb"\[|\{[^{]*\{", first_bytes)
+    return not has_list_or_second_object
 
 
-_REPLACEABLE = {
+_REPLACEABLE_FILES = {
     ".csv": RESULT_AS_CSV,
-    ".json": FileKind("a result that fourfold wrote", _holds_no_cases),
+    ".json": FileKind("a result that fourfold wrote", _is_json_without_cases),
 }
-"""What a result may replace, in the formats that its cases may have had before a frame or pipe."""
+"""The existing files that a result may replace, in the formats that can also hold cases.
+
+Cases that came through a dataframe or a pipe have no known path, so only content can protect them.
+"""

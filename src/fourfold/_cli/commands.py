@@ -1,7 +1,7 @@
-"""The commands."""
+"""The commands: `report`, `compare`, `simulate` and `metrics`. Their docstrings are the help."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -35,8 +35,9 @@ app = typer.Typer(
 )
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(is_requested: bool) -> None:
+    """If `--version` was given, print the version and the kind of kernels in use, and exit."""
+    if is_requested:
         from fourfold._kernels import backend
 
         emit(f"fourfold {fourfold.__version__} ({backend.name()} kernels)\n".encode())
@@ -72,7 +73,7 @@ def overview(
 
 @app.command(cls=Command)
 @with_flags
-def report(files: list[str], **typed: object) -> None:
+def report(files: list[str], **flag_values: object) -> None:
     """Say how good a classifier is, where it fails, and which threshold to ship.
 
     ```
@@ -88,12 +89,12 @@ def report(files: list[str], **typed: object) -> None:
     """
     from fourfold._api.evaluate import Report
 
-    _run(fourfold.evaluate, Report, files, files, as_options("report", typed))
+    _run_and_deliver(fourfold.evaluate, Report, files, files, as_options("report", flag_values))
 
 
 @app.command(cls=Command)
 @with_flags
-def compare(files: list[str], **typed: object) -> None:
+def compare(files: list[str], **flag_values: object) -> None:
     """Rank models on the same cases, and say which could be best.
 
     A check holds each model against the first, and passes only if the whole interval of their
@@ -111,7 +112,7 @@ def compare(files: list[str], **typed: object) -> None:
     from fourfold._api.compare import Comparison
 
     data = files if len(files) > 1 else files[0]
-    _run(fourfold.compare, Comparison, files, data, as_options("compare", typed))
+    _run_and_deliver(fourfold.compare, Comparison, files, data, as_options("compare", flag_values))
 
 
 @app.command(cls=Command)
@@ -146,48 +147,70 @@ def metrics(
         emit(as_markdown(glossary_blocks()).encode())
 
 
-def _run(
-    function: Callable[..., "Result"],
-    kind: type["Result"],
+def _run_and_deliver(
+    api_function: Callable[..., "Result"],
+    result_type: type["Result"],
     files: list[str],
     data: object,
     options: dict[str, Any],
 ) -> None:
-    """Make a result and deliver it. The status is 1 if a check or a requirement is not met."""
+    """Call `evaluate` or `compare`, then save and print its result as the output flags ask.
+
+    The exit status is 1 if a check or a requirement is not met.
+    """
     from fourfold._api.evaluate import InfeasibleReportError
     from fourfold._api.result import check_outputs, failed_checks
-    from fourfold._input.sources.paths import paths_in
 
-    output_format, outputs = options.pop("format", "text"), options.pop("output", [])
+    output_format = options.pop("format", "text")
+    outputs = options.pop("output", [])
     opens_page = options.pop("open")
-    inputs = [path for file in (*files, options.get("truth_from")) for path in paths_in(file)]
-    inputs += paths_among(options.get("threshold"), options.get("cost_matrix"))
-    check_outputs(kind, outputs, inputs)  # before the work, which may take long
+    inputs = _input_paths(files, options)
+    check_outputs(result_type, outputs, inputs)  # before the work, which may take long
     try:
         with progress_display():
-            result = function(data=data, **options)
+            result = api_function(data=data, **options)
     except InfeasibleReportError as error:
         result = error.closest
-        for path in (rules := [path for path in outputs if path.suffix.lower() == ".decision"]):
-            warn(f"{path} is not written, as there is no decision that can be shipped.")
-        outputs = [path for path in outputs if path not in rules]
-    _deliver(result, output_format, outputs, opens_page=opens_page)
-    for complaint in failed_checks(result):
-        complain("failed", complaint)
+        outputs = _without_decision_files(outputs)
+    _save_and_print(result, output_format, outputs, opens_page=opens_page)
+    for failure in failed_checks(result):
+        complain("failed", failure)
     if not result.passed:
         sys.exit(1)
 
 
-def _deliver(
+def _input_paths(files: Sequence[str], options: Mapping[str, object]) -> list[Path]:
+    """Every file that a command will read, so that no output replaces one."""
+    from fourfold._input.sources.paths import paths_in
+
+    data_arguments = [*files, options.get("truth_from")]
+    data_paths = [path for argument in data_arguments for path in paths_in(argument)]
+    return [*data_paths, *paths_among(options.get("threshold"), options.get("cost_matrix"))]
+
+
+def _without_decision_files(outputs: Sequence[Path]) -> list[Path]:
+    """The output paths other than .decision files, with a warning for each one left out."""
+    kept = []
+    for path in outputs:
+        if path.suffix.lower() == ".decision":
+            warn(f"{path} is not written, as there is no decision that can be shipped.")
+        else:
+            kept.append(path)
+    return kept
+
+
+def _save_and_print(
     result: "Result", output_format: str, outputs: Sequence[Path], *, opens_page: bool
 ) -> None:
-    """Write the files, then print."""
+    """Write a result's files, open its page if asked to, and then print it."""
     from fourfold._api.result import blocks_of, content_of, input_notes, save_all
 
     is_text = output_format in ("text", "brief")
-    if not (is_text and sys.stdout.isatty()):  # on a terminal, the report is about to show them
+    report_shows_notes = is_text and sys.stdout.isatty()
+    if not report_shows_notes:
         for note in input_notes(result):
             warn(note.message)
+
     page = next((path for path in outputs if path.suffix.lower() == ".html"), None)
     if opens_page and page is None:
         page = scratch_page()
@@ -195,7 +218,10 @@ def _deliver(
     save_all(result, outputs)
     if opens_page and page is not None:
         open_in_browser(page)
+
     if is_text:
         show(blocks_of(result, brief=output_format == "brief"))
+    elif output_format == "json":
+        emit(content_of(result, ".json"))
     else:
-        emit(content_of(result, ".json" if output_format == "json" else ".md"))
+        emit(content_of(result, ".md"))

@@ -22,64 +22,76 @@ Function = TypeVar("Function", bound=Callable[..., None])
 
 @record()
 class Flag:
-    """A flag, by the name of the Python option that it sets."""
+    """A command-line flag: the option that it sets, its help, and how its value is read."""
 
     option: str
-    kind: object
+    """The name of the Python option."""
+    value_type: object
     """The type that Typer reads it as. A list may be repeated, and a bool takes no value."""
     metavar: str | None
     help: str
-    only: Literal["report", "compare"] | None = None
+    only_command: Literal["report", "compare"] | None = None
     """The one command that takes it, unless both do."""
     convert: Callable[[Any], object] | None = None
-    """From what was typed to what the Python function takes."""
+    """Converts the value that Typer read into the one that the Python function takes."""
 
 
 def _number_or_name(text: str) -> float | str:
+    """A flag's text as a number if it spells one, or else unchanged, as a column or a file name."""
     try:
         return float(text)
     except ValueError:
         return text
 
 
-def _share(flag: str, example: str, text: str) -> float:
+def _parse_proportion(flag: str, example: str, text: str) -> float:
+    """Parse a proportion that is typed as `0.95` or as `95%`."""
     try:
         return float(text.strip().replace("%", "e-2"))
     except ValueError:
         raise InputError(f"{flag} cannot be {quoted(text)}. Give {example}, say.") from None
 
 
-def _names(text: str) -> tuple[str, ...]:
-    """`A,B` as two names. One with a comma in it is quoted, as in a CSV file."""
-    return tuple(next(csv.reader([text.replace("\n", " ")])) or [text])
+def _parse_column_names(text: str) -> tuple[str, ...]:
+    """Parse `A,B` as two column names. A name with a comma in it is quoted, as in a CSV file."""
+    names = next(csv.reader([text.replace("\n", " ")]))
+    return tuple(names) if names else (text,)
 
 
-def _crossings(texts: list[str]) -> list[tuple[str, ...]]:
-    return list(map(_names, texts))
+def _parse_slicings(texts: list[str]) -> list[tuple[str, ...]]:
+    """Parse each `--by` as the names of the columns whose combinations are the slices."""
+    return [_parse_column_names(text) for text in texts]
 
 
-def _labels(text: str) -> list[str] | str:
-    """`A,B,C` as a list. A label with a comma in it is quoted, as in a CSV file."""
+def _parse_labels(text: str) -> list[str] | str:
+    """Parse `A,B,C` as a list of labels, quoted as in a CSV file. The word "truth" is kept."""
     if text == "truth":
         return text
     return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
 
 
-def _pairs(flag: str, example: str, texts: list[str]) -> list[tuple[str, str]]:
-    """Texts such as `a=b`. The first sign that does not begin a name such as `<=50K` parts them."""
-    found = [re.fullmatch(r"(.+?)(?<![<>])=(.*)", text, re.DOTALL) for text in texts]
-    if None in found:
-        raise InputError(f"{flag} cannot be {quoted(texts[found.index(None)])}. Give {example}.")
-    return [(match[1], match[2]) for match in found if match]
+def _parse_assignments(flag: str, example: str, texts: list[str]) -> list[tuple[str, str]]:
+    """Split each text such as `a=b` at its first equals sign, other than that in a name's `<=`."""
+    pairs = []
+    for text in texts:
+        match = re.fullmatch(r"(.+?)(?<![<>])=(.*)", text, re.DOTALL)
+        if match is None:
+            raise InputError(f"{flag} cannot be {quoted(text)}. Give {example}.")
+        pairs.append((match[1], match[2]))
+    return pairs
 
 
-def _where(texts: list[str]) -> dict[str, list[str]]:
-    pairs = _pairs("--where", "COLUMN=VALUE, such as split=test", texts)
-    return {column: [value for name, value in pairs if name == column] for column, _ in pairs}
+def _parse_where(texts: list[str]) -> dict[str, list[str]]:
+    """Parse every `--where COLUMN=VALUE` into the values to keep in each column."""
+    wanted: dict[str, list[str]] = {}
+    for column, value in _parse_assignments("--where", "COLUMN=VALUE, such as split=test", texts):
+        wanted.setdefault(column, []).append(value)
+    return wanted
 
 
-def _relabel(texts: list[str]) -> dict[str, str]:
-    pairs = _pairs("--relabel", "OLD=NEW, such as 1=spam", texts)
+def _parse_relabel(texts: list[str]) -> dict[str, str]:
+    """Parse every `--relabel OLD=NEW` into each class's new name, refusing two for one class."""
+    pairs = _parse_assignments("--relabel", "OLD=NEW, such as 1=spam", texts)
     new_names = dict(pairs)
     for old, new in pairs:
         if new_names[old] != new:
@@ -87,26 +99,32 @@ def _relabel(texts: list[str]) -> dict[str, str]:
     return new_names
 
 
-def _one_or_each(given: list[object]) -> object:
-    return given[0] if len(given) == 1 else given
+def _single_or_list(values: list[object]) -> object:
+    """The value of a repeatable flag that was given once, or else the list of its values."""
+    return values[0] if len(values) == 1 else values
+
+
+def _parse_thresholds(texts: list[str]) -> object:
+    """Parse a report's `--threshold`: one number, several, or the name of a saved decision."""
+    return _single_or_list([_number_or_name(text) for text in texts])
 
 
 # fmt: off
-_PANELS = {
+_FLAGS_BY_HELP_PANEL = {
     "Columns": (
         Flag("y_true", list[str], "COL", "The true class. Detected if left out.",
-             convert=_one_or_each),
+             convert=_single_or_list),
         Flag("y_pred", list[str], "COL", "The predicted class. Detected if left out.",
-             "report", _one_or_each),
+             "report", _single_or_list),
         Flag("y_pred", list[str], "COL", "The predicted class; once for each model.",
-             "compare", _one_or_each),
+             "compare", _single_or_list),
         Flag("y_score", list[str], "COL", "The score of the positive class, or repeated, of each "
              "class. Detected if left out.", "report"),
         Flag("y_score", list[str], "COL", "The score; once for each model.",
-             "compare", _one_or_each),
+             "compare", _single_or_list),
         Flag("confidence", str, "COL", "The predicted class's probability.", "report"),
         Flag("confidence", list[str], "COL", "The predicted class's probability; once for each "
-             "model.", "compare", _one_or_each),
+             "model.", "compare", _single_or_list),
         Flag("sample_weight", str, "COL", "The importance of each row."),
         Flag("count", str, "COL", "How many cases each row stands for."),
         Flag("group", str, "COL", "Cases that belong together, such as a patient's."),
@@ -114,18 +132,19 @@ _PANELS = {
         Flag("model", str, "COL", "The models are stacked in one table, and this names them.",
              "compare"),
         Flag("fold", str, "COL", "The fold of a cross-validation; or REPEAT,FOLD.",
-             convert=_names),
+             convert=_parse_column_names),
         Flag("truth_from", str, "FILE", "The truth is in this file. Rows join by --id, else by "
              "position."),
-        Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.", convert=_where),
+        Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.",
+             convert=_parse_where),
     ),
     "Classes": (
         Flag("pos_label", str, "LABEL", "The positive class."),
         Flag("lower_is_positive", bool, "", "A low score means positive."),
         Flag("labels", str, "A,B,C", "The classes in order, or 'truth'. Other predictions are "
-             "invalid.", convert=_labels),
+             "invalid.", convert=_parse_labels),
         Flag("relabel", list[str], "OLD=NEW", "Rename or merge classes; * is all the others. "
-             "Repeatable.", convert=_relabel),
+             "Repeatable.", convert=_parse_relabel),
         Flag("logits", bool, "", "The scores are logits: make probabilities of them."),
         Flag("multilabel", bool, "", "A case may have several labels: as a list in a cell, or in "
              "a column for each."),
@@ -135,10 +154,9 @@ _PANELS = {
     ),
     "Threshold and costs": (
         Flag("threshold", list[str], "T|FILE", "Report at this threshold, or judge a saved "
-             "decision. Repeat numbers for a table of cut-offs.", "report",
-             lambda texts: _one_or_each(list(map(_number_or_name, texts)))),
+             "decision. Repeat numbers for a table of cut-offs.", "report", _parse_thresholds),
         Flag("threshold", list[float], "T", "Compare at this threshold; or one for each model.",
-             "compare", _one_or_each),
+             "compare", _single_or_list),
         Flag("cost_fp", str, "N|COL", "The cost of a false alarm (else 1).",
              convert=_number_or_name),
         Flag("cost_fn", str, "N|COL", "The cost of a miss (else 1).", convert=_number_or_name),
@@ -146,20 +164,20 @@ _PANELS = {
         Flag("minimize", str, "METRIC", "Choose by a metric's lowest."),
         Flag("require", list[str], "RULE", "Such as 'recall>=0.95'. Repeatable."),
         Flag("guarantee", str, "P", "The requirements hold on new data with this confidence.",
-             convert=partial(_share, "--guarantee", "0.95 or 95%")),
+             convert=partial(_parse_proportion, "--guarantee", "0.95 or 95%")),
         Flag("expected_saving", bool, "", "Flag by each case's expected saving, not by its "
              "probability."),
         Flag("cost_matrix", str, "FILE", "The cost of each action (columns) on each true class "
              "(rows)."),
         Flag("prevalence", str, "P", "Restate for this share of positives.",
-             convert=partial(_share, "--prevalence", "0.02 or 2%")),
+             convert=partial(_parse_proportion, "--prevalence", "0.02 or 2%")),
     ),
     "Where it fails": (
         Flag("find_slices", bool, "", "Search the other columns for where it fails.", "report"),
         Flag("find_slices", bool, "", "Search the other columns for where a model got worse.",
              "compare"),
         Flag("by", list[str], "COL", "Slice by it. Repeatable. A,B gives their combinations; "
-             "day:week and age:quartile cut dates and numbers.", convert=_crossings),
+             "day:week and age:quartile cut dates and numbers.", convert=_parse_slicings),
         Flag("reference", list[str], "VALUE", "The slice that gaps are measured from (in a "
              "report, else the largest)."),
         Flag("show", list[str], "COL", "Print it beside each listed case. Repeatable."),
@@ -173,7 +191,7 @@ _PANELS = {
         Flag("interval", Literal["wilson", "exact", "bootstrap"], "METHOD",
              "For each model's own intervals: wilson, exact or bootstrap.", "compare"),
         Flag("level", str, "P", "The level of every interval and test (else 0.95).",
-             convert=partial(_share, "--level", "0.9 or 90%")),
+             convert=partial(_parse_proportion, "--level", "0.9 or 90%")),
         Flag("seed", int, "N", "The seed of the resampling (else 0)."),
         Flag("resamples", int, "N", "How many resamples to draw."),
         Flag("check", list[str], "RULE", "Exit 1 unless it holds. Repeatable."),
@@ -210,7 +228,7 @@ _SHORT_NAMES = {
 }
 _SPELLINGS = {"output": ["-o", "--output"], "header": ["--header/--no-header"]}
 
-_FILES = (
+_FILES_HELP = (
     "CSV, TSV, Parquet, Arrow, JSON, xlsx or NumPy files; patterns, folders, or - for "
     "standard input."
 )
@@ -222,53 +240,64 @@ def flag_for(name: str) -> str:
 
 
 def flags_without_a_value() -> set[str]:
-    """The flags that the next word does not belong to."""
-    every = (flag for flags in _PANELS.values() for flag in flags)
-    return {flag_for(flag.option) for flag in every if flag.kind in (bool, bool | None)}
+    """The flags that are switches, so that the word after one is not its value."""
+    switches = [flag for flag in _all_flags() if flag.value_type in (bool, bool | None)]
+    return {flag_for(flag.option) for flag in switches}
 
 
 def flags_that_commands_do_not_share() -> set[str]:
     """The flags that `compare` lacks, or reads otherwise than `report` does."""
-    every = (flag for flags in _PANELS.values() for flag in flags)
-    own = {flag.option for flag in every if flag.only} - {"y_pred", "y_score", "find_slices"}
-    return {*map(flag_for, own), "-o", "--check"}
+    described_by_command = {flag.option for flag in _all_flags() if flag.only_command}
+    usable_in_both = {"y_pred", "y_score", "find_slices"}
+    flags = {flag_for(name) for name in described_by_command - usable_in_both}
+    return flags | {"-o", "--check"}
 
 
 def with_flags(command: Function) -> Function:
     """Give a command its files and its flags, as the signature that Typer reads."""
-    tables = " Saved tables are added up." if command.__name__ == "report" else ""
-    files = typer.Argument(help=_FILES + tables, metavar="FILE", show_default=False)
-    parameters = [
-        Parameter("files", Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], files])
-    ]
+    parameters = [_files_parameter(command.__name__)]
     for panel, flag in _flags_of(command.__name__):
-        names = _SPELLINGS.get(flag.option, [flag_for(flag.option)])
-        described = typer.Option(
-            *names, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
-        )
-        kind, default = Annotated[flag.kind, described], False if flag.kind is bool else None
-        parameters.append(
-            Parameter(flag.option, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
-        )
+        parameters.append(_flag_parameter(flag, panel))
     vars(command)["__signature__"] = Signature(parameters)
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
 
 
-def as_options(command: str, typed: Mapping[str, object]) -> dict[str, Any]:
-    """The flags that were given, as the Python function's keyword arguments."""
-    return {
-        flag.option: flag.convert(value) if flag.convert else value
-        for _, flag in _flags_of(command)
-        if (value := typed.get(flag.option)) is not None
-    }
+def _files_parameter(command: str) -> Parameter:
+    """The parameter through which Typer passes a command its input files."""
+    help_text = _FILES_HELP
+    if command == "report":
+        help_text += " Saved tables are added up."
+    argument = typer.Argument(help=help_text, metavar="FILE", show_default=False)
+    return Parameter("files", Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], argument])
+
+
+def _flag_parameter(flag: Flag, panel: str) -> Parameter:
+    """The parameter through which Typer passes one flag, listed in a `panel` of the help."""
+    spellings = _SPELLINGS.get(flag.option, [flag_for(flag.option)])
+    description = typer.Option(
+        *spellings, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
+    )
+    default = False if flag.value_type is bool else None
+    annotation: object = Annotated[flag.value_type, description]
+    return Parameter(flag.option, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def as_options(command: str, flag_values: Mapping[str, object]) -> dict[str, Any]:
+    """The flags that were given to a command, as the Python function's keyword arguments."""
+    options = {}
+    for _, flag in _flags_of(command):
+        value = flag_values.get(flag.option)
+        if value is not None:
+            options[flag.option] = flag.convert(value) if flag.convert else value
+    return options
 
 
 class Group(TyperGroup):
-    """The command that holds the others."""
+    """The top-level `fourfold` command, of which the others are subcommands."""
 
     def get_params(self, ctx: Any) -> list[Any]:
-        """Its parameters, as the help shows them."""
+        """The command's parameters, as the help shows them."""
         return _without_python_types(super().get_params(ctx))
 
 
@@ -276,30 +305,48 @@ class Command(TyperCommand):
     """A command that refuses a second value for a flag, which would silently replace the first."""
 
     def get_params(self, ctx: Any) -> list[Any]:
-        """Its parameters, as the help shows them."""
+        """The command's parameters, as the help shows them."""
         return _without_python_types(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Check the flags, then parse them as usual."""
-        given = Counter(word.partition("=")[0] for word in takewhile("--".__ne__, args))
+        """Refuse a flag that takes one value and is repeated, then parse the arguments as usual."""
+        words = takewhile(lambda word: word != "--", args)  # only file names follow "--"
+        times_given = Counter(word.partition("=")[0] for word in words)
+        is_multilabel = "--multilabel" in times_given
         for flag in self.params:
-            takes_one = not (flag.multiple or getattr(flag, "is_flag", True))
-            if flag.name == "y_true" or (flag.name, self.name) == ("y_pred", "report"):
-                takes_one = "--multilabel" not in given  # which may have a column for each label
-            if takes_one and (times := sum(given[name] for name in flag.opts)) > 1:
+            times = sum(times_given[spelling] for spelling in flag.opts)
+            if times > 1 and self._takes_one_value(flag, is_multilabel=is_multilabel):
                 hint = " For several models, use fourfold compare." if "--pred" in flag.opts else ""
                 raise InputError(f"{flag.opts[-1]} is given {times} times. Give it once.{hint}")
         return super().parse_args(ctx, args)
 
+    def _takes_one_value(self, flag: Any, *, is_multilabel: bool) -> bool:
+        """Whether one of Typer's parameters is a flag that has a value and cannot be repeated."""
+        is_prediction_of_report = flag.name == "y_pred" and self.name == "report"
+        if flag.name == "y_true" or is_prediction_of_report:
+            return not is_multilabel  # which may have a column for each label
+        is_switch_or_files = getattr(flag, "is_flag", True)
+        return not (flag.multiple or is_switch_or_files)
+
 
 def _without_python_types(parameters: list[Any]) -> list[Any]:
-    """Typer would write `<bool>` after `--help` and `<list[str]>` after the files."""
+    """Stop Typer from writing `<bool>` after `--help`, and `<list[str]>` after the files."""
     for parameter in parameters:
         if parameter.name in ("help", "files"):
             parameter.display_type_rich = lambda ctx: None
     return parameters
 
 
+def _all_flags() -> list[Flag]:
+    """The flags of both `report` and `compare`."""
+    return [flag for flags in _FLAGS_BY_HELP_PANEL.values() for flag in flags]
+
+
 def _flags_of(command: str) -> Sequence[tuple[str, Flag]]:
-    every = ((panel, flag) for panel, flags in _PANELS.items() for flag in flags)
-    return [(panel, flag) for panel, flag in every if flag.only in (None, command)]
+    """The flags that one command takes, each after the title of its panel in the help."""
+    return [
+        (panel, flag)
+        for panel, flags in _FLAGS_BY_HELP_PANEL.items()
+        for flag in flags
+        if flag.only_command in (None, command)
+    ]

@@ -18,7 +18,7 @@ from fourfold._report.sections.saved_decision import Confirmation
 from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold, ThresholdOfEachLabel
 
-_SECTIONS = (
+_SECTION_BUILDERS = (
     CaseSummary.of,
     Checks.of,
     Confirmation.of,
@@ -36,10 +36,11 @@ _SECTIONS = (
     Calibration.of,
     Mistakes.of,
 )
-"""In the order that they are read. Each gives None where it does not apply."""
+"""The function that builds each section, in reading order. It gives None if it does not apply."""
 
 
 def report_of(analysis: Analysis) -> Document:
-    """Every section that applies to an analysis."""
-    sections = (make(analysis) for make in _SECTIONS)
-    return Document(title_of(analysis.evaluation), tuple(filter(None, sections)))
+    """The report of an analysis, as a document of every section that applies."""
+    sections = [build(analysis) for build in _SECTION_BUILDERS]
+    applicable = tuple(section for section in sections if section is not None)
+    return Document(title_of(analysis.evaluation), applicable)

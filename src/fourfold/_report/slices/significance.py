@@ -1,4 +1,4 @@
-"""The shares that slices are compared in, and whether a slice is worse in one beyond noise."""
+"""The proportions that slices are compared in, and tests of whether a slice is worse in one."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -15,62 +15,81 @@ from fourfold._support.records import record
 
 @record()
 class Weakness:
-    """A share of right answers that is lower in a slice than among the other cases."""
+    """A proportion of right answers that is lower in a slice than among the other cases."""
 
     metric: str
     value: float
+    """The proportion in the slice."""
     others: float
+    """The proportion among all the other cases."""
     p_value: float
+    """The one-sided p-value, before any correction for multiple tests."""
 
     @classmethod
-    def of(cls, metric: str, shares: TwoProportions) -> Self:
-        """From the share in the slice and in the others."""
-        return cls(metric, shares.first.rate, shares.second.rate, shares.p_of_lower)
+    def of(cls, metric: str, proportions: TwoProportions) -> Self:
+        """Test whether a slice's proportion (the first) is below that of the other cases."""
+        return cls(
+            metric=metric,
+            value=proportions.first.rate,
+            others=proportions.second.rate,
+            p_value=proportions.p_of_lower,
+        )
 
 
 def accuracy_name(classes: Classes) -> str:
-    """What the share of right answers is called."""
+    """The name of the metric that is the proportion of cases with a wholly right answer."""
     return "subset_accuracy" if classes.is_multilabel else "accuracy"
 
 
 def right_answers(answers: Answers) -> dict[str, Trials]:
-    """The shares that a slice may be worse in."""
-    binary = () if answers.cases.classes.positive is None else ("recall", "specificity")
-    return {
-        name: trials_of(answers, name) for name in (accuracy_name(answers.cases.classes), *binary)
-    }
+    """The proportions that a slice is tested in: accuracy, and any recall and specificity."""
+    classes = answers.cases.classes
+    metrics = [accuracy_name(classes)]
+    if classes.positive is not None:
+        metrics += ["recall", "specificity"]
+    return {metric: trials_of(answers, metric) for metric in metrics}
 
 
 def trials_of(answers: Answers, metric: str) -> Trials:
-    """The cases behind the accuracy, or behind a share of a binary problem."""
-    every = np.ones(answers.cases.row_count, bool)
-    if metric == accuracy_name(answers.cases.classes):
-        return Trials(answers.cases.design, every, answers.is_right)
-    positive, flagged = answers.cases.is_positive, answers.is_flagged
-    among, hits = {
-        "prevalence": (every, positive),
-        "flag_rate": (every, flagged),
-        "recall": (positive, flagged),
-        "specificity": (~positive, ~flagged),
-        "fpr": (~positive, flagged),
-        "precision": (flagged, positive),
-    }[metric]
-    return Trials(answers.cases.design, among, hits)
+    """The rows in a proportion's denominator, and which of them are hits.
+
+    `metric` names the accuracy, or one of the proportions of a binary problem.
+    """
+    cases = answers.cases
+    all_rows = np.ones(cases.row_count, bool)
+    if metric == accuracy_name(cases.classes):
+        return Trials(cases.design, all_rows, answers.is_right)
+    is_positive = cases.is_positive
+    is_flagged = answers.is_flagged
+    trials_and_hits = {
+        "prevalence": (all_rows, is_positive),
+        "flag_rate": (all_rows, is_flagged),
+        "recall": (is_positive, is_flagged),
+        "specificity": (~is_positive, ~is_flagged),
+        "fpr": (~is_positive, is_flagged),
+        "precision": (is_flagged, is_positive),
+    }
+    is_trial, is_hit = trials_and_hits[metric]
+    return Trials(cases.design, is_trial, is_hit)
 
 
 def weaknesses(answers: Answers, slices: Sequence[Array], level: float) -> list[list[Weakness]]:
-    """For each slice, what it is worse in, after Holm's correction over all the tests."""
-    tried = [
-        (place, Weakness.of(name, shares))
-        for name, trials in right_answers(answers).items()
-        for place, shares in enumerate(map(trials.against_rest, slices))
-        if shares.are_defined
-    ]
-    found: list[list[Weakness]] = [[] for _ in slices]
-    tried.sort(key=lambda pair: pair[1].p_value)
-    for (place, test), adjusted in zip(
-        tried, holm([test.p_value for _, test in tried]), strict=True
-    ):
-        if adjusted <= 1 - level:
-            found[place].append(test)
-    return found
+    """For each slice, the proportions that are significantly lower than among the other cases.
+
+    `slices` has each slice's row positions. Holm's correction over all slices and proportions keeps
+    the family-wise error rate at 1 - `level`. A slice's smallest p-value comes first.
+    """
+    tests: list[tuple[int, Weakness]] = []
+    for metric, trials in right_answers(answers).items():
+        for slice_index, rows in enumerate(slices):
+            proportions = trials.against_rest(rows)
+            if proportions.are_defined:
+                tests.append((slice_index, Weakness.of(metric, proportions)))
+    tests.sort(key=lambda test: test[1].p_value)
+
+    adjusted_p_values = holm([weakness.p_value for _, weakness in tests])
+    significant: list[list[Weakness]] = [[] for _ in slices]
+    for (slice_index, weakness), adjusted_p_value in zip(tests, adjusted_p_values, strict=True):
+        if adjusted_p_value <= 1 - level:
+            significant[slice_index].append(weakness)
+    return significant
