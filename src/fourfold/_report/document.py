@@ -122,10 +122,9 @@ class Document:
                 blocks += section.evidence()
         return blocks
 
-    def method_blocks(self, *, without: tuple[type[Section], ...] = ()) -> Iterator[Block]:
-        """A heading and the notes on methods of every section, bar the types in `without`."""
-        sections = [section for section in self.sections if not isinstance(section, without)]
-        notes = [note for section in sections for note in section.methods()]
+    def method_blocks(self) -> Iterator[Block]:
+        """A heading and every section's notes on its methods, or nothing if there are none."""
+        notes = [note for section in self.sections for note in section.methods()]
         if notes:
             yield Heading("Methods")
             for note in notes:
