@@ -210,10 +210,15 @@ class TestRegressions:
     def test_among_several_the_classes_are_tested_in_those_that_could_be_best(self):
         models = {"old": self.old, "new": self.new, "bad": np.roll(self.truth, 150)}
         found = ff.compare(self.truth, models, by={"rare": self.truth == 19}).to_dict()
-        assert found["regressions"] == [
+        *regressions, steepest_class = found["regressions"]
+        label = int(steepest_class["metric"].removeprefix("recall[").removesuffix("]"))
+        assert steepest_class["b"] == np.mean(models["bad"][self.truth == label] == label) == 0
+        assert regressions == [
             {"model": "new", "label": 19, "a": 1, "b": 0},
             {"model": "new", "key": {"rare": True}, "metric": "accuracy", "a": 1, "b": 0},
+            {"model": "new", "key": {"rare": True}, "metric": "recall[19]", "a": 1, "b": 0},
             {"model": "bad", "key": {"rare": True}, "metric": "accuracy", "a": 1, "b": 0},
+            {"model": "bad", "key": {"rare": True}, "metric": "recall[19]", "a": 1, "b": 0},
             {
                 "model": "bad",
                 "key": {"rare": False},

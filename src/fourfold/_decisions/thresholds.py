@@ -103,7 +103,7 @@ class LabelThresholds:
     choices: tuple[Choice | None, ...]
     """How each label's threshold was chosen on these cases, if it was."""
     unmet: tuple[Label, ...]
-    """The labels whose given or default threshold does not meet the requirements."""
+    """The labels whose threshold does not meet the requirements."""
 
     @property
     def is_fitted(self) -> bool:
@@ -114,7 +114,8 @@ class LabelThresholds:
     def resolve(cls, scores: LabelScores, options: Options, goal: Goal | None) -> Self | None:
         """Each label's threshold: as given, else chosen for the goal, else the default.
 
-        The result is None if the model's own predicted labels are to be evaluated instead.
+        The result is None if the model's own predicted labels are to be evaluated instead. A label
+        that cannot meet the requirements is refused, but in a comparison stands at the closest.
         """
         if scores.own_answers is not None and options.threshold is None and goal is None:
             return None
@@ -140,10 +141,10 @@ class LabelThresholds:
                 threshold = given_thresholds[label]
             elif goal and table.positives.weights.effective_size >= FEWEST_POSITIVES:
                 choice = choose(table, goal, operating_points(binary, None))
-                if not choice.is_feasible:
+                if not choice.is_feasible and not options.compares_models:
                     raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")
                 threshold = choice.threshold
-                choices[row] = choice
+                choices[row] = choice if choice.is_feasible else None
             else:
                 threshold, choices[row] = default_threshold(table)
                 if goal:

@@ -75,6 +75,8 @@ def from_draws(
     Hinkley (1997), Bootstrap Methods and their Application. Otherwise p follows from the ends.
     """
     change = pair[1] - pair[0]
+    if statistic.metric.is_ratio:  # equal ratios may differ by their rounding
+        draws = np.where(np.abs(draws) < 1e-15, 0, draws)
     estimate = bootstrap.estimate(change, draws, range_of_change(statistic), is_biased=is_biased)
     if estimate is None:
         return untested(statistic, pair)

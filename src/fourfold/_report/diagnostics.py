@@ -82,6 +82,16 @@ def read_as_mask(evaluation: Evaluation) -> Findings:
         )
 
 
+def unused_confidence(evaluation: Evaluation) -> Findings:
+    """A finding if a confidence was given for other answers than those that are evaluated."""
+    if evaluation.sets_confidence_aside:
+        yield Finding(
+            "column_not_used",
+            "The confidence was not used: it belongs to the predicted classes, and the report "
+            "is at a threshold.",
+        )
+
+
 def reversed_scores(analysis: Analysis) -> Findings:
     """A finding if a score ranks the cases worse than chance, beyond noise."""
     evaluation = analysis.evaluation

@@ -131,6 +131,8 @@ def _is_truth_or_output(preview: Preview, name: str, roles: Roles) -> bool:
             return True
         if all(map(_names_an_outcome, values)):
             return True
+        if any(_is_score_cut_in_half(preview, name, score) for score in columns_with(Role.SCORES)):
+            return True
     if len(values) <= _FEWEST_FOR_A_TREND:
         return False
     return _is_function_of_a_score(
@@ -157,6 +159,15 @@ def _names_an_outcome(value: str) -> bool:
     if value_words <= keywords.BEING_RIGHT:
         return True
     return len(value_words) == 2 and value_words <= {"true", "false", "positive", "negative"}
+
+
+def _is_score_cut_in_half(preview: Preview, name: str, score_name: str) -> bool:
+    """Whether a column has one value where a score is above 0.5, and another where it is below."""
+    if not preview.has_only_numbers(score_name):
+        return False
+    cells = zip(preview.column(name), preview.numbers(score_name).tolist(), strict=False)
+    pairs = {(value, score > 0.5) for value, score in cells if score != 0.5}
+    return len(pairs) == len(dict(pairs)) == len({is_above for _, is_above in pairs}) == 2
 
 
 def _is_function_of_a_score(

@@ -97,10 +97,11 @@ def _ranked_row(ranking: Ranking, name: str, fold_values: Sequence[float], axis:
     estimate = ranking.estimate(name)
     value = text(ranking.statistic.formatted(estimate.value))
     interval = text(interval_text(ranking.statistic, estimate))
+    title = text(ranking.title_of(name))
     tag = "b" if name in ranking.contenders else "span"
     shapes = "".join(_interval_shapes(estimate, fold_values, axis))
     return (
-        f'<li class="{_colour_class(ranking, name)}"><{tag}>{text(name)}</{tag}>'
+        f'<li class="{_colour_class(ranking, name)}"><{tag}>{title}</{tag}>'
         f'<svg role="img" aria-label="{interval}.">{shapes}</svg>'
         f'<span>{value} <small class="quiet">{interval}</small></span></li>'
     )

@@ -31,7 +31,7 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
     if ranking.models.first.design.folds is not None:
         title += " and folds"
         _draw_fold_values(ax, ranking, model_colors)
-    estimates = {name: ranking.estimate(name) for name in ranking.names}
+    estimates = {ranking.title_of(name): ranking.estimate(name) for name in ranking.names}
     intervals.draw(ax, ranking.statistic, estimates, title, model_colors)
     for name, tick in zip(ranking.names, ax.get_yticklabels(), strict=True):
         tick.set_fontweight("bold" if name in ranking.contenders else "normal")

@@ -1,5 +1,6 @@
 """The checks of a comparison: conditions on each later model's difference from the first."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from fourfold._intervals.difference import Difference
@@ -45,36 +46,35 @@ def _judge(
         change_interval(statistic, difference),
         undefined=why_undefined(difference, contrast.names),
     )
-    if check.passed or check.undefined:
+    if check.undefined:
         return check
     if isinstance(statistic.metric, WorstSlice):
-        return _with_deciding_slice(check, statistic.metric.of, contrast)
-    if not condition.holds_for(change.value - condition.bound):
+        in_slices = _judge_each_slice(condition, statistic.metric.of, contrast)
+        return min(in_slices, key=_nearness_to_passing, default=check)
+    if check.passed or not condition.holds_for(change.value - condition.bound):
         return check
     return replace(check, cases_needed=contrast.cases_needed(statistic, change, condition.bound))
 
 
-def _with_deciding_slice(check: Check, statistic: Statistic, contrast: Contrast) -> Check:
-    """A worst-slice check that does not pass, with the slice that is furthest from passing.
-
-    If that slice is only inconclusive, the cases that it needs are scaled up to all the cases.
-    """
-    condition = check.condition
+def _judge_each_slice(
+    condition: Condition, statistic: Statistic, contrast: Contrast
+) -> Iterator[Check]:
+    """A check judged in each slice. The cases that a slice needs are scaled up to all the cases."""
     total_cases = contrast.a.evaluation.design.weights.total_cases
-    failed = []
-    inconclusive = []
     for key, part, difference in contrast.slice_differences(statistic):
-        in_slice = _judge(condition, statistic, difference, part)
-        if in_slice.cases_needed:
+        check = replace(_judge(condition, statistic, difference, part), key=key)
+        if check.cases_needed:
             share = part.a.evaluation.design.weights.total_cases / total_cases
-            inconclusive.append((rounded_up(in_slice.cases_needed / share), key))
-        elif not in_slice.passed:
-            margin = difference.change.value - condition.bound
-            failed.append((margin if condition.is_floor else -margin, key))
-    if failed:
-        _, key = min(failed, key=lambda margin_and_key: margin_and_key[0])
-        return replace(check, key=key)
-    if inconclusive:
-        needed, key = max(inconclusive, key=lambda needed_and_key: needed_and_key[0])
-        return replace(check, key=key, cases_needed=needed)
-    return check
+            check = replace(check, cases_needed=rounded_up(check.cases_needed / share))
+        yield check
+
+
+def _nearness_to_passing(check: Check) -> tuple[bool, bool, int, float]:
+    """A sort key for one check in several slices: failed, then inconclusive, then passed."""
+    bound = check.condition.bound
+    if check.condition.is_floor:
+        margin = check.judged["low"] - bound
+    else:
+        margin = bound - check.judged["high"]
+    is_inconclusive = check.cases_needed is not None
+    return check.passed, is_inconclusive, -(check.cases_needed or 0), margin

@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import SliceKey
-from fourfold._intervals.difference import Difference
+from fourfold._intervals.difference import Difference, p_from_ends, range_of_change
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired import (
@@ -32,6 +32,7 @@ from fourfold._support.records import record
 SIDES = ("a", "b")
 """What the JSON report calls the earlier and the later of two models."""
 _RECALL = count_metric("recall")
+_FEWEST_LOST = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class ClassChange:
     def fall(self) -> float:
         """By how much the recall fell from the earlier model to the later."""
         return self.recalls[0] - self.recalls[1]
+
+    @property
+    def is_halved(self) -> bool:
+        """Whether the recall fell by half or more, through more than a case or two."""
+        before, after = self.recalls
+        cases_lost = self.change.broken - self.change.fixed
+        return after <= before / 2 and cases_lost >= _FEWEST_LOST
 
     @property
     def statistic(self) -> Statistic:
@@ -128,21 +136,24 @@ class Contrast:
     def _worst_slice_difference(self, metric: WorstSlice) -> Difference:
         """The difference between the two models' worst slices, which need not be the same slice.
 
-        It lies between the least and the greatest difference within one slice, so the interval
-        spans those of all the slices. As in an intersection-union test (Berger, 1982), that needs
-        no correction for their number.
+        It lies between the least and the greatest difference within one slice. As in an
+        intersection-union test (Berger, 1982), that needs no correction for their number. It also
+        lies within what the intervals of the two worst slices allow, which pool any folds.
         """
-        before, after = self.values(Statistic(metric))
-        in_slices = [difference for _, _, difference in self.slice_differences(metric.of)]
-        low = min((difference.change.low for difference in in_slices), default=math.nan)
-        high = max((difference.change.high for difference in in_slices), default=math.nan)
-        span = metric.high - metric.low
-        change = bounded(after - before, (low, high), (-span, span), "across-slices")
-        directions = {np.sign(difference.change.value) for difference in in_slices}
-        p_value = 1.0
-        if len(directions) == 1:
-            p_value = float(np.max([difference.p_value for difference in in_slices]))
-        return Difference(before, after, change, p_value)
+        worst_of_a = Worst.of(metric, self.a.evaluation)
+        worst_of_b = Worst.of(metric, self.b.evaluation)
+        changes = [difference.change for _, _, difference in self.slice_differences(metric.of)]
+        low = min((change.low for change in changes), default=math.nan)
+        high = max((change.high for change in changes), default=math.nan)
+        if self.a.evaluation.design.folds is None:
+            before = worst_of_a.estimate(self.settings)
+            after = worst_of_b.estimate(self.settings)
+            low = float(np.fmax(low, after.low - before.high))
+            high = float(np.fmin(high, after.high - before.low))
+        value = worst_of_b.value - worst_of_a.value
+        change = bounded(value, (low, high), range_of_change(metric.of), "across-slices")
+        p_value = p_from_ends(change.low, change.high, self.settings)
+        return Difference(worst_of_a.value, worst_of_b.value, change, p_value)
 
     def winner(self, statistic: Statistic, difference: Difference, tests: int = 1) -> int | None:
         """0 if a is better beyond noise, 1 if b is, and else None, allowing for so many tests."""

@@ -150,7 +150,7 @@ class Leaderboard(Section):
         for name, threshold in thresholds.items():
             estimates = ranking.estimates[name]
             is_starred = self._has_several_pairs and name in ranking.contenders
-            row = [f"{name} (*)" if is_starred else name, self._value_text(name)]
+            row = [f"{name} (*)" if is_starred else ranking.title_of(name), self._value_text(name)]
             row.append(interval_text(statistic, estimates[statistic]))
             row += [column.formatted(estimates[column].value) for column in other_columns]
             rows.append([*row, "" if threshold is None else exact(threshold)])
@@ -231,6 +231,7 @@ class Leaderboard(Section):
                 folds = folds_json(ranking.statistic, ranking.models.analyses[name].model)
             details = present(
                 threshold=ranking.models.threshold_of(name),
+                label_thresholds=ranking.models.label_thresholds_of(name),
                 metrics=estimates_json(ranking.estimates[name]),
                 folds=folds,
             )
@@ -304,6 +305,9 @@ class Leaderboard(Section):
         thresholds = [ranking.models.threshold_of(name) for name in ranking.names]
         if any(threshold is not None for threshold in thresholds):
             columns["threshold"] = thresholds
+        if ranking.models.options.require:
+            failing = ranking.models.failing_requirements
+            columns["meets_requirements"] = [name not in failing for name in ranking.names]
         return columns
 
 

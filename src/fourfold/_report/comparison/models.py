@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import field, replace
 from functools import cached_property
-from typing import Self
+from itertools import chain
+from typing import Literal, Self
 
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
@@ -16,7 +17,7 @@ from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Thresholds
 from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.contrast import SIDES, Contrast
-from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked
+from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked, unused_confidence
 from fourfold._report.document import Section
 from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
 from fourfold._rules.costs import CostMatrix
@@ -116,15 +117,32 @@ class Models(Section):
         return [name for name, model in self.analyses.items() if not _meets_requirements(model)]
 
     @cached_property
+    def objective(self) -> Statistic | None:
+        """The metric that each threshold was chosen by, as better in the way that it was asked.
+
+        Multilabel scores have none, since each label's threshold has its own.
+        """
+        statistic = self.options.maximize or self.options.minimize
+        if statistic is None or self.options.multilabel:
+            return None
+        better: Literal["higher", "lower"] = "higher" if self.options.maximize else "lower"
+        if statistic.metric.better is not None:
+            return statistic if statistic.metric.better == better else None
+        return replace(statistic, metric=replace(statistic.metric, better=better))
+
+    @cached_property
     def statistics(self) -> list[Statistic]:
         """The headline metrics that all the models have, and then those that were asked for."""
         options = self.options
-        asked = [check.statistic or COST for check in options.check]
+        asked = [self.objective] if self.objective else []
+        asked += [check.statistic or COST for check in options.check]
         asked += self.first.asked
         if options.rank_by:
             asked.append(options.rank_by)
         if self.first.has_costs:
             asked.append(COST)
+        if COST in asked:
+            self.first.required_pricing("The total cost")
         in_order = [*self._shared_headline(), Statistic.named("macro_f1"), *asked]
         return list(dict.fromkeys(in_order))
 
@@ -164,8 +182,10 @@ class Models(Section):
         ]
 
     def findings(self) -> Findings:
-        """The notes on the input, and each model's scores that look reversed or stray."""
+        """The notes on the input, a confidence that is unused, and scores that look misread."""
         yield from self.notes
+        unused = [unused_confidence(analysis.evaluation) for analysis in self.analyses.values()]
+        yield from dict.fromkeys(chain.from_iterable(unused))
         for name, analysis in self.analyses.items():
             for finding in (*reversed_scores(analysis), *strays_that_were_ranked(analysis)):
                 yield Finding(finding.code, f"{name}: {finding.message}")
@@ -174,12 +194,12 @@ class Models(Section):
         """Where each of two models is from, and its threshold. A leaderboard has more models."""
         if self.sole_contrast is None:
             return
-        for name, analysis in self.analyses.items():
+        for name in self.analyses:
             details = []
             if self._sources[name] not in (name, f"model {name}"):
                 details.append(self._sources[name])
-            if analysis.threshold:
-                details.append(f"at a threshold of {exact(analysis.threshold.value)}")
+            if (threshold := self.threshold_of(name)) is not None:
+                details.append(f"at a threshold of {exact(threshold)}")
             if details:
                 yield Paragraph(f"{name}: {', '.join(details)}", quiet=True)
 
@@ -216,9 +236,21 @@ class Models(Section):
         )
 
     def threshold_of(self, name: str) -> float | None:
-        """The threshold on a model's score, if it stands at one."""
-        threshold = self.analyses[name].threshold
-        return None if threshold is None else threshold.value
+        """The threshold on a model's score, or the one that was given for all its labels."""
+        analysis = self.analyses[name]
+        if analysis.threshold is not None:
+            return analysis.threshold.value
+        given = analysis.options.threshold
+        return given if analysis.label_thresholds and isinstance(given, float) else None
+
+    def label_thresholds_of(self, name: str) -> JsonObject | None:
+        """A multilabel model's threshold for each label, if any was given or chosen."""
+        analysis = self.analyses[name]
+        thresholds = analysis.label_thresholds
+        if thresholds is None or not (thresholds.is_fitted or self.options.threshold is not None):
+            return None
+        labels = map(str, analysis.evaluation.classes.labels)
+        return dict(zip(labels, thresholds.value, strict=True))
 
     def _about_rows_left_out(self) -> Iterator[str]:
         """One sentence on the rows left out if it holds for all models, or else one for each."""
@@ -282,8 +314,9 @@ class Models(Section):
         if any(model.label_thresholds and model.label_thresholds.is_fitted for model in analyses):
             yield Finding(
                 "threshold_from_data",
-                "The labels' thresholds were chosen on these cases. Only the tests of ROC AUC and "
-                "average precision are unaffected by that. To set them " + remedy,
+                "The labels' thresholds, which the JSON report has, were chosen on these cases. "
+                "Only the tests of ROC AUC and average precision are unaffected by that. To set "
+                "them " + remedy,
             )
 
     def _missing_answers(self) -> Findings:

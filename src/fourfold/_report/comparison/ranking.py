@@ -101,6 +101,10 @@ class Ranking:
             kinds.append("calibration")
         return kinds
 
+    def title_of(self, name: str) -> str:
+        """A model's name for a table or a picture, with the reason if it is ranked last by rule."""
+        return f"{name} (ruled out)" if name in self.ruled_out else name
+
     def could_be_best(self, name: str) -> bool:
         """Whether a model is not ruled out, and no such model beats it beyond noise."""
         if name in self.ruled_out:
@@ -146,7 +150,9 @@ class Ranking:
 
     @property
     def is_no_better_than_baseline(self) -> bool:
-        """Whether even the best model shows no skill."""
+        """Whether even the best model shows no skill. The baseline need meet no requirement."""
+        if self.models.options.require and self.statistic.depends_on_threshold:
+            return False
         _, baseline_values = self.baseline
         lead = self.estimate(self.names[0]).value - baseline_values[self.statistic]
         return gain(self.statistic, lead) <= TIE_TOLERANCE
@@ -179,11 +185,7 @@ class Ranking:
 
 
 def _ranking_statistic(models: Models) -> Statistic:
-    """The metric to rank by: as asked, or what the thresholds were chosen by, or the default.
-
-    The tests do not allow for choosing a threshold for each of several labels, so such models are
-    ranked by the default, which no threshold affects.
-    """
+    """The metric to rank by: as asked, or what the thresholds were chosen by, or the default."""
     options = models.options
     if options.rank_by and isinstance(options.rank_by.metric, WorstSlice):
         raise InputError(
@@ -193,11 +195,8 @@ def _ranking_statistic(models: Models) -> Statistic:
         )
     if options.rank_by:
         return options.rank_by
-    if not options.multilabel:
-        if options.maximize and options.maximize.metric.better == "higher":
-            return options.maximize
-        if options.minimize and options.minimize.metric.better == "lower":
-            return options.minimize
+    if models.objective:
+        return models.objective
     defaults = map(Statistic.named, _DEFAULT_RANKING)
     return next(statistic for statistic in defaults if statistic in models.statistics)
 

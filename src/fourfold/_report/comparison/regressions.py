@@ -7,7 +7,7 @@ from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import SIDES, ClassChange, Contrast
 from fourfold._report.comparison.ranking import Ranking
-from fourfold._report.comparison.slice_tests import Fall
+from fourfold._report.comparison.slice_tests import ComparedSlice, Fall
 from fourfold._report.comparison.slices import ComparedSlices
 from fourfold._report.document import FlatTable, Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
@@ -21,6 +21,8 @@ _MOST_CLASSES = 10
 _MOST_NAMED = 5
 _MOST_MODELS = 3
 """For how many models the slices that got worse are spelled out in findings."""
+_MOST_FALLS_IN_A_SLICE = 2
+"""Enough for the ranking metric and the class whose recall fell most."""
 _STEEP_FALL = 0.5
 """A class whose recall fell by this much is listed, however few its cases."""
 
@@ -33,7 +35,7 @@ class Regressions(Section):
     fallen_classes: dict[str, list[ClassChange]]
     """For each later model whose classes were tested, those whose recall fell beyond noise."""
     slice_falls: list[tuple[SliceKey, Fall]]
-    """For each slice and each model that got worse in it, the first statistic that fell."""
+    """For each slice and each model that got worse in it, the first few statistics that fell."""
 
     @classmethod
     def from_ranking(cls, ranking: Ranking, slices: ComparedSlices | None) -> Self:
@@ -52,13 +54,15 @@ class Regressions(Section):
             for contrast in contrasts
             if models.sole_contrast or not contrast.has_fitted_threshold
         }
-        slice_falls: dict[tuple[str, str], tuple[SliceKey, Fall]] = {}
-        parts = slices.slices if slices else []
-        for part in parts:
-            for fall in part.falls:
-                # A search may find a slice that was also asked for.
-                slice_falls.setdefault((slice_name(part.key), fall.model), (part.key, fall))
-        return cls(ranking, fallen_classes, list(slice_falls.values()))
+        parts: dict[str, ComparedSlice] = {}
+        for part in slices.slices if slices else ():
+            parts.setdefault(slice_name(part.key), part)  # a search may find one that was asked for
+        slice_falls = []
+        for part in parts.values():
+            for name in models.names:
+                falls = [fall for fall in part.falls if fall.model == name]
+                slice_falls += [(part.key, fall) for fall in falls[:_MOST_FALLS_IN_A_SLICE]]
+        return cls(ranking, fallen_classes, slice_falls)
 
     def findings(self) -> Findings:
         """A finding for each model with classes that got worse, and for each with such slices."""
@@ -127,9 +131,7 @@ class Regressions(Section):
             for name, classes in self.fallen_classes.items()
             for fallen in classes
         ]
-        for key, fall in self.slice_falls:
-            where: JsonObject = {"model": fall.model, "key": key, "metric": fall.statistic.name}
-            regressions.append(where | {"a": fall.before, "b": fall.after})
+        regressions += [{"key": key, **fall.to_dict()} for key, fall in self.slice_falls]
         contrast = self.ranking.models.sole_contrast
         return present(
             classes=None if contrast is None else self._classes_json(contrast),

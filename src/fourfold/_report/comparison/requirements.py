@@ -12,6 +12,8 @@ from fourfold._support.number_format import stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, listing
 
+_MOST_EXPLAINED = 3
+
 
 @record()
 class ModelRequirements(Section):
@@ -39,11 +41,16 @@ class ModelRequirements(Section):
         return len(self.ranking.models.failing_requirements) == len(self.ranking.names)
 
     def answer(self) -> Iterator[str]:
-        """Which models miss the requirements, if any does."""
+        """Which models miss the requirements and, of a multilabel problem, for which labels."""
         yield from self.failures()
         if ruled_out := self.ranking.ruled_out:
             verb = "does" if len(ruled_out) == 1 else "do"
             yield f"{listing(ruled_out, spell=str)} {verb} not meet {self._rules}."
+        models = self.ranking.models
+        for name in models.failing_requirements[:_MOST_EXPLAINED]:
+            if thresholds := models.analyses[name].label_thresholds:
+                noun = "label" if len(thresholds.unmet) == 1 else "labels"
+                yield f"{name} falls short for the {noun} {listing(thresholds.unmet)}."
 
     def findings(self) -> Findings:
         """Why the best model misses the requirements, or that it has no margin in meeting them."""
@@ -52,7 +59,9 @@ class ModelRequirements(Section):
         if section is None:
             return
         for finding in section.findings():
-            yield Finding(finding.code, f"{best}: {finding.message}")
+            # Fragility is of the threshold that would be chosen, which a comparison does not show.
+            if not (section.is_given and finding.code == "requirement_is_fragile"):
+                yield Finding(finding.code, f"{best}: {finding.message}")
 
     def is_gate(self) -> bool:
         """A comparison with requirements always passes or fails."""

@@ -19,17 +19,23 @@ from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, 
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.slices.search import pick_slices
 from fourfold._report.slices.significance import accuracy_name, right_answers
+from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
 
 
 @dataclass(frozen=True)
 class Fall:
-    """A statistic that is worse for a later model than for the first, beyond noise."""
+    """A statistic that is worse for a later model than for the first."""
 
     model: str
     statistic: Statistic
     before: float
     after: float
+
+    def to_dict(self) -> JsonObject:
+        """The fall as the JSON report holds it."""
+        values: JsonObject = {"a": self.before, "b": self.after}
+        return {"model": self.model, "metric": self.statistic.name} | values
 
 
 @record()
@@ -51,6 +57,9 @@ class ComparedSlice:
     cases: int
     values: dict[str, float]
     falls: list[Fall]
+    """What got worse beyond noise."""
+    doubts: list[Fall]
+    """The recalls that were halved, for models that are not worse here beyond noise."""
     pair: PairInSlice | None
     is_found: bool = False
     """Whether a search found it, rather than `by=` naming it."""
@@ -66,6 +75,7 @@ class ComparedSlice:
         parts: dict[str, Model] = {n: models.analyses[n].model.take(rows) for n in ranking.names}
         values = {name: part.value(statistic) for name, part in parts.items()}
         falls = []
+        doubts: list[Fall] = []
         pair = None
         for overall in models.contrasts:
             first, later = overall.names
@@ -78,11 +88,18 @@ class ComparedSlice:
                 difference = contrast.difference_among_many(statistic)
             if difference and _winner(contrast, statistic, difference, alpha / 2) == 0:
                 falls.append(Fall(later, statistic, difference.a, difference.b))
-            falls += _class_falls(contrast, alpha / 2)
+            falls += _as_falls(contrast.fallen_classes(alpha / 2), contrast)
+            if not any(fall.model == later for fall in falls):
+                halved = [moved for moved in contrast.class_changes if moved.is_halved]
+                doubts += _as_falls(halved, contrast)
         cases = models.design.weights.take(rows).total_cases
-        return cls(key, cases, values, _without_repeats(falls), pair)
+        return cls(key, cases, values, _without_repeats(falls), doubts, pair)
 
-    def least_gain(self, ranking: Ranking) -> float:
+    def order(self, ranking: Ranking) -> tuple[bool, bool, float, int]:
+        """A sort key: what got worse, what may have, and then the least improved first."""
+        return not self.falls, not self.doubts, self._least_gain(ranking), -self.cases
+
+    def _least_gain(self, ranking: Ranking) -> float:
         """The least that any later model gains on the first here; infinite if that is unknown."""
         first, *later = ranking.models.names
         changes = [self.values[name] - self.values[first] for name in later]
@@ -150,9 +167,9 @@ def _describe_pair(contrast: Contrast, ranked_by: Statistic, alpha: float) -> Pa
     return PairInSlice(contrast.change, differences, winners)
 
 
-def _class_falls(contrast: Contrast, alpha: float) -> Iterator[Fall]:
-    """The falls in the recall of any class, within the slice that a contrast is of."""
-    for fallen in contrast.fallen_classes(alpha):
+def _as_falls(classes: Sequence[ClassChange], contrast: Contrast) -> Iterator[Fall]:
+    """The falls in the recall of some classes, within the slice that a contrast is of."""
+    for fallen in classes:
         yield Fall(contrast.names[1], _usual_name(fallen, contrast), *fallen.recalls)
 
 

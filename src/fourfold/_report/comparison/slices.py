@@ -55,7 +55,7 @@ class ComparedSlices(Section):
             return None
         slices = compare_given_slices(ranking)
         if not any(slicing.is_ordered for slicing in cases.slicings):
-            slices.sort(key=lambda part: (not part.falls, part.least_gain(ranking), -part.cases))
+            slices.sort(key=lambda part: part.order(ranking))
         search = None
         if cases.searched is not None:
             check_can_search(cases.searched, cases.design)
@@ -158,20 +158,28 @@ class ComparedSlices(Section):
         return Table(header, rows, words=(0, last), errors=frozenset(marked))
 
     def _verdict(self, part: ComparedSlice) -> str:
-        """The last cell of a slice's row: which models are worse or, of two, in which metrics."""
-        if part.falls and part.pair is None:
-            models = dict.fromkeys(fall.model for fall in part.falls)
-            return f"worse: {listing(models, most=_MOST_NAMED, spell=str)}"
-        if part.falls:
-            titles = [in_sentence(fall.statistic.title) for fall in part.falls]
-            return f"worse {listing(titles, most=_MOST_NAMED, spell=str)}"
-        return "better" if self._winner(part) == 1 else ""
+        """The last cell of a slice's row: what is worse or may be, and of several, for whom."""
+        if not part.falls and not part.doubts:
+            return "better" if self._winner(part) == 1 else ""
+        titles_by_model: dict[str, list[str]] = {}
+        for fall in (*part.falls, *part.doubts):
+            title = in_sentence(fall.statistic.title) + ("?" if fall in part.doubts else "")
+            titles_by_model.setdefault(fall.model, []).append(title)
+        verdicts = []
+        for model, titles in titles_by_model.items():
+            verdict = f"worse {listing(titles, most=_MOST_NAMED, spell=str)}"
+            verdicts.append(verdict if self.ranking.models.sole_contrast else f"{model}: {verdict}")
+        if len(verdicts) > _MOST_NAMED:
+            verdicts[_MOST_NAMED:] = [f"{len(verdicts) - _MOST_NAMED:,} more"]
+        return "; ".join(verdicts)
 
     def _winner(self, part: ComparedSlice) -> int | None:
         """Of two models, the place of the better one in a slice. Any fall counts against b."""
         if part.falls:
             return 0
-        return None if part.pair is None else part.pair.winners[self.ranking.statistic]
+        if part.doubts or part.pair is None:
+            return None
+        return part.pair.winners[self.ranking.statistic]
 
     def _note(self, slice_count: int, shown_count: int) -> str:
         """The note under the table of slices, on what its verdicts mean and what it leaves out."""
@@ -180,6 +188,8 @@ class ComparedSlices(Section):
             f"Worse means that {in_sentence(ranking.statistic.title)} or a class's recall falls "
             f"from {ranking.models.names[0]}'s, allowing for {plural(slice_count, 'slice')}."
         )
+        if any(part.doubts for part in self.slices):
+            note += " A question mark is for a recall that halves, though that could be noise."
         if shown_count < slice_count or len(ranking.leading) < len(ranking.names):
             note += " The JSON report has every model in every slice."
         return note
@@ -195,11 +205,11 @@ class ComparedSlices(Section):
                 for statistic, difference in part.pair.differences.items()
             }
             entry["better"] = side_of(self._winner(part))
-        falls: list[JsonObject] = [
-            {"model": fall.model, "metric": fall.statistic.name, "a": fall.before, "b": fall.after}
-            for fall in part.falls
-        ]
-        entry |= present(worse=falls or None, found=part.is_found or None)
+        entry |= present(
+            worse=[fall.to_dict() for fall in part.falls] or None,
+            may_be_worse=[fall.to_dict() for fall in part.doubts] or None,
+            found=part.is_found or None,
+        )
         if self.gaps is not None and not part.is_found:
             entry |= self.gaps.slice_json(part.key)
         return entry
