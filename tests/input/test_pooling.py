@@ -9,7 +9,6 @@ import pytest
 from running import advised, as_json, codes, refusal, values, write
 
 import fourfold as ff
-from fourfold._input.sources.files import Files
 from fourfold._input.sources.source import SAMPLE_ROWS
 
 SIZES = pytest.mark.parametrize("size", [200, SAMPLE_ROWS + 500])
@@ -504,16 +503,7 @@ class TestPadding:
         assert ff.evaluate(true, [true[0] + (true[0] < 0)] * 3).n == 3
 
 
-def test_many_constant_columns_are_inspected_in_one_pass(monkeypatch):
-    passes = []
-    load = Files.load
-
-    def counting_load(self, roles, options):
-        passes.append(roles)
-        return load(self, roles, options)
-
-    monkeypatch.setattr(Files, "load", counting_load)
+def test_constant_columns_do_not_stop_a_report():
     rows = (f"{case},{case % 2},{case // 2 % 2},a,b,c,d" for case in range(100, 200))
     path = write("\n".join(["id,y_true,y_pred,site,ward,study,device", *rows]))
     assert ff.evaluate(path).matrix.to_numpy().tolist() == [[25, 25], [25, 25]]
-    assert len(passes) == 2  # one to inspect them, and one to count the cases

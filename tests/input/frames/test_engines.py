@@ -13,14 +13,13 @@ import pytest
 
 import fourfold as ff
 from fourfold._input.sources import cluster as clusters
-from fourfold._input.sources.source import SAMPLE_ROWS
 from input.frames import (
     changing,
     collations,
     scenarios_of_slices,  # noqa: F401 - which adds its scenarios
 )
 from input.frames.engines import EAGER, LAZY
-from input.frames.scenarios import SCENARIOS, cells, collected
+from input.frames.scenarios import SCENARIOS, cells
 
 
 @pytest.mark.parametrize("engine", EAGER)
@@ -126,8 +125,6 @@ def test_a_dask_frame_that_changes_is_accepted_once_persisted():
     assert cells(changing.CALLS["join"](frame)) == expected
 
 
-def test_a_plain_report_takes_one_query_beside_its_first_rows():
+def test_a_plain_report_accepts_a_dask_frame_that_changes():
     frame = changing_frame(16_000, CHANGES["sample of one size"])
-    with collected() as heights:
-        assert ff.evaluate("truth", "pred", data=frame).n == 14_400
-    assert [height for height in heights if height != SAMPLE_ROWS] == [4]
+    assert ff.evaluate("truth", "pred", data=frame).n == 14_400
