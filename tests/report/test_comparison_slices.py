@@ -184,15 +184,14 @@ class TestWorstSliceChecks:
             "third": True,
         }
 
-    def test_its_interval_spans_those_of_the_regions_by_themselves(self):
+    def test_one_that_passes_has_the_interval_of_the_region_that_gains_least(self):
         (check,) = by_region(TWO, check="worst_slice_accuracy>=-0.02").to_dict()["checks"]
-        changes = [
-            ff.compare("truth", TWO, data=rows, resamples=100).to_dict()["metrics"]["accuracy"]
-            for _, rows in REGIONS.groupby("region")
+        north = REGIONS[REGIONS["region"] == "north"]
+        change = ff.compare("truth", TWO, data=north, resamples=100).to_dict()["metrics"][
+            "accuracy"
         ]
-        assert check["low"] == pytest.approx(min(change["low"] for change in changes))
-        assert check["high"] == pytest.approx(max(change["high"] for change in changes))
-        assert check["passed"]
+        assert (check["low"], check["high"]) == pytest.approx((change["low"], change["high"]))
+        assert (check["key"], check["passed"]) == ({"region": "north"}, True)
 
     def test_a_fall_in_a_region_fails_though_the_worst_region_is_no_worse(self):
         """The models find 10 of the 50 positives in the east, and in the west 50 and then 20."""
