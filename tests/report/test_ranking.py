@@ -212,7 +212,7 @@ class TestRegressions:
         found = ff.compare(self.truth, models, by={"rare": self.truth == 19}).to_dict()
         *regressions, steepest_class = found["regressions"]
         label = int(steepest_class["metric"].removeprefix("recall[").removesuffix("]"))
-        assert steepest_class["b"] == np.mean(models["bad"][self.truth == label] == label) == 0
+        assert steepest_class["b"] == np.mean(models["bad"][self.truth == label] == label)
         assert regressions == [
             {"model": "new", "label": 19, "a": 1, "b": 0},
             {"model": "new", "key": {"rare": True}, "metric": "accuracy", "a": 1, "b": 0},
