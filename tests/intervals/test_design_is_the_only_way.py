@@ -25,3 +25,8 @@ def reads_of(attribute, layer):
 @pytest.mark.parametrize("layer", ["_intervals", "_decisions", "_report", "_render"])
 def test_no_module_above_the_data_reads_the_groups(layer):
     assert reads_of("group", layer) == []
+
+
+@pytest.mark.parametrize("layer", ["_intervals", "_decisions"])
+def test_no_method_builds_its_own_variance_from_the_squared_weights(layer):
+    assert reads_of("norms", layer) == []

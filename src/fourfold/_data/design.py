@@ -14,12 +14,13 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
-from fourfold._data.proportion import Proportion
+from fourfold._data.proportion import DesignEffect, Proportion
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._data.slicing import Folds
 from fourfold._data.variance import Variance, effective_terms
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._kernels.sums import rows_by_code
 from fourfold._support.records import record
 
 
@@ -62,6 +63,14 @@ class SamplingDesign:
         return min(self.weights.effective_size, self.group_count or math.inf)
 
     @property
+    def size_if_groups_are_alike(self) -> float:
+        """The effective sample size if a group's cases were all alike: Kish's, of the groups."""
+        if self.group is None:
+            return self.independent_size
+        group_shares = self._sums_by_group(slice(None)) / self.weights.total
+        return min(1 / float(np.square(group_shares).sum()), self.independent_size)
+
+    @property
     def repeats_cases(self) -> bool:
         """Whether each case is there once for each repetition of a cross-validation."""
         return self.folds is not None and self.folds.repeats > 1
@@ -79,11 +88,9 @@ class SamplingDesign:
 
     def groups_with_each_kind(self, kind_of_row: Array, kind_count: int) -> Array:
         """A table of flags, by kind of row and by group: whether that group has such a row."""
-        if self.group is None:
-            raise TypeError("These cases have no groups.")
-        group_codes = int(self.group.max()) + 1
+        group_codes = self._group_code_count
         places = np.multiply(kind_of_row, group_codes, dtype=np.intp)
-        np.add(places, self.group, out=places)
+        np.add(places, self._groups, out=places)
         has_kind = np.zeros((kind_count, group_codes), bool)
         has_kind.ravel()[places] = True
         return has_kind
@@ -109,7 +116,7 @@ class SamplingDesign:
             return np.asarray(influence * (self.weights.norms / total))
         if self.weights.plain:
             return np.bincount(self.group, influence) / total
-        return np.bincount(self.group, influence * (self.weights.amounts / total))
+        return np.bincount(self.group, influence * self._weight_shares)
 
     def variance_of(self, influence: Array) -> Variance:
         """A statistic's variance from each row's influence. With groups it is cluster-robust.
@@ -139,13 +146,51 @@ class SamplingDesign:
         size = self.independent_size
         if size <= 1 + 1e-9 or values.min() == values.max():
             return 0
-        mean = (self.weights.amounts / self.weights.total) @ values
+        mean = self._weight_shares @ values
         return self.variance_of(values - mean).sum_of_squares * size / (size - 1)
 
     def covariance_of_means(self, values: Array) -> Array:
         """The covariance matrix of weighted means. `values` has a line of rows for each mean."""
         means = values @ self.weights.amounts[:, None] / self.weights.total
         return self.covariance_of(values - means)
+
+    def variance_of_each_part(self, influence: Array, part_of_row: Array) -> Array:
+        """For each part of the rows, numbered from 0, the variance of its term in a statistic.
+
+        The terms are not centred, so this is their variance if each has an expectation of 0.
+        """
+        if self.group is None:
+            return np.bincount(part_of_row, np.square(self.contributions(influence)))
+        values = influence if self.weights.plain else influence * self._weight_shares
+        scale = self.weights.size**2 if self.weights.plain else 1
+        part_count = int(part_of_row.max()) + 1
+        cell_count = part_count * self._group_code_count
+        if cell_count <= 2 * self.weights.size:  # a table by part and group is small enough
+            cells = np.multiply(part_of_row, self._group_code_count, dtype=np.intp)
+            np.add(cells, self.group, out=cells)
+            sums = np.bincount(cells, values, cell_count).reshape(part_count, -1)
+            return np.asarray(np.square(sums, out=sums).sum(1) / scale)
+        small_codes = part_of_row.astype(np.min_scalar_type(part_count))  # which sort faster
+        sums_of_squares = [
+            np.square(np.bincount(self.group[rows], values[rows])).sum()
+            for rows in rows_by_code(small_codes, part_count)
+        ]
+        return np.array(sums_of_squares) / scale
+
+    def design_effect(self, hits: Array | slice, misses: Array | slice) -> DesignEffect | None:
+        """The design effect on the proportion of `hits` among those rows and the `misses`.
+
+        It is None for independent cases, since their effective sizes allow for any weights.
+        """
+        if self.group is None:
+            return None
+        shares = []
+        sizes = []
+        for rows in (hits, misses):
+            weights = self.weights.take(rows)
+            shares.append(self._sums_by_group(rows) / (weights.total or 1))
+            sizes.append(weights.effective_size)
+        return DesignEffect.from_group_shares(shares[0], shares[1], (sizes[0], sizes[1]))
 
     def proportion(self, rows: Array, is_hit: Array) -> Proportion:
         """The proportion of hits in the rows at some positions. `is_hit` flags all the rows."""
@@ -158,6 +203,28 @@ class SamplingDesign:
         groups = self._consecutive_groups[rows]
         sums = [np.bincount(groups, column, self.group_count or 0) for column in columns]
         return Proportion(np.stack(sums), is_grouped=True)
+
+    def _sums_by_group(self, rows: Array | slice) -> Array:
+        """The total weight that each group code has in the selected rows."""
+        amounts = None if self.weights.plain else self.weights.take(rows).amounts
+        return np.bincount(self._groups[rows], amounts, self._group_code_count)
+
+    @property
+    def _groups(self) -> Array:
+        """Each row's group, for a method that is only ever applied to grouped cases."""
+        if self.group is None:
+            raise TypeError("These cases have no groups.")
+        return self.group
+
+    @cached_property
+    def _group_code_count(self) -> int:
+        """One more than the highest code of a group. In a subset, lower codes may have no row."""
+        return int(self._groups.max()) + 1
+
+    @property
+    def _weight_shares(self) -> Array:
+        """Each row's share of the total weight."""
+        return np.asarray(self.weights.amounts / self.weights.total)
 
     @cached_property
     def _weight_unit(self) -> float:

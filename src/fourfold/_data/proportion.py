@@ -93,6 +93,34 @@ class Proportion:
 
 
 @record()
+class DesignEffect:
+    """How many times larger a proportion's variance is than if its cases were independent."""
+
+    observed: float
+    """The cluster-robust variance of the log odds, over their variance for independent cases."""
+    if_alike: float
+    """The design effect if all the cases of a group were alike, which needs no estimating."""
+    group_count: int
+    """How many groups have a case in the proportion."""
+
+    @classmethod
+    def from_group_shares(cls, hits: Array, misses: Array, sizes: tuple[float, float]) -> Self:
+        """The design effect from each group's share of the hits' weight, and of the misses'.
+
+        `sizes` are the effective numbers of hits and of misses. If either is 0, nothing shows how
+        alike the cases of a group are, and the observed effect comes out as `if_alike`.
+        """
+        influence = hits - misses
+        independent_variance = sum(1 / size for size in sizes if size)
+        group_sizes = sizes[0] * hits + sizes[1] * misses
+        return cls(
+            observed=float(np.square(influence).sum()) / independent_variance,
+            if_alike=float(np.square(group_sizes).sum()) / sum(sizes),
+            group_count=int(np.count_nonzero(group_sizes)),
+        )
+
+
+@record()
 class ProportionDifference:
     """How the difference between two proportions varies. They share no case, but may groups."""
 

@@ -1,19 +1,148 @@
 """Intervals for the calibration of a probability."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
+from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import BinaryScore
+from fourfold._data.proportion import DesignEffect
 from fourfold._data.variance import Variance
+from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
 from fourfold._intervals.influence import Influence, fast_path, influence_on
+from fourfold._intervals.proportions import binomial_ends
 from fourfold._intervals.spread import Spread
 from fourfold._kernels import Array
-from fourfold._metrics.calibration import bin_of
+from fourfold._kernels.sums import rows_by_code
+from fourfold._metrics.calibration import BINS, Reliability, bin_bounds, bin_of
 from fourfold._metrics.entry import ProbabilityMetric
 from fourfold._metrics.statistic import Statistic
+from fourfold._support.records import record
 from fourfold._tables.many_scores import ManyScores
+from fourfold._tables.scores import ScoreTable
+
+
+@record()
+class ReliabilityBin:
+    """A point of a reliability diagram: a tenth of the range of probabilities, and its cases."""
+
+    low: float
+    high: float
+    share: float
+    """The bin's share of all the cases' weight."""
+    promised: float
+    """The mean probability."""
+    observed: float
+    """The proportion of positives. `observed_low` and `observed_high` are its interval's ends."""
+    cases: int
+    observed_low: float
+    observed_high: float
+
+
+def reliability_bins(evaluation: Evaluation, settings: Settings) -> list[ReliabilityBin]:
+    """The bins of one score that have cases, each with an interval for its share of positives."""
+    score = evaluation.binary_score
+    table = evaluation.adjusted_scores or score.score_table
+    reliability = table.many.reliability(BINS) if table.many else Reliability.of(table.counts)
+    has_intervals = settings.method != "none"
+    design_effects = _design_effects_of_bins(score) if has_intervals else {}
+    ranges = _ranges_of_bins(table)
+    bins = []
+    for index in np.flatnonzero(reliability.amounts).tolist():
+        positives = table.positives.weights.take(ranges[index][0])
+        negatives = table.negatives.weights.take(ranges[index][1])
+        low = high = math.nan
+        if has_intervals:
+            inflation = _variance_inflation(design_effects.get(index), settings)
+            low, high = _ends_of_bin(positives, negatives, table, inflation, settings)
+        bins.append(
+            ReliabilityBin(
+                low=index / BINS,
+                high=(index + 1) / BINS,
+                share=float(reliability.amounts[index] / reliability.amounts.sum()),
+                promised=float(reliability.promised[index]),
+                observed=float(reliability.observed[index]),
+                cases=positives.total_cases + negatives.total_cases,
+                observed_low=low,
+                observed_high=high,
+            )
+        )
+    return bins
+
+
+def _ranges_of_bins(table: ScoreTable) -> list[tuple[slice, slice]]:
+    """For each bin, where it lies among the sorted scores of the positives and of the negatives."""
+    of_positives, of_negatives = (
+        [slice(start, end) for start, end in pairwise(bin_bounds(half.scores, BINS))]
+        for half in table.halves
+    )
+    return list(zip(of_positives, of_negatives, strict=True))
+
+
+def _design_effects_of_bins(score: BinaryScore) -> dict[int, DesignEffect | None]:
+    """The design effect of each bin that has cases, by its index. Independent cases have none."""
+    design = score.cases.design
+    if not design.needs_rows:
+        return {}
+    table = score.score_table
+    if table.many:  # the areas have sorted the groups by score, so each bin is two ranges of them
+        offset = len(table.positives)
+        return {
+            index: score.design_in_table_order.design_effect(
+                positives, slice(offset + negatives.start, offset + negatives.stop)
+            )
+            for index, (positives, negatives) in enumerate(_ranges_of_bins(table))
+            if positives.stop > positives.start or negatives.stop > negatives.start
+        }
+    cells = 2 * bin_of(score.score, BINS).astype(np.uint8) + score.cases.is_positive
+    rows = rows_by_code(cells, 2 * BINS)
+    return {
+        index: design.design_effect(positives, negatives)
+        for index, (negatives, positives) in enumerate(zip(rows[::2], rows[1::2], strict=True))
+        if len(positives) or len(negatives)
+    }
+
+
+def _variance_inflation(effect: DesignEffect | None, settings: Settings) -> float:
+    """What divides a proportion's sample size: its design effect, corrected for few groups.
+
+    The correction is the square of Student's t over z: Korn and Graubard (1998), "Confidence
+    intervals for proportions with small expected number of positive counts estimated from survey
+    data", Survey Methodology. It stops at the effect of groups whose cases are all alike.
+    """
+    if effect is None:
+        return 1
+    observed = max(effect.observed, 1)
+    groups = effect.group_count
+    if groups < 2:
+        return max(effect.if_alike, observed)
+    correction = groups / (groups - 1) * (settings.student(groups - 1) / settings.z) ** 2
+    return max(min(observed * correction, effect.if_alike), observed)
+
+
+def _ends_of_bin(
+    positives: Weights, negatives: Weights, table: ScoreTable, inflation: float, settings: Settings
+) -> tuple[float, float]:
+    """The ends of the interval of a bin's share of positives, from the weights of its cases.
+
+    It is binomial in the effective numbers of positives and negatives, divided by `inflation`. Its
+    odds are then multiplied by how much more a positive weighs. Where the bin lacks a class, that
+    class weighs as it does in the whole table.
+    """
+    size = positives.effective_size + negatives.effective_size
+    ends = np.array(binomial_ends(positives.effective_size / size, size / inflation, settings))
+    case_weights = []
+    for in_bin, half in zip((positives, negatives), table.halves, strict=True):
+        weights = in_bin if in_bin.size else half.weights
+        if weights.size:
+            case_weights.append(weights.total / weights.effective_size)
+    positive_weight = case_weights[0]
+    negative_weight = case_weights[-1]  # the same one, if the table has a single class
+    low, high = ends * positive_weight / (ends * positive_weight + (1 - ends) * negative_weight)
+    return float(low), float(high)
 
 
 def estimate_fits(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -34,7 +163,7 @@ def _estimate_fit(
     metric = _probability_metric(statistic)
     table = evaluation.binary_score.score_table.at_prevalence(evaluation.design.prevalence)
     influence = influence_on(statistic, value, evaluation, in_row_order=False)
-    rarer_class = min(half.weights.effective_size for half in table.halves)
+    rarer_class = min(class_sizes(evaluation))
     spread = Spread(influence.variance, deciding_cases=max(rarer_class, 2))
     resampled = None
     if settings.method == "bootstrap":
@@ -48,7 +177,7 @@ def _estimate_fit(
     else:
         half_width = (resampled.high - resampled.low) / 2
         method = resampled.method
-    size = influence.design.independent_size
+    size = influence.design.size_if_groups_are_alike
     half_width = max(half_width, 1 / size)
     bias = metric.noise(table.counts) / size
     return bounded(value, (value - bias - half_width, value + half_width), metric.range, method)
@@ -95,9 +224,10 @@ def _error_influence(evaluation: Evaluation, bins: int, value: float) -> tuple[I
     score = evaluation.binary_score.score
     gaps = score.astype(np.float64) - cases.is_positive
     bin_of_row = bin_of(score, bins)
-    weights = Influence.from_cases(gaps, cases).design.weights  # at the target prevalence
+    design = Influence.from_cases(gaps, cases).design  # reweighted to the target prevalence
+    weights = design.weights
     signs = np.sign(np.bincount(bin_of_row, weights.amounts / weights.total * gaps))
-    bin_variances = np.bincount(bin_of_row, np.square(weights.norms / weights.total * gaps))
+    bin_variances = design.variance_of_each_part(gaps, bin_of_row)
     return Influence.from_cases(signs[bin_of_row] * gaps - value, cases), bin_variances
 
 

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from fourfold._decisions.choice import Choice
 from fourfold._decisions.quantities import Cost
 from fourfold._intervals.auc import roc_band
+from fourfold._intervals.calibration import reliability_bins
 from fourfold._intervals.dispatch import estimate
 from fourfold._kernels import Array
 from fourfold._metrics.calibration import isotonic_fit
@@ -19,7 +20,7 @@ from fourfold._render.plots import colors
 from fourfold._render.plots.layer import DASHES, RATE_LIMITS, Layer, Scores, metric_text
 from fourfold._render.plots.thinning import merge_close_spans
 from fourfold._report.estimates import interval_text, interval_title
-from fourfold._report.sections.calibration import RISKS, net_benefit, reliability_bins
+from fourfold._report.sections.calibration import RISKS, net_benefit
 from fourfold._support import number_format
 from fourfold._support.wording import option
 from fourfold._tables.scores import ScoreTable
@@ -128,7 +129,7 @@ def draw_calibration(ax: Axes, scores: Scores) -> None:
     """Draw a reliability diagram: ten bins with their intervals and counts, and an isotonic fit."""
     _check_probabilities(scores.table, "calibration")
     layer = Layer(ax, "calibration", scores)
-    bins = reliability_bins(scores.table, scores.settings)
+    bins = reliability_bins(scores.evaluation, scores.settings)
     error = scores.table.value(score_metric("ece"))
     largest_share = max(bin_.share for bin_ in bins)
     mean_probabilities = [bin_.promised for bin_ in bins]
