@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from running import as_json, codes
 from scipy import stats
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import fourfold as ff
@@ -18,6 +19,7 @@ FOLDS = pd.concat(
     )
     for repeat in range(3)
 )
+SKILLS = {"a": 0.6, "b": 1, "c": 0.3}
 AREAS = {
     name: np.array([roc_auc_score(f["y"], f[name]) for _, f in FOLDS.groupby(["repeat", "fold"])])
     for name in "xuv"
@@ -123,3 +125,64 @@ def test_folds_of_one_case_give_only_the_means_over_cases():
 def test_other_columns_than_the_repetition_and_then_the_fold_are_pointed_out(fold):
     found = ff.compare("y", y_score=("x", "u"), data=FOLDS, fold=fold, threshold=0)
     assert found.findings[0].code == "folds_not_used"
+
+
+def folds_with_one_class(only_class):
+    """Four folds of 50 cases, the last of one class, and two models' scores."""
+    random = np.random.default_rng(7)
+    fold = np.arange(200) // 50
+    truth = np.where(fold == 3, only_class, random.random(200) < 0.4).astype(int)
+    scores = {name: expit(random.normal(skill * (2 * truth - 1))) for name, skill in SKILLS.items()}
+    return truth, scores, fold
+
+
+def accuracies_at_a_tenth(truth, score, fold):
+    """The first three folds' accuracies at a prevalence of 0.1, from their two recalls."""
+    recalls = pd.Series((score >= 0.5) == truth).groupby([fold, truth]).mean()
+    return [0.1 * recalls[index, 1] + 0.9 * recalls[index, 0] for index in range(3)]
+
+
+@pytest.mark.parametrize("only_class", [0, 1])
+def test_a_fold_of_one_class_has_no_values_at_a_prevalence(only_class):
+    truth, scores, fold = folds_with_one_class(only_class)
+    report = ff.evaluate(truth, y_score=scores["a"], fold=fold, prevalence=0.1, metric="brier")
+    metrics = report.to_dict()["folds"]["metrics"]
+    expected = accuracies_at_a_tenth(truth, scores["a"], fold)
+    assert metrics["accuracy"]["values"][:3] == pytest.approx(expected)
+    assert metrics["accuracy"]["mean"] == pytest.approx(np.mean(expected))
+    assert {metric["values"][3] for metric in metrics.values()} == {None}
+    text = " ".join(str(report).split())
+    assert "undefined (—) in 1 fold" in text
+    assert "every mean leaves that many out" in text
+
+
+@pytest.mark.parametrize("names", ["ab", "abc"])
+def test_a_comparison_at_a_prevalence_leaves_out_a_fold_of_one_class(names):
+    truth, scores, fold = folds_with_one_class(0)
+    models = {name: scores[name] for name in names}
+    comparison = ff.compare(truth, y_score=models, fold=fold, prevalence=0.1, rank_by="accuracy")
+    ranking = comparison.to_dict()["ranking"]
+    expected = {name: accuracies_at_a_tenth(truth, scores[name], fold) for name in names}
+    for model in ranking["models"]:
+        assert model["folds"]["values"][:3] == pytest.approx(expected[model["name"]])
+        assert model["folds"]["values"][3] is None
+    for pair in ranking["pairs"]:
+        gains = np.subtract(expected[pair["b"]], expected[pair["a"]])
+        t = gains.mean() / (gains.std(ddof=1) * (1 / 3 + 1 / 3) ** 0.5)
+        assert pair["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), 2))
+    assert "undefined (—) in 1 fold" in " ".join(str(comparison).split())
+
+
+def test_costs_at_a_prevalence_leave_out_a_fold_of_one_class():
+    truth, scores, fold = folds_with_one_class(0)
+    options = {"fold": fold, "prevalence": 0.1, "cost_fp": 1, "cost_fn": 1, "threshold": 0.5}
+    costs = ff.evaluate(truth, y_score=scores["a"], **options).to_dict()["folds"]["metrics"]["cost"]
+    error_rates = 1 - np.array(accuracies_at_a_tenth(truth, scores["a"], fold))
+    assert costs["values"][:3] == pytest.approx((50 * error_rates).tolist())
+    assert costs["values"][3] is None
+
+
+def test_at_a_prevalence_no_mean_is_defined_if_every_fold_has_one_class():
+    report = ff.evaluate([1, 1, 0, 0], [1, 0, 0, 0], fold=[1, 1, 2, 2], prevalence=0.1)
+    assert {metric["mean"] for metric in report.to_dict()["folds"]["metrics"].values()} == {None}
+    assert report.metric("accuracy") == pytest.approx(0.1 * 0.5 + 0.9)

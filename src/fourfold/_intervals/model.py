@@ -121,9 +121,20 @@ class Model:
 
     @cached_property
     def _fold_models(self) -> list["Model | None"]:
-        """The model on each fold's rows, or None for a fold that has no rows."""
+        """The model on each fold's rows, or None for a fold that can give no value at all."""
+        return [self._model_of_fold(rows) for rows in self.folds.rows()]
+
+    def _model_of_fold(self, rows: Array) -> "Model | None":
+        """The model on a fold's rows, or None if it has none or lacks a class to reweight.
+
+        No reweighting can give a target prevalence to a fold that has only one class.
+        """
+        if not len(rows):
+            return None
         prevalence = self.evaluation.design.prevalence
-        return [self.take(rows, prevalence) if len(rows) else None for rows in self.folds.rows()]
+        if prevalence is not None and np.ptp(self.evaluation.cases.true[rows]) == 0:
+            return None
+        return self.take(rows, prevalence)
 
     def pooled(self, statistic: Statistic) -> float:
         """A statistic or the cost of all the cases together, whatever their folds."""

@@ -165,12 +165,17 @@ def table_of_folds(
 def one_class_folds(cases: Cases, folds: Folds) -> Findings:
     """A finding if any fold has only one true class, so that most means leave it out."""
     count = sum(np.ptp(cases.true[rows]) == 0 for rows in folds.rows())
-    if count:
-        yield Finding(
-            "undefined_in_average",
-            f"With only one class in {plural(int(count), 'fold')}, the means of metrics that need "
-            f"two leave that many out. To pool the cases instead, leave out {option('fold')}.",
-        )
+    if not count:
+        return
+    if cases.design.prevalence is None:
+        consequence = "the means of metrics that need two leave that many out"
+    else:
+        consequence = "every mean leaves that many out, since adjusting to a prevalence needs two"
+    yield Finding(
+        "undefined_in_average",
+        f"With only one class in {plural(int(count), 'fold')}, {consequence}. "
+        f"To pool the cases instead, leave out {option('fold')}.",
+    )
 
 
 def folds_in_words(folds: Folds) -> str:
