@@ -54,7 +54,8 @@ class Evaluation:
         if self.design.prevalence is None:
             return
         counts = self.scores.counts_at(0) if self.scores else self.confusion.positive_counts
-        assert counts is not None
+        if counts is None:
+            raise TypeError("A target prevalence needs a positive class.")
         check_both_classes(counts)
 
     @property
@@ -127,7 +128,8 @@ class Evaluation:
     @cached_property
     def actions(self) -> Array:
         """For each row, the place of the cost matrix's action with the lowest expected cost."""
-        assert self.cost_matrix is not None
+        if self.cost_matrix is None:
+            raise TypeError("Actions need a cost matrix.")
         return self.predictions.cheapest_actions(self.cost_matrix)
 
     @property

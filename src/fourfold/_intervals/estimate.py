@@ -73,7 +73,8 @@ def bounded(
 
 def widest(first: Estimate, second: Estimate) -> Estimate:
     """The outer ends of two intervals, for where neither method can be trusted alone."""
-    low, high = min(first.low, second.low), max(first.high, second.high)
+    low = min(first.low, second.low)
+    high = max(first.high, second.high)
     return replace(first, low=low, high=high, method=f"{first.method}-{second.method}")
 
 

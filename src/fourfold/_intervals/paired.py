@@ -237,7 +237,8 @@ def _delong_test(values: _Values, a: Model, b: Model, settings: Settings) -> Dif
 
 def _bootstrap_ranks_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
     """The paired bootstrap test of metrics of one score's curves."""
-    first, second = a.evaluation, b.evaluation
+    first = a.evaluation
+    second = b.evaluation
     if _should_swap(a, b, (first.binary_score.score, second.binary_score.score)):
         return _run_swapped(_bootstrap_ranks_test, values, a, b, settings)
     rarer_class = min(class_sizes(first))

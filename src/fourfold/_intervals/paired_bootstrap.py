@@ -129,7 +129,8 @@ def _matrix_function(
     if not len(pseudo_classes):
         return units.matrix(counts, evaluation.answers.row_cells, row_amounts)
     if model.refit is None:
-        true, pred = counts.true, counts.pred
+        true = counts.true
+        pred = counts.pred
         cell_amounts = units.table(evaluation.answers.row_cells, row_amounts, len(true))
     else:
         positive = evaluation.classes.positive_row or 0
