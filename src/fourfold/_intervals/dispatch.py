@@ -128,11 +128,30 @@ def _counts_by_resampling_rows(
 
     A resample with an empty cell gives no ratio, so the log method adds that tail for a ratio.
     """
-    estimates = confusion.by_bootstrap(values, evaluation, settings)
+    stand_ins = {
+        statistic: _with_baseline_class_fixed(statistic, evaluation) for statistic in values
+    }
+    stand_in_values = {stand_ins[statistic]: value for statistic, value in values.items()}
+    resampled = confusion.by_bootstrap(stand_in_values, evaluation, settings)
+    estimates = {statistic: resampled[stand_ins[statistic]] for statistic in values}
     ratios = {statistic: value for statistic, value in values.items() if statistic.name in _RATIOS}
     for statistic, by_formula in proportions.estimate_ratios(ratios, evaluation, settings).items():
         estimates[statistic] = widest(estimates[statistic], by_formula)
     return estimates
+
+
+def _with_baseline_class_fixed(statistic: Statistic, evaluation: Evaluation) -> Statistic:
+    """The baseline accuracy of many classes as the commonest one's share. Others are unchanged.
+
+    If every resample picked its own commonest class, the largest of several similar shares would
+    vary too little, and the interval would lie above the true value.
+    """
+    labels = evaluation.classes.labels
+    if statistic.name != "baseline_accuracy" or len(labels) <= 2:
+        return statistic
+    by_class = evaluation.confusion.counts.by_class
+    commonest = labels[int(np.argmax(by_class.tp + by_class.fn))]
+    return Statistic(count_metric("prevalence"), label=commonest)
 
 
 _RULES: tuple[tuple[Kind, Callable[[Request], bool], Method], ...] = (
