@@ -175,7 +175,7 @@ class SamplingDesign:
             np.square(np.bincount(self.group[rows], values[rows])).sum()
             for rows in rows_by_code(small_codes, part_count)
         ]
-        return np.array(sums_of_squares) / scale
+        return np.asarray(np.array(sums_of_squares) / scale)
 
     def design_effect(self, hits: Array | slice, misses: Array | slice) -> DesignEffect | None:
         """The design effect on the proportion of `hits` among those rows and the `misses`.

@@ -5,6 +5,7 @@ larger the variance is by group than it would be by case. Kish (1965), Survey Sa
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -102,6 +103,8 @@ class DesignEffect:
     """The design effect if all the cases of a group were alike, which needs no estimating."""
     group_count: int
     """How many groups have a case in the proportion."""
+    information: float
+    """n p (1 - p), which says how well `observed` is estimated. It is 0 with only one outcome."""
 
     @classmethod
     def from_group_shares(cls, hits: Array, misses: Array, sizes: tuple[float, float]) -> Self:
@@ -117,7 +120,24 @@ class DesignEffect:
             observed=float(np.square(influence).sum()) / independent_variance,
             if_alike=float(np.square(group_sizes).sum()) / sum(sizes),
             group_count=int(np.count_nonzero(group_sizes)),
+            information=sizes[0] * sizes[1] / sum(sizes),
         )
+
+    def at_correlation(self, correlation: float) -> float:
+        """The design effect at some intraclass correlation. Kish (1965), Survey Sampling."""
+        return 1 + correlation * (self.if_alike - 1)
+
+
+def pooled_correlation(effects: Collection[DesignEffect]) -> float:
+    """The intraclass correlation that several proportions share, from 0 to 1.
+
+    Each proportion counts by its information.
+    """
+    excess = sum(effect.information * (effect.observed - 1) for effect in effects)
+    excess_if_alike = sum(effect.information * (effect.if_alike - 1) for effect in effects)
+    if excess_if_alike < _ROUNDING_ERROR:
+        return 0
+    return min(max(excess / excess_if_alike, 0), 1)
 
 
 @record()

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore
-from fourfold._data.proportion import DesignEffect
+from fourfold._data.proportion import DesignEffect, pooled_correlation
 from fourfold._data.variance import Variance
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
@@ -17,7 +17,7 @@ from fourfold._intervals.proportions import binomial_ends
 from fourfold._intervals.spread import Spread
 from fourfold._kernels import Array
 from fourfold._kernels.sums import rows_by_code
-from fourfold._metrics.calibration import BINS, Reliability, bin_bounds, bin_of
+from fourfold._metrics.calibration import BINS, bin_bounds, bin_of
 from fourfold._metrics.entry import ProbabilityMetric
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.records import record
@@ -46,9 +46,10 @@ def reliability_bins(evaluation: Evaluation, settings: Settings) -> list[Reliabi
     """The bins of one score that have cases, each with an interval for its share of positives."""
     score = evaluation.binary_score
     table = evaluation.adjusted_scores or score.score_table
-    reliability = table.many.reliability(BINS) if table.many else Reliability.of(table.counts)
+    reliability = table.reliability
     has_intervals = settings.method != "none"
     design_effects = _design_effects_of_bins(score) if has_intervals else {}
+    correlation = pooled_correlation([effect for effect in design_effects.values() if effect])
     ranges = _ranges_of_bins(table)
     bins = []
     for index in np.flatnonzero(reliability.amounts).tolist():
@@ -56,7 +57,7 @@ def reliability_bins(evaluation: Evaluation, settings: Settings) -> list[Reliabi
         negatives = table.negatives.weights.take(ranges[index][1])
         low = high = math.nan
         if has_intervals:
-            inflation = _variance_inflation(design_effects.get(index), settings)
+            inflation = _variance_inflation(design_effects.get(index), correlation, settings)
             low, high = _ends_of_bin(positives, negatives, table, inflation, settings)
         bins.append(
             ReliabilityBin(
@@ -106,8 +107,13 @@ def _design_effects_of_bins(score: BinaryScore) -> dict[int, DesignEffect | None
     }
 
 
-def _variance_inflation(effect: DesignEffect | None, settings: Settings) -> float:
-    """What divides a proportion's sample size: its design effect, corrected for few groups.
+def _variance_inflation(
+    effect: DesignEffect | None, correlation: float, settings: Settings
+) -> float:
+    """What divides a bin's sample size: its design effect, corrected for few groups.
+
+    A bin with a rare outcome often lacks the few groups that make up most of its variance. So its
+    design effect is at least that of `correlation`, the intraclass correlation of all the bins.
 
     The correction is the square of Student's t over z: Korn and Graubard (1998), "Confidence
     intervals for proportions with small expected number of positive counts estimated from survey
@@ -115,12 +121,12 @@ def _variance_inflation(effect: DesignEffect | None, settings: Settings) -> floa
     """
     if effect is None:
         return 1
-    observed = max(effect.observed, 1)
+    estimated = max(effect.observed, effect.at_correlation(correlation), 1)
     groups = effect.group_count
     if groups < 2:
-        return max(effect.if_alike, observed)
+        return max(effect.if_alike, estimated)
     correction = groups / (groups - 1) * (settings.student(groups - 1) / settings.z) ** 2
-    return max(min(observed * correction, effect.if_alike), observed)
+    return max(min(estimated * correction, effect.if_alike), estimated)
 
 
 def _ends_of_bin(

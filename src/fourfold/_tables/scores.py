@@ -17,6 +17,7 @@ from fourfold._kernels import Array
 from fourfold._kernels import scores as kernels
 from fourfold._kernels.sums import Summands, run_starts, sum_by, sum_runs
 from fourfold._kernels.threads import side_by_side, threads_for
+from fourfold._metrics.calibration import BINS, Reliability
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.prevalence import class_factors
@@ -191,6 +192,11 @@ class ScoreTable:
         ):
             return None
         return many_scores.ManyScores(positives.scores, negatives.scores, self._roc_auc)
+
+    @property
+    def reliability(self) -> Reliability:
+        """The reliability diagram: each bin's weight, mean probability and observed proportion."""
+        return self.many.reliability(BINS) if self.many else Reliability.of(self.counts)
 
     @cached_property
     def places(self) -> tuple[Array, Array]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from fourfold._intervals.estimate import Estimate
 from fourfold._kernels import Array
-from fourfold._metrics.calibration import BINS, Reliability
 from fourfold._metrics.statistic import count_metric, score_metric
 from fourfold._render.page.calibration import chart_line
 from fourfold._render.page.html import text
@@ -170,7 +169,7 @@ def _note_on_curves(ranking: Ranking) -> str:
 def _curve_points(kind_name: str, table: ScoreTable) -> Array:
     """The x and the y of a curve's points, as two rows. A long curve is thinned evenly."""
     if kind_name == "calibration":
-        bins = table.many.reliability(BINS) if table.many else Reliability.of(table.counts)
+        bins = table.reliability
         return np.array([bins.promised, bins.observed])[:, bins.amounts > 0]
     counts = table.counts.cumulative
     false_positive_rate = count_metric("fpr").values(counts)
