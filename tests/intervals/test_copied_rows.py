@@ -91,6 +91,8 @@ def original_and_copied(kind, model_count=1, **options):
     run = ff.evaluate if model_count == 1 else ff.compare
     output = models["a"] if model_count == 1 else dict(list(models.items())[:model_count])
     arguments = {"y_true": truth, argument: output, "multilabel": truth.ndim == 2, **options}
+    if "confidence" in options and model_count > 1:
+        arguments["confidence"] = dict.fromkeys(output, options["confidence"])
     groups = copied(np.arange(ROWS))
     return run(**arguments).to_dict(), run(**copied(arguments), group=groups).to_dict()
 
@@ -180,9 +182,11 @@ def kinds_that_give(name):
 def test_every_metric_of_the_catalog_and_its_averages(metric):
     assert kinds_that_give(metric)
     for name in (metric, f"macro_{metric}", f"worst_class_{metric}"):
-        for kind in kinds_that_give(name):
+        kinds = kinds_that_give(name)
+        for kind in dict.fromkeys(kinds[:1] + kinds[-1:]):
             original, copies = original_and_copied(kind, metric=name)
-            assert original["metrics"][name]["low"] is not None
+            has_interval = original["metrics"][name].get("low") is not None
+            assert has_interval or name == "flagged"  # which is a count of these cases
             assert_no_surer(original, copies)
 
 

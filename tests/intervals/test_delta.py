@@ -257,6 +257,8 @@ def test_a_fitted_coefficient_has_a_symmetric_interval(name):
 @DESIGNS
 def test_observed_over_expected_is_taken_in_logarithms(design):
     rarer = kish(design.get("sample_weight", ONES)[TRUTH])
+    if "group" in design:
+        rarer = min(rarer, len(set(GROUP[TRUTH])), len(set(GROUP[~TRUTH])))
     expected = in_logs(*value_and_reach(observed_expected, design, deciding=rarer))
     assert_interval(interval("oe_ratio", binary(**design)), expected, named("delta", design))
 
@@ -307,10 +309,13 @@ def calibration_error(score, bins, w):
     return np.abs((w * (score - TRUTH)) @ in_bin).sum(-1) / w.sum(-1)
 
 
-def missed_by_noise(score, bins, w):
+def missed_by_noise(score, bins, w, group=None):
     """A normal error is sqrt(2 / pi) standard deviations from 0 on average, in each bin."""
-    squares = np.square(w / w.sum() * (score - TRUTH))
-    return sum(sqrt(2 / pi * squares[np.ceil(score * bins) == b + 1].sum()) for b in range(bins))
+    in_bin = np.ceil(score * bins) == np.arange(1, bins + 1)[:, None]
+    terms = in_bin * (w / w.sum() * (score - TRUTH))
+    if group is not None:
+        terms = terms @ (group[:, None] == np.unique(group))
+    return np.sqrt(2 / pi * np.square(terms).sum(axis=1)).sum()
 
 
 @pytest.mark.usefixtures("_by_either_route")
@@ -322,7 +327,7 @@ def test_the_lower_end_of_the_calibration_error_allows_for_noise(design):
     value, moved = value_and_moves(partial(calibration_error, score, 5), design)
     moved = np.bincount(design.get("group", np.arange(60)), moved)
     reach = Z * standard_error(moved, min(kish(w), len(moved)))
-    expected = value - missed_by_noise(score, 5, w) - reach, value + reach
+    expected = value - missed_by_noise(score, 5, w, design.get("group")) - reach, value + reach
     found = interval("ece_5", evaluated(TRUTH, y_score=score, **design))
     assert_interval(found, expected, named("delta", design))
 
