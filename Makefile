@@ -5,6 +5,9 @@ BIN := $(VENV)/bin
 LOOPS := src/fourfold/_kernels/_loops.pyx
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# Many tests start the command line, which would otherwise be compiled anew each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow test-numpy lint browser bench asan mutate docs surface fuzz test-lowest \
 	release-check check-firefox check-jupyter
 

@@ -150,6 +150,7 @@ def test_the_brief_format_is_the_beginning_of_the_text():
     assert "Confusion matrix" not in brief
 
 
+@pytest.mark.slow
 def test_mypy_accepts_the_readmes_example_and_knows_its_types(tmp_path):
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
     code = "\n".join(re.findall(r"^(?:>>>|\.\.\.) (.*)", readme, re.MULTILINE))

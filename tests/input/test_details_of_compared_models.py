@@ -171,6 +171,7 @@ def test_confidences_that_do_not_match_the_models(arguments, message):
         load(**arguments, id="id")
 
 
+@pytest.mark.slow
 def test_models_that_a_cluster_joins(monkeypatch):
     monkeypatch.setattr(cluster, "FEW_ROWS", 10)
     frames = [CONTAINERS["dask"](frame.drop(columns="sure"), "") for frame in (OLD, NEW)]
