@@ -147,4 +147,7 @@ def test_predicted_classes_are_priced_by_a_matrix_that_also_has_a_referral(model
     totals = [(name, model["value"]) for name, model in ranked(comparison).items()]
     assert totals == [("bold", 14), ("timid", 40), ("numb", 90)][:model_count]
     assert comparison.to_dict()["ranking"]["baseline"] == {"name": "always 'refer'", "value": 40}
-    assert "Baseline: always 'refer' 40" in " ".join(str(comparison).split())
+    others = " — — —" if model_count == 3 else ""  # a referral has no accuracy
+    assert f"Baseline: always 'refer' 40{others}" in " ".join(str(comparison).split())
+    by_accuracy = ff.compare(truth, models, cost_matrix=costs, resamples=50).to_dict()["ranking"]
+    assert by_accuracy["baseline"] == {"name": "always 'well'", "value": 0.75}

@@ -15,7 +15,7 @@ from fourfold._decisions.actions import MatrixPricing
 from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
-from fourfold._metrics.statistic import COST
+from fourfold._metrics.statistic import COST, Statistic
 from fourfold._report.analysis import Analysis
 from fourfold._rules.costs import CostMatrix
 from fourfold._support.wording import quoted
@@ -24,8 +24,11 @@ _NEVER = 2.0
 """A threshold that no probability reaches."""
 
 
-def baseline_of(analysis: Analysis) -> tuple[str, Model]:
-    """The name of the best single answer for every case, and a model that always gives it."""
+def baseline_of(analysis: Analysis, ranked_by: Statistic) -> tuple[str, Model]:
+    """The name of the best single answer for every case, and a model that always gives it.
+
+    An action that is no class, such as "refer", has only a cost, so it serves only to rank by that.
+    """
     evaluation = analysis.evaluation
     pricing = analysis.pricing
     cases = evaluation.answers.cases
@@ -46,10 +49,11 @@ def baseline_of(analysis: Analysis) -> tuple[str, Model]:
     best_row = int(shares.argmax())
     if isinstance(pricing, MatrixPricing):
         action, _ = pricing.best_constant
-        if action >= len(shares):  # an action such as "refer" has a cost, but no other metric
+        if action < len(shares):
+            best_row = action
+        elif ranked_by == COST:
             name = f"always {quoted(pricing.matrix.actions[action])}"
             return name, always(best_row, pricing.matrix)
-        best_row = action
     elif pricing:
         best_row = min(range(2), key=lambda row: always(row).pooled(COST))
     return f"always {quoted(cases.classes.labels[best_row])}", always(best_row)

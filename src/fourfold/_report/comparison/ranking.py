@@ -144,7 +144,7 @@ class Ranking:
     @cached_property
     def baseline(self) -> tuple[str, dict[Statistic, float]]:
         """The name of the answer that needs no skill, and its value in each column."""
-        name, model = baseline_of(self.models.first)
+        name, model = baseline_of(self.models.first, self.statistic)
         columns = [self.statistic, *self.other_columns]
         return name, {statistic: _baseline_value(model, statistic) for statistic in columns}
 
@@ -219,6 +219,8 @@ def _baseline_value(baseline: Model, statistic: Statistic) -> float:
 
     A fold would count an undefined value as the worst, but the baseline is not ranked.
     """
+    if baseline.evaluation.has_other_actions and statistic != COST:
+        return math.nan
     if isinstance(statistic.metric, WorstSlice):
         return Worst.of(statistic.metric, baseline.evaluation).value
     if math.isnan(baseline.pooled(statistic)):
