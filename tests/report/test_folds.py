@@ -186,3 +186,22 @@ def test_at_a_prevalence_no_mean_is_defined_if_every_fold_has_one_class():
     report = ff.evaluate([1, 1, 0, 0], [1, 0, 0, 0], fold=[1, 1, 2, 2], prevalence=0.1)
     assert {metric["mean"] for metric in report.to_dict()["folds"]["metrics"].values()} == {None}
     assert report.metric("accuracy") == pytest.approx(0.1 * 0.5 + 0.9)
+
+
+@pytest.mark.parametrize("function", [ff.evaluate, ff.compare])
+def test_folds_that_split_a_group_are_refused(function):
+    truth = np.arange(40) % 2
+    predictions = truth if function is ff.evaluate else (truth, 1 - truth)
+    group = np.arange(40) // 4
+    with pytest.raises(ff.InputError, match="groups of group= lie in more than one fold="):
+        function(truth, predictions, group=group, fold=np.arange(40) // 10)
+    assert function(truth, predictions, group=group, fold=group % 5).to_dict()["groups"] == 10
+
+
+def test_a_group_may_be_in_another_fold_in_each_repetition():
+    group = np.tile(np.arange(40) // 4, 2)
+    repeat = np.arange(80) // 40
+    data = {"y": np.arange(80) % 2, "p": np.arange(80) % 3 % 2, "patient": group}
+    data |= {"repeat": repeat, "fold": (group + repeat) % 5}
+    report = ff.evaluate("y", "p", data=data, group="patient", fold=("repeat", "fold"))
+    assert len(report.to_dict()["folds"]["keys"]) == 10

@@ -343,7 +343,7 @@ def test_a_pair_gives_the_figures_of_both_its_options(function, kind, pair):
 @for_each(
     (function, kind, pair)
     for function, kind, pair in WORKING
-    # With folds, a comparison's intervals come from the spread of the folds alone.
+    # A comparison's intervals come from the spread of its folds, which keep the groups whole.
     if "group" in pair and not (function is ff.compare and "fold" in pair)
 )
 def test_groups_widen_the_intervals_beside_any_other_option(function, kind, pair):

@@ -80,6 +80,21 @@ class SamplingDesign:
         """Whether cases are repeated, with no ids or groups to tell which rows are one case."""
         return self.repeats_cases and self.group is None
 
+    @property
+    def has_group_in_several_folds(self) -> bool:
+        """Whether some group's rows lie in more than one fold of the same repetition."""
+        if self.group is None or self.folds is None:
+            return False
+        groups_by_repetition: dict[object, list[Array]] = {}
+        for key, rows in zip(self.folds.keys, self.folds.rows(), strict=True):
+            groups_in_fold = np.unique(self.group[rows])
+            groups_by_repetition.setdefault(key.get("repeat"), []).append(groups_in_fold)
+        for groups_of_folds in groups_by_repetition.values():
+            folds_of_each_group = np.bincount(np.concatenate(groups_of_folds))
+            if (folds_of_each_group > 1).any():
+                return True
+        return False
+
     def target_share(self, classes: Classes, row: int) -> float | None:
         """The share of the cases that the target prevalence gives to one of two classes."""
         if self.prevalence is None or row == classes.positive_row:

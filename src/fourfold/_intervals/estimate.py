@@ -101,9 +101,9 @@ def without_interval(value: float) -> Estimate:
     return Estimate(value, math.nan, math.nan, "none")
 
 
-def undefined_because(reason: str, method: str = "none") -> Estimate:
+def undefined_because(reason: str) -> Estimate:
     """The estimate of a metric that has no value."""
-    return Estimate(math.nan, math.nan, math.nan, method, undefined=reason)
+    return Estimate(math.nan, math.nan, math.nan, "none", undefined=reason)
 
 
 def has_interval(estimate: Estimate) -> bool:

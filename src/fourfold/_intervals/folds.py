@@ -24,11 +24,6 @@ METHOD = "corrected-t"
 _ROUNDING_ERROR = 1e-14
 
 
-def folds_of(model: Model) -> Folds:
-    """The folds of a model that was cross-validated."""
-    return model.folds
-
-
 def distinct_cases(model: Model) -> float:
     """At most how many independent cases there are, when each is in every repetition."""
     return model.evaluation.design.independent_size / model.folds.repeats

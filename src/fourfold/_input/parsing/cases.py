@@ -20,7 +20,8 @@ from fourfold._metrics.label_sets import Indicators
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
-from fourfold._support.wording import plural
+from fourfold._support.wording import option, plural, question
+from fourfold.errors import InputError
 
 
 @record(kw_only=True)
@@ -60,6 +61,8 @@ class CaseDetails:
             folds=Folds.of(rows.fold) if rows.fold else None,
             prevalence=options.prevalence,
         )
+        if rows.group is not None and design.has_group_in_several_folds:
+            raise _folds_split_groups()
         costs = RowCosts(
             false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
             miss=None if rows.cost_fn is None else rows.cost_fn.data,
@@ -102,6 +105,17 @@ class CaseDetails:
         )
         self._cases.append(cases)
         return cases
+
+
+def _folds_split_groups() -> InputError:
+    """The refusal of folds that share groups, whose values are then not independent."""
+    return question(
+        f"Some groups of {option('group')} lie in more than one {option('fold')}, so an interval "
+        "over the folds cannot keep them whole, and each model was trained on groups that it is "
+        "tested on. Make the folds again by group, as GroupKFold does. To evaluate these fitted "
+        f"models as they are, leave out {option('fold')}.",
+        {"fold": None},
+    )
 
 
 def _ids_repeat(repeated_ids: int) -> Finding:

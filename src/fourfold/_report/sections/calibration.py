@@ -14,6 +14,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.catalog import net_benefit_in_floats
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis
+from fourfold._report.diagnostics import unused_confidence
 from fourfold._report.document import Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
@@ -78,13 +79,8 @@ class Calibration(Section):
     def findings(self) -> Findings:
         """A confidence that could not be used as it was asked, and probabilities that are off."""
         evaluation = self.analysis.evaluation
-        if evaluation.sets_confidence_aside:
-            yield Finding(
-                "column_not_used",
-                "The confidence was not used: it belongs to the predicted classes, and the report "
-                "is at a threshold.",
-            )
-        elif evaluation.confidence is not None and evaluation.design.prevalence is not None:
+        yield from unused_confidence(evaluation)
+        if evaluation.confidence is not None and evaluation.design.prevalence is not None:
             yield Finding(
                 "confidence_not_restated",
                 "The confidence's calibration and coverage are at the data's own prevalence.",
