@@ -356,7 +356,7 @@ def best_kept(title, n, count, ranked_by) -> Setting:
         # The tests are called by themselves, since a whole leaderboard takes many times as long.
         for name in ranked_by:
             options = replace(given, cost_fn=5.0) if name == "cost" else given
-            each = [Analysis.of(model, options).model for model in predictions]
+            each = [Analysis.from_predictions(model, options).model for model in predictions]
             pairs = every_pair(Statistic.named_or_cost(name), each, settings)
             kept[name] = not any(pair.is_clear for pair in pairs.values())
         return kept

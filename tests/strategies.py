@@ -10,7 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import fourfold as ff
-from fourfold._tables.table import wrap
+from fourfold._tables.table import wrap_storage
 
 
 def close_to(expected, *, floor=1e-13):
@@ -171,4 +171,4 @@ def scored(draw, *, kinds=tuple(ALL_SCORES), zeros=True):
 
 def binned(sweep):
     """A sweep as a file of too many distinct scores would give it."""
-    return wrap(ff.Sweep, sweep._storage.binned())
+    return wrap_storage(ff.Sweep, sweep._storage.binned())

@@ -388,8 +388,8 @@ class TestRowsThatDoNotCount:
         repeated, weighted = matrix([1], [1], count=[9]), matrix([1], [1], sample_weight=[9])
         assert cells(repeated) == cells(weighted) == [[0, 0], [0, 9]]
         assert (
-            repeated._storage.weights.norms.tolist(),
-            weighted._storage.weights.norms.tolist(),
+            repeated._storage.weights.root_sum_squares.tolist(),
+            weighted._storage.weights.root_sum_squares.tolist(),
         ) == ([3], [9])
 
 

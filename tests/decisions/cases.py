@@ -28,7 +28,7 @@ def analysed(y_true, y_score=None, **options):
     """What `evaluate` works out, before it makes intervals and a report of it."""
     options = Options.read({"y_true": y_true, "y_score": y_score, **options})
     predictions = load_predictions(options)
-    return Analysis.of(predictions, options, read_cost_matrix(predictions, options))
+    return Analysis.from_predictions(predictions, options, read_cost_matrix(predictions, options))
 
 
 def refusal_of(function, *arguments, **options):

@@ -8,7 +8,7 @@ from scipy import stats
 from strategies import close_to
 
 import fourfold as ff
-from fourfold._decisions.guarantee import guaranteed
+from fourfold._decisions.guarantee import guaranteed_thresholds
 
 from .cases import (
     OPERATORS,
@@ -31,7 +31,7 @@ NO_GUARANTEE = "No threshold can be guaranteed to meet"
 def covered(rule, confidence, truth=TRUTH, scores=SCORES, *, times=1, **options):
     """Whether each cut keeps a rule, from flagging nothing to flagging everything."""
     analysis = analysed(truth, scores, require=rule, guarantee=confidence, **options)
-    return guaranteed(analysis.goal, analysis.threshold.points, times)[0].tolist()
+    return guaranteed_thresholds(analysis.goal, analysis.threshold.points, times)[0].tolist()
 
 
 def separated(positives, negatives, rule, confidence=0.95):

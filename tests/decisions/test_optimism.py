@@ -16,7 +16,7 @@ from fourfold._metrics.statistic import Statistic
 
 FLATTERED = [oracle.Four(9, 2, 1, 8), oracle.Four(6, 1, 2, 11)]
 UNFLATTERED = [oracle.Four(7, 3, 2, 8), oracle.Four(6, 2, 3, 9)]
-BINARY = Classes.of([0, 1], declared=False, positive=1)
+BINARY = Classes.from_labels([0, 1], declared=False, positive=1)
 ESTIMATE = ff.Estimate(0.6, 0.5, 0.7, "wilson")
 
 
@@ -33,7 +33,7 @@ def resampled(in_resample=FLATTERED, in_full_sample=UNFLATTERED):
 
 def ends(optimism, name, estimate=ESTIMATE):
     """The ends of a metric's interval, once it is widened for the optimism."""
-    result = optimism.allowed_for(Statistic.named(name), estimate)
+    result = optimism.widen_interval(Statistic.named(name), estimate)
     return result.low, result.high
 
 
@@ -63,8 +63,8 @@ class TestOneThreshold:
     @pytest.fixture
     def optimism(self, positive):
         """The optimism of the usual resamples, with this class as the positive one."""
-        classes = Classes.of([0, 1], declared=False, positive=positive)
-        return Optimism.of_threshold(resampled(), classes)
+        classes = Classes.from_labels([0, 1], declared=False, positive=positive)
+        return Optimism.for_threshold(resampled(), classes)
 
     @pytest.mark.parametrize("name", ["recall", "fpr", "f1", "mcc", "accuracy"])
     def test_a_metric_moves_by_its_mean_gap(self, optimism, name):
@@ -83,13 +83,13 @@ class TestOneThreshold:
 def test_a_ratio_without_an_upper_limit_moves_by_a_factor():
     # The likelihood ratios are 9/2 and 9, against 77/27 and 11/3.
     factor = math.sqrt((9 / 2) / (77 / 27) * 9 / (11 / 3))
-    optimism = Optimism.of_threshold(resampled(), BINARY)
+    optimism = Optimism.for_threshold(resampled(), BINARY)
     assert ends(optimism, "lr_positive") == close_to([0.5 / factor**1.5, 0.7])
 
 
 def test_a_number_of_flags_moves_by_a_difference():
     # The resamples flag 11 and 7 cases, where all the cases have 10 and 6.
-    optimism = Optimism.of_threshold(
+    optimism = Optimism.for_threshold(
         resampled(in_full_sample=[(7, 3, 2, 8), (5, 1, 4, 10)]), BINARY
     )
     assert ends(optimism, "flagged", ff.Estimate(9, 6, 12, "wilson")) == close_to([4.5, 12])
@@ -99,32 +99,32 @@ def test_resamples_in_which_the_metric_is_undefined_are_left_out():
     nothing_flagged = oracle.Four(0, 0, 9, 11)
     some = resampled([*FLATTERED, nothing_flagged], [*UNFLATTERED, UNFLATTERED[0]])
     expected = widened_for(lambda four: oracle.of_four("precision", four))
-    assert ends(Optimism.of_threshold(some, BINARY), "precision") == expected
-    none = Optimism.of_threshold(resampled([nothing_flagged], UNFLATTERED[:1]), BINARY)
+    assert ends(Optimism.for_threshold(some, BINARY), "precision") == expected
+    none = Optimism.for_threshold(resampled([nothing_flagged], UNFLATTERED[:1]), BINARY)
     assert ends(none, "precision") == (0.5, 0.7)
 
 
 def test_a_ratio_that_is_zero_in_a_resample_is_left_out_too():
-    optimism = Optimism.of_threshold(resampled([(9, 2, 0, 9)], UNFLATTERED[:1]), BINARY)
+    optimism = Optimism.for_threshold(resampled([(9, 2, 0, 9)], UNFLATTERED[:1]), BINARY)
     assert ends(optimism, "lr_negative") == (0.5, 0.7)
 
 
 @pytest.mark.parametrize("name", ["roc_auc", "prevalence", "baseline_accuracy", "samples_f1"])
 def test_what_the_counts_at_a_threshold_do_not_decide_is_left_alone(name):
-    optimism = Optimism.of_threshold(resampled(), BINARY)
-    assert optimism.allowed_for(Statistic.named(name), ESTIMATE) == ESTIMATE
+    optimism = Optimism.for_threshold(resampled(), BINARY)
+    assert optimism.widen_interval(Statistic.named(name), ESTIMATE) == ESTIMATE
 
 
 def test_a_value_without_an_interval_gets_none():
     bare = ff.Estimate(0.6, math.nan, math.nan, "none")
-    optimism = Optimism.of_threshold(resampled(), BINARY)
-    assert optimism.allowed_for(Statistic.named("f1"), bare).method == "none"
+    optimism = Optimism.for_threshold(resampled(), BINARY)
+    assert optimism.widen_interval(Statistic.named("f1"), bare).method == "none"
 
 
 def test_a_label_whose_threshold_was_not_chosen_flatters_nothing():
     fixed = oracle.Four(3, 4, 5, 8)
-    classes = Classes.of(["a", "b"], declared=True, positive=None)
-    optimism = Optimism.of_labels([CountArrays(**fixed._asdict()), resampled()], classes)
+    classes = Classes.from_labels(["a", "b"], declared=True, positive=None)
+    optimism = Optimism.for_labels([CountArrays(**fixed._asdict()), resampled()], classes)
     assert ends(optimism, "f1[a]") == (0.5, 0.7)
     assert ends(optimism, "f1[b]") == widened_for(lambda four: oracle.of_four("f1", four))
     expected = widened_for(lambda four: oracle.averaged("f1", "micro", [fixed, four]))

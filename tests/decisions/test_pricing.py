@@ -26,7 +26,7 @@ def totals_when_drawn(pricing, *ways):
 
 def drawn_together(pricing):
     """For each row, the first that agrees with it in every key."""
-    keys = list(zip(*pricing.keys, strict=True))
+    keys = list(zip(*pricing.pooling_keys, strict=True))
     return [keys.index(key) for key in keys]
 
 
@@ -65,7 +65,7 @@ class TestTwoCosts:
 
     def test_a_part_is_priced_by_its_own_rows(self):
         pricing = self.pricing(cost_fp=2, cost_fn=7)
-        assert pricing.of_part(pricing.evaluation.take(np.array([2, 3]))).value == 13
+        assert pricing.for_subset(pricing.evaluation.take(np.array([2, 3]))).value == 13
 
     def test_rows_are_drawn_together_if_they_share_a_cell_and_cost_about_the_same(self):
         assert drawn_together(self.pricing(cost_fn=7)) == [0, 1, 1, 3, 4]
@@ -123,7 +123,7 @@ class TestAMatrix:
         assert pricing.amounts.tolist() == [[4, 1, 0, 0], [0, 2, 0, 0], [1, 0, 2, 0]]
         assert (pricing.value, pricing.share_of_other_actions) == (4 - 2 + 30, None)
         assert totals_when_drawn(pricing, [1, 2, 0, 1, 1], [0, 0, 3, 0, 2]) == [38, -6]
-        assert pricing.of_part(pricing.evaluation.take(np.array([1, 2]))).value == 2
+        assert pricing.for_subset(pricing.evaluation.take(np.array([1, 2]))).value == 2
 
     def test_probabilities_pay_for_the_action_of_lowest_expected_cost(self):
         pricing = self.of_probabilities()
@@ -241,7 +241,7 @@ class TestTheExpectedSaving:
     @staticmethod
     def other(analysis):
         """The best choice under the ranking that an analysis does not use."""
-        return OtherRanking.of(analysis.evaluation, analysis.goal)
+        return OtherRanking.from_evaluation(analysis.evaluation, analysis.goal)
 
     def test_it_is_the_miss_that_a_flag_prevents_less_the_false_alarm(self):
         assert self.analysis(expected_saving=True).predictions.saving.tolist() == [5, 2, 22]
@@ -333,4 +333,4 @@ def test_any_counts_can_be_priced(options, totals):
     counts = CountArrays(
         tp=np.array([1, 50]), fp=np.array([3, 30]), fn=np.array([5, 10]), tn=np.array([11, 30])
     )
-    assert pricing.of_counts(counts) == pytest.approx(totals)
+    assert pricing.total_for_counts(counts) == pytest.approx(totals)

@@ -185,8 +185,8 @@ class TestChoosingAgain:
     def chosen(analysis, *ways):
         """The counts and the cost at the choice of each resample, given as times for each row."""
         rows = np.arange(len(ways[0]))
-        chooser = Chooser.of(analysis.choice, analysis.evaluation)
-        counts, costs = chooser.at_own_choice(ResamplingUnits(np.ones(len(rows)), rows))(
+        chooser = Chooser.from_choice(analysis.choice, analysis.evaluation)
+        counts, costs = chooser.at_rechosen_threshold(ResamplingUnits(np.ones(len(rows)), rows))(
             np.array(ways).T
         )
         return list(zip(*(cell.tolist() for cell in four(counts)), strict=True)), costs

@@ -23,7 +23,9 @@ def evaluated(y_true, y_pred=None, **given):
     ids = np.arange(len(y_true))
     options = Options.read({"y_true": y_true, "y_pred": y_pred, "id": ids, **given})
     predictions = load_predictions(options)
-    return Analysis.of(predictions, options, read_cost_matrix(predictions, options)).evaluation
+    return Analysis.from_predictions(
+        predictions, options, read_cost_matrix(predictions, options)
+    ).evaluation
 
 
 def rows_of(matrix):

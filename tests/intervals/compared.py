@@ -21,7 +21,7 @@ named = Statistic.named_or_cost
 def models_of(y_true, y_pred=None, **options):
     """The models of the same call to `compare`."""
     read = Options.read({"y_true": y_true, "y_pred": y_pred, **options}, compares_models=True)
-    return [Analysis.of(rows, read).model for rows in load_models(read).values()]
+    return [Analysis.from_predictions(rows, read).model for rows in load_models(read).values()]
 
 
 def difference(name, models, **settings):

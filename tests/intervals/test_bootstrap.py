@@ -249,15 +249,15 @@ def flagged_at_the_edges(bins, rows):
 
 def test_up_to_a_thousand_scores_each_have_their_own_bin():
     few, many = (scores_of(*scored(500, n)).score_table for n in (500, 501))
-    assert ScoreBins.of(few).indexes.tolist() == list(range(1001))
-    assert ScoreBins.of(many).size < 700
+    assert ScoreBins.from_table(few).indexes.tolist() == list(range(1001))
+    assert ScoreBins.from_table(many).size < 700
 
 
 @pytest.mark.parametrize("auc", [False, True])
 def test_more_scores_are_cut_at_the_quantiles_of_both_classes(auc):
     rows, metric = scores_of(*scored(128 * 10, 128 * 20)), Statistic.named("roc_auc").metric
     table = rows.score_table
-    bins = ScoreBins.for_metric(table, metric) if auc else ScoreBins.of(table)
+    bins = ScoreBins.for_metric(table, metric) if auc else ScoreBins.from_table(table)
     positives, negatives = flagged_at_the_edges(bins, rows)
     assert set(positives) >= set(range(10, 1281, 10))
     assert set(negatives) >= set(range(20, 2561, 20))
@@ -269,14 +269,14 @@ def test_the_quantiles_count_the_cases_that_are_tied_at_the_lowest_score():
     truth, score = scored(128 * 10, 128 * 20)
     is_tied = np.r_[np.arange(1280) < 130, np.arange(2560) < 260]
     rows = scores_of(truth, np.where(is_tied, 0, score))
-    positives, negatives = flagged_at_the_edges(ScoreBins.of(rows.score_table), rows)
+    positives, negatives = flagged_at_the_edges(ScoreBins.from_table(rows.score_table), rows)
     assert set(positives) >= set(range(10, 1151, 10))
     assert set(negatives) >= set(range(20, 2301, 20))
 
 
 def test_a_few_positives_share_their_bins_with_no_negative():
     rows = scores_of(*scored(40, 3000))
-    bins = ScoreBins.of(rows.score_table)
+    bins = ScoreBins.from_table(rows.score_table)
     assert np.diff(bins.indexes)[bins.cells_of(rows)[:40] % bins.size].tolist() == [1] * 40
 
 
@@ -299,7 +299,7 @@ def test_bins_are_finest_where_a_metric_looks(name):
 def test_drawing_everything_once_gives_the_cases_in_each_bin(group):
     truth, score = scored(500, 700)
     rows = scores_of(truth, score, group=group, sample_weight=1 + truth)
-    bins = ScoreBins.of(rows.score_table, detail=4)
+    bins = ScoreBins.from_table(rows.score_table, detail=4)
     units, amounts = bins.resampler(rows, seed=0)
     counts = bins.counts(amounts(np.ones((len(units.sizes), 1))))
     flags = score[:, None] >= counts.scores

@@ -115,7 +115,7 @@ def test_a_mean_loss_leans_away_from_the_ends_of_its_range(design):
 def test_many_plain_scores_need_only_the_sums_of_their_moves(monkeypatch):
     monkeypatch.setattr(many_scores, "FEWEST", 1)
     cases, gaps = binary(), SQUARED_ERRORS - SQUARED_ERRORS.mean()
-    if cases.scores.many is None:
+    if cases.scores.fast_path is None:
         pytest.skip("the short cut needs the compiled kernels")
     found = variance_of(Statistic.named("brier"), SQUARED_ERRORS.mean(), cases)
     assert found.sum_of_squares == pytest.approx(np.sum(gaps**2) / 60**2)

@@ -83,7 +83,9 @@ def test_the_json_holds_only_what_an_estimate_has(estimate, record):
 
 def test_the_settings_are_those_of_the_options():
     options = Options.read({"interval": "exact", "level": 0.9, "seed": 3, "resamples": 70})
-    assert Settings.of(options) == Settings(method="exact", level=0.9, seed=3, resamples=70)
+    assert Settings.from_options(options) == Settings(
+        method="exact", level=0.9, seed=3, resamples=70
+    )
 
 
 @pytest.mark.parametrize(("count", "level"), [(0, 0.9), (1, 0.9), (2, 0.95), (10, 0.99)])

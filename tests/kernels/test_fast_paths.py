@@ -207,7 +207,7 @@ class TestMemoryOfTheCompiledLoops:
     @pytest.mark.parametrize("dtype", ["f4", "f8", "i8"])
     def test_wins_are_counted_in_place(self, dtype):
         values = np.arange(100_000, dtype=dtype)
-        assert peak_bytes(scores.count_wins_twice, values, values) < 50_000
+        assert peak_bytes(scores.twice_mann_whitney_u, values, values) < 50_000
 
     def test_classes_are_counted_against_the_rest_in_place(self):
         labels = cycle(100_000, 2)
@@ -220,7 +220,7 @@ class TestScores:
     def test_wins_of_equal_and_very_unequal_classes(self, sizes):
         first, second = (np.arange(float(size)) for size in sizes)
         twice_the_wins = np.sign(np.subtract.outer(first, second)) + 1
-        assert scores.count_wins_twice(first, second) == twice_the_wins.sum()
+        assert scores.twice_mann_whitney_u(first, second) == twice_the_wins.sum()
 
     @pytest.mark.parametrize("dtype", ["f4", "f8", "i8"])
     @pytest.mark.parametrize("rows", [9, 2**14 - 1, 2**14])

@@ -130,7 +130,7 @@ def test_scores_are_split_sorted_and_merged(kernels, data, marks):
     values = data.draw(column(SCORE_TYPES, len(marks)))
     with using(kernels):
         first, second = scores.sort_by_class(values, laid_out(np.array(marks), data.draw(LAYOUTS)))
-        wins = scores.count_wins_twice(first, second)
+        wins = scores.twice_mann_whitney_u(first, second)
         distinct, *places = scores.merge_distinct(first, second)
     cases = list(zip(values.tolist(), marks, strict=True))
     positives, negatives = (
@@ -449,11 +449,19 @@ def test_a_second_value_between_the_sampled_rows_is_found(kernels):
 class TestScores:
     def test_a_score_equal_to_the_threshold_reaches_it_from_either_side(self):
         values = np.array([0.6, 0.7, 0.8], np.float32)
-        assert scores.flags(values, 0.7, lower_is_positive=False).tolist() == [False, True, True]
-        assert scores.flags(values, 0.7, lower_is_positive=True).tolist() == [True, True, False]
+        assert scores.flagged_mask(values, 0.7, lower_is_positive=False).tolist() == [
+            False,
+            True,
+            True,
+        ]
+        assert scores.flagged_mask(values, 0.7, lower_is_positive=True).tolist() == [
+            True,
+            True,
+            False,
+        ]
 
     def test_a_threshold_too_large_for_the_type_raises_no_warning(self):
-        assert not scores.flags(np.ones(2, np.float16), 1e9, lower_is_positive=False).any()
+        assert not scores.flagged_mask(np.ones(2, np.float16), 1e9, lower_is_positive=False).any()
 
     def test_sorting_leaves_the_input_alone_unless_asked(self):
         values = np.array([3, 1, 2])
@@ -469,7 +477,7 @@ class TestScores:
         positives, negatives = (sorted(random.integers(0, 12, size).tolist()) for size in sizes)
         first, second = np.array(positives, dtype), np.array(negatives, dtype)
         with using(kernels):
-            wins = scores.count_wins_twice(first, second)
+            wins = scores.twice_mann_whitney_u(first, second)
             distinct, *places = scores.merge_distinct(first, second)
         assert wins == sum((up > down) + (up >= down) for up, down in product(positives, negatives))
         assert (distinct.tolist(), distinct.dtype) == (sorted({*positives, *negatives}), dtype)
@@ -485,30 +493,30 @@ class TestScores:
             for i, j in product(range(11), repeat=2)
         )
         with using("numpy"):
-            result = scores.share_of_wins(first, weights / 10, second, others / 10)
+            result = scores.weighted_roc_auc(first, weights / 10, second, others / 10)
         assert result == pytest.approx(wins / int(weights.sum() * others.sum()), rel=1e-14)
 
     @pytest.mark.parametrize("unit", [1, 10**9 + 7, 2**31, 2**58, 0.1, 1e-200, 1e200])
     def test_no_scale_of_the_weights_overflows_the_share_of_wins(self, unit):
         first, second, weights = np.array([2, 4]), np.array([1, 3]), np.array([1, 2]) * unit
-        assert scores.share_of_wins(first, weights, second, weights) == pytest.approx(7 / 9)
-        assert scores.share_of_wins(first + 9, weights, second, weights) == 1
+        assert scores.weighted_roc_auc(first, weights, second, weights) == pytest.approx(7 / 9)
+        assert scores.weighted_roc_auc(first + 9, weights, second, weights) == 1
 
     def test_a_share_of_wins_that_only_just_overflows_integers_is_right(self):
         low, high, weight = np.array([1]), np.array([2]), np.array([2**31])
-        assert scores.share_of_wins(high, weight, low, weight) == 1
+        assert scores.weighted_roc_auc(high, weight, low, weight) == 1
 
     @pytest.mark.parametrize("unit", [1, 3**14])
     def test_whole_weights_give_a_share_of_wins_that_is_rounded_once(self, unit):
         first, second, random = np.array([2, 4, 5]), np.array([1, 3, 5]), np.random.default_rng(0)
         for weights, others in random.integers(1, 30, (20, 2, 3)):
             wins = int(weights @ np.array([[2, 0, 0], [2, 2, 0], [2, 2, 1]]) @ others)
-            result = scores.share_of_wins(first, weights * unit, second, others * unit)
+            result = scores.weighted_roc_auc(first, weights * unit, second, others * unit)
             assert result == wins / int(2 * weights.sum() * others.sum())
 
     def test_a_perfect_ranking_wins_exactly_all_whatever_the_rounding(self):
         for weights in np.random.default_rng(0).random((20, 9)):
-            assert scores.share_of_wins(np.arange(9) + 9, weights, np.arange(9), weights) == 1
+            assert scores.weighted_roc_auc(np.arange(9) + 9, weights, np.arange(9), weights) == 1
 
     def test_close_scores_are_put_in_order_behind_others_that_are_in_order(self):
         values = np.array([1, np.nextafter(1, 2), np.nextafter(5, 6), 5])
@@ -618,27 +626,27 @@ class TestThreads:
 
     @pytest.mark.parametrize(("allowed", "used"), [(1, 1), (2, 3)])
     def test_each_item_has_a_thread_and_the_first_has_the_callers(self, allowed, used):
-        result = threads.side_by_side(lambda n: (n, threading.current_thread()), "abc", allowed)
+        result = threads.parallel_map(lambda n: (n, threading.current_thread()), "abc", allowed)
         assert [item for item, _ in result] == ["a", "b", "c"]
         assert len({thread for _, thread in result}) == used
         assert result[0][1] is threading.current_thread()
 
     def test_each_job_is_done_once(self):
         done = []
-        threads.side_by_side(done.append, "abc", 3)
+        threads.parallel_map(done.append, "abc", 3)
         assert sorted(done) == ["a", "b", "c"]
 
     def test_an_error_on_another_thread_reaches_the_caller(self):
         with pytest.raises(ZeroDivisionError):
-            threads.side_by_side(lambda number: 1 / number, [1, 0], 2)
+            threads.parallel_map(lambda number: 1 / number, [1, 0], 2)
 
     def test_the_work_is_done_even_if_no_thread_can_start(self):
         with mock.patch.object(threading.Thread, "start", side_effect=RuntimeError):
-            assert threads.side_by_side(str.upper, "abc", 3) == ["A", "B", "C"]
+            assert threads.parallel_map(str.upper, "abc", 3) == ["A", "B", "C"]
 
     def test_stretches_cover_the_rows_once(self):
-        assert threads.over_stretches(lambda part: part, 5) == [slice(0, 5)]
-        assert threads.over_stretches(lambda part: part, 7) == [slice(0, 3), slice(3, 7)]
+        assert threads.parallel_map_row_ranges(lambda part: part, 5) == [slice(0, 5)]
+        assert threads.parallel_map_row_ranges(lambda part: part, 7) == [slice(0, 3), slice(3, 7)]
 
     @pytest.mark.parametrize(("asked", "is_ahead"), [("1", False), ("2", True)])
     def test_items_are_made_ahead_in_the_callers_context(self, asked, is_ahead, monkeypatch):
@@ -646,11 +654,11 @@ class TestThreads:
         setting, caller = ContextVar("setting"), threading.current_thread()
         setting.set("kept")
         items = ((n, setting.get(), threading.current_thread() is not caller) for n in range(3))
-        assert list(threads.one_ahead(items)) == [(n, "kept", is_ahead) for n in range(3)]
+        assert list(threads.prefetched(items)) == [(n, "kept", is_ahead) for n in range(3)]
 
     def test_only_one_item_is_made_ahead(self):
         items = iter(range(9))
-        ahead = threads.one_ahead(items)
+        ahead = threads.prefetched(items)
         assert next(ahead) == 0
         ahead.close()
         assert next(items) == 2

@@ -56,7 +56,7 @@ def test_pairs_are_weighed(kernels, unit, positives, negatives):
         np.array(side).T.copy() for side in (positives, negatives)
     )
     with using(kernels):
-        result = scores.share_of_wins(first, weights * unit, second, others * unit)
+        result = scores.weighted_roc_auc(first, weights * unit, second, others * unit)
     assert result == (expected if expected in (0, 1) else pytest.approx(float(expected), rel=1e-11))
 
 
@@ -81,7 +81,7 @@ def test_the_loops_refuse_arrays_of_the_wrong_size():
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_jobs_in_turns_keep_their_order_and_take_few_items_ahead(count):
     items = iter(range(7))
-    results = threads.in_turns(lambda item: -item, items, count)
+    results = threads.parallel_map_in_batches(lambda item: -item, items, count)
     assert (next(results), next(items)) == (0, count)
     assert list(results) == [-item for item in range(1, 7) if item != count]
 

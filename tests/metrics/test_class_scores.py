@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 from sklearn import metrics
 from strategies import close_to
 
-from fourfold._metrics.class_scores import ScoreMatrix, of_logits
+from fourfold._metrics.class_scores import ScoreMatrix, probabilities_from_logits
 from fourfold._metrics.ranking import Ranking
 from fourfold._metrics.scores import average_precision, roc_auc
 
@@ -26,27 +26,31 @@ def scores_of(by_class, order=None):
 
 @pytest.mark.parametrize("dtype", ["float64", "float16", "int8"])
 def test_logits_become_probabilities_in_double_precision(dtype):
-    assert of_logits(np.array([0, 2], dtype)) == close_to([1 / 2, 1 / (1 + exp(-2))])
+    assert probabilities_from_logits(np.array([0, 2], dtype)) == close_to(
+        [1 / 2, 1 / (1 + exp(-2))]
+    )
     shares = [[1 / (2 + exp(3)), 1 / (2 + exp(3)), 1 / (1 + 2 * exp(-3))], [1 / 3] * 3]
-    assert of_logits(np.array([[-2, -2, 1], [5, 5, 5]], dtype)) == close_to(shares)
+    assert probabilities_from_logits(np.array([[-2, -2, 1], [5, 5, 5]], dtype)) == close_to(shares)
 
 
 def test_an_infinite_logit_is_certain():
     logits = np.array([[inf, 0, 1], [-inf, 0, 0], [-inf, -inf, -inf]])
-    assert of_logits(logits) == close_to([[1, 0, 0], [0, 1 / 2, 1 / 2], [1 / 3] * 3])
+    assert probabilities_from_logits(logits) == close_to(
+        [[1, 0, 0], [0, 1 / 2, 1 / 2], [1 / 3] * 3]
+    )
 
 
 @ORDERS
 def test_a_tie_goes_to_the_earlier_label_whatever_the_order_of_the_columns(order):
     scores = scores_of(BY_CLASS, order)
-    assert scores.highest().tolist() == [0, 0, 2, 1, 1]
+    assert scores.top_classes().tolist() == [0, 0, 2, 1, 1]
     assert scores.ranks(TRUTH).tolist() == [2, 1, 0, 2, 1]
 
 
 @ORDERS
 def test_each_class_finds_its_own_scores(order):
     scores = scores_of(BY_CLASS, order)
-    assert scores.of_classes(TRUTH) == close_to([2 / 8, 3 / 8, 5 / 8, 2 / 8, 0])
+    assert scores.scores_for(TRUTH) == close_to([2 / 8, 3 / 8, 5 / 8, 2 / 8, 0])
     assert scores.column(1).tolist() == BY_CLASS[:, 1].tolist()
     assert np.array_equal(list(scores.columns(2)), BY_CLASS.T[:2])
     assert scores.take(np.array([3, 0])).column(2).tolist() == [3 / 8, 2 / 8]
@@ -64,7 +68,7 @@ def test_a_table_of_over_a_million_scores_loses_no_row():
     truth = np.arange(1100) % 1000
     table[np.arange(1100), truth] = 1
     scores = ScoreMatrix(table, np.arange(1000))
-    assert np.array_equal(scores.highest(), truth)
+    assert np.array_equal(scores.top_classes(), truth)
     assert scores.ranks(truth).tolist() == scores.squared_errors(truth).tolist() == [0] * 1100
 
 

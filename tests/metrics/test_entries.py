@@ -24,7 +24,7 @@ def entry(name):
 
 def of_resamples(grid, name, average=None, label=None):
     """A statistic's value in each resample of a matrix of three classes."""
-    return Statistic(entry(name), average, label).of_counts(grid, Classes((0, 1, 2)))
+    return Statistic(entry(name), average, label).value_for(grid, Classes((0, 1, 2)))
 
 
 def grid_of(*resamples):

@@ -8,7 +8,7 @@ from math import inf, isnan, sqrt
 import numpy as np
 import pytest
 
-from fourfold._metrics.exact import Exact, as_typed
+from fourfold._metrics.exact import Exact, as_typed_decimal
 
 NUMBERS = [Fraction(text) for text in ("-7/3", "-1", "-1/2", "0", "1/2", "1", "2", "5/3")]
 PAIRS = list(product(NUMBERS, repeat=2))
@@ -26,19 +26,23 @@ def fraction(exact):
 def column(numbers):
     """Several numbers as one Exact of arrays."""
     tops, bottoms = zip(*(number.as_integer_ratio() for number in numbers), strict=True)
-    return Exact.of(np.array(tops)) / np.array(bottoms)
+    return Exact.from_number(np.array(tops)) / np.array(bottoms)
 
 
 def root(number):
     """The exact square root of a number."""
-    return Exact.of(Fraction(number)).sqrt()
+    return Exact.from_number(Fraction(number)).sqrt()
 
 
 @pytest.mark.parametrize("operation", OPERATORS)
 def test_single_numbers_on_either_side(operation):
     for a, b in PAIRS:
         if b or operation is not operator.truediv:
-            for sides in ((Exact.of(a), Exact.of(b)), (Exact.of(a), b), (a, Exact.of(b))):
+            for sides in (
+                (Exact.from_number(a), Exact.from_number(b)),
+                (Exact.from_number(a), b),
+                (a, Exact.from_number(b)),
+            ):
                 assert fraction(operation(*sides)) == operation(a, b)
 
 
@@ -52,9 +56,9 @@ def test_arrays_element_by_element(operation):
 def test_the_larger_and_the_mean_of_two():
     firsts, seconds = map(column, zip(*PAIRS, strict=True))
     for place, (a, b) in enumerate(PAIRS):
-        for larger in (Exact.of(a).max(Exact.of(b)), firsts.max(seconds)[place]):
+        for larger in (Exact.from_number(a).max(Exact.from_number(b)), firsts.max(seconds)[place]):
             assert fraction(larger) == max(a, b)
-        for mean in (Exact.of(a).mean(Exact.of(b)), firsts.mean(seconds)[place]):
+        for mean in (Exact.from_number(a).mean(Exact.from_number(b)), firsts.mean(seconds)[place]):
             assert fraction(mean) == (a + b) / 2
 
 
@@ -65,7 +69,7 @@ def test_a_mean_leaves_out_what_is_undefined():
 
 
 def test_choosing_between_integers_past_int64_keeps_them_whole():
-    small = Exact.of(np.array([1, 2]))
+    small = Exact.from_number(np.array([1, 2]))
     for huge in (Exact(2**63 + 1), Exact(2**70 + 1)):
         for larger in (small.max(huge), huge.max(small)):
             assert (larger + larger).top.tolist() == [2 * huge.top] * 2
@@ -78,8 +82,13 @@ def test_choosing_between_plain_integers_lets_none_overflow():
 
 
 def test_numpy_numbers_and_floats_are_taken_as_they_are():
-    assert fraction(Exact.of(np.int8(100)) * np.int8(100)) == 10_000
-    assert fraction(Exact.of(0.1)) == Fraction(0.1) != as_typed(0.1) == Fraction(1, 10)
+    assert fraction(Exact.from_number(np.int8(100)) * np.int8(100)) == 10_000
+    assert (
+        fraction(Exact.from_number(0.1))
+        == Fraction(0.1)
+        != as_typed_decimal(0.1)
+        == Fraction(1, 10)
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,5 +136,5 @@ def test_roots_cannot_be_added(sides):
 
 
 def test_a_factor_of_one_costs_no_pass_over_an_array():
-    counts = Exact.of(np.arange(3))
+    counts = Exact.from_number(np.arange(3))
     assert (counts * 1).top is (Exact(1) * counts).top is counts.top

@@ -8,11 +8,11 @@ from strategies import close_to, four
 from fourfold._metrics.label_sets import (
     SetConfusion,
     encode_sets,
+    entries_equal_to,
     has_class,
     has_label,
     indicators,
     indicators_by_label,
-    marked,
     with_unknown,
 )
 
@@ -42,8 +42,8 @@ def test_a_label_that_is_given_twice_is_there_once():
 
 def test_known_and_unknown_labels_are_told_apart():
     given = sets("x?. ?xx ...")
-    assert written(marked(given, 1)) == "x.. .xx ..."
-    assert written(marked(given, -1)) == ".x. x.. ..."
+    assert written(entries_equal_to(given, 1)) == "x.. .xx ..."
+    assert written(entries_equal_to(given, -1)) == ".x. x.. ..."
     assert has_label(given, 1).tolist() == [False, True, False]
     assert has_label(given, 1, -1).tolist() == [True, False, False]
 

@@ -96,7 +96,7 @@ def test_only_probabilities_have_a_loss(scores, lower, reason):
 def test_each_bin_has_its_amount_its_promise_and_its_outcome():
     scores = np.array([0.125, 0.1875, 0.75], np.float16)
     sweep = sweep_of([1, 0, 1], scores, sample_weight=[0.1, 0.3, 2])
-    actual = calibration.Reliability.of(sweep._storage.counts)
+    actual = calibration.Reliability.from_counts(sweep._storage.counts)
 
     def in_bins(second, eighth, empty=None):
         return close_to([empty, second, *[empty] * 5, eighth, empty, empty])

@@ -152,7 +152,11 @@ def test_only_net_benefit_takes_the_threshold_as_its_risk():
 def test_the_worst_slice_has_the_traits_of_its_statistic_and_is_that_in_one_slice():
     worst = named("worst_slice_lr_negative")
     assert (worst.metric.range, worst.metric.better) == ((0, inf), "lower")
-    assert worst.in_one_part == named("lr_negative") == named("lr_negative").in_one_part
+    assert (
+        worst.without_worst_slice
+        == named("lr_negative")
+        == named("lr_negative").without_worst_slice
+    )
 
 
 @pytest.mark.parametrize("name", ["prevalence", "worst_slice_f1"])

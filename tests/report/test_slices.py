@@ -13,7 +13,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import PredictedClasses
-from fourfold._report.slices.significance import weaknesses
+from fourfold._report.slices.significance import significant_weaknesses
 
 
 def weak(truth, wrong, part, *, weight=None, group=None):
@@ -23,9 +23,11 @@ def weak(truth, wrong, part, *, weight=None, group=None):
         truth.astype(int),
         np.unique(part),
     )
-    cases = Cases(classes=Classes.of([0, 1]), true=true, design=SamplingDesign(weights, group))
+    cases = Cases(
+        classes=Classes.from_labels([0, 1]), true=true, design=SamplingDesign(weights, group)
+    )
     answers = PredictedClasses(cases=cases, pred=true ^ wrong)
-    found = weaknesses(answers, [np.flatnonzero(part == k) for k in parts], 0.95)
+    found = significant_weaknesses(answers, [np.flatnonzero(part == k) for k in parts], 0.95)
     return {(k, w.metric): w.p_value for k, each in zip(parts, found, strict=True) for w in each}
 
 

@@ -9,7 +9,7 @@ from strategies import close_to, four
 import fourfold as ff
 from fourfold._api.evaluate import analysis_of
 from fourfold._metrics.statistic import count_metric
-from fourfold._tables.table import storage_of, wrap
+from fourfold._tables.table import storage_of, wrap_storage
 
 matrix = ff.ConfusionMatrix.from_predictions
 CELLS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
@@ -107,7 +107,7 @@ def test_a_side_without_cases_has_no_effective_ones():
 class TestAgainstTheRest:
     @staticmethod
     def rows_of(table, row):
-        return wrap(ff.ConfusionMatrix, table.against_rest(row)).to_numpy().tolist()
+        return wrap_storage(ff.ConfusionMatrix, table.against_rest(row)).to_numpy().tolist()
 
     def test_a_class_becomes_the_positive_one_of_two(self):
         table = storage_of(ff.ConfusionMatrix([[1, 2, 3], [4, 5, 6], [7, 8, 9]]))

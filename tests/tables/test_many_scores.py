@@ -59,7 +59,7 @@ def test_a_report_is_the_same_either_way(monkeypatch, shape, prevalence, separat
         monkeypatch.setattr(many_scores, "FEWEST", fewest)
         monkeypatch.setattr(many_scores, "_BLOCK", 64)
         report = ff.evaluate(true, y_score=SHAPES[shape](score), metric="ece_20")
-        assert (storage_of(report.sweep).many is None) == bool(fewest)
+        assert (storage_of(report.sweep).fast_path is None) == bool(fewest)
         actual.append(numbers(report.to_dict()))
     assert_close(*actual)
 

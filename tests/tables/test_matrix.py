@@ -286,7 +286,7 @@ class TestAdding:
         plain = matrix([1, 1], [1, 0], count=[4, 1])
         for total in (weighted + plain, plain + weighted):
             assert total.to_numpy().tolist() == [[0.5, 0], [1, 7]]
-            assert total._storage.weights.norms**2 == close_to([0.25, 1, 13])
+            assert total._storage.weights.root_sum_squares**2 == close_to([0.25, 1, 13])
 
     @given(predictions(invalid=False), st.integers(1, 5), SCALES)
     def test_sums_of_squared_weights_are_carried(self, problem, size, scale):
@@ -297,7 +297,7 @@ class TestAdding:
             cell for row in oracle.matrix(squared, labels_of(problem)) for cell in row if cell
         ]
         total = sum(batch.matrix() for batch in problem.scaled(scale).batches(size))
-        assert (total._storage.weights.norms / scale) ** 2 == close_to(expected)
+        assert (total._storage.weights.root_sum_squares / scale) ** 2 == close_to(expected)
 
     @pytest.mark.parametrize(
         ("first", "second", "message"),

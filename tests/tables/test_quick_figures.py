@@ -37,7 +37,9 @@ def _few_are_many(monkeypatch):
 def quick(dtype=np.float64, scale=1):
     """The fast path for `CASES`, with the scores scaled and cast to a dtype."""
     truth, scores, _ = zip(*CASES, strict=True)
-    return storage_of(ff.Sweep.from_scores(truth, (scale * np.array(scores)).astype(dtype))).many
+    return storage_of(
+        ff.Sweep.from_scores(truth, (scale * np.array(scores)).astype(dtype))
+    ).fast_path
 
 
 def metric(name):
@@ -54,7 +56,7 @@ def test_a_loss_has_its_mean_and_the_sums_of_the_powers_of_its_deviations(name):
     losses = [LOSSES[name](true, chance) for true, chance, _ in CASES]
     mean = fmean(losses)
     assert quick().value(metric(name)) == close_to(mean)
-    assert quick().moments(metric(name), mean) == close_to(
+    assert quick().influence_moments(metric(name), mean) == close_to(
         [sum((loss - mean) ** power for loss in losses) for power in (2, 4)]
     )
 
@@ -64,7 +66,7 @@ def test_average_precision_has_the_sums_of_the_powers_of_each_cases_influence():
     area = oracle.average_precision(CASES)
     nudged = ([*CASES, (true, score, step)] for true, score, _ in CASES)
     influence = [(oracle.average_precision(cases) - area) / step * len(CASES) for cases in nudged]
-    assert quick().moments(metric("average_precision"), float(area)) == close_to(
+    assert quick().influence_moments(metric("average_precision"), float(area)) == close_to(
         [sum(case_influence**power for case_influence in influence) for power in (2, 4)]
     )
 
@@ -78,12 +80,12 @@ def test_each_class_adds_the_variance_of_its_placements_to_delongs():
 def test_other_metrics_are_left_to_the_general_formulas():
     for name in ("partial_auc_0.1", "calibration_slope"):
         assert quick().value(metric(name)) is None
-        assert quick().moments(metric(name), 0.5) is None
+        assert quick().influence_moments(metric(name), 0.5) is None
 
 
 def test_the_gaps_are_summed_in_each_bin_and_make_the_calibration_error():
     gaps = [[sum((p - y) ** power for y, p in cases) for cases in QUARTERS] for power in (1, 2)]
-    assert quick().gaps(4) == close_to(gaps)
+    assert quick().calibration_gaps(4) == close_to(gaps)
     assert quick().value(metric("ece_4")) == close_to(sum(map(abs, gaps[0])) / len(CASES))
 
 
@@ -97,7 +99,7 @@ def test_each_bin_has_its_cases_what_they_promised_and_what_came_true():
 def test_narrow_floats_are_summed_as_wide_ones():
     many = quick(np.float32)
     chances = [*many.positives.tolist(), *many.negatives.tolist()]
-    assert many.gaps(1)[0] == close_to([sum(chances) - len(POSITIVES)])
+    assert many.calibration_gaps(1)[0] == close_to([sum(chances) - len(POSITIVES)])
     assert list(vars(many.reliability(1)).values())[1] == close_to([fmean(chances)])
 
 
@@ -114,7 +116,7 @@ class TestWhoTakesTheQuickWay:
     def is_quick(positives, negatives, **options):
         truth = np.arange(positives + negatives) < positives
         sweep = ff.Sweep.from_scores(truth, np.linspace(1, 0, len(truth)), **options)
-        return storage_of(sweep).many is not None
+        return storage_of(sweep).fast_path is not None
 
     @pytest.mark.parametrize(
         ("positives", "negatives", "expected"),

@@ -120,7 +120,9 @@ def one_cell(weight, norm):
 
 @pytest.mark.parametrize(("weight", "norm"), [(4.0, 2.0**-30), (2.0**80, 2.0**39), (4.0, 12.0)])
 def test_a_norm_may_be_that_of_any_number_of_cases_or_a_root_with_room_for_rounding(weight, norm):
-    assert loaded(content(MATRIX, one_cell(weight, norm)))._storage.weights.norms.tolist() == [norm]
+    assert loaded(
+        content(MATRIX, one_cell(weight, norm))
+    )._storage.weights.root_sum_squares.tolist() == [norm]
 
 
 def test_very_many_rows_may_have_been_dropped():

@@ -13,9 +13,9 @@ from fourfold._columns import classes
 from fourfold._columns.rows import MissingCounts
 from fourfold._columns.weights import Weights
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._tables.counts import table_of
-from fourfold._tables.scores import ScoreTable, SortedScores, as_typed_in
-from fourfold._tables.table import with_newest_merged, wrap
+from fourfold._tables.counts import as_confusion_table
+from fourfold._tables.scores import ScoreTable, SortedScores, shortest_equal_numbers
+from fourfold._tables.table import with_newest_merged, wrap_storage
 
 matrix = ff.ConfusionMatrix.from_predictions
 sweep_of = ff.Sweep.from_scores
@@ -23,12 +23,12 @@ sweep_of = ff.Sweep.from_scores
 
 def matrix_at(sweep, threshold):
     """A sweep's ConfusionMatrix at a threshold."""
-    return wrap(ff.ConfusionMatrix, sweep._storage.confusion_at(threshold))
+    return wrap_storage(ff.ConfusionMatrix, sweep._storage.confusion_at(threshold))
 
 
 def matrix_of(counts):
     """Four counts as a ConfusionMatrix."""
-    return wrap(ff.ConfusionMatrix, table_of(counts))
+    return wrap_storage(ff.ConfusionMatrix, as_confusion_table(counts))
 
 
 def with_chunks(chunks, newest):
@@ -54,7 +54,7 @@ class TestIntegerArrays:
         y_pred = np.array(pred, dtype)
         cm = matrix(y_true, y_pred)
         assert cm == matrix(y_true.ravel().tolist(), y_pred.ravel().tolist())
-        assert cm == wrap(ff.ConfusionMatrix, ConfusionTable.from_integers(y_true, y_pred))
+        assert cm == wrap_storage(ff.ConfusionMatrix, ConfusionTable.from_integers(y_true, y_pred))
         assert (cm.labels, cm.to_numpy().tolist()) == (labels, rows)
         assert (cm._storage.missing, cm._storage.weights.size) == (
             MissingCounts(),
@@ -167,7 +167,7 @@ class TestMatrix:
         )
         weights = ff.ConfusionMatrix([[0.25, 2.25], [0, 2.0**100]])._storage.weights
         assert (weights.cases.tolist(), weights.cases.dtype) == ([1, 3, 2**40], np.int64)
-        assert weights.norms == close_to([0.5, 1.5, 2**50])
+        assert weights.root_sum_squares == close_to([0.5, 1.5, 2**50])
         assert matrix_of(ff.Counts(tp=0.5, fp=0, fn=1, tn=0))._storage.weights.size == 2
 
     def test_matrices_are_equal_if_their_labels_and_cells_are(self):
@@ -214,7 +214,7 @@ class TestMatrix:
     def test_a_lone_part_is_not_pooled_again(self):
         part = matrix(["a"], ["b"])._storage
         assert ConfusionTable.merged([part], part.classes).true is part.true
-        turned = classes.Classes.of(["b", "a"], declared=True)
+        turned = classes.Classes.from_labels(["b", "a"], declared=True)
         assert ConfusionTable.merged([part], turned).true.tolist() == [1]
 
     def test_looking_at_a_sum_merges_its_parts_for_good(self):
@@ -257,15 +257,15 @@ class TestTwoClassMatrices:
             [2, 1, 7],
             [2, 0.5, 7],
         )
-        assert weights.norms == close_to([2, 0.5, 5])
+        assert weights.root_sum_squares == close_to([2, 0.5, 5])
 
     def test_plain_counts_weigh_one_beside_weighted_ones(self):
         weighted = sweep_of([1], [9], sample_weight=[4]).at(5)
         plain = sweep_of([1, 0], [9, 1], count=[9, 2]).at(5)
         for total in (weighted + plain, plain + weighted):
             assert four(total) == (13, 0, 0, 2)
-            assert table_of(total).weights.norms == close_to([sqrt(2), 5])
-        assert not table_of(plain + plain).weights.weighted
+            assert as_confusion_table(total).weights.root_sum_squares == close_to([sqrt(2), 5])
+        assert not as_confusion_table(plain + plain).weights.weighted
 
 
 @pytest.mark.parametrize("table", [matrix([1], [1]), sweep_of([1], [1])], ids=["matrix", "sweep"])
@@ -311,7 +311,7 @@ class TestSweep:
         ],
     )
     def test_scores_read_as_they_were_typed(self, scores, typed):
-        assert repr(as_typed_in(scores)) == typed
+        assert repr(shortest_equal_numbers(scores)) == typed
 
     def test_the_scores_of_both_classes_move_onto_the_grid(self):
         on_grid = binned(sweep_of([0, 1], [0.1234567, 0.7654321]))
@@ -325,7 +325,7 @@ class TestSweep:
     def test_each_sorted_score_knows_its_step(self, lower):
         sweep = sweep_of([1, 1, 1, 1, 0, 0, 0], [1, 3, 3, 4, 2, 2, 3], lower_is_positive=lower)
         steps = [1, 2, 3, 4] if lower else [4, 3, 2, 1]
-        assert [places.tolist() for places in sweep._storage.places] == [
+        assert [places.tolist() for places in sweep._storage.distinct_score_indexes] == [
             [steps.index(score) for score in half] for half in ([1, 3, 3, 4], [2, 2, 3])
         ]
 
@@ -393,9 +393,9 @@ class TestSortedScores:
 
     def test_weighted_scores_are_split_by_class_with_their_weights(self):
         weights = Weights.of_rows(3, None, np.array([10, 20, 30]))
-        halves = ScoreTable.of(
+        halves = ScoreTable.from_cases(
             classes.Classes((0, 1)), np.array([3, 2, 1]), np.array([True, False, True]), weights
-        ).halves
+        ).sorted_by_class
         assert [(half.scores.tolist(), half.weights.amounts.tolist()) for half in halves] == [
             ([1, 3], [30, 10]),
             ([2], [20]),

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from strategies import HUNDREDTHS, SCALES, Problem, close_to, four, scored
 
 import fourfold as ff
-from fourfold._tables.counts import table_of
+from fourfold._tables.counts import as_confusion_table
 
 sweep_of = ff.Sweep.from_scores
 
@@ -191,7 +191,7 @@ class TestAdding:
     def test_sums_of_squared_weights_are_carried(self, scale):
         batch = sweep_of([1, 1, 0], [0.9, 0.9, 0.1], sample_weight=np.array([1.5, 2, 3]) * scale)
         for counts in (sum([batch] * 100).at(0.5), sum([batch.at(0.5)] * 100)):
-            assert table_of(counts).weights.norms / scale == close_to([30, 25])
+            assert as_confusion_table(counts).weights.root_sum_squares / scale == close_to([30, 25])
 
     @pytest.mark.parametrize(
         ("first", "second", "message"),

@@ -170,7 +170,7 @@ def choose_threshold(
     if not any(map(options.is_given, ("cost_fp", "cost_fn", "maximize", "minimize", "require"))):
         options = replace(options, cost_fp=1)
     predictions = BinaryScore.from_table(storage_of(sweep), prevalence=options.prevalence)
-    analysis = Analysis.of(predictions, options)
+    analysis = Analysis.from_predictions(predictions, options)
     choice = analysis.choice
     if choice is not None and not choice.is_feasible:
         raise InfeasibleError(choice.refusal)

@@ -26,7 +26,7 @@ from fourfold._report.rule import rule_of_choice, rule_of_report
 from fourfold._report.sections import report_of
 from fourfold._report.sections.metrics import Metrics
 from fourfold._report.slices.search import pick_slices
-from fourfold._report.slices.significance import right_answers
+from fourfold._report.slices.significance import tested_proportions
 from fourfold._rules import saving as rules
 from fourfold._rules.rule import Rule
 from fourfold._support.wording import option, quoted
@@ -34,7 +34,7 @@ from fourfold._support.writing import FilePath, paths_among
 from fourfold._tables import saving
 from fourfold._tables.matrix import ConfusionMatrix
 from fourfold._tables.sweep import Sweep
-from fourfold._tables.table import wrap
+from fourfold._tables.table import wrap_storage
 from fourfold.errors import InputError
 
 Column: TypeAlias = str | Values
@@ -68,8 +68,8 @@ class Report(Result):
         super().__init__(report_of(analysis), (*provenance.files, *other_inputs), provenance.notes)
         self._analysis = analysis
         is_multilabel = evaluation.classes.is_multilabel
-        self.matrix = None if is_multilabel else wrap(ConfusionMatrix, evaluation.confusion)
-        self.sweep = wrap(Sweep, evaluation.scores) if evaluation.scores else None
+        self.matrix = None if is_multilabel else wrap_storage(ConfusionMatrix, evaluation.confusion)
+        self.sweep = wrap_storage(Sweep, evaluation.scores) if evaluation.scores else None
         self.decision = _decision_in(analysis)
 
     def metric(self, name: str) -> float:
@@ -319,7 +319,7 @@ def _analyse(predictions: Predictions, options: Options) -> Analysis:
     if options.rule:
         options = options_for_cases(predictions, options)
     cost_matrix = read_cost_matrix(predictions, options)
-    return Analysis.of(predictions, options, cost_matrix)
+    return Analysis.from_predictions(predictions, options, cost_matrix)
 
 
 def _search_cluster_sample(analysis: Analysis, options: Options) -> Analysis:
@@ -332,7 +332,7 @@ def _search_cluster_sample(analysis: Analysis, options: Options) -> Analysis:
     if searched is None or searched.sample_rows is None:
         return analysis
     sample = analysis.evaluation.answers.take(np.arange(searched.sample_rows))
-    picks = pick_slices(right_answers(sample), searched.columns, options.level)
+    picks = pick_slices(tested_proportions(sample), searched.columns, options.level)
     predictions = load_predictions(options, replace(searched, picks=picks))
     return _analyse(predictions, options)
 

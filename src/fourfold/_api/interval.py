@@ -13,7 +13,7 @@ from fourfold._metrics.statistic import Statistic, count_metric, score_metric
 from fourfold._options import Options
 from fourfold._support.wording import check_choice
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._tables.counts import Counts, table_of
+from fourfold._tables.counts import Counts, as_confusion_table
 from fourfold._tables.matrix import ConfusionMatrix, statistic_of_matrix
 from fourfold._tables.scores import ScoreTable
 from fourfold._tables.sweep import Sweep
@@ -70,7 +70,7 @@ def interval(
         raise InputError(
             f"method={method!r} does not suit {name} here. Leave it out, or use 'bootstrap'."
         )
-    settings = replace(Settings.of(options), method=method)
+    settings = replace(Settings.from_options(options), method=method)
     result = estimate([statistic], evaluation, settings)[statistic]
     if math.isnan(result.low) and not result.undefined:  # without cases, any value is possible
         return bounded(result.value, statistic.metric.range, statistic.metric.range, "none")
@@ -96,4 +96,4 @@ def _storage_and_statistic(
         raise InputError("average= and label= are for a ConfusionMatrix. Leave them out.")
     if isinstance(table, Sweep):
         return storage_of(table), Statistic(score_metric(name))
-    return table_of(table), Statistic(count_metric(name, "on Counts"))
+    return as_confusion_table(table), Statistic(count_metric(name, "on Counts"))

@@ -138,7 +138,7 @@ def plot(
             drawn = axes((6, 5))
             comparison.draw_matrix_change(drawn, contrast)
         else:
-            room = heatmap.room(ax)
+            room = heatmap.legible_class_count(ax)
             palette = colors.read_cmap(cmap)
             drawn = plots.draw_matrix(first, axes, room=room, normalize=normalize, cmap=palette)
         lettering.warn_of_missing_letters(drawn)
@@ -160,7 +160,7 @@ def _analyses_to_draw(
     if isinstance(table, Sweep):
         objective = "cost" if kind == "cost" else None
         options = Options.read({"data": table, "minimize": objective, **sweep_options})
-        return {name: Analysis.of(load_predictions(options), options)}
+        return {name: Analysis.from_predictions(load_predictions(options), options)}
     given_options = [option(key) for key, value in sweep_options.items() if value is not None]
     if isinstance(table, ConfusionMatrix):
         if given_options:
@@ -168,7 +168,7 @@ def _analyses_to_draw(
                 f"{given_options[0]} needs scores, and a matrix has only predicted classes. "
                 "Leave it out, or plot Sweep.from_scores(y_true, y_score)."
             )
-        return {name: Analysis.of(load_predictions(Options(data=table)), Options())}
+        return {name: Analysis.from_predictions(load_predictions(Options(data=table)), Options())}
     if given_options:
         raise InputError(
             f"{given_options[0]} is for a Sweep, and a result is drawn as it was evaluated. "

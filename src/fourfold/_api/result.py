@@ -17,7 +17,7 @@ from fourfold._render.spreadsheet import RESULT_AS_CSV, as_polars
 from fourfold._report.document import Document, FlatTable
 from fourfold._support.blocks import Block
 from fourfold._support.findings import Finding
-from fourfold._support.json_values import START_OF_A_RESULT, strict
+from fourfold._support.json_values import START_OF_A_RESULT, strict_json
 from fourfold._support.wording import check_choice, joined, option
 from fourfold._support.writing import (
     FileKind,
@@ -157,7 +157,7 @@ class Result(ABC):
             0.5
         """
         if not read_switch(flat, "flat"):
-            return {key: strict(value) for key, value in self._document.to_dict().items()}
+            return {key: strict_json(value) for key, value in self._document.to_dict().items()}
         numbers = self._document.flat().items()
         return {key: float(value) for key, value in numbers if math.isfinite(value)}
 
@@ -201,8 +201,8 @@ class Result(ABC):
             >>> ff.evaluate([1, 1, 0], [1, 0, 0]).to_markdown().splitlines()[0]
             '**The model catches 50.0% of the positive cases, and 100.0% of its flags are right.**'
         """
-        folders = Folders.of(self._inputs)
-        return as_markdown(folders.hidden_in(self._document.blocks()))
+        folders = Folders.from_inputs(self._inputs)
+        return as_markdown(folders.hide_in(self._document.blocks()))
 
     def save(self, path: FilePath) -> None:
         """Write the result, whole or not at all, in the format that the name ends with.
@@ -226,9 +226,9 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         """The result's page in an iframe, which a notebook shows in place of the text."""
-        from fourfold._render.page import framed
+        from fourfold._render.page import in_iframe
 
-        return framed(self._as_page(), self._document, self._inputs)
+        return in_iframe(self._as_page(), self._document, self._inputs)
 
     @abstractmethod
     def _reported_estimates(self) -> Estimates:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fourfold._support.blocks import Block
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
@@ -76,7 +76,7 @@ def progress_display() -> Iterator[None]:
 
     def update_bar(title: str, done: float) -> None:
         """Record the fraction `done` of the input called `title`, and show the bar when due."""
-        bar.update(task, description=f"Reading {visible(title)[-40:]}", completed=done)
+        bar.update(task, description=f"Reading {printable(title)[-40:]}", completed=done)
         if time.monotonic() > shown_from:
             bar.start()
 
@@ -117,4 +117,4 @@ def warn(message: str) -> None:
 def complain(kind: str, message: str) -> None:
     """Print `kind: message` to standard error. If that fails, there is nowhere left to say so."""
     with suppress(OSError):
-        print(f"{kind}: {visible(message)}", file=sys.stderr)
+        print(f"{kind}: {printable(message)}", file=sys.stderr)

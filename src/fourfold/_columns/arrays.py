@@ -99,13 +99,13 @@ def headers_of(table: Any) -> list[Any] | None:
         return [series_name]
     attribute = "column_names" if library_of(table) == "pyarrow" else "columns"
     names = getattr(table, attribute, None)
-    if names is None or is_made_up(names):
+    if names is None or is_default_index(names):
         return None
     default_names = [f"column_{i}" for i in range(len(names))]
     return None if list(names) == default_names else list(names)
 
 
-def is_made_up(axis: Any) -> bool:
+def is_default_index(axis: Any) -> bool:
     """Whether a pandas index or set of column names is the unnamed default 0, 1, 2, ...
 
     Its type alone does not tell, since a reordered index can be a RangeIndex too.

@@ -17,7 +17,7 @@ _PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?")
 
 
-def tidy(value: Any) -> str:
+def tidy_text(value: Any) -> str:
     """A value as text, without surrounding spaces and with its accents composed (Unicode NFC)."""
     if type(value) is str and value.isascii():
         return value.strip()
@@ -37,7 +37,7 @@ def typed_value(value: Any) -> Any:
         return None if is_nan else value
     if isinstance(value, int | None):
         return value
-    text = tidy(value)
+    text = tidy_text(value)
     if usual := _USUAL_NUMBER.fullmatch(text):  # most cells, which need no exact arithmetic
         return float(text) if usual["fraction"] else int(text)
     if not text or text.casefold() in NA_WORDS:
@@ -50,7 +50,7 @@ def typed_value(value: Any) -> Any:
 
 def whole_number_in(cell: object) -> Any:
     """The `typed_value` of a cell of counts, where 1,400 is 1400. It may not be a whole number."""
-    text = tidy(cell)
+    text = tidy_text(cell)
     if _GROUPED_THOUSANDS.fullmatch(text):
         return typed_value(re.sub(r"\D", "", text))
     return typed_value(cell)
@@ -69,13 +69,13 @@ def number_in(text: str) -> Decimal | None:
     return number if number.adjusted() < 40 else None
 
 
-def comparable(value: object) -> object:
+def matching_key(value: object) -> object:
     """A key for matching a value that a user typed with the values of a column.
 
     It is equal for 1, 1.0, "1" and true, but not for codes such as "01" or "1.10". A day equals
     its own midnight, whether either is a date or text.
     """
-    text = tidy(plain_value(value))
+    text = tidy_text(plain_value(value))
     if timestamp := _TIMESTAMP.fullmatch(text):
         day, time = timestamp.groups()
         return day if time == "00:00:00" else f"{day} {time}"

@@ -47,7 +47,7 @@ class Classes:
     """Whether a case may have any number of classes, so that no class is the positive one."""
 
     @classmethod
-    def of(
+    def from_labels(
         cls, labels: Iterable[Label], *, declared: bool = False, positive: Label | None = None
     ) -> Self:
         """Build the classes from distinct labels, sorting them unless the user declared them."""
@@ -69,7 +69,7 @@ class Classes:
             return self.known
         if self.named_positive is not None and self.named_positive not in self.known:
             return tuple(sorted((*self.known, self.named_positive)))
-        pair = evident_pair(self.known)
+        pair = conventional_binary_pair(self.known)
         return self.known if pair is None else pair
 
     @cached_property
@@ -77,21 +77,21 @@ class Classes:
         """The positive class: the one named, else the conventional one (1, True, yes), or None."""
         if self.named_positive is not None or self.is_multilabel:
             return self.named_positive
-        pair = evident_pair(self.labels)
+        pair = conventional_binary_pair(self.labels)
         if pair is None:
             return None
         _, positive = pair
         return positive if positive in self.labels else None
 
     @cached_property
-    def position(self) -> dict[Label, int]:
+    def row_by_label(self) -> dict[Label, int]:
         """Each label's row in the confusion matrix."""
         return {label: row for row, label in enumerate(self.labels)}
 
     @property
     def positive_row(self) -> int | None:
         """The positive class's row in the confusion matrix, or None without a positive class."""
-        return None if self.positive is None else self.position[self.positive]
+        return None if self.positive is None else self.row_by_label[self.positive]
 
     @property
     def ordinal(self) -> bool:
@@ -109,8 +109,8 @@ class Classes:
 
         The class may be given as text, as it is in a metric's name. An unknown class is refused.
         """
-        if label in self.position:
-            return self.position[label]
+        if label in self.row_by_label:
+            return self.row_by_label[label]
         if isinstance(label, str):
             stripped = unicodedata.normalize("NFC", label).strip()
             for text in (stripped, stripped.strip("'\"")):
@@ -121,7 +121,7 @@ class Classes:
 
     def rows_of(self, values: Iterable[Any]) -> Array:
         """Each value's row in the confusion matrix. A value that is no class gets `len(labels)`."""
-        position = self.position
+        position = self.row_by_label
         return np.array([position.get(value, len(position)) for value in values], np.intp)
 
     def __or__(self, other: Self) -> Self:
@@ -139,8 +139,8 @@ class Classes:
         labels = dict.fromkeys(_with_common_type([*self.known, *other.known]))
         for part in (self, other):
             if part.declared and len(part.known) == len(labels):
-                return self.of(part.known, declared=True, positive=positive)
-        return self.of(labels, positive=positive)
+                return self.from_labels(part.known, declared=True, positive=positive)
+        return self.from_labels(labels, positive=positive)
 
 
 def list_labels(labels: object) -> list[object]:
@@ -234,7 +234,7 @@ def _checked_positive(known: list[Label], positive: Label, declared: bool) -> La
     return positive
 
 
-def evident_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
+def conventional_binary_pair(labels: Collection[Label]) -> tuple[Label, Label] | None:
     """The (negative, positive) classes if the labels are 0/1, -1/1, no/yes or false/true.
 
     If only one of the two occurs, the other is spelled in its style. Other labels give None.
@@ -285,9 +285,9 @@ def infer_classes(
                 f"it out to see every class, or count those as invalid with "
                 f"{option('labels', 'truth')}."
             )
-        return Classes.of(dict.fromkeys([*true_values, *predicted]), positive=positive)
+        return Classes.from_labels(dict.fromkeys([*true_values, *predicted]), positive=positive)
     if isinstance(labels, str) and labels == "truth":
-        classes = Classes.of(dict.fromkeys(true_values), positive=positive)
+        classes = Classes.from_labels(dict.fromkeys(true_values), positive=positive)
     else:
         declared = [label for label in read_declared(labels) if label != rows.ignore]
         outside = set(true_values) - set(declared)
@@ -298,14 +298,14 @@ def infer_classes(
                 f"but {option('labels')} lists only {listing(declared)}. "
                 "List every true class, or leave those rows out."
             )
-        classes = Classes.of(declared, declared=True, positive=positive)
+        classes = Classes.from_labels(declared, declared=True, positive=positive)
     _check_no_type_slip(classes, predicted)
     return classes
 
 
 def _check_no_type_slip(classes: Classes, predicted: list[Any]) -> None:
     """Refuse a prediction such as "1" for the class 1. Counting it as wrong would hide the slip."""
-    invalid = [value for value in predicted if value not in classes.position]
+    invalid = [value for value in predicted if value not in classes.row_by_label]
     if not invalid:
         return
     label_by_text = {str(label): label for label in classes.labels}
@@ -335,7 +335,7 @@ def binary_classes(rows: Rows, pos_label: object) -> Classes:
             f"{listing(by_size[:2])} it has others, such as {quoted(rows.truth.value_at(first))}, "
             f"in {stray_rows}. Make the truth binary, or give {option('y_pred')} instead."
         )
-    classes = Classes.of(seen, positive=read_positive(pos_label))
+    classes = Classes.from_labels(seen, positive=read_positive(pos_label))
     if classes.positive is None:
         raise question(
             f"Which class does the score speak for? {rows.truth.name} has "

@@ -38,7 +38,7 @@ class Column:
         missing = None if self.missing is None else mask_or_none(self.missing[rows])
         return replace(self, data=self.data[rows], missing=missing)
 
-    def at(self, rows: Array) -> Self:
+    def take_or_missing(self, rows: Array) -> Self:
         """The column with the rows at the given positions, where -1 gives a missing value."""
         taken = self.take(rows)
         missing = mask_or_none(taken.missing, rows < 0)

@@ -111,7 +111,7 @@ def read_label_scores(source: Any, name: str) -> LabelScoreColumn:
     )
 
 
-def not_a_plain_list(name: str, cell: object) -> InputError:
+def nested_cell_error(name: str, cell: object) -> InputError:
     """The error for a cell of labels that is a record, or that holds lists or records."""
     return InputError(f"{name} has {quoted(cell)}. Give each case a plain list of labels.")
 
@@ -217,9 +217,9 @@ def _sets_from_collections(items: list[Any], name: str, index: Any) -> LabelSets
             )
         items[row] = ()
     rows = np.repeat(np.arange(len(items)), [len(row) for row in items])
-    flat = read_labels(list(chain.from_iterable(items)), name).coded()
+    flat = read_labels(list(chain.from_iterable(items)), name).with_listed_values()
     if len(flat.data) != len(rows):  # The labels were lists themselves.
-        raise not_a_plain_list(name, items[rows[0]])
+        raise nested_cell_error(name, items[rows[0]])
     check_labels(flat, Origin(), None)
     missing = ~is_set
     if flat.missing is not None:

@@ -87,13 +87,13 @@ class Labels(Column):
 
     def where(self, test: Callable[[Any], bool]) -> Array:
         """A mask of the rows whose value passes `test`, which is called once for each value."""
-        coded = self.coded()
+        coded = self.with_listed_values()
         passing = [code for code, value in enumerate(coded.values or ()) if test(value)]
         if len(passing) == 1:
             return self._without_missing(coded.data == passing[0])
         return self._without_missing(np.isin(coded.data, passing))
 
-    def coded(self) -> Self:
+    def with_listed_values(self) -> Self:
         """The column with an explicit list of `values`, which integer labels otherwise lack."""
         if self.values is not None:
             return self
@@ -127,7 +127,7 @@ class Labels(Column):
 
     def as_numbers(self) -> Array:
         """Each row's value as a float, with NaN for a value that is missing or not a number."""
-        coded = self.with_missing_as_value().coded()
+        coded = self.with_missing_as_value().with_listed_values()
         values = coded.values or ()
         numbers = [value if isinstance(value, int | float) else math.nan for value in values]
         return np.asarray(np.array(numbers, np.float64)[coded.data])
@@ -136,7 +136,7 @@ class Labels(Column):
         """The column with its missing rows coded as one more value, None, instead of masked."""
         if self.missing is None:
             return self
-        coded = self.coded()
+        coded = self.with_listed_values()
         values = [*(coded.values or ()), None]
         codes = coded.data.astype(np.int32)
         codes[self.missing] = len(values) - 1

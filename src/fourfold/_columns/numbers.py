@@ -11,7 +11,7 @@ from fourfold._columns.arrays import as_numpy, is_nested, nested_array, unwrap
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.labels import plain_value
 from fourfold._kernels import Array
-from fourfold._kernels.threads import over_stretches
+from fourfold._kernels.threads import parallel_map_row_ranges
 from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
@@ -92,7 +92,7 @@ def _has_nan(numbers: Array) -> bool:
     """Whether an array holds a NaN. A NaN propagates to the minimum, so no mask is needed."""
     if numbers.dtype.kind != "f":
         return False
-    minima = over_stretches(lambda rows: numbers[rows].min(initial=0), len(numbers))
+    minima = parallel_map_row_ranges(lambda rows: numbers[rows].min(initial=0), len(numbers))
     return any(map(math.isnan, minima))
 
 

@@ -64,7 +64,7 @@ class Columns:
         """The roles that have at least one column."""
         return [role for role in ROW_ROLES if getattr(self, role)]
 
-    def changed(self, change: Callable[[Any], Any]) -> dict[str, Any]:
+    def map_columns(self, change: Callable[[Any], Any]) -> dict[str, Any]:
         """Apply `change` to every column, and return the results by the name of their field."""
         by_role: dict[str, Any] = {}
         for role in ROW_ROLES:
@@ -101,7 +101,7 @@ class Rows(Columns):
     def take(self, rows: Array) -> Self:
         """The rows at the given positions."""
         kept = rows if self.kept is None else self.kept[rows]
-        columns = self.changed(lambda column: column.take(rows))
+        columns = self.map_columns(lambda column: column.take(rows))
         return replace(
             self, **columns, weights=self.weights.take(rows), kept=kept, missing=MissingCounts()
         )
@@ -161,7 +161,7 @@ def align(
     if origin is None:
         origin = Origin()
     ignore = None if ignore is None else read_label(ignore, "ignore")
-    check_in_line(list(columns))
+    check_aligned(list(columns))
 
     if missing == "wrong":
         columns = _with_zero_confidence_where_unanswered(columns)
@@ -187,7 +187,7 @@ def align(
             if ignore is not None and columns.truth.equals(ignore).any():
                 raise AllIgnoredError(missing_counts)
             raise InputError(_NOTHING_LEFT)
-        columns = Columns(**columns.changed(lambda column: column.take(kept)))
+        columns = Columns(**columns.map_columns(lambda column: column.take(kept)))
         if aggregated is not None:
             aggregated = aggregated.take(kept)
     weights = _row_weights(columns) if aggregated is None else aggregated
@@ -246,7 +246,7 @@ _SHAPE_HINTS = {
 }
 
 
-def check_in_line(columns: Sequence[Column]) -> None:
+def check_aligned(columns: Sequence[Column]) -> None:
     """Refuse columns that differ from the first in shape or pandas index, and empty columns."""
     _check_shapes(columns)
     _check_indexes(columns)

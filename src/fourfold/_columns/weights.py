@@ -50,7 +50,7 @@ class Weights:
             return cls(size, cases, as_amounts(case_weight * cases), case_weight * np.sqrt(cases))
 
     @classmethod
-    def of_amounts(cls, amounts: Array) -> Self:
+    def from_totals(cls, amounts: Array) -> Self:
         """The weights of table cells of which only the totals are known, as in a typed matrix."""
         if amounts.dtype.kind == "f":
             amounts = as_amounts(amounts)
@@ -70,7 +70,7 @@ class Weights:
         if not any(part.weighted for part in parts):
             return cls(size, cases)
         weight = np.concatenate([part.amounts for part in parts])
-        return cls(size, cases, weight, np.concatenate([part.norms for part in parts]))
+        return cls(size, cases, weight, np.concatenate([part.root_sum_squares for part in parts]))
 
     @property
     def weighted(self) -> bool:
@@ -78,7 +78,7 @@ class Weights:
         return self.weight is not None
 
     @property
-    def plain(self) -> bool:
+    def are_all_ones(self) -> bool:
         """Whether each row is one case of weight 1."""
         return self.cases is None and self.weight is None
 
@@ -93,14 +93,14 @@ class Weights:
         return self.counts if self.weight is None else self.weight
 
     @property
-    def norms(self) -> Array:
+    def root_sum_squares(self) -> Array:
         """The square root of each row's sum of squared weights."""
         return np.sqrt(self.counts) if self.norm is None else self.norm
 
     @property
     def effective_counts(self) -> Array:
         """Each row's effective sample size, (Σw)² / Σw² (Kish 1965, Survey Sampling)."""
-        return np.square(self.amounts / self.norms) if self.weighted else self.counts
+        return np.square(self.amounts / self.root_sum_squares) if self.weighted else self.counts
 
     @property
     def total_cases(self) -> int:
@@ -120,14 +120,14 @@ class Weights:
         return float(self.total / joint_norm(self.norm)) ** 2
 
     @property
-    def unit(self) -> float:
+    def safe_scale(self) -> float:
         """A power of two near the total weight. Weights divided by it can be squared safely."""
         return power_of_two_near(self.total) if self.weighted else 1
 
-    def tell_as_much_as(self, other: Self) -> bool:
+    def is_equivalent_to(self, other: Self) -> bool:
         """Whether two sets of weights have equal amounts and, up to rounding, effective sizes."""
         return np.array_equal(self.amounts, other.amounts) and np.allclose(
-            self.norms, other.norms, rtol=1e-9, atol=0
+            self.root_sum_squares, other.root_sum_squares, rtol=1e-9, atol=0
         )
 
     def take(self, rows: Array | slice) -> Self:
@@ -138,9 +138,9 @@ class Weights:
             size = int(np.count_nonzero(rows))
         else:
             size = len(rows)
-        return self.changed(lambda column: column[rows], size)
+        return self.map_arrays(lambda column: column[rows], size)
 
-    def changed(self, change: Callable[[Array], Array], size: int) -> Self:
+    def map_arrays(self, change: Callable[[Array], Array], size: int) -> Self:
         """Apply one selection of rows, `change`, to every array. `size` is the resulting length."""
         if self.weight is not None and self.norm is self.weight and self.cases is None:
             # A single case's norm is its weight, so the two keep sharing one array.
@@ -150,14 +150,14 @@ class Weights:
 
     def scaled(self, factor: Array | float) -> Self:
         """The weights multiplied by a factor, with the numbers of cases unchanged."""
-        return replace(self, weight=self.amounts * factor, norm=self.norms * factor)
+        return replace(self, weight=self.amounts * factor, norm=self.root_sum_squares * factor)
 
     def repeated(self, times: int) -> Self:
         """The weights that result if every case occurs `times` times."""
         if self.weight is None:
             return replace(self, cases=self.counts * times)
         return type(self)(
-            self.size, self.counts * times, self.weight * times, self.norms * times**0.5
+            self.size, self.counts * times, self.weight * times, self.root_sum_squares * times**0.5
         )
 
     def columns(self) -> dict[str, Array]:

@@ -63,7 +63,7 @@ def rows_meeting(conditions: ConditionIndexes, columns: Sequence[SearchedColumn]
 
 
 @record()
-class Pick:
+class PickedSlice:
     """A slice that a search has picked as worse than the other cases."""
 
     indexes: ConditionIndexes
@@ -80,22 +80,22 @@ class Pick:
 
 
 @record()
-class Picks:
+class PickedSlices:
     """The slices that a search has picked, the clearest first, and how many it tried."""
 
-    slices: list[Pick]
+    slices: list[PickedSlice]
     tried: int
 
 
 @record()
-class Searched:
+class SearchSpace:
     """The columns to search, and the reason for leaving out each of the others."""
 
     columns: list[SearchedColumn]
     left_out: dict[str, str]
     sample_rows: int | None = None
     """If a cluster sent the columns for only a sample: how many leading rows make up the sample."""
-    picks: Picks | None = None
+    picks: PickedSlices | None = None
     """The slices that were picked on such a sample, once the cluster has counted them."""
     pick_bits: Array | None = None
     """For each row of those counts, a bit for each of the picked slices that the row is in."""
@@ -105,7 +105,7 @@ class Searched:
         """The names of the columns that are searched."""
         return list(dict.fromkeys(column.name for column in self.columns))
 
-    def rows_of(self, picks: Picks) -> list[Array]:
+    def rows_of(self, picks: PickedSlices) -> list[Array]:
         """The positions of the rows in each picked slice."""
         if self.pick_bits is None:
             masks = [rows_meeting(pick.indexes, self.columns) for pick in picks.slices]

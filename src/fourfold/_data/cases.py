@@ -10,12 +10,12 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.weights import as_amounts
-from fourfold._data.candidates import Searched
+from fourfold._data.candidates import SearchSpace
 from fourfold._data.design import SamplingDesign
 from fourfold._data.slicing import SliceKey, Slicing
 from fourfold._kernels import Array
 from fourfold._kernels.sums import rows_by_code
-from fourfold._metrics.label_sets import Indicators, has_class, has_label, marked
+from fourfold._metrics.label_sets import Indicators, entries_equal_to, has_class, has_label
 from fourfold._support.records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
@@ -53,7 +53,7 @@ class Cases:
     shown: dict[str, Labels] = field(default_factory=dict)
     """The columns to print beside a case that is listed."""
     slicings: tuple[Slicing, ...] = ()
-    searched: Searched | None = None
+    searched: SearchSpace | None = None
 
     @property
     def row_count(self) -> int:
@@ -91,13 +91,13 @@ class Cases:
         """For each class or label, the rows that truly have it."""
         if self.label_sets is None:
             return rows_by_code(self.true, len(self.classes.labels))
-        return _rows_of_each_column(marked(self.label_sets, 1)[self.true])
+        return _rows_of_each_column(entries_equal_to(self.label_sets, 1)[self.true])
 
     def unknown_rows_of_each_label(self) -> list[Array] | None:
         """For each label, the rows in which its truth is unknown. None unless multilabel."""
         if self.label_sets is None:
             return None
-        return _rows_of_each_column(marked(self.label_sets, -1)[self.true])
+        return _rows_of_each_column(entries_equal_to(self.label_sets, -1)[self.true])
 
     def rows_with_known_truth(self, row: int) -> Array | None:
         """The rows in which the truth of one label is known, or None if every truth is known."""
@@ -127,10 +127,10 @@ class Cases:
         labels = self.classes.labels
         if self.label_sets is None:
             return [*labels, None]
-        label_places = marked(self.label_sets, 1).tolil().rows
+        label_places = entries_equal_to(self.label_sets, 1).tolil().rows
         return [tuple(labels[place] for place in places) for places in label_places]
 
-    def names_of(self, codes: Array) -> list[Label | None]:
+    def names_of_codes(self, codes: Array) -> list[Label | None]:
         """True or predicted codes as the cells of a table. Several labels are written as a|b."""
         names = [
             ("|".join(map(str, answer)) or "(none)") if isinstance(answer, tuple) else answer
@@ -138,7 +138,7 @@ class Cases:
         ]
         return [names[code] for code in codes.tolist()]
 
-    def shown_of(self, rows: Array) -> dict[str, list[object]]:
+    def shown_values(self, rows: Array) -> dict[str, list[object]]:
         """The values of each shown column in some rows, with None for a blank."""
         values = {}
         for name, column in self.shown.items():

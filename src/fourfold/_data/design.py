@@ -128,8 +128,8 @@ class SamplingDesign:
         """
         total = self.weights.total
         if self.group is None:
-            return np.asarray(influence * (self.weights.norms / total))
-        if self.weights.plain:
+            return np.asarray(influence * (self.weights.root_sum_squares / total))
+        if self.weights.are_all_ones:
             return np.bincount(self.group, influence) / total
         return np.bincount(self.group, influence * self._weight_shares)
 
@@ -176,8 +176,8 @@ class SamplingDesign:
         """
         if self.group is None:
             return np.bincount(part_of_row, np.square(self.contributions(influence)))
-        values = influence if self.weights.plain else influence * self._weight_shares
-        scale = self.weights.size**2 if self.weights.plain else 1
+        values = influence if self.weights.are_all_ones else influence * self._weight_shares
+        scale = self.weights.size**2 if self.weights.are_all_ones else 1
         part_count = int(part_of_row.max()) + 1
         cell_count = part_count * self._group_code_count
         if cell_count <= 2 * self.weights.size:  # a table by part and group is small enough
@@ -211,7 +211,9 @@ class SamplingDesign:
         """The proportion of hits in the rows at some positions. `is_hit` flags all the rows."""
         weights = self.weights.take(rows)
         amounts = weights.amounts / self._weight_unit
-        squares = np.square(weights.norms / self._weight_unit) if weights.weighted else amounts
+        squares = (
+            np.square(weights.root_sum_squares / self._weight_unit) if weights.weighted else amounts
+        )
         columns = amounts, amounts * is_hit[rows], squares
         if self._consecutive_groups is None:
             return Proportion(np.array([[column.sum()] for column in columns]), is_grouped=False)
@@ -221,7 +223,7 @@ class SamplingDesign:
 
     def _sums_by_group(self, rows: Array | slice) -> Array:
         """The total weight that each group code has in the selected rows."""
-        amounts = None if self.weights.plain else self.weights.take(rows).amounts
+        amounts = None if self.weights.are_all_ones else self.weights.take(rows).amounts
         return np.bincount(self._groups[rows], amounts, self._group_code_count)
 
     @property
@@ -244,7 +246,7 @@ class SamplingDesign:
     @cached_property
     def _weight_unit(self) -> float:
         """A power of two near the total weight. Weights divided by it can be squared safely."""
-        return self.weights.unit
+        return self.weights.safe_scale
 
     @cached_property
     def _consecutive_groups(self) -> Array | None:

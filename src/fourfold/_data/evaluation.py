@@ -16,10 +16,10 @@ from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import (
     Answers,
     BinaryScore,
-    Kind,
     PredictedClasses,
     Predictions,
     ScoresByClass,
+    StatisticKind,
     Threshold,
 )
 from fourfold._kernels import Array
@@ -106,14 +106,14 @@ class Evaluation:
         return self.predictions.score_table
 
     @property
-    def ranked(self) -> "Evaluation":
+    def with_ranking_score(self) -> "Evaluation":
         """The evaluation with whatever its threshold applies to as the score."""
         return self._ranked_by_saving if self.predictions.is_ranked_by_saving else self
 
     @cached_property
     def _ranked_by_saving(self) -> "Evaluation":
         """The evaluation with the expected saving in the place of the score."""
-        return Evaluation(self.predictions.ranked, self.threshold)
+        return Evaluation(self.predictions.with_ranking_score, self.threshold)
 
     @property
     def predicts_by_cost(self) -> bool:
@@ -162,7 +162,7 @@ class Evaluation:
         return self.predictions.class_areas(self.confusion)
 
     @cached_property
-    def confidence(self) -> "Evaluation | None":
+    def confidence_as_score(self) -> "Evaluation | None":
         """Being right as a binary problem, scored by the model's confidence in its own answers."""
         answers = self.predictions.own_answers
         if answers is None or answers.confidence is None or self.threshold is not None:
@@ -170,9 +170,9 @@ class Evaluation:
         return Evaluation(BinaryScore.of_being_right(answers, answers.confidence))
 
     @property
-    def sets_confidence_aside(self) -> bool:
+    def ignores_confidence(self) -> bool:
         """Whether a confidence was given for answers that are not the ones evaluated."""
-        return self.predictions.provenance.had_confidence and self.confidence is None
+        return self.predictions.provenance.had_confidence and self.confidence_as_score is None
 
     def take(self, rows: Array, prevalence: float | None = None) -> "Evaluation":
         """A subset of the rows with the same answers, at its own prevalence unless one is given."""
@@ -219,7 +219,7 @@ class Evaluation:
             self._binary_problems[row, with_score] = evaluation
         return evaluation
 
-    def narrowed(self, statistic: Statistic) -> tuple["Evaluation", Statistic]:
+    def simplest_problem_for(self, statistic: Statistic) -> tuple["Evaluation", Statistic]:
         """The simplest problem that has a statistic, and what the statistic is called there.
 
         Whatever is about one class becomes the binary problem of that class, with its cells in
@@ -227,11 +227,11 @@ class Evaluation:
         """
         at_risk = self.at_risk_of(statistic)
         if at_risk is not self:
-            return at_risk.narrowed(statistic)
+            return at_risk.simplest_problem_for(statistic)
         statistic = statistic.at_risk(self.risk)
         kind = self.kind_of(statistic)
         without_label = replace(statistic, label=None)
-        if kind is Kind.COUNTS:
+        if kind is StatisticKind.COUNTS:
             row = statistic.row_in(self.classes)
             if row is None and not self.confusion.counts.invalid:
                 row = self.classes.positive_row
@@ -243,15 +243,15 @@ class Evaluation:
             if self.scores is not None and row == self.classes.positive_row:
                 return self, without_label
             return self.against_rest(row, with_score=True), without_label
-        if self._is_about_confidence(statistic) and self.confidence is not None:
-            return self.confidence, statistic
+        if self._is_about_confidence(statistic) and self.confidence_as_score is not None:
+            return self.confidence_as_score, statistic
         return self, statistic
 
-    def kind_of(self, statistic: Statistic) -> Kind:
+    def kind_of(self, statistic: Statistic) -> StatisticKind:
         """How a statistic is worked out here. One that these predictions cannot give is refused."""
         statistic = statistic.at_risk(self.risk)
         if self._is_about_confidence(statistic):
-            return Kind.CALIBRATION
+            return StatisticKind.CALIBRATION
         return self.predictions.kind_of(statistic, self.classes)
 
     def _is_about_confidence(self, statistic: Statistic) -> bool:
@@ -260,9 +260,9 @@ class Evaluation:
         if not isinstance(metric, ScoreMetric) or statistic.average or statistic.label is not None:
             return False
         return (
-            Kind.of_score_metric(metric) is Kind.CALIBRATION
+            StatisticKind.of_score_metric(metric) is StatisticKind.CALIBRATION
             and self.predictions.judges_confidence_by(metric)
-            and self.confidence is not None
+            and self.confidence_as_score is not None
         )
 
     def value(self, statistic: Statistic) -> float:
@@ -270,17 +270,17 @@ class Evaluation:
         statistic = statistic.at_risk(self.risk)
         kind = self.kind_of(statistic)
         metric = statistic.metric
-        if kind is Kind.COUNTS:
+        if kind is StatisticKind.COUNTS:
             counts = self.at_risk_of(statistic).adjusted_counts
-            return float(statistic.of_counts(counts, self.classes))
-        if kind is Kind.MEAN_AREA:
+            return float(statistic.value_for(counts, self.classes))
+        if kind is StatisticKind.MEAN_AREA:
             return self.class_areas.means[statistic.name].value
         if statistic.average == "worst_class":
             by_class = self.confusion.counts.by_class
             return float(
                 averaged(metric, self.value_of_each_class(metric), by_class, "worst_class")
             )
-        narrowed, narrowed_statistic = self.narrowed(statistic)
+        narrowed, narrowed_statistic = self.simplest_problem_for(statistic)
         if narrowed is not self:
             return narrowed.value(narrowed_statistic)
         if self.scores and self.adjusted_scores and isinstance(metric, ScoreMetric):
@@ -315,9 +315,9 @@ class Evaluation:
     def why_undefined(self, statistic: Statistic) -> str:
         """The reason that a statistic's value is NaN."""
         statistic = statistic.at_risk(self.risk)
-        if self.kind_of(statistic) is Kind.COUNTS:
+        if self.kind_of(statistic) is StatisticKind.COUNTS:
             return statistic.why_undefined_for(self.adjusted_counts, self.classes)
-        narrowed, _ = self.narrowed(statistic)
+        narrowed, _ = self.simplest_problem_for(statistic)
         if reason := narrowed.why_not_probabilities(statistic):
             return reason
         if narrowed.scores is not None:

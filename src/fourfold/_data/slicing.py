@@ -51,16 +51,16 @@ class Axis:
 
 
 @record()
-class Coded:
+class CodedColumn:
     """A column as codes from 0 up, with the value that each code stands for."""
 
-    of_row: Array
+    codes: Array
     """Each row's code."""
     values: Sequence[SliceValue]
     axis: Axis | None = None
 
     @classmethod
-    def of(cls, column: Labels) -> Self:
+    def from_labels(cls, column: Labels) -> Self:
         """Encode a column of labels. A value that JSON cannot hold becomes text."""
         codes, values = column.distinct_codes()
         return cls(codes, [v if isinstance(v, int | float | None) else str(v) for v in values])
@@ -79,7 +79,7 @@ class Slicing:
     """The positions of the slices, if they are of a single column of dates or numbers."""
 
     @classmethod
-    def of(cls, columns: Mapping[str, Coded]) -> Self:
+    def from_columns(cls, columns: Mapping[str, CodedColumn]) -> Self:
         """A slicing with one slice for each combination of the columns' values that occurs."""
         axes = [column.axis for column in columns.values()]
         is_ordered = any(axes)
@@ -110,10 +110,10 @@ class Folds:
     """How many times the cross-validation was run."""
 
     @classmethod
-    def of(cls, columns: Sequence[Labels]) -> Self:
+    def from_columns(cls, columns: Sequence[Labels]) -> Self:
         """The folds from one column of folds, or from a column of repetitions and then that."""
         names = ("fold",) if len(columns) == 1 else ("repeat", "fold")
-        named = dict(zip(names, map(Coded.of, columns), strict=True))
+        named = dict(zip(names, map(CodedColumn.from_labels, columns), strict=True))
         codes, keys = _cross_columns(named, "fold", "folds", "To pool the cases, leave it out.")
         repeats = len({key.get("repeat") for key in keys})
         if len(keys) < 2 * repeats:
@@ -124,7 +124,7 @@ class Folds:
         return cls(codes, keys, repeats)
 
     @property
-    def overlap(self) -> float:
+    def test_to_train_ratio(self) -> float:
         """The ratio of a fold's size to that of its model's training set: 1 / (k - 1)."""
         return 1 / (len(self.keys) / self.repeats - 1)
 
@@ -157,7 +157,7 @@ def _advice_to_cut(name: str) -> str:
 
 
 def _cross_columns(
-    columns: Mapping[str, Coded], argument: str, noun: str, remedy: str
+    columns: Mapping[str, CodedColumn], argument: str, noun: str, remedy: str
 ) -> tuple[Array, list[SliceKey]]:
     """Each row's code for its combination of the columns' values, and the key of each code.
 
@@ -166,7 +166,7 @@ def _cross_columns(
     """
     combined = np.zeros(1, np.int64)
     for column in columns.values():
-        combined = encode_numbers(combined.astype(np.int64) * len(column.values) + column.of_row)[0]
+        combined = encode_numbers(combined.astype(np.int64) * len(column.values) + column.codes)[0]
     count = int(combined.max()) + 1
     if count > MOST_SLICES:
         raise InputError(
@@ -176,7 +176,7 @@ def _cross_columns(
     example_rows = np.empty(count, np.intp)
     example_rows[combined] = np.arange(len(combined))
     keys = [
-        {name: column.values[column.of_row[row]] for name, column in columns.items()}
+        {name: column.values[column.codes[row]] for name, column in columns.items()}
         for row in example_rows
     ]
     return combined.astype(np.uint16), keys  # NumPy sorts 16-bit codes by a fast radix sort

@@ -62,10 +62,10 @@ def effective_terms(influence: Array, weights: Weights) -> float:
     agrees, the weights' fourth powers are always those of a gamma distribution with these three.
     """
     squares = np.square(influence / np.abs(influence).max())
-    if weights.plain:
+    if weights.are_all_ones:
         return float(squares.sum() ** 2 / np.square(squares).sum())
     fourth_powers = np.square(squares)
-    squared_shares = np.square(weights.norms / weights.total)
+    squared_shares = np.square(weights.root_sum_squares / weights.total)
     # These are moments of the weights, with each case counted by the fourth power of its influence.
     zeroth = float((fourth_powers * weights.counts).sum())
     first = float((fourth_powers * (weights.amounts / weights.total)).sum())

@@ -19,7 +19,7 @@ from fourfold._intervals.totals import of_total
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._metrics.exact import as_typed
+from fourfold._metrics.exact import as_typed_decimal
 from fourfold._options import Options
 from fourfold._rules.costs import CostMatrix
 from fourfold._support.records import record
@@ -75,7 +75,7 @@ class MatrixPricing:
         return float(self.amounts[:, len(self.matrix.classes) :].sum() / self.amounts.sum())
 
     @property
-    def keys(self) -> list[Array]:
+    def pooling_keys(self) -> list[Array]:
         """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
         return [self._cell_of_row]
 
@@ -86,11 +86,11 @@ class MatrixPricing:
         costs = self._cost_per_case
         return deciding_cases(np.abs(costs - np.median(costs)) * weights.amounts, weights)
 
-    def of_part(self, part: Evaluation) -> Self:
+    def for_subset(self, part: Evaluation) -> Self:
         """The same cost matrix, applied to the evaluation of a slice or a fold."""
         return replace(self, evaluation=part)
 
-    def of_counts(self, counts: CountArrays) -> Array:
+    def total_for_counts(self, counts: CountArrays) -> Array:
         """The total cost of each set of four counts of a binary problem."""
         positive = self.evaluation.classes.positive_row or 0
         positive_first = [positive, 1 - positive]
@@ -135,7 +135,7 @@ def _exact_total(amounts: Array, costs: Array) -> float:
     prices, price_codes = np.unique(costs[amounts > 0], return_inverse=True)
     sums = sum_by(price_codes, amounts[amounts > 0], len(prices))
     pairs = zip(prices.tolist(), sums.tolist(), strict=True)
-    return float(sum(as_typed(price) * as_typed(amount) for price, amount in pairs))
+    return float(sum(as_typed_decimal(price) * as_typed_decimal(amount) for price, amount in pairs))
 
 
 def acts_on_probabilities(predictions: Predictions, options: Options) -> bool:

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._data.predictions import BinaryScore
-from fourfold._decisions.guarantee import Shortage, guaranteed, shortage, tightened
+from fourfold._decisions.guarantee import Shortage, guaranteed_thresholds, shortage, tightened
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
 from fourfold._decisions.ties import Ties, join_ties, recommended_threshold
 from fourfold._kernels import Array
 from fourfold._metrics.prevalence import check_both_classes
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
 from fourfold._support.wording import joined
-from fourfold._tables.counts import Counts, arrays_of, counts_of
+from fourfold._tables.counts import Counts, as_count_arrays, counts_from_weights
 from fourfold._tables.scores import ScoreTable
 from fourfold.errors import InputError
 
@@ -75,7 +75,7 @@ class Choice:
         }
         if self.goal.requirements:
             result |= {"feasible": self.is_feasible, "requirements": self.requirements_json()}
-        return result | present(
+        return result | without_nones(
             guarantee=self.goal.guarantee,
             unguarded=_operating_point_json(self.guarded.plain) if self.guarded else None,
             cases_needed=self.shortage.cases_needed if self.shortage else None,
@@ -84,7 +84,7 @@ class Choice:
 
 def _operating_point_json(choice: Choice) -> JsonObject:
     """A choice's threshold, the objective's value there and the four counts, as JSON."""
-    counts = arrays_of(choice.counts).to_dict()
+    counts = as_count_arrays(choice.counts).to_dict()
     return {"threshold": choice.threshold, "value": choice.value, "counts": counts}
 
 
@@ -126,11 +126,11 @@ def choose(table: ScoreTable, goal: Goal, points: OperatingPoints | None = None)
         points = OperatingPoints(table.counts.cumulative)
     if points.prevalence is not None:
         check_both_classes(points.raw[0])
-    is_candidate = np.arange(len(points.raw.tp)) >= table.first_index
+    is_candidate = np.arange(len(points.raw.tp)) >= table.lowest_index
     plain = _choose_among(is_candidate, table, goal, points)
     if goal.guarantee is None or not plain.is_feasible:
         return plain
-    guaranteed_masks = guaranteed(goal, points)
+    guaranteed_masks = guaranteed_thresholds(goal, points)
     is_covered = np.logical_and.reduce([is_candidate, *guaranteed_masks])
     if np.isnan(goal.objective.values(points)[is_covered]).all():
         return replace(plain, is_feasible=False, shortage=shortage(goal, points, goal.guarantee))
@@ -156,13 +156,13 @@ def _choose_among(
     ties = join_ties(table, best_indexes)
     threshold = recommended_threshold(table, ties)
     index = table.index_of(threshold)
-    required_values, are_met = goal.judged(points, index)
+    required_values, are_met = goal.judge_requirements(points, index)
     return Choice(
         goal=goal,
         threshold=threshold,
         index=index,
         value=objective.value(points[index]),
-        counts=counts_of(table.weights_at(threshold)),
+        counts=counts_from_weights(table.weights_at(threshold)),
         ties=ties,
         is_feasible=is_feasible,
         required_values=required_values,

@@ -44,7 +44,7 @@ class OtherRanking:
     pricing: Pricing
 
     @classmethod
-    def of(cls, evaluation: Evaluation, goal: Goal) -> Self | None:
+    def from_evaluation(cls, evaluation: Evaluation, goal: Goal) -> Self | None:
         """Choose under the other ranking. None if that is no different, or is infeasible."""
         score = evaluation.predictions
         cost = goal.cost
@@ -58,8 +58,8 @@ class OtherRanking:
             score = score.with_saving(cost.fp, cost.fn)
         else:
             return None
-        points = operating_points(score.ranked, evaluation.design.prevalence)
-        choice = choose(score.ranked.score_table, goal, points)
+        points = operating_points(score.with_ranking_score, evaluation.design.prevalence)
+        choice = choose(score.with_ranking_score.score_table, goal, points)
         if not choice.is_feasible:
             return None
         return cls(choice, Pricing(cost, Evaluation(score, choice.threshold)))

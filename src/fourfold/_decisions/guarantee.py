@@ -74,7 +74,9 @@ def check_guarantee(goal: Goal | None, design: SamplingDesign) -> None:
         raise InputError(f"{option('guarantee')} {reason}")
 
 
-def guaranteed(goal: Goal, points: OperatingPoints, sample_multiple: float = 1) -> list[Array]:
+def guaranteed_thresholds(
+    goal: Goal, points: OperatingPoints, sample_multiple: float = 1
+) -> list[Array]:
     """For each of a goal's requirements, a mask of the thresholds at which it is guaranteed.
 
     With a `sample_multiple`, the answer is for that many times as many cases like these.
@@ -91,7 +93,7 @@ def guaranteed(goal: Goal, points: OperatingPoints, sample_multiple: float = 1) 
 def tightened(goal: Goal, points: OperatingPoints, guaranteed_masks: list[Array]) -> Goal:
     """A goal without its guarantee, and with each bound as strict as the guarantee made it here.
 
-    `guaranteed_masks` is the result of `guaranteed(goal, points)`.
+    `guaranteed_masks` is the result of `guaranteed_thresholds(goal, points)`.
     """
     requirements = []
     for requirement, is_guaranteed in zip(goal.requirements, guaranteed_masks, strict=True):
@@ -153,7 +155,9 @@ def _search_sample_size(goal: Goal, points: OperatingPoints) -> int | None:
 
     def is_enough(size: int) -> bool:
         """Whether some threshold would be guaranteed in a sample of this size."""
-        return bool(np.logical_and.reduce(guaranteed(goal, points, size / case_count)).any())
+        return bool(
+            np.logical_and.reduce(guaranteed_thresholds(goal, points, size / case_count)).any()
+        )
 
     multiples = np.geomspace(1.05, _MAX_SAMPLE_MULTIPLE, 128).tolist()
     sizes = sorted({rounded_up(case_count * multiple) for multiple in multiples})
@@ -217,7 +221,7 @@ class _Claim:
         prevalence = points.prevalence
         has_classes_swapped = (name in _NAME_WITH_CLASSES_SWAPPED) != quantity.is_of_negative
         if has_classes_swapped:
-            counts = counts.of_negative()[::-1]
+            counts = counts.with_classes_swapped()[::-1]
             prevalence = None if prevalence is None else 1 - prevalence
         metric = _NAME_WITH_CLASSES_SWAPPED.get(name, name)
         is_floor = requirement.condition.is_floor

@@ -15,7 +15,7 @@ from fourfold._decisions.quantities import (
 from fourfold._kernels import Array
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.entry import CountMetric, ThresholdMetric
-from fourfold._metrics.exact import TIE_TOLERANCE, as_typed
+from fourfold._metrics.exact import TIE_TOLERANCE, as_typed_decimal
 from fourfold._metrics.statistic import Statistic, WorstSlice
 from fourfold._options import Options, PerRow
 from fourfold._rules.rule import Direction
@@ -40,7 +40,9 @@ class Requirement:
         if len(near_bound) and points.is_whole:
             exact = self.quantity.exact(points[near_bound])
             if exact is not None:
-                is_met[near_bound] = self.condition.holds_for(exact.excess_over(as_typed(bound)))
+                is_met[near_bound] = self.condition.holds_for(
+                    exact.excess_over(as_typed_decimal(bound))
+                )
         return is_met
 
     def shortfall(self, points: OperatingPoints) -> Array:
@@ -79,7 +81,7 @@ class Goal:
             meets_all &= requirement.is_met(points)
         return meets_all
 
-    def judged(
+    def judge_requirements(
         self, points: OperatingPoints, index: int
     ) -> tuple[tuple[float, ...], tuple[bool, ...]]:
         """The value of each requirement at one threshold index, and whether each is met there."""

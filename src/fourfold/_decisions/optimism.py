@@ -36,21 +36,21 @@ class Optimism:
     classes: Classes
 
     @classmethod
-    def of_threshold(cls, stability: Stability, classes: Classes) -> Self:
+    def for_threshold(cls, stability: Stability, classes: Classes) -> Self:
         """The optimism of a binary problem's threshold, from the bootstrap of its choice."""
 
         def for_both_classes(counts: CountArrays) -> CountArrays:
             """The positive class's counts and the negative class's, stacked in matrix order."""
             if classes.positive_row:
-                return _stack_classes([counts.of_negative(), counts])
-            return _stack_classes([counts, counts.of_negative()])
+                return _stack_classes([counts.with_classes_swapped(), counts])
+            return _stack_classes([counts, counts.with_classes_swapped()])
 
         in_resample = for_both_classes(stability.in_resample)
         in_full_sample = for_both_classes(stability.in_full_sample)
         return cls(in_resample, in_full_sample, classes)
 
     @classmethod
-    def of_labels(cls, by_label: Sequence[Stability | CountArrays], classes: Classes) -> Self:
+    def for_labels(cls, by_label: Sequence[Stability | CountArrays], classes: Classes) -> Self:
         """The optimism of a multilabel problem's thresholds.
 
         Each label gives the bootstrap of its choice, or its counts if no choice was made.
@@ -66,7 +66,7 @@ class Optimism:
                 in_full_sample.append(label)
         return cls(_stack_classes(in_resample), _stack_classes(in_full_sample), classes)
 
-    def allowed_for(self, statistic: Statistic, estimate: Estimate) -> Estimate:
+    def widen_interval(self, statistic: Statistic, estimate: Estimate) -> Estimate:
         """A statistic's estimate, with its interval widened to allow for the optimism."""
         metric = statistic.metric
         if not isinstance(metric, CountMetric) or statistic.average == "samples":

@@ -33,7 +33,7 @@ class Pricing:
         return self.cost.value(operating_point(self.evaluation))
 
     @property
-    def keys(self) -> list[Array]:
+    def pooling_keys(self) -> list[Array]:
         """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
         return [self.evaluation.answers.binary_cells, *cost_scales(self.evaluation.cases)]
 
@@ -53,11 +53,11 @@ class Pricing:
         """The effective number of errors behind the variance of the total cost."""
         return deciding_cases(self.paid, self.evaluation.design.weights)
 
-    def of_part(self, part: Evaluation) -> Self:
+    def for_subset(self, part: Evaluation) -> Self:
         """The same prices, applied to the evaluation of a slice or a fold."""
         return replace(self, evaluation=part)
 
-    def of_counts(self, counts: CountArrays) -> Array:
+    def total_for_counts(self, counts: CountArrays) -> Array:
         """The total cost of each set of four counts, where rows have no costs of their own."""
         return self.cost.values(OperatingPoints(counts, None, self.evaluation.design.prevalence))
 

@@ -7,10 +7,10 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from fourfold._kernels import Array
-from fourfold._metrics.averages import averaged, micro_sum, occurring
-from fourfold._metrics.count_arrays import CELLS, CountArrays, exactly
+from fourfold._metrics.averages import averaged, micro_sum, occurring_classes
+from fourfold._metrics.count_arrays import CELLS, CountArrays, evaluate_exactly
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.exact import NOISE, Exact, as_typed
+from fourfold._metrics.exact import NOISE, Exact, as_typed_decimal
 from fourfold._metrics.prevalence import counts_at_prevalence
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.number_format import amount
@@ -53,7 +53,9 @@ class OperatingPoints:
 
     def adjust_to_prevalence_exactly(self, cells: CountArrays) -> CountArrays:
         """The raw counts or the costs by row, adjusted to the prevalence as exact fractions."""
-        return counts_at_prevalence(cells.map(Exact.of), self.raw.map(Exact.of), self.prevalence)
+        return counts_at_prevalence(
+            cells.map(Exact.from_number), self.raw.map(Exact.from_number), self.prevalence
+        )
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Cost:
     def cells(self, points: OperatingPoints) -> CountArrays:
         """What each cell's cases cost if they are wrong: so `tp` is what catching them saved."""
         amounts = points.adjust_to_prevalence(points.amounts_to_price)
-        return amounts.by_class_times(float(self.fn), float(self.fp))
+        return amounts.reweighted_by_class(float(self.fn), float(self.fp))
 
     def values(self, points: OperatingPoints) -> Array:
         """The total cost at each threshold."""
@@ -90,7 +92,9 @@ class Cost:
     def exact(self, points: OperatingPoints) -> Exact:
         """The total cost at each threshold, without rounding."""
         amounts = points.adjust_to_prevalence_exactly(points.amounts_to_price)
-        total: Exact = amounts.fp * as_typed(self.fp) + amounts.fn * as_typed(self.fn)
+        total: Exact = amounts.fp * as_typed_decimal(self.fp) + amounts.fn * as_typed_decimal(
+            self.fn
+        )
         return total
 
     def value(self, points: OperatingPoints) -> float:
@@ -127,12 +131,12 @@ class MetricQuantity:
         average = self.statistic.average
         if average is None:
             return self.metric.values(counts)
-        swapped = counts.of_negative()
+        swapped = counts.with_classes_swapped()
         by_class = CountArrays(
             **{cell: np.stack([getattr(counts, cell), getattr(swapped, cell)]) for cell in CELLS}
         )
         if average == "micro":
-            return self.metric.values(micro_sum(by_class, occurring(by_class)))
+            return self.metric.values(micro_sum(by_class, occurring_classes(by_class)))
         return averaged(self.metric, self.metric.values(by_class), by_class, average)
 
     def exact(self, points: OperatingPoints) -> Exact | None:
@@ -140,7 +144,7 @@ class MetricQuantity:
         if self.statistic.average:
             return None
         counts = points.adjust_to_prevalence_exactly(points.raw)
-        return exactly(self.metric.formula, self._with_own_class_positive(counts))
+        return evaluate_exactly(self.metric.formula, self._with_own_class_positive(counts))
 
     def value(self, points: OperatingPoints) -> float:
         """The metric's value at a single threshold, by exact arithmetic where that is possible."""
@@ -153,7 +157,7 @@ class MetricQuantity:
 
     def _with_own_class_positive(self, counts: CountArrays) -> CountArrays:
         """The counts, with the classes swapped if the metric is that of the negative class."""
-        return counts.of_negative() if self.is_of_negative else counts
+        return counts.with_classes_swapped() if self.is_of_negative else counts
 
 
 Quantity: TypeAlias = Cost | MetricQuantity

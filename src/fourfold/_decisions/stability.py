@@ -25,8 +25,8 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.exact import NOISE, TIE_TOLERANCE
 from fourfold._support.records import record
-from fourfold._tables.counts import arrays_of
-from fourfold._tables.scores import as_typed_in
+from fourfold._tables.counts import as_count_arrays
+from fourfold._tables.scores import shortest_equal_numbers
 
 _RESAMPLES = 400
 _MAX_SMALL_CLASS = 100
@@ -69,14 +69,14 @@ class Chooser:
     bins: ScoreBins
 
     @classmethod
-    def of(cls, choice: Choice, evaluation: Evaluation) -> Self:
+    def from_choice(cls, choice: Choice, evaluation: Evaluation) -> Self:
         """A chooser that repeats a choice, with bins that are finest near its threshold."""
-        ranked = evaluation.ranked
-        bins = ScoreBins.of(ranked.binary_score.score_table, around=choice.index)
+        ranked = evaluation.with_ranking_score
+        bins = ScoreBins.from_table(ranked.binary_score.score_table, around=choice.index)
         return cls(choice, ranked, bins)
 
     @cached_property
-    def keys(self) -> list[Array]:
+    def pooling_keys(self) -> list[Array]:
         """Codes for each row. The bootstrap may pool the rows that agree in all of them."""
         score = self.evaluation.binary_score
         return [self.bins.cells_of(score), *cost_scales(score.cases)]
@@ -86,10 +86,10 @@ class Chooser:
         if self.evaluation.cases.cost_if_wrong is None:
             units, sum_weights = self.bins.resampler(self.evaluation.binary_score, seed)
             return units, partial(self._operating_points, sum_weights, None)
-        units = self.evaluation.design.resampling_units(seed, *self.keys)
+        units = self.evaluation.design.resampling_units(seed, *self.pooling_keys)
         return units, self._points_function(units)
 
-    def at_own_choice(
+    def at_rechosen_threshold(
         self, units: ResamplingUnits
     ) -> Callable[[Array], tuple[CountArrays, Array | None]]:
         """A function from draw counts to each resample's counts and cost at its own threshold."""
@@ -113,7 +113,7 @@ class Chooser:
         goal = self.choice.guarded.tightened if self.choice.guarded else self.choice.goal
         merit = goal.sign * goal.objective.values(points)
         is_allowed = np.logical_and.reduce([~np.isnan(merit), *_requirement_masks(goal, points)])
-        is_allowed[: self.bins.table.first_index] = False
+        is_allowed[: self.bins.table.lowest_index] = False
         best_edges = _middle_argmax(np.where(is_allowed, merit, -np.inf))
         is_feasible = is_allowed.any(0)
         original_edge = self.bins.indexes.searchsorted(self.choice.index)
@@ -122,7 +122,7 @@ class Chooser:
     def _points_function(self, units: ResamplingUnits) -> _ResampledPoints:
         """A function from the draw counts of units made of rows to the operating points."""
         cases = self.evaluation.cases
-        cell_of_row = self.keys[0]
+        cell_of_row = self.pooling_keys[0]
         cell_count = 2 * self.bins.size
         sum_costs = None
         if cases.cost_if_wrong is not None:
@@ -147,10 +147,10 @@ class Chooser:
         return OperatingPoints(counts, row_costs, self.evaluation.design.prevalence)
 
 
-def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Stability:
+def bootstrap_stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Stability:
     """Bootstrap the choice of a threshold: resample the cases or their groups, and choose again."""
     goal = choice.goal
-    chooser = Chooser.of(choice, evaluation)
+    chooser = Chooser.from_choice(choice, evaluation)
     bins = chooser.bins
     units, points_for = chooser.resampler(settings.seed)
     # One draw from a unit of pooled cases misses any one of those cases with this chance.
@@ -187,7 +187,9 @@ def stability(choice: Choice, evaluation: Evaluation, settings: Settings) -> Sta
     if is_feasible.any():
         indexes = bins.indexes[best_edges[is_feasible]]
     end_indexes = np.quantile(indexes, [settings.tail, 1 - settings.tail], method="nearest")
-    end_thresholds = as_typed_in(bins.table.counts.scores.take(end_indexes - 1, mode="clip"))
+    end_thresholds = shortest_equal_numbers(
+        bins.table.counts.scores.take(end_indexes - 1, mode="clip")
+    )
 
     in_full_sample = full_sample[best_edges, np.zeros_like(best_edges)]
     cost_optimism: float = 0
@@ -242,7 +244,7 @@ def _beta_binomial_chance_of_breaking(
     max_size = _MAX_CLASS_WITH_GUARANTEE if choice.guarded else _MAX_SMALL_CLASS
     if not 0 < size <= max_size:
         return 0
-    rate = quantity.value(OperatingPoints(arrays_of(choice.counts)))
+    rate = quantity.value(OperatingPoints(as_count_arrays(choice.counts)))
     success_rate = rate if condition.is_floor else 1 - rate
     alpha = max(success_rate * size, 0.5)
     beta = size - alpha + 1
@@ -266,8 +268,8 @@ def _scaled_to_total(points: OperatingPoints, total: float) -> OperatingPoints:
     """Operating points scaled to `total` cases, so that their costs and counts can be compared."""
     with np.errstate(all="ignore"):
         factor = total / points.raw.total
-        counts = points.raw.by_class_times(factor, factor)
+        counts = points.raw.reweighted_by_class(factor, factor)
         row_costs = None
         if points.row_costs is not None:
-            row_costs = points.row_costs.by_class_times(factor, factor)
+            row_costs = points.row_costs.reweighted_by_class(factor, factor)
     return OperatingPoints(counts, row_costs, points.prevalence)

@@ -9,9 +9,9 @@ from fourfold._data.predictions import ClassScores, Predictions
 from fourfold._kernels import Array
 from fourfold._metrics.scores import is_probability
 from fourfold._options import Options
-from fourfold._support.number_format import exact
+from fourfold._support.number_format import all_digits
 from fourfold._support.wording import joined, listing, option, question
-from fourfold._tables.scores import as_typed_in
+from fourfold._tables.scores import shortest_equal_numbers
 from fourfold.errors import InputError
 
 _MOST_STRAYS = 20
@@ -32,7 +32,7 @@ def stray_scores(predictions: Predictions) -> list[float]:
         return []
     if len(_distinct_non_probabilities(scores.flat[:_SCORES_IN_FIRST_LOOK])) > _MOST_STRAYS:
         return []  # which spares logits and biomarkers a pass over all the rows
-    outside = as_typed_in(_distinct_non_probabilities(scores)[: _MOST_STRAYS + 1])
+    outside = shortest_equal_numbers(_distinct_non_probabilities(scores)[: _MOST_STRAYS + 1])
     fractional = [score for score in outside if not _is_whole(score)]
     if len(outside) > _MOST_STRAYS or len(fractional) > _MOST_FRACTIONAL_STRAYS:
         return []
@@ -55,9 +55,9 @@ def check_no_stray_scores(predictions: Predictions, options: Options, *, has_goa
         raise _ask_about_strays(predictions, options, strays, takes_threshold=takes_threshold)
 
 
-def about_strays(strays: list[float]) -> str:
+def describe_strays(strays: list[float]) -> str:
     """The start of a sentence that names the stray scores."""
-    return f"All scores lie between 0 and 1 except {joined(map(exact, strays))}"
+    return f"All scores lie between 0 and 1 except {joined(map(all_digits, strays))}"
 
 
 def _ask_about_strays(
@@ -74,7 +74,7 @@ def _ask_about_strays(
     remedy_if_missing = "make it NaN"
     # `na=` applies to every column, so it would also drop the cases of a class such as -1.
     if provenance.files and not set(strays) & set(predictions.cases.classes.labels):
-        marks = list(map(exact, strays))
+        marks = list(map(all_digits, strays))
         remedy_if_missing = "use " + " ".join(option("na", mark) for mark in marks)
         answers.append({"na": [*(options.na or ()), *marks], "missing": "drop"})
     elif provenance.files:
@@ -84,8 +84,8 @@ def _ask_about_strays(
         remedy_if_real = f"give the {option('threshold')}"
         answers.append({"threshold": 0.5})
     return question(
-        f"{about_strays(strays)}{place}. If that marks a missing score, {remedy_if_missing} with "
-        f"{option('missing', 'drop')}. If it is a real score, {remedy_if_real}.",
+        f"{describe_strays(strays)}{place}. If that marks a missing score, {remedy_if_missing} "
+        f"with {option('missing', 'drop')}. If it is a real score, {remedy_if_real}.",
         *answers,
     )
 

@@ -38,7 +38,7 @@ def default_threshold(table: ScoreTable) -> tuple[float, Choice | None]:
     if are_probabilities(*table.score_range):
         return EVEN_ODDS, None
     # Youden's J needs both classes. With one, the best is simply to make no error.
-    objective = Statistic.named("youden" if all(table.halves) else "accuracy")
+    objective = Statistic.named("youden" if all(table.sorted_by_class) else "accuracy")
     choice = choose(table, Goal(metric_quantity(objective, table.classes), 1))
     return choice.threshold, choice
 
@@ -213,7 +213,7 @@ def _share_near_0_to_1(scores: Any, amounts: Array | None) -> float:
 
 def _unmet_requirements(goal: Goal, points: OperatingPoints, index: int) -> tuple[str, ...]:
     """The requirements, as text, that the threshold at an index does not meet."""
-    _, are_met = goal.judged(points, index)
+    _, are_met = goal.judge_requirements(points, index)
     pairs = zip(goal.requirements, are_met, strict=True)
     return tuple(str(requirement.condition) for requirement, is_met in pairs if not is_met)
 

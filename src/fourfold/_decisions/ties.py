@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._tables.binning import is_on_grid
-from fourfold._tables.scores import ScoreTable, as_typed_in
+from fourfold._tables.scores import ScoreTable, shortest_equal_numbers
 
 _HIGH_PRECISION = Context(prec=60)
 """Decimal arithmetic runs in this context, never in the one that the caller has set."""
@@ -46,12 +46,12 @@ def join_ties(table: ScoreTable, indexes: Array) -> Ties:
     last = indexes[np.append(breaks, -1)]
     flags_nothing = bool(first[0] == 0)
     flags_all = bool(last[-1] == len(scores))
-    strict_ends = as_typed_in(scores.take(first - 1, mode="clip"))
-    lenient_ends = as_typed_in(scores.take(last, mode="clip"))
+    strict_ends = shortest_equal_numbers(scores.take(first - 1, mode="clip"))
+    lenient_ends = shortest_equal_numbers(scores.take(last, mode="clip"))
     if flags_nothing:
-        strict_ends[0] = table.unreachable
+        strict_ends[0] = table.infinite_threshold
     if flags_all:
-        lenient_ends[-1] = -table.unreachable
+        lenient_ends[-1] = -table.infinite_threshold
     if table.lower_is_positive:
         bounds = list(zip(strict_ends, lenient_ends, strict=True))
         return Ties(first, last, bounds, open_below=flags_nothing, open_above=flags_all)
@@ -81,7 +81,7 @@ def recommended_threshold(table: ScoreTable, ties: Ties) -> float:
     if decimal is not None:
         return decimal
     # Neighbouring floats have no decimal between them; one of the ends then serves.
-    return next(filter(is_in_tie, (low, high, table.unreachable)))
+    return next(filter(is_in_tie, (low, high, table.infinite_threshold)))
 
 
 def _short_decimal_between(
@@ -123,7 +123,7 @@ def _tolerance_at_open_tie(edge: float, smallest: float, largest: float) -> floa
 def _finite_range(scores: Array) -> tuple[float, float]:
     """The smallest and the largest finite value of distinct sorted scores, or 0 and 0 if none."""
     ends = np.concatenate([scores[:2], scores[-2:]])  # at most one infinity at either end
-    finite = as_typed_in(ends[np.isfinite(ends)])
+    finite = shortest_equal_numbers(ends[np.isfinite(ends)])
     return min(finite, default=0.0), max(finite, default=0.0)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from fourfold._columns.arrays import is_frame, library_of
-from fourfold._columns.cell_text import number_in, tidy, typed_value
+from fourfold._columns.cell_text import number_in, tidy_text, typed_value
 from fourfold._columns.labels import Label, plain_value, read_label
 from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.detection.keywords import PREDICTION
@@ -177,16 +177,18 @@ class _WrittenCosts:
             """A name in the form in which it is compared with the classes."""
             if not isinstance(labels[0], str):
                 return typed_value(plain_value(name))
-            return tidy(name).casefold() if ignore_case else tidy(name)
+            return tidy_text(name).casefold() if ignore_case else tidy_text(name)
 
         class_by_spelling = {comparable(label): label for label in labels}
         positions: dict[Label, int] = {}
         for position, name in enumerate(names):
-            if not tidy(name):
+            if not tidy_text(name):
                 raise InputError(f"{self.title} has a {side} without a name. {_LAYOUT}")
             label = class_by_spelling.get(comparable(name))
             if label is None:
-                label = read_label(tidy(name) if isinstance(name, str) else name, "cost_matrix")
+                label = read_label(
+                    tidy_text(name) if isinstance(name, str) else name, "cost_matrix"
+                )
             if label in positions:
                 raise InputError(f"{self.title} has two {side}s for {quoted(label)}. Keep one.")
             positions[label] = position
@@ -209,8 +211,8 @@ class _WrittenCosts:
         cost = _finite_number_in(cell)
         if cost is None:
             raise InputError(
-                f"{self.title} has {quoted(cell) if tidy(cell) else 'nothing'} for the true class "
-                f"{quoted(self.row_names[row])} and the action "
+                f"{self.title} has {quoted(cell) if tidy_text(cell) else 'nothing'} for the true "
+                f"class {quoted(self.row_names[row])} and the action "
                 f"{quoted(self.column_names[column])}. Write a finite number. To rule an action "
                 "out, give it a very high cost."
             )
@@ -225,7 +227,7 @@ def _are_dicts(rows: Iterable[object]) -> bool:
 def _finite_number_in(cell: object) -> float | None:
     """The finite number in a cell, if it holds one that can be read only one way."""
     value = plain_value(cell)
-    number = number_in(tidy(value)) if isinstance(value, str) else value
+    number = number_in(tidy_text(value)) if isinstance(value, str) else value
     if isinstance(number, bool) or not isinstance(number, Real | Decimal):
         return None
     return float(number) if abs(float(number)) < LARGEST_COST else None

@@ -9,7 +9,7 @@ from pathlib import Path
 from fourfold._columns.arrays import is_frame, library_of
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.roles import CLASS_ROLES, COSTS, DESCRIBING, OUTPUT_ROLES, Role
-from fourfold._data.candidates import Searched
+from fourfold._data.candidates import SearchSpace
 from fourfold._data.predictions import Predictions
 from fourfold._data.provenance import Provenance
 from fourfold._input.join.order import RowOrder, check_is_ordered
@@ -38,7 +38,7 @@ from fourfold._tables.sweep import Sweep
 from fourfold.errors import InputError
 
 
-def load_predictions(options: Options, searched_sample: Searched | None = None) -> Predictions:
+def load_predictions(options: Options, searched_sample: SearchSpace | None = None) -> Predictions:
     """One model's predictions: from arrays, a dataframe, files, or a table that is already counted.
 
     A cluster past the row limit sends the searched columns for only a sample, as

@@ -32,7 +32,9 @@ _MISRANKED_FOR_DELONG_ALONE = 3
 
 def class_sizes(evaluation: Evaluation) -> list[float]:
     """How many independent cases the positives, and the negatives, of one score are worth."""
-    sizes = [half.weights.effective_size for half in evaluation.binary_score.score_table.halves]
+    sizes = [
+        half.weights.effective_size for half in evaluation.binary_score.score_table.sorted_by_class
+    ]
     if not evaluation.design.is_grouped:
         return sizes
     return [min(pair) for pair in zip(sizes, evaluation.cases.groups_by_class, strict=True)]
@@ -70,7 +72,7 @@ def by_delong(values: Values, evaluation: Evaluation, settings: Settings) -> Est
     if standard_error == 0:
         return {statistic: _newcombe(area, sizes, settings)}
     # Uneven weights, which pROC does not take, skew the area more than a symmetric interval allows.
-    cases = [half.weights.total_cases for half in table.halves]
+    cases = [half.weights.total_cases for half in table.sorted_by_class]
     is_skewed = any(size < count * (1 - 1e-9) for size, count in zip(sizes, cases, strict=True))
     misranked = min(sizes) * min(area, 1 - area)
     if settings.method == "delong" or (misranked >= _MISRANKED_FOR_SYMMETRY and not is_skewed):
@@ -127,7 +129,7 @@ def roc_band(evaluation: Evaluation, settings: Settings) -> tuple[Array, Array, 
     The ends are the outer ones of the bootstrap's interval and of the binomial one.
     """
     rates = np.linspace(0, 1, 201) ** 2
-    bins = ScoreBins.of(evaluation.binary_score.score_table, detail=256)
+    bins = ScoreBins.from_table(evaluation.binary_score.score_table, detail=256)
     units, amounts = bins.resampler(evaluation.binary_score, settings.seed)
 
     def recalls(times: Array) -> dict[str, Array]:
@@ -167,9 +169,11 @@ def averages_by_bootstrap(values: Values, evaluation: Evaluation, settings: Sett
 
 def _delong_variance_terms(table: ScoreTable) -> list[float]:
     """The positives' term and the negatives' term in DeLong's variance, for independent cases."""
-    if table.many:
-        return table.many.roc_auc_variances
-    classes = zip(placements(table.counts), table.places, table.halves, strict=True)
+    if table.fast_path:
+        return table.fast_path.roc_auc_variances
+    classes = zip(
+        placements(table.counts), table.distinct_score_indexes, table.sorted_by_class, strict=True
+    )
     return [
         SamplingDesign(half.weights).variance_of_mean(placement_by_score[places])
         for placement_by_score, places, half in classes
@@ -209,7 +213,7 @@ def _deciding_cases(
     if statistic.name == "average_precision" and table and negatives and area:
         # Where negatives weigh more than positives, a few of them decide the precision.
         positive_weight, negative_weight = (
-            half.weights.total / half.weights.effective_size for half in table.halves
+            half.weights.total / half.weights.effective_size for half in table.sorted_by_class
         )
         positives /= max(area * (1 - area + area * negative_weight / positive_weight), 1)
     return positives, max(negatives * area_metric(statistic).fpr, 1)

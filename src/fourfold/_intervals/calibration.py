@@ -78,7 +78,7 @@ def _ranges_of_bins(table: ScoreTable) -> list[tuple[slice, slice]]:
     """For each bin, where it lies among the sorted scores of the positives and of the negatives."""
     of_positives, of_negatives = (
         [slice(start, end) for start, end in pairwise(bin_bounds(half.scores, BINS))]
-        for half in table.halves
+        for half in table.sorted_by_class
     )
     return list(zip(of_positives, of_negatives, strict=True))
 
@@ -89,7 +89,9 @@ def _design_effects_of_bins(score: BinaryScore) -> dict[int, DesignEffect | None
     if not design.needs_rows:
         return {}
     table = score.score_table
-    if table.many:  # the areas have sorted the groups by score, so each bin is two ranges of them
+    if (
+        table.fast_path
+    ):  # the areas have sorted the groups by score, so each bin is two ranges of them
         offset = len(table.positives)
         return {
             index: score.design_in_table_order.design_effect(
@@ -141,7 +143,7 @@ def _ends_of_bin(
     size = positives.effective_size + negatives.effective_size
     ends = np.array(binomial_ends(positives.effective_size / size, size / inflation, settings))
     case_weights = []
-    for in_bin, half in zip((positives, negatives), table.halves, strict=True):
+    for in_bin, half in zip((positives, negatives), table.sorted_by_class, strict=True):
         weights = in_bin if in_bin.size else half.weights
         if weights.size:
             case_weights.append(weights.total / weights.effective_size)
@@ -241,7 +243,7 @@ def _error_variances_of_many_scores(
     many_scores: ManyScores, bins: int, value: float
 ) -> tuple[Variance, Array]:
     """The variance of a calibration error, and of each bin's term in it, by the fast path."""
-    gaps, squared_gaps = many_scores.gaps(bins)
+    gaps, squared_gaps = many_scores.calibration_gaps(bins)
     size = many_scores.size
     sum_of_squares = max(float(squared_gaps[gaps != 0].sum()) - size * value**2, 0)
     return Variance.from_moments(sum_of_squares, 0, size), squared_gaps / size**2

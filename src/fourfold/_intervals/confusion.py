@@ -16,7 +16,7 @@ from fourfold._intervals.proportions import (
     is_binomial_for_class,
 )
 from fourfold._kernels import Array
-from fourfold._metrics.averages import occurring
+from fourfold._metrics.averages import occurring_classes
 from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic, count_metric
@@ -183,7 +183,7 @@ def by_jeffreys(values: Values, evaluation: Evaluation, settings: Settings) -> E
     )
     # In a mean over classes, the prior must not bring in a class that is not there.
     true_classes = np.unique(counts.true)
-    present = np.flatnonzero(occurring(counts.by_class))
+    present = np.flatnonzero(occurring_classes(counts.by_class))
     if len(present) < 2:
         present = all_classes
     return estimates | _from_posterior(class_means, evaluation, settings, true_classes, present)
@@ -244,4 +244,4 @@ def _statistics_of(
 ) -> dict[Statistic, Array]:
     """Each statistic in resampled matrices, adjusted to the evaluation's target prevalence."""
     adjusted = evaluation.adjust_to_prevalence(matrices)
-    return {s: s.of_counts(adjusted, evaluation.classes) for s in statistics}
+    return {s: s.value_for(adjusted, evaluation.classes) for s in statistics}

@@ -3,7 +3,7 @@
 import math
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import Kind, ScoresByClass
+from fourfold._data.predictions import ScoresByClass, StatisticKind
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
 from fourfold._intervals.influence import influence_on, variance_of
 from fourfold._intervals.proportions import as_proportion_of
@@ -29,7 +29,7 @@ def estimate_mean(
     within = _range_of(statistic, evaluation)
     if math.isinf(value):
         return bounded(value, within, within, "delta")
-    if settings.method == "bootstrap" and evaluation.kind_of(statistic) is Kind.MEAN:
+    if settings.method == "bootstrap" and evaluation.kind_of(statistic) is StatisticKind.MEAN:
         influence = influence_on(statistic, value, evaluation)
         bootstrap, shifts = influence.resampled(settings)
         resampled = bootstrap.estimate(value, value + shifts, within)

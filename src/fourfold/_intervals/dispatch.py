@@ -12,7 +12,7 @@ import numpy as np
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import BinaryScore, Kind, PredictedClasses, ScoresByClass
+from fourfold._data.predictions import BinaryScore, PredictedClasses, ScoresByClass, StatisticKind
 from fourfold._intervals import auc, calibration, confusion, delta, proportions
 from fourfold._intervals.estimate import (
     Estimate,
@@ -26,8 +26,8 @@ from fourfold._intervals.estimate import (
     without_interval,
 )
 from fourfold._kernels import Array
-from fourfold._metrics.averages import candidates_for_worst, occurring
-from fourfold._metrics.count_arrays import in_floats
+from fourfold._metrics.averages import candidates_for_worst, occurring_classes
+from fourfold._metrics.count_arrays import evaluate_in_floats
 from fourfold._metrics.entry import AreaMetric, CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import Statistic, count_metric
@@ -99,7 +99,7 @@ class Request:
         """Whether the statistic is a mean over not too many classes, one of which has few cases."""
         counts = self.evaluation.confusion.label_counts
         sizes = np.nan_to_num(counts.effective_trials(count_metric("recall")))
-        sizes = sizes[occurring(counts.amounts)]
+        sizes = sizes[occurring_classes(counts.amounts)]
         is_mean = bool(self.statistic.average) and 0 < len(sizes) <= MOST_RESAMPLED_CLASSES
         return is_mean and sizes.min() < _SMALL_CLASS
 
@@ -115,7 +115,9 @@ def _mean_areas_with_small_class(
     for statistic, value in values.items():
         of_classes = by_class[statistic.metric.name]
         areas, low, high = np.array([(area.value, area.low, area.high) for area in of_classes]).T
-        weights = occurring(counts) if statistic.average == "macro" else counts.tp + counts.fn
+        weights = (
+            occurring_classes(counts) if statistic.average == "macro" else counts.tp + counts.fn
+        )
         from_classes = mover_interval(value, weights, areas, (low, high), worst=0)
         estimates[statistic] = widest(estimates[statistic], from_classes)
     return estimates
@@ -154,29 +156,33 @@ def _with_baseline_class_fixed(statistic: Statistic, evaluation: Evaluation) -> 
     return Statistic(count_metric("prevalence"), label=commonest)
 
 
-_RULES: tuple[tuple[Kind, Callable[[Request], bool], Method], ...] = (
-    (Kind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
-    (Kind.COUNTS, lambda r: r.needs_rows, _counts_by_resampling_rows),
-    (Kind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
-    (Kind.COUNTS, lambda r: r.is_one_of(*_RATIOS), proportions.estimate_ratios),
-    (Kind.COUNTS, lambda r: r.has_tiny_class, confusion.estimate_with_tiny_class),
+_RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
+    (StatisticKind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
+    (StatisticKind.COUNTS, lambda r: r.needs_rows, _counts_by_resampling_rows),
+    (StatisticKind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
+    (StatisticKind.COUNTS, lambda r: r.is_one_of(*_RATIOS), proportions.estimate_ratios),
+    (StatisticKind.COUNTS, lambda r: r.has_tiny_class, confusion.estimate_with_tiny_class),
     (
-        Kind.COUNTS,
+        StatisticKind.COUNTS,
         lambda r: r.is_one_of("precision", "npv"),
         proportions.estimate_predictive_values,
     ),
-    (Kind.COUNTS, lambda r: r.has_sparse_cell, confusion.by_jeffreys),
-    (Kind.COUNTS, lambda _: True, confusion.by_bootstrap),
-    (Kind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
-    (Kind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
-    (Kind.AREA, lambda r: r.statistic.name.startswith("recall_at_fpr"), auc.by_bootstrap),
-    (Kind.AREA, lambda _: True, auc.by_influence),
-    (Kind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),
-    (Kind.MEAN_AREA, lambda r: r.has_small_class, _mean_areas_with_small_class),
-    (Kind.MEAN_AREA, lambda _: True, delta.estimate_means),
-    (Kind.MEAN, lambda _: True, delta.estimate_means),
-    (Kind.CALIBRATION, lambda r: r.statistic.name.startswith("ece"), calibration.estimate_errors),
-    (Kind.CALIBRATION, lambda _: True, calibration.estimate_fits),
+    (StatisticKind.COUNTS, lambda r: r.has_sparse_cell, confusion.by_jeffreys),
+    (StatisticKind.COUNTS, lambda _: True, confusion.by_bootstrap),
+    (StatisticKind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
+    (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
+    (StatisticKind.AREA, lambda r: r.statistic.name.startswith("recall_at_fpr"), auc.by_bootstrap),
+    (StatisticKind.AREA, lambda _: True, auc.by_influence),
+    (StatisticKind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),
+    (StatisticKind.MEAN_AREA, lambda r: r.has_small_class, _mean_areas_with_small_class),
+    (StatisticKind.MEAN_AREA, lambda _: True, delta.estimate_means),
+    (StatisticKind.MEAN, lambda _: True, delta.estimate_means),
+    (
+        StatisticKind.CALIBRATION,
+        lambda r: r.statistic.name.startswith("ece"),
+        calibration.estimate_errors,
+    ),
+    (StatisticKind.CALIBRATION, lambda _: True, calibration.estimate_fits),
 )
 
 _METHODS_BY_NAME: dict[str, Method] = {
@@ -259,7 +265,7 @@ def suits(method: str, statistic: Statistic, evaluation: Evaluation) -> bool:
 
 def _request(statistic: Statistic, evaluation: Evaluation, settings: Settings) -> Request:
     """The request for a statistic's interval, in the simplest problem that has the statistic."""
-    problem, simpler_statistic = evaluation.narrowed(statistic)
+    problem, simpler_statistic = evaluation.simplest_problem_for(statistic)
     return Request(simpler_statistic, problem, settings)
 
 
@@ -355,7 +361,7 @@ def _from_label_counts(
         estimates = list(map(without_interval, values.tolist()))
     reasons = [(np.isnan(values), "its weights vanish beside the largest")]
     for total in reversed(metric.needs):  # the first that applies is written last
-        is_zero = in_floats(total.formula, by_class) == 0
+        is_zero = evaluate_in_floats(total.formula, by_class) == 0
         reasons.append((is_zero, total.if_zero_for_class or total.if_zero))
     for applies, reason in reasons:
         undefined = undefined_because(reason)

@@ -135,7 +135,7 @@ class Settings:
     """None is 1,000, or fewer for a very large table."""
 
     @classmethod
-    def of(cls, options: Options) -> Self:
+    def from_options(cls, options: Options) -> Self:
         """The settings that the user's options ask for."""
         return cls(
             method=options.interval,

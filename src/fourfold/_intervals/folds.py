@@ -47,7 +47,7 @@ def corrected_standard_error(values: Array, folds: Folds) -> tuple[float, int]:
     deviation = spread(values)
     if deviation > 0 and deviation <= _ROUNDING_ERROR * max(np.nanmax(np.abs(values)), 1):
         deviation = 0  # equal values may differ in their last digits, or from their own mean
-    return deviation * math.sqrt(1 / max(count, 1) + folds.overlap), count - 1
+    return deviation * math.sqrt(1 / max(count, 1) + folds.test_to_train_ratio), count - 1
 
 
 def mean_of_folds(statistic: Statistic, model: Model, settings: Settings) -> Estimate:

@@ -13,7 +13,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import Kind, PredictedLabels
+from fourfold._data.predictions import PredictedLabels, StatisticKind
 from fourfold._data.variance import Variance
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
@@ -88,9 +88,9 @@ def influence_on(
     Without `in_row_order`, the sorted scores may stand for the rows, which spares ranking those.
     """
     kind = evaluation.kind_of(statistic)
-    if kind in (Kind.AREA, Kind.CALIBRATION):
+    if kind in (StatisticKind.AREA, StatisticKind.CALIBRATION):
         return _influence_on_score_metric(statistic, value, evaluation, in_row_order=in_row_order)
-    if kind is Kind.MEAN_AREA:
+    if kind is StatisticKind.MEAN_AREA:
         of_row = evaluation.class_areas.means[statistic.name].influence
         cases = evaluation.cases
         return Influence.from_cases(np.broadcast_to(of_row, cases.row_count), cases)
@@ -119,7 +119,7 @@ def variance_of(statistic: Statistic, value: float, evaluation: Evaluation) -> V
     """
     many_scores = fast_path(evaluation)
     if many_scores is not None and isinstance(statistic.metric, ScoreMetric):
-        moments = many_scores.moments(statistic.metric, value)
+        moments = many_scores.influence_moments(statistic.metric, value)
         if moments is not None:
             return Variance.from_moments(*moments, many_scores.size)
     return influence_on(statistic, value, evaluation, in_row_order=False).variance
@@ -130,7 +130,7 @@ def fast_path(evaluation: Evaluation) -> ManyScores | None:
     design = evaluation.design
     if evaluation.scores is None or design.needs_rows or design.prevalence is not None:
         return None
-    return evaluation.scores.many
+    return evaluation.scores.fast_path
 
 
 def _influence_on_score_metric(
@@ -144,14 +144,24 @@ def _influence_on_score_metric(
     design = evaluation.design
     table = score.score_table
     can_use_table_order = not in_row_order and design.prevalence is None
-    if can_use_table_order and design.needs_rows and metric.name in WITH_INFLUENCE and table.many:
-        return Influence(table.many.influences()[metric.name], score.design_in_table_order)
+    if (
+        can_use_table_order
+        and design.needs_rows
+        and metric.name in WITH_INFLUENCE
+        and table.fast_path
+    ):
+        return Influence(table.fast_path.influences()[metric.name], score.design_in_table_order)
     counts = scores_at_prevalence(table.counts, design.prevalence)
     of_positives, of_negatives = (side * table.total for side in metric.influence(counts, value))
     if can_use_table_order and not design.needs_rows:
-        of_row = np.concatenate([of_positives[table.places[0]], of_negatives[table.places[1]]])
-        weights = Weights.stacked([half.weights for half in table.halves])
+        of_row = np.concatenate(
+            [
+                of_positives[table.distinct_score_indexes[0]],
+                of_negatives[table.distinct_score_indexes[1]],
+            ]
+        )
+        weights = Weights.stacked([half.weights for half in table.sorted_by_class])
         return Influence(of_row, SamplingDesign(weights))
-    places = score.score_places
+    places = score.score_ranks
     of_row = np.where(score.cases.is_positive, of_positives[places], of_negatives[places])
     return Influence.from_cases(of_row, score.cases)

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import Kind
+from fourfold._data.predictions import StatisticKind
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._data.slicing import Folds
 from fourfold._kernels import Array
@@ -25,10 +25,10 @@ class Refit(Protocol):
     """The rule that chose a model's threshold, which can choose it again in each resample."""
 
     @property
-    def keys(self) -> list[Array]:
+    def pooling_keys(self) -> list[Array]:
         """The columns that the choice depends on. Rows that agree in them are drawn together."""
 
-    def at_own_choice(
+    def at_rechosen_threshold(
         self, units: ResamplingUnits
     ) -> Callable[[Array], tuple[CountArrays, Array | None]]:
         """A function from resamples to the counts and any cost at the threshold each chooses."""
@@ -42,17 +42,17 @@ class Pricing(Protocol):
         """The total cost."""
 
     @property
-    def keys(self) -> list[Array]:
+    def pooling_keys(self) -> list[Array]:
         """The columns that the cost depends on. Rows that agree in them are drawn together."""
 
     @property
     def deciding_cases(self) -> float:
         """How many errors make up most of the total cost's variance."""
 
-    def of_part(self, part: Evaluation) -> "Pricing":
+    def for_subset(self, part: Evaluation) -> "Pricing":
         """The same prices, applied to a subset of the cases."""
 
-    def of_counts(self, counts: CountArrays) -> Array:
+    def total_for_counts(self, counts: CountArrays) -> Array:
         """The total cost of each set of four binary counts."""
 
     def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
@@ -79,7 +79,7 @@ class Model:
     def take(self, rows: Array, prevalence: float | None = None) -> "Model":
         """The model on a subset of the rows, with its threshold taken as fixed."""
         part = self.evaluation.take(rows, prevalence)
-        pricing = None if self.pricing is None else self.pricing.of_part(part)
+        pricing = None if self.pricing is None else self.pricing.for_subset(part)
         return Model(part, None, pricing)
 
     def value(self, statistic: Statistic) -> float:
@@ -147,7 +147,10 @@ class Model:
 
 def _has_needed_classes(statistic: Statistic, fold: Evaluation) -> bool:
     """Whether a fold's truth has the classes that a statistic needs. A mean needs none."""
-    if statistic.name in ("cost", "accuracy", "error_rate") or fold.kind_of(statistic) is Kind.MEAN:
+    if (
+        statistic.name in ("cost", "accuracy", "error_rate")
+        or fold.kind_of(statistic) is StatisticKind.MEAN
+    ):
         return True
     by_class = fold.confusion.counts.by_class
     occurs = by_class.tp + by_class.fn > 0

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import Answers, Kind
+from fourfold._data.predictions import Answers, StatisticKind
 from fourfold._intervals import folds
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.confusion import informative_groups, is_biased
@@ -118,10 +118,12 @@ def simpler_problem(
         pairs = zip(models, at_risk, strict=True)
         return statistic, [replace(model, evaluation=evaluation) for model, evaluation in pairs]
     kind = first.kind_of(statistic)
-    is_of_confidence = kind is Kind.CALIBRATION and first.scores is None and not statistic.average
-    if kind is Kind.COUNTS or (statistic.label is None and not is_of_confidence):
+    is_of_confidence = (
+        kind is StatisticKind.CALIBRATION and first.scores is None and not statistic.average
+    )
+    if kind is StatisticKind.COUNTS or (statistic.label is None and not is_of_confidence):
         return None
-    narrowed = [evaluation.narrowed(statistic) for evaluation in evaluations]
+    narrowed = [evaluation.simplest_problem_for(statistic) for evaluation in evaluations]
     _, simpler_statistic = narrowed[0]
     return simpler_statistic, [Model(evaluation) for evaluation, _ in narrowed]
 
@@ -140,16 +142,16 @@ def suitable_test(statistic: Statistic, models: Sequence[Model]) -> Test:
     if statistic == COST:
         return Test.COSTS
     kind = first.kind_of(statistic)
-    if kind is Kind.COUNTS:
+    if kind is StatisticKind.COUNTS:
         is_as_counted = not (design.prevalence or any(model.refit for model in models))
         is_accuracy = statistic.name == "accuracy" and not first.classes.is_multilabel
         if is_accuracy and is_as_counted and design.is_simple_random_sample:
             return Test.MCNEMAR
         return Test.COUNTS
-    if kind is Kind.AREA and not statistic.average:
+    if kind is StatisticKind.AREA and not statistic.average:
         has_delong = statistic.metric.name == "roc_auc" and not design.needs_rows
         return Test.DELONG if has_delong else Test.RANKS
-    if kind is Kind.MEAN_AREA or statistic.average in (None, "samples"):
+    if kind is StatisticKind.MEAN_AREA or statistic.average in (None, "samples"):
         return Test.DELTA
     raise InputError(f"{statistic.name} has no paired test. Check it on each model's own report.")
 
@@ -167,7 +169,7 @@ def placement_values(model: Evaluation) -> Array:
     """DeLong's placement value of each row: the share of the other class that it outranks."""
     score = model.binary_score
     of_positives, of_negatives = placements(score.score_table.counts)
-    places = score.score_places
+    places = score.score_ranks
     return np.where(score.cases.is_positive, of_positives[places], of_negatives[places])
 
 
@@ -328,7 +330,7 @@ def _size_behind_equal_areas(a: Evaluation, b: Evaluation) -> float:
 
     It is all the cases if the models rank every one alike, and otherwise the smaller class.
     """
-    ranks_agree = np.array_equal(a.binary_score.score_places, b.binary_score.score_places)
+    ranks_agree = np.array_equal(a.binary_score.score_ranks, b.binary_score.score_ranks)
     return a.design.independent_size if ranks_agree else min(class_sizes(a))
 
 

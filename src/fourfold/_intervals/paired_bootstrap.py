@@ -32,7 +32,7 @@ def resample_costs(models: Sequence[Model], settings: Settings) -> tuple[Bootstr
     pricings = [model.pricing for model in models if model.pricing]
     keys = [first.answers.cases.true]
     for model, pricing in zip(models, pricings, strict=True):
-        keys += pricing.keys if model.refit is None else model.refit.keys
+        keys += pricing.pooling_keys if model.refit is None else model.refit.pooling_keys
     units = _shared_units(first, settings, keys)
     totals = [
         _cost_function(pricing, model.refit, units)
@@ -50,12 +50,12 @@ def _cost_function(
     """A function from resamples of the units to one model's total cost in each."""
     if refit is None:
         return pricing.resampled(units)
-    choose = refit.at_own_choice(units)
+    choose = refit.at_rechosen_threshold(units)
 
     def total_cost(times: Array) -> Array:
         """The cost of each resample at the threshold that it chooses."""
         counts, cost = choose(times)  # there is no cost if it was chosen by a metric
-        return pricing.of_counts(counts) if cost is None else cost
+        return pricing.total_for_counts(counts) if cost is None else cost
 
     return total_cost
 
@@ -73,7 +73,7 @@ def resample_counts(
     is_multilabel = first.classes.is_multilabel
     keys = [first.answers.cases.true]
     for model in models:
-        keys += model.refit.keys if model.refit else [model.evaluation.answers.pred]
+        keys += model.refit.pooling_keys if model.refit else [model.evaluation.answers.pred]
     units = _shared_units(first, settings, keys)
     # A set of labels has no one way of being wrong, so it gets no pseudo-cases.
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
@@ -96,7 +96,7 @@ def resample_counts(
         draws = {}
         for statistic in statistics:
             by_model = [
-                statistic.at_risk(evaluation.risk).of_counts(matrices, evaluation.classes)
+                statistic.at_risk(evaluation.risk).value_for(matrices, evaluation.classes)
                 for evaluation, matrices in resampled
             ]
             draws[statistic] = np.stack(by_model)
@@ -137,7 +137,7 @@ def _matrix_function(
         negative = 1 - positive
         true = np.array([positive, negative, positive, negative])
         pred = np.array([positive, positive, negative, negative])
-        choose = model.refit.at_own_choice(units)
+        choose = model.refit.at_rechosen_threshold(units)
 
         def cell_amounts(times: Array) -> Array:
             """The four counts of each resample at the threshold that it chooses."""

@@ -16,7 +16,7 @@ from fourfold._intervals.estimate import (
     mover_interval,
 )
 from fourfold._kernels import Array
-from fourfold._metrics.averages import occurring
+from fourfold._metrics.averages import occurring_classes
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._tables.confusion import LabelCounts
@@ -142,7 +142,7 @@ def estimate_mean_of_proportions(
     counts = evaluation.confusion.label_counts
     support = counts.amounts.tp + counts.amounts.fn
     if statistic.average == "macro":
-        class_weights = occurring(counts.amounts)
+        class_weights = occurring_classes(counts.amounts)
     elif statistic.average == "weighted":
         class_weights = support
     else:

@@ -30,7 +30,7 @@ class ScoreBins:
     """The threshold indexes that bound the bins, ascending."""
 
     @classmethod
-    def of(cls, table: ScoreTable, *, around: int = 0, detail: int = 128) -> Self:
+    def from_table(cls, table: ScoreTable, *, around: int = 0, detail: int = 128) -> Self:
         """Bin a table's scores. If they are few, each has its own bin.
 
         Otherwise the edges are `detail` quantiles of each class, and as many more on each side of
@@ -59,10 +59,10 @@ class ScoreBins:
     def for_metric(cls, table: ScoreTable, metric: AreaMetric, detail: int = 128) -> Self:
         """Bins that are finest near the highest false positive rate that a metric looks at."""
         if metric.fpr >= 1:
-            return cls.of(table, detail=detail)
+            return cls.from_table(table, detail=detail)
         false_positives = table.counts.cumulative.fp
         cut = int(false_positives.searchsorted(metric.fpr * false_positives[-1], "right")) - 1
-        return cls.of(table, around=cut, detail=detail)
+        return cls.from_table(table, around=cut, detail=detail)
 
     @property
     def size(self) -> int:
@@ -71,7 +71,7 @@ class ScoreBins:
 
     def cells_of(self, score: BinaryScore) -> Array:
         """The cell of each row. The positives' cells come first, then the negatives'."""
-        return self._cells(score.score_places, score.cases.is_positive)
+        return self._cells(score.score_ranks, score.cases.is_positive)
 
     def counts(self, amounts: Array) -> ScoreCounts:
         """The cells' amounts as counts by score. A bin stands at its most lenient score."""
@@ -87,14 +87,14 @@ class ScoreBins:
         if design.needs_rows:
             units = design.resampling_units(seed)
             return units, units.table(self.cells_of(score), design.weights.amounts, cell_count)
-        positive_places, negative_places = self.table.places
+        positive_places, negative_places = self.table.distinct_score_indexes
         cells = np.concatenate(
             [
                 self._cells(positive_places, is_positive=True),
                 self._cells(negative_places, is_positive=False),
             ]
         )
-        stored_weights = Weights.stacked([half.weights for half in self.table.halves])
+        stored_weights = Weights.stacked([half.weights for half in self.table.sorted_by_class])
         filled_cells, cell_weights = stored_weights.by_code(cells)
 
         def amounts(times: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._kernels import Array, backend
 from fourfold._kernels.backend import as_words, is_contiguous
-from fourfold._kernels.threads import over_stretches
+from fourfold._kernels.threads import parallel_map_row_ranges
 
 _BLOCK = 1 << 16
 _FEW = 300  # up to this many items, calling the compiled loop costs more than it saves
@@ -104,7 +104,7 @@ def two_values(codes: Array) -> TwoValues | None:
     words = as_words(codes)
     low_word, high_word = int(low) % 2**64, int(high) % 2**64
     marks = np.empty(len(codes), np.uint8)
-    has_no_other = over_stretches(
+    has_no_other = parallel_map_row_ranges(
         lambda rows: backend.loops.mark_one_of_two(words[rows], high_word, low_word, marks[rows]),
         len(codes),
     )

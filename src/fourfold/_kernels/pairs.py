@@ -9,7 +9,7 @@ from fourfold._kernels import Array, backend
 from fourfold._kernels.backend import as_words, is_contiguous
 from fourfold._kernels.encoding import encode_numbers, offsets_from, systematic_sample
 from fourfold._kernels.sums import Squared, Summands, run_starts, sum_runs
-from fourfold._kernels.threads import over_stretches
+from fourfold._kernels.threads import parallel_map_row_ranges
 
 Pairs: TypeAlias = tuple[tuple[Array, Array], list[Array]]
 """The first and the second members of the distinct pairs, and each summand's totals."""
@@ -105,7 +105,7 @@ def _fill_grids(
 
 def _count_compiled(first: Array, second: Array, rows: _Bounds, columns: _Bounds) -> Array | None:
     """Count pairs into a flat grid with the compiled loop. None if a pair is out of bounds."""
-    grids = over_stretches(
+    grids = parallel_map_row_ranges(
         lambda stretch: _count_stretch(first[stretch], second[stretch], rows, columns), len(first)
     )
     total, *other_grids = grids

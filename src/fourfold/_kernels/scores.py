@@ -5,12 +5,12 @@ import numpy as np
 from fourfold._kernels import Array, backend
 from fourfold._kernels.backend import as_words, is_contiguous
 from fourfold._kernels.sums import running_sum
-from fourfold._kernels.threads import over_stretches, side_by_side, threads_for
+from fourfold._kernels.threads import parallel_map, parallel_map_row_ranges, threads_for
 
 _BLOCK = 1 << 14
 
 
-def flags(scores: Array, threshold: float, *, lower_is_positive: bool) -> Array:
+def flagged_mask(scores: Array, threshold: float, *, lower_is_positive: bool) -> Array:
     """A mask of the scores at or above a threshold, or at or below it with `lower_is_positive`.
 
     They are compared as NumPy compares their type with a Python float, so float32 0.7 reaches 0.7.
@@ -54,7 +54,7 @@ def sort_by_class(scores: Array, is_positive: Array) -> tuple[Array, Array]:
         """The sorted scores of the positives if `wanted` is true, else of the negatives."""
         return sort_scores(select(scores, is_positive, wanted), in_place=True)
 
-    positives, negatives = side_by_side(sorted_scores, (True, False), threads_for(len(scores)))
+    positives, negatives = parallel_map(sorted_scores, (True, False), threads_for(len(scores)))
     return positives, negatives
 
 
@@ -66,17 +66,17 @@ def rows_by_class(scores: Array, is_positive: Array) -> Array:
         rows = np.flatnonzero(is_positive if wanted else ~is_positive)
         return rows.take(sorting_order(select(scores, is_positive, wanted)))
 
-    return np.concatenate(side_by_side(sorted_rows, (True, False), threads_for(len(scores))))
+    return np.concatenate(parallel_map(sorted_rows, (True, False), threads_for(len(scores))))
 
 
-def count_wins_twice(first: Array, second: Array) -> int:
+def twice_mann_whitney_u(first: Array, second: Array) -> int:
     """Twice the Mann-Whitney U statistic of two ascending arrays (Mann and Whitney 1947).
 
     U is the number of pairs in which the value from `first` is the higher, a tie counting as half.
     Doubling keeps it an integer.
     """
     if len(first) > len(second):
-        return 2 * len(first) * len(second) - count_wins_twice(second, first)
+        return 2 * len(first) * len(second) - twice_mann_whitney_u(second, first)
     # Merging visits every value, so for a few among very many, searching is quicker.
     if can_merge(first, second) and 0 < len(second) < min(16 * len(first), 2**31):
 
@@ -86,7 +86,7 @@ def count_wins_twice(first: Array, second: Array) -> int:
             wins: int = backend.loops.count_wins_twice(first[stretch], second[below:])
             return wins + 2 * below * len(first[stretch])
 
-        return sum(over_stretches(count_by_merging, len(first)))
+        return sum(parallel_map_row_ranges(count_by_merging, len(first)))
     twice_the_wins = 0
     for start in range(0, len(first), _BLOCK):
         below, up_to = _count_below_and_up_to(first[start : start + _BLOCK], second)
@@ -179,7 +179,7 @@ def dense_ranks(scores: Array) -> Array:
     return ranks
 
 
-def share_of_wins(first: Array, weights: Array, second: Array, other_weights: Array) -> float:
+def weighted_roc_auc(first: Array, weights: Array, second: Array, other_weights: Array) -> float:
     """The weighted share of pairs in which `first` beats `second`: the weighted ROC AUC.
 
     Both arrays are ascending, and their weights are `weights` and `other_weights`. A pair weighs

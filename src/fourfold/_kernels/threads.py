@@ -37,7 +37,7 @@ def stretches(rows: int, parts: int) -> list[slice]:
     return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
 
 
-def side_by_side(
+def parallel_map(
     job: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
     """Apply `job` to each item in parallel, and return the results in order.
@@ -72,23 +72,23 @@ def side_by_side(
     return results
 
 
-def in_turns(
+def parallel_map_in_batches(
     job: Callable[[Item], Result], items: Iterator[Item], threads: int
 ) -> Iterator[Result]:
     """Apply `job` to a stream of items in parallel, taking only `threads` items at a time."""
     while batch := list(islice(items, threads)):
-        yield from side_by_side(job, batch, threads)
+        yield from parallel_map(job, batch, threads)
 
 
-def over_stretches(job: Callable[[slice], Result], rows: int) -> list[Result]:
+def parallel_map_row_ranges(job: Callable[[slice], Result], rows: int) -> list[Result]:
     """Split a number of rows into one slice for each thread, and return `job` of each slice."""
     threads = threads_for(rows)
     if threads == 1:
         return [job(slice(0, rows))]
-    return side_by_side(job, stretches(rows, threads), threads)
+    return parallel_map(job, stretches(rows, threads), threads)
 
 
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
     """Yield the items, prefetching each on another thread while the one before it is used."""
     if threads_for(2 * ROWS_PER_THREAD) < 2:
         yield from items

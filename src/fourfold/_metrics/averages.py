@@ -10,7 +10,7 @@ from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, Metric
 
 
-def occurring(by_class: CountArrays) -> Array:
+def occurring_classes(by_class: CountArrays) -> Array:
     """A mask of the classes that occur in the truth or the predictions."""
     occurs: Array = by_class.tp + by_class.fp + by_class.fn > 0
     return occurs
@@ -22,7 +22,7 @@ def candidates_for_worst(values: Array, by_class: CountArrays) -> Array:
     They are the classes that occur in the truth, and any other that is predicted and has a
     defined value. If no class has a defined value, there is no candidate.
     """
-    has_value = ~np.isnan(values) & occurring(by_class)
+    has_value = ~np.isnan(values) & occurring_classes(by_class)
     is_in_truth = by_class.tp + by_class.fn > 0
     return np.asarray((has_value | is_in_truth) & has_value.any(0))
 
@@ -59,7 +59,7 @@ def averaged(metric: Metric, values: Array, by_class: CountArrays, average: str)
         worse_of = np.fmax if metric.better == "lower" else np.fmin
         return np.asarray(worse_of.reduce(np.where(is_candidate, filled, np.nan)))
     if average == "macro":
-        weights = occurring(by_class).astype(np.float64)
+        weights = occurring_classes(by_class).astype(np.float64)
     else:
         counts = by_class.scaled()  # unscaled, a support times a value could overflow
         weights = counts.tp + counts.fn

@@ -50,7 +50,7 @@ class Reliability:
     """The observed proportion of positives."""
 
     @classmethod
-    def of(cls, counts: ScoreCounts) -> Self:
+    def from_counts(cls, counts: ScoreCounts) -> Self:
         """The reliability diagram of the counts at each score, in `BINS` equal-width bins."""
         bin_index = bin_of(counts.scores, BINS)
         cases = counts.positives + counts.negatives

@@ -21,7 +21,7 @@ _FEWEST_LOGITS = 5
 """Fewer distinct logits than this may all lie between 0 and 1 by chance."""
 
 
-def of_logits(logits: Array) -> Array:
+def probabilities_from_logits(logits: Array) -> Array:
     """Probabilities from logits: the softmax of each row of a matrix, or a vector's sigmoid."""
     from scipy.special import expit, softmax
 
@@ -71,18 +71,18 @@ class ScoreMatrix:
         """Every case's score for each class in turn. `classes` is the number of classes."""
         return self._contiguous_columns(self.column_of_class[:classes])
 
-    def of_classes(self, classes: Array) -> Array:
+    def scores_for(self, classes: Array) -> Array:
         """Each case's score for one class, where `classes` names a class for each case."""
         return np.asarray(self.dense[np.arange(len(classes)), self.column_of_class[classes]])
 
-    def highest(self) -> Array:
+    def top_classes(self) -> Array:
         """Each case's highest-scored class. A tie goes to the first in the order of the labels."""
         return np.concatenate([block.argmax(1) for _, block in self._row_blocks()])
 
     def ranks(self, true: Array) -> Array:
         """For each case, how many classes outrank its true class. A tie goes to the earlier one."""
         class_indexes = np.arange(self.table.shape[1])
-        true_class_scores = self.of_classes(true)
+        true_class_scores = self.scores_for(true)
         ranks = []
         for rows, block in self._row_blocks():
             true_score = true_class_scores[rows, None]
@@ -110,14 +110,14 @@ class ScoreMatrix:
             return np.asarray(self.dense.sum(1, dtype=np.float64))
 
     @cached_property
-    def are_shares(self) -> bool:
+    def are_between_0_and_1(self) -> bool:
         """Whether every score lies between 0 and 1, allowing for rounding."""
         return are_probabilities(self.table.min(), self.table.max())
 
     @property
     def why_not_probabilities(self) -> str | None:
         """The reason that the rows are not probability distributions, or None if they are."""
-        if not self.are_shares:
+        if not self.are_between_0_and_1:
             return OUT_OF_RANGE
         # Probabilities in a file are rounded, and the errors add up over the columns.
         tolerance = 0.015 + 5e-5 * self.table.shape[1]

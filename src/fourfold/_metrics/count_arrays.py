@@ -39,11 +39,11 @@ class CountArrays:
         """The sum of the four counts."""
         return self.tp + self.fp + self.fn + self.tn
 
-    def of_negative(self) -> Self:
+    def with_classes_swapped(self) -> Self:
         """The counts with the positive and the negative class swapped."""
         return type(self)(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
 
-    def by_class_times(
+    def reweighted_by_class(
         self, positive_factor: Array | Exact | float, negative_factor: Array | Exact | float
     ) -> Self:
         """The counts reweighted by true class: tp and fn by one factor, fp and tn by the other."""
@@ -73,15 +73,15 @@ class CountArrays:
         return floats.map(lambda cell: np.ldexp(cell, -exponent))
 
 
-def in_floats(formula: str, counts: CountArrays) -> Array:
+def evaluate_in_floats(formula: str, counts: CountArrays) -> Array:
     """Evaluate a formula of tp, fp, fn and tn with NumPy, for every element of the counts."""
     result: Array = eval(_compiled(formula), _NUMPY_FUNCTIONS, vars(counts))
     return result
 
 
-def exactly(formula: str, counts: CountArrays) -> Exact:
+def evaluate_exactly(formula: str, counts: CountArrays) -> Exact:
     """Evaluate a formula of tp, fp, fn and tn in exact arithmetic, without rounding."""
-    result: Exact = eval(_compiled(formula), _EXACT_FUNCTIONS, vars(counts.map(Exact.of)))
+    result: Exact = eval(_compiled(formula), _EXACT_FUNCTIONS, vars(counts.map(Exact.from_number)))
     return result
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import SparseConfusion
-from fourfold._metrics.count_arrays import CountArrays, exactly, in_floats
+from fourfold._metrics.count_arrays import CountArrays, evaluate_exactly, evaluate_in_floats
 from fourfold._metrics.scores import InfluenceByScore, ScoreCounts
 from fourfold._support.wording import joined
 
@@ -71,7 +71,7 @@ class Metric:
         With `for_class`, the reason is worded for one class among many.
         """
         for total in self.needs:
-            if exactly(total.formula, counts).top != 0:
+            if evaluate_exactly(total.formula, counts).top != 0:
                 continue
             if for_class and total.if_zero_for_class:
                 return total.if_zero_for_class
@@ -121,7 +121,7 @@ class CountMetric(Metric):
         """
         if zero_division is None and self.why_undefined(counts):
             return math.nan
-        value = float(exactly(self.formula, counts))
+        value = float(evaluate_exactly(self.formula, counts))
         if zero_division is not None and math.isnan(value):
             return float(zero_division)
         return value
@@ -132,14 +132,14 @@ class CountMetric(Metric):
         An undefined value is NaN. If `zero_division` is given, a division by zero gives that.
         """
         if not self.is_ratio:
-            return np.asarray(in_floats(self.formula, counts), np.float64)
+            return np.asarray(evaluate_in_floats(self.formula, counts), np.float64)
         floats = counts.scaled()
         with np.errstate(all="ignore"):
-            values = np.asarray(in_floats(self.formula, floats))
+            values = np.asarray(evaluate_in_floats(self.formula, floats))
         if zero_division is not None:
             return np.where(np.isfinite(values), values, zero_division)
         for total in self.needs:
-            sums = in_floats(total.formula, floats)
+            sums = evaluate_in_floats(total.formula, floats)
             if np.count_nonzero(sums) < values.size:
                 values[sums == 0] = np.nan
         return values

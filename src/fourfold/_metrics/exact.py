@@ -29,7 +29,7 @@ class Exact:
         self.root = root
 
     @classmethod
-    def of(cls, value: Any) -> Exact:
+    def from_number(cls, value: Any) -> Exact:
         """The exact form of a number, or of an array of integers."""
         if isinstance(value, Exact):
             return value
@@ -41,13 +41,13 @@ class Exact:
         return cls(numerator, denominator)
 
     def __add__(self, other: Any) -> Exact:
-        other = self.of(other)
+        other = self.from_number(other)
         assert self.root is other.root is None, "a formula may multiply roots, but not add them"
         top = _multiply(self.top, other.bottom) + _multiply(other.top, self.bottom)
         return Exact(top, _multiply(self.bottom, other.bottom))
 
     def __mul__(self, other: Any) -> Exact:
-        other = self.of(other)
+        other = self.from_number(other)
         roots = [root for root in (self.root, other.root) if root is not None]
         root = math.prod(roots) if roots else None
         return Exact(_multiply(self.top, other.top), _multiply(self.bottom, other.bottom), root)
@@ -56,13 +56,13 @@ class Exact:
         return Exact(-self.top, self.bottom, self.root)
 
     def __sub__(self, other: Any) -> Exact:
-        return self + -self.of(other)
+        return self + -self.from_number(other)
 
     def __rsub__(self, other: Any) -> Exact:
-        return -self + self.of(other)
+        return -self + self.from_number(other)
 
     def __truediv__(self, other: Any) -> Exact:
-        other = self.of(other)
+        other = self.from_number(other)
         # The reciprocal keeps its sign in the numerator, and 1 / sqrt(r) is sqrt(r) / r.
         sign = _where(other.top < 0, -1, 1)
         bottom = abs(other.top)
@@ -71,7 +71,7 @@ class Exact:
         return self * Exact(sign * other.bottom, bottom, other.root)
 
     def __rtruediv__(self, other: Any) -> Exact:
-        return self.of(other) / self
+        return self.from_number(other) / self
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -93,7 +93,7 @@ class Exact:
 
     def excess_over(self, other: Any) -> Any:
         """An integer, or an array of them, that has the sign of `self - other`."""
-        other = self.of(other)
+        other = self.from_number(other)
         if self.root is None and other.root is None:
             return _multiply(self.top, other.bottom) - _multiply(other.top, self.bottom)
         return self.signed_square().excess_over(other.signed_square())
@@ -117,7 +117,7 @@ class Exact:
         return _where_exact(self.bottom == 0, other, mean_or_self)
 
 
-def as_typed(number: float) -> Fraction:
+def as_typed_decimal(number: float) -> Fraction:
     """A float as the decimal that a user typed: 0.1 is a tenth, so three of them tie with 0.3."""
     return Fraction(repr(number))
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_hashes, inverse_of
-from fourfold._kernels.threads import in_turns, threads_for
+from fourfold._kernels.threads import parallel_map_in_batches, threads_for
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._support.records import record
@@ -51,7 +51,7 @@ def indicators_by_label(rows: Sequence[Array], height: int) -> Indicators:
     return matrix
 
 
-def marked(sets: Indicators, mark: int) -> Indicators:
+def entries_equal_to(sets: Indicators, mark: int) -> Indicators:
     """An indicator matrix with a 1 wherever `sets` has `mark`: 1 for present, or -1 for unknown."""
     matches = sets.copy()
     matches.data = (sets.data == mark).view(np.int8)
@@ -122,8 +122,8 @@ class SetConfusion(SparseConfusion):
     @classmethod
     def from_codes(cls, sets: Indicators, true: Array, pred: Array, amounts: Array) -> Self:
         """A matrix from each cell's weight, and its true and predicted code among `sets`."""
-        present = marked(sets, _PRESENT)
-        unknown = marked(sets, _UNKNOWN)[true]
+        present = entries_equal_to(sets, _PRESENT)
+        unknown = entries_equal_to(sets, _UNKNOWN)[true]
         true_labels = present[true]
         predicted_labels = present[pred]
         hits = true_labels.multiply(predicted_labels).tocsr()
@@ -161,7 +161,7 @@ class SetConfusion(SparseConfusion):
 
         `loadings[cell, unit]` is the weight that a unit has in a cell.
         """
-        unit_tp, unit_fp, unit_fn, unit_unknown = in_turns(
+        unit_tp, unit_fp, unit_fn, unit_unknown = parallel_map_in_batches(
             lambda outcome: (loadings.T @ outcome).T,
             iter(self._outcomes),
             threads_for(2 * len(self.true)),

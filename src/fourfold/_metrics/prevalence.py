@@ -9,7 +9,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.confusion import SparseConfusion, ratio
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.exact import Exact, as_typed
+from fourfold._metrics.exact import Exact, as_typed_decimal
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._support.wording import option
 from fourfold.errors import InputError
@@ -45,10 +45,12 @@ def counts_at_prevalence(
     positives = raw.tp + raw.fn
     negatives = raw.fp + raw.tn
     if isinstance(positives, Exact):
-        target = Exact.of(as_typed(prevalence))
+        target = Exact.from_number(as_typed_decimal(prevalence))
         total = positives + negatives
-        return values.by_class_times(target * total / positives, (1 - target) * total / negatives)
-    return values.by_class_times(*class_factors(positives, negatives, prevalence))
+        return values.reweighted_by_class(
+            target * total / positives, (1 - target) * total / negatives
+        )
+    return values.reweighted_by_class(*class_factors(positives, negatives, prevalence))
 
 
 def confusion_at_prevalence(
@@ -83,5 +85,5 @@ def scores_at_prevalence(counts: ScoreCounts, prevalence: float | None) -> Score
 def depends_on_prevalence(metric: CountMetric) -> bool:
     """Whether a metric changes with the prevalence when sensitivity and specificity stay fixed."""
     counts = CountArrays(tp=7, fp=5, fn=2, tn=11)  # arbitrary, with no symmetry
-    with_more_positives = counts.by_class_times(3, 1)
+    with_more_positives = counts.reweighted_by_class(3, 1)
     return metric.value(counts) != metric.value(with_more_positives)

@@ -137,7 +137,7 @@ def squared_error(probability: Array, is_positive: Array | bool) -> Array:
     return np.asarray(np.square(np.subtract(probability, is_positive, dtype=np.float64)))
 
 
-def surprise(probability: Array) -> Array:
+def case_log_loss(probability: Array) -> Array:
     """Each case's log loss, -ln(p), from the probability p of its true class. It may be infinite.
 
     This is the logarithmic score of Good (1952), "Rational decisions", JRSS B.
@@ -149,12 +149,12 @@ def surprise(probability: Array) -> Array:
 def binary_log_loss(probability: Array, is_positive: Array | bool) -> Array:
     """Each case's log loss, from the probability of the positive class and the true outcome."""
     if is_positive is True:
-        return surprise(probability)
+        return case_log_loss(probability)
     with np.errstate(divide="ignore"):
         loss_if_negative: Array = 0 - np.log1p(-clip_probabilities(probability))
     if is_positive is False:
         return loss_if_negative
-    return np.where(is_positive, surprise(probability), loss_if_negative)
+    return np.where(is_positive, case_log_loss(probability), loss_if_negative)
 
 
 def mean_loss(counts: ScoreCounts, loss: Callable[[Array, bool], Array]) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Label
 from fourfold._kernels import Array
-from fourfold._metrics.averages import averaged, micro_sum, occurring
+from fourfold._metrics.averages import averaged, micro_sum, occurring_classes
 from fourfold._metrics.catalog import (
     METRICS,
     calibration_error,
@@ -91,18 +91,18 @@ class Statistic:
         return hash(self.name)
 
     @property
-    def in_one_part(self) -> "Statistic":
+    def without_worst_slice(self) -> "Statistic":
         """The statistic without any `worst_slice_` prefix.
 
         That is what is computed in one slice, in one fold or at one cut-off, since those are not
         sliced again.
         """
-        return self.metric.of if isinstance(self.metric, WorstSlice) else self
+        return self.metric.statistic if isinstance(self.metric, WorstSlice) else self
 
     @property
     def depends_on_threshold(self) -> bool:
         """Whether the statistic changes with the threshold, unlike an area or the prevalence."""
-        metric = self.in_one_part.metric
+        metric = self.without_worst_slice.metric
         is_of_truth_alone = metric.name in ("prevalence", "baseline_accuracy")
         return not (is_of_truth_alone or isinstance(metric, ScoreMetric))
 
@@ -150,7 +150,7 @@ class Statistic:
             )
         return classes.positive_row
 
-    def check_countable(self, classes: Classes) -> None:
+    def check_matrix_suffices(self, classes: Classes) -> None:
         """Refuse this statistic if a confusion matrix of these classes is not enough for it."""
         metric = self.metric
         if isinstance(metric, WorstSlice):
@@ -176,10 +176,10 @@ class Statistic:
                 f"List them from lowest to highest in {option('labels')}."
             )
 
-    def of_counts(self, confusion: SparseConfusion, classes: Classes) -> Array:
+    def value_for(self, confusion: SparseConfusion, classes: Classes) -> Array:
         """The statistic's value for a confusion matrix, or one value for each resample of it.
 
-        The statistic must be one that `check_countable` accepts.
+        The statistic must be one that `check_matrix_suffices` accepts.
         """
         metric = self.metric
         row = self.row_in(classes)
@@ -248,7 +248,7 @@ class Statistic:
 class WorstSlice(Metric):
     """The worst value of a statistic over a report's slices, which no single table gives."""
 
-    of: Statistic
+    statistic: Statistic
     """The statistic that is computed in each slice."""
 
     @classmethod
@@ -263,13 +263,13 @@ class WorstSlice(Metric):
         traits = {field.name: getattr(metric, field.name) for field in fields(Metric)}
         traits["name"] = _WORST_SLICE + statistic.name
         traits["title"] = f"Worst-slice {in_sentence(statistic.title)}"
-        return cls(**traits, of=statistic)
+        return cls(**traits, statistic=statistic)
 
     def refusal(self) -> InputError:
         """The error for a worst-slice statistic that is asked for where there are no slices."""
         return InputError(
             f"{self.name} is only for the checks and metrics of cases that are sliced with "
-            f"{option('by')}, and cannot choose a threshold. Use {self.of.name}."
+            f"{option('by')}, and cannot choose a threshold. Use {self.statistic.name}."
         )
 
 
@@ -324,7 +324,7 @@ def score_metric(name: object) -> ScoreMetric:
 def _micro_counts(confusion: SparseConfusion) -> CountArrays:
     """The four counts summed over the classes, from which a micro average is computed."""
     by_class = confusion.by_class
-    return micro_sum(by_class, occurring(by_class) | confusion.counts_every_label)
+    return micro_sum(by_class, occurring_classes(by_class) | confusion.counts_every_label)
 
 
 @lru_cache(maxsize=256)

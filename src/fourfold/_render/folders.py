@@ -19,7 +19,7 @@ class Folders:
     """Each path and its replacement. Longer paths come first, since they may contain others."""
 
     @classmethod
-    def of(cls, inputs: Sequence[Path]) -> Self:
+    def from_inputs(cls, inputs: Sequence[Path]) -> Self:
         """Collect the paths to hide: the files that were read, and any on the command line."""
         command = COMMAND_LINE.get()
         words = command.words if command else ()
@@ -42,7 +42,7 @@ class Folders:
                 text = text.replace(quote(path), quote(name))
         return text
 
-    def hidden_in(self, blocks: Iterable[Block]) -> Iterator[Block]:
+    def hide_in(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """The blocks with folders hidden in their answers, paragraphs and bullets."""
         for block in blocks:
             if isinstance(block, Bullets):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fourfold._metrics.catalog import METRICS
 from fourfold._support.blocks import Block, Bullets, Heading, Paragraph
-from fourfold._support.number_format import exact
+from fourfold._support.number_format import all_digits
 
 
 def glossary_blocks() -> Iterator[Block]:
@@ -25,7 +25,7 @@ def glossary_blocks() -> Iterator[Block]:
         undefined_when = f"when {metric.undefined_when}" if metric.undefined_when else "never"
         facts = [
             f"Formula: {metric.formula}",
-            f"Range: {exact(metric.low)} to {exact(metric.high)}{direction}",
+            f"Range: {all_digits(metric.low)} to {all_digits(metric.high)}{direction}",
             f"Undefined: {undefined_when}",
         ]
         if metric.aliases:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 
 _GITHUB_SYNTAX = re.compile(
     r"""
@@ -58,7 +58,7 @@ def _format_block(block: Block, *, is_first: bool) -> str:
 
 def _format_cell(text: str) -> str:
     """Escape a table's cell. It is one value, so it goes into a code span whole or not at all."""
-    shown = visible(text)
+    shown = printable(text)
     if _GITHUB_SYNTAX.search(shown):
         return _code_span(shown).replace("|", r"\|")
     return _escaped(text)
@@ -66,7 +66,7 @@ def _format_cell(text: str) -> str:
 
 def _escaped(text: str) -> str:
     """Running text, with its markup escaped and each word that GitHub acts on in a code span."""
-    escaped = _GITHUB_WORD_OR_MARKUP.sub(_escape_match, visible(text))
+    escaped = _GITHUB_WORD_OR_MARKUP.sub(_escape_match, printable(text))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped)  # or it would start a numbered list
 
 

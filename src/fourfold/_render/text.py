@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 
 _COLUMN_GAP = 2
 _MIN_WRAP_WIDTH = 18
@@ -47,15 +47,15 @@ def _renderables(block: Block, width: int) -> Iterator[RenderableType]:
     # Text objects are never searched for Rich's markup, so users' brackets stay brackets.
     match block:
         case Heading(text) | Answer(text):
-            yield Text(visible(text), style="bold")
+            yield Text(printable(text), style="bold")
         case Paragraph(text, quiet):
-            yield Text(visible(text), style="dim" if quiet else "")
+            yield Text(printable(text), style="dim" if quiet else "")
         case Bullets(items):
             grid = rich.table.Table.grid(padding=(0, 1))
             grid.add_column(style="yellow")
             grid.add_column(overflow="fold")
             for item in items:
-                grid.add_row("•", Text(visible(item)))
+                grid.add_row("•", Text(printable(item)))
             yield grid
         case Table():
             for columns in _split_columns(block, width):
@@ -65,7 +65,7 @@ def _renderables(block: Block, width: int) -> Iterator[RenderableType]:
 def _column_widths(table: Table) -> list[int]:
     """The width of each column's widest cell or header, in terminal cells."""
     columns = zip(table.header, *table.rows, strict=True)
-    return [max(cell_len(visible(cell)) for cell in column) for column in columns]
+    return [max(cell_len(printable(cell)) for cell in column) for column in columns]
 
 
 def _split_columns(table: Table, width: int) -> Iterator[list[int]]:
@@ -99,7 +99,7 @@ def _rich_table(table: Table, columns: list[int]) -> rich.table.Table:
         border_style="dim",
     )
     for column in columns:
-        header = Text(visible(table.header[column]))
+        header = Text(printable(table.header[column]))
         is_text = column in table.words
         has_long_header = cell_len(header.plain) > _MIN_WRAP_WIDTH
         drawn.add_column(
@@ -112,6 +112,6 @@ def _rich_table(table: Table, columns: list[int]) -> rich.table.Table:
         cells = []
         for column in columns:
             style = "yellow" if (row_index, column) in table.errors else ""
-            cells.append(Text(visible(row[column]), style))
+            cells.append(Text(printable(row[column]), style))
         drawn.add_row(*cells)
     return drawn

@@ -19,7 +19,7 @@ from fourfold._decisions.objectives import Goal, read_goal
 from fourfold._decisions.optimism import Optimism, widened
 from fourfold._decisions.pricing import Pricing
 from fourfold._decisions.quantities import Cost, MetricQuantity
-from fourfold._decisions.stability import Chooser, Stability, stability
+from fourfold._decisions.stability import Chooser, Stability, bootstrap_stability
 from fourfold._decisions.stray_scores import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
@@ -55,7 +55,7 @@ class Analysis:
     )
 
     @classmethod
-    def of(
+    def from_predictions(
         cls, predictions: Predictions, options: Options, cost_matrix: CostMatrix | None = None
     ) -> Self:
         """Settle the threshold, if the predictions take one, and evaluate them at it."""
@@ -69,7 +69,7 @@ class Analysis:
             if options.expected_saving:
                 predictions = with_expected_saving(predictions, goal)
             if action_costs is None or action_costs.other_actions:
-                threshold = ScoreThreshold.resolve(predictions.ranked, options, goal)
+                threshold = ScoreThreshold.resolve(predictions.with_ranking_score, options, goal)
         elif isinstance(predictions, LabelScores):
             label_thresholds = LabelThresholds.resolve(predictions, options, goal)
         settled = threshold or label_thresholds
@@ -103,7 +103,7 @@ class Analysis:
 
         A repeated cross-validation gets none if nothing tells which rows are the same case.
         """
-        settings = Settings.of(self.options)
+        settings = Settings.from_options(self.options)
         if self.design.repeats_unknown_cases and not self.options.compares_models:
             return replace(settings, method="none")
         return settings
@@ -147,7 +147,7 @@ class Analysis:
         return self.cost.is_given if self.cost else self.cost_matrix is not None
 
     @property
-    def asked(self) -> list[Statistic]:
+    def requested_statistics(self) -> list[Statistic]:
         """The statistics that the user named in a threshold's goal, in a check or as a metric."""
         statistics = []
         goal = self.choice.goal if self.choice else self.goal
@@ -177,20 +177,20 @@ class Analysis:
         at_risk = statistic.at_risk(self.evaluation.risk)
         if self.optimism is None:
             return unadjusted
-        return self.optimism.allowed_for(at_risk, unadjusted)
+        return self.optimism.widen_interval(at_risk, unadjusted)
 
     @cached_property
     def stability(self) -> Stability | None:
         """How the chosen threshold varies in bootstrap resamples, if one met the requirements."""
         if self.choice is None or not all(self.choice.are_met) or self.settings.method == "none":
             return None
-        return stability(self.choice, self.evaluation.ranked, self.settings)
+        return bootstrap_stability(self.choice, self.evaluation.with_ranking_score, self.settings)
 
     @cached_property
     def optimism(self) -> Optimism | None:
         """The bootstrap estimate of the bias from choosing the thresholds on these same cases."""
         if self.threshold and self.threshold.is_fitted and self.stability:
-            return Optimism.of_threshold(self.stability, self.evaluation.classes)
+            return Optimism.for_threshold(self.stability, self.evaluation.classes)
         if self.label_thresholds is None or self.settings.method == "none":
             return None
         return self._optimism_of_label_thresholds(self.label_thresholds)
@@ -203,17 +203,17 @@ class Analysis:
         for row, choice in enumerate(thresholds.choices):
             if choice:
                 binary = self.evaluation.against_rest(row, with_score=True)
-                by_label.append(stability(choice, binary, self.settings))
+                by_label.append(bootstrap_stability(choice, binary, self.settings))
             else:
                 by_label.append(self.evaluation.confusion.counts.by_class[row])
-        return Optimism.of_labels(by_label, self.evaluation.classes)
+        return Optimism.for_labels(by_label, self.evaluation.classes)
 
     @cached_property
     def model(self) -> Model:
         """The model as a paired test needs it, able to choose a fitted threshold in a resample."""
         chooser = None
         if self.threshold and self.threshold.is_fitted and self.choice:
-            chooser = Chooser.of(self.choice, self.evaluation)
+            chooser = Chooser.from_choice(self.choice, self.evaluation)
         return Model(self.evaluation, chooser, self.pricing)
 
     def about_predictions(self, findings: Iterable[Finding]) -> Findings:
@@ -234,7 +234,7 @@ class Analysis:
     def worst_slice(self, statistic: Statistic) -> Worst | None:
         """The worst slice, for a statistic that asks for its value there. Otherwise None."""
         if isinstance(statistic.metric, WorstSlice) and statistic not in self._worst_slices:
-            self._worst_slices[statistic] = Worst.of(statistic.metric, self.evaluation)
+            self._worst_slices[statistic] = Worst.find(statistic.metric, self.evaluation)
         return self._worst_slices.get(statistic)
 
     def _estimate_total_cost(self) -> Estimate:
@@ -245,8 +245,8 @@ class Analysis:
             return total
         if isinstance(pricing, Pricing):
             return widened(total, self.stability.cost_optimism, COST.metric.range)
-        cost_in_resample = pricing.of_counts(self.stability.in_resample)
-        cost_in_full_sample = pricing.of_counts(self.stability.in_full_sample)
+        cost_in_resample = pricing.total_for_counts(self.stability.in_resample)
+        cost_in_full_sample = pricing.total_for_counts(self.stability.in_full_sample)
         optimism = float((cost_in_resample - cost_in_full_sample).mean())
         lowest_total = min(pricing.matrix.costs.min(), 0) * self.design.weights.total
         return widened(total, optimism, (lowest_total, math.inf))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fourfold._columns.labels import Label
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
-from fourfold._decisions.stray_scores import about_strays, stray_scores
+from fourfold._decisions.stray_scores import describe_strays, stray_scores
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.statistic import Statistic
@@ -84,7 +84,7 @@ def read_as_mask(evaluation: Evaluation) -> Findings:
 
 def unused_confidence(evaluation: Evaluation) -> Findings:
     """A finding if a confidence was given for other answers than those that are evaluated."""
-    if evaluation.sets_confidence_aside:
+    if evaluation.ignores_confidence:
         yield Finding(
             "column_not_used",
             "The confidence was not used: it belongs to the predicted classes, and the report "
@@ -118,6 +118,6 @@ def strays_that_were_ranked(analysis: Analysis) -> Findings:
     if strays := stray_scores(analysis.predictions):
         yield Finding(
             "scores_out_of_range",
-            f"{about_strays(strays)}. That is ranked like any other score, and the scores are not "
-            "taken for probabilities.",
+            f"{describe_strays(strays)}. That is ranked like any other score, and the scores are "
+            "not taken for probabilities.",
         )

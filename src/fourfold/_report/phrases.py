@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import Cost
-from fourfold._metrics.exact import as_typed
+from fourfold._metrics.exact import as_typed_decimal
 from fourfold._report.analysis import Analysis
-from fourfold._support.number_format import amount, exact
+from fourfold._support.number_format import all_digits, amount
 from fourfold._support.wording import in_sentence, joined
 
 INVALID = "(invalid)"
@@ -18,16 +18,16 @@ def score_name(analysis: Analysis) -> str:
     return "expected saving" if analysis.options.expected_saving else "score"
 
 
-def rule_in_signs(threshold: float, *, lower_is_positive: bool, typeset: bool = False) -> str:
+def rule_as_inequality(threshold: float, *, lower_is_positive: bool, typeset: bool = False) -> str:
     """The scores that a threshold flags, as an inequality. A picture asks for it `typeset`.
 
-    >>> rule_in_signs(0.3, lower_is_positive=False)
+    >>> rule_as_inequality(0.3, lower_is_positive=False)
     '>= 0.3'
-    >>> rule_in_signs(0.3, lower_is_positive=True, typeset=True)
+    >>> rule_as_inequality(0.3, lower_is_positive=True, typeset=True)
     '≤ 0.3'
     """
     at_most, at_least = ("≤", "≥") if typeset else ("<=", ">=")
-    return f"{at_most if lower_is_positive else at_least} {exact(threshold)}"
+    return f"{at_most if lower_is_positive else at_least} {all_digits(threshold)}"
 
 
 def rule_in_words(threshold: float, *, lower_is_positive: bool) -> str:
@@ -36,7 +36,7 @@ def rule_in_words(threshold: float, *, lower_is_positive: bool) -> str:
     >>> rule_in_words(0.3, lower_is_positive=False)
     '0.3 or above'
     """
-    return f"{exact(threshold)} or {'below' if lower_is_positive else 'above'}"
+    return f"{all_digits(threshold)} or {'below' if lower_is_positive else 'above'}"
 
 
 def best_threshold(goal: Goal) -> str:
@@ -57,7 +57,7 @@ def savings(total: float, alternatives: Iterable[tuple[str, float]]) -> str:
     """
     comparisons = []
     for name, cost in alternatives:
-        saved = float(as_typed(cost) - as_typed(total))
+        saved = float(as_typed_decimal(cost) - as_typed_decimal(total))
         if saved:
             direction = "less" if saved > 0 else "more"
             comparisons.append(f"{amount(abs(saved))} {direction} than {name}")

@@ -11,11 +11,11 @@ from fourfold._decisions.choice import Choice
 from fourfold._metrics.statistic import COST, Statistic
 from fourfold._options import Options, PerRow
 from fourfold._report.analysis import Analysis, statistics_in_goal
-from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, Expected, Price, Rule
+from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, ExpectedPerformance, Price, Rule
 from fourfold._rules.scale import ScoreScale
-from fourfold._support.number_format import exact
+from fourfold._support.number_format import all_digits
 from fourfold._support.wording import joined, option
-from fourfold._tables.counts import Counts, counts_of
+from fourfold._tables.counts import Counts, counts_from_weights
 from fourfold.errors import InputError
 
 _BINARY_METRICS = ("recall", "specificity", "precision", "npv", "flag_rate", "prevalence")
@@ -48,8 +48,9 @@ def rule_of_report(analysis: Analysis) -> Rule:
         )
     if threshold.unmet:
         raise InputError(
-            f"The threshold {exact(threshold.value)} does not meet {joined(threshold.unmet)}, so "
-            f"it cannot be saved with that requirement. Leave out {option('threshold')} or "
+            f"The threshold {all_digits(threshold.value)} does not meet "
+            f"{joined(threshold.unmet)}, so it cannot be saved with that requirement. "
+            f"Leave out {option('threshold')} or "
             f"{option('require')}."
         )
     return _threshold_rule(analysis, threshold.value)
@@ -73,19 +74,19 @@ def _threshold_rule(analysis: Analysis, threshold: float) -> Rule:
     evaluation = analysis.evaluation
     if evaluation.threshold != threshold:
         evaluation = Evaluation(evaluation.predictions, threshold)
-    table = evaluation.ranked.binary_score.score_table
+    table = evaluation.with_ranking_score.binary_score.score_table
     goal = analysis.goal
     statistics = statistics_in_goal(goal) if goal else []
     statistics += map(Statistic.named, _BINARY_METRICS)
     metrics = {statistic.name: evaluation.value(statistic) for statistic in statistics}
     if analysis.pricing and analysis.has_costs:
-        metrics[COST.name] = analysis.pricing.of_part(evaluation).value
+        metrics[COST.name] = analysis.pricing.for_subset(evaluation).value
     requirements = goal.requirements if goal else ()
     return replace(
-        _base_rule(evaluation, options, metrics, counts_of(table.weights_at(threshold))),
+        _base_rule(evaluation, options, metrics, counts_from_weights(table.weights_at(threshold))),
         threshold=threshold,
         lower_is_positive=table.lower_is_positive,
-        scale=None if options.expected_saving else ScoreScale.of(table.counts.scores),
+        scale=None if options.expected_saving else ScoreScale.from_scores(table.counts.scores),
         expected_saving=options.expected_saving,
         cost_fp=price_of(options.cost_fp),
         cost_fn=price_of(options.cost_fn),
@@ -151,7 +152,7 @@ def _base_rule(
         positive=evaluation.cases.classes.positive,
         logits=logits,
         columns=columns,
-        expected=Expected(
+        expected=ExpectedPerformance(
             cases=weights.total_cases,
             total=weights.total,
             counts=counts,

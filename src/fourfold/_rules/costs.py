@@ -62,7 +62,7 @@ class CostMatrix:
         return np.concatenate(best_actions)
 
 
-def both_chances(probability: Array, positive_row: int) -> tuple[Array, Array]:
+def two_class_probabilities(probability: Array, positive_row: int) -> tuple[Array, Array]:
     """Expand the positive class's probability to two columns: the negative's and the positive's.
 
     Returns that matrix and each class's column in it. `positive_row` is the positive class's

@@ -5,12 +5,16 @@ import numpy as np
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import check_amounts, read_number, read_numbers
-from fourfold._columns.rows import check_in_line
+from fourfold._columns.rows import check_aligned
 from fourfold._kernels import Array
-from fourfold._kernels.scores import flags
-from fourfold._metrics.class_scores import ScoreMatrix, look_like_probabilities, of_logits
+from fourfold._kernels.scores import flagged_mask
+from fourfold._metrics.class_scores import (
+    ScoreMatrix,
+    look_like_probabilities,
+    probabilities_from_logits,
+)
 from fourfold._metrics.scores import OUT_OF_RANGE, are_probabilities
-from fourfold._rules.costs import both_chances, expected_saving
+from fourfold._rules.costs import expected_saving, two_class_probabilities
 from fourfold._rules.rule import Price, Rule
 from fourfold._rules.scale import ThresholdScale, rules_out_logits
 from fourfold._support.wording import listing, plural
@@ -36,7 +40,7 @@ def predict(
     values = _checked_rule_input(rule, scores, column_of_class)
     if rule.cost_matrix is not None:
         if column_of_class is None:
-            values, column_of_class = both_chances(values, _positive_row(rule))
+            values, column_of_class = two_class_probabilities(values, _positive_row(rule))
         cheapest = rule.cost_matrix.cheapest(values, column_of_class)
         return _label_array(rule.cost_matrix.actions)[cheapest]
     if rule.threshold is None:
@@ -48,7 +52,7 @@ def predict(
         cost_fp = _read_cost("cost_fp", costs["cost_fp"], rule.cost_fp, scores)
         cost_fn = _read_cost("cost_fn", costs["cost_fn"], rule.cost_fn, scores)
         values = expected_saving(values, cost_fp, cost_fn)
-    flagged = flags(values, rule.threshold, lower_is_positive=rule.lower_is_positive)
+    flagged = flagged_mask(values, rule.threshold, lower_is_positive=rule.lower_is_positive)
     negative_then_positive = rule.labels[::-1] if _positive_row(rule) == 0 else rule.labels
     return _label_array(negative_then_positive)[flagged.view(np.uint8)]
 
@@ -100,7 +104,7 @@ def _checked_rule_input(rule: Rule, scores: Column, column_of_class: Array | Non
         raise InputError("This decision takes one score a case, not one for each class.")
     if rule.logits and look_like_probabilities(scores.data):
         raise InputError(NOT_LOGITS_FOR_A_DECISION)
-    values = of_logits(scores.data) if rule.logits else scores.data
+    values = probabilities_from_logits(scores.data) if rule.logits else scores.data
     if len(values) and (rule.expected_saving or rule.cost_matrix):
         reason = _why_not_probabilities(values, column_of_class)
         if reason:
@@ -133,7 +137,7 @@ def _read_cost(name: str, argument: object, saved: Price, scores: Column) -> Arr
         )
     _check_nothing_missing(column)
     if len(scores.data):
-        check_in_line([scores] if is_scalar else [scores, column])
+        check_aligned([scores] if is_scalar else [scores, column])
         check_amounts(column, Origin(), None, whole=False)
     return column.data
 

@@ -20,7 +20,7 @@ REMEMBERED_ROLES = (Role.TRUTH, Role.SCORES, *COSTS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Expected:
+class ExpectedPerformance:
     """A rule's performance on the cases that it was chosen on, to compare new cases with."""
 
     cases: int
@@ -62,4 +62,4 @@ class Rule:
     """The (low, high) intervals of thresholds that do equally well."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The names of the columns that the rule was made from, by the value of their `Role`."""
-    expected: Expected
+    expected: ExpectedPerformance

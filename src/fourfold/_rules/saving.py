@@ -16,12 +16,12 @@ from fourfold._rules.rule import (
     BY_ROW,
     REMEMBERED_ROLES,
     Direction,
-    Expected,
+    ExpectedPerformance,
     Rule,
     Transform,
 )
 from fourfold._rules.scale import ScoreScale
-from fourfold._support.json_values import Json, JsonObject, present, strict
+from fourfold._support.json_values import Json, JsonObject, strict_json, without_nones
 from fourfold._support.wording import quoted
 from fourfold._support.writing import FileKind
 from fourfold._tables.counts import counts_from_json, counts_json
@@ -39,7 +39,7 @@ def to_dict(rule: Rule) -> JsonObject:
     """The content of a rule's file as a JSON object, checksum included."""
     matrix = rule.cost_matrix
     expected = rule.expected
-    content = present(
+    content = without_nones(
         format=FORMAT,
         version=VERSION if rule.scale else 1,
         rule=_kind_of(rule),
@@ -61,7 +61,7 @@ def to_dict(rule: Rule) -> JsonObject:
         ties=rule.ties or None,
         requirements=list(map(str, rule.requirements)) if rule.requirements else None,
         guarantee=rule.guarantee,
-        expected=present(
+        expected=without_nones(
             n=expected.cases,
             total_weight=None if expected.total == expected.cases else expected.total,
             counts=counts_json(expected.counts) if expected.counts else None,
@@ -69,7 +69,7 @@ def to_dict(rule: Rule) -> JsonObject:
             other_actions=expected.other_actions,
         ),
     )
-    content = {key: strict(value) for key, value in content.items()}
+    content = {key: strict_json(value) for key, value in content.items()}
     return content | {"checksum": checksum(content)}
 
 
@@ -153,7 +153,7 @@ def _read_rule_content(content: Mapping[str, object]) -> Rule:
     labels = _read_labels(content["labels"])
     positive = optional("positive", _read_label)
     has_matrix = kind == "lowest_expected_cost"
-    Classes.of(labels, positive=positive)  # which refuses a mix of types
+    Classes.from_labels(labels, positive=positive)  # which refuses a mix of types
     if not has_matrix and (len(labels) != 2 or positive not in labels):
         raise ValueError("its threshold has no positive class")
     objective = optional("objective", lambda name: Statistic.named_or_cost(name).name)
@@ -194,14 +194,14 @@ def _read_rule_content(content: Mapping[str, object]) -> Rule:
     )
 
 
-def _read_expected(content: Mapping[str, object]) -> Expected:
+def _read_expected(content: Mapping[str, object]) -> ExpectedPerformance:
     """Read a decision file's `expected` object: the rule's performance when it was chosen."""
     cases = _require_type(int, content["n"])
     metrics = _require_type(dict, content["metrics"])
     total = _read_number(content.get("total_weight", cases))
     if not (cases > 0 and 0 < total < math.inf):
         raise ValueError("it was made on no cases")
-    return Expected(
+    return ExpectedPerformance(
         cases=cases,
         total=total,
         counts=counts_from_json(_require_type(dict, content["counts"]))

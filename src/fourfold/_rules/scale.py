@@ -33,7 +33,7 @@ class ScoreScale:
     """How many of the distinct scores lay between 0 and 1."""
 
     @classmethod
-    def of(cls, distinct_scores: Array) -> Self:
+    def from_scores(cls, distinct_scores: Array) -> Self:
         """Summarise the scale of an array of distinct scores."""
         return cls(
             lowest=float(distinct_scores.min()),

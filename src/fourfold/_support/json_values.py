@@ -12,19 +12,19 @@ START_OF_A_RESULT = re.compile(rb'\{\s*"schema": \d+,')
 """Matches the first bytes of a report or a comparison that was saved as JSON."""
 
 
-def present(**keys: Json) -> JsonObject:
+def without_nones(**keys: Json) -> JsonObject:
     """A JSON object of the keyword arguments, leaving out those whose value is None."""
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def strict(node: Json) -> Json:
+def strict_json(node: Json) -> Json:
     """A copy of the data that is valid JSON: NaN becomes null, and infinities "inf" and "-inf"."""
     if isinstance(node, float):
         if math.isnan(node):
             return None
         return str(node) if math.isinf(node) else node
     if isinstance(node, dict):
-        return {key: strict(value) for key, value in node.items()}
+        return {key: strict_json(value) for key, value in node.items()}
     if isinstance(node, list | tuple):
-        return [strict(value) for value in node]
+        return [strict_json(value) for value in node]
     return node

@@ -69,16 +69,16 @@ def rounded_up(cases: float) -> int:
     return math.ceil(cases / step) * step
 
 
-def exact(number: float) -> str:
+def all_digits(number: float) -> str:
     """Format a number, such as a threshold, with every digit needed to type it back in.
 
-    >>> exact(0.33), exact(5.0)
+    >>> all_digits(0.33), all_digits(5.0)
     ('0.33', '5')
     """
     return repr(number if isinstance(number, int) else float(number)).removesuffix(".0")
 
 
-def told_apart(
+def format_distinctly(
     numbers: Sequence[float], *, beside: Iterable[float] = (), roundings: Sequence[str] = ()
 ) -> list[str]:
     """Format thresholds or scores with three digits, or as many more as tell them apart.
@@ -86,7 +86,7 @@ def told_apart(
     Rounding moves no number more than a quarter of the way to another, to one of `beside`, or to 0
     or 1. `roundings` may give each number a rounding mode of the `decimal` module.
 
-    >>> told_apart([0.123456, 0.5000012, 0.5000349])
+    >>> format_distinctly([0.123456, 0.5000012, 0.5000349])
     ['0.123', '0.5', '0.50003']
     """
     landmarks = {0, 1, *beside}
@@ -95,24 +95,24 @@ def told_apart(
     def format_one(number: float, rounding: str) -> str:
         """Format a number with the fewest digits that keep it clear of its neighbours."""
         if number in landmarks or not (math.isfinite(number) and abs(number) < 2**53):
-            return exact(number)
+            return all_digits(number)
         tolerance = min(abs(number - other) for other in neighbours if other != number) / 4
         shortest = Decimal(repr(float(number)))
         for digits in range(max(3, shortest.adjusted() + 1), 18):
             rounded = float(Context(prec=digits, rounding=rounding).create_decimal(shortest))
             if abs(rounded - number) <= tolerance:
-                return exact(rounded)
-        return exact(number)
+                return all_digits(rounded)
+        return all_digits(number)
 
     if not roundings:
         roundings = [ROUND_HALF_UP] * len(numbers)
     return list(map(format_one, numbers, roundings))
 
 
-def visible(label: object) -> str:
+def printable(label: object) -> str:
     r"""A user's text with control characters escaped, so that it cannot disturb a terminal.
 
-    >>> print(visible("a\nb\x1b[31m"))
+    >>> print(printable("a\nb\x1b[31m"))
     a\nb\x1b[31m
     """
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(label))

@@ -12,7 +12,7 @@ from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._kernels.scores import rows_by_class
 from fourfold._kernels.sums import sum_by
-from fourfold._kernels.threads import in_turns, threads_for
+from fourfold._kernels.threads import parallel_map_in_batches, threads_for
 from fourfold._metrics.catalog import METRICS
 from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.confusion import ratio
@@ -148,7 +148,7 @@ class ClassAreas:
             means[_ONE_AGAINST_ONE] = MeanArea()
         rows_and_areas: dict[str, list[tuple[Array, float]]] = {name: [] for name in AREAS}
         tables = []
-        results = in_turns(
+        results = parallel_map_in_batches(
             lambda index_and_scores: self._measure_class(*index_and_scores),
             enumerate(self.scores.columns(len(self.occurs))),
             threads_for(self.weights.size),
@@ -218,7 +218,9 @@ class ClassAreas:
         if _RARE * len(positives) <= len(scores):
             return None
         if not many_scores.is_applicable(
-            scores, is_weighted=not self.weights.plain, lower_is_positive=self.lower_is_positive
+            scores,
+            is_weighted=not self.weights.are_all_ones,
+            lower_is_positive=self.lower_is_positive,
         ):
             return None
         is_positive = np.zeros(len(scores), bool)
@@ -230,10 +232,10 @@ class ClassAreas:
             SortedScores.unweighted(positive_scores),
             SortedScores.unweighted(negative_scores),
         )
-        if table.many is None:
+        if table.fast_path is None:
             return None
         areas = {}
-        for name, sorted_influence in table.many.influences().items():
+        for name, sorted_influence in table.fast_path.influences().items():
             influence = np.empty(len(scores))
             influence[order] = sorted_influence
             areas[name] = _Area(table.value(AREAS[name]), influence)

@@ -14,7 +14,7 @@ from fourfold._columns.weights import Weights, power_of_two_near
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._metrics.confusion import SparseConfusion, ratio
-from fourfold._metrics.count_arrays import CELLS, CountArrays, in_floats
+from fourfold._metrics.count_arrays import CELLS, CountArrays, evaluate_in_floats
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
 from fourfold._support.records import record
@@ -43,10 +43,10 @@ class LabelCounts:
         """
         if proportion.trials is None:
             raise TypeError(f"{proportion.name} is not a binomial proportion")
-        trials = in_floats(proportion.trials, self.amounts) / self.unit
+        trials = evaluate_in_floats(proportion.trials, self.amounts) / self.unit
         success_cell, _, _ = proportion.formula.partition(" / ")
         if not (self.is_weighted and success_cell in CELLS):
-            return ratio(np.square(trials), in_floats(proportion.trials, self.squares))
+            return ratio(np.square(trials), evaluate_in_floats(proportion.trials, self.squares))
         failure_cells = [cell for cell in proportion.trials.split(" + ") if cell != success_cell]
         return ratio(trials, self._weight_of_trial(trials, success_cell, failure_cells))
 
@@ -92,7 +92,7 @@ class LabelCounts:
         negative_squares = self.squares.fp[row] + self.squares.tn[row]
         positive_factor = (amounts.tp + amounts.fn) / positive_squares if positive_squares else 0
         negative_factor = (amounts.fp + amounts.tn) / negative_squares if negative_squares else 0
-        return amounts.by_class_times(positive_factor, negative_factor)
+        return amounts.reweighted_by_class(positive_factor, negative_factor)
 
 
 @record()
@@ -224,8 +224,12 @@ class ConfusionTable:
     def label_counts(self) -> LabelCounts:
         """Each class's or label's counts against the rest, with the sums of squared weights."""
         weights = self.weights
-        unit = power_of_two_near(weights.norms.max(initial=0))
-        squares = np.square(weights.norms / unit) if weights.weighted else weights.counts / unit**2
+        unit = power_of_two_near(weights.root_sum_squares.max(initial=0))
+        squares = (
+            np.square(weights.root_sum_squares / unit)
+            if weights.weighted
+            else weights.counts / unit**2
+        )
         squares_by_class = self.counts.with_amounts(squares).by_class
         return LabelCounts(self.counts.by_class, squares_by_class, unit, weights.weighted)
 
@@ -278,5 +282,5 @@ class ConfusionTable:
             and self.classes.positive == other.classes.positive
             and np.array_equal(self.true, other.true)
             and np.array_equal(self.pred, other.pred)
-            and self.weights.tell_as_much_as(other.weights)
+            and self.weights.is_equivalent_to(other.weights)
         )

@@ -12,7 +12,7 @@ from fourfold._columns.single_values import check_zero_division
 from fourfold._columns.weights import Weights, joint_norm
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import count_metric
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._tables.confusion import ZERO_AND_ONE, ConfusionTable
 from fourfold.errors import InputError
 
@@ -68,7 +68,7 @@ class Counts:
         """
         check_zero_division(zero_division)
         metric = count_metric(name, "on Counts")
-        return metric.value(arrays_of(self), zero_division=zero_division)
+        return metric.value(as_count_arrays(self), zero_division=zero_division)
 
     def __add__(self, other: Self) -> "Counts":
         if not isinstance(other, Counts):
@@ -86,29 +86,31 @@ class Counts:
         if not isinstance(other, Counts):
             return NotImplemented
         has_same_weights = all(map(math.isclose, _weight_norms(self), _weight_norms(other)))
-        return arrays_of(self) == arrays_of(other) and has_same_weights
+        return as_count_arrays(self) == as_count_arrays(other) and has_same_weights
 
     def __hash__(self) -> int:
         return hash((self.tp, self.fp, self.fn, self.tn))
 
 
-def counts_of(cells: CountArrays) -> Counts:
+def counts_from_weights(cells: CountArrays) -> Counts:
     """The public Counts for four cells, each given as the `Weights` of its cases."""
     totals = vars(cells.map(lambda weights: weights.total))
     if not cells.tp.weighted:
         return Counts(**totals)
-    norms = tuple(joint_norm(weights.norms) for weights in vars(cells).values())
+    norms = tuple(joint_norm(weights.root_sum_squares) for weights in vars(cells).values())
     return _weighted_counts(totals, norms)
 
 
-def arrays_of(counts: Counts) -> CountArrays:
+def as_count_arrays(counts: Counts) -> CountArrays:
     """The four numbers of a public Counts, without its weights, in the form that metrics take."""
     return CountArrays(tp=counts.tp, fp=counts.fp, fn=counts.fn, tn=counts.tn)
 
 
 def counts_json(counts: Counts) -> JsonObject:
     """Counts as a JSON object, with all that `counts_from_json` needs to make equal Counts."""
-    return arrays_of(counts).to_dict() | present(case_weights=vars(counts).get("_case_weights"))
+    return as_count_arrays(counts).to_dict() | without_nones(
+        case_weights=vars(counts).get("_case_weights")
+    )
 
 
 def counts_from_json(content: Mapping[str, Any]) -> Counts:
@@ -121,11 +123,11 @@ def counts_from_json(content: Mapping[str, Any]) -> Counts:
     return Counts(tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights)
 
 
-def table_of(counts: Counts) -> ConfusionTable:
+def as_confusion_table(counts: Counts) -> ConfusionTable:
     """Four counts as a confusion table whose negative class is 0 and whose positive class is 1."""
     amounts = np.array([counts.tn, counts.fp, counts.fn, counts.tp])  # the matrix, row by row
     filled = np.flatnonzero(amounts)
-    weights = Weights.of_amounts(amounts[filled])
+    weights = Weights.from_totals(amounts[filled])
     if _is_weighted(counts):
         tp_norm, fp_norm, fn_norm, tn_norm = _weight_norms(counts)
         norms = np.array([tn_norm, fp_norm, fn_norm, tp_norm])

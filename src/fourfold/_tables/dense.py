@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.arrays import is_made_up, library_of
+from fourfold._columns.arrays import is_default_index, library_of
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.labels import Label
 from fourfold._columns.numbers import read_numbers
@@ -41,17 +41,17 @@ def read_dense(
 
     seen = dict.fromkeys([*row_labels, *column_labels])
     if declared is None:
-        classes = Classes.of(seen, declared=False, positive=positive)
+        classes = Classes.from_labels(seen, declared=False, positive=positive)
     else:
         undeclared = seen.keys() - set(declared)
         if undeclared:
             raise InputError(
                 f"counts names {listing(undeclared)}, which labels= lacks. List every class."
             )
-        classes = Classes.of(declared, declared=True, positive=positive)
+        classes = Classes.from_labels(declared, declared=True, positive=positive)
 
     rows, columns = np.nonzero(dense)
-    weights = Weights.of_amounts(dense[rows, columns])
+    weights = Weights.from_totals(dense[rows, columns])
     true = classes.rows_of(row_labels)[rows]
     pred = classes.rows_of(column_labels)[columns]
     return ConfusionTable.aggregate(classes, true, pred, weights)
@@ -97,7 +97,7 @@ def _axis_labels(counts: Any) -> tuple[list[Label], list[Label]] | None:
     """
     if library_of(counts) != "pandas":
         return None
-    if all(map(is_made_up, counts.axes)):
+    if all(map(is_default_index, counts.axes)):
         return None
     return read_declared(counts.index), read_declared(counts.columns)
 

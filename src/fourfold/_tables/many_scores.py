@@ -14,7 +14,7 @@ import numpy as np
 
 from fourfold._kernels import Array, backend
 from fourfold._kernels.scores import can_merge
-from fourfold._kernels.threads import side_by_side, threads_for
+from fourfold._kernels.threads import parallel_map, threads_for
 from fourfold._metrics.calibration import Reliability, bin_bounds
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CountArrays
@@ -74,11 +74,11 @@ class ManyScores:
             total_loss = self.total(lambda block, is_positive: loss(block, is_positive).sum())
             return float(total_loss) / self.size
         if metric.bins:
-            gap_by_bin = self.gaps(metric.bins)[0]
+            gap_by_bin = self.calibration_gaps(metric.bins)[0]
             return float(np.abs(gap_by_bin).sum()) / self.size
         return None
 
-    def moments(self, metric: ScoreMetric, value: float) -> tuple[float, float] | None:
+    def influence_moments(self, metric: ScoreMetric, value: float) -> tuple[float, float] | None:
         """The sums of the second and of the fourth powers of the cases' influence on a metric.
 
         `value` is the metric's value. The result is None unless the metric is average precision
@@ -122,7 +122,7 @@ class ManyScores:
             sums.negative_placement_squares / negatives / (negatives - 1),
         ]
 
-    def gaps(self, bins: int) -> Array:
+    def calibration_gaps(self, bins: int) -> Array:
         """Each calibration bin's sum of probability - outcome (row 0), and of its square (1)."""
 
         def sum_gaps(block: Array, is_positive: bool) -> Array:
@@ -162,7 +162,7 @@ class ManyScores:
             blocks = (scores[start : start + _BLOCK] for start in range(0, len(scores), _BLOCK))
             return np.asarray(sum(of_block(block, is_positive) for block in blocks))
 
-        return np.asarray(sum(side_by_side(sum_over_class, (True, False), threads_for(self.size))))
+        return np.asarray(sum(parallel_map(sum_over_class, (True, False), threads_for(self.size))))
 
     @cached_property
     def _average_precision(self) -> float:

@@ -20,7 +20,7 @@ from fourfold._metrics.statistic import USUAL_AVERAGES, Average, Statistic, coun
 from fourfold._support.wording import check_choice, listing, plural, quoted
 from fourfold._tables.confusion import ConfusionTable
 from fourfold._tables.dense import read_dense
-from fourfold._tables.table import Table, wrap
+from fourfold._tables.table import Table, wrap_storage
 from fourfold.errors import InputError
 
 _LARGEST_DENSE = 20_000
@@ -95,7 +95,7 @@ class ConfusionMatrix(Table[ConfusionTable]):
         if has_no_options:
             table = ConfusionTable.from_integers(y_true, y_pred)
             if table is not None:
-                return wrap(cls, table)
+                return wrap_storage(cls, table)
         try:
             rows = read_rows(
                 y_true,
@@ -105,10 +105,10 @@ class ConfusionMatrix(Table[ConfusionTable]):
                 missing=missing,
                 ignore=ignore,
             )
-            return wrap(cls, ConfusionTable.from_rows(rows, labels, pos_label))
+            return wrap_storage(cls, ConfusionTable.from_rows(rows, labels, pos_label))
         except AllIgnoredError as ignored:
             classes = _classes_without_cases(labels, pos_label, ignore)
-            return wrap(cls, ConfusionTable.empty(classes, ignored.missing))
+            return wrap_storage(cls, ConfusionTable.empty(classes, ignored.missing))
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -187,7 +187,7 @@ class ConfusionMatrix(Table[ConfusionTable]):
             return math.nan
         statistic = statistic_of_matrix(classes, name, average, label)
         if zero_division is None:
-            return float(statistic.of_counts(counts, classes))
+            return float(statistic.value_for(counts, classes))
         return _value_as_scikit_learn(statistic, counts, classes, zero_division)
 
     def per_class(self, name: str, *, zero_division: float | None = None) -> dict[Label, float]:
@@ -246,14 +246,14 @@ def statistic_of_matrix(
         else:
             label = _read_class(label, classes)
         statistic = Statistic(statistic.metric, average, label).checked()
-    statistic.check_countable(classes)
+    statistic.check_matrix_suffices(classes)
     return statistic
 
 
 def _read_class(label: object, classes: Classes) -> Label:
     """The class that a user gave as `label=`, which is refused unless it is among the classes."""
     value = read_label(label, "label")
-    if value not in classes.position:
+    if value not in classes.row_by_label:
         raise InputError(f"{quoted(value)} is not among the classes: {listing(classes.labels)}.")
     return value
 
@@ -266,7 +266,7 @@ def _classes_without_cases(
     listed = []
     if labels is not None and not are_from_truth:
         listed = [label for label in read_declared(labels) if label != ignore]
-    return Classes.of(listed, declared=bool(listed), positive=read_positive(pos_label))
+    return Classes.from_labels(listed, declared=bool(listed), positive=read_positive(pos_label))
 
 
 def _value_as_scikit_learn(
@@ -281,4 +281,4 @@ def _value_as_scikit_learn(
         if statistic.average:
             by_class = counts.by_class[classes.rows_of(classes.known)]
             return averaged_as_scikit_learn(metric, by_class, statistic.average, zero_division)
-    return float(np.nan_to_num(statistic.of_counts(counts, classes), nan=zero_division))
+    return float(np.nan_to_num(statistic.value_for(counts, classes), nan=zero_division))

@@ -210,7 +210,7 @@ def _read_classes(header: _Header) -> Classes:
     _require(isinstance(labels, list) and len(labels) == len(set(labels)))
     _require(set(map(type, labels)) in ({int}, {bool}, {str}, set()))
     _require(isinstance(positive, int | str | None))
-    classes = Classes.of(labels, declared=header["declared"], positive=positive)
+    classes = Classes.from_labels(labels, declared=header["declared"], positive=positive)
     _require(list(classes.known) == labels)  # the cells are indexes into this order
     return classes
 

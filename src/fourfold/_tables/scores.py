@@ -16,7 +16,7 @@ from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._kernels import scores as kernels
 from fourfold._kernels.sums import Summands, run_starts, sum_by, sum_runs
-from fourfold._kernels.threads import side_by_side, threads_for
+from fourfold._kernels.threads import parallel_map, threads_for
 from fourfold._metrics.calibration import BINS, Reliability
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
@@ -46,7 +46,7 @@ class SortedScores:
     @classmethod
     def from_unsorted(cls, scores: Array, weights: Weights) -> Self:
         """Sort scores that are in any order, together with their weights."""
-        if weights.plain:
+        if weights.are_all_ones:
             return cls(kernels.sort_scores(scores), weights)
         order = kernels.sorting_order(scores)
         return cls(scores.take(order), weights.take(order))
@@ -83,7 +83,7 @@ class SortedScores:
         first, second = self.compacted(), other.compacted()
         if not np.array_equal(first.scores, second.scores):
             return False
-        return first.weights.tell_as_much_as(second.weights)
+        return first.weights.is_equivalent_to(second.weights)
 
 
 @record()
@@ -101,7 +101,7 @@ class ScoreTable:
     missing: MissingCounts = NONE_MISSING
 
     @classmethod
-    def of(
+    def from_cases(
         cls,
         classes: Classes,
         scores: Array,
@@ -117,17 +117,17 @@ class ScoreTable:
         def sort_one_class(wanted: bool) -> SortedScores:
             """The sorted scores and weights of the cases whose `is_positive` equals `wanted`."""
             class_scores = kernels.select(scores, is_positive, wanted)
-            class_weights = weights.changed(
+            class_weights = weights.map_arrays(
                 lambda column: kernels.select(column, is_positive, wanted), len(class_scores)
             )
             return SortedScores.from_unsorted(class_scores, class_weights)
 
-        if weights.plain:
+        if weights.are_all_ones:
             positive_scores, negative_scores = kernels.sort_by_class(scores, is_positive)
             positives = SortedScores.unweighted(positive_scores)
             negatives = SortedScores.unweighted(negative_scores)
         else:
-            positives, negatives = side_by_side(
+            positives, negatives = parallel_map(
                 sort_one_class, (True, False), threads_for(len(scores))
             )
         return cls(classes, positives, negatives, bool(lower_is_positive), is_binned, missing)
@@ -147,7 +147,7 @@ class ScoreTable:
         return cls(classes, positives, negatives, tables[0].lower_is_positive, is_binned, missing)
 
     @property
-    def halves(self) -> tuple[SortedScores, SortedScores]:
+    def sorted_by_class(self) -> tuple[SortedScores, SortedScores]:
         """The sorted scores of the positives, and those of the negatives."""
         return self.positives, self.negatives
 
@@ -179,15 +179,15 @@ class ScoreTable:
         return ScoreCounts(scores[::-1], positives[::-1], negatives[::-1])
 
     @cached_property
-    def many(self) -> many_scores.ManyScores | None:
+    def fast_path(self) -> many_scores.ManyScores | None:
         """The fast path for many unweighted scores, or None if it does not apply to these."""
-        positives, negatives = self.halves
+        positives, negatives = self.sorted_by_class
         if min(len(positives), len(negatives)) < 2:
             return None
         if not many_scores.is_applicable(
             positives.scores,
             negatives.scores,
-            is_weighted=not (positives.weights.plain and negatives.weights.plain),
+            is_weighted=not (positives.weights.are_all_ones and negatives.weights.are_all_ones),
             lower_is_positive=self.lower_is_positive,
         ):
             return None
@@ -196,10 +196,14 @@ class ScoreTable:
     @property
     def reliability(self) -> Reliability:
         """The reliability diagram: each bin's weight, mean probability and observed proportion."""
-        return self.many.reliability(BINS) if self.many else Reliability.of(self.counts)
+        return (
+            self.fast_path.reliability(BINS)
+            if self.fast_path
+            else Reliability.from_counts(self.counts)
+        )
 
     @cached_property
-    def places(self) -> tuple[Array, Array]:
+    def distinct_score_indexes(self) -> tuple[Array, Array]:
         """The index in `counts` of each stored score of the positives, and of the negatives."""
 
         def indexes_in_counts(sorted_scores: SortedScores, amounts: Array) -> Array:
@@ -216,14 +220,14 @@ class ScoreTable:
         )
 
     @property
-    def unreachable(self) -> float:
+    def infinite_threshold(self) -> float:
         """The infinite threshold, which flags nothing unless a score is that same infinity."""
         return -math.inf if self.lower_is_positive else math.inf
 
     @property
-    def first_index(self) -> int:
+    def lowest_index(self) -> int:
         """The lowest possible threshold index: 0, or 1 if an infinite score is always flagged."""
-        return int(np.count_nonzero(self.counts.scores[:1] == self.unreachable))
+        return int(np.count_nonzero(self.counts.scores[:1] == self.infinite_threshold))
 
     @property
     def thresholds(self) -> Array:
@@ -231,12 +235,12 @@ class ScoreTable:
         scores = self.counts.scores
         if scores.dtype.kind != "f" and max(map(abs, self.score_range)) > 2**53:
             scores = scores.astype(object)  # floats would round these integers
-        return np.append(self.unreachable, scores)
+        return np.append(self.infinite_threshold, scores)
 
     @property
     def score_range(self) -> tuple[float, float]:
         """The lowest and the highest score."""
-        non_empty = [half.scores for half in self.halves if len(half)]
+        non_empty = [half.scores for half in self.sorted_by_class if len(half)]
         lowest = min(scores[0].item() for scores in non_empty)
         highest = max(scores[-1].item() for scores in non_empty)
         return lowest, highest
@@ -258,8 +262,8 @@ class ScoreTable:
             return math.nan
         if metric.name == "roc_auc":
             return self._roc_auc
-        if self.many is not None:
-            value = self.many.value(metric)
+        if self.fast_path is not None:
+            value = self.fast_path.value(metric)
             if value is not None:
                 return value
         return float(metric.compute(self.counts))
@@ -270,8 +274,8 @@ class ScoreTable:
         The name "threshold" gives the thresholds themselves.
         """
         if name == "threshold":
-            return self.thresholds[self.first_index :]
-        return count_metric(name, "in a curve").values(self.counts.cumulative[self.first_index :])
+            return self.thresholds[self.lowest_index :]
+        return count_metric(name, "in a curve").values(self.counts.cumulative[self.lowest_index :])
 
     def index_of(self, threshold: float) -> int:
         """A threshold's index: the number of distinct scores that it flags."""
@@ -301,7 +305,7 @@ class ScoreTable:
     def confusion_at(self, threshold: float) -> ConfusionTable:
         """The confusion matrix at a threshold."""
         classes = self.classes.with_negative()
-        positive = classes.position[self.positive]
+        positive = classes.row_by_label[self.positive]
         negative = 1 - positive
         weights = self.weights_at(threshold)
         cells = [
@@ -322,7 +326,7 @@ class ScoreTable:
         """This table with its classes reweighted to a target prevalence, unless that is None."""
         if prevalence is None:
             return self
-        positives, negatives = self.halves
+        positives, negatives = self.sorted_by_class
         positive_factor, negative_factor = class_factors(
             positives.weights.total, negatives.weights.total, prevalence
         )
@@ -370,7 +374,7 @@ class ScoreTable:
         def is_in_upper_part(index: int) -> bool:
             """Whether the score at an index is on the higher side of the threshold."""
             score = ascending[index : index + 1]
-            (is_flagged,) = kernels.flags(
+            (is_flagged,) = kernels.flagged_mask(
                 score, threshold, lower_is_positive=self.lower_is_positive
             )
             return not is_flagged if self.lower_is_positive else bool(is_flagged)
@@ -385,15 +389,15 @@ class ScoreTable:
         Radiology.
         """
         if self.lower_is_positive:
-            lower, higher = self.halves
+            lower, higher = self.sorted_by_class
         else:
-            higher, lower = self.halves
+            higher, lower = self.sorted_by_class
         if not (len(higher) and len(lower)):
             return math.nan
-        if higher.weights.plain and lower.weights.plain:
+        if higher.weights.are_all_ones and lower.weights.are_all_ones:
             pairs = len(higher) * len(lower)
-            return kernels.count_wins_twice(higher.scores, lower.scores) / (2 * pairs)
-        return kernels.share_of_wins(
+            return kernels.twice_mann_whitney_u(higher.scores, lower.scores) / (2 * pairs)
+        return kernels.weighted_roc_auc(
             higher.scores, higher.weights.amounts, lower.scores, lower.weights.amounts
         )
 
@@ -411,7 +415,7 @@ def _threshold_precision(table: ScoreTable) -> int:
     return dtype.itemsize if dtype.kind == "f" else 8
 
 
-def as_typed_in(scores: Array) -> list[float]:
+def shortest_equal_numbers(scores: Array) -> list[float]:
     """Scores as the shortest Python numbers that NumPy finds equal to them: 0.7 for float32 0.7."""
     if scores.dtype.kind != "f":
         integers: list[float] = scores.tolist()

@@ -14,9 +14,9 @@ from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import score_metric
 from fourfold._support.wording import listing, option, plural, quoted
-from fourfold._tables.counts import Counts, counts_of
+from fourfold._tables.counts import Counts, counts_from_weights
 from fourfold._tables.scores import ScoreTable, positive_class
-from fourfold._tables.table import Table, wrap
+from fourfold._tables.table import Table, wrap_storage
 from fourfold.errors import InputError
 
 
@@ -80,7 +80,7 @@ class Sweep(Table[ScoreTable]):
                 ignore=ignore,
             )
         except AllIgnoredError as ignored:
-            classes = Classes.of([], positive=read_positive(pos_label))
+            classes = Classes.from_labels([], positive=read_positive(pos_label))
             scores = np.zeros(0)
             is_positive = np.zeros(0, bool)
             weights = Weights(0)
@@ -91,7 +91,7 @@ class Sweep(Table[ScoreTable]):
             is_positive = rows.truth.equals(positive_class(classes))
             weights = rows.weights
             missing_counts = rows.missing
-        table = ScoreTable.of(
+        table = ScoreTable.from_cases(
             classes,
             scores,
             is_positive,
@@ -99,7 +99,7 @@ class Sweep(Table[ScoreTable]):
             lower_is_positive=lower_is_positive,
             missing=missing_counts,
         )
-        return wrap(cls, table)
+        return wrap_storage(cls, table)
 
     @property
     def positive(self) -> Label | None:
@@ -118,7 +118,7 @@ class Sweep(Table[ScoreTable]):
             >>> Sweep.from_scores([1, 1, 0], [0.9, 0.5, 0.2]).at(0.5)
             Counts(tp=2, fp=0, fn=0, tn=1)
         """
-        return counts_of(self._storage.weights_at(read_number(threshold, "threshold")))
+        return counts_from_weights(self._storage.weights_at(read_number(threshold, "threshold")))
 
     def metric(self, name: str) -> float:
         """A metric of all thresholds, such as "roc_auc", or NaN if it is undefined.
@@ -173,5 +173,5 @@ class Sweep(Table[ScoreTable]):
         return hash((self.positive, score_range))
 
     def __repr__(self) -> str:
-        positives, negatives = (half.weights.total_cases for half in self._storage.halves)
+        positives, negatives = (half.weights.total_cases for half in self._storage.sorted_by_class)
         return f"<Sweep of {plural(positives, 'positive')} and {plural(negatives, 'negative')}>"

@@ -75,7 +75,7 @@ class Table(Generic[Storage]):
         return storage
 
 
-def wrap(kind: type[Wrapper], storage: ConfusionTable | ScoreTable) -> Wrapper:
+def wrap_storage(kind: type[Wrapper], storage: ConfusionTable | ScoreTable) -> Wrapper:
     """Wrap storage in its public class, `kind`, which is ConfusionMatrix or Sweep."""
     table = object.__new__(kind)
     table._set_storage(storage)  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold._kernels import Array
-from fourfold._kernels.scores import count_wins_twice, sort_by_class, sort_scores
+from fourfold._kernels.scores import sort_by_class, sort_scores, twice_mann_whitney_u
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.scores import average_precision, roc_auc
 from fourfold.compat._alerts import warn, warn_undefined
@@ -151,7 +151,7 @@ def _mann_whitney_auc(positives: Array, negatives: Array) -> float:
 
     A tie counts as half (Hanley and McNeil, 1982). Both arrays hold scores in ascending order.
     """
-    return count_wins_twice(positives, negatives) / (2 * len(positives) * len(negatives))
+    return twice_mann_whitney_u(positives, negatives) / (2 * len(positives) * len(negatives))
 
 
 def _average_over_labels(

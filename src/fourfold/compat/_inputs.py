@@ -46,7 +46,7 @@ class ClassColumn:
         unlisted = sorted(set(self.classes) - set(classes))
         if unlisted:
             raise InputError(f"y_true has {listing(unlisted)}, which labels= lacks. Add them.")
-        coded = self.column.coded()
+        coded = self.column.with_listed_values()
         return positions_in(classes, coded.values or ()).take(coded.data)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fourfold._columns.arrays import library_of
 from fourfold._kernels import Array
 from fourfold._metrics.class_scores import ScoreMatrix
-from fourfold._metrics.scores import squared_error, surprise
+from fourfold._metrics.scores import case_log_loss, squared_error
 from fourfold._support.wording import listing
 from fourfold.compat._alerts import warn, warn_undefined
 from fourfold.compat._classes import (
@@ -59,9 +59,9 @@ def log_loss(
     indicators = _truth_indicators(truth, probabilities, labels)
     epsilon = np.finfo(probabilities.dtype).eps
     if isinstance(truth, ClassColumn):
-        losses = surprise(probabilities[indicators].clip(epsilon, 1 - epsilon))
+        losses = case_log_loss(probabilities[indicators].clip(epsilon, 1 - epsilon))
     else:  # a row of indicators may have any number of true cells
-        losses = (indicators * surprise(probabilities.clip(epsilon, 1 - epsilon))).sum(axis=1)
+        losses = (indicators * case_log_loss(probabilities.clip(epsilon, 1 - epsilon))).sum(axis=1)
     return _mean_or_sum(losses, weights, normalize=normalize)
 
 

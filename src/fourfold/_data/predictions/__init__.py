@@ -10,7 +10,7 @@ The first row are `Answers`, which can be counted as they are. Scores become ans
 """
 
 from fourfold._data.predictions.answers import Answers, PredictedClasses, PredictedLabels
-from fourfold._data.predictions.base import Kind, Predictions, Threshold
+from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
 from fourfold._data.predictions.binary_score import BinaryScore
 from fourfold._data.predictions.scores_by_class import ClassScores, LabelScores, ScoresByClass
 
@@ -18,11 +18,11 @@ __all__ = [
     "Answers",
     "BinaryScore",
     "ClassScores",
-    "Kind",
     "LabelScores",
     "PredictedClasses",
     "PredictedLabels",
     "Predictions",
     "ScoresByClass",
+    "StatisticKind",
     "Threshold",
 ]

@@ -12,8 +12,8 @@ from fourfold._data.predictions.base import Predictions
 from fourfold._data.provenance import Provenance
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
-from fourfold._metrics.averages import occurring
-from fourfold._metrics.count_arrays import CountArrays, in_floats
+from fourfold._metrics.averages import occurring_classes
+from fourfold._metrics.count_arrays import CountArrays, evaluate_in_floats
 from fourfold._metrics.entry import CountMetric, RowMetric
 from fourfold._metrics.label_sets import SetConfusion, has_class
 from fourfold._metrics.statistic import Statistic
@@ -159,7 +159,7 @@ class PredictedLabels(Answers):
     @cached_property
     def labelled_rows(self) -> Array:
         """The rows that have a true or a predicted label."""
-        return np.flatnonzero(occurring(self._set_counts.by_cell)[self.row_cells])
+        return np.flatnonzero(occurring_classes(self._set_counts.by_cell)[self.row_cells])
 
     def case_values(self, statistic: Statistic) -> tuple[Array, Cases]:
         """Each case's value of a metric such as the Hamming loss, or of a samples average."""
@@ -175,11 +175,11 @@ class PredictedLabels(Answers):
     def _values_of_row_metric(self, metric: RowMetric) -> tuple[Array, Cases]:
         """Each case's subset accuracy or Hamming loss, with the weights to average them by."""
         counts = self._set_counts
-        values = in_floats(metric.of_case, counts.by_cell)[self.row_cells]
+        values = evaluate_in_floats(metric.of_case, counts.by_cell)[self.row_cells]
         if metric.name != "hamming_loss" or not counts.unknown.nnz:
             return values, self.cases
         # Each known label counts once, so a case weighs as much as it has known labels.
-        known_labels = in_floats("tp + fp + fn + tn", counts.by_cell)[self.row_cells]
+        known_labels = evaluate_in_floats("tp + fp + fn + tn", counts.by_cell)[self.row_cells]
         design = self.cases.design
         design = replace(design, weights=design.weights.scaled(known_labels))
         return values, replace(self.cases, design=design)

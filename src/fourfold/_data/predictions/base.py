@@ -48,7 +48,7 @@ _MULTILABEL_HEADLINE = (
 )
 
 
-class Kind(Enum):
+class StatisticKind(Enum):
     """How a statistic is worked out, which decides the methods that can give its interval."""
 
     COUNTS = auto()
@@ -63,7 +63,7 @@ class Kind(Enum):
     """From bins of one probability, or from a fit to it."""
 
     @classmethod
-    def of_score_metric(cls, metric: ScoreMetric) -> "Kind":
+    def of_score_metric(cls, metric: ScoreMetric) -> "StatisticKind":
         """How a metric of one score is worked out."""
         if isinstance(metric, AreaMetric):
             return cls.AREA
@@ -176,7 +176,7 @@ class Predictions(ABC):
         return "there are no scores"
 
     @property
-    def ranked(self) -> Self:
+    def with_ranking_score(self) -> Self:
         """The predictions with whatever a threshold applies to as their score."""
         return self
 
@@ -227,16 +227,16 @@ class Predictions(ABC):
         """Whether a metric of calibration is about the confidence in the predicted class."""
         return True
 
-    def kind_of(self, statistic: Statistic, classes: Classes) -> Kind:
+    def kind_of(self, statistic: Statistic, classes: Classes) -> StatisticKind:
         """How a statistic is worked out for a matrix of `classes`, or else a refusal."""
         metric = statistic.metric
         is_mean_of_cases = isinstance(metric, RowMetric) and bool(metric.of_case)
         is_mean_of_cases = is_mean_of_cases or statistic.average == "samples"
         if classes.is_multilabel and is_mean_of_cases and not isinstance(metric, ScoreMetric):
-            return Kind.MEAN
-        statistic.check_countable(classes)
+            return StatisticKind.MEAN
+        statistic.check_matrix_suffices(classes)
         statistic.row_in(classes)
-        return Kind.COUNTS
+        return StatisticKind.COUNTS
 
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
         """The predictions for a subset of the rows, at its own prevalence unless one is given."""

@@ -11,17 +11,17 @@ from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases, binary_codes
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions.answers import Answers, PredictedClasses
-from fourfold._data.predictions.base import Kind, Predictions, Threshold
+from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
 from fourfold._data.provenance import Provenance
 from fourfold._kernels import Array
-from fourfold._kernels.scores import dense_ranks, flags, rows_by_class
+from fourfold._kernels.scores import dense_ranks, flagged_mask, rows_by_class
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
 from fourfold._metrics.scores import ScoreCounts, are_probabilities
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Task
-from fourfold._rules.costs import CostMatrix, both_chances, expected_saving
+from fourfold._rules.costs import CostMatrix, expected_saving, two_class_probabilities
 from fourfold._support.records import record
 from fourfold._support.wording import quoted
 from fourfold._tables.confusion import ConfusionTable
@@ -51,7 +51,7 @@ class BinaryScore(Predictions):
     ) -> Self:
         """A table of scores as predictions, with a row for each of its stored scores."""
         is_positive = np.arange(table.size) < len(table.positives)
-        weights = Weights.stacked([half.weights for half in table.halves])
+        weights = Weights.stacked([half.weights for half in table.sorted_by_class])
         cases = Cases(
             classes=table.classes,
             true=binary_codes(table.classes, is_positive),
@@ -61,7 +61,7 @@ class BinaryScore(Predictions):
             cases=cases,
             provenance=replace(provenance or Provenance(), missing=table.missing),
             lower_is_positive=table.lower_is_positive,
-            score=np.concatenate([half.scores for half in table.halves]),
+            score=np.concatenate([half.scores for half in table.sorted_by_class]),
             counted=table,
         )
 
@@ -90,7 +90,7 @@ class BinaryScore(Predictions):
         """The counts at every threshold of the score."""
         if self.counted is not None:
             return self.counted
-        return ScoreTable.of(
+        return ScoreTable.from_cases(
             self.cases.classes,
             self.score,
             self.cases.is_positive,
@@ -121,7 +121,7 @@ class BinaryScore(Predictions):
         return self.score_table.why_not_probabilities
 
     @cached_property
-    def score_places(self) -> Array:
+    def score_ranks(self) -> Array:
         """Each row's place among the distinct scores, in the order that they are flagged."""
         places = dense_ranks(self.score)
         return places if self.lower_is_positive else places.max(initial=0) - places
@@ -142,8 +142,8 @@ class BinaryScore(Predictions):
             return None
         scores = self.score_table.counts.scores
         is_positive = self.cases.is_positive
-        of_positives = sum_by(self.score_places[is_positive], costs[is_positive], len(scores))
-        of_negatives = sum_by(self.score_places[~is_positive], costs[~is_positive], len(scores))
+        of_positives = sum_by(self.score_ranks[is_positive], costs[is_positive], len(scores))
+        of_negatives = sum_by(self.score_ranks[~is_positive], costs[~is_positive], len(scores))
         return ScoreCounts(scores, of_positives, of_negatives).cumulative
 
     def with_saving(self, cost_fp: float, cost_fn: float) -> Self:
@@ -165,7 +165,7 @@ class BinaryScore(Predictions):
         return self.saving is not None
 
     @property
-    def ranked(self) -> Self:
+    def with_ranking_score(self) -> Self:
         """The predictions with whatever a threshold applies to as their score."""
         return self._saving_as_score or self
 
@@ -179,12 +179,14 @@ class BinaryScore(Predictions):
 
     def table_at(self, threshold: Threshold) -> ConfusionTable:
         """The confusion table at a threshold, read off the sorted scores."""
-        return self.ranked.score_table.confusion_at(_single(threshold))
+        return self.with_ranking_score.score_table.confusion_at(_single(threshold))
 
     def answers_at(self, threshold: Threshold) -> PredictedClasses:
         """The classes that result from flagging the cases whose score reaches a threshold."""
-        is_flagged = flags(
-            self.ranked.score, _single(threshold), lower_is_positive=self.lower_is_positive
+        is_flagged = flagged_mask(
+            self.with_ranking_score.score,
+            _single(threshold),
+            lower_is_positive=self.lower_is_positive,
         )
         table = self.table_at(threshold)
         return PredictedClasses.from_flags(is_flagged, self.cases, self.provenance, table)
@@ -192,7 +194,7 @@ class BinaryScore(Predictions):
     def cheapest_actions(self, matrix: CostMatrix) -> Array:
         """For each row, the place of the action with the lowest expected cost."""
         positive_row = matrix.classes.index(self.cases.classes.positive)
-        return matrix.cheapest(*both_chances(self.score, positive_row))
+        return matrix.cheapest(*two_class_probabilities(self.score, positive_row))
 
     def answers_from_actions(self, actions: Array) -> PredictedClasses:
         """The actions of a cost matrix of the two classes, as predicted classes."""
@@ -237,7 +239,7 @@ class BinaryScore(Predictions):
     def confidence_in(self, answers: Answers, rows: Array) -> Array:
         """The share of all cases whose score speaks less for the answer than each row's does."""
         cases_below = np.zeros(len(rows))
-        for half in self.score_table.halves:
+        for half in self.score_table.sorted_by_class:
             places = half.scores.searchsorted(self.score[rows])
             counts = half.weights.cases
             cases_below += places if counts is None else np.append(0, counts.cumsum())[places]
@@ -249,16 +251,16 @@ class BinaryScore(Predictions):
         """Calibration is always that of the score itself."""
         return False
 
-    def kind_of(self, statistic: Statistic, classes: Classes) -> Kind:
+    def kind_of(self, statistic: Statistic, classes: Classes) -> StatisticKind:
         """One score gives any metric of the positive class, and the areas of either class."""
         metric = statistic.metric
         if not isinstance(metric, ScoreMetric):
             return super().kind_of(statistic, classes)
-        kind = Kind.of_score_metric(metric)
+        kind = StatisticKind.of_score_metric(metric)
         row = None if statistic.label is None else classes.row_of(statistic.label)
         is_of_positive_class = not statistic.average and row in (None, classes.positive_row)
         is_of_one_class = row is not None or statistic.average == "worst_class"
-        if is_of_positive_class or (kind is Kind.AREA and is_of_one_class):
+        if is_of_positive_class or (kind is StatisticKind.AREA and is_of_one_class):
             return kind
         raise InputError(
             f"{statistic.name} needs a score for each class, and there is one score, for "

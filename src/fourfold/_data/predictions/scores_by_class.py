@@ -9,15 +9,20 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._data.cases import Cases
 from fourfold._data.predictions.answers import Answers, PredictedLabels
-from fourfold._data.predictions.base import Kind, Predictions, Threshold
+from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
 from fourfold._data.predictions.binary_score import BinaryScore
 from fourfold._kernels import Array
-from fourfold._kernels.scores import flags
-from fourfold._metrics.averages import occurring
+from fourfold._kernels.scores import flagged_mask
+from fourfold._metrics.averages import occurring_classes
 from fourfold._metrics.class_scores import ScoreMatrix
 from fourfold._metrics.entry import RowMetric, ScoreMetric
-from fourfold._metrics.label_sets import encode_sets, indicators_by_label, marked, with_unknown
-from fourfold._metrics.scores import surprise
+from fourfold._metrics.label_sets import (
+    encode_sets,
+    entries_equal_to,
+    indicators_by_label,
+    with_unknown,
+)
+from fourfold._metrics.scores import case_log_loss
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Task
 from fourfold._rules.costs import CostMatrix
@@ -58,7 +63,7 @@ class ScoresByClass(Predictions):
     @property
     def are_between_0_and_1(self) -> bool:
         """Whether every score lies between 0 and 1, give or take rounding."""
-        return self.scores.are_shares
+        return self.scores.are_between_0_and_1
 
     @property
     def why_not_probabilities(self) -> str | None:
@@ -71,7 +76,7 @@ class ScoresByClass(Predictions):
         return ClassAreas(
             self.scores,
             cases.rows_of_each_class(),
-            occurring(confusion.counts.by_class),
+            occurring_classes(confusion.counts.by_class),
             cases.design.weights,
             None if cases.classes.is_multilabel else cases.true,
             self.lower_is_positive,
@@ -105,18 +110,18 @@ class ScoresByClass(Predictions):
         """The binary problem of one class or label, without the rows where it is unknown."""
         return cast("BinaryScore", super().against_rest(row))
 
-    def kind_of(self, statistic: Statistic, classes: Classes) -> Kind:
+    def kind_of(self, statistic: Statistic, classes: Classes) -> StatisticKind:
         """A metric of scores is given for one class, and the areas also as averages."""
         metric = statistic.metric
         if not isinstance(metric, ScoreMetric):
             return super().kind_of(statistic, classes)
         if statistic.label is not None:
             classes.row_of(statistic.label)  # which refuses an unknown class
-            return Kind.of_score_metric(metric)
+            return StatisticKind.of_score_metric(metric)
         if statistic.average == "worst_class":
-            return Kind.of_score_metric(metric)
+            return StatisticKind.of_score_metric(metric)
         if metric.name in AREAS and statistic.average in ("macro", "weighted"):
-            return Kind.MEAN_AREA
+            return StatisticKind.MEAN_AREA
         example = quoted(f"{metric.name}[{classes.labels[-1]}]")
         average = "macro" if metric.name in AREAS else "worst_class"
         alternative = f", or ask for {average}_{metric.name}" if metric.better else ""
@@ -145,7 +150,7 @@ class ClassScores(ScoresByClass):
     @property
     def answers_by_highest_score(self) -> bool:
         """Whether the model's answer is always the class with the highest score."""
-        return np.array_equal(self.predicted.pred, self.scores.highest())
+        return np.array_equal(self.predicted.pred, self.scores.top_classes())
 
     @property
     def multiclass_score_metrics(self) -> list[str]:
@@ -163,23 +168,23 @@ class ClassScores(ScoresByClass):
 
     def answers_from_actions(self, actions: Array) -> Answers:
         """The actions of a cost matrix as predicted classes, each with its probability."""
-        confidence = self.scores.of_classes(actions)
+        confidence = self.scores.scores_for(actions)
         return replace(self.predicted, pred=actions, confidence=confidence, counted=None)
 
     def judges_confidence_by(self, metric: ScoreMetric) -> bool:
         """The calibration error is that of the top class. Other fits need one named class."""
         return metric.name.startswith("ece")
 
-    def kind_of(self, statistic: Statistic, classes: Classes) -> Kind:
+    def kind_of(self, statistic: Statistic, classes: Classes) -> StatisticKind:
         """Scores of classes that exclude each other also give top-k accuracy and mean losses."""
         metric = statistic.metric
         if isinstance(metric, RowMetric) and not metric.of_case and statistic.average != "samples":
-            return Kind.MEAN if metric.k else Kind.MEAN_AREA
+            return StatisticKind.MEAN if metric.k else StatisticKind.MEAN_AREA
         if isinstance(metric, ScoreMetric) and not statistic.average and statistic.label is None:
-            kind = Kind.of_score_metric(metric)
+            kind = StatisticKind.of_score_metric(metric)
             # Without probabilities, the calibration error is undefined rather than refused.
             is_undefined = self.judges_confidence_by(metric) and self.why_not_probabilities
-            if kind is Kind.MEAN or (kind is Kind.CALIBRATION and is_undefined):
+            if kind is StatisticKind.MEAN or (kind is StatisticKind.CALIBRATION and is_undefined):
                 return kind
         return super().kind_of(statistic, classes)
 
@@ -190,7 +195,7 @@ class ClassScores(ScoresByClass):
             return self._rank_of_true_class < metric.k, self.cases
         if metric.name == "brier":
             return self.scores.squared_errors(self.cases.true), self.cases
-        return surprise(self.scores.of_classes(self.cases.true)), self.cases
+        return case_log_loss(self.scores.scores_for(self.cases.true)), self.cases
 
     @cached_property
     def _rank_of_true_class(self) -> Array:
@@ -213,11 +218,11 @@ class LabelScores(ScoresByClass):
         assert cases.label_sets is not None
         thresholds = np.broadcast_to(threshold, len(cases.classes.labels)).tolist()
         flagged_rows = [
-            np.flatnonzero(flags(score, cut, lower_is_positive=self.lower_is_positive))
+            np.flatnonzero(flagged_mask(score, cut, lower_is_positive=self.lower_is_positive))
             for score, cut in zip(self.scores.columns(len(thresholds)), thresholds, strict=True)
         ]
         flagged = indicators_by_label(flagged_rows, cases.row_count)
-        unknown = marked(cases.label_sets, -1)[cases.true]
+        unknown = entries_equal_to(cases.label_sets, -1)[cases.true]
         # The predicted sets may be new ones, so the true sets are coded again together with them.
         sets, (new_codes, pred) = encode_sets([cases.label_sets, with_unknown(flagged, unknown)])
         recoded = replace(cases, label_sets=sets, true=new_codes[cases.true])

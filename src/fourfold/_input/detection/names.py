@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from fourfold._columns.cell_text import tidy, typed_value
+from fourfold._columns.cell_text import tidy_text, typed_value
 from fourfold._input.detection import keywords
 from fourfold._input.detection.keywords import LIKELY_TRUTH, PREDICTION, SCORE, SURE_TRUTH
 from fourfold._support.wording import listing, option, question, quoted
@@ -298,13 +298,13 @@ def classes_named(
 
 def score_affix(name: str) -> str:
     """The prefix or suffix, such as `prob_`, around the class in a column's name, or ""."""
-    match = _SCORE_PREFIX.match(tidy(name)) or _SCORE_SUFFIX.search(tidy(name))
+    match = _SCORE_PREFIX.match(tidy_text(name)) or _SCORE_SUFFIX.search(tidy_text(name))
     return match[0].casefold() if match else ""
 
 
 def _without_score_affixes(names: Sequence[str]) -> Iterator[list[str]]:
     """The names as they are, then again after each shared affix such as `prob_` is removed."""
-    stems = [tidy(name) for name in names]
+    stems = [tidy_text(name) for name in names]
     yield stems
     for pattern, find in (
         (_SCORE_PREFIX, _SCORE_PREFIX.match),
@@ -326,7 +326,7 @@ def _without_common_affixes(names: Sequence[str]) -> Iterator[list[str]]:
 
     Not all of it need go, since the classes themselves may begin or end alike.
     """
-    names = [tidy(name) for name in names]
+    names = [tidy_text(name) for name in names]
     if len(names) < 2:
         return
     prefix = commonprefix(names)  # noqa: RUF071

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fourfold._columns.classes import evident_pair
+from fourfold._columns.classes import conventional_binary_pair
 from fourfold._columns.roles import Role
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.ambiguity import unused_column_finding, which_column_question
@@ -218,7 +218,9 @@ class OutputFinder:
             return []
         score = candidates[0]
         names_a_class = class_named_by(score, written_classes | classes) is not None
-        has_positive = names_a_class or self.options.pos_label is not None or evident_pair(classes)
+        has_positive = (
+            names_a_class or self.options.pos_label is not None or conventional_binary_pair(classes)
+        )
         is_usable = len(candidates) == 1 and has_positive and preview.has_only_numbers(score)
         if is_usable and (names_a_class or score_columns.is_positive_score(preview, pred, score)):
             return [score]

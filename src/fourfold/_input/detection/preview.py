@@ -131,7 +131,9 @@ class Preview:
         """
         keeping_order = Options(show=(name,))
         loaded = self.source.load({Role.INSPECTED: [factor, name]}, keeping_order)
-        levels, values = (c.with_missing_as_value().coded() for c in loaded.labels(Role.INSPECTED))
+        levels, values = (
+            c.with_missing_as_value().with_listed_values() for c in loaded.labels(Role.INSPECTED)
+        )
         first_rows = (
             np.flatnonzero(levels.data == code)[:SAMPLE_ROWS] for code in np.unique(levels.data)
         )
@@ -284,7 +286,7 @@ class Preview:
 
 def _cross_tabulate(labels: Sequence[Labels], row_counts: Array) -> FrequencyTable:
     """The frequency table of loaded columns, whose row i stands for `row_counts[i]` source rows."""
-    columns = [column.with_missing_as_value().coded() for column in labels]
+    columns = [column.with_missing_as_value().with_listed_values() for column in labels]
     shape = [len(column.values or ()) for column in columns]
     combination_of_row, combinations = encode_numbers(
         np.ravel_multi_index([column.data for column in columns], shape)

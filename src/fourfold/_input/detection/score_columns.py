@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.cell_text import tidy, typed_value
+from fourfold._columns.cell_text import tidy_text, typed_value
 from fourfold._input.detection.keywords import CLASS_NAMES, MODEL_OUTPUT
 from fourfold._input.detection.names import (
     classes_named,
@@ -23,7 +23,7 @@ from fourfold._input.detection.preview import Preview
 from fourfold._input.parsing.list_cells import NEARLY_ONE, score_values
 from fourfold._input.sources.source import SideBySide, names_among
 from fourfold._kernels import Array
-from fourfold._kernels.scores import count_wins_twice, sort_by_class
+from fourfold._kernels.scores import sort_by_class, twice_mann_whitney_u
 from fourfold._metrics.scores import is_probability
 
 MIN_ROWS_FOR_A_PATTERN = 8
@@ -241,7 +241,7 @@ def _ranks_flagged_first(scores: Array, is_flagged: Array, sign: int) -> bool:
     if could_be_confidence(scores):
         return bool(flagged[0] >= unflagged[-1])
     twice_the_wins_needed = 2 * _MIN_AUC_ON_PREDICTIONS * len(flagged) * len(unflagged)
-    return count_wins_twice(flagged, unflagged) >= twice_the_wins_needed
+    return twice_mann_whitney_u(flagged, unflagged) >= twice_the_wins_needed
 
 
 def _group_by_score_affix(names: list[str]) -> dict[str, list[str]]:
@@ -295,7 +295,7 @@ def _class_scores_with_any_affix(
     Only adding up to 1 tells such columns from features.
     """
     longest_class = max(map(str, classes), key=lambda text: (len(text), text)).casefold()
-    texts = {name: tidy(name).casefold() for name in candidates}
+    texts = {name: tidy_text(name).casefold() for name in candidates}
     splits = (text.rpartition(longest_class) for text in texts.values() if longest_class in text)
     affixes = dict.fromkeys((prefix, suffix) for prefix, _, suffix in splits)
     options = preview.options

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._columns.cell_text import typed_value
-from fourfold._columns.classes import evident_pair
+from fourfold._columns.classes import conventional_binary_pair
 from fourfold._input.detection.names import words
 from fourfold._input.detection.score_columns import MIN_ROWS_TO_DOUBT_PERFECTION
 from fourfold._kernels import Array
@@ -154,7 +154,11 @@ def _check_same_coding(
     `true` and `predicted` are each side's sorted classes, and `mismatch` opens the message.
     """
     remedy = f"If these are the classes, list them all in {option('labels')}."
-    if evident_pair(true) and evident_pair(predicted) and true[1] == predicted[1]:
+    if (
+        conventional_binary_pair(true)
+        and conventional_binary_pair(predicted)
+        and true[1] == predicted[1]
+    ):
         relabelling = {predicted[0]: true[0]}
         raise question(
             f"{mismatch}. If both mean the same two classes, use "

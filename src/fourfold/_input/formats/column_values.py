@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from fourfold._columns.cell_text import tidy, typed_value
+from fourfold._columns.cell_text import tidy_text, typed_value
 from fourfold._input.formats.comments import may_be_comment
 
 _ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
@@ -74,7 +74,9 @@ def values_by_column(rows: Sequence[Sequence[str]], width: int) -> list[ColumnVa
 
 def cannot_be_case(row: Sequence[str], columns: Sequence[ColumnValues]) -> bool:
     """Whether a row has a word in a column where the cases have numbers."""
-    return any(column.rules_out(tidy(cell)) for cell, column in zip(row, columns, strict=False))
+    return any(
+        column.rules_out(tidy_text(cell)) for cell, column in zip(row, columns, strict=False)
+    )
 
 
 def looks_like_case(row: Sequence[str], columns: Sequence[ColumnValues]) -> bool:
@@ -85,7 +87,7 @@ def looks_like_case(row: Sequence[str], columns: Sequence[ColumnValues]) -> bool
     """
     if cannot_be_case(row, columns):
         return False
-    cells = [tidy(cell) for cell in row]
+    cells = [tidy_text(cell) for cell in row]
     has_one_cell = sum(map(bool, cells)) == 1  # a lone number is as likely a year in a title
     return any(
         column.has(cell) or (is_number(cell) and column.holds_numbers and not has_one_cell)

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from fourfold._columns.cell_text import tidy, typed_value, whole_number_in
+from fourfold._columns.cell_text import tidy_text, typed_value, whole_number_in
 from fourfold._input.detection.names import squashed, suggested_role
 from fourfold._input.formats.column_values import is_number
 from fourfold._input.formats.file_table import FileTable, table_in_memory
@@ -29,13 +29,13 @@ def matrix_as_long_form(table: FileTable, *, transpose: bool) -> FileTable | Non
     positions = [
         position
         for position, name in enumerate(table.names)
-        if name or any(map(tidy, table.head[position]))
+        if name or any(map(tidy_text, table.head[position]))
     ]
     # Under a class in the corner stand counts: that matrix has no row labels.
     if len(positions) < 3 or is_number(table.names[positions[0]]):
         return None
     label_position, *count_positions = positions
-    row_names, row_role = _without_role_prefix(list(map(tidy, table.head[label_position])))
+    row_names, row_role = _without_role_prefix(list(map(tidy_text, table.head[label_position])))
     column_names, column_role = _without_role_prefix(
         [table.names[position] for position in count_positions]
     )
@@ -46,7 +46,7 @@ def matrix_as_long_form(table: FileTable, *, transpose: bool) -> FileTable | Non
         return None
 
     frame = pl.concat(table.batches(positions), how="diagonal")  # batches may differ in order
-    row_names, _ = _without_role_prefix(list(map(tidy, frame[str(label_position)])))
+    row_names, _ = _without_role_prefix(list(map(tidy_text, frame[str(label_position)])))
     counts = frame.select(
         pl.col(str(position)).cast(pl.String).str.strip_chars() for position in count_positions
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._input.formats.delimited_blocks import BlockReader, without_outer_quotes
 from fourfold._input.formats.dialect import FASTTEXT_LINE, find_dialect
 from fourfold._input.formats.encoding import TextFile
@@ -78,9 +78,9 @@ def _read_one_column(text: TextFile, options: Options, wanted: Collection[str]) 
     if all(map(FASTTEXT_LINE.match, values.head(FIRST_ROWS))):
         values = values.str.extract(r"^((?:__label__\S+ ?)*)").str.strip_chars()
     rows = [[value] for value in values.head(FIRST_ROWS)]
-    if not any(tidy(value) for (value,) in rows):  # the first values are all missing
+    if not any(tidy_text(value) for (value,) in rows):  # the first values are all missing
         rows = [[value] for value in values]
-    if not any(tidy(value) for (value,) in rows):
+    if not any(tidy_text(value) for (value,) in rows):
         raise EmptyFileError(f"{title} is empty. It needs at least one row.")
     layout = layout_of_one_column(rows)
     first_value_recurs_later = (values.slice(len(rows)) == layout.names[0]).any()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._input.formats.column_values import cannot_be_case, looks_like_case
 from fourfold._input.formats.dialect import fills_a_row
 from fourfold._input.formats.encoding import TextFile
@@ -86,12 +86,12 @@ class CarefulParser:
         has_comment_mark = line.startswith("# ")
         if not fills_a_row(fields, len(self.header.names)):
             is_ragged_case = any(
-                column.has(tidy(field))
+                column.has(tidy_text(field))
                 for field in fields[1:]
                 for column in self.header.columns[1:]
             )
             return has_comment_mark or not is_ragged_case
-        is_hash_token = tidy(fields[0]) == "#" and self.delimiter != " "
+        is_hash_token = tidy_text(fields[0]) == "#" and self.delimiter != " "
         if is_hash_token or not has_comment_mark:
             return False
         return self._is_full_width_comment(line, fields, row)
@@ -99,7 +99,7 @@ class CarefulParser:
     def _is_full_width_comment(self, line: str, fields: list[str], row: int) -> bool:
         """Whether a line that starts with `# ` and fills a row is a comment. If unsure, refuse."""
         columns = self.header.columns
-        without_mark = [tidy(field) for field in (fields[0][1:], *fields[1:])]
+        without_mark = [tidy_text(field) for field in (fields[0][1:], *fields[1:])]
         if without_mark == self.header.names:  # the header, as NumPy writes it
             return True
         later_fields = ["", *fields[1:]]
@@ -126,7 +126,7 @@ class CarefulParser:
         if not "".join(fields).strip():
             return self.keeps_empty_rows and len(fields) == len(names)
         outer_field = fields[0] if fields[0] else fields[-1]  # an index may have no name
-        may_repeat_header = tidy(outer_field) in self.header.recognisable_names
+        may_repeat_header = tidy_text(outer_field) in self.header.recognisable_names
         if may_repeat_header and self._repeats_header(fields, row):
             return False
         if len(fields) != len(names):
@@ -150,7 +150,7 @@ class CarefulParser:
 
     def _repeats_header(self, fields: list[str], row: int) -> bool:
         """Whether a row repeats the header. Refuse it if it may be a case or is in other order."""
-        values = [value for value in map(tidy, fields) if value]
+        values = [value for value in map(tidy_text, fields) if value]
         if set(values) != self.header.recognisable_names:
             return False
         check_repeated_header_is_not_case(self.header, row, self.text.file.title)

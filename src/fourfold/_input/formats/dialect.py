@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._input.formats.comments import starts_with_hash
 from fourfold._input.formats.layout import FIRST_ROWS, STRONG_EVIDENCE, Layout, find_layout
 from fourfold._input.formats.limits import csv
@@ -116,7 +116,7 @@ def _is_one_column(dialect: Dialect) -> bool:
         return True
     if dialect.layout.evidence == STRONG_EVIDENCE:
         return False
-    rows = [row for row in dialect.rows if tidy("".join(row)) and not starts_with_hash(row)]
+    rows = [row for row in dialect.rows if tidy_text("".join(row)) and not starts_with_hash(row)]
     later_rows = rows[min(len(rows) // 2, dialect.layout.header_row + 1) :]
     unsplit_count = sum(len(row) == 1 for row in later_rows)
     if 5 * unsplit_count > len(later_rows) + 2:

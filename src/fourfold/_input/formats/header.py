@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._input.formats.column_values import (
     ColumnValues,
     cannot_be_case,
@@ -65,7 +65,7 @@ def find_header(
     `rows` are the file's first rows, `wanted` holds the column names that the user gave, and
     `title` is what messages call the file.
     """
-    table = [[tidy(cell) for cell in row] for row in rows]
+    table = [[tidy_text(cell) for cell in row] for row in rows]
     if options.header is False:
         return _header_when_told_there_is_none(table)
     names = layout.names

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._input.detection.names import is_plain_name, squashed, suggested_role
 from fourfold._input.formats.column_values import is_number, is_text
 from fourfold._input.formats.comments import starts_with_hash, without_comment_mark
@@ -38,7 +38,7 @@ def find_layout(
     `wanted` holds the column names that the user gave. With `may_have_row_names`, cases that are
     one field wider than the header are taken to start with a row name.
     """
-    table = [[tidy(cell) for cell in row] for row in rows]
+    table = [[tidy_text(cell) for cell in row] for row in rows]
     filled_counts = [sum(map(bool, row)) for row in table]
     if len(table) > 1 and len(table[0]) == 2 and table[0][1] and filled_counts[1] == 2:
         filled_counts[0] = 2  # pandas writes no name above the index of a Series
@@ -61,8 +61,8 @@ def find_layout(
 
 def layout_of_one_column(rows: Sequence[Sequence[str]]) -> Layout:
     """The layout of a table that has one value a row. It starts at the first non-empty row."""
-    first = next(index for index, row in enumerate(rows) if any(map(tidy, row)))
-    names = [tidy(cell) for cell in rows[first]]
+    first = next(index for index, row in enumerate(rows) if any(map(tidy_text, row)))
+    names = [tidy_text(cell) for cell in rows[first]]
     return Layout(header_row=first, names=names, evidence=0, agreeing_rows=len(rows))
 
 

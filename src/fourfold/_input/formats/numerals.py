@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from fourfold._columns.cell_text import NA_WORDS, number_in, tidy
+from fourfold._columns.cell_text import NA_WORDS, number_in, tidy_text
 from fourfold._columns.column import column_title
 from fourfold._input.formats.file_table import FileTable
 from fourfold._support.wording import option, question, quoted
@@ -93,7 +93,7 @@ def _in_plain_notation(texts: pl.Series, decimal_mark: str) -> pl.Series:
 
 def _texts_without_currency(values: Sequence[object]) -> list[str]:
     """The strings among a column's values, without currency signs or surrounding spaces."""
-    texts = (tidy(value) for value in values if isinstance(value, str))
+    texts = (tidy_text(value) for value in values if isinstance(value, str))
     return [re.sub(_SPACES_AND_CURRENCY, "", text) for text in texts]
 
 

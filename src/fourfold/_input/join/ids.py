@@ -44,7 +44,7 @@ class SharedIds:
     @classmethod
     def _from_python_values(cls, columns: Sequence[Labels]) -> Self:
         """Code columns of ids of any type, turning each distinct value into text once."""
-        coded_columns = [column.with_missing_as_value().coded() for column in columns]
+        coded_columns = [column.with_missing_as_value().with_listed_values() for column in columns]
         distinct_values = [column.values or () for column in coded_columns]
         texts = [
             None if value is None else _id_as_text(value)

@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import OUTPUT_ROLES, Role
-from fourfold._columns.rows import check_in_line
+from fourfold._columns.rows import check_aligned
 from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
@@ -114,7 +114,7 @@ class Join:
         predictions = self.model.load(model_roles, self.options)
         truths = self.truths.load(truth_roles, self.options)
         for table in (predictions, truths):
-            check_in_line(table.all_columns)
+            check_aligned(table.all_columns)
             table.provenance.account.check(counted=table.size)
         is_truth_kept = self._pop_truth_conditions(truths)
         if has_ids:
@@ -232,9 +232,9 @@ class Join:
         for role, names in roles.items():
             for name in names:
                 if role is Role.ID or self.source_of(role, name) is self.truths:
-                    column = next(truth_columns[role]).at(rows.truth_rows)
+                    column = next(truth_columns[role]).take_or_missing(rows.truth_rows)
                 else:
-                    column = next(model_columns[role]).at(rows.model_rows)
+                    column = next(model_columns[role]).take_or_missing(rows.model_rows)
                 joined[role].append(replace(column, index=index))
         return joined
 

@@ -7,7 +7,7 @@ import numpy as np
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import SLICING, Role
-from fourfold._data.slicing import Axis, Coded, SliceValue, Slicing
+from fourfold._data.slicing import Axis, CodedColumn, SliceValue, Slicing
 from fourfold._input.detection.names import columns_called
 from fourfold._input.parsing.column_argument import ColumnArgument
 from fourfold._input.parsing.dates import PERIODS, Period, period_name, period_numbers, read_days
@@ -33,13 +33,13 @@ def read_slicings(source: RowsToParse, options: Options) -> tuple[Slicing, ...]:
         by_name = dict(columns[index] for index in crossing)
         if len(by_name) < len(crossing):  # one column is cut in two ways
             by_name = {str(by.columns[index]): columns[index][1] for index in crossing}
-        slicings.append(Slicing.of(by_name))
+        slicings.append(Slicing.from_columns(by_name))
     return tuple(slicings)
 
 
 def _coded_columns(
     by: ColumnArgument, source: RowsToParse, options: Options
-) -> Iterator[tuple[str, Coded]]:
+) -> Iterator[tuple[str, CodedColumn]]:
     """Each column of `by=` with its name, coded by category, by period or by range."""
     labels = iter(source.rows.by)
     dates = iter(source.rows.by_dates)
@@ -87,14 +87,14 @@ def without_cut(name: str) -> str:
     return name.rpartition(":")[0] or name
 
 
-def read_categories(column: Labels, options: Options, *, is_text: bool) -> Coded:
+def read_categories(column: Labels, options: Options, *, is_text: bool) -> CodedColumn:
     """Code a column by value, with blanks as one. A file's text is read as its labels are."""
     if is_text:
         column = column.mapped(Spelling([column.distinct()], na=options.na).label)
     elif any(map(_is_blank, column.values or ())):
         column = column.mapped(lambda value: None if _is_blank(value) else value)
     # Codes decide how tied slices rank, so they must not vary.
-    return Coded.of(column.with_missing_as_value().in_fixed_order())
+    return CodedColumn.from_labels(column.with_missing_as_value().in_fixed_order())
 
 
 def _split_off_cut(name: str, names_for: Callable[[str], Sequence[str]]) -> tuple[str, str | None]:
@@ -125,7 +125,7 @@ def _role_for_cut(cut: str | None) -> Role:
     return Role.BY_NUMBERS if cut in QUANTILES else Role.BY_DATES
 
 
-def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded:
+def _cut_into_periods(column: Labels, period: Period, options: Options) -> CodedColumn:
     """Code a column of dates by day, week, month, quarter or year, with the blanks last."""
     days = read_days(column, options.na)
     is_blank = np.isnan(days)
@@ -138,10 +138,10 @@ def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded
     names: list[SliceValue] = [
         f"week of {start}" if period == "week" else start for start in starts
     ]
-    return Coded(codes, [*names, None], Axis(positions, starts, period, is_time=True))
+    return CodedColumn(codes, [*names, None], Axis(positions, starts, period, is_time=True))
 
 
-def _cut_into_ranges(column: Column, cut: str, source: RowsToParse) -> Coded:
+def _cut_into_ranges(column: Column, cut: str, source: RowsToParse) -> CodedColumn:
     """Code a column of numbers by quartile or decile, with the blanks last."""
     if not isinstance(column, Ranges):  # A cluster may have cut it already.
         column = Ranges.from_numbers(column, cut, source.rows.weights.cases)
@@ -151,4 +151,4 @@ def _cut_into_ranges(column: Column, cut: str, source: RowsToParse) -> Coded:
     positions = used[used <= len(edges)].tolist()
     starts = [numbers.formatted(edges[code - 1]) if code else "" for code in positions]
     names: list[SliceValue] = [numbers.range_name(edges, code, code + 1) for code in positions]
-    return Coded(codes, [*names, None], Axis(positions, starts, cut, is_time=False))
+    return CodedColumn(codes, [*names, None], Axis(positions, starts, cut, is_time=False))

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Labels
-from fourfold._data.candidates import Searched
+from fourfold._data.candidates import SearchSpace
 from fourfold._data.cases import Cases, RowCosts
 from fourfold._data.design import SamplingDesign
 from fourfold._data.slicing import Folds, Slicing
@@ -33,13 +33,13 @@ class CaseDetails:
     ids: Labels | None
     shown: dict[str, Labels]
     slicings: tuple[Slicing, ...]
-    searched: Searched | None
+    searched: SearchSpace | None
     notes: list[Finding]
     _cases: list[Cases] = field(default_factory=list, init=False)
 
     @classmethod
     def read(
-        cls, source: RowsToParse, options: Options, searched_sample: Searched | None = None
+        cls, source: RowsToParse, options: Options, searched_sample: SearchSpace | None = None
     ) -> Self:
         """The details in a source's rows. Without groups, the rows of one id are a group.
 
@@ -58,7 +58,7 @@ class CaseDetails:
         design = SamplingDesign(
             weights=rows.weights,
             group=None if groups is None else groups.dense_codes(),
-            folds=Folds.of(rows.fold) if rows.fold else None,
+            folds=Folds.from_columns(rows.fold) if rows.fold else None,
             prevalence=options.prevalence,
         )
         if rows.group is not None and design.has_group_in_several_folds:

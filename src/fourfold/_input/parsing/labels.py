@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from fourfold._columns.cell_text import BOOLEAN_WORDS, NA_WORDS, number_in, tidy
+from fourfold._columns.cell_text import BOOLEAN_WORDS, NA_WORDS, number_in, tidy_text
 from fourfold._support.findings import Finding
 from fourfold._support.wording import joined, listing, option, question
 
@@ -33,7 +33,7 @@ class Spelling:
         """
         self._na_is_given = na is not None
         self._ignore_case = ignore_case
-        columns = [sorted({tidy(value) for value in column}) for column in (*truths, *preds)]
+        columns = [sorted({tidy_text(value) for value in column}) for column in (*truths, *preds)]
         na_texts = _na_among_numbers(columns) if na is None else _spellings_of_na(na, columns)
         self._missing_texts = {"", *na_texts}
         columns = [
@@ -60,7 +60,7 @@ class Spelling:
 
     def label(self, value: Any) -> Any:
         """The label that a cell or an option's value stands for, or None if it is missing."""
-        text = tidy(value)
+        text = tidy_text(value)
         if text in self._missing_texts:
             return None
         key = self._class_key(text)
@@ -78,7 +78,7 @@ class Spelling:
 
         `ignored` is the value of `ignore=`, which is exempt.
         """
-        one_sided = sorted((self._only_in_truth | self._only_in_predictions) - {tidy(ignored)})
+        one_sided = sorted((self._only_in_truth | self._only_in_predictions) - {tidy_text(ignored)})
         suspects = [text for text in one_sided if text.casefold() in set(NA_WORDS) - {"none"}]
         if self._na_is_given or not suspects:
             return
@@ -181,9 +181,9 @@ def _spellings_of_na(na: Sequence[str], columns: list[list[str]]) -> set[str]:
     So -1 covers "-1.0", unless a column tells such spellings apart.
     """
     told_apart = {number_in(group[0]) for column in columns for group in _number_variants(column)}
-    na_numbers = {number_in(tidy(text)) for text in na} - told_apart - {None}
+    na_numbers = {number_in(tidy_text(text)) for text in na} - told_apart - {None}
     spellings = {text for column in columns for text in column if number_in(text) in na_numbers}
-    return spellings | set(map(tidy, na))
+    return spellings | set(map(tidy_text, na))
 
 
 def _fractions_are_codes(true_texts: list[str], pred_columns: list[list[str]]) -> bool:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.cell_text import NA_WORDS, tidy, typed_value
+from fourfold._columns.cell_text import NA_WORDS, tidy_text, typed_value
 from fourfold._columns.classes import Classes, read_declared
 from fourfold._columns.column import Column, Origin, mask_or_none
 from fourfold._columns.label_sets import (
     LabelScoreColumn,
     LabelSets,
     are_indicators,
-    not_a_plain_list,
+    nested_cell_error,
     read_label_sets,
 )
 from fourfold._columns.labels import Labels, plain_value
@@ -183,12 +183,14 @@ def _indicator_value(cell: object, options: Options) -> object:
     """A cell of a 0/1 column as its typed value, "unknown" for `ignore=`, or None for `na=`."""
     value = typed_value(cell)
     if options.ignore is not None:
-        ignored_text = tidy(options.ignore)
+        ignored_text = tidy_text(options.ignore)
         ignored_value = typed_value(ignored_text)
         # All the words for a missing value have the typed value None, so their texts must match.
-        if value == ignored_value and (ignored_value is not None or tidy(cell) == ignored_text):
+        if value == ignored_value and (
+            ignored_value is not None or tidy_text(cell) == ignored_text
+        ):
             return cell if ignored_value in (0, 1) else "unknown"
-    return None if tidy(cell) in (options.na or ()) else value
+    return None if tidy_text(cell) in (options.na or ()) else value
 
 
 def with_bare_labels(columns: dict[Role, list[Column]]) -> dict[Role, list[Column]]:
@@ -287,9 +289,11 @@ def _sets_from_cells(
     cells = parsed_column.values or ()
     for cell in cells:
         if isinstance(cell, dict) and cell:
-            raise not_a_plain_list(column.name, cell)
+            raise nested_cell_error(column.name, cell)
     has_lists = any(isinstance(cell, list) for cell in cells)
-    lists = [cell if isinstance(cell, list) else split_at(tidy(cell), separator) for cell in cells]
+    lists = [
+        cell if isinstance(cell, list) else split_at(tidy_text(cell), separator) for cell in cells
+    ]
     filled = [items for items, cell in zip(lists, cells, strict=True) if cell is not None]
     distinct: list[Any]
     if has_lists and are_indicators(filled, unknown):
@@ -310,7 +314,7 @@ def _sets_from_cells(
 def _as_ordered_set(labels: list[Any], column_name: str, *, is_text: bool) -> Set[Any]:
     """The distinct labels of one cell in order, as text with `is_text`. Nesting is an error."""
     if any(isinstance(label, list | dict) for label in labels):
-        raise not_a_plain_list(column_name, labels)
+        raise nested_cell_error(column_name, labels)
     return dict.fromkeys(map(str, labels) if is_text else labels).keys()
 
 
@@ -331,7 +335,7 @@ def infer_labels(
                 "labels= has another order than the columns of y_true, so those of a plain array "
                 "could follow either. Name its columns, or leave labels= out."
             )
-        labels = Classes.of(read_declared(declared), declared=True).known
+        labels = Classes.from_labels(read_declared(declared), declared=True).known
     elif truth.is_matrix:
         matrices = [column for column in columns if column.is_matrix]
         headers = next((matrix.labels for matrix in matrices if matrix.labels is not None), None)
@@ -341,7 +345,7 @@ def infer_labels(
         seen = {label for column in sets for label in column.labels or () if label is not None}
         if not seen:
             raise InputError("No case has a label. List the labels in labels=.")
-        labels = Classes.of(seen).known
+        labels = Classes.from_labels(seen).known
     return Classes(labels, is_multilabel=True)
 
 

@@ -109,7 +109,9 @@ def _with_invalid_answers(predictions: Predictions, rows: Rows) -> Predictions:
     rows = rows.without_ignored()
     codes, values = rows.preds[0].distinct_codes()
     counts = np.bincount(codes, rows.weights.counts).astype(np.int64).tolist()
-    invalid = [pair for pair in zip(values, counts, strict=True) if pair[0] not in classes.position]
+    invalid = [
+        pair for pair in zip(values, counts, strict=True) if pair[0] not in classes.row_by_label
+    ]
     invalid.sort(key=lambda pair: (-pair[1], str(pair[0])))
     provenance = replace(predictions.provenance, invalid_answers=invalid[:_MOST_INVALID_ANSWERS])
     return replace(predictions, provenance=provenance)
@@ -233,7 +235,7 @@ class _PredictionsReader:
         table = self.rows.scores[0].data
         headers = self.rows.scores[0].headers
         classes, class_of_column = self._classes_of_columns(table.shape[1], headers)
-        no_classes = [label for label in class_of_column if label not in classes.position]
+        no_classes = [label for label in class_of_column if label not in classes.row_by_label]
         column_of = {label: column for column, label in enumerate(class_of_column)}
         columns = np.array([column_of[label] for label in (*classes.labels, *no_classes)])
         scores = ScoreMatrix(table, columns)
@@ -244,7 +246,7 @@ class _PredictionsReader:
             notes.append(_matched_by_position(class_of_column))
         if classes.positive_row is not None and not no_classes:
             return self._read_positive_column(classes, scores, classes.positive_row, notes)
-        if not _rows_add_to_a_constant(scores) and not scores.are_shares:
+        if not _rows_add_to_a_constant(scores) and not scores.are_between_0_and_1:
             notes.append(_with_remedy(_LOGITS))
         provenance = self._provenance(notes)
         if self.rows.preds and self.labels is None:
@@ -256,7 +258,7 @@ class _PredictionsReader:
     def _check_order_of_columns(self, classes: Classes, scores: ScoreMatrix) -> None:
         """Stop if unnamed columns of scores would fit the truth far better in another order."""
         true = _class_codes(classes, self.rows.truth)
-        table = ConfusionTable.aggregate(classes, true, scores.highest(), self.rows.weights)
+        table = ConfusionTable.aggregate(classes, true, scores.top_classes(), self.rows.weights)
         check_order_of_scores(table)
 
     def _read_positive_column(
@@ -264,7 +266,7 @@ class _PredictionsReader:
     ) -> BinaryScore:
         """The positive class's column, out of a score for each of two classes."""
         if not _rows_add_to_a_constant(scores):
-            if not scores.are_shares and self.options.threshold is None:
+            if not scores.are_between_0_and_1 and self.options.threshold is None:
                 raise _two_logits()
             notes = [*notes, _with_remedy(_ONE_OF_TWO)]
         names = self.source.column_names(Role.SCORES)
@@ -281,14 +283,14 @@ class _PredictionsReader:
         """The predicted classes as given, or else those with the highest score."""
         rows = self.rows
         invalid = len(cases.classes.labels)
-        chosen = _class_codes(cases.classes, rows.preds[0]) if rows.preds else scores.highest()
+        chosen = _class_codes(cases.classes, rows.preds[0]) if rows.preds else scores.top_classes()
         pred = np.minimum(chosen, invalid)  # the highest column may be that of no class
         each_has_a_column = not rows.preds or pred.max() < invalid
         confidence = None
         if rows.confidence:
             confidence = rows.confidence[0].data
         elif each_has_a_column and not scores.why_not_probabilities:
-            confidence = scores.of_classes(chosen)
+            confidence = scores.scores_for(chosen)
         return PredictedClasses(
             cases=cases, provenance=provenance, pred=pred, confidence=confidence
         )
@@ -327,9 +329,9 @@ class _PredictionsReader:
             return cases
         answers = self.rows.preds[0]
         _, distinct_answers = answers.distinct_codes()
-        if all(answer in classes.position for answer in distinct_answers):
+        if all(answer in classes.row_by_label for answer in distinct_answers):
             return cases
-        invalid = answers.mapped(lambda answer: None if answer in classes.position else answer)
+        invalid = answers.mapped(lambda answer: None if answer in classes.row_by_label else answer)
         return replace(cases, shown=cases.shown | {"invalid answer": invalid})
 
     def _provenance(self, notes: Sequence[Finding] = ()) -> Provenance:
@@ -386,7 +388,7 @@ class _PredictionsReader:
         in_column_order = [label for label in class_of_column if label != rows.ignore]
         order = known.labels if self.labels else in_column_order
         positive = read_positive(self.pos_label)
-        classes = Classes.of(order, declared=known.declared, positive=positive)
+        classes = Classes.from_labels(order, declared=known.declared, positive=positive)
         return classes, _with_column_for_implied_class(class_of_column, classes, rows.ignore)
 
 
@@ -444,7 +446,7 @@ def _with_remedy(finding: Finding) -> Finding:
 
 def _class_codes(classes: Classes, column: Labels) -> Array:
     """For each value in a column of labels, the row of its class in the matrix."""
-    coded = column.coded()
+    coded = column.with_listed_values()
     return classes.rows_of(coded.values or ()).take(coded.data)
 
 

@@ -12,7 +12,7 @@ from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.label_sets import LabelScoreColumn, LabelSets, read_label_scores
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.roles import CLASS_ROLES, DESCRIBING, OUTPUT_ROLES, Role
-from fourfold._columns.rows import Columns, Rows, align, check_in_line
+from fourfold._columns.rows import Columns, Rows, align, check_aligned
 from fourfold._input.parsing import multilabel
 from fourfold._input.parsing.exclusions import account_for
 from fourfold._input.parsing.labels import Spelling
@@ -24,7 +24,7 @@ from fourfold._input.parsing.single_answers import single_answers
 from fourfold._input.sources.source import Roles, SideBySide
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
-from fourfold._metrics.class_scores import look_like_probabilities, of_logits
+from fourfold._metrics.class_scores import look_like_probabilities, probabilities_from_logits
 from fourfold._options import Options
 from fourfold._rules.predicting import NOT_LOGITS_FOR_A_DECISION
 from fourfold._support.findings import Finding
@@ -206,7 +206,7 @@ class _Preparation:
         if isinstance(logits, LabelScoreColumn):
             return replace(logits, table=self._label_probabilities(logits.table))
         self._check_are_logits(logits.data)
-        probabilities = of_logits(logits.data)
+        probabilities = probabilities_from_logits(logits.data)
         if self.table.provenance.is_binned:
             probabilities = binned(probabilities, lower_is_positive=self.options.lower_is_positive)
         return replace(logits, data=probabilities)
@@ -215,7 +215,7 @@ class _Preparation:
         """The sigmoid of each label's logit. What a sparse matrix leaves out stays out, as 0."""
         if isinstance(logits, np.ndarray):
             self._check_are_logits(logits.ravel())
-            return of_logits(logits.ravel()).reshape(logits.shape)
+            return probabilities_from_logits(logits.ravel()).reshape(logits.shape)
         probabilities = logits.astype(np.float64)
         probabilities.sum_duplicates()
         probabilities.data = self._label_probabilities(probabilities.data)
@@ -235,7 +235,7 @@ class _Preparation:
 
     def _stack(self, columns: Sequence[Column], headers: list[str] | None) -> Column:
         """Stack a column for each class or label into one two-dimensional column."""
-        check_in_line(columns)
+        check_aligned(columns)
         if isinstance(columns[0], Labels):
             origin = self.table.origin
             columns = [multilabel.as_indicator(column, origin, self.options) for column in columns]

@@ -10,9 +10,9 @@ from fourfold._columns.column import Column
 from fourfold._input.parsing.dates import period_name
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._support.number_format import exact
+from fourfold._support.number_format import all_digits
 from fourfold._support.records import record
-from fourfold._tables.scores import as_typed_in
+from fourfold._tables.scores import shortest_equal_numbers
 
 QUANTILES = {"quartile": np.arange(1, 4) / 4, "decile": np.arange(1, 10) / 10}
 _TOLERANCE = 0.001
@@ -69,7 +69,7 @@ class Distribution:
             nearest = min(before, after, key=lambda gap: abs(cases_below_gap[gap] - target))
             first = min(nearest, cases_below_gap.searchsorted(target - slack))
             last = max(nearest, cases_below_gap.searchsorted(target + slack, "right") - 1)
-            edges.add(roundest(*as_typed_in(self.distinct[[first, last + 1]])))
+            edges.add(roundest(*shortest_equal_numbers(self.distinct[[first, last + 1]])))
         return sorted(edges)
 
     def typed_edges(self, edges: list[float]) -> Array:
@@ -83,7 +83,7 @@ class Distribution:
 
     def formatted(self, number: float) -> str:
         """A number of the column as text, which for a day is its date."""
-        return period_name(int(number), "day") if self.are_days else exact(number)
+        return period_name(int(number), "day") if self.are_days else all_digits(number)
 
     def range_name(self, edges: list[float], start: int, stop: int) -> str:
         """The codes from `start` up to but not including `stop` in words, such as `36 to 53`."""

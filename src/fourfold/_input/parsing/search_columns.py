@@ -12,8 +12,8 @@ from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import Role
 from fourfold._columns.slice_conditions import ColumnKind, SliceCondition
-from fourfold._data.candidates import MOST_VALUES, MOST_VALUES_ALONE, Searched, SearchedColumn
-from fourfold._data.slicing import Coded
+from fourfold._data.candidates import MOST_VALUES, MOST_VALUES_ALONE, SearchedColumn, SearchSpace
+from fourfold._data.slicing import CodedColumn
 from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.searchable_columns import NESTED, are_numbers, is_nested_cell
 from fourfold._input.parsing.by import read_categories
@@ -30,7 +30,7 @@ _TOLERANCE = 0.005
 """The share of the cases by which an edge may miss its quantile, to be a rounder number."""
 
 
-def read_searched(source: RowsToParse, options: Options) -> Searched:
+def read_searched(source: RowsToParse, options: Options) -> SearchSpace:
     """The candidate slices in the columns that `roles_to_search` chose."""
     rows = source.rows
     if source.sample_rows is not None:
@@ -58,7 +58,7 @@ def read_searched(source: RowsToParse, options: Options) -> Searched:
         if (column.codes == column.codes[:1]).all():
             left_out[column.name] = "a single value"
     varying = [column for column in columns if column.name not in left_out]
-    return Searched(varying, left_out, source.sample_rows)
+    return SearchSpace(varying, left_out, source.sample_rows)
 
 
 def cells_meeting(condition: SliceCondition, cells: Labels, options: Options) -> Array:
@@ -69,7 +69,7 @@ def cells_meeting(condition: SliceCondition, cells: Labels, options: Options) ->
     if condition.kind == "category":
         categories = read_categories(cells, options, is_text=False)
         is_wanted = np.array([value == condition.value for value in categories.values])
-        return np.asarray(is_wanted[categories.of_row])
+        return np.asarray(is_wanted[categories.codes])
     if condition.kind == "day":
         dates = cells.mapped(lambda cell: cell if looks_like_date(cell) else None)
         numbers = read_days(dates, options.na)
@@ -82,10 +82,10 @@ def cells_meeting(condition: SliceCondition, cells: Labels, options: Options) ->
 
 
 def _categorical_columns(
-    name: str, categories: Coded, cases: Array | None
+    name: str, categories: CodedColumn, cases: Array | None
 ) -> Iterator[SearchedColumn]:
     """A searched column for the commonest values, and one for rarer values, which is not paired."""
-    frequencies = np.bincount(categories.of_row, cases, len(categories.values))
+    frequencies = np.bincount(categories.codes, cases, len(categories.values))
     by_frequency = np.argsort(-frequencies, kind="stable")
     common = np.sort(by_frequency[:MOST_VALUES])
     rare = np.sort(by_frequency[MOST_VALUES:MOST_VALUES_ALONE])
@@ -96,7 +96,7 @@ def _categorical_columns(
         new_codes[tried] = np.arange(len(tried))
         conditions = [SliceCondition(name, "category", categories.values[code]) for code in tried]
         holds = np.eye(len(tried), len(tried) + 1, dtype=bool)
-        yield SearchedColumn(name, new_codes[categories.of_row], conditions, holds, is_paired)
+        yield SearchedColumn(name, new_codes[categories.codes], conditions, holds, is_paired)
 
 
 def _ordered_column(name: str, numbers: Distribution) -> SearchedColumn:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import narwhals.stable.v2 as nw
 import polars as pl
 
-from fourfold._columns.cell_text import tidy
+from fourfold._columns.cell_text import tidy_text
 from fourfold._columns.column import column_title
 from fourfold._columns.roles import OUTPUT_ROLES, SEARCHED, Role
 from fourfold._data.accounting import RowAccount
@@ -32,7 +32,7 @@ from fourfold._input.sources.skipped_files import account_for_skipped_files
 from fourfold._input.sources.source import LABEL_ROLES, SAMPLE_ROWS, Roles, Source
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
-from fourfold._kernels.threads import one_ahead
+from fourfold._kernels.threads import prefetched
 from fourfold._options import Options
 from fourfold._support.findings import Finding
 from fourfold._support.wording import listing, option, question, quoted
@@ -106,7 +106,7 @@ class Files(Source):
             position = table.place_of(name)
             head = [] if position is None else table.head[position][:row_count]
             values += head + [None] * (row_count - len(head))
-        return [None if tidy(value) in missing_texts else value for value in values]
+        return [None if tidy_text(value) in missing_texts else value for value in values]
 
     def first_value(self, name: str) -> object:
         """The value in a column's first row, or None if the first file lacks that column."""
@@ -137,10 +137,12 @@ class Files(Source):
         check_files_belong_together(self._tables, roles, options)
         self._account = RowAccount(read=0)
         for file_index, table in enumerate(self._tables):
-            for batch in one_ahead(self._batches_for_plan(table, plan, class_score_columns)):
+            for batch in prefetched(self._batches_for_plan(table, plan, class_score_columns)):
                 aggregator.add(batch.with_columns(pl.col(ROW) + file_index * _ROWS_PER_FILE))
         self._where.check_matches(self._values_seen, any_row_kept=True)
-        aggregated = Aggregated.of(nw.from_native(aggregator.finish()), plan, self._describe_row)
+        aggregated = Aggregated.from_query_result(
+            nw.from_native(aggregator.finish()), plan, self._describe_row
+        )
         notes = [note for table in self._tables for note in table.notes]
         notes += self._skipped_notes
         if self._empty_files:

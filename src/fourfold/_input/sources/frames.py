@@ -229,7 +229,7 @@ def _collect(frame: Query, roles: Roles, options: Options) -> SourceTable:
         return clusters.load_from_cluster(frame, plan, options)
     frame, is_binned = plan.prepared(frame, options, query.MOST_SCORES)
     table = run(frame if plan.keeps_rows else plan.grouped(frame))
-    return Aggregated.of(table, plan).as_table(is_binned=is_binned)
+    return Aggregated.from_query_result(table, plan).as_table(is_binned=is_binned)
 
 
 def _renamed(frame: Query, names: list[str]) -> Query:

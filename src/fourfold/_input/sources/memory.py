@@ -12,7 +12,7 @@ from fourfold._columns.column import Column, column_title, squeezed
 from fourfold._columns.label_sets import read_label_scores, read_label_sets
 from fourfold._columns.labels import Labels, plain_value, read_labels
 from fourfold._columns.roles import CLASS_ROLES, Role
-from fourfold._columns.rows import check_in_line
+from fourfold._columns.rows import check_aligned
 from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.parsing.list_cells import (
@@ -64,7 +64,7 @@ class Memory(Source):
     def keep_only(self, where: Where) -> None:
         """Restrict all later samples and loads to the rows that meet the conditions `where`."""
         columns = [read_labels(self._columns[name], column_title(name)) for name in where.wanted]
-        check_in_line(columns)
+        check_aligned(columns)
         self._is_kept = where.mask(columns)
         self._condition_columns = columns
 
@@ -88,7 +88,7 @@ class Memory(Source):
         table = SourceTable(by_role, Provenance(account=account))
         if self._is_kept is None:
             return table
-        check_in_line([*self._condition_columns, *all_columns])
+        check_aligned([*self._condition_columns, *all_columns])
         account = account.leaving_out("where", np.count_nonzero(~self._is_kept))
         return table.with_account(account).take(np.flatnonzero(self._is_kept))
 

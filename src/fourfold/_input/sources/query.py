@@ -162,7 +162,7 @@ class Aggregated(Origin):
     plan: Plan
 
     @classmethod
-    def of(
+    def from_query_result(
         cls,
         table: nw.DataFrame[Any],
         plan: Plan,

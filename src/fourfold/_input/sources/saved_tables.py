@@ -65,7 +65,9 @@ def read_counted_table(
             f"{option('pos_label')}, or count the rows again."
         )
     if isinstance(table, ConfusionTable) and positive is not None:
-        with_positive = Classes.of(classes.labels, declared=classes.declared, positive=positive)
+        with_positive = Classes.from_labels(
+            classes.labels, declared=classes.declared, positive=positive
+        )
         table = ConfusionTable.merged([table], with_positive)
     return predictions_of_table(table, options, provenance)
 

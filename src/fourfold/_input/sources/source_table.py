@@ -88,4 +88,4 @@ class SourceTable:
 def _take_with_index(column: Column, rows: Array) -> Column:
     """The rows of a column at the given positions, with their part of its pandas index."""
     index = None if column.index is None else column.index[rows]
-    return replace(column.at(rows), index=index)
+    return replace(column.take_or_missing(rows), index=index)

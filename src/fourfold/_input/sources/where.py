@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fourfold._columns.cell_text import comparable
+from fourfold._columns.cell_text import matching_key
 from fourfold._columns.column import column_title
 from fourfold._columns.labels import Labels
 from fourfold._kernels import Array
@@ -25,8 +25,8 @@ class Where:
 
     def kept(self, name: str, values: Iterable[Value]) -> list[Value]:
         """The `values` of the column `name` that equal a wanted one, as text or as a number."""
-        keys = {comparable(value) for value in self.wanted[name]}
-        return [value for value in values if comparable(value) in keys]
+        keys = {matching_key(value) for value in self.wanted[name]}
+        return [value for value in values if matching_key(value) in keys]
 
     def mask(self, columns: Sequence[Labels]) -> Array:
         """A mask of the rows that meet every condition. `columns` are in the order of `wanted`."""
@@ -50,8 +50,8 @@ class Where:
         """
         for name, values in values_seen.items():
             present = sorted((value for value in values if value is not None), key=str)
-            keys = {comparable(value) for value in values}
-            absent = [value for value in self.wanted[name] if comparable(value) not in keys]
+            keys = {matching_key(value) for value in values}
+            absent = [value for value in self.wanted[name] if matching_key(value) not in keys]
             if absent:
                 raise InputError(
                     f"{column_title(name)} has no {quoted(absent[0])}. "

@@ -31,12 +31,12 @@ _SIMULATOR_INTRODUCTION = (
 
 def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) -> str:
     """The HTML page of a report, with a threshold explorer or else with a class explorer."""
-    folders = Folders.of(inputs)
+    folders = Folders.from_inputs(inputs)
     has_controls = fits_a_browser(analysis.evaluation)
     if has_controls and analysis.evaluation.scores is not None:
         return explorer_page(analysis, document, folders)
     heading = "Without the cost matrix" if analysis.evaluation.has_other_actions else "Overall"
-    static = StaticParts.of(document, folders)
+    static = StaticParts.from_document(document, folders)
     overall = [Heading(heading), *document.headline()]
     end = static.trends + static.calibration + static.methods
     if not has_controls:
@@ -58,9 +58,9 @@ def comparison_page(document: Document, inputs: Sequence[Path]) -> str:
     ranking = ranking_in(document)
     if ranking is None:
         raise TypeError("Only a comparison has a ranking.")
-    folders = Folders.of(inputs)
-    static = StaticParts.of(document, folders)
-    headline = folders.hidden_in(document.headline())
+    folders = Folders.from_inputs(inputs)
+    static = StaticParts.from_document(document, folders)
+    headline = folders.hide_in(document.headline())
     curves, plots = curve_sections(ranking)
     parts = (
         static.findings,
@@ -81,7 +81,7 @@ def simulator_page() -> str:
     return assemble("The threshold simulator", head, '<div id="app"></div>', "simulator")
 
 
-def framed(page: str, document: Document, inputs: Sequence[Path]) -> str:
+def in_iframe(page: str, document: Document, inputs: Sequence[Path]) -> str:
     """A page in an iframe for a notebook's cell, isolated from other cells' styles and state.
 
     A notebook that is not trusted drops the frame, and the brief report after it then shows.
@@ -89,5 +89,5 @@ def framed(page: str, document: Document, inputs: Sequence[Path]) -> str:
     size = "width:100%;height:900px;border:0"
     hide_brief = "iframe + .fourfold-brief { display: none }"
     frame = f'<iframe title="fourfold report" style="{size}" srcdoc="{escape(page)}"></iframe>'
-    brief = as_html(Folders.of(inputs).hidden_in(document.blocks(brief=True)), "")
+    brief = as_html(Folders.from_inputs(inputs).hide_in(document.blocks(brief=True)), "")
     return f'<style>{hide_brief}</style>{frame}<div class="fourfold-brief">{brief}</div>'

@@ -9,7 +9,7 @@ from string import Template
 from fourfold._metrics.entry import CountMetric
 from fourfold._render.page.formulas import entries_module
 from fourfold._render.page.html import text
-from fourfold._support.json_values import Json, strict
+from fourfold._support.json_values import Json, strict_json
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.MULTILINE)
@@ -66,7 +66,7 @@ def _add_module(name: str, modules: dict[str, str], extra_metrics: Sequence[Coun
 
 def _script_literal(data: Json) -> str:
     """Data as a JavaScript literal. With no "<" in it, no text can end the script."""
-    encoded = json.dumps(strict(data), separators=(",", ":"), allow_nan=False)
+    encoded = json.dumps(strict_json(data), separators=(",", ":"), allow_nan=False)
     return encoded.replace("<", "\\u003c")
 
 

@@ -7,7 +7,7 @@ from fourfold._metrics.calibration import isotonic_fit
 from fourfold._report.sections.calibration import RISKS, Calibration, net_benefit
 from fourfold._support.blocks import Block, Heading, Table
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import decimal, exact
+from fourfold._support.number_format import all_digits, decimal
 from fourfold._tables.scores import ScoreTable
 
 _PIXELS = 500
@@ -26,8 +26,8 @@ def calibration_sections(calibration: Calibration | None) -> tuple[list[Block], 
     charts = []
     if calibration.table:
         charts.append(_reliability_chart(calibration, calibration.table, prevalence))
-    if evaluation.confidence and evaluation.confidence.scores:
-        charts.append(_coverage_chart(evaluation.confidence.scores))
+    if evaluation.confidence_as_score and evaluation.confidence_as_score.scores:
+        charts.append(_coverage_chart(evaluation.confidence_as_score.scores))
     if calibration.table and is_of_score:
         by_scores, by_treating_all = net_benefit(calibration.table)
         blocks += [Heading("Decision curve"), _net_benefit_table(by_scores, by_treating_all)]
@@ -101,7 +101,7 @@ def _net_benefit_table(by_scores: Array, by_treating_all: Array) -> Table:
     """The net benefits at a few round thresholds."""
     figures = np.column_stack([RISKS, by_scores, by_treating_all])[_IS_TABULATED].tolist()
     rows = [
-        [exact(risk), decimal(of_scores, 4), decimal(of_treating_all, 4), "0"]
+        [all_digits(risk), decimal(of_scores, 4), decimal(of_treating_all, 4), "0"]
         for risk, of_scores, of_treating_all in figures
     ]
     return Table(["Threshold", "By the scores", "Treat all", "Treat none"], rows)
@@ -114,4 +114,4 @@ def chart_line(kind: str, name: str, across: Array, up: Array) -> JsonObject:
 
 def _prevalence_note(prevalence: float | None) -> str:
     """A sentence to end a chart's note with, if its figures are adjusted to a prevalence."""
-    return "" if prevalence is None else f" Restated for a prevalence of {exact(prevalence)}."
+    return "" if prevalence is None else f" Restated for a prevalence of {all_digits(prevalence)}."

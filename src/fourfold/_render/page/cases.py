@@ -13,8 +13,8 @@ from fourfold._kernels import Array
 from fourfold._report.analysis import Analysis
 from fourfold._report.sections.mistakes import TEXT_HELD, Mistakes
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import shortened, visible
-from fourfold._tables.scores import as_typed_in
+from fourfold._support.number_format import printable, shortened
+from fourfold._tables.scores import shortest_equal_numbers
 
 _MAX_TEXT_CHARACTERS = 300_000
 _LIMITS_TO_TRY = ((MOST_LISTED, TEXT_HELD), (8, TEXT_HELD), (3, TEXT_HELD), (1, TEXT_HELD), (1, 40))
@@ -28,7 +28,7 @@ def extremes(score: BinaryScore) -> JsonObject:
     """
     if not score.cases.can_be_listed:
         return {}
-    ranks = score.score_places
+    ranks = score.score_ranks
     is_positive = score.cases.is_positive
     cells = {
         "tp": (is_positive, ranks),
@@ -41,7 +41,9 @@ def extremes(score: BinaryScore) -> JsonObject:
         rows = np.flatnonzero(is_of_class)
         most_confident = rows[np.argsort(sort_keys[rows], kind="stable")[:MOST_LISTED]]
         texts = _case_texts(score.cases, most_confident)
-        listed[cell] = list(zip(texts, as_typed_in(score.score[most_confident]), strict=True))
+        listed[cell] = list(
+            zip(texts, shortest_equal_numbers(score.score[most_confident]), strict=True)
+        )
     return {"extremes": listed, "isWeighted": _is_weighted(score)}
 
 
@@ -67,10 +69,10 @@ def _case_texts(cases: Cases, rows: Array, width: int = TEXT_HELD) -> list[str]:
     columns = []
     if cases.ids:
         columns.append([str(case_id) for case_id in cases.ids_of(rows)])
-    for values in cases.shown_of(rows).values():
+    for values in cases.shown_values(rows).values():
         columns.append([shortened(value, width) for value in values])
     lines = (" · ".join(filter(None, parts)) for parts in zip(*columns, strict=True))
-    return [visible(line or BLANK) for line in lines]
+    return [printable(line or BLANK) for line in lines]
 
 
 def _is_weighted(predictions: Predictions) -> bool:

@@ -155,7 +155,7 @@ def _table_to_draw(ranking: Ranking, name: str) -> ScoreTable:
     evaluation = ranking.models.analyses[name].evaluation
     if evaluation.adjusted_scores:
         return evaluation.adjusted_scores
-    return (evaluation.confidence or evaluation).binary_score.score_table
+    return (evaluation.confidence_as_score or evaluation).binary_score.score_table
 
 
 def _note_on_curves(ranking: Ranking) -> str:

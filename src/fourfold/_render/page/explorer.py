@@ -54,7 +54,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
     embedded = embedded_sweep(analysis)
     data = explorer_payload(analysis, embedded, folders)
     if analysis.threshold is None or evaluation.cost_matrix:
-        static = StaticParts.of(document, folders)
+        static = StaticParts.from_document(document, folders)
         title = document.title
         head = static.answer
         heading = "By the cost matrix" if evaluation.cost_matrix else "The predicted classes"
@@ -63,7 +63,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
         divider = '<h2 class="part">At any threshold <small>by the score alone</small></h2>'
         parts = [flow(report), static.trends, divider, _APP]
     else:
-        static = StaticParts.of(document, folders, at=_ALL_CONTROLS)
+        static = StaticParts.from_document(document, folders, at=_ALL_CONTROLS)
         title = title_of(evaluation, mentions_target_prevalence=False)
         head = f'<div id="answer">{static.answer}</div>'
         if other_answers := folders.text(" ".join(_other_answers(document))):

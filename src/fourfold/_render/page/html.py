@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from fourfold._support.blocks import Answer, Block, Bullets, Heading, Paragraph, Table
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 
 
 def as_html(blocks: Iterable[Block], kind: str = "card", **data: object) -> str:
@@ -28,7 +28,7 @@ def flow(*sections: str, name: str = "") -> str:
 
 def text(words: str) -> str:
     """Text escaped for HTML, with its invisible characters made visible."""
-    return escape(visible(words))
+    return escape(printable(words))
 
 
 def _block_html(block: Block) -> str:

@@ -21,10 +21,10 @@ from fourfold._render.page.sweep import SPREAD, EmbeddedSweep, as_lists, holds_s
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document
 from fourfold._report.sections.classes import ClassTable
-from fourfold._report.sections.metrics import positive_cases
+from fourfold._report.sections.metrics import positives_in_words
 from fourfold._report.sections.mistakes import Mistakes
 from fourfold._support.json_values import Json, JsonObject
-from fourfold._support.number_format import exact, visible
+from fourfold._support.number_format import all_digits, printable
 from fourfold._support.wording import COMMAND_LINE
 from fourfold._tables.class_areas import AREAS
 from fourfold._tables.scores import ScoreTable
@@ -61,7 +61,7 @@ def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
     if analysis.cost is not None:
         cell_costs = vars(analysis.cost.cells(operating_point(evaluation)).map(float))
     payload: JsonObject = {
-        "labels": [visible(label) for label in classes.labels],
+        "labels": [printable(label) for label in classes.labels],
         "positive": classes.positive_row,
         "isMultilabel": classes.is_multilabel,
         **{key: [] if classes.is_multilabel else array.tolist() for key, array in cells.items()},
@@ -80,7 +80,7 @@ def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
 
 def embedded_sweep(analysis: Analysis) -> EmbeddedSweep:
     """Select the thresholds of a report's one score that its page will hold."""
-    table = analysis.evaluation.ranked.binary_score.score_table
+    table = analysis.evaluation.with_ranking_score.binary_score.score_table
     choice = analysis.choice
     marked = [opening_threshold(analysis)]
     tie_ends = []
@@ -97,7 +97,9 @@ def opening_threshold(analysis: Analysis) -> float:
     """The threshold that a page opens at: the report's, or the default if it has none."""
     if analysis.threshold is not None:
         return analysis.threshold.value
-    threshold, _ = default_threshold(analysis.evaluation.ranked.binary_score.score_table)
+    threshold, _ = default_threshold(
+        analysis.evaluation.with_ranking_score.binary_score.score_table
+    )
     return threshold
 
 
@@ -105,7 +107,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
     """The threshold explorer's data: the embedded sweep, and the report's settings to open at."""
     table = embedded.table
     choice = analysis.choice
-    score = analysis.evaluation.binary_score.ranked
+    score = analysis.evaluation.binary_score.with_ranking_score
     statistics = live_statistics(analysis)
     estimates = analysis.estimates(statistics) if analysis.threshold else {}
     intervals = {
@@ -125,7 +127,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
         "otherCutoffs": thresholds[1:] if isinstance(thresholds, tuple) else (),
         "isSaved": analysis.options.rule is not None,
         "usual": _default_threshold_payload(analysis.evaluation),
-        "positiveCases": visible(positive_cases(table.classes)),
+        "positiveCases": printable(positives_in_words(table.classes)),
         "metrics": [statistic.name for statistic in statistics],
         "ownIntervals": intervals,
         "isWidened": analysis.optimism is not None,
@@ -133,7 +135,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
         "isBySaving": analysis.options.expected_saving,
         "guarantee": _guarantee_payload(choice, table) if choice else None,
         "costColumns": {
-            cell: visible(", ".join(score.provenance.columns.get(Role(f"cost_{cell}"), ())))
+            cell: printable(", ".join(score.provenance.columns.get(Role(f"cost_{cell}"), ())))
             for cell in cells_priced_by_row
         },
         "holdsDecision": choice is not None and len(choice.ties.bounds) <= SPREAD,
@@ -144,7 +146,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
 def live_statistics(analysis: Analysis) -> list[Statistic]:
     """The metrics that follow the controls: the usual ones, and any other of the four counts."""
     statistics = [Statistic.named(name) for name in _USUAL_LIVE_METRICS]
-    for statistic in analysis.asked:
+    for statistic in analysis.requested_statistics:
         metric = statistic.metric
         is_ratio_of_counts = isinstance(metric, CountMetric) and metric.is_ratio
         is_of_positive_class = statistic.name == metric.name
@@ -206,7 +208,7 @@ def _base_command(analysis: Analysis, folders: Folders) -> str | None:
         changes |= {"pos_label": str(analysis.evaluation.classes.positive)}
         flags = ("lower_is_positive", "logits", "expected_saving")
         changes |= {name: True for name in flags if getattr(options, name)}
-    return visible(command.changed(changes, folders.names))
+    return printable(command.changed(changes, folders.names))
 
 
 def _control_settings(analysis: Analysis, goal: Goal) -> JsonObject:
@@ -217,7 +219,7 @@ def _control_settings(analysis: Analysis, goal: Goal) -> JsonObject:
     for requirement in goal.requirements:
         condition = requirement.condition
         name = _javascript_name(requirement.quantity)
-        rules.append(f"{name}{condition.operator}{exact(condition.bound)}")
+        rules.append(f"{name}{condition.operator}{all_digits(condition.bound)}")
     return {
         "costs": {"fp": cost.fp, "fn": cost.fn},
         "costColumns": {},
@@ -275,7 +277,7 @@ def _class_sweeps(classes: ClassTable) -> JsonObject:
         threshold = by_label.value[row] if by_label else default_threshold(table)[0]
         return {
             **sweep_payload(EmbeddedSweep.from_table(table, [threshold], [], None, max_thresholds)),
-            "positive": visible(classes.labels[row]),
+            "positive": printable(classes.labels[row]),
             "negative": "other",
             "isPositiveLast": False,
             "areas": {name: classes.estimates[name][row].value for name in AREAS},

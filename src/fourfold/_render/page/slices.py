@@ -14,9 +14,9 @@ from fourfold._kernels import Array
 from fourfold._render.page.html import as_html
 from fourfold._render.page.sweep import EmbeddedSweep
 from fourfold._report.sections.slices import Slices
-from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, listed
+from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, listed_slices
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 
 _ROOM = 200_000
 """How many characters the slices' counts may take in the page."""
@@ -41,9 +41,9 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
 
     `opening` is the threshold that the page opens at, which is always among them.
     """
-    score = slices.analysis.evaluation.binary_score.ranked
+    score = slices.analysis.evaluation.binary_score.with_ranking_score
     state_count = len(embedded.indexes)
-    first_states = embedded.indexes.searchsorted(score.score_places, "right")
+    first_states = embedded.indexes.searchsorted(score.score_ranks, "right")
     counts_by_table = [
         [
             (name, *_flag_counts(score.cases, first_states, rows, state_count))
@@ -55,7 +55,7 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
         tables: list[list[JsonObject]] = [
             [
                 {
-                    "name": visible(name),
+                    "name": printable(name),
                     "n": case_count,
                     "tp": _delta_encoded(tp[states]),
                     "fp": _delta_encoded(fp[states]),
@@ -76,7 +76,9 @@ def _slices_of_each_table(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
     yield [(slice_name(result.key, " and "), result.rows) for result in search_results]
     for breakdown in slices.breakdowns:
         rows_by_key = {tuple(key.values()): rows for key, rows in breakdown.slicing.slices()}
-        yield [(name, rows_by_key[tuple(part.key.values())]) for name, part in listed(breakdown)]
+        yield [
+            (name, rows_by_key[tuple(part.key.values())]) for name, part in listed_slices(breakdown)
+        ]
 
 
 def _flag_counts(

@@ -25,7 +25,7 @@ class StaticParts:
     plots: dict[str, list[JsonObject]]
 
     @classmethod
-    def of(cls, document: Document, folders: Folders, at: str = "") -> Self:
+    def from_document(cls, document: Document, folders: Folders, at: str = "") -> Self:
         """Render the static parts of a report or a comparison.
 
         `at` names the page's controls that the findings depend on. It is empty if the page has no
@@ -36,10 +36,10 @@ class StaticParts:
         at_threshold = "threshold" if at else ""
         at_prevalence = "prevalence" if at else ""
         return cls(
-            answer=as_html(folders.hidden_in([document.answer])),
-            findings=as_html(folders.hidden_in(document.finding_blocks()), "findings", at=at),
+            answer=as_html(folders.hide_in([document.answer])),
+            findings=as_html(folders.hide_in(document.finding_blocks()), "findings", at=at),
             trends=flow(as_html(trend_blocks, at=at_threshold), name="trends"),
             calibration=flow(as_html(calibration_blocks, at=at_prevalence), name="plots"),
-            methods=flow(as_html(folders.hidden_in(document.method_blocks()), at=at_prevalence)),
+            methods=flow(as_html(folders.hide_in(document.method_blocks()), at=at_prevalence)),
             plots={"plots": curves, "trends": charts},
         )

@@ -11,8 +11,8 @@ from fourfold._decisions.hull import cheapest_indexes
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import visible
-from fourfold._tables.scores import ScoreTable, as_typed_in
+from fourfold._support.number_format import printable
+from fourfold._tables.scores import ScoreTable, shortest_equal_numbers
 
 SPREAD = 700
 """The most thresholds that are kept for each reason besides the hull and the slider."""
@@ -106,7 +106,7 @@ class EmbeddedSweep:
         if table.counts.positives.dtype.kind == "f":
             max_thresholds //= 3  # fractional counts take that many more digits
         if distinct_scores < max_thresholds:
-            indexes = np.arange(table.first_index, distinct_scores + 1)
+            indexes = np.arange(table.lowest_index, distinct_scores + 1)
             return cls(table, row_costs, axis, indexes, all_ties=True)
         axis = axis.coarsened(max_thresholds // 2)  # every step of the slider must be embedded
         required = [*axis.positions(), *marked]
@@ -124,15 +124,15 @@ def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
     indexes = embedded.indexes
     counts = table.counts
     # Index i holds from its own score up to, but not including, the next one.
-    reached = as_typed_in(counts.scores.take(indexes - 1, mode="clip"))
+    reached = shortest_equal_numbers(counts.scores.take(indexes - 1, mode="clip"))
     if indexes[0] == 0:
-        reached[0] = table.unreachable
+        reached[0] = table.infinite_threshold
     before_gap = np.flatnonzero(np.diff(indexes) != 1)
-    first_skipped_scores = as_typed_in(counts.scores[indexes[before_gap]])
+    first_skipped_scores = shortest_equal_numbers(counts.scores[indexes[before_gap]])
     negative = next((label for label in table.classes.labels if label != table.positive), "other")
     return {
-        "positive": visible(table.positive),
-        "negative": visible(negative),
+        "positive": printable(table.positive),
+        "negative": printable(negative),
         "lowerIsPositive": table.lower_is_positive,
         "scoreBits": min(counts.scores.itemsize * 8, 64) if counts.scores.dtype.kind == "f" else 64,
         "reached": reached,
@@ -173,9 +173,9 @@ def _select_indexes(
     """
     counts = table.counts.cumulative
     max_on_edges = max_thresholds // 4
-    on_hull, all_ties = _hull_indexes(counts, table.first_index, max_on_edges)
+    on_hull, all_ties = _hull_indexes(counts, table.lowest_index, max_on_edges)
     if row_costs is not None:
-        on_cost_hull, all_cost_ties = _hull_indexes(row_costs, table.first_index, max_on_edges)
+        on_cost_hull, all_cost_ties = _hull_indexes(row_costs, table.lowest_index, max_on_edges)
         on_hull = np.append(on_hull, on_cost_hull)
         # Rows that cost nothing make neighbouring thresholds tie, and the hull has only one.
         has_free_rows = ((np.diff(row_costs.fp) == 0) & (np.diff(row_costs.fn) == 0)).any()
@@ -187,7 +187,7 @@ def _select_indexes(
     # Precision moves fastest at the strictest thresholds.
     strictest = np.geomspace(1, len(counts.tp) - 1, curve_points).astype(np.intp)
     indexes = np.unique(np.concatenate([on_hull, required, *quantiles, strictest, *kept_indexes]))
-    return indexes[indexes >= table.first_index], all_ties
+    return indexes[indexes >= table.lowest_index], all_ties
 
 
 def _hull_indexes(counts: CountArrays, first_index: int, max_on_edges: int) -> tuple[Array, bool]:
@@ -263,7 +263,7 @@ def _range_without_outliers(table: ScoreTable) -> tuple[float, float]:
     highs = []
     inner_lows = []
     inner_highs = []
-    for half in table.halves:
+    for half in table.sorted_by_class:
         scores = half.scores[np.isfinite(half.scores)]
         if not len(scores):
             continue

@@ -12,7 +12,7 @@ from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.breakdown import Breakdown
 from fourfold._support.blocks import Block, Heading
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import visible
+from fourfold._support.number_format import printable
 
 _HUES = ("first", "second", "third")
 
@@ -36,14 +36,16 @@ def _chart_data(breakdown: Breakdown, panel: list[Statistic], interval_name: str
         for run in runs:
             x, y = run[np.isfinite(run[:, 1]), :2].T
             band = run[np.isfinite(run).all(1)][:, [0, 2, 3]].tolist()
-            lines.append(chart_line(f"main {hue}", visible(statistic.title), x, y) | {"band": band})
+            lines.append(
+                chart_line(f"main {hue}", printable(statistic.title), x, y) | {"band": band}
+            )
     heights = np.concatenate([run[:, 1:] for runs in runs_by_statistic for run in runs])
     return {
-        "name": visible(breakdown.title(panel)),
+        "name": printable(breakdown.title(panel)),
         "across": {
             "low": float(positions[0]) - 0.5,
             "high": float(positions[-1]) + 0.5,
-            "title": visible(breakdown.slicing.name),
+            "title": printable(breakdown.slicing.name),
             "names": list(zip(positions.tolist(), breakdown.names_on_axis, strict=True)),
         },
         "up": _vertical_axis(heights, panel[0].metric.range),

@@ -62,18 +62,20 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
     if analysis.design.repeats_unknown_cases:
         settings = replace(settings, method="none")
     is_of_confidence = kind == "coverage" or (kind == "calibration" and not evaluation.scores)
-    if is_of_confidence and evaluation.confidence:
-        return [Scores.of(evaluation.confidence, settings, None, name)]
+    if is_of_confidence and evaluation.confidence_as_score:
+        return [Scores.from_evaluation(evaluation.confidence_as_score, settings, None, name)]
     if kind == "coverage":
         raise InputError(
             "kind='coverage' needs each prediction's confidence. Evaluate with confidence= or a "
             "probability for each class, or use kind='precision_recall'."
         )
     if evaluation.scores and analysis.options.expected_saving and kind in ("cost", "metrics"):
-        scores = Scores.of(evaluation.ranked, settings, analysis.threshold, name)
+        scores = Scores.from_evaluation(
+            evaluation.with_ranking_score, settings, analysis.threshold, name
+        )
         return [replace(scores, noun="Expected saving")]
     if evaluation.scores:
-        scores = Scores.of(evaluation, settings, analysis.threshold, name)
+        scores = Scores.from_evaluation(evaluation, settings, analysis.threshold, name)
         thresholds = analysis.options.threshold
         if isinstance(thresholds, tuple) and not analysis.options.expected_saving:
             return [replace(scores, cutoffs=thresholds)]
@@ -91,7 +93,7 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
         )
     by_label = analysis.label_thresholds
     return [
-        Scores.of(
+        Scores.from_evaluation(
             evaluation.against_rest(row, with_score=True),
             settings,
             ScoreThreshold(by_label.value[row], "given") if by_label else None,
@@ -124,14 +126,16 @@ def draw_matrix(
 ) -> Axes:
     """Draw an analysis's confusion matrix as a heat map of at most `room` classes."""
     evaluation = analysis.evaluation
-    window = Window.of(evaluation.confusion, normalize, room)
+    window = Window.from_matrix(evaluation.confusion, normalize, room)
     pricing = analysis.pricing
     if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
         window = Window.from_actions(pricing, normalize)
     ax = axes(heatmap.figure_size(window))
     rule = ""
     if analysis.threshold is not None:
-        scores = Scores.of(evaluation.ranked, analysis.settings, analysis.threshold)
+        scores = Scores.from_evaluation(
+            evaluation.with_ranking_score, analysis.settings, analysis.threshold
+        )
         rule = f"{score_name(analysis)} {scores.rule}"
     heatmap.draw(ax, window, read_cmap(cmap), rule)
     return ax
@@ -146,7 +150,7 @@ def draw_intervals(document: Document, axes: NewAxes) -> Axes:
     classes = document.find(ClassTable)
     if classes is None:
         raise TypeError("A document has either a ranking or a table of classes.")
-    title, rows = classes.listed()
+    title, rows = classes.listed_classes()
     named = {str(classes.labels[row]): classes.estimates["f1"][row] for row in rows}
     if ends := interval_title(classes.analysis.settings):
         title += f", with {ends}s"
@@ -200,7 +204,7 @@ def _summary_figure(document: Document) -> Figure:
     elif analysis is None or analysis.evaluation.classes.is_multilabel:
         draw_intervals(document, whole_figure)
     else:
-        draw_matrix(analysis, whole_figure, room=heatmap.room(None))
+        draw_matrix(analysis, whole_figure, room=heatmap.legible_class_count(None))
     return figure
 
 
@@ -232,7 +236,7 @@ def _charts_of(document: Document) -> list[tuple[Breakdown, list[Statistic]]]:
 def _curves_of(analysis: Analysis) -> list[str]:
     """The kinds of curve that stand beside a report's matrix."""
     evaluation = analysis.evaluation
-    if not (evaluation.scores or evaluation.confidence):
+    if not (evaluation.scores or evaluation.confidence_as_score):
         return []
     (scores,) = scores_of(analysis, "calibration")
     are_probabilities = not scores.table.why_not_probabilities
@@ -260,7 +264,7 @@ def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
     if evaluation.classes.is_multilabel:
         draw_intervals(document, lambda _: first)
     else:
-        draw_matrix(analysis, lambda _: first, room=heatmap.room(None))
+        draw_matrix(analysis, lambda _: first, room=heatmap.legible_class_count(None))
     for ax, kind in zip(others, kinds, strict=False):
         CURVES[kind](ax, *scores_of(analysis, kind))
     for ax, chart in zip(others[len(kinds) :], charts, strict=True):

@@ -88,7 +88,7 @@ def _draw_roc_band(layer: Layer, scores: Scores) -> None:
     if layer.number > _MAX_BANDS:
         for band in layer.artists("band"):
             band.remove()
-    elif scores.settings.method != "none" and all(scores.table.halves):
+    elif scores.settings.method != "none" and all(scores.table.sorted_by_class):
         layer.ax.fill_between(
             *roc_band(scores.evaluation, scores.settings),
             color=layer.color,
@@ -122,7 +122,7 @@ def _mark_thresholds(
     for index, cutoff in enumerate(scores.cutoffs):
         x, y = point_at(scores.table.counts_at(cutoff))
         layer.dot(f"cutoff-{index}", x, y)
-        layer.annotate(number_format.exact(cutoff), (x, y), offset)
+        layer.annotate(number_format.all_digits(cutoff), (x, y), offset)
 
 
 def draw_calibration(ax: Axes, scores: Scores) -> None:
@@ -250,8 +250,8 @@ class ThresholdAxis:
         low, high = _padded_limits(np.array([*scores[:2], *scores[-2:], threshold], np.float64))
         first, last = (low, high) if table.lower_is_positive else (high, low)
         # No threshold on the axis gives the counts beyond an infinite score.
-        start = 1 if scores[0] == table.unreachable else 0
-        stop = len(scores) - 1 if scores[-1] == -table.unreachable else len(scores)
+        start = 1 if scores[0] == table.infinite_threshold else 0
+        stop = len(scores) - 1 if scores[-1] == -table.infinite_threshold else len(scores)
         edges = np.concatenate([[first], scores[start:stop], [last]], dtype=np.float64)
         return cls(edges.clip(low, high), slice(start, stop + 1), low, high)
 

@@ -46,7 +46,7 @@ class Window:
     """A title that says which classes are shown. It is empty if they all are."""
 
     @classmethod
-    def of(cls, matrix: ConfusionTable, normalize: Normalize, room: int) -> Self:
+    def from_matrix(cls, matrix: ConfusionTable, normalize: Normalize, room: int) -> Self:
         """The whole matrix if it has at most `room` classes, else its most confused classes."""
         grid = matrix.counts
         if grid.size > room:
@@ -196,7 +196,7 @@ _LETTER_INCHES = 0.085
 """The width of a letter of a name, in inches."""
 
 
-def room(ax: Axes | None) -> int:
+def legible_class_count(ax: Axes | None) -> int:
     """How many classes a heat map can show legibly on these Axes, or on a new figure if None."""
     if ax is None:
         return 30

@@ -23,7 +23,7 @@ from fourfold._metrics.statistic import count_metric
 from fourfold._render.plots import colors, lettering
 from fourfold._render.plots.lettering import width
 from fourfold._render.plots.thinning import thinned
-from fourfold._report.phrases import rule_in_signs
+from fourfold._report.phrases import rule_as_inequality
 from fourfold._support import number_format
 from fourfold._support.wording import in_sentence, joined
 from fourfold._tables.scores import ScoreTable
@@ -60,7 +60,7 @@ class Scores:
     """What the legend calls the quantity that the threshold applies to."""
 
     @classmethod
-    def of(
+    def from_evaluation(
         cls,
         evaluation: Evaluation,
         settings: Settings,
@@ -105,7 +105,7 @@ class Scores:
     @property
     def rule(self) -> str:
         """The threshold as text, with the reason if it was chosen: `≥ 0.3 (cheapest)`."""
-        rule = rule_in_signs(
+        rule = rule_as_inequality(
             self.threshold.value, lower_is_positive=self.table.lower_is_positive, typeset=True
         )
         remark = self._threshold_remark()
@@ -340,4 +340,4 @@ def _format_tick(value: float, _position: int | None = None) -> str:
     value = float(f"{value:.14g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
     if value.is_integer() and abs(value) < 1e15:
         return number_format.amount(value)
-    return number_format.exact(value)
+    return number_format.all_digits(value)

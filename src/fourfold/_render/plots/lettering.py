@@ -28,7 +28,7 @@ _LAST_RESORT = "Last Resort High-Efficiency"
 
 def names(labels: Iterable[object]) -> list[str]:
     """Labels as text that can be drawn, short enough to fit and still distinct."""
-    return _shortened([unicodedata.normalize("NFC", number_format.visible(x)) for x in labels])
+    return _shortened([unicodedata.normalize("NFC", number_format.printable(x)) for x in labels])
 
 
 def apply(texts: Iterable[Text]) -> None:

@@ -44,7 +44,7 @@ def baseline_of(analysis: Analysis, ranked_by: Statistic) -> tuple[str, Model]:
         """The model that always answers the class in one row, or acts by a cost matrix."""
         predictions = _constant_predictions(evaluation, shares, row)
         constant = Evaluation(predictions, inherited_risk=evaluation.risk, cost_matrix=cost_matrix)
-        return Model(constant, None, pricing.of_part(constant) if pricing else None)
+        return Model(constant, None, pricing.for_subset(constant) if pricing else None)
 
     best_row = int(shares.argmax())
     if isinstance(pricing, MatrixPricing):

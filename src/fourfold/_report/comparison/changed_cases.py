@@ -81,7 +81,7 @@ class ChangedCases(Section):
         if self.models.sole_contrast:
             del columns["model"]
         rows = np.concatenate([case_list.rows for case_list in lists])
-        for name, values in self.models.cases.shown_of(rows).items():
+        for name, values in self.models.cases.shown_values(rows).items():
             columns[f"shown_{name}" if name in columns else name] = values
         return columns
 
@@ -96,7 +96,7 @@ class ChangedCases(Section):
             columns = case_list.columns()
             if self.models.sole_contrast:
                 del columns["model"]
-            shown = self.models.cases.shown_of(case_list.rows)
+            shown = self.models.cases.shown_values(case_list.rows)
             header = [*(name.capitalize() for name in columns), *shown]
             texts = []
             for values in columns.values():
@@ -144,15 +144,15 @@ class CaseList:
         if a.cases.ids is not None:
             columns["id"] = list(a.cases.ids_of(self.rows))
         columns["change"] = list(self.kinds)
-        columns["true"] = list(a.cases.names_of(a.cases.true[self.rows]))
-        columns["old"] = list(a.cases.names_of(a.pred[self.rows]))
-        columns["new"] = list(b.cases.names_of(b.pred[self.rows]))
+        columns["true"] = list(a.cases.names_of_codes(a.cases.true[self.rows]))
+        columns["old"] = list(a.cases.names_of_codes(a.pred[self.rows]))
+        columns["new"] = list(b.cases.names_of_codes(b.pred[self.rows]))
         return columns
 
     def to_json(self) -> list[JsonObject]:
         """Each case with its columns, and under `shown` the start of each shown value."""
         columns = self.columns()
-        shown = self.contrast.a.evaluation.cases.shown_of(self.rows)
+        shown = self.contrast.a.evaluation.cases.shown_values(self.rows)
         cases = []
         for place in range(len(self.rows)):
             case: dict[str, Any] = {name: values[place] for name, values in columns.items()}

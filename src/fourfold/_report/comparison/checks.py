@@ -49,7 +49,7 @@ def _judge(
     if check.undefined:
         return check
     if isinstance(statistic.metric, WorstSlice):
-        in_slices = _judge_each_slice(condition, statistic.metric.of, contrast)
+        in_slices = _judge_each_slice(condition, statistic.metric.statistic, contrast)
         return min(in_slices, key=_nearness_to_passing, default=check)
     if check.passed or not condition.holds_for(change.value - condition.bound):
         return check

@@ -24,7 +24,7 @@ from fourfold._intervals.paired import (
 from fourfold._intervals.sample_size import cases_needed
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
-from fourfold._metrics.label_sets import Indicators, marked
+from fourfold._metrics.label_sets import Indicators, entries_equal_to
 from fourfold._metrics.statistic import Statistic, WorstSlice, count_metric
 from fourfold._report.slices.worst import Worst
 from fourfold._support.records import record
@@ -97,8 +97,8 @@ class Contrast:
     def values(self, statistic: Statistic) -> tuple[float, float]:
         """A statistic's value for a, and for b."""
         if isinstance(statistic.metric, WorstSlice):
-            worst_of_a = Worst.of(statistic.metric, self.a.evaluation)
-            worst_of_b = Worst.of(statistic.metric, self.b.evaluation)
+            worst_of_a = Worst.find(statistic.metric, self.a.evaluation)
+            worst_of_b = Worst.find(statistic.metric, self.b.evaluation)
             return worst_of_a.value, worst_of_b.value
         return self.a.value(statistic), self.b.value(statistic)
 
@@ -140,9 +140,11 @@ class Contrast:
         intersection-union test (Berger, 1982), that needs no correction for their number. It also
         lies within what the intervals of the two worst slices allow, which pool any folds.
         """
-        worst_of_a = Worst.of(metric, self.a.evaluation)
-        worst_of_b = Worst.of(metric, self.b.evaluation)
-        changes = [difference.change for _, _, difference in self.slice_differences(metric.of)]
+        worst_of_a = Worst.find(metric, self.a.evaluation)
+        worst_of_b = Worst.find(metric, self.b.evaluation)
+        changes = [
+            difference.change for _, _, difference in self.slice_differences(metric.statistic)
+        ]
         low = min((change.low for change in changes), default=math.nan)
         high = max((change.high for change in changes), default=math.nan)
         if self.a.evaluation.design.folds is None:
@@ -151,7 +153,7 @@ class Contrast:
             low = float(np.fmax(low, after.low - before.high))
             high = float(np.fmin(high, after.high - before.low))
         value = worst_of_b.value - worst_of_a.value
-        change = bounded(value, (low, high), range_of_change(metric.of), "across-slices")
+        change = bounded(value, (low, high), range_of_change(metric.statistic), "across-slices")
         p_value = p_from_ends(change.low, change.high, self.settings)
         return Difference(worst_of_a.value, worst_of_b.value, change, p_value)
 
@@ -247,4 +249,4 @@ def _changes_by_label(a: Answers, b: Answers, rows_in_b: Array) -> Array:
 def _indicators(answers: Answers, codes: Array) -> "Indicators":
     """A sparse matrix that marks, for each row, the labels in the set with that row's code."""
     assert answers.cases.label_sets is not None
-    return marked(answers.cases.label_sets, 1)[codes]
+    return entries_equal_to(answers.cases.label_sets, 1)[codes]

@@ -14,7 +14,7 @@ from fourfold._report.comparison.models import Models
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import flat_key, flat_numbers, interval_title, methods_used, signed
 from fourfold._support.blocks import Block, Paragraph, Table
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import UNDEFINED, decimal
 from fourfold._support.records import record
 
@@ -137,7 +137,7 @@ def difference_json(difference: Difference, winner: int | None) -> JsonObject:
         return values | {"undefined": reason}
     values |= {"low": change.low, "high": change.high, "p_value": difference.p_value}
     values |= {"method": change.method, "better": side_of(winner)}
-    return values | present(
+    return values | without_nones(
         p_value_is_bound=difference.is_p_bound or None,
         undefined_resamples=change.undefined_resamples or None,
     )

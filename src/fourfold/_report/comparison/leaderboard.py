@@ -22,8 +22,8 @@ from fourfold._report.phrases import best_threshold
 from fourfold._report.sections.folds import folds_in_words, folds_json
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import UNDEFINED, exact
+from fourfold._support.json_values import JsonObject, without_nones
+from fourfold._support.number_format import UNDEFINED, all_digits
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined, listing, plural
 
@@ -153,7 +153,7 @@ class Leaderboard(Section):
             row = [f"{name} (*)" if is_starred else ranking.title_of(name), self._value_text(name)]
             row.append(interval_text(statistic, estimates[statistic]))
             row += [column.formatted(estimates[column].value) for column in other_columns]
-            rows.append([*row, "" if threshold is None else exact(threshold)])
+            rows.append([*row, "" if threshold is None else all_digits(threshold)])
         baseline, values = ranking.baseline
         row = [f"Baseline: {baseline}", statistic.formatted(values[statistic]), ""]
         row += [column.formatted(values[column]) for column in other_columns]
@@ -162,7 +162,7 @@ class Leaderboard(Section):
         if self._has_several_pairs:
             note = "(*) could be best."
             if len(distinct_thresholds) == 1:
-                note += f" The threshold is {exact(distinct_thresholds.pop())}."
+                note += f" The threshold is {all_digits(distinct_thresholds.pop())}."
             yield Paragraph(note, quiet=True)
 
     def _table_of_pairs(self) -> Iterator[Block]:
@@ -229,7 +229,7 @@ class Leaderboard(Section):
             folds = None
             if ranking.models.design.folds:
                 folds = folds_json(ranking.statistic, ranking.models.analyses[name].model)
-            details = present(
+            details = without_nones(
                 threshold=ranking.models.threshold_of(name),
                 label_thresholds=ranking.models.label_thresholds_of(name),
                 metrics=estimates_json(ranking.estimates[name]),

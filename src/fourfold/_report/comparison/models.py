@@ -23,8 +23,8 @@ from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
 from fourfold._rules.costs import CostMatrix
 from fourfold._support.blocks import Block, Paragraph
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import exact, stated_percent
+from fourfold._support.json_values import JsonObject, without_nones
+from fourfold._support.number_format import all_digits, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, listing, option, plural
 from fourfold._tables.class_areas import AREAS
@@ -53,7 +53,9 @@ class Models(Section):
         for name, threshold in zip(predictions, thresholds, strict=True):
             own_options = replace(options, threshold=threshold)
             try:
-                analyses[name] = Analysis.of(predictions[name], own_options, cost_matrices[name])
+                analyses[name] = Analysis.from_predictions(
+                    predictions[name], own_options, cost_matrices[name]
+                )
             except InfeasibleError as error:
                 raise InfeasibleError(f"{name}: {error}") from None
         if any(analysis.is_at_fitted_default for analysis in analyses.values()):
@@ -136,7 +138,7 @@ class Models(Section):
         options = self.options
         asked = [self.objective] if self.objective else []
         asked += [check.statistic or COST for check in options.check]
-        asked += self.first.asked
+        asked += self.first.requested_statistics
         if options.rank_by:
             asked.append(options.rank_by)
         if self.first.has_costs:
@@ -199,7 +201,7 @@ class Models(Section):
             if self._sources[name] not in (name, f"model {name}"):
                 details.append(self._sources[name])
             if (threshold := self.threshold_of(name)) is not None:
-                details.append(f"at a threshold of {exact(threshold)}")
+                details.append(f"at a threshold of {all_digits(threshold)}")
             if details:
                 yield Paragraph(f"{name}: {', '.join(details)}", quiet=True)
 
@@ -225,10 +227,10 @@ class Models(Section):
         sides = None
         if self.sole_contrast is not None:
             sides = {
-                side: present(name=self._sources[name], threshold=self.threshold_of(name))
+                side: without_nones(name=self._sources[name], threshold=self.threshold_of(name))
                 for side, name in zip(SIDES, self.names, strict=True)
             }
-        return present(
+        return without_nones(
             level=self.settings.level,
             positive=self.first.evaluation.classes.positive,
             target_prevalence=self.design.prevalence,

@@ -95,7 +95,11 @@ class Ranking:
         elif any(evaluation.scores for evaluation in evaluations):
             return []
         else:
-            scored = [evaluation.confidence for evaluation in evaluations if evaluation.confidence]
+            scored = [
+                evaluation.confidence_as_score
+                for evaluation in evaluations
+                if evaluation.confidence_as_score
+            ]
         are_probabilities = not any(model.predictions.why_not_probabilities for model in scored)
         if len(scored) == len(evaluations) and are_probabilities:
             kinds.append("calibration")
@@ -190,7 +194,7 @@ def _ranking_statistic(models: Models) -> Statistic:
     if options.rank_by and isinstance(options.rank_by.metric, WorstSlice):
         raise InputError(
             f"{option('rank_by')} cannot be {options.rank_by.name}. Rank by "
-            f"{options.rank_by.in_one_part.name}, and add this with {option('metric')} or "
+            f"{options.rank_by.without_worst_slice.name}, and add this with {option('metric')} or "
             f"{option('check')}."
         )
     if options.rank_by:
@@ -222,7 +226,7 @@ def _baseline_value(baseline: Model, statistic: Statistic) -> float:
     if baseline.evaluation.has_other_actions and statistic != COST:
         return math.nan
     if isinstance(statistic.metric, WorstSlice):
-        return Worst.of(statistic.metric, baseline.evaluation).value
+        return Worst.find(statistic.metric, baseline.evaluation).value
     if math.isnan(baseline.pooled(statistic)):
         return math.nan
     return baseline.value(statistic)

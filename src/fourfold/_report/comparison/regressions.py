@@ -12,7 +12,7 @@ from fourfold._report.comparison.slices import ComparedSlices
 from fourfold._report.document import FlatTable, Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import amount, decimal, percent
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined, listing, quoted
@@ -133,7 +133,7 @@ class Regressions(Section):
         ]
         regressions += [{"key": key, **fall.to_dict()} for key, fall in self.slice_falls]
         contrast = self.ranking.models.sole_contrast
-        return present(
+        return without_nones(
             classes=None if contrast is None else self._classes_json(contrast),
             regressions=regressions or None,
         )
@@ -146,7 +146,7 @@ class Regressions(Section):
                 "label": moved.label,
                 **vars(moved.change),
                 "recall": dict(zip(SIDES, moved.recalls, strict=True)),
-                **present(worse=moved in worse or None),
+                **without_nones(worse=moved in worse or None),
             }
             for moved in contrast.class_changes
         ]

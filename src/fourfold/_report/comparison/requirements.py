@@ -55,7 +55,7 @@ class ModelRequirements(Section):
     def findings(self) -> Findings:
         """Why the best model misses the requirements, or that it has no margin in meeting them."""
         best = self.ranking.names[0]
-        section = Requirements.of(self.ranking.models.analyses[best])
+        section = Requirements.from_analysis(self.ranking.models.analyses[best])
         if section is None:
             return
         for finding in section.findings():
@@ -72,7 +72,7 @@ class ModelRequirements(Section):
         if not self.is_met_by_none:
             return
         best = self.ranking.names[0]
-        section = Requirements.of(self.ranking.models.analyses[best])
+        section = Requirements.from_analysis(self.ranking.models.analyses[best])
         reasons = [] if section is None else [f"For {best}: {text}" for text in section.failures()]
         yield " ".join([f"No model meets {self._rules}.", *reasons])
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from fourfold._data.candidates import Searched
+from fourfold._data.candidates import SearchSpace
 from fourfold._data.slicing import SliceKey
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.model import Model
@@ -18,7 +18,7 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, gain
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.slices.search import pick_slices
-from fourfold._report.slices.significance import accuracy_name, right_answers
+from fourfold._report.slices.significance import accuracy_name, tested_proportions
 from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
 
@@ -115,7 +115,7 @@ def compare_given_slices(ranking: Ranking) -> list[ComparedSlice]:
     return [ComparedSlice.test(ranking, key, rows, alpha) for key, rows in models.cases.slices()]
 
 
-def search_for_falls(ranking: Ranking, searched: Searched) -> tuple[list[ComparedSlice], int]:
+def search_for_falls(ranking: Ranking, searched: SearchSpace) -> tuple[list[ComparedSlice], int]:
     """The slices in which a search finds a later model worse, and how many slices it tried.
 
     A report's search looks for where cases are wrong. Given only the cases that the first model
@@ -130,7 +130,7 @@ def search_for_falls(ranking: Ranking, searched: Searched) -> tuple[list[Compare
         was_right = contrast.a.evaluation.answers.is_right
         still_right = {
             name: replace(trials, is_trial=trials.is_trial & was_right)
-            for name, trials in right_answers(contrast.b.evaluation.answers).items()
+            for name, trials in tested_proportions(contrast.b.evaluation.answers).items()
         }
         picks = pick_slices(still_right, searched.columns, level)
         tried = max(tried, picks.tried)

@@ -28,7 +28,7 @@ from fourfold._report.slices.breakdown import SLICES_SHOWN, with_keys
 from fourfold._report.slices.scope import PICKED_FOR_LOOKING_BAD, SearchScope, check_can_search
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import amount
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, listing, plural
@@ -123,7 +123,7 @@ class ComparedSlices(Section):
     def to_dict(self) -> JsonObject:
         """The keys `slices` and `search`."""
         slices = [self._slice_json(part) for part in self.slices]
-        return present(slices=slices, search=self.search.to_dict() if self.search else None)
+        return without_nones(slices=slices, search=self.search.to_dict() if self.search else None)
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """The dataframe `slices`, with a row for each slice."""
@@ -205,7 +205,7 @@ class ComparedSlices(Section):
                 for statistic, difference in part.pair.differences.items()
             }
             entry["better"] = side_of(self._winner(part))
-        entry |= present(
+        entry |= without_nones(
             worse=[fall.to_dict() for fall in part.falls] or None,
             may_be_worse=[fall.to_dict() for fall in part.doubts] or None,
             found=part.is_found or None,

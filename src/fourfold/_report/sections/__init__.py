@@ -19,22 +19,22 @@ from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold, ThresholdOfEachLabel
 
 _SECTION_BUILDERS = (
-    CaseSummary.of,
-    Checks.of,
-    Confirmation.of,
-    Requirements.of,
-    Threshold.of,
-    Actions.of,
-    ThresholdOfEachLabel.of,
-    Metrics.of,
-    FoldTable.of,
-    Cutoffs.of,
-    Costs.of,
-    Slices.of,
-    Matrix.of,
-    ClassTable.of,
-    Calibration.of,
-    Mistakes.of,
+    CaseSummary.from_analysis,
+    Checks.from_analysis,
+    Confirmation.from_analysis,
+    Requirements.from_analysis,
+    Threshold.from_analysis,
+    Actions.from_analysis,
+    ThresholdOfEachLabel.from_analysis,
+    Metrics.from_analysis,
+    FoldTable.from_analysis,
+    Cutoffs.from_analysis,
+    Costs.from_analysis,
+    Slices.from_analysis,
+    Matrix.from_analysis,
+    ClassTable.from_analysis,
+    Calibration.from_analysis,
+    Mistakes.from_analysis,
 )
 """The function that builds each section, in reading order. It gives None if it does not apply."""
 

@@ -12,7 +12,7 @@ from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.thresholds import EVEN_ODDS
 from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
-from fourfold._metrics.exact import as_typed
+from fourfold._metrics.exact import as_typed_decimal
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
@@ -22,7 +22,7 @@ from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import amount, exact, percent
+from fourfold._support.number_format import all_digits, amount, percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, option, quoted
 
@@ -41,7 +41,7 @@ class _PricedCell:
     @cached_property
     def cost(self) -> float:
         """The count times the cost of one case, without floating-point noise."""
-        return float(as_typed(self.count) * as_typed(self.unit_cost))
+        return float(as_typed_decimal(self.count) * as_typed_decimal(self.unit_cost))
 
 
 @record()
@@ -55,7 +55,7 @@ class Actions(Section):
     """The cost of the model's own answers: its predicted classes, or else its highest scores."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Price the actions and the answers that they replace. None without a cost matrix."""
         pricing = analysis.pricing
         if not isinstance(pricing, MatrixPricing):
@@ -63,7 +63,7 @@ class Actions(Section):
         pricing_of_answers = pricing
         if analysis.evaluation.cost_matrix is not None:
             threshold = None if analysis.predictions.has_own_answers else EVEN_ODDS
-            pricing_of_answers = pricing.of_part(Evaluation(analysis.predictions, threshold))
+            pricing_of_answers = pricing.for_subset(Evaluation(analysis.predictions, threshold))
         total = analysis.estimates([COST])[COST]
         return cls(analysis, pricing, total, pricing_of_answers.value)
 
@@ -174,7 +174,7 @@ class Actions(Section):
         """The words for how the model would answer without the cost matrix."""
         predictions = self.analysis.predictions
         if not predictions.has_own_answers:
-            return f"a threshold of {exact(EVEN_ODDS)}"
+            return f"a threshold of {all_digits(EVEN_ODDS)}"
         if predictions.answers_by_highest_score:
             return "the highest score"
         return "the predicted classes"

@@ -18,8 +18,8 @@ from fourfold._report.diagnostics import unused_confidence
 from fourfold._report.document import Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import decimal, exact, percent, told_apart
+from fourfold._support.json_values import JsonObject, without_nones
+from fourfold._support.number_format import all_digits, decimal, format_distinctly, percent
 from fourfold._support.records import record
 from fourfold._tables.scores import ScoreTable
 
@@ -52,11 +52,11 @@ class Calibration(Section):
     coverage: list[Coverage]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section, or None if there is no score or confidence that could be a probability."""
         evaluation = analysis.evaluation
         predictions = analysis.predictions
-        confidence = evaluation.confidence
+        confidence = evaluation.confidence_as_score
         subject: Literal["score", "confidence"] = "score" if evaluation.scores else "confidence"
         judged = evaluation if evaluation.scores else confidence
         needs_reason = isinstance(predictions, ClassScores) and predictions.why_not_probabilities
@@ -80,7 +80,7 @@ class Calibration(Section):
         """A confidence that could not be used as it was asked, and probabilities that are off."""
         evaluation = self.analysis.evaluation
         yield from unused_confidence(evaluation)
-        if evaluation.confidence is not None and evaluation.design.prevalence is not None:
+        if evaluation.confidence_as_score is not None and evaluation.design.prevalence is not None:
             yield Finding(
                 "confidence_not_restated",
                 "The confidence's calibration and coverage are at the data's own prevalence.",
@@ -104,7 +104,7 @@ class Calibration(Section):
             header = [self.subject.title(), "Of the cases", f"Mean {self.subject}"]
             rows = [
                 [
-                    f"{exact(bin_.low)} to {exact(bin_.high)}",
+                    f"{all_digits(bin_.low)} to {all_digits(bin_.high)}",
                     percent(bin_.share),
                     decimal(bin_.promised),
                     decimal(bin_.observed),
@@ -113,7 +113,7 @@ class Calibration(Section):
             ]
             yield Table([*header, f"Share {self.outcome}"], rows)
         if self.coverage:
-            lowest = told_apart([point.confidence for point in self.coverage])
+            lowest = format_distinctly([point.confidence for point in self.coverage])
             rows = [
                 [confidence, percent(point.coverage), decimal(point.accuracy)]
                 for confidence, point in zip(lowest, self.coverage, strict=True)
@@ -144,7 +144,7 @@ class Calibration(Section):
             }
             for bin_ in self.bins
         ]
-        return present(
+        return without_nones(
             calibration={"of": self.subject, "bins": bins} if bins else None,
             coverage=list(map(vars, self.coverage)) or None,
             decision_curve=curve,
@@ -156,8 +156,8 @@ def net_benefit(table: ScoreTable) -> tuple[Array, Array]:
 
     Vickers and Elkin (2006), "Decision curve analysis", Medical Decision Making.
     """
-    if table.many:
-        counts = table.many.counts_at(RISKS)
+    if table.fast_path:
+        counts = table.fast_path.counts_at(RISKS)
     else:
         indexes = np.array([table.index_of(risk) for risk in RISKS.tolist()])
         counts = table.counts.cumulative[indexes]

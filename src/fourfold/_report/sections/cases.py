@@ -11,7 +11,7 @@ from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.diagnostics import read_as_mask, too_few_cases, too_few_groups
 from fourfold._report.document import Section
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import amount, percent, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import listing, plural, quoted
@@ -46,7 +46,7 @@ class SampleSize(Section):
     def to_dict(self) -> JsonObject:
         """The keys `n`, `total_weight`, `effective_n` and `groups`."""
         weights = self.evaluation.confusion.weights
-        return present(
+        return without_nones(
             n=weights.total_cases,
             total_weight=weights.total if weights.weighted else None,
             effective_n=weights.effective_size if weights.weighted else None,
@@ -66,7 +66,7 @@ class CaseSummary(Section):
     size: SampleSize
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self:
+    def from_analysis(cls, analysis: Analysis) -> Self:
         """The summary of an analysis's cases."""
         return cls(analysis.evaluation, SampleSize(analysis.evaluation))
 
@@ -113,7 +113,7 @@ class CaseSummary(Section):
             role: names[0] if len(names) == 1 else names
             for role, names in self._columns_used().items()
         }
-        return present(
+        return without_nones(
             multilabel=classes.is_multilabel or None,
             files=list(map(str, self._provenance.files)) or None,
             columns=columns or None,

@@ -11,7 +11,7 @@ from fourfold._metrics.exact import NOISE
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
 from fourfold._support.wording import joined, option
 
@@ -91,7 +91,7 @@ class Checks(Section):
     """What the answer must add about what was checked."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Each check, and each requirement of a saved decision, against the report's value."""
         if analysis.is_at_fitted_default:
             refuse_checks_at_fitted_default([analysis.predictions], analysis.options)
@@ -158,7 +158,7 @@ class Checks(Section):
     def to_dict(self) -> JsonObject:
         """The key `checks`."""
         checks = [
-            present(
+            without_nones(
                 rule=str(check.condition),
                 metric=check.condition.name,
                 model=check.model,

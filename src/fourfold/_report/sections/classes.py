@@ -19,7 +19,7 @@ from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import UNDEFINED, amount, decimal, exact, percent
+from fourfold._support.number_format import UNDEFINED, all_digits, amount, decimal, percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, listing, option, quoted
 from fourfold._tables.class_areas import AREAS
@@ -40,7 +40,7 @@ class ClassTable(Section):
     """By the metric's name, one estimate for each class."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self:
+    def from_analysis(cls, analysis: Analysis) -> Self:
         """Estimate each class's metrics, with the areas under its curves if it has a score."""
         names = list(PER_CLASS)
         if analysis.predictions.has_score_for_each_class:
@@ -105,7 +105,7 @@ class ClassTable(Section):
             names.append("jaccard")
         if "roc_auc" in self.estimates:
             names.append("roc_auc")
-        title, listed_rows = self.listed()
+        title, listed_rows = self.listed_classes()
         yield Heading(title)
         yield self._metrics_table(names, listed_rows)
         for row in listed_rows:
@@ -153,7 +153,7 @@ class ClassTable(Section):
         """The dataframe `classes`, with a row for each class."""
         return {"classes": self._dataframe_columns}
 
-    def listed(self) -> tuple[str, list[int]]:
+    def listed_classes(self) -> tuple[str, list[int]]:
         """The table's heading, and the matrix rows that it lists: all, or the worst by F1."""
         if self.analysis.evaluation.classes.is_multilabel:
             noun = "labels"
@@ -184,7 +184,7 @@ class ClassTable(Section):
                 columns[heading] = list(map(amount, self.counts[key][listed_rows].tolist()))
         thresholds = self.analysis.label_thresholds
         if thresholds and len(set(thresholds.value)) > 1:
-            columns["Threshold"] = [exact(thresholds.value[row]) for row in listed_rows]
+            columns["Threshold"] = [all_digits(thresholds.value[row]) for row in listed_rows]
         class_names = [str(self.labels[row]) for row in listed_rows]
         rows = list(zip(class_names, *columns.values(), strict=True))
         blanks = [""] * (len(columns) - len(names))

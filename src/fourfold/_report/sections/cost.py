@@ -14,11 +14,11 @@ from fourfold._decisions.thresholds import default_threshold
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._report.phrases import rule_in_signs, savings, score_name
+from fourfold._report.phrases import rule_as_inequality, savings, score_name
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
-from fourfold._support.number_format import amount, exact
+from fourfold._support.json_values import JsonObject, without_nones
+from fourfold._support.number_format import all_digits, amount
 from fourfold._support.records import record
 from fourfold._support.wording import advice, option
 
@@ -44,7 +44,7 @@ class Costs(Section):
     """The best threshold by expected saving if the report goes by probability, and vice versa."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Price the report's errors and those of its alternatives. None without costs."""
         cost = analysis.cost
         if cost is None:
@@ -65,7 +65,7 @@ class Costs(Section):
             at_default = cost.value(points_by_score[score.score_table.index_of(default)])
             at_decision = cost.value(threshold.points[threshold.choice.index])
             if threshold.choice.is_feasible:
-                other_ranking = OtherRanking.of(evaluation, threshold.choice.goal)
+                other_ranking = OtherRanking.from_evaluation(evaluation, threshold.choice.goal)
         cost_of_predictions = None
         if threshold and evaluation.predictions.has_own_answers:
             as_predicted = Evaluation(evaluation.predictions)
@@ -139,7 +139,7 @@ class Costs(Section):
     def to_dict(self) -> JsonObject:
         """The JSON key `cost`: the costs of the two errors, the total and its alternatives."""
         cost = self.cost
-        entry = present(
+        entry = without_nones(
             per_fp="by row" if "fp" in cost.by_row else cost.fp,
             per_fn="by row" if "fn" in cost.by_row else cost.fn,
             default_threshold=self.default_threshold,
@@ -168,13 +168,13 @@ class Costs(Section):
         if threshold is None or choice is None:
             return None
         if threshold.value != choice.threshold and self.at_decision is not None:
-            return f"at {exact(choice.threshold)}", self.at_decision
+            return f"at {all_digits(choice.threshold)}", self.at_decision
         if self.by_probability:
             return "by the probability alone", self.by_probability.pricing.value
         if self.default_threshold is None or self.at_default is None:
             return None
         scale = "a probability of " if self.analysis.options.expected_saving else ""
-        return f"at {scale}{exact(self.default_threshold)}", self.at_default
+        return f"at {scale}{all_digits(self.default_threshold)}", self.at_default
 
     def _unit_cost_text(self, cell: str) -> str:
         """The cost of one error in `cell`, "fp" or "fn": a number, or the column that holds it."""
@@ -188,7 +188,9 @@ class Costs(Section):
         threshold = self.analysis.threshold
         choice = self.analysis.choice
         name = score_name(self.analysis)
-        rule = partial(rule_in_signs, lower_is_positive=self.analysis.predictions.lower_is_positive)
+        rule = partial(
+            rule_as_inequality, lower_is_positive=self.analysis.predictions.lower_is_positive
+        )
         if threshold and threshold.source in ("given", "saved"):
             yield f"{name} {rule(threshold.value)} ({threshold.source})", self.total
         if choice and self.default_threshold is not None:

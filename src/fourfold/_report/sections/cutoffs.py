@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Self
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import Kind
+from fourfold._data.predictions import StatisticKind
 from fourfold._decisions.pricing import operating_point
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
@@ -18,9 +18,9 @@ from fourfold._report.estimates import (
     estimates_json,
     interval_title,
 )
-from fourfold._report.phrases import rule_in_signs, score_name
+from fourfold._report.phrases import rule_as_inequality, score_name
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import amount, decimal
 from fourfold._support.records import record
 
@@ -53,7 +53,7 @@ class Cutoffs(Section):
     cutoffs: list[Cutoff]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Evaluate the score at each threshold. None unless a list of thresholds was given."""
         thresholds = analysis.options.threshold
         if not analysis.predictions.has_binary_score or not isinstance(thresholds, tuple):
@@ -65,7 +65,7 @@ class Cutoffs(Section):
             counts = operating_point(evaluation).raw
             cost = None
             if analysis.pricing and analysis.has_costs:
-                cost = analysis.pricing.of_part(evaluation).value
+                cost = analysis.pricing.for_subset(evaluation).value
             estimates = estimate(statistics, evaluation, analysis.settings)
             cutoffs.append(Cutoff(threshold, counts, estimates, cost))
         return cls(analysis, cutoffs)
@@ -84,7 +84,7 @@ class Cutoffs(Section):
     def to_dict(self) -> JsonObject:
         """The JSON key `cutoffs`: each threshold's counts, cost and metrics."""
         entries = [
-            present(
+            without_nones(
                 threshold=cutoff.threshold,
                 counts=cutoff.counts.to_dict(),
                 cost=cutoff.cost,
@@ -106,7 +106,7 @@ class Cutoffs(Section):
         row_of_positives = ["TP / FN"]
         row_of_negatives = ["FP / TN"]
         for cutoff in cutoffs:
-            header.append(rule_in_signs(cutoff.threshold, lower_is_positive=lower_is_positive))
+            header.append(rule_as_inequality(cutoff.threshold, lower_is_positive=lower_is_positive))
             row_of_positives.append(_pair_of_counts(cutoff.counts, "tp", "fn"))
             row_of_negatives.append(_pair_of_counts(cutoff.counts, "fp", "tn"))
         rows = [row_of_positives, row_of_negatives]
@@ -135,9 +135,9 @@ class Cutoffs(Section):
 def _statistics_of_cutoffs(analysis: Analysis) -> list[Statistic]:
     """The clinical metrics, and those that the user asked for which depend on the threshold."""
     statistics = [Statistic.named(name) for name in _CLINICAL_TITLES]
-    for asked in analysis.asked:
-        statistic = asked.in_one_part
-        if analysis.evaluation.kind_of(statistic) is Kind.COUNTS:
+    for asked in analysis.requested_statistics:
+        statistic = asked.without_worst_slice
+        if analysis.evaluation.kind_of(statistic) is StatisticKind.COUNTS:
             statistics.append(statistic)
     return list(dict.fromkeys(statistics))
 

@@ -35,16 +35,16 @@ class FoldTable(Section):
     means: Estimates
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Evaluate each fold by itself at the report's threshold, if the cases have folds."""
         folds = analysis.design.folds
         if folds is None:
             return None
         statistics = analysis.predictions.headline_statistics
-        statistics += [statistic.in_one_part for statistic in analysis.options.metric]
+        statistics += [statistic.without_worst_slice for statistic in analysis.options.metric]
         if analysis.has_costs:
             statistics.append(COST)
-        settings = Settings.of(analysis.options)
+        settings = Settings.from_options(analysis.options)
         means = {
             statistic: mean_of_folds(statistic, analysis.model, settings)
             for statistic in statistics
@@ -91,7 +91,7 @@ class FoldTable(Section):
             ]
             for statistic, mean in self.means.items()
         ]
-        interval = interval_title(Settings.of(self.analysis.options))
+        interval = interval_title(Settings.from_options(self.analysis.options))
         leading = self.leading_statistic
         yield Heading("Folds")
         yield Table(["", "Mean", interval, *SPREAD_HEADINGS], rows)

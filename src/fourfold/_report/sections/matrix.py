@@ -11,7 +11,7 @@ from fourfold._report.document import Section
 from fourfold._report.phrases import INVALID
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import amount, percent
 from fourfold._support.records import record
 from fourfold._support.wording import quoted
@@ -35,7 +35,7 @@ class Matrix(Section):
     """The commonest predictions that are not a class, each with its number of cases."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section for an analysis, or None for a multilabel problem, which has no matrix."""
         table = analysis.evaluation.confusion
         if table.classes.is_multilabel:
@@ -87,7 +87,7 @@ class Matrix(Section):
             {"answer": answer, "count": count} for answer, count in self.invalid_answers
         ]
         binary_counts = self.table.positive_counts
-        return present(
+        return without_nones(
             invalid=counts.invalid or None,
             invalid_answers=invalid_answers or None,
             counts=binary_counts.to_dict() if binary_counts else None,

@@ -13,7 +13,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.slicing import slice_name
 from fourfold._decisions.thresholds import ScoreThreshold
 from fourfold._intervals.estimate import Estimates, has_interval, without_interval
-from fourfold._metrics.averages import occurring
+from fourfold._metrics.averages import occurring_classes
 from fourfold._metrics.catalog import METRICS, net_benefit_in_floats
 from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric, Metric, ScoreMetric
 from fourfold._metrics.exact import NOISE
@@ -33,7 +33,7 @@ from fourfold._report.phrases import rule_in_words
 from fourfold._support.blocks import Block, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import decimal, exact, percent, stated_percent
+from fourfold._support.number_format import all_digits, decimal, percent, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import joined, plural, quoted
 
@@ -60,11 +60,11 @@ class Metrics(Section):
     estimates: Estimates
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self:
+    def from_analysis(cls, analysis: Analysis) -> Self:
         """Estimate every statistic that applies, and those that the user asked for."""
         evaluation = analysis.evaluation
         usual = map(Statistic.named, _names_of_reported_statistics(evaluation))
-        statistics = dict.fromkeys([*usual, *analysis.asked])
+        statistics = dict.fromkeys([*usual, *analysis.requested_statistics])
         with_intervals = analysis.estimates(
             statistic for statistic in statistics if _needs_interval(statistic, evaluation)
         )
@@ -99,7 +99,7 @@ class Metrics(Section):
         wanted = [
             *evaluation.predictions.headline_statistics,
             *map(Statistic.named, names),
-            *self.analysis.asked,
+            *self.analysis.requested_statistics,
         ]
         return {
             statistic: self.estimates[statistic]
@@ -136,7 +136,7 @@ class Metrics(Section):
         else:
             yield _recall_and_precision_sentence(
                 subject=self._subject_of_answer(),
-                positives=positive_cases(classes),
+                positives=positives_in_words(classes),
                 flags="its flags",
                 recall=value("recall"),
                 precision=value("precision"),
@@ -227,7 +227,7 @@ class Metrics(Section):
         if threshold.source in ("chosen", "saved"):  # an earlier sentence has given its value
             return "that threshold"
         article = {"given": "the given", "default": "the default"}.get(threshold.source, "a")
-        value = exact(threshold.value)
+        value = all_digits(threshold.value)
         if self.analysis.predictions.lower_is_positive:  # the usual side goes without saying
             value = rule_in_words(threshold.value, lower_is_positive=True)
         if self.analysis.options.expected_saving:
@@ -346,7 +346,7 @@ class Metrics(Section):
         confusion = self.analysis.evaluation.confusion
         if not isinstance(confusion.counts, SetConfusion):
             return
-        is_unlabelled = ~occurring(confusion.counts.by_cell)
+        is_unlabelled = ~occurring_classes(confusion.counts.by_cell)
         case_count = int(confusion.weights.counts[is_unlabelled].sum())
         if case_count:
             yield Finding(
@@ -362,7 +362,7 @@ class Metrics(Section):
         return f"the true class had probability 0 in {plural(case_count, 'case')}"
 
 
-def positive_cases(classes: Classes) -> str:
+def positives_in_words(classes: Classes) -> str:
     """The words for the positive class's cases: `the positive cases`, or `the 'ill' cases`."""
     positive = classes.positive
     if isinstance(positive, str) and positive.lower() not in ("yes", "true"):

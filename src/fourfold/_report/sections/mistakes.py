@@ -11,15 +11,15 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.provenance import MOST_LISTED
 from fourfold._kernels import Array
 from fourfold._kernels.sums import run_starts
-from fourfold._metrics.label_sets import marked
+from fourfold._metrics.label_sets import entries_equal_to
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.phrases import INVALID, some_ids
 from fourfold._support.blocks import Block, Heading, Table
 from fourfold._support.json_values import Json, JsonObject
-from fourfold._support.number_format import shortened, told_apart
+from fourfold._support.number_format import format_distinctly, shortened
 from fourfold._support.records import record
-from fourfold._tables.scores import as_typed_in
+from fourfold._tables.scores import shortest_equal_numbers
 
 _MOST_CELLS_SEARCHED_SINGLY = 30
 """Up to this many cells, a pass over the rows for each cell is faster than sorting the rows."""
@@ -41,7 +41,7 @@ class Mistakes(Section):
     evaluation: Evaluation
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section for an analysis, or None if the cases have no ids and no columns to show."""
         return cls(analysis.evaluation) if analysis.cases.can_be_listed else None
 
@@ -115,7 +115,7 @@ class Mistakes(Section):
         columns = self._case_columns(rows)
         shown = {
             f"shown_{name}" if name in columns else name: values
-            for name, values in self.evaluation.cases.shown_of(rows).items()
+            for name, values in self.evaluation.cases.shown_values(rows).items()
         }
         return {**columns, **shown}
 
@@ -131,9 +131,9 @@ class Mistakes(Section):
         if self._listed_scores is not None:
             threshold = self.evaluation.threshold
             thresholds = [threshold] if isinstance(threshold, int | float) else []
-            scores = as_typed_in(self._listed_scores[rows])
-            columns.append(("Score", told_apart(scores, beside=thresholds)))
-        for name, values in cases.shown_of(rows).items():
+            scores = shortest_equal_numbers(self._listed_scores[rows])
+            columns.append(("Score", format_distinctly(scores, beside=thresholds)))
+        for name, values in cases.shown_values(rows).items():
             text_columns.append(len(columns))
             columns.append((name, [shortened(value, _TEXT_SHOWN) for value in values]))
         header, texts = zip(*columns, strict=True)
@@ -161,7 +161,7 @@ class Mistakes(Section):
 
     def _shown_json(self, rows: Array) -> list[JsonObject]:
         """For each row, its values in the columns to show, as shortened text."""
-        columns = self.evaluation.cases.shown_of(rows)
+        columns = self.evaluation.cases.shown_values(rows)
         return [
             {
                 name: None if value is None else shortened(value, TEXT_HELD)
@@ -177,7 +177,7 @@ class Mistakes(Section):
         label_sets = self.evaluation.confusion.label_sets
         if label_sets is None:
             return [*labels, None]
-        places_by_set = marked(label_sets, 1).tolil().rows
+        places_by_set = entries_equal_to(label_sets, 1).tolil().rows
         return [[labels[place] for place in places] for places in places_by_set]
 
     @property
@@ -242,7 +242,7 @@ class Mistakes(Section):
         columns["true"] = [labels[code] for code in answers.cases.true[rows]]
         columns["pred"] = [labels[code] for code in answers.pred[rows]]
         if self._listed_scores is not None:
-            columns["score"] = [*as_typed_in(self._listed_scores[rows])]
+            columns["score"] = [*shortest_equal_numbers(self._listed_scores[rows])]
         return columns
 
 

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from fourfold._decisions.choice import Choice, requirements_json
-from fourfold._decisions.guarantee import guaranteed, why_not_guaranteed
+from fourfold._decisions.guarantee import guaranteed_thresholds, why_not_guaranteed
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import exact, percent, stated_percent
+from fourfold._support.number_format import all_digits, percent, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import advice, joined
 
@@ -38,7 +38,7 @@ class Requirements(Section):
     are_met: tuple[bool, ...]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Judge the requirements at the report's threshold. None if there are none to judge."""
         threshold = analysis.threshold
         if threshold is None or threshold.points is None or threshold.choice is None:
@@ -46,8 +46,8 @@ class Requirements(Section):
         goal = threshold.choice.goal
         if not goal.requirements:
             return None
-        table = analysis.evaluation.ranked.binary_score.score_table
-        values, are_met = goal.judged(threshold.points, table.index_of(threshold.value))
+        table = analysis.evaluation.with_ranking_score.binary_score.score_table
+        values, are_met = goal.judge_requirements(threshold.points, table.index_of(threshold.value))
         is_given = threshold.source == "given"
         return cls(analysis, threshold.choice, threshold.value, is_given, values, are_met)
 
@@ -56,7 +56,7 @@ class Requirements(Section):
         choice = self.choice
         if self.is_given and all(self.are_met):
             conditions = joined(self._condition_texts)
-            yield f"The given threshold, {exact(self.threshold)}, meets {conditions}."
+            yield f"The given threshold, {all_digits(self.threshold)}, meets {conditions}."
         elif self.is_given:
             shortfalls = [
                 f"{requirement.condition.name} is {requirement.condition.formatted(value)}"
@@ -67,7 +67,8 @@ class Requirements(Section):
             ]
             yield f"{self._given_threshold_fails_text}: {joined(shortfalls)} there."
             if choice.is_feasible:
-                yield f"The {best_threshold(choice.goal)} that does is {exact(choice.threshold)}."
+                best = best_threshold(choice.goal)
+                yield f"The {best} that does is {all_digits(choice.threshold)}."
         if not choice.is_feasible:
             yield self._infeasible_text
 
@@ -91,7 +92,7 @@ class Requirements(Section):
             return
         subject = "The chosen threshold"
         if self.is_given:
-            subject = f"The threshold {exact(self.choice.threshold)}"
+            subject = f"The threshold {all_digits(self.choice.threshold)}"
         yield Finding(
             "requirement_is_fragile",
             f"{subject} has {joined(risks)} on as many new cases, by resampling. "
@@ -139,8 +140,8 @@ class Requirements(Section):
         header = ["Requirement", "Value", "Met"]
         judgements = [(self.values, self.are_met)]
         if self.is_given:
-            at_given = f"At {exact(self.threshold)} (given)"
-            at_chosen = f"At {exact(choice.threshold)}"
+            at_given = f"At {all_digits(self.threshold)} (given)"
+            at_chosen = f"At {all_digits(choice.threshold)}"
             header = ["Requirement", at_given, "Met", at_chosen, "Met"]
             judgements.append((choice.required_values, choice.are_met))
         rows = []
@@ -168,7 +169,7 @@ class Requirements(Section):
         if why_not_guaranteed(goal, self.analysis.design) or points is None:
             return "If it must hold, require a little more than you need."
         command = advice(guarantee=_USUAL_GUARANTEE, threshold=None)
-        are_all_guaranteed = np.logical_and.reduce(guaranteed(goal, points))
+        are_all_guaranteed = np.logical_and.reduce(guaranteed_thresholds(goal, points))
         if are_all_guaranteed.any():
             return f"For one that holds, {command}"
         return f"These cases cannot support one that holds. To see what would, {command}"
@@ -187,7 +188,7 @@ class Requirements(Section):
     def _given_threshold_fails_text(self) -> str:
         """A sentence, without its full stop, on the requirements that a given threshold breaks."""
         unmet = self._unmet_conditions_text(self.are_met)
-        return f"The given threshold, {exact(self.threshold)}, does not meet {unmet}"
+        return f"The given threshold, {all_digits(self.threshold)}, does not meet {unmet}"
 
     @property
     def _infeasible_text(self) -> str:
@@ -195,12 +196,12 @@ class Requirements(Section):
         choice = self.choice
         if choice.shortage:
             return (
-                f"{choice.shortage.reason} The report is at {exact(choice.threshold)}, which meets "
-                "that on these cases only."
+                f"{choice.shortage.reason} The report is at {all_digits(choice.threshold)}, which "
+                "meets that on these cases only."
             )
         return (
-            f"No threshold meets the requirements. The closest, {exact(choice.threshold)}, misses "
-            f"{self._unmet_conditions_text(choice.are_met)}."
+            f"No threshold meets the requirements. The closest, {all_digits(choice.threshold)}, "
+            f"misses {self._unmet_conditions_text(choice.are_met)}."
         )
 
     def _guarantee_sentences(self, confidence: float) -> Iterator[str]:

@@ -18,7 +18,7 @@ from fourfold._report.rule import price_of
 from fourfold._rules.rule import Rule
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined, plural
@@ -56,7 +56,7 @@ class Confirmation(Section):
     outcomes: list[Outcome]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Test each figure that the decision recorded. None without a saved decision.
 
         The tests hold together, by Bonferroni's correction.
@@ -128,7 +128,9 @@ class Confirmation(Section):
             }
             for outcome in self.outcomes
         }
-        entry = present(n=self.rule.expected.cases, guarantee=self.rule.guarantee, metrics=metrics)
+        entry = without_nones(
+            n=self.rule.expected.cases, guarantee=self.rule.guarantee, metrics=metrics
+        )
         return {"saved_decision": entry}
 
     def _not_as_expected_finding(self) -> Findings:

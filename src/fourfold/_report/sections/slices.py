@@ -12,11 +12,11 @@ from fourfold._report.slices import text
 from fourfold._report.slices.breakdown import Breakdown, Slice, asked_of_slices
 from fourfold._report.slices.scope import PICKED_FOR_LOOKING_BAD, SearchScope, check_can_search
 from fourfold._report.slices.search import Search
-from fourfold._report.slices.significance import right_answers
+from fourfold._report.slices.significance import tested_proportions
 from fourfold._report.slices.tables import breakdown_blocks, gap_blocks, slice_blocks, slice_columns
 from fourfold._support.blocks import Block, Heading, Paragraph
 from fourfold._support.findings import Findings
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
 from fourfold._support.wording import plural
 
@@ -35,7 +35,7 @@ class Slices(Section):
     found_slices: list[Slice]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """Evaluate each slice by itself and test it against the other cases, if there are any."""
         cases = analysis.cases
         if not cases.slicings and cases.searched is None:
@@ -45,7 +45,7 @@ class Slices(Section):
         found_slices = []
         if cases.searched is not None:
             check_can_search(cases.searched, cases.design)
-            proportions = right_answers(analysis.evaluation.answers)
+            proportions = tested_proportions(analysis.evaluation.answers)
             search = Search.run(proportions, cases.searched, analysis.settings.level)
             for result in search.weak_slices:
                 part = Slice.evaluate(analysis, statistics, result.key, result.rows, result.worse)
@@ -123,7 +123,7 @@ class Slices(Section):
         """What was searched, and how many slices a worst-slice metric leaves out."""
         if self._scope is not None:
             yield from self._scope.methods()
-        for statistic in self.analysis.asked:
+        for statistic in self.analysis.requested_statistics:
             worst = self.analysis.worst_slice(statistic)
             if worst and worst.left_out:
                 yield (
@@ -133,7 +133,7 @@ class Slices(Section):
 
     def to_dict(self) -> JsonObject:
         """The keys `slices` and `search`."""
-        return present(
+        return without_nones(
             slices=[part.to_dict() for part in self.slices],
             search=None if self._scope is None else self._scope.to_dict(),
         )

@@ -21,11 +21,11 @@ from fourfold._report.phrases import best_threshold, rule_in_words, score_name
 from fourfold._support.blocks import Block, Heading, Paragraph
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import exact, stated_percent, told_apart
+from fourfold._support.number_format import all_digits, format_distinctly, stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined, listing, option
 from fourfold._tables.binning import DIGITS, is_on_grid
-from fourfold._tables.scores import ScoreTable, as_typed_in
+from fourfold._tables.scores import ScoreTable, shortest_equal_numbers
 
 _MOST_TIES_NAMED = 8
 _NOTE_ON_WIDENED_INTERVALS = (
@@ -45,11 +45,11 @@ class Threshold(Section):
     stability: Stability | None
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section for an analysis, or None unless it is of a binary problem with a score."""
         if not analysis.predictions.has_binary_score:
             return None
-        table = analysis.evaluation.ranked.binary_score.score_table
+        table = analysis.evaluation.with_ranking_score.binary_score.score_table
         return cls(analysis, table, analysis.stability)
 
     def answer(self) -> Iterator[str]:
@@ -93,7 +93,7 @@ class Threshold(Section):
                 f"ROC AUC is off by at most {self._largest_auc_error_from_binning:.2g}."
             )
             if threshold and not is_on_grid(threshold.value):
-                value = exact(threshold.value)
+                value = all_digits(threshold.value)
                 message += f" The threshold {value} has more, so its counts are not."
             yield Finding("scores_binned", message)
 
@@ -107,7 +107,7 @@ class Threshold(Section):
         sentences = []
         if threshold.source == "given":
             allowed = " that is allowed" if goal.requirements else ""
-            yield Heading(f"The {best_threshold(goal)}{allowed}: {exact(choice.threshold)}")
+            yield Heading(f"The {best_threshold(goal)}{allowed}: {all_digits(choice.threshold)}")
             is_in_cost_section = isinstance(goal.objective, Cost) and goal.objective.is_given
             if not is_in_cost_section:
                 value = goal.objective.formatted(choice.value)
@@ -176,19 +176,19 @@ class Threshold(Section):
         The counts are as counted, and the metrics are adjusted to any target prevalence.
         """
         table = self.table
-        counts = table.counts.cumulative[table.first_index :]
+        counts = table.counts.cumulative[table.lowest_index :]
         adjusted_counts = counts_at_prevalence(counts, counts, self.analysis.design.prevalence)
         thresholds = table.curve("threshold")
         dtype = table.counts.scores.dtype
         if dtype in (np.float16, np.float32):  # as they would be typed: 0.7, not 0.699999988
-            thresholds = np.array(as_typed_in(thresholds.astype(dtype)))
+            thresholds = np.array(shortest_equal_numbers(thresholds.astype(dtype)))
         columns = {"threshold": thresholds, **vars(counts)}
         for name in _METRICS_AT_EVERY_THRESHOLD:
             columns[name] = count_metric(name).values(adjusted_counts)
         cost = self.analysis.cost
         threshold = self.analysis.threshold
         if cost and threshold and threshold.points:
-            columns["cost"] = cost.values(threshold.points[table.first_index :])
+            columns["cost"] = cost.values(threshold.points[table.lowest_index :])
         return columns
 
     @property
@@ -230,7 +230,7 @@ class Threshold(Section):
         ties = choice.ties.with_open_ends()[:_MOST_TIES_NAMED]
         ends = [end for tie in choice.ties.bounds[:_MOST_TIES_NAMED] for end in tie]
         inwards = [ROUND_CEILING, ROUND_FLOOR] * len(ties)
-        texts = told_apart(ends, beside=[choice.threshold], roundings=inwards)
+        texts = format_distinctly(ends, beside=[choice.threshold], roundings=inwards)
         ranges = [
             _range_in_words(
                 None if low is None else low_text,
@@ -246,7 +246,7 @@ class Threshold(Section):
 
     def _stability_sentences(self, choice: Choice, stability: Stability) -> Iterator[str]:
         """Sentences on the chosen threshold's range in resamples, and its out-of-bag result."""
-        low, high = told_apart([stability.low, stability.high], beside=[choice.threshold])
+        low, high = format_distinctly([stability.low, stability.high], beside=[choice.threshold])
         level = stated_percent(self.analysis.settings.level)
         how_often = f"in {level} of {stability.resamples:,} resamples"
         if choice.guarded:
@@ -280,7 +280,7 @@ class ThresholdOfEachLabel(Section):
     """Whether the intervals allow for the choice of the thresholds."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Self | None:
+    def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section for an analysis, or None unless it puts thresholds on multilabel scores."""
         if analysis.label_thresholds is None:
             return None
@@ -318,7 +318,7 @@ class ThresholdOfEachLabel(Section):
     def methods(self) -> Iterator[str]:
         """A note that gives the threshold, if all the labels have the same one."""
         if len(set(self.thresholds.value)) == 1:
-            yield f"Every label's threshold is {exact(self.thresholds.value[0])}."
+            yield f"Every label's threshold is {all_digits(self.thresholds.value[0])}."
 
     def _fitted_thresholds_finding(self) -> Finding:
         """The finding that choosing the thresholds on these cases flatters the results."""
@@ -381,5 +381,6 @@ def _price_of_guarantee_sentence(guaranteed: Choice, unguaranteed: Choice) -> st
     without_guarantee = objective.formatted(unguaranteed.value)
     return (
         f"The guarantee has a price: the {in_sentence(objective.title)} is {with_guarantee}, "
-        f"against {without_guarantee} at {exact(unguaranteed.threshold)}, which is best without it."
+        f"against {without_guarantee} at {all_digits(unguaranteed.threshold)}, which is best "
+        "without it."
     )

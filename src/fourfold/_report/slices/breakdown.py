@@ -17,9 +17,9 @@ from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable
 from fourfold._report.estimates import estimates_json
 from fourfold._report.slices.gaps import Gap, gaps, references
-from fourfold._report.slices.significance import Weakness, weaknesses
+from fourfold._report.slices.significance import Weakness, significant_weaknesses
 from fourfold._report.slices.trends import CASE_MIX_METRICS, ChangePoint, change_points
-from fourfold._support.json_values import JsonObject, present
+from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined
 
@@ -54,7 +54,7 @@ class Slice:
     ) -> Self:
         """Evaluate some rows by themselves. `worse` is what they were found to be worse in."""
         part = analysis.evaluation.take(rows)
-        cost = analysis.pricing.of_part(part).value if analysis.pricing else None
+        cost = analysis.pricing.for_subset(part).value if analysis.pricing else None
         cases = part.design.weights.total_cases
         estimates = estimate(statistics, part, analysis.settings)
         return cls(key, cases, part.confusion.positive_counts, cost, estimates, worse)
@@ -66,7 +66,7 @@ class Slice:
 
     def to_dict(self) -> JsonObject:
         """The slice as the JSON report holds it."""
-        return present(
+        return without_nones(
             key=self.key,
             n=self.n,
             counts=self.counts.to_dict() if self.counts else None,
@@ -100,7 +100,9 @@ class Breakdown:
             return
         rows_by_slicing = [[rows for _, rows in slicing.slices()] for slicing in slicings]
         all_slices = list(chain.from_iterable(rows_by_slicing))
-        weaknesses_of_slices = iter(weaknesses(evaluation.answers, all_slices, settings.level))
+        weaknesses_of_slices = iter(
+            significant_weaknesses(evaluation.answers, all_slices, settings.level)
+        )
         chosen_references = references(analysis.cases, analysis.options.reference)
         followed = [statistic for statistic in statistics if _is_followed(statistic, analysis)]
         trend_settings = settings.among(sum(slicing.axis is not None for slicing in slicings))
@@ -192,10 +194,12 @@ def _is_followed(statistic: Statistic, analysis: Analysis) -> bool:
 def asked_of_slices(analysis: Analysis) -> list[Statistic]:
     """The metrics that were asked for, and those that a check wants the worst slice in."""
     checked = [
-        statistic for statistic in analysis.asked if isinstance(statistic.metric, WorstSlice)
+        statistic
+        for statistic in analysis.requested_statistics
+        if isinstance(statistic.metric, WorstSlice)
     ]
     asked = (*analysis.options.metric, *checked)
-    return list(dict.fromkeys(statistic.in_one_part for statistic in asked))
+    return list(dict.fromkeys(statistic.without_worst_slice for statistic in asked))
 
 
 def with_keys(keys: Sequence[SliceKey], columns: FlatTable) -> FlatTable:

@@ -50,9 +50,9 @@ class TableCounter:
         wanted = list(wanted)
         rows = slice(None) if mask is None else np.flatnonzero(mask)
         weights = self._weights.take(rows)
-        unit = self._weights.unit
-        amounts = None if weights.plain else weights.amounts / unit
-        squares = np.square(weights.norms / unit) if weights.weighted else None
+        unit = self._weights.safe_scale
+        amounts = None if weights.are_all_ones else weights.amounts / unit
+        squares = np.square(weights.root_sum_squares / unit) if weights.weighted else None
         outcomes = self._outcomes[rows]
         codes = {index: self._columns[index].codes[rows] for index in set().union(*wanted)}
         tables = {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fourfold._columns.cell_text import comparable
+from fourfold._columns.cell_text import matching_key
 from fourfold._data.cases import Cases
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import BLANK, Slicing
@@ -82,7 +82,7 @@ def references(cases: Cases, wanted: Sequence[object]) -> list[tuple[int, bool]]
     The reference is the slice that matches the most of the values in `wanted`. Ties go to a slice
     without a blank value, and then to the largest. A value that picks no slice is refused.
     """
-    unused = {comparable(value): value for value in wanted}
+    unused = {matching_key(value): value for value in wanted}
     wanted_names = set(unused)
     chosen = []
     for slicing in cases.slicings:
@@ -119,8 +119,8 @@ def _accepted_names(slicing: Slicing) -> list[set[object]]:
     for key in slicing.keys:
         names: set[object] = set()
         for column, value in key.items():
-            names.add(comparable(value))
-            names.add(comparable(f"{column}={value}"))
+            names.add(matching_key(value))
+            names.add(matching_key(f"{column}={value}"))
             if value is None:
                 names.add(BLANK)
         names_by_slice.append(names)

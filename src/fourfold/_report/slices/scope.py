@@ -8,7 +8,7 @@ from fourfold._data.candidates import (
     MOST_VALUES,
     MOST_VALUES_ALONE,
     PAST_THE_LIMIT,
-    Searched,
+    SearchSpace,
 )
 from fourfold._data.design import SamplingDesign
 from fourfold._report.slices.search import FEWEST_CASES
@@ -27,7 +27,7 @@ _MOST_REASONS = 6
 class SearchScope:
     """The columns that a search covered and left out, and how many slices it tried."""
 
-    searched: Searched
+    searched: SearchSpace
     tried: int
     level: float
 
@@ -71,7 +71,7 @@ class SearchScope:
         return by_reason
 
 
-def check_can_search(searched: Searched, design: SamplingDesign) -> None:
+def check_can_search(searched: SearchSpace, design: SamplingDesign) -> None:
     """Refuse a search that has no column, or that would take repeated cases for new ones."""
     name = option("find_slices", True)
     if not searched.columns:

@@ -19,10 +19,10 @@ import numpy as np
 
 from fourfold._data.candidates import (
     ConditionIndexes,
-    Pick,
-    Picks,
-    Searched,
+    PickedSlice,
+    PickedSlices,
     SearchedColumn,
+    SearchSpace,
     rows_meeting,
 )
 from fourfold._data.slicing import SliceKey
@@ -57,10 +57,10 @@ class WeakSlice:
     share_of_errors: float
 
     @classmethod
-    def from_pick(cls, pick: Pick, rows: Array, proportions: Mapping[str, Trials]) -> Self:
+    def from_pick(cls, pick: PickedSlice, rows: Array, proportions: Mapping[str, Trials]) -> Self:
         """Test the rows of a picked slice against all other rows, in each proportion."""
         tests = {
-            name: Weakness.of(name, trials.against_rest(rows))
+            name: Weakness.from_proportions(name, trials.against_rest(rows))
             for name, trials in proportions.items()
         }
         worse = [tests.pop(pick.metric)]
@@ -80,7 +80,7 @@ class Search:
     tried: int
 
     @classmethod
-    def run(cls, proportions: Mapping[str, Trials], searched: Searched, level: float) -> Self:
+    def run(cls, proportions: Mapping[str, Trials], searched: SearchSpace, level: float) -> Self:
         """Find the slices in which any of the proportions is lower than among the other cases.
 
         Slices that were already picked on a sample are kept only if they pass on all the rows.
@@ -98,13 +98,13 @@ class Search:
 
 def pick_slices(
     proportions: Mapping[str, Trials], columns: Sequence[SearchedColumn], level: float
-) -> Picks:
+) -> PickedSlices:
     """Pick the slices in which a proportion is lower, at a family-wise error rate of `1 - level`.
 
     A higher proportion is better. The trials of the first proportion give a candidate's size.
     """
     if not columns:
-        return Picks([], tried=0)
+        return PickedSlices([], tried=0)
     return _Searcher(proportions, columns, level).picks()
 
 
@@ -139,7 +139,7 @@ class _Searcher:
             for indexes, table in self._tables.items()
         }
 
-    def picks(self) -> Picks:
+    def picks(self) -> PickedSlices:
         """Take the clearest slice, set its cases aside, and search the remaining cases again."""
         named: list[_Candidate] = []
         set_aside: list[_Candidate] = []
@@ -165,7 +165,7 @@ class _Searcher:
             if part := self._worst_part(candidate, others):
                 named.insert(named.index(candidate), part)
         tried = sum(int(is_tried.sum()) for is_tried in self._is_tried.values())
-        return Picks(list(map(self._as_pick, named)), tried)
+        return PickedSlices(list(map(self._as_pick, named)), tried)
 
     def _has_size_to_try(self, indexes: ColumnIndexes, table: Array) -> Array:
         """Which of a table's slices have enough effective cases, without having all the cases."""
@@ -232,14 +232,14 @@ class _Searcher:
         amounts = self._sums_by_condition(candidate.columns, tables[candidate.columns][0, 0])
         return float(amounts[tuple(candidate.conditions[index] for index in candidate.columns)])
 
-    def _as_pick(self, candidate: _Candidate) -> Pick:
+    def _as_pick(self, candidate: _Candidate) -> PickedSlice:
         """A candidate with its conditions spelled out, and the alpha that it was tested at."""
         definition = tuple(
             self._columns[index].conditions[candidate.conditions[index]]
             for index in candidate.columns
         )
         alpha = self._alpha(candidate.columns)
-        return Pick(candidate.conditions, definition, candidate.metric, alpha)
+        return PickedSlice(candidate.conditions, definition, candidate.metric, alpha)
 
     def _alpha(self, indexes: ColumnIndexes) -> float:
         """The Bonferroni-corrected significance level of each candidate in a column or a pair."""

@@ -26,7 +26,7 @@ class Weakness:
     """The one-sided p-value, before any correction for multiple tests."""
 
     @classmethod
-    def of(cls, metric: str, proportions: TwoProportions) -> Self:
+    def from_proportions(cls, metric: str, proportions: TwoProportions) -> Self:
         """Test whether a slice's proportion (the first) is below that of the other cases."""
         return cls(
             metric=metric,
@@ -41,7 +41,7 @@ def accuracy_name(classes: Classes) -> str:
     return "subset_accuracy" if classes.is_multilabel else "accuracy"
 
 
-def right_answers(answers: Answers) -> dict[str, Trials]:
+def tested_proportions(answers: Answers) -> dict[str, Trials]:
     """The proportions that a slice is tested in: accuracy, and any recall and specificity."""
     classes = answers.cases.classes
     metrics = [accuracy_name(classes)]
@@ -73,18 +73,20 @@ def trials_of(answers: Answers, metric: str) -> Trials:
     return Trials(cases.design, is_trial, is_hit)
 
 
-def weaknesses(answers: Answers, slices: Sequence[Array], level: float) -> list[list[Weakness]]:
+def significant_weaknesses(
+    answers: Answers, slices: Sequence[Array], level: float
+) -> list[list[Weakness]]:
     """For each slice, the proportions that are significantly lower than among the other cases.
 
     `slices` has each slice's row positions. Holm's correction over all slices and proportions keeps
     the family-wise error rate at 1 - `level`. A slice's smallest p-value comes first.
     """
     tests: list[tuple[int, Weakness]] = []
-    for metric, trials in right_answers(answers).items():
+    for metric, trials in tested_proportions(answers).items():
         for slice_index, rows in enumerate(slices):
             proportions = trials.against_rest(rows)
             if proportions.are_defined:
-                tests.append((slice_index, Weakness.of(metric, proportions)))
+                tests.append((slice_index, Weakness.from_proportions(metric, proportions)))
     tests.sort(key=lambda test: test[1].p_value)
 
     adjusted_p_values = holm([weakness.p_value for _, weakness in tests])

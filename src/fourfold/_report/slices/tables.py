@@ -38,7 +38,7 @@ _INDENT = "\N{NO-BREAK SPACE}" * 2
 _NO_VALUE = without_interval(math.nan)
 
 
-def listed(breakdown: Breakdown) -> list[tuple[str, Slice]]:
+def listed_slices(breakdown: Breakdown) -> list[tuple[str, Slice]]:
     """The slices that a breakdown's table shows, each with its name.
 
     They are the first ones or, along dates or numbers, the last ones, and any that is worse.
@@ -70,7 +70,7 @@ def breakdown_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block
     else:
         heading += ", the least accurate first"
     yield Heading(heading)
-    named_slices = listed(breakdown)
+    named_slices = listed_slices(breakdown)
     yield from slice_blocks(
         analysis,
         named_slices,

@@ -17,7 +17,7 @@ from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._metrics.label_sets import has_label
 from fourfold._metrics.statistic import Statistic
-from fourfold._report.slices.significance import right_answers, trials_of
+from fourfold._report.slices.significance import tested_proportions, trials_of
 
 _MOST_STRETCHES = 20
 """More slices than this are pooled into this many stretches before a change is looked for."""
@@ -87,7 +87,7 @@ def _proportions_to_follow(answers: Answers) -> Iterator[tuple[Statistic, Trials
         prevalence = Statistic.named("prevalence").metric
         for row, label in enumerate(classes.labels):
             yield Statistic(prevalence, label=label), _prevalence_trials(answers.cases, row)
-    for name, trials in right_answers(answers).items():
+    for name, trials in tested_proportions(answers).items():
         yield Statistic.named(name), trials
 
 

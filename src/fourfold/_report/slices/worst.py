@@ -27,11 +27,11 @@ class Worst:
     """The number of slices in which not even a perfect model would have a value."""
 
     @classmethod
-    def of(cls, metric: WorstSlice, evaluation: Evaluation) -> Self:
+    def find(cls, metric: WorstSlice, evaluation: Evaluation) -> Self:
         """Find the worst slice. One that the model's own answers leave undefined is the worst."""
         if not evaluation.cases.slicings:
             raise metric.refusal()
-        statistic = metric.of
+        statistic = metric.statistic
         keys = []
         parts = []
         values = []

@@ -103,7 +103,9 @@ class _Fetcher:
         if plan.roles.keys() & {Role.ID, Role.SHOW} and not plan.keeps_rows:
             table = with_listed_cases(frame, plan, self.row_count, is_binned=self.is_binned)
         else:
-            table = Aggregated.of(run(result), plan).as_table(is_binned=self.is_binned)
+            table = Aggregated.from_query_result(run(result), plan).as_table(
+                is_binned=self.is_binned
+            )
         if self.fingerprint is not None:
             self.fingerprint.check()
         if not self.reasons or table.size <= FEW_ROWS:

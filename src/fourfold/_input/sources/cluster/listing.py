@@ -37,14 +37,16 @@ def with_listed_cases(frame: Query, plan: Plan, row_count: int, *, is_binned: bo
     # The concatenation is diagonal because only one of the two may allow nulls.
     result = nw.concat([listed.select(merged.columns), merged], how="diagonal")
     check_unchanged(result["rows"].sum(), row_count)
-    table = Aggregated.of(result, unshown).as_table(is_binned=is_binned)
+    table = Aggregated.from_query_result(result, unshown).as_table(is_binned=is_binned)
     if Role.SHOW in plan.roles and not len(listed):  # no row has a score, which is refused later
         table.columns[Role.SHOW] = table.columns[Role.TRUTH][:1] * len(plan.roles[Role.SHOW])
     elif Role.SHOW in plan.roles:
         only_shown = Plan({Role.SHOW: plan.roles[Role.SHOW]}, keeps_rows=True)
-        shown = Aggregated.of(listed, only_shown).columns
+        shown = Aggregated.from_query_result(listed, only_shown).columns
         positions = np.append(np.arange(len(listed)), np.full(len(merged), -1))
-        table.columns[Role.SHOW] = [column.at(positions) for column in shown[Role.SHOW]]
+        table.columns[Role.SHOW] = [
+            column.take_or_missing(positions) for column in shown[Role.SHOW]
+        ]
     return replace(table, provenance=replace(table.provenance, has_every_id=False))
 
 

@@ -57,7 +57,7 @@ class Sampler:
         )
         with_flag = replace(plan, roles=plan.roles | {Role.IN_SAMPLE: [flag]})
         result = run(with_flag.grouped(nw.from_native(native))).sort(flag, descending=True)
-        table = Aggregated.of(result, plan).as_table(is_binned=self.is_binned)
+        table = Aggregated.from_query_result(result, plan).as_table(is_binned=self.is_binned)
         return replace(table, sample_rows=int(result[flag].sum()))
 
     def ranges(self) -> list[Ranges]:
