@@ -29,4 +29,9 @@ def test_no_module_above_the_data_reads_the_groups(layer):
 
 @pytest.mark.parametrize("layer", ["_intervals", "_decisions"])
 def test_no_method_builds_its_own_variance_from_the_squared_weights(layer):
-    assert reads_of("norms", layer) == []
+    assert reads_of("root_sum_squares", layer) == []
+
+
+@pytest.mark.parametrize("attribute", ["group", "root_sum_squares"])
+def test_the_data_does_read_what_the_layers_above_may_not(attribute):
+    assert reads_of(attribute, "_data")

@@ -167,3 +167,10 @@ def test_resampled_ratios_that_are_equal_differ_by_exactly_zero():
     old, new = np.where(is_right, truth, (truth + 1) % 3)
     result = ff.compare(truth, (old, new), metric="worst_class_recall")
     assert result.to_dict()["metrics"]["worst_class_recall"]["high"] == 0
+
+
+def test_a_model_without_a_value_could_not_be_best():
+    models = {"silent": [0, 0, 0, 0], "one": [1, 0, 1, 0], "other": [1, 1, 1, 0]}
+    ranking = ff.compare([1, 1, 0, 0], models, rank_by="precision").to_dict()["ranking"]
+    could_be_best = {model["name"]: model["could_be_best"] for model in ranking["models"]}
+    assert could_be_best == {"other": True, "one": True, "silent": False}

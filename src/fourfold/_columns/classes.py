@@ -84,14 +84,14 @@ class Classes:
         return positive if positive in self.labels else None
 
     @cached_property
-    def row_by_label(self) -> dict[Label, int]:
-        """Each label's row in the confusion matrix."""
+    def index_by_label(self) -> dict[Label, int]:
+        """Each label's index in `labels`."""
         return {label: row for row, label in enumerate(self.labels)}
 
     @property
-    def positive_row(self) -> int | None:
-        """The positive class's row in the confusion matrix, or None without a positive class."""
-        return None if self.positive is None else self.row_by_label[self.positive]
+    def positive_index(self) -> int | None:
+        """The positive class's index in `labels`, or None without a positive class."""
+        return None if self.positive is None else self.index_by_label[self.positive]
 
     @property
     def ordinal(self) -> bool:
@@ -104,13 +104,13 @@ class Classes:
             raise ValueError("These classes have no positive class.")
         return self if len(self.labels) == 2 else self.against_rest(self.positive)
 
-    def row_of(self, label: Label) -> int:
-        """A class's row in the confusion matrix.
+    def index_of(self, label: Label) -> int:
+        """A class's index in `labels`.
 
         The class may be given as text, as it is in a metric's name. An unknown class is refused.
         """
-        if label in self.row_by_label:
-            return self.row_by_label[label]
+        if label in self.index_by_label:
+            return self.index_by_label[label]
         if isinstance(label, str):
             stripped = unicodedata.normalize("NFC", label).strip()
             for text in (stripped, stripped.strip("'\"")):
@@ -119,9 +119,9 @@ class Classes:
                         return row
         raise InputError(f"{quoted(label)} is not among the classes: {listing(self.labels)}.")
 
-    def rows_of(self, values: Iterable[Any]) -> Array:
-        """Each value's row in the confusion matrix. A value that is no class gets `len(labels)`."""
-        position = self.row_by_label
+    def indexes_of(self, values: Iterable[Any]) -> Array:
+        """Each value's index in `labels`. A value that is no class gets `len(labels)`."""
+        position = self.index_by_label
         return np.array([position.get(value, len(position)) for value in values], np.intp)
 
     def __or__(self, other: Self) -> Self:
@@ -305,7 +305,7 @@ def infer_classes(
 
 def _check_no_type_slip(classes: Classes, predicted: list[Any]) -> None:
     """Refuse a prediction such as "1" for the class 1. Counting it as wrong would hide the slip."""
-    invalid = [value for value in predicted if value not in classes.row_by_label]
+    invalid = [value for value in predicted if value not in classes.index_by_label]
     if not invalid:
         return
     label_by_text = {str(label): label for label in classes.labels}

@@ -40,11 +40,15 @@ class RowCosts:
 
 @record(kw_only=True)
 class Cases:
-    """Rows of cases, of which one row may stand for many. Compared models share one `Cases`."""
+    """Rows of cases, of which one row may stand for many.
+
+    Compared models share one `Cases`. A model that predicts a class or a set of labels of its own
+    needs other codes, so it gets a copy that shares all but the classes and the truth.
+    """
 
     classes: Classes
     true: Array
-    """Each row's class, by its row in the matrix; or in a multilabel problem, its set's code."""
+    """Each row's index in `classes.labels`; or in a multilabel problem, its set's code."""
     design: SamplingDesign
     label_sets: "Indicators | None" = None
     """In a multilabel problem, the sets of labels that the true and predicted codes stand for."""
@@ -63,7 +67,7 @@ class Cases:
     @property
     def is_positive(self) -> Array:
         """Which rows are truly of the positive class."""
-        return np.asarray(self.true == self.classes.positive_row)
+        return np.asarray(self.true == self.classes.positive_index)
 
     @cached_property
     def groups_by_class(self) -> tuple[int, int]:
@@ -72,8 +76,11 @@ class Cases:
         return int(has_positive.sum()), int(has_negative.sum())
 
     @cached_property
-    def cost_if_wrong(self) -> Array | None:
-        """What each row's cases cost if they are misclassified, or None without costs by row."""
+    def weighted_cost_if_wrong(self) -> Array | None:
+        """Each row's weight times its cost if misclassified, or None without costs by row.
+
+        Where an error has one price for all rows, that price is left out.
+        """
         if self.costs.false_alarm is None and self.costs.miss is None:
             return None
         amounts = self.design.weights.amounts
@@ -99,11 +106,11 @@ class Cases:
             return None
         return _rows_of_each_column(entries_equal_to(self.label_sets, -1)[self.true])
 
-    def rows_with_known_truth(self, row: int) -> Array | None:
+    def rows_with_known_truth(self, class_index: int) -> Array | None:
         """The rows in which the truth of one label is known, or None if every truth is known."""
         if self.label_sets is None or self.label_sets.data.min(initial=0) >= 0:
             return None
-        return np.flatnonzero(~has_label(self.label_sets, row, -1)[self.true])
+        return np.flatnonzero(~has_label(self.label_sets, class_index, -1)[self.true])
 
     def slices(self) -> Iterator[tuple[SliceKey, Array]]:
         """The key and the rows of each slice, for each way of slicing."""
@@ -163,19 +170,19 @@ class Cases:
             return self
         return replace(self, classes=classes, true=binary_codes(classes, self.is_positive))
 
-    def against_rest(self, row: int) -> "Cases":
-        """The cases as a binary problem, in which the class in one row of the matrix is 1."""
+    def against_rest(self, class_index: int) -> "Cases":
+        """The cases as a binary problem, in which the class at one index is 1."""
         return Cases(
             classes=ZERO_AND_ONE,
-            true=has_class(self.true, row, self.label_sets).view(np.uint8),
-            design=self.design.pooled(self.design.target_share(self.classes, row)),
+            true=has_class(self.true, class_index, self.label_sets).view(np.uint8),
+            design=self.design.pooled(self.design.target_share(self.classes, class_index)),
             costs=self.costs,
         )
 
 
 def binary_codes(classes: Classes, is_positive: Array) -> Array:
     """Each case's row in a matrix of two classes, in one byte, from whether it is positive."""
-    return (is_positive if classes.positive_row else ~is_positive).view(np.uint8)
+    return (is_positive if classes.positive_index else ~is_positive).view(np.uint8)
 
 
 def _rows_of_each_column(indicators: "Indicators") -> list[Array]:

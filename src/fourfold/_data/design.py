@@ -59,7 +59,7 @@ class SamplingDesign:
 
     @cached_property
     def independent_size(self) -> float:
-        """The effective sample size: at most how many independent, equal cases the rows equal."""
+        """The effective sample size: the smaller of Kish's, and the number of groups."""
         return min(self.weights.effective_size, self.group_count or math.inf)
 
     @property
@@ -95,9 +95,9 @@ class SamplingDesign:
                 return True
         return False
 
-    def target_share(self, classes: Classes, row: int) -> float | None:
+    def target_share(self, classes: Classes, class_index: int) -> float | None:
         """The share of the cases that the target prevalence gives to one of two classes."""
-        if self.prevalence is None or row == classes.positive_row:
+        if self.prevalence is None or class_index == classes.positive_index:
             return self.prevalence
         return 1 - self.prevalence
 
@@ -165,7 +165,7 @@ class SamplingDesign:
         return self.variance_of(values - mean).sum_of_squares * size / (size - 1)
 
     def covariance_of_means(self, values: Array) -> Array:
-        """The covariance matrix of weighted means. `values` has a line of rows for each mean."""
+        """The covariance matrix of weighted means. `values` has the shape (means, rows)."""
         means = values @ self.weights.amounts[:, None] / self.weights.total
         return self.covariance_of(values - means)
 

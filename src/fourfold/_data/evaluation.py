@@ -43,7 +43,7 @@ class Evaluation:
     threshold: Threshold | None = None
     """Without one, and without a cost matrix, the model's own answers are evaluated."""
     inherited_risk: float | None = None
-    """For a part of another evaluation, the probability at which that one made its answers."""
+    """For a subset of another evaluation, that one's risk: its threshold as a probability."""
     has_default_threshold: bool = False
     """Whether the threshold was neither given nor chosen."""
     cost_matrix: CostMatrix | None = None
@@ -102,7 +102,7 @@ class Evaluation:
 
     @property
     def scores(self) -> ScoreTable | None:
-        """The table of the positive class's score as counted, if there is such a score."""
+        """The counts by the positive class's score, if any, before any target prevalence."""
         return self.predictions.score_table
 
     @property
@@ -154,7 +154,7 @@ class Evaluation:
 
     def adjust_to_prevalence(self, counts: SparseConfusion) -> SparseConfusion:
         """A confusion matrix of these classes, or resamples of it, at the target prevalence."""
-        return confusion_at_prevalence(counts, self.classes.positive_row, self.design.prevalence)
+        return confusion_at_prevalence(counts, self.classes.positive_index, self.design.prevalence)
 
     @cached_property
     def class_areas(self) -> ClassAreas:
@@ -192,31 +192,33 @@ class Evaluation:
         return Evaluation(perfect, inherited_risk=self.risk)
 
     def at_risk_of(self, statistic: Statistic) -> "Evaluation":
-        """The evaluation at the risk that a statistic names, as on a decision curve.
+        """The evaluation at the threshold probability that a statistic names: net_benefit_0.1.
 
-        Only a default threshold gives way to that risk.
+        A threshold that was given or chosen is kept.
         """
         risk = statistic.metric.risk if isinstance(statistic.metric, CountMetric) else None
         if risk is None or self.risk in (None, risk) or not self.has_default_threshold:
             return self
         return Evaluation(self.predictions, risk)
 
-    def against_rest(self, row: int, *, with_score: bool = False) -> "Evaluation":
-        """The binary problem of the class or label in one row of the matrix."""
-        if known := self._binary_problems.get((row, with_score)):
+    def against_rest(self, class_index: int, *, with_score: bool = False) -> "Evaluation":
+        """The binary problem of the class or label at one index."""
+        if known := self._binary_problems.get((class_index, with_score)):
             return known
         binary: Predictions
         if with_score:
-            binary = self.predictions.with_answers(self.answers).against_rest(row)
+            binary = self.predictions.with_answers(self.answers).against_rest(class_index)
         elif self.design.is_grouped:
-            binary = self.answers.against_rest(row)
+            binary = self.answers.against_rest(class_index)
         else:
-            share = self.design.target_share(self.classes, row)
-            binary = PredictedClasses.from_table(self.confusion.against_rest(row), prevalence=share)
+            share = self.design.target_share(self.classes, class_index)
+            binary = PredictedClasses.from_table(
+                self.confusion.against_rest(class_index), prevalence=share
+            )
         evaluation = Evaluation(binary)
         holds_a_column = with_score and isinstance(self.predictions, ScoresByClass)
         if not holds_a_column:  # keeping one for every class would copy all the scores
-            self._binary_problems[row, with_score] = evaluation
+            self._binary_problems[class_index, with_score] = evaluation
         return evaluation
 
     def simplest_problem_for(self, statistic: Statistic) -> tuple["Evaluation", Statistic]:
@@ -232,17 +234,17 @@ class Evaluation:
         kind = self.kind_of(statistic)
         without_label = replace(statistic, label=None)
         if kind is StatisticKind.COUNTS:
-            row = statistic.row_in(self.classes)
-            if row is None and not self.confusion.counts.invalid:
-                row = self.classes.positive_row
-            if row is None:
+            class_index = statistic.class_index_in(self.classes)
+            if class_index is None and not self.confusion.counts.invalid:
+                class_index = self.classes.positive_index
+            if class_index is None:
                 return self, statistic
-            return self.against_rest(row), without_label
+            return self.against_rest(class_index), without_label
         if statistic.label is not None:
-            row = self.classes.row_of(statistic.label)
-            if self.scores is not None and row == self.classes.positive_row:
+            class_index = self.classes.index_of(statistic.label)
+            if self.scores is not None and class_index == self.classes.positive_index:
                 return self, without_label
-            return self.against_rest(row, with_score=True), without_label
+            return self.against_rest(class_index, with_score=True), without_label
         if self._is_about_confidence(statistic) and self.confidence_as_score is not None:
             return self.confidence_as_score, statistic
         return self, statistic
@@ -307,7 +309,7 @@ class Evaluation:
         return np.array([self.value(statistic) for statistic in statistics])
 
     def case_values(self, statistic: Statistic) -> tuple[Array, Cases]:
-        """The values that a statistic of `Kind.MEAN` is the mean of, and the cases they are for."""
+        """The values that a statistic of the kind `MEAN` is the mean of, and their cases."""
         if self.classes.is_multilabel:  # whose means are all of the answers, not of the scores
             return self.answers.case_values(statistic)
         return self.predictions.case_values(statistic)

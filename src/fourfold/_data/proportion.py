@@ -142,7 +142,10 @@ def pooled_correlation(effects: Collection[DesignEffect]) -> float:
 
 @record()
 class ProportionDifference:
-    """How the difference between two proportions varies. They share no case, but may groups."""
+    """The variance of the difference between proportions of disjoint cases. A group may span both.
+
+    `first` is the one in question, such as a slice, and `second` what it is held against.
+    """
 
     first: Proportion
     second: Proportion

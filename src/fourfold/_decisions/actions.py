@@ -92,7 +92,7 @@ class MatrixPricing:
 
     def total_for_counts(self, counts: CountArrays) -> Array:
         """The total cost of each set of four counts of a binary problem."""
-        positive = self.evaluation.classes.positive_row or 0
+        positive = self.evaluation.classes.positive_index or 0
         positive_first = [positive, 1 - positive]
         (tp, fn), (fp, tn) = self.matrix.costs[np.ix_(positive_first, positive_first)]
         return np.asarray(tp * counts.tp + fn * counts.fn + fp * counts.fp + tn * counts.tn)

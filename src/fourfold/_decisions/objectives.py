@@ -195,5 +195,5 @@ def metric_quantity(statistic: Statistic, classes: Classes) -> MetricQuantity:
             f"{statistic.name} cannot be used, as each label's threshold is chosen by itself. "
             f"Use {metric.name}, which then applies to every label."
         )
-    is_of_negative = label is not None and classes.row_of(label) != classes.positive_row
+    is_of_negative = label is not None and classes.index_of(label) != classes.positive_index
     return MetricQuantity(statistic, metric, is_of_negative)

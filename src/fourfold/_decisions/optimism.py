@@ -41,7 +41,7 @@ class Optimism:
 
         def for_both_classes(counts: CountArrays) -> CountArrays:
             """The positive class's counts and the negative class's, stacked in matrix order."""
-            if classes.positive_row:
+            if classes.positive_index:
                 return _stack_classes([counts.with_classes_swapped(), counts])
             return _stack_classes([counts, counts.with_classes_swapped()])
 
@@ -90,10 +90,10 @@ class Optimism:
             return metric.values(micro_sum(by_class, np.ones_like(by_class.tp, bool)))
         if statistic.average:
             return averaged(metric, metric.values(by_class), by_class, statistic.average)
-        row = statistic.row_in(self.classes)
-        if row is None:
-            row = self.classes.positive_row
-        return metric.values(by_class[row])
+        class_index = statistic.class_index_in(self.classes)
+        if class_index is None:
+            class_index = self.classes.positive_index
+        return metric.values(by_class[class_index])
 
 
 def widened(

@@ -42,7 +42,7 @@ class Pricing:
         """What each row's cases cost, at the data's own prevalence."""
         cases = self.evaluation.cases
         is_wrong = ~self.evaluation.answers.is_right
-        amounts = cases.cost_if_wrong
+        amounts = cases.weighted_cost_if_wrong
         if amounts is None:
             amounts = cases.design.weights.amounts
         prices = np.where(cases.is_positive, self.cost.fn, self.cost.fp) * is_wrong
@@ -67,8 +67,8 @@ class Pricing:
         cell_of_row = self.evaluation.answers.binary_cells
         sum_weights = units.table(cell_of_row, cases.design.weights.amounts, 4)
         sum_costs = None
-        if cases.cost_if_wrong is not None:
-            sum_costs = units.table(cell_of_row, cases.cost_if_wrong, 4)
+        if cases.weighted_cost_if_wrong is not None:
+            sum_costs = units.table(cell_of_row, cases.weighted_cost_if_wrong, 4)
 
         def total_cost(draw_counts: Array) -> Array:
             """The total cost of each resample, given a column of draw counts for each."""
@@ -115,9 +115,9 @@ def cost_scales(cases: Cases) -> list[Array]:
 
     The bootstrap pools only rows of like cost, so that a few costly cases still vary.
     """
-    if cases.cost_if_wrong is None:
+    if cases.weighted_cost_if_wrong is None:
         return []
-    _, exponents = np.frexp(cases.cost_if_wrong / cases.design.weights.amounts)
+    _, exponents = np.frexp(cases.weighted_cost_if_wrong / cases.design.weights.amounts)
     return [exponents]
 
 
@@ -126,6 +126,6 @@ def operating_point(evaluation: Evaluation) -> OperatingPoints:
     counts = evaluation.confusion.positive_counts
     if counts is None:
         raise TypeError("This needs a positive class.")
-    has_row_costs = evaluation.cases.cost_if_wrong is not None
+    has_row_costs = evaluation.cases.weighted_cost_if_wrong is not None
     row_costs = evaluation.answers.row_costs_by_cell() if has_row_costs else None
     return OperatingPoints(counts, row_costs, evaluation.design.prevalence)

@@ -83,7 +83,7 @@ class Chooser:
 
     def resampler(self, seed: int) -> tuple[ResamplingUnits, _ResampledPoints]:
         """The units to resample, and a function from their draw counts to operating points."""
-        if self.evaluation.cases.cost_if_wrong is None:
+        if self.evaluation.cases.weighted_cost_if_wrong is None:
             units, sum_weights = self.bins.resampler(self.evaluation.binary_score, seed)
             return units, partial(self._operating_points, sum_weights, None)
         units = self.evaluation.design.resampling_units(seed, *self.pooling_keys)
@@ -125,8 +125,8 @@ class Chooser:
         cell_of_row = self.pooling_keys[0]
         cell_count = 2 * self.bins.size
         sum_costs = None
-        if cases.cost_if_wrong is not None:
-            sum_costs = units.table(cell_of_row, cases.cost_if_wrong, cell_count)
+        if cases.weighted_cost_if_wrong is not None:
+            sum_costs = units.table(cell_of_row, cases.weighted_cost_if_wrong, cell_count)
         sum_weights = units.table(cell_of_row, cases.design.weights.amounts, cell_count)
         return partial(self._operating_points, sum_weights, sum_costs)
 

@@ -131,11 +131,11 @@ class LabelThresholds:
         unmet = []
         choices: list[Choice | None] = [None] * len(labels)
         are_between_0_and_1 = scores.are_between_0_and_1
-        for row, label in enumerate(labels):
+        for class_index, label in enumerate(labels):
             if goal is None and (label in given_thresholds or are_between_0_and_1):
                 thresholds.append(given_thresholds.get(label, EVEN_ODDS))
                 continue
-            binary = scores.against_rest(row)
+            binary = scores.against_rest(class_index)
             table = binary.score_table
             if label in given_thresholds:
                 threshold = given_thresholds[label]
@@ -144,9 +144,9 @@ class LabelThresholds:
                 if not choice.is_feasible and not options.compares_models:
                     raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")
                 threshold = choice.threshold
-                choices[row] = choice if choice.is_feasible else None
+                choices[class_index] = choice if choice.is_feasible else None
             else:
-                threshold, choices[row] = default_threshold(table)
+                threshold, choices[class_index] = default_threshold(table)
                 if goal:
                     kept_default.append(label)
             thresholds.append(threshold)

@@ -177,7 +177,7 @@ def _estimate_fit(
     if settings.method == "bootstrap":
         bootstrap, shifts = influence.resampled(settings)
         resampled = bootstrap.estimate(value, value + shifts, metric.range)
-    if metric.noise is None:
+    if metric.bias_times_size is None:
         return resampled or spread.estimate(value, metric.range, settings)
     if resampled is None:
         half_width = spread.half_width(settings)
@@ -187,7 +187,7 @@ def _estimate_fit(
         method = resampled.method
     size = influence.design.size_if_groups_are_alike
     half_width = max(half_width, 1 / size)
-    bias = metric.noise(table.counts) / size
+    bias = metric.bias_times_size(table.counts) / size
     return bounded(value, (value - bias - half_width, value + half_width), metric.range, method)
 
 
@@ -246,6 +246,7 @@ def _error_variances_of_many_scores(
     gaps, squared_gaps = many_scores.calibration_gaps(bins)
     size = many_scores.size
     sum_of_squares = max(float(squared_gaps[gaps != 0].sum()) - size * value**2, 0)
+    # The fourth moment serves only for degrees of freedom, which a normal interval does not use.
     return Variance.from_moments(sum_of_squares, 0, size), squared_gaps / size**2
 
 

@@ -76,7 +76,7 @@ class Request:
         """Whether the statistic is a proportion of the cases as counted, or rises with one."""
         if self.is_adjusted_to_prevalence:
             return False
-        if self.statistic.row_in(self.evaluation.classes) is None:
+        if self.statistic.class_index_in(self.evaluation.classes) is None:
             return proportions.is_proportion_of_all_cases(self.statistic, self.evaluation)
         return proportions.is_binomial_for_class(self.statistic.metric)
 
@@ -365,8 +365,8 @@ def _from_label_counts(
         reasons.append((is_zero, total.if_zero_for_class or total.if_zero))
     for applies, reason in reasons:
         undefined = undefined_because(reason)
-        for row in np.flatnonzero(applies):
-            estimates[row] = undefined
+        for class_index in np.flatnonzero(applies):
+            estimates[class_index] = undefined
     return estimates
 
 

@@ -154,7 +154,7 @@ def _has_needed_classes(statistic: Statistic, fold: Evaluation) -> bool:
         return True
     by_class = fold.confusion.counts.by_class
     occurs = by_class.tp + by_class.fn > 0
-    if statistic.label is not None and not occurs[fold.classes.row_of(statistic.label)]:
+    if statistic.label is not None and not occurs[fold.classes.index_of(statistic.label)]:
         return False
     return len(np.unique(fold.confusion.true)) > 1
 

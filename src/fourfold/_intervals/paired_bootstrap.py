@@ -77,12 +77,12 @@ def resample_counts(
     units = _shared_units(first, settings, keys)
     # A set of labels has no one way of being wrong, so it gets no pseudo-cases.
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
-    labels = [first.classes.labels[row] for row in true_rows]
+    labels = [first.classes.labels[class_index] for class_index in true_rows]
     pseudo_size = 1 / max(len(labels), 2)
     pseudo_weight = weights.total / (units.group_count or weights.effective_size) * pseudo_size
     matrix_functions = [
         _matrix_function(
-            models, index, units, model.evaluation.classes.rows_of(labels), pseudo_weight
+            models, index, units, model.evaluation.classes.indexes_of(labels), pseudo_weight
         )
         for index, model in enumerate(models)
     ]
@@ -133,7 +133,7 @@ def _matrix_function(
         pred = counts.pred
         cell_amounts = units.table(evaluation.answers.row_cells, row_amounts, len(true))
     else:
-        positive = evaluation.classes.positive_row or 0
+        positive = evaluation.classes.positive_index or 0
         negative = 1 - positive
         true = np.array([positive, negative, positive, negative])
         pred = np.array([positive, positive, negative, negative])

@@ -109,13 +109,13 @@ def estimate_proportions(values: Values, evaluation: Evaluation, settings: Setti
     confusion = evaluation.confusion
     estimates = {}
     for statistic, value in values.items():
-        row = statistic.row_in(evaluation.classes)
-        if row is None:
+        class_index = statistic.class_index_in(evaluation.classes)
+        if class_index is None:
             cases = confusion.weights.effective_size
             estimates[statistic] = as_proportion_of(cases, value, (0, 1), settings)
             continue
         low, high, method = ends_of_each_class(statistic.metric, confusion.label_counts, settings)
-        estimates[statistic] = bounded(value, (low[row], high[row]), (0, 1), method)
+        estimates[statistic] = bounded(value, (low[class_index], high[class_index]), (0, 1), method)
     return estimates
 
 

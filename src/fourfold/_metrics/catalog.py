@@ -206,7 +206,7 @@ def _brier_component(name: str, meaning: str, reference: str) -> ProbabilityMetr
         influence=partial(
             calibration.brier_component_influence, is_miscalibration=is_miscalibration
         ),
-        noise=calibration.isotonic_optimism,
+        bias_times_size=calibration.isotonic_optimism,
         on_request=True,
     )
 

@@ -63,9 +63,9 @@ class ScoreMatrix:
         """The scores of the given cases only."""
         return replace(self, table=self.table[rows])
 
-    def column(self, row: int) -> Array:
-        """Every case's score for one class. `row` is the class's row in the confusion matrix."""
-        return next(self._contiguous_columns(self.column_of_class[row : row + 1]))
+    def column(self, class_index: int) -> Array:
+        """Every case's score for one class."""
+        return next(self._contiguous_columns(self.column_of_class[class_index : class_index + 1]))
 
     def columns(self, classes: int) -> Iterator[Array]:
         """Every case's score for each class in turn. `classes` is the number of classes."""

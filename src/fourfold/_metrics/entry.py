@@ -170,7 +170,7 @@ class ProbabilityMetric(ScoreMetric):
     """For a mean loss: each case's loss, from its probability and whether it is positive."""
     bins: int = 0
     """For a binned calibration error, the number of bins."""
-    noise: Callable[[ScoreCounts], float] | None = None
+    bias_times_size: Callable[[ScoreCounts], float] | None = None
     """The metric's upward bias from overfitting, times the number of cases."""
     undefined: tuple[tuple[str, Callable[[ScoreCounts], bool]], ...] = ()
     """Further reasons for being undefined, each with a test of whether it applies."""

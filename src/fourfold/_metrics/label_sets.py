@@ -95,14 +95,14 @@ def has_label(sets: Indicators, label: int, mark: int = _PRESENT) -> Array:
     return np.asarray(sets[:, [label]].toarray()[:, 0] == mark)
 
 
-def has_class(codes: Array, row: int, sets: "Indicators | None") -> Array:
-    """A mask of the true or predicted `codes` that stand for the class whose index is `row`.
+def has_class(codes: Array, class_index: int, sets: "Indicators | None") -> Array:
+    """A mask of the true or predicted `codes` that stand for the class at one index.
 
     In a multilabel problem they are codes of `sets`, and match when the set contains that label.
     """
     if sets is None:
-        return np.asarray(codes == row)
-    return np.asarray(has_label(sets, row)[codes])
+        return np.asarray(codes == class_index)
+    return np.asarray(has_label(sets, class_index)[codes])
 
 
 @record()

@@ -54,12 +54,12 @@ def counts_at_prevalence(
 
 
 def confusion_at_prevalence(
-    confusion: SparseConfusion, positive_row: int | None, prevalence: float | None
+    confusion: SparseConfusion, positive_index: int | None, prevalence: float | None
 ) -> SparseConfusion:
     """A binary confusion matrix adjusted to a target prevalence, or unchanged if that is None."""
     if prevalence is None:
         return confusion
-    is_positive = confusion.true == positive_row
+    is_positive = confusion.true == positive_index
     amounts = confusion.amounts.astype(np.float64)
     positive_factor, negative_factor = class_factors(
         amounts[is_positive].sum(0), amounts[~is_positive].sum(0), prevalence

@@ -49,7 +49,7 @@ class Statistic:
     metric: Metric
     average: Average | None = None
     label: Label | None = None
-    """The class to take against the rest. Parsed from a name, it is text that `row_in` looks up."""
+    """The class to take against the rest. From a name, it is text that `class_index_in` looks up."""
 
     @staticmethod
     def named(name: object) -> "Statistic":
@@ -125,7 +125,7 @@ class Statistic:
             return self
         return replace(self, metric=self.metric.at_threshold(risk))
 
-    def row_in(self, classes: Classes) -> int | None:
+    def class_index_in(self, classes: Classes) -> int | None:
         """The index of the one class that the statistic is about, or None if it is about all.
 
         A metric such as recall, with no class or average named, is about the positive class. It is
@@ -133,12 +133,12 @@ class Statistic:
         """
         metric = self.metric
         if self.label is not None:
-            return classes.row_of(self.label)
+            return classes.index_of(self.label)
         if self.average or not isinstance(metric, CountMetric):
             return None
         if metric.of_matrix and not classes.is_multilabel:
             return None
-        if classes.positive_row is None:
+        if classes.positive_index is None:
             noun = "label" if classes.is_multilabel else "class"
             example = quoted(f"{metric.name}[{classes.labels[-1]}]")
             overall = f"macro_{metric.name}"
@@ -148,7 +148,7 @@ class Statistic:
                 f"{metric.name} of which {noun}? None of {listing(classes.labels)} is evidently "
                 f"the positive one. Name one, as in {example}, or ask for {overall}."
             )
-        return classes.positive_row
+        return classes.positive_index
 
     def check_matrix_suffices(self, classes: Classes) -> None:
         """Refuse this statistic if a confusion matrix of these classes is not enough for it."""
@@ -182,7 +182,7 @@ class Statistic:
         The statistic must be one that `check_matrix_suffices` accepts.
         """
         metric = self.metric
-        row = self.row_in(classes)
+        class_index = self.class_index_in(classes)
         if isinstance(metric, MatrixMetric):
             return metric.compute(confusion)
         if not isinstance(metric, CountMetric):
@@ -190,8 +190,8 @@ class Statistic:
         if self.average and self.average != "micro":
             by_class = confusion.by_class
             return averaged(metric, metric.values(by_class), by_class, self.average)
-        if row is not None:
-            counts = confusion.by_class[row]
+        if class_index is not None:
+            counts = confusion.by_class[class_index]
         elif metric.of_matrix is not None and not self.average:
             return metric.of_matrix(confusion)
         else:
@@ -204,14 +204,14 @@ class Statistic:
     def why_undefined_for(self, confusion: SparseConfusion, classes: Classes) -> str:
         """The reason that the statistic is undefined for a confusion matrix, given that it is."""
         metric = self.metric
-        row = self.row_in(classes)
+        class_index = self.class_index_in(classes)
         if not confusion.amounts.sum():
             return "there are no cases"
         if isinstance(metric, MatrixMetric):
             return metric.undefined
-        if row is not None:
+        if class_index is not None:
             for_class = self.label is not None or classes.positive is None
-            reason = metric.why_undefined(confusion.by_class[row], for_class=for_class)
+            reason = metric.why_undefined(confusion.by_class[class_index], for_class=for_class)
             return "its weights vanish beside the largest" if reason is None else reason
         support = confusion.by_class.tp + confusion.by_class.fn
         if self.average and classes.is_multilabel:

@@ -110,7 +110,7 @@ class Analysis:
 
     @property
     def choice(self) -> Choice | None:
-        """The threshold that was chosen, even if the report uses a given one instead."""
+        """The result of the search for the best threshold, even if the report uses a given one."""
         return self.threshold.choice if self.threshold else None
 
     @property
@@ -200,12 +200,12 @@ class Analysis:
         if not thresholds.is_fitted or len(thresholds.choices) > MOST_RESAMPLED_CLASSES:
             return None
         by_label: list[Stability | CountArrays] = []
-        for row, choice in enumerate(thresholds.choices):
+        for class_index, choice in enumerate(thresholds.choices):
             if choice:
-                binary = self.evaluation.against_rest(row, with_score=True)
+                binary = self.evaluation.against_rest(class_index, with_score=True)
                 by_label.append(bootstrap_stability(choice, binary, self.settings))
             else:
-                by_label.append(self.evaluation.confusion.counts.by_class[row])
+                by_label.append(self.evaluation.confusion.counts.by_class[class_index])
         return Optimism.for_labels(by_label, self.evaluation.classes)
 
     @cached_property

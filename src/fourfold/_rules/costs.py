@@ -62,13 +62,13 @@ class CostMatrix:
         return np.concatenate(best_actions)
 
 
-def two_class_probabilities(probability: Array, positive_row: int) -> tuple[Array, Array]:
+def two_class_probabilities(probability: Array, positive_index: int) -> tuple[Array, Array]:
     """Expand the positive class's probability to two columns: the negative's and the positive's.
 
-    Returns that matrix and each class's column in it. `positive_row` is the positive class's
+    Returns that matrix and each class's column in it. `positive_index` is the positive class's
     position among the two classes.
     """
     probability = probability.astype(np.float64)
     matrix = np.stack([1 - probability, probability], axis=1)
-    column_of_class = np.array([1 - positive_row, positive_row])
+    column_of_class = np.array([1 - positive_index, positive_index])
     return matrix, column_of_class

@@ -82,14 +82,14 @@ class LabelCounts:
         weight = (1 - p) * typical_weight[success_cell] + p * failure_weight
         return np.where(weight > 0, weight, np.fmax(positive_weight, negative_weight))
 
-    def effective_counts(self, row: int) -> CountArrays:
+    def effective_counts(self, class_index: int) -> CountArrays:
         """One class's four counts, rescaled to the effective numbers of positives and negatives.
 
-        `row` is the index of the class. Kish (1965), Survey Sampling.
+        `class_index` is the index of the class. Kish (1965), Survey Sampling.
         """
-        amounts = self.amounts[row].map(lambda cell: cell / self.unit)
-        positive_squares = self.squares.tp[row] + self.squares.fn[row]
-        negative_squares = self.squares.fp[row] + self.squares.tn[row]
+        amounts = self.amounts[class_index].map(lambda cell: cell / self.unit)
+        positive_squares = self.squares.tp[class_index] + self.squares.fn[class_index]
+        negative_squares = self.squares.fp[class_index] + self.squares.tn[class_index]
         positive_factor = (amounts.tp + amounts.fn) / positive_squares if positive_squares else 0
         negative_factor = (amounts.fp + amounts.tn) / negative_squares if negative_squares else 0
         return amounts.reweighted_by_class(positive_factor, negative_factor)
@@ -154,8 +154,8 @@ class ConfusionTable:
         if labels is None:
             check_not_padded(truth.name, true_values, pred_values)
         classes = infer_classes(rows, true_values, pred_values, labels, pos_label)
-        true_indexes = classes.rows_of(true_values)[true_of_cell]
-        pred_indexes = classes.rows_of(pred_values)[pred_of_cell]
+        true_indexes = classes.indexes_of(true_values)[true_of_cell]
+        pred_indexes = classes.indexes_of(pred_values)[pred_of_cell]
         return cls.aggregate(classes, true_indexes, pred_indexes, weights, rows.missing)
 
     @classmethod
@@ -180,7 +180,7 @@ class ConfusionTable:
         classes = Classes(tuple(sorted(seen)))
         are_labels_indexes = (classes.known[0], classes.known[-1]) == (0, len(seen) - 1)
         if len(seen) == 1:  # a lone label may imply a second class that the dtype cannot hold
-            true = pred = classes.rows_of(seen)
+            true = pred = classes.indexes_of(seen)
         elif true.dtype != np.intp or not are_labels_indexes:
             labels = np.array(classes.known, dtype)
             true = labels.searchsorted(true)
@@ -193,7 +193,7 @@ class ConfusionTable:
         if len(tables) == 1 and tables[0].classes.labels == classes.labels:
             return replace(tables[0], classes=classes)
         # For each table, the new index of each of its classes and then of its invalid column.
-        reindexed = [(table, classes.rows_of([*table.classes.labels, None])) for table in tables]
+        reindexed = [(table, classes.indexes_of([*table.classes.labels, None])) for table in tables]
         return cls.aggregate(
             classes,
             np.concatenate([new_index[table.true] for table, new_index in reindexed]),
@@ -236,25 +236,25 @@ class ConfusionTable:
     @property
     def positive_counts(self) -> CountArrays | None:
         """The four counts of the positive class as Python numbers, or None without such a class."""
-        row = self.classes.positive_row
-        if row is None:
+        class_index = self.classes.positive_index
+        if class_index is None:
             return None
-        return self.counts.by_class[row].map(lambda cell: cell.item())
+        return self.counts.by_class[class_index].map(lambda cell: cell.item())
 
-    def has_class(self, codes: Array, row: int) -> Array:
-        """A mask of the true or predicted `codes` that are or include the class at index `row`."""
-        return has_class(codes, row, self.label_sets)
+    def has_class(self, codes: Array, class_index: int) -> Array:
+        """A mask of the true or predicted `codes` that are or include the class at one index."""
+        return has_class(codes, class_index, self.label_sets)
 
-    def against_rest(self, row: int) -> Self:
-        """The binary table of the class at index `row` (class 1) against all others (class 0).
+    def against_rest(self, class_index: int) -> Self:
+        """The binary table of the class at one index (class 1) against all others (class 0).
 
         In a multilabel problem, the cases whose truth is unknown for that label are left out.
         """
-        true = self.has_class(self.true, row).view(np.uint8)
-        pred = self.has_class(self.pred, row).view(np.uint8)
+        true = self.has_class(self.true, class_index).view(np.uint8)
+        pred = self.has_class(self.pred, class_index).view(np.uint8)
         weights = self.weights
         if self.label_sets is not None:
-            is_known = ~has_label(self.label_sets, row, mark=-1)[self.true]
+            is_known = ~has_label(self.label_sets, class_index, mark=-1)[self.true]
             true = true[is_known]
             pred = pred[is_known]
             weights = weights.take(is_known)

@@ -52,8 +52,8 @@ def read_dense(
 
     rows, columns = np.nonzero(dense)
     weights = Weights.from_totals(dense[rows, columns])
-    true = classes.rows_of(row_labels)[rows]
-    pred = classes.rows_of(column_labels)[columns]
+    true = classes.indexes_of(row_labels)[rows]
+    pred = classes.indexes_of(column_labels)[columns]
     return ConfusionTable.aggregate(classes, true, pred, weights)
 
 

@@ -253,7 +253,7 @@ def statistic_of_matrix(
 def _read_class(label: object, classes: Classes) -> Label:
     """The class that a user gave as `label=`, which is refused unless it is among the classes."""
     value = read_label(label, "label")
-    if value not in classes.row_by_label:
+    if value not in classes.index_by_label:
         raise InputError(f"{quoted(value)} is not among the classes: {listing(classes.labels)}.")
     return value
 
@@ -275,10 +275,10 @@ def _value_as_scikit_learn(
     """A statistic of a confusion matrix as scikit-learn gives it with this `zero_division`."""
     metric = statistic.metric
     if isinstance(metric, CountMetric):
-        row = statistic.row_in(classes)
-        if row is not None:
-            return metric.value(counts.by_class[row], zero_division=zero_division)
+        class_index = statistic.class_index_in(classes)
+        if class_index is not None:
+            return metric.value(counts.by_class[class_index], zero_division=zero_division)
         if statistic.average:
-            by_class = counts.by_class[classes.rows_of(classes.known)]
+            by_class = counts.by_class[classes.indexes_of(classes.known)]
             return averaged_as_scikit_learn(metric, by_class, statistic.average, zero_division)
     return float(np.nan_to_num(statistic.value_for(counts, classes), nan=zero_division))

@@ -305,7 +305,7 @@ class ScoreTable:
     def confusion_at(self, threshold: float) -> ConfusionTable:
         """The confusion matrix at a threshold."""
         classes = self.classes.with_negative()
-        positive = classes.row_by_label[self.positive]
+        positive = classes.index_by_label[self.positive]
         negative = 1 - positive
         weights = self.weights_at(threshold)
         cells = [

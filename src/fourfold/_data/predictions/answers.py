@@ -61,7 +61,7 @@ class Answers(Predictions):
     @property
     def is_flagged(self) -> Array:
         """Which rows of a binary problem are predicted to be positive."""
-        return np.asarray(self.pred == self.cases.classes.positive_row)
+        return np.asarray(self.pred == self.cases.classes.positive_index)
 
     @property
     def binary_cells(self) -> Array:
@@ -75,9 +75,9 @@ class Answers(Predictions):
 
     def row_costs_by_cell(self) -> CountArrays | None:
         """The sums of the rows' own costs in the four cells, or None without costs by row."""
-        if self.cases.cost_if_wrong is None:
+        if self.cases.weighted_cost_if_wrong is None:
             return None
-        tn, fp, fn, tp = sum_by(self.binary_cells, self.cases.cost_if_wrong, 4).tolist()
+        tn, fp, fn, tp = sum_by(self.binary_cells, self.cases.weighted_cost_if_wrong, 4).tolist()
         return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
     def all_right(self) -> Self:
@@ -98,14 +98,14 @@ class Answers(Predictions):
         confidence = None if self.confidence is None else self.confidence[rows]
         return replace(self, cases=cases, pred=self.pred[rows], confidence=confidence, counted=None)
 
-    def as_binary(self, row: int, binary_cases: Cases) -> "PredictedClasses":
-        """Whether each answer is, or includes, the class in one row of the matrix."""
-        is_predicted = has_class(self.pred, row, self.cases.label_sets)
+    def as_binary(self, class_index: int, binary_cases: Cases) -> "PredictedClasses":
+        """Whether each answer is, or includes, the class at one index."""
+        is_predicted = has_class(self.pred, class_index, self.cases.label_sets)
         return PredictedClasses(cases=binary_cases, pred=is_predicted.view(np.uint8))
 
-    def against_rest(self, row: int) -> "PredictedClasses":
+    def against_rest(self, class_index: int) -> "PredictedClasses":
         """The binary problem of one class or label, without the rows where it is unknown."""
-        return cast("PredictedClasses", super().against_rest(row))
+        return cast("PredictedClasses", super().against_rest(class_index))
 
 
 @record(kw_only=True)
@@ -158,7 +158,7 @@ class PredictedLabels(Answers):
 
     @cached_property
     def labelled_rows(self) -> Array:
-        """The rows that have a true or a predicted label."""
+        """The positions of the rows that have a true or a predicted label."""
         return np.flatnonzero(occurring_classes(self._set_counts.by_cell)[self.row_cells])
 
     def case_values(self, statistic: Statistic) -> tuple[Array, Cases]:

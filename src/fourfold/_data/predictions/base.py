@@ -104,8 +104,8 @@ class Predictions(ABC):
         """The output in some rows, as the predictions for `cases`, which has just those rows."""
 
     @abstractmethod
-    def as_binary(self, row: int, binary_cases: Cases) -> "Predictions":
-        """The output for the class in one row of the matrix, given `cases.against_rest(row)`."""
+    def as_binary(self, class_index: int, binary_cases: Cases) -> "Predictions":
+        """The output for the class at one index, given `cases.against_rest(class_index)`."""
 
     @property
     def headline_statistics(self) -> list[Statistic]:
@@ -206,14 +206,14 @@ class Predictions(ABC):
         raise TypeError(f"{type(self).__name__} has no score for each class.")
 
     def case_values(self, statistic: Statistic) -> tuple[Array, Cases]:
-        """The values that a statistic of `Kind.MEAN` is the mean of, and the cases they are for."""
+        """The values that a statistic of the kind `MEAN` is the mean of, and their cases."""
         raise TypeError(f"{statistic.name} is no mean over the cases of {type(self).__name__}.")
 
     def score_to_list(self, answers: "Answers") -> Array | None:
         """The number to print beside each listed case: the confidence in its answer, if any."""
         return answers.confidence
 
-    def is_more_confident_when_higher(self, predicted_row: int) -> bool:
+    def is_more_confident_when_higher(self, predicted_index: int) -> bool:
         """Whether a higher `score_to_list` speaks more strongly for one predicted class."""
         return True
 
@@ -235,7 +235,7 @@ class Predictions(ABC):
         if classes.is_multilabel and is_mean_of_cases and not isinstance(metric, ScoreMetric):
             return StatisticKind.MEAN
         statistic.check_matrix_suffices(classes)
-        statistic.row_in(classes)
+        statistic.class_index_in(classes)
         return StatisticKind.COUNTS
 
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
@@ -253,8 +253,8 @@ class Predictions(ABC):
         """The same rows, as if they had been drawn by another design."""
         return self.select(slice(None), replace(self.cases, design=design))
 
-    def against_rest(self, row: int) -> "Predictions":
+    def against_rest(self, class_index: int) -> "Predictions":
         """The binary problem of one class or label, without the rows where it is unknown."""
-        binary = self.as_binary(row, self.cases.against_rest(row))
-        known_rows = self.cases.rows_with_known_truth(row)
+        binary = self.as_binary(class_index, self.cases.against_rest(class_index))
+        known_rows = self.cases.rows_with_known_truth(class_index)
         return binary if known_rows is None else binary.take(known_rows)

@@ -137,7 +137,7 @@ class BinaryScore(Predictions):
 
     def row_costs_by_threshold(self) -> CountArrays | None:
         """The sums of the rows' own costs in the four cells, at every threshold."""
-        costs = self.cases.cost_if_wrong
+        costs = self.cases.weighted_cost_if_wrong
         if costs is None:
             return None
         scores = self.score_table.counts.scores
@@ -193,12 +193,12 @@ class BinaryScore(Predictions):
 
     def cheapest_actions(self, matrix: CostMatrix) -> Array:
         """For each row, the place of the action with the lowest expected cost."""
-        positive_row = matrix.classes.index(self.cases.classes.positive)
-        return matrix.cheapest(*two_class_probabilities(self.score, positive_row))
+        positive_index = matrix.classes.index(self.cases.classes.positive)
+        return matrix.cheapest(*two_class_probabilities(self.score, positive_index))
 
     def answers_from_actions(self, actions: Array) -> PredictedClasses:
         """The actions of a cost matrix of the two classes, as predicted classes."""
-        is_flagged = actions == self.cases.classes.with_negative().positive_row
+        is_flagged = actions == self.cases.classes.with_negative().positive_index
         return PredictedClasses.from_flags(is_flagged, self.cases, self.provenance)
 
     def with_answers(self, answers: Answers) -> Self:
@@ -216,24 +216,24 @@ class BinaryScore(Predictions):
             counted=None,
         )
 
-    def as_binary(self, row: int, binary_cases: Cases) -> "BinaryScore":
+    def as_binary(self, class_index: int, binary_cases: Cases) -> "BinaryScore":
         """The score for either class. For the negative class, it runs the other way."""
-        is_reversed = row != self.cases.classes.positive_row
+        is_reversed = class_index != self.cases.classes.positive_index
         predicted = self.predicted
         return BinaryScore(
             cases=binary_cases,
             lower_is_positive=self.lower_is_positive != is_reversed,
             score=self.score,
-            predicted=None if predicted is None else predicted.as_binary(row, binary_cases),
+            predicted=None if predicted is None else predicted.as_binary(class_index, binary_cases),
         )
 
     def score_to_list(self, answers: Answers) -> Array:
         """The number to print beside each listed case is its score."""
         return self.score
 
-    def is_more_confident_when_higher(self, predicted_row: int) -> bool:
+    def is_more_confident_when_higher(self, predicted_index: int) -> bool:
         """A higher score speaks for the positive class, unless the score runs the other way."""
-        is_flag = predicted_row == self.cases.classes.with_negative().positive_row
+        is_flag = predicted_index == self.cases.classes.with_negative().positive_index
         return is_flag != self.lower_is_positive
 
     def confidence_in(self, answers: Answers, rows: Array) -> Array:
@@ -244,7 +244,7 @@ class BinaryScore(Predictions):
             counts = half.weights.cases
             cases_below += places if counts is None else np.append(0, counts.cumsum())[places]
         share_below = cases_below / self.cases.design.weights.total_cases
-        is_flagged = answers.pred[rows] == answers.cases.classes.positive_row
+        is_flagged = answers.pred[rows] == answers.cases.classes.positive_index
         return np.where(is_flagged != self.lower_is_positive, share_below, 1 - share_below)
 
     def judges_confidence_by(self, metric: ScoreMetric) -> bool:
@@ -257,9 +257,12 @@ class BinaryScore(Predictions):
         if not isinstance(metric, ScoreMetric):
             return super().kind_of(statistic, classes)
         kind = StatisticKind.of_score_metric(metric)
-        row = None if statistic.label is None else classes.row_of(statistic.label)
-        is_of_positive_class = not statistic.average and row in (None, classes.positive_row)
-        is_of_one_class = row is not None or statistic.average == "worst_class"
+        class_index = None if statistic.label is None else classes.index_of(statistic.label)
+        is_of_positive_class = not statistic.average and class_index in (
+            None,
+            classes.positive_index,
+        )
+        is_of_one_class = class_index is not None or statistic.average == "worst_class"
         if is_of_positive_class or (kind is StatisticKind.AREA and is_of_one_class):
             return kind
         raise InputError(

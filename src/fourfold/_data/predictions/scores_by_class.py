@@ -96,19 +96,19 @@ class ScoresByClass(Predictions):
             predicted=None if self.predicted is None else self.predicted.select(rows, cases),
         )
 
-    def as_binary(self, row: int, binary_cases: Cases) -> BinaryScore:
+    def as_binary(self, class_index: int, binary_cases: Cases) -> BinaryScore:
         """The column of one class or label, as the score of a binary problem."""
         predicted = self.predicted
         return BinaryScore(
             cases=binary_cases,
             lower_is_positive=self.lower_is_positive,
-            score=self.scores.column(row),
-            predicted=None if predicted is None else predicted.as_binary(row, binary_cases),
+            score=self.scores.column(class_index),
+            predicted=None if predicted is None else predicted.as_binary(class_index, binary_cases),
         )
 
-    def against_rest(self, row: int) -> BinaryScore:
+    def against_rest(self, class_index: int) -> BinaryScore:
         """The binary problem of one class or label, without the rows where it is unknown."""
-        return cast("BinaryScore", super().against_rest(row))
+        return cast("BinaryScore", super().against_rest(class_index))
 
     def kind_of(self, statistic: Statistic, classes: Classes) -> StatisticKind:
         """A metric of scores is given for one class, and the areas also as averages."""
@@ -116,7 +116,7 @@ class ScoresByClass(Predictions):
         if not isinstance(metric, ScoreMetric):
             return super().kind_of(statistic, classes)
         if statistic.label is not None:
-            classes.row_of(statistic.label)  # which refuses an unknown class
+            classes.index_of(statistic.label)  # which refuses an unknown class
             return StatisticKind.of_score_metric(metric)
         if statistic.average == "worst_class":
             return StatisticKind.of_score_metric(metric)
@@ -179,7 +179,8 @@ class ClassScores(ScoresByClass):
         """Scores of classes that exclude each other also give top-k accuracy and mean losses."""
         metric = statistic.metric
         if isinstance(metric, RowMetric) and not metric.of_case and statistic.average != "samples":
-            return StatisticKind.MEAN if metric.k else StatisticKind.MEAN_AREA
+            is_top_k = bool(metric.k)  # and otherwise it is the one-vs-one ROC AUC
+            return StatisticKind.MEAN if is_top_k else StatisticKind.MEAN_AREA
         if isinstance(metric, ScoreMetric) and not statistic.average and statistic.label is None:
             kind = StatisticKind.of_score_metric(metric)
             # Without probabilities, the calibration error is undefined rather than refused.

@@ -29,7 +29,7 @@ class ColumnValues:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        """How often each value occurs in the column."""
+        """How often each value occurs among the non-empty cells of the column's first rows."""
         return Counter(self.cells)
 
     @property

@@ -401,7 +401,7 @@ def _label_positions(column: LabelSets | LabelScoreColumn, classes: Classes) -> 
     if names is None:
         return np.arange(len(labels))
     matched = classes_named(list(map(str, names)), labels, str) if column.is_matrix else names
-    positions = classes.rows_of(matched)
+    positions = classes.indexes_of(matched)
     unmatched = [
         name
         for name, position in zip(names, positions, strict=True)

@@ -110,7 +110,7 @@ def _with_invalid_answers(predictions: Predictions, rows: Rows) -> Predictions:
     codes, values = rows.preds[0].distinct_codes()
     counts = np.bincount(codes, rows.weights.counts).astype(np.int64).tolist()
     invalid = [
-        pair for pair in zip(values, counts, strict=True) if pair[0] not in classes.row_by_label
+        pair for pair in zip(values, counts, strict=True) if pair[0] not in classes.index_by_label
     ]
     invalid.sort(key=lambda pair: (-pair[1], str(pair[0])))
     provenance = replace(predictions.provenance, invalid_answers=invalid[:_MOST_INVALID_ANSWERS])
@@ -235,7 +235,7 @@ class _PredictionsReader:
         table = self.rows.scores[0].data
         headers = self.rows.scores[0].headers
         classes, class_of_column = self._classes_of_columns(table.shape[1], headers)
-        no_classes = [label for label in class_of_column if label not in classes.row_by_label]
+        no_classes = [label for label in class_of_column if label not in classes.index_by_label]
         column_of = {label: column for column, label in enumerate(class_of_column)}
         columns = np.array([column_of[label] for label in (*classes.labels, *no_classes)])
         scores = ScoreMatrix(table, columns)
@@ -244,8 +244,8 @@ class _PredictionsReader:
             if not no_classes:
                 self._check_order_of_columns(classes, scores)
             notes.append(_matched_by_position(class_of_column))
-        if classes.positive_row is not None and not no_classes:
-            return self._read_positive_column(classes, scores, classes.positive_row, notes)
+        if classes.positive_index is not None and not no_classes:
+            return self._read_positive_column(classes, scores, classes.positive_index, notes)
         if not _rows_add_to_a_constant(scores) and not scores.are_between_0_and_1:
             notes.append(_with_remedy(_LOGITS))
         provenance = self._provenance(notes)
@@ -262,7 +262,7 @@ class _PredictionsReader:
         check_order_of_scores(table)
 
     def _read_positive_column(
-        self, classes: Classes, scores: ScoreMatrix, positive_row: int, notes: list[Finding]
+        self, classes: Classes, scores: ScoreMatrix, positive_index: int, notes: list[Finding]
     ) -> BinaryScore:
         """The positive class's column, out of a score for each of two classes."""
         if not _rows_add_to_a_constant(scores):
@@ -271,8 +271,8 @@ class _PredictionsReader:
             notes = [*notes, _with_remedy(_ONE_OF_TWO)]
         names = self.source.column_names(Role.SCORES)
         if len(names) == 2:
-            names = [names[scores.column_of_class[positive_row]]]
-        score = replace(self.rows.scores[0], data=scores.column(positive_row))
+            names = [names[scores.column_of_class[positive_index]]]
+        score = replace(self.rows.scores[0], data=scores.column(positive_index))
         provenance = self._provenance(notes)
         provenance = replace(provenance, columns=provenance.columns | {Role.SCORES: names})
         return self._read_binary_score(score, classes.positive, provenance)
@@ -329,9 +329,11 @@ class _PredictionsReader:
             return cases
         answers = self.rows.preds[0]
         _, distinct_answers = answers.distinct_codes()
-        if all(answer in classes.row_by_label for answer in distinct_answers):
+        if all(answer in classes.index_by_label for answer in distinct_answers):
             return cases
-        invalid = answers.mapped(lambda answer: None if answer in classes.row_by_label else answer)
+        invalid = answers.mapped(
+            lambda answer: None if answer in classes.index_by_label else answer
+        )
         return replace(cases, shown=cases.shown | {"invalid answer": invalid})
 
     def _provenance(self, notes: Sequence[Finding] = ()) -> Provenance:
@@ -447,7 +449,7 @@ def _with_remedy(finding: Finding) -> Finding:
 def _class_codes(classes: Classes, column: Labels) -> Array:
     """For each value in a column of labels, the row of its class in the matrix."""
     coded = column.with_listed_values()
-    return classes.rows_of(coded.values or ()).take(coded.data)
+    return classes.indexes_of(coded.values or ()).take(coded.data)
 
 
 def _check_headers_match_classes(

@@ -62,7 +62,7 @@ def classes_payload(analysis: Analysis, document: Document) -> JsonObject:
         cell_costs = vars(analysis.cost.cells(operating_point(evaluation)).map(float))
     payload: JsonObject = {
         "labels": [printable(label) for label in classes.labels],
-        "positive": classes.positive_row,
+        "positive": classes.positive_index,
         "isMultilabel": classes.is_multilabel,
         **{key: [] if classes.is_multilabel else array.tolist() for key, array in cells.items()},
         "byClass": as_lists(counts.by_class),

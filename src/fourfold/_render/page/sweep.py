@@ -141,7 +141,7 @@ def sweep_payload(embedded: EmbeddedSweep) -> JsonObject:
         "priced": _row_costs_payload(row_costs, indexes) if row_costs else None,
         "distinct": len(counts.scores),
         "allTies": embedded.all_ties,
-        "isPositiveLast": table.classes.with_negative().positive_row == 1,
+        "isPositiveLast": table.classes.with_negative().positive_index == 1,
         "axis": {"low": axis.low, "high": axis.high, "step": axis.step, "cut": axis.is_cut},
         "histogram": _histogram(table, axis),
     }

@@ -84,10 +84,10 @@ class Scores:
         )
         predicted = None
         if is_by_saving or (threshold is None and has_answers):
-            positive_row = evaluation.classes.positive_row
-            if positive_row is None:
+            positive_index = evaluation.classes.positive_index
+            if positive_index is None:
                 raise TypeError("One score needs a positive class.")
-            predicted = evaluation.adjusted_counts.by_class[positive_row]
+            predicted = evaluation.adjusted_counts.by_class[positive_index]
         return cls(evaluation, table, settings, marked, name, predicted)
 
     @cached_property

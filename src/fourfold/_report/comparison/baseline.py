@@ -25,9 +25,10 @@ _NEVER = 2.0
 
 
 def baseline_of(analysis: Analysis, ranked_by: Statistic) -> tuple[str, Model]:
-    """The name of the best single answer for every case, and a model that always gives it.
+    """The name of a constant answer, and a model that gives it for every case.
 
-    An action that is no class, such as "refer", has only a cost, so it serves only to rank by that.
+    It is the commonest class or, with costs, the cheapest answer. An action that is no class, such
+    as "refer", has only a cost, so it serves only to rank by that.
     """
     evaluation = analysis.evaluation
     pricing = analysis.pricing
@@ -40,35 +41,35 @@ def baseline_of(analysis: Analysis, ranked_by: Statistic) -> tuple[str, Model]:
         return "no label", Model(Evaluation(scores, (_NEVER,) * len(support)))
     shares = support / support.sum()
 
-    def always(row: int, cost_matrix: CostMatrix | None = None) -> Model:
-        """The model that always answers the class in one row, or acts by a cost matrix."""
-        predictions = _constant_predictions(evaluation, shares, row)
+    def always(class_index: int, cost_matrix: CostMatrix | None = None) -> Model:
+        """The model that always answers the class at one index, or acts by a cost matrix."""
+        predictions = _constant_predictions(evaluation, shares, class_index)
         constant = Evaluation(predictions, inherited_risk=evaluation.risk, cost_matrix=cost_matrix)
         return Model(constant, None, pricing.for_subset(constant) if pricing else None)
 
-    best_row = int(shares.argmax())
+    best_class = int(shares.argmax())
     if isinstance(pricing, MatrixPricing):
         action, _ = pricing.best_constant
         if action < len(shares):
-            best_row = action
+            best_class = action
         elif ranked_by == COST:
             name = f"always {quoted(pricing.matrix.actions[action])}"
-            return name, always(best_row, pricing.matrix)
+            return name, always(best_class, pricing.matrix)
     elif pricing:
-        best_row = min(range(2), key=lambda row: always(row).pooled(COST))
-    return f"always {quoted(cases.classes.labels[best_row])}", always(best_row)
+        best_class = min(range(2), key=lambda class_index: always(class_index).pooled(COST))
+    return f"always {quoted(cases.classes.labels[best_class])}", always(best_class)
 
 
-def _constant_predictions(evaluation: Evaluation, shares: Array, row: int) -> Predictions:
+def _constant_predictions(evaluation: Evaluation, shares: Array, class_index: int) -> Predictions:
     """Predictions that answer one class in every row, with the classes' shares as their scores."""
     cases = evaluation.answers.cases
     answers = PredictedClasses(
         cases=cases,
-        pred=np.full(cases.row_count, row),
-        confidence=np.full(cases.row_count, shares[row]),
+        pred=np.full(cases.row_count, class_index),
+        confidence=np.full(cases.row_count, shares[class_index]),
     )
     if isinstance(evaluation.predictions, BinaryScore):
-        score = np.full(cases.row_count, shares[cases.classes.positive_row])
+        score = np.full(cases.row_count, shares[cases.classes.positive_index])
         return BinaryScore(cases=cases, score=score, predicted=answers)
     return ClassScores(cases=cases, scores=_same_in_every_row(shares, cases), predicted=answers)
 

@@ -181,25 +181,25 @@ class Contrast:
         """The classes in which any case was fixed or broken, those that moved most first."""
         a = self.a.evaluation
         b = self.b.evaluation
-        rows_in_b = b.classes.rows_of(a.classes.labels)
+        indexes_in_b = b.classes.indexes_of(a.classes.labels)
         count_changes = _changes_by_label if a.classes.is_multilabel else _changes_by_class
-        cases, fixed, broken = count_changes(a.answers, b.answers, rows_in_b)
+        cases, fixed, broken = count_changes(a.answers, b.answers, indexes_in_b)
         recalls_of_a = _RECALL.values(a.confusion.counts.by_class)
-        recalls_of_b = np.append(_RECALL.values(b.confusion.counts.by_class), np.nan)[rows_in_b]
+        recalls_of_b = np.append(_RECALL.values(b.confusion.counts.by_class), np.nan)[indexes_in_b]
         order = np.lexsort((-(fixed + broken), -np.abs(fixed - broken)))
         return [
             ClassChange(
-                a.classes.labels[row],
-                Change(int(cases[row]), int(fixed[row]), int(broken[row])),
-                (float(recalls_of_a[row]), float(recalls_of_b[row])),
+                a.classes.labels[class_index],
+                Change(int(cases[class_index]), int(fixed[class_index]), int(broken[class_index])),
+                (float(recalls_of_a[class_index]), float(recalls_of_b[class_index])),
             )
-            for row in order[(fixed + broken)[order] > 0]
+            for class_index in order[(fixed + broken)[order] > 0]
         ]
 
     def fallen_classes(self, alpha: float) -> list[ClassChange]:
         """The classes whose recall fell beyond noise, the steepest fall first.
 
-        The risk `alpha` is shared among the classes by Bonferroni's correction.
+        The error rate `alpha` is shared among the classes by Bonferroni's correction.
         """
         fallen = [each_class for each_class in self.class_changes if each_class.fall > 0]
         fallen.sort(key=lambda each_class: -each_class.fall)
@@ -223,23 +223,23 @@ def gain(statistic: Statistic, change: float) -> float:
     return -change if statistic.metric.better == "lower" else change
 
 
-def _changes_by_class(a: Answers, b: Answers, rows_in_b: Array) -> Array:
+def _changes_by_class(a: Answers, b: Answers, indexes_in_b: Array) -> Array:
     """Three rows, with a column for each of a's classes: its cases, those fixed, those broken."""
     counts = a.cases.design.weights.counts
     is_fixed, is_broken = changed_rows(a, b)
     tallies = (counts, counts * is_fixed, counts * is_broken)
-    return np.array([sum_by(a.cases.true, tally, len(rows_in_b)) for tally in tallies])
+    return np.array([sum_by(a.cases.true, tally, len(indexes_in_b)) for tally in tallies])
 
 
-def _changes_by_label(a: Answers, b: Answers, rows_in_b: Array) -> Array:
+def _changes_by_label(a: Answers, b: Answers, indexes_in_b: Array) -> Array:
     """Three rows, with a column for each of a's labels: its cases, those fixed, those broken."""
     counts = a.cases.design.weights.counts
-    shared = np.flatnonzero(rows_in_b < len(b.cases.classes.labels))
+    shared = np.flatnonzero(indexes_in_b < len(b.cases.classes.labels))
     truth = _indicators(a, a.cases.true)[:, shared]
     caught_by_a = truth.multiply(_indicators(a, a.pred)[:, shared])
-    caught_by_b = truth.multiply(_indicators(b, b.pred)[:, rows_in_b[shared]])
+    caught_by_b = truth.multiply(_indicators(b, b.pred)[:, indexes_in_b[shared]])
     caught_by_both = counts @ caught_by_a.multiply(caught_by_b)
-    changes = np.zeros((3, len(rows_in_b)), np.int64)
+    changes = np.zeros((3, len(indexes_in_b)), np.int64)
     changes[0, shared] = counts @ truth
     changes[1, shared] = counts @ caught_by_b - caught_by_both
     changes[2, shared] = counts @ caught_by_a - caught_by_both

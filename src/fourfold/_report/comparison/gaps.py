@@ -53,7 +53,7 @@ class ModelGaps:
         return cls(ranking, slicings)
 
     def blocks(self) -> Iterator[Block]:
-        """For each way of slicing, a table of the leading models' gaps."""
+        """For each way of slicing, a table of each slice's values less the reference slice's."""
         for slicing_gaps in self.slicings:
             keys = slicing_gaps.slicing.keys
             places = [place for place in range(len(keys)) if place != slicing_gaps.reference]

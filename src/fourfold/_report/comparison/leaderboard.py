@@ -92,9 +92,10 @@ class Leaderboard(Section):
                 f"{first} is better than {second}: its {title} is {best} against {next_best}, "
                 "beyond noise."
             )
+        rivals = "eligible model" if self.ranking.ruled_out else "model"
         return (
             f"{first} is best: its {title} is {best} against {next_best} for {second}, the next, "
-            "and every other model is beaten beyond noise."
+            f"and every other {rivals} is beaten beyond noise."
         )
 
     def _about_costs(self, names: Sequence[str]) -> Iterator[str]:

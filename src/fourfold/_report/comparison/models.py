@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
-from fourfold._data.predictions import BinaryScore, Predictions, ScoresByClass
+from fourfold._data.predictions import Predictions
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
 from fourfold._intervals.estimate import Estimates, Settings
@@ -116,13 +116,14 @@ class Models(Section):
     @property
     def failing_requirements(self) -> list[str]:
         """The names of the models whose threshold does not meet the requirements."""
-        return [name for name, model in self.analyses.items() if not _meets_requirements(model)]
+        return [name for name in self.names if not _meets_requirements(self.analyses[name])]
 
     @cached_property
     def objective(self) -> Statistic | None:
-        """The metric that each threshold was chosen by, as better in the way that it was asked.
+        """The metric that the thresholds maximise or minimise, with that direction as the better.
 
-        Multilabel scores have none, since each label's threshold has its own.
+        It is None for a metric that is optimised against its natural direction, and for multilabel
+        scores, whose labels each have their own.
         """
         statistic = self.options.maximize or self.options.minimize
         if statistic is None or self.options.multilabel:
@@ -134,7 +135,7 @@ class Models(Section):
 
     @cached_property
     def statistics(self) -> list[Statistic]:
-        """The headline metrics that all the models have, and then those that were asked for."""
+        """The headline metrics that all the models have, macro F1, and those asked for."""
         options = self.options
         asked = [self.objective] if self.objective else []
         asked += [check.statistic or COST for check in options.check]
@@ -210,7 +211,7 @@ class Models(Section):
         yield from self._about_rows_left_out()
         if self.options.expected_saving:
             yield "The thresholds are on each case's expected saving, and the areas of its score."
-        acting = [name for name, model in self.analyses.items() if model.evaluation.cost_matrix]
+        acting = [name for name in self.names if self.analyses[name].evaluation.cost_matrix]
         if acting:
             sentence = f"For {joined(acting)}, each case gets the action of lowest expected cost."
             if self.analyses[acting[0]].evaluation.has_other_actions:
@@ -286,25 +287,27 @@ class Models(Section):
 
     def _unused_scores(self) -> Findings:
         """Scores that cannot be compared, because only some of the models have them."""
-        messages = {
-            ScoresByClass: "Of the class scores of {}, only the highest is compared.",
-            BinaryScore: (
-                "Not all the models have scores, so of {} only the predicted classes are compared."
-            ),
-        }
-        for kind, message in messages.items():
-            names = [n for n, model in self.analyses.items() if isinstance(model.predictions, kind)]
-            if 0 < len(names) < len(self.analyses):
-                yield Finding("only_highest_score", message.format(joined(names)))
+        outputs = {name: analysis.predictions for name, analysis in self.analyses.items()}
+        names = [name for name, output in outputs.items() if output.has_score_for_each_class]
+        if 0 < len(names) < len(outputs):
+            message = f"Of the class scores of {joined(names)}, only the highest is compared."
+            yield Finding("only_highest_score", message)
+        names = [name for name, output in outputs.items() if output.has_binary_score]
+        if 0 < len(names) < len(outputs):
+            yield Finding(
+                "only_highest_score",
+                f"Not all the models have scores, so of {joined(names)} only the predicted classes "
+                "are compared.",
+            )
 
     def _thresholds_from_data(self) -> Findings:
         """Thresholds that were fitted to these cases, and how far the tests allow for that."""
-        analyses = self.analyses.values()
+        label_thresholds = [analysis.label_thresholds for analysis in self.analyses.values()]
         remedy = f"yourself, use {option('threshold')}."
         fitted = [
             name
-            for name, model in self.analyses.items()
-            if model.threshold and model.threshold.source == "data"
+            for name, analysis in self.analyses.items()
+            if analysis.threshold and analysis.threshold.source == "data"
         ]
         if fitted:
             allowance = "" if self.design.folds else " The overall tests allow for that."
@@ -313,7 +316,7 @@ class Models(Section):
                 f"A threshold was chosen from the data for {joined(fitted)}.{allowance} To set it "
                 + remedy,
             )
-        if any(model.label_thresholds and model.label_thresholds.is_fitted for model in analyses):
+        if any(thresholds and thresholds.is_fitted for thresholds in label_thresholds):
             yield Finding(
                 "threshold_from_data",
                 "The labels' thresholds, which the JSON report has, were chosen on these cases. "

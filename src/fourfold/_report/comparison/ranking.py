@@ -69,9 +69,8 @@ class Ranking:
 
     @cached_property
     def contenders(self) -> list[str]:
-        """The models that have a value and could be best, the best first."""
-        with_value = [name for name in self.names if not self.estimate(name).undefined]
-        return [name for name in with_value if self.could_be_best(name)]
+        """The models that could be best, the best first."""
+        return [name for name in self.names if self.could_be_best(name)]
 
     @property
     def leading(self) -> list[str]:
@@ -110,8 +109,8 @@ class Ranking:
         return f"{name} (ruled out)" if name in self.ruled_out else name
 
     def could_be_best(self, name: str) -> bool:
-        """Whether a model is not ruled out, and no such model beats it beyond noise."""
-        if name in self.ruled_out:
+        """Whether a model has a value and is not ruled out, and no eligible rival beats it."""
+        if name in self.ruled_out or self.estimate(name).undefined:
             return False
         rivals = (other for other in self.names if other not in self.ruled_out)
         return not any(self.beats(rival, name) for rival in rivals)

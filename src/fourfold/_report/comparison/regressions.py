@@ -19,6 +19,7 @@ from fourfold._support.wording import in_sentence, joined, listing, quoted
 
 _MOST_CLASSES = 10
 _MOST_NAMED = 5
+_MOST_STATISTICS = 3
 _MOST_MODELS = 3
 """For how many models the slices that got worse are spelled out in findings."""
 _MOST_FALLS_IN_A_SLICE = 2
@@ -99,8 +100,8 @@ class Regressions(Section):
             verb = "rises" if statistic.metric.better == "lower" else "falls"
             title = in_sentence(statistic.title)
             clauses.append(f"{title} {verb} beyond noise: {_first_few(falls)}")
-        if len(clauses) > _MOST_MODELS:
-            clauses[_MOST_MODELS:] = ["more is marked among the slices"]
+        if len(clauses) > _MOST_STATISTICS:
+            clauses[_MOST_STATISTICS:] = ["more is marked among the slices"]
         return "; ".join(clauses)
 
     def evidence(self) -> Iterator[Block]:

@@ -83,11 +83,11 @@ class ComparedSlices(Section):
         if not found_slices:
             yield f"{search} found none that got worse than with {first} beyond noise."
             return
-        clearest, *others = found_slices
+        example, *others = found_slices
         more = f", and in {plural(len(others), 'more place')}" if others else ""
         yield (
-            f"{search} shows that {clearest.falls[0].model} is worse than {first} where "
-            f"{slice_name(clearest.key, ' and ')}{more}."
+            f"{search} shows that {example.falls[0].model} is worse than {first} where "
+            f"{slice_name(example.key, ' and ')}{more}."
         )
 
     def findings(self) -> Findings:

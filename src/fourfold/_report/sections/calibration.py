@@ -7,7 +7,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fourfold._data.predictions import ClassScores
 from fourfold._intervals.calibration import ReliabilityBin, reliability_bins
 from fourfold._intervals.estimate import Estimate
 from fourfold._kernels import Array
@@ -56,10 +55,12 @@ class Calibration(Section):
         """The section, or None if there is no score or confidence that could be a probability."""
         evaluation = analysis.evaluation
         predictions = analysis.predictions
+        classes = analysis.cases.classes
         confidence = evaluation.confidence_as_score
         subject: Literal["score", "confidence"] = "score" if evaluation.scores else "confidence"
         judged = evaluation if evaluation.scores else confidence
-        needs_reason = isinstance(predictions, ClassScores) and predictions.why_not_probabilities
+        has_class_scores = predictions.has_score_for_each_class and not classes.is_multilabel
+        needs_reason = has_class_scores and predictions.why_not_probabilities
         if judged is None and not needs_reason:
             return None
         (error,) = analysis.estimates([Statistic.named("ece")]).values()

@@ -41,7 +41,7 @@ class Check:
 
     @property
     def passed(self) -> bool:
-        """Whether the condition holds. It never does for an undefined value."""
+        """Whether the value, or both ends of an interval, meet the condition. NaN never does."""
         condition = self.condition
         # A metric may round to just beside a bound of 0, where a share of the bound allows nothing.
         noise = NOISE * (abs(condition.bound) or (1 / 16 if condition.statistic else 0))

@@ -114,7 +114,7 @@ class Matrix(Section):
         for name, line in zip([*row_names, "total"], [*dense, dense.sum(0)], strict=True):
             rows.append([name, *map(amount, line.tolist()), amount(line.sum().item())])
         # The table's first column holds the names, so a predicted class lies in column pred + 1.
-        positive = self.table.classes.positive_row
+        positive = self.table.classes.positive_index
         if positive is not None and len(row_names) == 2:
             negative = 1 - positive
             binary_cells = {

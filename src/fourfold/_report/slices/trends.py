@@ -92,7 +92,7 @@ def _proportions_to_follow(answers: Answers) -> Iterator[tuple[Statistic, Trials
 
 
 def _prevalence_trials(cases: Cases, row: int) -> Trials:
-    """The trials behind the prevalence of the class or label in one row of the matrix.
+    """The trials behind the prevalence of the class or label at one index.
 
     A label's prevalence is among the cases in which its truth is known.
     """

@@ -67,7 +67,7 @@ def groupable(frame: Any) -> Any:
 
 
 def row_hashes(frame: Any, modulus: int) -> Any:
-    """A frame whose one column, `hash`, has a hash of each row, with its floats in 32 bits."""
+    """A frame of one column, `hash`: each row's hash modulo `modulus`, with floats as float32."""
     pandas = import_module("pandas")
 
     def hashed(partition: Any) -> Any:
