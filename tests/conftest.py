@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -25,3 +27,8 @@ def folder(tmp_path, monkeypatch):
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes hold the time, and parallel workers must agree on every test's name."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    """Spare every full garbage collection a walk through all the libraries and the tests."""
+    gc.freeze()

@@ -120,6 +120,7 @@ MOMENTS = {
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.slow
 def test_ctrl_c(moment):
     with Path("a.csv").open() as rows:
         process = started("report - -o out.json -o out.png", MOMENTS[moment], stdin=rows)

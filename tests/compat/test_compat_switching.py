@@ -58,6 +58,7 @@ def test_inputs_are_not_modified():
         function(truth, scores, sample_weight=scores + 1)
 
 
+@pytest.mark.slow
 def test_parallel_grid_search():
     features, codes = make_classification(90, random_state=0)
     truth = np.array(["ham", "spam"])[codes]

@@ -48,7 +48,7 @@ def test_a_first_step_of_several_scores_has_both_its_corners():
 
 
 def test_noise_gains_twice_the_variance_of_each_step():
-    noise = Statistic.named("brier_miscalibration").metric.noise
+    noise = Statistic.named("brier_miscalibration").metric.bias_times_size
     assert noise(UNEVEN) == close_to(2 * (3 / 16 + 6 / 25 + 5 / 36))
 
 

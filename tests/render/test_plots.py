@@ -456,6 +456,7 @@ class TestNamedCurves:
 
     @pytest.mark.parametrize("layout", [None, "constrained"])
     @pytest.mark.parametrize("kind", ["roc", "precision_recall", "calibration", "decision_curve"])
+    @pytest.mark.slow
     def test_five_sweeps_give_five_names_and_a_legend_that_hides_nothing(self, kind, layout):
         (truth, scores), ax = models(5), pyplot.figure(layout=layout).subplots()
         for name, each in zip(self.NAMES, scores, strict=True):

@@ -138,6 +138,7 @@ def test_of_two_columns_the_positive_one_is_the_score():
     }
 
 
+@pytest.mark.slow
 def test_many_classes_take_less_than_twice_the_input():
     random = np.random.default_rng(0)
     scores, true = random.random((20_000, 400)), np.arange(20_000) % 400

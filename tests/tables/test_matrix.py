@@ -316,6 +316,7 @@ class TestAdding:
 @pytest.mark.parametrize(
     "name_of", [lambda code: code * 10**6, "class {:05}".format], ids=["ids", "text"]
 )
+@pytest.mark.slow
 def test_fifty_thousand_classes_fit_in_300_megabytes(name_of):
     size = 50_000
     labels = [name_of(code) for code in range(size)]

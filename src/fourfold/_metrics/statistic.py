@@ -49,7 +49,7 @@ class Statistic:
     metric: Metric
     average: Average | None = None
     label: Label | None = None
-    """The class to take against the rest. From a name, it is text that `class_index_in` looks up."""
+    """The class to take against the rest. From a name, it is text for `class_index_in` to find."""
 
     @staticmethod
     def named(name: object) -> "Statistic":

@@ -13,6 +13,12 @@ from .reader import Reader
 NO_BROWSER = "the page's tests need Chromium: put it on PATH or name it in FOURFOLD_CHROMIUM"
 
 
+def pytest_itemcollected(item):
+    """This folder's tests in a browser are slow. The quick ones are in `tests/verification`."""
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Give every skip the same place, so that the summary has one line for them all."""

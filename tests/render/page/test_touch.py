@@ -11,7 +11,7 @@ from .test_explorer import SCORES, TRUTH
 BOUND = "Bound of requirement 1"
 
 
-@pytest.mark.parametrize("kind", [pytest.param("report", marks=pytest.mark.slow), "simulator"])
+@pytest.mark.parametrize("kind", ["report", "simulator"])
 def test_a_swipe_up_scrolls_and_a_swipe_across_drags(phone, kind):
     page = phone(ff.evaluate(**FRAUD) if kind == "report" else simulator_page())
     before, tab = page.threshold(), page.page
