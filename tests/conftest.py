@@ -29,6 +29,12 @@ def pytest_make_parametrize_id(val, argname):
     return argname if isinstance(val, bytes) else None
 
 
+def pytest_itemcollected(item):
+    """Whatever runs on Dask is slow, and says so in its name or its parameters."""
+    if "dask" in item.name:
+        item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     """Spare every full garbage collection a walk through all the libraries and the tests."""
     gc.freeze()

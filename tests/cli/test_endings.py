@@ -177,6 +177,7 @@ def test_a_closed_pipe(line):
 @pytest.mark.parametrize(
     ("sink", "cause"), [(">/dev/full", "No space left"), (">&-", "Bad file descriptor")]
 )
+@pytest.mark.slow
 def test_output_that_cannot_be_written(line, sink, cause):
     status, _, said = in_shell(f"{line} {sink}")
     assert (status, said.count("\n"), cause in said) == (2, 1, True), said
@@ -193,6 +194,7 @@ def test_output_that_only_partly_fits_is_no_success(unbuffered, tmp_path_factory
 
 @linux_only
 @pytest.mark.parametrize("sink", ["2>/dev/full", "2>&-"])
+@pytest.mark.slow
 def test_lost_messages_change_neither_the_output_nor_the_status(sink):
     line = "report a.csv --check 'recall>0.9'"
     assert in_shell(f"{line} {sink}") == (1, run(line).out, "")

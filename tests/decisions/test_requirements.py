@@ -86,6 +86,7 @@ def test_any_objective_under_any_requirements(rows, rules, name, prevalence, low
 
 @MORE
 @given(ROWS, st.sampled_from([1, 100]), st.integers(0, 14))
+@pytest.mark.slow
 def test_costs_that_differ_by_row(rows, unit, cap):
     truth, scores, amounts = zip(*rows, strict=True)
 

@@ -97,6 +97,7 @@ def test_the_command_names_files_without_their_folder(secret, line):
     assert Path("out.md").read_text("utf-8") == printed
 
 
+@pytest.mark.slow
 def test_python_names_no_folder_in_markdown_or_pictures(secret):
     files = secret / "old.csv", secret / "new.csv"
     for result in (ff.evaluate(files[0]), ff.compare(data=files)):

@@ -467,6 +467,7 @@ class TestNamedCurves:
         assert ax.get_legend().get_window_extent().y0 >= 0
 
     @pytest.mark.parametrize("kind", CURVES)
+    @pytest.mark.slow
     def test_the_legend_of_one_sweep_hides_nothing(self, kind):
         truth, (scores,) = models(1)
         assert hidden_by_legend(plot(Sweep.from_scores(truth, scores), kind=kind, cost_fn=3)) == 0
@@ -544,6 +545,7 @@ class TestPicture:
     def test_names_cannot_break_an_svg(self):
         ElementTree.fromstring(picture(named(["--><b>&", "\x00]]>"]), "svg"))
 
+    @pytest.mark.slow
     def test_matplotlib_is_imported_late_and_left_as_it_was(self):
         script = """
 import sys

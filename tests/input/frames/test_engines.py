@@ -28,10 +28,11 @@ def test_in_memory(engine, name):
     SCENARIOS[name](EAGER[engine])
 
 
+@pytest.mark.parametrize("engine", LAZY)
 @pytest.mark.parametrize(
-    "engine", [pytest.param(e, marks=pytest.mark.slow) if "dask" in e else e for e in LAZY]
+    "name",
+    [pytest.param(n, marks=pytest.mark.slow) if "pushed_down" in n else n for n in SCENARIOS],
 )
-@pytest.mark.parametrize("name", SCENARIOS)
 def test_lazy(engine, name):
     with dask.config.set(scheduler="synchronous"):
         SCENARIOS[name](LAZY[engine])
