@@ -132,9 +132,13 @@ class Evaluation:
             raise TypeError("Actions need a cost matrix.")
         return self.predictions.cheapest_actions(self.cost_matrix)
 
-    @property
+    @cached_property
     def risk(self) -> float | None:
-        """The threshold, if it is a probability. Its odds say what a false alarm is worth."""
+        """The threshold probability, whose odds weigh a false alarm in the net benefit.
+
+        It is None if the threshold is no probability strictly between 0 and 1. Without a threshold
+        on the score itself, as in a slice, it is that of the evaluation which this is a part of.
+        """
         if not isinstance(self.threshold, float) or self.predictions.is_ranked_by_saving:
             return self.inherited_risk
         is_probability = 0 < self.threshold < 1 and not self.predictions.why_not_probabilities

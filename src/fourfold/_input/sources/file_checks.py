@@ -35,7 +35,9 @@ def check_headers_are_not_cases(
 ) -> None:
     """Ask about a first row that was taken for a header, if it could as well be a case.
 
-    `header_only_files` have no row but that one, and so are not among `tables`.
+    `header_only_files` have no row but that one, and so are not among `tables`. They are in doubt
+    if no other file has a header. Nothing is asked of a file that is paired with a source whose
+    header is certain, since their lengths would expose a mistake.
     """
     if header_only_files and not any(table.has_header for table in tables.values()):
         raise question(

@@ -93,7 +93,7 @@ class ComparedSlice:
                 halved = [moved for moved in contrast.class_changes if moved.is_halved]
                 doubts += _as_falls(halved, contrast)
         cases = models.design.weights.take(rows).total_cases
-        return cls(key, cases, values, _without_repeats(falls), doubts, pair)
+        return cls(key, cases, values, _one_for_each_model_and_statistic(falls), doubts, pair)
 
     def order(self, ranking: Ranking) -> tuple[bool, bool, float, int]:
         """A sort key: what got worse, what may have, and then the least improved first."""
@@ -181,6 +181,6 @@ def _usual_name(fallen: ClassChange, contrast: Contrast) -> Statistic:
     return Statistic.named("recall" if fallen.label == classes.positive else "specificity")
 
 
-def _without_repeats(falls: Sequence[Fall]) -> list[Fall]:
-    """The falls with each model's statistic once, as a class's recall may be the ranking metric."""
+def _one_for_each_model_and_statistic(falls: Sequence[Fall]) -> list[Fall]:
+    """The falls without duplicates, which arise where a class's recall is the ranking metric."""
     return list({(fall.model, fall.statistic): fall for fall in falls}.values())

@@ -197,7 +197,8 @@ def _comparable_expected_values(analysis: Analysis, rule: Rule) -> dict[Statisti
 def _is_comparable(statistic: Statistic, analysis: Analysis, rule: Rule) -> bool:
     """Whether a statistic means what it did when the rule was saved.
 
-    It does not if it depends on a cost, or on a target prevalence, that has changed since.
+    It does not if it depends on a cost, or on a target prevalence, that has changed since. The
+    prevalence itself is comparable only if neither run set a target.
     """
     options = analysis.options
     has_same_prevalence = options.prevalence == rule.prevalence
