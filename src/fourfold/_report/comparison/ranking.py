@@ -88,10 +88,11 @@ class Ranking:
         """The kinds of curve that all the leading models have."""
         evaluations = [self.models.analyses[name].evaluation for name in self.leading]
         kinds = []
-        if all(evaluation.scores for evaluation in evaluations):
+        have_a_score = [evaluation.predictions.has_binary_score for evaluation in evaluations]
+        if all(have_a_score):
             kinds += ["roc", "precision_recall"]
             scored = evaluations
-        elif any(evaluation.scores for evaluation in evaluations):
+        elif any(have_a_score):
             return []
         else:
             scored = [

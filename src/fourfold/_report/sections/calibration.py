@@ -57,8 +57,9 @@ class Calibration(Section):
         predictions = analysis.predictions
         classes = analysis.cases.classes
         confidence = evaluation.confidence_as_score
-        subject: Literal["score", "confidence"] = "score" if evaluation.scores else "confidence"
-        judged = evaluation if evaluation.scores else confidence
+        is_of_score = predictions.has_binary_score
+        subject: Literal["score", "confidence"] = "score" if is_of_score else "confidence"
+        judged = evaluation if is_of_score else confidence
         has_class_scores = predictions.has_score_for_each_class and not classes.is_multilabel
         needs_reason = has_class_scores and predictions.why_not_probabilities
         if judged is None and not needs_reason:
