@@ -123,11 +123,15 @@ class Contrast:
         """A difference whose p-value is fine enough to be corrected for many tests."""
         return among_many([statistic], self.a, self.b, self.settings)[statistic]
 
+    @cached_property
+    def _slices(self) -> list[tuple[SliceKey, Self]]:
+        """Each slice's key and contrast. They are kept, so that none repeats a paired test."""
+        return [(key, self.take(rows)) for key, rows in self.a.evaluation.cases.slices()]
+
     def slice_differences(self, statistic: Statistic) -> list[tuple[SliceKey, Self, Difference]]:
         """The key, the contrast and the difference of each slice in which a statistic has one."""
         tested = []
-        for key, rows in self.a.evaluation.cases.slices():
-            part = self.take(rows)
+        for key, part in self._slices:
             difference = part.difference(statistic)
             if not math.isnan(difference.change.value):
                 tested.append((key, part, difference))
@@ -157,9 +161,9 @@ class Contrast:
         p_value = p_from_ends(change.low, change.high, self.settings)
         return Difference(worst_of_a.value, worst_of_b.value, change, p_value)
 
-    def winner(self, statistic: Statistic, difference: Difference, tests: int = 1) -> int | None:
-        """0 if a is better beyond noise, 1 if b is, and else None, allowing for so many tests."""
-        if not statistic.metric.better or not difference.is_clear(self.settings, tests):
+    def winner(self, statistic: Statistic, difference: Difference) -> int | None:
+        """0 if a is better beyond noise, 1 if b is, and otherwise None."""
+        if not statistic.metric.better or not difference.is_clear(self.settings):
             return None
         return 1 if gain(statistic, difference.change.value) > 0 else 0
 

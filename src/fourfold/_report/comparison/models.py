@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Literal, Self
 
 from fourfold._data.cases import Cases
@@ -187,9 +186,8 @@ class Models(Section):
     def findings(self) -> Findings:
         """The notes on the input, a confidence that is unused, and scores that look misread."""
         yield from self.notes
-        unused = [unused_confidence(analysis.evaluation) for analysis in self.analyses.values()]
-        yield from dict.fromkeys(chain.from_iterable(unused))
         for name, analysis in self.analyses.items():
+            yield from unused_confidence(analysis.evaluation)
             for finding in (*reversed_scores(analysis), *strays_that_were_ranked(analysis)):
                 yield Finding(finding.code, f"{name}: {finding.message}")
 

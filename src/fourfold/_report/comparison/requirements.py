@@ -1,6 +1,7 @@
 """Which of the compared models meet the requirements, each at its own threshold."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Self
 
 from fourfold._report.comparison.ranking import Ranking
@@ -40,6 +41,11 @@ class ModelRequirements(Section):
         """Whether no model meets the requirements."""
         return len(self.ranking.models.failing_requirements) == len(self.ranking.names)
 
+    @cached_property
+    def _section_of_best(self) -> Requirements | None:
+        """The requirements as the report of the first model in the ranking judges them."""
+        return Requirements.from_analysis(self.ranking.models.analyses[self.ranking.names[0]])
+
     def answer(self) -> Iterator[str]:
         """Which models miss the requirements and, of a multilabel problem, for which labels."""
         yield from self.failures()
@@ -55,7 +61,7 @@ class ModelRequirements(Section):
     def findings(self) -> Findings:
         """Why the best model misses the requirements, or that it has no margin in meeting them."""
         best = self.ranking.names[0]
-        section = Requirements.from_analysis(self.ranking.models.analyses[best])
+        section = self._section_of_best
         if section is None:
             return
         for finding in section.findings():
@@ -72,7 +78,7 @@ class ModelRequirements(Section):
         if not self.is_met_by_none:
             return
         best = self.ranking.names[0]
-        section = Requirements.from_analysis(self.ranking.models.analyses[best])
+        section = self._section_of_best
         reasons = [] if section is None else [f"For {best}: {text}" for text in section.failures()]
         yield " ".join([f"No model meets {self._rules}.", *reasons])
 
