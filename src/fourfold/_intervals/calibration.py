@@ -89,9 +89,8 @@ def _design_effects_of_bins(score: BinaryScore) -> dict[int, DesignEffect | None
     if not design.needs_rows:
         return {}
     table = score.score_table
-    if (
-        table.fast_path
-    ):  # the areas have sorted the groups by score, so each bin is two ranges of them
+    if table.fast_path:
+        # The areas have sorted the groups by score, so each bin is two ranges of them.
         offset = len(table.positives)
         return {
             index: score.design_in_table_order.design_effect(

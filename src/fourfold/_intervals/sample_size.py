@@ -54,6 +54,6 @@ def cases_needed(
 
 
 def _with_design(model: Model, design: SamplingDesign) -> Model:
-    """The same predictions under another sampling design, with a fixed threshold and no costs."""
+    """A copy of a model under another sampling design, with a fixed threshold and no costs."""
     predictions = model.evaluation.predictions.with_design(design)
     return Model(replace(model.evaluation, predictions=predictions))

@@ -31,7 +31,7 @@ class ChangedCases(Section):
     models: Models
 
     def answer(self) -> Iterator[str]:
-        """Of two models, how many answers changed either way."""
+        """A sentence on how many cases were fixed and broken, if there are just two models."""
         if contrast := self.models.sole_contrast:
             yield about_changes(contrast)
 
@@ -45,7 +45,7 @@ class ChangedCases(Section):
             yield ids
 
     def to_dict(self) -> JsonObject:
-        """Of two models the keys `fixed`, `broken` and `cases`; with shown columns, `changed`."""
+        """The JSON keys `fixed`, `broken` and `cases` for two models; `changed` with `show=`."""
         keys: JsonObject = {**self.flat()}
         contrast = self.models.sole_contrast
         if contrast and self.models.cases.ids:
@@ -60,7 +60,7 @@ class ChangedCases(Section):
         return keys
 
     def flat(self) -> dict[str, float]:
-        """Of two models, the numbers of cases fixed and broken."""
+        """The numbers of cases fixed and broken, if there are just two models."""
         contrast = self.models.sole_contrast
         if contrast is None:
             return {}

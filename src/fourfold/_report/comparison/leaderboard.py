@@ -124,12 +124,12 @@ class Leaderboard(Section):
             )
 
     def headline(self) -> Iterator[Block]:
-        """Of more than two models, the leaderboard."""
+        """The leaderboard, if there are more than two models."""
         if self._has_several_pairs:
             yield from self._leaderboard()
 
     def evidence(self) -> Iterator[Block]:
-        """Of two models, each one's own interval; of more, the differences of their pairs."""
+        """A table of each model's own interval or, for three or more, of pairwise differences."""
         if self._has_several_pairs:
             yield from self._table_of_pairs()
         else:
@@ -252,7 +252,7 @@ class Leaderboard(Section):
         }
 
     def flat(self) -> dict[str, float]:
-        """Of more than two models, each one's metrics with the ends of their intervals."""
+        """Each model's metrics with the ends of their intervals, if there are more than two."""
         if not self._has_several_pairs:
             return {}
         return {

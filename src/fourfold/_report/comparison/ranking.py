@@ -23,7 +23,7 @@ _DEFAULT_RANKING = ("roc_auc", "macro_roc_auc", "accuracy", "subset_accuracy")
 _USUAL_COLUMNS = (*_DEFAULT_RANKING, "recall", "precision", "f1", "micro_f1", "macro_f1", "mcc")
 _MOST_OTHER_COLUMNS = 3
 MOST_LEADING = 6
-"""As many models as colours can tell apart."""
+"""How many of the best models a picture or wide table shows: as many as there are colours."""
 
 
 @record()

@@ -105,7 +105,7 @@ class Regressions(Section):
         return "; ".join(clauses)
 
     def evidence(self) -> Iterator[Block]:
-        """Of two models, the classes that got worse or moved most."""
+        """A table of the classes that got worse or moved most, if there are just two models."""
         contrast = self.ranking.models.sole_contrast
         if contrast is None or not contrast.class_changes:
             return

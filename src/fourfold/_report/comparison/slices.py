@@ -130,7 +130,7 @@ class ComparedSlices(Section):
         return {"slices": self._columns}
 
     def _places_to_show(self, places: Sequence[int]) -> list[int]:
-        """Of the places of some slices, those that got worse and then the first of the others."""
+        """The indexes of the slices that a table shows: all that got worse, then a few more."""
         worse = [place for place in places if self.slices[place].falls]
         others = [place for place in places if not self.slices[place].falls]
         return sorted([*worse, *others[: max(SLICES_SHOWN - len(worse), 0)]])
@@ -174,7 +174,7 @@ class ComparedSlices(Section):
         return "; ".join(verdicts)
 
     def _winner(self, part: ComparedSlice) -> int | None:
-        """Of two models, the place of the better one in a slice. Any fall counts against b."""
+        """The better of two models in a slice: 0 for a, 1 for b, or None. Any fall makes it a."""
         if part.falls:
             return 0
         if part.doubts or part.pair is None:
