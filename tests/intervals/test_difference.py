@@ -34,21 +34,18 @@ def two_sided(middle, reach):
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "p_value", "tests", "expected"),
+    ("low", "high", "p_value", "expected"),
     [
-        (0.1, 0.3, 0.2, 1, True),
-        (-0.3, -0.1, 0.2, 1, True),
-        (0, 0.3, 0.01, 1, False),
-        (-0.3, 0, 0.01, 1, False),
-        (0.1, 0.3, 0.25, 1, False),
-        (0.1, 0.3, 0.1, 2, True),
-        (0.1, 0.3, 0.1, 3, False),
+        (0.1, 0.3, 0.2, True),
+        (-0.3, -0.1, 0.2, True),
+        (0, 0.3, 0.01, False),
+        (-0.3, 0, 0.01, False),
+        (0.1, 0.3, 0.25, False),
     ],
 )
-def test_a_clear_difference_excludes_zero_and_passes_its_test(low, high, p_value, tests, expected):
-    found = Difference(0, 0, Estimate((low + high) / 2, low, high, "any"), p_value)
-    settings = Settings(level=0.75)
-    assert (found.is_clear(settings, tests) if tests > 1 else found.is_clear(settings)) is expected
+def test_a_clear_difference_excludes_zero_and_passes_its_test(low, high, p_value, expected):
+    difference = Difference(0, 0, Estimate((low + high) / 2, low, high, "any"), p_value)
+    assert difference.is_clear(Settings(level=0.75)) is expected
 
 
 def test_a_mirrored_difference_swaps_the_models_and_the_ends():

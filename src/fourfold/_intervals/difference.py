@@ -22,10 +22,10 @@ class Difference:
     is_p_bound: bool = False
     """Whether no resample fell on the other side, so that the true p-value may be far lower."""
 
-    def is_clear(self, settings: Settings, tests: int = 1) -> bool:
-        """Whether the interval excludes 0, and p passes Bonferroni's bound for so many tests."""
+    def is_clear(self, settings: Settings) -> bool:
+        """Whether the difference is significant by both its interval and its p-value."""
         excludes_zero = self.change.low > 0 or self.change.high < 0
-        return excludes_zero and self.p_value * tests < 1 - settings.level
+        return excludes_zero and self.p_value < 1 - settings.level
 
     def mirrored(self) -> "Difference":
         """The difference with the models swapped."""
