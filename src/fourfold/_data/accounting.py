@@ -44,7 +44,7 @@ class RowAccount:
             )
 
     def in_words(self) -> str:
-        """A sentence that says how many rows were left out, and why."""
+        """A sentence on how many rows were left out for each reason, given that some were."""
         phrases: dict[Reason, str] = {
             "where": f"by {option('where')}",
             "unmatched": "for an id that does not match",

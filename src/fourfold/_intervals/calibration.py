@@ -90,7 +90,8 @@ def _design_effects_of_bins(score: BinaryScore) -> dict[int, DesignEffect | None
         return {}
     table = score.score_table
     if table.fast_path:
-        # The areas have sorted the groups by score, so each bin is two ranges of them.
+        # The score table has sorted the positives, and then the negatives, by score. So each bin
+        # is one range of its positives and one range of its negatives.
         offset = len(table.positives)
         return {
             index: score.design_in_table_order.design_effect(

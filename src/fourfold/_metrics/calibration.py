@@ -230,7 +230,11 @@ class _LogisticFit:
 
 
 def _has_finite_logistic_fit(counts: ScoreCounts, *, is_slope: bool) -> bool:
-    """Whether the calibration slope, or intercept, has a finite maximum-likelihood estimate."""
+    """Whether the calibration slope, or intercept, has a finite maximum-likelihood estimate.
+
+    It has none if a probability is exactly 0 or 1, if a class is absent or, for the slope, if the
+    scores separate the classes.
+    """
     if has_score_of_zero_or_one(counts):
         return False
     has_both_classes = _joint_proportions(counts).any(axis=1).all()

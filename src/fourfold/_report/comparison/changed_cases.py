@@ -45,7 +45,10 @@ class ChangedCases(Section):
             yield ids
 
     def to_dict(self) -> JsonObject:
-        """The JSON keys `fixed`, `broken` and `cases` for two models; `changed` with `show=`."""
+        """The JSON keys for the changed cases.
+
+        Two models have `fixed`, `broken` and, given ids, `cases`. `show=` adds `changed`.
+        """
         keys: JsonObject = {**self.flat()}
         contrast = self.models.sole_contrast
         if contrast and self.models.cases.ids:
@@ -67,7 +70,7 @@ class ChangedCases(Section):
         return {"fixed": contrast.change.fixed, "broken": contrast.change.broken}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """The dataframe `mistakes`, with every changed case, if a case can be named."""
+        """The dataframe `mistakes`, with every changed case, given ids or `show=` columns."""
         return {"mistakes": self._every_changed_case} if self.models.cases.can_be_listed else {}
 
     def _every_changed_case(self) -> FlatTable:

@@ -129,7 +129,7 @@ class Leaderboard(Section):
             yield from self._leaderboard()
 
     def evidence(self) -> Iterator[Block]:
-        """A table of each model's own interval or, for three or more, of pairwise differences."""
+        """A table of two models' own intervals, or of the pairwise differences of more models."""
         if self._has_several_pairs:
             yield from self._table_of_pairs()
         else:

@@ -130,7 +130,7 @@ class ComparedSlices(Section):
         return {"slices": self._columns}
 
     def _places_to_show(self, places: Sequence[int]) -> list[int]:
-        """The indexes of the slices that a table shows: all that got worse, then a few more."""
+        """The indexes of a table's slices: all that got worse, and others while it has room."""
         worse = [place for place in places if self.slices[place].falls]
         others = [place for place in places if not self.slices[place].falls]
         return sorted([*worse, *others[: max(SLICES_SHOWN - len(worse), 0)]])
@@ -174,7 +174,10 @@ class ComparedSlices(Section):
         return "; ".join(verdicts)
 
     def _winner(self, part: ComparedSlice) -> int | None:
-        """The better of two models in a slice: 0 for a, 1 for b, or None. Any fall makes it a."""
+        """The better of two models in a slice: 0 for a, 1 for b, or None.
+
+        If b is clearly worse in any tested metric, a is the better one.
+        """
         if part.falls:
             return 0
         if part.doubts or part.pair is None:
