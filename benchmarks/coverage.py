@@ -1,4 +1,4 @@
-"""How often the default 95% intervals hold the true value, and guarantees hold, in Markdown.
+"""Coverage and width of the default 95% intervals, and the power of the tests, in Markdown.
 
     python benchmarks/coverage.py [--samples 1100] [--only groups] [--each]
 
@@ -6,115 +6,171 @@ Every population is simulated, so its true values are known. Each setting has it
 """
 
 import argparse
+import importlib
+import math
+import pkgutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+import simulations
 from guarantees import every_promise, promise_row
-from populations import (
-    Setting,
-    best_kept,
-    chosen,
-    class_scores,
-    counted,
-    equal_models,
-    graded,
-    grouped,
-    many_classes,
-    multilabel,
-    paired,
-    priced,
-    probabilities,
-    scored,
-    weighted,
-)
 from scipy.special import ndtr
+from simulations.outcomes import Experiment, Interval, Setting
 
 import fourfold as ff
 
-
-def every_setting() -> Iterator[Setting]:
-    """Every population that is measured."""
-    usual, few = (
-        (0.3, 0.8, 0.9),
-        ("recall", "lr_positive", "dor", "lift", "net_benefit_0.2", "f1", "mcc"),
-    )
-    yield counted("200 cases, 30% positive", ("accuracy", "precision", "kappa", *few), 200, usual)
-    yield counted("40 cases, 30% positive", few, 40, usual)
-    yield counted("1,000 cases, 1% positive", few, 1000, (0.01, 0.7, 0.98))
-    yield counted("200 cases, 2% wrong", few, 200, (0.5, 0.98, 0.98))
-    yield counted(
-        "400 cases, restated at 2%", ("precision", "npv", "f1"), 400, (0.4, 0.9, 0.9), at=0.02
-    )
-    yield scored("Scores: 300 cases, AUC 0.85", 300, 0.3, 0.85)
-    yield scored("Scores: 50 cases", 50, 0.4, 0.85)
-    yield scored("Scores: 30 negatives in 230, twice as spread", 230, 0.87, 0.85, 0.5)
-    yield scored("Scores: 10 positives in 500", 500, 0.02, 0.85)
-    yield scored("Scores: 30 positives in 1,500, twice as spread", 1500, 0.02, 0.85, 2)
-    yield scored("Scores: 60 positives in 200, half as spread", 200, 0.3, 0.9, 0.5)
-    yield scored("Scores: 30 positives in 300, skewed", 300, 0.1, 0.9, skewed=True)
-    yield scored("Scores: 100 cases, AUC 0.99", 100, 0.5, 0.99)
-    yield graded("Scores: 150 cases in five grades", 150, 0.2)
-    yield weighted("Weights: 500 cases, log-normal", 500)
-    yield weighted("Weights: 400 cases, negatives weigh 20", 400, thinned=True)
-    yield grouped("Groups: 60 of 10 cases", 60, 10)
-    yield grouped("Groups: 15 of 10 cases", 15, 10)
-    yield chosen("Chosen threshold: best F1, 200 cases", 200, 0.3, maximize="f1")
-    yield chosen("Chosen threshold: best Youden's J, 60 cases", 60, 0.4, maximize="youden")
-    yield chosen("Chosen threshold: cheapest, 1,000 cases", 1000, 0.05, cost_fn=10)
-    rule = {"maximize": "precision", "require": "recall>=0.9"}
-    yield chosen("Chosen threshold: for a recall of 0.9, 200 cases", 200, 0.3, **rule)
-    yield many_classes("3 classes, 300 cases, 10 in the rarest", 3, 300, 3, recall=(0.88, 0.92))
-    yield many_classes("10 classes, 500 cases", 10, 500)
-    yield many_classes("10 classes, 200 cases, 1.5% wrong", 10, 200, recall=(0.98, 0.99))
-    yield many_classes("10 classes, 300 cases, 2 in the rarest", 10, 300, skew=2)
-    yield many_classes("100 classes, 500 cases", 100, 500)
-    yield probabilities("Probabilities: 500 cases, calibrated", 500, 1)
-    yield probabilities("Probabilities: 500 cases, overconfident", 500, 2)
-    yield probabilities("Probabilities: 60 cases, overconfident", 60, 2)
-    yield probabilities("Probabilities: 1,000 cases, 2% positive", 1000, 1, centre=-5)
-    yield class_scores("Probabilities of 4 classes: 500 cases", 500)
-    yield class_scores("Probabilities of 4 classes: 100 cases", 100)
-    yield multilabel("Multilabel: 300 cases, 4 common labels", 300, [0.4, 0.3, 0.2, 0.1])
-    yield multilabel("Multilabel: 100 cases, 3 in the rarest label", 100, [0.4, 0.2, 0.08, 0.03])
-    yield priced("Cost matrix: 1,000 cases, a rare costly miss", 1000)
-    yield priced("Cost matrix: 200 cases, a rare costly miss", 200)
-    yield priced("Cost matrix: 30 groups of 10 cases", 300, group_size=10)
-    yield paired("Difference: 300 cases", 300, (0.85, 0.88), 0.7)
-    yield paired("Difference: 50 cases", 50, (0.85, 0.88), 0.7)
-    ranked_by = ("roc_auc", "average_precision", "accuracy", "f1", "brier", "log_loss", "cost")
-    yield equal_models("No false winner: fitted thresholds, 300 cases", 300, 0.3)
-    yield best_kept("No best model excluded: 5 models, 300 cases", 300, 5, ranked_by)
+TARGET = 0.93
+COVERAGE_HEADER = """\
+| Setting | Metrics | Coverage | Textbook's | Width over textbook's | Width over needed | Short |
+|---|--:|--:|--:|--:|--:|---|"""
+POWER_HEADER = """\
+| Experiment | Tests | False findings | Textbook's | Power | Textbook's |
+|---|--:|--:|--:|--:|--:|"""
 
 
 @cache
-def settings() -> dict[str, Setting]:
-    """The settings by title. Each process makes its own."""
-    return {setting.title: setting for setting in every_setting()}
+def every_simulation() -> dict[str, Setting | Experiment]:
+    """The settings and the experiments by title. Each process makes its own."""
+    by_title = {}
+    for subject in pkgutil.iter_modules(simulations.__path__):
+        module = importlib.import_module(f"simulations.{subject.name}")
+        for simulation in getattr(module, "simulations", tuple)():
+            by_title[simulation.title] = simulation
+    return by_title
 
 
-def coverage(title: str, samples: int) -> dict[str, float]:
-    """For each metric, the share of samples whose interval held its true value."""
-    random, held = np.random.default_rng(list(title.encode())), defaultdict(list)
+@dataclass(frozen=True)
+class Performance:
+    """How one metric's intervals did in many samples. A figure that does not apply is NaN."""
+
+    coverage: float
+    textbook_coverage: float
+    width_over_textbook: float
+    width_over_needed: float
+    """The needed width is the range of the middle 95% of the estimates' errors."""
+    withheld: float
+    """The share of the samples in which the metric had a value and no interval."""
+
+    @classmethod
+    def from_intervals(cls, intervals: Iterable[Interval]) -> "Performance":
+        """The performance over the samples in which the metric has a value. Widths are medians."""
+        rows = [
+            (each.truth, each.estimate.value, each.estimate.low, each.estimate.high)
+            + (each.textbook or (math.nan, math.nan))
+            for each in intervals
+        ]
+        table = np.array(rows)
+        table = table[np.isfinite(table[:, 1])]
+        truth, value, low, high, textbook_low, textbook_high = table.T
+        width = median(high - low)
+        needed = np.ptp(np.quantile(value - truth, [0.025, 0.975])) if len(table) else math.nan
+        return cls(
+            coverage=share_covered(truth, low, high),
+            textbook_coverage=share_covered(truth, textbook_low, textbook_high),
+            width_over_textbook=width / (median(textbook_high - textbook_low) or math.nan),
+            width_over_needed=width / (needed or math.nan),
+            withheld=float(np.isnan(low).mean()) if len(table) else 0,
+        )
+
+
+def median(values: np.ndarray) -> float:
+    """The median of the values that are not NaN, or NaN if there are none."""
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else math.nan
+
+
+def share_covered(truth: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+    """The share of the intervals that hold the true value, among those that were given."""
+    is_covered = ((low <= truth) & (truth <= high))[~np.isnan(low)]
+    return float(is_covered.mean()) if len(is_covered) else math.nan
+
+
+def outcomes_by_name(title: str, draw: Callable, samples: int) -> dict[str, list]:
+    """What so many seeded draws give for each metric or test."""
+    random = np.random.default_rng(list(title.encode()))
+    outcomes = defaultdict(list)
     for _ in range(samples):
-        for name, is_held in settings()[title].draw(random).items():
-            held[name].append(is_held)
-    return {name: float(np.mean(each)) for name, each in held.items()}
+        for name, outcome in draw(random).items():
+            outcomes[name].append(outcome)
+    return outcomes
 
 
-def row(title: str, shares: dict[str, float], *, lists_each: bool) -> str:
-    """A line of the table."""
-    listed = (f"`{name}` {s:.1%}" for name, s in shares.items() if lists_each or round(s, 3) < 0.93)
-    low, high = min(shares.values()), max(shares.values())
-    return f"| {title} | {len(shares)} | {low:.1%} to {high:.1%} | {', '.join(listed)} |"
+def span(values: Iterable[float], spec: str) -> str:
+    """The lowest to the highest of some figures, in a format. NaNs are left out."""
+    known = [value for value in values if not math.isnan(value)]
+    ends = [format(end(known), spec) for end in (min, max)] if known else []
+    return " to ".join(dict.fromkeys(ends))
+
+
+def line(*cells: object) -> str:
+    """A row of a Markdown table."""
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def coverage_row(title: str, by_metric: dict[str, Performance]) -> str:
+    """A row of the table of coverage, for one metric or for the range of several."""
+    each = by_metric.values()
+    short = []
+    for name, performance in by_metric.items():
+        if round(performance.coverage, 3) < TARGET:
+            short.append(f"`{name}` {performance.coverage:.1%}")
+        if performance.withheld:
+            short.append(f"`{name}` has none in {performance.withheld:.0%}")
+    return line(
+        title,
+        len(each),
+        span((performance.coverage for performance in each), ".1%"),
+        span((performance.textbook_coverage for performance in each), ".0%"),
+        span((performance.width_over_textbook for performance in each), ".2f"),
+        span((performance.width_over_needed for performance in each), ".2f"),
+        ", ".join(short),
+    )
+
+
+def measure_coverage(title: str, samples: int, *, lists_each: bool) -> str:
+    """A setting's row of the table, followed on request by a row for each of its metrics."""
+    outcomes = outcomes_by_name(title, every_simulation()[title].draw, samples)
+    by_metric = {name: Performance.from_intervals(each) for name, each in outcomes.items()}
+    rows = [coverage_row(title, by_metric)]
+    if lists_each:
+        rows += [coverage_row(f"`{name}`", {name: each}) for name, each in by_metric.items()]
+    return "\n".join(rows)
+
+
+def measure_power(title: str, samples: int, *, lists_each: bool) -> str:
+    """An experiment's row of the table, followed on request by a row for each of its tests."""
+    experiment = every_simulation()[title]
+    rates = defaultdict(list)  # ours and the textbook's without the effect, then with it
+    for has_effect in (False, True):
+
+        def draw(random, has_effect=has_effect):
+            return experiment.draw(random, has_effect)
+
+        for name, verdicts in outcomes_by_name(title, draw, samples).items():
+            pairs = [(verdict.ours, verdict.textbook) for verdict in verdicts]
+            rates[name] += np.array(pairs, float).mean(0).tolist()
+
+    def power_row(heading: str, names: list[str]) -> str:
+        columns = zip(*(rates[name] for name in names), strict=True)
+        specs = (".1%", ".1%", ".0%", ".0%")
+        return line(heading, len(names), *map(span, columns, specs))
+
+    rows = [power_row(title, list(rates))]
+    if lists_each:
+        rows += [power_row(f"`{name}`", [name]) for name in rates]
+    return "\n".join(rows)
 
 
 def fragility(positives: int, samples: int) -> str:
     """How often a requirement is said to fail on new data, and how often it does."""
-    random, said, failed = np.random.default_rng(positives), [], []
+    random = np.random.default_rng(positives)
     true = np.arange(10 * positives) < positives
+    said = []
+    failed = []
     for _ in range(samples):
         report = ff.evaluate(
             true, y_score=random.normal(1.5 * true), maximize="specificity", require="recall>=0.9"
@@ -129,29 +185,37 @@ def fragility(positives: int, samples: int) -> str:
 
 
 def main() -> None:
-    """Print the table."""
+    """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--samples", type=int, default=1100, help="how many to draw of each setting"
-    )
-    parser.add_argument("--only", nargs="+", default=[""], help="words in the settings' titles")
-    parser.add_argument("--each", action="store_true", help="list every metric's figure")
+    parser.add_argument("--samples", type=int, default=1100, help="how many to draw of each")
+    parser.add_argument("--only", nargs="+", default=[""], help="words in the titles")
+    parser.add_argument("--each", action="store_true", help="list every metric's figures")
+    parser.add_argument("--workers", type=int, help="how many processes; by default one a core")
     given = parser.parse_args()
-    titles = [t for t in settings() if any(word.lower() in t.lower() for word in given.only)]
-    print(f"| Setting | Metrics | Coverage | {'Each' if given.each else 'Under 93%'} |")
-    print("|---|--:|--:|---|")
-    with ProcessPoolExecutor() as pool:
-        found = pool.map(partial(coverage, samples=given.samples), titles)
-        for title, shares in zip(titles, found, strict=True):
-            print(row(title, shares, lists_each=given.each), flush=True)
+    chosen = {
+        title: simulation
+        for title, simulation in every_simulation().items()
+        if any(word.lower() in title.lower() for word in given.only)
+    }
+    tables = (
+        (Setting, COVERAGE_HEADER, measure_coverage),
+        (Experiment, POWER_HEADER, measure_power),
+    )
+    with ProcessPoolExecutor(given.workers) as pool:
+        for kind, header, measure in tables:
+            titles = [title for title, simulation in chosen.items() if isinstance(simulation, kind)]
+            if titles:
+                print(header)
+                measure_one = partial(measure, samples=given.samples, lists_each=given.each)
+                for rows in pool.map(measure_one, titles):
+                    print(rows, flush=True)
+                print()
         if any(word in "guarantees" for word in given.only):
-            print("", "| Guaranteed with 95% | Given | Broken |", "|---|--:|--:|", sep="\n")
-            print(
-                *pool.map(partial(promise_row, samples=4 * given.samples), every_promise()),
-                sep="\n",
-            )
+            print("| Guaranteed with 95% | Given | Broken |", "|---|--:|--:|", sep="\n")
+            measure_one = partial(promise_row, samples=4 * given.samples)
+            print(*pool.map(measure_one, every_promise()), "", sep="\n")
         if any(word in "fails_on_new_data" for word in given.only):
-            print("", *pool.map(partial(fragility, samples=given.samples // 4), (10, 60)), sep="\n")
+            print(*pool.map(partial(fragility, samples=given.samples // 4), (10, 60)), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
-"""Simulated populations whose true values are known, and the intervals from one sample of each."""
+"""Independent cases of equal weight: counts, scores, classes, probabilities and comparisons."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from scipy import optimize, stats
-from scipy.special import expit, ndtr, ndtri, softmax
+from scipy.special import expit, ndtri, softmax
 from sklearn import metrics as peer
 
 import fourfold as ff
@@ -16,69 +16,69 @@ from fourfold._intervals.many_models import every_pair
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
 from fourfold._report.analysis import Analysis
-
-CELLS = ("tp", "fp", "fn", "tn")
-QUANTILES = (np.arange(200_000) + 0.5) / 200_000
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A population. One draw says of each metric whether its interval held the true value."""
-
-    title: str
-    draw: Callable[[np.random.Generator], dict[str, bool]]
-
-
-def held(estimates, truth: dict[str, float]) -> dict[str, bool]:
-    """Which intervals hold their true value. An undefined metric has none, and is left out."""
-    found = {name: estimates(name) for name in truth}
-    return {name: e.low <= truth[name] <= e.high for name, e in found.items() if e.low == e.low}
+from simulations import textbook
+from simulations.outcomes import Experiment, Setting, Verdict, intervals
+from simulations.populations import (
+    CELLS,
+    QUANTILES,
+    at_threshold,
+    gap_for,
+    of_cells,
+    of_curve,
+    of_normal_curve,
+    of_table,
+    shares,
+)
 
 
-def of_table(table, random, **options):
-    """A function from a metric's name to its interval."""
-    seed = int(random.integers(2**32))
-    return lambda name: ff.interval(table, name, seed=seed, **options)
-
-
-def shares(prevalence: float, recall: float, specificity: float) -> np.ndarray:
-    """The shares of the four cells."""
-    up, down = prevalence, 1 - prevalence
-    return np.array([up * recall, down * (1 - specificity), up * (1 - recall), down * specificity])
-
-
-def of_cells(names, cells) -> dict[str, float]:
-    """The true values of some metrics, from the shares of the four cells."""
-    counts = ff.Counts(**dict(zip(CELLS, cells.tolist(), strict=True)))
-    return {name: counts.metric(name) for name in names}
-
-
-def at_threshold(names, prevalence: float, gap: float, threshold: float = 0) -> dict[str, float]:
-    """The metrics where both classes' scores are standard normal, `gap` apart and centred on 0."""
-    return of_cells(names, shares(prevalence, ndtr(gap / 2 - threshold), ndtr(gap / 2 + threshold)))
-
-
-def of_curve(prevalence: float, positives, negatives) -> dict[str, float]:
-    """The metrics of the ROC curve between two continuous distributions."""
-    alarms = negatives.sf(positives.isf(QUANTILES))
-    caught = prevalence * QUANTILES
-    return {
-        "roc_auc": 1 - alarms.mean(),
-        "average_precision": np.mean(caught / (caught + (1 - prevalence) * alarms)),
-        "partial_auc_0.1": 0.5 + (np.maximum(0.1 - alarms, 0).mean() - 0.005) / 0.19,
-        "recall_at_fpr_0.1": positives.sf(negatives.isf(0.1)),
-    }
-
-
-def gap_for(auc: float) -> float:
-    """How far apart two standard normal classes lie at an ROC AUC."""
-    return ndtri(auc) * 2**0.5
-
-
-def of_normal_curve(names, prevalence: float, gap: float) -> dict[str, float]:
-    """Some metrics of the ROC curve between two standard normal classes."""
-    found = of_curve(prevalence, stats.norm(gap), stats.norm())
-    return {name: found[name] for name in names}
+def simulations() -> Iterator[Setting | Experiment]:
+    """Every population that is measured."""
+    usual, few = (
+        (0.3, 0.8, 0.9),
+        ("recall", "lr_positive", "dor", "lift", "net_benefit_0.2", "f1", "mcc"),
+    )
+    yield counted("200 cases, 30% positive", ("accuracy", "precision", "kappa", *few), 200, usual)
+    yield counted("40 cases, 30% positive", few, 40, usual)
+    yield counted("1,000 cases, 1% positive", few, 1000, (0.01, 0.7, 0.98))
+    yield counted("200 cases, 2% wrong", few, 200, (0.5, 0.98, 0.98))
+    yield counted(
+        "400 cases, adjusted to 2%", ("precision", "npv", "f1"), 400, (0.4, 0.9, 0.9), at=0.02
+    )
+    yield scored("Scores: 300 cases, AUC 0.85", 300, 0.3, 0.85)
+    yield scored("Scores: 50 cases", 50, 0.4, 0.85)
+    yield scored("Scores: 30 negatives in 230, twice as spread", 230, 0.87, 0.85, 0.5)
+    yield scored("Scores: 10 positives in 500", 500, 0.02, 0.85)
+    yield scored("Scores: 30 positives in 1,500, twice as spread", 1500, 0.02, 0.85, 2)
+    yield scored("Scores: 60 positives in 200, half as spread", 200, 0.3, 0.9, 0.5)
+    yield scored("Scores: 30 positives in 300, skewed", 300, 0.1, 0.9, skewed=True)
+    yield scored("Scores: 100 cases, AUC 0.99", 100, 0.5, 0.99)
+    yield graded("Scores: 150 cases in five grades", 150, 0.2)
+    yield chosen("Chosen threshold: best F1, 200 cases", 200, 0.3, maximize="f1")
+    yield chosen("Chosen threshold: best Youden's J, 60 cases", 60, 0.4, maximize="youden")
+    yield chosen("Chosen threshold: cheapest, 1,000 cases", 1000, 0.05, cost_fn=10)
+    rule = {"maximize": "precision", "require": "recall>=0.9"}
+    yield chosen("Chosen threshold: for a recall of 0.9, 200 cases", 200, 0.3, **rule)
+    yield many_classes("3 classes, 300 cases, 10 in the rarest", 3, 300, 3, recall=(0.88, 0.92))
+    yield many_classes("10 classes, 500 cases", 10, 500)
+    yield many_classes("10 classes, 200 cases, 1.5% wrong", 10, 200, recall=(0.98, 0.99))
+    yield many_classes("10 classes, 300 cases, 2 in the rarest", 10, 300, skew=2)
+    yield many_classes("100 classes, 500 cases", 100, 500)
+    yield probabilities("Probabilities: 500 cases, calibrated", 500, 1)
+    yield probabilities("Probabilities: 500 cases, overconfident", 500, 2)
+    yield probabilities("Probabilities: 60 cases, overconfident", 60, 2)
+    yield probabilities("Probabilities: 1,000 cases, 2% positive", 1000, 1, centre=-5)
+    yield class_scores("Probabilities of 4 classes: 500 cases", 500)
+    yield class_scores("Probabilities of 4 classes: 100 cases", 100)
+    yield multilabel("Multilabel: 300 cases, 4 common labels", 300, [0.4, 0.3, 0.2, 0.1])
+    yield multilabel("Multilabel: 100 cases, 3 in the rarest label", 100, [0.4, 0.2, 0.08, 0.03])
+    yield priced("Cost matrix: 1,000 cases, a rare costly miss", 1000)
+    yield priced("Cost matrix: 200 cases, a rare costly miss", 200)
+    yield priced("Cost matrix: 30 groups of 10 cases", 300, group_size=10)
+    yield paired("Difference: 300 cases", 300, (0.85, 0.88), 0.7)
+    yield paired("Difference: 50 cases", 50, (0.85, 0.88), 0.7)
+    ranked_by = ("roc_auc", "average_precision", "accuracy", "f1", "brier", "log_loss", "cost")
+    yield two_models("Two models: fitted thresholds, 300 cases", 300, 0.3)
+    yield several_models("Five models: 300 cases", 300, 5, ranked_by)
 
 
 def counted(title, names, n, rates, at=None) -> Setting:
@@ -86,10 +86,15 @@ def counted(title, names, n, rates, at=None) -> Setting:
     truth = of_cells(names, shares(at or rates[0], *rates[1:]))
 
     def draw(random):
-        counts = ff.Counts(
-            **dict(zip(CELLS, random.multinomial(n, shares(*rates)).tolist(), strict=True))
+        drawn = random.multinomial(n, shares(*rates))
+        counts = ff.Counts(**dict(zip(CELLS, drawn.tolist(), strict=True)))
+        true = np.repeat([1, 0, 1, 0], drawn)
+        flagged = np.repeat([1, 1, 0, 0], drawn)
+        return intervals(
+            truth,
+            of_table(counts, random, prevalence=at),
+            lambda name: textbook.of_counts(name, true, flagged, prevalence=at),
         )
-        return held(of_table(counts, random, prevalence=at), truth)
 
     return Setting(title, draw)
 
@@ -102,11 +107,13 @@ def scored(title, n, prevalence, auc, spread=1.0, *, skewed=False) -> Setting:
     truth = of_curve(prevalence, positives, negatives)
 
     def draw(random):
-        true, chance = random.random(n) < prevalence, random.random(n)
-        sweep = ff.Sweep.from_scores(
-            true, np.where(true, positives.ppf(chance), negatives.ppf(chance))
+        true = random.random(n) < prevalence
+        chance = random.random(n)
+        score = np.where(true, positives.ppf(chance), negatives.ppf(chance))
+        sweep = ff.Sweep.from_scores(true, score)
+        return intervals(
+            truth, of_table(sweep, random), {"roc_auc": textbook.roc_auc(true, score)}.get
         )
-        return held(of_table(sweep, random), truth)
 
     return Setting(title, draw)
 
@@ -123,41 +130,10 @@ def graded(title, n, prevalence) -> Setting:
     }
 
     def draw(random):
-        return held(
-            of_table(ff.Sweep.from_scores(*cells, count=random.multinomial(n, weights)), random),
+        return intervals(
             truth,
+            of_table(ff.Sweep.from_scores(*cells, count=random.multinomial(n, weights)), random),
         )
-
-    return Setting(title, draw)
-
-
-def weighted(title, n, *, thinned=False) -> Setting:
-    """Log-normal weights; or one negative in 20 kept, and weighted 20."""
-    gap, prevalence = gap_for(0.9), 1 / 21 if thinned else 0.5
-    counts = at_threshold(("accuracy", "precision", "npv", "recall", "f1"), prevalence, gap)
-    areas = of_normal_curve(("roc_auc", "average_precision"), prevalence, gap)
-
-    def draw(random):
-        true = random.random(n) < 0.5
-        weight = np.where(true, 1, 20) if thinned else random.lognormal(size=n)
-        sweep = ff.Sweep.from_scores(true, random.normal(gap * (true - 0.5)), sample_weight=weight)
-        return held(of_table(sweep.at(0), random), counts) | held(of_table(sweep, random), areas)
-
-    return Setting(title, draw)
-
-
-def grouped(title, groups, size) -> Setting:
-    """Each group has one class, and half of the scores' variance is the group's."""
-    gap = gap_for(0.85)
-    truth = at_threshold(("accuracy", "recall", "precision", "f1", "mcc"), 0.4, gap)
-    truth |= of_normal_curve(("roc_auc", "average_precision"), 0.4, gap)
-
-    def draw(random):
-        group = np.repeat(np.arange(groups), size)
-        true = (random.random(groups) < 0.4)[group]
-        noise = (random.normal(size=groups)[group] + random.normal(size=len(group))) / 2**0.5
-        report = ff.evaluate(true, y_score=gap * (true - 0.5) + noise, threshold=0, group=group)
-        return held(report.metrics.get, truth)
 
     return Setting(title, draw)
 
@@ -168,9 +144,14 @@ def chosen(title, n, prevalence, **goal) -> Setting:
 
     def draw(random):
         true = random.random(n) < prevalence
-        report = ff.evaluate(true, y_score=random.normal(gap * (true - 0.5)), **goal)
-        return held(
-            report.metrics.get, at_threshold(names, prevalence, gap, report.decision.threshold)
+        score = random.normal(gap * (true - 0.5))
+        report = ff.evaluate(true, y_score=score, **goal)
+        threshold = report.decision.threshold
+        truth = at_threshold(names, prevalence, gap, threshold)
+        return intervals(
+            truth,
+            report.metrics.get,
+            lambda name: textbook.of_counts(name, true, score >= threshold),
         )
 
     return Setting(title, draw)
@@ -191,8 +172,8 @@ def many_classes(title, classes, n, skew=0.0, recall=(0.55, 0.95)) -> Setting:
 
     def draw(random):
         count = random.multinomial(n, cells / cells.sum())
-        return held(
-            of_table(ff.ConfusionMatrix.from_predictions(true, pred, count=count), random), truth
+        return intervals(
+            truth, of_table(ff.ConfusionMatrix.from_predictions(true, pred, count=count), random)
         )
 
     return Setting(title, draw)
@@ -217,8 +198,15 @@ def probabilities(title, n, boldness, centre=-1.0) -> Setting:
 
     def draw(random):
         odds = random.normal(centre, 1.5, n)
-        sweep = ff.Sweep.from_scores(random.random(n) < expit(odds), expit(boldness * odds))
-        return held(of_table(sweep, random), truth)
+        true = random.random(n) < expit(odds)
+        score = expit(boldness * odds)
+        by_textbook = {
+            "brier": textbook.mean((score - true) ** 2),
+            "log_loss": textbook.mean(-np.log(np.where(true, score, 1 - score))),
+        }
+        return intervals(
+            truth, of_table(ff.Sweep.from_scores(true, score), random), by_textbook.get
+        )
 
     return Setting(title, draw)
 
@@ -251,8 +239,8 @@ def class_scores(title, n) -> Setting:
 
     def draw(random):
         true, scores = cases_of_four_classes(random, n)
-        return held(
-            ff.evaluate(true, y_score=scores, labels=range(4), resamples=10).metrics.get, truth()
+        return intervals(
+            truth(), ff.evaluate(true, y_score=scores, labels=range(4), resamples=10).metrics.get
         )
 
     return Setting(title, draw)
@@ -274,7 +262,7 @@ def priced(title, n, group_size=1) -> Setting:
         true, scores = cases_of_four_classes(random, n, group_size)
         group = np.arange(n) // group_size if group_size > 1 else None
         options = {"labels": range(4), "cost_matrix": matrix, "group": group, "resamples": 10}
-        return held(ff.evaluate(true, y_score=scores, **options).metrics.get, truth())
+        return intervals(truth(), ff.evaluate(true, y_score=scores, **options).metrics.get)
 
     return Setting(title, draw)
 
@@ -302,8 +290,8 @@ def multilabel(title, n, prevalences) -> Setting:
 
     def draw(random):
         true, scores = cases(random, n)
-        return held(
-            ff.evaluate(true, y_score=scores, threshold=0, multilabel=True).metrics.get, truth()
+        return intervals(
+            truth(), ff.evaluate(true, y_score=scores, threshold=0, multilabel=True).metrics.get
         )
 
     return Setting(title, draw)
@@ -313,6 +301,16 @@ def models(random, n, gaps, correlation) -> tuple[np.ndarray, list[np.ndarray]]:
     """A truth with 30% positives, and the scores of some models whose noise is correlated."""
     true, shared = random.random(n) < 0.3, random.normal(size=n) * correlation**0.5
     return true, [random.normal(g * (true - 0.5) + shared, (1 - correlation) ** 0.5) for g in gaps]
+
+
+def textbook_differences(true, scores) -> dict:
+    """The textbook intervals of b - a in ROC AUC, and in the accuracy at a threshold of 0."""
+    is_right = [(score >= 0) == true for score in scores]
+    (area_a, on_a), (area_b, on_b) = (textbook.roc_auc_contributions(true, s) for s in scores)
+    return {
+        "accuracy": textbook.mean(is_right[1] - is_right[0].astype(float)),
+        "roc_auc": textbook.normal(area_b - area_a, on_b - on_a),
+    }
 
 
 def paired(title, n, aucs, correlation) -> Setting:
@@ -327,38 +325,48 @@ def paired(title, n, aucs, correlation) -> Setting:
     def draw(random):
         true, scores = models(random, n, gaps, correlation)
         comparison = ff.compare(true, y_score=scores, threshold=0)
-        return held(comparison.metrics.get, {name: b[name] - a[name] for name in a})
+        return intervals(
+            {name: b[name] - a[name] for name in a},
+            comparison.metrics.get,
+            textbook_differences(true, scores).get,
+        )
 
     return Setting(title, draw)
 
 
-def equal_models(title, n, correlation) -> Setting:
-    """Two equal models with a threshold fitted to each. A draw says where no winner was named."""
+def two_models(title, n, correlation) -> Experiment:
+    """Two models with a threshold fitted to each. A finding is a winner in a metric."""
 
-    def draw(random):
-        true, scores = models(random, n, [1.5, 1.5], correlation)
-        found = ff.compare(true, y_score=scores, resamples=400).to_dict()["metrics"]
-        return {name: record.get("better") is None for name, record in found.items()}
+    def draw(random, has_effect):
+        true, scores = models(random, n, [1.5, 1.5 + 0.6 * has_effect], correlation)
+        metrics = ff.compare(true, y_score=scores, resamples=400).to_dict()["metrics"]
+        by_delong = {
+            "roc_auc": textbook.excludes_zero(textbook_differences(true, scores)["roc_auc"])
+        }
+        return {
+            name: Verdict(fields.get("better") is not None, by_delong.get(name))
+            for name, fields in metrics.items()
+        }
 
-    return Setting(title, draw)
+    return Experiment(title, draw)
 
 
-def best_kept(title, n, count, ranked_by) -> Setting:
-    """Equal models, each of which is a best one. A draw says whether none was excluded."""
+def several_models(title, n, count, ranked_by) -> Experiment:
+    """Equal models, or one that is better than the rest. A finding is any pair with a winner."""
 
-    def draw(random):
-        true, scores = models(random, n, [1.5] * count, 0.3)
+    def draw(random, has_effect):
+        true, scores = models(random, n, [1.5 + 0.6 * has_effect] + [1.5] * (count - 1), 0.3)
         given = Options.read(
             {"y_true": true, "y_score": list(map(expit, scores))}, compares_models=True
         )
         predictions, settings = load_models(given).values(), Settings(resamples=200)
-        kept = {}
+        verdicts = {}
         # The tests are called by themselves, since a whole leaderboard takes many times as long.
         for name in ranked_by:
             options = replace(given, cost_fn=5.0) if name == "cost" else given
             each = [Analysis.from_predictions(model, options).model for model in predictions]
             pairs = every_pair(Statistic.named_or_cost(name), each, settings)
-            kept[name] = not any(pair.is_clear for pair in pairs.values())
-        return kept
+            verdicts[name] = Verdict(any(pair.is_clear for pair in pairs.values()))
+        return verdicts
 
-    return Setting(title, draw)
+    return Experiment(title, draw)
