@@ -112,7 +112,7 @@ _SCORES_IF_MULTILABEL = Need(
 
 
 _INCOMPATIBLE_OPTIONS = {
-    "guarantee": ("threshold",),
+    "guarantee": ("threshold", "run"),
     "cost_matrix": (
         *("cost_fp", "cost_fn", "maximize", "minimize", "require"),
         *("expected_saving", "prevalence"),
@@ -302,6 +302,7 @@ class Options:
     group: object = _declare_column()
     id: object = _declare_column()
     fold: object = _declare_column()
+    run: object = _declare_column()
     model: object = _declare_column()
     truth_from: object = _declare_column()
     where: dict[str, tuple[object, ...]] | None = _declare(_read_row_filter, _ROWS)
@@ -415,6 +416,11 @@ class Options:
                     raise InputError(
                         f"{option(name)} does not go with {option(other)}. Leave out one."
                     )
+        if self.is_given("run") and self.is_given("fold"):
+            raise InputError(
+                f"{option('run')} does not go with {option('fold')}. For a cross-validation with "
+                f"several seeds, give both columns to {option('fold')}, the seed first."
+            )
         if self.guarantee and not self.require:
             raise InputError(
                 f"{option('guarantee')} needs a requirement to guarantee, such as "
@@ -458,7 +464,7 @@ class Options:
     @property
     def keeps_rows(self) -> bool:
         """Whether equal rows must stay unmerged and in order, so as to be listed or matched."""
-        return self.pairs_rows or self.is_given("id") or self.is_given("show")
+        return self.pairs_rows or any(map(self.is_given, ("id", "show", "run")))
 
     def without_data(self) -> Self:
         """These options without the user's columns and frames, which a result must not hold."""

@@ -124,6 +124,7 @@ def compare(
     group: Column | None = None,
     id: Column | None = None,  # noqa: A002
     fold: Column | None = None,
+    run: Column | None = None,
     threshold: float | Iterable[float] | None = None,
     cost_fp: float | Column | None = None,
     cost_fn: float | Column | None = None,
@@ -171,6 +172,9 @@ def compare(
         show: What to print beside each case that changed.
         fold: The fold of each case, or a tuple of its repetition and its fold. Values are then
             means over the folds, and tests are about the way of training.
+        run: The run of each row, such as its seed, where each model was trained or sampled several
+            times on the same cases. Values are then means over the runs, and tests allow for both
+            the runs and the cases. The models need not have the same runs, nor as many.
         threshold: One for all the models, or one for each. Without it, costs, `maximize`,
             `minimize` and `require` choose each model's own, as its report would.
         require: Conditions on each model's threshold. A model that cannot meet them is ranked last.

@@ -183,6 +183,7 @@ def evaluate(
     group: Column | None = None,
     id: Column | None = None,  # noqa: A002
     fold: Column | None = None,
+    run: Column | None = None,
     threshold: float | Iterable[float] | Mapping[Label, float] | Decision | FilePath | None = None,
     cost_fp: float | Column | None = None,
     cost_fn: float | Column | None = None,
@@ -252,6 +253,10 @@ def evaluate(
         id: The id of each case. The report then lists some of the cases behind its counts.
         fold: The fold of each case in a cross-validation, or a tuple of its repetition and its
             fold. The report then has the metrics of each fold, with their mean and spread.
+        run: The run of each row, such as its seed, where a model was trained or sampled several
+            times on the same cases. The report then has each run's metrics, their mean and spread,
+            and an interval that allows for both the runs and the cases. Rows are one case if they
+            have the same `id` or, without ids, the same position within their runs.
         threshold: The threshold to report at. The default is 0.5 for scores between 0 and 1, and
             otherwise the one with the best Youden's J. With a list, the report is at the first and
             has a table of all. A Decision, or the path of a saved one, is judged as it is, and

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     import polars
 
 TableName: TypeAlias = Literal[
-    "metrics", "classes", "slices", "thresholds", "mistakes", "folds", "ranking", "pairs"
+    "metrics", "classes", "slices", "thresholds", "mistakes", "folds", "runs", "ranking", "pairs"
 ]
 _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _TABLE_NEEDS = {
@@ -45,6 +45,7 @@ _TABLE_NEEDS = {
     "thresholds": "a report on one score. Give the score to evaluate as y_score=",
     "mistakes": "a way to tell cases apart. Give their ids with id=, or columns with show=",
     "folds": "the fold of each case. Give them with fold=",
+    "runs": "the run of each row. Give them with run=",
     "ranking": "several models. Give them to compare",
     "pairs": "several models. Give them to compare",
 }
@@ -166,8 +167,8 @@ class Result(ABC):
 
         Args:
             table: "metrics", "classes", "slices" (with `by=` or `find_slices=`), "thresholds" (with
-                one score), "mistakes" (with `id=` or `show=`) or "folds" (with `fold=`); of a
-                comparison, "ranking" and "pairs" too.
+                one score), "mistakes" (with `id=` or `show=`), "folds" (with `fold=`) or "runs"
+                (with `run=`); of a comparison, "ranking" and "pairs" too.
 
         Examples:
             >>> import fourfold as ff

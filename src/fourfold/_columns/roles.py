@@ -28,6 +28,7 @@ class Role(StrEnum):
     GROUP = "group"
     ID = "id"
     FOLD = "fold"
+    RUN = "run"
     MODEL = "model"
 
     # The roles below serve only while a source is read, and never reach the checked rows.

@@ -50,6 +50,7 @@ class Columns:
     id: Labels | None = None
     fold: tuple[Labels, ...] = ()
     """The cross-validation fold, preceded by the repetition if there are several."""
+    run: Labels | None = None
     model: Labels | None = None
 
     def __iter__(self) -> Iterator[Column]:
@@ -93,6 +94,8 @@ class Rows(Columns):
     """Each row's position in the original input, for messages. None if no row was left out."""
     left_out: Labels | None = None
     """The ids of the rows that were left out, if there are ids."""
+    given_runs: Labels | None = None
+    """The run of each original row, by which a row's position within its run is found."""
     has_missing: Array | None = None
     """A mask of the original rows that were dropped for a missing value."""
     ignore: Label | None = None
@@ -177,6 +180,7 @@ def align(
         check_labels(labels, origin, counted)
 
     input_rows = len(columns.truth.data)
+    given_runs = columns.run
     left_out = None
     kept = None
     if counted is not None:
@@ -196,6 +200,7 @@ def align(
         preds=tuple(pred.with_missing_as_value() for pred in columns.preds),
         # Codes decide which groups a seed draws, so they must not vary.
         fold=tuple(column.in_fixed_order() for column in columns.fold),
+        run=None if columns.run is None else columns.run.in_fixed_order(),
         group=None if columns.group is None else columns.group.in_fixed_order(),
         weight=None,
         count=None,
@@ -205,6 +210,7 @@ def align(
         weights=weights,
         given=input_rows,
         left_out=left_out,
+        given_runs=given_runs,
         missing=missing_counts,
         origin=origin,
         kept=kept,

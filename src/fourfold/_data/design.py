@@ -15,8 +15,8 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
 from fourfold._data.proportion import DesignEffect, Proportion
+from fourfold._data.replicates import Folds, Replicates, Runs
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._data.slicing import Folds
 from fourfold._data.variance import Variance, effective_terms
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
@@ -26,7 +26,7 @@ from fourfold._support.records import record
 
 @record()
 class SamplingDesign:
-    """The weights, groups and folds of some rows, and the prevalence that they are adjusted to."""
+    """The weights, groups, folds and runs of some rows, and the prevalence they are adjusted to."""
 
     weights: Weights
     group: Array | None = None
@@ -34,6 +34,13 @@ class SamplingDesign:
     folds: Folds | None = None
     prevalence: float | None = None
     """The share of positives that metrics and costs are adjusted to, if one was set."""
+    runs: Runs | None = None
+    """With runs there are always groups, each of which holds all the rows of its cases."""
+
+    @property
+    def replicates(self) -> Replicates | None:
+        """The folds or the runs, over which a model's statistics are averaged, if there are any."""
+        return self.folds or self.runs
 
     @property
     def is_grouped(self) -> bool:
@@ -72,8 +79,8 @@ class SamplingDesign:
 
     @property
     def repeats_cases(self) -> bool:
-        """Whether each case is there once for each repetition of a cross-validation."""
-        return self.folds is not None and self.folds.repeats > 1
+        """Whether each case is there once for each run, or each repetition of the folds."""
+        return self.runs is not None or (self.folds is not None and self.folds.repeats > 1)
 
     @property
     def repeats_unknown_cases(self) -> bool:
@@ -94,6 +101,19 @@ class SamplingDesign:
             if (folds_of_each_group > 1).any():
                 return True
         return False
+
+    @cached_property
+    def weights_of_distinct_cases(self) -> Weights:
+        """The weights of the cases, with each taken once however many runs have it."""
+        if self.runs is None:
+            return self.weights
+        return self.weights.take(self.runs.row_of_each_case)
+
+    def rows_of_same_cases(self, other: Self, rows: Array) -> Array:
+        """The rows that hold the cases which another model's design has in its `rows`."""
+        if self.runs is None or other.runs is None:
+            return rows
+        return self.runs.rows_with_cases(other.runs.case_of_row[rows])
 
     def target_share(self, classes: Classes, class_index: int) -> float | None:
         """The share of the cases that the target prevalence gives to one of two classes."""
@@ -132,6 +152,22 @@ class SamplingDesign:
         if self.weights.are_all_ones:
             return np.bincount(self.group, influence) / total
         return np.bincount(self.group, influence * self._weight_shares)
+
+    def contributions_by_group_code(self, influence: Array, whole: Self) -> Array:
+        """What each group of a `whole` design adds to the error of a statistic of these rows.
+
+        These rows are a part of the whole, such as one run. Its parts' contributions line up.
+        """
+        code_count = whole._group_code_count
+        return np.bincount(self._groups, influence * self._weight_shares, code_count)
+
+    def random_groups(self, count: int, seed: int) -> Array:
+        """Each row's place among at most `count` sets, into which the groups are dealt at random.
+
+        Wolter (2007), Introduction to Variance Estimation.
+        """
+        shuffled = np.random.default_rng(seed).permutation(self.group_count or 0)
+        return np.asarray(shuffled[self._consecutive_groups] % count)
 
     def variance_of(self, influence: Array) -> Variance:
         """A statistic's variance from each row's influence. With groups it is cluster-robust.
@@ -269,11 +305,19 @@ class SamplingDesign:
             weights=self.weights.take(rows),
             group=None if self.group is None else self.group[rows],
             folds=None if self.folds is None else self.folds.take(rows),
+            runs=None if self.runs is None else self.runs.take(rows),
             prevalence=prevalence,
         )
 
     def pooled(self, prevalence: float | None = None) -> Self:
-        """The design for another outcome of the same rows: without folds, at this prevalence."""
-        if self.folds is None and self.prevalence == prevalence:
+        """The design for another outcome of the same rows, without folds or runs."""
+        if self.replicates is None and self.prevalence == prevalence:
             return self
-        return replace(self, folds=None, prevalence=prevalence)
+        return replace(self, folds=None, runs=None, prevalence=prevalence)
+
+    def as_one_sample(self) -> Self:
+        """The design without folds or runs, and without groups if each is a single case."""
+        pooled = self.pooled(self.prevalence)
+        if self.group_count == self.weights.total_cases:
+            return replace(pooled, group=None)
+        return pooled

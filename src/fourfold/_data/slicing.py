@@ -1,8 +1,7 @@
-"""Rows split by the values of some columns: into slices, or into folds."""
+"""Rows split into slices by the values of some columns."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import starmap
 from typing import Self, TypeAlias
 
@@ -85,7 +84,7 @@ class Slicing:
         is_ordered = any(axes)
         first_name = next(iter(columns))
         remedy = "Cut it into longer periods." if is_ordered else _advice_to_cut(first_name)
-        codes, keys = _cross_columns(columns, "by", "slices", remedy)
+        codes, keys = cross_columns(columns, "by", "slices", remedy)
         axis = axes[0] if len(axes) == 1 else None
         return cls(codes, keys, is_ordered, axis)
 
@@ -97,44 +96,6 @@ class Slicing:
     def slices(self) -> Iterator[tuple[SliceKey, Array]]:
         """The key and the rows of each slice."""
         return zip(self.keys, rows_by_code(self.of_row, len(self.keys)), strict=True)
-
-
-@record()
-class Folds:
-    """The folds of a cross-validation."""
-
-    of_row: Array
-    """Each row's fold, as an index into `keys`."""
-    keys: list[SliceKey]
-    repeats: int
-    """How many times the cross-validation was run."""
-
-    @classmethod
-    def from_columns(cls, columns: Sequence[Labels]) -> Self:
-        """The folds from one column of folds, or from a column of repetitions and then that."""
-        names = ("fold",) if len(columns) == 1 else ("repeat", "fold")
-        named = dict(zip(names, map(CodedColumn.from_labels, columns), strict=True))
-        codes, keys = _cross_columns(named, "fold", "folds", "To pool the cases, leave it out.")
-        repeats = len({key.get("repeat") for key in keys})
-        if len(keys) < 2 * repeats:
-            raise InputError(
-                f"{option('fold')} needs at least two folds in each repetition. Name the column "
-                "of the folds last, or leave it out."
-            )
-        return cls(codes, keys, repeats)
-
-    @property
-    def test_to_train_ratio(self) -> float:
-        """The ratio of a fold's size to that of its model's training set: 1 / (k - 1)."""
-        return 1 / (len(self.keys) / self.repeats - 1)
-
-    def take(self, rows: Array) -> Self:
-        """The folds of a subset of the rows."""
-        return replace(self, of_row=self.of_row[rows])
-
-    def rows(self) -> list[Array]:
-        """The rows of each fold."""
-        return rows_by_code(self.of_row, len(self.keys))
 
 
 def slice_name(key: SliceKey, between: str = ", ") -> str:
@@ -156,7 +117,7 @@ def _advice_to_cut(name: str) -> str:
     return f"Cut dates as in {dates}, and numbers as in {numbers}."
 
 
-def _cross_columns(
+def cross_columns(
     columns: Mapping[str, CodedColumn], argument: str, noun: str, remedy: str
 ) -> tuple[Array, list[SliceKey]]:
     """Each row's code for its combination of the columns' values, and the key of each code.

@@ -104,7 +104,7 @@ def _open_and_choose_columns(
                 if Role.ID not in roles:
                     check_is_ordered(truths)
                     needs_order = True
-            if needs_order:
+            if needs_order or (Role.RUN in roles and Role.ID not in roles):
                 check_is_ordered(source)
             chosen = choose_columns(source, join, roles, options, is_table=options.data is not None)
             yield replace(chosen, files=files)

@@ -19,10 +19,12 @@ from fourfold._input.join.order import (
     check_shuffled_alike,
 )
 from fourfold._input.join.paired_models import paired_rows
+from fourfold._input.join.paired_runs import rows_of_first_model, with_common_cases
 from fourfold._input.load import is_data, read_joined_on_cluster, read_source, read_source_in_order
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
 from fourfold._input.parsing.rows_to_parse import RowsToParse
+from fourfold._input.parsing.runs import too_few_runs
 from fourfold._input.roles import as_one_column, roles_in_options
 from fourfold._input.sources.saved_tables import saved_total
 from fourfold._input.sources.source import Roles
@@ -55,14 +57,40 @@ def load_models(options: Options) -> dict[str, Predictions]:
     shared.pop(Role.CONFIDENCE, None)
     rows_by_model = _read_models(shared, outputs, options)
     _check_names_of_confidences(options.confidence, list(rows_by_model))
-    details = CaseDetails.read(next(iter(rows_by_model.values())), options)
-    models = {name: as_predictions(rows, options, details) for name, rows in rows_by_model.items()}
+    details = _details_of_each(rows_by_model, options)
+    models = {
+        name: as_predictions(rows, options, details[name]) for name, rows in rows_by_model.items()
+    }
     scores = [model for model in models.values() if isinstance(model, BinaryScore)]
     if len({score.cases.classes.positive for score in scores}) > 1:
         raise InputError(
             f"The scores speak for different classes. Name one with {option('pos_label')}."
         )
     return models
+
+
+def _details_of_each(models: _RowsByModel, options: Options) -> dict[str, CaseDetails]:
+    """What is known of each model's cases. The models share it, unless each has its own runs."""
+    (first_name, first), *later = models.items()
+    shared = CaseDetails.read(first, options)
+    details = dict.fromkeys(models, shared)
+    runs = shared.design.runs
+    if runs is None:
+        return details
+    for slicing in shared.slicings:
+        if not runs.is_same_in_every_run(slicing.of_row):
+            raise InputError(
+                f"With {option('run')}, a comparison needs each case in the same slice in every "
+                f"run, and {slicing.name} differs between them. Give {option('by')} a column that "
+                "describes the cases."
+            )
+    for name, model in later:
+        if model.rows.run is not None and model.rows.run is not first.rows.run:
+            rows = rows_of_first_model(first.rows, model.rows, f"{first_name} and {name}")
+            details[name] = shared.for_other_runs(rows, model.rows.run)
+    if not any(model.rows.run and model.rows.run.count_distinct() > 1 for model in models.values()):
+        raise too_few_runs()
+    return details
 
 
 def _read_models(shared: Roles, outputs: _Outputs, options: Options) -> _RowsByModel:
@@ -189,7 +217,7 @@ def _read_separate_sources(
     _check_model_limit(len(sources))
     roles_by_source = _roles_of_each_source(len(sources), shared, outputs, options)
     has_ids = Role.ID in shared
-    if has_ids:
+    if has_ids and Role.RUN not in shared:
         joined_on_cluster = read_joined_on_cluster(sources, roles_by_source, options)
         if joined_on_cluster is not None:
             split = _without_searched_outputs(_split_by_column(joined_on_cluster, len(sources)))
@@ -299,8 +327,12 @@ def _unused_ids_finding(column: str) -> Finding:
 
 
 def _pair_models(models: _RowsByModel, options: Options) -> _RowsByModel:
-    """The models with their rows lined up, so that each row is the same case in all."""
-    rows = paired_rows({name: model.rows for name, model in models.items()}, options.missing)
+    """The models on the same cases. Without runs, each row is then the same case in all."""
+    rows = {name: model.rows for name, model in models.items()}
+    if options.run is None:
+        rows = paired_rows(rows, options.missing)
+    else:
+        rows = with_common_cases(rows, options)
     return {name: replace(model, rows=rows[name]) for name, model in models.items()}
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from fourfold._data.slicing import Folds
+from fourfold._data.replicates import Folds
 from fourfold._intervals.estimate import (
     Estimate,
     Settings,

@@ -10,8 +10,8 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
+from fourfold._data.replicates import Folds
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._data.slicing import Folds
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric

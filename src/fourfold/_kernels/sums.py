@@ -108,3 +108,14 @@ def against_rest(true: Array, pred: Array, amounts: Array, classes: int) -> tupl
         for row in np.flatnonzero(is_imprecise):
             tn[row] = amounts[(true != row) & (pred != row)].sum(0)
     return tp, fp, fn, tn
+
+
+def earlier_occurrences(keys: Array) -> Array:
+    """For each entry of `keys`, how many earlier entries are equal to it."""
+    if len(run_starts(np.sort(keys))) == len(keys):
+        return np.zeros(len(keys), np.int64)
+    order = np.argsort(keys, kind="stable")
+    sorted_keys = keys[order]
+    occurrences = np.empty(len(keys), np.int64)
+    occurrences[order] = np.arange(len(keys)) - sorted_keys.searchsorted(sorted_keys)
+    return occurrences

@@ -133,7 +133,7 @@ class BinaryScore(Predictions):
         if design.group is None:
             return design
         in_order = design.group.take(rows_by_class(self.score, self.cases.is_positive))
-        return replace(design, group=in_order, folds=None)
+        return replace(design.pooled(design.prevalence), group=in_order)
 
     def row_costs_by_threshold(self) -> CountArrays | None:
         """The sums of the rows' own costs in the four cells, at every threshold."""

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._input.join.ids import SharedIds, split_like
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
-from fourfold._kernels.sums import run_starts
+from fourfold._kernels.sums import earlier_occurrences
 from fourfold._support.records import record
 
 
@@ -73,7 +73,7 @@ class Matching:
             keys = [
                 key * len(fold.names) + codes for key, codes in zip(keys, fold.codes, strict=True)
             ]
-        occurrences = np.concatenate([_earlier_occurrences(key) for key in keys])
+        occurrences = np.concatenate([earlier_occurrences(key) for key in keys])
         most_repeats = occurrences.max(initial=0) + 1
         cases, distinct = encode_numbers(np.concatenate(keys) * most_repeats + occurrences)
         id_of_case = np.full(len(distinct) + 1, len(self.id_texts))
@@ -170,14 +170,3 @@ class Matching:
         """The text of the distinct ids of the cases with the given numbers, in their order."""
         codes = dict.fromkeys(self.id_of_case[cases].tolist())
         return [self.id_texts[code] for code in codes]
-
-
-def _earlier_occurrences(keys: Array) -> Array:
-    """For each entry of `keys`, how many earlier entries are equal to it."""
-    if len(run_starts(np.sort(keys))) == len(keys):
-        return np.zeros(len(keys), np.int64)
-    order = np.argsort(keys, kind="stable")
-    sorted_keys = keys[order]
-    occurrences = np.empty(len(keys), np.int64)
-    occurrences[order] = np.arange(len(keys)) - sorted_keys.searchsorted(sorted_keys)
-    return occurrences

@@ -112,7 +112,7 @@ def _with_common_cases_only(
     first_name, *other_names = paired
     first = paired[first_name]
     for name in other_names:
-        _check_same_cases(first, paired[name], f"{first_name} and {name}")
+        check_same_cases(first, paired[name], f"{first_name} and {name}")
     dropped = matching.total_cases - common_count if were_cases_dropped else 0
     missing = replace(models[first_name].missing, dropped=dropped)
     return {
@@ -144,7 +144,7 @@ def _with_absent_cases_wrong(models: Mapping[str, Rows], matching: Matching) -> 
     filled = {}
     for (name, rows), row_of_case in zip(models.items(), lined_up, strict=True):
         answered = np.flatnonzero(row_of_case >= 0)
-        _check_same_cases(
+        check_same_cases(
             complete_rows.take(answered),
             rows.take(row_of_case[answered]),
             f"{complete_name} and {name}",
@@ -166,7 +166,7 @@ def _zero_where_absent(confidence: Column, row_of_case: Array) -> Column:
     return replace(confidence, data=np.where(row_of_case < 0, 0, confidence.data))
 
 
-def _check_same_cases(first: Rows, second: Rows, both_names: str) -> None:
+def check_same_cases(first: Rows, second: Rows, both_names: str) -> None:
     """Refuse two models whose paired rows differ in a group, a fold, a truth or a weight.
 
     `both_names` is what a message calls the models, such as "old and new".
@@ -175,7 +175,7 @@ def _check_same_cases(first: Rows, second: Rows, both_names: str) -> None:
         _check_same_values(first.group, second.group, "group", both_names)
     for first_folds, second_folds in zip(first.fold, second.fold, strict=True):
         _check_same_values(first_folds, second_folds, "fold", both_names)
-    _check_same_truths(first, second, both_names)
+    check_same_truths(first, second, both_names)
     if not np.allclose(first.weights.amounts, second.weights.amounts, rtol=1e-9, atol=0):
         raise InputError(f"{both_names} have different weights. Give each case one weight.")
 
@@ -187,7 +187,7 @@ def _check_same_values(first: Labels, second: Labels, noun: str, both_names: str
         raise InputError(f"{both_names} have different {noun}s. Give each case one {noun}.")
 
 
-def _check_same_truths(first: Rows, second: Rows, both_names: str) -> None:
+def check_same_truths(first: Rows, second: Rows, both_names: str) -> None:
     """Refuse two models whose paired rows differ in their truth, and quote the first such row."""
     first_codes, first_truths = _encode_truths(first.truth)
     second_codes, second_truths = _encode_truths(second.truth)

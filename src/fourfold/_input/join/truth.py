@@ -317,7 +317,7 @@ class Join:
     ) -> _JoinedRows:
         """Match predictions by id with the truths that `is_truth_kept` keeps, in the truth's order.
 
-        An id needs one truth and one prediction, or several predictions with `group=`. Any other is
+        An id needs one truth and one prediction, or several with `group=` or `run=`. Any other is
         refused unless `missing=` is given; then an id with one truth becomes an unanswered case.
         """
         matching = _matching_by_id(
@@ -325,7 +325,8 @@ class Join:
         )
         prediction_counts = matching.row_counts(_MODEL)
         truth_counts = matching.row_counts(_TRUTH)
-        is_repeated = (prediction_counts > 1) & (truth_counts > 0) & (self.options.group is None)
+        needs_one_each = self.options.group is None and self.options.run is None
+        is_repeated = (prediction_counts > 1) & (truth_counts > 0) & needs_one_each
         has_one_truth = truth_counts == 1
         is_matched = has_one_truth & (prediction_counts > 0) & ~is_repeated
         faults = _describe_unmatched_ids(matching, is_repeated, truth_counts > 1)

@@ -7,12 +7,15 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.labels import Labels
+from fourfold._columns.rows import Rows
 from fourfold._data.candidates import SearchSpace
 from fourfold._data.cases import Cases, RowCosts
 from fourfold._data.design import SamplingDesign
-from fourfold._data.slicing import Folds, Slicing
+from fourfold._data.replicates import Folds, Runs
+from fourfold._data.slicing import Slicing
 from fourfold._input.parsing.by import read_slicings
 from fourfold._input.parsing.rows_to_parse import RowsToParse
+from fourfold._input.parsing.runs import read_runs, too_few_runs
 from fourfold._input.parsing.search_columns import read_searched
 from fourfold._input.parsing.show import read_shown
 from fourfold._kernels import Array
@@ -41,28 +44,12 @@ class CaseDetails:
     def read(
         cls, source: RowsToParse, options: Options, searched_sample: SearchSpace | None = None
     ) -> Self:
-        """The details in a source's rows. Without groups, the rows of one id are a group.
+        """The details in a source's rows.
 
         `searched_sample` has the slices that were picked on a sample, if a cluster counted them.
         """
         rows = source.rows
-        groups = rows.group
-        notes = []
-        if rows.id is not None and groups is None:
-            repeated_ids = len(rows.id.data) - rows.id.count_distinct()
-            if repeated_ids:
-                groups = rows.id.in_fixed_order()
-            has_repetitions = len(rows.fold) > 1  # in which ids are meant to repeat
-            if repeated_ids and not has_repetitions:
-                notes.append(_ids_repeat(repeated_ids))
-        design = SamplingDesign(
-            weights=rows.weights,
-            group=None if groups is None else groups.dense_codes(),
-            folds=Folds.from_columns(rows.fold) if rows.fold else None,
-            prevalence=options.prevalence,
-        )
-        if rows.group is not None and design.has_group_in_several_folds:
-            raise _folds_split_groups()
+        design, notes = _read_design(rows, options)
         costs = RowCosts(
             false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
             miss=None if rows.cost_fn is None else rows.cost_fn.data,
@@ -82,6 +69,20 @@ class CaseDetails:
             slicings=() if is_sample else read_slicings(source, options),
             searched=searched,
             notes=notes,
+        )
+
+    def for_other_runs(self, rows: Array, run: Labels) -> Self:
+        """The details for another model, whose rows are these `rows` in the runs of a column."""
+        design = self.design.take(rows, self.design.prevalence)
+        assert design.runs is not None
+        return replace(
+            self,
+            design=replace(design, runs=Runs.from_column(run, design.runs.case_of_row)),
+            costs=self.costs.take(rows),
+            ids=None if self.ids is None else self.ids.take(rows),
+            shown={name: column.take(rows) for name, column in self.shown.items()},
+            slicings=tuple(replace(each, of_row=each.of_row[rows]) for each in self.slicings),
+            searched=None,
         )
 
     def cases(self, classes: Classes, true: Array, label_sets: "Indicators | None" = None) -> Cases:
@@ -105,6 +106,49 @@ class CaseDetails:
         )
         self._cases.append(cases)
         return cases
+
+
+def _read_design(rows: Rows, options: Options) -> tuple[SamplingDesign, list[Finding]]:
+    """How some rows were drawn, and a finding if their ids repeat for no known reason.
+
+    Without groups, the rows of one id are a group. Without ids, so are those of a case in its runs.
+    """
+    runs = read_runs(rows)
+    if runs is not None and len(runs.keys) < 2 and not options.compares_models:
+        raise too_few_runs()
+    group = None if rows.group is None else rows.group.dense_codes()
+    notes = []
+    if group is None and rows.id is not None:
+        case_count = len(rows.id.data) if runs is None else len(runs.row_of_each_case)
+        repeated_ids = case_count - rows.id.count_distinct()
+        if repeated_ids or runs is not None:
+            group = rows.id.in_fixed_order().dense_codes()
+        has_repetitions = len(rows.fold) > 1  # in which ids are meant to repeat
+        if repeated_ids and not has_repetitions:
+            notes.append(_ids_repeat(repeated_ids))
+    if runs is not None:
+        group = runs.case_of_row if group is None else group
+        if not runs.is_same_in_every_run(group):
+            raise _runs_split_groups()
+    design = SamplingDesign(
+        weights=rows.weights,
+        group=group,
+        folds=Folds.from_columns(rows.fold) if rows.fold else None,
+        runs=runs,
+        prevalence=options.prevalence,
+    )
+    if rows.group is not None and design.has_group_in_several_folds:
+        raise _folds_split_groups()
+    return design, notes
+
+
+def _runs_split_groups() -> InputError:
+    """The refusal of groups that put a case in one group in one run, and in another in the next."""
+    return question(
+        f"With {option('run')}, a case must be in the same {option('group')} in every run. Name "
+        "what the cases belong to, such as a patient, or leave it out.",
+        {"group": None},
+    )
 
 
 def _folds_split_groups() -> InputError:

@@ -36,6 +36,7 @@ LABEL_ROLES = (
     Role.GROUP,
     Role.ID,
     Role.FOLD,
+    Role.RUN,
     Role.MODEL,
     Role.INSPECTED,
 )

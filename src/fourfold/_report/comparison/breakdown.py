@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Self
 
-from fourfold._data.slicing import Folds, SliceKey
+from fourfold._data.replicates import Folds
+from fourfold._data.slicing import SliceKey
 from fourfold._kernels import Array
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._data.cases import Cases
-from fourfold._data.slicing import Folds
+from fourfold._data.replicates import Folds
 from fourfold._intervals.estimate import Estimates, Settings, estimate_json
 from fourfold._intervals.folds import mean_of_folds, spread
 from fourfold._intervals.model import Model

@@ -26,7 +26,11 @@ MOST_ROWS = 10_000_000
 FEW_ROWS = 10_000
 """A frame of up to this many rows sends its ids and its costs row by row, without a finding."""
 
-_ROLES_THAT_SET_ROWS_APART = {Role.GROUP: "groups", Role.CONFIDENCE: "a confidence"}
+_ROLES_THAT_SET_ROWS_APART = {
+    Role.GROUP: "groups",
+    Role.RUN: "runs",
+    Role.CONFIDENCE: "a confidence",
+}
 _SAMPLED_ROLES = {
     Role.BY_NUMBERS: "ranges of numbers",
     **dict.fromkeys(SEARCHED, "a search for slices"),
