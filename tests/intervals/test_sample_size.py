@@ -1,10 +1,12 @@
-"""How many cases would settle a difference between two models."""
+"""How many cases would settle a difference between two models four times in five."""
 
 from dataclasses import replace
-from math import inf, log, nan, sqrt
+from math import inf, nan, sqrt
 
 import numpy as np
 import pytest
+from scipy import stats
+from scipy.optimize import brentq
 
 from fourfold import Estimate
 from fourfold._intervals.estimate import Settings
@@ -15,6 +17,7 @@ from fourfold._metrics.statistic import COST, Statistic
 from .asking import evaluated
 from .textbook import SIDES, Z
 
+Z_OF_POWER = stats.norm.ppf(0.8)
 ACCURACY = Statistic.named("accuracy")
 OPEN = Estimate(0.125, -0.125, 0.5, "any")  # 0 lies half way to its lower end
 
@@ -34,58 +37,68 @@ def bonett_and_price(fixed, broken, n):
     return up - down + SIDES * Z * sqrt((up + down - (up - down) ** 2) / (n + 2))
 
 
+def size_by_students_t(half_width, margin, cases=16):
+    """The size for 80% power, if t² - z² falls in proportion to the size."""
+    t = stats.t.ppf(0.975, cases - 1)
+
+    def shortfall(growth):
+        critical_value = sqrt(Z**2 + (t**2 - Z**2) / growth)
+        return (critical_value + Z_OF_POWER) * half_width / t / sqrt(growth) - margin
+
+    return cases * brentq(shortfall, 1, 1e6)
+
+
+def is_rounded_up(size, exact):
+    """Whether a size is the exact one, rounded up to two digits."""
+    return exact <= size < 1.1 * exact + 1
+
+
 @pytest.mark.parametrize(
-    ("bound", "cases"),
-    [(0, 64), (0.25, 150), (-0.0625, 29)],  # 16 times 2², 3² and (4/3)², rounded up
+    ("bound", "half_width", "margin"),
+    [(0, 0.25, 0.125), (0.25, 0.375, 0.125), (-0.125, 0.25, 0.25)],
 )
-def test_an_interval_of_groups_narrows_with_the_root_of_the_cases(bound, cases):
-    assert needed(OPEN, bound, models(group=np.arange(16))) == cases
+def test_more_groups_also_bring_students_t_down(bound, half_width, margin):
+    size = needed(OPEN, bound, models(group=np.arange(16)))
+    assert is_rounded_up(size, size_by_students_t(half_width, margin))
 
 
 @pytest.mark.parametrize(
     ("fixed", "broken", "n", "bound"),
-    [(0, 0, 50, -0.01), (1, 1, 50, 0.01), (3, 1, 50, 0), (30, 26, 200, 0), (2, 4, 100, 0)],
+    [(1, 1, 50, -0.01), (3, 1, 50, 0), (30, 26, 200, 0), (12, 20, 300, 0), (5, 6, 100, -0.04)],
 )
-def test_the_interval_just_leaves_out_the_bound_at_about_that_size(fixed, broken, n, bound):
-    def is_open(size):
-        low, high = bonett_and_price(fixed * size / n, broken * size / n, size)
-        return low <= bound <= high
-
+def test_four_samples_in_five_of_that_size_leave_out_the_bound(fixed, broken, n, bound):
     change = Estimate((fixed - broken) / n, *bonett_and_price(fixed, broken, n), "mcnemar")
     size = needed(change, bound, models(fixed, broken, n))
-    assert is_open(0.8 * size)
-    assert not is_open(1.25 * size)
+    shares = np.array([fixed, broken, n - fixed - broken]) / n
+    samples = np.random.default_rng(0).multinomial(size, shares, 4000)
+    low, high = np.array([bonett_and_price(up, down, size) for up, down, _ in samples]).T
+    power = np.mean(low > bound if change.value > bound else high < bound)
+    assert 0.78 < power < 0.85
 
 
-def test_the_pace_of_narrowing_is_measured_past_the_size_that_the_root_would_need():
-    # The bound is half way to the end, so the root would need 4 times the cases.
-    reach, later = bonett_and_price(0, 0, 4)[1], bonett_and_price(0, 0, 5 * 4)[1]
-    expected = 4 * 2 ** (log(5) / log(reach / later))
-    found = needed(Estimate(0, -reach, reach, "mcnemar"), reach / 2, models(0, 0, 4))
-    assert found - 1 < expected <= found
+def test_a_large_sample_needs_the_textbook_size():
+    fixed, broken, n = 1030, 1000, 20_000
+    change = Estimate((fixed - broken) / n, *bonett_and_price(fixed, broken, n), "mcnemar")
+    variance = (fixed + broken) / n - change.value**2
+    textbook = (Z + Z_OF_POWER) ** 2 * variance / change.value**2
+    assert is_rounded_up(needed(change, 0, models(fixed, broken, n)), textbook)
 
 
-def test_an_interval_that_just_touches_the_bound_needs_one_more_case():
-    assert needed(OPEN, OPEN.low, models()) == 17
-
-
-def test_an_interval_narrows_at_most_in_proportion_to_the_cases():
-    assert needed(Estimate(0, -1, 1, "any"), 0.5, models(0, 0, 16)) == 32
-
-
-def test_an_interval_narrows_at_least_with_the_root_of_the_cases():
-    assert needed(Estimate(0, -0.25, 0.25, "any"), 0.125, models(8, 8, 16)) == 64
+def test_models_that_always_agree_need_no_allowance_for_a_difference_that_moves():
+    change = Estimate(0, *bonett_and_price(0, 0, 200), "mcnemar")
+    just_enough = Z * sqrt(2) / 0.005  # at which the half-width is the margin
+    assert just_enough < needed(change, -0.005, models(0, 0, 200)) < 1.15 * just_enough
 
 
 @pytest.mark.parametrize("refitted", [0, 1])
 def test_a_fitted_threshold_is_not_tried_on_repeated_rows(refitted):
     pair = models(0, 0)
     pair[refitted] = replace(pair[refitted], refit=object())
-    assert needed(Estimate(0, -1, 1, "any"), 0.5, pair) == 64
+    assert is_rounded_up(needed(Estimate(0, -1, 1, "any"), 0.5, pair), size_by_students_t(1, 0.5))
 
 
 def test_more_cases_settle_which_costs_less_but_not_by_what_amount():
-    assert needed(OPEN, 0, models(), COST) == 64
+    assert is_rounded_up(needed(OPEN, 0, models(), COST), size_by_students_t(0.25, 0.125))
     assert needed(OPEN, 0.25, models(), COST) is None
 
 
@@ -111,4 +124,4 @@ def test_no_size_is_given_where_none_would_help(change, bound):
 def test_a_number_of_cases_grows_with_them_so_only_its_sign_can_be_settled():
     flagged, change = Statistic.named("flagged"), Estimate(1, -1, 4, "any")
     assert needed(change, 0.5, models(), flagged) is None
-    assert needed(change, 0, models(), flagged) == 16 * 2**2
+    assert is_rounded_up(needed(change, 0, models(), flagged), size_by_students_t(2, 1))

@@ -84,8 +84,10 @@ class TestGates:
         first = compared(1)
         times = first.to_dict()["checks"][0]["cases_needed"] / 100
         assert "inconclusive" in str(first)
-        assert (first.passed, compared(int(times * 0.8)).passed) == (False, False)
-        assert compared(int(times * 1.1) + 1).passed
+        assert "would settle it 80% of the time" in " ".join(str(first).split())
+        # An unchanged difference just passes at (1.96 / 2.8)² of the size, or later if it is exact.
+        assert (first.passed, compared(int(times * 0.4)).passed) == (False, False)
+        assert compared(int(times) + 1).passed
 
     def test_more_cases_would_not_help_a_value_that_fails(self):
         comparison = ff.compare(

@@ -73,7 +73,7 @@ def ranked_intervals(ranking: Ranking) -> str:
     """The HTML of a section with a line for each model's interval, and a dot for each fold."""
     models = ranking.models
     fold_values: dict[str, list[float]] = {name: [] for name in ranking.names}
-    note = "Models in bold could be best."
+    note = f"Models in bold could be best. {ranking.about_the_choice}".rstrip()
     if models.design.folds:
         for name, analysis in models.analyses.items():
             fold_values[name] = analysis.model.in_each_fold(ranking.statistic).tolist()

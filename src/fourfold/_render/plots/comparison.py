@@ -35,7 +35,8 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
     intervals.draw(ax, ranking.statistic, estimates, title, model_colors)
     for name, tick in zip(ranking.names, ax.get_yticklabels(), strict=True):
         tick.set_fontweight("bold" if name in ranking.contenders else "normal")
-    ax.set_xlabel(f"{ranking.statistic.title} (models in bold could be best)")
+    label = f"{ranking.statistic.title} (models in bold could be best)"
+    ax.set_xlabel(f"{label}\n{ranking.about_the_choice}".rstrip())
 
 
 def _draw_fold_values(ax: Axes, ranking: Ranking, model_colors: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from fourfold._intervals.sample_size import POWER
 from fourfold._metrics.statistic import COST
 from fourfold._report.comparison.differences import change_interval, p_value_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
@@ -63,8 +64,8 @@ class Leaderboard(Section):
         if ranking.cases_needed:
             who = "them" if len(ranking.contenders) == 2 else "the first two"
             yield (
-                f"About {ranking.cases_needed:,} cases would tell {who} apart, if the difference "
-                "stayed the same."
+                f"About {ranking.cases_needed:,} cases would tell {who} apart {POWER:.0%} of the "
+                "time, if the true difference is as seen here."
             )
         if undefined:
             yield f"It is undefined for {joined(undefined)}."
@@ -161,7 +162,7 @@ class Leaderboard(Section):
         rows.append([*row, ""])
         yield Table(header, [row[: len(header)] for row in rows])
         if self._has_several_pairs:
-            note = "(*) could be best."
+            note = f"(*) could be best. {ranking.about_the_choice}".rstrip()
             if len(distinct_thresholds) == 1:
                 note += f" The threshold is {all_digits(distinct_thresholds.pop())}."
             yield Paragraph(note, quiet=True)

@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._intervals.many_models import Pair, every_pair
 from fourfold._intervals.model import Model
+from fourfold._intervals.winner import level_for_best, with_bad_end_of
 from fourfold._metrics.exact import TIE_TOLERANCE
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._report.comparison.baseline import baseline_of
@@ -35,8 +37,8 @@ class Ranking:
     """The metric that the models are ranked by."""
     pairs: dict[tuple[str, str], Pair]
     """The test of each pair, by the names of its models in the order that they were given."""
-    estimates: dict[str, Estimates]
-    """Each model's own metrics with their intervals, by its name."""
+    own_estimates: dict[str, Estimates]
+    """Each model's metrics with the intervals of its own report, by its name."""
 
     @classmethod
     def from_models(cls, models: Models) -> Self:
@@ -45,6 +47,18 @@ class Ranking:
         pairs = _test_pairs(models, statistic)
         estimates = {name: models.estimates(name) for name in models.names}
         return cls(models, statistic, pairs, estimates)
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimates]:
+        """Each model's metrics by its name. The winner's intervals allow for its being picked."""
+        return self.own_estimates | {name: self._estimates_as_best(name) for name in self.flattered}
+
+    @cached_property
+    def flattered(self) -> list[str]:
+        """The best model and any that tie with it, if picking it calls for wider intervals."""
+        if self._level_for_best == self.models.settings.level:
+            return []
+        return [name for name in self.contenders if self.rank(name) == 1]
 
     def estimate(self, name: str) -> Estimate:
         """A model's value of the ranking metric, with its interval."""
@@ -65,7 +79,7 @@ class Ranking:
             merit = self._merit(name)
             return name in self.ruled_out, math.isnan(merit), -merit
 
-        return sorted(self.estimates, key=place)
+        return sorted(self.own_estimates, key=place)
 
     @cached_property
     def contenders(self) -> list[str]:
@@ -75,7 +89,7 @@ class Ranking:
     @property
     def leading(self) -> list[str]:
         """The best few models, which pictures and wide tables show, in the order given."""
-        return [name for name in self.estimates if name in self.names[:MOST_LEADING]]
+        return [name for name in self.own_estimates if name in self.names[:MOST_LEADING]]
 
     @property
     def notable_pair(self) -> tuple[str, str]:
@@ -105,20 +119,29 @@ class Ranking:
             kinds.append("calibration")
         return kinds
 
+    @property
+    def about_the_choice(self) -> str:
+        """The sentence that says whose interval allows for being picked as the best, if any."""
+        if not self.flattered:
+            return ""
+        tied = len(self.flattered)
+        which = "top interval allows" if tied == 1 else f"top {tied} intervals allow"
+        return f"Only the {which} for picking the best of {len(self.contenders)}."
+
     def title_of(self, name: str) -> str:
         """A model's name for a table or a picture, with the reason if it is ranked last by rule."""
         return f"{name} (ruled out)" if name in self.ruled_out else name
 
     def could_be_best(self, name: str) -> bool:
         """Whether a model has a value and is not ruled out, and no eligible rival beats it."""
-        if name in self.ruled_out or self.estimate(name).undefined:
+        if name in self.ruled_out or self.own_estimates[name][self.statistic].undefined:
             return False
         rivals = (other for other in self.names if other not in self.ruled_out)
         return not any(self.beats(rival, name) for rival in rivals)
 
     @cached_property
     def cases_needed(self) -> int | None:
-        """About how many cases would tell the two best apart, if these cases do not."""
+        """About how many cases give 80% power to tell the two best apart, if these do not."""
         if len(self.contenders) < 2:
             return None
         names = self.in_given_order(*self.contenders[:2])
@@ -185,7 +208,35 @@ class Ranking:
 
     def _merit(self, name: str) -> float:
         """A model's value of the ranking metric, with the sign that makes higher mean better."""
-        return gain(self.statistic, self.estimate(name).value)
+        return gain(self.statistic, self.own_estimates[name][self.statistic].value)
+
+    @cached_property
+    def _level_for_best(self) -> float:
+        """The level at which the bad end of the best model's interval allows for the choice."""
+        names = [name for name in self.own_estimates if name in self.contenders]
+        estimates = [self.own_estimates[name][self.statistic] for name in names]
+        places = combinations(range(len(names)), 2)
+        pairs = {(a, b): self.pairs[names[a], names[b]] for a, b in places}
+        return level_for_best(estimates, pairs, self.models.settings)
+
+    def _estimates_as_best(self, name: str) -> Estimates:
+        """A model's metrics, with intervals that allow for its being picked as the best.
+
+        The luck that flatters the ranking metric flatters the others too, by as much at most. A
+        metric in which the models that could be best all agree owes nothing to the choice.
+        """
+        analyses = {
+            other: replace(analysis, options=replace(analysis.options, level=self._level_for_best))
+            for other, analysis in self.models.analyses.items()
+        }
+        stricter = Models(analyses).estimates(name)
+        estimates = dict(self.own_estimates[name])
+        for statistic, plain in self.own_estimates[name].items():
+            values = {self.own_estimates[other][statistic].value for other in self.contenders}
+            if len(values) > 1 or statistic == self.statistic:
+                better = statistic.metric.better
+                estimates[statistic] = with_bad_end_of(stricter[statistic], plain, better)
+        return estimates
 
 
 def _ranking_statistic(models: Models) -> Statistic:

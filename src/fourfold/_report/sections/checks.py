@@ -6,6 +6,7 @@ from typing import Self
 
 from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
+from fourfold._intervals.sample_size import POWER
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
 from fourfold._report.analysis import Analysis
@@ -29,7 +30,7 @@ class Check:
     """The value, or the two ends of an interval, by their keys. All must meet the condition."""
     text: str
     cases_needed: int | None = None
-    """About how many cases would settle it, if it fails only for lack of evidence."""
+    """About how many cases give 80% power to pass it, if it fails only for lack of evidence."""
     undefined: str | None = None
     """Why its metric has no value, if it has none."""
     model: str | None = None
@@ -76,7 +77,7 @@ class Check:
             return f"The {self.noun} {self.name} does not hold{self.where}."
         return (
             f"The check {self.name} is inconclusive{self.where}, so it does not pass: about "
-            f"{self.cases_needed:,} cases would settle it."
+            f"{self.cases_needed:,} cases would settle it {POWER:.0%} of the time."
         )
 
 
