@@ -250,6 +250,8 @@ def evaluate(
             is worse beyond noise.
         show: What to print beside each listed case: a column, a list of names, or a dict of arrays.
         group: The group of each case, such as its patient. Intervals resample whole groups.
+            In masks, the images along the first axis are the groups unless this is given. It may
+            then have one value for each image, as may the other columns that describe the cases.
         id: The id of each case. The report then lists some of the cases behind its counts.
         fold: The fold of each case in a cross-validation, or a tuple of its repetition and its
             fold. The report then has the metrics of each fold, with their mean and spread.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 from fourfold._columns.labels import Label
 from fourfold._columns.roles import OUTPUT_ROLES, Role
@@ -17,6 +17,9 @@ from fourfold.errors import InputError
 MOST_LISTED = 20
 """How many cases of one cell a report lists, and so how many a cluster sends with their ids."""
 _NO_ROWS = RowAccount(read=0)
+
+Unit: TypeAlias = Literal["image", "row", "list"]
+"""What holds many cases in the input: a mask in a stack, a row of a matrix, or a list in a cell."""
 
 
 @record(kw_only=True)
@@ -32,6 +35,8 @@ class Provenance:
     """How many rows were dropped, or counted as wrong, for a missing value."""
     shape: tuple[int, ...] = ()
     """The shape of the array that the truth came in."""
+    unit: Unit | None = None
+    """What the groups are, if the layout of the input made them and not the user."""
     notes: tuple[Finding, ...] = ()
     had_class_scores: bool = False
     """Whether a score came for each class, even if only the positive class's is used."""

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from fourfold._columns.labels import Label
-from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.stray_scores import describe_strays, stray_scores
 from fourfold._intervals.dispatch import estimate
@@ -18,10 +17,11 @@ _FEW_CASES = 20
 """Below this many, a rate near one half is uncertain by more than 20 points either way."""
 
 
-def too_few_groups(design: SamplingDesign) -> Findings:
+def too_few_groups(evaluation: Evaluation) -> Findings:
     """A finding if the groups are too few to resample well."""
+    design = evaluation.design
     if design.group_count is not None and design.group_count < _FEW_CASES:
-        groups = plural(design.group_count, "group")
+        groups = plural(design.group_count, evaluation.predictions.provenance.unit or "group")
         yield Finding("too_few_groups", f"With only {groups}, the intervals are rough.")
 
 

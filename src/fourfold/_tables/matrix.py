@@ -71,6 +71,9 @@ class ConfusionMatrix(Table[ConfusionTable]):
     ) -> Self:
         """Count true and predicted labels, given as lists, arrays of any shape or Series.
 
+        A matrix does not know the images of its pixels. For the intervals of masks, give the masks
+        themselves to `evaluate`.
+
         Args:
             y_true: The true class of each case.
             y_pred: The predicted class of each case.

@@ -130,6 +130,10 @@ class Join:
             notes=(*predictions.provenance.notes, *truths.provenance.notes, *rows.notes),
         )
         columns = self._joined_columns(roles, predictions, truths, rows, index)
+        if truths.provenance.unit and Role.GROUP not in roles:  # the images of a truth of masks
+            (images,) = truths.columns[Role.GROUP]
+            columns[Role.GROUP] = [images.take_or_missing(rows.truth_rows)]
+            provenance = replace(provenance, unit=truths.provenance.unit)
         joined = SourceTable(columns, provenance)
         ids = _id_column(joined) if has_ids else None
         return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows))

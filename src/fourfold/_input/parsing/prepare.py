@@ -180,7 +180,8 @@ class _Preparation:
         """The columns checked against each other, without the rows that do not count."""
         options = self.options
         if self.table.provenance.is_text:
-            self._map_columns(Role.FOLD, self._read_fold_text)
+            for role in (Role.FOLD, Role.RUN):
+                self._map_columns(role, self._read_key_text)
         ignore = self.as_label(options.ignore)
         if options.multilabel:
             self._rename_classes(lambda label: None if label == ignore else label, matrices=False)
@@ -197,9 +198,9 @@ class _Preparation:
         )
         return multilabel.without_unknown_cases(rows) if options.multilabel else rows
 
-    def _read_fold_text(self, folds: Labels) -> Labels:
-        """A file's column of folds, read from text in the way that labels are."""
-        return folds.mapped(Spelling([folds.distinct()], na=self.options.na).label)
+    def _read_key_text(self, keys: Labels) -> Labels:
+        """A file's column of folds or runs, read from text in the way that labels are."""
+        return keys.mapped(Spelling([keys.distinct()], na=self.options.na).label)
 
     def _probabilities(self, logits: Column) -> Column:
         """A column of logits as probabilities. Binned logits are binned again, as probabilities."""

@@ -1,7 +1,12 @@
-"""Cells that list a class for each position, such as a sentence's tags. Each position is a case."""
+"""Cells that list a class for each position, such as a sentence's tags. Each position is a case.
 
+The positions of one list are not independent, so the lists become groups.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +14,9 @@ from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels, read_labels
 from fourfold._columns.padding import IGNORE_INDEX
 from fourfold._columns.roles import Role
+from fourfold._columns.weights import Weights
 from fourfold._input.parsing.list_cells import as_cells, parsed
+from fourfold._input.parsing.masks import with_rows_as_groups
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
 from fourfold._support.findings import Finding
@@ -28,14 +35,17 @@ def explode_sequences(table: SourceTable) -> SourceTable:
         return table
     truth = truths[0].mapped(parsed)
     preds = [column.mapped(parsed) for column in preds]
-    if not _are_sequences(truth):
+    if not are_sequences(truth.values or ()):
         return table
     lengths = _list_lengths(truth)
     if any((_list_lengths(pred) != lengths).any() for pred in preds):
         _refuse_if_padded(truth, preds, table)
         return table
+    may_come_apart = not (Role.GROUP in table.columns or table.provenance.has_summed_costs)
+    if may_come_apart and table.merged_rows is not None and table.merged_rows.max() > 1:
+        return explode_sequences(_unmerged(table, table.merged_rows))
     rows = np.repeat(np.arange(len(lengths)), lengths)
-    exploded = table.take(rows)
+    exploded = with_rows_as_groups(table, len(lengths), "list").take(rows)
     finding = Finding(
         "read_as_mask",
         f"The truth and the predictions are lists of equal length in each of "
@@ -50,15 +60,34 @@ def explode_sequences(table: SourceTable) -> SourceTable:
     return exploded.with_account(account).with_notes(finding)
 
 
+def _unmerged(table: SourceTable, merged_rows: Array) -> SourceTable:
+    """A table with each merged row taken apart again, since equal lists are still separate units.
+
+    The rows share their total weight equally, and their count as evenly as whole numbers can.
+    """
+    rows = np.repeat(np.arange(table.size), merged_rows)
+    copies = merged_rows[rows]
+    copy_number = np.arange(len(rows)) - np.repeat(merged_rows.cumsum() - merged_rows, merged_rows)
+    apart = table.take(rows)
+    assert apart.weights is not None
+    totals = apart.weights
+    weights = Weights(len(rows), (totals.counts + copy_number) // copies)
+    if totals.weighted:
+        shares = weights.counts / totals.counts
+        norm = totals.root_sum_squares * np.sqrt(shares)
+        weights = replace(weights, weight=totals.amounts * shares, norm=norm)
+    return replace(apart, merged_rows=None, weights=weights)
+
+
 def _has_lists(column: Labels) -> bool:
     """Whether the first value of a column that is not missing is a list, or spells one."""
     first = next((value for value in column.values or () if value is not None), None)
     return isinstance(parsed(first), list)
 
 
-def _are_sequences(column: Labels) -> bool:
+def are_sequences(values: Iterable[object]) -> bool:
     """Whether the cells are lists with padding or repeats, which sets of labels do not have."""
-    cells = list(column.values or ())
+    cells: list[Any] = list(values)
     if not all(isinstance(cell, list) for cell in cells):
         return False
     items = list(chain.from_iterable(cells))

@@ -23,7 +23,8 @@ from fourfold._input.formats.file_table import (
     with_constant_columns,
 )
 from fourfold._input.formats.numerals import find_decimal_mark, parse_numbers
-from fourfold._input.parsing.list_cells import class_scores_in, first_value
+from fourfold._input.parsing.list_cells import class_scores_in, first_value, parsed
+from fourfold._input.parsing.sequences import are_sequences
 from fourfold._input.sources.aggregator import Aggregator
 from fourfold._input.sources.file_checks import check_headers_are_not_cases, check_no_copies
 from fourfold._input.sources.paths import File
@@ -131,7 +132,11 @@ class Files(Source):
             for name in map(str, roles.get(Role.SCORES, ()))
             if class_scores_in(first_value(self.sample(name)))
         }
-        plan = Plan(roles, options.keeps_rows or bool(class_score_columns))
+        has_sequences = not options.multilabel and any(
+            are_sequences(parsed(cell) for cell in self.sample(name) if cell)
+            for name in map(str, roles.get(Role.TRUTH, ()))
+        )
+        plan = Plan(roles, options.keeps_rows or bool(class_score_columns) or has_sequences)
         aggregator = Aggregator(plan, options)
         self._check_every_file_has_columns(plan)
         check_files_belong_together(self._tables, roles, options)

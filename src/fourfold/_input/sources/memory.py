@@ -22,6 +22,7 @@ from fourfold._input.parsing.list_cells import (
     first_value,
     holds_score_cells,
 )
+from fourfold._input.parsing.masks import Masks
 from fourfold._input.sources.source import LIST_ROLES, SAMPLE_ROWS, Roles, Source, read_column
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import Where
@@ -83,14 +84,21 @@ class Memory(Source):
                 _with_class_axis(scores, original, truth)
                 for scores, original in zip(by_role[Role.SCORES], roles[Role.SCORES], strict=True)
             ]
-        all_columns = [column for columns in by_role.values() for column in columns]
-        account = RowAccount(read=len(all_columns[0].data))
-        table = SourceTable(by_role, Provenance(account=account))
-        if self._is_kept is None:
-            return table
-        check_aligned([*self._condition_columns, *all_columns])
-        account = account.leaving_out("where", np.count_nonzero(~self._is_kept))
-        return table.with_account(account).take(np.flatnonzero(self._is_kept))
+        table = SourceTable(by_role, Provenance())
+        conditions = self._condition_columns
+        is_kept = self._is_kept
+        if masks := Masks.find(table, options):
+            is_matched_by_row = options.pairs_rows or bool(roles.keys() & {Role.MODEL, Role.RUN})
+            table = masks.grouped(table, options, may_merge=not (is_matched_by_row or conditions))
+            conditions = list(map(masks.for_each_pixel, conditions))
+            if is_kept is not None and len(is_kept) == masks.images:
+                is_kept = np.repeat(is_kept, masks.pixels)
+        account = RowAccount(read=table.count_rows())
+        if is_kept is None:
+            return table.with_account(account)
+        check_aligned([*conditions, *table.all_columns])
+        account = account.leaving_out("where", np.count_nonzero(~is_kept))
+        return table.with_account(account).take(np.flatnonzero(is_kept))
 
     def _add_nested_field(self, name: str) -> None:
         """Add a column for a dotted name such as `meta.label`, if it is a field of a column."""

@@ -27,7 +27,7 @@ class SampleSize(Section):
 
     def findings(self) -> Findings:
         """Too few groups or cases, and values of a matrix that each counted as a case."""
-        yield from too_few_groups(self.evaluation.design)
+        yield from too_few_groups(self.evaluation)
         yield from read_as_mask(self.evaluation)
         yield from too_few_cases(self.evaluation)
 
@@ -41,7 +41,11 @@ class SampleSize(Section):
                 f"informative as {plural(round(weights.effective_size), 'equal case')}."
             )
         if groups is not None:
-            yield f"The cases come in {plural(groups, 'group')}, which intervals keep whole."
+            unit = self.evaluation.predictions.provenance.unit
+            sentence = f"The cases come in {plural(groups, unit or 'group')}"
+            yield f"{sentence}, which intervals keep whole."
+            if unit == "row":
+                yield "If the rows make one image, the intervals do not hold for other images."
 
     def to_dict(self) -> JsonObject:
         """The keys `n`, `total_weight`, `effective_n` and `groups`."""
