@@ -421,6 +421,8 @@ class Options:
                 f"{option('run')} does not go with {option('fold')}. For a cross-validation with "
                 f"several seeds, give both columns to {option('fold')}, the seed first."
             )
+        if self.is_given("run"):
+            self._refuse_conditions_on_totals()
         if self.guarantee and not self.require:
             raise InputError(
                 f"{option('guarantee')} needs a requirement to guarantee, such as "
@@ -430,6 +432,18 @@ class Options:
             raise InputError(
                 f"{option('reference')} names a slice. Slice the cases with {option('by')}."
             )
+
+    def _refuse_conditions_on_totals(self) -> None:
+        """Refuse a bound on a count or on the total cost, which would add up all the runs."""
+        checks = () if self.compares_models else self.check  # a difference is that of one run
+        for name, conditions in (("require", self.require), ("check", checks)):
+            for condition in conditions:
+                if not (condition.statistic or COST).metric.is_ratio:
+                    raise InputError(
+                        f"With {option('run')}, {option(name, str(condition))} would add up all "
+                        "the runs. Bound a rate instead, such as flag_rate or error_rate, or keep "
+                        f"one run with {option('where')}."
+                    )
 
     def check_accepted_by(self, situation: Task | Input) -> None:
         """Refuse, by its name, any option that was given and that a task or an input cannot use."""

@@ -9,10 +9,11 @@ from scipy import stats
 
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.folds import mean_of_folds, spread
+from fourfold._intervals.folds import means_of_folds
 from fourfold._intervals.many_models import every_pair
+from fourfold._intervals.replicates import spread
 
-from .compared import around, difference, digits, ends, models_of, named, wilson
+from .compared import Z, around, difference, digits, ends, models_of, named, wilson
 
 SIZE = 20
 
@@ -32,11 +33,22 @@ def written(truth, *answers, **options):
 
 
 def in_each_fold(name, truth, answers, **options):
-    return written(truth, answers, truth, **options)[0].in_each_fold(named(name)).tolist()
+    return written(truth, answers, truth, **options)[0].in_each_replicate(named(name)).tolist()
+
+
+def mean_of_folds(statistic, model, settings):
+    return means_of_folds([statistic], model, settings)[statistic]
 
 
 def these(*values):
     return pytest.approx(values, nan_ok=True)
+
+
+def bonett_price(fixed, broken, cases, z=Z):
+    """The interval of a paired difference in accuracy, with one more case fixed and one broken."""
+    up, down = (fixed + 1) / (cases + 2), (broken + 1) / (cases + 2)
+    reach = z * sqrt((up + down - (up - down) ** 2) / (cases + 2))
+    return up - down - reach, up - down + reach
 
 
 def error_of(values, folds_in_a_repetition):
@@ -71,6 +83,52 @@ def test_equal_folds_count_as_a_share_of_the_cases_of_one_repetition():
     model, _ = right_in_each_fold([15] * 6, [15] * 6, repeats=2)
     found = mean_of_folds(named("accuracy"), model, Settings())
     assert ends(found) == pytest.approx(wilson(0.75, 3 * SIZE))
+
+
+def test_folds_that_agree_by_chance_get_the_interval_of_their_cases():
+    model, _ = right_in_each_fold([15] * 9 + [16], [15] * 10)
+    found = mean_of_folds(named("accuracy"), model, Settings())
+    assert ends(found) == pytest.approx(wilson(151 / 200, 200))
+
+
+def test_folds_that_miss_none_of_a_few_positives_do_not_prove_the_recall():
+    truth = np.arange(300) < 12
+    model, _ = models_of(truth, [truth, truth], fold=np.arange(300) % 5)
+    found = mean_of_folds(named("recall"), model, Settings())
+    assert ends(found) == pytest.approx(wilson(1, 12))
+
+
+def test_the_cost_of_a_fold_is_no_surer_than_its_share_of_the_total():
+    truth, pred = np.tile([1, 1, 0, 0, 0], 40), np.tile([1, 0, 0, 0, 0], 40)
+    pred[0] = 0
+    model, _ = models_of(truth, [pred, pred], fold=np.arange(200) // 50, cost_fn=2)
+    total = ff.evaluate(truth, pred, cost_fn=2).metrics["cost"]
+    found = mean_of_folds(named("cost"), model, Settings())
+    assert (found.value, *ends(found)) == these(82 / 4, total.low / 4, total.high / 4)
+
+
+def test_the_same_ids_in_every_fold_count_once():
+    """Five folds that are nearly copies of 40 cases know no more than those 40."""
+    truth = np.tile(np.arange(40) % 2, 5)
+    is_wrong = np.tile(np.arange(40) < 10, 5)
+    is_wrong[0] = False
+    options = {"fold": np.arange(200) // 40, "id": np.arange(200) % 40}
+    a, b = models_of(truth, [truth ^ is_wrong, truth ^ np.roll(is_wrong, 12)], **options)
+    low, high = wilson(0.75, 40)
+    found = mean_of_folds(named("accuracy"), a, Settings())
+    assert found.high - found.low == pytest.approx(high - low, rel=0.25)
+    change = difference("accuracy", (a, b)).change
+    assert change.high - change.low > 2 * 1.8 * sqrt(20) / 40
+
+
+def test_a_gain_on_a_few_cases_spread_evenly_over_the_folds_is_no_proof():
+    """For these four cases, McNemar's test gives p = 0.125."""
+    truth = "1111100000 " * 3 + "11111000000"
+    a = "0111100000 " * 3 + "01111000000"
+    found = difference("accuracy", written(truth, a, truth))
+    assert p_of([1 / 10] * 3 + [1 / 11], 4) < 0.005
+    assert found.p_value > 0.05
+    assert found.change.low < 0
 
 
 def test_a_mean_may_come_without_its_interval():
@@ -109,7 +167,7 @@ def test_a_fold_of_one_class_counts_only_in_means_over_cases(name, expected):
 
 def test_a_fold_of_one_class_has_a_loss():
     model, _ = models_of([1, 0, 1], y_score=[[0.5, 0.1, 0.8]] * 2, fold=[0, 0, 1])
-    assert model.in_each_fold(named("brier")).tolist() == these(0.13, 0.04)
+    assert model.in_each_replicate(named("brier")).tolist() == these(0.13, 0.04)
 
 
 def test_a_fold_without_a_class_says_nothing_of_that_class():
@@ -133,7 +191,7 @@ def test_each_fold_is_restated_at_the_prevalence():
 def test_some_rows_may_leave_a_fold_empty():
     model, _ = written("10 10 10", "11 10 10", "10 10 10")
     part = model.take(np.array([0, 1, 4, 5]))
-    assert part.in_each_fold(named("accuracy")).tolist() == these(1 / 2, nan, 1)
+    assert part.in_each_replicate(named("accuracy")).tolist() == these(1 / 2, nan, 1)
     assert part.value(named("accuracy")) == 3 / 4
 
 
@@ -159,7 +217,8 @@ def test_the_same_gain_in_every_fold_is_not_taken_as_certain():
     """In floats, these gains of a tenth differ in their last digits."""
     found = difference("accuracy", right_in_each_fold([4, 14], [6, 16])).change
     unseen = wilson(0, 2 * SIZE)[1]
-    assert ends(found) == around(0.1 * (1 - unseen), unseen)
+    assert found.low < 0.1 * (1 - unseen) - unseen
+    assert ends(found) == pytest.approx(bonett_price(4, 0, 2 * SIZE))
     assert found.method == "wilson-bound"
 
 
@@ -187,7 +246,13 @@ def test_pairs_are_corrected_by_holm_and_their_intervals_by_bonferroni(right):
         assert (pair.difference.p_value, pair.adjusted_p_value) == these(plain[place], holm)
         assert (pair.is_clear, pair.level) == (holm < 0.05, pytest.approx(1 - 0.05 / 3))
         reach = stats.t.isf(0.025 / 3, 3) * error_of(gains[place], 4)
-        assert ends(pair.difference.change) == around(mean(gains[place]), reach)
+        changes = np.subtract(right[place[1]], right[place[0]])
+        fixed, broken = changes.clip(0).sum(), -changes.clip(None, 0).sum()
+        low, high = bonett_price(fixed, broken, 4 * SIZE, stats.norm.isf(0.025 / 3))
+        gain = mean(gains[place])
+        assert ends(pair.difference.change) == these(
+            min(gain - reach, low), max(gain + reach, high)
+        )
 
 
 def test_a_pair_without_a_p_value_comes_last_in_holms_order():

@@ -44,7 +44,10 @@ def test_models_are_ranked_by_their_mean_with_holms_correction():
         assert (model["value"], model["folds"]["sd"]) == pytest.approx(
             (areas.mean(), areas.std(ddof=1))
         )
-        assert model["low"] == pytest.approx(areas.mean() - stats.t.ppf(0.975, 14) * error(areas))
+        first = FOLDS[FOLDS["repeat"] == 0]
+        pooled = ff.evaluate("y", y_score=model["name"], data=first).metrics["roc_auc"]
+        below = max(stats.t.ppf(0.975, 14) * error(areas), pooled.value - pooled.low)
+        assert model["low"] == pytest.approx(areas.mean() - below)
     pairs = sorted(ranking["pairs"], key=lambda pair: pair["p_value"])
     plain = np.array([p_value(pair["a"], pair["b"]) for pair in pairs])
     assert [pair["p_value"] for pair in pairs] == pytest.approx(plain)

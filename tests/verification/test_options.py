@@ -78,6 +78,10 @@ def repeated(column):
     return replace(column, values=np.repeat(column.values, TIMES.values).tolist())
 
 
+def one_after_another(first, second):
+    return replace(first, values=first.values + second.values)
+
+
 MANY_PAIRS = {"y_true": repeated(TRUTH), "y_pred": (repeated(PRED), repeated(PRED_B))}
 
 
@@ -370,6 +374,11 @@ EVALUATE = [
         IN_GREEK,
     ),
     Case("fold", PREDICTED | {"fold": SHIFT}, {"folds/metrics/accuracy/values": [1, 1, 0, 1]}),
+    Case(
+        "run",
+        PREDICTED | {"run": SHIFT, "id": NAME},
+        {"runs/metrics/accuracy/values": [1, 1, 0, 1], "runs/keys/3/run": 4},
+    ),
     Case("sheet", PREDICTED | {"sheet": "final"}, counts(4, 2, 1, 5), on_the_second_sheet),
     Case(
         "na",
@@ -475,6 +484,15 @@ PAIRS = [
         "fold",
         TWO_PREDICTED | {"fold": SHIFT},
         {"ranking/models/1/folds/values": [1, 1, 0, 1], "ranking/models/1/value": 0.75},
+    ),
+    Case(
+        "run",
+        {
+            "y_true": one_after_another(TRUTH, TRUTH),
+            "y_pred": (one_after_another(PRED, PRED_B), one_after_another(PRED_B, TRUTH)),
+            "run": Column("lap", [7] * 12 + [10] * 12),
+        },
+        {"ranking/models/0/runs/values": [11 / 12, 1], "runs/keys/1/run": 10},
     ),
     Case("rank_by", TWO_PREDICTED | {"rank_by": "specificity"}, {"ranking/models/0/value": 1}),
     Case("cost_fp", TWO_PREDICTED | {"cost_fp": 3}, sides("cost", 7, 1)),

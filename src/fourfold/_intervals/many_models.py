@@ -52,12 +52,12 @@ def every_pair(statistic: Statistic, models: Sequence[Model], settings: Settings
     """Each later model's difference from each earlier one, with simultaneous intervals.
 
     Pairs are judged by the max-t method. One that it cannot judge gets its own test with
-    Bonferroni's correction. With folds every pair does, and the p-values get Holm's.
+    Bonferroni's correction. With folds or runs every pair does, and the p-values get Holm's.
     """
     index_pairs = list(combinations(range(len(models)), 2))
     pair_count = len(index_pairs)
-    has_folds = suitable_test(statistic, models) is Test.FOLDS
-    pairs = {} if has_folds else _by_max_t(statistic, models, settings, pair_count)
+    has_replicates = suitable_test(statistic, models) in (Test.FOLDS, Test.RUNS)
+    pairs = {} if has_replicates else _by_max_t(statistic, models, settings, pair_count)
     strict = settings.among(pair_count)
     remaining = {
         (a, b): among_many([statistic], models[a], models[b], strict)[statistic]
@@ -65,7 +65,7 @@ def every_pair(statistic: Statistic, models: Sequence[Model], settings: Settings
         if (a, b) not in pairs
     }
     p_values = [difference.p_value for difference in remaining.values()]
-    if has_folds:
+    if has_replicates:
         adjusted_p_values = holm(p_values)
     else:  # beside pairs that max-t has judged, only Bonferroni's correction holds
         adjusted_p_values = [min(p_value * pair_count, 1) for p_value in p_values]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
-from fourfold._data.replicates import Folds
+from fourfold._data.replicates import Folds, Replicates
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
@@ -58,6 +59,9 @@ class Pricing(Protocol):
     def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
         """A function from resamples of the units to the total cost of each."""
 
+    def estimate(self, settings: Settings) -> Estimate:
+        """The total cost with its interval, with any threshold held fixed."""
+
 
 @record()
 class Model:
@@ -66,7 +70,7 @@ class Model:
     evaluation: Evaluation
     refit: Refit | None = None
     pricing: Pricing | None = None
-    _values_by_fold: dict[Statistic, Array] = field(default_factory=dict, init=False)
+    _values_by_replicate: dict[Statistic, Array] = field(default_factory=dict, init=False)
 
     @property
     def folds(self) -> Folds:
@@ -76,58 +80,98 @@ class Model:
             raise TypeError("These cases have no folds.")
         return folds
 
+    @property
+    def replicates(self) -> Replicates:
+        """The folds or the runs, for a method that is only ever applied to a model with either."""
+        replicates = self.evaluation.design.replicates
+        if replicates is None:
+            raise TypeError("These cases have neither folds nor runs.")
+        return replicates
+
     def take(self, rows: Array, prevalence: float | None = None) -> "Model":
         """The model on a subset of the rows, with its threshold taken as fixed."""
-        part = self.evaluation.take(rows, prevalence)
+        return self._with_evaluation(self.evaluation.take(rows, prevalence))
+
+    def as_one_sample(self, rows: Array) -> "Model | None":
+        """The model on some rows with their folds or runs pooled, if they can give a value."""
+        part = self.at_same_prevalence(rows)
+        if part is None:
+            return None
+        design = part.evaluation.design.as_one_sample()
+        predictions = part.evaluation.predictions.with_design(design)
+        return self._with_evaluation(replace(part.evaluation, predictions=predictions))
+
+    def _with_evaluation(self, part: Evaluation) -> "Model":
+        """The model's prices applied to another evaluation, whose threshold is taken as fixed."""
         pricing = None if self.pricing is None else self.pricing.for_subset(part)
         return Model(part, None, pricing)
 
     def value(self, statistic: Statistic) -> float:
-        """A statistic or the cost. With folds, it is the mean over the folds that have a value."""
-        if self.evaluation.design.folds is None:
+        """A statistic or the cost. With folds or runs, it is their mean, of those that have one."""
+        if self.evaluation.design.replicates is None:
             return self.pooled(statistic)
-        values = self.in_each_fold(statistic)
+        values = self.in_each_replicate(statistic)
         defined = values[~np.isnan(values)]
         return float(defined.mean()) if len(defined) else math.nan
 
-    def in_each_fold(self, statistic: Statistic) -> Array:
-        """A statistic or the cost in each fold, or NaN for a fold that lacks a class it needs.
+    def in_each_replicate(self, statistic: Statistic) -> Array:
+        """A statistic or the cost in each fold or run, or NaN in one that lacks a class it needs.
 
-        Only the truth may excuse a fold, or a model would gain by failing in one. So where the
-        model's own answers leave a proportion undefined, that counts as the worst value. Where they
-        leave any other statistic undefined, every fold is NaN.
+        Only the truth may excuse a fold or a run, or a model would gain by failing in one. So where
+        the model's own answers leave a proportion undefined, that counts as the worst value. Where
+        they leave any other statistic undefined, or every run's, all are NaN.
         """
-        if statistic not in self._values_by_fold:
-            self._values_by_fold[statistic] = self._evaluate_folds(statistic)
-        return self._values_by_fold[statistic]
+        if statistic not in self._values_by_replicate:
+            self._values_by_replicate[statistic] = self._evaluate_replicates(statistic)
+        return self._values_by_replicate[statistic]
 
-    def _evaluate_folds(self, statistic: Statistic) -> Array:
-        """Work out the values that `in_each_fold` keeps."""
-        values = np.full(len(self._fold_models), math.nan)
+    def _evaluate_replicates(self, statistic: Statistic) -> Array:
+        """Work out the values that `in_each_replicate` keeps."""
+        has_runs = self.evaluation.design.runs is not None
+        values = np.full(len(self.replicate_models), math.nan)
         failed = []
-        for index, fold in enumerate(self._fold_models):
-            if fold is not None and _has_needed_classes(statistic, fold.evaluation):
-                values[index] = fold.pooled(statistic)
-                if math.isnan(values[index]):
-                    failed.append(index)
-        if failed:
-            metric = statistic.metric
-            is_proportion = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
-            if is_proportion and metric.better:
-                values[failed] = max(metric.worst, 0)
-            else:
-                values[:] = math.nan
+        for index, part in enumerate(self.replicate_models):
+            if part is None:
+                continue
+            has_classes = _has_needed_classes(statistic, part.evaluation)
+            if has_runs:
+                values[index] = part.pooled(statistic) * self.scale_from(part, statistic)
+            elif has_classes:
+                values[index] = part.pooled(statistic)
+            if has_classes and math.isnan(values[index]):
+                failed.append(index)
+        if not failed or (has_runs and np.isnan(values).all()):
+            return values
+        metric = statistic.metric
+        is_proportion = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
+        if is_proportion and metric.better:
+            values[failed] = max(metric.worst, 0)
+        else:
+            values[:] = math.nan
         return values
 
+    def scale_from(self, part: "Model", statistic: Statistic) -> float:
+        """The factor from a statistic of some of the rows to that of one fold, or of a whole run.
+
+        It is 1 but for a total, such as the cost. So a run does not save by lacking some cases.
+        """
+        if statistic.metric.is_ratio:
+            return 1
+        design = self.evaluation.design
+        weight = design.weights_of_distinct_cases.total
+        if design.folds is not None:
+            weight /= len(np.unique(design.folds.of_row))
+        return weight / part.evaluation.design.weights.total
+
     @cached_property
-    def _fold_models(self) -> list["Model | None"]:
-        """The model on each fold's rows, or None for a fold that can give no value at all."""
-        return [self._model_of_fold(rows) for rows in self.folds.rows()]
+    def replicate_models(self) -> list["Model | None"]:
+        """The model on the rows of each fold or run, or None for one that can give no value."""
+        return [self.at_same_prevalence(rows) for rows in self.replicates.rows()]
 
-    def _model_of_fold(self, rows: Array) -> "Model | None":
-        """The model on a fold's rows, or None if it has none or lacks a class to reweight.
+    def at_same_prevalence(self, rows: Array) -> "Model | None":
+        """The model on some rows, or None if there are none or they lack a class to reweight.
 
-        No reweighting can give a target prevalence to a fold that has only one class.
+        No reweighting can give a target prevalence to rows that have only one class.
         """
         if not len(rows):
             return None
@@ -137,7 +181,7 @@ class Model:
         return self.take(rows, prevalence)
 
     def pooled(self, statistic: Statistic) -> float:
-        """A statistic or the cost of all the cases together, whatever their folds."""
+        """A statistic or the cost of all the cases together, whatever their folds or runs."""
         if statistic != COST:
             return self.evaluation.value(statistic)
         if self.pricing is None:
@@ -145,18 +189,18 @@ class Model:
         return self.pricing.value
 
 
-def _has_needed_classes(statistic: Statistic, fold: Evaluation) -> bool:
-    """Whether a fold's truth has the classes that a statistic needs. A mean needs none."""
+def _has_needed_classes(statistic: Statistic, part: Evaluation) -> bool:
+    """Whether a fold or a run has the true classes that a statistic needs. A mean needs none."""
     if (
         statistic.name in ("cost", "accuracy", "error_rate")
-        or fold.kind_of(statistic) is StatisticKind.MEAN
+        or part.kind_of(statistic) is StatisticKind.MEAN
     ):
         return True
-    by_class = fold.confusion.counts.by_class
+    by_class = part.confusion.counts.by_class
     occurs = by_class.tp + by_class.fn > 0
-    if statistic.label is not None and not occurs[fold.classes.index_of(statistic.label)]:
+    if statistic.label is not None and not occurs[part.classes.index_of(statistic.label)]:
         return False
-    return len(np.unique(fold.confusion.true)) > 1
+    return len(np.unique(part.confusion.true)) > 1
 
 
 def no_costs(asked_by: str = "The total cost") -> InputError:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers, StatisticKind
-from fourfold._intervals import folds
+from fourfold._intervals import folds, runs
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.confusion import informative_groups, is_biased
 from fourfold._intervals.difference import (
@@ -28,6 +28,7 @@ from fourfold._intervals.estimate import Settings, bounded
 from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.run_errors import case_errors
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._kernels import Array
@@ -50,6 +51,8 @@ class Test(Enum):
     """The paired bootstrap of the total costs."""
     FOLDS = auto()
     """The corrected t-test over the folds of a cross-validation."""
+    RUNS = auto()
+    """The t-test over both the runs of each model and the cases."""
 
 
 Differences: TypeAlias = dict[Statistic, Difference]
@@ -111,7 +114,7 @@ def simpler_problem(
     """
     evaluations = [model.evaluation for model in models]
     first = evaluations[0]
-    if statistic == COST or first.design.folds:
+    if statistic == COST or first.design.replicates:
         return None
     at_risk = [evaluation.at_risk_of(statistic) for evaluation in evaluations]
     if any(map(operator.is_not, at_risk, evaluations)):
@@ -139,6 +142,20 @@ def suitable_test(statistic: Statistic, models: Sequence[Model]) -> Test:
         )
     if design.folds:
         return Test.FOLDS
+    if design.runs:
+        return Test.RUNS
+    test = _test_of_one_sample(statistic, models)
+    if test is None:
+        raise InputError(
+            f"{statistic.name} has no paired test. Check it on each model's own report."
+        )
+    return test
+
+
+def _test_of_one_sample(statistic: Statistic, models: Sequence[Model]) -> Test | None:
+    """The test of a statistic for models without folds or runs, or None if it has none."""
+    first = models[0].evaluation
+    design = first.design
     if statistic == COST:
         return Test.COSTS
     kind = first.kind_of(statistic)
@@ -153,7 +170,7 @@ def suitable_test(statistic: Statistic, models: Sequence[Model]) -> Test:
         return Test.DELONG if has_delong else Test.RANKS
     if kind is StatisticKind.MEAN_AREA or statistic.average in (None, "samples"):
         return Test.DELTA
-    raise InputError(f"{statistic.name} has no paired test. Check it on each model's own report.")
+    return None
 
 
 def mcnemar_p(fixed: int, broken: int) -> float:
@@ -293,12 +310,15 @@ def _bootstrap_costs_test(values: _Values, a: Model, b: Model, settings: Setting
 
 
 def _corrected_t_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
-    """Nadeau and Bengio's (2003) corrected t-test, on the folds where both models have a value."""
+    """Nadeau and Bengio's (2003) corrected t-test, on the folds where both models have a value.
+
+    It is never bolder than the paired test of the pooled cases of one repetition.
+    """
     from scipy.special import stdtr
 
     results = {}
     for statistic, pair in values.items():
-        changes = b.in_each_fold(statistic) - a.in_each_fold(statistic)
+        changes = b.in_each_replicate(statistic) - a.in_each_replicate(statistic)
         standard_error, degrees_of_freedom = folds.corrected_standard_error(changes, a.folds)
         if standard_error > 0:
             change = float(np.nanmean(changes))
@@ -311,7 +331,75 @@ def _corrected_t_test(values: _Values, a: Model, b: Model, settings: Settings) -
             results[statistic] = without_variance(pair, folds.distinct_cases(a), settings)
         else:
             results[statistic] = untested(statistic, pair)
+    repetition = folds.first_repetition(a), folds.first_repetition(b)
+    return _no_bolder_than_pooled(results, a, repetition, settings)
+
+
+def _runs_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
+    """The t-test of two means over runs, which allows for both the runs and the cases.
+
+    Where few cases decide, it is never bolder than the paired test of the runs' pooled rows.
+    """
+    for model in (a, b):  # all at once, so that they share any jackknife
+        case_errors(list(values), model, settings.seed)
+    results = {}
+    on_few_cases = {}
+    for statistic, pair in values.items():
+        variance = runs.RunVariance.from_models(statistic, (a, b), settings.seed)
+        change = pair[1] - pair[0]
+        half_width = variance.half_width(settings)
+        ends = change - half_width, change + half_width
+        estimate = bounded(change, ends, range_of_change(statistic), runs.METHOD)
+        results[statistic] = Difference(*pair, estimate, variance.p_value(change))
+        if variance.rests_on_few_cases:
+            on_few_cases[statistic] = results[statistic]
+    if on_few_cases:
+        results |= _no_bolder_than_pooled(on_few_cases, a, _run_against_run(a, b), settings)
+    for statistic, difference in results.items():
+        if difference.change.low == difference.change.high:
+            results[statistic] = untested(statistic, values[statistic])
     return results
+
+
+def _run_against_run(a: Model, b: Model) -> tuple[Model | None, Model | None]:
+    """Two models with their runs pooled, and as many rows as the one with more, case by case."""
+    of_a = a.evaluation.design.runs
+    of_b = b.evaluation.design.runs
+    assert of_a is not None
+    assert of_b is not None
+    longer = max(of_a, of_b, key=lambda each: len(each.of_row))
+    return a.as_one_sample(of_a.rows_facing(longer)), b.as_one_sample(of_b.rows_facing(longer))
+
+
+def _no_bolder_than_pooled(
+    results: Differences,
+    whole: Model,
+    pooled: tuple[Model | None, Model | None],
+    settings: Settings,
+) -> Differences:
+    """Differences over folds or runs, with each side at least as wide as for the `pooled` models.
+
+    Those are the two models on rows that are taken as one sample. `whole` is either, on all rows.
+    """
+    a, b = pooled
+    if a is None or b is None:
+        return results
+    testable = [statistic for statistic in results if _test_of_one_sample(statistic, (a, b))]
+    widened = dict(results)
+    for statistic, of_cases in among_many(testable, a, b, settings).items():
+        difference = results[statistic]
+        if math.isnan(of_cases.p_value) or math.isnan(difference.p_value):
+            continue
+        change = difference.change
+        sides = np.array([of_cases.change.low, of_cases.change.high]) - of_cases.change.value
+        below, above = np.abs(sides) * whole.scale_from(a, statistic)
+        ends = min(change.low, change.value - below), max(change.high, change.value + above)
+        estimate = bounded(change.value, ends, range_of_change(statistic), change.method)
+        towards_zero = below if change.value > 0 else above
+        p_of_cases = p_from_ends(change.value - towards_zero, change.value + towards_zero, settings)
+        p_value = max(difference.p_value, p_of_cases)
+        widened[statistic] = replace(difference, change=estimate, p_value=p_value)
+    return widened
 
 
 _TESTS: dict[Test, _TestFunction] = {
@@ -322,6 +410,7 @@ _TESTS: dict[Test, _TestFunction] = {
     Test.DELTA: _delta_test,
     Test.COSTS: _bootstrap_costs_test,
     Test.FOLDS: _corrected_t_test,
+    Test.RUNS: _runs_test,
 }
 
 

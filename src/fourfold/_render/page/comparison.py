@@ -70,20 +70,20 @@ class _Axis:
 
 
 def ranked_intervals(ranking: Ranking) -> str:
-    """The HTML of a section with a line for each model's interval, and a dot for each fold."""
+    """The HTML of a section with a line for each model's interval, and a dot for each replicate."""
     models = ranking.models
-    fold_values: dict[str, list[float]] = {name: [] for name in ranking.names}
+    dots: dict[str, list[float]] = {name: [] for name in ranking.names}
     note = f"Models in bold could be best. {ranking.about_the_choice}".rstrip()
-    if models.design.folds:
+    if replicates := models.design.replicates:
         for name, analysis in models.analyses.items():
-            fold_values[name] = analysis.model.in_each_fold(ranking.statistic).tolist()
-        note += " Small dots are folds."
+            dots[name] = analysis.model.in_each_replicate(ranking.statistic).tolist()
+        note += f" Small dots are {replicates.noun}s."
     values_to_draw = []
     for name in ranking.names:
         estimate = ranking.estimate(name)
-        values_to_draw += [estimate.value, estimate.low, estimate.high, *fold_values[name]]
+        values_to_draw += [estimate.value, estimate.low, estimate.high, *dots[name]]
     axis = _Axis.spanning(values_to_draw)
-    rows = [_ranked_row(ranking, name, fold_values[name], axis) for name in ranking.names]
+    rows = [_ranked_row(ranking, name, dots[name], axis) for name in ranking.names]
     heading = text(f"{ranking.statistic.title}, with {interval_title(models.settings)}s")
     return (
         f'<section class="card whole"><h2>{heading}</h2><ol class="ranked">{"".join(rows)}</ol>'
@@ -91,14 +91,14 @@ def ranked_intervals(ranking: Ranking) -> str:
     )
 
 
-def _ranked_row(ranking: Ranking, name: str, fold_values: Sequence[float], axis: _Axis) -> str:
+def _ranked_row(ranking: Ranking, name: str, dots: Sequence[float], axis: _Axis) -> str:
     """The HTML list item of one model: its name, a drawing of its interval, and the figures."""
     estimate = ranking.estimate(name)
     value = text(ranking.statistic.formatted(estimate.value))
     interval = text(interval_text(ranking.statistic, estimate))
     title = text(ranking.title_of(name))
     tag = "b" if name in ranking.contenders else "span"
-    shapes = "".join(_interval_shapes(estimate, fold_values, axis))
+    shapes = "".join(_interval_shapes(estimate, dots, axis))
     return (
         f'<li class="{_colour_class(ranking, name)}"><{tag}>{title}</{tag}>'
         f'<svg role="img" aria-label="{interval}.">{shapes}</svg>'
@@ -106,11 +106,9 @@ def _ranked_row(ranking: Ranking, name: str, fold_values: Sequence[float], axis:
     )
 
 
-def _interval_shapes(
-    estimate: Estimate, fold_values: Sequence[float], axis: _Axis
-) -> Iterator[str]:
-    """The SVG shapes of an estimate: a small dot for each fold, its interval, and its value."""
-    for value in fold_values:
+def _interval_shapes(estimate: Estimate, dots: Sequence[float], axis: _Axis) -> Iterator[str]:
+    """The SVG shapes of an estimate: its interval, its value, and a dot for each fold or run."""
+    for value in dots:
         if math.isfinite(value):
             yield f'<circle cx="{axis.position(value)}" cy="22" r="2.5"/>'
     if not math.isnan(estimate.low):
@@ -159,8 +157,9 @@ def _table_to_draw(ranking: Ranking, name: str) -> ScoreTable:
 
 
 def _note_on_curves(ranking: Ranking) -> str:
-    """The note under a chart, if it pools folds or leaves models out."""
-    note = "Of the folds' cases together." if ranking.models.design.folds else ""
+    """The note under a chart, if it pools folds or runs, or leaves models out."""
+    replicates = ranking.models.design.replicates
+    note = f"Of the {replicates.noun}s' cases together." if replicates else ""
     if len(ranking.leading) < len(ranking.names):
         note += f" The best {len(ranking.leading)} models."
     return note

@@ -23,14 +23,14 @@ from fourfold._render.page.still import StaticParts
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Document, Section
 from fourfold._report.sections.calibration import Calibration
-from fourfold._report.sections.cases import title_of
+from fourfold._report.sections.cases import about_runs, title_of
 from fourfold._report.sections.checks import Checks
 from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.cutoffs import Cutoffs
-from fourfold._report.sections.folds import FoldTable
 from fourfold._report.sections.matrix import Matrix
 from fourfold._report.sections.metrics import Metrics
 from fourfold._report.sections.mistakes import Mistakes
+from fourfold._report.sections.replicates import ReplicateTable
 from fourfold._report.sections.requirements import Requirements
 from fourfold._report.sections.saved_decision import Confirmation
 from fourfold._report.sections.slices import Slices
@@ -64,7 +64,7 @@ def explorer_page(analysis: Analysis, document: Document, folders: Folders) -> s
         parts = [flow(report), static.trends, divider, _APP]
     else:
         static = StaticParts.from_document(document, folders, at=_ALL_CONTROLS)
-        title = title_of(evaluation, mentions_target_prevalence=False)
+        title = title_of(evaluation, mentions_target_prevalence=False) + about_runs(evaluation)
         head = f'<div id="answer">{static.answer}</div>'
         if other_answers := folders.text(" ".join(_other_answers(document))):
             head += f'<p class="answer" data-at="{_ALL_CONTROLS}">{text(other_answers)}</p>'
@@ -80,7 +80,7 @@ def _other_answers(document: Document) -> Iterator[str]:
     """The sentences of the report's answer that the explorer's live answer does not cover."""
     for section in document.sections:
         is_refusal = isinstance(section, Requirements) and section.choice.shortage is not None
-        if is_refusal or isinstance(section, Checks | Confirmation | FoldTable | Slices):
+        if is_refusal or isinstance(section, Checks | Confirmation | ReplicateTable | Slices):
             yield from section.answer()
 
 

@@ -218,8 +218,9 @@ def _ranking_beside_curves(ranking: Ranking) -> Figure:
     left, right = top.subplots(1, 2, width_ratios=[3, 2])
     comparison.draw_ranking(left, ranking)
     comparison.draw_matrix_change(right, ranking.models.contrast(*ranking.notable_pair))
-    if kinds and ranking.models.first.design.folds:
-        below[0].suptitle("The curves and their figures are of all the folds' cases together")
+    if kinds and (replicates := ranking.models.design.replicates):
+        note = f"The curves and their figures are of all the {replicates.noun}s' cases together"
+        below[0].suptitle(note)
     for place, kind in enumerate(kinds):
         ax = below[0].add_subplot(1, len(kinds), place + 1)
         for name in ranking.leading:

@@ -21,16 +21,16 @@ _WIDEST_LEVEL_NAMES = 36
 
 
 def draw_ranking(ax: Axes, ranking: Ranking) -> None:
-    """Draw each model's interval for the ranking metric, with its value in any folds as dots.
+    """Draw each model's interval for the ranking metric, with any folds or runs as dots.
 
     The leading models have colours of their own. The names of those that could be best are bold.
     """
     color_of_leader = dict(zip(ranking.leading, colors.OF_SWEEPS, strict=False))
     model_colors = [color_of_leader.get(name, colors.GREY) for name in ranking.names]
     title = f"Models, with {interval_title(ranking.models.settings)}s"
-    if ranking.models.first.design.folds is not None:
-        title += " and folds"
-        _draw_fold_values(ax, ranking, model_colors)
+    if replicates := ranking.models.design.replicates:
+        title += f" and {replicates.noun}s"
+        _draw_replicates(ax, ranking, model_colors)
     estimates = {ranking.title_of(name): ranking.estimate(name) for name in ranking.names}
     intervals.draw(ax, ranking.statistic, estimates, title, model_colors)
     for name, tick in zip(ranking.names, ax.get_yticklabels(), strict=True):
@@ -39,13 +39,15 @@ def draw_ranking(ax: Axes, ranking: Ranking) -> None:
     ax.set_xlabel(f"{label}\n{ranking.about_the_choice}".rstrip())
 
 
-def _draw_fold_values(ax: Axes, ranking: Ranking, model_colors: Sequence[str]) -> None:
-    """Draw a dot for each model's value in each fold, staggered so that equal values show."""
+def _draw_replicates(ax: Axes, ranking: Ranking, model_colors: Sequence[str]) -> None:
+    """Draw a dot for each model's folds or runs, staggered so that equal values show."""
     for row, name in enumerate(ranking.names):
-        values = ranking.models.analyses[name].model.in_each_fold(ranking.statistic)
+        model = ranking.models.analyses[name].model
+        values = model.in_each_replicate(ranking.statistic)
+        drawing_id = f"{model.replicates.noun}s-{row}"
         heights = row + 0.25 + np.linspace(-0.07, 0.07, len(values))
         color = model_colors[row]
-        ax.scatter(values, heights, s=10, color=color, alpha=0.5, lw=0, gid=f"folds-{row}")
+        ax.scatter(values, heights, s=10, color=color, alpha=0.5, lw=0, gid=drawing_id)
 
 
 def draw_matrix_change(ax: Axes, contrast: Contrast) -> None:

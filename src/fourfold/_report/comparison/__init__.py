@@ -4,7 +4,7 @@ A comparison is one `Analysis` for each model, and a `Contrast` of each later mo
 Every section takes any number of models. Where there is only one contrast, it is shown in full.
 """
 
-from fourfold._report.comparison.breakdown import RankedFolds
+from fourfold._report.comparison.breakdown import RankedReplicates
 from fourfold._report.comparison.changed_cases import ChangedCases
 from fourfold._report.comparison.checks import checks_of_differences
 from fourfold._report.comparison.differences import PairedMetrics
@@ -29,7 +29,7 @@ def comparison_of(ranking: Ranking) -> Document:
         ModelRequirements.from_ranking(ranking),
         Leaderboard(ranking),
         PairedMetrics.from_models(models),
-        RankedFolds.from_ranking(ranking),
+        RankedReplicates.from_ranking(ranking),
         slices,
         Regressions.from_ranking(ranking, slices),
         ChangedCases(models),

@@ -1,30 +1,33 @@
-"""The ranking metric in each part of the cases, and the section on the parts that are folds."""
+"""The ranking metric in each part of the cases, and the section on the folds or the runs."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import Self
 
-from fourfold._data.replicates import Folds
+import numpy as np
+
 from fourfold._data.slicing import SliceKey
 from fourfold._kernels import Array
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
-from fourfold._report.sections.folds import (
+from fourfold._report.sections.replicates import (
     SPREAD_HEADINGS,
-    about_folds,
-    fold_key_columns,
-    one_class_folds,
+    about_replicates,
+    incomplete_runs,
+    key_columns,
+    one_class_replicates,
     spread_cells,
-    table_of_folds,
+    table_of_replicates,
 )
 from fourfold._support.blocks import Block, Heading, Table
-from fourfold._support.findings import Findings
+from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
+from fourfold._support.wording import joined
 
 
 @record()
 class ModelBreakdown:
-    """Each model's value of the ranking metric in each part of the cases: a fold or a slice."""
+    """Each model's value of the ranking metric in each part of the cases: a fold, run or slice."""
 
     ranking: Ranking
     keys: list[SliceKey]
@@ -45,54 +48,81 @@ class ModelBreakdown:
 
 
 @record()
-class RankedFolds(Section):
-    """Each model's value in each fold of a cross-validation."""
+class RankedReplicates(Section):
+    """Each model's value in each fold of a cross-validation, or in each of its runs."""
 
-    folds: Folds
+    noun: str
+    """What a part is called: "fold" or "run"."""
     breakdown: ModelBreakdown
+    """Its keys are those that any model has. A model's value is NaN in a run that it lacks."""
 
     @classmethod
     def from_ranking(cls, ranking: Ranking) -> Self | None:
-        """The values that the ranking is the mean of, if the cases have folds."""
-        folds = ranking.models.design.folds
-        if folds is None:
+        """The values that the ranking is the mean of, if the cases have folds or runs."""
+        replicates = ranking.models.design.replicates
+        if replicates is None:
             return None
-        analyses = ranking.models.analyses
-        values = {
-            name: analyses[name].model.in_each_fold(ranking.statistic) for name in ranking.names
-        }
-        return cls(folds, ModelBreakdown(ranking, folds.keys, values))
+        models = {name: analysis.model for name, analysis in ranking.models.analyses.items()}
+        keys: list[SliceKey] = []
+        for model in models.values():
+            keys += [key for key in model.replicates.keys if key not in keys]
+        values = {}
+        for name in ranking.names:
+            places = [keys.index(key) for key in models[name].replicates.keys]
+            values[name] = np.full(len(keys), np.nan)
+            values[name][places] = models[name].in_each_replicate(ranking.statistic)
+        return cls(replicates.noun, ModelBreakdown(ranking, keys, values))
 
     def findings(self) -> Findings:
-        """The folds that have only one class, which most means leave out."""
-        return one_class_folds(self.breakdown.ranking.models.cases, self.folds)
+        """Parts with only one class, runs that lack cases, and models that have a single run."""
+        analyses = self.breakdown.ranking.models.analyses
+        for name, analysis in analyses.items():
+            yield from one_class_replicates(analysis.cases)
+            yield from incomplete_runs(analysis.cases, f"{name}'s")
+        single = [name for name in analyses if len(analyses[name].model.replicates.keys) == 1]
+        if single:
+            yield Finding(
+                "single_run",
+                f"There is only one run of {joined(single)}. Against a model with several, one run "
+                "is taken to vary as much as those do. Otherwise only the cases are allowed for.",
+            )
 
     def evidence(self) -> Iterator[Block]:
-        """How each model's folds spread, and the leading models' value in each fold."""
+        """How each model's values spread, and the leading models' value in each fold or run."""
         ranking = self.breakdown.ranking
         statistic = ranking.statistic
         rows = []
         for name, values in self.breakdown.values.items():
             mean = statistic.formatted(ranking.estimate(name).value)
             rows.append([name, mean, *spread_cells(statistic, values)])
-        yield Heading(f"{statistic.title} by fold")
+        yield Heading(f"{statistic.title} by {self.noun}")
         yield Table(["", "Mean", *SPREAD_HEADINGS], rows)
-        yield from table_of_folds(self.folds, statistic, self.breakdown.of_leading_models)
+        keys = self.breakdown.keys
+        columns = self.breakdown.of_leading_models
+        own_keys = [ranking.models.analyses[name].model.replicates.keys for name in columns]
+        is_present = np.array([[key in of_model for of_model in own_keys] for key in keys])
+        yield from table_of_replicates(self.noun, keys, statistic, columns, is_present)
 
     def methods(self) -> Iterator[str]:
-        """What the tests of folds are about."""
-        first = self.breakdown.ranking.models.first
-        yield f"Values are means over the folds. {about_folds(first)}"
+        """What the tests of folds or runs are about."""
+        models = self.breakdown.ranking.models
+        text = f"Values are means over the {self.noun}s. {about_replicates(models.first)}"
+        if models.design.runs is not None:
+            text += (
+                f" Counts of cases add up the runs of {models.names[0]}, each held against one run "
+                "of the other model."
+            )
+        yield text
 
     def to_dict(self) -> JsonObject:
-        """The key `folds`, with their keys. Their values are in the ranking."""
-        return {"folds": {"keys": self.folds.keys}}
+        """The key `folds` or `runs`, with their keys. Their values are in the ranking."""
+        return {f"{self.noun}s": {"keys": self.breakdown.keys}}
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
-        """The dataframe `folds`, with a row for each fold and a column for each model."""
-        return {"folds": self._columns}
+        """The dataframe `folds` or `runs`, with a row for each and a column for each model."""
+        return {f"{self.noun}s": self._columns}
 
     def _columns(self) -> FlatTable:
-        """The columns of the dataframe `folds`."""
-        keys = fold_key_columns(self.folds)
+        """The columns of the section's dataframe."""
+        keys = key_columns(self.breakdown.keys)
         return {**keys, **self.breakdown.model_columns(taken=keys)}

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fourfold._data.cases import Cases
 from fourfold._data.predictions import Answers
 from fourfold._intervals.paired import changed_rows
 from fourfold._kernels import Array
@@ -130,7 +131,7 @@ class CaseList:
     ) -> Self:
         """The first rows of each kind of change. `still_wrong` went from one error to another."""
         a = contrast.a.evaluation.answers
-        b = contrast.b.evaluation.answers
+        b = contrast.facing_b.answers
         is_fixed, is_broken = changed_rows(a, b)
         masks = {"fixed": is_fixed, "broken": is_broken}
         if "still_wrong" in kinds:
@@ -142,7 +143,7 @@ class CaseList:
     def columns(self) -> dict[str, list[object]]:
         """Each case's later model, id, kind of change, and true, old and new class."""
         a = self.contrast.a.evaluation.answers
-        b = self.contrast.b.evaluation.answers
+        b = self.contrast.facing_b.answers
         columns: dict[str, list[object]] = {"model": [self.contrast.names[1]] * len(self.rows)}
         if a.cases.ids is not None:
             columns["id"] = list(a.cases.ids_of(self.rows))
@@ -171,7 +172,9 @@ def about_changes(contrast: Contrast) -> str:
     """A sentence on how many of the earlier model's answers the later one fixes and breaks."""
     earlier, later = contrast.names
     change = contrast.change
-    return f"Of {earlier}'s answers, {later} fixes {change.fixed:,} and breaks {change.broken:,}."
+    runs = contrast.a.evaluation.design.runs
+    answers = "answers" if runs is None else f"{change.n:,} answers in {runs.in_words}"
+    return f"Of {earlier}'s {answers}, {later} fixes {change.fixed:,} and breaks {change.broken:,}."
 
 
 def listed_ids(contrast: Contrast) -> Bullets | None:
@@ -186,11 +189,22 @@ def listed_ids(contrast: Contrast) -> Bullets | None:
 def _changed_ids(contrast: Contrast, most: int) -> dict[str, list[int | str]]:
     """The first ids that were fixed, and the first that were broken."""
     cases = contrast.a.evaluation.cases
-    is_fixed, is_broken = changed_rows(contrast.a.evaluation.answers, contrast.b.evaluation.answers)
+    is_fixed, is_broken = changed_rows(contrast.a.evaluation.answers, contrast.facing_b.answers)
     return {
-        "fixed": cases.ids_of(np.flatnonzero(is_fixed)[:most]),
-        "broken": cases.ids_of(np.flatnonzero(is_broken)[:most]),
+        "fixed": cases.ids_of(_rows_to_list(is_fixed, is_broken, cases)[:most]),
+        "broken": cases.ids_of(_rows_to_list(is_broken, is_fixed, cases)[:most]),
     }
+
+
+def _rows_to_list(is_changed: Array, is_reversed: Array, cases: Cases) -> Array:
+    """The changed rows. With runs, one row a case, by how many more runs changed than reversed."""
+    runs = cases.design.runs
+    if runs is None:
+        return np.flatnonzero(is_changed)
+    rows = np.sort(runs.row_of_each_case)
+    net_runs = np.bincount(runs.case_of_row, is_changed.astype(np.int8) - is_reversed)
+    net_runs = net_runs[runs.case_of_row[rows]]
+    return np.asarray(rows[np.argsort(-net_runs, kind="stable")[: np.count_nonzero(net_runs > 0)]])
 
 
 def _are_different(a: Answers, b: Answers) -> Array:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.labels import Label
+from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import SliceKey
 from fourfold._intervals.difference import Difference, p_from_ends, range_of_change
@@ -21,7 +22,8 @@ from fourfold._intervals.paired import (
     differences,
     mcnemar_p,
 )
-from fourfold._intervals.sample_size import cases_needed
+from fourfold._intervals.runs import cases_needed_with_runs
+from fourfold._intervals.sample_size import POWER, cases_needed
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.label_sets import Indicators, entries_equal_to
@@ -91,8 +93,18 @@ class Contrast:
         return self.a.refit is not None or self.b.refit is not None
 
     def take(self, rows: Array) -> Self:
-        """The two models on a subset of the rows, with the answers that they gave on all."""
-        return replace(self, a=self.a.take(rows), b=self.b.take(rows))
+        """The two models on the cases in some of a's rows, with the answers they gave on all."""
+        rows_of_b = self.b.evaluation.design.rows_of_same_cases(self.a.evaluation.design, rows)
+        return replace(self, a=self.a.take(rows), b=self.b.take(rows_of_b))
+
+    @cached_property
+    def facing_b(self) -> Evaluation:
+        """Model b with a row for each of a's rows. With runs, each of a's faces one of b's."""
+        runs_of_a = self.a.evaluation.design.runs
+        runs_of_b = self.b.evaluation.design.runs
+        if runs_of_a is None or runs_of_b is None:
+            return self.b.evaluation
+        return self.b.evaluation.take(runs_of_b.rows_facing(runs_of_a))
 
     def values(self, statistic: Statistic) -> tuple[float, float]:
         """A statistic's value for a, and for b."""
@@ -142,7 +154,7 @@ class Contrast:
 
         It lies between the least and the greatest difference within one slice. As in an
         intersection-union test (Berger, 1982), that needs no correction for their number. It also
-        lies within what the intervals of the two worst slices allow, which pool any folds.
+        lies within what the intervals of the two worst slices allow, unless those pool replicates.
         """
         worst_of_a = Worst.find(metric, self.a.evaluation)
         worst_of_b = Worst.find(metric, self.b.evaluation)
@@ -151,7 +163,7 @@ class Contrast:
         ]
         low = min((change.low for change in changes), default=math.nan)
         high = max((change.high for change in changes), default=math.nan)
-        if self.a.evaluation.design.folds is None:
+        if self.a.evaluation.design.replicates is None:
             before = worst_of_a.estimate(self.settings)
             after = worst_of_b.estimate(self.settings)
             low = float(np.fmax(low, after.low - before.high))
@@ -169,13 +181,17 @@ class Contrast:
 
     def cases_needed(self, statistic: Statistic, change: Estimate, bound: float) -> int | None:
         """About how many cases would put a difference clearly on its side of a bound."""
+        if self.a.evaluation.design.runs is not None:
+            return cases_needed_with_runs(
+                statistic, self.a, self.b, change, bound, self.settings, power=POWER
+            )
         return cases_needed(statistic, self.a, self.b, change, bound, self.settings)
 
     @cached_property
     def change(self) -> Change:
         """How many of all the cases were fixed, and how many were broken."""
         weights = self.a.evaluation.design.weights
-        is_fixed, is_broken = changed_rows(self.a.evaluation.answers, self.b.evaluation.answers)
+        is_fixed, is_broken = changed_rows(self.a.evaluation.answers, self.facing_b.answers)
         fixed = int(weights.counts[is_fixed].sum())
         broken = int(weights.counts[is_broken].sum())
         return Change(weights.total_cases, fixed, broken)
@@ -187,7 +203,7 @@ class Contrast:
         b = self.b.evaluation
         indexes_in_b = b.classes.indexes_of(a.classes.labels)
         count_changes = _changes_by_label if a.classes.is_multilabel else _changes_by_class
-        cases, fixed, broken = count_changes(a.answers, b.answers, indexes_in_b)
+        cases, fixed, broken = count_changes(a.answers, self.facing_b.answers, indexes_in_b)
         recalls_of_a = _RECALL.values(a.confusion.counts.by_class)
         recalls_of_b = np.append(_RECALL.values(b.confusion.counts.by_class), np.nan)[indexes_in_b]
         order = np.lexsort((-(fixed + broken), -np.abs(fixed - broken)))

@@ -20,7 +20,7 @@ from fourfold._report.estimates import (
     signed,
 )
 from fourfold._report.phrases import best_threshold
-from fourfold._report.sections.folds import folds_in_words, folds_json
+from fourfold._report.sections.replicates import replicates_json
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject, without_nones
@@ -42,12 +42,20 @@ class Leaderboard(Section):
         """Whether there are more than two models, so that no table of differences has them all."""
         return len(self.ranking.pairs) > 1
 
+    @property
+    def _needs_more_runs(self) -> bool:
+        """Whether the two best differ, but by too little for more cases alone to show it."""
+        ranking = self.ranking
+        if ranking.models.design.runs is None or len(ranking.contenders) < 2:
+            return False
+        return ranking.cases_needed is None and ranking.rank(ranking.contenders[1]) > 1
+
     def answer(self) -> Iterator[str]:
         """Which model is best or could be, what would settle that, and which is cheapest."""
         ranking = self.ranking
         title = in_sentence(ranking.statistic.title)
-        if folds := ranking.models.design.folds:
-            title = f"mean {title} over {folds_in_words(folds)}"
+        if ranking.models.design.replicates:
+            title = f"mean {title} over {ranking.models.replicates_in_words}"
         eligible = [name for name in ranking.names if name not in ranking.ruled_out]
         if len(eligible) == 1:
             yield f"That leaves {eligible[0]}, whose {title} is {self._value_text(eligible[0])}."
@@ -67,6 +75,8 @@ class Leaderboard(Section):
                 f"About {ranking.cases_needed:,} cases would tell {who} apart {POWER:.0%} of the "
                 "time, if the true difference is as seen here."
             )
+        elif self._needs_more_runs:
+            yield "The runs vary too much for more cases alone to settle it: add runs."
         if undefined:
             yield f"It is undefined for {joined(undefined)}."
         yield from self._about_costs(eligible)
@@ -208,10 +218,10 @@ class Leaderboard(Section):
     def methods(self) -> Iterator[str]:
         """How the pairs were corrected for their number, and how the thresholds were chosen."""
         models = self.ranking.models
-        has_folds = models.design.folds is not None
+        has_replicates = models.design.replicates is not None
         if self._has_several_pairs:
             correction = "their largest t-statistic"
-            if has_folds:
+            if has_replicates:
                 correction = "Holm's method, and their intervals by Bonferroni's, which is stricter"
             yield (
                 "A model could be best unless another beats it beyond noise. The "
@@ -219,7 +229,7 @@ class Leaderboard(Section):
             )
         for analysis in models.analyses.values():
             if analysis.choice and analysis.threshold and analysis.threshold.source == "chosen":
-                again = "" if has_folds else ", which tests choose again in resamples"
+                again = "" if has_replicates else ", which tests choose again in resamples"
                 yield f"Each model stands at its own {best_threshold(analysis.choice.goal)}{again}."
                 break
 
@@ -228,16 +238,12 @@ class Leaderboard(Section):
         ranking = self.ranking
         models = []
         for name in ranking.names:
-            folds = None
-            if ranking.models.design.folds:
-                folds = folds_json(ranking.statistic, ranking.models.analyses[name].model)
             details = without_nones(
                 threshold=ranking.models.threshold_of(name),
                 label_thresholds=ranking.models.label_thresholds_of(name),
                 metrics=estimates_json(ranking.estimates[name]),
-                folds=folds,
             )
-            models.append(self._model_record(name) | details)
+            models.append(self._model_record(name) | details | self._replicates_json(name))
         pairs = self._pair_records()
         for pair in pairs:
             if ranking.cases_needed and {pair["a"], pair["b"]} == set(ranking.contenders[:2]):
@@ -281,6 +287,17 @@ class Leaderboard(Section):
             "rank": self.ranking.rank(name),
             "could_be_best": self.ranking.could_be_best(name),
         }
+
+    def _replicates_json(self, name: str) -> JsonObject:
+        """A model's key `folds` or `runs`, if it has either. Its runs are its own, so have keys."""
+        model = self.ranking.models.analyses[name].model
+        design = model.evaluation.design
+        if design.replicates is None:
+            return {}
+        values = replicates_json(self.ranking.statistic, model)
+        if design.runs is None:
+            return {"folds": values}
+        return {"runs": {"keys": design.runs.keys} | values}
 
     def _pair_records(self) -> list[JsonObject]:
         """The test of each pair of models, as JSON and the dataframe both have it."""

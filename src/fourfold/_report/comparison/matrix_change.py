@@ -75,9 +75,9 @@ class MatrixChange:
 def _change_by_cell(contrast: Contrast) -> dict[_Cell, float]:
     """The later model's amount less the earlier one's, in each cell that either has filled."""
     changes: dict[_Cell, float] = defaultdict(float)
-    for sign, model in ((-1, contrast.a), (1, contrast.b)):
-        counts = model.evaluation.confusion.counts
-        labels = model.evaluation.classes.labels
+    for sign, model in ((-1, contrast.a.evaluation), (1, contrast.facing_b)):
+        counts = model.confusion.counts
+        labels = model.classes.labels
         answers = (*labels, None)
         for true, pred, size in zip(counts.true, counts.pred, counts.amounts.tolist(), strict=True):
             changes[labels[true], answers[pred]] += sign * size

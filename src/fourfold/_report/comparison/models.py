@@ -11,13 +11,15 @@ from fourfold._data.predictions import Predictions
 from fourfold._decisions.choice import InfeasibleError
 from fourfold._decisions.thresholds import ask_for_threshold, refuse_checks_at_fitted_default
 from fourfold._intervals.estimate import Estimates, Settings
-from fourfold._intervals.folds import mean_of_folds
+from fourfold._intervals.model import Model
+from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Thresholds
 from fourfold._report.analysis import Analysis
 from fourfold._report.comparison.contrast import SIDES, Contrast
 from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked, unused_confidence
 from fourfold._report.document import Section
+from fourfold._report.sections.replicates import replicate_means
 from fourfold._report.slices.breakdown import AT_OWN_PREVALENCE
 from fourfold._rules.costs import CostMatrix
 from fourfold._support.blocks import Block, Paragraph
@@ -81,6 +83,15 @@ class Models(Section):
     def design(self) -> SamplingDesign:
         """How the cases were drawn."""
         return self.first.design
+
+    @property
+    def replicates_in_words(self) -> str:
+        """How many folds or runs the models have, as in "5 folds" or "3 to 5 runs"."""
+        replicates = [analysis.model.replicates for analysis in self.analyses.values()]
+        fewest, *_, most = sorted(replicates, key=lambda of_model: len(of_model.keys))
+        if len(fewest.keys) == len(most.keys):
+            return most.in_words
+        return f"{len(fewest.keys):,} to {most.in_words}"
 
     @property
     def options(self) -> Options:
@@ -159,17 +170,20 @@ class Models(Section):
         return [statistic for statistic in first if all(statistic in other for other in others)]
 
     def estimates(self, name: str) -> Estimates:
-        """One model's `statistics` with their intervals; with folds, their means over the folds."""
+        """One model's `statistics` with their intervals: the means over any folds or runs."""
         analysis = self.analyses[name]
-        if self.design.folds is None:
+        if self.design.replicates is None:
             return analysis.estimates(self.statistics)
-        estimates: Estimates = {}
-        for statistic in self.statistics:
-            if isinstance(statistic.metric, WorstSlice):  # a slice pools its folds, as in a report
-                estimates |= analysis.estimates([statistic])
-            else:
-                estimates[statistic] = mean_of_folds(statistic, analysis.model, self.settings)
-        return estimates
+        averaged = [each for each in self.statistics if not isinstance(each.metric, WorstSlice)]
+        estimates = replicate_means(averaged, analysis, self.settings)
+        # A slice pools its folds or runs, as in a report.
+        estimates |= analysis.estimates(each for each in self.statistics if each not in averaged)
+        return {statistic: estimates[statistic] for statistic in self.statistics}
+
+    def part_of(self, name: str, rows: Array) -> Model:
+        """One model on the cases that the first model has in some of its rows."""
+        analysis = self.analyses[name]
+        return analysis.model.take(analysis.design.rows_of_same_cases(self.design, rows))
 
     @property
     def notes(self) -> list[Finding]:
@@ -308,7 +322,7 @@ class Models(Section):
             if analysis.threshold and analysis.threshold.source == "data"
         ]
         if fitted:
-            allowance = "" if self.design.folds else " The overall tests allow for that."
+            allowance = "" if self.design.replicates else " The overall tests allow for that."
             yield Finding(
                 "threshold_from_data",
                 f"A threshold was chosen from the data for {joined(fitted)}.{allowance} To set it "
@@ -335,7 +349,8 @@ class Models(Section):
                 )
         if dropped := self.first.predictions.provenance.missing.dropped:
             rows = plural(dropped, "row")
-            yield Finding("rows_dropped", f"Left out of every model for a missing value: {rows}.")
+            whose = "" if self.design.runs else " of every model"
+            yield Finding("rows_dropped", f"Left out{whose} for a missing value: {rows}.")
 
 
 def _meets_requirements(analysis: Analysis) -> bool:

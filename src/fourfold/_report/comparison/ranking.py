@@ -272,7 +272,7 @@ def _test_pairs(models: Models, statistic: Statistic) -> dict[tuple[str, str], P
 def _baseline_value(baseline: Model, statistic: Statistic) -> float:
     """The baseline's value of a statistic, or NaN where its constant answer leaves it undefined.
 
-    A fold would count an undefined value as the worst, but the baseline is not ranked.
+    A fold or a run would count an undefined value as the worst, but the baseline is not ranked.
     """
     if baseline.evaluation.has_other_actions and statistic != COST:
         return math.nan

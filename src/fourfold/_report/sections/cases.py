@@ -29,12 +29,15 @@ class SampleSize(Section):
         """Too few groups or cases, and values of a matrix that each counted as a case."""
         yield from too_few_groups(self.evaluation)
         yield from read_as_mask(self.evaluation)
-        yield from too_few_cases(self.evaluation)
+        yield from too_few_cases(_with_each_case_once(self.evaluation))
 
     def methods(self) -> Iterator[str]:
         """How the cases differ from equal, independent ones."""
-        weights = self.evaluation.confusion.weights
-        groups = self.evaluation.design.group_count
+        distinct = _with_each_case_once(self.evaluation)
+        weights = distinct.confusion.weights
+        groups = distinct.design.group_count
+        if self.evaluation.design.runs and groups == weights.total_cases:
+            groups = None  # a case's rows in its runs, which the section on runs explains
         if weights.weighted:
             yield (
                 f"Weighted: the weights add up to {amount(weights.total)}, and are as "
@@ -160,7 +163,7 @@ class CaseSummary(Section):
 def title_of(evaluation: Evaluation, *, mentions_target_prevalence: bool = True) -> str:
     """The heading that gives the number of cases, and their classes or share of positives."""
     classes = evaluation.classes
-    weights = evaluation.confusion.weights
+    weights = _with_each_case_once(evaluation).confusion.weights
     cases = plural(weights.total_cases, "case")
     if classes.is_multilabel:
         return f"{cases} with {plural(len(classes.labels), 'label')}"
@@ -175,3 +178,15 @@ def title_of(evaluation: Evaluation, *, mentions_target_prevalence: bool = True)
     if mentions_target_prevalence and evaluation.design.prevalence is not None:
         share += f", restated as {stated_percent(evaluation.design.prevalence)}"
     return f"{title} ({share})"
+
+
+def about_runs(evaluation: Evaluation) -> str:
+    """The end of a report's heading if the cases have runs, or else empty text."""
+    runs = evaluation.design.runs
+    return "" if runs is None else f", in {runs.in_words} that the counts add up"
+
+
+def _with_each_case_once(evaluation: Evaluation) -> Evaluation:
+    """The evaluation with one row for each case, if it has a row for each run."""
+    runs = evaluation.design.runs
+    return evaluation if runs is None else evaluation.take(runs.row_of_each_case)
