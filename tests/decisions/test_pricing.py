@@ -11,7 +11,6 @@ import fourfold as ff
 from fourfold._api.evaluate import analysis_of
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.expected_saving import OtherRanking
-from fourfold._decisions.pricing import deciding_cases
 from fourfold._intervals.estimate import Settings
 from fourfold._metrics.count_arrays import CountArrays
 
@@ -28,11 +27,6 @@ def drawn_together(pricing):
     """For each row, the first that agrees with it in every key."""
     keys = list(zip(*pricing.pooling_keys, strict=True))
     return [keys.index(key) for key in keys]
-
-
-def effective_number(amounts):
-    """Kish's effective size, with each case's part of the variance as its weight."""
-    return sum(x**2 for x in amounts) ** 2 / sum(x**4 for x in amounts)
 
 
 class TestTwoCosts:
@@ -72,18 +66,9 @@ class TestTwoCosts:
         assert drawn_together(self.pricing(cost_fn=[5, 5, 6, 5, 5])) == [0, 1, 1, 3, 4]
         assert drawn_together(self.pricing(cost_fn=[5, 5, 10, 5, 5])) == [0, 1, 2, 3, 4]
 
-    @pytest.mark.parametrize("unit", [1e-150, 1, 1e150])
-    def test_a_few_costly_errors_decide_the_spread_at_any_scale(self, unit):
-        effective_cases = self.pricing(cost_fp=2 * unit, cost_fn=7 * unit).deciding_cases
-        assert effective_cases == close_to(effective_number([7, 7, 7, 2, 2, 2]))
-
-    def test_without_errors_no_case_decides_it(self):
-        weights = self.pricing(cost_fp=1).evaluation.design.weights
-        assert deciding_cases(np.zeros(5), weights) == 0
-
-    def test_the_interval_is_that_of_a_binomial_number_of_errors(self):
+    def test_the_bootstrap_is_that_of_a_binomial_number_of_errors(self):
         pricing = analysed([1, 1], y_pred=[0, 1], count=[3, 7], cost_fn=5).pricing
-        estimate = pricing.estimate(Settings(level=0.8, resamples=4000))
+        estimate = pricing.estimate(Settings(method="bootstrap", level=0.8, resamples=4000))
         assert (estimate.value, estimate.method) == (15, "bootstrap")
         assert [estimate.low, estimate.high] == close_to(
             list(5 * stats.binom.ppf([0.1, 0.9], 10, 0.3))
@@ -91,7 +76,8 @@ class TestTwoCosts:
 
     def test_resamples_that_never_vary_rule_out_no_cost(self):
         pricing = analysed([1, 0], y_pred=[1, 0], cost_fn=5).pricing
-        assert pricing.estimate(Settings(resamples=9)) == ff.Estimate(0, 0, math.inf, "none")
+        estimate = pricing.estimate(Settings(method="bootstrap", resamples=9))
+        assert estimate == ff.Estimate(0, 0, 10, "poisson")
 
     def test_the_interval_may_be_left_out(self):
         estimate = self.pricing(cost_fp=2, cost_fn=7).estimate(Settings(method="none"))
@@ -142,13 +128,6 @@ class TestAMatrix:
         pricing = analysed(list("aabac"), **options).pricing
         assert drawn_together(pricing) == [0, 1, 2, 0, 4]
 
-    def test_the_cases_that_decide_the_spread_are_those_far_from_the_usual_cost(self):
-        # The rows cost 1, 5, 0, 31 and 1 a case.
-        dearer = {true: {a: c + 1 for a, c in row.items()} for true, row in self.COSTS.items()}
-        options = {"y_pred": list("abbac"), "count": self.COUNTS, "cost_matrix": dearer}
-        effective_cases = analysed(self.TRUTH, **options).pricing.deciding_cases
-        assert effective_cases == close_to(effective_number([4, 1, 1, 30]))
-
     @staticmethod
     def of_misses(misses, hits, miss, hit=0, alarm=0):
         """The pricing of so many misses and hits, at these costs."""
@@ -164,16 +143,15 @@ class TestAMatrix:
         costs = {0: {0: 0, 1: 8}, 1: {0: 2, 1: 0}}
         assert analysed([1, 0], cost_matrix=costs, **options).pricing.value == 3
 
-    def test_the_interval_is_fay_and_feuers_within_the_costs_that_these_cases_can_have(self):
-        # No case is negative, so the price of a false alarm plays no part.
-        estimate = self.of_misses(300, 700, miss=7, hit=2, alarm=1000).estimate(Settings())
-        variance = 300 * 0.7
-        low = stats.gamma.ppf(0.025, 300**2 / variance, scale=variance / 300)
-        high = stats.gamma.ppf(0.975, 300.5**2 / (variance + 0.5), scale=(variance + 0.5) / 300.5)
-        assert (estimate.value, estimate.method) == (3500, "gamma")
-        assert [estimate.low, estimate.high] == pytest.approx(
-            [2000 + 5 * low, 2000 + 5 * high], abs=0.8
-        )
+    def test_many_errors_have_wilsons_interval_of_their_share(self):
+        estimate = self.of_misses(300, 700, miss=7, hit=2).estimate(Settings())
+        shares = stats.binomtest(300, 1000).proportion_ci(method="wilson")
+        assert (estimate.value, estimate.method) == (3500, "poisson")
+        assert [estimate.low, estimate.high] == pytest.approx(2000 + 5000 * np.array(shares), abs=2)
+
+    def test_a_class_that_these_cases_lack_may_yet_occur(self):
+        estimate = self.of_misses(0, 1000, miss=7, alarm=500).estimate(Settings())
+        assert estimate.high == pytest.approx(-np.log(0.05) * 500)
 
     def test_an_action_that_is_never_taken_does_not_widen_it(self):
         def interval(price_of_referral):
@@ -192,10 +170,6 @@ class TestAMatrix:
             [5, *(4 * misses - (10 - misses))]
         )
         assert estimate.method == "bootstrap"
-
-    def test_a_bootstrap_that_never_varies_gives_way_to_the_gamma(self):
-        settings = Settings(method="bootstrap", resamples=9)
-        assert self.of_misses(3, 7, miss=2, hit=2).estimate(settings).method == "gamma"
 
     def test_the_interval_may_be_left_out(self):
         estimate = self.of_predictions().estimate(Settings(method="none"))

@@ -66,7 +66,7 @@ def test_equal_and_independent_models_are_judged_by_tukeys_range(count):
 
 
 def test_the_range_is_studentized_when_few_errors_tell_the_spread():
-    pair = pairs_of("cost", models_of(*apart([6] * 3), cost_fp=1), resamples=MANY)[0, 1]
+    pair = pairs_of("error_rate", models_of(*apart([6] * 3)), resamples=MANY)[0, 1]
     # Tables give 4.60 as the 95th percentile of the range of 3 means at 5 degrees of freedom.
     assert critical(pair) == pytest.approx(4.60 / sqrt(2), rel=0.03)
 
@@ -183,18 +183,18 @@ def test_resampled_counts_take_their_freedom_from_the_errors_or_the_groups(wrong
     assert_t_test(pair, (wrong[1] - wrong[0]) / 200, error(pair), joint_freedom(40, deciding))
 
 
-@pytest.mark.parametrize(
-    ("wrong", "groups", "deciding"),
-    [((12, 9, 15), None, 9), ((1, 2, 3), None, 5), ((12, 9, 15), 7, 7)],
-)
-def test_costs_take_their_freedom_from_the_fewest_errors_or_the_groups(wrong, groups, deciding):
-    truth, answers = apart(wrong)
-    group = np.arange(200) % (groups or 200)
-    models = models_of(truth, answers, cost_fp=1, group=groups and group)
-    pair = pairs_of("cost", models, resamples=4000)[0, 1]
-    gains = np.bincount(group, 1.0 * (answers[1] != truth) - (answers[0] != truth))
+def test_costs_vary_as_the_cases_that_the_models_differ_on():
+    truth, answers = apart((30, 27, 33))
+    pair = pairs_of("cost", models_of(truth, answers, cost_fp=1), resamples=4000)[0, 1]
+    gains = 1.0 * (answers[1] != truth) - (answers[0] != truth)
     assert error(pair) == pytest.approx(gains.std() * sqrt(len(gains)), rel=0.05)
-    assert_t_test(pair, gains.sum(), error(pair), deciding - 1)
+
+
+@pytest.mark.parametrize(("miss", "is_clear"), [(2, True), (100, False)])
+def test_fewer_false_alarms_win_no_pair_if_an_unseen_miss_would_cost_more(miss, is_clear):
+    answers = [np.arange(200) < 20 + alarms for alarms in (60, 10, 30)]
+    models = models_of(np.arange(200) < 20, answers, cost_fn=miss)
+    assert pairs_of("cost", models)[0, 1].is_clear == is_clear
 
 
 def test_an_interval_stays_within_what_the_metric_can_change_by():

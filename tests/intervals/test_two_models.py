@@ -48,7 +48,7 @@ METHODS = [
     ("accuracy", OF_ANSWERS | {"prevalence": 0.1}, "paired-bootstrap"),
     ("accuracy", OF_SCORES | {"cost_fn": 3}, "paired-bootstrap"),
     ("f1", OF_ANSWERS, "paired-bootstrap"),
-    ("cost", OF_ANSWERS | {"cost_fn": 3}, "paired-bootstrap"),
+    ("cost", OF_ANSWERS | {"cost_fn": 3}, "paired-poisson"),
     ("cost", OF_SCORES | {"cost_fn": 3}, "paired-bootstrap"),
     ("cost", OF_SCORES | {"y_score": SAME_FLAGS, "cost_fn": 9}, "paired-bootstrap"),
     ("roc_auc", OF_SCORES, "delong"),
@@ -113,9 +113,13 @@ def test_the_sign_of_a_zero_score_changes_no_resample(seed):
     assert plain == signed
 
 
-@pytest.mark.parametrize("name", ["f1", "cost"])
 @pytest.mark.parametrize(
-    ("threshold", "method"), [(0.5, "paired-bootstrap"), (None, "paired-bootstrap-normal")]
+    ("name", "threshold", "method"),
+    [
+        ("f1", 0.5, "paired-bootstrap"),
+        ("f1", None, "paired-bootstrap-normal"),
+        ("cost", None, "paired-bootstrap-normal"),
+    ],
 )
 def test_choosing_thresholds_again_is_too_dear_for_the_resamples_of_a_strict_level(
     name, threshold, method
@@ -128,7 +132,7 @@ def test_choosing_thresholds_again_is_too_dear_for_the_resamples_of_a_strict_lev
 def test_a_p_value_that_no_resample_speaks_against_is_a_bound(name):
     scores = [0.2, 0.8], [0.8, 0.2]
     models = models_of([1, 0], y_score=scores, count=[50, 50], threshold=0.5, cost_fn=3)
-    found = difference(name, models, resamples=99)
+    found = difference(name, models, method="bootstrap", resamples=99)
     assert (found.p_value, found.is_p_bound) == (2 / 100, True)
 
 
@@ -308,20 +312,28 @@ def test_an_unseen_case_changes_a_share_by_one_at_the_most():
 def test_a_difference_in_cost_has_the_percentiles_of_resampled_rows():
     gains = np.where(TRUTH, 1.3, 0.7) * np.diff(np.not_equal(ANSWERS, TRUTH) * 1, axis=0)[0]
     models = models_of(**OF_ANSWERS, cost_fn=1.3, cost_fp=0.7)
-    found, expected = difference("cost", models, resamples=MANY), times_drawn([1] * 14) @ gains
+    found = difference("cost", models, method="bootstrap", resamples=MANY)
+    expected = times_drawn([1] * 14) @ gains
     for end, tail in zip(ends(found.change), (0.025, 0.975), strict=True):
         lowest, highest = np.quantile(expected, [tail - 0.01, tail + 0.01])
         assert lowest - 1e-9 <= end <= highest + 1e-9
     assert found.p_value == pytest.approx(2 * np.mean(expected > -1e-9), abs=0.03)
 
 
-@pytest.mark.parametrize(
-    ("answers", "mean_price"),
-    [("110100 10000000", (3 * 0.05 + 0.01) / 4), ("111110 00000000", 0.05)],
-)
-def test_an_unseen_case_may_change_the_cost_by_the_mean_price_of_an_error(answers, mean_price):
-    models = models_of(TRUTH, [digits(answers)] * 2, cost_fp=0.01, cost_fn=0.05)
-    assert ends(difference("cost", models).change) == around(0, 14 * unseen(14) * mean_price)
+@pytest.mark.parametrize("method", [None, "bootstrap"])
+def test_three_unseen_cases_may_change_the_cost_by_the_highest_price(method):
+    models = models_of(TRUTH, [digits("110100 10000000")] * 2, cost_fp=0.01, cost_fn=0.05)
+    found = difference("cost", models, method=method)
+    assert ends(found.change) == around(0, -np.log(0.05) * 0.05)
+
+
+def test_fitted_thresholds_that_miss_nothing_leave_room_for_a_costly_miss():
+    truth = np.arange(200) < 20
+    scores = [np.where(np.arange(200) < 20 + alarms, 0.9, 0.1) for alarms in (60, 10)]
+    found = difference("cost", models_of(truth, y_score=scores, cost_fn=100))
+    assert found.change.value == -50
+    assert found.change.high > 200
+    assert found.p_value > 0.05
 
 
 def test_among_many_tests_a_counted_p_value_gives_way_to_that_of_the_interval():

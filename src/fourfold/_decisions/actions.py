@@ -11,11 +11,9 @@ import numpy as np
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ClassScores, Predictions
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._decisions.pricing import deciding_cases
-from fourfold._intervals.estimate import Estimate, Settings, without_interval
-from fourfold._intervals.model import Model
-from fourfold._intervals.paired_bootstrap import resample_costs
-from fourfold._intervals.totals import of_total
+from fourfold._decisions.pricing import estimate_cost
+from fourfold._intervals.estimate import Estimate, Settings
+from fourfold._intervals.totals import PricedCases
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.count_arrays import CountArrays
@@ -80,11 +78,22 @@ class MatrixPricing:
         return [self._cell_of_row]
 
     @property
-    def deciding_cases(self) -> float:
-        """The effective number of cases behind the variance of the total cost."""
-        weights = self.evaluation.design.weights
-        costs = self._cost_per_case
-        return deciding_cases(np.abs(costs - np.median(costs)) * weights.amounts, weights)
+    def paid(self) -> Array:
+        """What each row's cases cost."""
+        return np.asarray(self._cost_per_case * self.evaluation.design.weights.amounts)
+
+    @property
+    def priced_cases(self) -> PricedCases:
+        """The cases with their actions. One such as "refer" is left out if no case got it."""
+        is_possible = self.amounts.sum(0) > 0
+        is_possible[: len(self.matrix.classes)] = True
+        return PricedCases(
+            self.evaluation.cases,
+            classes=self.matrix.classes,
+            true=self.evaluation.answers.cases.true,
+            actions=(np.cumsum(is_possible) - 1)[self.actions],
+            prices=self.matrix.costs[:, is_possible],
+        )
 
     def for_subset(self, part: Evaluation) -> Self:
         """The same cost matrix, applied to the evaluation of a slice or a fold."""
@@ -99,24 +108,13 @@ class MatrixPricing:
 
     def resampled(self, units: ResamplingUnits) -> Callable[[Array], Array]:
         """A function that gives each resample's total cost, from how often each unit is drawn."""
-        row_totals = self._cost_per_case * self.evaluation.design.weights.amounts
+        row_totals = self.paid
         total = units.table(np.zeros(len(row_totals), np.intp), row_totals, 1)
         return lambda draw_counts: total(draw_counts)[0]
 
     def estimate(self, settings: Settings) -> Estimate:
         """The total cost with its confidence interval."""
-        if settings.method == "none":
-            return without_interval(self.value)
-        if settings.method == "bootstrap":
-            bootstrap, (draws,) = resample_costs([Model(self.evaluation, None, self)], settings)
-            estimate = bootstrap.estimate(self.value, draws, (-math.inf, math.inf))
-            if estimate is not None:
-                return estimate
-        possible_costs = self.matrix.costs[np.ix_(self.amounts.any(1), self.amounts.any(0))]
-        cost_range = float(possible_costs.min()), float(possible_costs.max())
-        return of_total(
-            self.value, self._cost_per_case, self.evaluation.cases, cost_range, settings
-        )
+        return estimate_cost(self, self.evaluation, settings)
 
     @property
     def _cell_of_row(self) -> Array:
@@ -131,7 +129,7 @@ class MatrixPricing:
 
 
 def _exact_total(amounts: Array, costs: Array) -> float:
-    """The sum of amounts draw_counts costs, in exact decimals, so that three at 0.1 make 0.3."""
+    """The sum of amounts times costs, in exact decimals, so that three at 0.1 make 0.3."""
     prices, price_codes = np.unique(costs[amounts > 0], return_inverse=True)
     sums = sum_by(price_codes, amounts[amounts > 0], len(prices))
     pairs = zip(prices.tolist(), sums.tolist(), strict=True)

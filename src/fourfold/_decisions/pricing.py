@@ -1,22 +1,23 @@
 """The total cost of a binary evaluation's errors, on its cases and on resamples of them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.quantities import Cost, OperatingPoints
-from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
+from fourfold._intervals.estimate import Estimate, Settings, without_interval
 from fourfold._intervals.model import Model
+from fourfold._intervals.model import Pricing as AnyPricing
 from fourfold._intervals.paired_bootstrap import resample_costs
+from fourfold._intervals.totals import PricedCases, estimate_total
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
-from fourfold._metrics.statistic import COST
 from fourfold._support.records import record
 
 
@@ -49,9 +50,22 @@ class Pricing:
         return np.asarray(prices * amounts)
 
     @property
-    def deciding_cases(self) -> float:
-        """The effective number of errors behind the variance of the total cost."""
-        return deciding_cases(self.paid, self.evaluation.design.weights)
+    def priced_cases(self) -> PricedCases:
+        """The cases with their answers, and the two prices as a cost matrix."""
+        answers = self.evaluation.answers
+        cases = self.evaluation.cases
+        row_costs = [cases.costs.false_alarm, cases.costs.miss]
+        if cases.costs.are_summed:
+            amounts = cases.design.weights.amounts
+            row_costs = [None if costs is None else costs / amounts for costs in row_costs]
+        return PricedCases(
+            cases,
+            classes=(False, True),
+            true=cases.is_positive.view(np.uint8),
+            actions=answers.is_flagged.view(np.uint8),
+            prices=np.array([[0, self.cost.fp], [self.cost.fn, 0]], np.float64),
+            row_costs=tuple(row_costs),
+        )
 
     def for_subset(self, part: Evaluation) -> Self:
         """The same prices, applied to the evaluation of a slice or a fold."""
@@ -79,35 +93,27 @@ class Pricing:
         return total_cost
 
     def estimate(self, settings: Settings) -> Estimate:
-        """The total cost with its bootstrap interval, with the threshold held fixed."""
-        if settings.method == "none":
-            return without_interval(self.value)
-        bootstrap, (draws,) = resample_costs([Model(self.evaluation, None, self)], settings)
-        cost_range = COST.metric.range
-        estimate = bootstrap.estimate(self.value, draws, cost_range)
-        if estimate is None:
-            return bounded(self.value, cost_range, cost_range, "none")
-        return estimate
+        """The total cost with its confidence interval, with the threshold held fixed."""
+        return estimate_cost(self, self.evaluation, settings)
+
+
+def estimate_cost(pricing: AnyPricing, evaluation: Evaluation, settings: Settings) -> Estimate:
+    """The total cost of an evaluation with its interval, which is the bootstrap's on request."""
+    if settings.method == "none":
+        return without_interval(pricing.value)
+    if settings.method == "bootstrap":
+        bootstrap, (draws,) = resample_costs([Model(evaluation, None, pricing)], settings)
+        lowest = min(pricing.priced_cases.prices.min(), 0) * evaluation.design.weights.total
+        estimate = bootstrap.estimate(pricing.value, draws, (lowest, math.inf))
+        if estimate is not None:
+            return estimate
+    return estimate_total(pricing.value, pricing.priced_cases, settings)
 
 
 def _named_cells(sums: Array) -> CountArrays:
     """Four rows of sums, in the order of the codes of `binary_cells`, as named counts."""
     tn, fp, fn, tp = sums
     return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
-
-
-def deciding_cases(row_totals: Array, weights: Weights) -> float:
-    """The effective number of cases behind a total's variance, given what each row adds to it.
-
-    It is the effective sample size of Kish (1965, Survey Sampling), with each case's squared
-    contribution as its weight.
-    """
-    case_counts = weights.counts
-    contributions = row_totals / case_counts
-    if not contributions.any():
-        return 0
-    squares = np.square(contributions / (contributions.max() or 1))
-    return float((case_counts @ squares) ** 2 / (case_counts @ np.square(squares)))
 
 
 def cost_scales(cases: Cases) -> list[Array]:

@@ -22,11 +22,12 @@ from fourfold._intervals.paired import (
     placement_values,
     simpler_problem,
     suitable_test,
+    with_unseen_costs,
 )
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.spread import Spread
 from fourfold._kernels import Array
-from fourfold._metrics.statistic import Statistic
+from fourfold._metrics.statistic import COST, Statistic
 
 _DRAWS = 20_000
 _FEWEST_ERRORS = 5
@@ -114,6 +115,9 @@ def _by_max_t(
         ends = change - half_width, change + half_width
         estimate = bounded(change, ends, range_of_change(statistic), "max-t")
         difference = Difference(values[a], values[b], estimate, p_value)
+        if statistic == COST:  # every pair lacks the same cases, so this needs no correction
+            difference = with_unseen_costs(difference, models[a], models[b], settings)
+            adjusted = max(adjusted, difference.p_value)
         is_clear = replace(difference, p_value=adjusted).is_clear(settings)
         pairs[a, b] = Pair(difference, adjusted, is_clear, level)
     return pairs
@@ -167,9 +171,8 @@ def _covariance(
             return _covariance_of_draws(draws), _degrees_of_freedom(bootstrap.count, rarer_class)
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
-            errors = min(model.pricing.deciding_cases for model in models if model.pricing)
-            deciding = max(min(bootstrap.units.group_count or math.inf, errors), _FEWEST_ERRORS)
-            return _covariance_of_draws(draws), deciding - 1
+            groups = bootstrap.units.group_count or math.inf
+            return _covariance_of_draws(draws), _degrees_of_freedom(bootstrap.count, groups)
         case _:
             bootstrap, draws_by_statistic = resample_counts([statistic], models, settings)
             weights = evaluations[0].design.weights

@@ -13,6 +13,7 @@ from fourfold._data.predictions import StatisticKind
 from fourfold._data.replicates import Folds, Replicates
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.estimate import Estimate, Settings
+from fourfold._intervals.totals import PricedCases
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.entry import CountMetric, MatrixMetric
@@ -47,8 +48,8 @@ class Pricing(Protocol):
         """The columns that the cost depends on. Rows that agree in them are drawn together."""
 
     @property
-    def deciding_cases(self) -> float:
-        """How many errors make up most of the total cost's variance."""
+    def priced_cases(self) -> PricedCases:
+        """The cases with the action that each got, and the prices."""
 
     def for_subset(self, part: Evaluation) -> "Pricing":
         """The same prices, applied to a subset of the cases."""

@@ -24,13 +24,14 @@ from fourfold._intervals.difference import (
     untested,
     without_variance,
 )
-from fourfold._intervals.estimate import Settings, bounded
+from fourfold._intervals.estimate import Settings, bounded, widest
 from fourfold._intervals.influence import influence_of_every_row
-from fourfold._intervals.model import Model
+from fourfold._intervals.model import Model, no_costs
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.run_errors import case_errors
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
+from fourfold._intervals.totals import difference_in_totals
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
@@ -48,7 +49,7 @@ class Test(Enum):
     """The paired bootstrap of the scores."""
     DELTA = auto()
     COSTS = auto()
-    """The paired bootstrap of the total costs."""
+    """The paired score test of the total costs."""
     FOLDS = auto()
     """The corrected t-test over the folds of a cross-validation."""
     RUNS = auto()
@@ -293,20 +294,35 @@ def _delta_test(values: _Values, a: Model, b: Model, settings: Settings) -> Diff
     return results
 
 
-def _bootstrap_costs_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
-    """The paired bootstrap test of the total cost."""
+def _costs_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
+    """The paired test of the total cost, by the bootstrap for fitted thresholds or on request."""
+    if not (a.refit or b.refit or settings.method == "bootstrap"):
+        return {COST: difference_in_cost(a, b, settings)}
     if _should_swap(a, b, (_resampled_output(a), _resampled_output(b))):
-        return _run_swapped(_bootstrap_costs_test, values, a, b, settings)
-    costs = values[COST]
+        return _run_swapped(_costs_test, values, a, b, settings)
     bootstrap, (of_a, of_b) = resample_costs((a, b), settings)
-    difference = from_draws(COST, costs, bootstrap, of_b - of_a)
-    if difference.change.method == "none" and any(costs):
-        # Unseen cases may differ, each by the price of an error.
-        design = a.evaluation.design
-        errors = max(int(design.weights.counts[~a.evaluation.answers.is_right].sum()), 1)
-        cost_if_all_wrong = max(map(abs, costs)) / errors * design.weights.total_cases
-        difference = without_variance(costs, design.independent_size, settings, cost_if_all_wrong)
-    return {COST: difference}
+    resampled = from_draws(COST, values[COST], bootstrap, of_b - of_a)
+    if resampled.change.method == "none":
+        return {COST: difference_in_cost(a, b, settings)}
+    if settings.method == "bootstrap":
+        return {COST: resampled}
+    return {COST: with_unseen_costs(resampled, a, b, settings)}
+
+
+def difference_in_cost(a: Model, b: Model, settings: Settings) -> Difference:
+    """B - a in the total cost, with any thresholds taken as fixed."""
+    if a.pricing is None or b.pricing is None:
+        raise no_costs()
+    totals = a.pricing.value, b.pricing.value
+    return difference_in_totals(totals, a.pricing.priced_cases, b.pricing.priced_cases, settings)
+
+
+def with_unseen_costs(resampled: Difference, a: Model, b: Model, settings: Settings) -> Difference:
+    """A resampled difference in cost, widened for the costly cases that no resample can hold."""
+    fixed = difference_in_cost(a, b, settings)
+    less_clear = max(resampled, fixed, key=lambda difference: difference.p_value)
+    change = replace(widest(resampled.change, fixed.change), method=resampled.change.method)
+    return replace(less_clear, change=change)
 
 
 def _corrected_t_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:
@@ -408,7 +424,7 @@ _TESTS: dict[Test, _TestFunction] = {
     Test.DELONG: _delong_test,
     Test.RANKS: _bootstrap_ranks_test,
     Test.DELTA: _delta_test,
-    Test.COSTS: _bootstrap_costs_test,
+    Test.COSTS: _costs_test,
     Test.FOLDS: _corrected_t_test,
     Test.RUNS: _runs_test,
 }

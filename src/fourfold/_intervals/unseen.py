@@ -1,0 +1,58 @@
+"""Cases that a sample may lack by chance: what they would weigh, and the room that they need.
+
+A variance comes from the cases that were seen. Where a rare kind of case is costly or heavy, a
+sample with none of that kind shows neither its effect nor the doubt about it.
+"""
+
+import math
+
+import numpy as np
+
+from fourfold._columns.weights import Weights
+from fourfold._intervals.estimate import Settings
+from fourfold._kernels import Array
+from fourfold._metrics.confusion import ratio
+
+
+def unseen_count(settings: Settings) -> float:
+    """How many cases of a kind can be expected although none was seen: 3 at the 95% level.
+
+    It is the upper mid-P limit of a Poisson count of 0, and is known as the rule of three. Hanley
+    and Lippman-Hand (1983), "If nothing goes wrong, is everything all right?", JAMA.
+    """
+    return -math.log(2 * settings.tail)
+
+
+def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: Weights) -> Array:
+    """What one more case would weigh in each cell of a table of true classes by columns.
+
+    A weight is taken to be a factor for the class times a factor for the column. That fits a
+    sample drawn by truth and one drawn by prediction. A class that shares no column with another
+    does not show which it is, and takes the larger weight of the two.
+    """
+    if not weights.weighted:
+        return np.ones(shape)
+    cells, by_cell = weights.by_code(true.astype(np.intp) * shape[1] + column)
+    shares = by_cell.amounts / by_cell.total
+    sums = np.zeros((3, math.prod(shape)))
+    sums[:, cells] = by_cell.counts, shares, np.square(shares) / by_cell.effective_counts
+    own = sums.reshape(3, *shape)
+    others = np.zeros_like(own)  # summed from both sides, since a difference would lose digits
+    others[:, 1:] += own[:, :-1].cumsum(1)
+    others[:, :-1] += own[:, :0:-1].cumsum(1)[:, ::-1]
+    own_counts, own_shares, own_squares = own
+    other_counts, other_shares, other_squares = others
+    of_cell = ratio(own_squares, own_shares)
+    of_class = ratio(own_squares.sum(1), own_shares.sum(1))[:, None]
+    of_others = ratio(other_squares, other_shares)
+    # Each column counts by how well it shows the ratio, as in Mantel and Haenszel's estimate.
+    overlap = np.nan_to_num(ratio(own_counts * other_counts, own_counts + other_counts))
+    log_ratios = np.log(ratio(ratio(own_shares, own_counts), ratio(other_shares, other_counts)))
+    class_factors = np.exp(ratio(np.nansum(overlap * log_ratios, 1), overlap.sum(1)))[:, None]
+    larger = np.where(other_counts > 0, np.fmax(of_class, of_others), math.nan)
+    expected = np.where(np.isnan(class_factors), larger, class_factors * of_others)
+    in_order_of_trust = (np.fmax(expected, of_cell), of_class, own_squares.sum())
+    estimate = np.full(shape, math.nan)
+    for candidate in in_order_of_trust:
+        estimate = np.where(np.isnan(estimate), candidate, estimate)
+    return np.asarray(estimate * by_cell.total)
