@@ -49,7 +49,6 @@ class TestStackedModels:
             ("Model Name", "ab"),
             ("arm", "ab"),
             ("who", "ab"),
-            ("seed", (1, 2)),
         ],
     )
     def test_are_compared_or_kept_apart(self, size, column, names):
@@ -166,7 +165,8 @@ class TestStackedModels:
 
     def test_repeats_of_a_case_may_be_named_as_groups(self):
         frame, _ = stacked(200, "seed", (1, 2))
-        assert as_json(f"report {saved(frame)} --group id")["groups"] == 200
+        found = as_json(f"report {saved(frame)} --group id")
+        assert (found["groups"], codes(found)[0]) == (200, "runs_not_used")
 
 
 class TestTrainingRows:

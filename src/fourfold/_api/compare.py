@@ -175,6 +175,7 @@ def compare(
         run: The run of each row, such as its seed, where each model was trained or sampled several
             times on the same cases. Values are then means over the runs, and tests allow for both
             the runs and the cases. The models need not have the same runs, nor as many.
+            With a folder for each model, "file" makes each file a run.
         threshold: One for all the models, or one for each. Without it, costs, `maximize`,
             `minimize` and `require` choose each model's own, as its report would.
         require: Conditions on each model's threshold. A model that cannot meet them is ranked last.

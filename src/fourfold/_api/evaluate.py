@@ -259,6 +259,7 @@ def evaluate(
             times on the same cases. The report then has each run's metrics, their mean and spread,
             and an interval that allows for both the runs and the cases. Rows are one case if they
             have the same `id` or, without ids, the same position within their runs.
+            With several files that have no such column, "file" makes each file a run.
         threshold: The threshold to report at. The default is 0.5 for scores between 0 and 1, and
             otherwise the one with the best Youden's J. With a list, the report is at the first and
             has a table of all. A Decision, or the path of a saved one, is judged as it is, and

@@ -133,7 +133,7 @@ _FLAGS_BY_HELP_PANEL = {
              "compare"),
         Flag("fold", str, "COL", "The fold of a cross-validation; or REPEAT,FOLD.",
              convert=_parse_column_names),
-        Flag("run", str, "COL", "Several runs on the same cases, such as seeds; this names them."),
+        Flag("run", str, "COL", "The run of each row, such as its seed; or 'file'."),
         Flag("truth_from", str, "FILE", "The truth is in this file. Rows join by --id, else by "
              "position."),
         Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.",

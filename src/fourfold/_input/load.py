@@ -99,7 +99,8 @@ def _open_and_choose_columns(
             source = _open_source(options.data, paths, wanted, options, cleanup)
             join = None
             if options.truth_from is not None:
-                truths = _open_source(options.truth_from, truth_paths, wanted, options, cleanup)
+                of_truth = replace(options, run=None)  # whose files are no runs
+                truths = _open_source(options.truth_from, truth_paths, wanted, of_truth, cleanup)
                 join = _join_with_truth(source, truths, options)
                 if Role.ID not in roles:
                     check_is_ordered(truths)

@@ -32,6 +32,11 @@ VARIANT = {"system", "arm", "method", "approach", "variant", "experiment", "conf
 VARIANT |= {"run", "seed", "epoch", "wflow", "workflow", "pipeline"}
 """Names of columns that may tell models apart, but as often describe a case."""
 REPEAT = {"repeat", "repetition", "rep"}
+RUN = {"seed", "seeds", "run", "rerun"}
+OF_A_RUN = {"rng", "random", "state", "train", "training", "init", "model", "idx", "num"}
+"""The other words of names such as `train_seed`, `run_idx` and `random_state`."""
+ATTEMPT = REPEAT | {"sample", "trial", "attempt", "replicate", "rollout", "generation", "idx"}
+"""Names of columns that may tell runs apart, but as often a case's repeated measurements."""
 SPLIT = {"split", "set", "subset", "dataset", "partition", "phase", "stage", "fold"}
 TRAINING = {"train", "training", "trainset", "trn", "tr", "fit", "insample"}
 TRAINING |= {"trainval", "derivation", "entrenamiento", "treino", "treinamento", "apprentissage"}

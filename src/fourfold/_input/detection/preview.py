@@ -107,15 +107,14 @@ class Preview:
         blocks = [value for value, _ in groupby(self.column(name))]
         return len(blocks) == len(set(blocks))
 
-    def count_repeated_pairs(self, one: str, other: str) -> int:
-        """How many rows repeat an earlier row's pair of values in two columns, reading all rows."""
-        loaded = self.source.load({Role.INSPECTED: [one, other]}, Options())
-        first, second = (
-            c.with_missing_as_value().dense_codes() for c in loaded.labels(Role.INSPECTED)
-        )
-        pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
-        _, distinct_pairs = encode_numbers(pairs)
-        return loaded.count_rows() - len(distinct_pairs)
+    def count_combinations(self, *names: str) -> int:
+        """How many distinct combinations of values some columns have, reading all rows."""
+        loaded = self.source.load({Role.INSPECTED: names}, Options())
+        combined = np.zeros(1, np.int64)
+        for column in loaded.labels(Role.INSPECTED):
+            codes = column.with_missing_as_value().dense_codes()
+            combined = encode_numbers(combined.astype(np.int64) * (int(codes.max()) + 1) + codes)[0]
+        return int(combined.max()) + 1
 
     def _count_repeats(self, name: str) -> int:
         """How many rows repeat an earlier row's value in a column, reading all rows."""

@@ -374,7 +374,10 @@ class Join:
         )
         answers: list[dict[str, object]] = []
         if has_repeats:
-            remedy += f" If a case was predicted several times, use {option('group')}."
+            remedy += (
+                f" If a case was predicted several times, use {option('group')}, or if that was in "
+                f"several runs, name their column with {option('run')}."
+            )
             answers.append({"group": self.options.id})
         if has_matches:
             answers += [{"missing": "drop"}, {"missing": "wrong"}]

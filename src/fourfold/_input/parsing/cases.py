@@ -125,7 +125,7 @@ def _read_design(rows: Rows, options: Options) -> tuple[SamplingDesign, list[Fin
             group = rows.id.in_fixed_order().dense_codes()
         has_repetitions = len(rows.fold) > 1  # in which ids are meant to repeat
         if repeated_ids and not has_repetitions:
-            notes.append(_ids_repeat(repeated_ids))
+            notes.append(_ids_repeat(repeated_ids, may_be_runs=runs is None))
     if runs is not None:
         group = runs.case_of_row if group is None else group
         if not runs.is_same_in_every_run(group):
@@ -162,10 +162,13 @@ def _folds_split_groups() -> InputError:
     )
 
 
-def _ids_repeat(repeated_ids: int) -> Finding:
+def _ids_repeat(repeated_ids: int, *, may_be_runs: bool) -> Finding:
     """The finding that some rows have the id of an earlier one."""
+    advice = (
+        f" If they are several runs, such as seeds, use {option('run')}." if may_be_runs else ""
+    )
     return Finding(
         "ids_repeat",
         f"{plural(repeated_ids, 'row')} with the id of an earlier one. Each row counts in the "
-        "metrics, and intervals keep the rows of one id together.",
+        f"metrics, and intervals keep the rows of one id together.{advice}",
     )

@@ -30,7 +30,7 @@ from fourfold._input.sources.file_checks import check_headers_are_not_cases, che
 from fourfold._input.sources.paths import File
 from fourfold._input.sources.query import ROW, Aggregated, Plan
 from fourfold._input.sources.skipped_files import account_for_skipped_files
-from fourfold._input.sources.source import LABEL_ROLES, SAMPLE_ROWS, Roles, Source
+from fourfold._input.sources.source import FILE_COLUMN, LABEL_ROLES, SAMPLE_ROWS, Roles, Source
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels.threads import prefetched
@@ -78,6 +78,8 @@ class Files(Source):
         check_no_copies(tables)
         check_headers_are_not_cases(tables, header_only_files, options, wanted)
         self._skipped_notes = account_for_skipped_files(files, list(tables.values()), options)
+        if isinstance(options.run, str) and options.run == FILE_COLUMN:
+            tables = _with_file_column(tables)
         self._tables = _with_partition_columns(tables, wanted)
         first = self._tables[0]
         for table in self._tables[1:]:
@@ -327,6 +329,19 @@ def _nested_as_json(column: pl.Series) -> pl.Series:
         return column
     records = column.alias("v").to_frame().to_struct().struct.json_encode()
     return records.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
+
+
+def _with_file_column(tables: dict[File, FileTable]) -> dict[File, FileTable]:
+    """The tables with a column that names each one's file, unless they have one of that name."""
+    if any(columns_called(FILE_COLUMN, table.names) for table in tables.values()):
+        return tables
+    names = [file.stem.name for file in tables]
+    if len(set(names)) < len(names):
+        names = [file.title for file in tables]
+    return {
+        file: with_constant_columns(table, {FILE_COLUMN: name})
+        for (file, table), name in zip(tables.items(), names, strict=True)
+    }
 
 
 def _with_partition_columns(

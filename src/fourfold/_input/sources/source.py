@@ -23,6 +23,8 @@ Places: TypeAlias = dict[tuple[Role, int], object]
 
 STORED_INDEX = "__index_level_0__"
 """The column in which pandas saves an index that does not just count the rows."""
+FILE_COLUMN = "file"
+"""What `run=` is given when each file is a run, and no column says so."""
 SAMPLE_ROWS = 2000
 """How many of a source's first rows are looked at to detect its columns."""
 

@@ -1,4 +1,4 @@
-"""Notice rows that do not belong in one sample: training rows, stacked models, repeated folds.
+"""Notice rows that do not belong in one sample: training rows, stacked models, runs and folds.
 
 A file stops the run with a question, unless an option names the column that tells the rows apart.
 A dataframe, which its maker put together, gets a finding.
@@ -12,6 +12,7 @@ from fourfold._input.detection.pooling.repeated_cases import (
     find_unnamed_folds,
     refuse_repeated_cases,
 )
+from fourfold._input.detection.pooling.runs import find_unnamed_runs
 from fourfold._input.detection.pooling.stacked_models import find_stacked_models
 from fourfold._input.detection.pooling.suspects import PoolingProblem
 from fourfold._input.detection.pooling.training_rows import find_training_rows
@@ -26,6 +27,7 @@ def check_pooling(preview: Preview, roles: Roles) -> list[Finding]:
     """Look for rows that should not be pooled. A file raises a question; a frame gets findings."""
     findings = check_splits(preview)
     findings += _raise_for_file_else_report(preview, find_unnamed_folds(preview, roles))
+    findings += _raise_for_file_else_report(preview, find_unnamed_runs(preview, roles))
     findings += _raise_for_file_else_report(preview, find_stacked_models(preview, roles))
     if preview.options.guarantee and not roles.keys() & {Role.ID, Role.GROUP}:
         refuse_repeated_cases(preview, roles)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._input.detection.keywords import HELD_OUT, TRAINING
-from fourfold._input.detection.names import is_called_id, words_without_numbers
-from fourfold._input.detection.pooling.suspects import has_irregular_order
+from fourfold._input.detection.names import columns_called, is_called_id, words_without_numbers
+from fourfold._input.detection.pooling.suspects import has_irregular_order, is_called_run
 from fourfold._input.formats.file_table import FileTable
-from fourfold._input.sources.source import Roles, names_among
+from fourfold._input.sources.source import FILE_COLUMN, Roles, names_among
 from fourfold._options import Options
 from fourfold._support.wording import option, question
 from fourfold.errors import InputError
@@ -31,10 +31,12 @@ def check_files_belong_together(files: Sequence[FileTable], roles: Roles, option
     _check_no_training_file(files, separating_columns)
     truths = names_among(roles.get(Role.TRUTH))
     outputs = [name for role in OUTPUT_ROLES for name in names_among(roles.get(role))]
-    if not truths or roles.keys() & {Role.ID, Role.GROUP, Role.FOLD, Role.MODEL}:
+    if not truths or roles.keys() & {Role.FOLD, Role.RUN, Role.MODEL}:
         return
     first, *others = files
-    ids = list(filter(is_called_id, first.names))[:1]
+    if roles.keys() & {Role.ID, Role.GROUP} and not options.compares_models:
+        return
+    ids = [name for name in first.names if is_called_id(name) and not is_called_run(name)][:1]
     for other in others:
         if not _have_same_cases(first, other, ids, truths):
             continue
@@ -58,13 +60,24 @@ def _two_models_question(
     one: FileTable, other: FileTable, ids: list[str], options: Options
 ) -> InputError:
     """The error for two files that have different predictions for the same cases."""
-    remedy = "Report on one, or compare them."
+    remedy = (
+        "Name one file for each model."
+        if options.compares_models
+        else "Report on one, or compare them."
+    )
     answers: list[dict[str, object]] = []
-    if _files_are_separate_arguments(options):
+    if _files_are_separate_arguments(options) and not options.compares_models:
         answers.append({"command": "compare"})
-    if ids:
-        remedy += f" If they are runs of one model, use {option('group', ids[0])}."
-        answers.append({"group": ids[0]})
+    run_column = next(filter(is_called_run, one.names), None)
+    runs = run_column or FILE_COLUMN
+    if run_column or not columns_called(FILE_COLUMN, one.names):
+        remedy += f" If they are runs of one model, use {option('run', runs)}."
+        as_runs: dict[str, object] = {"run": runs}
+        if ids and options.id is None:
+            as_runs["id"] = ids[0]
+        answers.insert(0 if run_column else len(answers), as_runs)
+    else:
+        remedy += f" If they are runs of one model, name each in a column for {option('run')}."
     return question(
         f"{one.title} and {other.title} have other predictions for the same cases, so they seem "
         f"to be two models. Pooled, they give neither's numbers. {remedy}",

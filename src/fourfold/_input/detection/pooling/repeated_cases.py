@@ -1,7 +1,7 @@
 """Notice several rows that are the same case: repeated cross-validation, and ids that repeat."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from fourfold._columns.roles import Role
 from fourfold._input.detection import keywords
@@ -29,9 +29,11 @@ def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProble
     Folds without repeats matter only when models are compared.
     """
     options = preview.options
+    if Role.RUN in roles:
+        return
     named_folds = names_among(roles.get(Role.FOLD))
     candidates = [*named_folds, *preview.free]
-    folds = [name for name in candidates if _could_hold_folds(preview, name)][:1]
+    folds = [name for name in candidates if could_hold_folds(preview, name)][:1]
     repeats = [name for name in candidates if is_called(name, keywords.REPEAT)][:1]
     columns = (*repeats, *folds)
     if not folds or tuple(named_folds) == columns:
@@ -79,23 +81,27 @@ def refuse_repeated_cases(preview: Preview, roles: Roles) -> None:
             )
 
 
-def case_id_column(preview: Preview, roles: Roles) -> str | None:
-    """The column that identifies each row's case: that of `id=`, else the likeliest by its name."""
+def case_id_column(preview: Preview, roles: Roles, besides: Collection[str] = ()) -> str | None:
+    """The column that identifies each row's case: that of `id=`, else the likeliest by its name.
+
+    The columns `besides` are not considered.
+    """
     for name in names_among(roles.get(Role.ID)):
         if name in preview.source.names:
             return name
     not_cases = keywords.MODEL | keywords.VARIANT | keywords.REPEAT | {"fold"}
+    free = [name for name in preview.free if name not in besides]
     named_ids = [
         name
-        for name in preview.free
+        for name in free
         if (is_called_id(name) or "row" in words(name)) and not is_called(name, not_cases)
     ]
     if named_ids:
         return narrowed(named_ids, _is_called_case_id)[0]
-    return next((name for name in preview.free if _is_named_after_cases(preview, name)), None)
+    return next((name for name in free if _is_named_after_cases(preview, name)), None)
 
 
-def _could_hold_folds(preview: Preview, name: str) -> bool:
+def could_hold_folds(preview: Preview, name: str) -> bool:
     """Whether a column has `fold` in its name, and is not a measurement such as `fold_change`."""
     return "fold" in words(name) and not (name in preview.free and preview.is_fractional(name))
 

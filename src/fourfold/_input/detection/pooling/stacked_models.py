@@ -18,6 +18,7 @@ from fourfold._input.detection.pooling.suspects import (
     has_few_levels,
     has_irregular_order,
     is_called,
+    is_called_run,
     may_inspect_values,
     slice_answers,
     truth_column,
@@ -95,6 +96,8 @@ class _StackingSigns:
         largest, second_largest = sizes[:2]
         repeats = preview.count_repeats(self.ids)
         cases = sum(sizes) - repeats
+        if preview.options.run is not None:  # Each model has every case several times.
+            return 2 * preview.count_combinations(self.ids, name) > 3 * cases
         if self.is_called_model(name):  # Each model may lack many cases.
             return largest <= cases and 4 * repeats > second_largest
         if not (0.9 * cases <= largest <= cases and 2 * second_largest > cases):
@@ -102,7 +105,7 @@ class _StackingSigns:
         if not self.truth:
             return True
         # A patient's two eyes share an id too, but not always a truth.
-        return preview.count_repeated_pairs(self.ids, self.truth) > 0.99 * repeats
+        return sum(sizes) - preview.count_combinations(self.ids, self.truth) > 0.99 * repeats
 
     def levels_share_truths(self, name: str) -> bool:
         """Whether the levels of a column have the same truths in the same, irregular order."""
@@ -211,18 +214,24 @@ def _pooled_models_problem(preview: Preview, name: str, shared_ids: str | None) 
 
     `shared_ids` is the column of case ids that the models share, if there is one.
     """
+    options = preview.options
     first_model = min(preview.values_in_all_rows(name), key=str)
     answers: list[dict[str, object]] = [{"where": {name: first_model}}]
-    answers += slice_answers(name, preview.options)
+    answers += slice_answers(name, options)
     remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."
-    if not preview.options.compares_models:
+    if not options.compares_models:
         id_advice = option("id", shared_ids) if shared_ids else "an id that each case has in all"
         remedy += f" To rank them, use compare with {option('model', name)} and {id_advice}."
         if shared_ids:
             answers.insert(0, {"command": "compare", "model": name, "id": shared_ids})
-    if shared_ids and not is_called(name, keywords.MODEL):
-        remedy += f" If they are repeats of one model's cases, use {option('group', shared_ids)}."
-        answers.append({"group": shared_ids})
+    if not is_called(name, keywords.MODEL) and not (
+        options.is_given("run") or options.is_given("fold")
+    ):
+        remedy += f" If they are runs of one model, such as seeds, use {option('run', name)}."
+        as_runs: dict[str, object] = (
+            {"run": name, "id": shared_ids} if shared_ids else {"run": name}
+        )
+        answers.insert(0 if is_called_run(name) else len(answers), as_runs)
     return PoolingProblem(
         "models_pooled",
         f"{_describe_levels(preview, name)}, which seem to be several models. Pooled, they give no "

@@ -47,6 +47,13 @@ def is_called(name: str, vocabulary: set[str]) -> bool:
     return bool(main_words) and main_words <= vocabulary
 
 
+def is_called_run(name: str) -> bool:
+    """Whether a column is called `seed`, `run_id`, `random_state` or the like."""
+    name_words = set(words(name))
+    has_main_word = bool(name_words & keywords.RUN) or {"random", "state"} <= name_words
+    return has_main_word and is_called(name, keywords.RUN | keywords.OF_A_RUN)
+
+
 def truth_column(preview: Preview, roles: Roles) -> str | None:
     """The name of the truth's first column, or None if the truth is in another file."""
     truths = (name for name in names_among(roles[Role.TRUTH]) if name in preview.source.names)
