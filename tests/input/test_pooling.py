@@ -125,7 +125,8 @@ class TestStackedModels:
         parts = {"a.csv": frame[:200][["label", "pred"]], "b.csv": frame[200:][["label", "pred"]]}
         for name, part in parts.items():
             saved(part, name)
-        (compared,) = advised("report a.csv b.csv")
+        compared, as_runs = advised("report a.csv b.csv")
+        assert len(as_json(as_runs)["runs"]["keys"]) == 2
         assert as_json(compared)["ranking"]["models"][0]["value"] == pytest.approx(accuracy)
         for name, part in parts.items():
             saved(part.sort_values("label"), name)
