@@ -7,6 +7,7 @@ import numpy as np
 
 from fourfold._columns.slice_conditions import SliceCondition, SliceDefinition
 from fourfold._data.slicing import SliceKey
+from fourfold._data.timeline import Timeline
 from fourfold._kernels import Array
 from fourfold._support.records import record
 
@@ -33,6 +34,8 @@ class SearchedColumn:
     """Whether each condition (a row) holds for each code (a column)."""
     is_paired: bool = True
     """Whether the conditions are also tried beside those of other columns."""
+    timeline: Timeline | None = None
+    """Each row's day, for a column with enough dates."""
 
     @property
     def is_ordered(self) -> bool:

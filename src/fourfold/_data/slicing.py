@@ -1,13 +1,16 @@
 """Rows split into slices by the values of some columns."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import starmap
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from fourfold._columns.labels import Labels
+from fourfold._data.timeline import FEWEST_DAYS, History, Timeline
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import rows_by_code
@@ -57,6 +60,8 @@ class CodedColumn:
     """Each row's code."""
     values: Sequence[SliceValue]
     axis: Axis | None = None
+    timeline: Timeline | None = None
+    """Each row's day, if the column is cut into periods and has enough dates."""
 
     @classmethod
     def from_labels(cls, column: Labels) -> Self:
@@ -76,6 +81,10 @@ class Slicing:
     """Whether the slices have an order of their own, which is that of `keys`."""
     axis: Axis | None
     """The positions of the slices, if they are of a single column of dates or numbers."""
+    time_columns: list[str]
+    """The names of the columns that are cut into periods."""
+    timeline: Timeline | None
+    """Each row's day in the first of those, if it has enough dates."""
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, CodedColumn]) -> Self:
@@ -86,7 +95,11 @@ class Slicing:
         remedy = "Cut it into longer periods." if is_ordered else _advice_to_cut(first_name)
         codes, keys = cross_columns(columns, "by", "slices", remedy)
         axis = axes[0] if len(axes) == 1 else None
-        return cls(codes, keys, is_ordered, axis)
+        time_columns = [
+            name for name, column in columns.items() if column.axis and column.axis.is_time
+        ]
+        timeline = columns[time_columns[0]].timeline if time_columns else None
+        return cls(codes, keys, is_ordered, axis, time_columns, timeline)
 
     @property
     def name(self) -> str:
@@ -96,6 +109,38 @@ class Slicing:
     def slices(self) -> Iterator[tuple[SliceKey, Array]]:
         """The key and the rows of each slice."""
         return zip(self.keys, rows_by_code(self.of_row, len(self.keys)), strict=True)
+
+    def is_period(self, key: SliceKey) -> bool:
+        """Whether a slice's cases are those of one period of time, or some of those."""
+        return bool(self.time_columns) and key[self.time_columns[0]] is not None
+
+    def history_of(self, key: SliceKey) -> History | None:
+        """The history that a slice is one period of: the slices that differ from it only in time.
+
+        It is None if the slice is no period, or if those slices have too few dates.
+        """
+        return self._histories.get(self._apart_from_time(key)) if self.is_period(key) else None
+
+    @cached_property
+    def _histories(self) -> dict[tuple[SliceValue, ...], History]:
+        """The histories with enough dates, by their values in the columns that are not time."""
+        timeline = self.timeline
+        if timeline is None:
+            return {}
+        rows_of_periods = defaultdict(list)
+        for key, rows in self.slices():
+            if self.is_period(key):
+                rows_of_periods[self._apart_from_time(key)].append(rows)
+        histories = {}
+        for values, parts in rows_of_periods.items():
+            periods = [timeline.days_of(rows) for rows in parts]
+            if np.any(periods, axis=0).sum() >= FEWEST_DAYS:
+                histories[values] = History(timeline, np.concatenate(parts), periods)
+        return histories
+
+    def _apart_from_time(self, key: SliceKey) -> tuple[SliceValue, ...]:
+        """A slice's values in the columns that are not cut into periods."""
+        return tuple(value for name, value in key.items() if name not in self.time_columns)
 
 
 def slice_name(key: SliceKey, between: str = ", ") -> str:

@@ -8,6 +8,7 @@ from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import SLICING, Role
 from fourfold._data.slicing import Axis, CodedColumn, SliceValue, Slicing
+from fourfold._data.timeline import Timeline
 from fourfold._input.detection.names import columns_called
 from fourfold._input.parsing.column_argument import ColumnArgument
 from fourfold._input.parsing.dates import PERIODS, Period, period_name, period_numbers, read_days
@@ -138,7 +139,8 @@ def _cut_into_periods(column: Labels, period: Period, options: Options) -> Coded
     names: list[SliceValue] = [
         f"week of {start}" if period == "week" else start for start in starts
     ]
-    return CodedColumn(codes, [*names, None], Axis(positions, starts, period, is_time=True))
+    axis = Axis(positions, starts, period, is_time=True)
+    return CodedColumn(codes, [*names, None], axis, Timeline.from_days(days))
 
 
 def _cut_into_ranges(column: Column, cut: str, source: RowsToParse) -> CodedColumn:

@@ -14,6 +14,7 @@ from fourfold._columns.roles import Role
 from fourfold._columns.slice_conditions import ColumnKind, SliceCondition
 from fourfold._data.candidates import MOST_VALUES, MOST_VALUES_ALONE, SearchedColumn, SearchSpace
 from fourfold._data.slicing import CodedColumn
+from fourfold._data.timeline import Timeline
 from fourfold._input.detection.names import is_called_id
 from fourfold._input.detection.searchable_columns import NESTED, are_numbers, is_nested_cell
 from fourfold._input.parsing.by import read_categories
@@ -136,7 +137,8 @@ def _ordered_column(name: str, numbers: Distribution) -> SearchedColumn:
             )
     holds[-1, blank_code] = True
     conditions.append(SliceCondition(name, kind, None))
-    return SearchedColumn(name, numbers.codes(edges), conditions, holds)
+    timeline = Timeline.from_days(numbers.values) if numbers.are_days else None
+    return SearchedColumn(name, numbers.codes(edges), conditions, holds, timeline=timeline)
 
 
 def _bounds(

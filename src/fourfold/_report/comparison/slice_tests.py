@@ -1,13 +1,15 @@
 """Whether a later model is worse than the first in a slice, and the search for such slices.
 
 A slice gets worse if the ranking metric falls there, or the recall of any class. Half of a slice's
-share of the error rate goes to the ranking metric, and half to the classes (Bonferroni).
+share of the error rate goes to the ranking metric, and half to the classes (Bonferroni). In a
+period of time, the fall must also be more than the models' difference wanders from day to day.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cache, partial
+from typing import Self, TypeAlias
 
 from fourfold._data.candidates import SearchSpace
 from fourfold._data.slicing import SliceKey
@@ -16,11 +18,15 @@ from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, gain
+from fourfold._report.comparison.periods import ComparedPeriods
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.slices.search import pick_slices
 from fourfold._report.slices.significance import accuracy_name, tested_proportions
 from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
+
+_FurtherTest: TypeAlias = Callable[[Statistic, float], bool]
+"""Whether a difference in a statistic, which is clear among a slice's cases, holds at some risk."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,18 @@ class ComparedSlice:
     """Whether a search found it, rather than `by=` naming it."""
 
     @classmethod
-    def test(cls, ranking: Ranking, key: SliceKey, rows: Array, alpha: float) -> Self:
+    def test(
+        cls,
+        ranking: Ranking,
+        key: SliceKey,
+        rows: Array,
+        alpha: float,
+        periods: ComparedPeriods | None = None,
+    ) -> Self:
         """Evaluate every model on some rows, and test each later one against the first.
 
-        `alpha` is the risk, for each later model, of calling it worse here by chance.
+        `alpha` is the risk, for each later model, of calling it worse here by chance. `periods` are
+        those that the slice is one of, if it is a period of time.
         """
         models = ranking.models
         statistic = ranking.statistic
@@ -80,15 +94,22 @@ class ComparedSlice:
         for overall in models.contrasts:
             first, later = overall.names
             contrast = replace(overall, a=parts[first], b=parts[later])
+            holds = partial(_holds_over_time, periods, rows, overall)
             difference = None
             if models.sole_contrast:
-                pair = _describe_pair(contrast, statistic, alpha / 2)
+                pair = _describe_pair(contrast, statistic, alpha / 2, holds)
                 difference = pair.differences[statistic]
             elif gain(statistic, values[later] - values[first]) < 0:
                 difference = contrast.difference_among_many(statistic)
-            if difference and _winner(contrast, statistic, difference, alpha / 2) == 0:
+            if difference and _winner(contrast, statistic, difference, alpha / 2, holds) == 0:
                 falls.append(Fall(later, statistic, difference.a, difference.b))
-            falls += _as_falls(contrast.fallen_classes(alpha / 2), contrast)
+            alpha_of_class = alpha / 2 / len(contrast.a.evaluation.classes.labels)
+            fallen_classes = [
+                fallen
+                for fallen in contrast.fallen_classes(alpha / 2)
+                if holds(fallen.statistic, alpha_of_class)
+            ]
+            falls += _as_falls(fallen_classes, contrast)
             if not any(fall.model == later for fall in falls):
                 halved = [moved for moved in contrast.class_changes if moved.is_halved]
                 doubts += _as_falls(halved, contrast)
@@ -112,7 +133,14 @@ def compare_given_slices(ranking: Ranking) -> list[ComparedSlice]:
     models = ranking.models
     slice_count = sum(len(slicing.keys) for slicing in models.cases.slicings)
     alpha = (1 - models.settings.level) / max(slice_count * len(models.contrasts), 1)
-    return [ComparedSlice.test(ranking, key, rows, alpha) for key, rows in models.cases.slices()]
+    periods_of = cache(ComparedPeriods)
+    compared = []
+    for slicing in models.cases.slicings:
+        for key, rows in slicing.slices():
+            history = slicing.history_of(key)
+            periods = periods_of(history) if history else None
+            compared.append(ComparedSlice.test(ranking, key, rows, alpha, periods))
+    return compared
 
 
 def search_for_falls(ranking: Ranking, searched: SearchSpace) -> tuple[list[ComparedSlice], int]:
@@ -144,16 +172,33 @@ def search_for_falls(ranking: Ranking, searched: SearchSpace) -> tuple[list[Comp
     return slices, tried
 
 
+def _holds_over_time(
+    periods: ComparedPeriods | None,
+    rows: Array,
+    overall: Contrast,
+    statistic: Statistic,
+    alpha: float,
+) -> bool:
+    """Whether a difference in a slice's rows is beyond day-to-day noise, if it is a period."""
+    return periods is None or periods.differ_in(rows, overall, statistic, alpha)
+
+
 def _winner(
-    contrast: Contrast, statistic: Statistic, difference: Difference, alpha: float
+    contrast: Contrast,
+    statistic: Statistic,
+    difference: Difference,
+    alpha: float,
+    holds: _FurtherTest,
 ) -> int | None:
     """The place of the model that is better in a statistic at a risk of `alpha`, if either is."""
-    if not difference.p_value < alpha:
+    if not (difference.p_value < alpha and holds(statistic, alpha)):
         return None
     return contrast.winner(statistic, difference)
 
 
-def _describe_pair(contrast: Contrast, ranked_by: Statistic, alpha: float) -> PairInSlice:
+def _describe_pair(
+    contrast: Contrast, ranked_by: Statistic, alpha: float, holds: _FurtherTest
+) -> PairInSlice:
     """The changes and the differences of two models within one slice."""
     accuracy = Statistic.named(accuracy_name(contrast.a.evaluation.classes))
     differences = {
@@ -161,7 +206,7 @@ def _describe_pair(contrast: Contrast, ranked_by: Statistic, alpha: float) -> Pa
         for statistic in dict.fromkeys([accuracy, ranked_by])
     }
     winners = {
-        statistic: _winner(contrast, statistic, difference, alpha)
+        statistic: _winner(contrast, statistic, difference, alpha, holds)
         for statistic, difference in differences.items()
     }
     return PairInSlice(contrast.change, differences, winners)

@@ -191,6 +191,11 @@ class ComparedSlices(Section):
             f"Worse means that {in_sentence(ranking.statistic.title)} or a class's recall falls "
             f"from {ranking.models.names[0]}'s, allowing for {plural(slice_count, 'slice')}."
         )
+        for slicing in ranking.models.cases.slicings:
+            if slicing.time_columns and slicing.timeline is None:
+                note += (
+                    f" So few dates in {slicing.time_columns[0]} cannot show how days vary anyway."
+                )
         if any(part.doubts for part in self.slices):
             note += " A question mark is for a recall that halves, though that could be noise."
         if shown_count < slice_count or len(ranking.leading) < len(ranking.names):

@@ -100,8 +100,9 @@ class Breakdown:
             return
         rows_by_slicing = [[rows for _, rows in slicing.slices()] for slicing in slicings]
         all_slices = list(chain.from_iterable(rows_by_slicing))
+        histories = [slicing.history_of(key) for slicing in slicings for key in slicing.keys]
         weaknesses_of_slices = iter(
-            significant_weaknesses(evaluation.answers, all_slices, settings.level)
+            significant_weaknesses(evaluation.answers, all_slices, settings.level, histories)
         )
         chosen_references = references(analysis.cases, analysis.options.reference)
         followed = [statistic for statistic in statistics if _is_followed(statistic, analysis)]
@@ -110,7 +111,7 @@ class Breakdown:
             slicings, rows_by_slicing, chosen_references, strict=True
         ):
             on_axis = rows_of_slices[: len(slicing.axis.places)] if slicing.axis else []
-            trends = change_points(evaluation, on_axis, followed, trend_settings)
+            trends = change_points(evaluation, on_axis, slicing.timeline, followed, trend_settings)
             moving = [trend.statistic for trend in trends if trend.statistic not in statistics]
             gaps_of_slices = gaps(evaluation.answers, rows_of_slices, reference, settings)
             slices = []

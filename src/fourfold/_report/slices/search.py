@@ -7,9 +7,12 @@ equally among each one's candidates and metrics.
 
 That bound is on the chance that any candidate passes its test on all the rows. So it also holds
 for slices that were picked on a sample of the rows, as long as they are then tested on all.
+
+A range of dates must also be worse than the wandering from day to day explains.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -26,6 +29,8 @@ from fourfold._data.candidates import (
     rows_meeting,
 )
 from fourfold._data.slicing import SliceKey
+from fourfold._data.timeline import Timeline
+from fourfold._intervals.time_series import Periods, TimeSeries
 from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._report.slices.counting import ColumnIndexes, TableCounter, Tables
@@ -36,7 +41,10 @@ FEWEST_CASES = 10
 MOST_FOUND = 5
 _MOST_ROUNDS = 12
 _MOST_TESTED = 25
-"""How many of a round's most promising candidates are tested exactly, before it gives up."""
+"""How many of a round's most promising candidates are tested exactly, before it gives up.
+
+Those with dates are counted apart, since days that wander could otherwise take every place.
+"""
 _LEAST_MARGIN = -5
 """The least log of alpha times the likelihood ratio at which a candidate is still tested exactly.
 
@@ -280,20 +288,54 @@ class _Searcher:
                 chosen = within | dict(zip(indexes, conditions, strict=True))
                 promising.append((margin, _Candidate(chosen, metrics[metric])))
         promising.sort(key=lambda pair: -pair[0])
-        return (candidate for _, candidate in promising[:_MOST_TESTED])
+        counts: Counter[bool] = Counter()
+        for _, candidate in promising:
+            has_dates = bool(self._date_columns(candidate))
+            counts[has_dates] += 1
+            if counts[has_dates] <= _MOST_TESTED:
+                yield candidate
+
+    def _date_columns(self, candidate: _Candidate) -> dict[int, Timeline]:
+        """The timelines of the columns in which a candidate has a range of dates, by index."""
+        timelines = {}
+        for index, condition in candidate.conditions.items():
+            column = self._columns[index]
+            if column.timeline is not None and column.conditions[condition].bounds is not None:
+                timelines[index] = column.timeline
+        return timelines
 
     def _is_worse(self, candidate: _Candidate, among: Array) -> bool:
         """Whether a slice is significantly worse both among all cases and `among` those masked."""
         trials = self._proportions[candidate.metric]
-        alpha = self._alpha(candidate.columns)
         mask = self._mask(candidate)
-        if not trials.against_rest(np.flatnonzero(mask)).p_of_lower <= alpha:
+        against_all = trials.against_rest(np.flatnonzero(mask))
+        if not self._is_lower(candidate, against_all, np.ones_like(among)):
             return False
         if among.all():
             return True
         inside = trials.among(np.flatnonzero(among & mask))
         outside = trials.among(np.flatnonzero(among & ~mask))
-        return TwoProportions(inside, outside).p_of_lower <= alpha
+        return self._is_lower(candidate, TwoProportions(inside, outside), among)
+
+    def _is_lower(self, candidate: _Candidate, proportions: TwoProportions, among: Array) -> bool:
+        """Whether a slice's proportion is significantly below the rest's, `among` some cases.
+
+        A range of dates is held against the wandering of the cases that meet the other condition.
+        """
+        alpha = self._alpha(candidate.columns)
+        p_value = proportions.p_of_lower
+        if not p_value <= alpha:
+            return False
+        for index, timeline in self._date_columns(candidate).items():
+            others = {key: value for key, value in candidate.conditions.items() if key != index}
+            rows = np.flatnonzero(among & rows_meeting(others, self._columns))
+            in_range = rows_meeting({index: candidate.conditions[index]}, self._columns)
+            days = timeline.days_of(np.flatnonzero(in_range))
+            series = TimeSeries.of_proportion(self._proportions[candidate.metric], timeline, rows)
+            periods = Periods(series, [days])
+            if periods.tail_against_rest(days, proportions.second, p_value) > alpha:
+                return False
+        return True
 
     def _simplest(self, candidate: _Candidate, remaining: Array) -> _Candidate:
         """A candidate cut down to one of its two conditions, if the other one adds nothing."""

@@ -1,13 +1,17 @@
 """The proportions that slices are compared in, and tests of whether a slice is worse in one."""
 
 from collections.abc import Sequence
-from typing import Self
+from dataclasses import replace
+from functools import cache
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._data.predictions import Answers
+from fourfold._data.timeline import History
 from fourfold._intervals.estimate import holm
+from fourfold._intervals.time_series import Periods, TimeSeries
 from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._support.records import record
@@ -34,6 +38,10 @@ class Weakness:
             others=proportions.second.rate,
             p_value=proportions.p_of_lower,
         )
+
+
+_SliceTest: TypeAlias = tuple[int, Weakness]
+"""The index of a slice, with its test in one proportion."""
 
 
 def accuracy_name(classes: Classes) -> str:
@@ -74,24 +82,52 @@ def trials_of(answers: Answers, metric: str) -> Trials:
 
 
 def significant_weaknesses(
-    answers: Answers, slices: Sequence[Array], level: float
+    answers: Answers,
+    slices: Sequence[Array],
+    level: float,
+    histories: Sequence[History | None] = (),
 ) -> list[list[Weakness]]:
     """For each slice, the proportions that are significantly lower than among the other cases.
 
-    `slices` has each slice's row positions. Holm's correction over all slices and proportions keeps
-    the family-wise error rate at 1 - `level`. A slice's smallest p-value comes first.
+    `slices` has each slice's row positions, and `histories` the history that each is a period of,
+    if any is. Holm's correction over all slices and proportions keeps the family-wise error rate
+    at 1 - `level`. A slice's smallest p-value comes first.
     """
-    tests: list[tuple[int, Weakness]] = []
-    for metric, trials in tested_proportions(answers).items():
+    proportions = tested_proportions(answers)
+    tests: list[_SliceTest] = []
+    for metric, trials in proportions.items():
         for slice_index, rows in enumerate(slices):
-            proportions = trials.against_rest(rows)
-            if proportions.are_defined:
-                tests.append((slice_index, Weakness.from_proportions(metric, proportions)))
-    tests.sort(key=lambda test: test[1].p_value)
+            pair = trials.against_rest(rows)
+            if pair.are_defined:
+                tests.append((slice_index, Weakness.from_proportions(metric, pair)))
 
-    adjusted_p_values = holm([weakness.p_value for _, weakness in tests])
+    @cache
+    def periods_of(history: History, metric: str) -> Periods:
+        """One proportion in the periods of a history."""
+        series = TimeSeries.of_proportion(proportions[metric], history.timeline, history.rows)
+        return Periods(series, history.periods)
+
+    # Wandering can only raise a p-value, so it is measured only for those that pass without it.
+    for place in _passing_holm(tests, level) if histories else ():
+        slice_index, weakness = tests[place]
+        if history := histories[slice_index]:
+            rows = slices[slice_index]
+            rest = proportions[weakness.metric].against_rest(rows).second
+            periods = periods_of(history, weakness.metric)
+            days = history.timeline.days_of(rows)
+            p_value = periods.tail_against_rest(days, rest, weakness.p_value)
+            tests[place] = slice_index, replace(weakness, p_value=p_value)
+
     significant: list[list[Weakness]] = [[] for _ in slices]
-    for (slice_index, weakness), adjusted_p_value in zip(tests, adjusted_p_values, strict=True):
-        if adjusted_p_value <= 1 - level:
-            significant[slice_index].append(weakness)
+    for place in _passing_holm(tests, level):
+        slice_index, weakness = tests[place]
+        significant[slice_index].append(weakness)
     return significant
+
+
+def _passing_holm(tests: Sequence[_SliceTest], level: float) -> list[int]:
+    """The places of the tests that pass with Holm's correction, the smallest p-value first."""
+    p_values = [weakness.p_value for _, weakness in tests]
+    adjusted = holm(p_values)
+    order = sorted(range(len(tests)), key=p_values.__getitem__)
+    return [place for place in order if adjusted[place] <= 1 - level]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fourfold._data.slicing import Axis, slice_name
+from fourfold._data.slicing import Axis, SliceKey, Slicing, slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.breakdown import Breakdown, Slice
 from fourfold._report.slices.search import WeakSlice
@@ -39,31 +39,42 @@ def of_breakdowns(breakdowns: Sequence[Breakdown], found_slices: Sequence[WeakSl
     """
     found_keys = [found_slice.key for found_slice in found_slices]
     # Each worse slice, with the number of other worse slices that its finding stands for.
-    candidates: list[tuple[Slice, int]] = []
+    candidates: list[tuple[Slice, int, Slicing]] = []
     for breakdown in breakdowns:
         yield from _trend_findings(breakdown)
         worse = [part for part in breakdown.slices if part.worse and part.key not in found_keys]
         worse.sort(key=lambda part: part.rank)
         if breakdown.slicing.axis is None:
-            candidates += [(part, 0) for part in worse]
+            candidates += [(part, 0, breakdown.slicing) for part in worse]
         elif worse:  # along a trend, neighbours are worse for one reason
-            candidates.append((worse[0], len(worse) - 1))
+            candidates.append((worse[0], len(worse) - 1, breakdown.slicing))
     candidates.sort(key=lambda candidate: candidate[0].rank)
     slice_count = sum(len(breakdown.slices) for breakdown in breakdowns)
-    for part, other_count in candidates[:_MOST_SLICES_NAMED]:
+    for part, other_count, slicing in candidates[:_MOST_SLICES_NAMED]:
         weakness = part.worse[0]
         title = in_sentence(Statistic.named(weakness.metric).title)
         message = (
             f"Where {slice_name(part.key)}, {title} is {percent(weakness.value)}, against "
-            f"{percent(weakness.others)} elsewhere. That is beyond noise, even among "
-            f"{plural(slice_count, 'slice')}."
+            f"{percent(weakness.others)} elsewhere. "
+            + _beyond_noise(slicing, part.key, f", even among {plural(slice_count, 'slice')}")
         )
         if other_count:
             message += f" {_more_slices_sentence(other_count)}"
         yield Finding("slice_is_worse", message)
-    unnamed_count = sum(1 + other_count for _, other_count in candidates[_MOST_SLICES_NAMED:])
+    unnamed_count = sum(1 + other_count for _, other_count, _ in candidates[_MOST_SLICES_NAMED:])
     if unnamed_count:
         yield Finding("slice_is_worse", _more_slices_sentence(unnamed_count))
+
+
+def _beyond_noise(slicing: Slicing, key: SliceKey, qualifier: str = "") -> str:
+    """The sentence on which noise a finding about one slice is beyond, ended by a `qualifier`."""
+    if slicing.history_of(key):
+        return f"That is beyond day-to-day noise{qualifier}."
+    if slicing.is_period(key):
+        return (
+            f"That is beyond noise{qualifier}, but so few dates cannot show how days vary anyway."
+        )
+    return f"That is beyond noise{qualifier}."
 
 
 def _more_slices_sentence(count: int) -> str:
@@ -87,7 +98,8 @@ def _trend_findings(breakdown: Breakdown) -> Findings:
             clauses["metric_moved"].append(clause)
     for code, changes in clauses.items():
         if changes:
-            yield Finding(code, f"{opening}, {'; '.join(changes)}. That is beyond noise.")
+            verdict = _beyond_noise(breakdown.slicing, breakdown.slicing.keys[0])
+            yield Finding(code, f"{opening}, {'; '.join(changes)}. {verdict}")
 
 
 def _change_in_words(change: ChangePoint, breakdown: Breakdown, axis: Axis) -> str:

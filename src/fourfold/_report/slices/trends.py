@@ -4,15 +4,18 @@ import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
+from fourfold._data.timeline import Timeline
+from fourfold._intervals.difference import p_from_ends
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.time_series import Periods, TimeSeries
 from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
 from fourfold._metrics.label_sets import has_label
@@ -47,9 +50,24 @@ class ChangePoint:
         return abs(self.after - self.before)
 
 
+@dataclass(frozen=True)
+class _ChangeTest:
+    """The clearest change in a family of tests, with its own two-sided p-value."""
+
+    change: ChangePoint
+    p_value: float
+    family_size: int
+
+    @property
+    def adjusted_p_value(self) -> float:
+        """The p-value with Bonferroni's correction for the family."""
+        return self.p_value * self.family_size
+
+
 def change_points(
     evaluation: Evaluation,
     slices: Sequence[Array],
+    timeline: Timeline | None,
     other_statistics: Sequence[Statistic],
     settings: Settings,
 ) -> list[ChangePoint]:
@@ -57,7 +75,8 @@ def change_points(
 
     `slices` holds each slice's rows, in order. Proportions are tested at every change point, and
     the `other_statistics`, such as ROC AUC, between the two halves. By Bonferroni's correction, the
-    chance of any false finding is at most 1 - level.
+    chance of any false finding is at most 1 - level. With a `timeline`, a change must also be
+    more than the wandering from day to day explains.
     """
     if len(slices) < 2:
         return []
@@ -70,10 +89,10 @@ def change_points(
     settings = settings.among(len(proportions) + len(other_statistics))
     changes = []
     for statistic, trials in proportions.items():
-        change = _change_in_proportion(statistic, trials, slices, alpha=1 - settings.level)
+        change = _change_in_proportion(statistic, trials, slices, timeline, 1 - settings.level)
         if change is not None:
             changes.append(change)
-    changes += _changes_between_halves(evaluation, slices, other_statistics, settings)
+    changes += _changes_between_halves(evaluation, slices, timeline, other_statistics, settings)
     return changes
 
 
@@ -104,22 +123,41 @@ def _prevalence_trials(cases: Cases, row: int) -> Trials:
 
 
 def _change_in_proportion(
-    statistic: Statistic, trials: Trials, slices: Sequence[Array], alpha: float
+    statistic: Statistic,
+    trials: Trials,
+    slices: Sequence[Array],
+    timeline: Timeline | None,
+    alpha: float,
 ) -> ChangePoint | None:
     """The most significant change in one proportion, or None if none is significant at `alpha`.
 
     One family of tests looks for a lasting change. For the case mix, a second looks for one slice
     that stands out. Bonferroni's correction splits `alpha` between the families, and within each.
     """
-    p_value, change = _most_significant(statistic, _change_point_tests(trials, slices))
+    families = [_most_significant(statistic, _change_point_tests(trials, slices))]
     if statistic.metric.name in CASE_MIX_METRICS and len(slices) > 2:
         tests = ((place, trials.against_rest(rows)) for place, rows in enumerate(slices))
-        p_value_of_outlier, outlier = _most_significant(statistic, tests)
-        if p_value_of_outlier < p_value:
-            p_value = p_value_of_outlier
-            change = replace(outlier, is_lasting=False)
-        p_value *= 2
-    return change if p_value <= alpha else None
+        families.append(_most_significant(statistic, tests, is_lasting=False))
+    alpha /= len(families)
+    passing = [test for test in families if test.adjusted_p_value <= alpha]
+    if passing and timeline is not None:
+        series = TimeSeries.of_proportion(trials, timeline, np.concatenate(slices))
+        periods = [timeline.days_of(rows) for rows in slices]
+        passing = [_allowing_for_wandering(test, series, periods) for test in passing]
+    best = min(passing, key=lambda test: test.adjusted_p_value, default=None)
+    return best.change if best and best.adjusted_p_value <= alpha else None
+
+
+def _allowing_for_wandering(
+    test: _ChangeTest, series: TimeSeries, periods: Sequence[Array]
+) -> _ChangeTest:
+    """A test of a change over time, with its p-value raised by how much the days differ anyway."""
+    place = test.change.place
+    if test.change.is_lasting:
+        tail = series.tail_of_change(np.any(periods[place:], axis=0), test.p_value / 2)
+    else:
+        tail = Periods(series, periods).tail_against_rest(periods[place], None, test.p_value / 2)
+    return replace(test, p_value=2 * tail)
 
 
 def _change_point_tests(
@@ -137,27 +175,25 @@ def _change_point_tests(
 
 
 def _most_significant(
-    statistic: Statistic, tests: Iterable[tuple[int, TwoProportions]]
-) -> tuple[float, ChangePoint]:
-    """The smallest p-value of a family of tests, times their number, and the change that has it.
+    statistic: Statistic, tests: Iterable[tuple[int, TwoProportions]], *, is_lasting: bool = True
+) -> _ChangeTest:
+    """The test with the smallest p-value in a family.
 
     Each test is a slice's place, with the proportion after the change and before it.
     """
     results = [
-        (
-            pair.p_value,
-            ChangePoint(statistic, place, before=pair.second.rate, after=pair.first.rate),
-        )
+        (pair.p_value, ChangePoint(statistic, place, pair.second.rate, pair.first.rate, is_lasting))
         for place, pair in tests
     ]
     # Of equal p-values, such as those too small for a float, the largest change is taken.
     p_value, change = min(results, key=lambda result: (result[0], -result[1].size))
-    return p_value * len(results), change
+    return _ChangeTest(change, p_value, len(results))
 
 
 def _changes_between_halves(
     evaluation: Evaluation,
     slices: Sequence[Array],
+    timeline: Timeline | None,
     statistics: Sequence[Statistic],
     settings: Settings,
 ) -> Iterator[ChangePoint]:
@@ -178,5 +214,25 @@ def _changes_between_halves(
     for statistic in statistics:
         lower, higher = sorted((before[statistic], after[statistic]), key=lambda half: half.value)
         margin = math.hypot(lower.high - lower.value, higher.value - higher.low)
-        if higher.value - lower.value > margin:
-            yield ChangePoint(statistic, middle, before[statistic].value, after[statistic].value)
+        change = ChangePoint(statistic, middle, before[statistic].value, after[statistic].value)
+        if not change.size > margin:
+            continue
+        if timeline is not None:
+            # The mean of two halves has half the standard error of their difference.
+            series = TimeSeries.of_statistic(
+                partial(_value_in_rows, evaluation, statistic),
+                standard_error=margin / settings.z / 2,
+                cases=evaluation.cases,
+                timeline=timeline,
+                rows=np.concatenate(slices),
+            )
+            later = timeline.days_of(np.concatenate(slices[middle:]))
+            p_value = p_from_ends(change.size - margin, change.size + margin, settings)
+            if series.tail_of_change(later, p_value / 2) > settings.tail:
+                continue
+        yield change
+
+
+def _value_in_rows(evaluation: Evaluation, statistic: Statistic, rows: Array) -> float:
+    """A statistic's value in the rows at some positions."""
+    return evaluation.take(rows).value(statistic)
