@@ -15,9 +15,7 @@ class ComparedPeriods:
     """The differences between models over the periods of one history."""
 
     history: History
-    _periods: dict[tuple[Contrast, Statistic], Periods] = field(
-        default_factory=dict, init=False
-    )
+    _periods: dict[tuple[Contrast, Statistic], Periods] = field(default_factory=dict, init=False)
 
     def differ_in(self, rows: Array, overall: Contrast, statistic: Statistic, alpha: float) -> bool:
         """Whether two models differ beyond day-to-day noise in the period that has some rows.

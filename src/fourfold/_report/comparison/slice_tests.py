@@ -14,7 +14,6 @@ from typing import Self, TypeAlias
 from fourfold._data.candidates import SearchSpace
 from fourfold._data.slicing import SliceKey
 from fourfold._intervals.difference import Difference
-from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, gain
@@ -86,7 +85,7 @@ class ComparedSlice:
         """
         models = ranking.models
         statistic = ranking.statistic
-        parts: dict[str, Model] = {n: models.analyses[n].model.take(rows) for n in ranking.names}
+        parts = {name: models.part_of(name, rows) for name in ranking.names}
         values = {name: part.value(statistic) for name, part in parts.items()}
         falls = []
         doubts: list[Fall] = []
@@ -158,7 +157,7 @@ def search_for_falls(ranking: Ranking, searched: SearchSpace) -> tuple[list[Comp
         was_right = contrast.a.evaluation.answers.is_right
         still_right = {
             name: replace(trials, is_trial=trials.is_trial & was_right)
-            for name, trials in tested_proportions(contrast.b.evaluation.answers).items()
+            for name, trials in tested_proportions(contrast.facing_b.answers).items()
         }
         picks = pick_slices(still_right, searched.columns, level)
         tried = max(tried, picks.tried)
