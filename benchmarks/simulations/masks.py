@@ -86,7 +86,7 @@ def two_models(random, has_effect):
     by_t_test = bool(ttest_1samp(gains, 0).pvalue < 0.05)
     return {
         "accuracy": Verdict(metrics["accuracy"]["better"] is not None, by_t_test),
-        "macro_iou": Verdict(metrics["macro_iou"]["better"] is not None),
+        "macro_iou": Verdict(metrics["macro_jaccard"]["better"] is not None),
     }
 
 

@@ -229,6 +229,15 @@ def test_lists_are_units_even_where_some_are_equal(source, tmp_path):
     assert "The cases come in 28 lists, which" in words(report)
 
 
+@pytest.mark.parametrize("parts", [1, 3])
+def test_the_rows_of_saved_arrays_are_units(parts, tmp_path):
+    truth, pred = (mask.reshape(IMAGES, -1) for mask in masks(4))
+    for part, rows in enumerate(np.split(IMAGE, parts)):
+        np.savez(tmp_path / f"part-{part}.npz", y_true=truth[rows], y_pred=pred[rows])
+    expected = numbers(ff.evaluate(truth, pred))
+    assert numbers(ff.evaluate(data=tmp_path)) == pytest.approx(expected)
+
+
 def test_repeated_ids_are_the_groups():
     truth, pred = masks(8)
     report = ff.evaluate(truth, pred, id=IMAGE // 2)

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.optimize import brentq
+from scipy.special import expit, logit
 from scipy.stats import binomtest, norm
 
 import fourfold as ff
@@ -70,6 +71,17 @@ def test_only_the_bad_end_of_the_winner_moves():
     assert best["metrics"]["accuracy"]["method"] == "wilson-selected"
     for model in others:
         assert model["metrics"]["accuracy"] == own(CLOSE, model["name"])["accuracy"]
+
+
+def test_an_area_moves_in_log_odds_since_luck_also_shrinks_its_standard_error():
+    noise = np.random.default_rng(0).normal(size=(5, CASES))
+    scores = {f"m{place}": score for place, score in enumerate(noise + 1.5 * TRUTH)}
+    best = ff.compare(TRUTH, y_score=scores).to_dict()["ranking"]["models"][0]
+    plain = ff.evaluate(TRUTH, y_score=scores[best["name"]]).metrics["roc_auc"]
+    area = plain.value
+    error_of_log_odds = (area - plain.low) / Z / (area * (1 - area))
+    expected = expit(logit(area) - norm.ppf(0.975 ** (1 / 5)) * error_of_log_odds)
+    assert best["low"] == pytest.approx(expected, abs=0.001)
 
 
 def test_the_other_metrics_move_on_their_own_bad_side():

@@ -13,7 +13,9 @@ import numpy as np
 
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.many_models import Pair
+from fourfold._intervals.proportions import logit_ends
 from fourfold._kernels import Array
+from fourfold._metrics.entry import Metric
 
 _DRAWS = 50_000
 
@@ -62,13 +64,34 @@ def _standard_error(estimate: Estimate, settings: Settings) -> float:
     return (estimate.high - estimate.low) / (2 * settings.z)
 
 
-def with_bad_end_of(stricter: Estimate, plain: Estimate, better: str | None) -> Estimate:
+def with_bad_end_of(
+    stricter: Estimate, plain: Estimate, metric: Metric, ratio_of_z: float
+) -> Estimate:
     """A plain estimate, with the end on its bad side taken from one at a stricter level.
 
-    `better` is the metric's good direction. Without one, both ends are taken.
+    `ratio_of_z` is the stricter level's normal critical value over the plain one's. If the metric
+    has no good direction, both ends are taken.
     """
     if not (has_interval(plain) and has_interval(stricter)):
         return plain
-    low = plain.low if better == "lower" else min(plain.low, stricter.low)
-    high = plain.high if better == "higher" else max(plain.high, stricter.high)
+    skewed_low, skewed_high = _ends_in_log_odds(plain, ratio_of_z, metric.range)
+    low = plain.low if metric.better == "lower" else min(plain.low, stricter.low, skewed_low)
+    high = plain.high if metric.better == "higher" else max(plain.high, stricter.high, skewed_high)
     return replace(plain, low=low, high=high, method=f"{plain.method}-selected")
+
+
+def _ends_in_log_odds(
+    estimate: Estimate, factor: float, within: tuple[float, float]
+) -> tuple[float, float]:
+    """The ends at `factor` times an interval's shorter half-width, in log odds if it has bounds.
+
+    Luck that lifts a value towards its bound also shrinks its standard error, so a symmetric
+    interval such as DeLong's falls short far out in its tail. One that is skewed already does not.
+    """
+    lowest, highest = within
+    span = highest - lowest
+    if math.isinf(span) or not lowest < estimate.value < highest:
+        return estimate.low, estimate.high
+    half_width = factor * min(estimate.value - estimate.low, estimate.high - estimate.value)
+    low, high = logit_ends((estimate.value - lowest) / span, half_width / span)
+    return lowest + span * float(low), lowest + span * float(high)

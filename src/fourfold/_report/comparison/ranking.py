@@ -125,6 +125,8 @@ class Ranking:
         if not self.flattered:
             return ""
         tied = len(self.flattered)
+        if tied == len(self.names):
+            return f"The intervals allow for picking the best of {tied}."
         which = "top interval allows" if tied == 1 else f"top {tied} intervals allow"
         return f"Only the {which} for picking the best of {len(self.contenders)}."
 
@@ -230,12 +232,15 @@ class Ranking:
             for other, analysis in self.models.analyses.items()
         }
         stricter = Models(analyses).estimates(name)
+        settings = self.models.settings
+        ratio_of_z = replace(settings, level=self._level_for_best).z / settings.z
         estimates = dict(self.own_estimates[name])
         for statistic, plain in self.own_estimates[name].items():
             values = {self.own_estimates[other][statistic].value for other in self.contenders}
             if len(values) > 1 or statistic == self.statistic:
-                better = statistic.metric.better
-                estimates[statistic] = with_bad_end_of(stricter[statistic], plain, better)
+                estimates[statistic] = with_bad_end_of(
+                    stricter[statistic], plain, statistic.metric, ratio_of_z
+                )
         return estimates
 
 
