@@ -17,7 +17,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.proportion import DesignEffect, Proportion
 from fourfold._data.replicates import Folds, Replicates, Runs
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._data.variance import Variance, effective_terms
+from fourfold._data.variance import Variance, effective_count, effective_terms, leave_one_out
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import rows_by_code
@@ -66,16 +66,15 @@ class SamplingDesign:
 
     @cached_property
     def independent_size(self) -> float:
-        """The effective sample size: the smaller of Kish's, and the number of groups."""
-        return min(self.weights.effective_size, self.group_count or math.inf)
+        """The effective sample size: Kish's, of the cases' weights or else of the groups'."""
+        if self.group is None:
+            return self.weights.effective_size
+        return effective_count(self._group_shares)
 
     @property
     def size_if_groups_are_alike(self) -> float:
-        """The effective sample size if a group's cases were all alike: Kish's, of the groups."""
-        if self.group is None:
-            return self.independent_size
-        group_shares = self._sums_by_group(slice(None)) / self.weights.total
-        return min(1 / float(np.square(group_shares).sum()), self.independent_size)
+        """TEMP."""
+        return self.independent_size
 
     @property
     def repeats_cases(self) -> bool:
@@ -130,6 +129,14 @@ class SamplingDesign:
         has_kind.ravel()[places] = True
         return has_kind
 
+    def weight_by_kind_and_group(self, kind_of_row: Array, kind_count: int) -> Array:
+        """The rows' total weight in a table with a row for each kind, and a column a group."""
+        places = np.multiply(kind_of_row, self._group_code_count, dtype=np.intp)
+        np.add(places, self._groups, out=places)
+        amounts = None if self.weights.are_all_ones else self.weights.amounts
+        sums = np.bincount(places, amounts, kind_count * self._group_code_count)
+        return sums.reshape(kind_count, -1)
+
     def resampling_units(self, seed: int, *keys: Array, most: float = math.inf) -> ResamplingUnits:
         """What a bootstrap draws: whole groups, or else sets of rows that agree in every key.
 
@@ -137,7 +144,8 @@ class SamplingDesign:
         rows are dealt into random groups. Field and Welsh (2007), "Bootstrapping clustered data".
         """
         if self.group is not None:
-            return ResamplingUnits.from_groups(self.group, seed)
+            units = ResamplingUnits.from_groups(self.group, seed, most)
+            return replace(units, group_count=self.independent_size)
         return ResamplingUnits.from_independent_rows(self.weights, keys, seed, most)
 
     def contributions(self, influence: Array) -> Array:
@@ -174,7 +182,7 @@ class SamplingDesign:
 
         Binder (1983), "On the variances of asymptotically normal estimators from complex surveys".
         """
-        contributions = self.contributions(influence)
+        contributions = self._corrected_contributions(influence)
         if self.group is None:
             count_terms = partial(effective_terms, influence, self.weights)
         else:
@@ -187,18 +195,16 @@ class SamplingDesign:
 
         It is NaN for fewer than two independent cases.
         """
-        contributions = np.array([self.contributions(influence) for influence in influences])
-        size = self.independent_size
-        bessel_correction = size / (size - 1) if size >= 2 else math.nan
-        return np.asarray(contributions @ contributions.T * bessel_correction)
+        contributions = np.array(list(map(self._corrected_contributions, influences)))
+        correction = self._bessel_correction if self.independent_size >= 2 else math.nan
+        return np.asarray(contributions @ contributions.T * correction)
 
     def variance_of_mean(self, values: Array) -> float:
         """The variance of the weighted mean of a value for each row. It is 0 for a single case."""
-        size = self.independent_size
-        if size <= 1 + 1e-9 or values.min() == values.max():
+        if self.independent_size <= 1 + 1e-9 or values.min() == values.max():
             return 0
         mean = self._weight_shares @ values
-        return self.variance_of(values - mean).sum_of_squares * size / (size - 1)
+        return self.variance_of(values - mean).sum_of_squares * self._bessel_correction
 
     def covariance_of_means(self, values: Array) -> Array:
         """The covariance matrix of weighted means. `values` has the shape (means, rows)."""
@@ -243,8 +249,12 @@ class SamplingDesign:
             sizes.append(weights.effective_size)
         return DesignEffect.from_group_shares(shares[0], shares[1], (sizes[0], sizes[1]))
 
-    def proportion(self, rows: Array, is_hit: Array) -> Proportion:
-        """The proportion of hits in the rows at some positions. `is_hit` flags all the rows."""
+    def proportion(self, rows: Array, is_trial: Array, is_hit: Array) -> Proportion:
+        """The proportion of hits among the trials at some positions. The flags are of all rows."""
+        cells = None
+        if self.weights.weighted:
+            cells = self._sums_by_cell(rows, 2 * is_trial[rows] + is_hit[rows])
+        rows = rows[is_trial[rows]]
         weights = self.weights.take(rows)
         amounts = weights.amounts / self._weight_unit
         squares = (
@@ -252,10 +262,39 @@ class SamplingDesign:
         )
         columns = amounts, amounts * is_hit[rows], squares
         if self._consecutive_groups is None:
-            return Proportion(np.array([[column.sum()] for column in columns]), is_grouped=False)
-        groups = self._consecutive_groups[rows]
-        sums = [np.bincount(groups, column, self.group_count or 0) for column in columns]
-        return Proportion(np.stack(sums), is_grouped=True)
+            sums = np.array([[column.sum()] for column in columns])
+        else:
+            groups = self._consecutive_groups[rows]
+            sums = np.stack(
+                [np.bincount(groups, column, self.group_count or 0) for column in columns]
+            )
+        return Proportion(sums, cells, self.is_grouped)
+
+    def _sums_by_cell(self, rows: Array, cell_of_row: Array) -> Array:
+        """The cases, the weight and the squared weight of some rows in each of four cells."""
+        weights = self.weights.take(rows)
+        amounts = weights.amounts / self._weight_unit
+        squares = np.square(weights.root_sum_squares / self._weight_unit)
+        return np.stack(
+            [np.bincount(cell_of_row, column, 4) for column in (weights.counts, amounts, squares)]
+        )
+
+    def _corrected_contributions(self, influence: Array) -> Array:
+        """The units' `contributions`, with those of groups corrected for their sizes."""
+        contributions = self.contributions(influence)
+        if self.group is None:
+            return contributions
+        return leave_one_out(contributions, self._group_shares)
+
+    @property
+    def _bessel_correction(self) -> float:
+        """The factor n / (n - 1) for independent cases. Groups have had their correction."""
+        return 1 if self.is_grouped else self.independent_size / (self.independent_size - 1)
+
+    @cached_property
+    def _group_shares(self) -> Array:
+        """Each group code's share of the total weight."""
+        return np.asarray(self._sums_by_group(slice(None)) / self.weights.total)
 
     def _sums_by_group(self, rows: Array | slice) -> Array:
         """The total weight that each group code has in the selected rows."""

@@ -17,6 +17,7 @@ from fourfold._data.predictions import (
     Answers,
     BinaryScore,
     PredictedClasses,
+    PredictedLabels,
     Predictions,
     ScoresByClass,
     StatisticKind,
@@ -189,6 +190,17 @@ class Evaluation:
             has_default_threshold=self.has_default_threshold,
             cost_matrix=self.cost_matrix,
         )
+
+    @cached_property
+    def as_counted(self) -> "Evaluation":
+        """What the confusion table alone says: the same counts, as if of independent cases."""
+        table = self.confusion
+        design = SamplingDesign(table.weights, prevalence=self.design.prevalence)
+        cases = Cases(
+            classes=table.classes, true=table.true, design=design, label_sets=table.label_sets
+        )
+        kind = PredictedLabels if table.classes.is_multilabel else PredictedClasses
+        return Evaluation(kind(cases=cases, pred=table.pred, counted=table))
 
     def with_perfect_answers(self) -> "Evaluation":
         """The same cases and scores, with every answer right."""

@@ -12,8 +12,12 @@ from typing import Self
 
 import numpy as np
 
+from fourfold._data.variance import effective_count, leave_one_out
 from fourfold._kernels import Array
+from fourfold._metrics.count_arrays import CountArrays
+from fourfold._metrics.statistic import count_metric
 from fourfold._support.records import record
+from fourfold._tables.label_counts import LabelCounts
 
 _ROUNDING_ERROR = 1e-9
 
@@ -27,10 +31,17 @@ class Proportion:
 
     There is a column for each group, or a single column if the cases are independent.
     """
+    cells: Array | None
+    """With weights, the 2 × 2 table that says what an unseen hit or miss may weigh.
+
+    Its rows are the cases, their weight and their squared weight. Its columns are the misses and
+    the hits among the cases that are no trials, and then among the trials.
+    """
     is_grouped: bool
 
     def __add__(self, other: Self) -> Self:
-        return replace(self, sums=self.sums + other.sums)
+        cells = None if self.cells is None else self.cells + other.cells
+        return replace(self, sums=self.sums + other.sums, cells=cells)
 
     def without(self, part: Self) -> Self | None:
         """The proportion among the cases outside a part of these, by subtraction.
@@ -41,7 +52,8 @@ class Proportion:
         loses_weight, _, loses_squares = remainder.sum(1) < self.sums.sum(1) / 4
         if loses_weight or loses_squares:
             return None
-        return replace(self, sums=np.where(remainder > _ROUNDING_ERROR * self.sums, remainder, 0))
+        cells = None if self.cells is None else _less(self.cells, part.cells)
+        return replace(self, sums=_less(self.sums, part.sums), cells=cells)
 
     @cached_property
     def amount(self) -> float:
@@ -55,9 +67,14 @@ class Proportion:
 
     @cached_property
     def size(self) -> float:
-        """Kish's effective sample size, which allows for the weights but not for the groups."""
-        squares = float(self.sums[2].sum())
-        return self.amount**2 / squares if squares else 0
+        """The effective sample size, which allows for the weights but not for the groups."""
+        if self.cells is None or not self.amount:
+            return self.amount
+        cases, amounts, squares = (
+            CountArrays(tn=row[0], fp=row[1], fn=row[2], tp=row[3]) for row in self.cells
+        )
+        counts = LabelCounts(amounts, squares, cases, unit=1, is_weighted=True)
+        return float(np.nan_to_num(counts.effective_trials(count_metric("recall"))))
 
     @cached_property
     def group_count(self) -> int:
@@ -76,7 +93,7 @@ class Proportion:
         It is centred on these cases' own rate, so that a bad slice does not inflate its variance.
         """
         excess = (self.sums[1] - self.rate * self.sums[0]) / self.amount
-        return np.asarray(excess * math.sqrt(self.group_count / max(self.group_count - 1, 1)))
+        return leave_one_out(excess, self.group_shares)
 
     @property
     def intracluster_correlation(self) -> float | None:
@@ -91,6 +108,12 @@ class Proportion:
         influence = self.group_influence
         design_effect = float(influence @ influence) * self.size / (self.rate * (1 - self.rate))
         return min(max((design_effect - 1) / others_in_group, 0), 1)
+
+
+def _less(whole: Array, part: Array | None) -> Array:
+    """Sums less those of a part of their cases, with 0 for what is only rounding error."""
+    remainder = whole - part
+    return np.where(remainder > _ROUNDING_ERROR * whole, remainder, 0)
 
 
 @record()
@@ -151,11 +174,11 @@ class ProportionDifference:
     second: Proportion
 
     @property
-    def degrees_of_freedom(self) -> int | None:
-        """One less than the groups of the proportion with fewer. None for independent cases."""
+    def degrees_of_freedom(self) -> float | None:
+        """One less than the smaller effective number of groups. None for independent cases."""
         if not self.first.is_grouped:
             return None
-        return min(self.first.group_count, self.second.group_count) - 1
+        return min(effective_count(part.group_shares) for part in (self.first, self.second)) - 1
 
     @cached_property
     def cluster_robust_variance(self) -> float:

@@ -33,8 +33,8 @@ class ResamplingUnits:
     """How many equal cases each unit is worth; 1 for a group."""
     unit_of_row: Array | None = None
     """Each row's unit. None when the units are a table's own cells."""
-    group_count: int | None = None
-    """How many groups there are, if the units are groups."""
+    group_count: float | None = None
+    """The effective number of groups, if the units are groups. Unequal ones count as fewer."""
 
     @classmethod
     def from_cells(cls, weights: Weights, cell_of_row: Array | None = None) -> Self:
@@ -44,21 +44,23 @@ class ResamplingUnits:
         return cls(np.where(sizes < 1, sizes, sizes.round(6)), cell_of_row)
 
     @classmethod
-    def from_groups(cls, group: Array, seed: int) -> Self:
+    def from_groups(cls, group: Array, seed: int, most: float = math.inf) -> Self:
         """A unit for each group, from each row's group code.
 
-        Very many groups are dealt at random into fewer units, whose sum has the same variance.
-        This is the method of random groups: Wolter (2007), Introduction to Variance Estimation.
+        Over `most` groups, or over 500, are dealt at random into that many units, whose sum has
+        the same variance. This is the method of random groups:
+        Wolter (2007), Introduction to Variance Estimation.
         """
         occurs = np.bincount(group) > 0
         group_count = int(np.count_nonzero(occurs))
         unit_of_group = np.zeros(len(occurs), np.uint16)
-        if group_count > _MOST_GROUPS:
+        unit_count = int(min(group_count, most, _MOST_GROUPS))
+        if group_count > unit_count:
             shuffled = np.random.default_rng(seed).permutation(group_count)
-            unit_of_group[occurs] = shuffled % _MOST_GROUPS
+            unit_of_group[occurs] = shuffled % unit_count
         else:
             unit_of_group[occurs] = np.arange(group_count)
-        return cls(np.ones(min(group_count, _MOST_GROUPS)), unit_of_group[group], group_count)
+        return cls(np.ones(unit_count), unit_of_group[group], group_count)
 
     @classmethod
     def from_random_groups(cls, rank_of_case: Array, seed: int) -> Self:

@@ -23,7 +23,7 @@ class Variance:
     count_effective_terms: Callable[[], float]
     """Works out `effective_terms`, which takes more passes over the rows and is not always used."""
     is_cluster_robust: bool = False
-    """Whether the terms are those of groups."""
+    """Whether the terms are those of groups, which `leave_one_out` has corrected."""
 
     @classmethod
     def from_moments(cls, second: float, fourth: float, size: float) -> Self:
@@ -35,11 +35,13 @@ class Variance:
 
     @property
     def standard_error(self) -> float:
-        """The root of the variance, with Bessel's correction. It is 0 for fewer than two cases."""
-        size = self.independent_size
-        if size < 2:
+        """The root of the variance. It is 0 for fewer than two independent cases."""
+        if self.independent_size < 2:
             return 0
-        return math.sqrt(self.sum_of_squares * size / (size - 1))
+        if self.is_cluster_robust:
+            return math.sqrt(self.sum_of_squares)
+        bessel_correction = self.independent_size / (self.independent_size - 1)
+        return math.sqrt(self.sum_of_squares * bessel_correction)
 
     @cached_property
     def effective_terms(self) -> float:
@@ -53,6 +55,31 @@ class Variance:
         Satterthwaite (1946), "An approximate distribution of estimates of variance components".
         """
         return min(self.effective_terms, self.independent_size - 1)
+
+
+def effective_count(amounts: Array) -> float:
+    """How many equal units some of unequal weight are worth: (Σw)² / Σw², and 1 if there are none.
+
+    Kish (1965), Survey Sampling.
+    """
+    largest = amounts.max(initial=0)
+    if not largest:
+        return 1
+    relative = amounts / largest
+    return float(relative.sum() ** 2 / np.square(relative).sum())
+
+
+def leave_one_out(contributions: Array, group_shares: Array) -> Array:
+    """The groups' contributions to a sampling error, as the delete-a-group jackknife finds them.
+
+    A large group pulls the estimate towards itself, which hides its own deviation. Dividing by one
+    less its share of the weight undoes that. For equal groups, this is Bessel's correction.
+    MacKinnon, Nielsen and Webb (2023), "Fast and reliable jackknife and bootstrap methods for
+    cluster-robust inference", Journal of Applied Econometrics.
+    """
+    groups = np.count_nonzero(group_shares)
+    of_others = np.where(group_shares < 1, 1 - group_shares, 1)
+    return np.asarray(contributions / of_others * math.sqrt((groups - 1) / groups))
 
 
 def effective_terms(influence: Array, weights: Weights) -> float:

@@ -13,7 +13,6 @@ import numpy as np
 
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.estimate import Estimate, Settings, bounded
-from fourfold._intervals.proportions import logit_ends
 from fourfold._kernels import Array
 from fourfold._support.records import record
 
@@ -27,6 +26,26 @@ _MOST_NUMBERS = 4_000_000
 _NUMBERS_AT_ONCE = 400_000
 _MOST_CASES = 2**62
 """NumPy can draw no more. Resamples of so many hardly vary anyway."""
+
+
+def most_resamples(numbers_each: int) -> int:
+    """How many resamples are cheap enough, if the work on one takes so many numbers."""
+    return max(_MOST_NUMBERS // numbers_each, _FEWEST_RESAMPLES)
+
+
+def in_batches(
+    statistics: Callable[[range], Mapping[Key, Array]], count: int, numbers_each: int
+) -> dict[Key, Array]:
+    """Each statistic's values in `count` resamples, from a function of a range of those.
+
+    `numbers_each` is how many numbers the work on one resample takes, which limits a batch.
+    """
+    batches = defaultdict(list)
+    batch_size = max(_NUMBERS_AT_ONCE // numbers_each, 1)
+    for start in range(0, count, batch_size):
+        for key, values in statistics(range(start, min(start + batch_size, count))).items():
+            batches[key].append(values)
+    return {key: np.concatenate(parts, axis=-1) for key, parts in batches.items()}
 
 
 @record()
@@ -43,8 +62,7 @@ class Bootstrap:
         """How many resamples are drawn: as the user set, or as many as are needed and cheap."""
         if self.settings.resamples:
             return self.settings.resamples
-        affordable = max(_MOST_NUMBERS // self._numbers_per_resample, _FEWEST_RESAMPLES)
-        return min(affordable, self._count_for_percentiles)
+        return min(most_resamples(self._numbers_per_resample), self._count_for_percentiles)
 
     @property
     def is_normal(self) -> bool:
@@ -58,7 +76,7 @@ class Bootstrap:
         suffix = "-normal" if self.is_normal else ""
         return f"{prefix}bootstrap{suffix}"
 
-    def with_group_count(self, group_count: int) -> Self:
+    def with_group_count(self, group_count: float) -> Self:
         """The same resamples, for a statistic on which only so many of the groups bear."""
         return replace(self, units=replace(self.units, group_count=group_count))
 
@@ -82,12 +100,9 @@ class Bootstrap:
 
     def in_batches(self, draw_batch: Callable[[int], Mapping[Key, Array]]) -> dict[Key, Array]:
         """The statistics of all the resamples, from a function that draws so many at a time."""
-        batches = defaultdict(list)
-        batch_size = max(_NUMBERS_AT_ONCE // self._numbers_per_resample, 1)
-        for done in range(0, self.count, batch_size):
-            for key, values in draw_batch(min(batch_size, self.count - done)).items():
-                batches[key].append(values)
-        return {key: np.concatenate(parts, axis=-1) for key, parts in batches.items()}
+        return in_batches(
+            lambda batch: draw_batch(len(batch)), self.count, self._numbers_per_resample
+        )
 
     def ends(self, value: float, draws: Array, *, is_biased: bool = False) -> tuple[float, float]:
         """The percentile interval from a statistic's resampled values, or NaN if they do not vary.
@@ -120,20 +135,6 @@ class Bootstrap:
             return None
         return bounded(value, (low, high), within, self.method, int(np.isnan(draws).sum()))
 
-    def estimate_on_logit_scale(self, value: float, draws: Array) -> Estimate | None:
-        """A proportion with a normal interval in log odds, or None if its resamples do not vary.
-
-        Percentiles keep too close to 0 or 1. They are used only if the user asked for them.
-        """
-        if self.settings.method == "bootstrap":
-            return self.estimate(value, draws, (0, 1))
-        defined = draws[np.isfinite(draws)]
-        if not (0 < value < 1 and self._varies(value, defined)):
-            return None
-        ends = logit_ends(value, self._widening_for_few_groups * self._normal_half_width(defined))
-        method = f"{self.method.removesuffix('-normal')}-logit"
-        return bounded(value, ends, (0, 1), method, len(draws) - len(defined))
-
     @property
     def _numbers_per_resample(self) -> int:
         """How many numbers one resample takes to draw and to work on."""
@@ -146,7 +147,7 @@ class Bootstrap:
 
     def _varies(self, value: float, draws: Array) -> bool:
         """Whether a statistic's finite resampled values differ by more than rounding error."""
-        if len(draws) < 2 or self.units.group_count == 1:
+        if len(draws) < 2 or (self.units.group_count or math.inf) < 2:
             return False
         return bool(np.ptp(draws) > 1e-12 * abs(value))
 

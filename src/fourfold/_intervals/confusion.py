@@ -7,23 +7,23 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._data.variance import effective_count
 from fourfold._intervals.bootstrap import Bootstrap
+from fourfold._intervals.class_means import FEW_CLASSES, ClassMean
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
 from fourfold._intervals.proportions import (
-    FEW_CLASSES,
     as_proportion_of,
-    estimate_mean_of_proportions,
     is_binomial_for_class,
+    proportion_behind,
 )
 from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring_classes
-from fourfold._metrics.confusion import SparseConfusion, ratio
+from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.statistic import Statistic, count_metric
+from fourfold._metrics.statistic import Statistic
 
 _SPARSE_CELL = 5
 """With fewer cases than this in a cell, resamples show too little of what could be."""
-_TINY_CLASS = 10
 _MOST_SETS = 80_000
 """A multilabel table with more cells than this is resampled in random groups of its cases."""
 _SMALL_SET = 50
@@ -31,11 +31,16 @@ _SMALL_SET = 50
 
 
 def has_sparse_cell(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic depends on a cell with too few cases to resample."""
+    """Whether a statistic depends on a cell with too few cases to resample.
+
+    Where weights vary within a class, a cell's heavy cases may always be that few.
+    """
     if evaluation.classes.is_multilabel:
         return False
     class_count = len(evaluation.classes.labels)
     counts = evaluation.confusion.label_counts
+    if class_count <= FEW_CLASSES and not counts.has_weights_by_class_only:
+        return True
     if class_count <= 2:
         return bool(min(vars(counts.effective_counts(0)).values()) < _SPARSE_CELL)
     if statistic.name not in ("balanced_accuracy", "macro_recall") or class_count > FEW_CLASSES:
@@ -52,49 +57,46 @@ def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
     return statistic.average in ("macro", "weighted") and has_many
 
 
-def has_tiny_class(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic is a mean of the classes' proportions, and a class has very few cases."""
-    if evaluation.classes.positive is not None:
-        return False
-    is_mean = statistic.average in ("macro", "weighted") and is_binomial_for_class(statistic.metric)
-    if not (is_mean or statistic.name == "balanced_accuracy"):
-        return False
-    sizes = evaluation.confusion.label_counts.effective_trials(count_metric("recall"))
-    return bool(np.nanmin(sizes, initial=np.inf) < _TINY_CLASS)
+def needs_class_intervals(statistic: Statistic, evaluation: Evaluation) -> bool:
+    """Whether a statistic is a mean over classes of which resamples would show too little.
+
+    That is so with a tiny class, and with weights that an unseen case may exceed.
+    """
+    mean = ClassMean.from_statistic(statistic, evaluation)
+    return mean is not None and (mean.has_tiny_class or not mean.counts.has_weights_by_class_only)
 
 
-def estimate_with_tiny_class(
-    values: Values, evaluation: Evaluation, settings: Settings
-) -> Estimates:
+def estimate_class_means(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Means over classes, with the outer ends of the resampled interval and of MOVER's."""
     sparse = {s: value for s, value in values.items() if has_sparse_cell(s, evaluation)}
     others = {s: value for s, value in values.items() if s not in sparse}
     resampled = by_jeffreys(sparse, evaluation, settings)
     if others:
         resampled |= by_bootstrap(others, evaluation, settings)
-    return {
-        s: widest(resampled[s], estimate_mean_of_proportions(s, value, evaluation, settings))
-        for s, value in values.items()
-    }
+    estimates = {}
+    for statistic, value in values.items():
+        if mean := ClassMean.from_statistic(statistic, evaluation):
+            estimates[statistic] = widest(resampled[statistic], mean.estimate(value, settings))
+    return estimates
 
 
-def informative_groups(statistic: Statistic, evaluation: Evaluation) -> int:
-    """How many groups bear on a statistic. For recall, those are the groups with a positive."""
+def informative_groups(statistic: Statistic, evaluation: Evaluation) -> float:
+    """The effective number of groups that bear on a statistic: for recall, of those with positives.
+
+    Groups of unequal weight count as fewer. Kish (1965), Survey Sampling.
+    """
     metric = statistic.metric
     if evaluation.classes.positive is None or not isinstance(metric, CountMetric):
-        return evaluation.design.group_count or 1
-    if metric.name == "f1":
-        denominators = ["tp + fp + fn"]
-    elif metric.trials:
-        denominators = [metric.trials]
+        return evaluation.design.independent_size
+    if is_binomial_for_class(metric):
+        hit_cells, miss_cells = proportion_behind(metric).hit_and_miss_cells
+        denominators = [hit_cells + miss_cells]
     else:
-        denominators = ["tp + fn", "fp + tn"]
-    has_case = dict(zip(("tn", "fp", "fn", "tp"), evaluation.answers.groups_by_cell, strict=True))
-    group_counts = []
-    for denominator in denominators:
-        is_in_it = np.logical_or.reduce([has_case[cell] for cell in denominator.split(" + ")])
-        group_counts.append(int(np.count_nonzero(is_in_it)))
-    return max(min(group_counts), 1)
+        denominators = [["tp", "fn"], ["fp", "tn"]]
+    by_group = vars(evaluation.answers.counts_by_group)
+    return min(
+        effective_count(np.sum([by_group[cell] for cell in cells], 0)) for cells in denominators
+    )
 
 
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -103,7 +105,7 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
     A statistic whose resamples do not vary falls back on Jeffreys' interval, or a binomial one.
     """
     bootstrap, matrices = _resampler(evaluation, settings)
-    draws = bootstrap.run(lambda times: _statistics_of(matrices(times), values, evaluation))
+    draws = bootstrap.run(lambda times: statistics_of(matrices(times), values, evaluation))
     estimates = {}
     unvarying = {}
     for statistic, value in values.items():
@@ -133,14 +135,17 @@ def _estimate_from_draws(
     if not evaluation.design.is_grouped:
         return bootstrap.estimate(value, draws, within, is_biased=has_bias)
     groups = informative_groups(statistic, evaluation)
-    bootstrap = bootstrap.with_group_count(groups)
-    if within == (0, 1) and not has_bias:
-        estimate = bootstrap.estimate_on_logit_scale(value, draws)
-    else:
-        estimate = bootstrap.estimate(value, draws, within, is_biased=has_bias)
+    estimate = bootstrap.with_group_count(groups).estimate(value, draws, within, is_biased=has_bias)
     if estimate is None and within == (0, 1):
         return as_proportion_of(groups, value, within, bootstrap.settings)
     return estimate
+
+
+def numbers_per_matrix(evaluation: Evaluation) -> int:
+    """About how many numbers it takes to work on one resample of a confusion table."""
+    table = evaluation.confusion
+    class_count = table.counts.size
+    return class_count if evaluation.classes.is_multilabel else max(table.size, class_count)
 
 
 def _resampler(
@@ -151,7 +156,7 @@ def _resampler(
     design = evaluation.design
     counts = table.counts
     is_multilabel = evaluation.classes.is_multilabel
-    width = counts.size if is_multilabel else max(table.size, counts.size)
+    width = numbers_per_matrix(evaluation)
     if design.needs_rows:
         units = design.resampling_units(settings.seed)
         matrices = units.matrix(counts, evaluation.answers.row_cells, design.weights.amounts)
@@ -199,33 +204,34 @@ def _from_posterior(
     """Percentile intervals from Dirichlet draws of the cells, with prior cases added.
 
     Each of `true_classes` gets a fraction of a case that is predicted right, and one that is taken
-    for the next of `predicted_classes`.
+    for the next of `predicted_classes`. Each weighs what an unseen case of its cell may weigh.
     """
     if not values:
         return {}
     counts = evaluation.confusion.counts
     total = counts.amounts.sum()
     cases = ResamplingUnits.from_cells(evaluation.confusion.weights).sizes
-    if groups := evaluation.design.group_count:
-        cases = cases * min(groups / cases.sum(), 1)
+    design = evaluation.design
+    cases_per_unit = max(cases.sum() / design.independent_size, 1) if design.is_grouped else 1
     next_places = (predicted_classes.searchsorted(true_classes) + 1) % len(predicted_classes)
     true = np.concatenate([counts.true, true_classes, true_classes])
     pred = np.concatenate([counts.pred, true_classes, predicted_classes[next_places]])
-    shapes = np.append(cases, np.full(2 * len(true_classes), 1 / len(predicted_classes)))
-    # A prior case weighs as much as the others of its class.
-    shares = counts.amounts / total
-    class_shares = np.bincount(counts.true, shares, counts.size)
-    class_cases = np.bincount(counts.true, cases, counts.size)
-    prior_weights = np.nan_to_num(ratio(class_shares, class_cases), nan=1 / cases.sum())
-    prior_weights = prior_weights[true_classes]
-    case_weights = np.concatenate([shares / cases, prior_weights, prior_weights])[:, None]
+    prior_cases = np.full(2 * len(true_classes), 1 / len(predicted_classes))
+    shapes = np.append(cases / cases_per_unit, prior_cases)
+    label_counts = evaluation.confusion.label_counts
+    prior_weights = [
+        label_counts.outcome([cell]).unseen_weight[true_classes] * (label_counts.unit / total)
+        for cell in ("tp", "fn")
+    ]
+    case_weights = np.concatenate([counts.amounts / total / cases, *prior_weights])[:, None]
+    case_weights = np.nan_to_num(case_weights, nan=1 / cases.sum())
     random = np.random.default_rng(settings.seed)
 
     def draw_batch(count: int) -> dict[Statistic, Array]:
         """The statistics of so many matrices drawn from the posterior."""
         drawn = random.standard_gamma(shapes[:, None], (len(shapes), count)) * case_weights
         matrices = SparseConfusion(counts.size, true, pred, drawn / drawn.sum(0) * total)
-        return _statistics_of(matrices, values, evaluation)
+        return statistics_of(matrices, values, evaluation)
 
     estimates = {}
     all_draws = Bootstrap(ResamplingUnits(shapes), settings).in_batches(draw_batch)
@@ -239,7 +245,7 @@ def _from_posterior(
     return estimates
 
 
-def _statistics_of(
+def statistics_of(
     matrices: SparseConfusion, statistics: Values, evaluation: Evaluation
 ) -> dict[Statistic, Array]:
     """Each statistic in resampled matrices, adjusted to the evaluation's target prevalence."""

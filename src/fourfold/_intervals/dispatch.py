@@ -13,7 +13,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, PredictedClasses, ScoresByClass, StatisticKind
-from fourfold._intervals import auc, calibration, confusion, delta, proportions
+from fourfold._intervals import auc, calibration, confusion, delta, groups, proportions
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,
@@ -90,9 +90,19 @@ class Request:
         return confusion.has_sparse_cell(self.statistic, self.evaluation)
 
     @property
-    def has_tiny_class(self) -> bool:
-        """Whether the statistic is a mean of proportions over classes, one of very few cases."""
-        return confusion.has_tiny_class(self.statistic, self.evaluation)
+    def has_weights_by_class_only(self) -> bool:
+        """Whether the cases of each true class weigh the same, as the ratios' formulas assume."""
+        return self.evaluation.confusion.label_counts.has_weights_by_class_only
+
+    @property
+    def needs_class_intervals(self) -> bool:
+        """Whether the statistic is a mean over classes of which resamples show too little."""
+        return confusion.needs_class_intervals(self.statistic, self.evaluation)
+
+    @property
+    def is_largest_of_many_shares(self) -> bool:
+        """Whether the statistic is the baseline accuracy of more than two classes."""
+        return self.is_one_of("baseline_accuracy") and len(self.evaluation.classes.labels) > 2
 
     @property
     def has_small_class(self) -> bool:
@@ -123,48 +133,46 @@ def _mean_areas_with_small_class(
     return estimates
 
 
-def _counts_by_resampling_rows(
-    values: Values, evaluation: Evaluation, settings: Settings
-) -> Estimates:
-    """Metrics of counts by the design's own bootstrap, such as that of whole groups.
+def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """Metrics of counts by the jackknife of the groups, and no narrower than without groups."""
+    if_independent = estimate(values, evaluation.as_counted, settings)
+    return groups.by_jackknife(if_independent, evaluation, settings)
 
-    A resample with an empty cell gives no ratio, so the log method adds that tail for a ratio.
+
+def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """The baseline accuracy of many classes, as the prevalence of the commonest.
+
+    The largest of several similar shares overstates its class. So the lower end has Bonferroni's
+    correction for the number of classes that could be the commonest.
     """
-    stand_ins = {
-        statistic: _with_baseline_class_fixed(statistic, evaluation) for statistic in values
-    }
-    stand_in_values = {stand_ins[statistic]: value for statistic, value in values.items()}
-    resampled = confusion.by_bootstrap(stand_in_values, evaluation, settings)
-    estimates = {statistic: resampled[stand_ins[statistic]] for statistic in values}
-    ratios = {statistic: value for statistic, value in values.items() if statistic.name in _RATIOS}
-    for statistic, by_formula in proportions.estimate_ratios(ratios, evaluation, settings).items():
-        estimates[statistic] = widest(estimates[statistic], by_formula)
-    return estimates
-
-
-def _with_baseline_class_fixed(statistic: Statistic, evaluation: Evaluation) -> Statistic:
-    """The baseline accuracy of many classes as the commonest one's share. Others are unchanged.
-
-    If every resample picked its own commonest class, the largest of several similar shares would
-    vary too little, and the interval would lie above the true value.
-    """
-    labels = evaluation.classes.labels
-    if statistic.name != "baseline_accuracy" or len(labels) <= 2:
-        return statistic
+    ((statistic, value),) = values.items()
     by_class = evaluation.confusion.counts.by_class
-    commonest = labels[int(np.argmax(by_class.tp + by_class.fn))]
-    return Statistic(count_metric("prevalence"), label=commonest)
+    support = by_class.tp + by_class.fn
+    commonest = evaluation.classes.labels[int(np.argmax(support))]
+    share = Statistic(count_metric("prevalence"), label=commonest)
+    plain = estimate([share], evaluation, settings)[share]
+    contenders = np.count_nonzero(support / support.sum() >= plain.low - (value - plain.low))
+    if contenders == 1:
+        return {statistic: replace(plain, value=value)}
+    corrected = estimate([share], evaluation, settings.among(int(contenders)))[share]
+    method = f"{plain.method}-bonferroni"
+    return {statistic: bounded(value, (corrected.low, plain.high), (0, 1), method)}
 
 
 _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
+    (StatisticKind.COUNTS, lambda r: r.is_largest_of_many_shares, _largest_share),
     (StatisticKind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
-    (StatisticKind.COUNTS, lambda r: r.needs_rows, _counts_by_resampling_rows),
+    (StatisticKind.COUNTS, lambda r: r.needs_rows, _counts_in_groups),
     (StatisticKind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
-    (StatisticKind.COUNTS, lambda r: r.is_one_of(*_RATIOS), proportions.estimate_ratios),
-    (StatisticKind.COUNTS, lambda r: r.has_tiny_class, confusion.estimate_with_tiny_class),
+    (StatisticKind.COUNTS, lambda r: r.needs_class_intervals, confusion.estimate_class_means),
     (
         StatisticKind.COUNTS,
-        lambda r: r.is_one_of("precision", "npv"),
+        lambda r: r.is_one_of(*_RATIOS) and r.has_weights_by_class_only,
+        proportions.estimate_ratios,
+    ),
+    (
+        StatisticKind.COUNTS,
+        lambda r: r.is_one_of("precision", "npv") and r.has_weights_by_class_only,
         proportions.estimate_predictive_values,
     ),
     (StatisticKind.COUNTS, lambda r: r.has_sparse_cell, confusion.by_jeffreys),
@@ -260,6 +268,8 @@ def suits(method: str, statistic: Statistic, evaluation: Evaluation) -> bool:
         return True
     if statistic.average == "worst_class":
         statistic = Statistic(statistic.metric, label=evaluation.classes.labels[0])
+    if statistic.name == "baseline_accuracy":  # which is the prevalence of some class
+        statistic = Statistic(count_metric("prevalence"), label=evaluation.classes.labels[0])
     return _method_for(_request(statistic, evaluation, Settings())) is _METHODS_BY_NAME[method]
 
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.auc import area_metric
@@ -69,7 +70,6 @@ def resample_counts(
     wrong. Without them, models that agree on a few cases would seem to agree for certain.
     """
     first = models[0].evaluation
-    weights = first.design.weights
     is_multilabel = first.classes.is_multilabel
     keys = [first.answers.cases.true]
     for model in models:
@@ -79,10 +79,10 @@ def resample_counts(
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[class_index] for class_index in true_rows]
     pseudo_size = 1 / max(len(labels), 2)
-    pseudo_weight = weights.total / (units.group_count or weights.effective_size) * pseudo_size
+    pseudo_weights = pseudo_size * _unseen_weights(models, labels)
     matrix_functions = [
         _matrix_function(
-            models, index, units, model.evaluation.classes.indexes_of(labels), pseudo_weight
+            models, index, units, model.evaluation.classes.indexes_of(labels), pseudo_weights
         )
         for index, model in enumerate(models)
     ]
@@ -110,12 +110,23 @@ def resample_counts(
     return bootstrap, bootstrap.run(statistics_of)
 
 
+def _unseen_weights(models: Sequence[Model], labels: Sequence[Label]) -> Array:
+    """For each of some true classes, the most that any model's errors suggest a case may weigh."""
+    heaviest = np.zeros(len(labels))
+    for model in models:
+        counts = model.evaluation.confusion.label_counts
+        places = model.evaluation.classes.indexes_of(labels)
+        weights = counts.outcome(["tp", "fn"]).expected_weight[places] * counts.unit
+        heaviest = np.fmax(heaviest, weights)
+    return heaviest
+
+
 def _matrix_function(
     models: Sequence[Model],
     index: int,
     units: ResamplingUnits,
     pseudo_classes: Array,
-    pseudo_weight: float,
+    pseudo_weights: Array,
 ) -> Callable[[Array], SparseConfusion]:
     """A function from resamples to the matrices of `models[index]`, at the target prevalence.
 
@@ -154,7 +165,8 @@ def _matrix_function(
 
     def matrices(times: Array) -> SparseConfusion:
         """The model's matrix in each resample, with the pseudo-cases."""
-        pseudo = pseudo_weight * times[unit_count:].reshape(len(models), len(pseudo_classes), -1)
+        pseudo_times = times[unit_count:].reshape(len(models), len(pseudo_classes), -1)
+        pseudo = pseudo_weights[:, None] * pseudo_times
         wrong = pseudo[index]
         right = pseudo.sum(0) - wrong
         amounts = np.concatenate([cell_amounts(times[:unit_count]), wrong, right])

@@ -1,11 +1,11 @@
 """Closed-form intervals for proportions and their ratios. Sample sizes may be effective ones."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fourfold._columns.weights import Weights
 from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.estimate import (
     Estimate,
@@ -13,16 +13,16 @@ from fourfold._intervals.estimate import (
     Settings,
     Values,
     bounded,
-    mover_interval,
 )
 from fourfold._kernels import Array
-from fourfold._metrics.averages import occurring_classes
+from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.statistic import Statistic, count_metric
-from fourfold._tables.confusion import LabelCounts
+from fourfold._tables.confusion import ConfusionTable
+from fourfold._tables.label_counts import LabelCounts
+from fourfold._tables.outcome import Outcome, hits_and_misses
 
-FEW_CLASSES = 10
-"""With more classes than this, no single class decides a mean over them."""
+_LARGEST_EXPONENT = 300
 _EQUAL_TO_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _ABOUT_FLAGGED_CASES = ("lr_positive", "precision")
 """The likelihood ratio and the predictive value of a flag. The other two are of its absence."""
@@ -53,6 +53,37 @@ def binomial_ends(share: ArrayLike, cases: ArrayLike, settings: Settings) -> tup
     return np.where(share == 0, 0.0, low), np.where(share == 1, 1.0, high)
 
 
+def weighted_ends(hits: Outcome, misses: Outcome, settings: Settings) -> tuple[Array, Array]:
+    """The ends of the interval of a weighted proportion. Equal weights give `binomial_ends`."""
+    return _weighted_lower_end(hits, misses, settings), 1 - _weighted_lower_end(
+        misses, hits, settings
+    )
+
+
+def _weighted_lower_end(hits: Outcome, misses: Outcome, settings: Settings) -> Array:
+    """The lower end of a weighted proportion: how far it falls if some misses went unseen.
+
+    Hits and misses are each counted in cases of their own weight, the misses' with caution. The
+    binomial end for those two counts is then turned back into a share of the weight.
+    """
+    hit_weight = np.where(hits.amount > 0, hits.typical_weight, 1)
+    hit_count = ratio(hits.amount, hit_weight)
+    cases = hit_count + misses.cautious_count
+    share_of_cases, _ = binomial_ends(ratio(hit_count, cases), cases, settings)
+    hit_amount = share_of_cases * hit_weight
+    return ratio(hit_amount, hit_amount + (1 - share_of_cases) * misses.cautious_weight)
+
+
+def proportion_of_rows(
+    value: float, is_hit: Array, weights: Weights, settings: Settings
+) -> Estimate:
+    """The binomial interval of `value`, the share of the weight in the rows that are hits."""
+    if not weights.weighted:
+        return as_proportion_of(weights.total_cases, value, (0, 1), settings)
+    ends = weighted_ends(*hits_and_misses(is_hit, weights), settings)
+    return bounded(value, ends, (0, 1), settings.binomial_method)
+
+
 def as_proportion_of(
     cases: float, value: float, within: tuple[float, float], settings: Settings
 ) -> Estimate:
@@ -73,9 +104,36 @@ def logit_ends(share: float, half_width: float) -> tuple[float, float]:
     return low, high
 
 
+def ends_within(value: float, half_width: float, within: tuple[float, float]) -> Array:
+    """`value` plus and minus `half_width`, on a scale on which the ends stay inside a range.
+
+    That is the logit scale, the log scale if the range has no upper limit, and the plain one if it
+    has no lower limit. The value must lie strictly inside the range.
+    """
+    lowest, highest = within
+    signs = np.array([-1, 1])
+    if math.isinf(lowest):
+        return np.asarray(value + signs * half_width)
+    height = value - lowest
+    span = highest - lowest
+    share_above = 1 - height / span  # which is 1 without an upper limit, giving the log scale
+    odds_ratios = np.exp(signs * min(half_width / (height * share_above), _LARGEST_EXPONENT))
+    return np.asarray(lowest + height * odds_ratios / (share_above + height * odds_ratios / span))
+
+
 def is_binomial_for_class(metric: Metric) -> bool:
     """Whether one class's value is a proportion, or rises with one as F1 does with Jaccard."""
     return isinstance(metric, CountMetric) and (metric.trials is not None or metric.name == "f1")
+
+
+def proportion_behind(metric: Metric) -> CountMetric:
+    """The binomial proportion that decides a metric: Jaccard's index for F1, and else itself."""
+    return count_metric("jaccard" if metric.name == "f1" else metric.name)
+
+
+def f1_from_jaccard(jaccard: Array) -> Array:
+    """F1 = 2J / (1 + J)."""
+    return np.asarray(2 * jaccard / (1 + jaccard))
 
 
 def is_proportion_of_all_cases(statistic: Statistic, evaluation: Evaluation) -> bool:
@@ -90,18 +148,16 @@ def is_proportion_of_all_cases(statistic: Statistic, evaluation: Evaluation) -> 
 def ends_of_each_class(
     metric: Metric, counts: LabelCounts, settings: Settings
 ) -> tuple[Array, Array, str]:
-    """Every class's lower and upper binomial end for a metric, and the name of the method.
-
-    F1 gets Jaccard's ends, through F1 = 2J / (1 + J).
-    """
-    is_f1 = metric.name == "f1"
-    proportion = count_metric("jaccard" if is_f1 else metric.name)
-    shares = proportion.values(counts.amounts)
-    low, high = binomial_ends(shares, counts.effective_trials(proportion), settings)
-    if not is_f1:
+    """Every class's lower and upper binomial end for a metric, and the name of the method."""
+    proportion = proportion_behind(metric)
+    if counts.is_weighted:
+        low, high = weighted_ends(*counts.hits_and_misses(proportion), settings)
+    else:
+        shares = proportion.values(counts.amounts)
+        low, high = binomial_ends(shares, counts.effective_trials(proportion), settings)
+    if metric.name != "f1":
         return low, high, settings.binomial_method
-    with np.errstate(invalid="ignore"):  # a class whose weights vanish has no ends
-        return 2 * low / (1 + low), 2 * high / (1 + high), f"{settings.binomial_method}-jaccard"
+    return f1_from_jaccard(low), f1_from_jaccard(high), f"{settings.binomial_method}-jaccard"
 
 
 def estimate_proportions(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -111,12 +167,20 @@ def estimate_proportions(values: Values, evaluation: Evaluation, settings: Setti
     for statistic, value in values.items():
         class_index = statistic.class_index_in(evaluation.classes)
         if class_index is None:
-            cases = confusion.weights.effective_size
-            estimates[statistic] = as_proportion_of(cases, value, (0, 1), settings)
+            is_hit = _hit_cells(statistic, confusion)
+            estimates[statistic] = proportion_of_rows(value, is_hit, confusion.weights, settings)
             continue
         low, high, method = ends_of_each_class(statistic.metric, confusion.label_counts, settings)
         estimates[statistic] = bounded(value, (low[class_index], high[class_index]), (0, 1), method)
     return estimates
+
+
+def _hit_cells(statistic: Statistic, table: ConfusionTable) -> Array:
+    """Which of a table's cells are the hits of a proportion of all its cases."""
+    if statistic.name == "baseline_accuracy":
+        return np.asarray(table.true == np.bincount(table.true, table.weights.amounts).argmax())
+    is_right = np.asarray(table.true == table.pred)
+    return ~is_right if statistic.name == "error_rate" else is_right
 
 
 def estimate_ratios(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -131,27 +195,6 @@ def estimate_ratios(values: Values, evaluation: Evaluation, settings: Settings) 
         )
         for statistic, value in values.items()
     }
-
-
-def estimate_mean_of_proportions(
-    statistic: Statistic, value: float, evaluation: Evaluation, settings: Settings
-) -> Estimate:
-    """The interval of a mean over classes from their binomial ones, which suits a tiny class."""
-    is_balanced_accuracy = statistic.name == "balanced_accuracy"
-    metric = count_metric("recall" if is_balanced_accuracy else statistic.metric.name)
-    counts = evaluation.confusion.label_counts
-    support = counts.amounts.tp + counts.amounts.fn
-    if statistic.average == "macro":
-        class_weights = occurring_classes(counts.amounts)
-    elif statistic.average == "weighted":
-        class_weights = support
-    else:
-        class_weights = support > 0
-    if np.count_nonzero(class_weights) <= FEW_CLASSES:
-        settings = replace(settings, method="exact")
-    low, high, _ = ends_of_each_class(metric, counts, settings)
-    class_values = metric.values(counts.amounts)
-    return mover_interval(value, class_weights, class_values, (low, high), metric.worst)
 
 
 def estimate_predictive_values(

@@ -26,7 +26,7 @@ class Trials:
 
     def among(self, rows: Array) -> Proportion:
         """The proportion in the rows at some positions."""
-        return self.design.proportion(rows[self.is_trial[rows]], self.is_hit)
+        return self.design.proportion(rows, self.is_trial, self.is_hit)
 
     def against_rest(self, rows: Array) -> "TwoProportions":
         """The proportion in the rows at some positions, beside that in all the other rows."""
@@ -69,7 +69,7 @@ class TwoProportions:
         degrees_of_freedom = self._sampling.degrees_of_freedom
         if degrees_of_freedom is None:
             return fisher_p
-        if degrees_of_freedom == 0:
+        if degrees_of_freedom < 1:
             return 1
         standard_error = math.sqrt(self._sampling.cluster_robust_variance)
         if not standard_error:
@@ -128,7 +128,7 @@ class TwoProportions:
         degrees_of_freedom = self._sampling.degrees_of_freedom
         if degrees_of_freedom is None:
             return self._sampling.effective_sizes
-        if degrees_of_freedom == 0:
+        if degrees_of_freedom < 1:
             return np.full(2, _NEXT_TO_NO_CASES)
         t_over_z = settings.student(degrees_of_freedom) / settings.z
         return np.asarray(self._sampling.effective_sizes / t_over_z**2)

@@ -114,6 +114,15 @@ class CountMetric(Metric):
         is_proportion = set(numerator.split(" + ")) < set(denominator.split(" + "))
         return denominator if is_proportion else None
 
+    @cached_property
+    def hit_and_miss_cells(self) -> tuple[list[str], list[str]]:
+        """The cells in a binomial proportion's numerator, and the others in its denominator."""
+        if self.trials is None:
+            raise TypeError(f"{self.name} is not a binomial proportion")
+        numerator, _, _ = self.formula.partition(" / ")
+        hits = numerator.strip("()").split(" + ")
+        return hits, [cell for cell in self.trials.split(" + ") if cell not in hits]
+
     def value(self, counts: CountArrays, *, zero_division: float | None = None) -> float:
         """The metric for one set of four counts, computed exactly and rounded once.
 

@@ -13,86 +13,14 @@ from fourfold._columns.rows import AllIgnoredError, MissingCounts, Rows
 from fourfold._columns.weights import Weights, power_of_two_near
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
-from fourfold._metrics.confusion import SparseConfusion, ratio
-from fourfold._metrics.count_arrays import CELLS, CountArrays, evaluate_in_floats
-from fourfold._metrics.entry import CountMetric
+from fourfold._metrics.confusion import SparseConfusion
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.label_sets import Indicators, SetConfusion, has_class, has_label
 from fourfold._support.records import record
+from fourfold._tables.label_counts import LabelCounts
 
 ZERO_AND_ONE = Classes((0, 1))
 NONE_MISSING = MissingCounts()
-
-
-@record()
-class LabelCounts:
-    """Each class's or label's four counts, with the sums of squared weights that intervals need."""
-
-    amounts: CountArrays
-    """The sums of the weights."""
-    squares: CountArrays
-    """The sums of the squares of `weight / unit`."""
-    unit: float
-    """A power of two near the largest weight, which keeps the squares from overflowing."""
-    is_weighted: bool
-
-    def effective_trials(self, proportion: CountMetric) -> Array:
-        """For each class, the effective sample size of a metric that is a binomial proportion.
-
-        That is the number of equally weighted trials that would give the same variance. Kish
-        (1965), Survey Sampling.
-        """
-        if proportion.trials is None:
-            raise TypeError(f"{proportion.name} is not a binomial proportion")
-        trials = evaluate_in_floats(proportion.trials, self.amounts) / self.unit
-        success_cell, _, _ = proportion.formula.partition(" / ")
-        if not (self.is_weighted and success_cell in CELLS):
-            return ratio(np.square(trials), evaluate_in_floats(proportion.trials, self.squares))
-        failure_cells = [cell for cell in proportion.trials.split(" + ") if cell != success_cell]
-        return ratio(trials, self._weight_of_trial(trials, success_cell, failure_cells))
-
-    def _weight_of_trial(self, trials: Array, success_cell: str, failure_cells: list[str]) -> Array:
-        """For each class, the weight that one effective trial of a proportion stands for.
-
-        Weights often differ by true class, and then successes and failures weigh differently. A
-        proportion p of `trials` has the variance p * (1 - p) * w / trials, where w is (1 - p) times
-        the typical weight of a success plus p times that of a failure. This returns w. A typical
-        weight is the sum of squared weights over the sum of weights, within a true class.
-
-        Args:
-            trials: The proportion's denominator, in units of `unit`.
-            success_cell: The cell in the numerator, such as "tp".
-            failure_cells: The other cells in the denominator.
-        """
-        amounts = self.amounts.map(lambda cell: cell / self.unit)
-        squares = self.squares
-        positive_weight = ratio(squares.tp + squares.fn, amounts.tp + amounts.fn)
-        negative_weight = ratio(squares.fp + squares.tn, amounts.fp + amounts.tn)
-        typical_weight = {  # fmax turns the NaN of an absent class into 0
-            "tp": np.fmax(positive_weight, 0),
-            "fn": np.fmax(positive_weight, 0),
-            "fp": np.fmax(negative_weight, 0),
-            "tn": np.fmax(negative_weight, 0),
-        }
-        amount = vars(amounts)
-        failures = sum(amount[cell] for cell in failure_cells)
-        failure_squares = sum(amount[cell] * typical_weight[cell] for cell in failure_cells)
-        heaviest_failure = np.max([typical_weight[cell] for cell in failure_cells], axis=0)
-        failure_weight = np.where(failures > 0, ratio(failure_squares, failures), heaviest_failure)
-        p = ratio(amount[success_cell], trials)
-        weight = (1 - p) * typical_weight[success_cell] + p * failure_weight
-        return np.where(weight > 0, weight, np.fmax(positive_weight, negative_weight))
-
-    def effective_counts(self, class_index: int) -> CountArrays:
-        """One class's four counts, rescaled to the effective numbers of positives and negatives.
-
-        `class_index` is the index of the class. Kish (1965), Survey Sampling.
-        """
-        amounts = self.amounts[class_index].map(lambda cell: cell / self.unit)
-        positive_squares = self.squares.tp[class_index] + self.squares.fn[class_index]
-        negative_squares = self.squares.fp[class_index] + self.squares.tn[class_index]
-        positive_factor = (amounts.tp + amounts.fn) / positive_squares if positive_squares else 0
-        negative_factor = (amounts.fp + amounts.tn) / negative_squares if negative_squares else 0
-        return amounts.reweighted_by_class(positive_factor, negative_factor)
 
 
 @record()
@@ -223,15 +151,13 @@ class ConfusionTable:
     @cached_property
     def label_counts(self) -> LabelCounts:
         """Each class's or label's counts against the rest, with the sums of squared weights."""
-        weights = self.weights
-        unit = power_of_two_near(weights.root_sum_squares.max(initial=0))
-        squares = (
-            np.square(weights.root_sum_squares / unit)
-            if weights.weighted
-            else weights.counts / unit**2
-        )
-        squares_by_class = self.counts.with_amounts(squares).by_class
-        return LabelCounts(self.counts.by_class, squares_by_class, unit, weights.weighted)
+        amounts = self.counts.by_class
+        if not self.weights.weighted:
+            return LabelCounts(amounts, amounts, amounts, unit=1, is_weighted=False)
+        unit = power_of_two_near(self.weights.root_sum_squares.max(initial=0))
+        squares = self.counts.with_amounts(np.square(self.weights.root_sum_squares / unit)).by_class
+        cases = self.counts.with_amounts(self.weights.counts).by_class
+        return LabelCounts(amounts, squares, cases, unit, is_weighted=True)
 
     @property
     def positive_counts(self) -> CountArrays | None:

@@ -69,9 +69,10 @@ class Answers(Predictions):
         return np.asarray(2 * self.cases.is_positive.view(np.uint8) + self.is_flagged)
 
     @cached_property
-    def groups_by_cell(self) -> Array:
-        """For each of the four `binary_cells`, which groups have a case in it."""
-        return self.cases.design.groups_with_each_kind(self.binary_cells, 4)
+    def counts_by_group(self) -> CountArrays:
+        """The four counts of a binary problem, each with a value for every group."""
+        tn, fp, fn, tp = self.cases.design.weight_by_kind_and_group(self.binary_cells, 4)
+        return CountArrays(tp=tp, fp=fp, fn=fn, tn=tn)
 
     def row_costs_by_cell(self) -> CountArrays | None:
         """The sums of the rows' own costs in the four cells, or None without costs by row."""

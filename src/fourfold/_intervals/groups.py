@@ -1,0 +1,121 @@
+"""Intervals for metrics of counts when the cases come in groups, by the delete-a-group jackknife.
+
+Unlike the bootstrap, the jackknife does not understate the variance when a few groups are large.
+MacKinnon, Nielsen and Webb (2023), "Fast and reliable jackknife and bootstrap methods for
+cluster-robust inference", Journal of Applied Econometrics.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from fourfold._columns.weights import Weights
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.variance import effective_terms
+from fourfold._intervals.bootstrap import in_batches, most_resamples
+from fourfold._intervals.confusion import (
+    by_jeffreys,
+    informative_groups,
+    is_biased,
+    numbers_per_matrix,
+    statistics_of,
+)
+from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.proportions import as_proportion_of, ends_within
+from fourfold._kernels import Array
+from fourfold._metrics.statistic import Statistic
+
+METHOD = "group-jackknife"
+_FEWEST_TERMS = 4
+
+
+def by_jackknife(
+    if_independent: Estimates, evaluation: Evaluation, settings: Settings
+) -> Estimates:
+    """Each statistic's interval with groups, from that which independent cases would give it.
+
+    The result is never the narrower of the two, so it keeps what that one allows for: empty cells,
+    unseen weights and rare classes.
+    """
+    values = {statistic: estimate.value for statistic, estimate in if_independent.items()}
+    leave_one_out = _without_each_group(values, evaluation, settings.seed)
+    estimates = {}
+    for statistic, independent in if_independent.items():
+        estimate = _from_jackknife(
+            statistic, independent, leave_one_out[statistic], evaluation, settings
+        )
+        if estimate is None:
+            estimate = _as_if_groups_were_cases(statistic, independent.value, evaluation, settings)
+        estimates[statistic] = replace(widest(estimate, independent), method=estimate.method)
+    return estimates
+
+
+def _without_each_group(
+    values: Values, evaluation: Evaluation, seed: int
+) -> dict[Statistic, Array]:
+    """Each statistic's value with one group after another left out, and the others scaled up."""
+    design = evaluation.design
+    width = numbers_per_matrix(evaluation)
+    units = design.resampling_units(seed, most=most_resamples(width))
+    cells = evaluation.answers.row_cells
+    matrices = units.matrix(evaluation.confusion.counts, cells, design.weights.amounts)
+    count = len(units.sizes)
+
+    def leave_out(batch: range) -> dict[Statistic, Array]:
+        """The statistics without each of a batch of the groups."""
+        is_kept = np.arange(count)[:, None] != np.array(batch)
+        return statistics_of(matrices(is_kept * (count / max(count - 1, 1))), values, evaluation)
+
+    return in_batches(leave_out, count, max(width, count))
+
+
+def _from_jackknife(
+    statistic: Statistic,
+    independent: Estimate,
+    leave_one_out: Array,
+    evaluation: Evaluation,
+    settings: Settings,
+) -> Estimate | None:
+    """The jackknife's interval, or None if no group moves the value or one alone defines it."""
+    value = independent.value
+    within = statistic.metric.range
+    count = len(leave_one_out)
+    groups = informative_groups(statistic, evaluation)
+    if not (np.isfinite(leave_one_out).all() and within[0] < value < within[1] and groups >= 2):
+        return None
+    unit = abs(value) or 1  # the squares of a weighted count could overflow
+    contributions = (value - leave_one_out) / unit * math.sqrt((count - 1) / count)
+    if np.abs(contributions).max() <= 1e-12:
+        return None
+    variance = float(np.square(contributions).sum())
+    variance_if_independent = ((independent.high - independent.low) / unit / (2 * settings.z)) ** 2
+    degrees_of_freedom = _degrees_of_freedom(
+        contributions, groups, share_known=min(variance_if_independent / variance, 1)
+    )
+    half_width = settings.student(degrees_of_freedom) * math.sqrt(variance) * unit
+    low, high = ends_within(value, half_width, within)
+    bias = (count - 1) * (leave_one_out.mean() - value) if is_biased(statistic, evaluation) else 0
+    return bounded(value, (low - bias, high - bias), within, METHOD)
+
+
+def _degrees_of_freedom(contributions: Array, groups: float, share_known: float) -> float:
+    """The degrees of freedom of a variance that is the sum of the groups' squared contributions.
+
+    `share_known` of it would be there among independent cases too. The rest is only as sure as the
+    number of groups that make it up, which is small if a few are large or fail as a whole.
+    """
+    terms = effective_terms(contributions, Weights(len(contributions)))
+    of_all_groups = groups - 1
+    of_excess = min(max(terms, _FEWEST_TERMS), of_all_groups)
+    return 1 / (share_known / of_all_groups + (1 - share_known) / of_excess)
+
+
+def _as_if_groups_were_cases(
+    statistic: Statistic, value: float, evaluation: Evaluation, settings: Settings
+) -> Estimate:
+    """An interval for a sample that does not show how groups vary. Each counts as a single case."""
+    within = statistic.metric.range
+    if within == (0, 1) or evaluation.classes.is_multilabel:
+        return as_proportion_of(informative_groups(statistic, evaluation), value, within, settings)
+    return by_jeffreys({statistic: value}, evaluation, settings)[statistic]
