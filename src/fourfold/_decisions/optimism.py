@@ -49,27 +49,10 @@ class Optimism:
         in_full_sample = for_both_classes(stability.in_full_sample)
         return cls(in_resample, in_full_sample, classes)
 
-    @classmethod
-    def for_labels(cls, by_label: Sequence[Stability | CountArrays], classes: Classes) -> Self:
-        """The optimism of a multilabel problem's thresholds.
-
-        Each label gives the bootstrap of its choice, or its counts if no choice was made.
-        """
-        in_resample = []
-        in_full_sample = []
-        for label in by_label:
-            if isinstance(label, Stability):
-                in_resample.append(label.in_resample)
-                in_full_sample.append(label.in_full_sample)
-            else:
-                in_resample.append(label)
-                in_full_sample.append(label)
-        return cls(_stack_classes(in_resample), _stack_classes(in_full_sample), classes)
-
     def widen_interval(self, statistic: Statistic, estimate: Estimate) -> Estimate:
         """A statistic's estimate, with its interval widened to allow for the optimism."""
         metric = statistic.metric
-        if not isinstance(metric, CountMetric) or statistic.average == "samples":
+        if not isinstance(metric, CountMetric):
             return estimate
         if metric.name in _INDEPENDENT_OF_THRESHOLD or not has_interval(estimate):
             return estimate
@@ -116,9 +99,9 @@ def widened(
 
 
 def _stack_classes(counts_of_classes: Sequence[CountArrays]) -> CountArrays:
-    """Each class's counts as one row of float arrays. Fixed counts repeat for every resample."""
+    """Each class's counts as one row of float arrays."""
     stacked = {}
     for cell in CELLS:
-        rows = np.broadcast_arrays(*(getattr(counts, cell) for counts in counts_of_classes))
+        rows = [getattr(counts, cell) for counts in counts_of_classes]
         stacked[cell] = np.stack(rows).astype(np.float64)
     return CountArrays(**stacked)

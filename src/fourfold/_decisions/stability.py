@@ -105,6 +105,35 @@ class Chooser:
 
         return counts_and_cost
 
+    def flags_out_of_fold(self, fold_of_row: Array, fold_count: int) -> Array:
+        """Whether each row is flagged at the threshold that the rows of the other folds choose."""
+        folds = ResamplingUnits(np.ones(fold_count), fold_of_row)
+        without_each_fold = 1 - np.eye(fold_count)
+        points = self._points_function(folds)(without_each_fold)
+        best_edges, _ = self.best(points)
+        flagged = points.raw.tp + points.raw.fp
+        indexes = np.array(
+            [self._middle_of_gap(flagged[:, fold], edge) for fold, edge in enumerate(best_edges)]
+        )
+        return np.asarray(self.evaluation.binary_score.score_ranks < indexes[fold_of_row])
+
+    def _middle_of_gap(self, flagged: Array, edge: int) -> int:
+        """The threshold index halfway between the two cases that a bin edge parts, by score.
+
+        `flagged` is the weight of the choosing cases that each edge flags. As with a recommended
+        threshold, this settles the answer to any other case whose score lies between those two.
+        """
+        first, last = self.bins.indexes[np.flatnonzero(flagged == flagged[edge])[[0, -1]]]
+        scores = self.bins.table.counts.scores
+        if first == 0:
+            return int(last)
+        if last == len(scores):
+            return int(first)
+        last_flagged, *between, first_unflagged = scores[first - 1 : last + 1].tolist()
+        return int(first) + sum(
+            abs(score - last_flagged) <= abs(score - first_unflagged) for score in between
+        )
+
     def best(self, points: OperatingPoints) -> tuple[Array, Array]:
         """The index of each resample's best bin edge, and whether it has any feasible threshold.
 

@@ -26,6 +26,7 @@ from fourfold._intervals.paired import (
 )
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.spread import Spread
+from fourfold._intervals.tuned_labels import cross_fitted_t, optimism_of_difference, widened_change
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic
 
@@ -105,6 +106,9 @@ def _by_max_t(
             continue
         change = values[b] - values[a]
         t = abs(change) / standard_error
+        optimism = optimism_of_difference(statistic, models[a].evaluation, models[b].evaluation)
+        if optimism is not None:
+            t = min(t, cross_fitted_t(change, standard_error, optimism))
         if has_exact_test:
             p_value = differences([statistic], models[a], models[b], settings)[statistic].p_value
         else:
@@ -114,6 +118,8 @@ def _by_max_t(
         half_width = critical_value * standard_error
         ends = change - half_width, change + half_width
         estimate = bounded(change, ends, range_of_change(statistic), "max-t")
+        if optimism is not None:
+            estimate = widened_change(statistic, estimate, optimism)
         difference = Difference(values[a], values[b], estimate, p_value)
         if statistic == COST:  # every pair lacks the same cases, so this needs no correction
             difference = with_unseen_costs(difference, models[a], models[b], settings)

@@ -32,6 +32,7 @@ from fourfold._intervals.run_errors import case_errors
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._intervals.totals import difference_in_totals
+from fourfold._intervals.tuned_labels import optimism_of_difference, widened_difference
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
@@ -66,6 +67,26 @@ def differences(
     statistics: Iterable[Statistic], a: Model, b: Model, settings: Settings
 ) -> Differences:
     """B - a in each statistic, by a suitable test. Swapping the models mirrors the result."""
+    results = _at_fixed_label_thresholds(statistics, a, b, settings)
+    return _allowing_for_tuned_labels(results, a, b, settings)
+
+
+def _allowing_for_tuned_labels(
+    results: Differences, a: Model, b: Model, settings: Settings
+) -> Differences:
+    """The differences, widened by the optimism of any labels' thresholds that were chosen here."""
+    adjusted = dict(results)
+    for statistic, difference in results.items():
+        optimism = optimism_of_difference(statistic, a.evaluation, b.evaluation)
+        if optimism is not None:
+            adjusted[statistic] = widened_difference(statistic, difference, optimism, settings)
+    return adjusted
+
+
+def _at_fixed_label_thresholds(
+    statistics: Iterable[Statistic], a: Model, b: Model, settings: Settings
+) -> Differences:
+    """B - a in each statistic, as if no label's threshold had been chosen on these cases."""
     values = {statistic: (a.value(statistic), b.value(statistic)) for statistic in statistics}
     results: Differences = {}
     batches: dict[Test, dict[Statistic, tuple[float, float]]] = defaultdict(dict)
@@ -91,13 +112,13 @@ def among_many(
     A p-value that counts resamples cannot go below one over their number, which a correction may
     need. So a bootstrap's p-value is the normal one of its interval.
     """
-    results = differences(statistics, a, b, settings)
+    results = _at_fixed_label_thresholds(statistics, a, b, settings)
     for statistic, difference in results.items():
         change = difference.change
         if "bootstrap" in change.method:
             p_value = p_from_ends(change.low, change.high, settings)
             results[statistic] = replace(difference, p_value=p_value, is_p_bound=False)
-    return results
+    return _allowing_for_tuned_labels(results, a, b, settings)
 
 
 def changed_rows(a: Answers, b: Answers) -> tuple[Array, Array]:

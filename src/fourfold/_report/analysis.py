@@ -13,6 +13,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, LabelScores, Predictions
 from fourfold._decisions.actions import MatrixPricing, acts_on_probabilities
 from fourfold._decisions.choice import Choice
+from fourfold._decisions.cross_fitting import cross_fit
 from fourfold._decisions.expected_saving import with_expected_saving
 from fourfold._decisions.guarantee import check_guarantee
 from fourfold._decisions.objectives import Goal, read_goal
@@ -22,10 +23,9 @@ from fourfold._decisions.quantities import Cost, MetricQuantity
 from fourfold._decisions.stability import Chooser, Stability, bootstrap_stability
 from fourfold._decisions.stray_scores import check_no_stray_scores
 from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
-from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate
-from fourfold._intervals.estimate import Estimate, Estimates, Settings
+from fourfold._intervals.dispatch import estimate
+from fourfold._intervals.estimate import Estimate, Estimates, Settings, has_interval
 from fourfold._intervals.model import Model, no_costs
-from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options
 from fourfold._report.slices.worst import Worst
@@ -53,6 +53,9 @@ class Analysis:
     _worst_slices: dict[Statistic, Worst] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+    _optimism_by_label: dict[int, Optimism] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def from_predictions(
@@ -72,6 +75,10 @@ class Analysis:
                 threshold = ScoreThreshold.resolve(predictions.with_ranking_score, options, goal)
         elif isinstance(predictions, LabelScores):
             label_thresholds = LabelThresholds.resolve(predictions, options, goal)
+            has_uncertainty = options.interval != "none" or options.compares_models
+            if label_thresholds and label_thresholds.is_fitted and has_uncertainty:
+                cross_fitted = cross_fit(predictions, label_thresholds, options.seed)
+                predictions = replace(predictions, cross_fitted=cross_fitted)
         settled = threshold or label_thresholds
         evaluation = Evaluation(
             predictions,
@@ -173,11 +180,15 @@ class Analysis:
         return {statistic: self._estimates[statistic] for statistic in wanted}
 
     def allowing_for_choice(self, statistic: Statistic, unadjusted: Estimate) -> Estimate:
-        """An estimate with its interval widened, if the threshold was chosen on these cases."""
-        at_risk = statistic.at_risk(self.evaluation.risk)
-        if self.optimism is None:
+        """An estimate, widened if it rests on one threshold that was chosen on these cases."""
+        if not (has_interval(unadjusted) and statistic.depends_on_threshold):
             return unadjusted
-        return self.optimism.widen_interval(at_risk, unadjusted)
+        statistic = statistic.at_risk(self.evaluation.risk)
+        optimism = self.optimism
+        if self.label_thresholds and statistic.label is not None:
+            optimism = self._optimism_of_label(self.evaluation.classes.index_of(statistic.label))
+            statistic = replace(statistic, label=None)
+        return unadjusted if optimism is None else optimism.widen_interval(statistic, unadjusted)
 
     @cached_property
     def stability(self) -> Stability | None:
@@ -188,25 +199,19 @@ class Analysis:
 
     @cached_property
     def optimism(self) -> Optimism | None:
-        """The bootstrap estimate of the bias from choosing the thresholds on these same cases."""
+        """The bootstrap estimate of the bias from choosing one threshold on these same cases."""
         if self.threshold and self.threshold.is_fitted and self.stability:
             return Optimism.for_threshold(self.stability, self.evaluation.classes)
-        if self.label_thresholds is None or self.settings.method == "none":
-            return None
-        return self._optimism_of_label_thresholds(self.label_thresholds)
+        return None
 
-    def _optimism_of_label_thresholds(self, thresholds: LabelThresholds) -> Optimism | None:
-        """The bias from choosing each label's threshold. None if no or too many labels have one."""
-        if not thresholds.is_fitted or len(thresholds.choices) > MOST_RESAMPLED_CLASSES:
-            return None
-        by_label: list[Stability | CountArrays] = []
-        for class_index, choice in enumerate(thresholds.choices):
-            if choice:
-                binary = self.evaluation.against_rest(class_index, with_score=True)
-                by_label.append(bootstrap_stability(choice, binary, self.settings))
-            else:
-                by_label.append(self.evaluation.confusion.counts.by_class[class_index])
-        return Optimism.for_labels(by_label, self.evaluation.classes)
+    def _optimism_of_label(self, class_index: int) -> Optimism | None:
+        """The same for one label of a multilabel problem. None if its threshold was not chosen."""
+        choice = self.label_thresholds.choices[class_index] if self.label_thresholds else None
+        if choice and class_index not in self._optimism_by_label:
+            binary = self.evaluation.against_rest(class_index, with_score=True)
+            stability = bootstrap_stability(choice, binary, self.settings)
+            self._optimism_by_label[class_index] = Optimism.for_threshold(stability, binary.classes)
+        return self._optimism_by_label.get(class_index)
 
     @cached_property
     def model(self) -> Model:

@@ -1,5 +1,6 @@
 """A score for every class of a multiclass problem, or for every label of a multilabel one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self, cast
@@ -8,6 +9,7 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._data.cases import Cases
+from fourfold._data.cross_fitted import CrossFitted
 from fourfold._data.predictions.answers import Answers, PredictedLabels
 from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
 from fourfold._data.predictions.binary_score import BinaryScore
@@ -208,20 +210,35 @@ class ClassScores(ScoresByClass):
 class LabelScores(ScoresByClass):
     """A score for each label, of which a case may have any number."""
 
+    cross_fitted: CrossFitted | None = None
+    """The out-of-sample answers, if the labels' thresholds were chosen on these cases."""
+
     @property
     def task(self) -> Task:
         """A score for each label."""
         return Task.LABEL_SCORES
 
+    def select(self, rows: Array | slice, cases: Cases) -> Self:
+        """The scores in some rows, with any out-of-sample answers to those rows."""
+        cross_fitted = None if self.cross_fitted is None else self.cross_fitted.take(rows)
+        return replace(super().select(rows, cases), cross_fitted=cross_fitted)
+
     def answers_at(self, threshold: Threshold) -> PredictedLabels:
-        """The labels whose score reaches their own threshold. Unknown labels stay unknown."""
-        cases = self.cases
-        assert cases.label_sets is not None
-        thresholds = np.broadcast_to(threshold, len(cases.classes.labels)).tolist()
-        flagged_rows = [
+        """The labels whose score reaches their own threshold."""
+        return self.answers_from_flags(self.flagged_rows(threshold))
+
+    def flagged_rows(self, threshold: Threshold) -> list[Array]:
+        """For each label, the positions of the rows whose score reaches its threshold."""
+        thresholds = np.broadcast_to(threshold, len(self.cases.classes.labels)).tolist()
+        return [
             np.flatnonzero(flagged_mask(score, cut, lower_is_positive=self.lower_is_positive))
             for score, cut in zip(self.scores.columns(len(thresholds)), thresholds, strict=True)
         ]
+
+    def answers_from_flags(self, flagged_rows: Sequence[Array]) -> PredictedLabels:
+        """The answers that give each label to some rows. Unknown labels stay unknown."""
+        cases = self.cases
+        assert cases.label_sets is not None
         flagged = indicators_by_label(flagged_rows, cases.row_count)
         unknown = entries_equal_to(cases.label_sets, -1)[cases.true]
         # The predicted sets may be new ones, so the true sets are coded again together with them.

@@ -24,6 +24,7 @@ from fourfold._intervals.paired import (
 )
 from fourfold._intervals.runs import cases_needed_with_runs
 from fourfold._intervals.sample_size import POWER, cases_needed
+from fourfold._intervals.tuned_labels import out_of_sample
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.label_sets import Indicators, entries_equal_to
@@ -223,7 +224,9 @@ class Contrast:
         """
         fallen = [each_class for each_class in self.class_changes if each_class.fall > 0]
         fallen.sort(key=lambda each_class: -each_class.fall)
-        if self.a.evaluation.design.is_simple_random_sample and not self.has_fitted_threshold:
+        has_tuned_labels = out_of_sample(self.a.evaluation) or out_of_sample(self.b.evaluation)
+        is_as_counted = not (self.has_fitted_threshold or has_tuned_labels)
+        if self.a.evaluation.design.is_simple_random_sample and is_as_counted:
             changes = [each_class.change for each_class in fallen]
             p_values = [mcnemar_p(change.fixed, change.broken) for change in changes]
         else:

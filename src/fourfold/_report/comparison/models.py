@@ -332,8 +332,8 @@ class Models(Section):
             yield Finding(
                 "threshold_from_data",
                 "The labels' thresholds, which the JSON report has, were chosen on these cases. "
-                "Only the tests of ROC AUC and average precision are unaffected by that. To set "
-                "them " + remedy,
+                "That flatters the values, and the intervals and tests allow for it. To set them "
+                + remedy,
             )
 
     def _missing_answers(self) -> Findings:

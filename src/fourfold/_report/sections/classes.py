@@ -9,8 +9,9 @@ import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._intervals.dispatch import MOST_RESAMPLED_CLASSES, estimate_each_class
-from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
+from fourfold._intervals.estimate import Estimate, estimate_json, has_interval, without_interval
 from fourfold._kernels import Array
+from fourfold._metrics.entry import Metric
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis, is_mask
 from fourfold._report.document import FlatTable, Section
@@ -47,13 +48,12 @@ class ClassTable(Section):
             names += AREAS
         metrics = [Statistic.named(name).metric for name in names]
         estimates = estimate_each_class(metrics, analysis.evaluation, analysis.settings)
-        if analysis.optimism:
-            labels = analysis.evaluation.classes.labels
-            for metric in metrics:
-                estimates[metric.name] = [
-                    analysis.allowing_for_choice(Statistic(metric, label=label), estimate)
-                    for label, estimate in zip(labels, estimates[metric.name], strict=True)
-                ]
+        is_tuned = analysis.label_thresholds and analysis.label_thresholds.is_fitted
+        for metric in metrics if is_tuned or analysis.optimism else ():
+            estimates[metric.name] = [
+                _allowing_for_choice(analysis, metric, class_index, estimate)
+                for class_index, estimate in enumerate(estimates[metric.name])
+            ]
         return cls(analysis, estimates)
 
     @property
@@ -122,7 +122,7 @@ class ClassTable(Section):
         without_intervals = [
             name
             for name, by_class in self.estimates.items()
-            if not any(map(has_interval, by_class))
+            if any(not (has_interval(each) or each.undefined) for each in by_class)
         ]
         if without_intervals:
             example = option("metric", f"{without_intervals[0]}[{self.labels[0]}]")
@@ -272,3 +272,20 @@ class ClassTable(Section):
     def _labels_where(self, is_selected: Array) -> list[Label]:
         """The classes that a mask over the rows of the matrix selects."""
         return [self.labels[row] for row in np.flatnonzero(is_selected)]
+
+
+def _allowing_for_choice(
+    analysis: Analysis, metric: Metric, class_index: int, estimate: Estimate
+) -> Estimate:
+    """One class's estimate, widened if its threshold was chosen on these cases.
+
+    Among too many labels to resample, one whose threshold was chosen gets no interval.
+    """
+    statistic = Statistic(metric, label=analysis.evaluation.classes.labels[class_index])
+    thresholds = analysis.label_thresholds
+    if thresholds is None or len(thresholds.choices) <= MOST_RESAMPLED_CLASSES:
+        return analysis.allowing_for_choice(statistic, estimate)
+    is_chosen = thresholds.choices[class_index]
+    if is_chosen and statistic.depends_on_threshold and has_interval(estimate):
+        return without_interval(estimate.value)
+    return estimate

@@ -276,15 +276,14 @@ class ThresholdOfEachLabel(Section):
 
     thresholds: LabelThresholds
     goal: Goal | None
-    are_intervals_widened: bool
-    """Whether the intervals allow for the choice of the thresholds."""
+    has_intervals: bool
 
     @classmethod
     def from_analysis(cls, analysis: Analysis) -> Self | None:
         """The section for an analysis, or None unless it puts thresholds on multilabel scores."""
         if analysis.label_thresholds is None:
             return None
-        return cls(analysis.label_thresholds, analysis.goal, analysis.optimism is not None)
+        return cls(analysis.label_thresholds, analysis.goal, analysis.settings.method != "none")
 
     def is_gate(self) -> bool:
         """Whether the labels' thresholds have requirements to meet."""
@@ -326,17 +325,11 @@ class ThresholdOfEachLabel(Section):
         subject = "Each label's threshold"
         if chosen_count < len(self.thresholds.value):
             subject = f"For {chosen_count:,} of the labels, the threshold"
-        if self.are_intervals_widened:
-            about_intervals = (
-                "The intervals allow for that, except those of subset accuracy, Hamming loss "
-                "and per-sample averages."
-            )
-        else:
-            about_intervals = "No interval allows for that."
+        about_intervals = " The intervals allow for that." if self.has_intervals else ""
         return Finding(
             "threshold_from_data",
             f"{subject} was chosen for its own {self._aim_in_words()}, on these very cases, which "
-            f"flatters the results. {about_intervals}",
+            f"flatters the results.{about_intervals}",
         )
 
     def _aim_in_words(self) -> str:

@@ -1,0 +1,70 @@
+"""Cross-fitting of the labels' thresholds: each case is answered at thresholds chosen without it.
+
+The cases are dealt into folds. Every label's threshold is chosen again on all folds but one, and
+applied to that one. Any metric of the pooled answers is then about what new cases would give. It
+errs a little to the bad side, since fewer cases chose the thresholds. Stone (1974),
+"Cross-validatory choice and assessment of statistical predictions", JRSS B.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fourfold._data.cross_fitted import CrossFitted
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import LabelScores
+from fourfold._decisions.stability import Chooser
+from fourfold._decisions.thresholds import LabelThresholds
+from fourfold._kernels import Array
+
+FOLDS = 10
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def cross_fit(scores: LabelScores, thresholds: LabelThresholds, seed: int) -> CrossFitted:
+    """Every case's out-of-sample answer. A threshold that was not chosen stays as it is."""
+    source_of_row, fold_of_row, shares = _deal_into_folds(scores, seed)
+    if len(source_of_row) > scores.cases.row_count:
+        scores = scores.take(source_of_row)
+        design = scores.cases.design
+        scores = scores.with_design(replace(design, weights=design.weights.scaled(shares)))
+    flagged_rows = scores.flagged_rows(thresholds.value)
+    for class_index, choice in enumerate(thresholds.choices):
+        if choice is None:
+            continue
+        known_rows = scores.cases.rows_with_known_truth(class_index)
+        if known_rows is None:
+            known_rows = np.arange(len(fold_of_row))
+        chooser = Chooser.from_choice(choice, Evaluation(scores.against_rest(class_index)))
+        is_flagged = chooser.flags_out_of_fold(fold_of_row[known_rows], FOLDS)
+        flagged_rows[class_index] = known_rows[is_flagged]
+    return CrossFitted(scores.answers_from_flags(flagged_rows), source_of_row)
+
+
+def _deal_into_folds(scores: LabelScores, seed: int) -> tuple[Array, Array, Array]:
+    """The parts of the rows in the folds: each part's row, its fold, and its share of the row.
+
+    A group stays whole. Cases that are exactly alike are split at random, whether they come as one
+    row or as many, and the order of the rows changes nothing.
+    """
+    cases = scores.cases
+    units = cases.design.resampling_units(seed, cases.true, _hash_of_each_row(scores))
+    assert units.unit_of_row is not None
+    random = np.random.default_rng(seed)
+    sizes = np.maximum(np.rint(units.sizes), 1).astype(np.int64)
+    is_single = sizes == 1
+    shares = np.zeros((len(sizes), FOLDS))
+    shares[is_single, random.permutation(np.count_nonzero(is_single)) % FOLDS] = 1
+    dealt = random.multinomial(sizes[~is_single], np.full(FOLDS, 1 / FOLDS))
+    shares[~is_single] = dealt / sizes[~is_single, None]
+    rows, folds = np.nonzero((shares > 0)[units.unit_of_row])
+    return rows, folds, shares[units.unit_of_row[rows], folds]
+
+
+def _hash_of_each_row(scores: LabelScores) -> Array:
+    """A number for each row that depends only on its scores, and differs if those do."""
+    hashes = np.zeros(scores.cases.row_count, np.uint64)
+    for column in scores.scores.columns(len(scores.cases.classes.labels)):
+        hashes ^= (column.astype(np.float64) + 0).view(np.uint64)  # adding 0 clears -0.0
+        hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD_MULTIPLIER
+    return (hashes >> np.uint64(1)).astype(np.int64)
