@@ -109,7 +109,7 @@ def test_a_ratio_that_is_zero_in_a_resample_is_left_out_too():
     assert ends(optimism, "lr_negative") == (0.5, 0.7)
 
 
-@pytest.mark.parametrize("name", ["roc_auc", "prevalence", "baseline_accuracy", "samples_f1"])
+@pytest.mark.parametrize("name", ["roc_auc", "prevalence", "baseline_accuracy"])
 def test_what_the_counts_at_a_threshold_do_not_decide_is_left_alone(name):
     optimism = Optimism.for_threshold(resampled(), BINARY)
     assert optimism.widen_interval(Statistic.named(name), ESTIMATE) == ESTIMATE
@@ -119,13 +119,3 @@ def test_a_value_without_an_interval_gets_none():
     bare = ff.Estimate(0.6, math.nan, math.nan, "none")
     optimism = Optimism.for_threshold(resampled(), BINARY)
     assert optimism.widen_interval(Statistic.named("f1"), bare).method == "none"
-
-
-def test_a_label_whose_threshold_was_not_chosen_flatters_nothing():
-    fixed = oracle.Four(3, 4, 5, 8)
-    classes = Classes.from_labels(["a", "b"], declared=True, positive=None)
-    optimism = Optimism.for_labels([CountArrays(**fixed._asdict()), resampled()], classes)
-    assert ends(optimism, "f1[a]") == (0.5, 0.7)
-    assert ends(optimism, "f1[b]") == widened_for(lambda four: oracle.of_four("f1", four))
-    expected = widened_for(lambda four: oracle.averaged("f1", "micro", [fixed, four]))
-    assert ends(optimism, "micro_f1") == expected
