@@ -36,6 +36,7 @@ def simulations() -> Iterator[Setting | Experiment]:
     yield two_models("Groups: 6 of 100 cases, two models", Groups(6, 100), 0.5, 1)
     yield two_models("Groups: 40 of very unequal size, two models", Groups(40, 7, 1.5), 1, 1)
     yield two_models("Groups: 40 of very unequal weight, two models", Groups(40, 20, 0, 1.5), 1, 1)
+    yield five_models("Groups: 8 of 100 cases, five models", Groups(8, 100))
     yield weak_slice("Groups: 60 of very unequal size, a weak slice of 3", Groups(60, 10, 1.5))
 
 
@@ -168,6 +169,20 @@ def two_models(title, groups, spread, gain) -> Experiment:
             name: Verdict(metrics[name].get("better") is not None, by_textbook.get(name))
             for name in ("accuracy", "recall", "f1")
         }
+
+    return Experiment(title, draw)
+
+
+def five_models(title, groups) -> Experiment:
+    """Five models, of which the first may be far better. A finding is any that cannot be best."""
+
+    def draw(random, has_effect):
+        group, _ = groups.draw(random)
+        true = random.random(len(group)) < 0.4
+        skills = [1.5 + has_effect, 1.5, 1.5, 1.5, 1.5]
+        answers = [true == are_right(random, group, skill, 0.5) for skill in skills]
+        ranking = ff.compare(true, answers, group=group, resamples=400).to_dict()["ranking"]
+        return {"accuracy": Verdict(not all(model["could_be_best"] for model in ranking["models"]))}
 
     return Experiment(title, draw)
 

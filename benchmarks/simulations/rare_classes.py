@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import expit
 
 import fourfold as ff
-from simulations.outcomes import Setting, intervals
+from simulations.outcomes import Experiment, Setting, Verdict, intervals
 
 METRICS = ("macro_precision", "macro_recall", "macro_f1", "weighted_f1")
 
 
-def simulations() -> Iterator[Setting]:
-    """The settings of this subject."""
+def simulations() -> Iterator[Setting | Experiment]:
+    """The settings and experiments of this subject."""
     yield classes("Rare classes: 100 with a long tail, 500 cases", 100, 500, 1, (2, 0))
     yield classes("Rare classes: 100 with a long tail, 5,000 cases", 100, 5000, 1, (2, 0))
     yield classes("Rare classes: a long tail that is mostly missed", 100, 500, 1, (1, -4))
@@ -22,6 +22,7 @@ def simulations() -> Iterator[Setting]:
     yield classes("Rare classes: 100 of 2 cases each", 100, 200, 0, (0, 0), is_balanced=True)
     yield classes("Rare classes: 200 of 15 cases each", 200, 3000, 0, (1.5, 0), is_balanced=True)
     yield classes("Rare classes: a long tail, with weights", 50, 1000, 1, (2, 0), weight_spread=1)
+    yield two_models("Rare classes: 100 with a long tail, two models", 100, 500)
     yield labels("Rare labels: 30 in 300 cases", 300, np.geomspace(0.1, 0.005, 30))
     yield labels("Rare labels: 30 in 2,000 cases", 2000, np.geomspace(0.1, 0.002, 30))
 
@@ -75,6 +76,24 @@ def classes(title, count, n, skew, skills, *, is_balanced=False, weight_spread=0
         return intervals(truth, lambda name: ff.interval(matrix, name), by_textbook.get)
 
     return Setting(title, draw)
+
+
+def two_models(title, count, n) -> Experiment:
+    """Two models of a long tail, of which the second may know a tenth more of the cases."""
+    sizes = 1 / np.arange(1, count + 1)
+    sizes /= sizes.sum()
+    known = expit(np.linspace(2, 0, count))
+
+    def draw(random, has_effect):
+        true, *guesses = random.choice(count, (3, n), p=sizes)
+        a, b = (
+            np.where(random.random(n) < known[true] + gain, true, guess)
+            for gain, guess in zip((0, 0.1 * has_effect), guesses, strict=True)
+        )
+        metrics = ff.compare(true, (a, b), metric=METRICS, resamples=200).to_dict()["metrics"]
+        return {name: Verdict(metrics[name].get("better") is not None) for name in METRICS}
+
+    return Experiment(title, draw)
 
 
 def labels(title, n, prevalences) -> Setting:

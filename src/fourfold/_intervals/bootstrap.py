@@ -76,6 +76,11 @@ class Bootstrap:
         suffix = "-normal" if self.is_normal else ""
         return f"{prefix}bootstrap{suffix}"
 
+    @property
+    def degrees_of_freedom(self) -> float:
+        """One less than the effective number of groups, and infinite for independent cases."""
+        return (self.units.group_count or math.inf) - 1
+
     def with_group_count(self, group_count: float) -> Self:
         """The same resamples, for a statistic on which only so many of the groups bear."""
         return replace(self, units=replace(self.units, group_count=group_count))
@@ -147,7 +152,7 @@ class Bootstrap:
 
     def _varies(self, value: float, draws: Array) -> bool:
         """Whether a statistic's finite resampled values differ by more than rounding error."""
-        if len(draws) < 2 or (self.units.group_count or math.inf) < 2:
+        if len(draws) < 2 or self.degrees_of_freedom < 1:
             return False
         return bool(np.ptp(draws) > 1e-12 * abs(value))
 

@@ -5,6 +5,7 @@ downwards, one case shows no variance, and a class of a long tail may not be in 
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from fourfold._tables.label_counts import LabelCounts
 FEW_CLASSES = 10
 """With more classes than this, no single class decides a mean over them."""
 _TINY_CLASS = 10
+_NOTABLE_BIAS = 0.25
+"""A bias of this many standard errors costs a 95% interval almost a point of coverage."""
+_STEP = 0.01
 _HIT_AGAINST_BIAS = 0.25
 """The part of a hit that makes up for the bias of F1, even in a class with one case."""
 
@@ -59,10 +63,17 @@ class ClassMean:
     @property
     def has_tiny_class(self) -> bool:
         """Whether some class has very few true cases, or very few in the metric's denominator."""
-        support = self.counts.effective_trials(count_metric("recall"))
-        trials = self.counts.effective_trials(proportion_behind(self.metric))
-        fewest = np.nan_to_num(np.minimum(support, trials))
+        fewest = np.nan_to_num(np.minimum(self._support, self._trials))
         return bool((fewest[self.cases_by_class > 0] < _TINY_CLASS).any())
+
+    @property
+    def depends_on_stratification(self) -> bool:
+        """Whether the mean's bias would differ notably if the classes' sizes had been fixed.
+
+        A resample draws the sizes at random, and so shows the bias of that design alone.
+        """
+        bias = np.nansum(self._shares * self._gain_from_fixed_sizes)
+        return bool(abs(bias) > _NOTABLE_BIAS * self._standard_error)
 
     def estimate(self, value: float, settings: Settings) -> Estimate:
         """The mean's `value` with its interval.
@@ -76,20 +87,25 @@ class ClassMean:
         values = self._from_proportion(self._proportions)
         class_lows, class_highs, _ = ends_of_each_class(self.metric, self.counts, settings)
         shares = self._shares
-        normal_margin = settings.z * np.sqrt(np.nansum(np.square(shares) * self._variances))
+        normal_margin = settings.z * self._standard_error
         below = np.sqrt(np.nansum(np.square(shares * (values - class_lows))))
         above = np.sqrt(np.nansum(np.square(shares * (class_highs - values))))
-        lowest_mean = min(self._means_of(np.nan_to_num(values, nan=0)))
-        highest_mean = max(self._means_of(np.nan_to_num(self._without_bias(values), nan=1)))
+        lowest_mean = min(self._means_of(np.nan_to_num(self._lowered(values), nan=0)))
+        highest_mean = max(self._means_of(np.nan_to_num(self._raised(values), nan=1)))
         ends = lowest_mean - max(below, normal_margin), highest_mean + max(above, normal_margin)
         return bounded(value, ends, (0, 1), "mover")
 
-    @property
+    @cached_property
+    def _support(self) -> Array:
+        """The effective number of each class's true cases, or NaN if it has none."""
+        return self.counts.effective_trials(count_metric("recall"))
+
+    @cached_property
     def _proportions(self) -> Array:
         """Each class's binomial proportion, or NaN if it is undefined."""
         return proportion_behind(self.metric).values(self.counts.amounts)
 
-    @property
+    @cached_property
     def _trials(self) -> Array:
         """The effective sample size of each class's proportion, or NaN if it is undefined."""
         return self.counts.effective_trials(proportion_behind(self.metric))
@@ -119,7 +135,35 @@ class ClassMean:
         """The classes' values of the metric, from the proportions behind them."""
         return f1_from_jaccard(proportions) if self.metric.name == "f1" else proportions
 
-    def _without_bias(self, values: Array) -> Array:
+    @cached_property
+    def _standard_error(self) -> float:
+        """The standard error of the mean, given how many cases each class has."""
+        return float(np.sqrt(np.nansum(np.square(self._shares) * self._variances)))
+
+    @cached_property
+    def _gain_from_fixed_sizes(self) -> Array:
+        """How much higher each class's value is on average, if its size is fixed and not random.
+
+        A stratified split fixes it. A random size n has the variance n, and precision and F1 are
+        concave in it. The gain is half that curvature times the variance.
+        """
+        amounts = self.counts.amounts
+        smaller, same, larger = (
+            self.metric.values(amounts.reweighted_by_class(factor, 1))
+            for factor in (1 - _STEP, 1, 1 + _STEP)
+        )
+        curvature = (smaller - 2 * same + larger) / _STEP**2
+        return np.asarray(-curvature / (2 * self._support))
+
+    def _lowered(self, values: Array) -> Array:
+        """The classes' values, less the most that they tend to be too high."""
+        bias = np.nan_to_num(self._gain_from_fixed_sizes)
+        if self.metric.name == "f1":  # which is concave in Jaccard's index, and so tends to be low
+            jaccard = self._proportions
+            bias -= 2 * jaccard * (1 - jaccard) / ((1 + jaccard) ** 3 * self._trials)
+        return np.asarray(values - bias.clip(0))
+
+    def _raised(self, values: Array) -> Array:
         """The classes' values, raised by the most that they tend to fall short. Only F1 does."""
         if self.metric.name != "f1":
             return values

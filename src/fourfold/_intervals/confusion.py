@@ -60,10 +60,14 @@ def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
 def needs_class_intervals(statistic: Statistic, evaluation: Evaluation) -> bool:
     """Whether a statistic is a mean over classes of which resamples would show too little.
 
-    That is so with a tiny class, and with weights that an unseen case may exceed.
+    That is so with a tiny class, with very many small ones, and with weights that an unseen case
+    may exceed.
     """
     mean = ClassMean.from_statistic(statistic, evaluation)
-    return mean is not None and (mean.has_tiny_class or not mean.counts.has_weights_by_class_only)
+    if mean is None:
+        return False
+    has_uneven_weights = not mean.counts.has_weights_by_class_only
+    return mean.has_tiny_class or has_uneven_weights or mean.depends_on_stratification
 
 
 def estimate_class_means(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

@@ -53,12 +53,13 @@ def symmetric(
     half_width: float,
     method: str,
     settings: Settings,
+    degrees_of_freedom: float = math.inf,
 ) -> Difference:
-    """The difference between a pair of values, with a symmetric interval and its normal p-value."""
+    """The difference between a pair of values, with a symmetric interval and its t-test."""
     change = pair[1] - pair[0]
     ends = change - half_width, change + half_width
     estimate = bounded(change, ends, range_of_change(statistic), method)
-    return Difference(*pair, estimate, _normal_p(change, half_width / settings.z))
+    return Difference(*pair, estimate, p_from_ends(*ends, settings, degrees_of_freedom))
 
 
 def from_draws(
@@ -83,7 +84,11 @@ def from_draws(
     estimate = replace(estimate, method=f"paired-{estimate.method}")
     if bootstrap.is_normal or bootstrap.units.group_count or is_biased:
         low, high = bootstrap.ends(change, draws, is_biased=is_biased)
-        return Difference(*pair, estimate, p_from_ends(low, high, bootstrap.settings))
+        return Difference(
+            *pair,
+            estimate,
+            p_from_ends(low, high, bootstrap.settings, bootstrap.degrees_of_freedom),
+        )
     defined = draws[np.isfinite(draws)]
     at_most_zero = int(np.count_nonzero(defined <= 1e-12))
     at_least_zero = int(np.count_nonzero(defined >= -1e-12))
@@ -109,9 +114,18 @@ def without_variance(
     return Difference(*pair, estimate, _normal_p(change, width_towards_zero / settings.z))
 
 
-def p_from_ends(low: float, high: float, settings: Settings) -> float:
-    """The two-sided p-value of a normal estimate that has this interval."""
-    return _normal_p((low + high) / 2, (high - low) / 2 / settings.z)
+def p_from_ends(
+    low: float, high: float, settings: Settings, degrees_of_freedom: float = math.inf
+) -> float:
+    """The two-sided p-value of an estimate that has this Student's t interval, or normal one."""
+    centre = (low + high) / 2
+    half_width = (high - low) / 2
+    if math.isinf(degrees_of_freedom) or not half_width:
+        return _normal_p(centre, half_width / settings.z)
+    from scipy.special import stdtr
+
+    t = centre / half_width * settings.student(degrees_of_freedom)
+    return 2 * float(stdtr(degrees_of_freedom, -abs(t)))
 
 
 def _normal_p(change: float, standard_error: float) -> float:

@@ -1,6 +1,7 @@
 """Closed-form intervals for proportions and their ratios. Sample sizes may be effective ones."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,8 @@ from fourfold._tables.label_counts import LabelCounts
 from fourfold._tables.outcome import Outcome, hits_and_misses
 
 _LARGEST_EXPONENT = 300
+_FEW_HITS = 3.5
+_HEAVY = 2
 _EQUAL_TO_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _ABOUT_FLAGGED_CASES = ("lr_positive", "precision")
 """The likelihood ratio and the predictive value of a flag. The other two are of its absence."""
@@ -70,6 +73,11 @@ def _weighted_lower_end(hits: Outcome, misses: Outcome, settings: Settings) -> A
     hit_count = ratio(hits.amount, hit_weight)
     cases = hit_count + misses.cautious_count
     share_of_cases, _ = binomial_ends(ratio(hit_count, cases), cases, settings)
+    # Wilson's lower end is too high for one to three hits, which shows when those are heavy.
+    has_few_heavy_hits = (hit_count < _FEW_HITS) & (hit_weight > _HEAVY * misses.cautious_weight)
+    if has_few_heavy_hits.any():
+        exact, _ = binomial_ends(ratio(hit_count, cases), cases, replace(settings, method="exact"))
+        share_of_cases = np.where(has_few_heavy_hits, exact, share_of_cases)
     hit_amount = share_of_cases * hit_weight
     return ratio(hit_amount, hit_amount + (1 - share_of_cases) * misses.cautious_weight)
 

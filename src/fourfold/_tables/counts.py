@@ -1,6 +1,7 @@
 """The four counts of a binary decision."""
 
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import InitVar, dataclass
 from typing import Any, Self, TypeAlias
@@ -19,6 +20,8 @@ from fourfold.errors import InputError
 _PerCell: TypeAlias = tuple[float, ...]
 """A number for each of tp, fp, fn and tn, in that order."""
 _UNWEIGHTED = (1.0,) * 4
+_MATRIX_ORDER = np.array([3, 1, 2, 0])
+"""The places of tn, fp, fn and tp in a `_PerCell`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,11 +49,12 @@ class Counts:
     fp: float
     fn: float
     tn: float
-    # Each cell's sum of squared weights over its sum of weights. As an InitVar it is carried by
-    # `dataclasses.replace`, and left out of `asdict` and `astuple`.
+    # Each cell's sum of squared weights over its sum of weights, and its mean weight. As InitVars
+    # they are carried by `dataclasses.replace`, and left out of `asdict` and `astuple`.
     _case_weights: InitVar[_PerCell] = _UNWEIGHTED
+    _mean_weights: InitVar[_PerCell] = _UNWEIGHTED
 
-    def __post_init__(self, _case_weights: _PerCell) -> None:
+    def __post_init__(self, _case_weights: _PerCell, _mean_weights: _PerCell) -> None:
         for cell in CELLS:
             count = read_number(getattr(self, cell), cell)
             if not 0 <= count < math.inf:
@@ -58,6 +62,7 @@ class Counts:
             object.__setattr__(self, cell, count)
         if _case_weights != _UNWEIGHTED:
             object.__setattr__(self, "_case_weights", _case_weights)
+            object.__setattr__(self, "_mean_weights", _mean_weights)
 
     def metric(self, name: str, *, zero_division: float | None = None) -> float:
         """A metric by name or alias. It is NaN if undefined, unless `zero_division` is given.
@@ -77,7 +82,8 @@ class Counts:
         if not (_is_weighted(self) or _is_weighted(other)):
             return Counts(**totals)
         norms = tuple(map(math.hypot, _weight_norms(self), _weight_norms(other)))
-        return _weighted_counts(totals, norms)
+        cases = tuple(map(operator.add, _case_counts(self), _case_counts(other)))
+        return _weighted_counts(totals, norms, cases)
 
     def __radd__(self, other: int) -> Self:
         return self if other == 0 else NotImplemented
@@ -98,7 +104,8 @@ def counts_from_weights(cells: CountArrays) -> Counts:
     if not cells.tp.weighted:
         return Counts(**totals)
     norms = tuple(joint_norm(weights.root_sum_squares) for weights in vars(cells).values())
-    return _weighted_counts(totals, norms)
+    cases = tuple(weights.total_cases for weights in vars(cells).values())
+    return _weighted_counts(totals, norms, cases)
 
 
 def as_count_arrays(counts: Counts) -> CountArrays:
@@ -109,29 +116,36 @@ def as_count_arrays(counts: Counts) -> CountArrays:
 def counts_json(counts: Counts) -> JsonObject:
     """Counts as a JSON object, with all that `counts_from_json` needs to make equal Counts."""
     return as_count_arrays(counts).to_dict() | without_nones(
-        case_weights=vars(counts).get("_case_weights")
+        case_weights=vars(counts).get("_case_weights"),
+        mean_weights=vars(counts).get("_mean_weights"),
     )
 
 
 def counts_from_json(content: Mapping[str, Any]) -> Counts:
-    """The Counts in a JSON object that `counts_json` wrote."""
+    """The Counts in a JSON object from `counts_json`. Without means, a cell's weights are equal."""
     tp, fp, fn, tn = (content[cell] for cell in CELLS)
     case_weights = tuple(map(float, content.get("case_weights", _UNWEIGHTED)))
-    are_positive_and_finite = all(0 < weight < math.inf for weight in case_weights)
-    if len(case_weights) != len(CELLS) or not are_positive_and_finite:
-        raise ValueError("its weights do not fit its counts")
-    return Counts(tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights)
+    mean_weights = tuple(map(float, content.get("mean_weights", case_weights)))
+    for weights in (case_weights, mean_weights):
+        if len(weights) != len(CELLS) or not all(0 < weight < math.inf for weight in weights):
+            raise ValueError("its weights do not fit its counts")
+    return Counts(
+        tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights, _mean_weights=mean_weights
+    )
 
 
 def as_confusion_table(counts: Counts) -> ConfusionTable:
     """Four counts as a confusion table whose negative class is 0 and whose positive class is 1."""
     amounts = np.array([counts.tn, counts.fp, counts.fn, counts.tp])  # the matrix, row by row
     filled = np.flatnonzero(amounts)
-    weights = Weights.from_totals(amounts[filled])
     if _is_weighted(counts):
-        tp_norm, fp_norm, fn_norm, tn_norm = _weight_norms(counts)
-        norms = np.array([tn_norm, fp_norm, fn_norm, tp_norm])
-        weights = Weights(len(filled), weights.cases, amounts[filled], norms[filled])
+        places = _MATRIX_ORDER[filled]
+        cases = np.rint(np.take(_case_counts(counts), places)).clip(1, 2**40).astype(np.int64)
+        weights = Weights(
+            len(filled), cases, amounts[filled], np.take(_weight_norms(counts), places)
+        )
+    else:
+        weights = Weights.from_totals(amounts[filled])
     true, pred = np.divmod(filled, 2)
     return ConfusionTable(ZERO_AND_ONE, true, pred, weights)
 
@@ -141,14 +155,27 @@ def _is_weighted(counts: Counts) -> bool:
     return "_case_weights" in vars(counts)
 
 
-def _weighted_counts(totals: dict[str, float], norms: _PerCell) -> Counts:
-    """Counts of weighted cases, from each cell's sum of weights and root sum of squared weights."""
+def _weighted_counts(totals: dict[str, float], norms: _PerCell, cases: _PerCell) -> Counts:
+    """Counts from each cell's sum of weights, root sum of squared weights and number of cases."""
     case_weights = tuple(
         norm * (norm / total) if total else 1.0
         for total, norm in zip(totals.values(), norms, strict=True)
     )
+    mean_weights = tuple(
+        total / count if total else 1.0 for total, count in zip(totals.values(), cases, strict=True)
+    )
     tp, fp, fn, tn = totals.values()
-    return Counts(tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights)
+    return Counts(
+        tp=tp, fp=fp, fn=fn, tn=tn, _case_weights=case_weights, _mean_weights=mean_weights
+    )
+
+
+def _case_counts(counts: Counts) -> _PerCell:
+    """The number of cases in each of the four cells."""
+    mean_weights = vars(counts).get("_mean_weights", _UNWEIGHTED)
+    return tuple(
+        getattr(counts, cell) / weight for cell, weight in zip(CELLS, mean_weights, strict=True)
+    )
 
 
 def _weight_norms(counts: Counts) -> _PerCell:

@@ -12,7 +12,7 @@ from fourfold._metrics.entry import CountMetric
 from fourfold._support.records import record
 from fourfold._tables.outcome import Outcome, effective_trials
 
-_ROUNDING_ERROR = 1e-9
+_NOTABLE_FACTOR = 1.25
 _NEIGHBOURS = {
     "tp": ("fn", "fp", "tn"),
     "fp": ("tn", "tp", "fn"),
@@ -73,12 +73,12 @@ class LabelCounts:
 
     @cached_property
     def has_weights_by_class_only(self) -> bool:
-        """Whether all the cases of a true class weigh the same, as in a case-control sample."""
+        """Whether a true class's cases, seen or not, weigh about the same: a case-control sample."""
         if not self.is_weighted:
             return True
-        positives = self._pooled(("tp", "fn"), np.array(np.nan))
-        mean_weight = ratio(positives.amount, positives.cases)
-        return not (positives.typical_weight > mean_weight * (1 + _ROUNDING_ERROR)).any()
+        of_class = self._typical_weight(["tp", "fn"])
+        factors = np.array([self.outcome([cell]).unseen_weight / of_class for cell in ("tp", "fn")])
+        return not ((factors > _NOTABLE_FACTOR) | (factors < 1 / _NOTABLE_FACTOR)).any()
 
     def _expected_weight(self, cell: str) -> Array:
         """What a case of one cell should weigh, to judge by the other three cells.
@@ -86,7 +86,7 @@ class LabelCounts:
         If the sample was drawn by truth, it weighs as its neighbour with the same truth. If it was
         drawn by prediction, it weighs as the other neighbour. The opposite cell tells which, since
         either way the weights are a row's factor times a column's. If one of the three is empty,
-        the cell's own cases decide, or else the heavier neighbour.
+        the cell's own cases decide. Without those, or without the other class, the heaviest do.
         """
         same_truth, same_prediction, opposite = (
             self._typical_weight([other]) for other in _NEIGHBOURS[cell]
@@ -95,7 +95,9 @@ class LabelCounts:
         heavier = np.fmax(same_truth, same_prediction)
         expected = (same_truth * ratio(same_prediction, opposite)).clip(lighter, heavier)
         own = self._typical_weight([cell])
-        return np.where(np.isnan(expected), np.where(np.isnan(own), heavier, own), expected)
+        has_one_true_class = np.isnan(same_prediction) & np.isnan(opposite)
+        fallback = np.where(np.isnan(own) | has_one_true_class, np.fmax(own, heavier), own)
+        return np.where(np.isnan(expected), fallback, expected)
 
     def _typical_weight(self, cells: Sequence[str]) -> Array:
         """Σw² / Σw over the cases in some cells, or NaN if they are empty."""

@@ -43,7 +43,8 @@ class Outcome:
         """
         mean_weight = ratio(self.amount, self.cases)
         in_tail = self.typical_weight * ratio(self.typical_weight, mean_weight)
-        return np.asarray(np.fmax(self.expected_weight, np.fmin(in_tail, np.sqrt(self.squares))))
+        heaviest_own = np.fmax(np.fmin(in_tail, np.sqrt(self.squares)), self.typical_weight)
+        return np.asarray(np.fmax(self.expected_weight, heaviest_own))
 
     @cached_property
     def cautious_weight(self) -> Array:
