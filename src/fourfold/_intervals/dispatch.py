@@ -25,6 +25,7 @@ from fourfold._intervals.estimate import (
     widest,
     without_interval,
 )
+from fourfold._intervals.tuned_labels import allowing_for_tuned_labels
 from fourfold._kernels import Array
 from fourfold._metrics.averages import candidates_for_worst, occurring_classes
 from fourfold._metrics.count_arrays import evaluate_in_floats
@@ -224,7 +225,10 @@ def estimate(
         batch_values = {simpler: values[statistic] for statistic, simpler in batch.items()}
         results = method(batch_values, problem, settings)
         estimates |= {statistic: results[simpler] for statistic, simpler in batch.items()}
-    return {statistic: estimates[statistic] for statistic in values}
+    return {
+        statistic: allowing_for_tuned_labels(statistic, estimates[statistic], evaluation)
+        for statistic in values
+    }
 
 
 def estimate_share(is_hit: Array, design: SamplingDesign, settings: Settings) -> Estimate:
