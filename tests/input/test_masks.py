@@ -49,12 +49,14 @@ def side(request):
 
 
 def test_the_interval_is_as_wide_as_the_images_differ():
-    truth, pred = masks(32)
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, (300, 16, 16))
+    pred = truth ^ (random.random(truth.shape) < random.beta(2, 8, (300, 1, 1)))
     by_image = (truth == pred).mean(axis=(1, 2))
     low, high = stats.ttest_1samp(by_image, 0).confidence_interval()
     accuracy = ff.evaluate(truth, pred).metrics["accuracy"]
     assert accuracy.value == pytest.approx(by_image.mean())
-    assert accuracy.high - accuracy.low == pytest.approx(high - low, rel=0.2)
+    assert accuracy.high - accuracy.low == pytest.approx(high - low, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,8 @@ def test_where_picks_images():
     )
     expected = ff.evaluate(truth[1::2], pred[1::2])
     assert report.to_dict()["groups"] == IMAGES // 2
-    assert report.metrics["accuracy"] == expected.metrics["accuracy"]
+    assert numbers(report, "matrix") == numbers(expected, "matrix")
+    assert report.metrics["accuracy"].low == pytest.approx(expected.metrics["accuracy"].low)
 
 
 @pytest.mark.parametrize("layout", ["lists", "channel", "matrix"])
