@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 import fourfold as ff
@@ -41,11 +42,12 @@ def averages(tp, fp, fn) -> dict[str, float]:
     }
 
 
-def by_bootstrap(random, hits, false_alarms, misses, weight) -> dict:
-    """Percentile intervals from 200 resamples of the cases. Each table is by case and class."""
+def by_bootstrap(random, true, pred, weight) -> dict:
+    """Percentile intervals from 200 resamples of the cases. The flags are by case and class."""
     n = len(weight)
     times = random.multinomial(n, np.full(n, 1 / n), 200) * weight
-    draws = list(map(averages, times @ hits, times @ false_alarms, times @ misses))
+    tables = (times @ csr_array(table) for table in (true & pred, ~true & pred, true & ~pred))
+    draws = list(map(averages, *tables))
     return {
         name: tuple(np.quantile([draw[name] for draw in draws], [0.025, 0.975])) for name in METRICS
     }
@@ -70,9 +72,8 @@ def classes(title, count, n, skew, skills, *, is_balanced=False, weight_spread=0
         matrix = ff.ConfusionMatrix.from_predictions(
             true, pred, sample_weight=weight if weight_spread else None
         )
-        is_true, is_predicted = np.eye(count)[[true, pred]]
-        right = is_true * is_predicted
-        by_textbook = by_bootstrap(random, right, is_predicted - right, is_true - right, weight)
+        is_true, is_predicted = np.eye(count, dtype=bool)[[true, pred]]
+        by_textbook = by_bootstrap(random, is_true, is_predicted, weight)
         return intervals(truth, lambda name: ff.interval(matrix, name), by_textbook.get)
 
     return Setting(title, draw)
@@ -105,7 +106,7 @@ def labels(title, n, prevalences) -> Setting:
         true = random.random((n, len(prevalences))) < prevalences
         pred = random.random(true.shape) < np.where(true, 0.6, false_alarm_rates)
         report = ff.evaluate(true, pred, multilabel=True, metric=METRICS)
-        by_textbook = by_bootstrap(random, true & pred, ~true & pred, true & ~pred, np.ones(n))
+        by_textbook = by_bootstrap(random, true, pred, np.ones(n))
         return intervals(truth, report.metrics.get, by_textbook.get)
 
     return Setting(title, draw)

@@ -11,12 +11,10 @@ from fourfold._intervals.estimate import Settings
 from fourfold._intervals.proportions import (
     as_proportion_of,
     binomial_ends,
-    estimate_mean_of_proportions,
 )
-from fourfold._metrics.statistic import Statistic
 
 from .asking import assert_interval, counted, evaluated, interval, rows_of, uneven_weights
-from .textbook import SIDES, Z, clopper_pearson, kish, mean, mover, wilson
+from .textbook import SIDES, Z, clopper_pearson, typical, weighted_wilson, wilson
 
 THREE = [[30, 6, 4], [5, 20, 5], [7, 8, 15]]
 METHODS = pytest.mark.parametrize(
@@ -44,7 +42,6 @@ def test_a_value_is_a_share_of_its_range(method, formula):
     [
         ("accuracy", 65, 100),
         ("error_rate", 35, 100),
-        ("baseline_accuracy", 40, 100),
         ("micro_f1", 65, 100),
         ("weighted_recall", 65, 100),
         ("recall[2]", 15, 30),
@@ -55,10 +52,12 @@ def test_shares_of_a_matrix_have_their_own_denominators(method, formula, name, h
     assert_interval(interval(name, counted(THREE), method=method), formula(hits / n, n), method)
 
 
-def test_weighted_accuracy_is_a_share_of_the_effective_cases():
+def test_weighted_accuracy_expects_an_unseen_case_to_weigh_as_any_other():
     (truth, pred), w = rows_of(THREE), uneven_weights(100)
     found = interval("accuracy", evaluated(truth, pred, sample_weight=w))
-    assert_interval(found, wilson(mean(truth == pred, w), kish(w)), "wilson")
+    assert_interval(
+        found, weighted_wilson(w[truth == pred], w[truth != pred], typical(w), typical(w)), "wilson"
+    )
 
 
 @METHODS
@@ -113,41 +112,6 @@ def test_predictive_values_follow_from_the_likelihood_ratios_by_bayes_rule():
     )
     assert_interval(interval("precision", cases), flagged, "logit")
     assert_interval(interval("npv", cases), 1 - cleared[::-1], "logit")
-
-
-def mean_of_shares(name, cases):
-    statistic = Statistic.named(name)
-    return estimate_mean_of_proportions(statistic, cases.value(statistic), cases, Settings())
-
-
-@pytest.mark.parametrize(
-    ("name", "shares", "hits", "trials"),
-    [
-        ("macro_recall", [1, 1, 1], [30, 20, 15], [40, 30, 30]),
-        ("balanced_accuracy", [1, 1, 1], [30, 20, 15], [40, 30, 30]),
-        ("weighted_precision", [40, 30, 30], [30, 20, 15], [42, 34, 24]),
-    ],
-)
-def test_a_mean_of_shares_combines_their_exact_intervals(name, shares, hits, trials):
-    values = np.divide(hits, trials)
-    expected = mover(shares, values, list(map(clopper_pearson, values, trials)))
-    assert_interval(mean_of_shares(name, counted(THREE)), expected, "mover")
-
-
-def test_a_class_that_is_only_predicted_is_in_a_macro_mean_but_not_in_balanced_accuracy():
-    cases = counted([[6, 1, 1], [0, 1, 0]], labels=[0, 1, 2, 3])
-    own = [clopper_pearson(0.75, 8), clopper_pearson(1, 1)]
-    balanced = mover([1, 1], [0.75, 1], own)
-    assert_interval(mean_of_shares("balanced_accuracy", cases), balanced, "mover")
-    macro = mover([1, 1, 1], [0.75, 1, 0], [*own, (0, 1)])
-    assert_interval(mean_of_shares("macro_recall", cases), macro, "mover")
-
-
-@pytest.mark.parametrize(("classes", "formula"), [(10, clopper_pearson), (11, wilson)])
-def test_more_than_ten_classes_need_no_exact_intervals(classes, formula):
-    right = np.eye(classes, dtype=int)
-    found = mean_of_shares("macro_recall", counted(3 * right + np.roll(right, 1, 0)))
-    assert_interval(found, 0.75 + (formula(0.75, 4) - 0.75) / sqrt(classes), "mover")
 
 
 def test_a_share_of_an_open_range_may_be_anything():

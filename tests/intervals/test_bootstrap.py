@@ -16,7 +16,7 @@ from fourfold._intervals.score_bins import ScoreBins
 from fourfold._metrics.statistic import Statistic
 
 from .asking import assert_interval, ends, evaluated, scored
-from .textbook import SIDES, in_log_odds, stretch, t_value
+from .textbook import SIDES, kish, stretch, t_value
 
 DRAWS = np.linspace(0.3, 0.7, 41)  # the middle 95% are 0.5 ± 0.19
 NORMAL_REACH = t_value(40) * stdev(DRAWS)
@@ -72,7 +72,7 @@ def test_weighted_rows_are_worth_their_effective_number():
 
 def test_groups_go_before_keys():
     units = SamplingDesign(Weights(3), np.array([0, 1, 1])).resampling_units(0, np.array([4, 4, 5]))
-    assert (units.unit_of_row.tolist(), units.group_count) == ([0, 1, 1], 2)
+    assert (units.unit_of_row.tolist(), units.group_count) == ([0, 1, 1], kish([1, 2]))
 
 
 def test_too_many_kinds_of_rows_are_dealt_into_500_whatever_their_order():
@@ -176,8 +176,10 @@ def test_the_few_resamples_of_a_large_table_give_only_their_spread(scale):
 
 @pytest.mark.parametrize("groups", [2, 30])
 def test_few_groups_stretch_the_interval(groups):
-    expected = 0.5 + SIDES * 0.19 * stretch(groups)
-    assert bootstrap(groups).ends(0.45, DRAWS) == pytest.approx(expected)
+    from_spread = 0.5 + SIDES * NORMAL_REACH * stretch(groups)
+    assert bootstrap(groups).ends(0.45, DRAWS) == pytest.approx(from_spread)
+    on_request = 0.5 + SIDES * 0.19 * stretch(groups)
+    assert bootstrap(groups, method="bootstrap").ends(0.45, DRAWS) == pytest.approx(on_request)
 
 
 def test_the_truth_is_as_far_from_a_biased_value_as_that_is_from_its_resamples():
@@ -204,7 +206,6 @@ def test_a_ratio_of_zero_has_no_factor():
 )
 def test_resamples_that_do_not_vary_tell_nothing(groups, draws):
     assert bootstrap(groups).estimate(0.5, np.array(draws), (0, 1)) is None
-    assert bootstrap(groups).estimate_on_logit_scale(0.5, np.array(draws)) is None
 
 
 def test_resamples_that_are_all_zero_tell_nothing():
@@ -220,20 +221,8 @@ def test_an_undefined_value_stays_undefined():
     assert np.isnan([found.value, *ends(found)]).all()
 
 
-@pytest.mark.parametrize("width", [0, HUGE])
-def test_a_share_of_groups_is_taken_in_log_odds(width):
-    found = bootstrap(9, width).estimate_on_logit_scale(0.8, np.r_[DRAWS, nan, nan])
-    assert_interval(found, in_log_odds(0.8, stretch(9) * NORMAL_REACH), "group-bootstrap-logit")
-    assert (found.value, found.undefined_resamples) == (0.8, 2)
-
-
-@pytest.mark.parametrize("share", [0, 1])
-def test_none_and_all_have_no_log_odds(share):
-    assert bootstrap(9).estimate_on_logit_scale(share, DRAWS) is None
-
-
-def test_a_share_keeps_its_percentiles_on_request():
-    found = bootstrap(2, method="bootstrap").estimate_on_logit_scale(0.5, DRAWS)
+def test_percentiles_keep_within_the_range():
+    found = bootstrap(2, method="bootstrap").estimate(0.5, DRAWS, (0, 1))
     assert found == Estimate(0.5, 0, 1, "group-bootstrap")  # two groups stretch them past the range
 
 

@@ -107,7 +107,6 @@ EVEN = np.linspace(-0.05, 0.35, 41)
     ("options", "middle", "reach"),
     [
         ({"biased": True}, 0.05, 0.19),
-        ({"groups": 10}, 0.15, 0.19 * stats.t.ppf(0.975, 9) / Z * sqrt(10 / 9)),
         ({"width": 10**6}, 0.15, stats.t.ppf(0.975, 40) * EVEN.std(ddof=1)),
     ],
 )
@@ -116,6 +115,13 @@ def test_an_interval_that_is_not_of_plain_percentiles_gives_the_p_value(options,
     assert ends(found.change) == around(middle, reach)
     assert found.p_value == two_sided(middle, reach)
     assert not found.is_p_bound
+
+
+def test_resamples_of_groups_give_a_t_test():
+    standard_error = EVEN.std(ddof=1) * stats.t.ppf(0.975, 40) / Z * sqrt(10 / 9)
+    found = of_draws(EVEN, groups=10)
+    assert ends(found.change) == around(0.15, stats.t.ppf(0.975, 9) * standard_error)
+    assert found.p_value == pytest.approx(2 * stats.t.sf(0.15 / standard_error, 9))
 
 
 @pytest.mark.parametrize("change", [0.25, 0, -0.25])

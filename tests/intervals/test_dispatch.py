@@ -28,14 +28,14 @@ from .textbook import (
     clopper_pearson,
     delta_reach,
     in_log_odds,
-    kish,
     macro_area,
-    mean,
     mover,
     moves,
     newcombe,
     outer,
     roc_auc,
+    typical,
+    weighted_wilson,
     wilson,
 )
 
@@ -126,9 +126,10 @@ def test_the_only_class_is_the_worst():
 
 
 def test_a_share_of_rows_is_weighted_and_grouped_as_they_are():
-    is_hit, w = np.arange(60) % 3 == 0, uneven_weights(60)
+    is_hit = np.arange(60) % 3 == 0
+    w = uneven_weights(60)
     found = estimate_share(is_hit, counted(THREE, sample_weight=w).design, Settings())
-    assert_interval(found, wilson(mean(is_hit, w), kish(w)), "wilson")
+    assert_interval(found, weighted_wilson(w[is_hit], w[~is_hit], *[typical(w)] * 2), "wilson")
     # Each group has the same share, so each counts as one case.
     found = estimate_share(is_hit, counted(THREE, group=np.arange(60) // 6).design, Settings())
     assert_interval(found, wilson(1 / 3, 10), "wilson")

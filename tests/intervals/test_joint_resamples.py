@@ -75,10 +75,10 @@ def test_the_only_true_class_is_mistaken_for_the_other(only):
     assert_drawn_alike(found, [share(times, each != only, truth == only) for each in answers])
 
 
-def test_with_groups_the_imagined_cases_weigh_as_much_as_a_group():
+def test_with_groups_the_imagined_cases_still_weigh_as_one_case():
     truth, *answers = with_imagined(TRUTH, ANSWERS[:2], {0: 1, 1: 0})
     group = np.array([*np.arange(10) % 5, 5, 6, 7, 8])
-    times = times_drawn([1] * 5 + [0.5] * 4)[:, group] * ([1] * 10 + [2] * 4)
+    times = times_drawn([1] * 5 + [0.5] * 4)[:, group]
     found = drawn("accuracy", models_of(TRUTH, ANSWERS[:2], group=group[:10]))
     assert_drawn_alike(found, [share(times, each == truth, truth >= 0) for each in answers])
 

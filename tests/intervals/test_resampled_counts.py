@@ -1,7 +1,7 @@
 """Metrics of a matrix that have no formula, against resampled rows and beta distributions."""
 
 from functools import partial
-from math import inf, sqrt
+from math import inf
 
 import numpy as np
 import pytest
@@ -24,18 +24,16 @@ from .asking import (
     uneven_weights,
 )
 from .textbook import (
-    SIDES,
     TAILS,
-    Z,
     at_prevalence,
     clopper_pearson,
-    in_log_odds,
     kish,
     mean,
     mover,
     percentiles,
     resampled,
-    stretch,
+    typical,
+    unseen,
     wilson,
 )
 
@@ -99,35 +97,21 @@ def test_a_mean_over_two_labels_is_biased():
     assert is_biased(Statistic.named("macro_f1"), evaluated(np.eye(2), np.eye(2), multilabel=True))
 
 
-def test_a_share_of_groups_has_the_error_of_their_mean():
-    truth, pred = rows_of(TWO)
-    group = np.arange(60) // 5
-    error = (truth == pred).reshape(12, 5).mean(1).std() / sqrt(12)
-    found = interval("accuracy", counted(TWO, group=group), resamples=MANY)
-    expected = in_log_odds(0.75, Z * stretch(12) * error)
-    assert_interval(found, expected, "group-bootstrap-logit", within=0.01)
-
-
-def test_other_metrics_of_groups_have_stretched_percentiles():
+def test_on_request_groups_have_percentiles_stretched_for_their_effective_number():
     (truth, pred), w = rows_of(TWO), uneven_weights(60)
     draws = resampled(lambda times: youden(truth, pred, w * times), 12, group=GROUP)
-    found = interval("youden", counted(TWO, group=GROUP, sample_weight=w), resamples=MANY)
-    assert_interval(found, percentiles(draws, 12), "group-bootstrap", within=0.015)
+    found = interval(
+        "youden", counted(TWO, group=GROUP, sample_weight=w), method="bootstrap", resamples=MANY
+    )
+    groups = min(kish(np.bincount(GROUP, w * (truth == row))) for row in (0, 1))
+    assert_interval(found, percentiles(draws, groups), "group-bootstrap", within=0.015)
 
 
 def test_a_biased_mean_of_groups_is_moved_and_not_taken_in_log_odds():
     statistic = partial(macro_f1, *rows_of(THREE))
     expected = percentiles(resampled(statistic, 12, group=GROUP), 12, statistic(np.ones(60)))
-    found = interval("macro_f1", counted(THREE, group=GROUP), resamples=MANY)
+    found = interval("macro_f1", counted(THREE, group=GROUP), method="bootstrap", resamples=MANY)
     assert_interval(found, expected, "group-bootstrap", within=0.008)
-
-
-def test_a_ratio_of_groups_is_at_least_as_unsure_as_that_of_single_cases():
-    cases = counted(TWO, group=GROUP)
-    by_groups = interval("dor", cases, method="bootstrap")
-    woolf = 30 * 15 / (8 * 7) * np.exp(SIDES * Z * sqrt(1 / 30 + 1 / 8 + 1 / 7 + 1 / 15))
-    expected = min(by_groups.low, woolf[0]), max(by_groups.high, woolf[1])
-    assert_interval(interval("dor", cases), expected, "group-bootstrap-log")
 
 
 @pytest.mark.parametrize(
@@ -172,7 +156,8 @@ def test_labels_without_a_mistake_count_as_a_share_of_the_cases():
 def test_a_table_of_very_many_cells_or_classes_gets_fewer_resamples():
     truth, pred = np.divmod(np.arange(65 * 65), 65)
     group = np.random.default_rng(0).integers(0, 9, len(truth))
-    assert interval("kappa", evaluated(truth, pred, group=group)).method == "group-bootstrap-normal"
+    grouped = evaluated(truth, pred, group=group)
+    assert interval("kappa", grouped, method="bootstrap").method == "group-bootstrap-normal"
     spread_out = counted(THREE, labels=range(40_000))
     assert interval("kappa", spread_out).method == "bootstrap-normal"
 
@@ -242,10 +227,12 @@ def test_a_smoothed_count_keeps_the_total():
     assert_interval(found, 15 * beta.ppf(TAILS, 4 + 1, 11 + 1), "jeffreys", within=0.2)
 
 
-def test_an_added_case_weighs_as_much_as_the_others_of_its_class():
+def test_an_added_case_weighs_what_an_unseen_one_of_its_cell_may():
     (truth, pred), w = rows_of([[2, 0], [2, 3]]), np.array([9, 9, 1, 4, 1, 1, 2])
     sizes = np.array([2, kish([1, 4]), kish([1, 1, 2])])
-    usual = [9, 9, *[9 / sizes[1:].sum()] * 2]  # for tn, fp, fn and tp
+    # For tn, fp, fn and tp. The empty cell takes tn * tp / fn, and the others their own weights.
+    of_false_alarm = 9 * typical([1, 1, 2]) / typical([1, 4])
+    usual = [9, of_false_alarm, unseen([1, 4], 0), unseen([1, 1, 2], 0)]
     drawn = np.random.default_rng(1).gamma([*sizes, 0.5, 0.5, 0.5, 0.5], size=(MANY, 7))
     amounts = drawn * [*([18, 5, 4] / sizes), *usual]
     expected = np.quantile(mean(np.array([1, 0, 1, 1, 0, 0, 1]), amounts), [0.1, 0.9])

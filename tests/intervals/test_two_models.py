@@ -252,8 +252,8 @@ def test_a_recall_of_groups_is_widened_for_those_that_have_a_positive(with_posit
     models = models_of(truth, (truth, truth), group=np.arange(12))
     times = times_drawn([with_positives, 0.5, 0.5, 13 - with_positives])[:, :3]
     times = times[times.any(1)]
-    # The gains take few values, and at this level no percentile lies near a step between two.
-    expected = stretched(times @ [0, 1, -1] / times.sum(1), counted_as, level=0.68)
+    standard_error = np.std(times @ [0, 1, -1] / times.sum(1)) / np.sqrt(1 - 1 / counted_as)
+    expected = np.array(stats.t.interval(0.68, counted_as - 1, scale=standard_error))
     found = difference("recall", models, resamples=MANY, level=0.68)
     assert ends(found.change) == pytest.approx(expected.clip(-1, 1), abs=0.03)
 

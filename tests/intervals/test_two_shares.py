@@ -14,6 +14,7 @@ from fourfold._intervals.two_proportions import Trials
 from fourfold._options import Options
 
 from .compared import Z, digits, ends, wilson
+from .textbook import cautious, typical
 
 USUAL = Settings()
 
@@ -80,15 +81,25 @@ def test_a_share_counts_only_the_trials_among_its_rows():
     assert found.is_grouped is False
 
 
+def effective_size(hits, misses):
+    """The rate's p (1 - p) over its variance, if unseen cases weigh as the heavier outcome's do."""
+    total = sum(hits) + sum(misses)
+    rate = sum(hits) / total
+    expected = max(typical(hits), typical(misses))
+    of_hits = (1 - rate) ** 2 * sum(hits) * cautious(hits, expected)
+    of_misses = rate**2 * sum(misses) * cautious(misses, expected)
+    return rate * (1 - rate) * total**2 / (of_hits + of_misses)
+
+
 def test_a_count_is_so_many_cases():
     found = trials([1, 0, 1], count=[3, 4, 1]).overall
     assert (found.amount, found.rate, found.size) == (8, 1 / 2, 8)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
-def test_weighted_cases_are_worth_kishs_size_at_any_scale(scale):
+def test_weighted_cases_have_one_effective_size_at_any_scale(scale):
     found = trials([1, 0, 1], sample_weight=np.array([1, 2, 4]) * scale).overall
-    assert (found.rate, found.size) == pytest.approx((5 / 7, 7**2 / (1 + 4 + 16)))
+    assert (found.rate, found.size) == pytest.approx((5 / 7, effective_size([1, 4], [2])))
 
 
 def test_the_shares_of_two_parts_add_up_to_that_of_both():
@@ -101,7 +112,7 @@ def test_the_shares_of_two_parts_add_up_to_that_of_both():
 def test_the_rest_keeps_its_digits_beside_heavy_rows(heavy):
     weight = [heavy, heavy, 1, 2, 4]
     rest = trials(digits("10 101"), sample_weight=weight).against_rest(np.arange(2)).second
-    assert (rest.rate, rest.size) == pytest.approx((5 / 7, 49 / 21), rel=1e-12)
+    assert (rest.rate, rest.size) == pytest.approx((5 / 7, effective_size([1, 4], [2])), rel=1e-12)
 
 
 def test_many_light_cases_keep_their_size_beside_one_heavy_one():

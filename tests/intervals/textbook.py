@@ -37,6 +37,39 @@ def clopper_pearson(share, n):
     return np.array([low, beta.ppf(0.975, hits + 1, misses) if misses else 1])
 
 
+def typical(weights):
+    """The weight of the case that a random unit of weight lies in, on average."""
+    return np.average(weights, weights=weights)
+
+
+def unseen(weights, expected):
+    """The heavier of an expected weight and E w³ / E w² of the log-normal with these moments."""
+    if not len(weights):
+        return expected
+    variance_of_log = math.log(np.mean(np.square(weights)) / np.mean(weights) ** 2)
+    in_tail = np.mean(weights) * math.exp(2 * variance_of_log)
+    return max(expected, min(in_tail, np.linalg.norm(weights)))
+
+
+def cautious(weights, expected):
+    """The typical weight, once two unseen cases are added."""
+    return typical([*weights, *[unseen(weights, expected)] * 2])
+
+
+def weighted_wilson(hits, misses, expected_hit, expected_miss, formula=wilson):
+    """Each end from the odds of a binomial end, with the side that grows weighed cautiously."""
+
+    def lowest_odds(hits, misses, expected):
+        if not len(hits):
+            return 0
+        cases = kish(hits), sum(misses) / cautious(misses, expected)
+        low = formula(cases[0] / sum(cases), sum(cases))[0]
+        return low / (1 - low) * typical(hits) / cautious(misses, expected)
+
+    odds = lowest_odds(hits, misses, expected_miss)
+    return odds / (1 + odds), 1 / (1 + lowest_odds(misses, hits, expected_hit))
+
+
 def newcombe(auc, positives, negatives):
     """Hanley and McNeil's variance with the mean of the classes' sizes, taken at each end."""
 

@@ -51,19 +51,25 @@ def usual_weight(cell, weights):
 
 @pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
 class TestAtAnyScale:
-    @pytest.mark.parametrize("name", SHARES)
-    def test_a_share_is_worth_as_many_equal_cases_as_would_vary_as_much(self, name, unit):
-        hits, *misses = SHARES[name]
-        total = sum(sum(WEIGHTS[cell]) for cell in SHARES[name])
-        share = Fraction(sum(WEIGHTS[hits]), total)
-        squares = {cell: sum(WEIGHTS[cell]) * usual_weight(cell, WEIGHTS) for cell in CELLS}
-        variance = (1 - share) ** 2 * squares[hits] + share**2 * sum(squares[c] for c in misses)
-        expected = share * (1 - share) / (variance / total**2)
-        assert trials(name, WEIGHTS, unit=unit) == close_to(expected)
+    @pytest.mark.parametrize("by", [(1, 20, 1, 20), (1, 1, 50, 50)])
+    @pytest.mark.parametrize("name", ["recall", "fnr", "specificity", "fpr", "precision", "npv"])
+    def test_a_share_is_worth_as_many_equal_cases_as_would_vary_as_much(self, name, by, unit):
+        weights = {
+            cell: [w] * count for cell, w, count in zip(CELLS, by, (9, 4, 3, 7), strict=True)
+        }
+        hits, misses = (np.array(weights[cell]) for cell in SHARES[name])
+        total = hits.sum() + misses.sum()
+        share = hits.sum() / total
+        variance = ((1 - share) ** 2 * hits @ hits + share**2 * misses @ misses) / total**2
+        assert trials(name, weights, unit=unit) == close_to(share * (1 - share) / variance)
 
-    def test_a_share_of_all_the_cases_has_kishs_effective_size(self, unit):
-        everything = [weight for each in WEIGHTS.values() for weight in each]
-        assert trials("accuracy", WEIGHTS, unit=unit) == close_to(kish(everything))
+    @pytest.mark.parametrize("by", [(1, 20, 1, 20), (1, 1, 50, 50)])
+    @pytest.mark.parametrize("empty", CELLS)
+    def test_the_other_cells_tell_what_an_empty_one_weighs(self, empty, by, unit):
+        weight_of = dict(zip(CELLS, by, strict=True))
+        counts = counts_of({cell: [w] * 3 for cell, w in weight_of.items() if cell != empty}, unit)
+        found = counts.outcome([empty]).unseen_weight[1] * counts.unit / unit
+        assert found == close_to(weight_of[empty])
 
     def test_each_side_of_the_truth_is_scaled_to_its_effective_size(self, unit):
         expected = [sum(WEIGHTS[cell]) / usual_weight(cell, WEIGHTS) for cell in CELLS]
@@ -84,13 +90,26 @@ def test_without_a_miss_a_share_allows_for_the_heaviest_that_could_come(name, un
 
 def test_each_class_allows_for_the_misses_of_its_own_other_side():
     counts = counts_of({"tp": [1] * 60, "tn": [20, 20]})
-    assert counts.effective_trials(count_metric("precision")) == close_to([40, 3])
+    assert counts.effective_trials(count_metric("precision")) == close_to([2, 3])
     assert counts.effective_trials(count_metric("jaccard")) == close_to([2, 3])
 
 
 def test_a_light_miss_is_taken_as_it_is():
     # One miss in a hundred, where all the positives weigh the same.
-    assert trials("jaccard", {"tp": [1] * 99, "fn": [1], "tn": [900]}) == close_to(100)
+    assert trials("recall", {"tp": [1] * 99, "fn": [1], "tn": [900]}) == close_to(100)
+
+
+@pytest.mark.parametrize(
+    ("weights", "expected"),
+    [
+        ({"tp": [1] * 5, "fn": [1], "fp": [20], "tn": [20] * 5}, True),
+        ({"tp": [0.9, 1.1] * 5, "fn": [1], "fp": [20], "tn": [20] * 5}, True),
+        ({"tp": [1] * 5, "fp": [1], "tn": [50] * 5}, False),
+        ({"tp": [1, 1, 9] * 4, "fn": [1, 1, 9], "fp": [1], "tn": [1]}, False),
+    ],
+)
+def test_only_a_sample_by_truth_has_weights_by_class_alone(weights, expected):
+    assert counts_of(weights).has_weights_by_class_only is expected
 
 
 @pytest.mark.parametrize(

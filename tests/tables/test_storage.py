@@ -249,12 +249,12 @@ class TestTwoClassMatrices:
         assert ((cm + cm)._storage.missing, cm._storage.weights.size) == (MissingCounts(), 3)
         assert (cm + cm).to_numpy().tolist() == [[0, 4], [6, 2]]
 
-    def test_weighted_counts_bring_their_norms(self):
+    def test_weighted_counts_bring_their_norms_and_their_cases(self):
         sweep = sweep_of([1, 1, 1, 0], [9, 9, 1, 9], sample_weight=[3, 4, 0.5, 2])
         weights = matrix_of(sweep.at(5))._storage.weights
         assert (weights.size, weights.cases.tolist(), weights.amounts.tolist()) == (
             3,
-            [2, 1, 7],
+            [1, 1, 2],
             [2, 0.5, 7],
         )
         assert weights.root_sum_squares == close_to([2, 0.5, 5])

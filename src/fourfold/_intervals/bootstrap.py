@@ -112,13 +112,15 @@ class Bootstrap:
     def ends(self, value: float, draws: Array, *, is_biased: bool = False) -> tuple[float, float]:
         """The percentile interval from a statistic's resampled values, or NaN if they do not vary.
 
+        Resamples of groups have tails that are too light. Unless the user asked for the bootstrap,
+        only their spread is used, which makes the interval that of a t-test of the groups.
         With `is_biased`, the interval is shifted against the bias that the resamples show.
         """
         defined = draws[np.isfinite(draws)]
         if not self._varies(value, defined):
             return math.nan, math.nan
         mean = float(defined.mean())
-        if self.is_normal:
+        if self.is_normal or (self.units.group_count and self.settings.method != "bootstrap"):
             offsets = np.array([-1, 1]) * self._normal_half_width(defined)
         else:
             offsets = np.quantile(defined, [self.settings.tail, 1 - self.settings.tail]) - mean

@@ -79,21 +79,30 @@ class ClassMean:
         """The mean's `value` with its interval.
 
         Each end starts from the mean at its least or most favourable: an undefined class counts as
-        0 for the lower end and as 1 for the upper. The margin for noise is the larger of the normal
-        one and MOVER's (Zou and Donner 2008), which suits a mean that a few classes decide.
+        0 for the lower end and as 1 for the upper. To that comes the margin for noise.
+        """
+        values = self._from_proportion(self._proportions)
+        below, above = self._margins(values, settings)
+        lowest_mean = min(self._means_of(np.nan_to_num(self._lowered(values), nan=0)))
+        highest_mean = max(self._means_of(np.nan_to_num(self._raised(values), nan=1)))
+        ends = lowest_mean - below, highest_mean + above
+        return bounded(value, ends, (0, 1), "mover")
+
+    def _margins(self, values: Array, settings: Settings) -> tuple[float, float]:
+        """The margins below and above the mean, from the classes' own intervals by MOVER.
+
+        A few classes get exact intervals. For many tiny ones MOVER falls short, so their margins
+        are at least the normal one. Zou and Donner (2008), Statistics in Medicine.
         """
         if np.count_nonzero(self.cases_by_class) <= FEW_CLASSES:
             settings = replace(settings, method="exact")
-        values = self._from_proportion(self._proportions)
-        class_lows, class_highs, _ = ends_of_each_class(self.metric, self.counts, settings)
-        shares = self._shares
-        normal_margin = settings.z * self._standard_error
-        below = np.sqrt(np.nansum(np.square(shares * (values - class_lows))))
-        above = np.sqrt(np.nansum(np.square(shares * (class_highs - values))))
-        lowest_mean = min(self._means_of(np.nan_to_num(self._lowered(values), nan=0)))
-        highest_mean = max(self._means_of(np.nan_to_num(self._raised(values), nan=1)))
-        ends = lowest_mean - max(below, normal_margin), highest_mean + max(above, normal_margin)
-        return bounded(value, ends, (0, 1), "mover")
+            least = 0.0
+        else:
+            least = settings.z * self._standard_error
+        lows, highs, _ = ends_of_each_class(self.metric, self.counts, settings)
+        below = np.sqrt(np.nansum(np.square(self._shares * (values - lows))))
+        above = np.sqrt(np.nansum(np.square(self._shares * (highs - values))))
+        return max(below, least), max(above, least)
 
     @cached_property
     def _support(self) -> Array:

@@ -144,7 +144,8 @@ def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -
     """The baseline accuracy of many classes, as the prevalence of the commonest.
 
     The largest of several similar shares overstates its class. So the lower end has Bonferroni's
-    correction for the number of classes that could be the commonest.
+    correction for the number of classes that could be the commonest. If they tie, the upper end
+    cannot fail, so the lower one may take all of alpha.
     """
     ((statistic, value),) = values.items()
     by_class = evaluation.confusion.counts.by_class
@@ -153,9 +154,9 @@ def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -
     share = Statistic(count_metric("prevalence"), label=commonest)
     plain = estimate([share], evaluation, settings)[share]
     contenders = np.count_nonzero(support / support.sum() >= plain.low - (value - plain.low))
-    if contenders == 1:
+    if contenders <= 2:
         return {statistic: replace(plain, value=value)}
-    corrected = estimate([share], evaluation, settings.among(int(contenders)))[share]
+    corrected = estimate([share], evaluation, settings.among(math.ceil(contenders / 2)))[share]
     method = f"{plain.method}-bonferroni"
     return {statistic: bounded(value, (corrected.low, plain.high), (0, 1), method)}
 

@@ -79,7 +79,9 @@ def resample_counts(
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[class_index] for class_index in true_rows]
     pseudo_size = 1 / max(len(labels), 2)
-    pseudo_weights = pseudo_size * _unseen_weights(models, labels)
+    pseudo_weights = (
+        pseudo_size * _unseen_weights(models, labels) * _cases_that_change_together(models)
+    )
     matrix_functions = [
         _matrix_function(
             models, index, units, model.evaluation.classes.indexes_of(labels), pseudo_weights
@@ -119,6 +121,30 @@ def _unseen_weights(models: Sequence[Model], labels: Sequence[Label]) -> Array:
         weights = counts.outcome(["tp", "fn"]).expected_weight[places] * counts.unit
         heaviest = np.fmax(heaviest, weights)
     return heaviest
+
+
+def _cases_that_change_together(models: Sequence[Model]) -> float:
+    """How many cases a pseudo-case stands for, since those of a group may change as one.
+
+    If the models differ in every group, the groups' own differences tell all, and it is one case.
+    The fewer groups they differ in, the nearer it is to the size of a change in those. If they
+    differ in none, it is the design effect of their errors.
+    """
+    first, *others = (model.evaluation.answers for model in models)
+    design = first.cases.design
+    if not design.group_count:
+        return 1
+    has_changed = np.zeros_like(first.is_right)
+    for other in others:
+        has_changed |= other.is_right != first.is_right
+    if not has_changed.any():
+        of_errors = design.design_effect(first.is_right, ~first.is_right)
+        return max(of_errors.observed, 1) if of_errors else 1
+    of_changes = design.design_effect(has_changed, slice(0))
+    if of_changes is None:
+        return 1
+    share_unchanged = 1 - of_changes.group_count / design.group_count
+    return of_changes.at_correlation(share_unchanged)
 
 
 def _matrix_function(

@@ -73,7 +73,7 @@ class LabelCounts:
 
     @cached_property
     def has_weights_by_class_only(self) -> bool:
-        """Whether a true class's cases, seen or not, weigh about the same: a case-control sample."""
+        """Whether a true class's cases, seen or not, weigh about alike: a case-control sample."""
         if not self.is_weighted:
             return True
         of_class = self._typical_weight(["tp", "fn"])
