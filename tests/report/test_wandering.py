@@ -61,7 +61,7 @@ class TestTheFit:
         assert fit.posterior[0, 7, 2] / fit.posterior[3, 2, 5] == pytest.approx(expected)
 
     def test_with_overdispersion_alone_it_is_students_test(self, monkeypatch):
-        monkeypatch.setattr(wandering, "_ODDS_OF_INFLATION", 0)
+        monkeypatch.setattr(wandering, "_ODDS_OF_INFLATION_ABOUT_CHANGE", 0)
         values = np.random.default_rng(0).normal(0, 20, 16) + 25 * (np.arange(16) >= 8)
         later = np.arange(16) >= 8
         fit = Wandering.fit(Stretches(values, np.ones(16), np.eye(16)), later - 0.5)

@@ -27,6 +27,8 @@ _OUTCOMES_FOR_A_RATE = 2
 """How many of the rarer outcome a stretch should have, on average, to give a proportion."""
 _CASES_FOR_A_METRIC = 5
 """How many cases of a class a stretch should have, on average, to give any other statistic."""
+_DISTINCT_CHANGES = 10
+"""Steps on nearby days are so alike that trying all is like about so many separate tests."""
 _CLEAR_CHANGE = 0.001
 """The p-value at which a step or a trend is no part of the wandering that periods are judged by."""
 _OUTLYING = 0.002
@@ -107,16 +109,18 @@ class TimeSeries:
         filled = size * share_of_class / _CASES_FOR_A_METRIC
         return cls(amounts, squares, value_on, float, standard_error**2 * size, filled)
 
-    def tail_of_change(self, later: Array, tail_among_cases: float) -> float:
-        """The one-sided p-value of a lasting change, from the other days to the `later` ones.
+    def p_of_change(self, later: Array, p_among_cases: float, splits: int = 1) -> float:
+        """The two-sided p-value of a lasting change, from the other days to the `later` ones.
 
         The wandering is measured about the step or the trend that fits best, wherever that is.
+        The p-value is corrected for that search, or for the `splits` that were tried if more.
         """
         stretches = self._stretches(np.ones_like(later))
         if stretches is None:
             return 1
         wandering = Wandering.fit(stretches, stretches.likeliest_change())
-        return self.tail_against_other_days(wandering, later, tail_among_cases)
+        tail = self.tail_against_other_days(wandering, later, p_among_cases / 2)
+        return min(2 * tail * max(splits, _DISTINCT_CHANGES), 1)
 
     def tail_against_other_days(
         self,

@@ -26,7 +26,13 @@ _LEAST_INFLATION = 3
 """Less than this cannot be told from overdispersion, and allowing for it would only cost power."""
 _ODDS_OF_DISPERSION = 0.1
 _ODDS_OF_INFLATION = 0.3
-"""The prior odds of each point of a grid against no wandering. They were set by simulation."""
+_ODDS_OF_INFLATION_ABOUT_CHANGE = 0.13
+"""The prior odds of each point of a grid against no wandering.
+
+They are the lowest at which simulated days gave a false finding in about 5% of reports.
+"""
+_DAYS_FOR_FULL_ODDS = 28
+"""A shorter series gets lower odds of inflation, in proportion, as it can rule out so little."""
 _MEMORY_COUNT = 4
 _SHORTEST_MEMORY = 0.6
 _MEMORY_OF_SHORT_SERIES = 5
@@ -107,7 +113,8 @@ class Wandering:
 
         posterior = np.exp(log_likelihoods - np.max(log_likelihoods))
         posterior[:, 1:, :] *= _ODDS_OF_DISPERSION
-        posterior[:, :, 1:] *= _ODDS_OF_INFLATION
+        odds = _ODDS_OF_INFLATION if change is None else _ODDS_OF_INFLATION_ABOUT_CHANGE
+        posterior[:, :, 1:] *= odds * min(day_count / _DAYS_FOR_FULL_ODDS, 1)
         return cls(memories, dispersions, np.array(day_variances), posterior / posterior.sum())
 
     def tail(

@@ -154,9 +154,10 @@ def _allowing_for_wandering(
     """A test of a change over time, with its p-value raised by how much the days differ anyway."""
     place = test.change.place
     if test.change.is_lasting:
-        tail = series.tail_of_change(np.any(periods[place:], axis=0), test.p_value / 2)
-    else:
-        tail = Periods(series, periods).tail_against_rest(periods[place], None, test.p_value / 2)
+        later = np.any(periods[place:], axis=0)
+        adjusted_p_value = series.p_of_change(later, test.p_value, test.family_size)
+        return replace(test, p_value=adjusted_p_value / test.family_size)
+    tail = Periods(series, periods).tail_against_rest(periods[place], None, test.p_value / 2)
     return replace(test, p_value=2 * tail)
 
 
@@ -228,7 +229,7 @@ def _changes_between_halves(
             )
             later = timeline.days_of(np.concatenate(slices[middle:]))
             p_value = p_from_ends(change.size - margin, change.size + margin, settings)
-            if series.tail_of_change(later, p_value / 2) > settings.tail:
+            if series.p_of_change(later, p_value) > 1 - settings.level:
                 continue
         yield change
 
