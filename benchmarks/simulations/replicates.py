@@ -263,8 +263,8 @@ def simulations() -> Iterator[Setting | Experiment]:
         ("5 seeds against 5 that lack 30% of the cases", usual, usual, gappy, 0.3),
         ("5 seeds against 5, 40 weighted groups", usual, usual, clustered, 0.35),
     ]:
-        yield Experiment(f"Tests of runs: {title}", partial(two_recipes, a, b, test_set, gain))
-    yield Experiment("Tests of runs: 5 seeds by other options", partial(other_options, usual, 0.3))
+        yield Experiment(f"Two recipes: {title}", partial(two_recipes, a, b, test_set, gain))
+    yield Experiment("Two recipes: 5 seeds by other options", partial(other_options, usual, 0.3))
 
     for title, layout, gain in [
         ("5 with 12 positives in 300 cases", (300, 12, 5, 1), 0.8),
@@ -274,5 +274,5 @@ def simulations() -> Iterator[Setting | Experiment]:
         recipe = Recipe(separation=2.5, run_deviation=0.05)
         yield Setting(f"Folds: {title}", partial(one_model_in_folds, recipe, *layout))
         yield Experiment(
-            f"Tests of folds: {title}", partial(two_models_in_folds, recipe, *layout, gain)
+            f"Two models in folds, {title}", partial(two_models_in_folds, recipe, *layout, gain)
         )

@@ -421,8 +421,7 @@ class Options:
                 f"{option('run')} does not go with {option('fold')}. For a cross-validation with "
                 f"several seeds, give both columns to {option('fold')}, the seed first."
             )
-        if self.is_given("run"):
-            self._refuse_conditions_on_totals()
+        self.refuse_totals_over_runs()
         if self.guarantee and not self.require:
             raise InputError(
                 f"{option('guarantee')} needs a requirement to guarantee, such as "
@@ -433,8 +432,10 @@ class Options:
                 f"{option('reference')} names a slice. Slice the cases with {option('by')}."
             )
 
-    def _refuse_conditions_on_totals(self) -> None:
-        """Refuse a bound on a count or on the total cost, which would add up all the runs."""
+    def refuse_totals_over_runs(self) -> None:
+        """Refuse a bound on a count or on the total cost, if it would add up several runs."""
+        if not self.is_given("run"):
+            return
         checks = () if self.compares_models else self.check  # a difference is that of one run
         for name, conditions in (("require", self.require), ("check", checks)):
             for condition in conditions:

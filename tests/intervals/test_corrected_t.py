@@ -98,13 +98,14 @@ def test_folds_that_miss_none_of_a_few_positives_do_not_prove_the_recall():
     assert ends(found) == pytest.approx(wilson(1, 12))
 
 
-def test_the_cost_of_a_fold_is_no_surer_than_its_share_of_the_total():
+@pytest.mark.parametrize("more_misses", [0, 1])
+def test_the_cost_of_a_fold_is_no_surer_than_its_share_of_the_total(more_misses):
     truth, pred = np.tile([1, 1, 0, 0, 0], 40), np.tile([1, 0, 0, 0, 0], 40)
-    pred[0] = 0
+    pred[:more_misses] = 0
     model, _ = models_of(truth, [pred, pred], fold=np.arange(200) // 50, cost_fn=2)
     total = ff.evaluate(truth, pred, cost_fn=2).metrics["cost"]
     found = mean_of_folds(named("cost"), model, Settings())
-    assert (found.value, *ends(found)) == these(82 / 4, total.low / 4, total.high / 4)
+    assert (found.value, *ends(found)) == these(20 + more_misses / 2, total.low / 4, total.high / 4)
 
 
 def test_the_same_ids_in_every_fold_count_once():

@@ -26,11 +26,14 @@ REFUSED = {
     "label scores":            ["prevalence", "cost_matrix"],
 }
 # fmt: on
+REFUSED_BY_ALL = ["fold run"]
 
 # The rows of a group are copies of one case, so an interval that keeps them together is wider.
 GROUPS = 96
 GROUP = np.repeat(np.arange(GROUPS), 4)
 FOLD = GROUP % 3
+RUN = GROUP % 5 % 3
+"""Each run has cases of its own, as their ids tell, and not as many as each other run."""
 WARD = np.where(GROUP % 2, "north", "south")
 WEIGHT = np.random.default_rng(1).uniform(0.5, 2, len(GROUP))
 COUNT = np.random.default_rng(2).integers(1, 4, len(GROUP))
@@ -43,6 +46,7 @@ OPTIONS = {
     "by": {"ward": WARD},
     "group": GROUP,
     "fold": FOLD,
+    "run": RUN,
     "prevalence": PREVALENCE,
     "sample_weight": WEIGHT,
     "count": COUNT,
@@ -108,6 +112,8 @@ def json_of(function, kind, options):
     first = models[0]
     outputs = tuple(model.scores if model.shows_scores else model.likeliest for model in models)
     arguments = {option: OPTIONS[option] for option in options}
+    if "run" in options:
+        arguments["id"] = np.arange(len(RUN))
     if "cost_matrix" in options:
         classes = range(first.class_count)
         arguments["cost_matrix"] = {t: {a: int(COSTS[t, a]) for a in classes} for t in classes}
@@ -155,6 +161,11 @@ class Expected:
     def in_folds(self, figure):
         return [figure(self.adjusted_weights(fold == FOLD)) for fold in range(3)]
 
+    def in_runs(self, figure):
+        """A run's weights are scaled up to those of all the cases, which changes only a total."""
+        by_run = [self.adjusted_weights(run == RUN) for run in range(3)]
+        return [figure(weights * self.weights.sum() / weights.sum()) for weights in by_run]
+
     @property
     def has_total_cost(self):
         return not self.model.is_multilabel and bool({"cost_fn", "cost_matrix"} & {*self.options})
@@ -194,10 +205,12 @@ def expected_of_report(model, options):
         figures["area"] = expected.area(weights)
     if expected.has_total_cost:
         figures["cost"] = expected.cost(weights)
-    if "group" in options:
-        figures["groups"] = GROUPS
+    if "group" in options or "run" in options:
+        figures["groups"] = GROUPS if "group" in options else len(RUN)
     if "fold" in options:
         figures["accuracy in folds"] = expected.in_folds(expected.accuracy)
+    if "run" in options:
+        figures["accuracy in runs"] = expected.in_runs(expected.accuracy)
     if "by" in options:
         for ward in ("north", "south"):
             in_ward = expected.weights * (ward == WARD)  # a slice keeps its own prevalence
@@ -214,10 +227,14 @@ def expected_of_comparison(models, options):
     def overall(expected, figure):
         if "fold" in options:
             return np.mean(expected.in_folds(figure))
+        if "run" in options:
+            return np.mean(expected.in_runs(figure))
         return figure(expected.adjusted_weights(EVERY_ROW))
 
     def in_ward(expected, ward):
         parts = [fold == FOLD for fold in range(3)] if "fold" in options else [EVERY_ROW]
+        if "run" in options:
+            parts = [run == RUN for run in range(3)]
         return np.mean([expected.accuracy(expected.weights * (ward == WARD) * p) for p in parts])
 
     figures = {"n": a.counts.sum(), "accuracy": [overall(a, a.accuracy), overall(b, b.accuracy)]}
@@ -225,8 +242,8 @@ def expected_of_comparison(models, options):
         figures["area"] = [overall(a, a.area), overall(b, b.area)]
     if a.has_total_cost:
         figures["cost"] = [overall(a, a.cost), overall(b, b.cost)]
-    if "group" in options:
-        figures["groups"] = GROUPS
+    if "group" in options or "run" in options:
+        figures["groups"] = GROUPS if "group" in options else len(RUN)
     if "fold" in options:
         differences = np.subtract(b.in_folds(b.accuracy), a.in_folds(a.accuracy))
         figures["interval over folds"] = np.clip(corrected_interval(differences), -1, 1).tolist()
@@ -249,8 +266,8 @@ def figures_of_report(report, model):
         figures["cost"] = report["cost"]["total"]
     if "groups" in report:
         figures["groups"] = report["groups"]
-    if "folds" in report:
-        figures["accuracy in folds"] = report["folds"]["metrics"][model.accuracy_name]["values"]
+    for parts in report.keys() & {"folds", "runs"}:
+        figures[f"accuracy in {parts}"] = report[parts]["metrics"][model.accuracy_name]["values"]
     for part in report.get("slices", []):
         ward = part["key"]["ward"]
         figures[f"n in {ward}"] = part["n"]
@@ -311,7 +328,7 @@ def widths(document, metric):
 
 def refusals(kind, pair):
     """The entries of the table that rule out a pair, each as a set of options."""
-    entries = [set(entry.split()) for entry in REFUSED[kind]]
+    entries = [set(entry.split()) for entry in [*REFUSED[kind], *REFUSED_BY_ALL]]
     return [entry for entry in entries if entry <= set(pair)]
 
 
@@ -343,8 +360,8 @@ def test_a_pair_gives_the_figures_of_both_its_options(function, kind, pair):
 @for_each(
     (function, kind, pair)
     for function, kind, pair in WORKING
-    # A comparison's intervals come from the spread of its folds, which keep the groups whole.
-    if "group" in pair and not (function is ff.compare and "fold" in pair)
+    # A comparison's intervals come from the spread of its folds or runs, which keep groups whole.
+    if "group" in pair and not (function is ff.compare and {"fold", "run"} & {*pair})
 )
 def test_groups_widen_the_intervals_beside_any_other_option(function, kind, pair):
     """Four copies of each case would double a width, if the intervals were normal."""

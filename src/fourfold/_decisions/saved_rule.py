@@ -28,7 +28,7 @@ def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Option
     labels = options.labels
     if not labels:
         labels = list(rule.labels) if rule.is_ordered and has_rows else None
-    return replace(
+    applied = replace(
         options,
         rule=rule,
         threshold=rule.threshold,
@@ -45,6 +45,8 @@ def options_from_rule(rule: Rule, options: Options, *, has_rows: bool) -> Option
         require=rule.requirements,
         prevalence=options.prevalence or rule.prevalence,
     )
+    applied.refuse_totals_over_runs()
+    return applied
 
 
 def options_for_cases(predictions: Predictions, options: Options) -> Options:

@@ -69,8 +69,11 @@ def means_of_folds(statistics: Iterable[Statistic], model: Model, settings: Sett
         if statistic.metric.name == "roc_auc":
             # Pooling lowers it if the folds' scores differ in scale. A small fold does not bias it.
             ends += mean.value - pooled.value
-        outer_ends = min(mean.low, ends[0]), max(mean.high, ends[1])
-        means[statistic] = bounded(mean.value, outer_ends, statistic.metric.range, mean.method)
+        if mean.method == METHOD:
+            outer_ends = min(mean.low, ends[0]), max(mean.high, ends[1])
+            means[statistic] = bounded(mean.value, outer_ends, statistic.metric.range, METHOD)
+        else:  # the folds all agree, so only their cases can tell
+            means[statistic] = bounded(mean.value, ends, statistic.metric.range, pooled.method)
     return means
 
 

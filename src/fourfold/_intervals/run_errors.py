@@ -12,6 +12,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
+from fourfold._data.variance import leave_one_out
 from fourfold._intervals.influence import Influence, influence_on
 from fourfold._intervals.model import Model
 from fourfold._kernels import Array
@@ -39,7 +40,7 @@ class CaseErrors:
     It is the residual mean square of the two-way table, and is also part of the runs' spread.
     """
     unit_count: float
-    """How many independent units there are."""
+    """How many equal, independent units the cases are worth."""
 
     @classmethod
     def from_runs(cls, errors_by_run: Iterable[Array], unit_count: float) -> "CaseErrors":
@@ -53,11 +54,8 @@ class CaseErrors:
             sum_of_squares += float(errors @ errors)
             run_count += 1
         residual_squares = max(sum_of_squares - float(total @ total) / run_count, 0)
-        bessel_correction = unit_count / max(unit_count - 1, 1)
-        residual_variance = (
-            bessel_correction * residual_squares / (run_count * max(run_count - 1, 1))
-        )
-        return cls(total / run_count * math.sqrt(bessel_correction), residual_variance, unit_count)
+        residual_variance = residual_squares / (run_count * max(run_count - 1, 1))
+        return cls(total / run_count, residual_variance, unit_count)
 
 
 _KNOWN: WeakKeyDictionary[Model, dict[Statistic, CaseErrors]] = WeakKeyDictionary()
@@ -88,7 +86,7 @@ def case_errors(
 def _has_influence(statistic: Statistic, evaluation: Evaluation) -> bool:
     """Whether each row's influence on a statistic can be had. All compared models agree on it."""
     if statistic == COST:
-        return False
+        return True
     kind = evaluation.kind_of(statistic)
     if kind is StatisticKind.COUNTS:
         return (
@@ -112,11 +110,12 @@ def _by_influence(statistic: Statistic, model: Model) -> CaseErrors:
         influence = _influence_on_run(statistic, run)
         errors = influence.design.contributions_by_group_code(influence.of_row, whole)
         errors[~np.isfinite(errors)] = 0
-        return np.asarray(errors * model.scale_from(run, statistic))
+        shares = influence.design.contributions_by_group_code(np.ones(1), whole)
+        return np.asarray(leave_one_out(errors, shares) * model.scale_from(run, statistic))
 
     runs = zip(model.replicate_models, model.in_each_replicate(statistic), strict=True)
     with_values = [run for run, value in runs if run is not None and not math.isnan(value)]
-    return CaseErrors.from_runs(map(errors_of, with_values), whole.group_count or 1)
+    return CaseErrors.from_runs(map(errors_of, with_values), whole.independent_size)
 
 
 def _influence_on_run(statistic: Statistic, run: Model) -> Influence:
@@ -125,6 +124,10 @@ def _influence_on_run(statistic: Statistic, run: Model) -> Influence:
     value = run.pooled(statistic)
     if math.isnan(value):
         return Influence(np.zeros(cases.row_count), cases.design)
+    if statistic == COST:
+        assert run.pricing is not None
+        total_if_all_alike = run.pricing.priced_cases.paid * cases.design.weights.total
+        return Influence.from_cases(total_if_all_alike - value, cases)
     problem, simpler = run.evaluation.simplest_problem_for(statistic)
     if problem.kind_of(simpler) is StatisticKind.COUNTS:
         return _influence_on_counts(simpler, problem)
@@ -171,10 +174,13 @@ def _by_jackknife(
                     rest.pooled(statistic) * model.scale_from(rest, statistic)
                     for statistic in statistics
                 ]
+    equal_units = min(unit_count, model.evaluation.design.independent_size)
     errors = {}
     for statistic, by_run in zip(statistics, values, strict=True):
         has_value = ~np.isnan(model.in_each_replicate(statistic))
         left_out = np.ma.masked_invalid(by_run[has_value])
         deviations = (left_out.mean(axis=1, keepdims=True) - left_out).filled(0)
-        errors[statistic] = CaseErrors.from_runs(deviations * (1 - 1 / unit_count), unit_count)
+        errors[statistic] = CaseErrors.from_runs(
+            deviations * math.sqrt(1 - 1 / unit_count), equal_units
+        )
     return errors

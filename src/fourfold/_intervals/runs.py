@@ -10,6 +10,7 @@ analysis", Statistics in Medicine.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -33,10 +34,10 @@ from fourfold._support.number_format import rounded_up
 METHOD = "runs-t"
 _FEW_TERMS = 20
 """A variance that fewer cases or groups make up is not trusted by itself."""
-_UNLUCKY_QUANTILE = 0.3
+_UNLUCKY_QUANTILE = 0.25
 """The degrees of freedom are those of runs whose spread came out this low in its distribution."""
 _NEGLIGIBLE_SHARE = 1e-12
-_MOST_CASES = 1e12
+_MOST_CASES = 10**12
 
 
 @dataclass(frozen=True)
@@ -223,15 +224,17 @@ def cases_needed_with_runs(
     variance = RunVariance.from_models(statistic, [a, b], settings.seed)
     at_power = replace(settings, level=2 * power - 1)
     # Where few cases decide, the interval is wider than the variance gives. That part shrinks too.
-    width_towards_bound = (
-        change.value - change.low if change.value > bound else change.high - change.value
-    )
-    excess = max(width_towards_bound - variance.half_width(settings), 0)
+    end_towards_bound = change.low if change.value > bound else change.high
+    excess = max(abs(change.value - end_towards_bound) - variance.half_width(settings), 0)
     cases = a.evaluation.design.weights_of_distinct_cases.total_cases
-    times = 1.0
-    while cases * times < _MOST_CASES:
-        times *= 1.05
+
+    def has_power(size: int) -> bool:
+        """Whether so many cases have the power."""
+        times = size / cases
         larger = variance.with_more_cases(times)
-        if larger.half_width(settings) + larger.half_width(at_power) + excess / times < margin:
-            return rounded_up(cases * times)
-    return None
+        return larger.half_width(settings) + larger.half_width(at_power) + excess / times <= margin
+
+    if not has_power(_MOST_CASES):
+        return None
+    sizes = range(cases + 1, _MOST_CASES)
+    return rounded_up(sizes.start + bisect_left(sizes, True, key=has_power))

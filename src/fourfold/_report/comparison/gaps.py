@@ -46,7 +46,11 @@ class ModelGaps:
             of_slices: list[_GapsByModel] = [{} for _ in rows_of_slices]
             for name, analysis in models.analyses.items():
                 answers = analysis.evaluation.answers
-                own_gaps = gaps(answers, rows_of_slices, reference, models.settings)
+                own_rows = [
+                    analysis.design.rows_of_same_cases(models.design, rows)
+                    for rows in rows_of_slices
+                ]
+                own_gaps = gaps(answers, own_rows, reference, models.settings)
                 for by_model, by_metric in zip(of_slices, own_gaps, strict=True):
                     by_model[name] = by_metric
             slicings.append(_SlicingGaps(slicing, reference, of_slices))
