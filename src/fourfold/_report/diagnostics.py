@@ -18,11 +18,20 @@ _FEW_CASES = 20
 
 
 def too_few_groups(evaluation: Evaluation) -> Findings:
-    """A finding if the groups are too few to resample well."""
+    """A finding if the groups are too few to show how groups vary, or a few outweigh the rest."""
     design = evaluation.design
-    if design.group_count is not None and design.group_count < _FEW_CASES:
-        groups = plural(design.group_count, evaluation.predictions.provenance.unit or "group")
+    if design.group_count is None:
+        return
+    groups = plural(design.group_count, evaluation.predictions.provenance.unit or "group")
+    if design.group_count < _FEW_CASES:
         yield Finding("too_few_groups", f"With only {groups}, the intervals are rough.")
+    elif design.independent_size < _FEW_CASES / 2:
+        worth = f"{design.independent_size:.0f}"
+        yield Finding(
+            "too_few_groups",
+            f"A few of the {groups} hold most of the cases, so that they count as about {worth} "
+            "equal ones and the intervals are rough.",
+        )
 
 
 def too_few_cases(evaluation: Evaluation) -> Findings:

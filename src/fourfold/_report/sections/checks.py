@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
+from fourfold._intervals.estimate import has_interval
 from fourfold._intervals.sample_size import POWER
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
+from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
@@ -39,6 +42,8 @@ class Check:
     """It is a "requirement" if a saved decision brought it."""
     key: SliceKey | None = None
     """The slice that it was judged in, if it is about the worst."""
+    doubt: str = ""
+    """If it was judged on a value whose interval reaches past the bound, how far that is."""
 
     @property
     def passed(self) -> bool:
@@ -130,12 +135,18 @@ class Checks(Section):
         elif not self.failed and noun == "requirement":
             yield f"The saved decision meets {joined(c.name for c in self.checks)} on these cases."
         elif not self.failed:
-            yield "The check passed." if len(self.checks) == 1 else "All checks passed."
+            yield self._all_passed()
         for check in self.checks:
             if check.cases_needed:
                 yield check.complaint
         if self.caveat:
             yield self.caveat
+
+    def _all_passed(self) -> str:
+        """The sentence that every check passed, with any that might fail on other cases."""
+        passed = "The check passed" if len(self.checks) == 1 else "All checks passed"
+        doubts = [check.doubt for check in self.checks if check.doubt]
+        return f"{passed}, but not beyond noise: {joined(doubts)}." if doubts else f"{passed}."
 
     def is_gate(self) -> bool:
         """A result with checks always passes or fails."""
@@ -189,4 +200,19 @@ def _judge(condition: Condition, analysis: Analysis, noun: str) -> Check:
         if math.isnan(value):
             reason = analysis.evaluation.why_undefined(statistic)
     text = condition.formatted(value)
-    return Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)
+    check = Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)
+    if noun == "check" and check.passed:
+        return replace(check, doubt=_doubt_about(check, analysis))
+    return check
+
+
+def _doubt_about(check: Check, analysis: Analysis) -> str:
+    """The end of a checked metric's interval that would fail the check, in words, if one would."""
+    condition = check.condition
+    (estimate,) = analysis.estimates([condition.statistic or COST]).values()
+    if not has_interval(estimate):
+        return ""
+    for side, end in (("low", estimate.low), ("high", estimate.high)):
+        if not replace(check, judged={side: end}).passed:
+            return f"{condition.name} may be as {side} as {condition.formatted(end)}"
+    return ""
