@@ -11,9 +11,11 @@ from sklearn import metrics as peer
 
 import fourfold as ff
 from fourfold._intervals.auc import roc_band
+from fourfold._intervals.estimate import Settings
+from fourfold._intervals.paired import differences
 from fourfold._metrics.statistic import Statistic
 from simulations import textbook
-from simulations.outcomes import Interval, Setting, intervals
+from simulations.outcomes import Experiment, Interval, Setting, Verdict, intervals
 from simulations.populations import QUANTILES, of_curve
 from simulations.scored_samples import Population, analysed
 
@@ -108,6 +110,29 @@ def drawn(title, population: Population) -> Setting:
     return Setting(title, draw)
 
 
+def winner(title, population: Population, prevalence=None) -> Experiment:
+    """A model by whose flags any sample was drawn, against an equal or a better one."""
+
+    def draw(random, has_effect):
+        sample = population.draw(random)
+        scores = sample.score, population.rival_score(random, sample, 0.5 * has_effect)
+        options = {"prevalence": prevalence, "id": range(len(sample.true)), **sample.design}
+        chances = [probability(population, score) for score in scores]
+        models = [analysed(sample.true, y_score=chance, **options).model for chance in chances]
+        statistics = map(Statistic.named, ("roc_auc", "average_precision", "log_loss"))
+        settings = Settings(resamples=200)
+        found = differences(statistics, *models, settings)
+        (first, of_first), (second, of_second) = (
+            textbook.roc_auc_contributions(sample.true, score, sample.weight) for score in scores
+        )
+        usual = textbook.normal(second - first, of_second - of_first, sample.group)
+        verdicts = {each.name: Verdict(found[each].is_clear(settings)) for each in found}
+        verdicts["roc_auc"] = replace(verdicts["roc_auc"], textbook=textbook.excludes_zero(usual))
+        return verdicts
+
+    return Experiment(title, draw)
+
+
 def of_classes(title, size: int, shares, gap: float, usual_rate=1.0, weight_spread=0.0) -> Setting:
     """Several classes. Of the cases predicted as the first, `usual_rate` are labelled."""
     labels = range(len(shares))
@@ -139,8 +164,8 @@ def of_classes(title, size: int, shares, gap: float, usual_rate=1.0, weight_spre
     return Setting(title, draw)
 
 
-def simulations() -> Iterator[Setting]:
-    """The settings."""
+def simulations() -> Iterator[Setting | Experiment]:
+    """The settings and the experiments."""
     yield curve("Curve: 200 positives, 30 negatives", 200, 30)
     yield curve("Curve: 100 positives, 100 negatives", 100, 100)
     yield curve("Curve: 30 positives, 500 negatives", 30, 500)
@@ -164,6 +189,8 @@ def simulations() -> Iterator[Setting]:
     }
     for design, population in designs.items():
         yield drawn(f"Areas and losses: {design}", population)
+        yield winner(f"Winner by area or loss: {design}", population)
+    yield winner("Winner by area or loss: at a prevalence of 1%", Population(1000, 0.5, 0.97), 0.01)
     rare = (0.96, 0.02, 0.015, 0.005)
     yield of_classes("Class areas: 2% of the usual answer labelled", 10_000, rare, 2.5, 0.02)
     yield of_classes("Class areas: common classes, 2% of one", 20_000, (0.94, 0.03, 0.03), 3, 0.02)

@@ -98,13 +98,6 @@ def difference(title, population: Population, miss: float, spread=0.0) -> Settin
     return Setting(title, draw)
 
 
-def rival_flags(random, sample: Sample, population: Population, gain: float) -> np.ndarray:
-    """The flags of a similar model, whose positives score higher by `gain`."""
-    noise = 0.8 * (sample.score - population.gap * sample.true)
-    noise += 0.6 * random.normal(size=len(noise))
-    return noise + (population.gap + gain) * sample.true >= population.threshold
-
-
 def winner(title, population: Population, miss: float, spread=0.0, count=2) -> Experiment:
     """Equally good models, or one that misses fewer cases."""
 
@@ -112,7 +105,8 @@ def winner(title, population: Population, miss: float, spread=0.0, count=2) -> E
         sample = population.draw(random)
         cost_fn = miss_costs(random, len(sample.true), miss, spread)
         gains = [0] * (count - 1) + [0.7 * has_effect]
-        flags = [rival_flags(random, sample, population, gain) for gain in gains]
+        scores = np.array([population.rival_score(random, sample, gain) for gain in gains])
+        flags = scores >= population.threshold
         if count > 2:
             pairs = every_pair(COST, *models_of(sample, flags, cost_fn))
             return {"cost": Verdict(any(pair.is_clear for pair in pairs.values()))}

@@ -83,6 +83,12 @@ class Population:
             group[is_labelled] if self.groups else None,
         )
 
+    def rival_score(self, random: np.random.Generator, sample: Sample, gain: float) -> np.ndarray:
+        """The score of a similar model, by which the positives lie higher by `gain`."""
+        noise = 0.8 * (sample.score - self.gap * sample.true)
+        noise += 0.6 * random.normal(size=len(noise))
+        return noise + (self.gap + gain) * sample.true
+
     def _draw_groups(self, random: np.random.Generator) -> np.ndarray:
         """Each case's group. Without groups, each case is its own."""
         if not self.groups:

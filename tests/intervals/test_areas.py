@@ -9,8 +9,7 @@ import pytest
 
 from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
-from fourfold._intervals.auc import class_sizes, roc_band
-from fourfold._intervals.estimate import Settings
+from fourfold._intervals.auc import class_sizes
 
 from .asking import assert_interval, evaluated, interval, scored, scored_classes, uneven_weights
 from .textbook import (
@@ -28,13 +27,14 @@ from .textbook import (
     outer,
     partial_auc,
     percentiles,
-    recall_at_fpr,
     resampled,
     roc_auc,
     standard_error,
     t_value,
     wilson,
 )
+
+THREE = -np.log(0.05)
 
 
 def area(name, truth, score, method=None, resamples=None, **given):
@@ -61,11 +61,23 @@ def delong_in_log_odds(truth, score):
     return in_log_odds(auc, t_value(freedom) * error)
 
 
+def with_cases_at_chance(auc, interval_ends, smaller_class):
+    """The ends for an area above one half, whose smaller class may lack three cases at chance."""
+    with_those = np.average([auc, 0.5], weights=[smaller_class, THREE])
+    return max(auc - np.hypot(auc - interval_ends[0], auc - with_those), 0), interval_ends[1]
+
+
 def test_a_class_is_worth_its_effective_cases_or_its_groups_if_those_are_fewer():
     truth, score = scored(2, 6)
     given = {"y_score": score, "sample_weight": [1, 3, 1, 1, 1, 1, 1, 1]}
     assert class_sizes(evaluated(truth, **given)) == pytest.approx([1.6, 6])
     assert class_sizes(evaluated(truth, **given, group=np.arange(8) % 3)) == pytest.approx([1.6, 3])
+
+
+def test_a_class_whose_groups_are_unequal_is_worth_fewer_of_them():
+    truth, score = scored(6, 3)
+    cases = evaluated(truth, y_score=score, group=[0, 0, 0, 0, 1, 2, 0, 1, 2])
+    assert class_sizes(cases) == pytest.approx([kish([4, 1, 1]), 3])
 
 
 def test_the_variance_of_a_mean_is_that_of_the_sample_over_its_size():
@@ -108,10 +120,10 @@ def test_an_area_that_three_to_ten_cases_decide_is_taken_in_log_odds(beaten):
 
 
 @pytest.mark.parametrize("beaten", [[8, 15], [14, 15, 15, 15], [1, 16, 16, 16, 16]])
-def test_an_area_that_fewer_decide_is_also_as_wide_as_newcombes(beaten):
+def test_an_area_that_fewer_decide_has_room_for_three_cases_that_rank_by_chance(beaten):
     cases = outranking(beaten, 16)
-    expected = outer(delong_in_log_odds(*cases), newcombe(np.mean(beaten) / 16, len(beaten), 16))
-    assert_interval(area("roc_auc", *cases), expected, "delong-logit-newcombe")
+    expected = with_cases_at_chance(np.mean(beaten) / 16, delong_in_log_odds(*cases), len(beaten))
+    assert_interval(area("roc_auc", *cases), expected, "delong-logit-unseen")
 
 
 def test_delongs_interval_on_request_is_cut_off_at_both_ends():
@@ -154,7 +166,7 @@ def test_only_uneven_weights_take_a_large_sample_into_log_odds():
 
 @pytest.mark.parametrize(
     ("positives", "groups", "method"),
-    [(30, 15, "group-delta-logit"), (8, 2, "group-delta-logit-newcombe")],
+    [(30, 15, "group-delta-logit"), (8, 2, "group-delta-logit-unseen")],
 )
 def test_an_area_of_groups_has_the_spread_of_their_moves(positives, groups, method):
     truth, score = scored(positives, 40, gap=0.5)
@@ -166,7 +178,7 @@ def test_an_area_of_groups_has_the_spread_of_their_moves(positives, groups, meth
     auc = statistic(np.ones(len(truth)))
     expected = in_log_odds(auc, t_value(groups - 1) * standard_error(moved, len(moved)))
     if groups == 2:
-        expected = outer(expected, newcombe(auc, 2, 10))
+        expected = with_cases_at_chance(auc, expected, 2)
     assert_interval(area("roc_auc", truth, score, group=group), expected, method)
 
 
@@ -198,15 +210,6 @@ def test_average_precision_is_as_unsure_as_a_share_of_few_positives(
     assert_interval(area("ap", truth, score), expected, f"delta-{method}")
 
 
-def test_heavy_negatives_leave_fewer_cases_to_decide_average_precision():
-    truth, score = scored(100, 60, gap=2.5)
-    found = area("ap", truth, score, sample_weight=np.where(truth, 2, 40))
-    value = average_precision(truth, score, np.where(truth, 2, 40))
-    # The share of hits among flagged cases, when each false alarm weighs as much as 20 hits.
-    cases = 100 / (value * (1 - value + 20 * value))
-    assert_interval(found, clopper_pearson(value, cases), "delta-exact")
-
-
 @pytest.mark.parametrize(
     ("method", "formula"), [(None, wilson), ("bootstrap", wilson), ("exact", clopper_pearson)]
 )
@@ -219,17 +222,9 @@ def test_perfect_average_precision_is_a_share_of_the_positives(method, formula, 
 @pytest.mark.usefixtures("_by_either_route")
 @pytest.mark.parametrize(
     ("positives", "negatives", "gap", "cases"),
-    [
-        (100, 42, 1.2, None),
-        (30, 42, 1.2, 30),
-        (30, 38, 1.2, 4.75),
-        (30, 6, 1.2, 1),
-        (3, 38, 0.8, 3),
-    ],
+    [(100, 42, 1.2, None), (30, 42, 1.2, 30), (3, 42, 0.8, 3)],
 )
-def test_partial_auc_is_as_unsure_as_a_share_of_the_few_cases_that_decide_it(
-    positives, negatives, gap, cases
-):
+def test_partial_auc_is_as_unsure_as_a_share_of_few_positives(positives, negatives, gap, cases):
     truth, score = scored(positives, negatives, gap)
     statistic = partial(partial_auc, 1 / 8, truth, score)
     value, expected = by_delta(statistic, len(truth), min(positives, negatives / 8))
@@ -241,16 +236,6 @@ def test_partial_auc_is_as_unsure_as_a_share_of_the_few_cases_that_decide_it(
 
 def test_five_negatives_within_the_rate_are_enough_for_partial_auc():
     assert area("partial_auc_0.125", *scored(100, 40)).method == "delta"
-
-
-@pytest.mark.parametrize("method", [None, "bootstrap"])
-def test_a_partial_auc_that_no_case_moves_is_a_share_of_the_negatives_within_the_rate(method):
-    best, worst = (
-        area("partial_auc_0.25", *outranking([beaten] * 20, 32), method, resamples=20)
-        for beaten in (32, 0)
-    )
-    assert_interval(best, (1 + wilson(1, 8)) / 2, "wilson")
-    assert_interval(worst, (worst.value, (1 + wilson(0, 8)[1]) / 2), "wilson")
 
 
 @pytest.mark.parametrize("groups", [None, 20])
@@ -269,67 +254,6 @@ def test_resampled_areas_agree_with_resampled_rows(name, statistic, groups):
 def test_a_resampled_area_of_two_groups_may_be_anything():
     found = area("roc_auc", *outranking([1, 7, 2, 8], 8), "bootstrap", group=np.arange(12) % 2)
     assert_interval(found, (0, 1), "group-bootstrap")
-
-
-def test_the_cut_of_a_recall_is_found_again_in_each_resample():
-    truth, score = scored(60, 12)
-    draws = resampled(partial(recall_at_fpr, 0.25, truth, score), 72, 2000)
-    found = area("recall_at_fpr_0.25", truth, score, resamples=2000)
-    assert_interval(found, percentiles(draws), "bootstrap-wilson", within=0.04)
-    assert found.high - found.low > 1.5 * np.ptp(wilson(found.value, 60))
-
-
-def test_a_recall_at_a_rate_is_at_least_as_unsure_as_at_a_fixed_cut():
-    found = area("recall_at_fpr_0.1", *outranking([0, *[30] * 7], 30), resamples=10_000)
-    assert_interval(found, (wilson(7 / 8, 8)[0], 1), "bootstrap-wilson")
-    found = area("recall_at_fpr_0.1", *outranking([30, *[0] * 7], 30), resamples=10_000)
-    assert_interval(found, (0, wilson(1 / 8, 8)[1]), "bootstrap-wilson")
-
-
-def band(truth, score, group=None, **settings):
-    cases = evaluated(truth, y_score=score, threshold=0.5, group=group)
-    return roc_band(cases, Settings(**settings))
-
-
-def test_the_band_of_a_roc_curve_has_the_interval_of_the_recall_at_each_rate():
-    truth, score = scored(50, 13)
-    rates, low, high = band(truth, score, level=0.8, resamples=4000)
-    assert np.sqrt(rates) == pytest.approx(np.arange(201) / 200)  # closest where the curve is steep
-    for at in (61, 101, 161):
-        statistic = partial(recall_at_fpr, rates[at], truth, score)
-        fixed = wilson(statistic(np.ones(63)), 50, level=0.8)
-        expected = outer(np.quantile(resampled(statistic, 63), [0.1, 0.9]), fixed)
-        assert (low[at], high[at]) == pytest.approx(expected, abs=0.05)
-
-
-def test_the_band_of_a_perfect_curve_is_that_of_a_share_of_the_positives():
-    _, low, high = band(*outranking([30] * 20, 30), resamples=20)
-    assert np.transpose([low, high]) == pytest.approx(np.tile(wilson(1, 20), (201, 1)))
-
-
-@pytest.mark.parametrize("copies", [1, 60])
-def test_the_band_of_a_flat_curve_is_that_of_the_positives_that_are_caught(copies):
-    # Half of the positives lie above every negative, and the others are tied below them all.
-    truth, score = outranking([30 * copies, 0] * 5 * copies, 30 * copies)
-    _, low, high = band(truth, score, level=0.5, resamples=200)
-    expected = wilson(0.5, 10 * copies, level=0.5)
-    assert (low[100], high[100]) == pytest.approx(expected, abs=0.04 / sqrt(copies))
-
-
-def test_the_band_keeps_between_0_and_1():
-    _, low, high = band(*outranking([1, 7, 2, 8], 8), np.arange(12) % 2, resamples=20)
-    assert (low[100], high[100]) == (0, 1)
-
-
-def test_the_seed_fixes_the_band_of_very_many_groups():
-    first, again = (band(*scored(300, 300), np.arange(600), resamples=50) for _ in range(2))
-    assert np.array_equal(first, again)
-
-
-def test_the_band_takes_400_resamples_unless_told_otherwise():
-    usual, same, fewer = (band(*scored(30, 9), resamples=count) for count in (None, 400, 20))
-    assert np.array_equal(usual, same)
-    assert not np.array_equal(usual, fewer)
 
 
 @pytest.mark.parametrize("groups", [None, 18])

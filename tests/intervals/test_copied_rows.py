@@ -18,7 +18,7 @@ from fourfold._metrics.catalog import METRICS
 
 ROWS = 240
 COPIES = 20
-NARROWEST = 0.65
+NARROWEST = 0.7
 """The least width allowed, as a share of the original's. To ignore the groups would give 0.22."""
 
 RANDOM = np.random.default_rng(24)

@@ -154,8 +154,9 @@ def test_a_resampled_mean_leans_towards_its_few_large_losses():
 
 
 def test_a_resample_of_uneven_groups_is_a_mean_of_the_cases_that_it_has():
-    group = np.minimum(np.arange(60), 19)  # the last holds two thirds of the cases
-    expected = percentiles(resampled(partial(mean, SURPRISES), 20, 20_000, group), 20)
+    group = np.minimum(np.arange(60), 49)  # the last holds a sixth of the cases
+    draws = resampled(partial(mean, SURPRISES), 50, 20_000, group)
+    expected = percentiles(draws, kish(np.bincount(group)))
     found = interval("log_loss", binary(group=group), method="bootstrap", resamples=20_000)
     assert_interval(found, expected, "group-bootstrap", within=0.015)
 
@@ -258,9 +259,20 @@ def test_a_fitted_coefficient_has_a_symmetric_interval(name):
 def test_observed_over_expected_is_taken_in_logarithms(design):
     rarer = kish(design.get("sample_weight", ONES)[TRUTH])
     if "group" in design:
-        rarer = min(rarer, len(set(GROUP[TRUTH])), len(set(GROUP[~TRUTH])))
+        by_class = (
+            np.bincount(GROUP, design.get("sample_weight", ONES) * side) for side in (TRUTH, ~TRUTH)
+        )
+        rarer = min(map(kish, by_class))
     expected = in_logs(*value_and_reach(observed_expected, design, deciding=rarer))
-    assert_interval(interval("oe_ratio", binary(**design)), expected, named("delta", design))
+    found = interval("oe_ratio", binary(**design))
+    if "prevalence" in design:  # which leaves room for heavy negatives, and so for a lower ratio
+        assert (found.high, found.method) == (
+            pytest.approx(expected[1]),
+            named("delta-unseen", design),
+        )
+        assert found.low < expected[0]
+    else:
+        assert_interval(found, expected, named("delta", design))
 
 
 def test_the_bootstrap_of_a_fit_resamples_the_moves():
@@ -327,6 +339,8 @@ def test_the_lower_end_of_the_calibration_error_allows_for_noise(design):
     value, moved = value_and_moves(partial(calibration_error, score, 5), design)
     moved = np.bincount(design.get("group", np.arange(60)), moved)
     reach = Z * standard_error(moved, min(kish(w), len(moved)))
+    if "group" in design:
+        reach = delta_reach(moved)
     expected = value - missed_by_noise(score, 5, w, design.get("group")) - reach, value + reach
     found = interval("ece_5", evaluated(TRUTH, y_score=score, **design))
     assert_interval(found, expected, named("delta", design))

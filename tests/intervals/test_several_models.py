@@ -131,7 +131,7 @@ def test_losses_get_paired_t_tests(cases):
     found = pairs_of("log_loss", models_of([1] * cases, y_score=list(np.exp(-losses))))
     for (a, b), pair in found.items():
         gains = losses[b] - losses[a]
-        assert_t_test(pair, gains.mean(), stats.sem(gains), max(cases - 1, 4))
+        assert_t_test(pair, gains.mean(), stats.sem(gains), cases - 1)
 
 
 def test_weighted_areas_have_the_error_of_weighted_means():
@@ -169,7 +169,7 @@ def test_resampled_areas_take_their_freedom_from_the_rarer_class():
     a, b = (resampled_auc(TRUTH, score, times_drawn([1] * 7)[:, group]) for score in SCORES[:2])
     change = (pairs_won(TRUTH, SCORES[1]) - pairs_won(TRUTH, SCORES[0])).mean()
     assert stats.t.isf(pair.difference.p_value / 2, joint_freedom(2000, 3)) == pytest.approx(
-        abs(change) / np.std(b - a), rel=0.06
+        abs(change) / np.std(b - a) * sqrt(6 / 7), rel=0.06
     )
 
 

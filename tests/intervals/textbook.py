@@ -157,9 +157,12 @@ def standard_error(moved, n):
 def delta_reach(moved, *, w=None, group=None, deciding=math.inf):
     """The standard error times t, with a degree of freedom for each case that makes it up."""
     n = len(moved) if w is None else kish(w)
-    if group is not None:
-        moved = np.bincount(group, moved)
-        n = min(n, len(moved))
+    error = standard_error(moved, n)
+    if group is not None:  # each group's move is as if it were left out
+        totals = np.bincount(group, w)
+        moved = np.bincount(group, moved) / (1 - totals / totals.sum())
+        error = math.sqrt(np.sum(moved**2) * (1 - 1 / len(totals)))
+        n = kish(totals)
     fourths = np.sum(moved**4)
     if w is not None and group is None:  # the weights' fourth powers are those of a gamma
         influence = (moved / w) ** 4
@@ -167,7 +170,7 @@ def delta_reach(moved, *, w=None, group=None, deciding=math.inf):
         spread = np.average((w - middle) ** 2, weights=influence)
         fourths = influence.sum() * gamma.moment(4, middle**2 / spread, scale=spread / middle)
     freedom = min(np.sum(moved**2) ** 2 / fourths, deciding - 1, n - 1)
-    return standard_error(moved, n) * t_value(max(freedom, 4))
+    return error * t_value(max(freedom, 4))
 
 
 def resampled(statistic, n, count=4000, group=None):

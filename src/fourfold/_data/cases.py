@@ -13,6 +13,7 @@ from fourfold._columns.weights import as_amounts
 from fourfold._data.candidates import SearchSpace
 from fourfold._data.design import SamplingDesign
 from fourfold._data.slicing import SliceKey, Slicing
+from fourfold._data.variance import effective_count
 from fourfold._kernels import Array
 from fourfold._kernels.sums import rows_by_code
 from fourfold._metrics.label_sets import Indicators, entries_equal_to, has_class, has_label
@@ -70,10 +71,10 @@ class Cases:
         return np.asarray(self.true == self.classes.positive_index)
 
     @cached_property
-    def groups_by_class(self) -> tuple[int, int]:
-        """How many groups have a positive case, and how many have a negative one."""
-        has_negative, has_positive = self.design.groups_with_each_kind(self.is_positive, 2)
-        return int(has_positive.sum()), int(has_negative.sum())
+    def groups_by_class(self) -> tuple[float, float]:
+        """The effective number of groups among the positives, and that among the negatives."""
+        of_negatives, of_positives = self.design.weight_by_kind_and_group(self.is_positive, 2)
+        return effective_count(of_positives), effective_count(of_negatives)
 
     @cached_property
     def weighted_cost_if_wrong(self) -> Array | None:

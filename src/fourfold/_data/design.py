@@ -72,11 +72,6 @@ class SamplingDesign:
         return effective_count(self._group_shares)
 
     @property
-    def size_if_groups_are_alike(self) -> float:
-        """TEMP."""
-        return self.independent_size
-
-    @property
     def repeats_cases(self) -> bool:
         """Whether each case is there once for each run, or each repetition of the folds."""
         return self.runs is not None or (self.folds is not None and self.folds.repeats > 1)
@@ -119,15 +114,6 @@ class SamplingDesign:
         if self.prevalence is None or class_index == classes.positive_index:
             return self.prevalence
         return 1 - self.prevalence
-
-    def groups_with_each_kind(self, kind_of_row: Array, kind_count: int) -> Array:
-        """A table of flags, by kind of row and by group: whether that group has such a row."""
-        group_codes = self._group_code_count
-        places = np.multiply(kind_of_row, group_codes, dtype=np.intp)
-        np.add(places, self._groups, out=places)
-        has_kind = np.zeros((kind_count, group_codes), bool)
-        has_kind.ravel()[places] = True
-        return has_kind
 
     def weight_by_kind_and_group(self, kind_of_row: Array, kind_count: int) -> Array:
         """The rows' total weight in a table with a row for each kind, and a column a group."""

@@ -10,10 +10,16 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.delta import estimate_mean
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
-from fourfold._intervals.influence import variance_of
-from fourfold._intervals.proportions import as_proportion_of, binomial_ends, logit_ends
+from fourfold._intervals.influence import Influence, variance_of
+from fourfold._intervals.proportions import as_proportion_of, ends_within
+from fourfold._intervals.roc_curve import recall_at, recall_ends
 from fourfold._intervals.score_bins import ScoreBins
 from fourfold._intervals.spread import Spread
+from fourfold._intervals.unseen import unseen_count, widened_by
+from fourfold._intervals.unseen_scores import (
+    counts_with_thinly_sampled_cases,
+    with_room_for_heavy_cases,
+)
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._metrics.entry import AreaMetric
@@ -25,6 +31,11 @@ from fourfold._tables.scores import ScoreTable
 _FEW_POSITIVES = 100
 _VERY_FEW_POSITIVES = 20
 _FEW_NEGATIVES = 5
+_NEGATIVES_FOR_DESIGN_EFFECT = 10
+_RATES_FOR_DESIGN_EFFECTS = (0.001, 0.01, 0.1, 0.5)
+"""The band's sizes are worked out at these false positive rates, and interpolated between them."""
+_STRIPS = 100
+"""At how many false positive rates the band is taken, to find the area under its ends."""
 # ROC AUC rests on about (cases in the smaller class) * (its distance from 0 or 1) misranked cases.
 _MISRANKED_FOR_SYMMETRY = 10
 _MISRANKED_FOR_DELONG_ALONE = 3
@@ -47,6 +58,7 @@ def area_metric(statistic: Statistic) -> AreaMetric:
     return statistic.metric
 
 
+@with_room_for_heavy_cases
 def by_delong(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """DeLong's interval for ROC AUC as pROC gives it, or a safer one where few cases decide it.
 
@@ -79,30 +91,38 @@ def by_delong(values: Values, evaluation: Evaluation, settings: Settings) -> Est
         half_width = settings.z * standard_error
         return {statistic: bounded(area, (area - half_width, area + half_width), (0, 1), method)}
     half_width = settings.student(max(degrees_of_freedom, 1)) * standard_error
-    estimate = bounded(area, logit_ends(area, half_width), (0, 1), f"{method}-logit")
+    estimate = bounded(area, ends_within(area, half_width, (0, 1)), (0, 1), f"{method}-logit")
     if misranked < _MISRANKED_FOR_DELONG_ALONE:
-        estimate = widest(estimate, _newcombe(area, sizes, settings))
+        # So few leave room for some cases of the smaller class that rank no better than chance.
+        unseen_share = unseen_count(settings) / (min(sizes) + unseen_count(settings))
+        estimate = widened_by(estimate, [unseen_share * (0.5 - area)], (0, 1))
     return {statistic: estimate}
 
 
+@with_room_for_heavy_cases
 def by_influence(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The delta method in log odds, for average precision and partial AUC.
 
-    Few cases do not show their own variance, so their interval is at least a binomial one.
+    Few cases do not show their own variance, so their interval is at least one from their number.
     """
     estimates = {}
     for statistic, area in values.items():
-        positives, negatives = _deciding_cases(statistic, area, evaluation)
+        positives, negatives = class_sizes(evaluation)
+        rate = area_metric(statistic).fpr
         variance = variance_of(statistic, area, evaluation)
-        spread = Spread(variance, deciding_cases=min(positives, negatives))
+        spread = Spread(variance, deciding_cases=min(positives, negatives * rate))
         estimate = spread.estimate(area, (0, 1), settings)
+        is_partial = statistic.name.startswith("partial_auc")
+        if positives < _FEW_POSITIVES or negatives * rate < _FEW_NEGATIVES:
+            positives, negatives = _effective_sizes(evaluation, rate, settings)
         if estimate.method != spread.method:  # the area has no variance
             estimate = _from_class_sizes(statistic, area, evaluation, settings)
-        elif negatives < _FEW_NEGATIVES and statistic.name.startswith("partial_auc"):
+        elif is_partial and negatives * rate < _FEW_NEGATIVES:
             estimate = widest(estimate, _from_class_sizes(statistic, area, evaluation, settings))
         elif positives < _FEW_POSITIVES:
-            binomial = _from_class_sizes(statistic, area, evaluation, settings, positives)
-            estimate = widest(estimate, binomial)
+            estimate = widest(
+                estimate, _as_share_of_positives(statistic, area, positives, settings)
+            )
         estimates[statistic] = estimate
     return estimates
 
@@ -116,37 +136,42 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
         estimate = bootstrap.estimate(area, draws, (0, 1))
         if estimate is None:
             estimate = _from_class_sizes(statistic, area, evaluation, settings)
-        elif metric.influence is None:  # a recall, which is at least as unsure as at a fixed cut
-            positives, _ = class_sizes(evaluation)
-            estimate = widest(estimate, as_proportion_of(positives, area, (0, 1), settings))
+        elif metric.influence is None:  # a recall, whose cut-off may lie beyond any resample's
+            estimate = widest(estimate, _from_class_sizes(statistic, area, evaluation, settings))
         estimates[statistic] = estimate
     return estimates
 
 
+@with_room_for_heavy_cases
+def by_order_statistics(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """The intervals of the recall at false positive rates, which allow for finding the cut-off."""
+    return {
+        statistic: _from_class_sizes(statistic, recall, evaluation, settings)
+        for statistic, recall in values.items()
+    }
+
+
 def roc_band(evaluation: Evaluation, settings: Settings) -> tuple[Array, Array, Array]:
-    """A pointwise band around the ROC curve: false positive rates, and the recall's ends at each.
-
-    The ends are the outer ones of the bootstrap's interval and of the binomial one.
-    """
+    """A pointwise band around the ROC curve: false positive rates, and the recall's two ends."""
     rates = np.linspace(0, 1, 201) ** 2
-    bins = ScoreBins.from_table(evaluation.binary_score.score_table, detail=256)
-    units, amounts = bins.resampler(evaluation.binary_score, settings.seed)
-
-    def recalls(times: Array) -> dict[str, Array]:
-        """The recall at each of the rates, with a column for each resample."""
-        counts = bins.counts(amounts(times)).cumulative
-        fpr = ratio(counts.fp, counts.fp[-1])
-        recall = ratio(counts.tp, counts.tp[-1])
-        curves = [np.interp(rates, *curve) for curve in zip(fpr.T, recall.T, strict=True)]
-        return {"recall": np.stack(curves, axis=1)}
-
-    bootstrap = Bootstrap(units, replace(settings, resamples=settings.resamples or 400), bins.size)
-    observed = recalls(units.original_sample)["recall"][:, 0]
-    by_rate = zip(observed, bootstrap.run(recalls)["recall"], strict=True)
-    resampled = np.array([bootstrap.ends(recall, draws) for recall, draws in by_rate])
-    positives, _ = class_sizes(evaluation)
-    low, high = binomial_ends(observed, positives, settings)
-    return rates, np.fmin(low, resampled[:, 0]).clip(0), np.fmax(high, resampled[:, 1]).clip(0, 1)
+    table = evaluation.binary_score.score_table
+    at_some_rates = [
+        _effective_sizes(evaluation, rate, settings) for rate in _RATES_FOR_DESIGN_EFFECTS
+    ]
+    sizes = [
+        np.interp(rates, _RATES_FOR_DESIGN_EFFECTS, each)
+        for each in zip(*at_some_rates, strict=True)
+    ]
+    low, high = recall_ends(table.counts, rates, sizes, settings, is_interpolated=True)
+    if not evaluation.design.weights.weighted:
+        return rates, low, high
+    recalls = recall_at(table.counts, rates, is_interpolated=True)
+    changes = [np.zeros(len(rates))]
+    for counts in counts_with_thinly_sampled_cases(table, unseen_count(settings)):
+        changes.append(recall_at(counts, rates, is_interpolated=True) - recalls)
+    low = recalls - np.hypot(recalls - low, np.min(changes, 0))
+    high = recalls + np.hypot(high - recalls, np.max(changes, 0))
+    return rates, low.clip(0), high.clip(0, 1)
 
 
 def averages_by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -204,36 +229,73 @@ def _resample_area(
     return bootstrap, draws - binned_value + value  # binning moves all the resamples alike
 
 
-def _deciding_cases(
-    statistic: Statistic, area: float, evaluation: Evaluation
-) -> tuple[float, float]:
-    """How many positives, and negatives within its false positive rate, a metric depends on."""
-    positives, negatives = class_sizes(evaluation)
-    table = evaluation.adjusted_scores
-    if statistic.name == "average_precision" and table and negatives and area:
-        # Where negatives weigh more than positives, a few of them decide the precision.
-        positive_weight, negative_weight = (
-            half.weights.total / half.weights.effective_size for half in table.sorted_by_class
-        )
-        positives /= max(area * (1 - area + area * negative_weight / positive_weight), 1)
-    return positives, max(negatives * area_metric(statistic).fpr, 1)
+def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) -> list[float]:
+    """How many independent cases each class is worth, near one false positive rate.
+
+    With groups, a class's size is divided by the design effect on the share of it that is flagged
+    there, and by what Student's t adds for few groups: Korn and Graubard (1998), "Confidence
+    intervals for proportions with small expected number of positive counts estimated from survey
+    data", Survey Methodology. It is never less than if the cases of each group were all alike.
+    """
+    if_alike = class_sizes(evaluation)
+    design = evaluation.design
+    if not design.is_grouped or min(if_alike) < 2:
+        return if_alike
+    score = evaluation.binary_score
+    table = score.score_table
+    if_independent = [half.weights.effective_size for half in table.sorted_by_class]
+    # A design effect shows only where the negatives on each side of the cut-off are not too few.
+    rate = min(max(rate, _NEGATIVES_FOR_DESIGN_EFFECT / if_independent[1]), 0.5)
+    false_positives = table.counts.cumulative.fp[1:]
+    cut_off = table.counts.scores[false_positives.searchsorted(rate * false_positives[-1])]
+    is_flagged = score.score <= cut_off if table.lower_is_positive else score.score >= cut_off
+    is_wrong = is_flagged != score.cases.is_positive
+    influences = []
+    for is_of_class in (score.cases.is_positive, ~score.cases.is_positive):
+        error_rate = np.average(is_wrong[is_of_class], weights=design.weights.amounts[is_of_class])
+        influences.append(Influence(is_of_class * (is_wrong - error_rate), design))
+    # The two errors add up if a group that is hard in one class is hard in the other too.
+    covariance = design.covariance_of([influence.of_row for influence in influences])
+    correlation = ratio(covariance[0, 1], math.prod(np.sqrt(covariance.diagonal())))
+    joint_effect = 1 + float(np.fmax(correlation, 0))
+    sizes = []
+    for cases, groups, influence in zip(if_independent, if_alike, influences, strict=True):
+        design_effect = influence.design_effect(cases / groups) * joint_effect
+        for_few_groups = (settings.student(groups - 1) / settings.z) ** 2
+        sizes.append(max(cases / design_effect / for_few_groups, groups))
+    return sizes
 
 
 def _from_class_sizes(
-    statistic: Statistic, area: float, evaluation: Evaluation, settings: Settings, cases: float = 0
+    statistic: Statistic, area: float, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
-    """An interval that needs no variance: Newcombe's for ROC AUC, and otherwise a binomial one.
-
-    Partial AUC counts as a proportion of `cases`, by default the fewest that it depends on. Other
-    metrics count as a proportion of the positives. Boyd, Eng and Page (2013), "Area under the
-    precision-recall curve: point estimates and confidence intervals".
-    """
+    """An interval that needs no variance, but only the curve and the sizes of the classes."""
     if statistic.name == "roc_auc":
         return _newcombe(area, class_sizes(evaluation), settings)
-    positives, negatives = _deciding_cases(statistic, area, evaluation)
+    limit = area_metric(statistic).fpr
+    sizes = _effective_sizes(evaluation, limit, settings)
+    if statistic.name == "average_precision":
+        return _as_share_of_positives(statistic, area, sizes[0], settings)
+    counts = evaluation.binary_score.score_table.counts
+    if statistic.name.startswith("recall_at_fpr"):
+        low, high = recall_ends(counts, np.array([limit]), sizes, settings, is_interpolated=False)
+        return bounded(area, (low[0], high[0]), (0, 1), "order-statistics")
+    rates = limit * (np.arange(_STRIPS) + 0.5) / _STRIPS
+    mean_recalls = np.mean(recall_ends(counts, rates, sizes, settings, is_interpolated=True), 1)
+    on_mcclish_scale = 0.5 + (mean_recalls - limit / 2) / (2 - limit)
+    return bounded(area, on_mcclish_scale, (0, 1), "order-statistics")
+
+
+def _as_share_of_positives(
+    statistic: Statistic, area: float, positives: float, settings: Settings
+) -> Estimate:
+    """Average precision or partial AUC as a binomial proportion of so many positives.
+
+    Boyd, Eng and Page (2013), "Area under the precision-recall curve: point estimates and
+    confidence intervals".
+    """
     if statistic.name.startswith("partial_auc"):  # whose scale is halved, with chance at one half
-        cases = cases or min(positives, negatives)
-        rescaled = as_proportion_of(cases, max(2 * area - 1, 0), (0, 1), settings)
+        rescaled = as_proportion_of(positives, max(2 * area - 1, 0), (0, 1), settings)
         ends = (1 + rescaled.low) / 2, (1 + rescaled.high) / 2
         return bounded(area, ends, (0, 1), rescaled.method)
     if positives < _VERY_FEW_POSITIVES:

@@ -13,8 +13,12 @@ from fourfold._data.variance import Variance
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
 from fourfold._intervals.influence import Influence, fast_path, influence_on
-from fourfold._intervals.proportions import binomial_ends
+from fourfold._intervals.proportions import binomial_ends, weighted_ends
 from fourfold._intervals.spread import Spread
+from fourfold._intervals.unseen_scores import (
+    relative_weight_of_positives,
+    with_room_for_heavy_cases,
+)
 from fourfold._kernels import Array
 from fourfold._kernels.sums import rows_by_code
 from fourfold._metrics.calibration import BINS, bin_bounds, bin_of
@@ -22,6 +26,7 @@ from fourfold._metrics.entry import ProbabilityMetric
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.records import record
 from fourfold._tables.many_scores import ManyScores
+from fourfold._tables.outcome import Outcome
 from fourfold._tables.scores import ScoreTable
 
 
@@ -51,6 +56,7 @@ def reliability_bins(evaluation: Evaluation, settings: Settings) -> list[Reliabi
     design_effects = _design_effects_of_bins(score) if has_intervals else {}
     correlation = pooled_correlation([effect for effect in design_effects.values() if effect])
     ranges = _ranges_of_bins(table)
+    relative_weight = relative_weight_of_positives(score.score_table, evaluation.design.prevalence)
     bins = []
     for index in np.flatnonzero(reliability.amounts).tolist():
         positives = table.positives.weights.take(ranges[index][0])
@@ -58,7 +64,7 @@ def reliability_bins(evaluation: Evaluation, settings: Settings) -> list[Reliabi
         low = high = math.nan
         if has_intervals:
             inflation = _variance_inflation(design_effects.get(index), correlation, settings)
-            low, high = _ends_of_bin(positives, negatives, table, inflation, settings)
+            low, high = _ends_of_bin(positives, negatives, relative_weight, inflation, settings)
         bins.append(
             ReliabilityBin(
                 low=index / BINS,
@@ -132,27 +138,39 @@ def _variance_inflation(
 
 
 def _ends_of_bin(
-    positives: Weights, negatives: Weights, table: ScoreTable, inflation: float, settings: Settings
+    positives: Weights,
+    negatives: Weights,
+    relative_weight: float,
+    inflation: float,
+    settings: Settings,
 ) -> tuple[float, float]:
     """The ends of the interval of a bin's share of positives, from the weights of its cases.
 
-    It is binomial in the effective numbers of positives and negatives, divided by `inflation`. Its
-    odds are then multiplied by how much more a positive weighs. Where the bin lacks a class, that
-    class weighs as it does in the whole table.
+    It is binomial, with the variance multiplied by `inflation`. A positive that was not seen is
+    expected to weigh `relative_weight` times as much as the bin's negatives do, and the reverse.
     """
-    size = positives.effective_size + negatives.effective_size
-    ends = np.array(binomial_ends(positives.effective_size / size, size / inflation, settings))
-    case_weights = []
-    for in_bin, half in zip((positives, negatives), table.sorted_by_class, strict=True):
-        weights = in_bin if in_bin.size else half.weights
-        if weights.size:
-            case_weights.append(weights.total / weights.effective_size)
-    positive_weight = case_weights[0]
-    negative_weight = case_weights[-1]  # the same one, if the table has a single class
-    low, high = ends * positive_weight / (ends * positive_weight + (1 - ends) * negative_weight)
+    total = positives.total + negatives.total
+    if not (positives.weighted or negatives.weighted):
+        low, high = binomial_ends(positives.total / total, total / inflation, settings)
+        return float(low), float(high)
+
+    def typical_share(weights: Weights) -> float:
+        """The share of the bin's weight that one independent case stands for, or 0 for none."""
+        return weights.total / total / weights.effective_size * inflation if weights.size else 0
+
+    def outcome(weights: Weights, expected_share: float) -> Outcome:
+        """One class's cases in the bin."""
+        share = weights.total / total
+        cases = weights.total_cases / inflation
+        return Outcome(*np.array([cases, share, share * typical_share(weights), expected_share]))
+
+    hits = outcome(positives, typical_share(negatives) * relative_weight)
+    misses = outcome(negatives, typical_share(positives) / relative_weight)
+    low, high = weighted_ends(hits, misses, settings)
     return float(low), float(high)
 
 
+@with_room_for_heavy_cases
 def estimate_fits(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The intervals of the calibration slope and intercept, O/E, and the Brier score's parts."""
     return {
@@ -185,12 +203,13 @@ def _estimate_fit(
     else:
         half_width = (resampled.high - resampled.low) / 2
         method = resampled.method
-    size = influence.design.size_if_groups_are_alike
+    size = influence.design.independent_size
     half_width = max(half_width, 1 / size)
     bias = metric.bias_times_size(table.counts) / size
     return bounded(value, (value - bias - half_width, value + half_width), metric.range, method)
 
 
+@with_room_for_heavy_cases
 def estimate_errors(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The intervals of expected calibration errors, each with its own number of bins."""
     return {
@@ -205,7 +224,7 @@ def _estimate_error(
     """The normal interval of a calibration error, with its lower end lowered by the error's bias.
 
     Even a calibrated bin misses its mean probability by chance. The mean of that half-normal gap
-    is its standard deviation times the root of 2 / π.
+    is its standard deviation times the root of 2 / π. Groups take Student's t in place of z.
     """
     many_scores = fast_path(evaluation)
     if many_scores is not None and settings.method != "bootstrap":
@@ -221,7 +240,13 @@ def _estimate_error(
     else:
         standard_error = variance.standard_error
         method = Spread(variance).method
-    half_width = settings.z * max(standard_error, 1 / variance.independent_size)
+    critical_value = settings.z
+    size = variance.independent_size
+    if influence is not None and variance.is_cluster_robust:
+        critical_value = settings.student(Spread(variance).degrees_of_freedom)
+        cases = influence.design.weights.effective_size
+        size = cases / influence.design_effect(cases / size)
+    half_width = critical_value * max(standard_error, 1 / size)
     bias = np.sqrt(bin_variances * 2 / math.pi).sum()
     return bounded(value, (value - bias - half_width, value + half_width), (0, 1), method)
 

@@ -6,11 +6,13 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ScoresByClass, StatisticKind
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
 from fourfold._intervals.influence import influence_on, variance_of
-from fourfold._intervals.proportions import as_proportion_of
+from fourfold._intervals.proportions import proportion_of_rows
 from fourfold._intervals.spread import Spread
+from fourfold._intervals.unseen_scores import with_room_for_heavy_cases
 from fourfold._metrics.statistic import Statistic
 
 
+@with_room_for_heavy_cases
 def estimate_means(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The intervals of means over cases, such as the Brier score, and of averaged areas."""
     return {
@@ -36,7 +38,8 @@ def estimate_mean(
         return resampled or Spread(influence.variance).estimate(value, within, settings)
     is_proportion = statistic.name == "subset_accuracy" or statistic.name.startswith("top_")
     if is_proportion and not evaluation.design.needs_rows:
-        return as_proportion_of(evaluation.design.independent_size, value, within, settings)
+        hits, cases = evaluation.case_values(statistic)
+        return proportion_of_rows(value, hits.astype(bool), cases.design.weights, settings)
     return Spread(variance_of(statistic, value, evaluation)).estimate(value, within, settings)
 
 

@@ -181,7 +181,11 @@ _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
     (StatisticKind.COUNTS, lambda _: True, confusion.by_bootstrap),
     (StatisticKind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
     (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
-    (StatisticKind.AREA, lambda r: r.statistic.name.startswith("recall_at_fpr"), auc.by_bootstrap),
+    (
+        StatisticKind.AREA,
+        lambda r: r.statistic.name.startswith("recall_at_fpr"),
+        auc.by_order_statistics,
+    ),
     (StatisticKind.AREA, lambda _: True, auc.by_influence),
     (StatisticKind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),
     (StatisticKind.MEAN_AREA, lambda r: r.has_small_class, _mean_areas_with_small_class),

@@ -63,6 +63,18 @@ class Influence:
         """Half the width of the statistic's symmetric interval."""
         return Spread(self.variance).half_width(settings)
 
+    def design_effect(self, if_alike: float) -> float:
+        """How many times the groups raise the variance, from 1 up to `if_alike`.
+
+        That is their effect if all the cases of a group are alike. Where few cases make up the
+        variance, they show little of the effect, and the result tends to that highest one.
+        """
+        by_case = SamplingDesign(self.design.weights).variance_of(self.of_row)
+        if not by_case.sum_of_squares:
+            return if_alike
+        observed = min(max(self.variance.sum_of_squares / by_case.sum_of_squares, 1), if_alike)
+        return float(observed * (if_alike / observed) ** (1 / (by_case.effective_terms + 1)))
+
     def resampled(self, settings: Settings) -> tuple[Bootstrap, Array]:
         """A bootstrap of the mean influence: how far each resample moves the statistic."""
         # Rows are drawn together if their influence agrees to about two digits.

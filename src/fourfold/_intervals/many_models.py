@@ -11,6 +11,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._intervals.auc import class_sizes
+from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.difference import Difference, range_of_change
 from fourfold._intervals.estimate import Settings, bounded, holm
 from fourfold._intervals.influence import influence_of_every_row
@@ -23,6 +24,7 @@ from fourfold._intervals.paired import (
     simpler_problem,
     suitable_test,
     with_unseen_costs,
+    with_unseen_heavy_cases,
 )
 from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
 from fourfold._intervals.spread import Spread
@@ -121,9 +123,14 @@ def _by_max_t(
         if optimism is not None:
             estimate = widened_change(statistic, estimate, optimism)
         difference = Difference(values[a], values[b], estimate, p_value)
-        if statistic == COST:  # every pair lacks the same cases, so this needs no correction
+        # Every pair lacks the same cases, so the room for those needs no correction.
+        if statistic == COST:
             difference = with_unseen_costs(difference, models[a], models[b], settings)
-            adjusted = max(adjusted, difference.p_value)
+        else:
+            difference = with_unseen_heavy_cases(
+                statistic, difference, models[a], models[b], settings
+            )
+        adjusted = max(adjusted, difference.p_value)
         is_clear = replace(difference, p_value=adjusted).is_clear(settings)
         pairs[a, b] = Pair(difference, adjusted, is_clear, level)
     return pairs
@@ -174,18 +181,22 @@ def _covariance(
         case Test.RANKS:
             bootstrap, draws = resample_ranks(statistic, evaluations, settings)
             rarer_class = min(class_sizes(evaluations[0]))
-            return _covariance_of_draws(draws), _degrees_of_freedom(bootstrap.count, rarer_class)
+            return _covariance_of_draws(draws, bootstrap), _degrees_of_freedom(
+                bootstrap.count, rarer_class
+            )
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
             groups = bootstrap.units.group_count or math.inf
-            return _covariance_of_draws(draws), _degrees_of_freedom(bootstrap.count, groups)
+            return _covariance_of_draws(draws, bootstrap), _degrees_of_freedom(
+                bootstrap.count, groups
+            )
         case _:
             bootstrap, draws_by_statistic = resample_counts([statistic], models, settings)
             weights = evaluations[0].design.weights
             by_model = [weights.take(~e.answers.is_right).effective_size for e in evaluations]
             errors = max(float(np.mean(by_model)), _FEWEST_ERRORS)
             deciding = min(bootstrap.units.group_count or math.inf, errors)
-            covariance = _covariance_of_draws(draws_by_statistic[statistic])
+            covariance = _covariance_of_draws(draws_by_statistic[statistic], bootstrap)
             return covariance, _degrees_of_freedom(bootstrap.count, deciding)
 
 
@@ -208,12 +219,16 @@ def _delong_covariance(models: Sequence[Evaluation]) -> Array:
     return np.asarray(of_positives + of_negatives)
 
 
-def _covariance_of_draws(draws: Array) -> Array:
-    """The covariance of the models' resampled values, over the resamples in which all have one."""
+def _covariance_of_draws(draws: Array, bootstrap: Bootstrap) -> Array:
+    """The covariance of the models' resampled values, over the resamples in which all have one.
+
+    Resamples of groups understate it, and get Bessel's correction.
+    """
+    groups = bootstrap.units.group_count or math.inf
     defined = draws[:, np.isfinite(draws).all(0)]
-    if defined.shape[1] < 2:
+    if defined.shape[1] < 2 or groups <= 1:
         return np.full((len(draws), len(draws)), math.nan)
-    return np.cov(defined)
+    return np.asarray(np.cov(defined) / (1 - 1 / groups))
 
 
 def _degrees_of_freedom(resamples: int, cases: float) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers, StatisticKind
 from fourfold._intervals import folds, runs
-from fourfold._intervals.auc import class_sizes
+from fourfold._intervals.auc import area_metric, class_sizes
 from fourfold._intervals.confusion import informative_groups, is_biased
 from fourfold._intervals.difference import (
     Difference,
@@ -33,6 +33,7 @@ from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._intervals.totals import difference_in_totals
 from fourfold._intervals.tuned_labels import optimism_of_difference, widened_difference
+from fourfold._intervals.unseen_scores import difference_with_room_for_heavy_cases
 from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
@@ -100,7 +101,8 @@ def _at_fixed_label_thresholds(
         else:
             batches[test][statistic] = pair
     for test, batch in batches.items():
-        results |= _TESTS[test](batch, a, b, settings)
+        for statistic, difference in _TESTS[test](batch, a, b, settings).items():
+            results[statistic] = with_unseen_heavy_cases(statistic, difference, a, b, settings)
     return {statistic: results[statistic] for statistic in values}
 
 
@@ -110,12 +112,13 @@ def among_many(
     """B - a in each statistic, with p-values that are fit to be corrected for many tests.
 
     A p-value that counts resamples cannot go below one over their number, which a correction may
-    need. So a bootstrap's p-value is the normal one of its interval.
+    need. So a bootstrap's p-value is the normal one of its interval. That of groups is Student's
+    already.
     """
     results = _at_fixed_label_thresholds(statistics, a, b, settings)
     for statistic, difference in results.items():
         change = difference.change
-        if "bootstrap" in change.method:
+        if "bootstrap" in change.method and "group" not in change.method:
             p_value = p_from_ends(change.low, change.high, settings)
             results[statistic] = replace(difference, p_value=p_value, is_p_bound=False)
     return _allowing_for_tuned_labels(results, a, b, settings)
@@ -287,10 +290,14 @@ def _bootstrap_ranks_test(values: _Values, a: Model, b: Model, settings: Setting
     for statistic, pair in values.items():
         bootstrap, (of_a, of_b) = resample_ranks(statistic, (first, second), settings)
         if bootstrap.units.group_count:
-            bootstrap = bootstrap.with_group_count(round(rarer_class))
+            bootstrap = bootstrap.with_group_count(rarer_class)
         difference = from_draws(statistic, pair, bootstrap, of_b - of_a)
         if difference.change.method == "none" or rarer_class < 2:
             difference = without_variance(pair, _size_behind_equal_areas(first, second), settings)
+        elif area_metric(statistic).influence and not first.design.is_simple_random_sample:
+            # A few heavy cases or groups may decide it, which the delta method's t allows for.
+            by_delta = _delta_test({statistic: pair}, a, b, settings)[statistic]
+            difference = _less_clear(difference, by_delta)
         results[statistic] = difference
     return results
 
@@ -305,7 +312,9 @@ def _delta_test(values: _Values, a: Model, b: Model, settings: Settings) -> Diff
         half_width = spread.half_width(settings)
         if half_width:
             method = f"paired-{spread.method}"
-            results[statistic] = symmetric(statistic, pair, half_width, method, settings)
+            results[statistic] = symmetric(
+                statistic, pair, half_width, method, settings, spread.degrees_of_freedom
+            )
             continue
         if statistic.metric.range == (0, 1):
             largest = 1.0
@@ -338,12 +347,28 @@ def difference_in_cost(a: Model, b: Model, settings: Settings) -> Difference:
     return difference_in_totals(totals, a.pricing.priced_cases, b.pricing.priced_cases, settings)
 
 
+def with_unseen_heavy_cases(
+    statistic: Statistic, difference: Difference, a: Model, b: Model, settings: Settings
+) -> Difference:
+    """A difference with room for heavy cases that the sample may lack, if it is one of scores."""
+    if suitable_test(statistic, (a, b)) not in (Test.DELONG, Test.RANKS, Test.DELTA):
+        return difference
+    if problem := simpler_problem(statistic, (a, b)):
+        statistic, (a, b) = problem
+    return difference_with_room_for_heavy_cases(
+        statistic, difference, a.evaluation, b.evaluation, settings
+    )
+
+
 def with_unseen_costs(resampled: Difference, a: Model, b: Model, settings: Settings) -> Difference:
     """A resampled difference in cost, widened for the costly cases that no resample can hold."""
-    fixed = difference_in_cost(a, b, settings)
-    less_clear = max(resampled, fixed, key=lambda difference: difference.p_value)
-    change = replace(widest(resampled.change, fixed.change), method=resampled.change.method)
-    return replace(less_clear, change=change)
+    return _less_clear(resampled, difference_in_cost(a, b, settings))
+
+
+def _less_clear(first: Difference, second: Difference) -> Difference:
+    """The outer ends and the larger p-value of two tests, under the name of the first."""
+    change = replace(widest(first.change, second.change), method=first.change.method)
+    return replace(max(first, second, key=lambda difference: difference.p_value), change=change)
 
 
 def _corrected_t_test(values: _Values, a: Model, b: Model, settings: Settings) -> Differences:

@@ -218,21 +218,12 @@ def _margin(half_width: float, skew: float, unseen: float) -> float:
 
 
 def _cases_together(influence: Influence, is_of_class: Array) -> float:
-    """How many unseen cases of a class come together: the design effect of the groups.
-
-    Where few cases make up the variance, they show little of that effect. It then tends to its
-    highest, that of groups in which all the cases of the class are alike.
-    """
+    """How many unseen cases of a class come together: the design effect of any groups."""
     design = influence.design
     if not design.is_grouped:
         return 1
     of_class = design.take(is_of_class) if is_of_class.any() else design
-    if_alike = of_class.weights.effective_size / of_class.size_if_groups_are_alike
-    by_case = SamplingDesign(design.weights).variance_of(influence.of_row)
-    if not by_case.sum_of_squares:
-        return if_alike
-    observed = np.clip(influence.variance.sum_of_squares / by_case.sum_of_squares, 1, if_alike)
-    return float(observed * (if_alike / observed) ** (1 / (by_case.effective_terms + 1)))
+    return influence.design_effect(of_class.weights.effective_size / of_class.independent_size)
 
 
 def _unseen_disagreements(a: PricedCases, b: PricedCases) -> tuple[Array, Array]:

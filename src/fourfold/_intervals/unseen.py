@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.estimate import Settings
+from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 
@@ -21,6 +21,20 @@ def unseen_count(settings: Settings) -> float:
     and Lippman-Hand (1983), "If nothing goes wrong, is everything all right?", JAMA.
     """
     return -math.log(2 * settings.tail)
+
+
+def widened_by(estimate: Estimate, changes: list[float], within: tuple[float, float]) -> Estimate:
+    """An estimate with room for the changes that unseen cases of several kinds would make to it.
+
+    The largest change each way is added to that side of the interval, as an independent error.
+    """
+    known = [change for change in changes if not math.isnan(change)]
+    if not any(known) or not math.isfinite(estimate.value):
+        return estimate
+    low = estimate.value - math.hypot(estimate.value - estimate.low, min(0, *known))
+    high = estimate.value + math.hypot(estimate.high - estimate.value, max(0, *known))
+    method = estimate.method.removesuffix("-unseen") + "-unseen"
+    return bounded(estimate.value, (low, high), within, method, estimate.undefined_resamples)
 
 
 def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: Weights) -> Array:

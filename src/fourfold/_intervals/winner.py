@@ -13,7 +13,7 @@ import numpy as np
 
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.many_models import Pair
-from fourfold._intervals.proportions import logit_ends
+from fourfold._intervals.proportions import ends_within
 from fourfold._kernels import Array
 from fourfold._metrics.entry import Metric
 
@@ -89,9 +89,8 @@ def _ends_in_log_odds(
     interval such as DeLong's falls short far out in its tail. One that is skewed already does not.
     """
     lowest, highest = within
-    span = highest - lowest
-    if math.isinf(span) or not lowest < estimate.value < highest:
+    if math.isinf(highest - lowest) or not lowest < estimate.value < highest:
         return estimate.low, estimate.high
     half_width = factor * min(estimate.value - estimate.low, estimate.high - estimate.value)
-    low, high = logit_ends((estimate.value - lowest) / span, half_width / span)
-    return lowest + span * float(low), lowest + span * float(high)
+    low, high = ends_within(estimate.value, half_width, within)
+    return float(low), float(high)
