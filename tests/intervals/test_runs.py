@@ -95,6 +95,14 @@ def test_a_single_run_is_taken_to_vary_as_the_others_do():
     assert ends(found) == around(A.mean() - B[0].mean(), stats.t.ppf(0.975, degrees) * error)
 
 
+def test_models_that_agree_on_a_few_positives_are_not_shown_to_be_equal():
+    truth = (np.arange(CASES) < 12) * 1
+    same = table(np.tile(truth, (5, 1)), truth)
+    found = difference("recall", models(same, same))
+    assert found.p_value == 1
+    assert found.change.low < -0.1
+
+
 def test_four_cases_that_every_run_fixes_are_no_proof():
     """McNemar's test of them gives p = 0.125."""
     worse = np.tile(np.arange(CASES) >= 4, (5, 1))

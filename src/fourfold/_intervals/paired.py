@@ -416,11 +416,34 @@ def _runs_test(values: _Values, a: Model, b: Model, settings: Settings) -> Diffe
         if variance.rests_on_few_cases:
             on_few_cases[statistic] = results[statistic]
     if on_few_cases:
-        results |= _no_bolder_than_pooled(on_few_cases, a, _run_against_run(a, b), settings)
+        on_few_cases = _no_bolder_than_pooled(on_few_cases, a, _run_against_run(a, b), settings)
+        results |= _allowing_for_unseen_cases(on_few_cases, (a, b), settings)
     for statistic, difference in results.items():
         if difference.change.low == difference.change.high:
             results[statistic] = untested(statistic, values[statistic])
     return results
+
+
+def _allowing_for_unseen_cases(
+    results: Differences, models: tuple[Model, Model], settings: Settings
+) -> Differences:
+    """Differences over runs, with those of counts and costs wide enough for a case not yet seen.
+
+    The test of the pooled rows imagines one such row, but a case may differ in every run. A model's
+    test against itself, with each case taken once, has just that allowance.
+    """
+    first = models[0].evaluation
+    of_errors = {
+        statistic: difference
+        for statistic, difference in results.items()
+        if statistic == COST or first.kind_of(statistic) is StatisticKind.COUNTS
+    }
+    for model in models:
+        own_runs = model.evaluation.design.runs
+        assert own_runs is not None
+        once = model.as_one_sample(own_runs.row_of_each_case)
+        of_errors = _no_bolder_than_pooled(of_errors, model, (once, once), settings)
+    return results | of_errors
 
 
 def _run_against_run(a: Model, b: Model) -> tuple[Model | None, Model | None]:
