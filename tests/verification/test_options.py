@@ -269,7 +269,7 @@ EVALUATE = [
     Case(
         "group",
         PREDICTED | {"group": SHIFT},
-        {"groups": 4, "metrics/accuracy/method": "group-bootstrap-logit"},
+        {"groups": 4, "metrics/accuracy/method": "group-jackknife"},
     ),
     Case("group", SCORED | {"group": DOCTOR, "cost_fn": 2}, {"groups": 4}),
     Case(
