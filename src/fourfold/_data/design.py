@@ -240,6 +240,10 @@ class SamplingDesign:
         cells = None
         if self.weights.weighted:
             cells = self._sums_by_cell(rows, 2 * is_trial[rows] + is_hit[rows])
+        if cells is not None and self.group is None:  # the cells have all that the sums need
+            _, (misses, hits), squares = cells[:, 2:]
+            sums = np.array([[misses + hits], [hits], [squares.sum()]])
+            return Proportion(sums, cells, is_grouped=False)
         rows = rows[is_trial[rows]]
         weights = self.weights.take(rows)
         amounts = weights.amounts / self._weight_unit

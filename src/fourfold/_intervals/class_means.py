@@ -61,13 +61,23 @@ class ClassMean:
         return cls(metric, counts, cases, statistic.average == "weighted")
 
     @property
-    def has_tiny_class(self) -> bool:
+    def escapes_resampling(self) -> bool:
+        """Whether resamples would show too little of how far the mean can be from the truth.
+
+        That is so with a tiny class, with very many small ones, and with weights that an unseen
+        case may exceed.
+        """
+        has_uneven_weights = not self.counts.has_weights_by_class_only
+        return self._has_tiny_class or has_uneven_weights or self._depends_on_stratification
+
+    @property
+    def _has_tiny_class(self) -> bool:
         """Whether some class has very few true cases, or very few in the metric's denominator."""
         fewest = np.nan_to_num(np.minimum(self._support, self._trials))
         return bool((fewest[self.cases_by_class > 0] < _TINY_CLASS).any())
 
     @property
-    def depends_on_stratification(self) -> bool:
+    def _depends_on_stratification(self) -> bool:
         """Whether the mean's bias would differ notably if the classes' sizes had been fixed.
 
         A resample draws the sizes at random, and so shows the bias of that design alone.

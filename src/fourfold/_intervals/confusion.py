@@ -30,7 +30,7 @@ _SMALL_SET = 50
 """A table whose cells have this many cases on average is always resampled by cell."""
 
 
-def has_sparse_cell(statistic: Statistic, evaluation: Evaluation) -> bool:
+def _has_sparse_cell(statistic: Statistic, evaluation: Evaluation) -> bool:
     """Whether a statistic depends on a cell with too few cases to resample.
 
     Where weights vary within a class, a cell's heavy cases may always be that few.
@@ -57,30 +57,20 @@ def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
     return statistic.average in ("macro", "weighted") and has_many
 
 
-def needs_class_intervals(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic is a mean over classes of which resamples would show too little.
+def by_resampling_cells(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """The bootstrap of the cells, or Jeffreys' interval where a cell is sparse.
 
-    That is so with a tiny class, with very many small ones, and with weights that an unseen case
-    may exceed.
+    A mean over classes that hides too much from both gets the outer ends of that and of its own.
     """
-    mean = ClassMean.from_statistic(statistic, evaluation)
-    if mean is None:
-        return False
-    has_uneven_weights = not mean.counts.has_weights_by_class_only
-    return mean.has_tiny_class or has_uneven_weights or mean.depends_on_stratification
-
-
-def estimate_class_means(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Means over classes, with the outer ends of the resampled interval and of MOVER's."""
-    sparse = {s: value for s, value in values.items() if has_sparse_cell(s, evaluation)}
+    sparse = {s: value for s, value in values.items() if _has_sparse_cell(s, evaluation)}
     others = {s: value for s, value in values.items() if s not in sparse}
-    resampled = by_jeffreys(sparse, evaluation, settings)
+    estimates = by_jeffreys(sparse, evaluation, settings) if sparse else {}
     if others:
-        resampled |= by_bootstrap(others, evaluation, settings)
-    estimates = {}
+        estimates |= by_bootstrap(others, evaluation, settings)
     for statistic, value in values.items():
-        if mean := ClassMean.from_statistic(statistic, evaluation):
-            estimates[statistic] = widest(resampled[statistic], mean.estimate(value, settings))
+        mean = ClassMean.from_statistic(statistic, evaluation)
+        if mean is not None and mean.escapes_resampling:
+            estimates[statistic] = widest(estimates[statistic], mean.estimate(value, settings))
     return estimates
 
 

@@ -86,19 +86,9 @@ class Request:
         return self.statistic.name in names
 
     @property
-    def has_sparse_cell(self) -> bool:
-        """Whether the statistic depends on a cell with too few cases to resample."""
-        return confusion.has_sparse_cell(self.statistic, self.evaluation)
-
-    @property
     def has_weights_by_class_only(self) -> bool:
         """Whether the cases of each true class weigh the same, as the ratios' formulas assume."""
         return self.evaluation.confusion.label_counts.has_weights_by_class_only
-
-    @property
-    def needs_class_intervals(self) -> bool:
-        """Whether the statistic is a mean over classes of which resamples show too little."""
-        return confusion.needs_class_intervals(self.statistic, self.evaluation)
 
     @property
     def is_largest_of_many_shares(self) -> bool:
@@ -166,7 +156,6 @@ _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
     (StatisticKind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
     (StatisticKind.COUNTS, lambda r: r.needs_rows, _counts_in_groups),
     (StatisticKind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
-    (StatisticKind.COUNTS, lambda r: r.needs_class_intervals, confusion.estimate_class_means),
     (
         StatisticKind.COUNTS,
         lambda r: r.is_one_of(*_RATIOS) and r.has_weights_by_class_only,
@@ -177,8 +166,7 @@ _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
         lambda r: r.is_one_of("precision", "npv") and r.has_weights_by_class_only,
         proportions.estimate_predictive_values,
     ),
-    (StatisticKind.COUNTS, lambda r: r.has_sparse_cell, confusion.by_jeffreys),
-    (StatisticKind.COUNTS, lambda _: True, confusion.by_bootstrap),
+    (StatisticKind.COUNTS, lambda _: True, confusion.by_resampling_cells),
     (StatisticKind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
     (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
     (

@@ -1,6 +1,6 @@
 """Each class's four counts against the rest, with what intervals need to know of their weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,7 @@ class LabelCounts:
 
     def outcome(self, cells: Sequence[str]) -> Outcome:
         """The cases in some of the four cells, with their weights in units of `unit`."""
-        expected = np.fmax.reduce([self._expected_weight(cell) for cell in cells])
+        expected = np.fmax.reduce([self._expected_weights[cell] for cell in cells])
         return self._pooled(cells, expected)
 
     def hits_and_misses(self, proportion: CountMetric) -> tuple[Outcome, Outcome]:
@@ -80,24 +80,11 @@ class LabelCounts:
         factors = np.array([self.outcome([cell]).unseen_weight / of_class for cell in ("tp", "fn")])
         return not ((factors > _NOTABLE_FACTOR) | (factors < 1 / _NOTABLE_FACTOR)).any()
 
-    def _expected_weight(self, cell: str) -> Array:
-        """What a case of one cell should weigh, to judge by the other three cells.
-
-        If the sample was drawn by truth, it weighs as its neighbour with the same truth. If it was
-        drawn by prediction, it weighs as the other neighbour. The opposite cell tells which, since
-        either way the weights are a row's factor times a column's. If one of the three is empty,
-        the cell's own cases decide. Without those, or without the other class, the heaviest do.
-        """
-        same_truth, same_prediction, opposite = (
-            self._typical_weight([other]) for other in _NEIGHBOURS[cell]
-        )
-        lighter = np.fmin(same_truth, same_prediction)
-        heavier = np.fmax(same_truth, same_prediction)
-        expected = (same_truth * ratio(same_prediction, opposite)).clip(lighter, heavier)
-        own = self._typical_weight([cell])
-        has_one_true_class = np.isnan(same_prediction) & np.isnan(opposite)
-        fallback = np.where(np.isnan(own) | has_one_true_class, np.fmax(own, heavier), own)
-        return np.where(np.isnan(expected), fallback, expected)
+    @cached_property
+    def _expected_weights(self) -> dict[str, Array]:
+        """For each of the four cells, what a case of it should weigh."""
+        typical = {cell: self._typical_weight([cell]) for cell in CELLS}
+        return {cell: _expected_weight(cell, typical) for cell in CELLS}
 
     def _typical_weight(self, cells: Sequence[str]) -> Array:
         """Σw² / Σw over the cases in some cells, or NaN if they are empty."""
@@ -111,6 +98,24 @@ class LabelCounts:
             squares=_sum_of(self.squares, cells),
             expected_weight=expected_weight,
         )
+
+
+def _expected_weight(cell: str, typical: Mapping[str, Array]) -> Array:
+    """What a case of one cell should weigh, to judge by the `typical` weights of the other three.
+
+    If the sample was drawn by truth, it weighs as its neighbour with the same truth. If it was
+    drawn by prediction, it weighs as the other neighbour. The opposite cell tells which, since
+    either way a weight is a row's factor times a column's. If one of the three is empty, the cell's
+    own cases decide. Without those, or without the other class, the heaviest cases at hand do.
+    """
+    same_truth, same_prediction, opposite = (typical[other] for other in _NEIGHBOURS[cell])
+    lighter = np.fmin(same_truth, same_prediction)
+    heavier = np.fmax(same_truth, same_prediction)
+    expected = (same_truth * ratio(same_prediction, opposite)).clip(lighter, heavier)
+    own = typical[cell]
+    has_one_true_class = np.isnan(same_prediction) & np.isnan(opposite)
+    fallback = np.where(np.isnan(own) | has_one_true_class, np.fmax(own, heavier), own)
+    return np.where(np.isnan(expected), fallback, expected)
 
 
 def _sum_of(counts: CountArrays, cells: Sequence[str]) -> Array:
