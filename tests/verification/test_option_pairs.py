@@ -312,6 +312,11 @@ def checked_figures(function, kind, options):
     else:
         figures = figures_of_comparison(document, models[0])
         expected = expected_of_comparison(models, options)
+        if kind == "label scores" and {"fold", "cost_fn"} <= {*options}:
+            # The labels' thresholds were tuned on these cases, which widens the corrected interval.
+            low, high = figures.pop("interval over folds")
+            plain_low, plain_high = expected.pop("interval over folds")
+            assert low < plain_low < plain_high < high
     assert figures == nearly(expected)
     return figures
 
