@@ -61,5 +61,5 @@ def intervals(
 def estimate_from_json(fields: Mapping) -> ff.Estimate:
     """An estimate from its entry in a JSON report, in which a missing number is None or absent."""
     numbers = [fields.get(key) for key in ("value", "low", "high")]
-    value, low, high = (math.nan if number is None else number for number in numbers)
+    value, low, high = (math.nan if number is None else float(number) for number in numbers)
     return ff.Estimate(value, low, high, fields.get("method", "none"))

@@ -104,14 +104,6 @@ def as_proportion_of(
     return bounded(value, lowest + span * ends, within, settings.binomial_method)
 
 
-def logit_ends(share: float, half_width: float) -> tuple[float, float]:
-    """`share` plus and minus `half_width`, taken in log odds so that it stays inside 0 and 1."""
-    odds_ratio = math.exp(-half_width / (share * (1 - share)))
-    low = share * odds_ratio / (share * odds_ratio + (1 - share))
-    high = share / (share + (1 - share) * odds_ratio)
-    return low, high
-
-
 def ends_within(value: float, half_width: float, within: tuple[float, float]) -> Array:
     """`value` plus and minus `half_width`, on a scale on which the ends stay inside a range.
 
