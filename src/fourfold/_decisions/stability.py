@@ -106,15 +106,19 @@ class Chooser:
         return counts_and_cost
 
     def flags_out_of_fold(self, fold_of_row: Array, fold_count: int) -> Array:
-        """Whether each row is flagged at the threshold that the rows of the other folds choose."""
+        """Whether each row is flagged at the threshold that the rows of the other folds choose.
+
+        Where those can choose none, as without a positive, nothing is flagged.
+        """
         folds = ResamplingUnits(np.ones(fold_count), fold_of_row)
         without_each_fold = 1 - np.eye(fold_count)
         points = self._points_function(folds)(without_each_fold)
-        best_edges, _ = self.best(points)
+        best_edges, is_feasible = self.best(points)
         flagged = points.raw.tp + points.raw.fp
         indexes = np.array(
             [self._middle_of_gap(flagged[:, fold], edge) for fold, edge in enumerate(best_edges)]
         )
+        indexes[~is_feasible] = 0
         return np.asarray(self.evaluation.binary_score.score_ranks < indexes[fold_of_row])
 
     def _middle_of_gap(self, flagged: Array, edge: int) -> int:

@@ -40,7 +40,11 @@ class ComparedPeriods:
         def difference_in(rows: Array) -> float:
             """The later model's value less the earlier one's, in the rows at some positions."""
             part = overall.take(rows)
-            return (part.b.pooled(statistic) - part.a.pooled(statistic)) / divisor(rows)
+            of_a, of_b = (
+                model.pooled(statistic) * model.scale_from(model, statistic)
+                for model in (part.a, part.b)
+            )
+            return (of_b - of_a) / divisor(rows)
 
         rows = self.history.rows
         change = overall.take(rows).difference(statistic).change
