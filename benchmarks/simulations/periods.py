@@ -148,20 +148,29 @@ def report_on(sample: Sample, columns: dict, **options):
     return ff.evaluate(data=data, interval="none", resamples=200, **sample.options, **options)
 
 
-def by_period(days: Days, fault: Fault, names, random, has_effect: bool) -> dict[str, Verdict]:
-    """Whether anything is said to move, and whether a period is said to be worse."""
+def by_period(
+    days: Days, lasting: Fault, passing: Fault, random, has_effect: bool
+) -> dict[str, Verdict]:
+    """Whether anything is said to move, and whether a period is said to be worse.
+
+    The real effect is a `lasting` fault for the first question, and a `passing` one for the second.
+    """
     sample = days.sample(random)
-    wrong = sample.errors(random, fault if has_effect else None)
-    found = codes(report_on(sample, {"pred": sample.truth ^ wrong}, by=f"day:{days.period}"))
-    verdicts = {
-        "moved": Verdict(
-            bool(found & {"metric_moved", "prevalence_moved"}),
-            sample.has_change(wrong, 6) or sample.has_change(sample.truth, 6),
-        ),
-        "worse period": Verdict("slice_is_worse" in found, sample.has_high_period(wrong, 3)),
-    }
-    # A fault is there to be found in one way, so only that way has a power.
-    return {name: verdict for name, verdict in verdicts.items() if name in names}
+
+    def errors_and_findings(fault: Fault | None) -> tuple[np.ndarray, set[str]]:
+        wrong = sample.errors(random, fault)
+        report = report_on(sample, {"pred": sample.truth ^ wrong}, by=f"day:{days.period}")
+        return wrong, codes(report)
+
+    wrong, found = errors_and_findings(lasting if has_effect else None)
+    moved = Verdict(
+        bool(found & {"metric_moved", "prevalence_moved"}),
+        sample.has_change(wrong, 6) or sample.has_change(sample.truth, 6),
+    )
+    if has_effect:
+        wrong, found = errors_and_findings(passing)
+    worse = Verdict("slice_is_worse" in found, sample.has_high_period(wrong, 3))
+    return {"moved": moved, "worse period": worse}
 
 
 def area_by_period(days: Days, fault: Fault, random, has_effect: bool) -> dict[str, Verdict]:
@@ -234,54 +243,36 @@ def two_models(days: Days, fault: Fault, random, has_effect: bool) -> dict[str, 
 
 
 def simulations() -> Iterator[Experiment]:
-    """Each population of days with a lasting fault and with a broken period, and other routes."""
-    wandering = Days()
+    """Populations of days with a lasting fault and with broken weeks, and then the other routes."""
     steady = Days(spread=0)
+    large = Days(cases=100)
     populations = {
-        "steady days": (steady, 0.6, 1),
-        "days that wander": (wandering, 1.2, 1.8),
-        "independent day effects": (Days(spread=0.5, correlation=0), 0.8, 1.5),
-        "errors and prevalence wander": (Days(cases=100, spread_of_mix=0.3), 1.2, 1.8),
-        "8 cases a day": (Days(cases=8, spread=0.5), 2, 2.5),
-        "1,000 cases a day": (Days(cases=1000, spread_of_mix=0.3), 1.2, 1.8),
-        "unequal days": (Days(cases=100, design="unequal"), 1.2, 1.8),
-        "weights": (Days(cases=80, design="weights"), 1.2, 1.8),
-        "groups within days": (Days(cases=80, design="groups"), 1.2, 1.8),
-        "groups across days": (Days(cases=80, design="lasting groups"), 1.2, 1.8),
-        "3 months": (Days(count=86, cases=100, period="month"), 1.2, 2.5),
-        "24 months": (Days(count=726, cases=20, period="month", correlation=0.95), 1, 3),
-        "14 days": (Days(count=14, cases=300, period="day", correlation=0.5), 1.8, 1.8),
-        "60 days": (Days(count=60, cases=100, period="day"), 1.5, 2),
+        "steady days, a drop": (steady, drop(0.7), broken(1, 6)),
+        "days that wander, a drop": (Days(), drop(1.2), broken(1.8, 6)),
+        "days that wander, a trend, two broken weeks": (Days(), trend(2.4), broken(1.8, 3, 8)),
+        "independent day effects": (Days(spread=0.5, correlation=0), drop(1), broken(1.5, 6)),
+        "the prevalence wanders too": (
+            replace(large, spread_of_mix=0.3),
+            drop(1.2),
+            broken(1.8, 6),
+        ),
+        "8 cases a day": (Days(cases=8, spread=0.5), drop(2), broken(2.5, 6)),
+        "unequal days": (Days(design="unequal"), drop(1.2), broken(1.8, 6)),
+        "weights": (Days(cases=80, design="weights"), drop(1.2), broken(1.8, 6)),
+        "groups within days": (Days(cases=80, design="groups"), drop(1.2), broken(1.8, 6)),
+        "groups across days": (Days(cases=80, design="lasting groups"), drop(1.2), broken(1.8, 6)),
+        "3 months": (Days(count=86, cases=100, period="month"), drop(1.2), broken(2.5, 6)),
+        "12 months": (Days(361, 20, "month", correlation=0.95), drop(1.2), broken(3, 6)),
+        "14 days of 1,000 cases": (Days(14, 1000, "day", correlation=0.5), drop(1.8), broken(2, 1)),
     }
-    for name, (days, of_drop, of_week) in populations.items():
-        draw = partial(by_period, days, drop(of_drop), ["moved"])
-        yield Experiment(f"Time, {name}: a drop", draw)
-        week = broken(of_week, min(6, days.count // 7 - 1))
-        yield Experiment(
-            f"Time, {name}: a broken week", partial(by_period, days, week, ["worse period"])
-        )
+    draws = {name: partial(by_period, *faults) for name, faults in populations.items()}
     crossed = {"by": [("day:week", "region")]}
-    draws = {
-        "steady days: a trend": partial(by_period, steady, trend(1.2), ["moved"]),
-        "days that wander: a trend": partial(by_period, wandering, trend(2.4), ["moved"]),
-        "days that wander: two broken weeks": partial(
-            by_period, wandering, broken(1.8, 3, 8), ["worse period"]
-        ),
-        "steady days: ROC AUC drops": partial(area_by_period, steady, drop(0.6)),
-        "days that wander: ROC AUC drops": partial(area_by_period, Days(cases=100), drop(1.2)),
-        "days that wander: four classes": partial(classes_by_period, Days(cases=100), drop(1.2)),
-        "days that wander, by region too: a broken week": partial(
-            in_one_region, Days(cases=100), broken(2, 6), crossed
-        ),
-        "steady days, searched: a drop": partial(
-            in_one_region, steady, drop(1.2), {"find_slices": True}
-        ),
-        "days that wander, searched: a broken week": partial(
-            in_one_region, Days(cases=100), broken(3, 6), {"find_slices": True}
-        ),
-        "two steady models: a broken week": partial(two_models, steady, broken(1.2, 6)),
-        "two models that wander: a broken week": partial(two_models, Days(cases=100), broken(2, 6)),
-        "two models that wander: a drop": partial(two_models, Days(cases=100), drop(2)),
+    draws |= {
+        "ROC AUC drops": partial(area_by_period, large, drop(1.2)),
+        "four classes": partial(classes_by_period, large, drop(1.2)),
+        "weeks by region": partial(in_one_region, large, broken(2, 6), crossed),
+        "a search with dates": partial(in_one_region, large, broken(3, 6), {"find_slices": True}),
+        "two models by week": partial(two_models, large, broken(2, 6)),
     }
     for name, draw in draws.items():
-        yield Experiment(f"Time, {name}", draw)
+        yield Experiment(f"Time: {name}", draw)

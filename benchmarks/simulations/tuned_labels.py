@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, logit, ndtr
 
 import fourfold as ff
 from simulations import textbook
@@ -29,6 +29,7 @@ class Labels:
     gap: float = 3
     design: str = ""
     goal: dict = field(default_factory=lambda: {"maximize": "f1"}, compare=False)
+    """Without one the scores are given as logits, whose default threshold is fitted too."""
 
     @property
     def prevalence(self) -> np.ndarray:
@@ -56,7 +57,7 @@ class Labels:
 
     def true_values(self, thresholds: np.ndarray) -> dict[str, float]:
         """The population's metrics at some thresholds."""
-        cuts = np.log(thresholds / (1 - thresholds))
+        cuts = logit(thresholds)
         tp = self.prevalence * ndtr(self.gap / 2 - cuts)
         fp = (1 - self.prevalence) * ndtr(-self.gap / 2 - cuts)
         fn = self.prevalence - tp
@@ -102,7 +103,7 @@ def tuned(labels: Labels, random, *, is_sliced: bool = False) -> dict[str, Inter
     in_slice = np.arange(labels.cases) % 2 == 0
     report = ff.evaluate(
         truth,
-        y_score=scores,
+        y_score=scores if labels.goal else logit(scores),
         multilabel=True,
         metric=names,
         resamples=200,
@@ -111,6 +112,8 @@ def tuned(labels: Labels, random, *, is_sliced: bool = False) -> dict[str, Inter
         **options,
     ).to_dict()
     thresholds = np.array([label["threshold"] for label in report["classes"]])
+    if not labels.goal:
+        thresholds = expit(thresholds)
     true_values = labels.true_values(thresholds.clip(1e-9, 1 - 1e-9))
     wrong = (scores >= thresholds) != truth
     metrics = report["metrics"]
@@ -173,6 +176,7 @@ def simulations() -> Iterator[Setting | Experiment]:
             prevalences=(0.3, 0.1),
             goal={"maximize": "recall", "require": "precision>=0.8"},
         ),
+        "20 labels of 3 to 10 cases, by default": Labels(20, 400, (0.025, 0.008), goal={}),
         "15 labels, weights": Labels(count=15, design="weights"),
         "15 labels, groups": Labels(count=15, design="groups"),
     }

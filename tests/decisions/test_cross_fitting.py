@@ -65,14 +65,14 @@ def best_midpoints(truth, score):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_each_case_is_answered_at_the_best_threshold_of_the_other_folds(predictions_of, sign):
-    truth, scores = labelled(cases=150, labels=6, prevalence=0.3)
+    truth, scores = labelled(cases=160, labels=6, prevalence=0.3)
     predictions = predictions_of(truth, sign * scores, lower_is_positive=sign < 0)
     _, fold, _ = _deal_into_folds(predictions, seed=0)
-    assert np.bincount(fold).tolist() == [15] * 10
+    assert np.bincount(fold).tolist() == [8] * 20
     answers = predictions.cross_fitted.answers
     flagged = answers.cases.label_sets[answers.pred].toarray() == 1
     for label in range(6):
-        for inside in (fold == each for each in range(10)):
+        for inside in (fold == each for each in range(20)):
             cuts = best_midpoints(truth[~inside, label], scores[~inside, label])
             allowed = [(scores[inside, label] >= cut).tolist() for cut in cuts]
             assert flagged[inside, label].tolist() in allowed
@@ -82,7 +82,7 @@ def test_a_group_stays_in_one_fold(predictions_of):
     group = np.arange(300) % 37
     _, fold, _ = _deal_into_folds(predictions_of(*labelled(labels=3), group=group), seed=0)
     assert len(set(zip(group, fold, strict=True))) == 37
-    assert len(set(fold)) == 10
+    assert len(set(fold)) == 20
 
 
 def test_the_order_and_the_merging_of_rows_change_nothing():

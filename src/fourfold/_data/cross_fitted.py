@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 
 @record()
 class CrossFitted:
-    """The out-of-sample answers of a model whose thresholds were chosen on these cases.
-
-    They serve for values, not for intervals: a row of many cases is split among the folds.
-    """
+    """The out-of-sample answers of a model whose thresholds were chosen on these cases."""
 
     all_answers: "PredictedLabels"
     """A row for each of the model's rows in each fold that has some of its cases."""

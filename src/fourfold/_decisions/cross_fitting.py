@@ -17,7 +17,7 @@ from fourfold._decisions.stability import Chooser
 from fourfold._decisions.thresholds import LabelThresholds
 from fourfold._kernels import Array
 
-FOLDS = 10
+FOLDS = 20
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,7 +27,11 @@ def cross_fit(scores: LabelScores, thresholds: LabelThresholds, seed: int) -> Cr
     if len(source_of_row) > scores.cases.row_count:
         scores = scores.take(source_of_row)
         design = scores.cases.design
-        scores = scores.with_design(replace(design, weights=design.weights.scaled(shares)))
+        weights = design.weights
+        # A share of a row's cases has that share of the sum of their weights, and of the squares.
+        norms = weights.root_sum_squares * np.sqrt(shares)
+        weights = replace(weights, weight=weights.amounts * shares, norm=norms)
+        scores = scores.with_design(replace(design, weights=weights))
     flagged_rows = scores.flagged_rows(thresholds.value)
     for class_index, choice in enumerate(thresholds.choices):
         if choice is None:

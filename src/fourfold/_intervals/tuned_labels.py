@@ -5,12 +5,15 @@ The cross-fitted answers show by how much.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+
+import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import LabelScores
 from fourfold._intervals.difference import Difference, p_from_ends, range_of_change
-from fourfold._intervals.estimate import Estimate, Settings, bounded, has_interval
+from fourfold._intervals.estimate import Estimate, Estimates, Settings, bounded, has_interval
 from fourfold._metrics.statistic import Statistic
 
 _CROSS_FITTING_NOISE = 1.25
@@ -28,7 +31,7 @@ def out_of_sample(evaluation: Evaluation) -> Evaluation | None:
     return Evaluation(predictions.cross_fitted.answers, inherited_risk=evaluation.risk)
 
 
-def optimism_of(statistic: Statistic, evaluation: Evaluation) -> float | None:
+def _optimism_of(statistic: Statistic, evaluation: Evaluation) -> float | None:
     """A statistic's value less its cross-fitted value. None if no tuned threshold bears on it."""
     cross_fitted = out_of_sample(evaluation) if statistic.depends_on_threshold else None
     if cross_fitted is None:
@@ -38,27 +41,48 @@ def optimism_of(statistic: Statistic, evaluation: Evaluation) -> float | None:
 
 
 def allowing_for_tuned_labels(
-    statistic: Statistic, estimate: Estimate, evaluation: Evaluation
-) -> Estimate:
-    """An estimate whose interval reaches from its value to beyond its cross-fitted value.
+    estimates: Estimates,
+    evaluation: Evaluation,
+    estimate_in: Callable[[list[Statistic], Evaluation], Estimates],
+) -> Estimates:
+    """The estimates, with the cross-fitted interval for each that spans tuned labels.
 
-    That is for a statistic across labels whose thresholds were chosen on these cases. One label
-    is left as it is: it is a binary problem, whose choice the bootstrap repeats.
+    One label is left as it is: it is a binary problem, whose choice the bootstrap repeats.
+    `estimate_in` gives the estimates of some statistics in another evaluation.
     """
-    if statistic.label is not None or not has_interval(estimate):
-        return estimate
-    optimism = optimism_of(statistic, evaluation)
-    if optimism is None:
-        return estimate
-    ends = _cross_fitted_ends(estimate, optimism)
-    method = f"{estimate.method}-widened"
-    return bounded(
-        estimate.value, ends, statistic.metric.range, method, estimate.undefined_resamples
-    )
+    cross_fitted = out_of_sample(evaluation)
+    if cross_fitted is None:
+        return estimates
+    flattered = [
+        statistic
+        for statistic, estimate in estimates.items()
+        if statistic.depends_on_threshold and statistic.label is None and has_interval(estimate)
+    ]
+    return estimates | {
+        statistic: _with_cross_fitted_interval(statistic, estimates[statistic], of_new_cases)
+        for statistic, of_new_cases in estimate_in(flattered, cross_fitted).items()
+    }
 
 
-def _cross_fitted_ends(estimate: Estimate, optimism: float) -> tuple[float, float]:
-    """The ends of an interval, moved to lie around the cross-fitted value and stretched for it."""
+def _with_cross_fitted_interval(
+    statistic: Statistic, plain: Estimate, cross_fitted: Estimate
+) -> Estimate:
+    """A value with the cross-fitted interval, extended to hold it.
+
+    Choosing does not make a value look worse, so the bad end is no nearer than the plain one.
+    """
+    metric = statistic.metric
+    low, high = _stretched_ends(cross_fitted)  # NaN if it is undefined, which gives the whole range
+    if metric.better != "lower":
+        low = float(np.minimum(low, plain.low))
+    if metric.better != "higher":
+        high = float(np.maximum(high, plain.high))
+    method = f"{plain.method}-widened"
+    return bounded(plain.value, (low, high), metric.range, method, plain.undefined_resamples)
+
+
+def _stretched_ends(estimate: Estimate, optimism: float = 0) -> tuple[float, float]:
+    """The ends of an interval, stretched for the noise of cross-fitting, less any `optimism`."""
     centre = estimate.value - optimism
     low = centre - _CROSS_FITTING_NOISE * (estimate.value - estimate.low)
     high = centre + _CROSS_FITTING_NOISE * (estimate.high - estimate.value)
@@ -67,8 +91,8 @@ def _cross_fitted_ends(estimate: Estimate, optimism: float) -> tuple[float, floa
 
 def optimism_of_difference(statistic: Statistic, a: Evaluation, b: Evaluation) -> float | None:
     """How much tuned labels' thresholds overstate b - a. None if they bear on neither model."""
-    of_a = optimism_of(statistic, a)
-    of_b = optimism_of(statistic, b)
+    of_a = _optimism_of(statistic, a)
+    of_b = _optimism_of(statistic, b)
     if of_a is None and of_b is None:
         return None
     return (of_b or 0) - (of_a or 0)
@@ -82,7 +106,7 @@ def cross_fitted_t(change: float, standard_error: float, optimism: float) -> flo
 
 def widened_change(statistic: Statistic, change: Estimate, optimism: float) -> Estimate:
     """A difference with the outer ends of its own interval and of the cross-fitted one."""
-    low, high = _cross_fitted_ends(change, optimism)
+    low, high = _stretched_ends(change, optimism)
     ends = min(low, change.low), max(high, change.high)
     return bounded(change.value, ends, range_of_change(statistic), f"{change.method}-widened")
 
@@ -94,7 +118,7 @@ def widened_difference(
     change = difference.change
     if math.isnan(difference.p_value):
         return difference
-    low, high = _cross_fitted_ends(change, optimism)
+    low, high = _stretched_ends(change, optimism)
     keeps_its_sign = change.value * (change.value - optimism) > 0
     p_value = p_from_ends(low, high, settings) if keeps_its_sign else 1
     change = widened_change(statistic, change, optimism)
