@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from fourfold._data.design import SamplingDesign
 from fourfold._kernels import Array
 from fourfold._support.records import record
 
@@ -35,3 +36,10 @@ class CrossFitted:
         """The answers to a subset of the rows. They are picked out only if they are needed."""
         present = np.arange(self.source_of_row[-1] + 1) if self.rows is None else self.rows
         return replace(self, rows=present[rows])
+
+
+def with_share_of_cases(design: SamplingDesign, shares: Array) -> SamplingDesign:
+    """The design in which each row keeps a share of its cases, and so of its effective size."""
+    weights = design.weights
+    norms = weights.root_sum_squares * np.sqrt(shares)
+    return replace(design, weights=replace(weights, weight=weights.amounts * shares, norm=norms))

@@ -6,18 +6,17 @@ errs a little to the bad side, since fewer cases chose the thresholds. Stone (19
 "Cross-validatory choice and assessment of statistical predictions", JRSS B.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from fourfold._data.cross_fitted import CrossFitted
+from fourfold._data.cross_fitted import CrossFitted, with_share_of_cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import LabelScores
 from fourfold._decisions.stability import Chooser
 from fourfold._decisions.thresholds import LabelThresholds
 from fourfold._kernels import Array
 
-FOLDS = 20
+_FOLDS = 20
+"""With fewer, a label of few positives gets thresholds that are unlike its chosen one."""
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,12 +25,7 @@ def cross_fit(scores: LabelScores, thresholds: LabelThresholds, seed: int) -> Cr
     source_of_row, fold_of_row, shares = _deal_into_folds(scores, seed)
     if len(source_of_row) > scores.cases.row_count:
         scores = scores.take(source_of_row)
-        design = scores.cases.design
-        weights = design.weights
-        # A share of a row's cases has that share of the sum of their weights, and of the squares.
-        norms = weights.root_sum_squares * np.sqrt(shares)
-        weights = replace(weights, weight=weights.amounts * shares, norm=norms)
-        scores = scores.with_design(replace(design, weights=weights))
+        scores = scores.with_design(with_share_of_cases(scores.cases.design, shares))
     flagged_rows = scores.flagged_rows(thresholds.value)
     for class_index, choice in enumerate(thresholds.choices):
         if choice is None:
@@ -40,7 +34,7 @@ def cross_fit(scores: LabelScores, thresholds: LabelThresholds, seed: int) -> Cr
         if known_rows is None:
             known_rows = np.arange(len(fold_of_row))
         chooser = Chooser.from_choice(choice, Evaluation(scores.against_rest(class_index)))
-        is_flagged = chooser.flags_out_of_fold(fold_of_row[known_rows], FOLDS)
+        is_flagged = chooser.flags_out_of_fold(fold_of_row[known_rows], _FOLDS)
         flagged_rows[class_index] = known_rows[is_flagged]
     return CrossFitted(scores.answers_from_flags(flagged_rows), source_of_row)
 
@@ -57,9 +51,9 @@ def _deal_into_folds(scores: LabelScores, seed: int) -> tuple[Array, Array, Arra
     random = np.random.default_rng(seed)
     sizes = np.maximum(np.rint(units.sizes), 1).astype(np.int64)
     is_single = sizes == 1
-    shares = np.zeros((len(sizes), FOLDS))
-    shares[is_single, random.permutation(np.count_nonzero(is_single)) % FOLDS] = 1
-    dealt = random.multinomial(sizes[~is_single], np.full(FOLDS, 1 / FOLDS))
+    shares = np.zeros((len(sizes), _FOLDS))
+    shares[is_single, random.permutation(np.count_nonzero(is_single)) % _FOLDS] = 1
+    dealt = random.multinomial(sizes[~is_single], np.full(_FOLDS, 1 / _FOLDS))
     shares[~is_single] = dealt / sizes[~is_single, None]
     rows, folds = np.nonzero((shares > 0)[units.unit_of_row])
     return rows, folds, shares[units.unit_of_row[rows], folds]

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import TypeAlias
 
@@ -218,10 +219,8 @@ def estimate(
         batch_values = {simpler: values[statistic] for statistic, simpler in batch.items()}
         results = method(batch_values, problem, settings)
         estimates |= {statistic: results[simpler] for statistic, simpler in batch.items()}
-    return {
-        statistic: allowing_for_tuned_labels(statistic, estimates[statistic], evaluation)
-        for statistic in values
-    }
+    in_order = {statistic: estimates[statistic] for statistic in values}
+    return allowing_for_tuned_labels(in_order, evaluation, partial(estimate, settings=settings))
 
 
 def estimate_share(is_hit: Array, design: SamplingDesign, settings: Settings) -> Estimate:
