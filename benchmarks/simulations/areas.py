@@ -16,7 +16,7 @@ from fourfold._intervals.paired import differences
 from fourfold._metrics.statistic import Statistic
 from simulations import textbook
 from simulations.outcomes import Experiment, Interval, Setting, Verdict, intervals
-from simulations.populations import QUANTILES, of_curve
+from simulations.populations import QUANTILES, gap_for, of_curve, of_table
 from simulations.scored_samples import Population, analysed
 
 CALIBRATION = ("ece", "calibration_slope", "calibration_intercept", "observed_expected")
@@ -64,6 +64,22 @@ def adjusted(title, population: Population, prevalence: float) -> Setting:
         analysis = analysed(sample.true, y_score=sample.score, **options)
         usual = {"roc_auc": textbook.roc_auc(sample.true, sample.score)}
         return intervals(truth, estimates(analysis), usual.get)
+
+    return Setting(title, draw)
+
+
+def mislabelled(title, size: int, auc: float, share: float) -> Setting:
+    """Average precision at a prevalence of 1%, if a `share` of the negatives score as positives."""
+    gap = gap_for(auc)
+    rates = (1 - share) * ndtr(ndtri(QUANTILES) - gap) + share * QUANTILES
+    truth = {"average_precision": np.mean(QUANTILES / (QUANTILES + 99 * rates))}
+    true = np.arange(size) < size / 2
+
+    def draw(random):
+        score = random.normal(gap * (true | (random.random(size) < share)))
+        return intervals(
+            truth, of_table(ff.Sweep.from_scores(true, score), random, prevalence=0.01)
+        )
 
     return Setting(title, draw)
 
@@ -133,18 +149,26 @@ def winner(title, population: Population, prevalence=None) -> Experiment:
     return Experiment(title, draw)
 
 
-def of_classes(title, size: int, shares, gap: float, usual_rate=1.0, weight_spread=0.0) -> Setting:
-    """Several classes. Of the cases predicted as the first, `usual_rate` are labelled."""
+def of_classes(
+    title, size: int, shares, gap: float, usual_rate=1.0, weight_spread=0.0, groups=0
+) -> Setting:
+    """Several classes. Of the cases predicted as the first, `usual_rate` are labelled.
+
+    Any groups are of very unequal size, and the cases of one share part of their noise.
+    """
     labels = range(len(shares))
 
-    def cases(random, count):
+    def cases(random, count, group=None):
         true = random.choice(len(shares), count, p=shares)
-        evidence = random.normal(gap * np.eye(len(shares))[true])
+        noise = random.normal(size=(count, len(shares)))
+        if group is not None:
+            noise = 0.8 * noise + 0.6 * random.normal(size=(groups, len(shares)))[group]
+        evidence = gap * np.eye(len(shares))[true] + noise
         return true, softmax(gap * evidence + np.log(shares), axis=1)
 
     @cache
     def truth():
-        true, scores = cases(np.random.default_rng(0), 1_000_000)
+        true, scores = cases(np.random.default_rng(0), 4_000_000 // len(shares))
         is_class = np.eye(len(shares))[true]
         return {
             "macro_roc_auc": peer.roc_auc_score(is_class, scores),
@@ -154,11 +178,16 @@ def of_classes(title, size: int, shares, gap: float, usual_rate=1.0, weight_spre
         }
 
     def draw(random):
-        true, scores = cases(random, size)
+        group = None
+        if groups:
+            relative_sizes = random.lognormal(0, 1.5, groups)
+            group = random.choice(groups, size, p=relative_sizes / relative_sizes.sum())
+        true, scores = cases(random, size, group)
         rate = np.where(scores.argmax(1) == 0, usual_rate, 1)
         weight = random.lognormal(0, weight_spread, size) / rate
         rows = random.random(size) < rate
         given = {"y_score": scores[rows], "sample_weight": weight[rows], "labels": labels}
+        given["group"] = None if group is None else group[rows]
         return intervals(truth(), estimates(analysed(true[rows], **given)))
 
     return Setting(title, draw)
@@ -175,14 +204,17 @@ def simulations() -> Iterator[Setting | Experiment]:
     for size, auc in ((200, 0.9), (200, 0.99), (1000, 0.99), (1000, 0.999), (10_000, 0.999)):
         title = f"At a prevalence of 1%: {size:,} balanced cases, AUC {auc}"
         yield adjusted(title, Population(size, 0.5, auc), 0.01)
+    yield mislabelled("At a prevalence of 1%: 1,000 cases, 0.4% mislabelled", 1000, 0.999, 0.004)
     flagged = Population(10_000, 0.02, 0.99, unflagged_rate=0.02)
     common = Population(600, 0.3, 0.85)
     designs = {
         "2% of the unflagged labelled": flagged,
         "2% of the unflagged labelled, AUC 0.9": replace(flagged, auc=0.9, recall=0.5),
         "2% of the unflagged labelled, 40 groups": replace(flagged, groups=40),
+        "2% of the unflagged labelled, uneven weights": replace(flagged, weight_spread=0.7),
         "negatives weigh 20": Population(5000, 0.02, 0.95, negative_rate=0.05),
         "heavy weights": replace(common, weight_spread=1.5),
+        "8 equal groups": replace(common, groups=8),
         "40 equal groups": replace(common, groups=40),
         "40 groups of unequal size": replace(common, groups=40, size_spread=1.5),
         "40 groups of unequal weight": replace(common, groups=40, weight_spread=1.5),
@@ -191,7 +223,12 @@ def simulations() -> Iterator[Setting | Experiment]:
         yield drawn(f"Areas and losses: {design}", population)
         yield winner(f"Winner by area or loss: {design}", population)
     yield winner("Winner by area or loss: at a prevalence of 1%", Population(1000, 0.5, 0.97), 0.01)
+    uneven = (0.6, 0.3, 0.07, 0.03)
     rare = (0.96, 0.02, 0.015, 0.005)
     yield of_classes("Class areas: 2% of the usual answer labelled", 10_000, rare, 2.5, 0.02)
     yield of_classes("Class areas: common classes, 2% of one", 20_000, (0.94, 0.03, 0.03), 3, 0.02)
-    yield of_classes("Class areas: heavy weights", 500, (0.6, 0.3, 0.07, 0.03), 1.5, 1, 1.5)
+    yield of_classes("Class areas: heavy weights", 500, uneven, 1.5, 1, 1.5)
+    yield of_classes("Class areas: 40 groups of unequal size", 600, uneven, 1.5, groups=40)
+    yield of_classes("Class areas: unequal groups and weights", 600, uneven, 1.5, 1, 1, groups=40)
+    tail = 1 / np.arange(1, 21) / np.sum(1 / np.arange(1, 21))
+    yield of_classes("Class areas: 20 classes with a long tail, weights", 300, tail, 2, 1, 0.5)

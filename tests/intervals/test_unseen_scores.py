@@ -88,17 +88,14 @@ def test_a_bin_without_positives_may_hide_heavy_ones():
 @pytest.mark.parametrize(
     "how", [{"prevalence": 1 / 21}, {"sample_weight": np.repeat([1, 20], 200)}]
 )
-def test_average_precision_has_room_for_heavy_negatives_beyond_the_highest(how):
+def test_average_precision_has_room_for_heavy_negatives_that_score_as_positives(how):
     truth, score = scored(200, 200, gap=4)
     weights = np.repeat([1.0, 20], 200)
     value = average_precision(truth, score, weights)
-    # The odds of the share of positives above such a negative are uniform up to the highest one's.
-    above = np.sort(score[truth & (score > score[~truth].max())])[::-1]
-    odds = np.arange(len(above) + 1) / (201 - np.arange(len(above) + 1))
-    added = THREE * 19 * np.diff(odds) / odds[-1]
+    added = np.full(200, THREE * 19 / 200)
     with_those = (
-        np.r_[truth, np.zeros(len(above), bool)],
-        np.r_[score, above],
+        np.r_[truth, np.zeros(200, bool)],
+        np.r_[score, score[truth]],
         np.r_[weights, added],
     )
     found = interval("ap", evaluated(truth, y_score=score, **how))
@@ -108,13 +105,17 @@ def test_average_precision_has_room_for_heavy_negatives_beyond_the_highest(how):
 
 
 @pytest.mark.slow
-def test_average_precision_at_a_low_prevalence_covers_and_is_not_needlessly_wide():
+@pytest.mark.parametrize(("gap", "mislabelled"), [(3.3, 0), (4.4, 0.004)])
+def test_average_precision_at_a_low_prevalence_covers_and_is_not_needlessly_wide(gap, mislabelled):
     random = np.random.default_rng(0)
     truth = np.arange(1000) < 500
     recalls = (np.arange(10**5) + 0.5) / 10**5
-    expected = np.mean(recalls / (recalls + 99 * norm.sf(4.4 + norm.isf(recalls))))
-    sweeps = (ff.Sweep.from_scores(truth, random.normal(4.4 * truth)) for _ in range(400))
-    found = [ff.interval(sweep, "ap", prevalence=0.01) for sweep in sweeps]
+    rates = (1 - mislabelled) * norm.sf(gap + norm.isf(recalls)) + mislabelled * recalls
+    expected = np.mean(recalls / (recalls + 99 * rates))
+    found = []
+    for _ in range(400):
+        score = random.normal(gap * (truth | (random.random(1000) < mislabelled)))
+        found.append(ff.interval(ff.Sweep.from_scores(truth, score), "ap", prevalence=0.01))
     value, low, high = np.transpose([(each.value, *ends(each)) for each in found])
     assert np.mean((low <= expected) & (expected <= high)) >= 0.93
     assert np.median(high - low) < 2 * np.ptp(np.quantile(value, [0.025, 0.975]))

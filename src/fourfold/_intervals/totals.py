@@ -214,7 +214,8 @@ def _margin(half_width: float, skew: float, unseen: float) -> float:
     were not seen could move the total that way, of which the part beyond `skew` is not yet counted.
     """
     of_seen_cases = skew / 2 + math.hypot(skew / 2, half_width)
-    return math.sqrt(of_seen_cases**2 + max(unseen**2 - max(skew, 0) ** 2, 0))
+    counted = min(max(skew, 0), unseen)
+    return math.hypot(of_seen_cases, math.sqrt(unseen - counted) * math.sqrt(unseen + counted))
 
 
 def _cases_together(influence: Influence, is_of_class: Array) -> float:

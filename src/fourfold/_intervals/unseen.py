@@ -64,7 +64,9 @@ def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: 
     log_ratios = np.log(ratio(ratio(own_shares, own_counts), ratio(other_shares, other_counts)))
     class_factors = np.exp(ratio(np.nansum(overlap * log_ratios, 1), overlap.sum(1)))[:, None]
     larger = np.where(other_counts > 0, np.fmax(of_class, of_others), math.nan)
-    expected = np.where(np.isnan(class_factors), larger, class_factors * of_others)
+    with np.errstate(over="ignore"):  # no case is taken to outweigh the whole sample
+        by_factors = np.minimum(class_factors * of_others, 1)
+    expected = np.where(np.isnan(class_factors), larger, by_factors)
     in_order_of_trust = (np.fmax(expected, of_cell), of_class, own_squares.sum())
     estimate = np.full(shape, math.nan)
     for candidate in in_order_of_trust:

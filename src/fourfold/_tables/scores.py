@@ -26,6 +26,7 @@ from fourfold._metrics.statistic import count_metric
 from fourfold._support.records import record
 from fourfold._tables import binning, many_scores
 from fourfold._tables.confusion import NONE_MISSING, ConfusionTable
+from fourfold._tables.weights_by_score import ClassAndRival, WeightsByScore
 
 
 @record()
@@ -218,6 +219,27 @@ class ScoreTable:
             indexes_in_counts(self.positives, self.counts.positives),
             indexes_in_counts(self.negatives, self.counts.negatives),
         )
+
+    @cached_property
+    def sides(self) -> list[ClassAndRival]:
+        """The weights of the positives against the negatives', and then the reverse.
+
+        There is neither if a class has no weight.
+        """
+        if not all(self.sorted_by_class):
+            return []
+        positives, negatives = (
+            WeightsByScore.from_weights(half.weights, places, len(self.counts.scores), self.total)
+            for half, places in zip(self.sorted_by_class, self.distinct_score_indexes, strict=True)
+        )
+        if not (positives.squares.any() and negatives.squares.any()):
+            return []
+        return [
+            ClassAndRival(self.counts, self.total, True, positives, negatives),
+            ClassAndRival(
+                self.counts, self.total, False, negatives.reversed(), positives.reversed()
+            ),
+        ]
 
     @property
     def infinite_threshold(self) -> float:
