@@ -21,7 +21,7 @@ def simulations() -> Iterator[Setting | Experiment]:
     yield classes("Rare classes: 20 with a long tail, 100 cases", 20, 100, 1, (2, 0))
     yield classes("Rare classes: 100 of 5 cases each", 100, 500, 0, (1.5, 0), is_balanced=True)
     yield classes("Rare classes: 100 of 2 cases each", 100, 200, 0, (0, 0), is_balanced=True)
-    yield classes("Rare classes: 200 of 15 cases each", 200, 3000, 0, (1.5, 0), is_balanced=True)
+    yield classes("Rare classes: 100 of 15 cases each", 100, 1500, 0, (1.5, 0), is_balanced=True)
     yield classes("Rare classes: a long tail, with weights", 50, 1000, 1, (2, 0), weight_spread=1)
     yield two_models("Rare classes: 100 with a long tail, two models", 100, 500)
     yield labels("Rare labels: 30 in 300 cases", 300, np.geomspace(0.1, 0.005, 30))
@@ -69,12 +69,11 @@ def classes(title, count, n, skew, skills, *, is_balanced=False, weight_spread=0
         true = np.arange(n) % count if is_balanced else random.choice(count, n, p=sizes)
         pred = np.where(random.random(n) < known[true], true, random.choice(count, n, p=sizes))
         weight = random.lognormal(0, weight_spread, n)
-        matrix = ff.ConfusionMatrix.from_predictions(
-            true, pred, sample_weight=weight if weight_spread else None
-        )
+        sample_weight = weight if weight_spread else None
+        report = ff.evaluate(true, pred, sample_weight=sample_weight, metric=METRICS)
         is_true, is_predicted = np.eye(count, dtype=bool)[[true, pred]]
         by_textbook = by_bootstrap(random, is_true, is_predicted, weight)
-        return intervals(truth, lambda name: ff.interval(matrix, name), by_textbook.get)
+        return intervals(truth, report.metrics.get, by_textbook.get)
 
     return Setting(title, draw)
 
