@@ -186,7 +186,8 @@ def of_classes(
         rate = np.where(scores.argmax(1) == 0, usual_rate, 1)
         weight = random.lognormal(0, weight_spread, size) / rate
         rows = random.random(size) < rate
-        given = {"y_score": scores[rows], "sample_weight": weight[rows], "labels": labels}
+        given = {"y_score": scores[rows], "labels": labels}
+        given["sample_weight"] = weight[rows] if np.ptp(weight) else None
         given["group"] = None if group is None else group[rows]
         return intervals(truth(), estimates(analysed(true[rows], **given)))
 
@@ -232,3 +233,4 @@ def simulations() -> Iterator[Setting | Experiment]:
     yield of_classes("Class areas: unequal groups and weights", 600, uneven, 1.5, 1, 1, groups=40)
     tail = 1 / np.arange(1, 21) / np.sum(1 / np.arange(1, 21))
     yield of_classes("Class areas: 20 classes with a long tail, weights", 300, tail, 2, 1, 0.5)
+    yield of_classes("Class areas: 50 classes of 10 cases", 500, np.full(50, 0.02), 2)

@@ -300,3 +300,25 @@ def test_a_perfect_mean_of_areas_is_a_share_of_the_cases():
     truth, scores = scored_classes(8, 8, 8, gap=20)
     found = interval("macro_ap", evaluated(truth, y_score=scores), method="bootstrap", resamples=20)
     assert_interval(found, wilson(1, 24), "wilson")
+
+
+@pytest.mark.parametrize("average", ["macro", "weighted"])
+def test_a_mean_of_average_precisions_allows_for_each_positive_counting_itself(average):
+    truth, scores = scored_classes(50, 60, 70)
+    shares = np.bincount(truth) / 180 if average == "weighted" else np.full(3, 1 / 3)
+
+    def statistic(weights):
+        areas = [average_precision(truth == c, scores[:, c], weights) for c in range(3)]
+        supports = [weights @ (truth == c) for c in range(3)]
+        return np.average(areas, axis=0, weights=supports if average == "weighted" else None)
+
+    gains = []
+    for c in range(3):
+        ranks = np.flatnonzero((truth == c)[np.argsort(-scores[:, c])]) + 1
+        hits = np.arange(1, len(ranks) + 1)
+        is_below_top = ranks > 1
+        hits, ranks = hits[is_below_top], ranks[is_below_top]
+        gains.append(np.sum(hits / ranks - (hits - 1) / (ranks - 1)) / len(is_below_top))
+    _, (low, high) = by_delta(statistic, 180, np.inf)
+    found = interval(f"{average}_ap", evaluated(truth, y_score=scores))
+    assert_interval(found, (low - shares @ gains, high), "delta")

@@ -1,6 +1,9 @@
 """Intervals by the delta method, for statistics that are means over cases or nearly so."""
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ScoresByClass, StatisticKind
@@ -9,7 +12,11 @@ from fourfold._intervals.influence import influence_on, variance_of
 from fourfold._intervals.proportions import proportion_of_rows
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.unseen_scores import with_room_for_heavy_cases
+from fourfold._metrics.confusion import ratio
 from fourfold._metrics.statistic import Statistic
+from fourfold._tables.class_areas import ClassAreas
+
+_CASES_FOR_NO_BIAS = 100
 
 
 @with_room_for_heavy_cases
@@ -40,7 +47,36 @@ def estimate_mean(
     if is_proportion and not evaluation.design.needs_rows:
         hits, cases = evaluation.case_values(statistic)
         return proportion_of_rows(value, hits.astype(bool), cases.design.weights, settings)
-    return Spread(variance_of(statistic, value, evaluation)).estimate(value, within, settings)
+    estimate = Spread(variance_of(statistic, value, evaluation)).estimate(value, within, settings)
+    if statistic.average and statistic.metric.name == "average_precision":
+        bias = _bias_of_mean_average_precision(statistic, evaluation.class_areas)
+        return replace(estimate, low=max(estimate.low - bias, 0))
+    return estimate
+
+
+def _bias_of_mean_average_precision(statistic: Statistic, areas: ClassAreas) -> float:
+    """How much a mean of average precisions gains because each positive counts itself as a hit.
+
+    That is little for any one class. But unlike the classes' errors it does not average out, so it
+    matters in a mean over many small ones.
+    """
+    biases = []
+    supports = []
+    for table in filter(None, areas.tables):
+        weights = table.positives.weights
+        supports.append(weights.total)
+        if weights.total_cases >= _CASES_FOR_NO_BIAS:
+            biases.append(0.0)
+            continue
+        counts = table.counts
+        hits = counts.cumulative.tp[1:]
+        flagged = hits + counts.cumulative.fp[1:]
+        own_weight = np.minimum(counts.positives, weights.total / weights.effective_size)
+        gains = ratio(hits, flagged) - ratio(hits - own_weight, flagged - own_weight)
+        biases.append(float(np.nansum(gains * (counts.positives / weights.total))))
+    if statistic.average == "weighted":
+        return float(np.average(biases, weights=supports))
+    return sum(biases) / int(np.count_nonzero(areas.occurs))
 
 
 def _range_of(statistic: Statistic, evaluation: Evaluation) -> tuple[float, float]:
