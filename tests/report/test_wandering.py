@@ -176,3 +176,11 @@ def test_a_model_is_worse_in_a_week_only_beyond_the_wandering(rank_by, fault, we
     comparison = ff.compare("label", ["old", "pred"], data=data | {"old": old}, **options)
     winners = [part["better"] for part in comparison.to_dict()["slices"]]
     assert winners == ["a" if week in weeks else None for week in range(12)]
+
+
+def test_a_steady_rise_over_three_months_is_not_called_one_odd_month():
+    data = cases(0)
+    data["label"] = data["pred"] = (
+        np.random.default_rng(0).random(len(DAY)) < 0.1 + 0.3 * DAY / DAYS
+    )
+    assert "prevalence rises" in said(data, by="day:month")["prevalence_moved"]

@@ -27,7 +27,7 @@ _OUTCOMES_FOR_A_RATE = 2
 """How many of the rarer outcome a stretch should have, on average, to give a proportion."""
 _CASES_FOR_A_METRIC = 5
 """How many cases of a class a stretch should have, on average, to give any other statistic."""
-_DISTINCT_CHANGES = 10
+_DISTINCT_CHANGES = 5
 """Steps on nearby days are so alike that trying all is like about so many separate tests."""
 _CLEAR_CHANGE = 0.001
 """The p-value at which a step or a trend is no part of the wandering that periods are judged by."""

@@ -25,8 +25,8 @@ _INFLATION_STEP = 0.5
 _LEAST_INFLATION = 3
 """Less than this cannot be told from overdispersion, and allowing for it would only cost power."""
 _ODDS_OF_DISPERSION = 0.1
-_ODDS_OF_INFLATION = 0.3
-_ODDS_OF_INFLATION_ABOUT_CHANGE = 0.13
+_ODDS_OF_INFLATION = 0.5
+_ODDS_OF_INFLATION_ABOUT_CHANGE = 0.18
 """The prior odds of each point of a grid against no wandering.
 
 They are the lowest at which simulated days gave a false finding in about 5% of reports.

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
@@ -143,22 +143,19 @@ def _change_in_proportion(
     if passing and timeline is not None:
         series = TimeSeries.of_proportion(trials, timeline, np.concatenate(slices))
         periods = [timeline.days_of(rows) for rows in slices]
-        passing = [_allowing_for_wandering(test, series, periods) for test in passing]
+        passing = [test for test in passing if _p_over_time(test, series, periods) <= alpha]
     best = min(passing, key=lambda test: test.adjusted_p_value, default=None)
-    return best.change if best and best.adjusted_p_value <= alpha else None
+    return best.change if best else None
 
 
-def _allowing_for_wandering(
-    test: _ChangeTest, series: TimeSeries, periods: Sequence[Array]
-) -> _ChangeTest:
-    """A test of a change over time, with its p-value raised by how much the days differ anyway."""
+def _p_over_time(test: _ChangeTest, series: TimeSeries, periods: Sequence[Array]) -> float:
+    """The adjusted p-value of a change over time, raised by how much the days differ anyway."""
     place = test.change.place
     if test.change.is_lasting:
         later = np.any(periods[place:], axis=0)
-        adjusted_p_value = series.p_of_change(later, test.p_value, test.family_size)
-        return replace(test, p_value=adjusted_p_value / test.family_size)
+        return series.p_of_change(later, test.p_value, test.family_size)
     tail = Periods(series, periods).tail_against_rest(periods[place], None, test.p_value / 2)
-    return replace(test, p_value=2 * tail)
+    return 2 * tail * test.family_size
 
 
 def _change_point_tests(
