@@ -234,3 +234,4 @@ def simulations() -> Iterator[Setting | Experiment]:
     tail = 1 / np.arange(1, 21) / np.sum(1 / np.arange(1, 21))
     yield of_classes("Class areas: 20 classes with a long tail, weights", 300, tail, 2, 1, 0.5)
     yield of_classes("Class areas: 50 classes of 10 cases", 500, np.full(50, 0.02), 2)
+    yield of_classes("Class areas: 120 classes of 4 cases", 500, np.full(120, 1 / 120), 2.5)

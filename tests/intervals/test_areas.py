@@ -322,3 +322,14 @@ def test_a_mean_of_average_precisions_allows_for_each_positive_counting_itself(a
     _, (low, high) = by_delta(statistic, 180, np.inf)
     found = interval(f"{average}_ap", evaluated(truth, y_score=scores))
     assert_interval(found, (low - shares @ gains, high), "delta")
+
+
+def test_a_class_that_is_only_predicted_may_have_any_area_in_a_macro_average():
+    truth, scores = scored_classes(*[2] * 110, gap=3)
+    rows = truth >= 10
+    scores[20:30] += np.eye(110)[:10]  # so that each absent class is predicted
+    scores /= scores.sum(1, keepdims=True)
+    cases = evaluated(truth[rows], y_score=scores[rows], labels=range(110))
+    found = interval("macro_roc_auc", cases)
+    assert found.value < 100 / 110
+    assert found.high > found.value + 10 / 110

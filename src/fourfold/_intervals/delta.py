@@ -1,7 +1,6 @@
 """Intervals by the delta method, for statistics that are means over cases or nearly so."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -48,10 +47,26 @@ def estimate_mean(
         hits, cases = evaluation.case_values(statistic)
         return proportion_of_rows(value, hits.astype(bool), cases.design.weights, settings)
     estimate = Spread(variance_of(statistic, value, evaluation)).estimate(value, within, settings)
-    if statistic.average and statistic.metric.name == "average_precision":
-        bias = _bias_of_mean_average_precision(statistic, evaluation.class_areas)
-        return replace(estimate, low=max(estimate.low - bias, 0))
+    if statistic.average and evaluation.kind_of(statistic) is StatisticKind.MEAN_AREA:
+        return _allowing_for_small_classes(statistic, estimate, evaluation.class_areas)
     return estimate
+
+
+def _allowing_for_small_classes(
+    statistic: Statistic, estimate: Estimate, areas: ClassAreas
+) -> Estimate:
+    """The estimate of a mean of areas, with room for the biases that small classes give it.
+
+    A class that never occurs in the truth counts as 0 in a macro average, but may have any area.
+    """
+    low = estimate.low
+    high = estimate.high
+    if statistic.metric.name == "average_precision":
+        low -= _bias_of_mean_average_precision(statistic, areas)
+    if statistic.average == "macro":
+        has_no_area = np.array([table is None for table in areas.tables])
+        high += float(has_no_area[areas.occurs].mean())
+    return bounded(estimate.value, (low, high), (0, 1), estimate.method)
 
 
 def _bias_of_mean_average_precision(statistic: Statistic, areas: ClassAreas) -> float:
