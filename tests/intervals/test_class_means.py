@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 import pytest
-from scipy.stats import poisson
+from scipy.stats import poisson, ttest_1samp
 
 import fourfold as ff
 from fourfold._intervals.class_means import ClassMean
@@ -90,6 +90,17 @@ def test_only_very_many_classes_make_the_design_matter(classes, method):
         interval("macro_precision", counted(diagonal(classes, 30, 10)), resamples=20).method
         == method
     )
+
+
+@pytest.mark.parametrize("model_count", [2, 3])
+def test_classes_of_one_case_give_a_difference_the_error_of_a_paired_t_test(model_count):
+    truth = np.arange(60)
+    fixed = np.repeat([1, -1, 0], [14, 6, 40])
+    old, new = (np.where(fixed == sign, (truth + 1) % 60, truth) for sign in (1, -1))
+    answers = [old, new, old][:model_count]
+    comparison = ff.compare(truth, answers, rank_by="balanced_accuracy").to_dict()
+    pair = comparison["ranking"]["pairs"][0]
+    assert pair["p_value"] == pytest.approx(ttest_1samp(fixed, 0).pvalue, abs=0.04)
 
 
 def test_a_long_tail_is_covered():

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy.stats import t as student
-from scipy.stats import ttest_1samp
 
 import fourfold as ff
 
@@ -129,6 +128,10 @@ class TestTwoModels:
     def test_a_gain_in_every_group_is_seen(self):
         assert self.accuracy([8, 12] * 10)["p_value"] < 1e-6
 
+    def test_a_single_group_has_no_test(self):
+        found = self.accuracy([100])
+        assert (found["low"], found["high"], found.get("p_value")) == (-1, 1, None)
+
     def test_a_gain_in_one_group_is_not(self):
         assert self.accuracy([100] + [0] * 19).get("better") is None
 
@@ -145,6 +148,9 @@ class TestTwoModels:
         assert widths[1] == pytest.approx(widths[0], rel=0.05)
 
     def test_few_groups_get_the_p_value_of_a_t_test(self):
-        fixed = [40, 60, 70, 90]
+        fixed = np.array([40, 60, 70, 90])
+        # The imagined cases have as many rows as the design effect of the second model's errors.
+        imagined = fixed.var() / (250 * 0.14 * 0.86)
+        standard_error = np.sqrt((4 * fixed.var() + 2 * imagined**2) * 4 / 3)
         t = student.isf(self.accuracy(fixed)["p_value"] / 2, 3)
-        assert t == pytest.approx(ttest_1samp(fixed, 0).statistic, rel=0.15)
+        assert t == pytest.approx(fixed.sum() / standard_error, rel=0.15)

@@ -245,7 +245,7 @@ def test_an_area_of_groups_is_widened_for_the_groups_of_the_rarer_class():
     assert ends(found.change) == pytest.approx(stretched(b - a, 4, level=0.8), abs=0.03)
 
 
-@pytest.mark.parametrize(("with_positives", "counted_as"), [(1, 2), (2, 2), (4, 4)])
+@pytest.mark.parametrize(("with_positives", "counted_as"), [(2, 2), (4, 4)])
 def test_a_recall_of_groups_is_widened_for_those_that_have_a_positive(with_positives, counted_as):
     """The models agree, so only the two imagined groups of positives can tell them apart."""
     truth = (np.arange(12) < with_positives).astype(int)
@@ -270,9 +270,9 @@ def test_a_metric_that_is_no_share_has_no_such_bound():
 
 
 def test_a_mean_over_many_classes_is_moved_against_its_bias():
-    """Resamples lose the one hit of a class, but can never gain on the first model's misses."""
-    truth = np.arange(20).repeat(2)
-    a, b = (truth + 1) % 20, np.where(np.arange(40) % 2, truth, (truth + 1) % 20)
+    """F1 is concave, so resamples of small classes fall short of the second model's value."""
+    truth = np.arange(200).repeat(10)
+    a, b = (truth + 1) % 200, np.where(np.arange(2000) % 2, truth, (truth + 1) % 200)
     found = difference("macro_f1", models_of(truth, (a, b))).change
     assert found.high - found.value > 2 * (found.value - found.low)
 

@@ -68,8 +68,10 @@ class Proportion:
     @cached_property
     def size(self) -> float:
         """The effective sample size, which allows for the weights but not for the groups."""
-        if self.cells is None or not self.amount:
+        if self.cells is None:
             return self.amount
+        if not self.sums[2].any():  # there is no case, or their weights vanish beside the others'
+            return 0
         cases, amounts, squares = (
             CountArrays(tn=row[0], fp=row[1], fn=row[2], tp=row[3]) for row in self.cells
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -32,6 +32,15 @@ class Variance:
         `second` and `fourth` are the sums of those powers of the cases' influence.
         """
         return cls(second / size**2, size, lambda: second**2 / fourth if fourth else 1)
+
+    @classmethod
+    def from_groups(cls, contributions: Array) -> Self:
+        """The variance from what each of some equal groups adds to the error, by the jackknife."""
+        count = len(contributions)
+        count_terms = partial(effective_terms, contributions, Weights(count))
+        return cls(
+            float(np.square(contributions).sum()), count, count_terms, is_cluster_robust=True
+        )
 
     @property
     def standard_error(self) -> float:

@@ -68,10 +68,10 @@ class ClassMean:
         case may exceed.
         """
         has_uneven_weights = not self.counts.has_weights_by_class_only
-        return self._has_tiny_class or has_uneven_weights or self._depends_on_stratification
+        return self.has_tiny_class or has_uneven_weights or self._depends_on_stratification
 
     @property
-    def _has_tiny_class(self) -> bool:
+    def has_tiny_class(self) -> bool:
         """Whether some class has very few true cases, or very few in the metric's denominator."""
         fewest = np.nan_to_num(np.minimum(self._support, self._trials))
         return bool((fewest[self.cases_by_class > 0] < _TINY_CLASS).any())

@@ -5,15 +5,14 @@ MacKinnon, Nielsen and Webb (2023), "Fast and reliable jackknife and bootstrap m
 cluster-robust inference", Journal of Applied Econometrics.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from fourfold._columns.weights import Weights
+from fourfold._columns.weights import Weights, joint_norm
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.variance import effective_terms
-from fourfold._intervals.bootstrap import in_batches, most_resamples
+from fourfold._intervals.bootstrap import most_resamples
 from fourfold._intervals.confusion import (
     by_jeffreys,
     informative_groups,
@@ -22,6 +21,7 @@ from fourfold._intervals.confusion import (
     statistics_of,
 )
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.jackknife import contributions_of_groups, without_each_group
 from fourfold._intervals.proportions import as_proportion_of, ends_within
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
@@ -39,7 +39,7 @@ def by_jackknife(
     unseen weights and rare classes.
     """
     values = {statistic: estimate.value for statistic, estimate in if_independent.items()}
-    leave_one_out = _without_each_group(values, evaluation, settings.seed)
+    leave_one_out = _values_without_each_group(values, evaluation, settings.seed)
     estimates = {}
     for statistic, independent in if_independent.items():
         estimate = _from_jackknife(
@@ -51,23 +51,18 @@ def by_jackknife(
     return estimates
 
 
-def _without_each_group(
+def _values_without_each_group(
     values: Values, evaluation: Evaluation, seed: int
 ) -> dict[Statistic, Array]:
-    """Each statistic's value with one group after another left out, and the others scaled up."""
+    """Each statistic's value with one group after another left out."""
     design = evaluation.design
     width = numbers_per_matrix(evaluation)
     units = design.resampling_units(seed, most=most_resamples(width))
     cells = evaluation.answers.row_cells
     matrices = units.matrix(evaluation.confusion.counts, cells, design.weights.amounts)
-    count = len(units.sizes)
-
-    def leave_out(batch: range) -> dict[Statistic, Array]:
-        """The statistics without each of a batch of the groups."""
-        is_kept = np.arange(count)[:, None] != np.array(batch)
-        return statistics_of(matrices(is_kept * (count / max(count - 1, 1))), values, evaluation)
-
-    return in_batches(leave_out, count, max(width, count))
+    return without_each_group(
+        units, lambda times: statistics_of(matrices(times), values, evaluation), width, seed
+    )
 
 
 def _from_jackknife(
@@ -84,16 +79,14 @@ def _from_jackknife(
     groups = informative_groups(statistic, evaluation)
     if not (np.isfinite(leave_one_out).all() and within[0] < value < within[1] and groups >= 2):
         return None
-    unit = abs(value) or 1  # the squares of a weighted count could overflow
-    contributions = (value - leave_one_out) / unit * math.sqrt((count - 1) / count)
-    if np.abs(contributions).max() <= 1e-12:
+    contributions = contributions_of_groups(value, leave_one_out)
+    if np.abs(contributions).max() <= 1e-12 * (abs(value) or 1):
         return None
-    variance = float(np.square(contributions).sum())
-    variance_if_independent = ((independent.high - independent.low) / unit / (2 * settings.z)) ** 2
-    degrees_of_freedom = _degrees_of_freedom(
-        contributions, groups, share_known=min(variance_if_independent / variance, 1)
-    )
-    half_width = settings.student(degrees_of_freedom) * math.sqrt(variance) * unit
+    standard_error = joint_norm(np.abs(contributions))
+    error_if_independent = (independent.high - independent.low) / (2 * settings.z)
+    share_known = min(error_if_independent / standard_error, 1) ** 2
+    degrees_of_freedom = _degrees_of_freedom(contributions, groups, share_known)
+    half_width = settings.student(degrees_of_freedom) * standard_error
     low, high = ends_within(value, half_width, within)
     bias = (count - 1) * (leave_one_out.mean() - value) if is_biased(statistic, evaluation) else 0
     return bounded(value, (low - bias, high - bias), within, METHOD)

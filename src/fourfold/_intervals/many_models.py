@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.variance import Variance
 from fourfold._intervals.auc import class_sizes
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.difference import Difference, range_of_change
@@ -26,7 +27,13 @@ from fourfold._intervals.paired import (
     with_unseen_costs,
     with_unseen_heavy_cases,
 )
-from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.paired_bootstrap import (
+    has_tiny_class,
+    jackknife_counts,
+    resample_costs,
+    resample_counts,
+    resample_ranks,
+)
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.tuned_labels import cross_fitted_t, optimism_of_difference, widened_change
 from fourfold._kernels import Array
@@ -190,6 +197,10 @@ def _covariance(
             return _covariance_of_draws(draws, bootstrap), _degrees_of_freedom(
                 bootstrap.count, groups
             )
+        case Test.COUNTS if has_tiny_class(statistic, models):
+            contributions = jackknife_counts([statistic], models, settings)[statistic]
+            spreads = [Spread(Variance.from_groups(of_model)) for of_model in contributions]
+            return contributions @ contributions.T, min(s.degrees_of_freedom for s in spreads)
         case _:
             bootstrap, draws_by_statistic = resample_counts([statistic], models, settings)
             weights = evaluations[0].design.weights

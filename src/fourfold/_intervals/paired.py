@@ -12,6 +12,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers, StatisticKind
+from fourfold._data.variance import Variance
 from fourfold._intervals import folds, runs
 from fourfold._intervals.auc import area_metric, class_sizes
 from fourfold._intervals.confusion import informative_groups, is_biased
@@ -27,7 +28,13 @@ from fourfold._intervals.difference import (
 from fourfold._intervals.estimate import Settings, bounded, widest
 from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model, no_costs
-from fourfold._intervals.paired_bootstrap import resample_costs, resample_counts, resample_ranks
+from fourfold._intervals.paired_bootstrap import (
+    has_tiny_class,
+    jackknife_counts,
+    resample_costs,
+    resample_counts,
+    resample_ranks,
+)
 from fourfold._intervals.run_errors import case_errors
 from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
@@ -242,18 +249,43 @@ def _bootstrap_counts_test(values: _Values, a: Model, b: Model, settings: Settin
     bootstrap, draws = resample_counts(values, (a, b), settings)
     results = {}
     for statistic, (of_a, of_b) in draws.items():
+        pair = values[statistic]
         if bootstrap.units.group_count:
             groups = min(informative_groups(statistic, model.evaluation) for model in (a, b))
             bootstrap = bootstrap.with_group_count(max(groups, 2))
+            if groups == 1:  # which shows nothing of how groups differ
+                results[statistic] = untested(statistic, pair)
+                continue
         with np.errstate(invalid="ignore"):  # two infinite ratios have no difference
             changes = of_b - of_a
-        pair = values[statistic]
         has_bias = is_biased(statistic, a.evaluation)
         difference = from_draws(statistic, pair, bootstrap, changes, is_biased=has_bias)
         if difference.change.method == "none" and statistic.metric.range == (0, 1):
             difference = without_variance(pair, a.evaluation.design.independent_size, settings)
         results[statistic] = difference
+    with_tiny_class = [statistic for statistic in values if has_tiny_class(statistic, (a, b))]
+    if with_tiny_class:
+        for statistic, (on_a, on_b) in jackknife_counts(with_tiny_class, (a, b), settings).items():
+            results[statistic] = _no_bolder_than_jackknife(
+                statistic, results[statistic], on_b - on_a, settings
+            )
     return results
+
+
+def _no_bolder_than_jackknife(
+    statistic: Statistic, resampled: Difference, contributions: Array, settings: Settings
+) -> Difference:
+    """A resampled difference, widened to the t interval of the groups' `contributions` to it."""
+    spread = Spread(Variance.from_groups(contributions))
+    half_width = spread.half_width(settings)
+    if not half_width:
+        return resampled
+    pair = resampled.a, resampled.b
+    by_jackknife = symmetric(
+        statistic, pair, half_width, "jackknife", settings, spread.degrees_of_freedom
+    )
+    p_value = max(resampled.p_value, by_jackknife.p_value)
+    return Difference(*pair, widest(resampled.change, by_jackknife.change), p_value)
 
 
 def _resampled_output(model: Model) -> Array:

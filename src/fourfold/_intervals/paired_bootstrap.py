@@ -11,7 +11,9 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._intervals.auc import area_metric
 from fourfold._intervals.bootstrap import Bootstrap
+from fourfold._intervals.class_means import ClassMean
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.jackknife import contributions_of_groups, without_each_group
 from fourfold._intervals.model import Model, Pricing, Refit
 from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
@@ -64,7 +66,45 @@ def _cost_function(
 def resample_counts(
     statistics: Collection[Statistic], models: Sequence[Model], settings: Settings
 ) -> tuple[Bootstrap, Draws]:
-    """Statistics of each model's confusion matrix in each resample.
+    """Statistics of each model's confusion matrix in each resample."""
+    bootstrap, _, statistics_of = _paired_counts(statistics, models, settings)
+    return bootstrap, bootstrap.run(statistics_of)
+
+
+def has_tiny_class(statistic: Statistic, models: Sequence[Model]) -> bool:
+    """Whether a statistic is a mean over classes of which one is tiny for some model.
+
+    Resamples understate the variance of its differences, since they often lack that class.
+    """
+    means = (ClassMean.from_statistic(statistic, model.evaluation) for model in models)
+    return any(mean is not None and mean.has_tiny_class for mean in means)
+
+
+def jackknife_counts(
+    statistics: Collection[Statistic], models: Sequence[Model], settings: Settings
+) -> Draws:
+    """What each group of cases (a column) adds to the error of each model's (a row) statistics."""
+    bootstrap, units, statistics_of = _paired_counts(statistics, models, settings)
+    pseudo_cases = len(bootstrap.units.sizes) - len(units.sizes)
+
+    def without_pseudo_cases(times: Array) -> Draws:
+        """The statistics in resamples of the real cases alone."""
+        return statistics_of(np.pad(times, ((0, pseudo_cases), (0, 0))))
+
+    values = without_pseudo_cases(units.original_sample)
+    without_each = without_each_group(units, without_pseudo_cases, bootstrap.width, settings.seed)
+    return {
+        statistic: np.nan_to_num(
+            contributions_of_groups(values[statistic], without_each[statistic])
+        )
+        for statistic in statistics
+    }
+
+
+def _paired_counts(
+    statistics: Collection[Statistic], models: Sequence[Model], settings: Settings
+) -> tuple[Bootstrap, ResamplingUnits, Callable[[Array], Draws]]:
+    """The models' bootstrap, its units of real cases, and the statistics in its resamples.
 
     For each model, a fraction of a pseudo-case of each class is added that only this model gets
     wrong. Without them, models that agree on a few cases would seem to agree for certain.
@@ -79,9 +119,8 @@ def resample_counts(
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[class_index] for class_index in true_rows]
     pseudo_size = 1 / max(len(labels), 2)
-    pseudo_weights = (
-        pseudo_size * _unseen_weights(models, labels) * _cases_that_change_together(models)
-    )
+    miss_weights = np.array([_weight_of_miss(model, labels) for model in models])
+    pseudo_weights = pseudo_size * miss_weights * _cases_that_change_together(models)
     matrix_functions = [
         _matrix_function(
             models, index, units, model.evaluation.classes.indexes_of(labels), pseudo_weights
@@ -109,42 +148,32 @@ def resample_counts(
     if any(model.refit for model in models):
         width = max(width, _WIDTH_OF_REFIT)
     bootstrap = Bootstrap(replace(units, sizes=sizes), settings, width)
-    return bootstrap, bootstrap.run(statistics_of)
+    return bootstrap, units, statistics_of
 
 
-def _unseen_weights(models: Sequence[Model], labels: Sequence[Label]) -> Array:
-    """For each of some true classes, the most that any model's errors suggest a case may weigh."""
-    heaviest = np.zeros(len(labels))
-    for model in models:
-        counts = model.evaluation.confusion.label_counts
-        places = model.evaluation.classes.indexes_of(labels)
-        weights = counts.outcome(["tp", "fn"]).expected_weight[places] * counts.unit
-        heaviest = np.fmax(heaviest, weights)
-    return heaviest
+def _weight_of_miss(model: Model, labels: Sequence[Label]) -> Array:
+    """For each of some true classes, what a case should weigh if a model gets it wrong."""
+    counts = model.evaluation.confusion.label_counts
+    places = model.evaluation.classes.indexes_of(labels)
+    return np.asarray(np.nan_to_num(counts.outcome(["fn"]).expected_weight[places]) * counts.unit)
 
 
 def _cases_that_change_together(models: Sequence[Model]) -> float:
-    """How many cases a pseudo-case stands for, since those of a group may change as one.
+    """How many rows a pseudo-case stands for, since the cases of a group may change as one.
 
-    If the models differ in every group, the groups' own differences tell all, and it is one case.
-    The fewer groups they differ in, the nearer it is to the size of a change in those. If they
-    differ in none, it is the design effect of their errors.
+    It is one effective case: as many rows as the design effect of the models' errors. But it is no
+    more than the rows of a group in which the models were typically seen to differ.
     """
-    first, *others = (model.evaluation.answers for model in models)
-    design = first.cases.design
-    if not design.group_count:
+    design = models[0].evaluation.design
+    if not design.is_grouped:
         return 1
-    has_changed = np.zeros_like(first.is_right)
-    for other in others:
-        has_changed |= other.is_right != first.is_right
-    if not has_changed.any():
-        of_errors = design.design_effect(first.is_right, ~first.is_right)
-        return max(of_errors.observed, 1) if of_errors else 1
-    of_changes = design.design_effect(has_changed, slice(0))
-    if of_changes is None:
-        return 1
-    share_unchanged = 1 - of_changes.group_count / design.group_count
-    return of_changes.at_correlation(share_unchanged)
+    is_right = np.array([model.evaluation.answers.is_right for model in models])
+    effects = [design.design_effect(of_model, ~of_model) for of_model in is_right]
+    rows = max(effect.observed for effect in effects if effect)
+    has_changed = is_right.any(0) & ~is_right.all(0)
+    if has_changed.any() and (of_changes := design.design_effect(has_changed, slice(0))):
+        rows = min(rows, of_changes.if_alike)
+    return max(rows, 1)
 
 
 def _matrix_function(
@@ -158,6 +187,7 @@ def _matrix_function(
 
     A resample has a row for each of the units, and then for each model a row for a pseudo-case of
     each of `pseudo_classes`. A model gets its own pseudo-cases wrong, and the others' right.
+    `pseudo_weights` has their weights, by model and class.
     """
     model = models[index]
     evaluation = model.evaluation
@@ -192,7 +222,7 @@ def _matrix_function(
     def matrices(times: Array) -> SparseConfusion:
         """The model's matrix in each resample, with the pseudo-cases."""
         pseudo_times = times[unit_count:].reshape(len(models), len(pseudo_classes), -1)
-        pseudo = pseudo_weights[:, None] * pseudo_times
+        pseudo = pseudo_weights[:, :, None] * pseudo_times
         wrong = pseudo[index]
         right = pseudo.sum(0) - wrong
         amounts = np.concatenate([cell_amounts(times[:unit_count]), wrong, right])

@@ -14,6 +14,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
 from fourfold._data.variance import leave_one_out
 from fourfold._intervals.influence import Influence, influence_on
+from fourfold._intervals.jackknife import RANDOM_GROUPS
 from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.entry import ScoreMetric
@@ -25,7 +26,6 @@ _RELATIVE_STEP = 1e-5
 _CELLS_AT_ONCE = 250
 _MOST_TRUE_CLASSES = 50
 """A matrix of more true classes, or sets of labels, has too many cells to change one by one."""
-_JACKKNIFE_GROUPS = 100
 
 
 @record()
@@ -162,7 +162,7 @@ def _by_jackknife(
 
     Kott (2001), "The delete-a-group jackknife", Journal of Official Statistics.
     """
-    unit_of_row = model.evaluation.design.random_groups(_JACKKNIFE_GROUPS, seed)
+    unit_of_row = model.evaluation.design.random_groups(RANDOM_GROUPS, seed)
     unit_count = int(unit_of_row.max()) + 1
     rows_of_runs = model.replicates.rows()
     values = np.full((len(statistics), len(rows_of_runs), unit_count), math.nan)

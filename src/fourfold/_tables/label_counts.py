@@ -77,7 +77,9 @@ class LabelCounts:
         if not self.is_weighted:
             return True
         of_class = self._typical_weight(["tp", "fn"])
-        factors = np.array([self.outcome([cell]).unseen_weight / of_class for cell in ("tp", "fn")])
+        factors = np.array(
+            [ratio(self.outcome([cell]).unseen_weight, of_class) for cell in ("tp", "fn")]
+        )
         return not ((factors > _NOTABLE_FACTOR) | (factors < 1 / _NOTABLE_FACTOR)).any()
 
     @cached_property
