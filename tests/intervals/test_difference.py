@@ -121,7 +121,9 @@ def test_resamples_of_groups_give_a_t_test():
     standard_error = EVEN.std(ddof=1) * stats.t.ppf(0.975, 40) / Z * sqrt(10 / 9)
     found = of_draws(EVEN, groups=10)
     assert ends(found.change) == around(0.15, stats.t.ppf(0.975, 9) * standard_error)
-    assert found.p_value == pytest.approx(2 * stats.t.sf(0.15 / standard_error, 9))
+    assert found.p_value == two_sided(0.15, stats.t.ppf(0.975, 9) * standard_error)
+    in_tail = of_draws(EVEN + 0.4, groups=10)
+    assert in_tail.p_value == pytest.approx(2 * stats.t.sf(0.55 / standard_error, 9))
 
 
 @pytest.mark.parametrize("change", [0.25, 0, -0.25])

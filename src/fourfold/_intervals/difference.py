@@ -84,11 +84,11 @@ def from_draws(
     estimate = replace(estimate, method=f"paired-{estimate.method}")
     if bootstrap.is_normal or bootstrap.units.group_count or is_biased:
         low, high = bootstrap.ends(change, draws, is_biased=is_biased)
-        return Difference(
-            *pair,
-            estimate,
-            p_from_ends(low, high, bootstrap.settings, bootstrap.degrees_of_freedom),
-        )
+        # Student's p-value is the larger one in the tail. Near 1 the normal one is, which suits the
+        # few values that a difference in a few groups can take.
+        by_student = p_from_ends(low, high, bootstrap.settings, bootstrap.degrees_of_freedom)
+        by_normal = p_from_ends(low, high, bootstrap.settings)
+        return Difference(*pair, estimate, max(by_student, by_normal))
     defined = draws[np.isfinite(draws)]
     at_most_zero = int(np.count_nonzero(defined <= 1e-12))
     at_least_zero = int(np.count_nonzero(defined >= -1e-12))
