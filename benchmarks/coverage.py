@@ -6,9 +6,7 @@ Every population is simulated, so its true values are known. Each setting has it
 """
 
 import argparse
-import importlib
 import math
-import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,9 +14,21 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
-import simulations
 from guarantees import every_promise, promise_row
 from scipy.special import ndtr
+from simulations import (
+    areas,
+    costs,
+    groups,
+    independent,
+    masks,
+    periods,
+    rare_classes,
+    replicates,
+    tuned_labels,
+    weights,
+    winners,
+)
 from simulations.outcomes import Experiment, Interval, Setting
 
 import fourfold as ff
@@ -32,15 +42,34 @@ POWER_HEADER = """\
 |---|--:|--:|--:|--:|--:|"""
 
 
+@dataclass(frozen=True)
+class Subject:
+    """Some simulations under one heading. Those that are slow get fewer samples by default."""
+
+    heading: str
+    simulations: Callable[[], Iterable[Setting | Experiment]]
+    samples: int
+
+
+SUBJECTS = (
+    Subject("Independent cases", independent.simulations, 1100),
+    Subject("Weights", weights.simulations, 1100),
+    Subject("Groups", groups.simulations, 1100),
+    Subject("Masks", masks.simulations, 1100),
+    Subject("Rare classes", rare_classes.simulations, 500),
+    Subject("Curves, areas and losses", areas.simulations, 700),
+    Subject("Costs", costs.simulations, 1100),
+    Subject("Runs and folds", replicates.simulations, 300),
+    Subject("The best of several models", winners.simulations, 300),
+    Subject("Periods of time", periods.simulations, 250),
+    Subject("A threshold for each label", tuned_labels.simulations, 150),
+)
+
+
 @cache
 def every_simulation() -> dict[str, Setting | Experiment]:
     """The settings and the experiments by title. Each process makes its own."""
-    by_title = {}
-    for subject in pkgutil.iter_modules(simulations.__path__):
-        module = importlib.import_module(f"simulations.{subject.name}")
-        for simulation in getattr(module, "simulations", tuple)():
-            by_title[simulation.title] = simulation
-    return by_title
+    return {each.title: each for subject in SUBJECTS for each in subject.simulations()}
 
 
 @dataclass(frozen=True)
@@ -184,38 +213,47 @@ def fragility(positives: int, samples: int) -> str:
     )
 
 
-def main() -> None:
-    """Print the tables."""
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--samples", type=int, default=1100, help="how many to draw of each")
-    parser.add_argument("--only", nargs="+", default=[""], help="words in the titles")
-    parser.add_argument("--each", action="store_true", help="list every metric's figures")
-    parser.add_argument("--workers", type=int, help="how many processes; by default one a core")
-    given = parser.parse_args()
-    chosen = {
-        title: simulation
-        for title, simulation in every_simulation().items()
-        if any(word.lower() in title.lower() for word in given.only)
-    }
+def print_subject(subject: Subject, given: argparse.Namespace, pool: ProcessPoolExecutor) -> None:
+    """Print a subject's table of coverage and its table of power, with the rows asked for."""
+    chosen = [
+        each
+        for each in subject.simulations()
+        if any(word.lower() in f"{subject.heading}: {each.title}".lower() for word in given.only)
+    ]
+    samples = given.samples or subject.samples
+    if chosen:
+        print(f"## {subject.heading}\n\nEach row has {samples:,} samples.\n")
     tables = (
         (Setting, COVERAGE_HEADER, measure_coverage),
         (Experiment, POWER_HEADER, measure_power),
     )
+    for kind, header, measure in tables:
+        titles = [each.title for each in chosen if isinstance(each, kind)]
+        if titles:
+            print(header)
+            for rows in pool.map(partial(measure, samples=samples, lists_each=given.each), titles):
+                print(rows, flush=True)
+            print()
+
+
+def main() -> None:
+    """Print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--samples", type=int, help="how many to draw; by default up to 1,100")
+    parser.add_argument("--only", nargs="+", default=[""], help="words in headings or titles")
+    parser.add_argument("--each", action="store_true", help="list every metric's figures")
+    parser.add_argument("--workers", type=int, help="how many processes; by default one a core")
+    given = parser.parse_args()
+    samples = given.samples or 1100
     with ProcessPoolExecutor(given.workers) as pool:
-        for kind, header, measure in tables:
-            titles = [title for title, simulation in chosen.items() if isinstance(simulation, kind)]
-            if titles:
-                print(header)
-                measure_one = partial(measure, samples=given.samples, lists_each=given.each)
-                for rows in pool.map(measure_one, titles):
-                    print(rows, flush=True)
-                print()
+        for subject in SUBJECTS:
+            print_subject(subject, given, pool)
         if any(word in "guarantees" for word in given.only):
             print("| Guaranteed with 95% | Given | Broken |", "|---|--:|--:|", sep="\n")
-            measure_one = partial(promise_row, samples=4 * given.samples)
+            measure_one = partial(promise_row, samples=4 * samples)
             print(*pool.map(measure_one, every_promise()), "", sep="\n")
         if any(word in "fails_on_new_data" for word in given.only):
-            print(*pool.map(partial(fragility, samples=given.samples // 4), (10, 60)), sep="\n")
+            print(*pool.map(partial(fragility, samples=samples // 4), (10, 60)), sep="\n")
 
 
 if __name__ == "__main__":
