@@ -8,7 +8,8 @@ from scipy import stats
 
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
-from fourfold._intervals.paired import among_many, differences, mcnemar_p
+from fourfold._intervals.one_sample_tests import mcnemar_p
+from fourfold._intervals.paired import among_many, differences
 
 from .compared import (
     MANY,

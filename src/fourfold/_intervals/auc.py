@@ -7,6 +7,7 @@ import numpy as np
 
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
+from fourfold._intervals.bisection import last_where
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.delta import estimate_mean
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
@@ -319,15 +320,5 @@ def _newcombe(auc: float, sizes: list[float], settings: Settings) -> Estimate:
         variance = area * (1 - area) * shape / positives / negatives
         return (auc - area) ** 2 <= squared_z * variance
 
-    def end_towards(outside: float) -> float:
-        """The last plausible area on the way from the observed one to 0 or 1, by bisection."""
-        inside = auc
-        for _ in range(60):
-            middle = (inside + outside) / 2
-            if is_plausible(middle):
-                inside = middle
-            else:
-                outside = middle
-        return inside
-
-    return bounded(auc, (end_towards(0), end_towards(1)), (0, 1), "newcombe")
+    low, high = (last_where(is_plausible, auc, limit, steps=60) for limit in (0, 1))
+    return bounded(auc, (low, high), (0, 1), "newcombe")

@@ -1,12 +1,14 @@
 """The difference between two models in a statistic, with its interval and its p-value."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from fourfold._intervals.bootstrap import Bootstrap
-from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._intervals.estimate import Estimate, Settings, bounded, widest
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
@@ -33,6 +35,17 @@ class Difference:
         # Subtracting from 0, unlike negating, never gives -0.0.
         negated = replace(change, value=0 - change.value, low=0 - change.high, high=0 - change.low)
         return replace(self, a=self.b, b=self.a, change=negated)
+
+
+Differences: TypeAlias = dict[Statistic, Difference]
+ValuePairs: TypeAlias = Mapping[Statistic, tuple[float, float]]
+"""Each statistic's value for model a, and for model b."""
+
+
+def less_clear(first: Difference, second: Difference) -> Difference:
+    """The outer ends and the larger p-value of two tests, under the name of the first."""
+    change = replace(widest(first.change, second.change), method=first.change.method)
+    return replace(max(first, second, key=lambda difference: difference.p_value), change=change)
 
 
 def range_of_change(statistic: Statistic) -> tuple[float, float]:

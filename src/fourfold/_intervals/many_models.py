@@ -17,14 +17,13 @@ from fourfold._intervals.difference import Difference, range_of_change
 from fourfold._intervals.estimate import Settings, bounded, holm
 from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model
+from fourfold._intervals.one_sample_tests import placement_values, with_unseen_costs
 from fourfold._intervals.paired import (
     Test,
     among_many,
     differences,
-    placement_values,
     simpler_problem,
     suitable_test,
-    with_unseen_costs,
     with_unseen_heavy_cases,
 )
 from fourfold._intervals.paired_bootstrap import (

@@ -17,6 +17,7 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
+from fourfold._intervals.bisection import last_where
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.influence import Influence
@@ -165,8 +166,7 @@ class _SamplingError:
 
     def p_value(self, total: float, settings: Settings) -> float:
         """The two-sided p-value of a true total of 0: where the interval just reaches 0."""
-        excluded = 0.0
-        reached = math.log(_SMALLEST_P_VALUE)
+        smallest = math.log(_SMALLEST_P_VALUE)
 
         def reaches_zero(log_alpha: float) -> bool:
             """Whether the interval at the level 1 - alpha holds 0."""
@@ -175,15 +175,9 @@ class _SamplingError:
 
         if total == 0:
             return 1
-        if not reaches_zero(reached):
+        if not reaches_zero(smallest):
             return _SMALLEST_P_VALUE
-        for _ in range(40):
-            middle = (excluded + reached) / 2
-            if reaches_zero(middle):
-                reached = middle
-            else:
-                excluded = middle
-        return math.exp(reached)
+        return math.exp(last_where(reaches_zero, smallest, 0, steps=40))
 
     @cached_property
     def _variance_slope(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._data.cases import Cases
 from fourfold._data.predictions import Answers
-from fourfold._intervals.paired import changed_rows
+from fourfold._intervals.one_sample_tests import changed_rows
 from fourfold._kernels import Array
 from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.models import Models

@@ -12,16 +12,11 @@ from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import SliceKey
-from fourfold._intervals.difference import Difference, p_from_ends, range_of_change
+from fourfold._intervals.difference import Difference, Differences, p_from_ends, range_of_change
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.model import Model
-from fourfold._intervals.paired import (
-    Differences,
-    among_many,
-    changed_rows,
-    differences,
-    mcnemar_p,
-)
+from fourfold._intervals.one_sample_tests import changed_rows, mcnemar_p
+from fourfold._intervals.paired import among_many, differences
 from fourfold._intervals.runs import cases_needed_with_runs
 from fourfold._intervals.sample_size import POWER, cases_needed
 from fourfold._intervals.tuned_labels import out_of_sample

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from fourfold._intervals.difference import Difference
+from fourfold._intervals.difference import Difference, Differences
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
-from fourfold._intervals.paired import Differences
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import SIDES, Contrast
 from fourfold._report.comparison.models import Models

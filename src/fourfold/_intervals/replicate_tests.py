@@ -1,0 +1,153 @@
+"""The tests of two models over folds or runs.
+
+Few folds or runs often agree by chance. So each test is handed `test_pooled`, the test of their
+pooled cases as one sample, and is no bolder than that.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from fourfold._data.predictions import StatisticKind
+from fourfold._intervals import folds, runs
+from fourfold._intervals.difference import (
+    Difference,
+    Differences,
+    ValuePairs,
+    p_from_ends,
+    range_of_change,
+    untested,
+    without_variance,
+)
+from fourfold._intervals.estimate import Settings, bounded
+from fourfold._intervals.model import Model
+from fourfold._intervals.run_errors import case_errors
+from fourfold._metrics.statistic import COST, Statistic
+
+PooledTest: TypeAlias = Callable[[Iterable[Statistic], Model, Model, Settings], Differences]
+"""It gives the differences in those of some statistics that have a test."""
+
+
+def corrected_t_test(
+    values: ValuePairs, a: Model, b: Model, settings: Settings, test_pooled: PooledTest
+) -> Differences:
+    """Nadeau and Bengio's (2003) corrected t-test, on the folds where both models have a value.
+
+    It is never bolder than the paired test of the pooled cases of one repetition.
+    """
+    from scipy.special import stdtr
+
+    results = {}
+    for statistic, pair in values.items():
+        changes = b.in_each_replicate(statistic) - a.in_each_replicate(statistic)
+        standard_error, degrees_of_freedom = folds.corrected_standard_error(changes, a.folds)
+        if standard_error > 0:
+            change = float(np.nanmean(changes))
+            half_width = standard_error * settings.student(degrees_of_freedom)
+            ends = change - half_width, change + half_width
+            estimate = bounded(change, ends, range_of_change(statistic), folds.METHOD)
+            p_value = 2 * stdtr(degrees_of_freedom, -abs(change) / standard_error)
+            results[statistic] = Difference(*pair, estimate, float(p_value))
+        elif standard_error == 0 and statistic.metric.is_ratio:
+            results[statistic] = without_variance(pair, folds.distinct_cases(a), settings)
+        else:
+            results[statistic] = untested(statistic, pair)
+    repetition = folds.first_repetition(a), folds.first_repetition(b)
+    return _no_bolder_than_pooled(results, a, repetition, settings, test_pooled)
+
+
+def runs_test(
+    values: ValuePairs, a: Model, b: Model, settings: Settings, test_pooled: PooledTest
+) -> Differences:
+    """The t-test of two means over runs, which allows for both the runs and the cases.
+
+    Where few cases decide, it is never bolder than the paired test of the runs' pooled rows.
+    """
+    for model in (a, b):  # all at once, so that they share any jackknife
+        case_errors(list(values), model, settings.seed)
+    results = {}
+    on_few_cases = {}
+    for statistic, pair in values.items():
+        variance = runs.RunVariance.from_models(statistic, (a, b), settings.seed)
+        change = pair[1] - pair[0]
+        half_width = variance.half_width(settings)
+        ends = change - half_width, change + half_width
+        estimate = bounded(change, ends, range_of_change(statistic), runs.METHOD)
+        results[statistic] = Difference(*pair, estimate, variance.p_value(change))
+        if variance.rests_on_few_cases:
+            on_few_cases[statistic] = results[statistic]
+    if on_few_cases:
+        on_few_cases = _no_bolder_than_pooled(
+            on_few_cases, a, _run_against_run(a, b), settings, test_pooled
+        )
+        results |= _allowing_for_unseen_cases(on_few_cases, (a, b), settings, test_pooled)
+    for statistic, difference in results.items():
+        if difference.change.low == difference.change.high:
+            results[statistic] = untested(statistic, values[statistic])
+    return results
+
+
+def _allowing_for_unseen_cases(
+    results: Differences, models: tuple[Model, Model], settings: Settings, test_pooled: PooledTest
+) -> Differences:
+    """Differences over runs, with those of counts and costs wide enough for a case not yet seen.
+
+    The test of the pooled rows imagines one such row, but a case may differ in every run. A model's
+    test against itself, with each case taken once, has just that allowance.
+    """
+    first = models[0].evaluation
+    of_errors = {
+        statistic: difference
+        for statistic, difference in results.items()
+        if statistic == COST or first.kind_of(statistic) is StatisticKind.COUNTS
+    }
+    for model in models:
+        own_runs = model.evaluation.design.runs
+        assert own_runs is not None
+        once = model.as_one_sample(own_runs.row_of_each_case)
+        of_errors = _no_bolder_than_pooled(of_errors, model, (once, once), settings, test_pooled)
+    return results | of_errors
+
+
+def _run_against_run(a: Model, b: Model) -> tuple[Model | None, Model | None]:
+    """Two models with their runs pooled, and as many rows as the one with more, case by case."""
+    of_a = a.evaluation.design.runs
+    of_b = b.evaluation.design.runs
+    assert of_a is not None
+    assert of_b is not None
+    longer = max(of_a, of_b, key=lambda each: len(each.of_row))
+    return a.as_one_sample(of_a.rows_facing(longer)), b.as_one_sample(of_b.rows_facing(longer))
+
+
+def _no_bolder_than_pooled(
+    results: Differences,
+    whole: Model,
+    pooled: tuple[Model | None, Model | None],
+    settings: Settings,
+    test_pooled: PooledTest,
+) -> Differences:
+    """Differences over folds or runs, with each side at least as wide as for the `pooled` models.
+
+    Those are the two models on rows that are taken as one sample. `whole` is either, on all rows.
+    """
+    a, b = pooled
+    if a is None or b is None:
+        return results
+    widened = dict(results)
+    for statistic, of_cases in test_pooled(results, a, b, settings).items():
+        difference = results[statistic]
+        if math.isnan(of_cases.p_value) or math.isnan(difference.p_value):
+            continue
+        change = difference.change
+        sides = np.array([of_cases.change.low, of_cases.change.high]) - of_cases.change.value
+        below, above = np.abs(sides) * whole.scale_from(a, statistic)
+        ends = min(change.low, change.value - below), max(change.high, change.value + above)
+        estimate = bounded(change.value, ends, range_of_change(statistic), change.method)
+        towards_zero = below if change.value > 0 else above
+        p_of_cases = p_from_ends(change.value - towards_zero, change.value + towards_zero, settings)
+        p_value = max(difference.p_value, p_of_cases)
+        widened[statistic] = replace(difference, change=estimate, p_value=p_value)
+    return widened
