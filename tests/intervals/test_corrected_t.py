@@ -271,3 +271,12 @@ def test_folds_that_are_all_alike_show_no_winner():
     change = ff.compare(true, (a, b), fold=fold).to_dict()["metrics"]["accuracy"]
     assert change["low"] < 0 < change["difference"] == pytest.approx(0.1)
     assert change["p_value"] > 0.05
+
+
+def test_folds_name_no_winner_where_the_exact_test_of_the_pooled_cases_names_none():
+    truth = np.arange(1000) // 5 % 2
+    a = truth ^ (np.arange(1000) < 14)
+    b = truth ^ (np.arange(1000) >= 995)
+    found = ff.compare(truth, (a, b), fold=np.arange(1000) % 5).to_dict()["metrics"]["accuracy"]
+    assert found["p_value"] == pytest.approx(stats.binomtest(14, 19).pvalue)
+    assert found.get("better") is None

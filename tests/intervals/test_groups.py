@@ -154,3 +154,14 @@ class TestTwoModels:
         standard_error = np.sqrt((4 * fixed.var() + 2 * imagined**2) * 4 / 3)
         t = student.isf(self.accuracy(fixed)["p_value"] / 2, 3)
         assert t == pytest.approx(fixed.sum() / standard_error, rel=0.15)
+
+
+@pytest.mark.parametrize("largest", [550, 750, 1000])
+def test_a_cost_has_no_narrow_interval_if_one_group_outweighs_the_rest(largest):
+    random = np.random.default_rng(0)
+    truth = random.random(1000) < 0.4
+    a, b = truth ^ (random.random((2, 1000)) < 0.2)
+    group = np.where(np.arange(1000) < largest, 0, 1)
+    options = {"group": group, "cost_fp": 1, "cost_fn": 1}
+    assert ends(ff.evaluate(truth, a, **options).metrics["cost"]) == (0, 1000)
+    assert ff.compare(truth, (a, b), **options).to_dict()["metrics"]["cost"].get("better") is None

@@ -17,7 +17,12 @@ from fourfold._columns.weights import Weights
 from fourfold._data.proportion import DesignEffect, Proportion
 from fourfold._data.replicates import Folds, Replicates, Runs
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._data.variance import Variance, effective_count, effective_terms, leave_one_out
+from fourfold._data.variance import (
+    Variance,
+    corrected_for_leverage,
+    effective_count,
+    effective_terms,
+)
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import rows_by_code
@@ -70,6 +75,11 @@ class SamplingDesign:
         if self.group is None:
             return self.weights.effective_size
         return effective_count(self._group_shares)
+
+    @property
+    def cases_per_group(self) -> float:
+        """The effective cases in a typical case's group: the design effect if those were alike."""
+        return self.weights.effective_size / self.independent_size
 
     @property
     def repeats_cases(self) -> bool:
@@ -274,7 +284,7 @@ class SamplingDesign:
         contributions = self.contributions(influence)
         if self.group is None:
             return contributions
-        return leave_one_out(contributions, self._group_shares)
+        return corrected_for_leverage(contributions, self._group_shares)
 
     @property
     def _bessel_correction(self) -> float:

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from fourfold._data.variance import effective_count, leave_one_out
+from fourfold._data.variance import corrected_for_leverage, effective_count
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import count_metric
@@ -95,7 +95,7 @@ class Proportion:
         It is centred on these cases' own rate, so that a bad slice does not inflate its variance.
         """
         excess = (self.sums[1] - self.rate * self.sums[0]) / self.amount
-        return leave_one_out(excess, self.group_shares)
+        return corrected_for_leverage(excess, self.group_shares)
 
     @property
     def intracluster_correlation(self) -> float | None:

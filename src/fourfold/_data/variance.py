@@ -23,7 +23,7 @@ class Variance:
     count_effective_terms: Callable[[], float]
     """Works out `effective_terms`, which takes more passes over the rows and is not always used."""
     is_cluster_robust: bool = False
-    """Whether the terms are those of groups, which `leave_one_out` has corrected."""
+    """Whether the terms are those of groups, which `corrected_for_leverage` has corrected."""
 
     @classmethod
     def from_moments(cls, second: float, fourth: float, size: float) -> Self:
@@ -44,7 +44,7 @@ class Variance:
 
     @property
     def standard_error(self) -> float:
-        """The root of the variance. It is 0 for fewer than two independent cases."""
+        """The root of the variance. It is 0, for unknown, if `independent_size` is under 2."""
         if self.independent_size < 2:
             return 0
         if self.is_cluster_robust:
@@ -78,7 +78,7 @@ def effective_count(amounts: Array) -> float:
     return float(relative.sum() ** 2 / np.square(relative).sum())
 
 
-def leave_one_out(contributions: Array, group_shares: Array) -> Array:
+def corrected_for_leverage(contributions: Array, group_shares: Array) -> Array:
     """The groups' contributions to a sampling error, as the delete-a-group jackknife finds them.
 
     A large group pulls the estimate towards itself, which hides its own deviation. Dividing by one

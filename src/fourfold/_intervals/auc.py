@@ -117,9 +117,11 @@ def by_influence(values: Values, evaluation: Evaluation, settings: Settings) -> 
         if positives < _FEW_POSITIVES or negatives * rate < _FEW_NEGATIVES:
             positives, negatives = _effective_sizes(evaluation, rate, settings)
         if estimate.method != spread.method:  # the area has no variance
-            estimate = _from_class_sizes(statistic, area, evaluation, settings)
+            estimate = _interval_without_variance(statistic, area, evaluation, settings)
         elif is_partial and negatives * rate < _FEW_NEGATIVES:
-            estimate = widest(estimate, _from_class_sizes(statistic, area, evaluation, settings))
+            estimate = widest(
+                estimate, _interval_without_variance(statistic, area, evaluation, settings)
+            )
         elif positives < _FEW_POSITIVES:
             estimate = widest(
                 estimate, _as_share_of_positives(statistic, area, positives, settings)
@@ -136,9 +138,11 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
         bootstrap, draws = _resample_area(metric, area, evaluation, settings)
         estimate = bootstrap.estimate(area, draws, (0, 1))
         if estimate is None:
-            estimate = _from_class_sizes(statistic, area, evaluation, settings)
+            estimate = _interval_without_variance(statistic, area, evaluation, settings)
         elif metric.influence is None:  # a recall, whose cut-off may lie beyond any resample's
-            estimate = widest(estimate, _from_class_sizes(statistic, area, evaluation, settings))
+            estimate = widest(
+                estimate, _interval_without_variance(statistic, area, evaluation, settings)
+            )
         estimates[statistic] = estimate
     return estimates
 
@@ -147,7 +151,7 @@ def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> 
 def by_order_statistics(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The intervals of the recall at false positive rates, which allow for finding the cut-off."""
     return {
-        statistic: _from_class_sizes(statistic, recall, evaluation, settings)
+        statistic: _interval_without_variance(statistic, recall, evaluation, settings)
         for statistic, recall in values.items()
     }
 
@@ -236,7 +240,9 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
     With groups, a class's size is divided by the design effect on the share of it that is flagged
     there, and by what Student's t adds for few groups: Korn and Graubard (1998), "Confidence
     intervals for proportions with small expected number of positive counts estimated from survey
-    data", Survey Methodology. It is never less than if the cases of each group were all alike.
+    data", Survey Methodology. The effect is multiplied by 1 + r, where r is any positive
+    correlation between the two classes' errors over the groups. A size is never less than if the
+    cases of each group were all alike.
     """
     if_alike = class_sizes(evaluation)
     design = evaluation.design
@@ -267,7 +273,7 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
     return sizes
 
 
-def _from_class_sizes(
+def _interval_without_variance(
     statistic: Statistic, area: float, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
     """An interval that needs no variance, but only the curve and the sizes of the classes."""

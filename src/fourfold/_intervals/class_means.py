@@ -29,8 +29,8 @@ _TINY_CLASS = 10
 _NOTABLE_BIAS = 0.25
 """A bias of this many standard errors costs a 95% interval almost a point of coverage."""
 _STEP = 0.01
-_HIT_AGAINST_BIAS = 0.25
-"""The part of a hit that makes up for the bias of F1, even in a class with one case."""
+_F1_PSEUDO_COUNT = 0.25
+"""Adding so many hits to a class cancels F1's downward bias, even if it has one case."""
 
 
 @record()
@@ -61,7 +61,7 @@ class ClassMean:
         return cls(metric, counts, cases, statistic.average == "weighted")
 
     @property
-    def escapes_resampling(self) -> bool:
+    def bootstrap_undercovers(self) -> bool:
         """Whether resamples would show too little of how far the mean can be from the truth.
 
         That is so with a tiny class, with very many small ones, and with weights that an unseen
@@ -186,8 +186,8 @@ class ClassMean:
         """The classes' values, raised by the most that they tend to fall short. Only F1 does."""
         if self.metric.name != "f1":
             return values
-        hits = self._proportions * self._trials + _HIT_AGAINST_BIAS
-        return f1_from_jaccard(hits / (self._trials + _HIT_AGAINST_BIAS))
+        hits = self._proportions * self._trials + _F1_PSEUDO_COUNT
+        return f1_from_jaccard(hits / (self._trials + _F1_PSEUDO_COUNT))
 
     def _means_of(self, values: Array) -> list[float]:
         """The mean of the classes' values, and what it would be with the classes that went unseen.

@@ -69,7 +69,7 @@ def by_resampling_cells(values: Values, evaluation: Evaluation, settings: Settin
         estimates |= by_bootstrap(others, evaluation, settings)
     for statistic, value in values.items():
         mean = ClassMean.from_statistic(statistic, evaluation)
-        if mean is not None and mean.escapes_resampling:
+        if mean is not None and mean.bootstrap_undercovers:
             estimates[statistic] = widest(estimates[statistic], mean.estimate(value, settings))
     return estimates
 

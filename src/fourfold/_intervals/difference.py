@@ -48,6 +48,15 @@ def less_clear(first: Difference, second: Difference) -> Difference:
     return replace(max(first, second, key=lambda difference: difference.p_value), change=change)
 
 
+def widened_to(difference: Difference, change: Estimate, settings: Settings) -> Difference:
+    """A difference with a wider interval, and a p-value no smaller than that interval implies."""
+    towards_zero = change.value - change.low if change.value > 0 else change.high - change.value
+    p_value = _normal_p(change.value, towards_zero / settings.z)
+    if p_value > difference.p_value:
+        return replace(difference, change=change, p_value=p_value, is_p_bound=False)
+    return replace(difference, change=change)
+
+
 def range_of_change(statistic: Statistic) -> tuple[float, float]:
     """The lowest and the highest that a difference in a statistic can be."""
     span = statistic.metric.high - statistic.metric.low

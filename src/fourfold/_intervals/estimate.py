@@ -168,6 +168,11 @@ class Settings:
         return "exact" if self.method == "exact" else "wilson"
 
 
+def implied_standard_error(estimate: Estimate, settings: Settings) -> float:
+    """The standard error of a normal estimate that has an interval of this width."""
+    return (estimate.high - estimate.low) / (2 * settings.z)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values adjusted for their number by Holm's step-down method. A NaN stays NaN.
 

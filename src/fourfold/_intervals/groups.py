@@ -20,14 +20,22 @@ from fourfold._intervals.confusion import (
     numbers_per_matrix,
     statistics_of,
 )
-from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
+from fourfold._intervals.estimate import (
+    Estimate,
+    Estimates,
+    Settings,
+    Values,
+    bounded,
+    implied_standard_error,
+    widest,
+)
 from fourfold._intervals.jackknife import contributions_of_groups, without_each_group
 from fourfold._intervals.proportions import as_proportion_of, ends_within
+from fourfold._intervals.spread import FEWEST_DEGREES_OF_FREEDOM
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
 METHOD = "group-jackknife"
-_FEWEST_TERMS = 4
 
 
 def by_jackknife(
@@ -39,11 +47,11 @@ def by_jackknife(
     unseen weights and rare classes.
     """
     values = {statistic: estimate.value for statistic, estimate in if_independent.items()}
-    leave_one_out = _values_without_each_group(values, evaluation, settings.seed)
+    without_each = _values_without_each_group(values, evaluation, settings.seed)
     estimates = {}
     for statistic, independent in if_independent.items():
         estimate = _from_jackknife(
-            statistic, independent, leave_one_out[statistic], evaluation, settings
+            statistic, independent, without_each[statistic], evaluation, settings
         )
         if estimate is None:
             estimate = _as_if_groups_were_cases(statistic, independent.value, evaluation, settings)
@@ -68,39 +76,41 @@ def _values_without_each_group(
 def _from_jackknife(
     statistic: Statistic,
     independent: Estimate,
-    leave_one_out: Array,
+    without_each: Array,
     evaluation: Evaluation,
     settings: Settings,
 ) -> Estimate | None:
     """The jackknife's interval, or None if no group moves the value or one alone defines it."""
     value = independent.value
     within = statistic.metric.range
-    count = len(leave_one_out)
+    count = len(without_each)
     groups = informative_groups(statistic, evaluation)
-    if not (np.isfinite(leave_one_out).all() and within[0] < value < within[1] and groups >= 2):
+    if not (np.isfinite(without_each).all() and within[0] < value < within[1] and groups >= 2):
         return None
-    contributions = contributions_of_groups(value, leave_one_out)
+    contributions = contributions_of_groups(value, without_each)
     if np.abs(contributions).max() <= 1e-12 * (abs(value) or 1):
         return None
     standard_error = joint_norm(np.abs(contributions))
-    error_if_independent = (independent.high - independent.low) / (2 * settings.z)
+    error_if_independent = implied_standard_error(independent, settings)
     share_known = min(error_if_independent / standard_error, 1) ** 2
     degrees_of_freedom = _degrees_of_freedom(contributions, groups, share_known)
     half_width = settings.student(degrees_of_freedom) * standard_error
     low, high = ends_within(value, half_width, within)
-    bias = (count - 1) * (leave_one_out.mean() - value) if is_biased(statistic, evaluation) else 0
+    bias = (count - 1) * (without_each.mean() - value) if is_biased(statistic, evaluation) else 0
     return bounded(value, (low - bias, high - bias), within, METHOD)
 
 
 def _degrees_of_freedom(contributions: Array, groups: float, share_known: float) -> float:
     """The degrees of freedom of a variance that is the sum of the groups' squared contributions.
 
-    `share_known` of it would be there among independent cases too. The rest is only as sure as the
-    number of groups that make it up, which is small if a few are large or fail as a whole.
+    `share_known` is the share of that variance which is expected without clustering: about one over
+    the design effect. The rest is only as sure as the number of groups that make it up, which is
+    small if a few are large or fail as a whole. Both parts are estimated from the same groups, so
+    they are mixed in proportion to their shares, and not to the squares as independent ones are.
     """
     terms = effective_terms(contributions, Weights(len(contributions)))
     of_all_groups = groups - 1
-    of_excess = min(max(terms, _FEWEST_TERMS), of_all_groups)
+    of_excess = min(max(terms, FEWEST_DEGREES_OF_FREEDOM), of_all_groups)
     return 1 / (share_known / of_all_groups + (1 - share_known) / of_excess)
 
 

@@ -99,14 +99,12 @@ def among_many(
     """B - a in each statistic, with p-values that are fit to be corrected for many tests.
 
     A p-value that counts resamples cannot go below one over their number, which a correction may
-    need. So a bootstrap's p-value is the normal one of its interval. That of groups is Student's
-    already.
+    need. So one that is only a bound gives way to the normal p-value of its interval.
     """
     results = _at_fixed_label_thresholds(statistics, a, b, settings)
     for statistic, difference in results.items():
-        change = difference.change
-        if "bootstrap" in change.method and "group" not in change.method:
-            p_value = p_from_ends(change.low, change.high, settings)
+        if difference.is_p_bound:
+            p_value = p_from_ends(difference.change.low, difference.change.high, settings)
             results[statistic] = replace(difference, p_value=p_value, is_p_bound=False)
     return _allowing_for_tuned_labels(results, a, b, settings)
 

@@ -170,9 +170,9 @@ def _cases_that_change_together(models: Sequence[Model]) -> float:
     is_right = np.array([model.evaluation.answers.is_right for model in models])
     effects = [design.design_effect(of_model, ~of_model) for of_model in is_right]
     rows = max(effect.observed for effect in effects if effect)
-    has_changed = is_right.any(0) & ~is_right.all(0)
-    if has_changed.any() and (of_changes := design.design_effect(has_changed, slice(0))):
-        rows = min(rows, of_changes.if_alike)
+    changed_rows = np.flatnonzero(is_right.any(0) & ~is_right.all(0))
+    if len(changed_rows):
+        rows = min(rows, design.take(changed_rows).cases_per_group)
     return max(rows, 1)
 
 

@@ -25,7 +25,9 @@ from fourfold._tables.outcome import Outcome, hits_and_misses
 
 _LARGEST_EXPONENT = 300
 _FEW_HITS = 3.5
+"""Wilson's lower end is too high for up to three hits: Brown, Cai and DasGupta (2001)."""
 _HEAVY = 2
+"""That shows in a weighted proportion if a hit weighs over so many times as much as a miss."""
 _EQUAL_TO_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _ABOUT_FLAGGED_CASES = ("lr_positive", "precision")
 """The likelihood ratio and the predictive value of a flag. The other two are of its absence."""
@@ -73,7 +75,6 @@ def _weighted_lower_end(hits: Outcome, misses: Outcome, settings: Settings) -> A
     hit_count = ratio(hits.amount, hit_weight)
     cases = hit_count + misses.cautious_count
     share_of_cases, _ = binomial_ends(ratio(hit_count, cases), cases, settings)
-    # Wilson's lower end is too high for one to three hits, which shows when those are heavy.
     has_few_heavy_hits = (hit_count < _FEW_HITS) & (hit_weight > _HEAVY * misses.cautious_weight)
     if has_few_heavy_hits.any():
         exact, _ = binomial_ends(ratio(hit_count, cases), cases, replace(settings, method="exact"))

@@ -17,9 +17,9 @@ from fourfold._intervals.difference import (
     Difference,
     Differences,
     ValuePairs,
-    p_from_ends,
     range_of_change,
     untested,
+    widened_to,
     without_variance,
 )
 from fourfold._intervals.estimate import Settings, bounded
@@ -95,8 +95,9 @@ def _allowing_for_unseen_cases(
 ) -> Differences:
     """Differences over runs, with those of counts and costs wide enough for a case not yet seen.
 
-    The test of the pooled rows imagines one such row, but a case may differ in every run. A model's
-    test against itself, with each case taken once, has just that allowance.
+    The test of the pooled rows imagines one such row, but a case may differ in every run. So each
+    model is tested against itself, with each case taken once. No real case then differs, and the
+    interval's whole width is the margin for an imagined one.
     """
     first = models[0].evaluation
     of_errors = {
@@ -108,7 +109,13 @@ def _allowing_for_unseen_cases(
         own_runs = model.evaluation.design.runs
         assert own_runs is not None
         once = model.as_one_sample(own_runs.row_of_each_case)
-        of_errors = _no_bolder_than_pooled(of_errors, model, (once, once), settings, test_pooled)
+        if once is None:
+            continue
+        for statistic, unseen in test_pooled(of_errors, once, once, settings).items():
+            scale = model.scale_from(once, statistic)
+            of_errors[statistic] = _with_margins_of(
+                statistic, of_errors[statistic], unseen, scale, settings
+            )
     return results | of_errors
 
 
@@ -129,7 +136,7 @@ def _no_bolder_than_pooled(
     settings: Settings,
     test_pooled: PooledTest,
 ) -> Differences:
-    """Differences over folds or runs, with each side at least as wide as for the `pooled` models.
+    """Differences over folds or runs, with no narrower side and no smaller p than `pooled` gives.
 
     Those are the two models on rows that are taken as one sample. `whole` is either, on all rows.
     """
@@ -138,16 +145,28 @@ def _no_bolder_than_pooled(
         return results
     widened = dict(results)
     for statistic, of_cases in test_pooled(results, a, b, settings).items():
-        difference = results[statistic]
-        if math.isnan(of_cases.p_value) or math.isnan(difference.p_value):
-            continue
-        change = difference.change
-        sides = np.array([of_cases.change.low, of_cases.change.high]) - of_cases.change.value
-        below, above = np.abs(sides) * whole.scale_from(a, statistic)
-        ends = min(change.low, change.value - below), max(change.high, change.value + above)
-        estimate = bounded(change.value, ends, range_of_change(statistic), change.method)
-        towards_zero = below if change.value > 0 else above
-        p_of_cases = p_from_ends(change.value - towards_zero, change.value + towards_zero, settings)
-        p_value = max(difference.p_value, p_of_cases)
-        widened[statistic] = replace(difference, change=estimate, p_value=p_value)
+        scale = whole.scale_from(a, statistic)
+        difference = _with_margins_of(statistic, results[statistic], of_cases, scale, settings)
+        if of_cases.p_value > difference.p_value:
+            difference = replace(difference, p_value=of_cases.p_value)
+        widened[statistic] = difference
     return widened
+
+
+def _with_margins_of(
+    statistic: Statistic,
+    difference: Difference,
+    other: Difference,
+    scale: float,
+    settings: Settings,
+) -> Difference:
+    """A difference with each side of its interval at least `scale` times that of the `other`."""
+    if math.isnan(other.p_value) or math.isnan(difference.p_value):
+        return difference
+    change = difference.change
+    low = min(change.low, change.value - scale * (other.change.value - other.change.low))
+    high = max(change.high, change.value + scale * (other.change.high - other.change.value))
+    if (low, high) == (change.low, change.high):
+        return difference
+    wider = bounded(change.value, (low, high), range_of_change(statistic), change.method)
+    return widened_to(difference, wider, settings)

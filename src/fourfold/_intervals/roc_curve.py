@@ -1,9 +1,9 @@
 """The interval of the recall at a false positive rate, from the order statistics of the scores.
 
-The threshold that has some false positive rate lies between two of the negatives' scores, and the
-binomial distribution says which. That doubt and the recall's own at a fixed threshold are combined
-by MOVER: Zou and Donner (2008), "Construction of confidence limits about effect measures: a general
-approach", Statistics in Medicine.
+The threshold that has some false positive rate lies between two of the negatives' scores. Their
+ranks come from the normal approximation to the binomial distribution, with half a case more on the
+lenient side. That doubt and the recall's own at a fixed threshold are combined by MOVER: Zou and
+Donner (2008), "Construction of confidence limits about effect measures: a general approach".
 """
 
 from collections.abc import Sequence

@@ -12,9 +12,9 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
-from fourfold._data.variance import leave_one_out
+from fourfold._data.variance import corrected_for_leverage
 from fourfold._intervals.influence import Influence, influence_on
-from fourfold._intervals.jackknife import RANDOM_GROUPS
+from fourfold._intervals.jackknife import RANDOM_GROUPS, contributions_of_groups
 from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.entry import ScoreMetric
@@ -58,8 +58,8 @@ class CaseErrors:
         return cls(total / run_count, residual_variance, unit_count)
 
 
-_KNOWN: WeakKeyDictionary[Model, dict[Statistic, CaseErrors]] = WeakKeyDictionary()
-"""The errors of each living model, which every pair that it is in would else work out again."""
+_KNOWN: WeakKeyDictionary[Model, dict[int, dict[Statistic, CaseErrors]]] = WeakKeyDictionary()
+"""The errors of each living model by seed, which each pair that it is in would work out again."""
 
 
 def case_errors(
@@ -69,7 +69,7 @@ def case_errors(
 
     They come from each row's influence or, for a statistic without one, from the jackknife.
     """
-    known = _KNOWN.setdefault(model, {})
+    known = _KNOWN.setdefault(model, {}).setdefault(seed, {})
     without_influence = []
     for statistic in statistics:
         if statistic in known:
@@ -111,7 +111,7 @@ def _by_influence(statistic: Statistic, model: Model) -> CaseErrors:
         errors = influence.design.contributions_by_group_code(influence.of_row, whole)
         errors[~np.isfinite(errors)] = 0
         shares = influence.design.contributions_by_group_code(np.ones(1), whole)
-        return np.asarray(leave_one_out(errors, shares) * model.scale_from(run, statistic))
+        return np.asarray(corrected_for_leverage(errors, shares) * model.scale_from(run, statistic))
 
     runs = zip(model.replicate_models, model.in_each_replicate(statistic), strict=True)
     with_values = [run for run, value in runs if run is not None and not math.isnan(value)]
@@ -179,8 +179,9 @@ def _by_jackknife(
     for statistic, by_run in zip(statistics, values, strict=True):
         has_value = ~np.isnan(model.in_each_replicate(statistic))
         left_out = np.ma.masked_invalid(by_run[has_value])
-        deviations = (left_out.mean(axis=1, keepdims=True) - left_out).filled(0)
-        errors[statistic] = CaseErrors.from_runs(
-            deviations * math.sqrt(1 - 1 / unit_count), equal_units
+        centres = left_out.mean(axis=1, keepdims=True).filled(0)
+        contributions = contributions_of_groups(
+            centres, np.where(left_out.mask, centres, left_out.data)
         )
+        errors[statistic] = CaseErrors.from_runs(contributions, equal_units)
     return errors

@@ -7,7 +7,7 @@ from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.proportions import as_proportion_of, ends_within
 from fourfold._support.records import record
 
-_FEWEST_DEGREES_OF_FREEDOM = 4
+FEWEST_DEGREES_OF_FREEDOM = 4
 _ROUNDING_ERROR = 1e-9
 
 
@@ -32,7 +32,7 @@ class Spread:
         """
         limited = min(self.variance.degrees_of_freedom, self.deciding_cases - 1)
         of_whole_sample = max(math.ceil(self.variance.independent_size - _ROUNDING_ERROR) - 1, 1)
-        return min(max(limited, _FEWEST_DEGREES_OF_FREEDOM), of_whole_sample)
+        return min(max(limited, FEWEST_DEGREES_OF_FREEDOM), of_whole_sample)
 
     def half_width(self, settings: Settings) -> float:
         """Half the width of the symmetric interval."""

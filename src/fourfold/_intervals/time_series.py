@@ -50,7 +50,7 @@ class TimeSeries:
     """Puts a value of the statistic on the scale on which the days' effects add."""
     variance_of_one_case: float
     """On that scale, the sampling variance of a value times its effective number of cases."""
-    stretches_filled: float
+    most_stretches: float
     """How many stretches of days the cases are enough for."""
 
     @classmethod
@@ -109,7 +109,7 @@ class TimeSeries:
         filled = size * share_of_class / _CASES_FOR_A_METRIC
         return cls(amounts, squares, value_on, float, standard_error**2 * size, filled)
 
-    def p_of_change(self, later: Array, p_among_cases: float, splits: int = 1) -> float:
+    def p_of_change(self, later: Array, p_ignoring_days: float, splits: int = 1) -> float:
         """The two-sided p-value of a lasting change, from the other days to the `later` ones.
 
         The wandering is measured about the step or the trend that fits best, wherever that is.
@@ -119,14 +119,14 @@ class TimeSeries:
         if stretches is None:
             return 1
         wandering = Wandering.fit(stretches, stretches.likeliest_change())
-        tail = self.tail_against_other_days(wandering, later, p_among_cases / 2)
+        tail = self.tail_against_other_days(wandering, later, p_ignoring_days / 2)
         return min(2 * tail * max(splits, _DISTINCT_CHANGES), 1)
 
     def tail_against_other_days(
         self,
         wandering: Wandering,
         days: Array,
-        tail_among_cases: float = 0,
+        tail_ignoring_days: float = 0,
         rest: Proportion | None = None,
     ) -> float:
         """The one-sided p-value of the difference between some days and the others.
@@ -144,7 +144,7 @@ class TimeSeries:
         difference = self.to_scale(self.measure(days)) - self.to_scale(other_value)
         variance = self.variance_of_one_case * (1 / self._size(days) + 1 / other_size)
         day_weights = self._day_shares(days) - self._day_shares(~days)
-        return wandering.tail(difference, variance, day_weights, tail_among_cases)
+        return wandering.tail(difference, variance, day_weights, tail_ignoring_days)
 
     def tail_against_zero(self, wandering: Wandering, days: Array) -> float:
         """The one-sided p-value of the statistic on some days, for a difference between models."""
@@ -181,20 +181,20 @@ class TimeSeries:
         return np.asarray(np.where(is_defined, distances, 0) * np.sqrt(precisions))
 
     def _stretches(self, days: Array) -> Stretches | None:
-        """The statistic in runs of some days, or None if too few of the runs have a value."""
+        """The statistic in stretches of some days, or None if too few of those have a value."""
         places = np.flatnonzero(days & (self.amounts > 0))
-        length = max(math.ceil(len(places) / _stretch_count(self.stretches_filled)), 1)
-        runs = np.zeros((math.ceil(len(places) / length), len(days)), bool)
-        runs[np.arange(len(places)) // length, places] = True
-        values = np.array([self.to_scale(self.measure(run)) for run in runs])
-        sizes = np.array([self._size(run) for run in runs])
+        length = max(math.ceil(len(places) / _stretch_count(self.most_stretches)), 1)
+        stretches = np.zeros((math.ceil(len(places) / length), len(days)), bool)
+        stretches[np.arange(len(places)) // length, places] = True
+        values = np.array([self.to_scale(self.measure(stretch)) for stretch in stretches])
+        sizes = np.array([self._size(stretch) for stretch in stretches])
         is_usable = np.isfinite(values) & (sizes > 0)
         if is_usable.sum() < _FEWEST_STRETCHES or not 0 < self.variance_of_one_case < math.inf:
             return None
         return Stretches(
             values=values[is_usable],
             variances=self.variance_of_one_case / sizes[is_usable],
-            day_shares=np.array([self._day_shares(run) for run in runs[is_usable]]),
+            day_shares=np.array([self._day_shares(stretch) for stretch in stretches[is_usable]]),
         )
 
     def _size(self, days: Array) -> float:
@@ -217,13 +217,13 @@ class Periods:
     _fits: dict[bytes, Wandering | None] = field(default_factory=dict, init=False)
 
     def tail_against_rest(
-        self, days: Array, rest: Proportion | None, tail_among_cases: float
+        self, days: Array, rest: Proportion | None, tail_ignoring_days: float
     ) -> float:
         """The one-sided p-value of one period against the `rest`, or else the other days."""
         wandering = self._wandering_beside(days)
         if wandering is None:
             return 1
-        return self.series.tail_against_other_days(wandering, days, tail_among_cases, rest)
+        return self.series.tail_against_other_days(wandering, days, tail_ignoring_days, rest)
 
     def tail_against_zero(self, days: Array) -> float:
         """The one-sided p-value of a difference between two models in one period."""

@@ -18,13 +18,14 @@ from fourfold._columns.labels import Label
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._intervals.bisection import last_where
-from fourfold._intervals.difference import Difference
+from fourfold._intervals.difference import Difference, untested
 from fourfold._intervals.estimate import Estimate, Settings, bounded
 from fourfold._intervals.influence import Influence
 from fourfold._intervals.unseen import unseen_count, unseen_weights
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._metrics.confusion import ratio
+from fourfold._metrics.statistic import COST
 from fourfold._support.records import record
 
 _BORROWED_CASES = 5
@@ -79,6 +80,8 @@ def estimate_total(value: float, priced: PricedCases, settings: Settings) -> Est
     has_row_costs = any(costs is not None for costs in priced.row_costs)
     lowest = float(prices.min()) * design.weights.total
     highest = math.inf if has_row_costs else float(prices.max()) * design.weights.total
+    if not error.is_estimable:
+        return bounded(value, (lowest, highest), (lowest, highest), "none")
     return bounded(value, value + error.offsets(settings), (lowest, highest), error.method)
 
 
@@ -88,6 +91,8 @@ def difference_in_totals(
     """The paired difference b - a between two total costs, with the actions taken as fixed."""
     changes, weights = _unseen_disagreements(a, b)
     error = _SamplingError.of_total(b.paid - a.paid, a, changes, weights)
+    if not error.is_estimable:
+        return untested(COST, totals)
     error = replace(error, may_be_symmetric=True)
     change = totals[1] - totals[0]
     ends = change + error.offsets(settings)
@@ -143,6 +148,11 @@ class _SamplingError:
             return move * _cases_together(influence, priced.true == class_index)
 
         return cls(influence, (largest(-moves), largest(moves)), scale * total_weight)
+
+    @property
+    def is_estimable(self) -> bool:
+        """Whether the sample shows a variance. It does not if one group or case outweighs it."""
+        return self.influence.design.independent_size >= 2
 
     @property
     def method(self) -> str:
@@ -218,7 +228,7 @@ def _cases_together(influence: Influence, is_of_class: Array) -> float:
     if not design.is_grouped:
         return 1
     of_class = design.take(is_of_class) if is_of_class.any() else design
-    return influence.design_effect(of_class.weights.effective_size / of_class.independent_size)
+    return influence.design_effect(of_class.cases_per_group)
 
 
 def _unseen_disagreements(a: PricedCases, b: PricedCases) -> tuple[Array, Array]:

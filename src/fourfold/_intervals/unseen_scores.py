@@ -19,7 +19,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ClassScores, StatisticKind
-from fourfold._intervals.difference import Difference, p_from_ends, range_of_change
+from fourfold._intervals.difference import Difference, range_of_change, widened_to
 from fourfold._intervals.estimate import Estimates, Settings, Values
 from fourfold._intervals.unseen import unseen_count, widened_by
 from fourfold._kernels import Array
@@ -30,7 +30,7 @@ from fourfold._metrics.statistic import Statistic
 from fourfold._support.records import record
 from fourfold._tables.class_areas import AREAS, ClassAreas
 from fourfold._tables.scores import ScoreTable
-from fourfold._tables.weights_by_score import ClassAndRival
+from fourfold._tables.weights_by_score import ClassAgainstRival
 
 Method = Callable[[Values, Evaluation, Settings], Estimates]
 
@@ -79,26 +79,24 @@ def difference_with_room_for_heavy_cases(
     unseen = _UnseenCases(unseen_count(settings), a.design.prevalence, is_for_difference=True)
     of_a = unseen.changes({statistic: difference.a}, a)[statistic]
     of_b = unseen.changes({statistic: difference.b}, b)[statistic]
-    changes = [sum(of_b) - sum(of_a)]
-    sorting_by_a, sorting_by_b = map(_sorting_of_weights, (a, b))
-    if sorting_by_a >= sorting_by_b:
-        changes += [-each for each in of_a]
-    if sorting_by_b >= sorting_by_a:
+    if_both_are_wrong = sum(of_b) - sum(of_a)  # with the unseen cases of every class together
+    changes = [if_both_are_wrong]
+    association_of_a, association_of_b = map(_association_with_weights, (a, b))
+    # The model whose scores go with the weights is the one that the sample was drawn by.
+    if association_of_a >= association_of_b:
+        changes += [-if_only_a_is_wrong for if_only_a_is_wrong in of_a]
+    if association_of_b >= association_of_a:
         changes += of_b
     widened = widened_by(change, changes, range_of_change(statistic))
-    towards_zero = change.value - widened.low if change.value > 0 else widened.high - change.value
-    if (widened.low, widened.high) == (change.low, change.high) or not towards_zero:
+    if (widened.low, widened.high) == (change.low, change.high):
         return difference
-    p_value = p_from_ends(change.value - towards_zero, change.value + towards_zero, settings)
-    if p_value > difference.p_value:
-        return replace(difference, change=widened, p_value=p_value, is_p_bound=False)
-    return replace(difference, change=widened)
+    return widened_to(difference, widened, settings)
 
 
-def _sorting_of_weights(evaluation: Evaluation) -> float:
-    """How well one score sorts the light cases from the heavy ones. It is 0 for many scores."""
+def _association_with_weights(evaluation: Evaluation) -> float:
+    """The rank association of weight with a model's score. It is 0 with a score for each class."""
     sides = evaluation.scores.sides if evaluation.scores else []
-    return max((side.sorting_of_rivals for side in sides if side.has_sorted_rivals), default=0)
+    return max((side.rank_association for side in sides if side.weights_depend_on_score), default=0)
 
 
 def relative_weight_of_positives(table: ScoreTable, prevalence: float | None) -> float:
@@ -144,9 +142,9 @@ class _UnseenCases:
                 changes[statistic] += self._changes_in_mean_loss(statistic, value, evaluation)
         return changes
 
-    def _thinly_sampled(self, side: ClassAndRival) -> Array | None:
+    def _thinly_sampled(self, side: ClassAgainstRival) -> Array | None:
         """One unseen case in a side's thinly sampled scores, if such cases are to be imagined."""
-        if self.is_for_difference and not side.has_sorted_rivals:
+        if self.is_for_difference and not side.weights_depend_on_score:
             return None
         return side.in_thinly_sampled_scores()
 

@@ -22,6 +22,10 @@ from fourfold._support.records import record
 _DISPERSION_STEP = 0.25
 _INFLATION_STEP = 0.5
 """The steps of the grids, in the logarithm."""
+_LEAST_HEADROOM = 3
+_HEADROOM_OF_ONE_RESIDUAL = 100
+_HEADROOM_OF_INFLATION = 100
+"""The factors by which the grids reach past the mean square that was observed."""
 _LEAST_INFLATION = 3
 """Less than this cannot be told from overdispersion, and allowing for it would only cost power."""
 _ODDS_OF_DISPERSION = 0.1
@@ -29,15 +33,18 @@ _ODDS_OF_INFLATION = 0.5
 _ODDS_OF_INFLATION_ABOUT_CHANGE = 0.18
 """The prior odds of each point of a grid against no wandering.
 
-They are the lowest at which simulated days gave a false finding in about 5% of reports.
+This prior is no belief, but a calibration: these are the lowest odds at which simulated days gave a
+false finding in about 5% of reports. The grids reach past the observed variance, so they depend on
+it.
 """
 _DAYS_FOR_FULL_ODDS = 28
-"""A shorter series gets lower odds of inflation, in proportion, as it can rule out so little."""
+"""A shorter series gets lower odds of inflation, in proportion. It can rule out so little that at
+the full odds it would find no change of any size."""
 _MEMORY_COUNT = 4
 _SHORTEST_MEMORY = 0.6
 _MEMORY_OF_SHORT_SERIES = 5
 _MEMORIES_IN_LONG_SERIES = 12
-"""A memory is the number of days in which the correlation of day effects falls to 1/e.
+"""A memory is the number of days with cases in which the correlation of day effects falls to 1/e.
 
 It is at most a twelfth of a long series, since whatever lasts longer is a real change.
 """
@@ -45,7 +52,7 @@ It is at most a twelfth of a long series, since whatever lasts longer is a real 
 
 @record()
 class Stretches:
-    """A statistic in runs of consecutive days."""
+    """A statistic in stretches of consecutive days."""
 
     values: Array
     variances: Array
@@ -88,11 +95,12 @@ class Wandering:
         error_contrasts = basis[:, len(regressors) :].T * root_precisions
         residuals = error_contrasts @ stretches.values
         mean_square = max(float(np.square(residuals).mean()), 1)
-        headroom = 3 + 100 / len(residuals)  # few residuals leave room for a far larger variance
+        # The grids end where the likelihood is negligible, which for few residuals is far out.
+        headroom = _LEAST_HEADROOM + _HEADROOM_OF_ONE_RESIDUAL / len(residuals)
         dispersions = _geometric_grid(1, headroom * mean_square, _DISPERSION_STEP)
         # An inflation is what day effects add to the variance of the overall mean, as a multiple.
         inflations = _geometric_grid(
-            _LEAST_INFLATION, 100 * headroom * mean_square, _INFLATION_STEP
+            _LEAST_INFLATION, _HEADROOM_OF_INFLATION * headroom * mean_square, _INFLATION_STEP
         )
         inflations = np.append(0, inflations)
 
@@ -118,7 +126,7 @@ class Wandering:
         return cls(memories, dispersions, np.array(day_variances), posterior / posterior.sum())
 
     def tail(
-        self, difference: float, variance: float, day_weights: Array, tail_among_cases: float = 0
+        self, difference: float, variance: float, day_weights: Array, tail_ignoring_days: float = 0
     ) -> float:
         """The one-sided p-value of a difference, in the direction that it has.
 
@@ -126,21 +134,21 @@ class Wandering:
             difference: A weighted sum of the statistic's values on the days.
             variance: Its sampling variance, if the cases are independent.
             day_weights: The weight of each day in it.
-            tail_among_cases: Its p-value by a test that knows how the cases were drawn, but takes
-                the days to be alike. The result is never below that.
+            tail_ignoring_days: Its p-value by a test that knows how the cases were drawn, but takes
+                the days to be alike. The result is never below that. 0 stands for no such test.
         """
         from scipy.special import ndtr, ndtri
 
-        if tail_among_cases >= 0.5 or not 0 < abs(difference) < math.inf:
-            return max(tail_among_cases, 0.5)
-        variance_among_cases = (difference / ndtri(tail_among_cases)) ** 2
+        if tail_ignoring_days >= 0.5 or not 0 < abs(difference) < math.inf:
+            return max(tail_ignoring_days, 0.5)
+        variance_among_cases = (difference / ndtri(tail_ignoring_days)) ** 2
         # Groups within days show as overdispersion too, so the two are not added.
         of_cases = np.maximum(self.dispersions * variance, variance_among_cases)
         factors = [_covariance_of_day_effects(day_weights[None], m)[0] for m in self.memories]
         of_days = self.day_variances * factors
         standard_errors = np.sqrt(of_cases[:, None] + of_days[:, None, :])
         tail = float((self.posterior * ndtr(-abs(difference) / standard_errors)).sum())
-        return max(tail, tail_among_cases)
+        return max(tail, tail_ignoring_days)
 
 
 def _geometric_grid(first: float, limit: float, log_step: float) -> Array:

@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fourfold._intervals.estimate import Estimate, Settings, has_interval
+from fourfold._intervals.estimate import Estimate, Settings, has_interval, implied_standard_error
 from fourfold._intervals.many_models import Pair
 from fourfold._intervals.proportions import ends_within
 from fourfold._kernels import Array
@@ -50,18 +50,15 @@ def _correlations(
     """
     correlations = np.eye(len(estimates))
     for (a, b), pair in pairs.items():
-        of_a = _standard_error(estimates[a], settings)
-        of_b = _standard_error(estimates[b], settings)
-        of_difference = _standard_error(pair.difference.change, replace(settings, level=pair.level))
+        of_a = implied_standard_error(estimates[a], settings)
+        of_b = implied_standard_error(estimates[b], settings)
+        of_difference = implied_standard_error(
+            pair.difference.change, replace(settings, level=pair.level)
+        )
         covariance = (of_a**2 + of_b**2 - of_difference**2) / 2
         if 0 < covariance < math.inf and of_a and of_b:
             correlations[a, b] = correlations[b, a] = min(covariance / (of_a * of_b), 1)
     return correlations
-
-
-def _standard_error(estimate: Estimate, settings: Settings) -> float:
-    """The standard error of a normal estimate whose interval is as wide as this one."""
-    return (estimate.high - estimate.low) / (2 * settings.z)
 
 
 def with_bad_end_of(

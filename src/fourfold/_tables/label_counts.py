@@ -10,9 +10,8 @@ from fourfold._metrics.confusion import ratio
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.entry import CountMetric
 from fourfold._support.records import record
-from fourfold._tables.outcome import Outcome, effective_trials
+from fourfold._tables.outcome import NOTABLY_HEAVIER, Outcome, effective_trials
 
-_NOTABLE_FACTOR = 1.25
 _NEIGHBOURS = {
     "tp": ("fn", "fp", "tn"),
     "fp": ("tn", "tp", "fn"),
@@ -80,7 +79,7 @@ class LabelCounts:
         factors = np.array(
             [ratio(self.outcome([cell]).unseen_weight, of_class) for cell in ("tp", "fn")]
         )
-        return not ((factors > _NOTABLE_FACTOR) | (factors < 1 / _NOTABLE_FACTOR)).any()
+        return not ((factors > NOTABLY_HEAVIER) | (factors < 1 / NOTABLY_HEAVIER)).any()
 
     @cached_property
     def _expected_weights(self) -> dict[str, Array]:

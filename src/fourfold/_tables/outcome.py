@@ -13,8 +13,10 @@ from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._support.records import record
 
-_UNSEEN_CASES = 2
-"""How many cases of an outcome may have gone unseen: the z² / 2 that Wilson's interval adds."""
+NOTABLY_HEAVIER = 1.25
+"""An unseen case that is heavier by a smaller factor than this changes too little to matter."""
+_PSEUDO_CASES = 2
+"""How many cases of the unseen weight are averaged with those that were seen, at any level."""
 
 
 @record()
@@ -49,7 +51,7 @@ class Outcome:
     @cached_property
     def cautious_weight(self) -> Array:
         """The typical weight if a few unseen cases are added. It is never below the typical one."""
-        unseen_amount = _UNSEEN_CASES * self.unseen_weight
+        unseen_amount = _PSEUDO_CASES * self.unseen_weight
         return ratio(self.squares + unseen_amount * self.unseen_weight, self.amount + unseen_amount)
 
     @property

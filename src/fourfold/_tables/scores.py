@@ -26,7 +26,7 @@ from fourfold._metrics.statistic import count_metric
 from fourfold._support.records import record
 from fourfold._tables import binning, many_scores
 from fourfold._tables.confusion import NONE_MISSING, ConfusionTable
-from fourfold._tables.weights_by_score import ClassAndRival, WeightsByScore
+from fourfold._tables.weights_by_score import ClassAgainstRival, WeightsByScore
 
 
 @record()
@@ -221,7 +221,7 @@ class ScoreTable:
         )
 
     @cached_property
-    def sides(self) -> list[ClassAndRival]:
+    def sides(self) -> list[ClassAgainstRival]:
         """The weights of the positives against the negatives', and then the reverse.
 
         There is neither if a class has no weight.
@@ -235,8 +235,8 @@ class ScoreTable:
         if not (positives.squares.any() and negatives.squares.any()):
             return []
         return [
-            ClassAndRival(self.counts, self.total, True, positives, negatives),
-            ClassAndRival(
+            ClassAgainstRival(self.counts, self.total, True, positives, negatives),
+            ClassAgainstRival(
                 self.counts, self.total, False, negatives.reversed(), positives.reversed()
             ),
         ]

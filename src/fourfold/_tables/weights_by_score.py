@@ -11,11 +11,10 @@ from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
 from fourfold._metrics.scores import ScoreCounts
 from fourfold._support.records import record
+from fourfold._tables.outcome import NOTABLY_HEAVIER
 
 _ROUNDING_ERROR = 1e-9
 _MOST_MATCHES = 50_000
-_NOTABLY_HEAVIER = 1.25
-"""An unseen case that is heavier by a smaller factor than this changes too little to work out."""
 
 
 @record()
@@ -59,8 +58,8 @@ class WeightsByScore:
 
 
 @record()
-class ClassAndRival:
-    """One class and its rival, with the scores in order from the best for the class."""
+class ClassAgainstRival:
+    """One class against the other, its rival. The scores run from the best for the class."""
 
     counts: ScoreCounts
     total: float
@@ -93,7 +92,7 @@ class ClassAndRival:
         return _Ratio(math.exp(log_ratio), math.exp(log_ratio - 2 * standard_error))
 
     @cached_property
-    def sorting_of_rivals(self) -> float:
+    def rank_association(self) -> float:
         """The chance that a rival outranks one drawn by squared weight, less one half.
 
         It is 0 if weights have nothing to do with scores, and above 0 if the heavy rivals are those
@@ -104,14 +103,14 @@ class ClassAndRival:
         return float(mid_ranks @ self.rival.squares / self.rival.squares.sum()) - 0.5
 
     @property
-    def has_sorted_rivals(self) -> bool:
-        """Whether `sorting_of_rivals` is over two standard errors. A rank's variance is 1 / 12."""
+    def weights_depend_on_score(self) -> bool:
+        """Whether `rank_association` is over two standard errors. A rank's variance is 1 / 12."""
         has_rivals = self.rival.cases > 0
         shares = self.rival.squares[has_rivals] / self.rival.squares.sum()
         cases = self.rival.cases[has_rivals]
         # Equal weights would leave the mean rank at one half, so only their differences count.
         variance = float(np.sum(np.square(shares - cases / cases.sum()) / cases)) / 12
-        return self.sorting_of_rivals > 2 * math.sqrt(variance) + _ROUNDING_ERROR
+        return self.rank_association > 2 * math.sqrt(variance) + _ROUNDING_ERROR
 
     def in_thinly_sampled_scores(self) -> Array | None:
         """One unseen case that scores as the heavy rivals do, as a share at each score.
@@ -121,7 +120,7 @@ class ClassAndRival:
         relative = self.relative_weight or _Ratio(1, 1)
         if (
             relative.at_least * self.rival.typical_weight
-            < _NOTABLY_HEAVIER * self.own.typical_weight
+            < NOTABLY_HEAVIER * self.own.typical_weight
         ):
             return None
         excess = relative.estimate * self.rival.typical_weight - self.own.typical_weight
@@ -143,7 +142,7 @@ class ClassAndRival:
         rival_weight = rival_total / self.rival.cases.sum()
         of_all_cases = own_total / self.own.cases.sum() / rival_weight
         relative = self.relative_weight or _Ratio(of_all_cases, of_all_cases)
-        if relative.at_least * adjustment < _NOTABLY_HEAVIER:
+        if relative.at_least * adjustment < NOTABLY_HEAVIER:
             return None
         excess = rival_weight * (relative.estimate - 1 / adjustment)
         return np.asarray(min(excess, 1) * self.rival.shares / rival_total)

@@ -3,6 +3,7 @@
 from dataclasses import field
 
 from fourfold._data.timeline import History
+from fourfold._intervals.estimate import implied_standard_error
 from fourfold._intervals.time_series import Periods, TimeSeries
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
@@ -48,6 +49,6 @@ class ComparedPeriods:
 
         rows = self.history.rows
         change = overall.take(rows).difference(statistic).change
-        standard_error = (change.high - change.low) / (2 * overall.settings.z) / divisor(rows)
+        standard_error = implied_standard_error(change, overall.settings) / divisor(rows)
         timeline = self.history.timeline
         return TimeSeries.of_statistic(difference_in, standard_error, cases, timeline, rows)
