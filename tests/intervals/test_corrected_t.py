@@ -55,6 +55,12 @@ def error_of(values, folds_in_a_repetition):
     return stdev(values) * sqrt(1 / len(values) + 1 / (folds_in_a_repetition - 1))
 
 
+def p_of_pooled(gains):
+    """McNemar's exact test, where each fold has only fixed cases or only broken ones."""
+    changes = np.rint(gains * SIZE).astype(int)
+    return stats.binomtest(changes.clip(0).sum(), np.abs(changes).sum()).pvalue
+
+
 def p_of(gains, folds_in_a_repetition):
     return 2 * stats.t.sf(abs(mean(gains)) / error_of(gains, folds_in_a_repetition), len(gains) - 1)
 
@@ -239,7 +245,7 @@ def test_the_same_saving_in_every_fold_has_no_bound():
 def test_pairs_are_corrected_by_holm_and_their_intervals_by_bonferroni(right):
     found = every_pair(named("accuracy"), right_in_each_fold(*right), Settings())
     gains = {(a, b): np.subtract(right[b], right[a]) / SIZE for a, b in [(0, 1), (0, 2), (1, 2)]}
-    plain = {place: p_of(each, 4) for place, each in gains.items()}
+    plain = {place: max(p_of(each, 4), p_of_pooled(each)) for place, each in gains.items()}
     steps = list(zip((3, 2, 1), sorted(plain.values()), strict=True))
     assert list(found) == list(gains)
     for place, pair in found.items():
