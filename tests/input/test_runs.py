@@ -116,6 +116,17 @@ class TestLayouts:
             assert accuracy_of_runs(found)["values"] == pytest.approx(accuracies(OLD))
         assert "single_run" in codes(as_json("compare old/run01.csv new --run file"))
 
+    def test_models_in_folders_of_folders_are_named_after_the_outer_ones(self):
+        for (model, seed), rows in LONG.groupby(["model", "seed"]):
+            saved(rows.drop(columns=["model", "seed"]), f"nest/{model}/seed{seed}/predictions.csv")
+            saved(rows.drop(columns=["model", "seed"]), f"{model}/out/seed{seed}/predictions.csv")
+        for inputs, expected in {
+            "nest/old nest/new": {"old", "new"},
+            "old/out new/out": {str(Path("old/out")), str(Path("new/out"))},
+        }.items():
+            ranking = as_json(f"compare {inputs} --run file --id id")["ranking"]
+            assert {model["name"] for model in ranking["models"]} == expected
+
     def test_a_row_that_is_left_out_does_not_shift_the_positions(self):
         gappy = OLD.astype({"pred": float}).assign(pred=lambda rows: rows["pred"].drop([3, 70]))
         by_position, by_id = (
@@ -137,7 +148,9 @@ class TestRefusals:
         [
             (OLD[:CASES], {}, "at least two runs"),
             (OLD[:-1], {}, "from 59 to 60 rows.*id="),
-            (OLD.sample(frac=1, random_state=0), {}, "truths differ.*two runs.*id="),
+            (OLD.sample(frac=1, random_state=0).drop(columns="id"), {}, "truths differ.*runs.*id="),
+            (OLD, {"by": "seed"}, "by='seed' would slice the runs"),
+            (OLD[:2].assign(seed=[1, 2], label=1).drop(columns="id"), {}, "more than 1 case"),
             (
                 OLD.assign(label=np.roll(OLD["label"], 1) * (OLD["seed"] > 1)),
                 {"id": "id"},
@@ -177,15 +190,72 @@ class TestRefusals:
         assert "Left out for a missing value: 3 rows." in [each.message for each in found.findings]
 
 
+class TestRunsThatDoNotMatch:
+    @pytest.mark.parametrize("copies", [1, 7], ids=["few requests", "more than the limit of runs"])
+    @pytest.mark.parametrize("options", ["", "--run seed --id id"])
+    def test_a_seed_for_each_request_leads_to_groups(self, copies, options):
+        requests = pd.concat([OLD] * copies)
+        saved(requests.assign(seed=np.arange(len(requests)) + 5000))
+        (command,) = advised(f"report a.csv {options}")
+        assert "--group id" in command
+        found = as_json(command)
+        assert (found["groups"], "runs" in found) == (CASES, False)
+
+    def test_a_comparison_of_random_splits_says_that_it_is_of_fitted_models(self):
+        splits = pd.concat(OLD[:CASES].sample(15, random_state=seed) for seed in range(6))
+        saved(splits.assign(seed=np.arange(len(splits)) // 15, other=1 - splits["pred"]))
+        (command,) = advised("compare a.csv --truth label --pred pred --pred other")
+        assert "runs_not_used" in codes(as_json(command))
+
+    def test_ids_that_contradict_the_positions_are_asked_for(self):
+        by_label = OLD.sample(frac=1, random_state=0).sort_values(["seed", "label"], kind="stable")
+        (command,) = advised(f"report {saved(by_label)} --run seed")
+        expected = accuracy_of_runs(report_of(OLD, id="id"))["low"]
+        assert accuracy_of_runs(as_json(command))["low"] == pytest.approx(expected)
+        with pytest.raises(ff.InputError, match=r"same order.*id='id'"):
+            report_of(by_label)
+
+    def test_so_are_ids_in_another_order_for_each_model(self):
+        old = OLD.sort_values(["seed", "label", "id"])
+        new = NEW.sort_values(["seed", "label", "id"], ascending=[True, True, False])
+        (command,) = advised(f"compare {saved(old)} {saved(new, 'b.csv')} --run seed")
+        expected = comparison_of(LONG).to_dict()["metrics"]["accuracy"]
+        assert as_json(command)["metrics"]["accuracy"] == pytest.approx(expected)
+
+    def test_a_run_that_lacks_most_cases_is_named_and_can_be_left_out(self):
+        crashed = LONG[(LONG["seed"] != 2) | (LONG["id"] < 106)]
+        line = f"report {saved(crashed)} --run seed --id id --where model=old"
+        assert "Run 2 has only 6 of the 60 cases" in refusal(line)
+        first, _, last = accuracies(OLD)
+        assert accuracy_of_runs(as_json(*advised(line)))["values"] == pytest.approx([first, last])
+        line = "compare a.csv --model model --run seed --id id"
+        assert "Run 2 of old has only 6" in refusal(line)
+        found = as_json(*advised(line))["metrics"]["accuracy"]
+        assert found["a"] == pytest.approx((first + last) / 2)
+
+    def test_models_with_their_own_seeds_are_compared_and_not_sliced(self):
+        (command,) = advised(f"report {saved(LONG)} --run seed --id id --by model")
+        expected = comparison_of(LONG).to_dict()["metrics"]["accuracy"]
+        assert as_json(command)["metrics"]["accuracy"] == pytest.approx(expected)
+        assert "--by" not in refusal("report a.csv --run seed --id id")
+
+
 class TestQuestion:
+    @pytest.mark.parametrize("line", ["report a.csv", "compare a.csv a.csv --group subject_id"])
+    def test_runs_may_be_recording_sessions(self, line):
+        saved(OLD.rename(columns={"seed": "run", "id": "subject_id"}))
+        found = as_json(advised(line)[-1])
+        assert (found["groups"], "runs" in found) == (CASES, False)
+
     @pytest.mark.parametrize("name", ["seed", "Run", "run_id", "random_state", "sample", "rep"])
     @pytest.mark.parametrize("options", ["", "--id id"])
     def test_a_report_stops_and_its_first_command_names_the_runs(self, name, options):
         saved(OLD.rename(columns={"seed": name}))
-        as_runs, only_one, sliced, compared = advised(f"report a.csv {options}")
+        as_runs, only_one, *others = advised(f"report a.csv {options}")
+        grouped, compared = sorted(others, reverse=True)
         assert accuracy_of_runs(as_json(as_runs))["values"] == pytest.approx(accuracies(OLD))
         assert as_json(only_one)["n"] == CASES
-        assert as_json(sliced)["groups"] == CASES
+        assert as_json(grouped)["groups"] == CASES
         assert len(as_json(compared)["ranking"]["models"]) == 3
 
     def test_without_ids(self):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from running import codes
 from scipy.special import expit
+from scipy.stats import ttest_1samp
 from sklearn.metrics import f1_score, roc_auc_score
 
 import fourfold as ff
@@ -92,10 +93,12 @@ class TestReport:
         assert "too_few_positives" in codes(report(OLD[OLD["id"] < 30]).to_dict())
 
     def test_a_run_saves_nothing_by_lacking_cases(self):
-        gappy = OLD[(OLD["seed"] > 1) | (OLD["id"] < 100)]
+        gappy = OLD[(OLD["seed"] > 1) | (OLD["id"] < 150)]
         found = report(gappy, cost_fn=3, threshold=0.5).to_dict()
-        assert found["runs"]["metrics"]["cost"]["values"][0] == 3 * by_run(gappy, cost)[0]
-        assert "runs_incomplete" in codes(found)
+        assert found["runs"]["metrics"]["cost"]["values"][0] == 2 * by_run(gappy, cost)[0]
+        (message,) = (f["message"] for f in found["findings"] if f["code"] == "runs_incomplete")
+        assert "run 1 has 150" in message
+        assert "missing=" not in message
 
     def test_a_run_gains_nothing_by_flagging_nothing(self):
         silent = OLD.assign(score=OLD["score"] * np.where(OLD["seed"] == 2, 0.4, 1))
@@ -118,6 +121,55 @@ class TestReport:
 
     def test_intervals_may_be_left_out(self):
         assert "low" not in report(interval="none").to_dict()["runs"]["metrics"]["accuracy"]
+
+    @pytest.mark.parametrize("options", [{"run": "seed"}, {"group": "id"}])
+    def test_saving_a_table_warns_that_it_forgets_the_design(self, tmp_path, options):
+        found = ff.evaluate("y", y_score="score", data=OLD, **options)
+        with pytest.warns(UserWarning, match="every row for an independent case"):
+            found.save(tmp_path / "table.fourfold")
+
+
+def erring_runs(errors_by_site):
+    """Runs that are wrong in the first so many cases of each site, which has 200."""
+    frames = []
+    for seed, (north, south) in enumerate(errors_by_site):
+        is_wrong = np.concatenate([np.arange(200) < north, np.arange(200) < south])
+        truth = np.arange(400) % 2
+        columns = {"seed": seed, "id": range(400), "site": np.repeat(["north", "south"], 200)}
+        frames.append(pd.DataFrame(columns | {"y": truth, "pred": truth ^ is_wrong}))
+    return pd.concat(frames, ignore_index=True)
+
+
+class TestSlices:
+    LUCKY = ((180, 20), (20, 20), (20, 20))
+    STEADY = ((74, 20), (72, 20), (74, 20))
+
+    def sliced(self, errors, **options):
+        data = erring_runs(errors)
+        return ff.evaluate("y", "pred", data=data, run="seed", id="id", **options).to_dict()
+
+    @pytest.mark.parametrize("options", [{"by": "site"}, {"find_slices": True}])
+    def test_one_run_does_not_make_a_slice_worse(self, options):
+        assert any("worse" in part for part in self.sliced(self.STEADY, **options)["slices"])
+        assert not any("worse" in part for part in self.sliced(self.LUCKY, **options)["slices"])
+
+    def test_a_gap_is_as_uncertain_as_a_t_test_of_the_runs_says(self):
+        north, _ = self.sliced(self.LUCKY, by="site", reference="south")["slices"]
+        gap = north["gaps"]["recall"]
+        test = ttest_1samp([-0.8, 0, 0], 0)
+        assert gap["low"] == -1 > test.confidence_interval().low
+        assert gap["high"] > test.confidence_interval().high
+        assert gap["ratio_low"] < 1 < gap["ratio_high"]
+        north, _ = self.sliced(self.STEADY, by="site", reference="south")["slices"]
+        assert north["gaps"]["recall"]["high"] < 0
+
+    def test_a_slice_and_the_worst_slice_are_means_over_the_runs(self):
+        found = report(by="site", metric="worst_slice_roc_auc").to_dict()
+        means = {site: np.mean(by_run(rows, area)) for site, rows in OLD.groupby("site")}
+        for part in found["slices"]:
+            assert part["metrics"]["roc_auc"]["value"] == pytest.approx(means[part["key"]["site"]])
+        worst = found["metrics"]["worst_slice_roc_auc"]["value"]
+        assert worst == pytest.approx(min(means.values()))
 
 
 class TestComparison:
@@ -187,6 +239,7 @@ class TestComparison:
     [
         (report, "md", "Over 4 runs"),
         (report, "html", "Over 4 runs"),
+        (report, "svg", "The rows of 4 runs are pooled"),
         (comparison, "md", "ROC AUC by run"),
         (comparison, "html", "Small dots are runs."),
         (comparison, "svg", 'id="runs-1"'),

@@ -1,6 +1,7 @@
 """`evaluate`, which turns one model's predictions into a report, and the `Report` it returns."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -132,6 +133,13 @@ class Report(Result):
             raise InputError(
                 "A saved table holds predicted classes or scores, and this report has both. "
                 f"Evaluate with only {option('y_pred')} or only {option('y_score')}."
+            )
+        if evaluation.design.is_grouped or evaluation.design.repeats_cases:
+            warnings.warn(
+                "A saved table holds only counts, and not which rows share a group, an image or a "
+                "case. A report on it takes every row for an independent case, so its intervals "
+                f"are too narrow. Report on it with {option('interval', 'none')}.",
+                stacklevel=1,
             )
         return saving.to_bytes(evaluation.scores or evaluation.confusion)
 

@@ -15,6 +15,9 @@ from fourfold._support.records import record
 from fourfold._support.wording import option, plural
 from fourfold.errors import InputError
 
+LEAST_SHARE_OF_CASES = 0.5
+"""A run must have this share of the cases. With fewer, its value is not that of the same test."""
+
 
 @record()
 class Replicates:
@@ -109,10 +112,9 @@ class Runs(Replicates):
         return np.asarray(by_run[places])
 
     @property
-    def incomplete_count(self) -> int:
-        """How many runs lack some case that another run has."""
-        sizes = np.bincount(self.of_row, minlength=len(self.keys))
-        return int(np.count_nonzero(sizes < len(self.row_of_each_case)))
+    def sizes(self) -> Array:
+        """How many cases each run has."""
+        return np.bincount(self.of_row, minlength=len(self.keys))
 
     def take(self, rows: Array) -> Self:
         """The runs of a subset of the rows."""

@@ -24,7 +24,7 @@ from fourfold._input.load import is_data, read_joined_on_cluster, read_source, r
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
 from fourfold._input.parsing.rows_to_parse import RowsToParse
-from fourfold._input.parsing.runs import too_few_runs
+from fourfold._input.parsing.runs import check_runs_share_cases, too_few_runs
 from fourfold._input.roles import as_one_column, roles_in_options
 from fourfold._input.sources.saved_tables import saved_total
 from fourfold._input.sources.source import Roles
@@ -71,19 +71,12 @@ def load_models(options: Options) -> dict[str, Predictions]:
 
 def _details_of_each(models: _RowsByModel, options: Options) -> dict[str, CaseDetails]:
     """What is known of each model's cases. The models share it, unless each has its own runs."""
+    check_runs_share_cases({name: model.rows for name, model in models.items()}, options)
     (first_name, first), *later = models.items()
     shared = CaseDetails.read(first, options)
     details = dict.fromkeys(models, shared)
-    runs = shared.design.runs
-    if runs is None:
+    if shared.design.runs is None:
         return details
-    for slicing in shared.slicings:
-        if not runs.is_same_in_every_run(slicing.of_row):
-            raise InputError(
-                f"With {option('run')}, a comparison needs each case in the same slice in every "
-                f"run, and {slicing.name} differs between them. Give {option('by')} a column that "
-                "describes the cases."
-            )
     for name, model in later:
         if model.rows.run is not None and model.rows.run is not first.rows.run:
             rows = rows_of_first_model(first.rows, model.rows, f"{first_name} and {name}")
@@ -362,8 +355,9 @@ def _name_models(models: Sequence[RowsToParse], *arguments: object) -> _RowsByMo
     files = [model.provenance.files for model in models]
     file_names = [paths[0].stem if len(paths) == 1 else "" for paths in files]
     column_names = [next(iter(model.provenance.output_columns), "") for model in models]
-    folder_names = [paths[0].parent.name if paths else "" for paths in files]
-    paths = _without_common_folder([paths[0] for paths in files if paths])
+    folder_names = [_common_folder(paths).name for paths in files]
+    places = [paths[0] if len(paths) == 1 else _common_folder(paths) for paths in files if paths]
+    paths = _without_common_folder(places)
     letters = list(ascii_lowercase[: len(models)])
     numbers = [f"model {place + 1}" for place in range(len(models))]
     candidates = (*dict_keys, file_names, column_names, folder_names, paths, letters, numbers)
@@ -371,9 +365,14 @@ def _name_models(models: Sequence[RowsToParse], *arguments: object) -> _RowsByMo
     return dict(zip(names, models, strict=True))
 
 
+def _common_folder(paths: Sequence[Path]) -> Path:
+    """The deepest folder that contains all the paths."""
+    return Path(*commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
+
+
 def _without_common_folder(paths: Sequence[Path]) -> list[str]:
     """Each path as text, relative to the deepest folder that contains them all."""
-    common_depth = len(commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
+    common_depth = len(_common_folder(paths).parts)
     return [str(Path(*path.parts[common_depth:])) for path in paths]
 
 

@@ -17,6 +17,8 @@ from typing import Self
 
 import numpy as np
 
+from fourfold._data.evaluation import Evaluation
+from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,
@@ -27,7 +29,8 @@ from fourfold._intervals.estimate import (
 )
 from fourfold._intervals.model import Model
 from fourfold._intervals.replicates import spread
-from fourfold._intervals.run_errors import case_errors
+from fourfold._intervals.run_errors import CaseErrors, case_errors
+from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.number_format import rounded_up
 
@@ -61,7 +64,11 @@ class RunVariance:
         The runs of two models are independent. A single run is taken to vary as the other's do.
         """
         errors = [case_errors([statistic], model, seed)[statistic] for model in models]
-        values = [model.in_each_replicate(statistic) for model in models]
+        return cls.from_values([model.in_each_replicate(statistic) for model in models], errors)
+
+    @classmethod
+    def from_values(cls, values: Sequence[Array], errors: Sequence[CaseErrors]) -> Self:
+        """The variance from each model's values in its runs, and the errors that its cases give."""
         run_counts = [int(np.count_nonzero(~np.isnan(of_model))) for of_model in values]
         of_runs = []
         residual = 0.0
@@ -134,6 +141,10 @@ class RunVariance:
         of_both = settings.student(self.degrees_of_freedom) * math.sqrt(self.total)
         return max(of_both, self.half_width_of_cases(settings))
 
+    def half_width_added_by_runs(self, settings: Settings) -> float:
+        """What the runs add, in squares, to the half-width that the cases alone give."""
+        return math.sqrt(self.half_width(settings) ** 2 - self.half_width_of_cases(settings) ** 2)
+
     def p_value(self, change: float) -> float:
         """The two-sided p-value of a difference: the level at which its interval reaches 0."""
         from scipy.special import stdtr
@@ -187,14 +198,38 @@ def means_of_runs(pooled: Estimates, model: Model, settings: Settings) -> Estima
     return estimates
 
 
+def ratios_over_runs(pooled: Estimates, model: Model, settings: Settings) -> Estimates:
+    """The `pooled` estimates, with each ratio replaced by its mean if the model has runs.
+
+    Counts and costs stay the totals of all the runs.
+    """
+    if model.evaluation.design.runs is None:
+        return pooled
+    ratios = {statistic: pooled[statistic] for statistic in pooled if statistic.metric.is_ratio}
+    return pooled | means_of_runs(ratios, model, settings)
+
+
+def estimate_over_runs(
+    statistics: Sequence[Statistic], evaluation: Evaluation, settings: Settings
+) -> Estimates:
+    """Each statistic with its interval at a fixed threshold. A ratio is the mean over any runs."""
+    return ratios_over_runs(estimate(statistics, evaluation, settings), Model(evaluation), settings)
+
+
+def value_over_runs(statistic: Statistic, model: Model) -> float:
+    """The value that `ratios_over_runs` gives a statistic, without the work of an interval."""
+    if model.evaluation.design.runs is None or not statistic.metric.is_ratio:
+        return model.pooled(statistic)
+    return model.value(statistic)
+
+
 def _widened_for_runs(
     statistic: Statistic, pooled: Estimate, model: Model, settings: Settings
 ) -> Estimate:
     """A statistic's mean over the runs, with the pooled rows' interval widened for the runs."""
     mean = model.value(statistic)
     variance = RunVariance.from_models(statistic, [model], settings.seed)
-    half_width = variance.half_width(settings)
-    added = math.sqrt(half_width**2 - variance.half_width_of_cases(settings) ** 2)
+    added = variance.half_width_added_by_runs(settings)
     scale = model.scale_from(model, statistic)
     below = math.hypot((pooled.value - pooled.low) * scale, added)
     above = math.hypot((pooled.high - pooled.value) * scale, added)

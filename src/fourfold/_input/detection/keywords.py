@@ -33,6 +33,8 @@ VARIANT |= {"run", "seed", "epoch", "wflow", "workflow", "pipeline"}
 """Names of columns that may tell models apart, but as often describe a case."""
 REPEAT = {"repeat", "repetition", "rep"}
 RUN = {"seed", "seeds", "run", "rerun"}
+SEED = {"seed", "seeds", "random", "rng", "init"}
+"""With one of these words, a column of runs cannot be one of recording sessions."""
 OF_A_RUN = {"rng", "random", "state", "train", "training", "init", "model", "idx", "num"}
 """The other words of names such as `train_seed`, `run_idx` and `random_state`."""
 ATTEMPT = REPEAT | {"sample", "trial", "attempt", "replicate", "rollout", "generation", "idx"}

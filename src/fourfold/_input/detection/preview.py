@@ -138,6 +138,12 @@ class Preview:
         )
         return [values.decode(values.data[rows]) for rows in first_rows]
 
+    def codes_in_order(self, *names: str) -> list[Array]:
+        """For each column, a code for the value in each row, reading all rows in their order."""
+        keeping_order = Options(show=names)
+        columns = self.source.load({Role.INSPECTED: names}, keeping_order).labels(Role.INSPECTED)
+        return [column.with_missing_as_value().dense_codes() for column in columns]
+
     def frequencies(self, *names: str) -> FrequencyTable:
         """How many rows have each combination of the columns' values, reading all rows."""
         if names not in self._frequency_tables:

@@ -14,11 +14,18 @@ from fourfold._columns.column import Column, Origin, column_title
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import Role
 from fourfold._input.detection.names import columns_called, is_called_id, squashed
+from fourfold._input.detection.pooling.repeated_cases import case_id_column
 from fourfold._input.detection.preview import Preview
 from fourfold._input.join.ids import SharedIds
 from fourfold._input.join.matching import Matching
 from fourfold._input.sources.engines.dask_frames import index_restarts_per_partition
-from fourfold._input.sources.source import SAMPLE_ROWS, STORED_INDEX, Source, is_on_a_cluster
+from fourfold._input.sources.source import (
+    SAMPLE_ROWS,
+    STORED_INDEX,
+    Source,
+    is_on_a_cluster,
+    names_among,
+)
 from fourfold._kernels import Array
 from fourfold._options import Options
 from fourfold._support.records import record
@@ -43,10 +50,24 @@ class RowOrder:
     @classmethod
     def read(cls, source: Source, rows: Iterable[Column], options: Options) -> Self:
         """The evidence in a source of `options.data`, and in the columns `rows` read from it."""
-        names = id_names(source, options)
         shuffle = shuffled_order(source, options.data, options)
-        unused_ids = {name: whole_ids(source, name, options) for name in names}
+        if options.run is None:
+            names = id_names(source, options)
+            unused_ids = {name: whole_ids(source, name, options) for name in names}
+        else:
+            unused_ids = _ids_of_one_run(source, options)
         return cls(unused_ids, pandas_index(rows, options.data), shuffle)
+
+
+def _ids_of_one_run(source: Source, options: Options) -> dict[str, Labels]:
+    """The likeliest column of ids in a source of several runs, with each id only once, by name."""
+    preview = Preview(source, names_among([options.run]), options)
+    name = case_id_column(preview, {})
+    if name is None or name in source.unreadable:
+        return {}
+    ids = whole_ids(source, name, options)
+    _, first_rows = np.unique(ids.with_missing_as_value().dense_codes(), return_index=True)
+    return {name: ids.take(np.sort(first_rows))}
 
 
 def check_is_ordered(source: Source) -> None:

@@ -1,5 +1,6 @@
 """The columns that describe the cases become their design, their costs and their slices."""
 
+from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Self
 
@@ -15,7 +16,7 @@ from fourfold._data.replicates import Folds, Runs
 from fourfold._data.slicing import Slicing
 from fourfold._input.parsing.by import read_slicings
 from fourfold._input.parsing.rows_to_parse import RowsToParse
-from fourfold._input.parsing.runs import read_runs, too_few_runs
+from fourfold._input.parsing.runs import check_runs_share_cases, read_runs, too_few_runs
 from fourfold._input.parsing.search_columns import read_searched
 from fourfold._input.parsing.show import read_shown
 from fourfold._kernels import Array
@@ -61,12 +62,15 @@ class CaseDetails:
         elif options.find_slices:
             searched = read_searched(source, options)
         is_sample = source.sample_rows is not None  # which serves only to pick slices on
+        slicings = () if is_sample else read_slicings(source, options)
+        if design.runs is not None:
+            _check_slices_cross_runs(slicings, design.runs, options)
         return cls(
             design=design,
             costs=costs,
             ids=rows.id,
             shown={} if is_sample else read_shown(source, options),
-            slicings=() if is_sample else read_slicings(source, options),
+            slicings=slicings,
             searched=searched,
             notes=notes,
         )
@@ -113,6 +117,8 @@ def _read_design(rows: Rows, options: Options) -> tuple[SamplingDesign, list[Fin
 
     Without groups, the rows of one id are a group. Without ids, so are those of a case in its runs.
     """
+    if not options.compares_models:  # where all the models are checked together
+        check_runs_share_cases({"": rows}, options)
     runs = read_runs(rows)
     if runs is not None and len(runs.keys) < 2 and not options.compares_models:
         raise too_few_runs()
@@ -140,6 +146,28 @@ def _read_design(rows: Rows, options: Options) -> tuple[SamplingDesign, list[Fin
     if rows.group is not None and design.has_group_in_several_folds:
         raise _folds_split_groups()
     return design, notes
+
+
+def _check_slices_cross_runs(slicings: Sequence[Slicing], runs: Runs, options: Options) -> None:
+    """Refuse slices that are sets of whole runs and, in a comparison, any that change by run."""
+    for slicing in slicings:
+        if runs.is_same_in_every_run(slicing.of_row):
+            continue
+        if options.compares_models:
+            raise InputError(
+                f"With {option('run')}, a comparison needs each case in the same slice in every "
+                f"run, and {slicing.name} differs between them. Give {option('by')} a column that "
+                "describes the cases."
+            )
+        if not any(np.ptp(slicing.of_row[rows]) for rows in runs.rows()):
+            is_of_runs = len(slicing.keys) == len(runs.keys)
+            as_models = {"command": "compare", "by": None, "model": slicing.name}
+            raise question(
+                f"With {option('run')}, {option('by', slicing.name)} would slice the runs and not "
+                "the cases, so a lucky run would seem a real gap. To rank models, use compare with "
+                f"{option('model')}. The report has each run's value without {option('by')}.",
+                {"by": None} if is_of_runs else as_models,
+            )
 
 
 def _runs_split_groups() -> InputError:

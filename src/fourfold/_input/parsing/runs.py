@@ -1,17 +1,19 @@
 """Which rows of several runs are the same case: those of one id, or else of one position."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fourfold._columns.labels import Label
 from fourfold._columns.rows import Rows
-from fourfold._data.replicates import Runs
+from fourfold._data.replicates import LEAST_SHARE_OF_CASES, Runs
 from fourfold._input.join.ids import SharedIds, split_like
 from fourfold._input.join.paired_models import check_same_truths
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._kernels.sums import earlier_occurrences
-from fourfold._support.wording import option
+from fourfold._options import Options
+from fourfold._support.wording import listing, option, plural, question
 from fourfold.errors import InputError
 
 
@@ -67,6 +69,62 @@ def _positions_within_runs(models: Sequence[Rows]) -> list[Array]:
             f"cannot be matched by position. Name the cases with {option('id')}."
         )
     return positions
+
+
+def check_runs_share_cases(models: Mapping[str, Rows], options: Options) -> None:
+    """Refuse runs that lack most of their model's cases. `models` has each one's rows by name."""
+    values_by_model = [set(rows.run.distinct()) for rows in models.values() if rows.run is not None]
+    for name, rows in models.items():
+        if rows.run is None:
+            continue
+        (case_of_row,) = number_cases([rows])
+        case_count = int(case_of_row.max()) + 1
+        run_of_row, runs = rows.run.distinct_codes()
+        sizes = np.bincount(run_of_row, minlength=len(runs))
+        least_size = LEAST_SHARE_OF_CASES * case_count
+        if sizes.max() < least_size or case_count == 1 < len(runs):
+            raise _not_runs_error(rows.run.name, int(sizes.max()), options)
+        short = {run: int(size) for run, size in zip(runs, sizes, strict=True) if size < least_size}
+        if short:
+            whose = f" of {name}" if options.compares_models else ""
+            raise _short_runs_error(short, whose, case_count, values_by_model, options)
+
+
+def _not_runs_error(column: str, largest_size: int, options: Options) -> InputError:
+    """The refusal of a column whose values do not share their cases, as a seed for each request."""
+    message = (
+        f"{column} does not name runs on the same cases: none of its values has more than "
+        f"{plural(largest_size, 'case')}. Leave out {option('run')}, and keep the rows of each "
+        f"case together with {option('group')}."
+    )
+    if not isinstance(options.id, str):
+        return InputError(message)
+    return question(message, {"run": None} | ({} if options.group else {"group": options.id}))
+
+
+def _short_runs_error(
+    sizes: Mapping[Label, int],
+    whose: str,
+    case_count: int,
+    runs_by_model: Sequence[set[Label]],
+    options: Options,
+) -> InputError:
+    """The refusal of the runs in `sizes`, which have too few cases, with a filter for the rest."""
+    subject = f"Run {listing(sizes)}{whose} has only"
+    if len(sizes) > 1:
+        subject = f"Runs {listing(sizes, most=3)}{whose} have at most"
+    message = (
+        f"{subject} {max(sizes.values()):,} of the {plural(case_count, 'case')}, so a mean over "
+        f"the runs would mix unlike tests. Give the missing predictions, or keep the other runs "
+        f"with {option('where')}."
+    )
+    others = set().union(*runs_by_model) - sizes.keys()
+    is_in_every_source = options.model is not None or all(others <= runs for runs in runs_by_model)
+    if not (isinstance(options.run, str) and is_in_every_source):
+        return InputError(message)
+    where = {**(options.where or {}), options.run: sorted(others, key=str)}
+    conditions = [f"{column}={value}" for column, values in where.items() for value in values]
+    return question(message, {"where": conditions})
 
 
 def too_few_runs() -> InputError:

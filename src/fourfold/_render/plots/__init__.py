@@ -205,6 +205,9 @@ def _summary_figure(document: Document) -> Figure:
         draw_intervals(document, whole_figure)
     else:
         draw_matrix(analysis, whole_figure, room=heatmap.legible_class_count(None))
+    if analysis and analysis.design.runs:
+        _add_to_title(figure, f"The rows of {analysis.design.runs.in_words} are pooled here")
+        _add_to_title(figure, "For their mean and its interval, see the report")
     return figure
 
 
@@ -273,5 +276,11 @@ def _matrix_beside_curves(analysis: Analysis, document: Document) -> Figure:
     if evaluation.scores is not None and evaluation.design.prevalence is not None:
         share = stated_percent(evaluation.design.prevalence)
         title = f"Curves restated for a prevalence of {share}; the matrix is that of the data"
-        lettering.apply([figure.suptitle(title)])
+        _add_to_title(figure, title)
     return figure
+
+
+def _add_to_title(figure: Figure, line: str) -> None:
+    """Add a line to the title above a whole figure."""
+    title = f"{figure.get_suptitle()}\n{line}".strip()
+    lettering.apply([figure.suptitle(title)])

@@ -78,7 +78,7 @@ class RankedReplicates(Section):
         analyses = self.breakdown.ranking.models.analyses
         for name, analysis in analyses.items():
             yield from one_class_replicates(analysis.cases)
-            yield from incomplete_runs(analysis.cases, f"{name}'s")
+            yield from incomplete_runs(analysis.predictions, f"{name}'s")
         single = [name for name in analyses if len(analyses[name].model.replicates.keys) == 1]
         if single:
             yield Finding(

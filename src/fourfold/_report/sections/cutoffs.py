@@ -6,8 +6,8 @@ from typing import Self
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
 from fourfold._decisions.pricing import operating_point
-from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, has_interval
+from fourfold._intervals.runs import estimate_over_runs
 from fourfold._metrics.count_arrays import CELLS, CountArrays
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis
@@ -66,7 +66,7 @@ class Cutoffs(Section):
             cost = None
             if analysis.pricing and analysis.has_costs:
                 cost = analysis.pricing.for_subset(evaluation).value
-            estimates = estimate(statistics, evaluation, analysis.settings)
+            estimates = estimate_over_runs(statistics, evaluation, analysis.settings)
             cutoffs.append(Cutoff(threshold, counts, estimates, cost))
         return cls(analysis, cutoffs)
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._data.cases import Cases
+from fourfold._data.predictions import Predictions
 from fourfold._data.replicates import Replicates
 from fourfold._data.slicing import SliceKey
 from fourfold._intervals.estimate import Estimates, Settings, estimate_json, has_interval
@@ -23,7 +24,7 @@ from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import UNDEFINED
 from fourfold._support.records import record
-from fourfold._support.wording import in_sentence, option, plural
+from fourfold._support.wording import in_sentence, option, plural, quoted
 
 SPREAD_HEADINGS = ("SD", "Lowest", "Highest")
 _REPLICATES_SHOWN = 20
@@ -85,7 +86,7 @@ class ReplicateTable(Section):
         """Parts that are left out or lack cases, and cases that count several times if pooled."""
         design = self.analysis.design
         yield from one_class_replicates(self.analysis.cases)
-        yield from incomplete_runs(self.analysis.cases)
+        yield from incomplete_runs(self.analysis.predictions)
         if design.folds and design.repeats_unknown_cases:
             yield Finding(
                 "cases_repeat",
@@ -218,18 +219,29 @@ def one_class_replicates(cases: Cases) -> Findings:
     )
 
 
-def incomplete_runs(cases: Cases, whose: str = "the") -> Findings:
+def incomplete_runs(predictions: Predictions, whose: str = "the") -> Findings:
     """A finding if some of a model's runs lack cases that its others have."""
-    runs = cases.design.runs
-    if runs is None or not runs.incomplete_count:
+    runs = predictions.cases.design.runs
+    if runs is None:
         return
-    verb = "lacks" if runs.incomplete_count == 1 else "lack"
+    case_count = len(runs.row_of_each_case)
+    incomplete_count = int(np.count_nonzero(runs.sizes < case_count))
+    if not incomplete_count:
+        return
+    verb = "lacks" if incomplete_count == 1 else "lack"
+    smallest = runs.keys[int(runs.sizes.argmin())]["run"]
+    if predictions.has_own_answers and not predictions.has_binary_score:
+        remedy = (
+            "To count those as wrong, give them rows with no prediction, and use "
+            f"{option('missing', 'wrong')}."
+        )
+    else:
+        remedy = f"Give the missing predictions, or keep the other runs with {option('where')}."
     yield Finding(
         "runs_incomplete",
-        f"Of {whose} {runs.in_words}, {runs.incomplete_count:,} {verb} some of the "
-        f"{plural(len(runs.row_of_each_case), 'case')}. A run is judged on those that it has, "
-        "which flatters it if it skipped hard ones. To count those as wrong, give them rows with "
-        f"no prediction, and use {option('missing', 'wrong')}.",
+        f"Of {whose} {runs.in_words}, {incomplete_count:,} {verb} some of the "
+        f"{plural(case_count, 'case')}: run {quoted(smallest)} has {runs.sizes.min():,}. A run is "
+        f"judged on those that it has, which flatters it if it skipped hard ones. {remedy}",
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Self
 
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._intervals.dispatch import estimate, estimate_share
+from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, Settings, estimate_json
+from fourfold._intervals.runs import estimate_over_runs
 from fourfold._metrics.entry import CountMetric, Metric
 from fourfold._metrics.prevalence import depends_on_prevalence
 from fourfold._metrics.statistic import COST, Statistic
@@ -226,4 +227,4 @@ def _estimate_on_new_cases(
     if statistic == _OTHER_ACTIONS and isinstance(pricing, MatrixPricing):
         is_other_action = pricing.actions >= len(pricing.matrix.classes)
         return estimate_share(is_other_action, analysis.design, settings)
-    return estimate([statistic], analysis.evaluation, settings)[statistic]
+    return estimate_over_runs([statistic], analysis.evaluation, settings)[statistic]

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from fourfold._data.slicing import Axis, SliceKey, Slicing, slice_name
-from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimates
+from fourfold._intervals.runs import estimate_over_runs
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.statistic import Statistic, WorstSlice
@@ -56,7 +56,7 @@ class Slice:
         part = analysis.evaluation.take(rows)
         cost = analysis.pricing.for_subset(part).value if analysis.pricing else None
         cases = part.design.weights.total_cases
-        estimates = estimate(statistics, part, analysis.settings)
+        estimates = estimate_over_runs(statistics, part, analysis.settings)
         return cls(key, cases, part.confusion.positive_counts, cost, estimates, worse)
 
     @property

@@ -9,6 +9,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.predictions import Answers
 from fourfold._data.slicing import BLANK, Slicing
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
+from fourfold._intervals.run_slices import difference_and_ratio
 from fourfold._intervals.two_proportions import TwoProportions
 from fourfold._kernels import Array
 from fourfold._report.slices.significance import accuracy_name, trials_of
@@ -67,11 +68,11 @@ def gaps(
                 continue
             in_slice = trials.among(rows)
             pair = TwoProportions(in_slice, in_reference)
+            difference, ratio = difference_and_ratio(
+                trials, rows, slices[reference], pair, settings
+            )
             gaps_by_slice[place][name] = Gap(
-                value=in_slice.rate,
-                reference=in_reference.rate,
-                difference=pair.difference(settings),
-                ratio=pair.ratio(settings),
+                value=in_slice.rate, reference=in_reference.rate, difference=difference, ratio=ratio
             )
     return gaps_by_slice
 

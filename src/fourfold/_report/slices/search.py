@@ -67,10 +67,10 @@ class WeakSlice:
     @classmethod
     def from_pick(cls, pick: PickedSlice, rows: Array, proportions: Mapping[str, Trials]) -> Self:
         """Test the rows of a picked slice against all other rows, in each proportion."""
-        tests = {
-            name: Weakness.from_proportions(name, trials.against_rest(rows))
-            for name, trials in proportions.items()
-        }
+        tests = {}
+        for name, trials in proportions.items():
+            pooled = Weakness.from_proportions(name, trials.against_rest(rows))
+            tests[name] = pooled.allowing_for_runs(trials, rows)
         worse = [tests.pop(pick.metric)]
         worse += [test for test in tests.values() if test.p_value <= pick.alpha]
         trials = proportions[pick.metric]

@@ -11,6 +11,7 @@ from fourfold._columns.classes import Classes
 from fourfold._data.predictions import Answers
 from fourfold._data.timeline import History
 from fourfold._intervals.estimate import holm
+from fourfold._intervals.run_slices import p_of_lower_than_rest
 from fourfold._intervals.time_series import Periods, TimeSeries
 from fourfold._intervals.two_proportions import Trials, TwoProportions
 from fourfold._kernels import Array
@@ -38,6 +39,10 @@ class Weakness:
             others=proportions.second.rate,
             p_value=proportions.p_of_lower,
         )
+
+    def allowing_for_runs(self, trials: Trials, rows: Array) -> Self:
+        """The test of the slice with these rows, allowing for how its gap varies over any runs."""
+        return replace(self, p_value=p_of_lower_than_rest(trials, rows, self.p_value))
 
 
 _SliceTest: TypeAlias = tuple[int, Weakness]
@@ -117,6 +122,12 @@ def significant_weaknesses(
             days = history.timeline.days_of(rows)
             p_value = periods.tail_against_rest(days, rest, weakness.p_value)
             tests[place] = slice_index, replace(weakness, p_value=p_value)
+
+    # So can the spread of any runs.
+    for place in _passing_holm(tests, level):
+        slice_index, weakness = tests[place]
+        trials = proportions[weakness.metric]
+        tests[place] = slice_index, weakness.allowing_for_runs(trials, slices[slice_index])
 
     significant: list[list[Weakness]] = [[] for _ in slices]
     for place in _passing_holm(tests, level):

@@ -7,8 +7,10 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.slicing import SliceKey, slice_name
-from fourfold._intervals.dispatch import estimate, of_worst
+from fourfold._intervals.dispatch import of_worst
 from fourfold._intervals.estimate import Estimate, Settings, undefined_because, without_interval
+from fourfold._intervals.model import Model
+from fourfold._intervals.runs import estimate_over_runs, value_over_runs
 from fourfold._metrics.statistic import Statistic, WorstSlice
 from fourfold._support.records import record
 
@@ -38,7 +40,7 @@ class Worst:
         left_out = 0
         for key, rows in evaluation.cases.slices():
             part = evaluation.take(rows)
-            value = part.value(statistic)
+            value = value_over_runs(statistic, Model(part))
             if math.isnan(value) and math.isnan(part.with_perfect_answers().value(statistic)):
                 left_out += 1
                 continue
@@ -63,7 +65,10 @@ class Worst:
 
         def estimate_each_slice(wanted: Settings) -> list[Estimate]:
             """The statistic in every slice, with intervals made by the `wanted` settings."""
-            return [estimate([self.statistic], part, wanted)[self.statistic] for part in self.parts]
+            return [
+                estimate_over_runs([self.statistic], part, wanted)[self.statistic]
+                for part in self.parts
+            ]
 
         metric = self.statistic.at_risk(self.parts[0].risk).metric
         return of_worst(metric, self.value, estimate_each_slice, settings)

@@ -12,7 +12,7 @@ from fourfold._input.detection.pooling.repeated_cases import (
     find_unnamed_folds,
     refuse_repeated_cases,
 )
-from fourfold._input.detection.pooling.runs import find_unnamed_runs
+from fourfold._input.detection.pooling.runs import check_runs_in_one_order, find_unnamed_runs
 from fourfold._input.detection.pooling.stacked_models import find_stacked_models
 from fourfold._input.detection.pooling.suspects import PoolingProblem
 from fourfold._input.detection.pooling.training_rows import find_training_rows
@@ -29,6 +29,7 @@ def check_pooling(preview: Preview, roles: Roles) -> list[Finding]:
     findings += _raise_for_file_else_report(preview, find_unnamed_folds(preview, roles))
     findings += _raise_for_file_else_report(preview, find_unnamed_runs(preview, roles))
     findings += _raise_for_file_else_report(preview, find_stacked_models(preview, roles))
+    check_runs_in_one_order(preview, roles)
     if preview.options.guarantee and not roles.keys() & {Role.ID, Role.GROUP}:
         refuse_repeated_cases(preview, roles)
     return findings

@@ -217,8 +217,10 @@ def _pooled_models_problem(preview: Preview, name: str, shared_ids: str | None) 
     options = preview.options
     first_model = min(preview.values_in_all_rows(name), key=str)
     answers: list[dict[str, object]] = [{"where": {name: first_model}}]
-    answers += slice_answers(name, options)
-    remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."
+    remedy = f"Keep one with {option('where')}."
+    if not options.is_given("run"):  # Slices cannot be sets of runs.
+        answers += slice_answers(name, options)
+        remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."
     if not options.compares_models:
         id_advice = option("id", shared_ids) if shared_ids else "an id that each case has in all"
         remedy += f" To rank them, use compare with {option('model', name)} and {id_advice}."
@@ -242,10 +244,11 @@ def _pooled_models_problem(preview: Preview, name: str, shared_ids: str | None) 
 
 def _possible_models_problem(preview: Preview, name: str) -> PoolingProblem:
     """The milder problem that a column called `model` has several levels. It never stops a run."""
+    or_slice = "" if preview.options.is_given("run") else f", or see each with {option('by', name)}"
     return PoolingProblem(
         "models_pooled",
         f"{_describe_levels(preview, name)}. If those are models, their rows are pooled here. "
-        f"Keep one with {option('where')}, or see each with {option('by', name)}.",
+        f"Keep one with {option('where')}{or_slice}.",
     )
 
 
