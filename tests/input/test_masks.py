@@ -1,5 +1,6 @@
 """In a stack of masks, or a table of lists, the images and the lists are the independent units."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -121,7 +122,9 @@ def test_scores_are_grouped_by_image_too(classes):
 def test_compared_models_are_paired_image_by_image(side):
     truth, old = masks(side)
     _, new = masks(side, seed=1)
-    long = ff.compare(truth.ravel(), (old.ravel(), new.ravel()), group=flat(IMAGE, truth))
+    long = ff.compare(
+        truth.ravel(), (old.ravel(), new.ravel()), group=flat(IMAGE, truth), metric="macro_iou"
+    )
     expected = pytest.approx(numbers(long, "groups", "metrics", "fixed", "broken"))
     sources = {"y": truth, "p": old}, {"y": truth, "p": new}
     stacked = {
@@ -288,3 +291,172 @@ def test_large_masks_take_less_memory_than_one_of_them():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < truth.nbytes
+
+
+def two_models(side):
+    """True masks, and two models' predictions that are too close to be told apart."""
+    truth, old = masks(side)
+    return truth, old, masks(side, seed=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("shape", "group", "unit", "groups"),
+    [
+        ((IMAGES, 8, 8), None, "images", 24),
+        ((IMAGES, 64), None, "rows", 24),
+        ((IMAGES, 8, 8), IMAGE // 2, "groups", 12),
+        ((-1,), IMAGE.repeat(64), "groups", 24),
+    ],
+)
+def test_the_sample_that_would_settle_a_comparison_is_in_groups(shape, group, unit, groups):
+    truth, *preds = (mask.reshape(shape) for mask in two_models(8))
+    preds.sort(key=lambda pred: (pred == truth).mean())
+    comparison = ff.compare(truth, preds, group=group, check="accuracy>=0")
+    cases = comparison.to_dict()["checks"][0]["cases_needed"]
+    assert cases > truth.size
+    for verb in ("settle it", "tell them apart"):
+        stated = re.search(rf"bout ([\d,]+) {unit} would {verb}", words(comparison))[1]
+        assert 1 <= int(stated.replace(",", "")) / (cases * groups / truth.size) < 1.1
+
+
+def sentences():
+    """Lists of true tags of several lengths, and two models' predictions."""
+    tags = np.array(["O", "B-PER", "I-PER"])
+    return [
+        [tags[mask[image].ravel()[: 4 + image % 9]].tolist() for image in IMAGE]
+        for mask in two_models(4)
+    ]
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        list,
+        lambda rows: tuple(map(tuple, rows)),
+        lambda rows: list(map(np.array, rows)),
+        pl.Series,
+        pd.Series,
+    ],
+)
+def test_ragged_lists_of_tags_are_groups(container):
+    lists = sentences()
+    truth, old, new = map(container, lists)
+    flat_truth, flat_old, flat_new = map(np.concatenate, lists)
+    sentence = IMAGE.repeat(list(map(len, lists[0])))
+    keys = ("n", "groups", "metrics", "slices")
+    report = ff.evaluate(truth, old, by=IMAGE % 2)
+    expected = ff.evaluate(flat_truth, flat_old, by=sentence % 2, group=sentence)
+    assert numbers(report, *keys) == pytest.approx(numbers(expected, *keys), nan_ok=True)
+    comparison = ff.compare(truth, (old, new))
+    expected = ff.compare(flat_truth, (flat_old, flat_new), group=sentence)
+    assert numbers(comparison, *keys[:3]) == pytest.approx(numbers(expected, *keys[:3]))
+
+
+def test_ragged_lists_that_may_be_sets_of_labels_are_not_taken_for_tags():
+    truth, pred = [["cat", "dog"], ["cat"]], [["dog", "cat"], ["dog"]]
+    with pytest.raises(ff.InputError, match="multilabel=True"):
+        ff.evaluate(truth, pred)
+    assert ff.evaluate(truth, pred, multilabel=True).metric("micro_f1") == pytest.approx(2 / 3)
+
+
+def test_entity_tags_are_sequences_even_if_none_repeats():
+    truth, pred = [["O", "B-PER"], ["O"]], [["B-PER", "O"], ["O"]]
+    report = ff.evaluate(truth, pred)
+    assert (report.n, report.to_dict()["groups"]) == (3, 2)
+    assert report.metric("accuracy") == pytest.approx(1 / 3)
+    assert ff.evaluate(truth, pred, multilabel=True).metric("micro_f1") == 1
+    with pytest.raises(ff.InputError, match=r"position 1.*equal length"):
+        ff.evaluate(truth, [["O", "O"], ["O", "O", "O"]])
+
+
+def test_ragged_lists_of_0_and_1_are_tags():
+    report = ff.evaluate([[0, 1, 1], [0], [1, 0]], [[0, 1, 0], [0], [0, 0]])
+    assert (report.n, report.to_dict()["groups"]) == (6, 3)
+    assert report.metric("recall") == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"y_pred": [["a", "a"], ["b", "b"]]},
+        {"y_pred": [["a", "a"], ["b"], ["b"]]},
+        {"y_pred": [["a", "a"], ["b"]], "by": [0]},
+        {"y_pred": [["a", "a"], ["b"]], "id": [0, 1, 2]},
+    ],
+)
+def test_columns_that_do_not_fit_the_lists_are_refused(columns):
+    with pytest.raises(ff.InputError, match="y_true has"):
+        ff.evaluate([["a", "a"], ["b"]], **columns)
+
+
+def largest_first(is_counted):
+    """The images that have any such pixels, those with the most first, and their numbers."""
+    counts = is_counted.sum(axis=(1, 2))
+    images = sorted(np.flatnonzero(counts).tolist(), key=lambda image: -counts[image])
+    return images, counts[images].tolist()
+
+
+def total_count(frame):
+    """How many cases the rows of a dataframe stand for."""
+    return frame["count"].sum() if "count" in frame else len(frame)
+
+
+@pytest.mark.parametrize("side", [4, 16])
+def test_a_changed_image_is_listed_once_with_its_number_of_pixels(side):
+    truth, old, new = two_models(side)
+    is_fixed = (old != truth) & (new == truth)
+    images, counts = largest_first(is_fixed)
+    comparison = ff.compare(truth, (old, new), id=IMAGE)
+    assert comparison.to_dict()["cases"]["fixed"] == images
+    assert f"Fixed: {images[0]} (×{counts[0]}), {images[1]} (×{counts[1]})" in words(comparison)
+    assert total_count(comparison.to_pandas("mistakes").query("change == 'fixed'")) == sum(counts)
+    changed = ff.compare(truth, (old, new), show={"image": IMAGE}).to_dict()["changed"]
+    listed = [case for case in changed if case["change"] == "fixed" and case["true"] == 0]
+    images, counts = largest_first(is_fixed & (truth == 0))
+    assert [(int(case["shown"]["image"]), case["count"]) for case in listed] == [
+        *zip(images, counts, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("side", [4, 16])
+def test_an_image_is_listed_once_in_a_cell_with_its_number_of_pixels(side):
+    truth, pred = masks(side)
+    images, counts = largest_first((truth == 0) & (pred == 1))
+    report = ff.evaluate(truth, pred, id=IMAGE)
+    cells = {(cell["true"], cell["pred"]): cell for cell in report.to_dict()["cases"]["cells"]}
+    assert (cells[0, 1]["ids"], cells[0, 1]["counts"]) == (images[:20], counts[:20])
+    assert f"{images[0]} (×{counts[0]})" in words(report)
+    assert total_count(report.to_pandas("mistakes")) == (truth != pred).sum()
+
+
+def test_an_image_with_scores_is_listed_at_its_most_confident_pixel():
+    truth = masks(8)[0] == 1
+    score = np.random.default_rng(2).random(truth.shape)
+    is_false_alarm = ~truth & (score >= 0.5)
+    highest = np.where(is_false_alarm, score, 0).max(axis=(1, 2))
+    mistakes = ff.evaluate(truth, y_score=score, id=IMAGE).to_dict()["cases"]["mistakes"]
+    assert [(case["id"], case["score"], case["count"]) for case in mistakes if case["pred"]] == [
+        (image, highest[image], is_false_alarm[image].sum()) for image in np.argsort(-highest)[:5]
+    ]
+
+
+def test_a_listed_row_gives_its_count():
+    columns = {"id": ["a", "b", "c"], "count": [5, 7, 1]}
+    report = ff.evaluate([0, 1, 1], [0, 0, 0], **columns)
+    assert "b (×7), c" in words(report)
+    assert report.to_pandas("mistakes")["count"].tolist() == [7, 1]
+    comparison = ff.compare([0, 1, 1], ([0, 0, 0], [0, 1, 1]), **columns)
+    assert "Fixed: b (×7), c" in words(comparison)
+    assert comparison.to_pandas("mistakes")["count"].tolist() == [7, 1]
+
+
+@pytest.mark.parametrize(("classes", "name"), [(2, "jaccard"), (3, "macro_jaccard")])
+def test_a_comparison_of_masks_has_their_iou(classes, name):
+    truth, old, new = (mask % classes for mask in two_models(8))
+    ious = [
+        ((truth == label) & (new == label)).sum() / ((truth == label) | (new == label)).sum()
+        for label in ([1] if classes == 2 else range(3))
+    ]
+    metrics = ff.compare(truth, (old, new)).to_dict()["metrics"]
+    assert metrics[name]["b"] == pytest.approx(np.mean(ious))
+    assert name not in ff.compare(truth.ravel(), (old.ravel(), new.ravel())).to_dict()["metrics"]

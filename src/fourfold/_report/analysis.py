@@ -264,6 +264,14 @@ def statistics_in_goal(goal: Goal) -> list[Statistic]:
     ]
 
 
+def overlap_statistics(*evaluations: Evaluation) -> list[Statistic]:
+    """The IoU that masks are judged by, averaged unless every model is binary. Others have none."""
+    if not is_mask(evaluations[0]):
+        return []
+    are_binary = all(evaluation.classes.positive is not None for evaluation in evaluations)
+    return [Statistic.named("jaccard" if are_binary else "macro_jaccard")]
+
+
 def is_mask(evaluation: Evaluation) -> bool:
     """Whether the truth is a segmentation mask: several dimensions, counted pixel by pixel."""
     return len(squeezed(evaluation.predictions.provenance.shape)) > 1

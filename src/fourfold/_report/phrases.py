@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
+from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import Cost
 from fourfold._metrics.exact import as_typed_decimal
 from fourfold._report.analysis import Analysis
-from fourfold._support.number_format import all_digits, amount
-from fourfold._support.wording import in_sentence, joined
+from fourfold._support.number_format import all_digits, amount, rounded_up
+from fourfold._support.wording import in_sentence, joined, plural
 
 INVALID = "(invalid)"
 """The name under which predictions that are not a class are shown."""
@@ -62,6 +63,19 @@ def savings(total: float, alternatives: Iterable[tuple[str, float]]) -> str:
             direction = "less" if saved > 0 else "more"
             comparisons.append(f"{amount(abs(saved))} {direction} than {name}")
     return f": {joined(comparisons)}." if comparisons else "."
+
+
+def sample_to_collect(cases: int, evaluation: Evaluation) -> str:
+    """A number of cases in the units that are collected: images or other groups, if there are any.
+
+    Further groups are taken to be as large as the evaluation's are on average.
+    """
+    groups = evaluation.design.group_count
+    present_cases = evaluation.design.weights_of_distinct_cases.total_cases
+    if groups is None or groups == present_cases:
+        return plural(cases, "case")
+    unit = evaluation.predictions.provenance.unit or "group"
+    return plural(rounded_up(cases * groups / present_cases), unit)
 
 
 def some_ids(ids: list[int | str], most: int) -> str:

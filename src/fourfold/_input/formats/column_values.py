@@ -1,14 +1,11 @@
 """What a table's first rows hold, which shows whether another row is a case like them."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from fourfold._columns.cell_text import tidy_text, typed_value
+from fourfold._columns.cell_text import ENTITY_TAG, tidy_text, typed_value
 from fourfold._input.formats.comments import may_be_comment
-
-_ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
 
 
 def is_number(cell: str) -> bool:
@@ -56,7 +53,7 @@ class ColumnValues:
         """Whether a cell is among the column's values, or is a tag like B-PER among such tags."""
         if cell in self.counts:
             return True
-        return bool(self.cells) and all(map(_ENTITY_TAG.fullmatch, [cell, *self.counts]))
+        return bool(self.cells) and all(map(ENTITY_TAG.fullmatch, [cell, *self.counts]))
 
     def rules_out(self, cell: str) -> bool:
         """Whether a cell cannot belong to the column, since it is a word among numbers."""

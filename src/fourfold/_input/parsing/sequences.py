@@ -3,6 +3,7 @@
 The positions of one list are not independent, so the lists become groups.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -10,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._columns.cell_text import ENTITY_TAG
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels, read_labels
 from fourfold._columns.padding import IGNORE_INDEX
 from fourfold._columns.roles import Role
+from fourfold._columns.rows import check_aligned
 from fourfold._columns.weights import Weights
 from fourfold._input.parsing.list_cells import as_cells, parsed
 from fourfold._input.parsing.masks import with_rows_as_groups
@@ -24,7 +27,7 @@ from fourfold._support.wording import plural
 from fourfold.errors import InputError
 
 _INDICATOR_VALUES = {0, 1, -1, None}
-"""Lists of only these say which labels a case has, with -1 where that is unknown."""
+"""Lists of only these, mostly of one length, say which labels a case has, with -1 where that is unknown."""
 
 
 def explode_sequences(table: SourceTable) -> SourceTable:
@@ -37,9 +40,10 @@ def explode_sequences(table: SourceTable) -> SourceTable:
     preds = [column.mapped(parsed) for column in preds]
     if not are_sequences(truth.values or ()):
         return table
+    check_aligned([truth, *table.all_columns])
     lengths = _list_lengths(truth)
     if any((_list_lengths(pred) != lengths).any() for pred in preds):
-        _refuse_if_padded(truth, preds, table)
+        _refuse_if_surely_sequences(truth, preds, table)
         return table
     may_come_apart = not (Role.GROUP in table.columns or table.provenance.has_summed_costs)
     if may_come_apart and table.merged_rows is not None and table.merged_rows.max() > 1:
@@ -86,31 +90,42 @@ def _has_lists(column: Labels) -> bool:
 
 
 def are_sequences(values: Iterable[object]) -> bool:
-    """Whether the cells are lists with padding or repeats, which sets of labels do not have."""
+    """Whether the cells are lists with padding, repeats or entity tags, unlike sets of labels."""
     cells: list[Any] = list(values)
     if not all(isinstance(cell, list) for cell in cells):
         return False
     items = list(chain.from_iterable(cells))
     if any(isinstance(item, list | dict) for item in items):
         return False
-    if set(items) <= _INDICATOR_VALUES:
+    lengths = Counter(map(len, cells))
+    if max(lengths, default=0) <= 1:
         return False
-    return any(
+    if set(items) <= _INDICATOR_VALUES and 2 * max(lengths.values()) > len(cells):
+        return False
+    return _are_entity_tags(items) or any(
         len(set(cell)) < len(cell) or (IGNORE_INDEX in cell and len(cell) > 1) for cell in cells
     )
 
 
-def _refuse_if_padded(truth: Labels, preds: list[Labels], table: SourceTable) -> None:
-    """Raise the error for predictions of other lengths than the truth, if the truth is padded.
+def _are_entity_tags(items: Iterable[object]) -> bool:
+    """Whether the items are all tags such as B-PER and O, and some of them start an entity."""
+    tags = set(map(str, items))
+    return all(map(ENTITY_TAG.fullmatch, tags)) and any(tag.startswith("B-") for tag in tags)
 
-    Padded lists are surely sequences. Other lists of unequal length may be sets of labels.
+
+def _refuse_if_surely_sequences(truth: Labels, preds: list[Labels], table: SourceTable) -> None:
+    """Raise the error for predictions of other lengths than a truth that is padded or has tags.
+
+    Other lists of unequal length may be sets of labels.
     """
-    if not any(IGNORE_INDEX in cell for cell in truth.values or ()):
+    items = set(chain.from_iterable(truth.values or ()))
+    if IGNORE_INDEX not in items and not _are_entity_tags(items):
         return
+    lists = "padded lists" if IGNORE_INDEX in items else "lists of tags"
     differs = np.logical_or.reduce([_list_lengths(pred) != _list_lengths(truth) for pred in preds])
     _, where = table.origin.describe(differs)
     raise InputError(
-        f"{truth.name} has padded lists, but the predictions do not have one class for each of "
+        f"{truth.name} has {lists}, but the predictions do not have one class for each of "
         f"their positions in {where}. Give lists of equal length."
     )
 

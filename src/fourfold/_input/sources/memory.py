@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.arrays import headers_of, library_of
+from fourfold._columns.arrays import headers_of, is_nested, library_of
 from fourfold._columns.column import Column, column_title, squeezed
 from fourfold._columns.label_sets import read_label_scores, read_label_sets
 from fourfold._columns.labels import Labels, plain_value, read_labels
@@ -133,7 +133,9 @@ class Memory(Source):
                 return read_label_sets(values, title, plain_value(options.ignore))
             if not has_scalar_cells and not holds_score_cells(values):
                 return read_label_scores(values, title)
-        if is_named and role in LIST_ROLES and isinstance(first_value(values), list):
+        if role in LIST_ROLES and (ragged := _ragged_lists(values)):
+            values = as_cells(ragged)
+        elif is_named and role in LIST_ROLES and isinstance(first_value(values), list):
             cells = list(_python_values(values))
             lengths = {len(cell) if isinstance(cell, list) else 0 for cell in cells}
             # Lists of classes that all have one length, other than 1, are the rows of a mask.
@@ -151,6 +153,18 @@ def _is_sparse_with_implied_zeros(scores: object) -> bool:
     """Whether scores are a sparse tensor or sparse pandas frame, whose gaps are read as zeros."""
     is_sparse_tensor = "sparse" in str(getattr(scores, "layout", ""))
     return is_sparse_tensor or (library_of(scores) == "pandas" and hasattr(scores, "sparse"))
+
+
+def _ragged_lists(column: Any) -> list[list[object]] | None:
+    """A column's rows as lists, if they are flat and of different lengths, and so no array."""
+    if library_of(column) in ("polars", "pyarrow") and isinstance(first_value(column), list):
+        column = list(_python_values(column))
+    if not (isinstance(column, list | tuple) and is_nested(column)):
+        return None
+    if not all(is_nested([row]) for row in column) or len(set(map(len, column))) == 1:
+        return None
+    rows = [row.tolist() if hasattr(row, "tolist") else list(row) for row in column]
+    return None if any(map(is_nested, rows)) else rows
 
 
 def _python_values(column: object) -> Iterator[object]:

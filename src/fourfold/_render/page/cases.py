@@ -4,13 +4,12 @@ import json
 
 import numpy as np
 
-from fourfold._columns.roles import Role
 from fourfold._data.cases import Cases
-from fourfold._data.predictions import BinaryScore, Predictions
+from fourfold._data.predictions import BinaryScore
 from fourfold._data.provenance import MOST_LISTED
 from fourfold._data.slicing import BLANK
-from fourfold._kernels import Array
 from fourfold._report.analysis import Analysis
+from fourfold._report.listing import Entries, Listing
 from fourfold._report.sections.mistakes import TEXT_HELD, Mistakes
 from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import printable, shortened
@@ -36,15 +35,18 @@ def extremes(score: BinaryScore) -> JsonObject:
         "fp": (~is_positive, ranks),
         "tn": (~is_positive, -ranks),
     }
+    listing = Listing(score)
     listed = {}
     for cell, (is_of_class, sort_keys) in cells.items():
         rows = np.flatnonzero(is_of_class)
-        most_confident = rows[np.argsort(sort_keys[rows], kind="stable")[:MOST_LISTED]]
-        texts = _case_texts(score.cases, most_confident)
+        ranked = listing.each_row(rows[np.argsort(sort_keys[rows], kind="stable")])
+        most_confident = listing.merged(ranked, keeps_order=True).first(MOST_LISTED).rows
+        # How many of an id's rows lie in the cell depends on the threshold, so each is one row.
+        texts = _case_texts(score.cases, listing.each_row(most_confident))
         listed[cell] = list(
             zip(texts, shortest_equal_numbers(score.score[most_confident]), strict=True)
         )
-    return {"extremes": listed, "isWeighted": _is_weighted(score)}
+    return {"extremes": listed, "isWeighted": _is_weighted(listing)}
 
 
 def cases_of_cells(analysis: Analysis, mistakes: Mistakes) -> JsonObject:
@@ -53,35 +55,31 @@ def cases_of_cells(analysis: Analysis, mistakes: Mistakes) -> JsonObject:
     cases = analysis.cases
     for max_cases, width in _LIMITS_TO_TRY:
         ids = {
-            f"{counts.true[cell]} {counts.pred[cell]}": _case_texts(cases, rows[:max_cases], width)
-            for cell, rows in mistakes.cells.items()
+            f"{counts.true[cell]} {counts.pred[cell]}": _case_texts(
+                cases, entries.first(max_cases), width
+            )
+            for cell, entries in mistakes.cells.items()
         }
         if not cases.shown or len(json.dumps(ids)) <= _MAX_TEXT_CHARACTERS:
             break
-    return {"ids": ids, "mostIds": max_cases, "isWeighted": _is_weighted(analysis.predictions)}
+    return {"ids": ids, "mostIds": max_cases, "isWeighted": _is_weighted(mistakes.listing)}
 
 
-def _case_texts(cases: Cases, rows: Array, width: int = TEXT_HELD) -> list[str]:
-    """A line of text for each of `rows`: its id, then its shown values cut to `width` characters.
+def _case_texts(cases: Cases, entries: Entries, width: int = TEXT_HELD) -> list[str]:
+    """A line of text for each entry: its id, its shown values cut to `width`, and any count.
 
     Ids are text too, since a browser would round a long whole number.
     """
+    rows = entries.rows
     columns = []
     if cases.ids:
         columns.append([str(case_id) for case_id in cases.ids_of(rows)])
     for values in cases.shown_values(rows).values():
         columns.append([shortened(value, width) for value in values])
     lines = (" · ".join(filter(None, parts)) for parts in zip(*columns, strict=True))
-    return [printable(line or BLANK) for line in lines]
+    return list(map(str, entries.with_counts([printable(line or BLANK) for line in lines])))
 
 
-def _is_weighted(predictions: Predictions) -> bool:
-    """Whether a listed row may count as more or less than one case."""
-    provenance = predictions.provenance
-    weights = predictions.cases.design.weights
-    if weights.weighted:
-        return True
-    if provenance.has_every_id:
-        return weights.cases is not None
-    # A cluster merges the rows that it does not list, so they have counts in any case.
-    return Role.COUNT in provenance.columns
+def _is_weighted(listing: Listing) -> bool:
+    """Whether a listed entry may count as more or less than one case."""
+    return listing.cases.design.weights.weighted or listing.has_counts

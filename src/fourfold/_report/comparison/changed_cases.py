@@ -12,6 +12,7 @@ from fourfold._kernels import Array
 from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.models import Models
 from fourfold._report.document import FlatTable, Section
+from fourfold._report.listing import Entries, Listing
 from fourfold._report.phrases import INVALID, some_ids
 from fourfold._report.sections.mistakes import TEXT_HELD
 from fourfold._support.blocks import Block, Bullets, Heading, Paragraph, Table
@@ -53,7 +54,10 @@ class ChangedCases(Section):
         keys: JsonObject = {**self.flat()}
         contrast = self.models.sole_contrast
         if contrast and self.models.cases.ids:
-            keys["cases"] = _changed_ids(contrast, _MOST_IN_JSON)
+            keys["cases"] = {
+                kind: self.models.cases.ids_of(entries.rows)
+                for kind, entries in _changed_ids(contrast, _MOST_IN_JSON).items()
+            }
         if self.models.cases.shown:
             most = max(_MOST_IN_JSON // len(self.models.contrasts), 1)
             keys["changed"] = [
@@ -119,8 +123,9 @@ class CaseList:
     """Some rows whose answer differs between two models, each with the kind of its change."""
 
     contrast: Contrast
-    rows: Array
+    entries: Entries
     kinds: list[str]
+    has_counts: bool
 
     @classmethod
     def from_contrast(
@@ -129,19 +134,33 @@ class CaseList:
         most_of_a_kind: int | None = None,
         kinds: Sequence[str] = ("fixed", "broken", "still_wrong"),
     ) -> Self:
-        """The first rows of each kind of change. `still_wrong` went from one error to another."""
+        """The first entries of each kind of change, or without a limit every row by itself.
+
+        `still_wrong` went from one error to another.
+        """
         a = contrast.a.evaluation.answers
         b = contrast.facing_b.answers
         is_fixed, is_broken = changed_rows(a, b)
         masks = {"fixed": is_fixed, "broken": is_broken}
         if "still_wrong" in kinds:
             masks["still_wrong"] = _are_different(a, b) & ~is_fixed & ~is_broken
-        rows = [np.flatnonzero(masks[kind])[:most_of_a_kind] for kind in kinds]
-        kind_of_row = np.repeat(kinds, [len(of_kind) for of_kind in rows]).tolist()
-        return cls(contrast, np.concatenate(rows), kind_of_row)
+        listing = Listing(contrast.a.evaluation.predictions)
+        parts = [listing.each_row(np.flatnonzero(masks[kind])) for kind in kinds]
+        has_counts = listing.rows_have_counts
+        if most_of_a_kind is not None:
+            answers = (a.cases.true, a.pred, b.pred)
+            parts = [listing.merged(part, *answers).first(most_of_a_kind) for part in parts]
+            has_counts = listing.has_counts
+        kind_of_entry = np.repeat(kinds, [len(part.rows) for part in parts]).tolist()
+        return cls(contrast, Entries.stacked(parts), kind_of_entry, has_counts)
+
+    @property
+    def rows(self) -> Array:
+        """The row of each entry."""
+        return self.entries.rows
 
     def columns(self) -> dict[str, list[object]]:
-        """Each case's later model, id, kind of change, and true, old and new class."""
+        """Each case's later model, id, kind of change, true, old and new class, and any count."""
         a = self.contrast.a.evaluation.answers
         b = self.contrast.facing_b.answers
         columns: dict[str, list[object]] = {"model": [self.contrast.names[1]] * len(self.rows)}
@@ -151,6 +170,8 @@ class CaseList:
         columns["true"] = list(a.cases.names_of_codes(a.cases.true[self.rows]))
         columns["old"] = list(a.cases.names_of_codes(a.pred[self.rows]))
         columns["new"] = list(b.cases.names_of_codes(b.pred[self.rows]))
+        if self.has_counts:
+            columns["count"] = self.entries.counts.tolist()
         return columns
 
     def to_json(self) -> list[JsonObject]:
@@ -179,20 +200,25 @@ def about_changes(contrast: Contrast) -> str:
 
 def listed_ids(contrast: Contrast) -> Bullets | None:
     """The first ids that were fixed and broken, if the cases have ids and any changed."""
-    if contrast.a.evaluation.cases.ids is None:
+    cases = contrast.a.evaluation.cases
+    if cases.ids is None:
         return None
-    changed = _changed_ids(contrast, _IDS_SHOWN + 1)
-    lines = [f"{kind.title()}: {some_ids(ids, _IDS_SHOWN)}" for kind, ids in changed.items() if ids]
+    lines = []
+    for kind, entries in _changed_ids(contrast, _IDS_SHOWN + 1).items():
+        if ids := entries.with_counts(cases.ids_of(entries.rows)):
+            lines.append(f"{kind.title()}: {some_ids(ids, _IDS_SHOWN)}")
     return Bullets(lines) if lines else None
 
 
-def _changed_ids(contrast: Contrast, most: int) -> dict[str, list[int | str]]:
-    """The first ids that were fixed, and the first that were broken."""
-    cases = contrast.a.evaluation.cases
+def _changed_ids(contrast: Contrast, most: int) -> dict[str, Entries]:
+    """An entry for each of the first ids that were fixed, and of the first that were broken."""
+    listing = Listing(contrast.a.evaluation.predictions, shows_columns=False)
     is_fixed, is_broken = changed_rows(contrast.a.evaluation.answers, contrast.facing_b.answers)
+    fixed = listing.each_row(_rows_to_list(is_fixed, is_broken, listing.cases))
+    broken = listing.each_row(_rows_to_list(is_broken, is_fixed, listing.cases))
     return {
-        "fixed": cases.ids_of(_rows_to_list(is_fixed, is_broken, cases)[:most]),
-        "broken": cases.ids_of(_rows_to_list(is_broken, is_fixed, cases)[:most]),
+        "fixed": listing.merged(fixed).first(most),
+        "broken": listing.merged(broken).first(most),
     }
 
 

@@ -10,6 +10,7 @@ from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.differences import change_interval, why_undefined
 from fourfold._report.comparison.models import Models
 from fourfold._report.estimates import interval_title
+from fourfold._report.phrases import sample_to_collect
 from fourfold._report.sections.checks import Check, Checks
 from fourfold._support.number_format import rounded_up
 
@@ -26,6 +27,9 @@ def checks_of_differences(models: Models) -> Checks | None:
         model = None if models.sole_contrast else contrast.names[1]
         for condition, statistic in zip(conditions, statistics, strict=True):
             check = _judge(condition, statistic, differences[statistic], contrast)
+            if check.cases_needed:
+                sample = sample_to_collect(check.cases_needed, contrast.a.evaluation)
+                check = replace(check, sample_needed=sample)
             checks.append(replace(check, model=model))
     remark = (
         f"A check passes only if the whole interval of the change from {models.names[0]} meets it."

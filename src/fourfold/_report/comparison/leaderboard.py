@@ -19,7 +19,7 @@ from fourfold._report.estimates import (
     interval_title,
     signed,
 )
-from fourfold._report.phrases import best_threshold
+from fourfold._report.phrases import best_threshold, sample_to_collect
 from fourfold._report.sections.replicates import replicates_json
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
@@ -71,9 +71,10 @@ class Leaderboard(Section):
         yield self._verdict(ranked, title)
         if ranking.cases_needed:
             who = "them" if len(ranking.contenders) == 2 else "the first two"
+            sample = sample_to_collect(ranking.cases_needed, ranking.models.first.evaluation)
             yield (
-                f"About {ranking.cases_needed:,} cases would tell {who} apart {POWER:.0%} of the "
-                "time, if the true difference is as seen here."
+                f"About {sample} would tell {who} apart {POWER:.0%} of the time, if the true "
+                "difference is as seen here."
             )
         elif self._needs_more_runs:
             yield "The runs vary too much for more cases alone to settle it: add runs."

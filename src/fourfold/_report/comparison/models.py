@@ -15,7 +15,7 @@ from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options, Thresholds
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, overlap_statistics
 from fourfold._report.comparison.contrast import SIDES, Contrast
 from fourfold._report.diagnostics import reversed_scores, strays_that_were_ranked, unused_confidence
 from fourfold._report.document import Section
@@ -145,7 +145,7 @@ class Models(Section):
 
     @cached_property
     def statistics(self) -> list[Statistic]:
-        """The headline metrics that all the models have, macro F1, and those asked for."""
+        """The headline metrics of all the models, macro F1, a mask's IoU, and those asked for."""
         options = self.options
         asked = [self.objective] if self.objective else []
         asked += [check.statistic or COST for check in options.check]
@@ -156,7 +156,8 @@ class Models(Section):
             asked.append(COST)
         if COST in asked:
             self.first.required_pricing("The total cost")
-        in_order = [*self._shared_headline(), Statistic.named("macro_f1"), *asked]
+        overlap = overlap_statistics(*(analysis.evaluation for analysis in self.analyses.values()))
+        in_order = [*self._shared_headline(), Statistic.named("macro_f1"), *overlap, *asked]
         return list(dict.fromkeys(in_order))
 
     def _shared_headline(self) -> list[Statistic]:

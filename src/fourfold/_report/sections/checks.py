@@ -34,6 +34,8 @@ class Check:
     text: str
     cases_needed: int | None = None
     """About how many cases give 80% power to pass it, if it fails only for lack of evidence."""
+    sample_needed: str = ""
+    """Those cases in words, as the images or other groups that they would come in."""
     undefined: str | None = None
     """Why its metric has no value, if it has none."""
     model: str | None = None
@@ -82,7 +84,7 @@ class Check:
             return f"The {self.noun} {self.name} does not hold{self.where}."
         return (
             f"The check {self.name} is inconclusive{self.where}, so it does not pass: about "
-            f"{self.cases_needed:,} cases would settle it {POWER:.0%} of the time."
+            f"{self.sample_needed} would settle it {POWER:.0%} of the time."
         )
 
 

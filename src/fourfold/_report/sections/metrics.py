@@ -19,7 +19,7 @@ from fourfold._metrics.entry import AreaMetric, CountMetric, MatrixMetric, Metri
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import USUAL_AVERAGES, Statistic
-from fourfold._report.analysis import Analysis, is_mask
+from fourfold._report.analysis import Analysis, overlap_statistics
 from fourfold._report.diagnostics import reversed_scores
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
@@ -90,8 +90,7 @@ class Metrics(Section):
             names += ["lr_positive", "lr_negative"]
         if evaluation.classes.declared:
             names.append("quadratic_kappa")
-        if is_mask(evaluation):
-            names.append("macro_jaccard" if evaluation.classes.positive is None else "jaccard")
+        names += [statistic.name for statistic in overlap_statistics(evaluation)]
         top_k_accuracies = [name for name in defined if name.startswith("top_")]
         if top_k_accuracies:
             names.append(top_k_accuracies[-1])

@@ -14,6 +14,7 @@ from fourfold._kernels.sums import run_starts
 from fourfold._metrics.label_sets import entries_equal_to
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import FlatTable, Section
+from fourfold._report.listing import Entries, Listing
 from fourfold._report.phrases import INVALID, some_ids
 from fourfold._support.blocks import Block, Heading, Table
 from fourfold._support.json_values import Json, JsonObject
@@ -46,22 +47,29 @@ class Mistakes(Section):
         return cls(analysis.evaluation) if analysis.cases.can_be_listed else None
 
     @cached_property
-    def cells(self) -> dict[int, Array]:
-        """Example rows of each cell, the most confident first, by the cell's place in the table.
+    def listing(self) -> Listing:
+        """How the rows are listed."""
+        return Listing(self.evaluation.predictions)
+
+    @cached_property
+    def cells(self) -> dict[int, Entries]:
+        """Examples of each cell, the most confident first, by the cell's place in the table.
 
         Of very many cells, the errors with the most cases are kept.
         """
         table = self.evaluation.confusion
         row_cells = self.evaluation.answers.row_cells
-        rows = self._most_confident_first(self._candidate_rows)
-        cell_of_row = row_cells[rows].astype(np.min_scalar_type(len(table.true)))
-        by_cell = np.argsort(cell_of_row, kind="stable")
-        rows = rows[by_cell]
-        starts = run_starts(cell_of_row[by_cell])
-        example_counts = np.minimum(np.bincount(row_cells), MOST_LISTED)
+        entries = self._candidates
+        cell_of_entry = row_cells[entries.rows].astype(np.min_scalar_type(len(table.true)))
+        by_cell = np.argsort(cell_of_entry, kind="stable")
+        starts = run_starts(cell_of_entry[by_cell])
+        example_counts = np.minimum(np.bincount(cell_of_entry), MOST_LISTED)
         largest_errors_first = np.lexsort((-table.weights.counts, table.true == table.pred))
         kept_cells = np.sort(largest_errors_first[:_MOST_CELLS_KEPT]).tolist()
-        return {cell: rows[starts[cell] :][: example_counts[cell]].copy() for cell in kept_cells}
+        return {
+            cell: entries.take(by_cell[starts[cell] :][: example_counts[cell]])
+            for cell in kept_cells
+        }
 
     def evidence(self) -> Iterator[Block]:
         """A table of the most confident mistakes or, without scores, examples of the commonest."""
@@ -79,25 +87,28 @@ class Mistakes(Section):
         yield Heading("Some of the mistakes")
         if cases.shown:
             per_cell = _MOST_EXAMPLES_SHOWN // len(error_cells)
-            examples = [self.cells[cell][:per_cell] for cell in error_cells]
-            yield self._table_of_cases(np.concatenate(examples))
+            examples = [self.cells[cell].first(per_cell) for cell in error_cells]
+            yield self._table_of_cases(Entries.stacked(examples))
             return
         lines = []
         for cell in error_cells:
-            ids = some_ids(cases.ids_of(self.cells[cell]), _MOST_IDS_SHOWN)
+            entries = self.cells[cell]
+            ids = some_ids(entries.with_counts(cases.ids_of(entries.rows)), _MOST_IDS_SHOWN)
             lines.append([*self._true_and_predicted_names(cell), ids])
         yield Table(["True", "Predicted", "Ids"], lines, words=(0, 1, 2))
 
     def to_dict(self) -> JsonObject:
         """The JSON key `cases`: examples of each cell and, with scores, the confident mistakes."""
         entry: JsonObject = {
-            "cells": [self._cell_json(cell, rows) for cell, rows in self.cells.items()]
+            "cells": [self._cell_json(cell, entries) for cell, entries in self.cells.items()]
         }
         if self._listed_scores is not None:
-            rows = self._most_confident_mistakes
-            columns: dict[str, Sequence[Json]] = {**self._case_columns(rows)}
+            mistakes = self._most_confident_mistakes
+            columns: dict[str, Sequence[Json]] = {**self._case_columns(mistakes.rows)}
+            if self.listing.has_counts:
+                columns["count"] = mistakes.counts.tolist()
             if self.evaluation.cases.shown:
-                columns["shown"] = self._shown_json(rows)
+                columns["shown"] = self._shown_json(mistakes.rows)
             entry["mistakes"] = [
                 dict(zip(columns, values, strict=True))
                 for values in zip(*columns.values(), strict=True)
@@ -111,17 +122,22 @@ class Mistakes(Section):
     def _dataframe_columns(self) -> FlatTable:
         """The columns of a dataframe of all the mistakes, with the user's columns to show."""
         self.evaluation.predictions.provenance.check_has_every_id()
-        rows = self._ranked_mistakes(np.arange(self.evaluation.design.weights.size))
+        wrong = self._most_confident_first(np.flatnonzero(~self.evaluation.answers.is_right))
+        mistakes = self._with_kinds_alternating(self.listing.each_row(wrong))
+        rows = mistakes.rows
         columns = self._case_columns(rows)
+        if self.listing.rows_have_counts:
+            columns["count"] = mistakes.counts.tolist()
         shown = {
             f"shown_{name}" if name in columns else name: values
             for name, values in self.evaluation.cases.shown_values(rows).items()
         }
         return {**columns, **shown}
 
-    def _table_of_cases(self, rows: Array) -> Table:
-        """A table with a line for each row: its id, classes, score and the columns to show."""
+    def _table_of_cases(self, entries: Entries) -> Table:
+        """A table with each entry's id, classes, score, count and the columns to show."""
         cases = self.evaluation.cases
+        rows = entries.rows
         cells = self.evaluation.answers.row_cells[rows]
         true, pred = zip(*map(self._true_and_predicted_names, cells), strict=True)
         columns: list[tuple[str, Sequence[str]]] = [("True", true), ("Predicted", pred)]
@@ -133,6 +149,8 @@ class Mistakes(Section):
             thresholds = [threshold] if isinstance(threshold, int | float) else []
             scores = shortest_equal_numbers(self._listed_scores[rows])
             columns.append(("Score", format_distinctly(scores, beside=thresholds)))
+        if (entries.counts > 1).any():
+            columns.append(("Count", [f"{count:,}" for count in entries.counts.tolist()]))
         for name, values in cases.shown_values(rows).items():
             text_columns.append(len(columns))
             columns.append((name, [shortened(value, _TEXT_SHOWN) for value in values]))
@@ -145,8 +163,8 @@ class Mistakes(Section):
         labels = [self._labels_by_code[code] for code in (table.true[cell], table.pred[cell])]
         return [INVALID if label is None else _label_text(label) for label in labels]
 
-    def _cell_json(self, cell: int, rows: Array) -> JsonObject:
-        """A cell's true and predicted class, with the ids and shown values of its example rows."""
+    def _cell_json(self, cell: int, examples: Entries) -> JsonObject:
+        """A cell's true and predicted class, with its examples' ids, counts and shown values."""
         table = self.evaluation.confusion
         cases = self.evaluation.cases
         entry: JsonObject = {
@@ -154,9 +172,11 @@ class Mistakes(Section):
             "pred": self._labels_by_code[table.pred[cell]],
         }
         if cases.ids:
-            entry["ids"] = cases.ids_of(rows)
+            entry["ids"] = cases.ids_of(examples.rows)
+        if self.listing.has_counts:
+            entry["counts"] = examples.counts.tolist()
         if cases.shown:
-            entry["shown"] = self._shown_json(rows)
+            entry["shown"] = self._shown_json(examples.rows)
         return entry
 
     def _shown_json(self, rows: Array) -> list[JsonObject]:
@@ -185,16 +205,27 @@ class Mistakes(Section):
         """Each row's score or confidence to print beside it, or None if there is neither."""
         return self.evaluation.predictions.score_to_list(self.evaluation.answers)
 
+    @property
+    def _candidates(self) -> Entries:
+        """Entries that include each cell's examples: the most confident first, else the largest."""
+        entries = self.listing.each_row(self._most_confident_first(self._candidate_rows))
+        row_cells = self.evaluation.answers.row_cells
+        return self.listing.merged(entries, row_cells, keeps_order=self._listed_scores is not None)
+
     @cached_property
     def _candidate_rows(self) -> Array:
         """Rows, in ascending order, that include the most confident ones of every cell.
 
-        Only these need to be sorted by confidence.
+        Only these need to be sorted by confidence. Rows that are merged must all be counted.
         """
         evaluation = self.evaluation
         table = evaluation.confusion
         scores = self._listed_scores
-        if scores is None or len(table.true) > _MOST_CELLS_SEARCHED_SINGLY:
+        if (
+            scores is None
+            or self.listing.merges_rows
+            or len(table.true) > _MOST_CELLS_SEARCHED_SINGLY
+        ):
             return np.arange(evaluation.cases.row_count)
         candidates = []
         for cell, pred in enumerate(table.pred):
@@ -211,22 +242,23 @@ class Mistakes(Section):
         return rows[np.argsort(-confidence, kind="stable")]
 
     @cached_property
-    def _most_confident_mistakes(self) -> Array:
-        """The rows of the few wrong answers that the model was most confident in."""
-        return self._ranked_mistakes(self._candidate_rows)[:_MOST_CONFIDENT_MISTAKES].copy()
+    def _most_confident_mistakes(self) -> Entries:
+        """The few wrong answers that the model was most confident in."""
+        candidates = self._candidates
+        wrong = candidates.take(~self.evaluation.answers.is_right[candidates.rows])
+        return self._with_kinds_alternating(wrong).first(_MOST_CONFIDENT_MISTAKES)
 
-    def _ranked_mistakes(self, rows: Array) -> Array:
-        """The wrong answers among these rows, the most confident first.
+    def _with_kinds_alternating(self, wrong: Entries) -> Entries:
+        """Mistakes that come with the most confident first, in the order in which they are listed.
 
         With one score, misses and false alarms alternate: the two ends of a score share no scale,
         so neither kind of error can be called the more confident.
         """
-        wrong = self._most_confident_first(rows[~self.evaluation.answers.is_right[rows]])
         if not self.evaluation.predictions.has_binary_score:
             return wrong
-        is_miss = self.evaluation.cases.is_positive[wrong]
+        is_miss = self.evaluation.cases.is_positive[wrong.rows]
         rank_within_kind = np.where(is_miss, is_miss.cumsum(), (~is_miss).cumsum())
-        return wrong[np.argsort(rank_within_kind, kind="stable")]
+        return wrong.take(np.argsort(rank_within_kind, kind="stable"))
 
     def _case_columns(self, rows: Array) -> dict[str, list[Label | float | None]]:
         """The columns `id`, `true`, `pred` and `score` of these rows, as far as they exist."""
