@@ -27,7 +27,7 @@ from fourfold._support.wording import plural
 from fourfold.errors import InputError
 
 _INDICATOR_VALUES = {0, 1, -1, None}
-"""Lists of only these, mostly of one length, say which labels a case has, with -1 where that is unknown."""
+"""Lists of only these, mostly of one length, say which labels a case has. -1 is unknown."""
 
 
 def explode_sequences(table: SourceTable) -> SourceTable:
