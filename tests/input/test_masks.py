@@ -319,6 +319,15 @@ def test_the_sample_that_would_settle_a_comparison_is_in_groups(shape, group, un
         assert 1 <= int(stated.replace(",", "")) / (cases * groups / truth.size) < 1.1
 
 
+@pytest.mark.parametrize("groups", [1, 2, 4, 6])
+def test_too_few_groups_give_no_size(groups):
+    truth, *preds = two_models(8)
+    comparison = ff.compare(truth, preds, group=IMAGE % groups)
+    assert "inconclusive" in words(comparison)
+    assert ("would tell" in words(comparison)) == (groups >= 5)
+    assert ("cases_needed" in comparison.to_dict()["ranking"]["pairs"][0]) == (groups >= 5)
+
+
 def sentences():
     """Lists of true tags of several lengths, and two models' predictions."""
     tags = np.array(["O", "B-PER", "I-PER"])

@@ -15,6 +15,12 @@ from fourfold._support.number_format import rounded_up
 POWER = 0.8
 """The chance that a sample of the size that `cases_needed` gives settles the comparison."""
 _MOST_CASES = 10**12
+_FEWEST_GROUPS = 5
+
+
+def has_too_few_groups(design: SamplingDesign) -> bool:
+    """Whether the variance between groups, and so the size that is needed, cannot be estimated."""
+    return design.is_grouped and round(design.independent_size) < _FEWEST_GROUPS
 
 
 def cases_needed(

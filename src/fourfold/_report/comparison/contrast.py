@@ -18,7 +18,7 @@ from fourfold._intervals.model import Model
 from fourfold._intervals.one_sample_tests import changed_rows, mcnemar_p
 from fourfold._intervals.paired import among_many, differences
 from fourfold._intervals.runs import cases_needed_with_runs
-from fourfold._intervals.sample_size import POWER, cases_needed
+from fourfold._intervals.sample_size import POWER, cases_needed, has_too_few_groups
 from fourfold._intervals.tuned_labels import out_of_sample
 from fourfold._kernels import Array
 from fourfold._kernels.sums import sum_by
@@ -177,6 +177,8 @@ class Contrast:
 
     def cases_needed(self, statistic: Statistic, change: Estimate, bound: float) -> int | None:
         """About how many cases would put a difference clearly on its side of a bound."""
+        if has_too_few_groups(self.a.evaluation.design):
+            return None
         if self.a.evaluation.design.runs is not None:
             return cases_needed_with_runs(
                 statistic, self.a, self.b, change, bound, self.settings, power=POWER

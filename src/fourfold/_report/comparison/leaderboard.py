@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from fourfold._intervals.sample_size import POWER
+from fourfold._intervals.sample_size import POWER, has_too_few_groups
 from fourfold._metrics.statistic import COST
 from fourfold._report.comparison.differences import change_interval, p_value_text, why_undefined
 from fourfold._report.comparison.ranking import MOST_LEADING, Ranking
@@ -47,6 +47,8 @@ class Leaderboard(Section):
         """Whether the two best differ, but by too little for more cases alone to show it."""
         ranking = self.ranking
         if ranking.models.design.runs is None or len(ranking.contenders) < 2:
+            return False
+        if has_too_few_groups(ranking.models.design):
             return False
         return ranking.cases_needed is None and ranking.rank(ranking.contenders[1]) > 1
 
