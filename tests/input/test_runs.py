@@ -201,6 +201,12 @@ class TestRunsThatDoNotMatch:
         found = as_json(command)
         assert (found["groups"], "runs" in found) == (CASES, False)
 
+    @pytest.mark.parametrize("line", ["report a.csv", "compare a.csv b.csv"])
+    def test_so_do_ids_that_repeat_under_no_column(self, line):
+        saved(OLD[: 2 * CASES].drop(columns="seed")), saved(NEW.drop(columns="seed"), "b.csv")
+        (command,) = advised(line)
+        assert as_json(command)["groups"] == CASES
+
     def test_a_comparison_of_random_splits_says_that_it_is_of_fitted_models(self):
         splits = pd.concat(OLD[:CASES].sample(15, random_state=seed) for seed in range(6))
         saved(splits.assign(seed=np.arange(len(splits)) // 15, other=1 - splits["pred"]))

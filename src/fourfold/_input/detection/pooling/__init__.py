@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from fourfold._columns.roles import Role
 from fourfold._input.detection.names import columns_called
 from fourfold._input.detection.pooling.repeated_cases import (
+    find_repeated_ids,
     find_unnamed_folds,
     refuse_repeated_cases,
 )
@@ -32,6 +33,8 @@ def check_pooling(preview: Preview, roles: Roles) -> list[Finding]:
     check_runs_in_one_order(preview, roles)
     if preview.options.guarantee and not roles.keys() & {Role.ID, Role.GROUP}:
         refuse_repeated_cases(preview, roles)
+    if not findings:  # Any of those would explain why ids repeat.
+        findings += _raise_for_file_else_report(preview, find_repeated_ids(preview, roles))
     return findings
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from fourfold._columns.column import column_title
 from fourfold._columns.roles import Role
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import is_called_id, narrowed, words
@@ -21,6 +22,11 @@ _MIN_DISTINCT_IDS = 20
 """A column with fewer values, such as an exam's `subject`, is a category."""
 _MAX_ROWS_PER_ID = 10
 _ALPHA = 1e-6
+MIN_ROWS_PER_CASE = 1.2
+"""Below this mean, a few cases were merely tried again, as in a log."""
+NEARLY_ALL = 0.99
+_ROLES_OF_REPEATS = {Role.ID, Role.GROUP, Role.RUN, Role.FOLD, Role.MODEL}
+"""With any of these, the user has said why cases repeat."""
 
 
 def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProblem]:
@@ -57,6 +63,39 @@ def find_unnamed_folds(preview: Preview, roles: Roles) -> Iterator[PoolingProble
             "folds_not_used",
             f"If {quoted(folds[0])} holds the folds of a cross-validation, the tests are about "
             f"these fitted models. For the way of training them, use {option('fold', folds[0])}.",
+        )
+
+
+def find_repeated_ids(preview: Preview, roles: Roles) -> Iterator[PoolingProblem]:
+    """Yield a problem if an unused column of case ids repeats, with one truth for each id.
+
+    Only repeats in the first rows of the first file arouse suspicion, so that a plain report never
+    reads all its ids.
+    """
+    if roles.keys() & _ROLES_OF_REPEATS or preview.source.is_on_a_cluster:
+        return
+    ids = case_id_column(preview, roles)
+    truth = truth_column(preview, roles)
+    if ids is None or truth is None or not _is_called_case_id(ids):
+        return
+    in_first_file = preview.column(ids)[: preview.source.first_rows]
+    if len(set(in_first_file)) == len(in_first_file) or not _could_hold_ids(preview, ids):
+        return
+    if not preview.tabulate_readable([ids]):
+        return
+    # Slices may be models, each of which has every case once.
+    sliced = [name for name in names_among(roles.get(Role.BY)) if name in preview.source.names]
+    case_count = preview.count_combinations(ids, *sliced)
+    row_count = preview.frequencies(ids).total() - preview.frequencies(ids)[None,]
+    if row_count < MIN_ROWS_PER_CASE * case_count:
+        return
+    if case_count >= NEARLY_ALL * preview.count_combinations(ids, truth, *sliced):
+        yield PoolingProblem(
+            "ids_repeat",
+            f"{column_title(ids)} repeats, with one truth for each id. Counting each row as a new "
+            "case makes intervals too narrow and p-values too small. Keep each case's rows "
+            f"together with {option('group', ids)}.",
+            [{"group": ids}],
         )
 
 

@@ -10,7 +10,12 @@ from fourfold._data.replicates import LEAST_SHARE_OF_CASES
 from fourfold._data.slicing import MOST_SLICES
 from fourfold._input.detection import keywords
 from fourfold._input.detection.names import columns_called, words
-from fourfold._input.detection.pooling.repeated_cases import case_id_column, could_hold_folds
+from fourfold._input.detection.pooling.repeated_cases import (
+    MIN_ROWS_PER_CASE,
+    NEARLY_ALL,
+    case_id_column,
+    could_hold_folds,
+)
 from fourfold._input.detection.pooling.suspects import (
     PoolingProblem,
     is_called,
@@ -25,10 +30,7 @@ from fourfold._kernels.sums import earlier_occurrences
 from fourfold._options import Options
 from fourfold._support.wording import listing, option, question, quoted
 
-_MIN_RUNS_PER_CASE = 1.2
-"""Below this mean, a few cases were merely tried again, as in a log."""
 _MIN_CASES_IN_A_SPLIT = 10
-_NEARLY_ALL = 0.99
 
 
 def find_unnamed_runs(preview: Preview, roles: Roles) -> Iterator[PoolingProblem]:
@@ -73,7 +75,7 @@ def check_runs_in_one_order(preview: Preview, roles: Roles) -> None:
     id_at_position = np.empty(len(id_of_row), id_of_row.dtype)
     id_at_position[position_of_row] = id_of_row
     is_in_one_order = np.array_equal(id_at_position[position_of_row], id_of_row)
-    if ids_in_runs >= _MIN_RUNS_PER_CASE * id_count and not is_in_one_order:
+    if ids_in_runs >= MIN_ROWS_PER_CASE * id_count and not is_in_one_order:
         raise question(
             f"The runs do not have the same {quoted(ids)} in the same order, so their cases cannot "
             f"be matched by position. Name the cases with {option('id', ids)}.",
@@ -112,12 +114,12 @@ def _cases_repeat_under(name: str, ids: str, preview: Preview, roles: Roles) -> 
     ]
     cases = preview.count_combinations(*models, ids)
     cases_in_runs = preview.count_combinations(*models, ids, name)
-    if cases_in_runs < _MIN_RUNS_PER_CASE * cases:
+    if cases_in_runs < MIN_ROWS_PER_CASE * cases:
         return False
-    if Role.ID not in roles and cases_in_runs < _NEARLY_ALL * preview.frequencies(name).total():
+    if Role.ID not in roles and cases_in_runs < NEARLY_ALL * preview.frequencies(name).total():
         return False
     truth = truth_column(preview, roles)
-    return truth is None or cases >= _NEARLY_ALL * preview.count_combinations(*models, ids, truth)
+    return truth is None or cases >= NEARLY_ALL * preview.count_combinations(*models, ids, truth)
 
 
 def _levels_share_cases(name: str, ids: str, preview: Preview) -> bool:
