@@ -290,7 +290,9 @@ def test_the_two_eyes_of_each_patient_are_no_models(size):
 def test_the_numbered_visits_of_each_patient_are_no_models():
     truth, pred = np.repeat(answers(100, 0.8), 2, axis=1)
     saved({"patient_id": np.arange(200) // 2, "visit": [1, 2] * 100, "label": truth, "pred": pred})
-    assert size_and_accuracy("report a.csv") == (200, np.mean(truth == pred))
+    (grouped,) = advised("report a.csv")
+    assert grouped == "report a.csv --group patient_id"
+    assert size_and_accuracy(grouped) == (200, np.mean(truth == pred))
 
 
 @pytest.mark.parametrize("order", [[0] * 50 + [1] * 50, [0, 0, 1, 2] * 25])

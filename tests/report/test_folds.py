@@ -208,3 +208,12 @@ def test_a_group_may_be_in_another_fold_in_each_repetition():
     data |= {"repeat": repeat, "fold": (group + repeat) % 5}
     report = ff.evaluate("y", "p", data=data, group="patient", fold=("repeat", "fold"))
     assert len(report.to_dict()["folds"]["keys"]) == 10
+
+
+def test_a_check_that_only_noise_keeps_from_passing_is_inconclusive():
+    gain = (AREAS["u"] - AREAS["x"]).mean()
+    options = {"y_score": ["x", "u"], "data": FOLDS, "fold": ("repeat", "fold")}
+    nearly = ff.compare("y", check=f"roc_auc>={gain - 0.01}", **options)
+    assert not nearly.passed
+    assert "FAILED" not in str(nearly)
+    assert "FAILED" in str(ff.compare("y", check=f"roc_auc>={gain + 0.01}", **options))

@@ -77,6 +77,21 @@ class TestReport:
         assert f"Over 4 runs, its ROC AUC averages {np.mean(areas):.3f}" in words(found)
         assert "300 cases, positive class 1 (33.3% of them), in 4 runs" in words(found)
 
+    def test_metrics_and_checks_are_of_the_mean_over_the_runs(self):
+        erratic = pd.concat([runs_of([1], 0.5), runs_of([2], 6), runs_of([3], 2.5)])
+        areas = by_run(erratic, area)
+        mean = np.mean(areas)
+        between = (mean + area(erratic)) / 2
+        assert mean < between
+        found = report(erratic, check=f"roc_auc>={between}")
+        assert not found.passed
+        flat = found.to_dict(flat=True)
+        assert [flat["roc_auc"], found.metric("roc_auc")] == pytest.approx([mean, mean])
+        of_runs_alone = ttest_1samp(areas, 0).confidence_interval()
+        assert flat["roc_auc_low"] == pytest.approx(of_runs_alone.low, abs=0.01)
+        assert flat["roc_auc_low"] == found.to_dict()["runs"]["metrics"]["roc_auc"]["low"]
+        assert "passed, but not beyond noise" in words(report(erratic, check="roc_auc>=0.7"))
+
     def test_pooled_intervals_take_each_case_once(self):
         first = OLD[OLD["seed"] == 1]
         copies = report(pd.concat([first.assign(seed=seed) for seed in range(9)]), by="site")
@@ -226,6 +241,13 @@ class TestComparison:
         found = comparison({"old": OLD, "new": erratic})
         assert "add runs" in words(found)
         assert "cases_needed" not in found.to_dict()["ranking"]["pairs"][0]
+
+    def test_a_check_that_only_more_runs_would_settle_is_inconclusive(self):
+        erratic = pd.concat([runs_of([1], 1.5), runs_of([2], 4.5), runs_of([3], 2.5)])
+        found = comparison({"old": OLD, "new": erratic}, check="roc_auc>=0")
+        assert not found.passed
+        assert "does not pass: more cases alone would not settle it, so add runs" in words(found)
+        assert "FAILED" in words(comparison({"old": OLD, "new": erratic}, check="roc_auc>=0.1"))
 
     def test_three_models_are_corrected_by_holm(self):
         found = comparison({"old": OLD, "base": OLD[:CASES], "good": runs_of([1, 2, 3], 4)})

@@ -1,7 +1,7 @@
 """One model's evaluation and options, with the results that a report's sections share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Self
@@ -26,6 +26,7 @@ from fourfold._decisions.thresholds import LabelThresholds, ScoreThreshold
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, has_interval
 from fourfold._intervals.model import Model, no_costs
+from fourfold._intervals.runs import ratios_over_runs, value_over_runs
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._options import Options
 from fourfold._report.slices.worst import Worst
@@ -50,6 +51,9 @@ class Analysis:
     """The thresholds on a multilabel problem's scores, if the report uses them."""
     cost_matrix: CostMatrix | None = None
     _estimates: Estimates = field(default_factory=dict, init=False, repr=False, compare=False)
+    _pooled_estimates: Estimates = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
     _worst_slices: dict[Statistic, Worst] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -165,19 +169,32 @@ class Analysis:
         return list(dict.fromkeys(statistics))
 
     def estimates(self, statistics: Iterable[Statistic]) -> Estimates:
-        """The value and the interval of each statistic. None is worked out twice."""
+        """The value and the interval of each statistic. None is worked out twice.
+
+        With runs, every statistic but a total is their mean, with an interval for new runs.
+        """
         wanted = list(statistics)
         uncached = [statistic for statistic in wanted if statistic not in self._estimates]
-        if COST in uncached:
-            self._estimates[COST] = self._estimate_total_cost()
-            uncached.remove(COST)
         for statistic in list(uncached):
             if worst := self.worst_slice(statistic):
                 self._estimates[statistic] = worst.estimate(self.settings)
                 uncached.remove(statistic)
-        for statistic, unadjusted in estimate(uncached, self.evaluation, self.settings).items():
-            self._estimates[statistic] = self.allowing_for_choice(statistic, unadjusted)
+        pooled = self.pooled_estimates(uncached)
+        if self.design.runs is not None:
+            pooled = ratios_over_runs(pooled, self.model, self.settings)
+        self._estimates.update(pooled)
         return {statistic: self._estimates[statistic] for statistic in wanted}
+
+    def pooled_estimates(self, statistics: Sequence[Statistic]) -> Estimates:
+        """The value and the interval of each statistic on all the rows, whatever their runs."""
+        known = self._pooled_estimates
+        uncached = [statistic for statistic in statistics if statistic not in known]
+        if COST in uncached:
+            known[COST] = self._estimate_total_cost()
+            uncached.remove(COST)
+        for statistic, unadjusted in estimate(uncached, self.evaluation, self.settings).items():
+            known[statistic] = self.allowing_for_choice(statistic, unadjusted)
+        return {statistic: known[statistic] for statistic in statistics}
 
     def allowing_for_choice(self, statistic: Statistic, unadjusted: Estimate) -> Estimate:
         """An estimate, widened if it rests on one threshold that was chosen on these cases."""
@@ -234,7 +251,11 @@ class Analysis:
     def value_of(self, statistic: Statistic) -> float:
         """The value of a statistic, over all the cases or in the worst slice if it asks so."""
         worst = self.worst_slice(statistic)
-        return worst.value if worst else self.evaluation.value(statistic)
+        if worst:
+            return worst.value
+        if self.design.runs is None:
+            return self.evaluation.value(statistic)
+        return value_over_runs(statistic, self.model)
 
     def worst_slice(self, statistic: Statistic) -> Worst | None:
         """The worst slice, for a statistic that asks for its value there. Otherwise None."""

@@ -1,10 +1,13 @@
 """The checks of a comparison: conditions on each later model's difference from the first."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fourfold._intervals.difference import Difference
+from fourfold._intervals.sample_size import POWER
 from fourfold._metrics.conditions import Condition
+from fourfold._metrics.exact import NOISE
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
 from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.differences import change_interval, why_undefined
@@ -13,6 +16,12 @@ from fourfold._report.estimates import interval_title
 from fourfold._report.phrases import sample_to_collect
 from fourfold._report.sections.checks import Check, Checks
 from fourfold._support.number_format import rounded_up
+
+_REMEDIES = {
+    "run": "more cases alone would not settle it, so add runs",
+    "fold": "settling it would take a cross-validation on more cases",
+}
+"""What would settle a check that is inconclusive, where no number of cases can be given."""
 
 
 def checks_of_differences(models: Models) -> Checks | None:
@@ -29,7 +38,8 @@ def checks_of_differences(models: Models) -> Checks | None:
             check = _judge(condition, statistic, differences[statistic], contrast)
             if check.cases_needed:
                 sample = sample_to_collect(check.cases_needed, contrast.a.evaluation)
-                check = replace(check, sample_needed=sample)
+                remedy = f"about {sample} would settle it {POWER:.0%} of the time"
+                check = replace(check, remedy=remedy)
             checks.append(replace(check, model=model))
     remark = (
         f"A check passes only if the whole interval of the change from {models.names[0]} meets it."
@@ -57,7 +67,12 @@ def _judge(
         return min(in_slices, key=_nearness_to_passing, default=check)
     if check.passed or not condition.holds_for(change.value - condition.bound):
         return check
-    return replace(check, cases_needed=contrast.cases_needed(statistic, change, condition.bound))
+    if cases_needed := contrast.cases_needed(statistic, change, condition.bound):
+        return replace(check, cases_needed=cases_needed)
+    replicates = contrast.a.evaluation.design.replicates
+    if replicates is None or math.isclose(change.value, condition.bound, abs_tol=NOISE):
+        return check
+    return replace(check, remedy=_REMEDIES[replicates.noun])
 
 
 def _judge_each_slice(
@@ -73,12 +88,13 @@ def _judge_each_slice(
         yield check
 
 
-def _nearness_to_passing(check: Check) -> tuple[bool, bool, int, float]:
+def _nearness_to_passing(check: Check) -> tuple[bool, bool, float, float]:
     """A sort key for one check in several slices: failed, then inconclusive, then passed."""
     bound = check.condition.bound
     if check.condition.is_floor:
         margin = check.judged["low"] - bound
     else:
         margin = bound - check.judged["high"]
-    is_inconclusive = check.cases_needed is not None
-    return check.passed, is_inconclusive, -(check.cases_needed or 0), margin
+    is_inconclusive = bool(check.cases_needed or check.remedy)
+    cases_needed = math.inf if check.remedy else check.cases_needed or 0
+    return check.passed, is_inconclusive, -cases_needed, margin

@@ -8,7 +8,6 @@ from typing import Self
 from fourfold._data.slicing import SliceKey, slice_name
 from fourfold._decisions.thresholds import refuse_checks_at_fitted_default
 from fourfold._intervals.estimate import has_interval
-from fourfold._intervals.sample_size import POWER
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.statistic import COST
@@ -34,8 +33,8 @@ class Check:
     text: str
     cases_needed: int | None = None
     """About how many cases give 80% power to pass it, if it fails only for lack of evidence."""
-    sample_needed: str = ""
-    """Those cases in words, as the images or other groups that they would come in."""
+    remedy: str = ""
+    """If it fails only for lack of evidence, a clause that says what would settle it."""
     undefined: str | None = None
     """Why its metric has no value, if it has none."""
     model: str | None = None
@@ -70,7 +69,7 @@ class Check:
         """The outcome in a word: passed, inconclusive or FAILED."""
         if self.passed:
             return "passed"
-        return "inconclusive" if self.cases_needed else "FAILED"
+        return "inconclusive" if self.remedy else "FAILED"
 
     @property
     def result_and_place(self) -> str:
@@ -80,12 +79,10 @@ class Check:
     @property
     def complaint(self) -> str:
         """The sentence that reports the check if it does not pass."""
-        if not self.cases_needed:
+        if not self.remedy:
             return f"The {self.noun} {self.name} does not hold{self.where}."
-        return (
-            f"The check {self.name} is inconclusive{self.where}, so it does not pass: about "
-            f"{self.sample_needed} would settle it {POWER:.0%} of the time."
-        )
+        verdict = f"The check {self.name} is inconclusive{self.where}"
+        return f"{verdict}, so it does not pass: {self.remedy}."
 
 
 @record()
@@ -139,7 +136,7 @@ class Checks(Section):
         elif not self.failed:
             yield self._all_passed()
         for check in self.checks:
-            if check.cases_needed:
+            if check.remedy:
                 yield check.complaint
         if self.caveat:
             yield self.caveat
@@ -198,9 +195,9 @@ def _judge(condition: Condition, analysis: Analysis, noun: str) -> Check:
         reason = worst.undefined
         key = worst.key
     else:
-        value = analysis.evaluation.value(statistic)
+        value = analysis.value_of(statistic)
         if math.isnan(value):
-            reason = analysis.evaluation.why_undefined(statistic)
+            reason = analysis.estimates([statistic])[statistic].undefined
     text = condition.formatted(value)
     check = Check(condition, {"value": value}, text, undefined=reason, noun=noun, key=key)
     if noun == "check" and check.passed:

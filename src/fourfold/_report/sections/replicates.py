@@ -118,8 +118,9 @@ class ReplicateTable(Section):
             others = "The other figures pool the folds' cases."
         else:
             others = (
-                "The other figures pool the runs' rows. Their intervals and tests take each case "
-                "once, and are about these runs only."
+                "The metrics, also of slices and in checks, are means over the runs. Counts, "
+                "costs, curves and the figures of each class pool the runs' rows: their intervals "
+                "take each case once, and are about these runs only."
             )
         yield f"{about_replicates(self.analysis)} {others}"
 
@@ -160,7 +161,7 @@ def replicate_means(
     """Each statistic's mean over a model's folds or runs, with its interval."""
     if analysis.design.runs is None:
         return means_of_folds(statistics, analysis.model, settings)
-    pooled = analysis.estimates(dict.fromkeys(statistics))
+    pooled = analysis.pooled_estimates(list(dict.fromkeys(statistics)))
     return means_of_runs(pooled, analysis.model, settings)
 
 
