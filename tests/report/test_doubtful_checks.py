@@ -39,3 +39,11 @@ def test_many_groups_are_too_few_if_one_outweighs_the_rest(largest, expected):
     truth = np.arange(len(group)) % 2
     report = ff.evaluate(truth, truth ^ (np.arange(len(group)) % 7 == 0), group=group)
     assert [finding.code for finding in report.findings] == expected
+
+
+def test_a_check_on_too_few_groups_is_inconclusive():
+    truth = np.arange(90) % 2
+    old = truth ^ (np.arange(90) < 20)
+    found = ff.compare(truth, (old, truth), group=np.arange(90) // 30, check="accuracy>=0")
+    assert not found.passed
+    assert "does not pass: there are too few groups" in " ".join(str(found).split())

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fourfold._data.design import SamplingDesign
 from fourfold._intervals.difference import Difference
-from fourfold._intervals.sample_size import POWER
+from fourfold._intervals.sample_size import POWER, has_too_few_groups
 from fourfold._metrics.conditions import Condition
 from fourfold._metrics.exact import NOISE
 from fourfold._metrics.statistic import COST, Statistic, WorstSlice
@@ -16,12 +17,6 @@ from fourfold._report.estimates import interval_title
 from fourfold._report.phrases import sample_to_collect
 from fourfold._report.sections.checks import Check, Checks
 from fourfold._support.number_format import rounded_up
-
-_REMEDIES = {
-    "run": "more cases alone would not settle it, so add runs",
-    "fold": "settling it would take a cross-validation on more cases",
-}
-"""What would settle a check that is inconclusive, where no number of cases can be given."""
 
 
 def checks_of_differences(models: Models) -> Checks | None:
@@ -69,10 +64,20 @@ def _judge(
         return check
     if cases_needed := contrast.cases_needed(statistic, change, condition.bound):
         return replace(check, cases_needed=cases_needed)
-    replicates = contrast.a.evaluation.design.replicates
-    if replicates is None or math.isclose(change.value, condition.bound, abs_tol=NOISE):
+    if math.isclose(change.value, condition.bound, abs_tol=NOISE):
         return check
-    return replace(check, remedy=_REMEDIES[replicates.noun])
+    return replace(check, remedy=_remedy_without_a_size(contrast.a.evaluation.design))
+
+
+def _remedy_without_a_size(design: SamplingDesign) -> str:
+    """What would settle a check, if the design is why no number of cases can be given."""
+    if has_too_few_groups(design):
+        return "there are too few groups to tell how many would settle it"
+    if design.runs:
+        return "more cases alone would not settle it, so add runs"
+    if design.folds:
+        return "settling it would take a cross-validation on more cases"
+    return ""
 
 
 def _judge_each_slice(
