@@ -6,7 +6,7 @@ from scipy.stats import t as student
 
 import fourfold as ff
 
-from .asking import THREE, TWO, assert_interval, counted, ends, evaluated, interval, rows_of
+from .asking import THREE, TWO, assert_interval, counted, ends, evaluated, interval, rows_of, scored
 from .textbook import SIDES, Z, in_log_odds, kish, mean, outer, t_value, wilson
 
 
@@ -157,11 +157,21 @@ class TestTwoModels:
 
 
 @pytest.mark.parametrize("largest", [550, 750, 1000])
-def test_a_cost_has_no_narrow_interval_if_one_group_outweighs_the_rest(largest):
+def test_a_cost_has_no_interval_if_one_group_outweighs_the_rest(largest):
     random = np.random.default_rng(0)
     truth = random.random(1000) < 0.4
     a, b = truth ^ (random.random((2, 1000)) < 0.2)
     group = np.where(np.arange(1000) < largest, 0, 1)
     options = {"group": group, "cost_fp": 1, "cost_fn": 1}
-    assert ends(ff.evaluate(truth, a, **options).metrics["cost"]) == (0, 1000)
+    assert np.isnan(ends(ff.evaluate(truth, a, **options).metrics["cost"])).all()
     assert ff.compare(truth, (a, b), **options).to_dict()["metrics"]["cost"].get("better") is None
+
+
+def test_a_single_group_has_no_intervals_or_tests_and_the_report_says_why():
+    truth, score = scored(20, 30)
+    group = np.zeros(50, int)
+    report = ff.evaluate(truth, y_score=score, group=group)
+    assert not any("low" in metric for metric in report.to_dict()["metrics"].values())
+    assert any("there are no intervals" in finding.message for finding in report.findings)
+    metrics = ff.compare(truth, y_score=(score, score**2), group=group).to_dict()["metrics"]
+    assert {metric.get("p_value") for metric in metrics.values()} == {None}

@@ -218,10 +218,13 @@ def test_groups_that_are_all_right_count_as_one_case_each():
         )
 
 
-def test_one_group_tells_almost_nothing():
+def test_a_slice_within_one_group_tells_almost_nothing():
     truth, score, _ = sample(100)
-    metrics = ff.evaluate(truth, y_score=score, threshold=0, group=[7] * 100).to_dict()["metrics"]
-    for name in ("accuracy", "f1", "roc_auc", "average_precision"):
+    group = np.arange(100) % 2
+    names = ["accuracy", "f1", "roc_auc", "average_precision", "ece"]
+    report = ff.evaluate(truth, y_score=expit(score), group=group, by=group, metric=names)
+    metrics = report.to_dict()["slices"][0]["metrics"]
+    for name in names:
         assert metrics[name]["high"] - metrics[name]["low"] > 0.6, name
 
 
@@ -290,8 +293,11 @@ def test_intervals_of_scores_hold_their_value_and_keep_in_range(rows, method):
 def test_one_case_or_one_class(truth, grouped):
     report = ff.evaluate(truth, truth, group=list(range(len(truth))) if grouped else None)
     accuracy = report.to_dict()["metrics"]["accuracy"]
-    assert accuracy["low"] < 0.6
-    assert accuracy["value"] == accuracy["high"] == 1
+    if grouped and len(truth) == 1:
+        assert accuracy == {"value": 1}
+    else:
+        assert accuracy["low"] < 0.6
+        assert accuracy["value"] == accuracy["high"] == 1
 
 
 def test_an_empty_matrix():

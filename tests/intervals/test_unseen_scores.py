@@ -165,3 +165,14 @@ def test_the_model_that_chose_the_sample_does_not_win_by_that():
 def test_another_model_can_still_win_on_such_a_sample():
     found = difference("ap", drawn_by_first(3, seed=0)[:2])
     assert found.change.low > 0
+
+
+def test_scores_that_were_rounded_to_zero_do_not_make_an_imagined_loss_infinite():
+    truth = np.arange(400) < 100
+    score = np.r_[np.linspace(0.6, 0.99, 100), np.linspace(0.7, 0, 300).round(2)]
+    weight = np.where(score >= 0.5, 1, 50)
+    rounded, clipped = (
+        ff.evaluate(truth, y_score=each, sample_weight=weight).metrics["log_loss"]
+        for each in (score, score.clip(0.01))
+    )
+    assert rounded.high == pytest.approx(clipped.high, rel=0.01)

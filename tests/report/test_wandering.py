@@ -162,7 +162,7 @@ def test_with_too_few_dates_the_finding_says_what_was_not_tested():
     data = cases(1.0 * (DAY >= 56)) | {"day": FIRST_DAY + DAY // 28}
     found = said(data, by="day:day")
     for code in ("metric_moved", "slice_is_worse"):
-        assert found[code].endswith("but so few dates cannot show how days vary anyway.")
+        assert found[code].endswith("but there are too few dates to rule out day-to-day noise.")
 
 
 @pytest.mark.parametrize("rank_by", ["accuracy", "f1"])
@@ -184,3 +184,8 @@ def test_a_steady_rise_over_three_months_is_not_called_one_odd_month():
         np.random.default_rng(0).random(len(DAY)) < 0.1 + 0.3 * DAY / DAYS
     )
     assert "prevalence rises" in said(data, by="day:month")["prevalence_moved"]
+
+
+def test_an_outage_in_every_third_week_is_no_wandering():
+    broken = DAY // 7 % 3 == 1
+    assert len(worse_keys(cases(2.2 * broken), by="day:week")) == 4

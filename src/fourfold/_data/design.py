@@ -77,6 +77,11 @@ class SamplingDesign:
         return effective_count(self._group_shares)
 
     @property
+    def is_one_group(self) -> bool:
+        """Whether all the cases are in one group, which shows nothing of how groups differ."""
+        return self.group_count == 1
+
+    @property
     def cases_per_group(self) -> float:
         """The effective cases in a typical case's group: the design effect if those were alike."""
         return self.weights.effective_size / self.independent_size

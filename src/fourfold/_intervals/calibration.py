@@ -240,6 +240,8 @@ def _estimate_error(
     else:
         standard_error = variance.standard_error
         method = Spread(variance).method
+    if variance.independent_size < 2:  # which shows no variance
+        return bounded(value, (0, 1), (0, 1), method)
     critical_value = settings.z
     size = variance.independent_size
     if influence is not None and variance.is_cluster_robust:

@@ -16,7 +16,7 @@ from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.difference import Difference, range_of_change
 from fourfold._intervals.estimate import Settings, bounded, holm
 from fourfold._intervals.influence import influence_of_every_row
-from fourfold._intervals.model import Model
+from fourfold._intervals.model import Model, no_costs
 from fourfold._intervals.one_sample_tests import placement_values, with_unseen_costs
 from fourfold._intervals.paired import (
     Test,
@@ -192,10 +192,8 @@ def _covariance(
             )
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
-            groups = bootstrap.units.group_count or math.inf
-            return _covariance_of_draws(draws, bootstrap), _degrees_of_freedom(
-                bootstrap.count, groups
-            )
+            of_costs = float(np.mean(list(map(_degrees_of_freedom_of_cost, models))))
+            return _covariance_of_draws(draws, bootstrap), min(of_costs, bootstrap.count - 1)
         case Test.COUNTS if has_tiny_class(statistic, models):
             contributions = jackknife_counts([statistic], models, settings)[statistic]
             spreads = [Spread(Variance.from_groups(of_model)) for of_model in contributions]
@@ -208,6 +206,16 @@ def _covariance(
             deciding = min(bootstrap.units.group_count or math.inf, errors)
             covariance = _covariance_of_draws(draws_by_statistic[statistic], bootstrap)
             return covariance, _degrees_of_freedom(bootstrap.count, deciding)
+
+
+def _degrees_of_freedom_of_cost(model: Model) -> float:
+    """The degrees of freedom of a total cost's variance: few, if a few costly errors make it up."""
+    if model.pricing is None:
+        raise no_costs()
+    paid = model.pricing.priced_cases.paid
+    design = model.evaluation.design
+    deviations = paid - np.average(paid, weights=design.weights.amounts)
+    return Spread(design.variance_of(deviations / (np.abs(paid).max() or 1))).degrees_of_freedom
 
 
 def _covariance_of_accuracies(models: Sequence[Evaluation]) -> Array:

@@ -38,6 +38,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
 
+MCNEMAR = "mcnemar"
 TestFunction: TypeAlias = Callable[[ValuePairs, Model, Model, Settings], Differences]
 
 
@@ -78,7 +79,7 @@ def mcnemar_test(values: ValuePairs, a: Model, b: Model, settings: Settings) -> 
     centre = fixed_share - broken_share
     half_width = settings.z * math.sqrt((fixed_share + broken_share - centre**2) / (cases + 2))
     ends = centre - half_width, centre + half_width
-    change = bounded((fixed - broken) / cases, ends, (-1, 1), "mcnemar")
+    change = bounded((fixed - broken) / cases, ends, (-1, 1), MCNEMAR)
     p_value = mcnemar_p(fixed, broken)
     return {statistic: Difference(*pair, change, p_value) for statistic, pair in values.items()}
 

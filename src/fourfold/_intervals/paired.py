@@ -80,7 +80,7 @@ def _at_fixed_label_thresholds(
     batches: dict[Test, dict[Statistic, tuple[float, float]]] = defaultdict(dict)
     for statistic, pair in values.items():
         test = suitable_test(statistic, (a, b))
-        if not math.isfinite(pair[1] - pair[0]):
+        if not math.isfinite(pair[1] - pair[0]) or a.evaluation.design.is_one_group:
             results[statistic] = untested(statistic, pair)
         elif problem := simpler_problem(statistic, (a, b)):
             simpler, (simpler_a, simpler_b) = problem

@@ -24,6 +24,7 @@ from fourfold._intervals.difference import (
 )
 from fourfold._intervals.estimate import Settings, bounded
 from fourfold._intervals.model import Model
+from fourfold._intervals.one_sample_tests import MCNEMAR
 from fourfold._intervals.run_errors import case_errors
 from fourfold._metrics.statistic import COST, Statistic
 
@@ -136,7 +137,7 @@ def _no_bolder_than_pooled(
     settings: Settings,
     test_pooled: PooledTest,
 ) -> Differences:
-    """Differences over folds or runs, with no narrower side and no smaller p than `pooled` gives.
+    """Differences over folds or runs, with each side at least as wide as for the `pooled` models.
 
     Those are the two models on rows that are taken as one sample. `whole` is either, on all rows.
     """
@@ -147,7 +148,8 @@ def _no_bolder_than_pooled(
     for statistic, of_cases in test_pooled(results, a, b, settings).items():
         scale = whole.scale_from(a, statistic)
         difference = _with_margins_of(statistic, results[statistic], of_cases, scale, settings)
-        if of_cases.p_value > difference.p_value:
+        # An exact test is more cautious than its own interval.
+        if of_cases.change.method == MCNEMAR and of_cases.p_value > difference.p_value:
             difference = replace(difference, p_value=of_cases.p_value)
         widened[statistic] = difference
     return widened

@@ -33,6 +33,7 @@ _CLEAR_CHANGE = 0.001
 """The p-value at which a step or a trend is no part of the wandering that periods are judged by."""
 _OUTLYING = 0.002
 """The one-sided p-value at which a period is no part of that wandering either."""
+_FAR_OUTLYING = 1e-6
 _MOST_PERIODS_REFITTED = 30
 """Among more periods, leaving out one that does not stand out hardly changes the wandering."""
 
@@ -248,27 +249,32 @@ class Periods:
     def _outlying_days(self) -> Array:
         """The days of the periods that stand out together, and so would hide each other.
 
-        The most extreme quarter is set aside, and those that do not then stand out are put back,
-        until all that remain do. Compare Rosner (1983), "Percentage points for a generalized ESD
+        A quarter of the periods may do so, or just under half if they stand out very far.
+        """
+        nearly_half = self._standing_out((len(self.periods) - 1) // 2, _FAR_OUTLYING)
+        return np.asarray(nearly_half | self._standing_out(len(self.periods) // 4, _OUTLYING))
+
+    def _standing_out(self, most: int, alpha: float) -> Array:
+        """The days of at most so many periods, each of which stands out at a one-sided `alpha`.
+
+        The most extreme are set aside, and those that do not then stand out are put back, until
+        all that remain do. Compare Rosner (1983), "Percentage points for a generalized ESD
         many-outlier procedure", Technometrics.
         """
         from scipy.special import ndtri
 
         distances = self.series.distances_from_median(self.periods)
-        most_extreme = np.argsort(-distances, kind="stable")[: len(self.periods) // 4]
-        least_distance = -ndtri(_OUTLYING)
-        outliers = [self.periods[i] for i in most_extreme if distances[i] > least_distance]
+        most_extreme = np.argsort(-distances, kind="stable")[:most]
+        outliers = [self.periods[i] for i in most_extreme if distances[i] > -ndtri(alpha)]
         while outliers:
             outlying_days: Array = np.logical_or.reduce(outliers)
             wandering = self._wandering_without(outlying_days)
             if wandering is None:
                 break
             tails = [self.series.tail_against_other_days(wandering, days) for days in outliers]
-            if max(tails) <= _OUTLYING:
+            if max(tails) <= alpha:
                 return outlying_days
-            outliers = [
-                days for days, tail in zip(outliers, tails, strict=True) if tail <= _OUTLYING
-            ]
+            outliers = [days for days, tail in zip(outliers, tails, strict=True) if tail <= alpha]
         return np.zeros(len(self.series.amounts), bool)
 
     def _wandering_without(self, days: Array) -> Wandering | None:

@@ -19,7 +19,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._intervals.bisection import last_where
 from fourfold._intervals.difference import Difference, untested
-from fourfold._intervals.estimate import Estimate, Settings, bounded
+from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.influence import Influence
 from fourfold._intervals.unseen import unseen_count, unseen_weights
 from fourfold._kernels import Array
@@ -81,7 +81,7 @@ def estimate_total(value: float, priced: PricedCases, settings: Settings) -> Est
     lowest = float(prices.min()) * design.weights.total
     highest = math.inf if has_row_costs else float(prices.max()) * design.weights.total
     if not error.is_estimable:
-        return bounded(value, (lowest, highest), (lowest, highest), "none")
+        return without_interval(value)
     return bounded(value, value + error.offsets(settings), (lowest, highest), error.method)
 
 

@@ -11,6 +11,7 @@ case are not like those, and a sample often has none of either:
 A metric is worked out again with a few such cases added, and its interval is widened by the change.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import wraps
@@ -120,6 +121,18 @@ def counts_with_thinly_sampled_cases(table: ScoreTable, count: float) -> Iterato
             yield side.counts_with(count * shares)
 
 
+def _without_certainty(counts: ScoreCounts) -> ScoreCounts:
+    """Counts with probabilities of 0 and 1 moved to the most extreme of the others.
+
+    Those are mostly rounded, and a case that is only imagined there would have an infinite loss.
+    """
+    uncertain = counts.scores[(counts.scores > 0) & (counts.scores < 1)]
+    if not len(uncertain):
+        return counts
+    scores = counts.scores.clip(uncertain.min(), uncertain.max())
+    return ScoreCounts(scores, counts.positives, counts.negatives)
+
+
 @record()
 class _UnseenCases:
     """The cases to imagine, and the changes that they would make to metrics."""
@@ -167,6 +180,8 @@ class _UnseenCases:
                 for statistic in statistics:
                     if isinstance(statistic.metric, ScoreMetric):
                         changed = float(statistic.metric.compute(counts))
+                        if math.isinf(changed) and statistic.metric.name == "log_loss":
+                            changed = float(statistic.metric.compute(_without_certainty(counts)))
                         changes[statistic].append(changed - values[statistic])
         return changes
 
@@ -207,5 +222,6 @@ class _UnseenCases:
         weights = cases.design.weights
         squares = np.square(weights.amounts / weights.total) / weights.effective_counts
         is_rival = cases.true != class_index
+        losses = np.minimum(losses, losses[np.isfinite(losses)].max(initial=0))  # as for one score
         unseen_loss = np.average(losses[is_rival], weights=squares[is_rival])
         yield (unseen_loss - value) * lacking.max() / (1 + lacking.max())

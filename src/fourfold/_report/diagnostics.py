@@ -23,7 +23,12 @@ def too_few_groups(evaluation: Evaluation) -> Findings:
     if design.group_count is None:
         return
     groups = plural(design.group_count, evaluation.predictions.provenance.unit or "group")
-    if design.group_count < _FEW_CASES:
+    if design.is_one_group:
+        reason = "which shows nothing of how others would differ"
+        yield Finding(
+            "too_few_groups", f"With only {groups}, {reason}, there are no intervals or tests."
+        )
+    elif design.group_count < _FEW_CASES:
         yield Finding("too_few_groups", f"With only {groups}, the intervals are rough.")
     elif design.independent_size < _FEW_CASES / 2:
         worth = f"{design.independent_size:.0f}"

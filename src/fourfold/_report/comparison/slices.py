@@ -194,7 +194,7 @@ class ComparedSlices(Section):
         for slicing in ranking.models.cases.slicings:
             if slicing.time_columns and slicing.timeline is None:
                 note += (
-                    f" So few dates in {slicing.time_columns[0]} cannot show how days vary anyway."
+                    f" {slicing.time_columns[0]} has too few dates to rule out day-to-day noise."
                 )
         if any(part.doubts for part in self.slices):
             note += " A question mark is for a recall that halves, though that could be noise."

@@ -11,9 +11,12 @@ from fourfold._decisions.expected_saving import OtherRanking
 from fourfold._decisions.pricing import Pricing, operating_point
 from fourfold._decisions.quantities import Cost, OperatingPoints
 from fourfold._decisions.thresholds import default_threshold
+from fourfold._intervals.estimate import Estimate, has_interval
 from fourfold._metrics.count_arrays import CountArrays
+from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
+from fourfold._report.estimates import interval_text, interval_title
 from fourfold._report.phrases import rule_as_inequality, savings, score_name
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
@@ -135,6 +138,10 @@ class Costs(Section):
         yield Paragraph(f"A false alarm costs {false_alarm} and a miss {miss}.")
         rows = [[name, amount(total)] for name, total in self._named_totals() if total is not None]
         yield Table(["", "Total cost"], rows)
+        if has_interval(self._estimate):
+            title = interval_title(self.analysis.settings)
+            ends = interval_text(COST, self._estimate)
+            yield Paragraph(f"The {title} of its total cost is {ends}.", quiet=True)
 
     def to_dict(self) -> JsonObject:
         """The JSON key `cost`: the costs of the two errors, the total and its alternatives."""
@@ -151,11 +158,20 @@ class Costs(Section):
             at_decision=self.at_decision,
             by_probability=self.by_probability.pricing.value if self.by_probability else None,
         )
+        if has_interval(self._estimate):
+            entry.update(
+                low=self._estimate.low, high=self._estimate.high, method=self._estimate.method
+            )
         return {"cost": entry}
 
     def flat(self) -> dict[str, float]:
         """The total cost, for an experiment tracker."""
         return {"cost": self.total}
+
+    @property
+    def _estimate(self) -> Estimate:
+        """The total cost with its interval."""
+        return self.analysis.estimates([COST])[COST]
 
     def _threshold_to_compare_with(self) -> tuple[str, float] | None:
         """The other threshold that the answer sets the total beside, in words, and its cost.

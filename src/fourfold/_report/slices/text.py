@@ -71,9 +71,8 @@ def _beyond_noise(slicing: Slicing, key: SliceKey, qualifier: str = "") -> str:
     if slicing.history_of(key):
         return f"That is beyond day-to-day noise{qualifier}."
     if slicing.is_period(key):
-        return (
-            f"That is beyond noise{qualifier}, but so few dates cannot show how days vary anyway."
-        )
+        doubt = "there are too few dates to rule out day-to-day noise"
+        return f"That is beyond noise{qualifier}, but {doubt}."
     return f"That is beyond noise{qualifier}."
 
 
