@@ -112,10 +112,12 @@ class Analysis:
     def settings(self) -> Settings:
         """The level and the method of the report's intervals.
 
-        A repeated cross-validation gets none if nothing tells which rows are the same case.
+        A single group gets none. Nor does a repeated cross-validation, if nothing tells which rows
+        are the same case.
         """
         settings = Settings.from_options(self.options)
-        if self.design.repeats_unknown_cases and not self.options.compares_models:
+        hides_repeats = self.design.repeats_unknown_cases and not self.options.compares_models
+        if self.design.is_one_group or hides_repeats:
             return replace(settings, method="none")
         return settings
 
