@@ -271,3 +271,11 @@ def test_saved_results_show_the_runs(tmp_path, make, suffix, expected):
     path = tmp_path / f"result.{suffix}"
     make().save(path)
     assert expected in path.read_text("utf-8")
+
+
+def test_the_total_cost_of_the_runs_has_the_interval_of_their_mean_scaled_up():
+    found = report(cost_fn=3, threshold=0.5).to_dict()
+    total = found["cost"]
+    mean = found["runs"]["metrics"]["cost"]
+    assert total["total"] == sum(by_run(OLD, cost))
+    assert (total["low"], total["high"]) == pytest.approx((4 * mean["low"], 4 * mean["high"]))

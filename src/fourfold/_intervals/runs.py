@@ -201,12 +201,19 @@ def means_of_runs(pooled: Estimates, model: Model, settings: Settings) -> Estima
 def ratios_over_runs(pooled: Estimates, model: Model, settings: Settings) -> Estimates:
     """The `pooled` estimates, with each ratio replaced by its mean if the model has runs.
 
-    Counts and costs stay the totals of all the runs.
+    Counts and costs stay the totals of all the runs, with the margins of their mean scaled up.
     """
     if model.evaluation.design.runs is None:
         return pooled
-    ratios = {statistic: pooled[statistic] for statistic in pooled if statistic.metric.is_ratio}
-    return pooled | means_of_runs(ratios, model, settings)
+    estimates = means_of_runs(pooled, model, settings)
+    for statistic, total in pooled.items():
+        if not statistic.metric.is_ratio:
+            mean = estimates[statistic]
+            run_count = int(np.count_nonzero(~np.isnan(model.in_each_replicate(statistic))))
+            low = total.value - run_count * (mean.value - mean.low)
+            high = total.value + run_count * (mean.high - mean.value)
+            estimates[statistic] = replace(total, low=low, high=high, method=mean.method)
+    return estimates
 
 
 def estimate_over_runs(

@@ -173,7 +173,7 @@ class Analysis:
     def estimates(self, statistics: Iterable[Statistic]) -> Estimates:
         """The value and the interval of each statistic. None is worked out twice.
 
-        With runs, every statistic but a total is their mean, with an interval for new runs.
+        With runs, every statistic but a total is their mean. All the intervals are for new runs.
         """
         wanted = list(statistics)
         uncached = [statistic for statistic in wanted if statistic not in self._estimates]
