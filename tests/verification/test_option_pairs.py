@@ -30,13 +30,15 @@ REFUSED_BY_ALL = ["fold run"]
 
 # The rows of a group are copies of one case, so an interval that keeps them together is wider.
 GROUPS = 96
-GROUP = np.repeat(np.arange(GROUPS), 4)
+GROUP = np.repeat(np.arange(GROUPS), 8)
 FOLD = GROUP % 3
-RUN = GROUP % 5 % 3
-"""Each run has cases of its own, as their ids tell, and not as many as each other run."""
+CASES = len(GROUP) // 2
+CASE = np.repeat(np.arange(CASES), 2)
+RUN = (CASE % 5 + np.tile([1, 2], CASES)) % 3
+"""With runs, each case is in two of the three, as its id tells. The runs differ in size."""
 WARD = np.where(GROUP % 2, "north", "south")
-WEIGHT = np.random.default_rng(1).uniform(0.5, 2, len(GROUP))
-COUNT = np.random.default_rng(2).integers(1, 4, len(GROUP))
+WEIGHT = np.random.default_rng(1).uniform(0.5, 2, CASES)[CASE]
+COUNT = np.random.default_rng(2).integers(1, 4, CASES)[CASE]
 PREVALENCE = 0.15
 COST_OF_A_MISS = 3.14
 """No two thresholds tie at this cost."""
@@ -113,7 +115,7 @@ def json_of(function, kind, options):
     outputs = tuple(model.scores if model.shows_scores else model.likeliest for model in models)
     arguments = {option: OPTIONS[option] for option in options}
     if "run" in options:
-        arguments["id"] = np.arange(len(RUN))
+        arguments["id"] = CASE
     if "cost_matrix" in options:
         classes = range(first.class_count)
         arguments["cost_matrix"] = {t: {a: int(COSTS[t, a]) for a in classes} for t in classes}
@@ -164,7 +166,8 @@ class Expected:
     def in_runs(self, figure):
         """A run's weights are scaled up to those of all the cases, which changes only a total."""
         by_run = [self.adjusted_weights(run == RUN) for run in range(3)]
-        return [figure(weights * self.weights.sum() / weights.sum()) for weights in by_run]
+        of_all_cases = self.weights.sum() / 2
+        return [figure(weights * of_all_cases / weights.sum()) for weights in by_run]
 
     @property
     def has_total_cost(self):
@@ -200,13 +203,18 @@ def corrected_interval(values):
 def expected_of_report(model, options):
     expected = Expected(model, options)
     weights = expected.adjusted_weights(EVERY_ROW)
-    figures = {"n": expected.counts.sum(), "accuracy": expected.accuracy(weights)}
+    parts = [run == RUN for run in range(3)] if "run" in options else [EVERY_ROW]
+
+    def overall(figure):
+        return np.mean([figure(expected.adjusted_weights(part)) for part in parts])
+
+    figures = {"n": expected.counts.sum(), "accuracy": overall(expected.accuracy)}
     if model.shows_scores:
-        figures["area"] = expected.area(weights)
+        figures["area"] = overall(expected.area)
     if expected.has_total_cost:
         figures["cost"] = expected.cost(weights)
     if "group" in options or "run" in options:
-        figures["groups"] = GROUPS if "group" in options else len(RUN)
+        figures["groups"] = GROUPS if "group" in options else CASES
     if "fold" in options:
         figures["accuracy in folds"] = expected.in_folds(expected.accuracy)
     if "run" in options:
@@ -215,7 +223,9 @@ def expected_of_report(model, options):
         for ward in ("north", "south"):
             in_ward = expected.weights * (ward == WARD)  # a slice keeps its own prevalence
             figures[f"n in {ward}"] = expected.counts[ward == WARD].sum()
-            figures[f"accuracy in {ward}"] = expected.accuracy(in_ward)
+            figures[f"accuracy in {ward}"] = np.mean(
+                [expected.accuracy(in_ward * part) for part in parts]
+            )
             if expected.has_total_cost:
                 figures[f"cost in {ward}"] = expected.cost(in_ward)
     return figures
@@ -243,7 +253,7 @@ def expected_of_comparison(models, options):
     if a.has_total_cost:
         figures["cost"] = [overall(a, a.cost), overall(b, b.cost)]
     if "group" in options or "run" in options:
-        figures["groups"] = GROUPS if "group" in options else len(RUN)
+        figures["groups"] = GROUPS if "group" in options else CASES
     if "fold" in options:
         differences = np.subtract(b.in_folds(b.accuracy), a.in_folds(a.accuracy))
         figures["interval over folds"] = np.clip(corrected_interval(differences), -1, 1).tolist()
@@ -369,7 +379,7 @@ def test_a_pair_gives_the_figures_of_both_its_options(function, kind, pair):
     if "group" in pair and not (function is ff.compare and {"fold", "run"} & {*pair})
 )
 def test_groups_widen_the_intervals_beside_any_other_option(function, kind, pair):
-    """Four copies of each case would double a width, if the intervals were normal."""
+    """Four or more copies of each case would double a width, if the intervals were normal."""
     metric = models_of(function, kind)[0].accuracy_name
     other_option = tuple(option for option in pair if option != "group")
     with_groups = widths(json_of(function, kind, pair), metric)

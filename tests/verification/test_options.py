@@ -376,8 +376,12 @@ EVALUATE = [
     Case("fold", PREDICTED | {"fold": SHIFT}, {"folds/metrics/accuracy/values": [1, 1, 0, 1]}),
     Case(
         "run",
-        PREDICTED | {"run": SHIFT, "id": NAME},
-        {"runs/metrics/accuracy/values": [1, 1, 0, 1], "runs/keys/3/run": 4},
+        {
+            "y_true": one_after_another(TRUTH, TRUTH),
+            "y_pred": one_after_another(PRED, PRED_B),
+            "run": Column("lap", [7] * 12 + [10] * 12),
+        },
+        {"runs/metrics/accuracy/values": [9 / 12, 11 / 12], "runs/keys/1/run": 10},
     ),
     Case("sheet", PREDICTED | {"sheet": "final"}, counts(4, 2, 1, 5), on_the_second_sheet),
     Case(
