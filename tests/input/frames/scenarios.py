@@ -376,8 +376,16 @@ def pushed_down_costs(make, options, most):
         found = ff.evaluate("truth", data=frame, cost_fn="amount", **options)
     assert_only_counts_came_back(frame, heights, most)
     expected = ff.evaluate("truth", data=columns, cost_fn="amount", **options)
-    keys = expected.to_dict().keys() & {"cost", "counts", "metrics", "decision", "slices", "cases"}
+    keys = expected.to_dict().keys() & {"counts", "metrics", "decision", "slices", "cases"}
     assert_same(found, expected, *keys)
+    found_cost = found.to_dict()["cost"]
+    expected_cost = expected.to_dict()["cost"]
+    for end in ("low", "high"):  # which rest on sums of costs that lie within a factor of two
+        assert found_cost.pop(end) == pytest.approx(expected_cost.pop(end), rel=0.02)
+    assert found_cost == {
+        key: close_to(value) if isinstance(value, float) else value
+        for key, value in expected_cost.items()
+    }
     is_flagged = columns["a"] == 1
     if "y_score" in options:
         is_flagged = columns["coarse"] >= found.decision.threshold
