@@ -147,7 +147,7 @@ def coverage_row(title: str, by_metric: dict[str, Performance]) -> str:
     for name, performance in by_metric.items():
         if round(performance.coverage, 3) < TARGET:
             short.append(f"`{name}` {performance.coverage:.1%}")
-        if performance.withheld:
+        if round(performance.withheld, 2):
             short.append(f"`{name}` has none in {performance.withheld:.0%}")
     return line(
         title,
