@@ -37,7 +37,7 @@ class Timeline:
         return self._sums(rows, None) > 0
 
     def rows_on(self, days: Array, rows: Array) -> Array:
-        """Those of the rows at some positions that lie on the days of a mask."""
+        """The row positions in `rows` whose day is flagged in the mask `days`."""
         return np.asarray(rows[np.append(days, False)[self.day_of_row[rows]]])
 
     def daily_weights(self, rows: Array, weights: Weights) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ _RESAMPLES_BEYOND_EACH_END = 2.5
 _MOST_NUMBERS = 4_000_000
 """The budget for all the resamples together, unless the user set their number."""
 _NUMBERS_AT_ONCE = 400_000
-_MOST_CASES = 2**62
+MOST_CASES = 2**62
 """NumPy can draw no more. Resamples of so many hardly vary anyway."""
 
 
@@ -93,7 +93,7 @@ class Bootstrap:
         """
         random = np.random.default_rng(self.settings.seed)
         sizes = self.units.sizes
-        cases = min(max(round(sizes.sum()), 1), _MOST_CASES)
+        cases = min(max(round(sizes.sum()), 1), MOST_CASES)
         shares = sizes / sizes.sum()
 
         def draw_batch(resamples: int) -> Mapping[Key, Array]:

@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._intervals.bootstrap import Key, in_batches
+from fourfold._intervals.bootstrap import MOST_CASES, Key, in_batches
 from fourfold._kernels import Array
 
 RANDOM_GROUPS = 100
 """Independent cases are dealt at random into this many groups."""
-_MOST_CASES = 2**62
 
 
 def without_each_group(
@@ -49,7 +48,7 @@ def _share_in_each_group(units: ResamplingUnits, seed: int) -> Array:
     """The share of each unit's cases (a row) that lies in each group (a column)."""
     if units.group_count:
         return np.eye(len(units.sizes))
-    cases = np.rint(units.sizes).clip(1, _MOST_CASES).astype(np.int64)
+    cases = np.rint(units.sizes).clip(1, MOST_CASES).astype(np.int64)
     equal_chances = np.full(RANDOM_GROUPS, 1 / RANDOM_GROUPS)
     dealt = np.random.default_rng(seed).multinomial(cases, equal_chances)
     is_occupied = dealt.any(0)

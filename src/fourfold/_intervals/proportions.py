@@ -27,7 +27,7 @@ _LARGEST_EXPONENT = 300
 _FEW_HITS = 3.5
 """Wilson's lower end is too high for up to three hits: Brown, Cai and DasGupta (2001)."""
 _HEAVY = 2
-"""That shows in a weighted proportion if a hit weighs over so many times as much as a miss."""
+"""Few hits get the exact lower end if each weighs over so many times as much as a miss."""
 _EQUAL_TO_ACCURACY = ("micro_precision", "micro_recall", "micro_f1", "weighted_recall")
 _ABOUT_FLAGGED_CASES = ("lr_positive", "precision")
 """The likelihood ratio and the predictive value of a flag. The other two are of its absence."""

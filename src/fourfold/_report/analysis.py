@@ -224,7 +224,7 @@ class Analysis:
         return None
 
     def _optimism_of_label(self, class_index: int) -> Optimism | None:
-        """The same for one label of a multilabel problem. None if its threshold was not chosen."""
+        """The bias from choosing one label's threshold on these cases; None if it was not."""
         choice = self.label_thresholds.choices[class_index] if self.label_thresholds else None
         if choice and class_index not in self._optimism_by_label:
             binary = self.evaluation.against_rest(class_index, with_score=True)

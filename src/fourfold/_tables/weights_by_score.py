@@ -44,7 +44,7 @@ class WeightsByScore:
         return cls(*(sum_by(places, column, size) for column in columns))
 
     def reversed(self) -> Self:
-        """The same cases, from the other end of the scores."""
+        """The class's sums by score, with the scores in the opposite order."""
         return type(self)(self.cases[::-1], self.shares[::-1], self.squares[::-1])
 
     def mean_weight(self, places: Array) -> Array:

@@ -54,7 +54,7 @@ class RankedReplicates(Section):
     noun: str
     """What a part is called: "fold" or "run"."""
     breakdown: ModelBreakdown
-    """Its keys are those that any model has. A model's value is NaN in a run that it lacks."""
+    """Each model's value in every fold or run that any model has; NaN in a run that it lacks."""
 
     @classmethod
     def from_ranking(cls, ranking: Ranking) -> Self | None:
