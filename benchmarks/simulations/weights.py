@@ -34,6 +34,9 @@ def simulations() -> Iterator[Setting | Experiment]:
     yield weighted("Weights: heavy, 9% positive", 1000, shares(0.09, 0.9, 0.98), spread=1.5)
     yield weighted("Weights: errors weigh three times as much", 500, USUAL, (1, 3, 3, 1), spread=1)
     yield weighted(
+        "Weights: a dozen errors, three times as heavy", 200, USUAL, (1, 3, 3, 1), spread=1
+    )
+    yield weighted(
         "Weights: only errors have a heavy tail", 500, USUAL, spread=(0.5, 1.5, 1.5, 0.5)
     )
     yield classes_by_prediction("Weights: by prediction, 4 classes", 600)

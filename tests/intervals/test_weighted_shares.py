@@ -89,6 +89,25 @@ def test_uneven_weights_allow_for_their_tail():
     assert_interval(interval("error_rate", cases), 1 - np.array(of_accuracy)[::-1], "wilson")
 
 
+@pytest.mark.parametrize(
+    ("name", "errors", "mean", "spreads"),
+    [("recall", 6, 3, (1, 1)), ("mcc", 45, 1, (0.5, 1.5))],
+    ids=["few and heavy", "with a tail of their own"],
+)
+def test_errors_that_weigh_more_than_right_answers_are_covered(name, errors, mean, spreads):
+    random = np.random.default_rng(0)
+    true_value = ff.Counts(tp=200, tn=200, fp=errors * mean, fn=errors * mean).metric(name)
+    covered = []
+    for _ in range(600):
+        truth, pred = rows_of(random.poisson([[200, errors], [errors, 200]]))
+        spread = np.where(truth == pred, *spreads)
+        weights = np.where(truth == pred, 1, mean) * random.lognormal(-(spread**2) / 2, spread)
+        matrix = ff.ConfusionMatrix.from_predictions(truth, pred, sample_weight=weights)
+        found = ff.interval(matrix, name)
+        covered.append(found.low <= true_value <= found.high)
+    assert np.mean(covered) >= 0.925
+
+
 @pytest.mark.parametrize("name", COUNTED)
 def test_counts_and_their_sums_give_the_interval_of_the_rows(name):
     truth, pred, w = uneven()

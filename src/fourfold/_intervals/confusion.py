@@ -20,10 +20,12 @@ from fourfold._kernels import Array
 from fourfold._metrics.averages import occurring_classes
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.entry import CountMetric
-from fourfold._metrics.statistic import Statistic
+from fourfold._metrics.statistic import Statistic, count_metric
 
 _SPARSE_CELL = 5
 """With fewer cases than this in a cell, resamples show too little of what could be."""
+_HEAVY_ERRORS = 2
+"""How many errors from the tail of the weights a posterior leaves room for, over all classes."""
 _MOST_SETS = 80_000
 """A multilabel table with more cells than this is resampled in random groups of its cases."""
 _SMALL_SET = 50
@@ -199,6 +201,7 @@ def _from_posterior(
 
     Each of `true_classes` gets a fraction of a case that is predicted right, and one that is taken
     for the next of `predicted_classes`. Each weighs what an unseen case of its cell may weigh.
+    If the weights of errors have a tail, the interval also holds the draws with errors from it.
     """
     if not values:
         return {}
@@ -213,30 +216,44 @@ def _from_posterior(
     prior_cases = np.full(2 * len(true_classes), 1 / len(predicted_classes))
     shapes = np.append(cases / cases_per_unit, prior_cases)
     label_counts = evaluation.confusion.label_counts
-    prior_weights = [
-        label_counts.outcome([cell]).unseen_weight[true_classes] * (label_counts.unit / total)
-        for cell in ("tp", "fn")
-    ]
+    hits, misses = label_counts.hits_and_misses(count_metric("recall"))
+    hits, misses = hits.with_spread_of(misses), misses.with_spread_of(hits)
+    to_share = label_counts.unit / total
+    prior_weights = [outcome.unseen_weight[true_classes] * to_share for outcome in (hits, misses)]
     case_weights = np.concatenate([counts.amounts / total / cases, *prior_weights])[:, None]
     case_weights = np.nan_to_num(case_weights, nan=1 / cases.sum())
+    heavy_errors = np.zeros_like(case_weights)
+    excess = np.nan_to_num(misses.tail_excess[true_classes]) * to_share
+    heavy_errors[-len(true_classes) :, 0] = excess * min(_HEAVY_ERRORS / len(true_classes), 1)
+    additions = (0, heavy_errors) if heavy_errors.any() else (0,)
     random = np.random.default_rng(settings.seed)
 
     def draw_batch(count: int) -> dict[Statistic, Array]:
-        """The statistics of so many matrices drawn from the posterior."""
+        """The statistics of so many drawn matrices, with a row for each of the additions."""
         drawn = random.standard_gamma(shapes[:, None], (len(shapes), count)) * case_weights
-        matrices = SparseConfusion(counts.size, true, pred, drawn / drawn.sum(0) * total)
-        return statistics_of(matrices, values, evaluation)
+        amounts = np.concatenate([drawn + addition for addition in additions], axis=1)
+        matrices = SparseConfusion(counts.size, true, pred, amounts / amounts.sum(0) * total)
+        draws = statistics_of(matrices, values, evaluation)
+        return {statistic: draws[statistic].reshape(-1, count) for statistic in values}
 
-    estimates = {}
     all_draws = Bootstrap(ResamplingUnits(shapes), settings).in_batches(draw_batch)
-    for statistic, draws in all_draws.items():
-        defined = draws[np.isfinite(draws)]
-        levels = [settings.tail, 1 - settings.tail]
-        ends = np.quantile(defined, levels) if len(defined) else (math.nan, math.nan)
-        estimates[statistic] = bounded(
-            values[statistic], ends, statistic.metric.range, "jeffreys", len(draws) - len(defined)
-        )
-    return estimates
+    return {
+        statistic: _outer_percentiles(statistic, values[statistic], draws, settings)
+        for statistic, draws in all_draws.items()
+    }
+
+
+def _outer_percentiles(
+    statistic: Statistic, value: float, draws: Array, settings: Settings
+) -> Estimate:
+    """The interval that holds the percentile interval of each row of draws from a posterior."""
+    is_defined = np.isfinite(draws).all(0)
+    ends = math.nan, math.nan
+    if is_defined.any():
+        lows, highs = np.quantile(draws[:, is_defined], [settings.tail, 1 - settings.tail], axis=1)
+        ends = lows.min(), highs.max()
+    undefined = int(np.count_nonzero(~is_defined))
+    return bounded(value, ends, statistic.metric.range, "jeffreys", undefined)
 
 
 def statistics_of(

@@ -60,9 +60,9 @@ def binomial_ends(share: ArrayLike, cases: ArrayLike, settings: Settings) -> tup
 
 def weighted_ends(hits: Outcome, misses: Outcome, settings: Settings) -> tuple[Array, Array]:
     """The ends of the interval of a weighted proportion. Equal weights give `binomial_ends`."""
-    return _weighted_lower_end(hits, misses, settings), 1 - _weighted_lower_end(
-        misses, hits, settings
-    )
+    low = _weighted_lower_end(hits, misses.with_spread_of(hits), settings)
+    low_of_complement = _weighted_lower_end(misses, hits.with_spread_of(misses), settings)
+    return low, 1 - low_of_complement
 
 
 def _weighted_lower_end(hits: Outcome, misses: Outcome, settings: Settings) -> Array:

@@ -4,7 +4,9 @@ A sample with few misses hides how much a miss weighs. If one unflagged case in 
 miss among them is weak evidence, though the hits that were seen all weigh 1.
 """
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +38,28 @@ class Outcome:
         """Σw² / Σw, or NaN without cases. It is the amount over Kish's effective sample size."""
         return ratio(self.squares, self.amount)
 
+    @property
+    def mean_weight(self) -> Array:
+        """Σw / n, or NaN without cases."""
+        return ratio(self.amount, self.cases)
+
+    @property
+    def weighting_effect(self) -> Array:
+        """Kish's design effect of the weights: one plus their squared coefficient of variation."""
+        return ratio(self.typical_weight, self.mean_weight)
+
+    def with_spread_of(self, other: Self) -> Self:
+        """The outcome, with its weights expected to vary about their mean as much as the other's.
+
+        A few misses seldom show how much they vary. If that makes them heavier than was expected,
+        the other cases understate their tail too. So the weight is raised again by the same factor,
+        at most to the tail of a log-normal distribution.
+        """
+        typical = self.mean_weight * other.weighting_effect
+        towards_tail = np.fmin(ratio(typical, self.expected_weight), other.weighting_effect)
+        expected = np.fmax(self.expected_weight, typical * np.fmax(towards_tail, 1))
+        return replace(self, expected_weight=expected)
+
     @cached_property
     def unseen_weight(self) -> Array:
         """What a case with this outcome may weigh, if it is not in the sample.
@@ -43,8 +67,7 @@ class Outcome:
         Weights that vary have a tail, which a sample seldom shows. For that, Σw³ / Σw² is taken
         from a log-normal distribution with the same mean and variance. No weight is above √Σw².
         """
-        mean_weight = ratio(self.amount, self.cases)
-        in_tail = self.typical_weight * ratio(self.typical_weight, mean_weight)
+        in_tail = self.typical_weight * self.weighting_effect
         heaviest_own = np.fmax(np.fmin(in_tail, np.sqrt(self.squares)), self.typical_weight)
         return np.asarray(np.fmax(self.expected_weight, heaviest_own))
 
@@ -55,9 +78,17 @@ class Outcome:
         return ratio(self.squares + unseen_amount * self.unseen_weight, self.amount + unseen_amount)
 
     @property
+    def tail_excess(self) -> Array:
+        """How much more a case from the tail weighs than a typical or an expected one."""
+        return np.asarray(self.unseen_weight - np.fmax(self.expected_weight, self.typical_weight))
+
+    @property
     def cautious_count(self) -> Array:
-        """How many cases of the cautious weight the amount is worth."""
-        return ratio(self.amount, self.cautious_weight)
+        """How many cases of the cautious weight the amount is worth, if one were from the tail.
+
+        Fay and Feuer (1997), Statistics in Medicine, likewise add a case of the largest weight.
+        """
+        return ratio(self.amount + self.tail_excess, self.cautious_weight)
 
 
 def hits_and_misses(is_hit: Array, weights: Weights) -> tuple[Outcome, Outcome]:
