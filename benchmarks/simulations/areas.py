@@ -12,6 +12,7 @@ from sklearn import metrics as peer
 import fourfold as ff
 from fourfold._intervals.auc import roc_band
 from fourfold._intervals.estimate import Settings
+from fourfold._intervals.many_models import every_pair
 from fourfold._intervals.paired import differences
 from fourfold._metrics.statistic import Statistic
 from simulations import textbook
@@ -149,6 +150,21 @@ def winner(title, population: Population, prevalence=None) -> Experiment:
     return Experiment(title, draw)
 
 
+def best_of_four(title, population: Population, prevalence: float) -> Experiment:
+    """Whether any of four models beats another by average precision. The effect lifts the last."""
+
+    def draw(random, has_effect):
+        sample = population.draw(random)
+        gains = 0, 0, 0, 0.7 * has_effect
+        scores = [population.rival_score(random, sample, gain) for gain in gains]
+        options = {"prevalence": prevalence, "threshold": 0, "id": range(len(sample.true))}
+        models = [analysed(sample.true, y_score=score, **options).model for score in scores]
+        pairs = every_pair(Statistic.named("average_precision"), models, Settings(resamples=200))
+        return {"average_precision": Verdict(any(pair.is_clear for pair in pairs.values()))}
+
+    return Experiment(title, draw)
+
+
 def of_classes(
     title, size: int, shares, gap: float, usual_rate=1.0, weight_spread=0.0, groups=0
 ) -> Setting:
@@ -223,7 +239,10 @@ def simulations() -> Iterator[Setting | Experiment]:
     for design, population in designs.items():
         yield drawn(f"Areas and losses: {design}", population)
         yield winner(f"Winner by area or loss: {design}", population)
-    yield winner("Winner by area or loss: at a prevalence of 1%", Population(1000, 0.5, 0.97), 0.01)
+    balanced = Population(1000, 0.5, 0.97)
+    yield winner("Winner by area or loss: at a prevalence of 1%", balanced, 0.01)
+    yield winner("Winner by area or loss: at 1%, AUC 0.9", replace(balanced, auc=0.9), 0.01)
+    yield best_of_four("Winner by average precision: four models at 1%", balanced, 0.01)
     uneven = (0.6, 0.3, 0.07, 0.03)
     rare = (0.96, 0.02, 0.015, 0.005)
     yield of_classes("Class areas: 2% of the usual answer labelled", 10_000, rare, 2.5, 0.02)

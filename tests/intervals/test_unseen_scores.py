@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
-from scipy.stats import norm
+from scipy.stats import norm, t
+from sklearn.metrics import average_precision_score
 
 import fourfold as ff
 from fourfold._intervals.estimate import Settings
@@ -13,7 +14,16 @@ from fourfold._intervals.many_models import every_pair
 
 from .asking import ends, evaluated, interval, scored, uneven_weights
 from .compared import difference, models_of, named
-from .textbook import average_precision, delta_reach, in_log_odds, mean, moves, roc_auc, wilson
+from .textbook import (
+    SIDES,
+    average_precision,
+    delta_reach,
+    in_log_odds,
+    mean,
+    moves,
+    roc_auc,
+    wilson,
+)
 
 THREE = -np.log(0.05)
 
@@ -165,6 +175,29 @@ def test_the_model_that_chose_the_sample_does_not_win_by_that():
 def test_another_model_can_still_win_on_such_a_sample():
     found = difference("ap", drawn_by_first(3, seed=0)[:2])
     assert found.change.low > 0
+
+
+def test_a_difference_in_average_precision_at_a_low_prevalence_holds_the_jackknifes_interval():
+    # Each case is its own group, since independent ones would be dealt into groups at random.
+    truth = np.arange(120) < 60
+    scores = np.random.default_rng(1).normal(2 * truth, 1, (2, 120))
+
+    def change(rows):
+        shares = np.where(truth, 0.01 / truth[rows].sum(), 0.99 / (~truth)[rows].sum())[rows]
+        first, second = (
+            average_precision_score(truth[rows], each[rows], sample_weight=shares)
+            for each in scores
+        )
+        return second - first
+
+    cases = np.arange(120)
+    changes = change(cases) - np.array([change(cases != case) for case in cases])
+    squares = np.square(changes) * 119 / 120
+    degrees_of_freedom = max(3 * squares.sum() ** 2 / np.square(squares).sum(), 4)
+    half_width = t.ppf(0.975, degrees_of_freedom) * np.sqrt(squares.sum())
+    models = models_of(truth, y_score=list(expit(scores)), prevalence=0.01, group=cases)
+    found = difference("average_precision", models).change
+    assert ends(found) == pytest.approx((change(cases) + SIDES * half_width).clip(-1, 1))
 
 
 def test_scores_that_were_rounded_to_zero_do_not_make_an_imagined_loss_infinite():

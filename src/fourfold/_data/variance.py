@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -10,6 +11,8 @@ import numpy as np
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._support.records import record
+
+_NORMAL_KURTOSIS = 3
 
 
 @record()
@@ -41,6 +44,13 @@ class Variance:
         return cls(
             float(np.square(contributions).sum()), count, count_terms, is_cluster_robust=True
         )
+
+    def with_normal_terms(self) -> Self:
+        """The variance with the degrees of freedom that normal contributions would earn.
+
+        `effective_terms` is cautious: for n normal contributions it is about n / 3, and not n.
+        """
+        return replace(self, count_effective_terms=lambda: _NORMAL_KURTOSIS * self.effective_terms)
 
     @property
     def standard_error(self) -> float:

@@ -27,8 +27,10 @@ from fourfold._intervals.paired import (
     with_unseen_heavy_cases,
 )
 from fourfold._intervals.paired_bootstrap import (
+    hangs_on_heavy_negatives,
     has_tiny_class,
     jackknife_counts,
+    jackknife_ranks,
     resample_costs,
     resample_counts,
     resample_ranks,
@@ -184,6 +186,11 @@ def _covariance(
             influences = [influence_of_every_row(statistic, model) for model in evaluations]
             covariance = influences[0].design.covariance_of([i.of_row for i in influences])
             return covariance, min(Spread(i.variance).degrees_of_freedom for i in influences)
+        case Test.RANKS if hangs_on_heavy_negatives(statistic, evaluations[0]):
+            contributions = jackknife_ranks(statistic, evaluations, settings)
+            variances = [Variance.from_groups(of_model) for of_model in contributions]
+            spreads = [Spread(variance.with_normal_terms()) for variance in variances]
+            return contributions @ contributions.T, min(s.degrees_of_freedom for s in spreads)
         case Test.RANKS:
             bootstrap, draws = resample_ranks(statistic, evaluations, settings)
             rarer_class = min(class_sizes(evaluations[0]))

@@ -25,8 +25,10 @@ from fourfold._intervals.estimate import Settings, bounded
 from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model, no_costs
 from fourfold._intervals.paired_bootstrap import (
+    hangs_on_heavy_negatives,
     has_tiny_class,
     jackknife_counts,
+    jackknife_ranks,
     resample_costs,
     resample_counts,
     resample_ranks,
@@ -111,16 +113,16 @@ def bootstrap_counts_test(
     if with_tiny_class:
         for statistic, (on_a, on_b) in jackknife_counts(with_tiny_class, (a, b), settings).items():
             results[statistic] = _no_bolder_than_jackknife(
-                statistic, results[statistic], on_b - on_a, settings
+                statistic, results[statistic], Variance.from_groups(on_b - on_a), settings
             )
     return results
 
 
 def _no_bolder_than_jackknife(
-    statistic: Statistic, resampled: Difference, contributions: Array, settings: Settings
+    statistic: Statistic, resampled: Difference, variance: Variance, settings: Settings
 ) -> Difference:
-    """A resampled difference, widened to the t interval of the groups' `contributions` to it."""
-    spread = Spread(Variance.from_groups(contributions))
+    """A resampled difference, widened to the t interval of the jackknife's `variance` of it."""
+    spread = Spread(variance)
     half_width = spread.half_width(settings)
     if not half_width:
         return resampled
@@ -173,6 +175,10 @@ def bootstrap_ranks_test(values: ValuePairs, a: Model, b: Model, settings: Setti
             # A few heavy cases or groups may decide it, which the delta method's t allows for.
             by_delta = delta_test({statistic: pair}, a, b, settings)[statistic]
             difference = less_clear(difference, by_delta)
+        if hangs_on_heavy_negatives(statistic, first):
+            on_a, on_b = jackknife_ranks(statistic, (first, second), settings)
+            variance = Variance.from_groups(on_b - on_a).with_normal_terms()
+            difference = _no_bolder_than_jackknife(statistic, difference, variance, settings)
         results[statistic] = difference
     return results
 

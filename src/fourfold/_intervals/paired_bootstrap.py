@@ -91,14 +91,7 @@ def jackknife_counts(
         """The statistics in resamples of the real cases alone."""
         return statistics_of(np.pad(times, ((0, pseudo_cases), (0, 0))))
 
-    values = without_pseudo_cases(units.original_sample)
-    without_each = without_each_group(units, without_pseudo_cases, bootstrap.width, settings.seed)
-    return {
-        statistic: np.nan_to_num(
-            contributions_of_groups(values[statistic], without_each[statistic])
-        )
-        for statistic in statistics
-    }
+    return _contributions(units, without_pseudo_cases, bootstrap.width, settings)
 
 
 def _paired_counts(
@@ -235,6 +228,51 @@ def resample_ranks(
     statistic: Statistic, models: Sequence[Evaluation], settings: Settings
 ) -> tuple[Bootstrap, Array]:
     """A metric of each model's ranking in each resample, from bins of its scores."""
+    bootstrap, areas = _paired_ranks(statistic, models, settings)
+    draws = bootstrap.run(areas)[statistic]
+    binned_values = areas(bootstrap.units.original_sample)[statistic]
+    values = np.array([[model.value(statistic)] for model in models])
+    return bootstrap, draws - binned_values + values  # binning moves all the resamples alike
+
+
+def hangs_on_heavy_negatives(statistic: Statistic, model: Evaluation) -> bool:
+    """Whether a statistic is an average precision of weighted or reweighted cases.
+
+    A few heavy negatives with high scores then decide it. No resample can put one above the
+    highest that was seen, so resamples understate the variance of its differences.
+    """
+    design = model.design
+    has_weights = design.weights.weighted or design.prevalence is not None
+    return statistic.name == "average_precision" and has_weights
+
+
+def jackknife_ranks(
+    statistic: Statistic, models: Sequence[Evaluation], settings: Settings
+) -> Array:
+    """What each group of cases (a column) adds to the error of each model's (a row) area."""
+    bootstrap, areas = _paired_ranks(statistic, models, settings)
+    return _contributions(bootstrap.units, areas, bootstrap.width, settings)[statistic]
+
+
+def _contributions(
+    units: ResamplingUnits,
+    statistics_of: Callable[[Array], Draws],
+    width: int,
+    settings: Settings,
+) -> Draws:
+    """The jackknife's contributions to each statistic. A group that alone defines one adds 0."""
+    values = statistics_of(units.original_sample)
+    without_each = without_each_group(units, statistics_of, width, settings.seed)
+    return {
+        statistic: np.nan_to_num(contributions_of_groups(value, without_each[statistic]))
+        for statistic, value in values.items()
+    }
+
+
+def _paired_ranks(
+    statistic: Statistic, models: Sequence[Evaluation], settings: Settings
+) -> tuple[Bootstrap, Callable[[Array], Draws]]:
+    """The models' bootstrap, and a metric of their binned scores in its resamples."""
     metric = area_metric(statistic)
     design = models[0].design
     scores = [model.binary_score for model in models]
@@ -254,11 +292,7 @@ def resample_ranks(
         ]
         return {statistic: np.stack(by_model)}
 
-    bootstrap = Bootstrap(units, settings, width=bins_by_model[0].size)
-    draws = bootstrap.run(areas)[statistic]
-    binned_values = areas(units.original_sample)[statistic]
-    values = np.array([[model.value(statistic)] for model in models])
-    return bootstrap, draws - binned_values + values  # binning moves all the resamples alike
+    return Bootstrap(units, settings, width=bins_by_model[0].size), areas
 
 
 def _shared_units(
