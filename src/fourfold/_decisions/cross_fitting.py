@@ -14,10 +14,10 @@ from fourfold._data.predictions import LabelScores
 from fourfold._decisions.stability import Chooser
 from fourfold._decisions.thresholds import LabelThresholds
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import hash_rows
 
 _FOLDS = 20
 """With fewer, a label of few positives gets thresholds that are unlike its chosen one."""
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def cross_fit(scores: LabelScores, thresholds: LabelThresholds, seed: int) -> CrossFitted:
@@ -46,7 +46,8 @@ def _deal_into_folds(scores: LabelScores, seed: int) -> tuple[Array, Array, Arra
     row or as many, and the order of the rows changes nothing.
     """
     cases = scores.cases
-    units = cases.design.resampling_units(seed, cases.true, _hash_of_each_row(scores))
+    row_hashes = hash_rows(scores.scores.columns(len(cases.classes.labels)), cases.row_count)
+    units = cases.design.resampling_units(seed, cases.true, row_hashes)
     assert units.unit_of_row is not None
     random = np.random.default_rng(seed)
     sizes = np.maximum(np.rint(units.sizes), 1).astype(np.int64)
@@ -57,12 +58,3 @@ def _deal_into_folds(scores: LabelScores, seed: int) -> tuple[Array, Array, Arra
     shares[~is_single] = dealt / sizes[~is_single, None]
     rows, folds = np.nonzero((shares > 0)[units.unit_of_row])
     return rows, folds, shares[units.unit_of_row[rows], folds]
-
-
-def _hash_of_each_row(scores: LabelScores) -> Array:
-    """A number for each row that depends only on its scores, and differs if those do."""
-    hashes = np.zeros(scores.cases.row_count, np.uint64)
-    for column in scores.scores.columns(len(scores.cases.classes.labels)):
-        hashes ^= (column.astype(np.float64) + 0).view(np.uint64)  # adding 0 clears -0.0
-        hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD_MULTIPLIER
-    return (hashes >> np.uint64(1)).astype(np.int64)

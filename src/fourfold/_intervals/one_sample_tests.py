@@ -37,6 +37,7 @@ from fourfold._intervals.spread import Spread
 from fourfold._intervals.tails import tail_of_fair_coin
 from fourfold._intervals.totals import difference_in_totals
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import hash_rows
 from fourfold._metrics.scores import placements
 from fourfold._metrics.statistic import COST, Statistic
 
@@ -254,12 +255,7 @@ def _should_swap(a: Model, b: Model, outputs: tuple[Array, Array]) -> bool:
 
     def sum_of_hashes(*columns: Array) -> int:
         """The sum over the cases of a hash of their values, which depends on the columns' order."""
-        hashes = np.zeros(weights.size, np.uint64)
-        for column in columns:
-            hashes ^= (column.astype(np.float64) + 0).view(np.uint64)  # adding 0 clears -0.0
-            hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(29)
-        return int(hashes @ weights.counts.astype(np.uint64))
+        return int(hash_rows(columns, weights.size) @ weights.counts.astype(np.uint64))
 
     in_order = sum_of_hashes(*columns_of_a, *columns_of_b)
     return in_order > sum_of_hashes(*columns_of_b, *columns_of_a)

@@ -1,7 +1,7 @@
 """Turn a column of values into small integer codes and the distinct values they stand for."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ _BLOCK = 1 << 16
 _FEW = 300  # up to this many items, calling the compiled loop costs more than it saves
 _SLOTS_IN_CACHE = 1 << 20  # the size of a hash table that stays in the processor's cache
 _WIDEST_LOOKUP = 1 << 24  # integers within this range can be encoded without sorting
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
 def encode_objects(items: Sequence[Any] | Array) -> tuple[Array, list[Any]]:
@@ -78,6 +79,16 @@ def encode_hashes(hashes: Array) -> tuple[Array, Array]:
     _, first_row_by_rank, ranks = np.unique(hashes, return_index=True, return_inverse=True)
     code_by_rank, first_rows = encode_numbers(first_row_by_rank)
     return code_by_rank[ranks], first_rows
+
+
+def hash_rows(columns: Iterable[Array], row_count: int) -> Array:
+    """A 64-bit hash of each row of some numeric columns, which depends on the columns' order."""
+    hashes = np.zeros(row_count, np.uint64)
+    for column in columns:
+        hashes ^= (column.astype(np.float64) + 0).view(np.uint64)  # adding 0 clears -0.0
+        hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD_MULTIPLIER
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 class TwoValues(NamedTuple):
