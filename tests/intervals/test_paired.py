@@ -181,3 +181,9 @@ def test_the_order_of_the_rows_changes_no_resample(output):
     ]
     ends = [[each[name]["low"] for name in found[0]] for each in found]
     assert ends[1:] == [pytest.approx(ends[0])] * 5
+
+
+def test_the_answer_says_that_fixed_and_broken_cases_are_not_weighted():
+    answers = ([0, 0, 1, 0], [1, 1, 0, 0])
+    text = " ".join(str(ff.compare([1, 1, 1, 0], answers, sample_weight=[1, 1, 9, 1])).split())
+    assert "b fixes 2 and breaks 1, whatever they weigh." in text

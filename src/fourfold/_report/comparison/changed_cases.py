@@ -193,9 +193,13 @@ def about_changes(contrast: Contrast) -> str:
     """A sentence on how many of the earlier model's answers the later one fixes and breaks."""
     earlier, later = contrast.names
     change = contrast.change
-    runs = contrast.a.evaluation.design.runs
+    design = contrast.a.evaluation.design
+    runs = design.runs
     answers = "answers" if runs is None else f"{change.n:,} answers in {runs.in_words}"
-    return f"Of {earlier}'s {answers}, {later} fixes {change.fixed:,} and breaks {change.broken:,}."
+    counts = f"{later} fixes {change.fixed:,} and breaks {change.broken:,}"
+    if design.weights.weighted:
+        counts += ", whatever they weigh"
+    return f"Of {earlier}'s {answers}, {counts}."
 
 
 def listed_ids(contrast: Contrast) -> Bullets | None:
