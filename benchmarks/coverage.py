@@ -59,10 +59,10 @@ SUBJECTS = (
     Subject("Rare classes", rare_classes.simulations, 500),
     Subject("Curves, areas and losses", areas.simulations, 700),
     Subject("Costs", costs.simulations, 1100),
-    Subject("Runs and folds", replicates.simulations, 300),
+    Subject("Runs and folds", replicates.simulations, 700),
     Subject("The best of several models", winners.simulations, 300),
     Subject("Periods of time", periods.simulations, 250),
-    Subject("A threshold for each label", tuned_labels.simulations, 150),
+    Subject("A threshold for each label", tuned_labels.simulations, 400),
 )
 
 
