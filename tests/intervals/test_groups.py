@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import t as student
 
 import fourfold as ff
+from fourfold._data.design import SamplingDesign
 
 from .asking import THREE, TWO, assert_interval, counted, ends, evaluated, interval, rows_of, scored
 from .textbook import SIDES, Z, in_log_odds, kish, mean, outer, t_value, wilson
@@ -175,3 +176,38 @@ def test_a_single_group_has_no_intervals_or_tests_and_the_report_says_why():
     assert any("there are no intervals" in finding.message for finding in report.findings)
     metrics = ff.compare(truth, y_score=(score, score**2), group=group).to_dict()["metrics"]
     assert {metric.get("p_value") for metric in metrics.values()} == {None}
+
+
+@pytest.mark.parametrize(
+    ("class_count", "options"),
+    [
+        (2, {}),
+        (2, {"prevalence": 0.05}),
+        (2, {"lower_is_positive": True}),
+        (2, {"sample_weight": "weight"}),
+        (4, {}),
+        (4, {"sample_weight": "weight"}),
+    ],
+    ids=str,
+)
+def test_large_groups_get_the_same_intervals_from_their_tables_as_from_their_rows(
+    class_count, options, monkeypatch
+):
+    random = np.random.default_rng(0)
+    group = random.integers(0, 12, 3000)
+    truth = random.integers(0, class_count, 3000)
+    score = random.normal(truth + random.normal(0, 0.3, 12)[group])
+    data = {"y": truth, "group": group, "weight": random.lognormal(size=3000)}
+    if class_count == 2:
+        outputs = {"y_score": score, "threshold": 0.5, "metric": "partial_auc_0.1"}
+    else:
+        outputs = {"y_pred": score.round().clip(0, 3).astype(int)}
+
+    def figures():
+        report = ff.evaluate(data=data, y_true="y", group="group", **outputs, **options)
+        by_class = report.to_pandas("classes").select_dtypes("number").to_numpy().ravel()
+        return [*by_class, *(end for each in report.metrics.values() for end in ends(each))]
+
+    from_tables = figures()
+    monkeypatch.setattr(SamplingDesign, "gains_by_merging", lambda *_: False)
+    assert from_tables == pytest.approx(figures(), rel=1e-9, nan_ok=True)

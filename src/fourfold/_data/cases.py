@@ -73,7 +73,8 @@ class Cases:
     @cached_property
     def groups_by_class(self) -> tuple[float, float]:
         """The effective number of groups among the positives, and that among the negatives."""
-        of_negatives, of_positives = self.design.weight_by_kind_and_group(self.is_positive, 2)
+        class_of_row = self.is_positive.view(np.uint8)
+        of_negatives, of_positives = self.design.weight_by_kind_and_group(class_of_row, 2)
         return effective_count(of_positives), effective_count(of_negatives)
 
     @cached_property

@@ -25,8 +25,11 @@ from fourfold._data.variance import (
 )
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
+from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import rows_by_code
 from fourfold._support.records import record
+
+_ROWS_FOR_MERGING = 4
 
 
 @record()
@@ -132,11 +135,27 @@ class SamplingDesign:
 
     def weight_by_kind_and_group(self, kind_of_row: Array, kind_count: int) -> Array:
         """The rows' total weight in a table with a row for each kind, and a column a group."""
+        if self.gains_by_merging(kind_count):
+            kinds, merged = self.merged_within_groups(kind_of_row)
+            return merged.weight_by_kind_and_group(kinds, kind_count)
         places = np.multiply(kind_of_row, self._group_code_count, dtype=np.intp)
         np.add(places, self._groups, out=places)
         amounts = None if self.weights.are_all_ones else self.weights.amounts
         sums = np.bincount(places, amounts, kind_count * self._group_code_count)
         return sums.reshape(kind_count, -1)
+
+    def gains_by_merging(self, kind_count: int) -> bool:
+        """Whether the groups are so large that a row for each kind in each would be far fewer."""
+        return _ROWS_FOR_MERGING * kind_count * self._group_code_count <= self.weights.size
+
+    def merged_within_groups(self, kind_of_row: Array) -> tuple[Array, Self]:
+        """One row for each kind in each group: the kind of each of those, and their design.
+
+        Whatever sees only a row's kind has the same variance in it. Folds and runs are pooled.
+        """
+        add = partial(sum_pairs, kind_of_row, self._groups)
+        (kinds, groups), weights = self.weights.aggregate(add)
+        return kinds, type(self)(weights, groups, prevalence=self.prevalence)
 
     def resampling_units(self, seed: int, *keys: Array, most: float = math.inf) -> ResamplingUnits:
         """What a bootstrap draws: whole groups, or else sets of rows that agree in every key.

@@ -196,11 +196,30 @@ class Evaluation:
         """What the confusion table alone says: the same counts, as if of independent cases."""
         table = self.confusion
         design = SamplingDesign(table.weights, prevalence=self.design.prevalence)
-        cases = Cases(
-            classes=table.classes, true=table.true, design=design, label_sets=table.label_sets
+        return self._with_merged_rows(table.true, table.pred, design)
+
+    @cached_property
+    def as_counted_by_group(self) -> "Evaluation":
+        """What a confusion table for each group says. Small groups keep their rows, as quicker."""
+        table = self.confusion
+        width = int(table.pred.max(initial=0)) + 1
+        cell_count = (int(table.true.max(initial=0)) + 1) * width
+        if not self.design.gains_by_merging(cell_count):
+            return self
+        small = np.min_scalar_type(cell_count)
+        cell_of_row = self.answers.cases.true.astype(small) * width + self.answers.pred.astype(
+            small
         )
+        cells, design = self.design.merged_within_groups(cell_of_row)
+        true, pred = np.divmod(cells.astype(np.intp), width)
+        return self._with_merged_rows(true, pred, design)
+
+    def _with_merged_rows(self, true: Array, pred: Array, design: SamplingDesign) -> "Evaluation":
+        """The answers alone, in other rows that add up to the same confusion table."""
+        table = self.confusion
+        cases = Cases(classes=table.classes, true=true, design=design, label_sets=table.label_sets)
         kind = PredictedLabels if table.classes.is_multilabel else PredictedClasses
-        return Evaluation(kind(cases=cases, pred=table.pred, counted=table))
+        return Evaluation(kind(cases=cases, pred=pred, counted=table))
 
     def with_perfect_answers(self) -> "Evaluation":
         """The same cases and scores, with every answer right."""
@@ -225,7 +244,7 @@ class Evaluation:
         if with_score:
             binary = self.predictions.with_answers(self.answers).against_rest(class_index)
         elif self.design.is_grouped:
-            binary = self.answers.against_rest(class_index)
+            binary = self.as_counted_by_group.answers.against_rest(class_index)
         else:
             share = self.design.target_share(self.classes, class_index)
             binary = PredictedClasses.from_table(

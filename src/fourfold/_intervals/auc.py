@@ -22,7 +22,9 @@ from fourfold._intervals.unseen_scores import (
     with_room_for_heavy_cases,
 )
 from fourfold._kernels import Array
+from fourfold._kernels.encoding import hash_rows
 from fourfold._metrics.confusion import ratio
+from fourfold._metrics.count_arrays import CELLS
 from fourfold._metrics.entry import AreaMetric
 from fourfold._metrics.prevalence import scores_at_prevalence
 from fourfold._metrics.scores import placements
@@ -183,9 +185,8 @@ def averages_by_bootstrap(values: Values, evaluation: Evaluation, settings: Sett
     """The bootstrap for averages of every class's area. It resamples the rows, or the groups."""
     areas = evaluation.class_areas
     weights = evaluation.design.weights
-    row_hashes = np.zeros(weights.size, np.uint64)  # they order the rows by their content
-    for ranking in filter(None, areas.rankings()):
-        row_hashes = row_hashes * np.uint64(0x9E3779B97F4A7C15) + ranking.cells.astype(np.uint64)
+    cells = (ranking.cells for ranking in filter(None, areas.rankings()))
+    row_hashes = hash_rows(cells, weights.size)  # they order the rows by their content
     units = evaluation.design.resampling_units(settings.seed, row_hashes)
     shares = (weights.amounts / weights.total)[:, None]
     bootstrap = Bootstrap(units, settings, width=weights.size)
@@ -253,12 +254,15 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
     if_independent = [half.weights.effective_size for half in table.sorted_by_class]
     # A design effect shows only where the negatives on each side of the cut-off are not too few.
     rate = min(max(rate, _NEGATIVES_FOR_DESIGN_EFFECT / if_independent[1]), 0.5)
-    false_positives = table.counts.cumulative.fp[1:]
-    cut_off = table.counts.scores[false_positives.searchsorted(rate * false_positives[-1])]
+    cut_off = _cut_off_at(rate, table)
     is_flagged = score.score <= cut_off if table.lower_is_positive else score.score >= cut_off
-    is_wrong = is_flagged != score.cases.is_positive
+    cells = 2 * score.cases.is_positive.view(np.uint8) + is_flagged
+    if design.gains_by_merging(len(CELLS)):
+        cells, design = design.merged_within_groups(cells)
+    is_positive = cells >= 2
+    is_wrong = cells % 2 != is_positive
     influences = []
-    for is_of_class in (score.cases.is_positive, ~score.cases.is_positive):
+    for is_of_class in (is_positive, ~is_positive):
         error_rate = np.average(is_wrong[is_of_class], weights=design.weights.amounts[is_of_class])
         influences.append(Influence(is_of_class * (is_wrong - error_rate), design))
     # The two errors add up if a group that is hard in one class is hard in the other too.
@@ -271,6 +275,14 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
         for_few_groups = (settings.student(groups - 1) / settings.z) ** 2
         sizes.append(max(cases / design_effect / for_few_groups, groups))
     return sizes
+
+
+def _cut_off_at(rate: float, table: ScoreTable) -> Array:
+    """The strictest threshold that has at least some false positive rate."""
+    strictest_first = slice(None, None, 1 if table.lower_is_positive else -1)
+    false_positives = table.negatives.weights.amounts[strictest_first].cumsum()
+    place = false_positives.searchsorted(rate * false_positives[-1])
+    return np.asarray(table.negatives.scores[strictest_first][place])
 
 
 def _interval_without_variance(

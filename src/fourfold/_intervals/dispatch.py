@@ -128,7 +128,7 @@ def _mean_areas_with_small_class(
 def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Metrics of counts by the jackknife of the groups, and no narrower than without groups."""
     if_independent = estimate(values, evaluation.as_counted, settings)
-    return groups.by_jackknife(if_independent, evaluation, settings)
+    return groups.by_jackknife(if_independent, evaluation.as_counted_by_group, settings)
 
 
 def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
