@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fourfold._columns.weights import Weights
-from fourfold._intervals.unseen import unseen_weights
+from fourfold._intervals.unseen import expected_cell_weights
 
 
 def of_table(weights):
@@ -12,7 +12,7 @@ def of_table(weights):
     weights = np.array(weights, float)
     true, column = np.nonzero(weights)
     cells = Weights.of_rows(len(true), np.full(len(true), 10), weights[true, column])
-    return unseen_weights(true, column, weights.shape, cells)
+    return expected_cell_weights(true, column, weights.shape, cells)
 
 
 @pytest.mark.parametrize(

@@ -200,6 +200,18 @@ def test_a_difference_in_average_precision_at_a_low_prevalence_holds_the_jackkni
     assert ends(found) == pytest.approx((change(cases) + SIDES * half_width).clip(-1, 1))
 
 
+def test_equal_weights_leave_the_pairs_in_average_precision_as_they_are_without_weights():
+    truth = np.arange(120) < 60
+    scores = list(expit(np.random.default_rng(1).normal(2 * truth, 1, (3, 120))))
+    plain, weighted = (
+        every_pair(named("ap"), models_of(truth, y_score=scores, sample_weight=weights), Settings())
+        for weights in (None, np.full(120, 2.5))
+    )
+    for models, pair in plain.items():
+        expected = ends(pair.difference.change)
+        assert ends(weighted[models].difference.change) == pytest.approx(expected)
+
+
 def test_scores_that_were_rounded_to_zero_do_not_make_an_imagined_loss_infinite():
     truth = np.arange(400) < 100
     score = np.r_[np.linspace(0.6, 0.99, 100), np.linspace(0.7, 0, 300).round(2)]

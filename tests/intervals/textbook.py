@@ -62,14 +62,13 @@ def weighted_wilson(hits, misses, expected_hit, expected_miss, formula=wilson):
     def lowest_odds(hits, misses, expected):
         if not len(hits):
             return 0
-        own = 0
+        from_tail = 0
         if len(misses):
-            own = typical(misses)
+            from_tail = max(unseen(misses, expected) - max(expected, typical(misses)), 0)
             effect = len(hits) / kish(hits)
             if_spread_alike = np.mean(misses) * effect
             if if_spread_alike > expected:
                 expected = min(if_spread_alike**2 / expected, if_spread_alike * effect)
-        from_tail = unseen(misses, expected) - max(expected, own)
         cases = kish(hits), (sum(misses) + from_tail) / cautious(misses, expected)
         low = formula(cases[0] / sum(cases), sum(cases))[0]
         return low / (1 - low) * typical(hits) / cautious(misses, expected)

@@ -120,6 +120,11 @@ class Weights:
         return float(self.total / joint_norm(self.norm)) ** 2
 
     @property
+    def are_unequal(self) -> bool:
+        """Whether the cases' weights differ by more than rounding error."""
+        return self.effective_size < self.total_cases * (1 - 1e-9)
+
+    @property
     def safe_scale(self) -> float:
         """A power of two near the total weight. Weights divided by it can be squared safely."""
         return power_of_two_near(self.total) if self.weighted else 1

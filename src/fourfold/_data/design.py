@@ -30,6 +30,7 @@ from fourfold._kernels.sums import rows_by_code
 from fourfold._support.records import record
 
 _ROWS_FOR_MERGING = 4
+"""Merging must cut the number of rows by at least this factor."""
 
 
 @record()
@@ -145,13 +146,13 @@ class SamplingDesign:
         return sums.reshape(kind_count, -1)
 
     def gains_by_merging(self, kind_count: int) -> bool:
-        """Whether the groups are so large that a row for each kind in each would be far fewer."""
+        """Whether merging each group's rows of one kind surely leaves far fewer rows."""
         return _ROWS_FOR_MERGING * kind_count * self._group_code_count <= self.weights.size
 
     def merged_within_groups(self, kind_of_row: Array) -> tuple[Array, Self]:
         """One row for each kind in each group: the kind of each of those, and their design.
 
-        Whatever sees only a row's kind has the same variance in it. Folds and runs are pooled.
+        A statistic of the kinds alone has the same variance there. Folds and runs are left out.
         """
         add = partial(sum_pairs, kind_of_row, self._groups)
         (kinds, groups), weights = self.weights.aggregate(add)

@@ -200,16 +200,15 @@ class Evaluation:
 
     @cached_property
     def as_counted_by_group(self) -> "Evaluation":
-        """What a confusion table for each group says. Small groups keep their rows, as quicker."""
+        """The answers with a row for each cell of each group's table, if that saves many rows."""
         table = self.confusion
         width = int(table.pred.max(initial=0)) + 1
         cell_count = (int(table.true.max(initial=0)) + 1) * width
         if not self.design.gains_by_merging(cell_count):
             return self
-        small = np.min_scalar_type(cell_count)
-        cell_of_row = self.answers.cases.true.astype(small) * width + self.answers.pred.astype(
-            small
-        )
+        code_type = np.min_scalar_type(cell_count)
+        cell_of_row = self.answers.cases.true.astype(code_type) * width
+        cell_of_row += self.answers.pred.astype(code_type)
         cells, design = self.design.merged_within_groups(cell_of_row)
         true, pred = np.divmod(cells.astype(np.intp), width)
         return self._with_merged_rows(true, pred, design)

@@ -45,10 +45,11 @@ class Variance:
             float(np.square(contributions).sum()), count, count_terms, is_cluster_robust=True
         )
 
-    def with_normal_terms(self) -> Self:
-        """The variance with the degrees of freedom that normal contributions would earn.
+    def with_normal_degrees_of_freedom(self) -> Self:
+        """The variance with Satterthwaite's degrees of freedom for normal terms, 3 (Σc²)² / Σc⁴.
 
         `effective_terms` is cautious: for n normal contributions it is about n / 3, and not n.
+        That caution is not needed where the jackknife itself overstates a variance.
         """
         return replace(self, count_effective_terms=lambda: _NORMAL_KURTOSIS * self.effective_terms)
 

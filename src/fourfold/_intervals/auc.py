@@ -260,7 +260,8 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
     if design.gains_by_merging(len(CELLS)):
         cells, design = design.merged_within_groups(cells)
     is_positive = cells >= 2
-    is_wrong = cells % 2 != is_positive
+    is_flagged = cells % 2 == 1
+    is_wrong = is_flagged != is_positive
     influences = []
     for is_of_class in (is_positive, ~is_positive):
         error_rate = np.average(is_wrong[is_of_class], weights=design.weights.amounts[is_of_class])
@@ -278,7 +279,7 @@ def _effective_sizes(evaluation: Evaluation, rate: float, settings: Settings) ->
 
 
 def _cut_off_at(rate: float, table: ScoreTable) -> Array:
-    """The strictest threshold that has at least some false positive rate."""
+    """The strictest threshold whose false positive rate is at least `rate`."""
     strictest_first = slice(None, None, 1 if table.lower_is_positive else -1)
     false_positives = table.negatives.weights.amounts[strictest_first].cumsum()
     place = false_positives.searchsorted(rate * false_positives[-1])

@@ -62,7 +62,7 @@ def is_biased(statistic: Statistic, evaluation: Evaluation) -> bool:
 def by_resampling_cells(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The bootstrap of the cells, or Jeffreys' interval where a cell is sparse.
 
-    A mean over classes that hides too much from both gets the outer ends of that and of its own.
+    Where those undercover a mean over classes, its interval is widened to cover `ClassMean`'s.
     """
     sparse = {s: value for s, value in values.items() if _has_sparse_cell(s, evaluation)}
     others = {s: value for s, value in values.items() if s not in sparse}
@@ -201,7 +201,7 @@ def _from_posterior(
 
     Each of `true_classes` gets a fraction of a case that is predicted right, and one that is taken
     for the next of `predicted_classes`. Each weighs what an unseen case of its cell may weigh.
-    If the weights of errors have a tail, the interval also holds the draws with errors from it.
+    If the weights of errors have a tail, the interval also covers the draws with its excess added.
     """
     if not values:
         return {}
@@ -215,23 +215,19 @@ def _from_posterior(
     pred = np.concatenate([counts.pred, true_classes, predicted_classes[next_places]])
     prior_cases = np.full(2 * len(true_classes), 1 / len(predicted_classes))
     shapes = np.append(cases / cases_per_unit, prior_cases)
-    label_counts = evaluation.confusion.label_counts
-    hits, misses = label_counts.hits_and_misses(count_metric("recall"))
-    hits, misses = hits.with_spread_of(misses), misses.with_spread_of(hits)
-    to_share = label_counts.unit / total
-    prior_weights = [outcome.unseen_weight[true_classes] * to_share for outcome in (hits, misses)]
-    case_weights = np.concatenate([counts.amounts / total / cases, *prior_weights])[:, None]
+    of_hit, of_miss, tail_excess = _unseen_weights(evaluation, true_classes) / total
+    case_weights = np.concatenate([counts.amounts / total / cases, of_hit, of_miss])[:, None]
     case_weights = np.nan_to_num(case_weights, nan=1 / cases.sum())
     heavy_errors = np.zeros_like(case_weights)
-    excess = np.nan_to_num(misses.tail_excess[true_classes]) * to_share
-    heavy_errors[-len(true_classes) :, 0] = excess * min(_HEAVY_ERRORS / len(true_classes), 1)
-    additions = (0, heavy_errors) if heavy_errors.any() else (0,)
+    errors_per_class = min(_HEAVY_ERRORS / len(true_classes), 1)
+    heavy_errors[-len(true_classes) :, 0] = errors_per_class * np.nan_to_num(tail_excess)
+    extra_weights = (0, heavy_errors) if heavy_errors.any() else (0,)
     random = np.random.default_rng(settings.seed)
 
     def draw_batch(count: int) -> dict[Statistic, Array]:
-        """The statistics of so many drawn matrices, with a row for each of the additions."""
+        """Each statistic in `count` draws: a row as drawn, and any row with heavy errors added."""
         drawn = random.standard_gamma(shapes[:, None], (len(shapes), count)) * case_weights
-        amounts = np.concatenate([drawn + addition for addition in additions], axis=1)
+        amounts = np.concatenate([drawn + extra for extra in extra_weights], axis=1)
         matrices = SparseConfusion(counts.size, true, pred, amounts / amounts.sum(0) * total)
         draws = statistics_of(matrices, values, evaluation)
         return {statistic: draws[statistic].reshape(-1, count) for statistic in values}
@@ -243,10 +239,21 @@ def _from_posterior(
     }
 
 
+def _unseen_weights(evaluation: Evaluation, true_classes: Array) -> Array:
+    """Three rows by class: an unseen hit's weight, an unseen miss's, and a miss's tail excess."""
+    counts = evaluation.confusion.label_counts
+    hits, misses = counts.hits_and_misses(count_metric("recall"))
+    of_hit = hits.with_spread_of(misses).unseen_weight
+    of_miss = misses.with_spread_of(hits).unseen_weight
+    return np.asarray(
+        np.array([of_hit, of_miss, misses.tail_excess])[:, true_classes] * counts.unit
+    )
+
+
 def _outer_percentiles(
     statistic: Statistic, value: float, draws: Array, settings: Settings
 ) -> Estimate:
-    """The interval that holds the percentile interval of each row of draws from a posterior."""
+    """The envelope of the percentile intervals of the rows of `draws`."""
     is_defined = np.isfinite(draws).all(0)
     ends = math.nan, math.nan
     if is_defined.any():

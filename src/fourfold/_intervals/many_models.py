@@ -27,8 +27,8 @@ from fourfold._intervals.paired import (
     with_unseen_heavy_cases,
 )
 from fourfold._intervals.paired_bootstrap import (
-    hangs_on_heavy_negatives,
     has_tiny_class,
+    is_weighted_average_precision,
     jackknife_counts,
     jackknife_ranks,
     resample_costs,
@@ -186,17 +186,8 @@ def _covariance(
             influences = [influence_of_every_row(statistic, model) for model in evaluations]
             covariance = influences[0].design.covariance_of([i.of_row for i in influences])
             return covariance, min(Spread(i.variance).degrees_of_freedom for i in influences)
-        case Test.RANKS if hangs_on_heavy_negatives(statistic, evaluations[0]):
-            contributions = jackknife_ranks(statistic, evaluations, settings)
-            variances = [Variance.from_groups(of_model) for of_model in contributions]
-            spreads = [Spread(variance.with_normal_terms()) for variance in variances]
-            return contributions @ contributions.T, min(s.degrees_of_freedom for s in spreads)
         case Test.RANKS:
-            bootstrap, draws = resample_ranks(statistic, evaluations, settings)
-            rarer_class = min(class_sizes(evaluations[0]))
-            return _covariance_of_draws(draws, bootstrap), _degrees_of_freedom(
-                bootstrap.count, rarer_class
-            )
+            return _covariance_of_areas(statistic, evaluations, settings)
         case Test.COSTS:
             bootstrap, draws = resample_costs(models, settings)
             of_costs = float(np.mean(list(map(_degrees_of_freedom_of_cost, models))))
@@ -213,6 +204,22 @@ def _covariance(
             deciding = min(bootstrap.units.group_count or math.inf, errors)
             covariance = _covariance_of_draws(draws_by_statistic[statistic], bootstrap)
             return covariance, _degrees_of_freedom(bootstrap.count, deciding)
+
+
+def _covariance_of_areas(
+    statistic: Statistic, models: Sequence[Evaluation], settings: Settings
+) -> tuple[Array, float]:
+    """The covariance of a metric of the models' curves, and its degrees of freedom."""
+    rarer_class = min(class_sizes(models[0]))
+    if rarer_class < 2 or not is_weighted_average_precision(statistic, models[0]):
+        bootstrap, draws = resample_ranks(statistic, models, settings)
+        degrees_of_freedom = _degrees_of_freedom(bootstrap.count, rarer_class)
+        return _covariance_of_draws(draws, bootstrap), degrees_of_freedom
+    contributions = jackknife_ranks(statistic, models, settings)
+    variances = [Variance.from_groups(of_model) for of_model in contributions]
+    spreads = [Spread(variance.with_normal_degrees_of_freedom()) for variance in variances]
+    degrees_of_freedom = min(spread.degrees_of_freedom for spread in spreads)
+    return contributions @ contributions.T, min(degrees_of_freedom, rarer_class - 1)
 
 
 def _degrees_of_freedom_of_cost(model: Model) -> float:

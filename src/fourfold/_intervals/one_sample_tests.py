@@ -25,8 +25,8 @@ from fourfold._intervals.estimate import Settings, bounded
 from fourfold._intervals.influence import influence_of_every_row
 from fourfold._intervals.model import Model, no_costs
 from fourfold._intervals.paired_bootstrap import (
-    hangs_on_heavy_negatives,
     has_tiny_class,
+    is_weighted_average_precision,
     jackknife_counts,
     jackknife_ranks,
     resample_costs,
@@ -176,9 +176,9 @@ def bootstrap_ranks_test(values: ValuePairs, a: Model, b: Model, settings: Setti
             # A few heavy cases or groups may decide it, which the delta method's t allows for.
             by_delta = delta_test({statistic: pair}, a, b, settings)[statistic]
             difference = less_clear(difference, by_delta)
-        if hangs_on_heavy_negatives(statistic, first):
+        if is_weighted_average_precision(statistic, first):
             on_a, on_b = jackknife_ranks(statistic, (first, second), settings)
-            variance = Variance.from_groups(on_b - on_a).with_normal_terms()
+            variance = Variance.from_groups(on_b - on_a).with_normal_degrees_of_freedom()
             difference = _no_bolder_than_jackknife(statistic, difference, variance, settings)
         results[statistic] = difference
     return results

@@ -22,6 +22,8 @@ from fourfold._metrics.prevalence import scores_at_prevalence
 from fourfold._metrics.statistic import COST, Statistic
 
 _MOST_UNITS = 4000
+_QUANTILES_OF_BINS = 32
+"""Many scores are binned at so many quantiles of each class, since models' bins are crossed."""
 _WIDTH_OF_REFIT = 1000
 """About how many numbers it takes to choose a threshold again in one resample."""
 
@@ -235,14 +237,14 @@ def resample_ranks(
     return bootstrap, draws - binned_values + values  # binning moves all the resamples alike
 
 
-def hangs_on_heavy_negatives(statistic: Statistic, model: Evaluation) -> bool:
+def is_weighted_average_precision(statistic: Statistic, model: Evaluation) -> bool:
     """Whether a statistic is an average precision of weighted or reweighted cases.
 
-    A few heavy negatives with high scores then decide it. No resample can put one above the
-    highest that was seen, so resamples understate the variance of its differences.
+    A few heavy negatives with high scores then decide it. No resample has a negative that scores
+    above those that were seen, so resamples understate the variance of its differences.
     """
     design = model.design
-    has_weights = design.weights.weighted or design.prevalence is not None
+    has_weights = design.weights.are_unequal or design.prevalence is not None
     return statistic.name == "average_precision" and has_weights
 
 
@@ -260,7 +262,7 @@ def _contributions(
     width: int,
     settings: Settings,
 ) -> Draws:
-    """The jackknife's contributions to each statistic. A group that alone defines one adds 0."""
+    """Each group's contribution to each statistic, or 0 if that is undefined without the group."""
     values = statistics_of(units.original_sample)
     without_each = without_each_group(units, statistics_of, width, settings.seed)
     return {
@@ -276,7 +278,9 @@ def _paired_ranks(
     metric = area_metric(statistic)
     design = models[0].design
     scores = [model.binary_score for model in models]
-    bins_by_model = [ScoreBins.for_metric(score.score_table, metric, 32) for score in scores]
+    bins_by_model = [
+        ScoreBins.for_metric(score.score_table, metric, _QUANTILES_OF_BINS) for score in scores
+    ]
     cells_by_model = list(map(ScoreBins.cells_of, bins_by_model, scores))
     units = _shared_units(models[0], settings, cells_by_model)
     tables = [

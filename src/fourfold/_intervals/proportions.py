@@ -60,8 +60,8 @@ def binomial_ends(share: ArrayLike, cases: ArrayLike, settings: Settings) -> tup
 
 def weighted_ends(hits: Outcome, misses: Outcome, settings: Settings) -> tuple[Array, Array]:
     """The ends of the interval of a weighted proportion. Equal weights give `binomial_ends`."""
-    low = _weighted_lower_end(hits, misses.with_spread_of(hits), settings)
-    low_of_complement = _weighted_lower_end(misses, hits.with_spread_of(misses), settings)
+    low = _weighted_lower_end(hits, misses, settings)
+    low_of_complement = _weighted_lower_end(misses, hits, settings)
     return low, 1 - low_of_complement
 
 
@@ -73,14 +73,15 @@ def _weighted_lower_end(hits: Outcome, misses: Outcome, settings: Settings) -> A
     """
     hit_weight = np.where(hits.amount > 0, hits.typical_weight, 1)
     hit_count = ratio(hits.amount, hit_weight)
-    cases = hit_count + misses.cautious_count
+    miss_weight = misses.with_spread_of(hits).cautious_weight
+    cases = hit_count + ratio(misses.amount + misses.tail_excess, miss_weight)
     share_of_cases, _ = binomial_ends(ratio(hit_count, cases), cases, settings)
-    has_few_heavy_hits = (hit_count < _FEW_HITS) & (hit_weight > _HEAVY * misses.cautious_weight)
+    has_few_heavy_hits = (hit_count < _FEW_HITS) & (hit_weight > _HEAVY * miss_weight)
     if has_few_heavy_hits.any():
         exact, _ = binomial_ends(ratio(hit_count, cases), cases, replace(settings, method="exact"))
         share_of_cases = np.where(has_few_heavy_hits, exact, share_of_cases)
     hit_amount = share_of_cases * hit_weight
-    return ratio(hit_amount, hit_amount + (1 - share_of_cases) * misses.cautious_weight)
+    return ratio(hit_amount, hit_amount + (1 - share_of_cases) * miss_weight)
 
 
 def proportion_of_rows(

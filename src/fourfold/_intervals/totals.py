@@ -21,7 +21,7 @@ from fourfold._intervals.bisection import last_where
 from fourfold._intervals.difference import Difference, untested
 from fourfold._intervals.estimate import Estimate, Settings, bounded, without_interval
 from fourfold._intervals.influence import Influence
-from fourfold._intervals.unseen import unseen_count, unseen_weights
+from fourfold._intervals.unseen import expected_cell_weights, unseen_count
 from fourfold._kernels import Array
 from fourfold._kernels.encoding import encode_numbers
 from fourfold._metrics.confusion import ratio
@@ -75,7 +75,7 @@ def estimate_total(value: float, priced: PricedCases, settings: Settings) -> Est
     """The interval of a total cost that has this value."""
     design = priced.cases.design
     prices = priced.unseen_prices(of_upper_tail=True)
-    weights = unseen_weights(priced.true, priced.actions, prices.shape, design.weights)
+    weights = expected_cell_weights(priced.true, priced.actions, prices.shape, design.weights)
     error = _SamplingError.of_total(priced.paid, priced, prices, weights)
     has_row_costs = any(costs is not None for costs in priced.row_costs)
     lowest = float(prices.min()) * design.weights.total
@@ -253,7 +253,7 @@ def _unseen_disagreements(a: PricedCases, b: PricedCases) -> tuple[Array, Array]
     actions_of_b = prices_of_b.shape[1]
     pair_of_row, pairs = encode_numbers(a.actions.astype(np.intp) * actions_of_b + b.actions)
     changes = prices_of_b[:, pairs % actions_of_b] - prices_of_a[:, pairs // actions_of_b]
-    of_pairs = unseen_weights(a.true, pair_of_row, changes.shape, weights)
+    of_pairs = expected_cell_weights(a.true, pair_of_row, changes.shape, weights)
     lightest = of_pairs.min(1)
     return np.hstack([changes, extremes]), np.column_stack([of_pairs, lightest, lightest])
 

@@ -26,7 +26,7 @@ def unseen_count(settings: Settings) -> float:
 def widened_by(estimate: Estimate, changes: list[float], within: tuple[float, float]) -> Estimate:
     """An estimate with room for the changes that unseen cases of several kinds would make to it.
 
-    The largest change each way is added to that side of the interval, as an independent error.
+    The largest change each way is added to that side of the interval, in quadrature.
     """
     known = [change for change in changes if not math.isnan(change)]
     if not any(known) or not math.isfinite(estimate.value):
@@ -37,12 +37,16 @@ def widened_by(estimate: Estimate, changes: list[float], within: tuple[float, fl
     return bounded(estimate.value, (low, high), within, method, estimate.undefined_resamples)
 
 
-def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: Weights) -> Array:
+def expected_cell_weights(
+    true: Array, column: Array, shape: tuple[int, int], weights: Weights
+) -> Array:
     """What one more case would weigh in each cell of a table of true classes by columns.
 
     A weight is taken to be a factor for the class times a factor for the column. That fits a
     sample drawn by truth and one drawn by prediction. A class that shares no column with another
-    does not show which it is, and takes the larger weight of the two.
+    does not show which it is, and takes the larger of its own typical weight and the column's.
+
+    Costs need this for any table of actions. `LabelCounts` has the like for a class's four cells.
     """
     if not weights.weighted:
         return np.ones(shape)
@@ -51,9 +55,7 @@ def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: 
     sums = np.zeros((3, math.prod(shape)))
     sums[:, cells] = by_cell.counts, shares, np.square(shares) / by_cell.effective_counts
     own = sums.reshape(3, *shape)
-    others = np.zeros_like(own)  # summed from both sides, since a difference would lose digits
-    others[:, 1:] += own[:, :-1].cumsum(1)
-    others[:, :-1] += own[:, :0:-1].cumsum(1)[:, ::-1]
+    others = _sums_of_other_classes(own)
     own_counts, own_shares, own_squares = own
     other_counts, other_shares, other_squares = others
     of_cell = ratio(own_squares, own_shares)
@@ -72,3 +74,11 @@ def unseen_weights(true: Array, column: Array, shape: tuple[int, int], weights: 
     for candidate in in_order_of_trust:
         estimate = np.where(np.isnan(estimate), candidate, estimate)
     return np.asarray(estimate * by_cell.total)
+
+
+def _sums_of_other_classes(sums: Array) -> Array:
+    """For each class (axis 1), the total of the others. A difference would lose digits."""
+    others = np.zeros_like(sums)
+    others[:, 1:] += sums[:, :-1].cumsum(1)
+    others[:, :-1] += sums[:, :0:-1].cumsum(1)[:, ::-1]
+    return others

@@ -18,7 +18,7 @@ _NEIGHBOURS = {
     "fn": ("tp", "tn", "fp"),
     "tn": ("fp", "fn", "tp"),
 }
-"""For each cell, that with the same truth, that with the same prediction, and the opposite one."""
+"""Each cell's neighbours: of the same true class, of the same prediction, and diagonal."""
 
 
 @record()
@@ -61,7 +61,7 @@ class LabelCounts:
     def effective_counts(self, class_index: int) -> CountArrays:
         """One class's four counts, rescaled to the effective numbers of positives and negatives.
 
-        `class_index` is the index of the class. Kish (1965), Survey Sampling.
+        Kish (1965), Survey Sampling.
         """
         amounts = self.amounts[class_index].map(lambda cell: cell / self.unit)
         positive_squares = self.squares.tp[class_index] + self.squares.fn[class_index]

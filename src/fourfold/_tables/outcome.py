@@ -35,7 +35,7 @@ class Outcome:
 
     @cached_property
     def typical_weight(self) -> Array:
-        """Σw² / Σw, or NaN without cases. It is the amount over Kish's effective sample size."""
+        """The size-biased mean weight, Σw² / Σw, or NaN without cases."""
         return ratio(self.squares, self.amount)
 
     @property
@@ -44,21 +44,23 @@ class Outcome:
         return ratio(self.amount, self.cases)
 
     @property
-    def weighting_effect(self) -> Array:
+    def design_effect(self) -> Array:
         """Kish's design effect of the weights: one plus their squared coefficient of variation."""
         return ratio(self.typical_weight, self.mean_weight)
 
     def with_spread_of(self, other: Self) -> Self:
-        """The outcome, with its weights expected to vary about their mean as much as the other's.
+        """The outcome, with its weights taken to vary about their mean as much as the other's.
 
-        A few misses seldom show how much they vary. If that makes them heavier than was expected,
-        the other cases understate their tail too. So the weight is raised again by the same factor,
-        at most to the tail of a log-normal distribution.
+        A few misses seldom show how much they vary. Their mean weight times the hits' design effect
+        is the typical weight v that this implies. If v exceeds the expected weight e, the other
+        cases understate the misses' tail too. So e becomes v times v / e, or at most v times that
+        design effect, which is the tail of a log-normal distribution.
         """
-        typical = self.mean_weight * other.weighting_effect
-        towards_tail = np.fmin(ratio(typical, self.expected_weight), other.weighting_effect)
-        expected = np.fmax(self.expected_weight, typical * np.fmax(towards_tail, 1))
-        return replace(self, expected_weight=expected)
+        implied_weight = self.mean_weight * other.design_effect
+        tail_factor = ratio(implied_weight, self.expected_weight)
+        tail_factor = np.fmax(np.fmin(tail_factor, other.design_effect), 1)
+        expected_weight = np.fmax(self.expected_weight, implied_weight * tail_factor)
+        return replace(self, expected_weight=expected_weight)
 
     @cached_property
     def unseen_weight(self) -> Array:
@@ -67,28 +69,24 @@ class Outcome:
         Weights that vary have a tail, which a sample seldom shows. For that, Σw³ / Σw² is taken
         from a log-normal distribution with the same mean and variance. No weight is above √Σw².
         """
-        in_tail = self.typical_weight * self.weighting_effect
+        in_tail = self.typical_weight * self.design_effect
         heaviest_own = np.fmax(np.fmin(in_tail, np.sqrt(self.squares)), self.typical_weight)
         return np.asarray(np.fmax(self.expected_weight, heaviest_own))
 
     @cached_property
     def cautious_weight(self) -> Array:
-        """The typical weight if a few unseen cases are added. It is never below the typical one."""
+        """Σw² / Σw with two pseudo-cases of the unseen weight. It is at least the typical one."""
         unseen_amount = _PSEUDO_CASES * self.unseen_weight
         return ratio(self.squares + unseen_amount * self.unseen_weight, self.amount + unseen_amount)
 
     @property
     def tail_excess(self) -> Array:
-        """How much more a case from the tail weighs than a typical or an expected one."""
-        return np.asarray(self.unseen_weight - np.fmax(self.expected_weight, self.typical_weight))
+        """How much more a case from the tail weighs than a typical or an expected one.
 
-    @property
-    def cautious_count(self) -> Array:
-        """How many cases of the cautious weight the amount is worth, if one were from the tail.
-
-        Fay and Feuer (1997), Statistics in Medicine, likewise add a case of the largest weight.
+        An end of an interval allows for one such case, as that of Fay and Feuer (1997), Statistics
+        in Medicine, allows for one of the largest weight.
         """
-        return ratio(self.amount + self.tail_excess, self.cautious_weight)
+        return np.asarray(self.unseen_weight - np.fmax(self.expected_weight, self.typical_weight))
 
 
 def hits_and_misses(is_hit: Array, weights: Weights) -> tuple[Outcome, Outcome]:
