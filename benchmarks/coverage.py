@@ -18,6 +18,7 @@ from guarantees import every_promise, promise_row
 from scipy.special import ndtr
 from simulations import (
     areas,
+    bundles,
     costs,
     groups,
     independent,
@@ -59,10 +60,11 @@ SUBJECTS = (
     Subject("Rare classes", rare_classes.simulations, 500),
     Subject("Curves, areas and losses", areas.simulations, 700),
     Subject("Costs", costs.simulations, 1100),
-    Subject("Runs and folds", replicates.simulations, 700),
+    Subject("Runs and folds", replicates.simulations, 500),
+    Subject("Cases that come together", bundles.simulations, 500),
     Subject("The best of several models", winners.simulations, 300),
     Subject("Periods of time", periods.simulations, 250),
-    Subject("A threshold for each label", tuned_labels.simulations, 400),
+    Subject("A threshold for each label", tuned_labels.simulations, 300),
 )
 
 

@@ -19,6 +19,6 @@ def test_they_get_the_interval_of_independent_cells(monkeypatch, name, side, wei
     found = ff.evaluate(true, pred, multilabel=True, **options).metrics[name]
     each = ((true == side) * weights[:, None]).ravel()
     reach = 1.96 * (0.7 * 0.3 * (each @ each)) ** 0.5 / each.sum()
-    assert found.method == "bootstrap"
+    assert found.method == ("bootstrap" if weight == 1 else "bootstrap-wilson")
     assert found.value - found.low == pytest.approx(reach, rel=0.15)
     assert found.high - found.value == pytest.approx(reach, rel=0.15)

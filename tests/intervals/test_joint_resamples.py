@@ -53,12 +53,15 @@ def test_each_model_alone_gets_half_an_imagined_case_of_each_class_wrong(models,
     assert_drawn_alike(found, [share(times, truth == 1, each == 1) for each in answers])
 
 
-def test_among_three_classes_each_has_a_third_of_the_imagined_case():
+def test_one_of_three_classes_has_half_an_imagined_case_and_all_together_a_third_each():
     given = digits("000 111 22"), (digits("001 111 20"), digits("000 121 22"))
     truth, *answers = with_imagined(*given, {0: 2, 1: 0, 2: 1})
-    times = times_drawn([1] * 8 + [1 / 3] * 6)
+    times = times_drawn([1] * 8 + [1 / 2] * 6)
     found = drawn("precision[0]", models_of(*given))
     assert_drawn_alike(found, [share(times, truth == 0, each == 0) for each in answers])
+    times = times_drawn([1] * 8 + [1 / 3] * 6)
+    found = drawn("accuracy", models_of(*given))
+    assert_drawn_alike(found, [share(times, truth == each, truth >= 0) for each in answers])
 
 
 def test_no_imagined_case_is_taken_for_a_class_that_never_occurs():

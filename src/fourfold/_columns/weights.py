@@ -165,6 +165,12 @@ class Weights:
             self.size, self.counts * times, self.weight * times, self.root_sum_squares * times**0.5
         )
 
+    def in_bundles(self, sizes: Array) -> Self:
+        """The same amounts, if about `sizes` cases of each row came as one heavier case."""
+        bundles = np.maximum(np.rint(self.counts / sizes), 1).astype(np.int64)
+        norms = self.root_sum_squares * np.sqrt(self.counts / bundles)
+        return type(self)(self.size, bundles, self.amounts, norms)
+
     def columns(self) -> dict[str, Array]:
         """The arrays `cases`, `weight` and `norm` by name, leaving out any that is None."""
         arrays = {name: getattr(self, name) for name in self.COLUMNS}

@@ -67,6 +67,11 @@ class SamplingDesign:
         return not self.weights.weighted and self.group is None and self.folds is None
 
     @cached_property
+    def has_uneven_weights(self) -> bool:
+        """Whether some cases count more than others, by their weights or a target prevalence."""
+        return self.prevalence is not None or self.weights.are_unequal
+
+    @cached_property
     def group_count(self) -> int | None:
         """How many groups have a row, or None without groups."""
         if self.group is None:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from fourfold._columns.classes import Classes
+from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import (
@@ -194,9 +195,16 @@ class Evaluation:
     @cached_property
     def as_counted(self) -> "Evaluation":
         """What the confusion table alone says: the same counts, as if of independent cases."""
-        table = self.confusion
+        return self._as_independent(self.confusion)
+
+    def with_cell_weights(self, weights: Weights) -> "Evaluation":
+        """The confusion table as independent cases, which have other weights in its cells."""
+        return self._as_independent(replace(self.confusion, weights=weights))
+
+    def _as_independent(self, table: ConfusionTable) -> "Evaluation":
+        """A confusion table as independent cases, at this evaluation's target prevalence."""
         design = SamplingDesign(table.weights, prevalence=self.design.prevalence)
-        return self._with_merged_rows(table.true, table.pred, design)
+        return _in_merged_rows(table, table.true, table.pred, design)
 
     @cached_property
     def as_counted_by_group(self) -> "Evaluation":
@@ -211,14 +219,7 @@ class Evaluation:
         cell_of_row += self.answers.pred.astype(code_type)
         cells, design = self.design.merged_within_groups(cell_of_row)
         true, pred = np.divmod(cells.astype(np.intp), width)
-        return self._with_merged_rows(true, pred, design)
-
-    def _with_merged_rows(self, true: Array, pred: Array, design: SamplingDesign) -> "Evaluation":
-        """The answers alone, in other rows that add up to the same confusion table."""
-        table = self.confusion
-        cases = Cases(classes=table.classes, true=true, design=design, label_sets=table.label_sets)
-        kind = PredictedLabels if table.classes.is_multilabel else PredictedClasses
-        return Evaluation(kind(cases=cases, pred=pred, counted=table))
+        return _in_merged_rows(table, true, pred, design)
 
     def with_perfect_answers(self) -> "Evaluation":
         """The same cases and scores, with every answer right."""
@@ -348,6 +349,14 @@ class Evaluation:
             return self.answers.case_values(statistic)
         return self.predictions.case_values(statistic)
 
+    def range_of(self, statistic: Statistic) -> tuple[float, float]:
+        """The values that a statistic can take here. A binary Brier score is at most 1."""
+        scores = self.predictions
+        is_binary = not isinstance(scores, ScoresByClass) or scores.scores.table.shape[1] == 2
+        if statistic.name == "brier" and is_binary:
+            return 0, 1
+        return statistic.metric.range
+
     def why_undefined(self, statistic: Statistic) -> str:
         """The reason that a statistic's value is NaN."""
         statistic = statistic.at_risk(self.risk)
@@ -367,6 +376,15 @@ class Evaluation:
         if isinstance(statistic.metric, ProbabilityMetric) and self.predictions.has_scores:
             return self.predictions.why_not_probabilities
         return None
+
+
+def _in_merged_rows(
+    table: ConfusionTable, true: Array, pred: Array, design: SamplingDesign
+) -> Evaluation:
+    """The evaluation of some rows of answers, which add up to a confusion table."""
+    cases = Cases(classes=table.classes, true=true, design=design, label_sets=table.label_sets)
+    kind = PredictedLabels if table.classes.is_multilabel else PredictedClasses
+    return Evaluation(kind(cases=cases, pred=pred, counted=table))
 
 
 def _why_undefined_for_score(statistic: Statistic, table: ScoreTable) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
@@ -100,6 +101,15 @@ def corrected_for_leverage(contributions: Array, group_shares: Array) -> Array:
     groups = np.count_nonzero(group_shares)
     of_others = np.where(group_shares < 1, 1 - group_shares, 1)
     return np.asarray(contributions / of_others * math.sqrt((groups - 1) / groups))
+
+
+def cautious_design_effect(observed: ArrayLike, if_alike: ArrayLike, terms: ArrayLike) -> Array:
+    """A design effect from 1 up to `if_alike`, which is that of groups whose cases are all alike.
+
+    A variance of few `terms` shows little of the effect, so the result tends to that highest one.
+    """
+    within_limits = np.minimum(np.maximum(observed, 1), if_alike)
+    return np.asarray(within_limits * (if_alike / within_limits) ** (1 / np.add(terms, 1)))
 
 
 def effective_terms(influence: Array, weights: Weights) -> float:

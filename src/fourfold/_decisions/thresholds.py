@@ -131,6 +131,8 @@ class LabelThresholds:
         unmet = []
         choices: list[Choice | None] = [None] * len(labels)
         are_between_0_and_1 = scores.are_between_0_and_1
+        runs = scores.cases.design.runs
+        run_count = 1 if runs is None else len(runs.keys)
         for class_index, label in enumerate(labels):
             if goal is None and (label in given_thresholds or are_between_0_and_1):
                 thresholds.append(given_thresholds.get(label, EVEN_ODDS))
@@ -139,7 +141,7 @@ class LabelThresholds:
             table = binary.score_table
             if label in given_thresholds:
                 threshold = given_thresholds[label]
-            elif goal and table.positives.weights.effective_size >= FEWEST_POSITIVES:
+            elif goal and table.positives.weights.effective_size / run_count >= FEWEST_POSITIVES:
                 choice = choose(table, goal, operating_points(binary, None))
                 if not choice.is_feasible and not options.compares_models:
                     raise InfeasibleError(f"For {quoted(label)}: {choice.refusal}")

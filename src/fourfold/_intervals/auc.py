@@ -174,7 +174,7 @@ def roc_band(evaluation: Evaluation, settings: Settings) -> tuple[Array, Array, 
         return rates, low, high
     recalls = recall_at(table.counts, rates, is_interpolated=True)
     changes = [np.zeros(len(rates))]
-    for counts in counts_with_thinly_sampled_cases(table, unseen_count(settings)):
+    for counts in counts_with_thinly_sampled_cases(evaluation, settings):
         changes.append(recall_at(counts, rates, is_interpolated=True) - recalls)
     low = recalls - np.hypot(recalls - low, np.min(changes, 0))
     high = recalls + np.hypot(high - recalls, np.max(changes, 0))

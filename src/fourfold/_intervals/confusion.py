@@ -13,6 +13,7 @@ from fourfold._intervals.class_means import FEW_CLASSES, ClassMean
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded, widest
 from fourfold._intervals.proportions import (
     as_proportion_of,
+    ends_of_each_class,
     is_binomial_for_class,
     proportion_behind,
 )
@@ -73,7 +74,22 @@ def by_resampling_cells(values: Values, evaluation: Evaluation, settings: Settin
         mean = ClassMean.from_statistic(statistic, evaluation)
         if mean is not None and mean.bootstrap_undercovers:
             estimates[statistic] = widest(estimates[statistic], mean.estimate(value, settings))
+        if statistic.average == "micro" and is_binomial_for_class(statistic.metric):
+            estimates[statistic] = _with_unseen_weights(
+                statistic, estimates[statistic], evaluation, settings
+            )
     return estimates
+
+
+def _with_unseen_weights(
+    statistic: Statistic, resampled: Estimate, evaluation: Evaluation, settings: Settings
+) -> Estimate:
+    """A micro average's estimate, widened to that of a weighted proportion if weights vary."""
+    summed = evaluation.confusion.label_counts.summed
+    if summed.has_weights_by_class_only:
+        return resampled
+    low, high, method = ends_of_each_class(statistic.metric, summed, settings)
+    return widest(resampled, bounded(resampled.value, (low, high), (0, 1), method))
 
 
 def informative_groups(statistic: Statistic, evaluation: Evaluation) -> float:
@@ -82,6 +98,8 @@ def informative_groups(statistic: Statistic, evaluation: Evaluation) -> float:
     Groups of unequal weight count as fewer. Kish (1965), Survey Sampling.
     """
     metric = statistic.metric
+    if statistic.label is not None:
+        evaluation = evaluation.against_rest(evaluation.classes.index_of(statistic.label))
     if evaluation.classes.positive is None or not isinstance(metric, CountMetric):
         return evaluation.design.independent_size
     if is_binomial_for_class(metric):
@@ -93,6 +111,16 @@ def informative_groups(statistic: Statistic, evaluation: Evaluation) -> float:
     return min(
         effective_count(np.sum([by_group[cell] for cell in cells], 0)) for cells in denominators
     )
+
+
+def informative_size(statistic: Statistic, evaluation: Evaluation) -> float:
+    """The effective number of groups, or else of cases, that bear on a statistic."""
+    if evaluation.design.is_grouped:
+        return informative_groups(statistic, evaluation)
+    if statistic.label is None or not is_binomial_for_class(statistic.metric):
+        return evaluation.design.independent_size
+    trials = evaluation.confusion.label_counts.effective_trials(proportion_behind(statistic.metric))
+    return float(trials[evaluation.classes.index_of(statistic.label)])
 
 
 def by_bootstrap(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

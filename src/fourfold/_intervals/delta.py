@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fourfold._data.evaluation import Evaluation
-from fourfold._data.predictions import ScoresByClass, StatisticKind
+from fourfold._data.predictions import StatisticKind
 from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, bounded
 from fourfold._intervals.influence import influence_on, variance_of
 from fourfold._intervals.proportions import proportion_of_rows
@@ -34,7 +34,7 @@ def estimate_mean(
 
     A mean that is a proportion of independent cases, such as top-k accuracy, is binomial.
     """
-    within = _range_of(statistic, evaluation)
+    within = evaluation.range_of(statistic)
     if math.isinf(value):
         return bounded(value, within, within, "delta")
     if settings.method == "bootstrap" and evaluation.kind_of(statistic) is StatisticKind.MEAN:
@@ -92,12 +92,3 @@ def _bias_of_mean_average_precision(statistic: Statistic, areas: ClassAreas) -> 
     if statistic.average == "weighted":
         return float(np.average(biases, weights=supports))
     return sum(biases) / int(np.count_nonzero(areas.occurs))
-
-
-def _range_of(statistic: Statistic, evaluation: Evaluation) -> tuple[float, float]:
-    """The values that a statistic can take here. The Brier score of two classes is at most 1."""
-    predictions = evaluation.predictions
-    is_binary = not isinstance(predictions, ScoresByClass) or predictions.scores.table.shape[1] == 2
-    if statistic.name == "brier" and is_binary:
-        return 0, 1
-    return statistic.metric.range

@@ -15,6 +15,7 @@ from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, PredictedClasses, ScoresByClass, StatisticKind
 from fourfold._intervals import auc, calibration, confusion, delta, groups, proportions
+from fourfold._intervals.bundles import in_bundles
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,
@@ -126,9 +127,18 @@ def _mean_areas_with_small_class(
 
 
 def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
-    """Metrics of counts by the jackknife of the groups, and no narrower than without groups."""
+    """Metrics of counts by the jackknife of the groups.
+
+    They are no narrower than for independent cases, nor than for the bundles that those come in.
+    """
+    by_group = evaluation.as_counted_by_group
     if_independent = estimate(values, evaluation.as_counted, settings)
-    return groups.by_jackknife(if_independent, evaluation.as_counted_by_group, settings)
+    estimates = groups.by_jackknife(if_independent, by_group, settings)
+    if bundled := in_bundles(by_group):
+        for statistic, of_bundles in estimate(values, bundled, settings).items():
+            method = estimates[statistic].method
+            estimates[statistic] = replace(widest(estimates[statistic], of_bundles), method=method)
+    return estimates
 
 
 def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:

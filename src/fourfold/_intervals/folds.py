@@ -92,7 +92,7 @@ def _by_corrected_t(statistic: Statistic, model: Model, settings: Settings) -> E
     If every fold has the same value, that counts as a proportion of the distinct cases.
     """
     mean = model.value(statistic)
-    within = statistic.metric.range
+    within = model.evaluation.range_of(statistic)
     if math.isnan(mean):
         return undefined_because("a fold has no value for it, or no fold has two classes")
     if settings.method == "none":

@@ -14,7 +14,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import PredictedLabels, StatisticKind
-from fourfold._data.variance import Variance
+from fourfold._data.variance import Variance, cautious_design_effect
 from fourfold._intervals.bootstrap import Bootstrap
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.spread import Spread
@@ -64,16 +64,12 @@ class Influence:
         return Spread(self.variance).half_width(settings)
 
     def design_effect(self, if_alike: float) -> float:
-        """How many times the groups raise the variance, from 1 up to `if_alike`.
-
-        That is their effect if all the cases of a group are alike. Where few cases make up the
-        variance, they show little of the effect, and the result tends to that highest one.
-        """
+        """How many times the groups raise the variance: `if_alike` if their cases are all alike."""
         by_case = SamplingDesign(self.design.weights).variance_of(self.of_row)
         if not by_case.sum_of_squares:
             return if_alike
-        observed = min(max(self.variance.sum_of_squares / by_case.sum_of_squares, 1), if_alike)
-        return float(observed * (if_alike / observed) ** (1 / (by_case.effective_terms + 1)))
+        observed = self.variance.sum_of_squares / by_case.sum_of_squares
+        return float(cautious_design_effect(observed, if_alike, by_case.effective_terms))
 
     def resampled(self, settings: Settings) -> tuple[Bootstrap, Array]:
         """A bootstrap of the mean influence: how far each resample moves the statistic."""

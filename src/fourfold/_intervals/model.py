@@ -126,6 +126,12 @@ class Model:
             self._values_by_replicate[statistic] = self._evaluate_replicates(statistic)
         return self._values_by_replicate[statistic]
 
+    def replicates_at_worst(self, statistic: Statistic) -> int:
+        """How many folds or runs count as the worst value, as their answers leave it undefined."""
+        parts = zip(self.replicate_models, self.in_each_replicate(statistic), strict=True)
+        counted = [part for part, value in parts if part is not None and not math.isnan(value)]
+        return sum(math.isnan(part.pooled(statistic)) for part in counted)
+
     def _evaluate_replicates(self, statistic: Statistic) -> Array:
         """Work out the values that `in_each_replicate` keeps."""
         has_runs = self.evaluation.design.runs is not None

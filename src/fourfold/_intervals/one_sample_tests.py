@@ -10,7 +10,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
 from fourfold._data.variance import Variance
 from fourfold._intervals.auc import area_metric, class_sizes
-from fourfold._intervals.confusion import informative_groups, is_biased
+from fourfold._intervals.confusion import informative_size, is_biased
 from fourfold._intervals.difference import (
     Difference,
     Differences,
@@ -90,17 +90,25 @@ def mcnemar_test(values: ValuePairs, a: Model, b: Model, settings: Settings) -> 
 def bootstrap_counts_test(
     values: ValuePairs, a: Model, b: Model, settings: Settings
 ) -> Differences:
-    """The paired bootstrap test of metrics of the confusion matrix."""
+    """The paired bootstrap test of metrics of the confusion matrix.
+
+    Those of a single class are resampled apart from the others, since their pseudo-cases differ.
+    """
+    of_one_class = {s: pair for s, pair in values.items() if s.label is not None}
+    others = {s: pair for s, pair in values.items() if s.label is None}
+    if of_one_class and others:
+        results = bootstrap_counts_test(of_one_class, a, b, settings)
+        return results | bootstrap_counts_test(others, a, b, settings)
     if _should_swap(a, b, (_resampled_output(a), _resampled_output(b))):
         return _run_swapped(bootstrap_counts_test, values, a, b, settings)
     bootstrap, draws = resample_counts(values, (a, b), settings)
     results = {}
     for statistic, (of_a, of_b) in draws.items():
         pair = values[statistic]
+        size = min(informative_size(statistic, model.evaluation) for model in (a, b))
         if bootstrap.units.group_count:
-            groups = min(informative_groups(statistic, model.evaluation) for model in (a, b))
-            bootstrap = bootstrap.with_group_count(max(groups, 2))
-            if groups == 1:  # which shows nothing of how groups differ
+            bootstrap = bootstrap.with_group_count(max(size, 2))
+            if size == 1:  # which shows nothing of how groups differ
                 results[statistic] = untested(statistic, pair)
                 continue
         with np.errstate(invalid="ignore"):  # two infinite ratios have no difference
@@ -108,7 +116,7 @@ def bootstrap_counts_test(
         has_bias = is_biased(statistic, a.evaluation)
         difference = from_draws(statistic, pair, bootstrap, changes, is_biased=has_bias)
         if difference.change.method == "none" and statistic.metric.range == (0, 1):
-            difference = without_variance(pair, a.evaluation.design.independent_size, settings)
+            difference = without_variance(pair, size, settings)
         results[statistic] = difference
     with_tiny_class = [statistic for statistic in values if has_tiny_class(statistic, (a, b))]
     if with_tiny_class:

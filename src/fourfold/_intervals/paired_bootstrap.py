@@ -102,7 +102,8 @@ def _paired_counts(
     """The models' bootstrap, its units of real cases, and the statistics in its resamples.
 
     For each model, a fraction of a pseudo-case of each class is added that only this model gets
-    wrong. Without them, models that agree on a few cases would seem to agree for certain.
+    wrong. Without them, models that agree on a few cases would seem to agree for certain. The
+    fractions add up to one case, but one class's statistic gets a half, as in a binary problem.
     """
     first = models[0].evaluation
     is_multilabel = first.classes.is_multilabel
@@ -113,7 +114,8 @@ def _paired_counts(
     # A set of labels has no one way of being wrong, so it gets no pseudo-cases.
     true_rows = [] if is_multilabel else np.unique(first.confusion.true).tolist()
     labels = [first.classes.labels[class_index] for class_index in true_rows]
-    pseudo_size = 1 / max(len(labels), 2)
+    are_of_single_classes = all(statistic.label is not None for statistic in statistics)
+    pseudo_size = 1 / 2 if are_of_single_classes else 1 / max(len(labels), 2)
     miss_weights = np.array([_weight_of_miss(model, labels) for model in models])
     pseudo_weights = pseudo_size * miss_weights * _cases_that_change_together(models)
     matrix_functions = [
@@ -243,9 +245,7 @@ def is_weighted_average_precision(statistic: Statistic, model: Evaluation) -> bo
     A few heavy negatives with high scores then decide it. No resample has a negative that scores
     above those that were seen, so resamples understate the variance of its differences.
     """
-    design = model.design
-    has_weights = design.weights.are_unequal or design.prevalence is not None
-    return statistic.name == "average_precision" and has_weights
+    return statistic.name == "average_precision" and model.design.has_uneven_weights
 
 
 def jackknife_ranks(

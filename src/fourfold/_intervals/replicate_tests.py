@@ -65,7 +65,8 @@ def runs_test(
 ) -> Differences:
     """The t-test of two means over runs, which allows for both the runs and the cases.
 
-    Where few cases decide, it is never bolder than the paired test of the runs' pooled rows.
+    Where few cases decide, or unseen heavy ones may, it is never bolder than the paired test of the
+    runs' pooled rows.
     """
     for model in (a, b):  # all at once, so that they share any jackknife
         case_errors(list(values), model, settings.seed)
@@ -78,7 +79,7 @@ def runs_test(
         ends = change - half_width, change + half_width
         estimate = bounded(change, ends, range_of_change(statistic), runs.METHOD)
         results[statistic] = Difference(*pair, estimate, variance.p_value(change))
-        if variance.rests_on_few_cases:
+        if variance.rests_on_few_cases or a.evaluation.design.has_uneven_weights:
             on_few_cases[statistic] = results[statistic]
     if on_few_cases:
         on_few_cases = _no_bolder_than_pooled(
@@ -146,6 +147,10 @@ def _no_bolder_than_pooled(
         return results
     widened = dict(results)
     for statistic, of_cases in test_pooled(results, a, b, settings).items():
+        if math.isnan(of_cases.p_value) and math.isfinite(of_cases.change.value):
+            # One case or group decides it, however often that is repeated.
+            widened[statistic] = untested(statistic, (results[statistic].a, results[statistic].b))
+            continue
         scale = whole.scale_from(a, statistic)
         difference = _with_margins_of(statistic, results[statistic], of_cases, scale, settings)
         # An exact test is more cautious than its own interval.

@@ -241,7 +241,7 @@ def _widened_for_runs(
     below = math.hypot((pooled.value - pooled.low) * scale, added)
     above = math.hypot((pooled.high - pooled.value) * scale, added)
     method = METHOD if variance.of_runs else pooled.method
-    return bounded(mean, (mean - below, mean + above), statistic.metric.range, method)
+    return bounded(mean, (mean - below, mean + above), model.evaluation.range_of(statistic), method)
 
 
 def cases_needed_with_runs(

@@ -14,7 +14,7 @@ A metric is worked out again with a few such cases added, and its interval is wi
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property, wraps
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ClassScores, StatisticKind
 from fourfold._intervals.difference import Difference, range_of_change, widened_to
 from fourfold._intervals.estimate import Estimates, Settings, Values
+from fourfold._intervals.influence import influence_on
 from fourfold._intervals.unseen import unseen_count, widened_by
 from fourfold._kernels import Array
 from fourfold._metrics.entry import ProbabilityMetric, ScoreMetric
@@ -30,6 +31,7 @@ from fourfold._metrics.scores import ScoreCounts
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.records import record
 from fourfold._tables.class_areas import AREAS, ClassAreas
+from fourfold._tables.outcome import NOTABLY_HEAVIER, hits_and_misses
 from fourfold._tables.scores import ScoreTable
 from fourfold._tables.weights_by_score import ClassAgainstRival
 
@@ -55,11 +57,9 @@ def with_room_for_heavy_cases(method: Method) -> Method:
         has_weights = design.weights.weighted or design.prevalence is not None
         if not has_weights or settings.method in ("bootstrap", "delong", "newcombe"):
             return estimates
-        changes = _UnseenCases(unseen_count(settings), design.prevalence).changes(
-            values, evaluation
-        )
+        changes = _UnseenCases(evaluation, settings).changes(values)
         return {
-            statistic: widened_by(estimate, changes[statistic], statistic.metric.range)
+            statistic: widened_by(estimate, changes[statistic], evaluation.range_of(statistic))
             for statistic, estimate in estimates.items()
         }
 
@@ -77,9 +77,10 @@ def difference_with_room_for_heavy_cases(
     change = difference.change
     if not a.design.weights.weighted or settings.method == "bootstrap":
         return difference
-    unseen = _UnseenCases(unseen_count(settings), a.design.prevalence, is_for_difference=True)
-    of_a = unseen.changes({statistic: difference.a}, a)[statistic]
-    of_b = unseen.changes({statistic: difference.b}, b)[statistic]
+    of_a, of_b = (
+        _UnseenCases(model, settings, is_for_difference=True).changes({statistic: value})[statistic]
+        for model, value in ((a, difference.a), (b, difference.b))
+    )
     if_both_are_wrong = sum(of_b) - sum(of_a)  # with the unseen cases of every class together
     changes = [if_both_are_wrong]
     association_of_a, association_of_b = map(_association_with_weights, (a, b))
@@ -114,11 +115,34 @@ def relative_weight_of_positives(table: ScoreTable, prevalence: float | None) ->
     return relative_weight * float(positive_factor / negative_factor)
 
 
-def counts_with_thinly_sampled_cases(table: ScoreTable, count: float) -> Iterator[ScoreCounts]:
-    """The table's counts with so many cases added, for each class that may lack heavy ones."""
-    for side in table.sides:
+def counts_with_thinly_sampled_cases(
+    evaluation: Evaluation, settings: Settings
+) -> Iterator[ScoreCounts]:
+    """The counts of one score with unseen cases added, for each class that may lack heavy ones."""
+    unseen = _UnseenCases(evaluation, settings)
+    for side in evaluation.binary_score.score_table.sides:
         if (shares := side.in_thinly_sampled_scores()) is not None:
-            yield side.counts_with(count * shares)
+            yield side.counts_with(unseen.count * shares)
+
+
+def _cases_together(evaluation: Evaluation) -> float:
+    """How many unseen cases come as one: the design effect of any groups on the model's errors."""
+    design = evaluation.design
+    if not design.is_grouped:
+        return 1
+    if_alike = design.cases_per_group
+    if evaluation.scores is not None:
+        cases = [half.weights.effective_size for half in evaluation.scores.sorted_by_class]
+        if_alike = max(min(np.divide(cases, evaluation.cases.groups_by_class)), 1)
+        errors = Statistic.named("roc_auc")
+    elif evaluation.classes.is_multilabel:
+        errors = Statistic.named("hamming_loss")
+    else:
+        errors = Statistic.named("macro_roc_auc")
+    value = evaluation.value(errors)
+    if math.isnan(value):
+        return if_alike
+    return influence_on(errors, value, evaluation).design_effect(if_alike)
 
 
 def _without_certainty(counts: ScoreCounts) -> ScoreCounts:
@@ -137,14 +161,24 @@ def _without_certainty(counts: ScoreCounts) -> ScoreCounts:
 class _UnseenCases:
     """The cases to imagine, and the changes that they would make to metrics."""
 
-    count: float
-    """How many cases of a kind are imagined."""
-    prevalence: float | None
+    evaluation: Evaluation
+    settings: Settings
     is_for_difference: bool = False
     """Whether to imagine only the cases that could favour one model over another."""
 
-    def changes(self, values: Values, evaluation: Evaluation) -> dict[Statistic, list[float]]:
+    @cached_property
+    def count(self) -> float:
+        """How many cases of a kind are imagined."""
+        return unseen_count(self.settings) * _cases_together(self.evaluation)
+
+    @property
+    def prevalence(self) -> float | None:
+        """The target prevalence, if there is one."""
+        return self.evaluation.design.prevalence
+
+    def changes(self, values: Values) -> dict[Statistic, list[float]]:
         """How far each statistic would move with each kind of case."""
+        evaluation = self.evaluation
         if evaluation.scores is not None:
             return self._changes_for_one_score(values, evaluation.scores)
         changes: dict[Statistic, list[float]] = {statistic: [] for statistic in values}
@@ -152,7 +186,9 @@ class _UnseenCases:
             if evaluation.kind_of(statistic) is StatisticKind.MEAN_AREA:
                 changes[statistic] += self._changes_in_mean_area(statistic, evaluation.class_areas)
             elif isinstance(statistic.metric, ProbabilityMetric):
-                changes[statistic] += self._changes_in_mean_loss(statistic, value, evaluation)
+                changes[statistic] += self._changes_in_mean_loss(statistic, value)
+            elif evaluation.classes.is_multilabel and not self.is_for_difference:
+                changes[statistic] += self._changes_in_mean_of_sets(statistic, value)
         return changes
 
     def _thinly_sampled(self, side: ClassAgainstRival) -> Array | None:
@@ -201,10 +237,29 @@ class _UnseenCases:
             changes = self._changes_for_one_score({of_class: table.value(metric)}, table)
             yield from (share * change for change in changes[of_class])
 
-    def _changes_in_mean_loss(
-        self, statistic: Statistic, value: float, evaluation: Evaluation
-    ) -> Iterator[float]:
+    def _changes_in_mean_of_sets(self, statistic: Statistic, value: float) -> Iterator[float]:
+        """The change in the Hamming loss or a per-sample average, from cases that miss a label.
+
+        Those weigh as any case does, which may be far more than the errors that were seen.
+        """
+        table = self.evaluation.confusion
+        _, errors = hits_and_misses(table.true == table.pred, table.weights)
+        seen_weight = np.nan_to_num(errors.typical_weight)
+        if not table.weights.are_unequal or errors.expected_weight < NOTABLY_HEAVIER * seen_weight:
+            return
+        lacking = (
+            self.count * float(errors.expected_weight - seen_weight) * table.weights.safe_scale
+        )
+        _, cases = self.evaluation.case_values(statistic)
+        if statistic.name == "hamming_loss":
+            yield lacking / table.total / len(table.classes.labels)
+        elif statistic.average == "samples" and statistic.metric.range == (0, 1):
+            share = lacking / (cases.design.weights.total + lacking)
+            yield share * (statistic.metric.worst - value)
+
+    def _changes_in_mean_loss(self, statistic: Statistic, value: float) -> Iterator[float]:
         """The change in a mean loss of many classes, from the class that may lack most weight."""
+        evaluation = self.evaluation
         predictions = evaluation.predictions
         if not isinstance(predictions, ClassScores):
             return

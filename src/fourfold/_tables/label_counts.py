@@ -34,6 +34,14 @@ class LabelCounts:
     """A power of two near the largest weight, which keeps the squares from overflowing."""
     is_weighted: bool
 
+    @property
+    def summed(self) -> "LabelCounts":
+        """The counts of all the classes or labels added up, as a micro average has them."""
+        amounts, squares, cases = (
+            counts.map(np.sum) for counts in (self.amounts, self.squares, self.cases)
+        )
+        return LabelCounts(amounts, squares, cases, self.unit, self.is_weighted)
+
     def outcome(self, cells: Sequence[str]) -> Outcome:
         """The cases in some of the four cells, with their weights in units of `unit`."""
         expected = np.fmax.reduce([self._expected_weights[cell] for cell in cells])
