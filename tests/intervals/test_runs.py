@@ -234,3 +234,17 @@ class TestCasesNeeded:
 
     def test_is_none_if_the_runs_alone_leave_it_open(self):
         assert self.needed(are_right(1, [0.6, 0.8, 0.7]), are_right(2, [0.65, 0.85, 0.7])) is None
+
+
+def test_a_run_that_flags_nothing_is_said_to_count_at_the_worst():
+    truth, pred = [1, 1, 0, 0] * 2, [1, 1, 0, 0, 0, 0, 0, 0]
+    report = ff.evaluate(truth, pred, run=[0] * 4 + [1] * 4)
+    (finding,) = (each for each in report.findings if each.code == "undefined_in_average")
+    assert finding.message.startswith("In 1 of the 2 runs, the answers leave precision")
+    assert report.metrics["precision"].value == 0.5
+
+
+def test_runs_that_disagree_keep_a_binary_brier_score_under_one():
+    truth, scores = [1, 1, 0, 0] * 2, [0.9, 0.8, 0.2, 0.1, 0.1, 0.3, 0.9, 0.8]
+    report = ff.evaluate(truth, y_score=scores, run=[0] * 4 + [1] * 4)
+    assert report.metrics["brier"].high == 1

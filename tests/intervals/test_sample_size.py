@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from scipy.optimize import brentq
 
+import fourfold as ff
 from fourfold import Estimate
 from fourfold._intervals.estimate import Settings
 from fourfold._intervals.model import Model
@@ -125,3 +126,14 @@ def test_a_number_of_cases_grows_with_them_so_only_its_sign_can_be_settled():
     flagged, change = Statistic.named("flagged"), Estimate(1, -1, 4, "any")
     assert needed(change, 0.5, models(), flagged) is None
     assert is_rounded_up(needed(change, 0, models(), flagged), size_by_students_t(2, 1))
+
+
+def test_positives_that_all_lie_in_one_group_give_no_size():
+    random = np.random.default_rng(0)
+    truth = np.arange(400) < 120
+    scores = tuple(random.normal(gap * truth) for gap in (2, 3))
+    group = np.where(truth, 99, np.arange(400) % 25)
+    (pair,) = ff.compare(truth, y_score=scores, threshold=1, group=group).to_dict()["ranking"][
+        "pairs"
+    ]
+    assert "cases_needed" not in pair

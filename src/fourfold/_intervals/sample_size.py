@@ -5,6 +5,9 @@ from bisect import bisect_left
 from dataclasses import replace
 from statistics import NormalDist
 
+import numpy as np
+
+from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._intervals.model import Model
@@ -18,9 +21,14 @@ _MOST_CASES = 10**12
 _FEWEST_GROUPS = 5
 
 
-def has_too_few_groups(design: SamplingDesign) -> bool:
+def has_too_few_groups(cases: Cases) -> bool:
     """Whether the variance between groups, and so the size that is needed, cannot be estimated."""
-    return design.is_grouped and round(design.independent_size) < _FEWEST_GROUPS
+    if not cases.design.is_grouped:
+        return False
+    sizes = [cases.design.independent_size]
+    if cases.classes.positive is not None and np.ptp(cases.true):
+        sizes += cases.groups_by_class
+    return round(min(sizes)) < _FEWEST_GROUPS
 
 
 def cases_needed(

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._columns.classes import Classes
+from fourfold._columns.column import squeezed
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import Rows
 from fourfold._data.candidates import SearchSpace
@@ -51,6 +52,9 @@ class CaseDetails:
         """
         rows = source.rows
         design, notes = _read_design(rows, options)
+        is_mask = len(squeezed(rows.truth.shape)) > 1 and not options.multilabel
+        if is_mask:  # whose pixels always share their image's id
+            notes = []
         costs = RowCosts(
             false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
             miss=None if rows.cost_fn is None else rows.cost_fn.data,

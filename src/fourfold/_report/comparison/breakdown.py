@@ -7,11 +7,13 @@ import numpy as np
 
 from fourfold._data.slicing import SliceKey
 from fourfold._kernels import Array
+from fourfold._metrics.statistic import WorstSlice
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.replicates import (
     SPREAD_HEADINGS,
     about_replicates,
+    counted_as_worst,
     incomplete_runs,
     key_columns,
     one_class_replicates,
@@ -75,9 +77,12 @@ class RankedReplicates(Section):
 
     def findings(self) -> Findings:
         """Parts with only one class, runs that lack cases, and models that have a single run."""
+        statistics = self.breakdown.ranking.models.statistics
+        averaged = [each for each in statistics if not isinstance(each.metric, WorstSlice)]
         analyses = self.breakdown.ranking.models.analyses
         for name, analysis in analyses.items():
             yield from one_class_replicates(analysis.cases)
+            yield from counted_as_worst(analysis.model, averaged, f"{name}'s")
             yield from incomplete_runs(analysis.predictions, f"{name}'s")
         single = [name for name in analyses if len(analyses[name].model.replicates.keys) == 1]
         if single:

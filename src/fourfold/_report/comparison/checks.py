@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fourfold._data.design import SamplingDesign
+from fourfold._data.cases import Cases
 from fourfold._intervals.difference import Difference
 from fourfold._intervals.sample_size import POWER, has_too_few_groups
 from fourfold._metrics.conditions import Condition
@@ -66,16 +66,16 @@ def _judge(
         return replace(check, cases_needed=cases_needed)
     if math.isclose(change.value, condition.bound, abs_tol=NOISE):
         return check
-    return replace(check, remedy=_remedy_without_a_size(contrast.a.evaluation.design))
+    return replace(check, remedy=_remedy_without_a_size(contrast.a.evaluation.cases))
 
 
-def _remedy_without_a_size(design: SamplingDesign) -> str:
+def _remedy_without_a_size(cases: Cases) -> str:
     """What would settle a check, if the design is why no number of cases can be given."""
-    if has_too_few_groups(design):
+    if has_too_few_groups(cases):
         return "there are too few groups to tell how many would settle it"
-    if design.runs:
+    if cases.design.runs:
         return "more cases alone would not settle it, so add runs"
-    if design.folds:
+    if cases.design.folds:
         return "settling it would take a cross-validation on more cases"
     return ""
 

@@ -177,7 +177,7 @@ class Contrast:
 
     def cases_needed(self, statistic: Statistic, change: Estimate, bound: float) -> int | None:
         """About how many cases would put a difference clearly on its side of a bound."""
-        if has_too_few_groups(self.a.evaluation.design):
+        if has_too_few_groups(self.a.evaluation.cases):
             return None
         if self.a.evaluation.design.runs is not None:
             return cases_needed_with_runs(

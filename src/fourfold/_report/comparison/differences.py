@@ -163,6 +163,6 @@ def p_value_text(difference: Difference) -> str:
 def change_interval(statistic: Statistic, difference: Difference) -> str:
     """The interval of a difference for a table, with the sign of each end."""
     change = difference.change
-    if not has_interval(change):
+    if not has_interval(change) or change.method == "none":
         return UNDEFINED
     return f"{signed(statistic, change.low)} to {signed(statistic, change.high)}"

@@ -48,7 +48,7 @@ class Leaderboard(Section):
         ranking = self.ranking
         if ranking.models.design.runs is None or len(ranking.contenders) < 2:
             return False
-        if has_too_few_groups(ranking.models.design):
+        if has_too_few_groups(ranking.models.cases):
             return False
         return ranking.cases_needed is None and ranking.rank(ranking.contenders[1]) > 1
 

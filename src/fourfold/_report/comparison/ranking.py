@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Self
 
-from fourfold._intervals.estimate import Estimate, Estimates
+from fourfold._intervals.estimate import Estimate, Estimates, has_interval
 from fourfold._intervals.many_models import Pair, every_pair
 from fourfold._intervals.model import Model
 from fourfold._intervals.winner import level_for_best, with_bad_end_of
@@ -58,7 +58,8 @@ class Ranking:
         """The best model and any that tie with it, if picking it calls for wider intervals."""
         if self._level_for_best == self.models.settings.level:
             return []
-        return [name for name in self.contenders if self.rank(name) == 1]
+        best = [name for name in self.contenders if self.rank(name) == 1]
+        return [name for name in best if has_interval(self.own_estimates[name][self.statistic])]
 
     def estimate(self, name: str) -> Estimate:
         """A model's value of the ranking metric, with its interval."""

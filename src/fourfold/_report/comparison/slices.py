@@ -187,8 +187,11 @@ class ComparedSlices(Section):
     def _note(self, slice_count: int, shown_count: int) -> str:
         """The note under the table of slices, on what its verdicts mean and what it leaves out."""
         ranking = self.ranking
+        worsens = in_sentence(ranking.statistic.title)
+        if ranking.statistic.metric.better == "lower":
+            worsens += " rises"
         note = (
-            f"Worse means that {in_sentence(ranking.statistic.title)} or a class's recall falls "
+            f"Worse means that {worsens} or a class's recall falls "
             f"from {ranking.models.names[0]}'s, allowing for {plural(slice_count, 'slice')}."
         )
         for slicing in ranking.models.cases.slicings:

@@ -1,6 +1,6 @@
 """The folds of a cross-validation, or repeated runs: each one's value, their mean and spread."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
 from fourfold._support.number_format import UNDEFINED
 from fourfold._support.records import record
-from fourfold._support.wording import in_sentence, option, plural, quoted
+from fourfold._support.wording import in_sentence, joined, option, plural, quoted
 
 SPREAD_HEADINGS = ("SD", "Lowest", "Highest")
 _REPLICATES_SHOWN = 20
@@ -86,6 +86,7 @@ class ReplicateTable(Section):
         """Parts that are left out or lack cases, and cases that count several times if pooled."""
         design = self.analysis.design
         yield from one_class_replicates(self.analysis.cases)
+        yield from counted_as_worst(self.analysis.model, self.means)
         yield from incomplete_runs(self.analysis.predictions)
         if design.folds and design.repeats_unknown_cases:
             yield Finding(
@@ -218,6 +219,19 @@ def one_class_replicates(cases: Cases) -> Findings:
         f"With only one class in {plural(int(count), replicates.noun)}, {consequence}. "
         f"To pool the cases instead, leave out {option(replicates.noun)}.",
     )
+
+
+def counted_as_worst(model: Model, statistics: Iterable[Statistic], whose: str = "the") -> Findings:
+    """A finding if a model's own answers leave some statistics undefined in some folds or runs."""
+    counts = {statistic: model.replicates_at_worst(statistic) for statistic in statistics}
+    titles = [in_sentence(statistic.title) for statistic, count in counts.items() if count]
+    if titles:
+        yield Finding(
+            "undefined_in_average",
+            f"In {max(counts.values()):,} of {whose} {model.replicates.in_words}, the answers "
+            f"leave {joined(titles)} undefined, as when nothing is flagged. The mean takes the "
+            "worst value there, such as a precision of 0, so that it never profits from that.",
+        )
 
 
 def incomplete_runs(predictions: Predictions, whose: str = "the") -> Findings:
