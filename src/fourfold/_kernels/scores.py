@@ -8,6 +8,7 @@ from fourfold._kernels.sums import running_sum
 from fourfold._kernels.threads import parallel_map, parallel_map_row_ranges, threads_for
 
 _BLOCK = 1 << 14
+_SPARE_BITS = 29  # as a float64, a float32 has so many trailing zeros, so it loses no bits to rows
 
 
 def flagged_mask(scores: Array, threshold: float, *, lower_is_positive: bool) -> Array:
@@ -136,6 +137,8 @@ def sorting_order(scores: Array) -> Array:
     if scores.dtype.kind != "f" or len(scores) < _BLOCK:
         return np.argsort(scores)
     order, is_close = _order_by_leading_bits(np.require(scores, np.float64, ["C", "A"]))
+    if scores.itemsize <= 4 and len(scores).bit_length() <= _SPARE_BITS:
+        return order
     # Scores that share their leading bits are in the order of their rows, so sort those again.
     rows = order[is_close]
     close = scores[rows]
