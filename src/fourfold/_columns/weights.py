@@ -165,11 +165,11 @@ class Weights:
             self.size, self.counts * times, self.weight * times, self.root_sum_squares * times**0.5
         )
 
-    def in_bundles(self, sizes: Array) -> Self:
-        """The same amounts, if about `sizes` cases of each row came as one heavier case."""
-        bundles = np.maximum(np.rint(self.counts / sizes), 1).astype(np.int64)
-        norms = self.root_sum_squares * np.sqrt(self.counts / bundles)
-        return type(self)(self.size, bundles, self.amounts, norms)
+    def with_fewer_cases(self, divisors: Array) -> Self:
+        """The same amounts in fewer and heavier cases. Each row keeps at least one."""
+        cases = np.maximum(np.rint(self.counts / divisors), 1).astype(np.int64)
+        norms = self.root_sum_squares * np.sqrt(self.counts / cases)
+        return type(self)(self.size, cases, self.amounts, norms)
 
     def columns(self) -> dict[str, Array]:
         """The arrays `cases`, `weight` and `norm` by name, leaving out any that is None."""

@@ -67,7 +67,7 @@ class SamplingDesign:
         return not self.weights.weighted and self.group is None and self.folds is None
 
     @cached_property
-    def has_uneven_weights(self) -> bool:
+    def has_unequal_weights_or_prevalence(self) -> bool:
         """Whether some cases count more than others, by their weights or a target prevalence."""
         return self.prevalence is not None or self.weights.are_unequal
 
@@ -94,6 +94,11 @@ class SamplingDesign:
     def cases_per_group(self) -> float:
         """The effective cases in a typical case's group: the design effect if those were alike."""
         return self.weights.effective_size / self.independent_size
+
+    @property
+    def cases_in_largest_group(self) -> float:
+        """About how many cases the largest group has, to judge by its share of the weight."""
+        return float(self._group_shares.max()) * self.weights.total_cases
 
     @property
     def repeats_cases(self) -> bool:

@@ -104,9 +104,10 @@ def corrected_for_leverage(contributions: Array, group_shares: Array) -> Array:
 
 
 def cautious_design_effect(observed: ArrayLike, if_alike: ArrayLike, terms: ArrayLike) -> Array:
-    """A design effect from 1 up to `if_alike`, which is that of groups whose cases are all alike.
+    """An observed design effect, clipped to between 1 and `if_alike`, and shrunk towards that.
 
-    A variance of few `terms` shows little of the effect, so the result tends to that highest one.
+    `if_alike` is the effect at an intraclass correlation of 1. It gets the weight 1 / (terms + 1)
+    on a log scale, since a variance of few effective `terms` shows little of the effect.
     """
     within_limits = np.minimum(np.maximum(observed, 1), if_alike)
     return np.asarray(within_limits * (if_alike / within_limits) ** (1 / np.add(terms, 1)))

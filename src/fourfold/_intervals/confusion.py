@@ -75,13 +75,13 @@ def by_resampling_cells(values: Values, evaluation: Evaluation, settings: Settin
         if mean is not None and mean.bootstrap_undercovers:
             estimates[statistic] = widest(estimates[statistic], mean.estimate(value, settings))
         if statistic.average == "micro" and is_binomial_for_class(statistic.metric):
-            estimates[statistic] = _with_unseen_weights(
+            estimates[statistic] = _widened_to_weighted_proportion(
                 statistic, estimates[statistic], evaluation, settings
             )
     return estimates
 
 
-def _with_unseen_weights(
+def _widened_to_weighted_proportion(
     statistic: Statistic, resampled: Estimate, evaluation: Evaluation, settings: Settings
 ) -> Estimate:
     """A micro average's estimate, widened to that of a weighted proportion if weights vary."""

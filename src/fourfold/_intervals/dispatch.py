@@ -15,7 +15,7 @@ from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, PredictedClasses, ScoresByClass, StatisticKind
 from fourfold._intervals import auc, calibration, confusion, delta, groups, proportions
-from fourfold._intervals.bundles import in_bundles
+from fourfold._intervals.effective_table import at_effective_size
 from fourfold._intervals.estimate import (
     Estimate,
     Estimates,
@@ -129,15 +129,15 @@ def _mean_areas_with_small_class(
 def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """Metrics of counts by the jackknife of the groups.
 
-    They are no narrower than for independent cases, nor than for the bundles that those come in.
+    Each interval also covers that of independent cases, and that at the classes' effective sizes.
     """
     by_group = evaluation.as_counted_by_group
     if_independent = estimate(values, evaluation.as_counted, settings)
     estimates = groups.by_jackknife(if_independent, by_group, settings)
-    if bundled := in_bundles(by_group):
-        for statistic, of_bundles in estimate(values, bundled, settings).items():
+    if effective := at_effective_size(by_group):
+        for statistic, floor in estimate(values, effective, settings).items():
             method = estimates[statistic].method
-            estimates[statistic] = replace(widest(estimates[statistic], of_bundles), method=method)
+            estimates[statistic] = replace(widest(estimates[statistic], floor), method=method)
     return estimates
 
 

@@ -64,7 +64,7 @@ class Influence:
         return Spread(self.variance).half_width(settings)
 
     def design_effect(self, if_alike: float) -> float:
-        """How many times the groups raise the variance: `if_alike` if their cases are all alike."""
+        """How many times the groups raise the variance. See `cautious_design_effect`."""
         by_case = SamplingDesign(self.design.weights).variance_of(self.of_row)
         if not by_case.sum_of_squares:
             return if_alike

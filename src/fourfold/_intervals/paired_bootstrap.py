@@ -245,7 +245,7 @@ def is_weighted_average_precision(statistic: Statistic, model: Evaluation) -> bo
     A few heavy negatives with high scores then decide it. No resample has a negative that scores
     above those that were seen, so resamples understate the variance of its differences.
     """
-    return statistic.name == "average_precision" and model.design.has_uneven_weights
+    return statistic.name == "average_precision" and model.design.has_unequal_weights_or_prevalence
 
 
 def jackknife_ranks(

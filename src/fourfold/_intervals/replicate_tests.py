@@ -71,7 +71,7 @@ def runs_test(
     for model in (a, b):  # all at once, so that they share any jackknife
         case_errors(list(values), model, settings.seed)
     results = {}
-    on_few_cases = {}
+    needing_pooled_test = {}
     for statistic, pair in values.items():
         variance = runs.RunVariance.from_models(statistic, (a, b), settings.seed)
         change = pair[1] - pair[0]
@@ -79,13 +79,13 @@ def runs_test(
         ends = change - half_width, change + half_width
         estimate = bounded(change, ends, range_of_change(statistic), runs.METHOD)
         results[statistic] = Difference(*pair, estimate, variance.p_value(change))
-        if variance.rests_on_few_cases or a.evaluation.design.has_uneven_weights:
-            on_few_cases[statistic] = results[statistic]
-    if on_few_cases:
-        on_few_cases = _no_bolder_than_pooled(
-            on_few_cases, a, _run_against_run(a, b), settings, test_pooled
+        if variance.rests_on_few_cases or a.evaluation.design.has_unequal_weights_or_prevalence:
+            needing_pooled_test[statistic] = results[statistic]
+    if needing_pooled_test:
+        needing_pooled_test = _no_bolder_than_pooled(
+            needing_pooled_test, a, _run_against_run(a, b), settings, test_pooled
         )
-        results |= _allowing_for_unseen_cases(on_few_cases, (a, b), settings, test_pooled)
+        results |= _allowing_for_unseen_cases(needing_pooled_test, (a, b), settings, test_pooled)
     for statistic, difference in results.items():
         if difference.change.low == difference.change.high:
             results[statistic] = untested(statistic, values[statistic])

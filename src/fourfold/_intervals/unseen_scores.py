@@ -1,12 +1,13 @@
-"""Heavy cases that a sample of scores may lack, and the room that its intervals leave for them.
+"""Heavy cases that a sample may lack, and the room for them in metrics of scores or of label sets.
 
-The usual intervals allow for one more case like those of its class that were seen. Two kinds of
-case are not like those, and a sample often has none of either:
+The usual intervals allow for one more case like those of its class that were seen. Three kinds of
+case are not like those, and a sample often has none of them:
 
 - A case in a thinly sampled range of scores. If all flagged cases were labelled and one in 50 of
   the rest, every positive that was seen may weigh 1, though a missed one would weigh 50.
 - A case of the heavier class that scores as the other class does, as one with a wrong label would.
   At a target prevalence of 1%, one high-scoring negative may outweigh 99 positives.
+- A case that misses a label, where the wrong cases that were seen are lighter than the others.
 
 A metric is worked out again with a few such cases added, and its interval is widened by the change.
 """
@@ -125,24 +126,29 @@ def counts_with_thinly_sampled_cases(
             yield side.counts_with(unseen.count * shares)
 
 
-def _cases_together(evaluation: Evaluation) -> float:
-    """How many unseen cases come as one: the design effect of any groups on the model's errors."""
+def _design_effect_on_errors(evaluation: Evaluation) -> float:
+    """How many unseen cases come as one: the groups' design effect on an area or the Hamming loss.
+
+    With one score, it is at most the cases per group of the class that has fewer. In runs both
+    classes have as many, and a group's many negatives say nothing of its positives.
+    """
     design = evaluation.design
     if not design.is_grouped:
         return 1
     if_alike = design.cases_per_group
     if evaluation.scores is not None:
         cases = [half.weights.effective_size for half in evaluation.scores.sorted_by_class]
-        if_alike = max(min(np.divide(cases, evaluation.cases.groups_by_class)), 1)
-        errors = Statistic.named("roc_auc")
+        cases_per_group = np.divide(cases, evaluation.cases.groups_by_class)
+        if_alike = max(cases_per_group.min(), 1)
+        proxy = Statistic.named("roc_auc")
     elif evaluation.classes.is_multilabel:
-        errors = Statistic.named("hamming_loss")
+        proxy = Statistic.named("hamming_loss")
     else:
-        errors = Statistic.named("macro_roc_auc")
-    value = evaluation.value(errors)
+        proxy = Statistic.named("macro_roc_auc")
+    value = evaluation.value(proxy)
     if math.isnan(value):
         return if_alike
-    return influence_on(errors, value, evaluation).design_effect(if_alike)
+    return influence_on(proxy, value, evaluation).design_effect(if_alike)
 
 
 def _without_certainty(counts: ScoreCounts) -> ScoreCounts:
@@ -169,7 +175,7 @@ class _UnseenCases:
     @cached_property
     def count(self) -> float:
         """How many cases of a kind are imagined."""
-        return unseen_count(self.settings) * _cases_together(self.evaluation)
+        return unseen_count(self.settings) * _design_effect_on_errors(self.evaluation)
 
     @property
     def prevalence(self) -> float | None:
@@ -188,7 +194,7 @@ class _UnseenCases:
             elif isinstance(statistic.metric, ProbabilityMetric):
                 changes[statistic] += self._changes_in_mean_loss(statistic, value)
             elif evaluation.classes.is_multilabel and not self.is_for_difference:
-                changes[statistic] += self._changes_in_mean_of_sets(statistic, value)
+                changes[statistic] += self._changes_in_multilabel_mean(statistic, value)
         return changes
 
     def _thinly_sampled(self, side: ClassAgainstRival) -> Array | None:
@@ -237,24 +243,25 @@ class _UnseenCases:
             changes = self._changes_for_one_score({of_class: table.value(metric)}, table)
             yield from (share * change for change in changes[of_class])
 
-    def _changes_in_mean_of_sets(self, statistic: Statistic, value: float) -> Iterator[float]:
+    def _changes_in_multilabel_mean(self, statistic: Statistic, value: float) -> Iterator[float]:
         """The change in the Hamming loss or a per-sample average, from cases that miss a label.
 
-        Those weigh as any case does, which may be far more than the errors that were seen.
+        Those have the typical weight of all cases. Only its excess over the seen errors' is added.
         """
         table = self.evaluation.confusion
         _, errors = hits_and_misses(table.true == table.pred, table.weights)
         seen_weight = np.nan_to_num(errors.typical_weight)
         if not table.weights.are_unequal or errors.expected_weight < NOTABLY_HEAVIER * seen_weight:
             return
-        lacking = (
-            self.count * float(errors.expected_weight - seen_weight) * table.weights.safe_scale
-        )
-        _, cases = self.evaluation.case_values(statistic)
+        excess_of_one = float(errors.expected_weight - seen_weight) * table.weights.safe_scale
+        excess_weight = self.count * excess_of_one
         if statistic.name == "hamming_loss":
-            yield lacking / table.total / len(table.classes.labels)
+            by_label = table.counts.by_class
+            known_labels = by_label.tp + by_label.fp + by_label.fn + by_label.tn
+            yield excess_weight / float(known_labels.sum())
         elif statistic.average == "samples" and statistic.metric.range == (0, 1):
-            share = lacking / (cases.design.weights.total + lacking)
+            _, labelled = self.evaluation.case_values(statistic)
+            share = excess_weight / (labelled.design.weights.total + excess_weight)
             yield share * (statistic.metric.worst - value)
 
     def _changes_in_mean_loss(self, statistic: Statistic, value: float) -> Iterator[float]:

@@ -8,7 +8,7 @@ from fourfold._kernels.sums import running_sum
 from fourfold._kernels.threads import parallel_map, parallel_map_row_ranges, threads_for
 
 _BLOCK = 1 << 14
-_SPARE_BITS = 29  # as a float64, a float32 has so many trailing zeros, so it loses no bits to rows
+_SPARE_BITS = 29  # the zeros that end a float32 as a float64, which can hold the row number
 
 
 def flagged_mask(scores: Array, threshold: float, *, lower_is_positive: bool) -> Array:

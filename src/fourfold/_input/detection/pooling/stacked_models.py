@@ -218,7 +218,7 @@ def _pooled_models_problem(preview: Preview, name: str, shared_ids: str | None) 
     first_model = min(preview.values_in_all_rows(name), key=str)
     answers: list[dict[str, object]] = [{"where": {name: first_model}}]
     remedy = f"Keep one with {option('where')}."
-    # Slices cannot be sets of runs. In a comparison, those of seeds would hide how runs vary.
+    # Slices cannot be sets of runs. In a comparison, slicing by seed would hide how runs vary.
     if not (options.is_given("run") or (options.compares_models and is_called_run(name))):
         answers += slice_answers(name, options)
         remedy = f"Keep one with {option('where')}, or see each with {option('by', name)}."

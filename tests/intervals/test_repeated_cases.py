@@ -116,3 +116,15 @@ def test_runs_do_not_give_a_rare_label_enough_positives_for_a_threshold_of_its_o
     given = {"y_true": truth, "y_score": expit(np.random.default_rng(0).normal(3.0 * truth))}
     report = with_copies(ff.evaluate, "run", given, multilabel=True, maximize="f1")
     assert [each["threshold"] for each in report.to_dict()["classes"]] == [0.5, 0.5]
+
+
+def test_labels_that_are_unknown_do_not_shrink_the_room_in_the_hamming_loss():
+    given = thin_sample()
+    truth, pred = given["y_true"][:, None], given["y_pred"][:, None]
+    unknown = np.full((len(truth), 9), -1)
+    unknown[0] = 0
+    options = {"sample_weight": given["sample_weight"], "multilabel": True, "ignore": -1}
+    alone = ff.evaluate(truth, pred, **options)
+    among_unknown = ff.evaluate(np.c_[truth, unknown], np.c_[pred, 0 * unknown], **options)
+    expected = alone.metrics["hamming_loss"].high / (1 + 9 * 50 / 10_150)
+    assert among_unknown.metrics["hamming_loss"].high == pytest.approx(expected, rel=0.02)

@@ -1,9 +1,9 @@
-"""A confusion table of grouped cases, as the fewer and heavier independent cases that it is worth.
+"""A confusion table of grouped cases, at each class's effective sample size.
 
 The allowances for a small sample, such as for an unseen heavy miss or a class of one case, count
-cases. If errors come several at a time, as in the runs of one case or the pixels of one image, they
-must count those bundles instead. So each class's cases are divided by their design effect: Rao and
-Scott (1992), "A simple method for the analysis of clustered binary data", Biometrics.
+independent cases. But errors may come several at a time, as in the runs of one case or the pixels
+of one image. So each class's cases are divided by their design effect: Rao and Scott (1992), "A
+simple method for the analysis of clustered binary data", Biometrics.
 """
 
 import numpy as np
@@ -16,25 +16,30 @@ from fourfold._metrics.confusion import ratio
 from fourfold._metrics.label_sets import SetConfusion
 from fourfold._metrics.statistic import count_metric
 from fourfold._tables.confusion import ConfusionTable
-from fourfold._tables.outcome import NOTABLY_HEAVIER
 
-_FEW_BUNDLES = 20
-"""With so many hits and misses in every class, the groups' own variance needs no allowance."""
+_ENOUGH_OF_EACH_OUTCOME = 20
+"""With so many effective hits and misses in every class, the jackknife needs no allowance."""
+_NOTABLE_EFFECT = 1.25
 
 
-def in_bundles(evaluation: Evaluation) -> Evaluation | None:
-    """Grouped answers as independent bundles of cases, or None if that would change little."""
+def at_effective_size(evaluation: Evaluation) -> Evaluation | None:
+    """The confusion table as independent cases, with each class's divided by its design effect.
+
+    It is None if the effects are small, or if every class keeps enough hits and misses.
+    """
     table = evaluation.confusion
-    if _fewest_of_an_outcome(table) >= _FEW_BUNDLES * evaluation.design.cases_per_group:
+    largest_effect = evaluation.design.cases_in_largest_group
+    if _fewest_hits_or_misses(table) >= _ENOUGH_OF_EACH_OUTCOME * largest_effect:
         return None
     effects = _design_effect_of_each_cell(evaluation)
-    if effects.max() < NOTABLY_HEAVIER:
+    if effects.max() < _NOTABLE_EFFECT:
         return None
-    bundled = evaluation.with_cell_weights(table.weights.in_bundles(effects))
-    return bundled if _fewest_of_an_outcome(bundled.confusion) < _FEW_BUNDLES else None
+    effective = evaluation.with_cell_weights(table.weights.with_fewer_cases(effects))
+    has_enough = _fewest_hits_or_misses(effective.confusion) >= _ENOUGH_OF_EACH_OUTCOME
+    return None if has_enough else effective
 
 
-def _fewest_of_an_outcome(table: ConfusionTable) -> float:
+def _fewest_hits_or_misses(table: ConfusionTable) -> float:
     """The smallest effective number of hits, or of misses, among the classes that have cases."""
     hits, misses = table.label_counts.hits_and_misses(count_metric("recall"))
     has_cases = hits.cases + misses.cases > 0
@@ -54,22 +59,29 @@ def _design_effect_of_each_cell(evaluation: Evaluation) -> Array:
         """Each class's sum of a value for each cell."""
         return np.bincount(class_of_cell, of_cell)
 
-    def effect_on(of_cell: Array) -> Array:
+    def design_effect_on(of_cell: Array) -> Array:
         """Each class's variance by group over that by case, for a value that goes by the cell."""
         by_group = evaluation.design.variance_of_each_part(of_cell[cell_of_row], class_of_row)
         return ratio(by_group, independent.variance_of_each_part(of_cell, class_of_cell))
 
     shares = table.weights.amounts / table.total
     residuals = errors - ratio(by_class(shares * errors), by_class(shares))[class_of_cell]
-    ones = np.ones(table.size)
-    if_alike = np.fmax(effect_on(ones), 1)
-    sizes = ratio(by_class(shares) ** 2, independent.variance_of_each_part(ones, class_of_cell))
-    groups = sizes / if_alike
-    observed = effect_on(residuals) * ratio(groups, groups - 1)  # with Bessel's correction
-    observed = np.where((groups >= 2) & ~np.isnan(observed), observed, if_alike)
+
+    # A constant has an intraclass correlation of 1, so its design effect is the cases per group.
+    constant = np.ones(table.size)
+    effect_if_alike = np.fmax(design_effect_on(constant), 1)
+    squared_shares = independent.variance_of_each_part(constant, class_of_cell)
+    effective_groups = ratio(by_class(shares) ** 2, squared_shares) / effect_if_alike
+
+    bessel_correction = ratio(effective_groups, effective_groups - 1)
+    observed = design_effect_on(residuals) * bessel_correction
+    is_estimable = (effective_groups >= 2) & ~np.isnan(observed)
+    observed = np.where(is_estimable, observed, effect_if_alike)
+
     squares = np.square(independent.contributions(residuals))
-    terms = ratio(by_class(squares) ** 2, by_class(squares**2 / table.weights.effective_counts))
-    effects = cautious_design_effect(observed, if_alike, np.nan_to_num(terms))
+    fourth_powers = np.square(squares) / table.weights.effective_counts
+    effective_terms = np.nan_to_num(ratio(by_class(squares) ** 2, by_class(fourth_powers)))
+    effects = cautious_design_effect(observed, effect_if_alike, effective_terms)
     # The last digits depend on the order of the rows, and could turn the rounding of a count.
     return np.asarray(effects.round(6)[class_of_cell])
 
