@@ -158,6 +158,17 @@ def import_jobs():
         )
 
 
+def masks_with_a_score(true, score):
+    """A whole report that allows for 40 images, beside one that takes the pixels as independent."""
+    masks, scores = (column.reshape(40, 500, 500) for column in (true, score))
+    return Job(
+        "`evaluate` of 40 masks with a score, 10M pixels",
+        lambda: ff.evaluate(masks, y_score=scores).metrics["roc_auc"].value,
+        {"scikit-learn's AUC alone": lambda: metrics.roc_auc_score(true, score)},
+        floors={"flattened": lambda: ff.evaluate(true, y_score=score)},
+    )
+
+
 def other_jobs():
     """Other shapes, on which no peer should be quicker."""
     true, pred = labels(10 * M, 10)
@@ -175,6 +186,7 @@ def other_jobs():
         yield matrix(f"1M {kind} strings", *map(make, texts), with_pycm=True)
     binary, score = scored(10 * M)
     yield auc("10M float32", binary, score.astype(np.float32))
+    yield masks_with_a_score(binary, score.astype(np.float32))
     floor = {"`np.sort`": lambda: np.sort(score)}
     yield auc(
         "10M, weighted", binary, score, weights=weights, floors=floor, targets={"`np.sort`": 3}
