@@ -469,3 +469,9 @@ def test_a_comparison_of_masks_has_their_iou(classes, name):
     metrics = ff.compare(truth, (old, new)).to_dict()["metrics"]
     assert metrics[name]["b"] == pytest.approx(np.mean(ious))
     assert name not in ff.compare(truth.ravel(), (old.ravel(), new.ravel())).to_dict()["metrics"]
+
+
+def test_images_that_share_an_id_are_not_said_to_repeat_it_in_every_pixel():
+    report = ff.evaluate(*masks(8), id=IMAGE // 2)
+    assert report.to_dict()["groups"] == IMAGES // 2
+    assert "ids_repeat" not in [finding.code for finding in report.findings]

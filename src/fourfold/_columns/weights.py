@@ -166,7 +166,10 @@ class Weights:
         )
 
     def with_fewer_cases(self, divisors: Array) -> Self:
-        """The same amounts in fewer and heavier cases. Each row keeps at least one."""
+        """The weights with each row's number of cases divided by its divisor, down to one.
+
+        A row keeps its total weight, so its cases become heavier.
+        """
         cases = np.maximum(np.rint(self.counts / divisors), 1).astype(np.int64)
         norms = self.root_sum_squares * np.sqrt(self.counts / cases)
         return type(self)(self.size, cases, self.amounts, norms)

@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from fourfold._columns.classes import Classes
-from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import (
@@ -195,13 +194,9 @@ class Evaluation:
     @cached_property
     def as_counted(self) -> "Evaluation":
         """What the confusion table alone says: the same counts, as if of independent cases."""
-        return self._as_independent(self.confusion)
+        return self.as_independent(self.confusion)
 
-    def with_cell_weights(self, weights: Weights) -> "Evaluation":
-        """The confusion table as independent cases, which have other weights in its cells."""
-        return self._as_independent(replace(self.confusion, weights=weights))
-
-    def _as_independent(self, table: ConfusionTable) -> "Evaluation":
+    def as_independent(self, table: ConfusionTable) -> "Evaluation":
         """A confusion table as independent cases, at this evaluation's target prevalence."""
         design = SamplingDesign(table.weights, prevalence=self.design.prevalence)
         return _in_merged_rows(table, table.true, table.pred, design)

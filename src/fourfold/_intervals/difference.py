@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._intervals.bootstrap import Bootstrap
-from fourfold._intervals.estimate import Estimate, Settings, bounded, widest
+from fourfold._intervals.estimate import Estimate, Settings, bounded, widened_to_cover
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 
@@ -44,7 +44,7 @@ ValuePairs: TypeAlias = Mapping[Statistic, tuple[float, float]]
 
 def less_clear(first: Difference, second: Difference) -> Difference:
     """The outer ends and the larger p-value of two tests, under the name of the first."""
-    change = replace(widest(first.change, second.change), method=first.change.method)
+    change = widened_to_cover(first.change, second.change)
     return replace(max(first, second, key=lambda difference: difference.p_value), change=change)
 
 

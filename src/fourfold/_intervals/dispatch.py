@@ -24,6 +24,7 @@ from fourfold._intervals.estimate import (
     bounded,
     mover_interval,
     undefined_because,
+    widened_to_cover,
     widest,
     without_interval,
 )
@@ -136,8 +137,7 @@ def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings
     estimates = groups.by_jackknife(if_independent, by_group, settings)
     if effective := at_effective_size(by_group):
         for statistic, floor in estimate(values, effective, settings).items():
-            method = estimates[statistic].method
-            estimates[statistic] = replace(widest(estimates[statistic], floor), method=method)
+            estimates[statistic] = widened_to_cover(estimates[statistic], floor)
     return estimates
 
 

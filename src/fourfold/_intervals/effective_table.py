@@ -6,6 +6,8 @@ of one image. So each class's cases are divided by their design effect: Rao and 
 simple method for the analysis of clustered binary data", Biometrics.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from fourfold._data.design import SamplingDesign
@@ -34,9 +36,10 @@ def at_effective_size(evaluation: Evaluation) -> Evaluation | None:
     effects = _design_effect_of_each_cell(evaluation)
     if effects.max() < _NOTABLE_EFFECT:
         return None
-    effective = evaluation.with_cell_weights(table.weights.with_fewer_cases(effects))
-    has_enough = _fewest_hits_or_misses(effective.confusion) >= _ENOUGH_OF_EACH_OUTCOME
-    return None if has_enough else effective
+    effective = replace(table, weights=table.weights.with_fewer_cases(effects))
+    if _fewest_hits_or_misses(effective) >= _ENOUGH_OF_EACH_OUTCOME:
+        return None
+    return evaluation.as_independent(effective)
 
 
 def _fewest_hits_or_misses(table: ConfusionTable) -> float:

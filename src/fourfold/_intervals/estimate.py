@@ -71,6 +71,11 @@ def bounded(
     return Estimate(value, float(low), float(high), method, undefined_resamples)
 
 
+def widened_to_cover(estimate: Estimate, other: Estimate) -> Estimate:
+    """An estimate with the outer ends of its own interval and another's, under its own name."""
+    return replace(widest(estimate, other), method=estimate.method)
+
+
 def widest(first: Estimate, second: Estimate) -> Estimate:
     """The outer ends of two intervals, for where neither method can be trusted alone."""
     low = min(first.low, second.low)

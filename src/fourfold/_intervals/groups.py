@@ -5,8 +5,6 @@ MacKinnon, Nielsen and Webb (2023), "Fast and reliable jackknife and bootstrap m
 cluster-robust inference", Journal of Applied Econometrics.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from fourfold._columns.weights import Weights, joint_norm
@@ -27,7 +25,7 @@ from fourfold._intervals.estimate import (
     Values,
     bounded,
     implied_standard_error,
-    widest,
+    widened_to_cover,
 )
 from fourfold._intervals.jackknife import contributions_of_groups, without_each_group
 from fourfold._intervals.proportions import as_proportion_of, ends_within
@@ -55,7 +53,7 @@ def by_jackknife(
         )
         if estimate is None:
             estimate = _as_if_groups_were_cases(statistic, independent.value, evaluation, settings)
-        estimates[statistic] = replace(widest(estimate, independent), method=estimate.method)
+        estimates[statistic] = widened_to_cover(estimate, independent)
     return estimates
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -64,6 +64,13 @@ class Pricing(Protocol):
         """The total cost with its interval, with any threshold held fixed."""
 
 
+class _ReplicateValues(NamedTuple):
+    """A statistic in each fold or run, and in how many of those it counts as the worst value."""
+
+    values: Array
+    count_at_worst: int = 0
+
+
 @record()
 class Model:
     """A model that is compared. If its threshold was fitted to these cases, tests fit it again."""
@@ -71,7 +78,7 @@ class Model:
     evaluation: Evaluation
     refit: Refit | None = None
     pricing: Pricing | None = None
-    _values_by_replicate: dict[Statistic, Array] = field(default_factory=dict, init=False)
+    _by_replicate: dict[Statistic, _ReplicateValues] = field(default_factory=dict, init=False)
 
     @property
     def folds(self) -> Folds:
@@ -122,18 +129,20 @@ class Model:
         the model's own answers leave a proportion undefined, that counts as the worst value. Where
         they leave any other statistic undefined, or every run's, all are NaN.
         """
-        if statistic not in self._values_by_replicate:
-            self._values_by_replicate[statistic] = self._evaluate_replicates(statistic)
-        return self._values_by_replicate[statistic]
+        return self._replicate_values(statistic).values
 
     def replicates_at_worst(self, statistic: Statistic) -> int:
         """How many folds or runs count as the worst value, as their answers leave it undefined."""
-        parts = zip(self.replicate_models, self.in_each_replicate(statistic), strict=True)
-        counted = [part for part, value in parts if part is not None and not math.isnan(value)]
-        return sum(math.isnan(part.pooled(statistic)) for part in counted)
+        return self._replicate_values(statistic).count_at_worst
 
-    def _evaluate_replicates(self, statistic: Statistic) -> Array:
-        """Work out the values that `in_each_replicate` keeps."""
+    def _replicate_values(self, statistic: Statistic) -> _ReplicateValues:
+        """A statistic in each fold or run, which is worked out only once."""
+        if statistic not in self._by_replicate:
+            self._by_replicate[statistic] = self._evaluate_replicates(statistic)
+        return self._by_replicate[statistic]
+
+    def _evaluate_replicates(self, statistic: Statistic) -> _ReplicateValues:
+        """Work out the values that `in_each_replicate` describes."""
         has_runs = self.evaluation.design.runs is not None
         values = np.full(len(self.replicate_models), math.nan)
         failed = []
@@ -148,14 +157,13 @@ class Model:
             if has_classes and math.isnan(values[index]):
                 failed.append(index)
         if not failed or (has_runs and np.isnan(values).all()):
-            return values
+            return _ReplicateValues(values)
         metric = statistic.metric
         is_proportion = isinstance(metric, CountMetric | MatrixMetric) and metric.high == 1
         if is_proportion and metric.better:
             values[failed] = max(metric.worst, 0)
-        else:
-            values[:] = math.nan
-        return values
+            return _ReplicateValues(values, len(failed))
+        return _ReplicateValues(np.full(len(values), math.nan))
 
     def scale_from(self, part: "Model", statistic: Statistic) -> float:
         """The factor from a statistic of some of the rows to that of one fold, or of a whole run.

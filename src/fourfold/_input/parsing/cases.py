@@ -52,9 +52,6 @@ class CaseDetails:
         """
         rows = source.rows
         design, notes = _read_design(rows, options)
-        is_mask = len(squeezed(rows.truth.shape)) > 1 and not options.multilabel
-        if is_mask:  # whose pixels always share their image's id
-            notes = []
         costs = RowCosts(
             false_alarm=None if rows.cost_fp is None else rows.cost_fp.data,
             miss=None if rows.cost_fn is None else rows.cost_fn.data,
@@ -134,7 +131,9 @@ def _read_design(rows: Rows, options: Options) -> tuple[SamplingDesign, list[Fin
         if repeated_ids or runs is not None:
             group = rows.id.in_fixed_order().dense_codes()
         has_repetitions = len(rows.fold) > 1  # in which ids are meant to repeat
-        if repeated_ids and not has_repetitions:
+        # The pixels of an image always share its id.
+        is_mask = len(squeezed(rows.truth.shape)) > 1 and not options.multilabel
+        if repeated_ids and not (has_repetitions or is_mask):
             notes.append(_ids_repeat(repeated_ids, may_be_runs=runs is None))
     if runs is not None:
         group = runs.case_of_row if group is None else group

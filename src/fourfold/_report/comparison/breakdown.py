@@ -7,7 +7,6 @@ import numpy as np
 
 from fourfold._data.slicing import SliceKey
 from fourfold._kernels import Array
-from fourfold._metrics.statistic import WorstSlice
 from fourfold._report.comparison.ranking import Ranking
 from fourfold._report.document import FlatTable, Section
 from fourfold._report.sections.replicates import (
@@ -77,8 +76,7 @@ class RankedReplicates(Section):
 
     def findings(self) -> Findings:
         """Parts with only one class, runs that lack cases, and models that have a single run."""
-        statistics = self.breakdown.ranking.models.statistics
-        averaged = [each for each in statistics if not isinstance(each.metric, WorstSlice)]
+        averaged = self.breakdown.ranking.models.averaged_statistics
         analyses = self.breakdown.ranking.models.analyses
         for name, analysis in analyses.items():
             yield from one_class_replicates(analysis.cases)

@@ -160,6 +160,11 @@ class Models(Section):
         in_order = [*self._shared_headline(), Statistic.named("macro_f1"), *overlap, *asked]
         return list(dict.fromkeys(in_order))
 
+    @property
+    def averaged_statistics(self) -> list[Statistic]:
+        """The `statistics` that are means over any folds or runs: all but a worst slice's."""
+        return [each for each in self.statistics if not isinstance(each.metric, WorstSlice)]
+
     def _shared_headline(self) -> list[Statistic]:
         """The headline metrics that every model's kind of predictions has."""
         predictions = [analysis.predictions for analysis in self.analyses.values()]
@@ -175,7 +180,7 @@ class Models(Section):
         analysis = self.analyses[name]
         if self.design.replicates is None:
             return analysis.estimates(self.statistics)
-        averaged = [each for each in self.statistics if not isinstance(each.metric, WorstSlice)]
+        averaged = self.averaged_statistics
         estimates = replicate_means(averaged, analysis, self.settings)
         # A slice pools its folds or runs, as in a report.
         estimates |= analysis.estimates(each for each in self.statistics if each not in averaged)
