@@ -27,6 +27,7 @@ _MODULE_OF_NAME = {
     "interval": "_api.interval",
     "load": "_api.load",
     "plot": "_api.plot",
+    "sample": "_api.sample",
 }
 __all__ = list(_MODULE_OF_NAME)
 
@@ -40,6 +41,7 @@ if _TYPE_CHECKING:
     from fourfold._api.interval import interval as interval
     from fourfold._api.load import load as load
     from fourfold._api.plot import plot as plot
+    from fourfold._api.sample import sample as sample
     from fourfold._intervals.estimate import Estimate as Estimate
     from fourfold._support.findings import Finding as Finding
     from fourfold._tables.counts import Counts as Counts

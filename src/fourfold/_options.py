@@ -304,6 +304,7 @@ class Options:
     fold: object = _declare_column()
     run: object = _declare_column()
     model: object = _declare_column()
+    strata: object = _declare_column(_ONE_CLASS_A_CASE)
     truth_from: object = _declare_column()
     where: dict[str, tuple[object, ...]] | None = _declare(_read_row_filter, _ROWS)
     reference: tuple[object, ...] = _declare(
@@ -318,7 +319,7 @@ class Options:
     relabel: dict[Label, Label] | None = _declare(_read_new_names, _ROWS)
     logits: bool = _declare(read_switch, _ROWS, _ANY_SCORES, default=False)
     ignore: object = _declare(_as_given, _ROWS)
-    missing: str | None = _declare(partial(_read_choice, ("drop", "wrong")), _ROWS)
+    missing: str | None = _declare(partial(_read_choice, ("unlabelled", "drop", "wrong")), _ROWS)
 
     threshold: Thresholds | None = _declare(_read_thresholds, _THRESHOLD_SCORES)
     cost_fp: float | PerRow | None = _declare(_read_cost, _POSITIVE_CLASS, _SCORES_IF_MULTILABEL)
@@ -340,6 +341,7 @@ class Options:
     level: float = _declare(_read_level, default=0.95)
     seed: int = _declare(partial(_read_integer, 0, 2**128), default=0)
     resamples: int | None = _declare(partial(_read_integer, 10, 10**7))
+    n: int | None = _declare(partial(_read_integer, 10, 10**6))
 
     header: bool | None = _declare(read_switch, _ROWS, _FILES)
     sep: str | None = _declare(read_text, _ROWS, _FILES)
@@ -354,6 +356,8 @@ class Options:
 
     compares_models: bool = False
     """Whether the entry point is `compare`, whose checks are of differences."""
+    draws_sample: bool = False
+    """Whether the entry point is `sample`, which needs no truth, and the place of each row."""
     models_are_side_by_side: bool = False
     """Whether the models are columns of one table, whose equal rows can then be merged."""
     picked_slices: tuple[SliceDefinition, ...] | None = None
@@ -469,6 +473,11 @@ class Options:
     def has_named_columns(self) -> bool:
         """Whether a dataframe or a file was given, whose columns the other options may name."""
         return self.data is not None or self.truth_from is not None
+
+    @property
+    def allows_unlabelled(self) -> bool:
+        """Whether the options say that a row without a truth is a case that nobody labelled."""
+        return self.missing == "unlabelled" or self.strata is not None or self.draws_sample
 
     @property
     def pairs_rows(self) -> bool:

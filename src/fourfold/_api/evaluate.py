@@ -47,7 +47,7 @@ class Report(Result):
 
     Attributes:
         matrix: The confusion matrix of the predictions, or of the scores at the threshold. It is
-            None for a multilabel problem.
+            None for a multilabel problem, and if some strata of a labelled sample have no label.
         sweep: The positive class's scores at every threshold, or None if it has no score.
         decision: The rule that was chosen, or that was given as the threshold; otherwise None.
 
@@ -68,9 +68,11 @@ class Report(Result):
         provenance = analysis.predictions.provenance
         super().__init__(report_of(analysis), (*provenance.files, *other_inputs), provenance.notes)
         self._analysis = analysis
-        is_multilabel = evaluation.classes.is_multilabel
-        self.matrix = None if is_multilabel else wrap_storage(ConfusionMatrix, evaluation.confusion)
-        self.sweep = wrap_storage(Sweep, evaluation.scores) if evaluation.scores else None
+        self.matrix = None
+        self.sweep = None
+        if not (evaluation.classes.is_multilabel or evaluation.why_incomplete):
+            self.matrix = wrap_storage(ConfusionMatrix, evaluation.confusion)
+            self.sweep = wrap_storage(Sweep, evaluation.scores) if evaluation.scores else None
         self.decision = _decision_in(analysis)
 
     def metric(self, name: str) -> float:
@@ -109,6 +111,8 @@ class Report(Result):
 
     def _file_content(self, suffix: str) -> str | bytes:
         """The report in the format of a suffix, which may also be CSV, a decision or a table."""
+        if suffix in (".csv", ".decision", ".fourfold"):
+            self._analysis.evaluation.check_is_complete(f"There is no {suffix} file to save")
         if suffix == ".csv":
             from fourfold._render.spreadsheet import report_as_csv
 
@@ -141,6 +145,12 @@ class Report(Result):
                 f"are too narrow. Report on it with {option('interval', 'none')}.",
                 stacklevel=1,
             )
+        if evaluation.design.strata is not None:
+            warnings.warn(
+                "A saved table holds the labelled cases with their weights, without their strata. "
+                "A report on it has the same estimates, with other intervals.",
+                stacklevel=1,
+            )
         return saving.to_bytes(evaluation.scores or evaluation.confusion)
 
 
@@ -155,7 +165,7 @@ def _decision_in(analysis: Analysis) -> Decision | None:
     cost_matrix = analysis.evaluation.cost_matrix
     if analysis.choice and not cost_matrix:
         return decision_of(rule_of_choice(analysis, analysis.choice))
-    if analysis.options.rule or cost_matrix:
+    if analysis.options.rule or (cost_matrix and not analysis.evaluation.why_incomplete):
         return decision_of(rule_of_report(analysis))
     return None
 
@@ -181,7 +191,8 @@ def evaluate(
     relabel: Mapping[Any, Label] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
-    missing: Literal["drop", "wrong"] | None = None,
+    missing: Literal["unlabelled", "drop", "wrong"] | None = None,
+    strata: Column | tuple[Column, Column] | None = None,
     sample_weight: Column | None = None,
     count: Column | None = None,
     by: Column | None = None,
@@ -245,8 +256,12 @@ def evaluate(
             otherwise by the sigmoid.
         ignore: A true label whose cases are left out. In a multilabel matrix, the value that
             marks an unknown cell.
-        missing: "drop" leaves out rows with a missing value, and "wrong" counts a missing
-            prediction as invalid. Otherwise a missing value is an error.
+        missing: "unlabelled" takes a row without a truth for a case that nobody labelled, and
+            estimates each metric for all the rows. "drop" leaves out rows with a missing value, and
+            "wrong" counts a missing prediction as invalid. Otherwise a missing value is an error.
+        strata: The strata within which the labelled rows were drawn at random; by default the
+            predicted classes. With a tuple of the strata and their sizes, the unlabelled rows need
+            not be there. The columns "stratum" and "stratum_size" of `sample` are used unasked.
         sample_weight: The importance of each row.
         count: How many cases each row stands for.
         by: What to slice by: a column, a list of names, or a dict of arrays. A tuple of names,
@@ -319,7 +334,7 @@ def evaluate(
     arguments = dict(locals())
     if data is None and y_pred is None and y_score is None and is_data(y_true):
         arguments |= {"data": y_true, "y_true": None}
-    options = _read_options(arguments)
+    options = read_options(arguments)
     analysis = _analyse(load_predictions(options), options)
     analysis = _search_cluster_sample(analysis, options)
     report = Report(analysis, paths_among(threshold, cost_matrix))
@@ -353,7 +368,7 @@ def _search_cluster_sample(analysis: Analysis, options: Options) -> Analysis:
     return _analyse(predictions, options)
 
 
-def _read_options(arguments: Mapping[str, object]) -> Options:
+def read_options(arguments: Mapping[str, object]) -> Options:
     """Read the arguments of `evaluate`. A decision given as the threshold adds its own options."""
     rule = _rule_in_threshold(arguments["threshold"])
     if rule is None:

@@ -4,7 +4,12 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from fourfold._cli.flags import flag_for, flags_that_commands_do_not_share, flags_without_a_value
+from fourfold._cli.flags import (
+    flag_for,
+    flags_that_commands_do_not_share,
+    flags_without_a_value,
+    options_of,
+)
 from fourfold._support.wording import COMMAND_LINE
 
 
@@ -19,10 +24,12 @@ class TypedCommand:
         return flag_for(name) if value is None else shlex.join(_as_words(name, value))
 
     def allows(self, changes: Mapping[str, object]) -> bool:
-        """Whether every typed flag keeps its meaning after `changes`.
+        """Whether the command takes `changes`, and every typed flag keeps its meaning after them.
 
         A flag can lose it only if the changes name another command.
         """
+        if list(self.words[:1]) == ["sample"]:
+            return changes.keys() <= options_of("sample")
         if "command" not in changes:
             return True
         typed_flags = {word.partition("=")[0] for word in self.words}

@@ -1,4 +1,4 @@
-"""The commands: `report`, `compare`, `simulate` and `metrics`. Their docstrings are the help."""
+"""The commands: `report`, `compare`, `sample`, `simulate` and `metrics`, with their help."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -64,6 +64,7 @@ def overview(
     fourfold report predictions.csv --cost-fn 10   Which threshold?
     fourfold report predictions.csv --open         Explore it
     fourfold compare old.csv new.csv               Which is best?
+    fourfold sample predictions.csv -o todo.csv    Which cases to label?
     fourfold simulate                              Learn why
     ```
 
@@ -113,6 +114,25 @@ def compare(files: list[str], **flag_values: object) -> None:
 
     data = files if len(files) > 1 else files[0]
     _run_and_deliver(fourfold.compare, Comparison, files, data, as_options("compare", flag_values))
+
+
+@app.command(cls=Command)
+@with_flags
+def sample(files: list[str], **flag_values: object) -> None:
+    """Choose the rows to label, and say how much their labels will tell. It needs no truth.
+
+    Fill in the column `truth` of the file that it writes. A report on that file then estimates each
+    metric for all the rows.
+
+    ```
+    fourfold sample predictions.csv -n 400 -o to_label.xlsx
+    fourfold report to_label.xlsx
+    ```
+    """
+    from fourfold._cli.sample import write_sample
+
+    options = as_options("sample", flag_values)
+    write_sample(files, _input_paths(files, options), options)
 
 
 @app.command(cls=Command)

@@ -134,6 +134,8 @@ _FLAGS_BY_HELP_PANEL = {
         Flag("fold", str, "COL", "The fold of a cross-validation; or REPEAT,FOLD.",
              convert=_parse_column_names),
         Flag("run", str, "COL", "The run of each row, such as its seed; or 'file'."),
+        Flag("strata", str, "COL[,SIZE]", "The strata within which rows were drawn to be labelled, "
+             "and their sizes.", convert=_parse_column_names),
         Flag("truth_from", str, "FILE", "The truth is in this file. Rows join by --id, else by "
              "position."),
         Flag("where", list[str], "COL=VALUE", "Keep only these rows. Repeatable.",
@@ -150,8 +152,9 @@ _FLAGS_BY_HELP_PANEL = {
         Flag("multilabel", bool, "", "A case may have several labels: as a list in a cell, or in "
              "a column for each."),
         Flag("ignore", str, "LABEL", "A true label to leave out."),
-        Flag("missing", Literal["drop", "wrong"], None, "Drop rows with a missing value, or count "
-             "a missing prediction as wrong."),
+        Flag("missing", Literal["unlabelled", "drop", "wrong"], "HOW", "unlabelled: estimate for "
+             "the rows without a truth too. drop: leave out rows with a missing value. wrong: "
+             "count a missing prediction as wrong."),
     ),
     "Threshold and costs": (
         Flag("threshold", list[str], "T|FILE", "Report at this threshold, or judge a saved "
@@ -218,7 +221,23 @@ _FLAGS_BY_HELP_PANEL = {
         Flag("open", bool, "", "Open the page in a browser."),
     ),
 }
+_OWN_FLAGS_OF_SAMPLE = (
+    Flag("n", int, "N", "How many rows to label (else 400)."),
+    Flag("output", Path, "FILE", "Write them to a .csv, .xlsx or .parquet file. Without it, only "
+         "the forecast is printed."),
+    Flag("threshold", str, "T|FILE", "The threshold, or the saved decision, that the model is to "
+         "be judged at.", convert=_number_or_name),
+    Flag("seed", int, "N", "The seed of the draw (else 0)."),
+    Flag("y_true", str, "COL", "Any labels that are there already. The drawn rows keep them."),
+    Flag("missing", Literal["drop", "wrong"], "HOW", "drop: leave out rows without a prediction. "
+         "wrong: count them as wrong."),
+)
 # fmt: on
+_OPTIONS_OF_REPORT_IN_SAMPLE = (
+    *("y_pred", "y_score", "confidence", "id", "where"),
+    *("pos_label", "lower_is_positive", "labels", "relabel", "logits"),
+    *("header", "sep", "decimal", "encoding", "sheet", "na", "ignore_case"),
+)
 
 _SHORT_NAMES = {
     "y_true": "truth",
@@ -237,7 +256,13 @@ _FILES_HELP = (
 
 def flag_for(name: str) -> str:
     """The flag that sets an option."""
-    return "--" + _SHORT_NAMES.get(name, name).replace("_", "-")
+    dashes = "-" if len(name) == 1 else "--"
+    return dashes + _SHORT_NAMES.get(name, name).replace("_", "-")
+
+
+def options_of(command: str) -> set[str]:
+    """The options that a command has flags for."""
+    return {flag.option for _, flag in _flags_of(command)}
 
 
 def flags_without_a_value() -> set[str]:
@@ -323,8 +348,8 @@ class Command(TyperCommand):
 
     def _takes_one_value(self, flag: Any, *, is_multilabel: bool) -> bool:
         """Whether one of Typer's parameters is a flag that has a value and cannot be repeated."""
-        is_prediction_of_report = flag.name == "y_pred" and self.name == "report"
-        if flag.name == "y_true" or is_prediction_of_report:
+        is_lone_prediction = flag.name == "y_pred" and self.name != "compare"
+        if flag.name == "y_true" or is_lone_prediction:
             return not is_multilabel  # which may have a column for each label
         is_switch_or_files = getattr(flag, "is_flag", True)
         return not (flag.multiple or is_switch_or_files)
@@ -345,6 +370,10 @@ def _all_flags() -> list[Flag]:
 
 def _flags_of(command: str) -> Sequence[tuple[str, Flag]]:
     """The flags that one command takes, each after the title of its panel in the help."""
+    if command == "sample":
+        own = [("The sample", flag) for flag in _OWN_FLAGS_OF_SAMPLE]
+        of_report = _flags_of("report")
+        return own + [each for each in of_report if each[1].option in _OPTIONS_OF_REPORT_IN_SAMPLE]
     return [
         (panel, flag)
         for panel, flags in _FLAGS_BY_HELP_PANEL.items()

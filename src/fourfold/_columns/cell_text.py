@@ -9,6 +9,8 @@ from fourfold._columns.labels import plain_value
 
 NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 BOOLEAN_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+START_OF_A_FORMULA = r"[ \n]*[-=+@\t\r＝＋－＠]"
+"""A pattern for the start of text that a spreadsheet program would run."""
 ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)

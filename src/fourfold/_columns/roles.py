@@ -30,6 +30,8 @@ class Role(StrEnum):
     FOLD = "fold"
     RUN = "run"
     MODEL = "model"
+    STRATUM = "stratum"
+    STRATUM_SIZE = "stratum_size"
 
     # The roles below serve only while a source is read, and never reach the checked rows.
     SCORE_CLASSES = "score_classes"
@@ -54,6 +56,8 @@ _ARGUMENTS = {
     Role.BY_NUMBERS: "by",
     Role.SEARCHED: "find_slices",
     Role.SEARCHED_NUMBERS: "find_slices",
+    Role.STRATUM: "strata",
+    Role.STRATUM_SIZE: "strata",
 }
 
 CLASS_ROLES = (Role.TRUTH, Role.PREDS)
@@ -62,6 +66,8 @@ OUTPUT_ROLES = (Role.PREDS, Role.SCORES)
 """The roles of a model's output, of which it needs at least one."""
 COSTS = (Role.COST_FP, Role.COST_FN)
 """The roles of the costs that differ from row to row."""
+STRATA = (Role.STRATUM, Role.STRATUM_SIZE)
+"""The roles of the columns of `strata=`. A sheet to label has a column named after each."""
 SLICING = (Role.BY, Role.BY_DATES, Role.BY_NUMBERS)
 """The roles of the columns of `by=`."""
 SEARCHED = (Role.SEARCHED, Role.SEARCHED_NUMBERS)

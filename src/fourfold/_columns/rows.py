@@ -13,7 +13,7 @@ from fourfold._columns.roles import DESCRIBING, Role
 from fourfold._columns.weights import Weights
 from fourfold._kernels import Array
 from fourfold._support.records import record
-from fourfold._support.wording import check_choice, option, question
+from fourfold._support.wording import check_choice, option, with_commands
 from fourfold.errors import InputError
 
 
@@ -52,6 +52,8 @@ class Columns:
     """The cross-validation fold, preceded by the repetition if there are several."""
     run: Labels | None = None
     model: Labels | None = None
+    stratum: Labels | None = None
+    stratum_size: Column | None = None
 
     def __iter__(self) -> Iterator[Column]:
         for role in ROW_ROLES:
@@ -60,6 +62,11 @@ class Columns:
                 yield from entry
             elif entry is not None:
                 yield entry
+
+    @property
+    def outputs(self) -> list[Column]:
+        """The columns that a model gave: its predicted classes, scores and confidence."""
+        return [*self.preds, *self.scores, *self.confidence]
 
     def roles(self) -> list[Role]:
         """The roles that have at least one column."""
@@ -83,7 +90,10 @@ ROW_ROLES = tuple(Role(entry.name) for entry in fields(Columns))
 
 @record(kw_only=True)
 class Rows(Columns):
-    """Checked and aligned columns, with their weights. Only `align` makes them."""
+    """Checked and aligned columns, with their weights. Only `align` makes them.
+
+    Only the columns that describe the cases have blanks, and the truth of a labelled sample.
+    """
 
     weights: Weights
     given: int
@@ -153,14 +163,17 @@ def align(
     ignore: Any = None,
     origin: Origin | None = None,
     aggregated: Weights | None = None,
+    allows_unlabelled: bool = False,
 ) -> Rows:
     """Check the columns against each other, and leave out the rows that do not count.
 
     `missing` and `ignore` are the user's options, and `origin` locates rows in messages.
     `aggregated` gives the weights of rows that a query has already grouped. Their weight and count
     columns then serve only for checking: each holds a value that is valid if the group's are.
+    With `allows_unlabelled`, a row without a truth stays.
     """
-    check_choice("missing", missing, ("drop", "wrong"))
+    if not allows_unlabelled:
+        check_choice("missing", missing, ("drop", "wrong"))
     if origin is None:
         origin = Origin()
     ignore = None if ignore is None else read_label(ignore, "ignore")
@@ -173,7 +186,10 @@ def align(
     for amounts in (columns.weight, columns.count, columns.cost_fp, columns.cost_fn):
         if amounts is not None:
             check_amounts(amounts, origin, counted, whole=amounts is columns.count)
-    missing_counts, dropped = _find_missing(columns, missing, origin, counted, aggregated)
+    required = replace(columns, stratum=None)  # a blank is a stratum like any other
+    if allows_unlabelled:
+        required = replace(required, truth=replace(columns.truth, missing=None))
+    missing_counts, dropped = _find_missing(required, missing, origin, counted, aggregated)
     if dropped is not None:
         counted = ~dropped if counted is None else counted & ~dropped
     for labels in (columns.truth, *columns.preds):
@@ -232,6 +248,14 @@ _NOTHING_LEFT = (
     "No rows are left: each is ignored, has a missing value, or has a weight or count of 0. "
     "Give at least one case."
 )
+
+
+class MissingValueError(InputError):
+    """A column lacks values that no option provides for."""
+
+    column: Column
+    fault: str
+    """The message's first sentence, which says where, without the remedy."""
 
 
 class AllIgnoredError(InputError):
@@ -404,10 +428,12 @@ def _missing_value_error(
         remedy += f", or {option('missing', 'wrong')} to count them as wrong"
         choices.append("wrong")
     _, rows = origin.describe(mask)
-    return question(
-        f"{column.name} has no value in {rows}. Use {remedy}.",
-        *({"missing": choice} for choice in choices),
-    )
+    fault = f"{column.name} has no value in {rows}."
+    answers = ({"missing": choice} for choice in choices)
+    error = with_commands(MissingValueError(f"{fault} Use {remedy}."), *answers)
+    error.column = column
+    error.fault = fault
+    return error
 
 
 def _count_cases(mask: Array, count: Column | None, aggregated: Weights | None) -> int:

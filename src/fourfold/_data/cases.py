@@ -1,6 +1,5 @@
 """The cases: their truth, how they were drawn, and all else that does not depend on a model."""
 
-from collections.abc import Iterator
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Self
@@ -114,10 +113,10 @@ class Cases:
             return None
         return np.flatnonzero(~has_label(self.label_sets, class_index, -1)[self.true])
 
-    def slices(self) -> Iterator[tuple[SliceKey, Array]]:
-        """The key and the rows of each slice, for each way of slicing."""
-        for slicing in self.slicings:
-            yield from slicing.slices()
+    @property
+    def slice_keys(self) -> list[SliceKey]:
+        """The key of each slice, for each way of slicing."""
+        return [key for slicing in self.slicings for key in slicing.keys]
 
     @property
     def can_be_listed(self) -> bool:

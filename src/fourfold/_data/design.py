@@ -17,6 +17,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.proportion import DesignEffect, Proportion
 from fourfold._data.replicates import Folds, Replicates, Runs
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._data.strata import Strata
 from fourfold._data.variance import (
     Variance,
     corrected_for_leverage,
@@ -35,7 +36,7 @@ _ROWS_FOR_MERGING = 4
 
 @record()
 class SamplingDesign:
-    """The weights, groups, folds and runs of some rows, and the prevalence they are adjusted to."""
+    """The weights, groups, folds, runs and strata of some rows, and any target prevalence."""
 
     weights: Weights
     group: Array | None = None
@@ -45,6 +46,8 @@ class SamplingDesign:
     """The share of positives that metrics and costs are adjusted to, if one was set."""
     runs: Runs | None = None
     """With runs there are always groups, each of which holds all the rows of its cases."""
+    strata: Strata | None = None
+    """The strata, if the rows are a labelled sample of more cases. They give the weights."""
 
     @property
     def replicates(self) -> Replicates | None:
@@ -70,6 +73,11 @@ class SamplingDesign:
     def has_unequal_weights_or_prevalence(self) -> bool:
         """Whether some cases count more than others, by their weights or a target prevalence."""
         return self.prevalence is not None or self.weights.are_unequal
+
+    @property
+    def has_sample_weights(self) -> bool:
+        """Whether the user gave weights. Those of a labelled sample only estimate counts."""
+        return self.weights.weighted and self.strata is None
 
     @cached_property
     def group_count(self) -> int | None:
@@ -370,7 +378,7 @@ class SamplingDesign:
         """
         if self.group is not None:
             return None
-        return replace(self, weights=self.weights.repeated(times))
+        return replace(self, weights=self.weights.repeated(times), strata=None)
 
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
         """The design of a subset of the rows, at its own prevalence unless one is given."""
@@ -380,6 +388,7 @@ class SamplingDesign:
             group=None if self.group is None else self.group[rows],
             folds=None if self.folds is None else self.folds.take(rows),
             runs=None if self.runs is None else self.runs.take(rows),
+            strata=None if self.strata is None else self.strata.take(rows),
             prevalence=prevalence,
         )
 

@@ -23,6 +23,9 @@ from fourfold._data.predictions import (
     StatisticKind,
     Threshold,
 )
+from fourfold._data.sheet_answers import estimated_answers
+from fourfold._data.strata import Strata, label_more
+from fourfold._data.stratified_table import AnswersByStratum, StratifiedTable
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged
 from fourfold._metrics.confusion import SparseConfusion
@@ -49,6 +52,8 @@ class Evaluation:
     """Whether the threshold was neither given nor chosen."""
     cost_matrix: CostMatrix | None = None
     """The costs by which each case gets the cheapest action for its probabilities, if it does."""
+    inherited_answers: AnswersByStratum | None = None
+    """For a subset of a labelled sample, the answers of all the cases in its strata."""
     _binary_problems: dict[tuple[int, bool], "Evaluation"] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -75,6 +80,88 @@ class Evaluation:
         if not isinstance(self.predictions, BinaryScore):
             raise TypeError(f"This needs one score, not {type(self.predictions).__name__}.")
         return self.predictions
+
+    @property
+    def strata(self) -> Strata:
+        """The strata, for a method that is only ever applied to a labelled sample."""
+        if self.design.strata is None:
+            raise TypeError("These cases are no labelled sample.")
+        return self.design.strata
+
+    @cached_property
+    def on_all_rows(self) -> "Evaluation | None":
+        """For a labelled sample, the evaluation of all the rows that were read, labelled or not."""
+        all_rows = self.predictions.all_rows
+        if all_rows is None:
+            return None
+        if isinstance(all_rows.predictions, Answers):
+            return Evaluation(all_rows.predictions)
+        return Evaluation(all_rows.predictions, self.threshold, cost_matrix=self.cost_matrix)
+
+    @property
+    def case_count(self) -> int:
+        """How many cases there are, labelled or not. For a slice of a sheet it is an estimate."""
+        if self.design.strata is None:
+            return self.confusion.weights.total_cases
+        if self.stratified_table.is_subset:
+            return round(self.design.weights.total)
+        return int(self.stratified_table.strata.sizes.sum())
+
+    @cached_property
+    def stratified_table(self) -> StratifiedTable:
+        """The confusion table of a labelled sample, stratum by stratum."""
+        answers = self.answers
+        return StratifiedTable.from_rows(
+            answers.cases.classes,
+            self.strata,
+            answers.cases.true,
+            answers.pred,
+            self.design.weights.counts,
+            self._answers_by_stratum,
+        )
+
+    @cached_property
+    def _answers_by_stratum(self) -> AnswersByStratum:
+        """How all the cases of each stratum divide among the answers, as counted or estimated."""
+        if self.inherited_answers is not None:
+            return self.inherited_answers
+        all_rows = self.predictions.all_rows
+        read = self.on_all_rows or self
+        if all_rows is not None and all_rows.strata.is_census:
+            stratum = all_rows.strata.of_row
+            return AnswersByStratum.from_rows(stratum, read.answers.pred, read.design.weights)
+        if not isinstance(read.threshold, float):
+            return estimated_answers(read.answers, read.strata, None, None)
+        score = read.binary_score.with_ranking_score
+        return estimated_answers(read.answers, read.strata, score, read.threshold)
+
+    @property
+    def why_incomplete(self) -> str | None:
+        """What keeps a labelled sample from telling the whole confusion matrix, if anything."""
+        return None if self.design.strata is None else self.stratified_table.why_incomplete
+
+    def check_is_complete(self, refusal: str) -> None:
+        """Refuse a labelled sample that cannot tell its confusion matrix. `refusal` says what."""
+        if reason := self.why_incomplete:
+            raise label_more(refusal, reason)
+
+    def why_labels_cannot_tell(self, statistic: Statistic) -> str | None:
+        """What keeps a labelled sample from telling a statistic, if anything does."""
+        if self.design.strata is None or self.all_rows_for(statistic):
+            return None
+        metric = statistic.metric
+        if not isinstance(metric, CountMetric):
+            return self.why_incomplete
+        class_index = statistic.class_index_in(self.classes)
+        if class_index is None or self.design.prevalence is not None:
+            return self.why_incomplete
+        return self.stratified_table.why_unknown_for_class(class_index, metric)
+
+    def all_rows_for(self, statistic: Statistic) -> "Evaluation | None":
+        """The evaluation of a labelled sample's `all_rows`, if a statistic needs no truth."""
+        if statistic.needs_truth or self.design.prevalence is not None:
+            return None
+        return self.on_all_rows
 
     @cached_property
     def answers(self) -> Answers:
@@ -189,6 +276,7 @@ class Evaluation:
             inherited_risk=self.risk,
             has_default_threshold=self.has_default_threshold,
             cost_matrix=self.cost_matrix,
+            inherited_answers=None if self.design.strata is None else self._answers_by_stratum,
         )
 
     @cached_property
@@ -219,7 +307,8 @@ class Evaluation:
     def with_perfect_answers(self) -> "Evaluation":
         """The same cases and scores, with every answer right."""
         perfect = self.predictions.with_answers(self.answers.all_right())
-        return Evaluation(perfect, inherited_risk=self.risk)
+        inherited = None if self.design.strata is None else self._answers_by_stratum
+        return Evaluation(perfect, inherited_risk=self.risk, inherited_answers=inherited)
 
     def at_risk_of(self, statistic: Statistic) -> "Evaluation":
         """The evaluation at the threshold probability that a statistic names: net_benefit_0.1.
@@ -263,6 +352,10 @@ class Evaluation:
         statistic = statistic.at_risk(self.risk)
         kind = self.kind_of(statistic)
         without_label = replace(statistic, label=None)
+        if on_all_rows := self.all_rows_for(statistic):
+            return on_all_rows.simplest_problem_for(statistic)
+        if kind is StatisticKind.COUNTS and self.design.strata is not None:
+            return self, statistic  # its `stratified_table` gives each class against the rest
         if kind is StatisticKind.COUNTS:
             class_index = statistic.class_index_in(self.classes)
             if class_index is None and not self.confusion.counts.invalid:
@@ -302,6 +395,10 @@ class Evaluation:
         statistic = statistic.at_risk(self.risk)
         kind = self.kind_of(statistic)
         metric = statistic.metric
+        if on_all_rows := self.all_rows_for(statistic):
+            return on_all_rows.value(statistic)
+        if self.why_labels_cannot_tell(statistic):
+            return math.nan
         if kind is StatisticKind.COUNTS:
             counts = self.at_risk_of(statistic).adjusted_counts
             return float(statistic.value_for(counts, self.classes))
@@ -355,6 +452,8 @@ class Evaluation:
     def why_undefined(self, statistic: Statistic) -> str:
         """The reason that a statistic's value is NaN."""
         statistic = statistic.at_risk(self.risk)
+        if reason := self.why_labels_cannot_tell(statistic):
+            return reason
         if self.kind_of(statistic) is StatisticKind.COUNTS:
             return statistic.why_undefined_for(self.adjusted_counts, self.classes)
         narrowed, _ = self.simplest_problem_for(statistic)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import starmap
 from typing import Self, TypeAlias
@@ -109,6 +110,13 @@ class Slicing:
     def slices(self) -> Iterator[tuple[SliceKey, Array]]:
         """The key and the rows of each slice."""
         return zip(self.keys, rows_by_code(self.of_row, len(self.keys)), strict=True)
+
+    def take(self, rows: Array) -> Self:
+        """The same slices of a subset of the rows, in which some may be empty."""
+        timeline = self.timeline
+        if timeline is not None:
+            timeline = replace(timeline, day_of_row=timeline.day_of_row[rows])
+        return replace(self, of_row=self.of_row[rows], timeline=timeline)
 
     def is_period(self, key: SliceKey) -> bool:
         """Whether a slice's cases are those of one period of time, or some of those."""

@@ -8,9 +8,10 @@ import numpy as np
 from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.guarantee import Shortage, guaranteed_thresholds, shortage, tightened
 from fourfold._decisions.objectives import Goal
-from fourfold._decisions.quantities import MetricQuantity, OperatingPoints
+from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, points_behind
 from fourfold._decisions.ties import Ties, join_ties, recommended_threshold
 from fourfold._kernels import Array
+from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.prevalence import check_both_classes
 from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
@@ -114,7 +115,53 @@ def requirements_json(
 def operating_points(score: BinaryScore, prevalence: float | None) -> OperatingPoints:
     """The counts, and the sums of any costs by row, at every threshold of a score."""
     counts = score.score_table.counts.cumulative
-    return OperatingPoints(counts, score.row_costs_by_threshold(), prevalence)
+    points = OperatingPoints(counts, score.row_costs_by_threshold(), prevalence)
+    of_all_rows = score.of_all_rows.score_table
+    if score.all_rows is None or of_all_rows is None or prevalence is not None:
+        return points
+    # Each labelled score's place among all the scores, both in the order that they are flagged.
+    in_order = slice(None, None, 1 if score.lower_is_positive else -1)
+    all_scores = of_all_rows.counts.scores
+    places = np.arange(len(all_scores))[in_order]
+    places = places[all_scores[in_order].searchsorted(score.score_table.counts.scores)]
+    flags = OperatingPoints(of_all_rows.counts.cumulative)
+    fewest = flags[np.append(0, places + 1)]
+    most = flags[np.append(places, len(all_scores))]
+    return replace(points, flag_bounds=(fewest, most))
+
+
+def with_exact_flags(
+    score: BinaryScore, choice: Choice, points: OperatingPoints, given: float | None
+) -> tuple[Choice, OperatingPoints]:
+    """A labelled sample's choice and points, with the flags counted at the thresholds in use.
+
+    Those are the chosen threshold and any that is `given`.
+    """
+    of_all_rows = score.of_all_rows.score_table
+    assert of_all_rows is not None
+
+    def counted_at(threshold: float) -> OperatingPoints:
+        """The points, with the flags of all the rows at one threshold as the bounds of its own."""
+        assert points.flag_bounds is not None
+        exact = of_all_rows.counts_at(of_all_rows.index_of(threshold))
+        index = score.score_table.index_of(threshold)
+        fewest, most = (_with_counts_at(index, exact, bound) for bound in points.flag_bounds)
+        return replace(points, flag_bounds=(fewest, most))
+
+    at_choice = counted_at(choice.threshold)
+    required_values, are_met = choice.goal.judge_requirements(at_choice, choice.index)
+    point, *_ = points_behind(choice.goal.objective, at_choice[choice.index])
+    value = choice.goal.objective.value(point)
+    choice = replace(choice, value=value, required_values=required_values, are_met=are_met)
+    return choice, at_choice if given is None else counted_at(given)
+
+
+def _with_counts_at(index: int, counts: CountArrays, points: OperatingPoints) -> OperatingPoints:
+    """A copy of some points, with other counts at one index."""
+    cells = {cell: amounts.copy() for cell, amounts in vars(points.raw).items()}
+    for cell, amounts in cells.items():
+        amounts[index] = getattr(counts, cell)
+    return OperatingPoints(CountArrays(**cells))
 
 
 def choose(table: ScoreTable, goal: Goal, points: OperatingPoints | None = None) -> Choice:

@@ -57,6 +57,8 @@ def why_not_guaranteed(goal: Goal, design: SamplingDesign) -> str | None:
                 "fpr, precision, npv, flag_rate and flagged. Test the others with "
                 f"{option('check')}."
             )
+    if design.strata is not None:
+        return "does not apply to a labelled sample, whose cases do not count equally."
     if design.weights.weighted:
         return f"needs cases that count equally. Leave out {option('sample_weight')}."
     if design.repeats_cases:

@@ -1,6 +1,8 @@
 """The goal that a threshold is chosen for: an objective, and requirements that it must meet."""
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from fourfold._decisions.quantities import (
     MetricQuantity,
     OperatingPoints,
     Quantity,
+    points_behind,
     rounding_tolerance,
 )
 from fourfold._kernels import Array
@@ -32,6 +35,10 @@ class Requirement:
 
     def is_met(self, points: OperatingPoints) -> Array:
         """A mask of the thresholds that meet the requirement, exact where the counts are whole."""
+        return reduce(operator.and_, map(self._is_met_by, points_behind(self.quantity, points)))
+
+    def _is_met_by(self, points: OperatingPoints) -> Array:
+        """A mask of the points whose own counts meet the requirement."""
         values = self.quantity.values(points)
         bound = self.condition.bound
         tolerance = rounding_tolerance(self.quantity, bound)
@@ -47,8 +54,9 @@ class Requirement:
 
     def shortfall(self, points: OperatingPoints) -> Array:
         """By how much each threshold misses the requirement, as a share of its bound."""
-        excess = self.quantity.values(points) - self.condition.bound
-        missed_by = np.maximum(-excess if self.condition.is_floor else excess, 0)
+        values = np.array(list(map(self.quantity.values, points_behind(self.quantity, points))))
+        excess = values - self.condition.bound
+        missed_by = np.maximum(-excess if self.condition.is_floor else excess, 0).max(0)
         return np.asarray(missed_by / (abs(self.condition.bound) or 1))
 
 
@@ -88,7 +96,8 @@ class Goal:
         values = []
         are_met = []
         for requirement in self.requirements:
-            values.append(requirement.quantity.value(points[index]))
+            point, *_ = points_behind(requirement.quantity, points[index])
+            values.append(requirement.quantity.value(point))
             are_met.append(bool(requirement.is_met(points[index : index + 1])[0]))
         return tuple(values), tuple(are_met)
 

@@ -11,7 +11,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
 from fourfold._decisions.quantities import Cost, OperatingPoints
-from fourfold._intervals.estimate import Estimate, Settings, without_interval
+from fourfold._intervals.estimate import Estimate, Settings, undefined_because, without_interval
 from fourfold._intervals.model import Model
 from fourfold._intervals.model import Pricing as AnyPricing
 from fourfold._intervals.paired_bootstrap import resample_costs
@@ -31,6 +31,8 @@ class Pricing:
     @property
     def value(self) -> float:
         """The total cost of the errors, adjusted to the target prevalence if there is one."""
+        if self.evaluation.why_incomplete:
+            return math.nan
         return self.cost.value(operating_point(self.evaluation))
 
     @property
@@ -99,6 +101,8 @@ class Pricing:
 
 def estimate_cost(pricing: AnyPricing, evaluation: Evaluation, settings: Settings) -> Estimate:
     """The total cost of an evaluation with its interval, which is the bootstrap's on request."""
+    if reason := evaluation.why_incomplete:
+        return undefined_because(reason)
     if settings.method == "none":
         return without_interval(pricing.value)
     if settings.method == "bootstrap":

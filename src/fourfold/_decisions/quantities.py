@@ -1,5 +1,6 @@
 """The quantities that a threshold can be chosen by: its cost, or a metric of its four counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -26,10 +27,19 @@ class OperatingPoints:
     row_costs: CountArrays | None = None
     """Each cell's sum of what its cases cost if they are wrong, where rows have their own costs."""
     prevalence: float | None = None
+    flag_bounds: "tuple[OperatingPoints, OperatingPoints] | None" = None
+    """In a labelled sample, the fewest and the most of all the rows that each point may flag.
+
+    A point is all the thresholds between two labelled scores, and unlabelled ones lie there too.
+    """
 
     def __getitem__(self, indexes: int | slice | Array | tuple[Array, Array]) -> Self:
         row_costs = None if self.row_costs is None else self.row_costs[indexes]
-        return type(self)(self.raw[indexes], row_costs, self.prevalence)
+        flag_bounds = None
+        if self.flag_bounds is not None:
+            fewest, most = self.flag_bounds
+            flag_bounds = fewest[indexes], most[indexes]
+        return type(self)(self.raw[indexes], row_costs, self.prevalence, flag_bounds)
 
     @cached_property
     def counts(self) -> CountArrays:
@@ -161,6 +171,12 @@ class MetricQuantity:
 
 
 Quantity: TypeAlias = Cost | MetricQuantity
+
+
+def points_behind(quantity: Quantity, points: OperatingPoints) -> Sequence[OperatingPoints]:
+    """The points that tell a quantity: the `flag_bounds` if it needs no truth, else the points."""
+    needs_truth = isinstance(quantity, Cost) or quantity.statistic.needs_truth
+    return (points,) if needs_truth or points.flag_bounds is None else points.flag_bounds
 
 
 def rounding_tolerance(quantity: Quantity, value: float) -> float:

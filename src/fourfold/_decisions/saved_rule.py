@@ -57,15 +57,21 @@ def options_for_cases(predictions: Predictions, options: Options) -> Options:
     rule = options.rule
     if rule is None:
         return options
-    _check_predictions_suit_rule(rule, predictions)
+    check_rule_suits(predictions, rule)
     cases = predictions.cases
-    if isinstance(predictions, BinaryScore):
-        check_scale(rule, predictions.score, cases.design.weights.amounts)
     return replace(
         options,
         cost_fp=_price_for_cases("cost_fp", options.cost_fp, rule.cost_fp, cases.costs.false_alarm),
         cost_fn=_price_for_cases("cost_fn", options.cost_fn, rule.cost_fn, cases.costs.miss),
     )
+
+
+def check_rule_suits(predictions: Predictions, rule: Rule) -> None:
+    """Refuse predictions that a rule was not made for, or whose scores are on another scale."""
+    _check_predictions_suit_rule(rule, predictions)
+    of_all_rows = predictions.of_all_rows
+    if isinstance(of_all_rows, BinaryScore):
+        check_scale(rule, of_all_rows.score, of_all_rows.cases.design.weights.amounts)
 
 
 def _check_no_tuning(rule: Rule, options: Options) -> None:
@@ -120,7 +126,7 @@ def _check_predictions_suit_rule(rule: Rule, predictions: Predictions) -> None:
     """Refuse predictions with other classes, or another kind of score, than a rule was made for."""
     classes = predictions.cases.classes
     if rule.cost_matrix:
-        if reason := predictions.why_not_probabilities:
+        if reason := predictions.of_all_rows.why_not_probabilities:
             raise InputError(
                 f"The decision acts on the probabilities of {listing(rule.labels)}, but {reason}. "
                 f"Give them with {option('y_score')}."

@@ -7,11 +7,18 @@ import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._data.predictions import BinaryScore, LabelScores, Predictions, ScoresByClass
-from fourfold._decisions.choice import Choice, InfeasibleError, choose, operating_points
+from fourfold._data.strata import label_more
+from fourfold._decisions.choice import (
+    Choice,
+    InfeasibleError,
+    choose,
+    operating_points,
+    with_exact_flags,
+)
 from fourfold._decisions.objectives import Goal, metric_quantity
 from fourfold._decisions.quantities import OperatingPoints
 from fourfold._kernels import Array
-from fourfold._metrics.scores import are_probabilities
+from fourfold._metrics.scores import EVEN_ODDS, are_probabilities
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options, Thresholds
 from fourfold._support.records import record
@@ -19,8 +26,6 @@ from fourfold._support.wording import listing, option, question, quoted
 from fourfold._tables.scores import ScoreTable
 from fourfold.errors import InputError
 
-EVEN_ODDS = 0.5
-"""The default threshold of scores between 0 and 1."""
 _HALF_IN_PERCENT = 50
 _NEAR_0_TO_1 = (-0.3, 1.3)
 """A regression on 0 and 1 has nearly all its scores here, as have probabilities with strays."""
@@ -69,11 +74,16 @@ class ScoreThreshold:
         """
         table = score.score_table
         threshold = _first_threshold(options.threshold)
+        strata = score.cases.design.strata
+        if strata is not None and strata.is_unlabelled.any():
+            return cls._without_choosing(score, options, goal, strata.about_unlabelled)
         if options.rule is not None and threshold is not None:
             return cls(threshold, "saved", None, operating_points(score, options.prevalence))
         if goal is not None:
             points = operating_points(score, options.prevalence)
             choice = choose(table, goal, points)
+            if points.flag_bounds is not None:
+                choice, points = with_exact_flags(score, choice, points, threshold)
             if threshold is None:
                 return cls(choice.threshold, "chosen", choice, points)
             unmet = _unmet_requirements(goal, points, table.index_of(threshold))
@@ -83,6 +93,22 @@ class ScoreThreshold:
         if score.own_answers is not None:
             return None
         return cls.default(table)
+
+    @classmethod
+    def _without_choosing(
+        cls, score: BinaryScore, options: Options, goal: Goal | None, reason: str
+    ) -> Self | None:
+        """The threshold of a labelled sample from which none can be chosen, for a `reason`."""
+        if goal is not None and options.rule is None:
+            raise label_more(
+                "No threshold can be chosen by costs, a metric or a requirement", reason
+            )
+        threshold = threshold_without_labels(score.of_all_rows, options)
+        if threshold is None:
+            return None
+        if options.threshold is None:
+            return cls(threshold, "default")
+        return cls(threshold, "given" if options.rule is None else "saved")
 
     @classmethod
     def default(cls, table: ScoreTable) -> Self:
@@ -218,6 +244,24 @@ def _unmet_requirements(goal: Goal, points: OperatingPoints, index: int) -> tupl
     _, are_met = goal.judge_requirements(points, index)
     pairs = zip(goal.requirements, are_met, strict=True)
     return tuple(str(requirement.condition) for requirement, is_met in pairs if not is_met)
+
+
+def threshold_without_labels(predictions: Predictions, options: Options) -> float | None:
+    """The threshold where none can be fitted: the given one, or else the default of probabilities.
+
+    It is None if the model's own answers are to be used.
+    """
+    threshold = _first_threshold(options.threshold)
+    if threshold is not None or not isinstance(predictions, BinaryScore):
+        return threshold
+    if predictions.own_answers is not None:
+        return None
+    if not are_probabilities(predictions.score.min(), predictions.score.max()):
+        raise InputError(
+            "The scores do not lie between 0 and 1, and there are no labels to fit a threshold to. "
+            f"Give the {option('threshold')} or, if they are logits, {option('logits', True)}."
+        )
+    return EVEN_ODDS
 
 
 def _first_threshold(thresholds: Thresholds | None) -> float | None:

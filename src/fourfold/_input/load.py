@@ -14,6 +14,7 @@ from fourfold._data.predictions import Predictions
 from fourfold._data.provenance import Provenance
 from fourfold._input.join.order import RowOrder, check_is_ordered
 from fourfold._input.join.truth import Join
+from fourfold._input.labelling.sample import is_labelled_sample, read_labelled_sample
 from fourfold._input.parsing.by import without_cut
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
@@ -58,6 +59,8 @@ def load_predictions(options: Options, searched_sample: SearchSpace | None = Non
         definitions = tuple(pick.definition for pick in searched_sample.picks.slices)
         options = replace(options, picked_slices=definitions)
     source = read_source(roles, options)
+    if is_labelled_sample(source, options):
+        return read_labelled_sample({"": source}, options)[""]
     return as_predictions(source, options, CaseDetails.read(source, options, searched_sample))
 
 
@@ -68,19 +71,19 @@ def is_data(value: object) -> bool:
 
 def read_source(roles: Roles, options: Options) -> RowsToParse:
     """The rows of the arrays in `roles`, or of the named or detected columns of `options.data`."""
-    with _open_and_choose_columns(roles, options, needs_order=False) as chosen:
+    with open_and_choose_columns(roles, options, needs_order=False) as chosen:
         return chosen.read(options)
 
 
 def read_source_in_order(roles: Roles, options: Options) -> tuple[RowsToParse, RowOrder]:
     """The rows of a source that is to be paired by position, and the evidence of their order."""
-    with _open_and_choose_columns(roles, options, needs_order=True) as chosen:
+    with open_and_choose_columns(roles, options, needs_order=True) as chosen:
         source = chosen.read(options)
         return source, RowOrder.read(chosen.source, source.rows, options)
 
 
 @contextmanager
-def _open_and_choose_columns(
+def open_and_choose_columns(
     roles: Roles, options: Options, *, needs_order: bool
 ) -> Iterator[ChosenColumns]:
     """Open `options.data` and any source of the truth, and yield the columns to read from them.
@@ -190,7 +193,13 @@ def _check_can_read(roles: Roles, options: Options, input_kind: Input) -> None:
                 f"With {option('multilabel', True)} no prediction is invalid. Use "
                 f"{option('missing', 'drop')}."
             )
+        if options.missing == "unlabelled":
+            raise InputError(
+                f"{option('missing', 'unlabelled')} does not apply with "
+                f"{option('multilabel', True)}. Evaluate one label at a time."
+            )
     has_truth = Role.TRUTH in roles or options.truth_from is not None
+    has_truth = has_truth or options.missing == "unlabelled"
     if options.data is None and not (has_truth and outputs):
         raise InputError(
             "Give y_true with y_pred or y_score, or a ConfusionMatrix or a Sweep on its own. "

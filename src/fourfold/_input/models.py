@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fourfold._columns.arrays import is_frame
-from fourfold._columns.roles import COSTS, OUTPUT_ROLES, SEARCHED, Role
+from fourfold._columns.roles import COSTS, OUTPUT_ROLES, SEARCHED, STRATA, Role
 from fourfold._data.predictions import BinaryScore, Predictions
 from fourfold._input.join.order import (
     RowOrder,
@@ -20,6 +20,7 @@ from fourfold._input.join.order import (
 )
 from fourfold._input.join.paired_models import paired_rows
 from fourfold._input.join.paired_runs import rows_of_first_model, with_common_cases
+from fourfold._input.labelling.sample import is_labelled_sample, read_labelled_sample
 from fourfold._input.load import is_data, read_joined_on_cluster, read_source, read_source_in_order
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
@@ -39,7 +40,7 @@ from fourfold.errors import InputError
 MOST_MODELS = 50
 _MODEL_ROLES = (*OUTPUT_ROLES, Role.CONFIDENCE)
 """The roles in which each model has a column of its own."""
-_FIRST_SOURCE_ROLES = (Role.BY, Role.SHOW, *COSTS)
+_FIRST_SOURCE_ROLES = (Role.BY, Role.SHOW, *COSTS, *STRATA)
 """The roles that only the first of several sources needs to have."""
 
 _Outputs: TypeAlias = dict[Role, object]
@@ -57,10 +58,14 @@ def load_models(options: Options) -> dict[str, Predictions]:
     shared.pop(Role.CONFIDENCE, None)
     rows_by_model = _read_models(shared, outputs, options)
     _check_names_of_confidences(options.confidence, list(rows_by_model))
-    details = _details_of_each(rows_by_model, options)
-    models = {
-        name: as_predictions(rows, options, details[name]) for name, rows in rows_by_model.items()
-    }
+    if is_labelled_sample(next(iter(rows_by_model.values())), options):
+        models = read_labelled_sample(rows_by_model, options)
+    else:
+        details = _details_of_each(rows_by_model, options)
+        models = {
+            name: as_predictions(rows, options, details[name])
+            for name, rows in rows_by_model.items()
+        }
     scores = [model for model in models.values() if isinstance(model, BinaryScore)]
     if len({score.cases.classes.positive for score in scores}) > 1:
         raise InputError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fourfold._columns.roles import COSTS, DESCRIBING, Role
+from fourfold._columns.roles import COSTS, DESCRIBING, STRATA, Role
 from fourfold._columns.rows import ROW_ROLES
 from fourfold._input.detection.detect import detect
 from fourfold._input.detection.names import find_column
@@ -38,28 +38,34 @@ def roles_in_options(options: Options) -> Roles:
     """The arrays and column names that the options give, by role."""
     roles: Roles = {}
     for role in ROW_ROLES:
-        if role in DESCRIBING:
+        if role in (*DESCRIBING, *STRATA):
             continue
         argument = getattr(options, role.argument)
         if role in COSTS:
             argument = argument.column if isinstance(argument, PerRow) else None
         if argument is not None:
-            roles[role] = _fold_columns(options) if role is Role.FOLD else [argument]
+            roles[role] = [argument]
+    if Role.FOLD in roles:
+        hint = "the fold, or the repetition and then the fold"
+        roles[Role.FOLD] = _one_or_two_columns("fold", hint, options)
+    if options.strata is not None:
+        columns = _one_or_two_columns("strata", "the strata, or those and their sizes", options)
+        roles |= {role: [column] for role, column in zip(STRATA, columns, strict=False)}
     for role in (Role.BY, Role.SHOW):
         roles |= ColumnArgument.read(options, role).roles
     return roles
 
 
-def _fold_columns(options: Options) -> list[object]:
-    """The one or two columns in `fold=`: the fold, or the repetition and then the fold."""
-    argument = options.fold
+def _one_or_two_columns(name: str, hint: str, options: Options) -> list[object]:
+    """The columns in the option `name`, which takes one or two. `hint` says what they are."""
+    argument = getattr(options, name)
     are_names = options.has_named_columns and is_names(argument)
     are_arrays = isinstance(argument, tuple) and not any(map(np.isscalar, argument))
     columns = [argument]
     if isinstance(argument, Sequence) and (are_names or are_arrays):
         columns = list(argument)
     if not 1 <= len(columns) <= 2:
-        raise InputError(f"{option('fold')} takes the fold, or the repetition and then the fold.")
+        raise InputError(f"{option(name)} takes {hint}.")
     return columns
 
 

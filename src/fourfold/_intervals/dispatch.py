@@ -14,7 +14,7 @@ from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import BinaryScore, PredictedClasses, ScoresByClass, StatisticKind
-from fourfold._intervals import auc, calibration, confusion, delta, groups, proportions
+from fourfold._intervals import auc, calibration, confusion, delta, groups, proportions, stratified
 from fourfold._intervals.effective_table import at_effective_size
 from fourfold._intervals.estimate import (
     Estimate,
@@ -65,6 +65,11 @@ class Request:
     def needs_rows(self) -> bool:
         """Whether the sampling design rules out the methods that see only a table of counts."""
         return self.evaluation.design.needs_rows
+
+    @property
+    def is_stratified(self) -> bool:
+        """Whether the cases are a sample that was labelled within strata."""
+        return self.evaluation.design.strata is not None
 
     @property
     def is_adjusted_to_prevalence(self) -> bool:
@@ -141,6 +146,20 @@ def _counts_in_groups(values: Values, evaluation: Evaluation, settings: Settings
     return estimates
 
 
+def _counts_in_strata(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """Metrics of counts in a labelled sample.
+
+    If a stratum has too few labels to show its variance, each interval also covers that of
+    independent cases with the same weights.
+    """
+    estimates = stratified.estimate_counts(values, evaluation, settings)
+    sample_sizes = evaluation.stratified_table.strata.sample_sizes
+    if sample_sizes[sample_sizes > 0].min() < stratified.FEWEST_FOR_VARIANCE:
+        for statistic, floor in estimate(values, evaluation.as_counted, settings).items():
+            estimates[statistic] = widened_to_cover(estimates[statistic], floor)
+    return estimates
+
+
 def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The baseline accuracy of many classes, as the prevalence of the commonest.
 
@@ -164,6 +183,7 @@ def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -
 
 _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
     (StatisticKind.COUNTS, lambda r: r.is_largest_of_many_shares, _largest_share),
+    (StatisticKind.COUNTS, lambda r: r.is_stratified, _counts_in_strata),
     (StatisticKind.COUNTS, lambda r: r.asks_for_bootstrap, confusion.by_bootstrap),
     (StatisticKind.COUNTS, lambda r: r.needs_rows, _counts_in_groups),
     (StatisticKind.COUNTS, lambda r: r.is_binomial, proportions.estimate_proportions),
@@ -179,12 +199,13 @@ _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
     ),
     (StatisticKind.COUNTS, lambda _: True, confusion.by_resampling_cells),
     (StatisticKind.AREA, lambda r: r.asks_for_bootstrap, auc.by_bootstrap),
-    (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
     (
         StatisticKind.AREA,
         lambda r: r.statistic.name.startswith("recall_at_fpr"),
         auc.by_order_statistics,
     ),
+    (StatisticKind.AREA, lambda r: r.is_stratified, stratified.estimate_areas),
+    (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
     (StatisticKind.AREA, lambda _: True, auc.by_influence),
     (StatisticKind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),
     (StatisticKind.MEAN_AREA, lambda r: r.has_small_class, _mean_areas_with_small_class),
@@ -216,7 +237,7 @@ def estimate(
     for statistic, value in values.items():
         if math.isnan(value):
             estimates[statistic] = undefined_because(evaluation.why_undefined(statistic))
-        elif settings.method == "none" or not evaluation.design.weights.size:
+        elif settings.method == "none" or not evaluation.predictions.of_all_rows.cases.row_count:
             estimates[statistic] = without_interval(value)
         elif statistic.average == "worst_class":
             metric = statistic.at_risk(evaluation.risk).metric
@@ -343,7 +364,8 @@ def _estimate_classes_at_once(
 ) -> list[Estimate] | None:
     """A metric's estimate for every class from tables at hand, or None if those do not serve."""
     design = evaluation.design
-    tables_serve = not (design.needs_rows or design.prevalence or settings.method == "bootstrap")
+    tables_serve = not (design.needs_rows or design.strata or design.prevalence)
+    tables_serve = tables_serve and settings.method != "bootstrap"
     has_too_many_classes = len(evaluation.classes.labels) > MOST_RESAMPLED_CLASSES
     is_binomial = tables_serve and proportions.is_binomial_for_class(metric)
     if isinstance(metric, CountMetric) and (is_binomial or has_too_many_classes):

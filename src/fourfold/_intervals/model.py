@@ -12,6 +12,7 @@ from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import StatisticKind
 from fourfold._data.replicates import Folds, Replicates
 from fourfold._data.resampling import ResamplingUnits
+from fourfold._data.sliced import Sliced
 from fourfold._intervals.estimate import Estimate, Settings
 from fourfold._intervals.totals import PricedCases
 from fourfold._kernels import Array
@@ -99,6 +100,11 @@ class Model:
     def take(self, rows: Array, prevalence: float | None = None) -> "Model":
         """The model on a subset of the rows, with its threshold taken as fixed."""
         return self._with_evaluation(self.evaluation.take(rows, prevalence))
+
+    def in_each_slice(self) -> list["Model"]:
+        """The model in every slice of every way of slicing, with its threshold taken as fixed."""
+        by_slicing = Sliced.by_each_slicing(self.evaluation)
+        return [self._with_evaluation(part) for sliced in by_slicing for part in sliced.parts]
 
     def as_one_sample(self, rows: Array) -> "Model | None":
         """The model on some rows with their folds or runs pooled, if they can give a value."""

@@ -114,13 +114,18 @@ def simpler_problem(
 ) -> tuple[Statistic, list[Model]] | None:
     """The statistic and the models of the problem that a statistic is tested in, if not this one.
 
-    That is the models at the risk that the statistic names, one class's score against the rest, or
-    being right against the confidence.
+    That is the models on their unlabelled rows too, the models at the risk that the statistic
+    names, one class's score against the rest, or being right against the confidence.
     """
     evaluations = [model.evaluation for model in models]
     first = evaluations[0]
     if statistic == COST or first.design.replicates:
         return None
+    on_all_rows = [
+        each for evaluation in evaluations if (each := evaluation.all_rows_for(statistic))
+    ]
+    if on_all_rows:
+        return statistic, list(map(Model, on_all_rows))
     at_risk = [evaluation.at_risk_of(statistic) for evaluation in evaluations]
     if any(map(operator.is_not, at_risk, evaluations)):
         pairs = zip(models, at_risk, strict=True)

@@ -98,5 +98,5 @@ def _sampling_part(half_width: float, narrower: float, times: int) -> float:
 
 def _with_design(model: Model, design: SamplingDesign) -> Model:
     """A copy of a model under another sampling design, with a fixed threshold and no costs."""
-    predictions = model.evaluation.predictions.with_design(design)
+    predictions = replace(model.evaluation.predictions.with_design(design), all_rows=None)
     return Model(replace(model.evaluation, predictions=predictions))

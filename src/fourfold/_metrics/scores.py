@@ -16,6 +16,8 @@ InfluenceByScore: TypeAlias = tuple[Array, Array]
 """A metric's derivative with respect to the weight of the positives at each distinct score, and
 with respect to the weight of the negatives. It is the influence function over the total weight."""
 
+EVEN_ODDS = 0.5
+"""The default threshold of scores between 0 and 1."""
 OUT_OF_RANGE = "the scores do not lie between 0 and 1, so they are not probabilities"
 _FLOAT16_ROUNDING = 1e-3
 """How far outside 0 to 1 rounding can push a probability: one step of a 16-bit float."""

@@ -106,6 +106,11 @@ class Statistic:
         is_of_truth_alone = metric.name in ("prevalence", "baseline_accuracy")
         return not (is_of_truth_alone or isinstance(metric, ScoreMetric))
 
+    @property
+    def needs_truth(self) -> bool:
+        """Whether the statistic depends on the true classes, unlike the flag rate."""
+        return bool(self.average) or self.metric.name not in ("flag_rate", "flagged")
+
     def formatted(self, value: float) -> str:
         """A value of this statistic as text for a report."""
         if not self.metric.is_ratio:

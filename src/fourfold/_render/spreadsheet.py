@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fourfold._columns.cell_text import START_OF_A_FORMULA
 from fourfold._metrics.count_arrays import CELLS
 from fourfold._report.document import Document, FlatTable
 from fourfold._report.sections.classes import PER_CLASS
@@ -16,7 +17,8 @@ from fourfold._support.writing import FileKind
 if TYPE_CHECKING:
     import polars
 
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+_LIKE_A_FORMULA = re.compile(rf"(?!-[0-9]+(\.[0-9]+)?\Z){START_OF_A_FORMULA}")
+"""A plain negative number is none."""
 _FIRST_COLUMNS = (
     rb"threshold,tp,fp,fn,tn,",
     rb"label,support,predicted,tp,fp,fn,tn,",
@@ -64,7 +66,7 @@ def table_as_csv(columns: FlatTable) -> bytes:
 
 def _csv_field(value: object) -> object:
     """A value for a CSV file: nothing for NaN, and an apostrophe before text like a formula."""
-    if isinstance(value, str) and value.lstrip(" \n").startswith(_STARTS_A_FORMULA):
+    if isinstance(value, str) and _LIKE_A_FORMULA.match(value):
         return f"'{value}"
     if isinstance(value, float) and math.isnan(value):
         return None

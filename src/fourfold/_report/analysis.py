@@ -68,7 +68,7 @@ class Analysis:
         """Settle the threshold, if the predictions take one, and evaluate them at it."""
         goal = read_goal(options, predictions.cases.classes)
         check_guarantee(goal, predictions.cases.design)
-        check_no_stray_scores(predictions, options, has_goal=goal is not None)
+        check_no_stray_scores(predictions.of_all_rows, options, has_goal=goal is not None)
         action_costs = cost_matrix if acts_on_probabilities(predictions, options) else None
         threshold = None
         label_thresholds = None
@@ -107,6 +107,14 @@ class Analysis:
     def design(self) -> SamplingDesign:
         """How the cases were drawn."""
         return self.evaluation.design
+
+    @cached_property
+    def without_target_prevalence(self) -> "Analysis":
+        """The analysis of the data as it is, at the same threshold."""
+        if self.design.prevalence is None:
+            return self
+        predictions = self.predictions.with_design(replace(self.design, prevalence=None))
+        return Analysis(replace(self.evaluation, predictions=predictions), self.options)
 
     @cached_property
     def settings(self) -> Settings:
@@ -200,7 +208,8 @@ class Analysis:
 
     def allowing_for_choice(self, statistic: Statistic, unadjusted: Estimate) -> Estimate:
         """An estimate, widened if it rests on one threshold that was chosen on these cases."""
-        if not (has_interval(unadjusted) and statistic.depends_on_threshold):
+        is_counted = self.evaluation.all_rows_for(statistic) is not None  # so nothing flatters it
+        if is_counted or not (has_interval(unadjusted) and statistic.depends_on_threshold):
             return unadjusted
         statistic = statistic.at_risk(self.evaluation.risk)
         optimism = self.optimism

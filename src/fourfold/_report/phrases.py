@@ -73,7 +73,7 @@ def sample_to_collect(cases: int, evaluation: Evaluation) -> str:
     groups = evaluation.design.group_count
     present_cases = evaluation.design.weights_of_distinct_cases.total_cases
     if groups is None or groups == present_cases:
-        return plural(cases, "case")
+        return plural(cases, "case" if evaluation.design.strata is None else "labelled case")
     unit = evaluation.predictions.provenance.unit or "group"
     return plural(rounded_up(cases * groups / present_cases), unit)
 

@@ -1,15 +1,19 @@
 """Building the decision rule to save from an analysis, with the results to expect of it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, cast
 
 from fourfold._columns.classes import Classes
 from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
+from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.actions import MatrixPricing
 from fourfold._decisions.choice import Choice
+from fourfold._intervals.dispatch import estimate
+from fourfold._intervals.estimate import Settings
 from fourfold._metrics.statistic import COST, Statistic
-from fourfold._options import Options, PerRow
+from fourfold._options import PerRow
 from fourfold._report.analysis import Analysis, statistics_in_goal
 from fourfold._rules.rule import BY_ROW, REMEMBERED_ROLES, ExpectedPerformance, Price, Rule
 from fourfold._rules.scale import ScoreScale
@@ -82,11 +86,13 @@ def _threshold_rule(analysis: Analysis, threshold: float) -> Rule:
     if analysis.pricing and analysis.has_costs:
         metrics[COST.name] = analysis.pricing.for_subset(evaluation).value
     requirements = goal.requirements if goal else ()
+    counts = counts_from_weights(table.weights_at(threshold))
+    all_scores = cast("BinaryScore", evaluation.predictions.of_all_rows).score_table.counts.scores
     return replace(
-        _base_rule(evaluation, options, metrics, counts_from_weights(table.weights_at(threshold))),
+        _base_rule(analysis, evaluation, metrics, counts),
         threshold=threshold,
         lower_is_positive=table.lower_is_positive,
-        scale=None if options.expected_saving else ScoreScale.from_scores(table.counts.scores),
+        scale=None if options.expected_saving else ScoreScale.from_scores(all_scores),
         expected_saving=options.expected_saving,
         cost_fp=price_of(options.cost_fp),
         cost_fn=price_of(options.cost_fn),
@@ -105,7 +111,7 @@ def _cost_matrix_rule(analysis: Analysis) -> Rule:
     if evaluation.predicts_by_cost:
         for statistic in _statistics_of_actions(evaluation.classes):
             metrics[statistic.name] = evaluation.value(statistic)
-    rule = _base_rule(evaluation, analysis.options, metrics, None)
+    rule = _base_rule(analysis, evaluation, metrics, None)
     return replace(
         rule,
         cost_matrix=pricing.matrix,
@@ -128,12 +134,13 @@ def _statistics_of_actions(classes: Classes) -> list[Statistic]:
 
 
 def _base_rule(
-    evaluation: Evaluation, options: Options, metrics: dict[str, float], counts: Counts | None
+    analysis: Analysis, evaluation: Evaluation, metrics: dict[str, float], counts: Counts | None
 ) -> Rule:
     """A rule with only what both kinds hold: classes, columns to read and expected results.
 
-    `metrics` and `counts` are the results on these cases, which new cases are compared with.
+    `metrics` and `counts` are the results of `evaluation`, which new cases are compared with.
     """
+    options = analysis.options
     provenance = evaluation.predictions.provenance
     weights = evaluation.design.weights
     columns = {
@@ -153,12 +160,33 @@ def _base_rule(
         logits=logits,
         columns=columns,
         expected=ExpectedPerformance(
-            cases=weights.total_cases,
+            cases=evaluation.case_count,
             total=weights.total,
             counts=counts,
             metrics={name: float(f"{value:.12g}") for name, value in metrics.items()},
+            intervals=_intervals_of_sample(analysis, evaluation, metrics),
         ),
     )
+
+
+def _intervals_of_sample(
+    analysis: Analysis, evaluation: Evaluation, names: Iterable[str]
+) -> dict[str, tuple[float, float]] | None:
+    """The 95% intervals of the named results of an evaluation, if it is of a labelled sample."""
+    if evaluation.design.strata is None:
+        return None
+    settings = Settings(seed=analysis.options.seed)
+    statistics = [Statistic.named(name) for name in names if name != COST.name]
+    estimates = {
+        statistic: analysis.allowing_for_choice(statistic, unadjusted)
+        for statistic, unadjusted in estimate(statistics, evaluation, settings).items()
+    }
+    if analysis.pricing and COST.name in names:
+        estimates[COST] = analysis.pricing.for_subset(evaluation).estimate(settings)
+    return {
+        statistic.name: (float(f"{each.low:.6g}"), float(f"{each.high:.6g}"))
+        for statistic, each in estimates.items()
+    }
 
 
 def price_of(cost: float | PerRow | None) -> Price:

@@ -30,6 +30,8 @@ class ExpectedPerformance:
     metrics: dict[str, float]
     other_actions: float | None = None
     """The share of the cases that got an action which is no class, if there are such actions."""
+    intervals: dict[str, tuple[float, float]] | None = None
+    """If the cases were a labelled sample, each metric's 95% interval."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,8 +27,8 @@ from fourfold._support.writing import FileKind
 from fourfold._tables.counts import counts_from_json, counts_json
 from fourfold.errors import InputError
 
-VERSION = 2
-"""Version 2 adds the key `scale`. A rule that has none is still written as version 1."""
+VERSION = 3
+"""Version 2 adds the key `scale`, and version 3 `expected.intervals`."""
 FORMAT = "fourfold decision"
 SUFFIX = ".decision"
 
@@ -41,7 +41,7 @@ def to_dict(rule: Rule) -> JsonObject:
     expected = rule.expected
     content = without_nones(
         format=FORMAT,
-        version=VERSION if rule.scale else 1,
+        version=_version_of(rule),
         rule=_kind_of(rule),
         threshold=rule.threshold,
         lower_is_positive=None if matrix else rule.lower_is_positive,
@@ -67,10 +67,18 @@ def to_dict(rule: Rule) -> JsonObject:
             counts=counts_json(expected.counts) if expected.counts else None,
             metrics=expected.metrics,
             other_actions=expected.other_actions,
+            intervals=expected.intervals,
         ),
     )
     content = {key: strict_json(value) for key, value in content.items()}
     return content | {"checksum": checksum(content)}
+
+
+def _version_of(rule: Rule) -> int:
+    """The lowest version of the file that can hold a rule."""
+    if rule.expected.intervals is not None:
+        return 3
+    return 2 if rule.scale else 1
 
 
 def _kind_of(rule: Rule) -> str:
@@ -214,7 +222,19 @@ def _read_expected(content: Mapping[str, object]) -> ExpectedPerformance:
         other_actions=_read_number(content["other_actions"])
         if "other_actions" in content
         else None,
+        intervals=_read_intervals(_require_type(dict, content["intervals"]))
+        if "intervals" in content
+        else None,
     )
+
+
+def _read_intervals(content: Mapping[str, object]) -> dict[str, tuple[float, float]]:
+    """Read the two ends of each expected metric's interval."""
+    intervals = {}
+    for name, ends in content.items():
+        low, high = map(_read_number_or_nan, _require_type(list, ends))
+        intervals[name] = low, high
+    return intervals
 
 
 def _read_scale(content: Mapping[str, object]) -> ScoreScale:

@@ -36,6 +36,7 @@ FindingCode: TypeAlias = Literal[
     "scores_not_normalized",
     "confidence_not_restated",
     "only_highest_score",
+    "dropped_rows_differ",
     # A threshold that does not do what was asked.
     "requirements_not_met",
     "threshold_breaks_requirement",
@@ -60,6 +61,8 @@ FindingCode: TypeAlias = Literal[
     "metric_moved",
     "miscalibrated",
     # What the data cannot tell.
+    "strata_unlabelled",
+    "slices_labelled_unevenly",
     "undefined_metric",
     "undefined_in_average",
     "too_few_positives",

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from itertools import islice
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from fourfold.errors import InputError
 
 _MOST_ANSWERS = 4
+
+ErrorT = TypeVar("ErrorT", bound=InputError)
 
 
 class CommandLine(Protocol):
@@ -47,7 +49,11 @@ def question(message: str, *answers: Mapping[str, object]) -> InputError:
     Each of `answers` is a set of changes to the options. On the command line, the error carries the
     command for each of them as a note.
     """
-    error = InputError(message)
+    return with_commands(InputError(message), *answers)
+
+
+def with_commands(error: ErrorT, *answers: Mapping[str, object]) -> ErrorT:
+    """An error with the command for each of `answers` as a note, if a command is running."""
     command = COMMAND_LINE.get()
     if command is not None:
         allowed = [answer for answer in answers if command.allows(answer)]

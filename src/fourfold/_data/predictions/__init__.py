@@ -10,11 +10,12 @@ The first row are `Answers`, which can be counted as they are. Scores become ans
 """
 
 from fourfold._data.predictions.answers import Answers, PredictedClasses, PredictedLabels
-from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
+from fourfold._data.predictions.base import AllRows, Predictions, StatisticKind, Threshold
 from fourfold._data.predictions.binary_score import BinaryScore
 from fourfold._data.predictions.scores_by_class import ClassScores, LabelScores, ScoresByClass
 
 __all__ = [
+    "AllRows",
     "Answers",
     "BinaryScore",
     "ClassScores",

@@ -11,6 +11,7 @@ from fourfold._columns.classes import Classes
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
 from fourfold._data.provenance import Provenance
+from fourfold._data.strata import Strata
 from fourfold._kernels import Array
 from fourfold._metrics.entry import AreaMetric, ProbabilityMetric, RowMetric, ScoreMetric
 from fourfold._metrics.statistic import Statistic
@@ -72,6 +73,16 @@ class StatisticKind(Enum):
         return cls.MEAN
 
 
+@record()
+class AllRows:
+    """Every row that was read beside a labelled sample, whether or not it has a label."""
+
+    predictions: "Predictions"
+    """The model's output for those rows. Their truth is a stand-in, which nothing may use."""
+    strata: Strata
+    """Their strata. These are a census, unless only the rows of a sheet to label were read."""
+
+
 @record(kw_only=True)
 class Predictions(ABC):
     """One model's output for some cases, with a value for each of their rows."""
@@ -84,6 +95,13 @@ class Predictions(ABC):
     """It is the model's own, since models that share their cases may come from different files."""
     lower_is_positive: bool = False
     """Whether a lower score speaks for the positive class."""
+    all_rows: AllRows | None = None
+    """If the cases are a labelled sample: the unlabelled rows too, for what needs no truth."""
+
+    @property
+    def of_all_rows(self) -> "Predictions":
+        """The output for every row that was read, with the unlabelled ones if there are any."""
+        return self if self.all_rows is None else self.all_rows.predictions
 
     @property
     @abstractmethod
@@ -241,6 +259,8 @@ class Predictions(ABC):
     def take(self, rows: Array, prevalence: float | None = None) -> Self:
         """The predictions for a subset of the rows, at its own prevalence unless one is given."""
         part = self.select(rows, self.cases.take(rows, prevalence))
+        if part.all_rows is not None:
+            part = replace(part, all_rows=None)
         return part.without_missing_counts()
 
     def without_missing_counts(self) -> Self:

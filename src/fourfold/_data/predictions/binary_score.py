@@ -1,8 +1,9 @@
 """One score for each case, which speaks for the positive one of two classes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases, binary_codes
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions.answers import Answers, PredictedClasses
-from fourfold._data.predictions.base import Predictions, StatisticKind, Threshold
+from fourfold._data.predictions.base import AllRows, Predictions, StatisticKind, Threshold
 from fourfold._data.provenance import Provenance
 from fourfold._kernels import Array
 from fourfold._kernels.scores import dense_ranks, flagged_mask, rows_by_class
@@ -153,11 +154,22 @@ class BinaryScore(Predictions):
         false_alarm = cost_fp if costs.false_alarm is None else costs.false_alarm
         miss = cost_fn if costs.miss is None else costs.miss
         saving = expected_saving(self.score, false_alarm, miss)
-        return replace(self, saving=saving, counted=self.score_table)
+        all_rows = self._changed_in_all_rows(lambda score: score.with_saving(cost_fp, cost_fn))
+        return replace(self, saving=saving, counted=self.score_table, all_rows=all_rows)
 
     def without_saving(self) -> Self:
         """The predictions ranked by their score again."""
-        return replace(self, saving=None, counted=self.score_table)
+        all_rows = self._changed_in_all_rows(BinaryScore.without_saving)
+        return replace(self, saving=None, counted=self.score_table, all_rows=all_rows)
+
+    def _changed_in_all_rows(
+        self, change: Callable[["BinaryScore"], Predictions]
+    ) -> AllRows | None:
+        """A labelled sample's `all_rows`, with the same change to their score as to its own."""
+        if self.all_rows is None:
+            return None
+        score = cast("BinaryScore", self.all_rows.predictions)
+        return replace(self.all_rows, predictions=change(score))
 
     @property
     def is_ranked_by_saving(self) -> bool:
@@ -174,8 +186,14 @@ class BinaryScore(Predictions):
         """The predictions with the expected saving in the place of the score, if there is one."""
         if self.saving is None:
             return None
-        unbinned = replace(self.provenance, is_binned=False)
-        return replace(self, score=self.saving, saving=None, provenance=unbinned, counted=None)
+        return replace(
+            self,
+            score=self.saving,
+            saving=None,
+            provenance=replace(self.provenance, is_binned=False),
+            counted=None,
+            all_rows=self._changed_in_all_rows(lambda score: score.with_ranking_score),
+        )
 
     def table_at(self, threshold: Threshold) -> ConfusionTable:
         """The confusion table at a threshold, read off the sorted scores."""

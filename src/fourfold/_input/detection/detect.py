@@ -1,7 +1,9 @@
 """Choose the columns that the user did not name, by name and content. When unsure, ask."""
 
+from dataclasses import replace
+
 from fourfold._columns.column import column_title
-from fourfold._columns.roles import DESCRIBING, Role
+from fourfold._columns.roles import DESCRIBING, STRATA, Role
 from fourfold._input.detection import score_columns
 from fourfold._input.detection.ambiguity import (
     check_score_is_not_confidence,
@@ -9,7 +11,7 @@ from fourfold._input.detection.ambiguity import (
     unused_column_finding,
 )
 from fourfold._input.detection.count_column import find_count_column
-from fourfold._input.detection.names import roles_and_labels, suggested_role
+from fourfold._input.detection.names import columns_called, roles_and_labels, suggested_role
 from fourfold._input.detection.output_columns import OutputFinder
 from fourfold._input.detection.pooling import check_pooling, check_splits
 from fourfold._input.detection.preview import Preview
@@ -32,14 +34,21 @@ def detect(
         return {Role.TRUTH: ["truth"], Role.PREDS: ["pred"], Role.COUNT: ["count"]}, []
     roles = dict(named_roles)
     is_joined = truth_source is not None
+    if Role.STRATUM not in roles and not (options.multilabel or options.draws_sample):
+        roles |= columns_of_sheet(truth_source or source, roles)
+    if Role.STRATUM in roles or options.draws_sample:
+        options = replace(options, missing="unlabelled")
     ids = names_among(roles.get(Role.ID))
     preview = Preview(source, _reserved_columns(roles, is_joined=is_joined), options)
-    truth_preview = preview if truth_source is None else Preview(truth_source, ids, options)
+    truth_preview = preview
+    if truth_source is not None:
+        truth_preview = Preview(truth_source, _column_names(roles, Role.ID, *STRATA), options)
     truth_finder = TruthFinder(preview, truth_preview)
     findings: list[Finding] = []
 
     named_outputs = _column_names(roles, Role.PREDS, Role.SCORES)
-    if Role.TRUTH not in roles:
+    is_truth_detected = Role.TRUTH not in roles
+    if is_truth_detected:
         roles = truth_finder.find_truth(named_outputs) | roles
     (truth,) = roles[Role.TRUTH]
     if not is_joined and isinstance(truth, str) and truth in named_outputs:
@@ -51,7 +60,7 @@ def detect(
         output_finder = OutputFinder(preview, truth, truth_finder.true_classes(truth), is_joined)
         roles = output_finder.find_outputs() | roles
         findings += output_finder.findings
-        if Role.TRUTH not in named_roles and not is_joined:
+        if is_truth_detected and not is_joined:
             findings += check_truth_is_not_prediction(preview, roles)
     findings += check_score_is_not_confidence(preview, roles)
     scores = roles.get(Role.SCORES, ())
@@ -73,7 +82,18 @@ def detect(
     if is_joined:
         truth_preview.mark_assigned(_column_names(roles, *roles))
         findings += check_splits(truth_preview)
+    if truth is None:
+        del roles[Role.TRUTH]
     return {role: columns for role, columns in roles.items() if columns}, findings
+
+
+def columns_of_sheet(source: Source, named_roles: Roles) -> Roles:
+    """The strata, their sizes and the truth, if a source has the columns of a sheet to label."""
+    by_role = {role: columns_called(role.value, source.names) for role in (*STRATA, Role.TRUTH)}
+    if not all(len(by_role[role]) == 1 for role in STRATA):
+        return {}
+    is_new = {role: len(names) == 1 and role not in named_roles for role, names in by_role.items()}
+    return {role: names for role, names in by_role.items() if is_new[role]}
 
 
 def _column_names(roles: Roles, *wanted_roles: Role) -> list[str]:
@@ -83,9 +103,10 @@ def _column_names(roles: Roles, *wanted_roles: Role) -> list[str]:
 
 def _reserved_columns(roles: Roles, *, is_joined: bool) -> set[str]:
     """The columns of the predictions' source that the user named, which detection leaves alone."""
-    reserved = set(_column_names(roles, *(role for role in roles if role not in DESCRIBING)))
-    # Slicing by the truth or by the prediction leaves that column its own role.
-    sliced = _column_names(roles, Role.BY)
+    exclusive = (role for role in roles if role not in (*DESCRIBING, Role.STRATUM))
+    reserved = set(_column_names(roles, *exclusive))
+    # Slicing or stratifying by the truth or by the prediction leaves that column its own role.
+    sliced = _column_names(roles, Role.BY, Role.STRATUM)
     reserved.update(name for name in sliced if suggested_role(name) not in ("truth", "pred"))
     reserved.update(_column_names(roles, Role.BY_DATES))
     if is_joined:

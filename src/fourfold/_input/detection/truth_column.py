@@ -1,6 +1,7 @@
 """Find the truth among the columns that have no role yet, and see which classes it holds."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
@@ -10,6 +11,7 @@ from fourfold._input.detection.ambiguity import which_column_question
 from fourfold._input.detection.names import (
     class_named_by,
     clearest_truth_names,
+    is_surely_truth,
     narrowed,
     roles_and_labels,
     squashed,
@@ -22,9 +24,11 @@ from fourfold._input.detection.score_columns import (
     duplicates_model_output,
 )
 from fourfold._input.parsing.list_cells import first_separator_in, parsed, split_at
-from fourfold._input.sources.source import Roles, SideBySide, names_among
-from fourfold._support.wording import listing, option
+from fourfold._input.sources.source import SAMPLE_ROWS, Roles, SideBySide, names_among
+from fourfold._support.wording import listing, option, question, quoted
 from fourfold.errors import InputError
+
+_FEWEST_TRUTHS_TO_SHOW_CLASSES = 500
 
 
 class TruthFinder:
@@ -44,7 +48,8 @@ class TruthFinder:
         """The truth's columns, with the outputs too where finding the truth settles them.
 
         `named_outputs` are the predictions and scores that the user named. If there is not just
-        one candidate, it raises a question.
+        one candidate, it raises a question. Rows that may all be unlabelled need no column of the
+        truth, and get None for it.
         """
         roles = self._per_label_columns()
         if roles and (self.options.multilabel or self._is_one_hot(roles)):
@@ -60,8 +65,15 @@ class TruthFinder:
             if tags:
                 return {Role.TRUTH: [tags]} if outputs else {Role.TRUTH: [tags], Role.PREDS: [tags]}
         candidates = self._coded_like_predictions(candidates, outputs)
+        may_have_no_truth = self.options.missing == "unlabelled" and not self.is_joined
+        if self.options.draws_sample and len(candidates) == 1:
+            self._ask_if_truth_may_be_answer(candidates[0], outputs)
         if not candidates:
             candidates = self._candidates_by_content(outputs)
+            if may_have_no_truth:  # a column that is filled in every row is then no truth
+                candidates = [name for name in candidates if None in self.preview.column(name)]
+                if not candidates:
+                    return {Role.TRUTH: [None]}
             if len(candidates) == 1 and self._matches_model_too_well(candidates[0], outputs):
                 raise self._which_truth_question(candidates)
         if len(candidates) != 1:
@@ -69,11 +81,40 @@ class TruthFinder:
         self.truth_preview.mark_assigned(candidates)
         return {Role.TRUTH: candidates}
 
+    def _ask_if_truth_may_be_answer(self, name: str, outputs: Sequence[str]) -> None:
+        """Raise a question about a column such as `label` that rows to be labelled all have."""
+        preview = self.preview
+        has_answers = self.options.y_pred is not None or not all(
+            map(preview.is_fractional, outputs)
+        )
+        if is_surely_truth(name) or has_answers or None in preview.column(name):
+            return
+        raise question(
+            f"Every row has a value in {quoted(name)}. If those are the model's answers, use "
+            f"{option('y_pred', name)}. If they are the truth, the rows are labelled already, and "
+            f"with {option('y_true', name)} the sample keeps their labels.",
+            {"y_pred": name},
+            {"y_true": name},
+        )
+
     def true_classes(self, truth: object) -> set[Any]:
         """The classes or labels in the first rows of the truth, before `relabel=`.
 
-        `truth` is a column's name or `SideBySide` names. An array gives the empty set.
+        `truth` is a column's name or `SideBySide` names. An array gives the empty set. Where no row
+        is labelled, the predicted classes stand in.
         """
+        return self._classes_in(truth) or self._predicted_classes()
+
+    def _predicted_classes(self) -> set[Any]:
+        """The classes in the column named as the predictions, if rows may be unlabelled."""
+        preview = self.preview
+        names = [name for name in preview.named_as("pred") if not preview.is_fractional(name)]
+        if self.options.missing != "unlabelled" or len(names) != 1:
+            return set()
+        return preview.as_written(names[0])
+
+    def _classes_in(self, truth: object) -> set[Any]:
+        """The classes or labels that the truth's own first rows show."""
         if isinstance(truth, SideBySide):
             return set(without_roles(truth.names))
         if not isinstance(truth, str):
@@ -85,6 +126,11 @@ class TruthFinder:
         if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
             return set(range(len(cells[0])))  # one-hot
         classes = preview.as_written(truth)
+        if (
+            len(cells) < _FEWEST_TRUTHS_TO_SHOW_CLASSES
+            and len(preview.column(truth)) == SAMPLE_ROWS
+        ):
+            return preview.values_in_all_rows(truth)  # the first rows are mostly unlabelled
         is_sorted = preview.is_in_blocks(truth)
         if is_sorted and self._may_have_class_scores(classes):
             return preview.values_in_all_rows(truth)  # the first rows lack the later classes

@@ -33,8 +33,8 @@ def paired_rows(models: Mapping[str, Rows], missing: str | None) -> dict[str, Ro
     }
     matching = _match_models(models)
     has_absent_cases = bool(matching.is_absent.any())
-    if has_absent_cases and missing is None:
-        raise _different_ids_error(list(models), matching)
+    if has_absent_cases and missing in (None, "unlabelled"):
+        raise _different_ids_error(list(models), matching, may_drop=missing is None)
     _check_left_out_only_if_missing(models, matching)
     if has_absent_cases and missing == "wrong":
         return _with_absent_cases_wrong(models, matching)
@@ -62,8 +62,11 @@ def _match_models(models: Mapping[str, Rows]) -> Matching:
     return Matching.by_id(kept_ids, left_out_codes).with_repeats_apart(folds)
 
 
-def _different_ids_error(names: Sequence[str], matching: Matching) -> InputError:
-    """The error that lists ids which one model has and another lacks. `names` are the models'."""
+def _different_ids_error(names: Sequence[str], matching: Matching, *, may_drop: bool) -> InputError:
+    """The error that lists ids which one model has and another lacks. `names` are the models'.
+
+    `may_drop` is whether to offer to drop those cases, which would drop any unlabelled ones too.
+    """
     is_absent = matching.is_absent
     lacking_model = int(np.flatnonzero(is_absent.any(axis=1))[-1])
     is_lacked = is_absent[lacking_model]
@@ -79,6 +82,8 @@ def _different_ids_error(names: Sequence[str], matching: Matching) -> InputError
         return InputError(
             f"{start} has them less often or in other folds. Give predictions for the same cases."
         )
+    if not may_drop:
+        return InputError(f"{start} does not. Give predictions for the same cases.")
     return question(
         f"{start} does not. Give predictions for the same cases, or use "
         f"{option('missing', 'drop')} to keep only those that all have.",
@@ -209,7 +214,7 @@ def check_same_truths(first: Rows, second: Rows, both_names: str) -> None:
 def _encode_truths(truth: Labels) -> tuple[Array, Sequence[object]]:
     """A code for each row's truth, and the class or sorted set of labels that each code means."""
     if not isinstance(truth, LabelSets):
-        return truth.distinct_codes()
+        return truth.with_missing_as_value().distinct_codes()
     labels = truth.labels or range(truth.width)
     label_sets: list[list[object]] = [[] for _ in range(truth.size)]
     for row, column in zip(truth.rows.tolist(), truth.columns.tolist(), strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
-from fourfold._columns.roles import OUTPUT_ROLES, Role
+from fourfold._columns.roles import OUTPUT_ROLES, STRATA, Role
 from fourfold._columns.rows import check_aligned
 from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
@@ -28,7 +28,9 @@ from fourfold._input.join.order import (
     possible_id_columns,
     shuffled_order,
 )
-from fourfold._input.sources.source import JoinedSource, Places, Roles, Source, places_of
+from fourfold._input.labelling.evenness import Labelling
+from fourfold._input.labelling.missing_truth import ask_about_missing_truth
+from fourfold._input.sources.source import JoinedSource, Places, Roles, Source, is_names, places_of
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels import Array
@@ -51,6 +53,7 @@ class _JoinedRows:
     model_rows: Array
     """It is -1 for a case without a prediction."""
     truth_rows: Array
+    """It is -1 for a case that nobody labelled."""
     account: RowAccount
     """The rows read and left out: the predictions', and the true rows that lack a prediction."""
     notes: Sequence[Finding] = ()
@@ -101,7 +104,23 @@ class Join:
             return self.truths
         if role in _MODEL_OUTPUT_ROLES or not isinstance(column, str):
             return self.model
+        if self._keeps_unlabelled and columns_called(column, self.model.names):
+            return self.model  # which has it for the unlabelled cases too
         return self.truths if columns_called(column, self.truths.names) else self.model
+
+    @property
+    def _is_truth_a_sheet(self) -> bool:
+        """Whether the truth's source has the strata's sizes, and so stands for the other cases."""
+        strata = self.options.strata
+        columns = strata if is_names(strata) else [role.value for role in STRATA]
+        if strata is not None and not (is_names(strata) and len(strata) == len(STRATA)):
+            return False
+        return all(columns_called(name, self.truths.names) for name in columns)
+
+    @property
+    def _keeps_unlabelled(self) -> bool:
+        """Whether a prediction without a truth stays, as a case that nobody labelled."""
+        return self.options.allows_unlabelled and not self._is_truth_a_sheet
 
     def load(self, roles: Roles) -> SourceTable:
         """Load the columns of `roles` from both sources, with their rows matched case by case."""
@@ -228,14 +247,17 @@ class Join:
     ) -> dict[Role, list[Column]]:
         """The columns of `roles`, each taken from its source at the joined rows.
 
-        The ids are the truth's. Every column gets the pandas index `index`, which may be None.
+        The ids are the truth's, unless it lacks some. Every column gets the pandas index `index`,
+        which may be None.
         """
         model_columns = {role: iter(columns) for role, columns in predictions.columns.items()}
         truth_columns = {role: iter(columns) for role, columns in truths.columns.items()}
         joined: dict[Role, list[Column]] = {role: [] for role in roles}
         for role, names in roles.items():
             for name in names:
-                if role is Role.ID or self.source_of(role, name) is self.truths:
+                if role is Role.ID and (rows.truth_rows < 0).any():
+                    column = next(model_columns[role]).take_or_missing(rows.model_rows)
+                elif role is Role.ID or self.source_of(role, name) is self.truths:
                     column = next(truth_columns[role]).take_or_missing(rows.truth_rows)
                 else:
                     column = next(model_columns[role]).take_or_missing(rows.model_rows)
@@ -333,16 +355,26 @@ class Join:
         is_repeated = (prediction_counts > 1) & (truth_counts > 0) & needs_one_each
         has_one_truth = truth_counts == 1
         is_matched = has_one_truth & (prediction_counts > 0) & ~is_repeated
-        faults = _describe_unmatched_ids(matching, is_repeated, truth_counts > 1)
-        if faults and (self.options.missing is None or not is_matched.any()):
+        lacks_truth = matching.is_absent[_TRUTH]
+        may_lack_truth = self._keeps_unlabelled or self._is_truth_a_sheet
+        faults = _describe_unmatched_ids(
+            matching, lacks_truth & (not may_lack_truth), is_repeated, truth_counts > 1
+        )
+        if faults and (self.options.missing not in ("drop", "wrong") or not is_matched.any()):
+            are_only_unlabelled = (is_matched | (truth_counts == 0)).all() and is_matched.any()
+            if are_only_unlabelled and not (may_lack_truth or matching.count_rows_without_id()):
+                is_labelled = ~lacks_truth[matching.case_of_row[_MODEL]]
+                raise self._ask_about_unlabelled(faults, is_labelled, predictions)
             raise self._unmatched_ids_error(
                 faults, has_matches=bool(is_matched.any()), has_repeats=bool(is_repeated.any())
             )
 
-        answers, answered_truths = matching.line_up(_MODEL, is_matched)
+        is_joined = is_matched | lacks_truth if self._keeps_unlabelled else is_matched
+        answers, answered_truths = matching.line_up(_MODEL, is_joined)
         unanswered_truths = matching.rows_of_cases(_TRUTH, has_one_truth & ~is_matched)
         model_rows = np.append(answers, np.full(len(unanswered_truths), -1))
-        truth_rows = np.flatnonzero(is_truth_kept)[np.append(answered_truths, unanswered_truths)]
+        rows_of_truths = np.append(np.flatnonzero(is_truth_kept), -1)  # so that -1 stays -1
+        truth_rows = rows_of_truths[np.append(answered_truths, unanswered_truths)]
         order = truth_rows.argsort(kind="stable")
 
         filtered_count = int(prediction_counts[matching.is_left_out[_TRUTH]].sum())
@@ -357,6 +389,22 @@ class Join:
             notes.append(Finding("ids_not_matched", message))
         return _JoinedRows(model_rows[order], truth_rows[order], account, notes)
 
+    def _ids_do_not_match(self, faults: str) -> str:
+        """The sentence that the two sources' ids do not match, as `faults` describes."""
+        titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))
+        return f"The ids of {' and '.join(titles)} do not match: there are {faults}."
+
+    def _ask_about_unlabelled(
+        self, faults: str, is_labelled: Array, predictions: SourceTable
+    ) -> InputError:
+        """The question about predictions whose ids have no truth, if that is the only fault."""
+        outputs = [column for role in OUTPUT_ROLES for column in predictions.columns.get(role, ())]
+        if self.options.multilabel:
+            outputs = []
+        labelling = Labelling(is_labelled, counts=None)
+        fault = self._ids_do_not_match(faults)
+        return ask_about_missing_truth(fault, labelling, outputs, self.options)
+
     def _unmatched_ids_error(
         self, faults: str, *, has_matches: bool, has_repeats: bool
     ) -> InputError:
@@ -364,10 +412,11 @@ class Join:
 
         `has_matches` is whether any id does match; `has_repeats`, whether any is predicted twice.
         """
-        titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))
-        start = f"The ids of {' and '.join(titles)} do not match: there are {faults}."
+        start = self._ids_do_not_match(faults)
         if not (has_matches or has_repeats):
             return InputError(f"{start} Give {option('id')} a column that both spell alike.")
+        if self.options.missing == "unlabelled":  # so `missing=` is taken
+            return InputError(f"{start} Give each labelled id one truth and one prediction.")
         remedy = (
             f"Use {option('missing', 'drop')} to leave those out, or {option('missing', 'wrong')} "
             "to count a case without its one prediction as wrong."
@@ -422,13 +471,15 @@ def _matching_by_id(
 
 
 def _describe_unmatched_ids(
-    matching: Matching, has_several_predictions: Array, has_several_truths: Array
+    matching: Matching,
+    lacks_truth: Array,
+    has_several_predictions: Array,
+    has_several_truths: Array,
 ) -> str:
     """A phrase that counts the ids with each fault and gives examples; empty if there are none."""
-    is_absent = matching.is_absent
     cases_by_fault = {
-        "without a prediction": is_absent[_MODEL],
-        "without a truth": is_absent[_TRUTH],
+        "without a prediction": matching.is_absent[_MODEL],
+        "without a truth": lacks_truth,
         "with several predictions": has_several_predictions,
         "with several truths": has_several_truths,
     }

@@ -158,7 +158,10 @@ class _PredictionsReader:
         table = self._count_answers(self.pos_label)
         provenance = self._provenance()
         has_only_classes = all(role in CLASS_ROLES for role in self.rows.roles())
-        if has_only_classes and not (self.options.keeps_rows or self.options.find_slices):
+        needs_rows = (
+            self.options.keeps_rows or self.options.find_slices or self.source.has_stand_ins
+        )
+        if has_only_classes and not needs_rows:
             return PredictedClasses.from_table(table, provenance, self.options.prevalence)
         cases = self._cases(table.classes, _class_codes(table.classes, self.rows.truth))
         return self._counted_answers(cases, table, provenance)
@@ -257,9 +260,12 @@ class _PredictionsReader:
 
     def _check_order_of_columns(self, classes: Classes, scores: ScoreMatrix) -> None:
         """Stop if unnamed columns of scores would fit the truth far better in another order."""
-        true = _class_codes(classes, self.rows.truth)
-        table = ConfusionTable.aggregate(classes, true, scores.top_classes(), self.rows.weights)
-        check_order_of_scores(table)
+        is_real = self.rows.weights.amounts > 0  # unlike the stand-in for a missing truth
+        true = _class_codes(classes, self.rows.truth)[is_real]
+        weights = self.rows.weights.take(is_real)
+        check_order_of_scores(
+            ConfusionTable.aggregate(classes, true, scores.top_classes()[is_real], weights)
+        )
 
     def _read_positive_column(
         self, classes: Classes, scores: ScoreMatrix, positive_index: int, notes: list[Finding]

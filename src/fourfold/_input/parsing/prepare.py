@@ -12,7 +12,13 @@ from fourfold._columns.column import Column, mask_or_none
 from fourfold._columns.label_sets import LabelScoreColumn, LabelSets, read_label_scores
 from fourfold._columns.labels import Label, Labels
 from fourfold._columns.roles import CLASS_ROLES, DESCRIBING, OUTPUT_ROLES, Role
-from fourfold._columns.rows import Columns, Rows, align, check_aligned
+from fourfold._columns.rows import Columns, MissingValueError, Rows, align, check_aligned
+from fourfold._input.labelling.evenness import Labelling
+from fourfold._input.labelling.missing_truth import (
+    ask_about_blank_beside_unlabelled,
+    ask_about_missing_truth,
+    dropped_rows_differ,
+)
 from fourfold._input.parsing import multilabel
 from fourfold._input.parsing.exclusions import account_for
 from fourfold._input.parsing.labels import Spelling
@@ -43,6 +49,9 @@ def prepare(table: SourceTable, roles: Roles, options: Options, *, has_header: b
     """
     if not options.multilabel:
         table = explode_sequences(table)
+    if Role.TRUTH not in roles:
+        table = _with_blank_truth(table)
+        roles = {Role.TRUTH: [None], **roles}
     steps = _Preparation(table, options)
     steps.combine_columns(roles, has_header=has_header)
     if options.multilabel:
@@ -67,6 +76,19 @@ def prepare(table: SourceTable, roles: Roles, options: Options, *, has_header: b
     if sample_rows is not None and rows.kept is not None:
         sample_rows = int(rows.kept.searchsorted(sample_rows))
     return RowsToParse(rows, provenance, steps.as_label, sample_rows=sample_rows)
+
+
+def _with_blank_truth(table: SourceTable) -> SourceTable:
+    """A table that has no column of the truth, with one in which every row is unlabelled."""
+    is_blank = np.ones(table.size, bool)
+    truth = Labels(
+        name="The truth",
+        data=np.zeros(table.size, np.uint8),
+        values=[None],
+        missing=is_blank,
+        shape=is_blank.shape,
+    )
+    return replace(table, columns={Role.TRUTH: [truth], **table.columns})
 
 
 class _Preparation:
@@ -189,14 +211,39 @@ class _Preparation:
             role.value: tuple(columns) if role in _ROLES_WITH_SEVERAL_COLUMNS else columns[0]
             for role, columns in self.columns.items()
         }
-        rows = align(
-            Columns(**by_field),
-            missing=options.missing,
-            ignore=None if options.multilabel else ignore,
-            origin=self.table.origin,
-            aggregated=self.table.weights,
-        )
-        return multilabel.without_unknown_cases(rows) if options.multilabel else rows
+        columns = Columns(**by_field)
+        allows_unlabelled = options.allows_unlabelled or columns.stratum is not None
+        try:
+            rows = align(
+                columns,
+                missing=options.missing,
+                ignore=None if options.multilabel else ignore,
+                origin=self.table.origin,
+                aggregated=self.table.weights,
+                allows_unlabelled=allows_unlabelled,
+            )
+        except MissingValueError as error:
+            if options.missing == "unlabelled":
+                raise ask_about_blank_beside_unlabelled(error.fault) from None
+            if error.column is not columns.truth or options.multilabel:
+                raise
+            labelling = self._labelling(columns)
+            raise ask_about_missing_truth(
+                error.fault, labelling, columns.outputs, options
+            ) from None
+        if options.multilabel:
+            return multilabel.without_unknown_cases(rows)
+        if columns.truth.missing is not None and rows.missing.dropped and not allows_unlabelled:
+            self.notes += dropped_rows_differ(self._labelling(columns), columns.outputs)
+        return rows
+
+    def _labelling(self, columns: Columns) -> Labelling:
+        """Which of the rows have a truth, before any was left out. Some must have none."""
+        assert columns.truth.missing is not None
+        counts = None if self.table.weights is None else self.table.weights.cases
+        if counts is None and columns.count is not None:
+            counts = np.nan_to_num(columns.count.data)
+        return Labelling(~columns.truth.missing, counts)
 
     def _read_key_text(self, keys: Labels) -> Labels:
         """A file's column of folds or runs, read from text in the way that labels are."""

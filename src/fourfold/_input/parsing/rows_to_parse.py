@@ -24,6 +24,8 @@ class RowsToParse:
     """The columns that a search leaves out, with the reason."""
     sample_rows: int | None = None
     """If only a sample has the searched columns: how many leading rows make up the sample."""
+    has_stand_ins: bool = False
+    """Whether the truth of some rows is only a stand-in, since nobody labelled them."""
 
     def column_names(self, *roles: Role) -> list[str]:
         """The names of the columns that have any of the roles. Bare arrays have none."""

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import polars as pl
 
-from fourfold._columns.cell_text import tidy_text
+from fourfold._columns.cell_text import START_OF_A_FORMULA, tidy_text
 from fourfold._columns.column import column_title
 from fourfold._columns.roles import OUTPUT_ROLES, SEARCHED, Role
 from fourfold._data.accounting import RowAccount
@@ -33,6 +34,7 @@ from fourfold._input.sources.skipped_files import account_for_skipped_files
 from fourfold._input.sources.source import FILE_COLUMN, LABEL_ROLES, SAMPLE_ROWS, Roles, Source
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
+from fourfold._kernels import Array
 from fourfold._kernels.threads import prefetched
 from fourfold._options import Options
 from fourfold._support.findings import Finding
@@ -138,7 +140,8 @@ class Files(Source):
             are_sequences(parsed(cell) for cell in self.sample(name) if cell)
             for name in map(str, roles.get(Role.TRUTH, ()))
         )
-        plan = Plan(roles, options.keeps_rows or bool(class_score_columns) or has_sequences)
+        has_lists = bool(class_score_columns) or has_sequences
+        plan = Plan(roles, options.keeps_rows or options.draws_sample or has_lists)
         aggregator = Aggregator(plan, options)
         self._check_every_file_has_columns(plan)
         check_files_belong_together(self._tables, roles, options)
@@ -160,6 +163,35 @@ class Files(Source):
             result.provenance, account=self._account, is_text=True, notes=tuple(notes)
         )
         return replace(result, provenance=provenance)
+
+    def whole_rows(self, overall_numbers: Array) -> pl.DataFrame:
+        """Every column that can be read, of the rows with these numbers and in their order."""
+        wanted = pl.Series(ROW, overall_numbers, pl.Int64)
+        parts = []
+        for file_index in np.unique(overall_numbers // _ROWS_PER_FILE).tolist():
+            table = self._tables[file_index]
+            names = self._names_of_readable_columns(table)
+            for batch in prefetched(table.without_checks()(list(names))):
+                numbered = batch.with_columns(pl.col(ROW) + file_index * _ROWS_PER_FILE)
+                rows = numbered.filter(pl.col(ROW).is_in(wanted.implode()))
+                parts.append(rows.rename({str(place): f"c{name}" for place, name in names.items()}))
+        found = pl.concat(parts, how="diagonal_relaxed")
+        in_order = wanted.to_frame().join(found, on=ROW, maintain_order="left")
+        if in_order.height < len(wanted):
+            raise InputError(f"{self.title} changed while it was read. Run the command again.")
+        columns = map(_with_plain_numbers, in_order.drop(ROW))
+        return pl.DataFrame(list(columns)).rename(lambda name: name.removeprefix("c"))
+
+    def _names_of_readable_columns(self, table: FileTable) -> dict[int, str]:
+        """By position, a name for each column of a table that is unique and as in other files."""
+        names: dict[int, str] = {}
+        for position, name in enumerate(table.names):
+            if not table.head[position]:
+                continue
+            if name not in self.names:
+                name = next(iter(columns_called(name, self.names)), name)
+            names[position] = f"{name} ({position + 1})" if name in names.values() else name
+        return names
 
     def _choose_sample(self) -> None:
         """Sample the first rows across the files, and a few of any file that has other columns."""
@@ -236,7 +268,9 @@ class Files(Source):
                     f"the predictions, use {option('truth_from', having.title)}.",
                     {"truth_from": having.title},
                 )
-            if self._options.missing is None or role is Role.COUNT:
+            is_covered = self._options.missing in ("drop", "wrong")
+            is_covered = is_covered or (role is Role.TRUTH and self._options.allows_unlabelled)
+            if not is_covered or role is Role.COUNT:
                 raise InputError(
                     f"{fault} Give every file the same columns, or name another with "
                     f"{option(role.argument)}."
@@ -272,6 +306,8 @@ class Files(Source):
                     columns[alias] = batch[str(position)]
                 else:
                     columns[alias] = _nested_as_json(batch[str(position)])
+                if Role.STRATUM_SIZE in plan.roles:
+                    columns[alias] = _without_apostrophes(columns[alias])
             for alias, mark in decimal_marks.items():
                 role, name = plan.aliases[alias]
                 numbers, is_invalid = parse_numbers(columns[alias], mark, self._options.na)
@@ -329,6 +365,24 @@ def _nested_as_json(column: pl.Series) -> pl.Series:
         return column
     records = column.alias("v").to_frame().to_struct().struct.json_encode()
     return records.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
+
+
+def _with_plain_numbers(column: pl.Series) -> pl.Series:
+    """A column of text as numbers, if those give back just that text, unlike "007" and "1.10"."""
+    if column.dtype != pl.String or column.is_null().all():
+        return column
+    for dtype in (pl.Int64, pl.Float64):
+        numbers = column.cast(dtype, strict=False)
+        if numbers.cast(pl.String).equals(column):
+            return numbers
+    return column
+
+
+def _without_apostrophes(column: pl.Series) -> pl.Series:
+    """A column of a sheet to label, without the apostrophe that kept text from being a formula."""
+    if column.dtype != pl.String:
+        return column
+    return column.str.replace(f"^'({START_OF_A_FORMULA})", "$1")
 
 
 def _with_file_column(tables: dict[File, FileTable]) -> dict[File, FileTable]:

@@ -17,6 +17,7 @@ from fourfold._data.accounting import RowAccount
 from fourfold._input.parsing.list_cells import as_cells, class_scores_in, first_value
 from fourfold._input.sources import cluster as clusters
 from fourfold._input.sources import query
+from fourfold._input.sources.candidates import Region, drawn_from
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import Side, joined_by_id
 from fourfold._input.sources.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
@@ -114,12 +115,31 @@ class Lazy(Source):
 
     def selected(self, places: Places) -> Query:
         """The given columns, each under the alias of its role, and any row numbers."""
-        columns = {
+        row_numbers = [ROW] if self._frame.implementation.is_polars() else []
+        return self._frame.select(*row_numbers, **self._aliased(places))
+
+    def candidates(
+        self, roles: Roles, regions: Sequence[Region], options: Options, *, is_binned: bool
+    ) -> tuple[SourceTable, nw.DataFrame[Any]]:
+        """The rows that some regions draw: in the columns of `roles`, and whole.
+
+        `is_binned` is whether the regions are of scores that were moved onto the grid.
+        """
+        frame = self._frame.with_columns(**self._aliased(places_of(roles)))
+        if is_binned:
+            lower = options.lower_is_positive
+            frame = query.with_binned_scores(frame, alias(Role.SCORES), lower_is_positive=lower)
+        drawn = run(drawn_from(frame, regions, options.seed))
+        loaded = Aggregated.from_query_result(drawn, Plan(roles, keeps_rows=True))
+        whole = drawn.select(nw.col(self._key(name)).alias(name) for name in self.names)
+        return loaded.as_table(is_binned=is_binned), whole
+
+    def _aliased(self, places: Places) -> dict[str, nw.Expr]:
+        """The given columns in the types that their roles need, by their aliases."""
+        return {
             alias(role, index): self._column(role, str(name))
             for (role, index), name in places.items()
         }
-        row_numbers = [ROW] if self._frame.implementation.is_polars() else []
-        return self._frame.select(*row_numbers, **columns)
 
     @cached_property
     def _head(self) -> Source:

@@ -40,6 +40,7 @@ LABEL_ROLES = (
     Role.FOLD,
     Role.RUN,
     Role.MODEL,
+    Role.STRATUM,
     Role.INSPECTED,
 )
 """The roles whose columns are read as labels. All others are read as numbers."""

@@ -22,7 +22,8 @@ from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.matrix import Matrix
 from fourfold._support.blocks import Answer, Heading, Paragraph
 
-_NO_CONTROLS_NOTE = "This page has no controls: a browser cannot hold its counts or scores exactly."
+_TOO_LARGE_FOR_CONTROLS = "a browser cannot hold its counts or scores exactly"
+_TOO_FEW_LABELS_FOR_CONTROLS = "they would need a label in every stratum"
 _SIMULATOR_INTRODUCTION = (
     "No threshold removes both kinds of error, so the best one depends on what each costs. Move it "
     "and see. The scores are made up: no model produced them."
@@ -32,7 +33,8 @@ _SIMULATOR_INTRODUCTION = (
 def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) -> str:
     """The HTML page of a report, with a threshold explorer or else with a class explorer."""
     folders = Folders.from_inputs(inputs)
-    has_controls = fits_a_browser(analysis.evaluation)
+    is_complete = analysis.evaluation.why_incomplete is None
+    has_controls = is_complete and fits_a_browser(analysis.evaluation)
     if has_controls and analysis.evaluation.scores is not None:
         return explorer_page(analysis, document, folders)
     heading = "Without the cost matrix" if analysis.evaluation.has_other_actions else "Overall"
@@ -40,7 +42,10 @@ def report_page(analysis: Analysis, document: Document, inputs: Sequence[Path]) 
     overall = [Heading(heading), *document.headline()]
     end = static.trends + static.calibration + static.methods
     if not has_controls:
-        head = static.answer + as_html([Paragraph(_NO_CONTROLS_NOTE, quiet=True)])
+        why_not = _TOO_LARGE_FOR_CONTROLS if is_complete else _TOO_FEW_LABELS_FOR_CONTROLS
+        head = static.answer + as_html(
+            [Paragraph(f"This page has no controls: {why_not}.", quiet=True)]
+        )
         figures = flow(as_html([*overall, *document.evidence(without=(Calibration,))]))
         return assemble(document.title, head, static.findings + figures + end, plots=static.plots)
     summary = as_html([*document.evidence(Actions), *overall, *document.evidence(Checks, Costs)])

@@ -27,6 +27,7 @@ from fourfold._report.sections.cases import about_runs, title_of
 from fourfold._report.sections.checks import Checks
 from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.cutoffs import Cutoffs
+from fourfold._report.sections.labelled_sample import LabelledSample
 from fourfold._report.sections.matrix import Matrix
 from fourfold._report.sections.metrics import Metrics
 from fourfold._report.sections.mistakes import Mistakes
@@ -41,7 +42,9 @@ _ALL_CONTROLS = "threshold prevalence goal"
 _CONTROLS_OF_SECTION: dict[type[Section], str] = {
     Threshold: "prevalence goal",
     Mistakes: "threshold",
+    LabelledSample: "",
 }
+_NOT_IN_LIVE_ANSWER = (Checks, Confirmation, LabelledSample, ReplicateTable, Slices)
 _APP = '<div id="app"></div>'
 
 
@@ -80,7 +83,7 @@ def _other_answers(document: Document) -> Iterator[str]:
     """The sentences of the report's answer that the explorer's live answer does not cover."""
     for section in document.sections:
         is_refusal = isinstance(section, Requirements) and section.choice.shortage is not None
-        if is_refusal or isinstance(section, Checks | Confirmation | ReplicateTable | Slices):
+        if is_refusal or isinstance(section, _NOT_IN_LIVE_ANSWER):
             yield from section.answer()
 
 

@@ -16,6 +16,7 @@ from fourfold._report.comparison.requirements import ModelRequirements
 from fourfold._report.comparison.slices import ComparedSlices
 from fourfold._report.document import Document
 from fourfold._report.sections.cases import SampleSize, title_of
+from fourfold._report.sections.labelled_sample import LabelledSample
 
 
 def comparison_of(ranking: Ranking) -> Document:
@@ -29,6 +30,7 @@ def comparison_of(ranking: Ranking) -> Document:
         ModelRequirements.from_ranking(ranking),
         Leaderboard(ranking),
         PairedMetrics.from_models(models),
+        LabelledSample.from_analysis(models.first),
         RankedReplicates.from_ranking(ranking),
         slices,
         Regressions.from_ranking(ranking, slices),

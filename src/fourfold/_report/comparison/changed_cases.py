@@ -196,8 +196,10 @@ def about_changes(contrast: Contrast) -> str:
     design = contrast.a.evaluation.design
     runs = design.runs
     answers = "answers" if runs is None else f"{change.n:,} answers in {runs.in_words}"
+    if design.strata is not None:
+        answers = f"{change.n:,} labelled answers"
     counts = f"{later} fixes {change.fixed:,} and breaks {change.broken:,}"
-    if design.weights.weighted:
+    if design.has_sample_weights:
         counts += ", whatever they weigh"
     return f"Of {earlier}'s {answers}, {counts}."
 

@@ -134,7 +134,9 @@ class Contrast:
     @cached_property
     def _slices(self) -> list[tuple[SliceKey, Self]]:
         """Each slice's key and contrast. They are kept, so that none repeats a paired test."""
-        return [(key, self.take(rows)) for key, rows in self.a.evaluation.cases.slices()]
+        keys = self.a.evaluation.cases.slice_keys
+        slices = zip(keys, self.a.in_each_slice(), self.b.in_each_slice(), strict=True)
+        return [(key, replace(self, a=a, b=b)) for key, a, b in slices]
 
     def slice_differences(self, statistic: Statistic) -> list[tuple[SliceKey, Self, Difference]]:
         """The key, the contrast and the difference of each slice in which a statistic has one."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Self, TypeAlias
 
+from fourfold._data.sliced import Sliced
 from fourfold._data.slicing import SliceKey, Slicing, slice_name
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.ranking import Ranking
@@ -39,18 +40,13 @@ class ModelGaps:
         models = ranking.models
         if not models.options.reference:
             return None
-        chosen = references(models.cases, models.options.reference)
+        chosen = references(models.first.predictions.of_all_rows.cases, models.options.reference)
         slicings = []
-        for slicing, (reference, _) in zip(models.cases.slicings, chosen, strict=True):
-            rows_of_slices = [rows for _, rows in slicing.slices()]
-            of_slices: list[_GapsByModel] = [{} for _ in rows_of_slices]
+        for place, (reference, _) in enumerate(chosen):
+            slicing = models.cases.slicings[place]
+            of_slices: list[_GapsByModel] = [{} for _ in slicing.keys]
             for name, analysis in models.analyses.items():
-                answers = analysis.evaluation.answers
-                own_rows = [
-                    analysis.design.rows_of_same_cases(models.design, rows)
-                    for rows in rows_of_slices
-                ]
-                own_gaps = gaps(answers, own_rows, reference, models.settings)
+                own_gaps = gaps(Sliced(analysis.evaluation, place), reference, models.settings)
                 for by_model, by_metric in zip(of_slices, own_gaps, strict=True):
                     by_model[name] = by_metric
             slicings.append(_SlicingGaps(slicing, reference, of_slices))

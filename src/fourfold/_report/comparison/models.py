@@ -59,6 +59,8 @@ class Models(Section):
                 )
             except InfeasibleError as error:
                 raise InfeasibleError(f"{name}: {error}") from None
+        for analysis in analyses.values():
+            analysis.evaluation.check_is_complete("The models cannot be compared")
         if any(analysis.is_at_fitted_default for analysis in analyses.values()):
             refuse_checks_at_fitted_default(list(predictions.values()), options)
             _refuse_ranking_at_unlike_thresholds(analyses.values(), options)

@@ -6,7 +6,7 @@ period of time, the fall must also be more than the models' difference wanders f
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Self, TypeAlias
@@ -14,6 +14,7 @@ from typing import Self, TypeAlias
 from fourfold._data.candidates import SearchSpace
 from fourfold._data.slicing import SliceKey
 from fourfold._intervals.difference import Difference
+from fourfold._intervals.model import Model
 from fourfold._kernels import Array
 from fourfold._metrics.statistic import Statistic
 from fourfold._report.comparison.contrast import Change, ClassChange, Contrast, gain
@@ -75,18 +76,18 @@ class ComparedSlice:
         ranking: Ranking,
         key: SliceKey,
         rows: Array,
+        parts: Mapping[str, Model],
         alpha: float,
         periods: ComparedPeriods | None = None,
     ) -> Self:
         """Evaluate every model on some rows, and test each later one against the first.
 
-        `alpha` is the risk, for each later model, of calling it worse here by chance. `periods` are
-        those that the slice is one of, if it is a period of time.
+        `parts` has each model on those rows. `alpha` is the risk, for each later model, of calling
+        it worse here by chance. `periods` are those that the slice is one of, if it is one.
         """
         models = ranking.models
         statistic = ranking.statistic
-        parts = {name: models.part_of(name, rows) for name in ranking.names}
-        values = {name: part.value(statistic) for name, part in parts.items()}
+        values = {name: parts[name].value(statistic) for name in ranking.names}
         falls = []
         doubts: list[Fall] = []
         pair = None
@@ -102,6 +103,8 @@ class ComparedSlice:
                 difference = contrast.difference_among_many(statistic)
             if difference and _winner(contrast, statistic, difference, alpha / 2, holds) == 0:
                 falls.append(Fall(later, statistic, difference.a, difference.b))
+            if contrast.a.evaluation.why_incomplete:  # so the classes' recalls are unknown
+                continue
             alpha_of_class = alpha / 2 / len(contrast.a.evaluation.classes.labels)
             fallen_classes = [
                 fallen
@@ -112,7 +115,7 @@ class ComparedSlice:
             if not any(fall.model == later for fall in falls):
                 halved = [moved for moved in contrast.class_changes if moved.is_halved]
                 doubts += _as_falls(halved, contrast)
-        cases = models.design.weights.take(rows).total_cases
+        cases = parts[models.names[0]].evaluation.case_count
         return cls(key, cases, values, _one_for_each_model_and_statistic(falls), doubts, pair)
 
     def order(self, ranking: Ranking) -> tuple[bool, bool, float, int]:
@@ -133,12 +136,16 @@ def compare_given_slices(ranking: Ranking) -> list[ComparedSlice]:
     slice_count = sum(len(slicing.keys) for slicing in models.cases.slicings)
     alpha = (1 - models.settings.level) / max(slice_count * len(models.contrasts), 1)
     periods_of = cache(ComparedPeriods)
+    in_each_slice = zip(
+        *(each.model.in_each_slice() for each in models.analyses.values()), strict=True
+    )
     compared = []
     for slicing in models.cases.slicings:
         for key, rows in slicing.slices():
             history = slicing.history_of(key)
             periods = periods_of(history) if history else None
-            compared.append(ComparedSlice.test(ranking, key, rows, alpha, periods))
+            parts = dict(zip(models.names, next(in_each_slice), strict=True))
+            compared.append(ComparedSlice.test(ranking, key, rows, parts, alpha, periods))
     return compared
 
 
@@ -165,7 +172,8 @@ def search_for_falls(ranking: Ranking, searched: SearchSpace) -> tuple[list[Comp
             if any(pick.key == known.key for known in slices):
                 continue
             alpha = pick.alpha * len(still_right)  # the search split it among its proportions
-            tested = ComparedSlice.test(ranking, pick.key, rows, alpha)
+            parts = {name: models.part_of(name, rows) for name in models.names}
+            tested = ComparedSlice.test(ranking, pick.key, rows, parts, alpha)
             if tested.falls:
                 slices.append(replace(tested, is_found=True))
     return slices, tried

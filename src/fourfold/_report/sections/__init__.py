@@ -9,6 +9,7 @@ from fourfold._report.sections.checks import Checks
 from fourfold._report.sections.classes import ClassTable
 from fourfold._report.sections.cost import Costs
 from fourfold._report.sections.cutoffs import Cutoffs
+from fourfold._report.sections.labelled_sample import LabelledSample
 from fourfold._report.sections.matrix import Matrix
 from fourfold._report.sections.metrics import Metrics
 from fourfold._report.sections.mistakes import Mistakes
@@ -18,29 +19,33 @@ from fourfold._report.sections.saved_decision import Confirmation
 from fourfold._report.sections.slices import Slices
 from fourfold._report.sections.threshold import Threshold, ThresholdOfEachLabel
 
-_SECTION_BUILDERS = (
-    CaseSummary.from_analysis,
-    Checks.from_analysis,
-    Confirmation.from_analysis,
-    Requirements.from_analysis,
-    Threshold.from_analysis,
-    Actions.from_analysis,
-    ThresholdOfEachLabel.from_analysis,
-    Metrics.from_analysis,
-    ReplicateTable.from_analysis,
-    Cutoffs.from_analysis,
-    Costs.from_analysis,
-    Slices.from_analysis,
-    Matrix.from_analysis,
-    ClassTable.from_analysis,
-    Calibration.from_analysis,
-    Mistakes.from_analysis,
+_SECTIONS = (
+    CaseSummary,
+    Checks,
+    Confirmation,
+    Requirements,
+    Threshold,
+    Actions,
+    ThresholdOfEachLabel,
+    LabelledSample,
+    Metrics,
+    ReplicateTable,
+    Cutoffs,
+    Costs,
+    Slices,
+    Matrix,
+    ClassTable,
+    Calibration,
+    Mistakes,
 )
-"""The function that builds each section, in reading order. It gives None if it does not apply."""
+"""The sections in reading order. `from_analysis` gives None for one that does not apply."""
+_OF_WHOLE_MATRIX = (Actions, Cutoffs, Costs, Matrix, ClassTable, Calibration, Mistakes)
+"""The sections that a labelled sample lacks if some of its strata have no label."""
 
 
 def report_of(analysis: Analysis) -> Document:
     """The report of an analysis, as a document of every section that applies."""
-    sections = [build(analysis) for build in _SECTION_BUILDERS]
+    left_out = _OF_WHOLE_MATRIX if analysis.evaluation.why_incomplete else ()
+    sections = [kind.from_analysis(analysis) for kind in _SECTIONS if kind not in left_out]
     applicable = tuple(section for section in sections if section is not None)
     return Document(title_of(analysis.evaluation) + about_runs(analysis.evaluation), applicable)

@@ -9,10 +9,10 @@ import numpy as np
 from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._decisions.thresholds import EVEN_ODDS
 from fourfold._intervals.dispatch import estimate_share
 from fourfold._intervals.estimate import Estimate, estimate_json, has_interval
 from fourfold._metrics.exact import as_typed_decimal
+from fourfold._metrics.scores import EVEN_ODDS
 from fourfold._metrics.statistic import COST
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section

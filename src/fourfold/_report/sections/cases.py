@@ -29,7 +29,8 @@ class SampleSize(Section):
         """Too few groups or cases, and values of a matrix that each counted as a case."""
         yield from too_few_groups(self.evaluation)
         yield from read_as_mask(self.evaluation)
-        yield from too_few_cases(_with_each_case_once(self.evaluation))
+        if not self.evaluation.why_incomplete:
+            yield from too_few_cases(_with_each_case_once(self.evaluation))
 
     def methods(self) -> Iterator[str]:
         """How the cases differ from equal, independent ones."""
@@ -38,7 +39,7 @@ class SampleSize(Section):
         groups = distinct.design.group_count
         if self.evaluation.design.runs and groups == weights.total_cases:
             groups = None  # a case's rows in its runs, which the section on runs explains
-        if weights.weighted:
+        if distinct.design.has_sample_weights:
             yield (
                 f"Weighted: the weights add up to {amount(weights.total)}, and are as "
                 f"informative as {plural(round(weights.effective_size), 'equal case')}."
@@ -53,16 +54,17 @@ class SampleSize(Section):
     def to_dict(self) -> JsonObject:
         """The keys `n`, `total_weight`, `effective_n` and `groups`."""
         weights = self.evaluation.confusion.weights
+        is_weighted = self.evaluation.design.has_sample_weights
         return without_nones(
-            n=weights.total_cases,
-            total_weight=weights.total if weights.weighted else None,
-            effective_n=weights.effective_size if weights.weighted else None,
+            n=self.evaluation.case_count,
+            total_weight=weights.total if is_weighted else None,
+            effective_n=weights.effective_size if is_weighted else None,
             groups=self.evaluation.design.group_count,
         )
 
     def flat(self) -> dict[str, float]:
         """The number of cases."""
-        return {"n": self.evaluation.confusion.weights.total_cases}
+        return {"n": self.evaluation.case_count}
 
 
 @record()
@@ -165,16 +167,21 @@ def title_of(evaluation: Evaluation, *, mentions_target_prevalence: bool = True)
     classes = evaluation.classes
     weights = _with_each_case_once(evaluation).confusion.weights
     cases = plural(weights.total_cases, "case")
+    is_labelled_sample = evaluation.design.strata is not None
+    if is_labelled_sample:
+        cases = f"{plural(evaluation.case_count, 'case')} ({weights.total_cases:,} labelled)"
     if classes.is_multilabel:
         return f"{cases} with {plural(len(classes.labels), 'label')}"
     counts = evaluation.confusion.positive_counts
     if counts is None:
         return f"{cases} in {plural(len(classes.labels), 'class')}"
     title = f"{cases}, positive class {quoted(classes.positive)}"
-    if not counts.total:
+    if not counts.total or evaluation.why_incomplete:
         return title
     share = percent((counts.tp + counts.fn) / counts.total)
-    share += " of the weight" if weights.weighted else " of them"
+    share += " of the weight" if evaluation.design.has_sample_weights else " of them"
+    if is_labelled_sample:
+        share = f"about {share}"
     if mentions_target_prevalence and evaluation.design.prevalence is not None:
         share += f", restated as {stated_percent(evaluation.design.prevalence)}"
     return f"{title} ({share})"

@@ -190,6 +190,7 @@ def _judge(condition: Condition, analysis: Analysis, noun: str) -> Check:
     key = None
     if statistic is None:
         value = analysis.required_pricing(option("check", str(condition))).value
+        reason = analysis.evaluation.why_incomplete
     elif worst := analysis.worst_slice(statistic):
         value = worst.value
         reason = worst.undefined

@@ -46,6 +46,8 @@ class ClassTable(Section):
         names = list(PER_CLASS)
         if analysis.predictions.has_score_for_each_class:
             names += AREAS
+        if analysis.design.strata is not None:
+            names += ["prevalence", "flag_rate"]
         metrics = [Statistic.named(name).metric for name in names]
         estimates = estimate_each_class(metrics, analysis.evaluation, analysis.settings)
         is_tuned = analysis.label_thresholds and analysis.label_thresholds.is_fitted
@@ -65,9 +67,11 @@ class ClassTable(Section):
     def counts(self) -> dict[str, Array]:
         """For each class, how often it is true and predicted, and its tp, fp, fn and tn."""
         by_class = self.analysis.evaluation.confusion.counts.by_class
+        on_all_rows = self.analysis.evaluation.on_all_rows
+        answered = by_class if on_all_rows is None else on_all_rows.confusion.counts.by_class
         return {
             "support": by_class.tp + by_class.fn,
-            "predicted": by_class.tp + by_class.fp,
+            "predicted": answered.tp + answered.fp,
             **vars(by_class),
         }
 

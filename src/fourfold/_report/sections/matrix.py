@@ -33,6 +33,8 @@ class Matrix(Section):
     table: ConfusionTable
     invalid_answers: Sequence[tuple[Label | None, int]]
     """The commonest predictions that are not a class, each with its number of cases."""
+    is_estimated: bool
+    """Whether a labelled sample gives the counts, as estimates for all the cases."""
 
     @classmethod
     def from_analysis(cls, analysis: Analysis) -> Self | None:
@@ -40,16 +42,15 @@ class Matrix(Section):
         table = analysis.evaluation.confusion
         if table.classes.is_multilabel:
             return None
-        if not table.counts.invalid:
-            return cls(table, ())
-        return cls(table, analysis.predictions.provenance.invalid_answers)
+        invalid = analysis.predictions.provenance.invalid_answers if table.counts.invalid else ()
+        return cls(table, invalid, is_estimated=analysis.design.strata is not None)
 
     def findings(self) -> Findings:
         """A finding on the predictions that are not a class, if there are any."""
         if not self.table.counts.invalid:
             return
         how_many = amount(self.table.counts.invalid)
-        if self.table.weights.weighted:
+        if self.table.weights.weighted and not self.is_estimated:
             how_many += " by weight"
         examples = [
             f"{'no answer' if answer is None else quoted(answer)} × {count:,}"
@@ -69,11 +70,12 @@ class Matrix(Section):
 
     def evidence(self) -> Iterator[Block]:
         """The matrix with its totals or, for many classes, a table of the commonest confusions."""
+        estimated = ", estimated for all the cases" if self.is_estimated else ""
         if len(self.table.classes.labels) > LARGEST_GRID:
-            yield Heading("Commonest confusions")
+            yield Heading(f"Commonest confusions{estimated}")
             yield self._commonest_confusions()
         else:
-            yield Heading("Confusion matrix")
+            yield Heading(f"Confusion matrix{estimated}")
             yield self._matrix_with_totals()
 
     def to_dict(self) -> JsonObject:
@@ -110,6 +112,8 @@ class Matrix(Section):
             column_names = [*column_names, INVALID]
         dense = np.zeros((len(row_names), len(column_names)), counts.amounts.dtype)
         dense[counts.true, counts.pred] = counts.amounts
+        if self.is_estimated:  # decimals would suggest a precision that is not there
+            dense = np.rint(dense)
         rows = []
         for name, line in zip([*row_names, "total"], [*dense, dense.sum(0)], strict=True):
             rows.append([name, *map(amount, line.tolist()), amount(line.sum().item())])

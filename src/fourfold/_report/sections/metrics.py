@@ -95,7 +95,9 @@ class Metrics(Section):
         if top_k_accuracies:
             names.append(top_k_accuracies[-1])
         names += [name for name in _PROBABILITY_METRICS if name in defined]
+        is_binary_sample = evaluation.design.strata and evaluation.classes.positive is not None
         wanted = [
+            *map(Statistic.named, ("prevalence", "flag_rate") if is_binary_sample else ()),
             *evaluation.predictions.headline_statistics,
             *map(Statistic.named, names),
             *self.analysis.requested_statistics,
@@ -111,8 +113,10 @@ class Metrics(Section):
         value = self.analysis.value
         classes = self.analysis.evaluation.classes
         weights = self.analysis.evaluation.confusion.weights
-        cases = "the cases by weight" if weights.weighted else "the cases"
-        if not weights.size:
+        cases = "the cases by weight" if self.analysis.design.has_sample_weights else "the cases"
+        if self.analysis.evaluation.why_incomplete:
+            yield from self._what_some_labels_tell()
+        elif not weights.size:
             yield "There are no cases."
         elif classes.is_multilabel:
             subset_accuracy = percent(value("subset_accuracy"))
@@ -140,6 +144,14 @@ class Metrics(Section):
                 recall=value("recall"),
                 precision=value("precision"),
             )
+
+    def _what_some_labels_tell(self) -> Iterator[str]:
+        """A sentence on precision or NPV, if only the flagged or the other cases have labels."""
+        if self.analysis.evaluation.classes.positive is None:
+            return
+        for name, cases in (("precision", "its flags"), ("npv", "the cases that it clears")):
+            if not math.isnan(value := self.analysis.value(name)):
+                yield f"About {percent(value)} of {cases} are right."
 
     def findings(self) -> Findings:
         """Findings on reversed scores, an accuracy that needs no model, and undefined values."""
@@ -253,7 +265,7 @@ class Metrics(Section):
         evaluation = self.analysis.evaluation
         value = self.analysis.value
         name = statistic.name
-        if not evaluation.confusion.size:
+        if not evaluation.confusion.size or evaluation.why_incomplete:
             return None
         if name in _CONSTANT_BASELINES:
             return _CONSTANT_BASELINES[name]
@@ -381,7 +393,11 @@ def _names_of_reported_statistics(evaluation: Evaluation) -> Iterator[str]:
     for average in averages:
         yield from (f"{average}_{name}" for name in _METRICS_AVERAGED_OVER_CLASSES)
     if predictions.has_score_for_each_class:
-        yield from evaluation.class_areas.means
+        yield from (
+            predictions.HEADLINE_AREAS
+            if evaluation.why_incomplete
+            else evaluation.class_areas.means
+        )
     yield from predictions.multiclass_score_metrics
     # A confidence is about the model's own answers, which a threshold would replace.
     if predictions.has_confidence and evaluation.threshold is None:
@@ -401,10 +417,11 @@ def _is_reported(metric: Metric, evaluation: Evaluation) -> bool:
 
 
 def _needs_interval(statistic: Statistic, evaluation: Evaluation) -> bool:
-    """Whether a statistic is neither a plain count nor fixed by the target prevalence."""
+    """Whether a statistic is neither an exact count nor fixed by the target prevalence."""
     if evaluation.design.prevalence and statistic.name in ("prevalence", "baseline_accuracy"):
         return False
-    return bool(statistic.metric.is_ratio or statistic.average)
+    is_estimated = evaluation.design.strata is not None and statistic.needs_truth
+    return bool(statistic.metric.is_ratio or statistic.average or is_estimated)
 
 
 def _recall_and_precision_sentence(

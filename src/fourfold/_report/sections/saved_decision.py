@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from fourfold._decisions.actions import MatrixPricing
-from fourfold._intervals.dispatch import estimate_share
+from fourfold._intervals.dispatch import estimate, estimate_share
 from fourfold._intervals.estimate import Estimate, Settings, estimate_json
 from fourfold._intervals.runs import estimate_over_runs
 from fourfold._metrics.entry import CountMetric, Metric
@@ -23,6 +25,7 @@ from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.number_format import stated_percent
 from fourfold._support.records import record
 from fourfold._support.wording import in_sentence, joined, plural
+from fourfold._tables.counts import as_confusion_table
 
 _OTHER_ACTIONS = Statistic(
     Metric(
@@ -67,15 +70,15 @@ class Confirmation(Section):
             return None
         expected_values = _comparable_expected_values(analysis, rule)
         simultaneous_settings = analysis.settings.among(len(expected_values))
-        # The original cases are taken to vary as the new ones do, given their number. The standard
-        # error of the difference is then this many times that of the new estimate.
-        inflation = math.sqrt(1 + analysis.design.weights.total_cases / rule.expected.cases)
         outcomes = []
         for statistic, expected in expected_values.items():
             observed = _estimate_on_new_cases(statistic, analysis, analysis.settings)
             simultaneous = _estimate_on_new_cases(statistic, analysis, simultaneous_settings)
-            margin_below = (simultaneous.value - simultaneous.low) * inflation
-            margin_above = (simultaneous.high - simultaneous.value) * inflation
+            below, above = _margins_of_expected(
+                statistic, simultaneous, analysis, simultaneous_settings
+            )
+            margin_below = math.hypot(simultaneous.value - simultaneous.low, above)
+            margin_above = math.hypot(simultaneous.high - simultaneous.value, below)
             is_higher = observed.value - expected > margin_below
             is_lower = expected - observed.value > margin_above
             better = statistic.metric.better
@@ -153,7 +156,7 @@ class Confirmation(Section):
     def _batch_size_finding(self) -> Findings:
         """A finding if a requirement limits a total, and the number of cases has changed."""
         original_size = self.rule.expected.cases
-        new_size = self.analysis.design.weights.total_cases
+        new_size = self.analysis.evaluation.case_count
         limits = [
             str(condition)
             for condition in self.rule.requirements
@@ -172,12 +175,55 @@ class Confirmation(Section):
         original = self.rule.expected
         yield f"Expected is what it gave on the {plural(original.cases, 'case')} it was made on."
         has_totals = not all(outcome.statistic.metric.is_ratio for outcome in self.outcomes)
-        if has_totals and self.analysis.design.weights.total != original.total:
+        if has_totals and _total_weight(self.analysis) != original.total:
             yield "Totals are scaled to as many cases as there are here."
         if self.rule.guarantee:
             yield f"Its guarantee had {stated_percent(self.rule.guarantee)} confidence."
         if any(outcome.is_unexpected for outcome in self.outcomes):
             yield "(!) is off beyond noise."
+
+
+def _total_weight(analysis: Analysis) -> float:
+    """The total weight of the new cases, with any that are unlabelled."""
+    design = analysis.design
+    return design.weights.total if design.strata is None else analysis.evaluation.case_count
+
+
+def _margins_of_expected(
+    statistic: Statistic, observed: Estimate, analysis: Analysis, settings: Settings
+) -> tuple[float, float]:
+    """How far below and above its expected value a statistic may have been on the original cases.
+
+    A decision from a labelled sample has its own intervals. Otherwise the original cases are taken
+    to vary as the new ones do, given their number.
+    """
+    assert analysis.options.rule is not None
+    original = analysis.options.rule.expected
+    evaluation = analysis.evaluation
+    if original.intervals and statistic.name in original.intervals:
+        value = original.metrics[statistic.name]
+        low, high = original.intervals[statistic.name]
+        factor = settings.z / Settings().z
+        if not statistic.metric.is_ratio:
+            factor *= _total_weight(analysis) / original.total
+        return (value - low) * factor, (high - value) * factor
+    new_cases: float = evaluation.case_count
+    if evaluation.design.strata is not None and statistic.needs_truth:
+        if (
+            original.counts
+            and isinstance(statistic.metric, CountMetric)
+            and statistic.label is None
+        ):
+            # The new labels are few, and unevenly spread, so the original counts tell better.
+            counted = evaluation.as_independent(as_confusion_table(original.counts))
+            (own,) = estimate([statistic.at_risk(evaluation.risk)], counted, settings).values()
+            factor = 1 if statistic.metric.is_ratio else _total_weight(analysis) / original.total
+            return (own.value - own.low) * factor, (own.high - own.value) * factor
+        # No part of the sample says more than a random one at the highest rate of labelling.
+        strata = evaluation.strata
+        new_cases *= np.max(strata.sample_sizes / np.maximum(strata.sizes, 1))
+    factor = math.sqrt(new_cases / original.cases)
+    return (observed.high - observed.value) * factor, (observed.value - observed.low) * factor
 
 
 def _comparable_expected_values(analysis: Analysis, rule: Rule) -> dict[Statistic, float]:
@@ -187,7 +233,7 @@ def _comparable_expected_values(analysis: Analysis, rule: Rule) -> dict[Statisti
     }
     if rule.expected.other_actions is not None:
         recorded[_OTHER_ACTIONS] = rule.expected.other_actions
-    scale = analysis.design.weights.total / rule.expected.total
+    scale = _total_weight(analysis) / rule.expected.total
     return {
         statistic: value if statistic.metric.is_ratio else value * scale
         for statistic, value in recorded.items()
@@ -225,6 +271,7 @@ def _estimate_on_new_cases(
     if statistic == COST and pricing:
         return pricing.estimate(settings)
     if statistic == _OTHER_ACTIONS and isinstance(pricing, MatrixPricing):
-        is_other_action = pricing.actions >= len(pricing.matrix.classes)
-        return estimate_share(is_other_action, analysis.design, settings)
+        evaluation = analysis.evaluation.on_all_rows or analysis.evaluation  # it needs no truth
+        is_other_action = evaluation.actions >= len(pricing.matrix.classes)
+        return estimate_share(is_other_action, evaluation.design, settings)
     return estimate_over_runs([statistic], analysis.evaluation, settings)[statistic]

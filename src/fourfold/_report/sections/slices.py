@@ -48,7 +48,8 @@ class Slices(Section):
             proportions = tested_proportions(analysis.evaluation.answers)
             search = Search.run(proportions, cases.searched, analysis.settings.level)
             for result in search.weak_slices:
-                part = Slice.evaluate(analysis, statistics, result.key, result.rows, result.worse)
+                alone = analysis.evaluation.take(result.rows)
+                part = Slice.evaluate(analysis, statistics, result.key, alone, result.worse)
                 found_slices.append(replace(part, is_found=True))
         breakdowns = list(Breakdown.for_each_slicing(analysis, statistics))
         return cls(analysis, breakdowns, search, found_slices)

@@ -163,6 +163,8 @@ class Threshold(Section):
 
     def tables(self) -> dict[str, Callable[[], FlatTable]]:
         """The dataframe `thresholds`, with a row for every threshold."""
+        if self.analysis.evaluation.why_incomplete:
+            return {}
         return {"thresholds": self._dataframe_columns}
 
     @property

@@ -1,5 +1,6 @@
 """Slices with their figures, grouped by the column that they come from."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 from itertools import chain, islice
@@ -7,6 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.sliced import Sliced
 from fourfold._data.slicing import Axis, SliceKey, Slicing, slice_name
 from fourfold._intervals.estimate import Estimates
 from fourfold._intervals.runs import estimate_over_runs
@@ -35,6 +38,8 @@ class Slice:
 
     key: SliceKey
     n: int
+    labelled: int | None
+    """How many of the cases have a truth, in a labelled sample."""
     counts: CountArrays | None
     cost: float | None
     estimates: Estimates
@@ -49,26 +54,28 @@ class Slice:
         analysis: Analysis,
         statistics: Sequence[Statistic],
         key: SliceKey,
-        rows: Array,
+        part: Evaluation,
         worse: list[Weakness],
     ) -> Self:
-        """Evaluate some rows by themselves. `worse` is what they were found to be worse in."""
-        part = analysis.evaluation.take(rows)
+        """The figures of a part of the cases. `worse` is what it was found to be worse in."""
         cost = analysis.pricing.for_subset(part).value if analysis.pricing else None
-        cases = part.design.weights.total_cases
+        labelled = None if part.design.strata is None else part.design.weights.total_cases
+        counts = None if part.why_incomplete else part.confusion.positive_counts
         estimates = estimate_over_runs(statistics, part, analysis.settings)
-        return cls(key, cases, part.confusion.positive_counts, cost, estimates, worse)
+        return cls(key, part.case_count, labelled, counts, cost, estimates, worse)
 
     @property
     def rank(self) -> tuple[float, int]:
         """The key that sorts the least accurate slice first, and of equal ones the largest."""
-        return next(iter(self.estimates.values())).value, -self.n
+        accuracy = next(iter(self.estimates.values())).value
+        return math.inf if math.isnan(accuracy) else accuracy, -self.n
 
     def to_dict(self) -> JsonObject:
         """The slice as the JSON report holds it."""
         return without_nones(
             key=self.key,
             n=self.n,
+            labelled=self.labelled,
             counts=self.counts.to_dict() if self.counts else None,
             cost=self.cost,
             metrics=estimates_json(self.estimates),
@@ -83,7 +90,7 @@ class Slice:
 class Breakdown:
     """The slices of one way of slicing: in their own order, or else the least accurate first."""
 
-    slicing: Slicing
+    sliced: Sliced
     slices: list[Slice]
     change_points: list[ChangePoint]
     is_reference_named: bool
@@ -93,36 +100,34 @@ class Breakdown:
         cls, analysis: Analysis, statistics: Sequence[Statistic]
     ) -> Iterator[Self]:
         """The breakdown by every way of slicing. All their slices are tested as one family."""
-        evaluation = analysis.evaluation
         settings = analysis.settings
-        slicings = analysis.cases.slicings
-        if not slicings:
+        by_slicing = Sliced.by_each_slicing(analysis.evaluation)
+        if not by_slicing:
             return
-        rows_by_slicing = [[rows for _, rows in slicing.slices()] for slicing in slicings]
-        all_slices = list(chain.from_iterable(rows_by_slicing))
-        histories = [slicing.history_of(key) for slicing in slicings for key in slicing.keys]
-        weaknesses_of_slices = iter(
-            significant_weaknesses(evaluation.answers, all_slices, settings.level, histories)
-        )
-        chosen_references = references(analysis.cases, analysis.options.reference)
+        weaknesses_of_slices = iter(significant_weaknesses(by_slicing, settings.level))
+        all_cases = analysis.predictions.of_all_rows.cases
+        chosen_references = references(all_cases, analysis.options.reference)
         followed = [statistic for statistic in statistics if _is_followed(statistic, analysis)]
-        trend_settings = settings.among(sum(slicing.axis is not None for slicing in slicings))
-        for slicing, rows_of_slices, (reference, is_named) in zip(
-            slicings, rows_by_slicing, chosen_references, strict=True
-        ):
-            on_axis = rows_of_slices[: len(slicing.axis.places)] if slicing.axis else []
-            trends = change_points(evaluation, on_axis, slicing.timeline, followed, trend_settings)
+        trend_settings = settings.among(sum(each.slicing.axis is not None for each in by_slicing))
+        for sliced, (reference, is_named) in zip(by_slicing, chosen_references, strict=True):
+            slicing = sliced.slicing
+            trends = change_points(sliced, followed, trend_settings)
             moving = [trend.statistic for trend in trends if trend.statistic not in statistics]
-            gaps_of_slices = gaps(evaluation.answers, rows_of_slices, reference, settings)
+            gaps_of_slices = gaps(sliced, reference, settings)
             slices = []
-            for place, (key, rows) in enumerate(zip(slicing.keys, rows_of_slices, strict=True)):
+            for place, (key, alone) in enumerate(zip(slicing.keys, sliced.parts, strict=True)):
                 worse = next(weaknesses_of_slices)
-                part = Slice.evaluate(analysis, [*statistics, *moving], key, rows, worse)
+                part = Slice.evaluate(analysis, [*statistics, *moving], key, alone, worse)
                 is_reference = place == reference
                 slices.append(replace(part, gaps=gaps_of_slices[place], is_reference=is_reference))
             if not slicing.is_ordered:
                 slices.sort(key=lambda part: part.rank)
-            yield cls(slicing, slices, trends, is_named)
+            yield cls(sliced, slices, trends, is_named)
+
+    @property
+    def slicing(self) -> Slicing:
+        """Which slice each row is in."""
+        return self.sliced.slicing
 
     @property
     def axis(self) -> Axis:

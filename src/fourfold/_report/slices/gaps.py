@@ -6,12 +6,12 @@ import numpy as np
 
 from fourfold._columns.cell_text import matching_key
 from fourfold._data.cases import Cases
-from fourfold._data.predictions import Answers
+from fourfold._data.sliced import Sliced
 from fourfold._data.slicing import BLANK, Slicing
 from fourfold._intervals.estimate import Estimate, Settings, has_interval
 from fourfold._intervals.run_slices import difference_and_ratio
 from fourfold._intervals.two_proportions import TwoProportions
-from fourfold._kernels import Array
+from fourfold._metrics.statistic import Statistic
 from fourfold._report.slices.significance import accuracy_name, trials_of
 from fourfold._support.json_values import JsonObject
 from fourfold._support.records import record
@@ -48,20 +48,20 @@ class Gap:
         return entry
 
 
-def gaps(
-    answers: Answers, slices: Sequence[Array], reference: int, settings: Settings
-) -> list[dict[str, Gap]]:
+def gaps(sliced: Sliced, reference: int, settings: Settings) -> list[dict[str, Gap]]:
     """For each slice, its gap from the reference slice in each metric, by the metric's name.
 
-    `slices` holds each slice's rows, and `reference` is a place among them. That slice has no gaps.
-    The intervals hold together, by Bonferroni's correction.
+    `reference` is a place among the slices. That slice has no gaps. The intervals hold together,
+    by Bonferroni's correction.
     """
-    classes = answers.cases.classes
+    classes = sliced.evaluation.classes
     names = (accuracy_name(classes),) if classes.positive is None else _BINARY_METRICS
-    settings = settings.among(len(names) * (len(slices) - 1))
-    gaps_by_slice: list[dict[str, Gap]] = [{} for _ in slices]
+    settings = settings.among(len(names) * (len(sliced.rows) - 1))
+    gaps_by_slice: list[dict[str, Gap]] = [{} for _ in sliced.rows]
     for name in names:
-        trials = trials_of(answers, name)
+        source = sliced.source_of(Statistic.named(name))
+        slices = source.tested_rows
+        trials = trials_of(source.tested.answers, name)
         in_reference = trials.among(slices[reference])
         for place, rows in enumerate(slices):
             if place == reference:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold._columns.classes import Classes
 from fourfold._data.predictions import Answers
+from fourfold._data.sliced import Sliced
 from fourfold._data.timeline import History
 from fourfold._intervals.estimate import holm
 from fourfold._intervals.run_slices import p_of_lower_than_rest
@@ -43,6 +44,15 @@ class Weakness:
     def allowing_for_runs(self, trials: Trials, rows: Array) -> Self:
         """The test of the slice with these rows, allowing for how its gap varies over any runs."""
         return replace(self, p_value=p_of_lower_than_rest(trials, rows, self.p_value))
+
+
+@record()
+class _TestedSlice:
+    """A slice's rows, the proportions to test it in, and any history that it is a period of."""
+
+    rows: Array
+    proportions: dict[str, Trials]
+    history: History | None
 
 
 _SliceTest: TypeAlias = tuple[int, Weakness]
@@ -86,48 +96,50 @@ def trials_of(answers: Answers, metric: str) -> Trials:
     return Trials(cases.design, is_trial, is_hit)
 
 
-def significant_weaknesses(
-    answers: Answers,
-    slices: Sequence[Array],
-    level: float,
-    histories: Sequence[History | None] = (),
-) -> list[list[Weakness]]:
+def significant_weaknesses(by_slicing: Sequence[Sliced], level: float) -> list[list[Weakness]]:
     """For each slice, the proportions that are significantly lower than among the other cases.
 
-    `slices` has each slice's row positions, and `histories` the history that each is a period of,
-    if any is. Holm's correction over all slices and proportions keeps the family-wise error rate
-    at 1 - `level`. A slice's smallest p-value comes first.
+    The slices of every way of slicing come one after another. Holm's correction over all slices
+    and proportions keeps the family-wise error rate at 1 - `level`. A slice's smallest p-value
+    comes first.
     """
-    proportions = tested_proportions(answers)
+    proportions_in = cache(lambda evaluation: tested_proportions(evaluation.answers))
+    slices = [
+        _TestedSlice(rows, proportions_in(sliced.tested), sliced.slicing.history_of(key))
+        for sliced in by_slicing
+        for key, rows in zip(sliced.slicing.keys, sliced.tested_rows, strict=True)
+    ]
     tests: list[_SliceTest] = []
-    for metric, trials in proportions.items():
-        for slice_index, rows in enumerate(slices):
-            pair = trials.against_rest(rows)
+    for metric in slices[0].proportions:
+        for slice_index, tested in enumerate(slices):
+            pair = tested.proportions[metric].against_rest(tested.rows)
             if pair.are_defined:
                 tests.append((slice_index, Weakness.from_proportions(metric, pair)))
 
     @cache
-    def periods_of(history: History, metric: str) -> Periods:
+    def periods_of(history: History, trials: Trials) -> Periods:
         """One proportion in the periods of a history."""
-        series = TimeSeries.of_proportion(proportions[metric], history.timeline, history.rows)
+        series = TimeSeries.of_proportion(trials, history.timeline, history.rows)
         return Periods(series, history.periods)
 
     # Wandering can only raise a p-value, so it is measured only for those that pass without it.
-    for place in _passing_holm(tests, level) if histories else ():
+    for place in _passing_holm(tests, level):
         slice_index, weakness = tests[place]
-        if history := histories[slice_index]:
-            rows = slices[slice_index]
-            rest = proportions[weakness.metric].against_rest(rows).second
-            periods = periods_of(history, weakness.metric)
-            days = history.timeline.days_of(rows)
+        tested = slices[slice_index]
+        if tested.history is not None:
+            trials = tested.proportions[weakness.metric]
+            rest = trials.against_rest(tested.rows).second
+            days = tested.history.timeline.days_of(tested.rows)
+            periods = periods_of(tested.history, trials)
             p_value = periods.tail_against_rest(days, rest, weakness.p_value)
             tests[place] = slice_index, replace(weakness, p_value=p_value)
 
     # So can the spread of any runs.
     for place in _passing_holm(tests, level):
         slice_index, weakness = tests[place]
-        trials = proportions[weakness.metric]
-        tests[place] = slice_index, weakness.allowing_for_runs(trials, slices[slice_index])
+        tested = slices[slice_index]
+        trials = tested.proportions[weakness.metric]
+        tests[place] = slice_index, weakness.allowing_for_runs(trials, tested.rows)
 
     significant: list[list[Weakness]] = [[] for _ in slices]
     for place in _passing_holm(tests, level):

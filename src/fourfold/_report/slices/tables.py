@@ -110,6 +110,10 @@ def slice_blocks(
         header.insert(3, interval_title(analysis.settings))
         for row, part in zip(rows, slices, strict=True):
             row.insert(3, interval_text(accuracy, part.estimates[accuracy]))
+    if analysis.design.strata is not None:
+        header.insert(2, "Labelled")
+        for row, part in zip(rows, slices, strict=True):
+            row.insert(2, amount(part.labelled or 0))
     marked_cells = frozenset(
         (place, column)
         for place, row in enumerate(rows)
@@ -166,9 +170,11 @@ def _marked_value(part: Slice, statistic: Statistic) -> str:
 def slice_columns(slices: Sequence[Slice]) -> FlatTable:
     """The columns of a dataframe with each slice's key, counts, cost, metrics and gaps."""
     columns: dict[str, Sequence[object]] = {"n": [part.n for part in slices]}
-    if slices and slices[0].counts:
+    if slices and slices[0].labelled is not None:
+        columns["labelled"] = [part.labelled for part in slices]
+    if any(part.counts for part in slices):
         for cell in CELLS:
-            columns[cell] = [getattr(part.counts, cell) for part in slices]
+            columns[cell] = [getattr(part.counts, cell, math.nan) for part in slices]
     if slices and slices[0].cost is not None:
         columns["cost"] = [part.cost for part in slices]
     statistics = dict.fromkeys(statistic for part in slices for statistic in part.estimates)
@@ -235,7 +241,8 @@ def gap_blocks(analysis: Analysis, breakdown: Breakdown) -> Iterator[Block]:
     if interval:
         notes.append("The intervals allow for the number of gaps.")
     if any(UNDEFINED in row for row in rows):
-        notes.append(f"{UNDEFINED} would divide by 0.")
+        or_unlabelled = "" if analysis.design.strata is None else ", or lacks labels"
+        notes.append(f"{UNDEFINED} would divide by 0{or_unlabelled}.")
     if len(shown) < len(compared):
         notes.append(f"The JSON report has all {len(compared):,}.")
     if notes:

@@ -2,8 +2,8 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from fourfold._data.cases import Cases
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import Answers
+from fourfold._data.sliced import Sliced
 from fourfold._data.timeline import Timeline
 from fourfold._intervals.difference import p_from_ends
 from fourfold._intervals.dispatch import estimate
@@ -65,22 +66,18 @@ class _ChangeTest:
 
 
 def change_points(
-    evaluation: Evaluation,
-    slices: Sequence[Array],
-    timeline: Timeline | None,
-    other_statistics: Sequence[Statistic],
-    settings: Settings,
+    sliced: Sliced, other_statistics: Sequence[Statistic], settings: Settings
 ) -> list[ChangePoint]:
     """The most significant change of each statistic that changes along some ordered slices.
 
-    `slices` holds each slice's rows, in order. Proportions are tested at every change point, and
-    the `other_statistics`, such as ROC AUC, between the two halves. By Bonferroni's correction, the
-    chance of any false finding is at most 1 - level. With a `timeline`, a change must also be
-    more than the wandering from day to day explains.
+    Proportions are tested at every change point, and the `other_statistics`, such as ROC AUC,
+    between the two halves. By Bonferroni's correction, the chance of any false finding is at most
+    1 - level. Over time, a change must also be more than the wandering from day to day explains.
     """
-    if len(slices) < 2:
+    axis = sliced.slicing.axis
+    if axis is None or len(axis.places) < 2:
         return []
-    proportions = dict(_proportions_to_follow(evaluation.answers))
+    proportions = dict(_proportions_to_follow(sliced.tested.answers))
     other_statistics = [
         statistic
         for statistic in other_statistics
@@ -89,11 +86,27 @@ def change_points(
     settings = settings.among(len(proportions) + len(other_statistics))
     changes = []
     for statistic, trials in proportions.items():
-        change = _change_in_proportion(statistic, trials, slices, timeline, 1 - settings.level)
-        if change is not None:
-            changes.append(change)
-    changes += _changes_between_halves(evaluation, slices, timeline, other_statistics, settings)
-    return changes
+        source = sliced.source_of(statistic)
+        if source is not sliced:
+            trials = trials_of(source.tested.answers, statistic.name)
+        find_change = partial(_change_in_proportion, statistic, trials, 1 - settings.level)
+        changes += _in_filled_slices(source, len(axis.places), find_change)
+    find_changes = partial(_changes_between_halves, sliced.tested, other_statistics, settings)
+    return changes + _in_filled_slices(sliced, len(axis.places), find_changes)
+
+
+def _in_filled_slices(
+    sliced: Sliced,
+    slices_on_axis: int,
+    find_changes: Callable[[Sequence[Array], Timeline | None], Iterable[ChangePoint]],
+) -> list[ChangePoint]:
+    """The changes along those slices that have rows to test, which an unlabelled week has not."""
+    places = [place for place in range(slices_on_axis) if len(sliced.tested_rows[place])]
+    if len(places) < 2:
+        return []
+    slices = [sliced.tested_rows[place] for place in places]
+    changes = find_changes(slices, sliced.slicing.timeline)
+    return [replace(change, place=places[change.place]) for change in changes]
 
 
 def _proportions_to_follow(answers: Answers) -> Iterator[tuple[Statistic, Trials]]:
@@ -125,11 +138,11 @@ def _prevalence_trials(cases: Cases, row: int) -> Trials:
 def _change_in_proportion(
     statistic: Statistic,
     trials: Trials,
+    alpha: float,
     slices: Sequence[Array],
     timeline: Timeline | None,
-    alpha: float,
-) -> ChangePoint | None:
-    """The most significant change in one proportion, or None if none is significant at `alpha`.
+) -> Iterator[ChangePoint]:
+    """The most significant change in one proportion, if any is significant at `alpha`.
 
     One family of tests looks for a lasting change. For the case mix, a second looks for one slice
     that stands out. Bonferroni's correction splits `alpha` between the families, and within each.
@@ -144,8 +157,8 @@ def _change_in_proportion(
         series = TimeSeries.of_proportion(trials, timeline, np.concatenate(slices))
         periods = [timeline.days_of(rows) for rows in slices]
         passing = [test for test in passing if _p_over_time(test, series, periods) <= alpha]
-    best = min(passing, key=lambda test: test.adjusted_p_value, default=None)
-    return best.change if best else None
+    if passing:
+        yield min(passing, key=lambda test: test.adjusted_p_value).change
 
 
 def _p_over_time(test: _ChangeTest, series: TimeSeries, periods: Sequence[Array]) -> float:
@@ -190,10 +203,10 @@ def _most_significant(
 
 def _changes_between_halves(
     evaluation: Evaluation,
-    slices: Sequence[Array],
-    timeline: Timeline | None,
     statistics: Sequence[Statistic],
     settings: Settings,
+    slices: Sequence[Array],
+    timeline: Timeline | None,
 ) -> Iterator[ChangePoint]:
     """The statistics that differ significantly between the earlier and the later half of the cases.
 

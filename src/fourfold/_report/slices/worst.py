@@ -38,9 +38,11 @@ class Worst:
         parts = []
         values = []
         left_out = 0
-        for key, rows in evaluation.cases.slices():
-            part = evaluation.take(rows)
-            value = value_over_runs(statistic, Model(part))
+        for key, model in zip(
+            evaluation.cases.slice_keys, Model(evaluation).in_each_slice(), strict=True
+        ):
+            part = model.evaluation
+            value = value_over_runs(statistic, model)
             if math.isnan(value) and math.isnan(part.with_perfect_answers().value(statistic)):
                 left_out += 1
                 continue

@@ -88,16 +88,27 @@ def truncate_to_day(frame: Any, name: str) -> Any:
     return frame.assign(**{name: frame[name].dt.tz_localize(None).dt.floor("D")})
 
 
+def with_random_numbers(frame: Any, name: str, seed: int) -> Any:
+    """The frame with a new column of uniform random numbers from 0 to 1."""
+
+    def numbered(partition: Any, partition_info: Any = None) -> Any:
+        """Draw for one partition. This is sent to workers, which may not have fourfold."""
+        number = abs(partition_info["number"]) if partition_info else 0
+        stream = np.random.SeedSequence(seed, spawn_key=(_SAMPLING_STREAM, number))
+        return partition.assign(**{name: np.random.default_rng(stream).random(len(partition))})
+
+    return frame.map_partitions(numbered, meta=numbered(frame._meta))  # noqa: SLF001
+
+
 def blank_outside_sample(
     frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
 ) -> Any:
     """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
+    frame = with_random_numbers(frame, flag, seed)
 
-    def blanked(partition: Any, partition_info: Any = None) -> Any:
-        """Sample one partition. This is sent to workers, which may not have fourfold."""
-        number = abs(partition_info["number"]) if partition_info else 0
-        stream = np.random.SeedSequence(seed, spawn_key=(_SAMPLING_STREAM, number))
-        in_sample = np.random.default_rng(stream).random(len(partition)) < fraction
+    def blanked(partition: Any) -> Any:
+        """Sample one partition. This is sent to workers, as in `with_random_numbers`."""
+        in_sample = partition[flag].to_numpy() < fraction
         columns = {flag: in_sample}
         for name in names:
             column = partition[name]

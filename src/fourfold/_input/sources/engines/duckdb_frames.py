@@ -1,6 +1,8 @@
-"""DuckDB relations: the names of their columns, and the collation of their text."""
+"""DuckDB relations: the names of their columns, the collation of their text, random numbers."""
 
 from typing import Any
+
+import numpy as np
 
 
 def with_names(relation: Any, names: list[str]) -> Any:
@@ -22,3 +24,12 @@ def with_exact_text(relation: Any) -> Any:
         else:
             columns.append(name)
     return relation.project(", ".join(columns))
+
+
+def with_random_numbers(relation: Any, name: str, seed: int) -> Any:
+    """The relation with a new column of uniform random numbers from 0 to 1.
+
+    They are hashes, since the seed of `random()` belongs to the user's connection.
+    """
+    offset = np.random.default_rng(seed).integers(2**62)
+    return relation.project(f"*, hash(row_number() OVER () + {offset}) / pow(2, 64) AS {name}")

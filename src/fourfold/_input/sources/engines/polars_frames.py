@@ -1,10 +1,12 @@
-"""Whether the plan of a Polars LazyFrame keeps its rows in the order of its sources.
+"""A Polars LazyFrame: whether it keeps its rows in the order of its sources, and random numbers.
 
 Only the steps and expressions that are listed here are trusted. The plan is read through the
 visitor that Polars offers to other engines, since its public forms are text or hold all the data.
 """
 
 from typing import Any
+
+import numpy as np
 
 _PLAIN_STEPS = {
     *("Scan", "DataFrameScan", "Cache", "Filter", "Slice"),
@@ -114,3 +116,11 @@ def _expression_keeps_order(expression: Any) -> bool:
             return function in _FUNCTIONS
         return type(function).__name__ in _FUNCTION_FAMILIES
     return kind in _OPERANDS
+
+
+def with_random_numbers(frame: Any, name: str, seed: int) -> Any:
+    """The frame with a new column of uniform random numbers from 0 to 1."""
+    import polars as pl
+
+    spread_seed = int(np.random.default_rng(seed).integers(2**62))
+    return frame.with_row_index(name).with_columns(pl.col(name).hash(spread_seed) / 2.0**64)

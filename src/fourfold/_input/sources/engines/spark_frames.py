@@ -44,14 +44,20 @@ def truncate_to_day(frame: Any, name: str) -> Any:
     return frame.withColumn(name, functions.expr(day))
 
 
+def with_random_numbers(frame: Any, name: str, seed: int) -> Any:
+    """The frame with a new column of uniform random numbers from 0 to 1."""
+    # Spark adds a partition's number to the seed, so seeds in a row would share their streams.
+    spread_seed = int(np.random.default_rng(seed).integers(2**62))
+    return frame.withColumn(name, import_module("pyspark.sql.functions").rand(spread_seed))
+
+
 def blank_outside_sample(
     frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
 ) -> Any:
     """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
     functions = import_module("pyspark.sql.functions")
-    # Spark adds a partition's number to the seed, so seeds in a row would share their streams.
-    spread_seed = int(np.random.default_rng(seed).integers(2**62))
-    frame = frame.withColumn(flag, functions.rand(spread_seed) < fraction)
+    frame = with_random_numbers(frame, flag, seed)
+    frame = frame.withColumn(flag, frame[flag] < fraction)
     return frame.withColumns({name: functions.when(frame[flag], frame[name]) for name in names})
 
 

@@ -1,0 +1,151 @@
+"""A guess at where a model is wrong, made before any case is labelled.
+
+It steers which cases get a label, and forecasts the intervals. No estimate rests on it: a poor
+guess only makes the intervals wider than they could have been.
+"""
+
+from abc import ABC, abstractmethod
+from statistics import NormalDist
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fourfold._data.predictions import Answers, BinaryScore, Predictions
+from fourfold._kernels import Array
+from fourfold._kernels.scores import flagged_mask
+from fourfold._metrics.scores import are_probabilities
+from fourfold._support.records import record
+
+_USUAL_ERROR_RATE = 0.2
+_USUAL_SEPARATION = 3
+"""The log odds of a good model rise by this much with each standard deviation of a normal score."""
+_NORMAL_SCORES = np.linspace(-5, 5, 101)
+
+
+@record()
+class WorkingModel(ABC):
+    """Gives each row's answer, and the chance that it is wrong."""
+
+    ASSUMPTION: ClassVar[str]
+    """What the guess assumes, in words that follow "if"."""
+
+    threshold: float | None
+    """The threshold that turns the score into answers, unless the model's own are used."""
+
+    @staticmethod
+    def for_predictions(predictions: Predictions, threshold: float | None) -> "WorkingModel":
+        """The best guess that a model's kind of output allows."""
+        if isinstance(predictions, BinaryScore):
+            is_probability = are_probabilities(predictions.score.min(), predictions.score.max())
+            if is_probability and not predictions.lower_is_positive:
+                return _ByProbability(threshold)
+            return _ByRank.from_score(predictions, threshold)
+        if _own_answers(predictions).confidence is not None:
+            return _ByConfidence(None)
+        return _ByAnswer.from_answers(_own_answers(predictions))
+
+    def answers(self, predictions: Predictions) -> Array:
+        """Each row's answer, as an index among the classes with any unseen negative one."""
+        return _answers_at(predictions, self.threshold)
+
+    @abstractmethod
+    def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
+        """For each row, the chance that its answer is wrong."""
+
+
+class _ByProbability(WorkingModel):
+    """The score is the probability of the positive class."""
+
+    ASSUMPTION = "the scores are the true probabilities"
+
+    def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
+        """One minus the probability where a row is flagged, and otherwise the probability."""
+        assert isinstance(predictions, BinaryScore)
+        is_flagged = answers == predictions.cases.classes.with_negative().positive_index
+        return np.asarray(np.abs(is_flagged - self._probabilities(predictions.score)))
+
+    def _probabilities(self, score: Array) -> Array:
+        """The probability of the positive class at each score."""
+        return np.asarray(np.clip(score, 0, 1, dtype=np.float64))
+
+
+@record()
+class _ByRank(_ByProbability):
+    """The log odds rise evenly with a score's normal score, and are 0 where the flags begin."""
+
+    ASSUMPTION = "the scores rank the cases as well as a good model's do"
+
+    quantiles: Array
+    probabilities: Array
+    """The probability of the positive class at each of the `quantiles` of the score."""
+
+    @classmethod
+    def from_score(cls, predictions: BinaryScore, threshold: float | None) -> Self:
+        """The guess for a score that is no probability."""
+        counts = predictions.cases.design.weights.cases
+        levels = [NormalDist().cdf(normal_score) for normal_score in _NORMAL_SCORES]
+        finite = np.nan_to_num(predictions.score.astype(np.float32))
+        quantiles = np.quantile(finite, levels, method="inverted_cdf", weights=counts)
+        positive_index = predictions.cases.classes.with_negative().positive_index
+        is_flagged = _answers_at(predictions, threshold) == positive_index
+        where_flags_begin = np.interp(
+            1 - np.average(is_flagged, weights=counts), levels, _NORMAL_SCORES
+        )
+        normal_scores = -_NORMAL_SCORES if predictions.lower_is_positive else _NORMAL_SCORES
+        log_odds = _USUAL_SEPARATION * (normal_scores - where_flags_begin)
+        return cls(threshold, quantiles, 1 / (1 + np.exp(-log_odds)))
+
+    def _probabilities(self, score: Array) -> Array:
+        """The probability of the positive class at each score, between those at the quantiles."""
+        return np.asarray(np.interp(score, self.quantiles, self.probabilities))
+
+
+class _ByConfidence(WorkingModel):
+    """The confidence is the probability that the answer is right."""
+
+    ASSUMPTION = "each answer is right as often as its confidence says"
+
+    def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
+        """One minus each row's confidence."""
+        confidence = _own_answers(predictions).confidence
+        assert confidence is not None
+        return np.asarray(1 - np.clip(confidence, 0, 1, dtype=np.float64))
+
+
+@record()
+class _ByAnswer(WorkingModel):
+    """Only the answers are known. The commonest is wrong no more often than all the others."""
+
+    ASSUMPTION = f"precision and recall are about {1 - _USUAL_ERROR_RATE:.0%}"
+
+    error_rates: Array
+    """The share of each answer that is wrong."""
+
+    @classmethod
+    def from_answers(cls, answers: Answers) -> Self:
+        """The guess for predicted classes without any score."""
+        answer_count = len(answers.cases.answer_of_code)
+        cases = np.bincount(answers.pred, answers.cases.design.weights.cases, answer_count)
+        others = cases.sum() - cases
+        return cls(None, _USUAL_ERROR_RATE * np.minimum(others / np.maximum(cases, 1), 1))
+
+    def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
+        """The error rate of each row's answer."""
+        return np.asarray(self.error_rates[answers])
+
+
+def _answers_at(predictions: Predictions, threshold: float | None) -> Array:
+    """Each row's class at a threshold on the score or, without one, by the model's own answer."""
+    if threshold is None:
+        return _own_answers(predictions).pred
+    assert isinstance(predictions, BinaryScore)
+    lower_is_positive = predictions.lower_is_positive
+    is_flagged = flagged_mask(predictions.score, threshold, lower_is_positive=lower_is_positive)
+    is_second_class = predictions.cases.classes.with_negative().positive_index == 1
+    return (is_flagged if is_second_class else ~is_flagged).view(np.uint8)
+
+
+def _own_answers(predictions: Predictions) -> Answers:
+    """The classes that a model predicted, which it must have."""
+    assert predictions.own_answers is not None
+    return predictions.own_answers

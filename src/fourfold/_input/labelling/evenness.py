@@ -1,0 +1,144 @@
+"""Whether rows were labelled at random: within a stratum, whatever the model said of them.
+
+The share that is labelled is compared on either side of many cuts of a score, and between each
+predicted class and the others, by the likelihood-ratio test of a two-by-two table.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fourfold._columns.column import Column
+from fourfold._columns.labels import Labels
+from fourfold._kernels import Array
+from fourfold._metrics.confusion import ratio
+from fourfold._support.number_format import percent
+from fourfold._support.records import record
+from fourfold._support.wording import quoted
+
+_RISK = 0.01
+"""A bound on the chance of doubting a random sample. The chance itself is about a tenth of it."""
+_NOTABLE_RATIO = 1.25
+"""Shares that differ by less bias an estimate too little to stop for, however sure the test is."""
+_QUANTILES = (0, 0.01, 0.03, *np.linspace(1 / 16, 15 / 16, 15), 0.97, 0.99, 1)
+"""A score is cut at these quantiles of the labelled rows."""
+
+
+@record()
+class Unevenness:
+    """Some cases that were labelled more often, or less often, than the rest of their stratum."""
+
+    stratum: int
+    condition: str
+    """Which cases, in words that follow "where", such as "the score is 0.05 or above"."""
+    share: float
+    share_of_rest: float
+    log_likelihood_ratio: float
+
+    @property
+    def in_words(self) -> str:
+        """The two shares as a clause."""
+        return (
+            f"{percent(self.share)} of the cases are labelled where {self.condition}, against "
+            f"{percent(self.share_of_rest)} of the others"
+        )
+
+
+@record()
+class Labelling:
+    """Which rows are labelled, and how many cases each row has."""
+
+    is_labelled: Array
+    counts: Array | None
+    """None if each row is one case."""
+
+    def tally(self, codes: Array, code_count: int) -> tuple[Array, Array]:
+        """The labelled cases with each code, and all the cases with it."""
+        counts = None if self.counts is None else self.counts[self.is_labelled]
+        labelled = np.bincount(codes[self.is_labelled], counts, code_count)
+        return labelled, np.bincount(codes, self.counts, code_count)
+
+    def log_likelihood(self, stratum_of_row: Array, stratum_count: int) -> float:
+        """How well some strata, each with a share of its own, explain which cases are labelled."""
+        return float(_binomial_log_likelihood(*self.tally(stratum_of_row, stratum_count)).sum())
+
+    def unevenness(
+        self, outputs: Sequence[Column], stratum_of_row: Array | None = None
+    ) -> Unevenness | None:
+        """The clearest way in which the labelling depends on a model's output, if it surely does.
+
+        `outputs` are columns of predicted classes, of scores or of a confidence.
+        """
+        if self.is_labelled.all() or not self.is_labelled.any():
+            return None
+        if stratum_of_row is None:
+            stratum_of_row = np.zeros(len(self.is_labelled), np.uint8)
+        found = [each for output in outputs for each in self._tests(output, stratum_of_row)]
+        return max(found, key=lambda each: each.log_likelihood_ratio, default=None)
+
+    def _tests(self, output: Column, stratum_of_row: Array) -> Iterator[Unevenness]:
+        """The clearest unevenness along one output, if it is beyond noise."""
+        codes, conditions = (
+            _categories(output) if isinstance(output, Labels) else self._bins(output)
+        )
+        shape = int(stratum_of_row.max()) + 1, len(conditions)
+        cells = np.multiply(stratum_of_row, shape[1], dtype=np.intp)
+        cells += codes
+        labelled, cases = (sums.reshape(shape) for sums in self.tally(cells, math.prod(shape)))
+        labelled_in_stratum = labelled.sum(1, keepdims=True)
+        cases_in_stratum = cases.sum(1, keepdims=True)
+        if not isinstance(output, Labels):  # each bin is taken together with those above it
+            labelled, cases = (sums[:, ::-1].cumsum(1)[:, ::-1] for sums in (labelled, cases))
+        rest = labelled_in_stratum - labelled, cases_in_stratum - cases
+        log_ratios = (
+            _binomial_log_likelihood(labelled, cases)
+            + _binomial_log_likelihood(*rest)
+            - _binomial_log_likelihood(labelled_in_stratum, cases_in_stratum)
+        )
+        shares = ratio(labelled, cases)
+        shares_of_rest = ratio(*rest)
+        is_notable = np.maximum(shares, shares_of_rest) > _NOTABLE_RATIO * np.minimum(
+            shares, shares_of_rest
+        )
+        test_count = max(int(np.count_nonzero((cases > 0) & (cases < cases_in_stratum))), 1)
+        stratum, part = np.unravel_index((log_ratios * is_notable).argmax(), shape)
+        place = stratum, part
+        # By Chernoff's bound, a p-value is at most the exponential of minus the log ratio.
+        if is_notable[place] and log_ratios[place] > math.log(test_count / _RISK):
+            yield Unevenness(
+                int(stratum),
+                conditions[part],
+                float(shares[place]),
+                float(shares_of_rest[place]),
+                float(log_ratios[place]),
+            )
+
+    def _bins(self, scores: Column) -> tuple[Array, list[str]]:
+        """Each row's bin of a score, and for each bin the words for it and those above it."""
+        has_several = scores.data.ndim > 1
+        values = scores.data.max(1) if has_several else scores.data
+        name = "the highest score" if has_several else "the score"
+        labelled = values[self.is_labelled]
+        weights = None if self.counts is None else self.counts[self.is_labelled]
+        cuts = np.unique(np.quantile(labelled, _QUANTILES, method="inverted_cdf", weights=weights))
+        bins = np.zeros(len(values), np.uint8)
+        for cut in cuts:
+            bins += values >= cut
+        bins += values > cuts[-1]
+        conditions = [f"{name} is {cut:.3g} or above" for cut in cuts.tolist()]
+        return bins, ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
+
+
+def _categories(predicted: Labels) -> tuple[Array, list[str]]:
+    """Each row's code for its predicted class, and the words for each code."""
+    codes, values = predicted.with_missing_as_value().distinct_codes()
+    return codes, [f"the prediction is {quoted(value)}" for value in values]
+
+
+def _binomial_log_likelihood(hits: Array, trials: Array) -> Array:
+    """The log likelihood of so many hits in so many trials, at their own share."""
+    total = np.zeros(np.shape(hits))
+    for count in (hits, trials - hits):
+        total += count * np.log(np.where(count > 0, ratio(count, trials), 1))
+    return total

@@ -1,0 +1,70 @@
+"""A sheet to label: drawn rows with a column for their truth, and two that say how they were drawn.
+
+A stratum is named like "2 of 6", which shows later whether any was deleted.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+
+from fourfold._columns.roles import STRATA, Role
+from fourfold._input.detection.names import columns_called
+from fourfold._kernels import Array
+from fourfold._support.wording import listing, quoted
+from fourfold.errors import InputError
+
+_STRATUM_NAME = re.compile(r"(\d{1,6}) of (\d{1,6})")
+
+
+def stratum_name(place: int, stratum_count: int) -> str:
+    """The name in a sheet of the stratum at one place, counted from 0."""
+    return f"{place + 1} of {stratum_count}"
+
+
+def check_names_are_free(names: Sequence[str], truth: str | None, title: str) -> None:
+    """Refuse data with a column that a sheet would replace. `truth` is its own column of that."""
+    for role in (Role.TRUTH, *STRATA):
+        for name in columns_called(role.value, names):
+            if name != truth:
+                raise InputError(
+                    f"{title} has a column {quoted(name)}, and a sheet to label needs that name. "
+                    "Rename the column or, if this is such a sheet, draw from the predictions."
+                )
+
+
+def as_sheet(
+    rows: nw.DataFrame[Any], truth: str | None, stratum_of_row: Array, sizes: Array
+) -> nw.DataFrame[Any]:
+    """Drawn rows with the sheet's three columns last. Labels in their column `truth` are kept."""
+    names = [stratum_name(stratum, len(sizes)) for stratum in stratum_of_row.tolist()]
+    backend = rows.implementation
+    labels = nw.new_series("", [None] * len(rows), backend=backend)
+    if truth is not None:
+        labels = rows[truth]
+        rows = rows.drop(truth)
+    return rows.with_columns(
+        labels.alias(Role.TRUTH.value),
+        nw.new_series(Role.STRATUM.value, names, backend=backend),
+        nw.new_series(Role.STRATUM_SIZE.value, sizes[stratum_of_row], backend=backend),
+    )
+
+
+def check_no_stratum_was_deleted(names: Sequence[object]) -> None:
+    """Refuse a sheet in which a stratum has no row left. Strata with other names pass."""
+    matches = [_STRATUM_NAME.fullmatch(str(name)) for name in names]
+    counts = {int(match[2]) for match in matches if match}
+    if not all(matches):
+        return
+    if len(counts) > 1:
+        raise InputError(
+            "These rows come from sheets with different strata. Evaluate each sheet by itself."
+        )
+    (count,) = counts
+    expected = (stratum_name(place, count) for place in range(count))
+    if deleted := [name for name in expected if name not in names]:
+        raise InputError(
+            f"The sheet has no row of the stratum {listing(deleted)}, so it no longer stands for "
+            "all the cases. Put the deleted rows back. Their truth may stay empty."
+        )

@@ -1,0 +1,102 @@
+"""How wide the intervals of a sample will probably be, from simulations before it is labelled."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fourfold._columns.weights import Weights
+from fourfold._data.cases import Cases
+from fourfold._data.design import SamplingDesign
+from fourfold._data.evaluation import Evaluation
+from fourfold._data.label_plan import LabelPlan
+from fourfold._data.predictions import PredictedClasses
+from fourfold._data.strata import Strata
+from fourfold._intervals.dispatch import estimate
+from fourfold._intervals.estimate import Settings
+from fourfold._kernels import Array
+from fourfold._metrics.statistic import Statistic
+from fourfold._support.records import record
+
+_OF_TWO_CLASSES = ("prevalence", "precision", "recall", "f1", "accuracy")
+_OF_MANY_CLASSES = ("accuracy", "macro_f1")
+_SIMULATIONS = 30
+_SIMULATIONS_OF_MANY_CLASSES = 5
+"""Their widths vary less, and take longer."""
+_DRAWS = 500
+
+
+@record()
+class Forecast:
+    """The mean width of a statistic's interval, with a planned sample and with a random one."""
+
+    statistic: Statistic
+    planned: float
+    random: float
+
+
+def forecast_widths(plan: LabelPlan, seed: int) -> list[Forecast]:
+    """The widths to expect of a plan if its working model holds, and of as many random labels."""
+    is_binary = plan.classes.positive is not None
+    statistics = list(map(Statistic.named, _OF_TWO_CLASSES if is_binary else _OF_MANY_CLASSES))
+    random = np.random.default_rng(seed)
+    settings = Settings(seed=seed, resamples=_DRAWS)
+
+    def widths(evaluation: Evaluation) -> Iterator[float]:
+        """The width of each statistic's interval. An undefined one could be anything."""
+        estimates = estimate(statistics, evaluation, settings)
+        for statistic in statistics:
+            width = estimates[statistic].high - estimates[statistic].low
+            yield 1.0 if math.isnan(width) else width
+
+    planned = []
+    at_random = []
+    for _ in range(_SIMULATIONS if is_binary else _SIMULATIONS_OF_MANY_CLASSES):
+        planned.append(list(widths(_planned_sample(plan, random))))
+        at_random.append(list(widths(_random_sample(plan, random))))
+    return list(map(Forecast, statistics, np.mean(planned, 0), np.mean(at_random, 0)))
+
+
+def _planned_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
+    """A simulated sample that is drawn within the plan's strata."""
+    stratum_of_cell, _, cases, _ = plan.cells
+    cells = []
+    for stratum, sample_size in enumerate(plan.sample_sizes):
+        shares = cases * (stratum_of_cell == stratum) / plan.sizes[stratum]
+        cells.append(random.choice(len(cases), sample_size, p=shares))
+    drawn = np.concatenate(cells)
+    strata = Strata(
+        of_row=stratum_of_cell[drawn],
+        keys=[{}] * len(plan.sizes),
+        sizes=plan.sizes,
+        sample_sizes=plan.sample_sizes,
+        basis="",
+    )
+    design = SamplingDesign(strata.weights(None), strata=strata)
+    return _with_simulated_truth(plan, drawn, design, random)
+
+
+def _random_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
+    """A simulated sample of the plan's size, in which every case is as likely as any other."""
+    _, _, cases, _ = plan.cells
+    drawn = random.choice(len(cases), plan.sample_sizes.sum(), p=cases / cases.sum())
+    return _with_simulated_truth(plan, drawn, SamplingDesign(Weights(len(drawn))), random)
+
+
+def _with_simulated_truth(
+    plan: LabelPlan, drawn: Array, design: SamplingDesign, random: np.random.Generator
+) -> Evaluation:
+    """The evaluation of cases from the plan's cells at `drawn`, of which some are made wrong.
+
+    The true class of a wrong answer is drawn from the answers to other cases.
+    """
+    _, answers, cases, errors = plan.cells
+    class_count = len(plan.classes.labels)
+    pred = answers[drawn]
+    is_wrong = (random.random(len(drawn)) < (errors / cases)[drawn]) | (pred >= class_count)
+    other_class = random.choice(answers, len(drawn), p=cases / cases.sum()) % class_count
+    other_class = np.where(other_class == pred, (pred + 1) % class_count, other_class)
+    simulated = Cases(
+        classes=plan.classes, true=np.where(is_wrong, other_class, pred), design=design
+    )
+    return Evaluation(PredictedClasses(cases=simulated, pred=pred))
