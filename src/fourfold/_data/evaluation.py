@@ -138,7 +138,16 @@ class Evaluation:
     @property
     def why_incomplete(self) -> str | None:
         """What keeps a labelled sample from telling the whole confusion matrix, if anything."""
-        return None if self.design.strata is None else self.stratified_table.why_incomplete
+        if self.design.strata is None or not self._has_answers:
+            return None
+        return self.stratified_table.why_incomplete
+
+    @property
+    def _has_answers(self) -> bool:
+        """Whether there are answers, unlike in a problem that was derived to judge a score."""
+        return (
+            self.threshold is not None or self.predicts_by_cost or self.predictions.has_own_answers
+        )
 
     def check_is_complete(self, refusal: str) -> None:
         """Refuse a labelled sample that cannot tell its confusion matrix. `refusal` says what."""

@@ -19,13 +19,13 @@ from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import rows_by_code
 from fourfold._support.records import record
 
-_EVEN_PART = 0.3
+_EVEN_PART = 0.6
 """The part of the labels that is spread over the cases whatever the model says of them."""
 _LEAST_OF_EQUAL_SHARE = 0.5
 """Each answer gets at least this part of an equal share of the labels."""
 _LABELS_FOR_AN_ANSWER = 10
 """With fewer labels than this for each answer, the rarest answers are taken together."""
-_MOST_BANDS = 3
+_MOST_BANDS = 5
 _LABELS_FOR_A_BAND = 20
 _FEWEST_IN_A_BAND = 3
 

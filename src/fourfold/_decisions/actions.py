@@ -56,6 +56,8 @@ class MatrixPricing:
     @property
     def value(self) -> float:
         """The total cost of all the cases."""
+        if self.evaluation.why_incomplete:
+            return math.nan
         return _exact_total(self.amounts, self.matrix.costs)
 
     @property
@@ -70,7 +72,9 @@ class MatrixPricing:
         """The share of cases that got an action such as "refer", or None if there is none."""
         if self.evaluation.cost_matrix is None or not self.matrix.other_actions:
             return None
-        return float(self.amounts[:, len(self.matrix.classes) :].sum() / self.amounts.sum())
+        of_all_rows = self.for_subset(self.evaluation.on_all_rows or self.evaluation)
+        amounts = of_all_rows.amounts  # which are of a stand-in truth, and so only add up rightly
+        return float(amounts[:, len(self.matrix.classes) :].sum() / amounts.sum())
 
     @property
     def pooling_keys(self) -> list[Array]:

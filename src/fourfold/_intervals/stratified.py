@@ -33,7 +33,11 @@ FEWEST_FOR_VARIANCE = 3
 """A stratum with fewer labelled cases than this does not show how much its cases vary."""
 _FEWEST_DRAWS = 1000
 _MOST_DRAWS = 4000
+_MOST_DRAWN_WEIGHTS = 1_000_000
+"""With many cells, as an area has, the draws are fewer."""
 _DRAWS_BEYOND_EACH_END = 25
+_NEGLIGIBLE_WEIGHT = 1e-30
+"""A sliver of an imagined case often draws less, and a ratio with that would overflow."""
 
 
 @record(kw_only=True)
@@ -62,6 +66,7 @@ class _Posterior:
         shapes = np.concatenate([self.cases, self.imagined_shares, outside])
         shapes = shapes * _bessel_factors(strata.sample_sizes)[stratum]
         weights = random.standard_gamma(shapes[:, None], (len(shapes), count))
+        weights[weights < _NEGLIGIBLE_WEIGHT] = 0
         # In a stratum without a label, the imagined cases stand for all the cases.
         is_unlabelled = strata.is_unlabelled[stratum]
         weights[is_unlabelled] = shapes[is_unlabelled, None]
@@ -86,8 +91,8 @@ class _Posterior:
         """
         cell_count = len(self.cases) + 2 * len(self.imagined_strata)
         needed = max(_FEWEST_DRAWS, round(_DRAWS_BEYOND_EACH_END / settings.tail))
-        affordable = max(most_resamples(cell_count), _FEWEST_DRAWS)
-        count = settings.resamples or min(max(needed, _MOST_DRAWS), affordable)
+        wanted = max(needed, min(_MOST_DRAWN_WEIGHTS // cell_count, _MOST_DRAWS))
+        count = settings.resamples or min(wanted, max(most_resamples(cell_count), _FEWEST_DRAWS))
         random = np.random.default_rng(settings.seed)
         batches = Bootstrap(
             ResamplingUnits(np.ones(cell_count)), replace(settings, resamples=count)

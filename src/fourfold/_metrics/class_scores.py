@@ -112,7 +112,7 @@ class ScoreMatrix:
     @cached_property
     def are_between_0_and_1(self) -> bool:
         """Whether every score lies between 0 and 1, allowing for rounding."""
-        return are_probabilities(self.table.min(), self.table.max())
+        return not self.table.shape[0] or are_probabilities(self.table.min(), self.table.max())
 
     @property
     def why_not_probabilities(self) -> str | None:
@@ -121,7 +121,7 @@ class ScoreMatrix:
             return OUT_OF_RANGE
         # Probabilities in a file are rounded, and the errors add up over the columns.
         tolerance = 0.015 + 5e-5 * self.table.shape[1]
-        if np.abs(self.row_sums - 1).max() > tolerance:
+        if np.abs(self.row_sums - 1).max(initial=0) > tolerance:
             return "a row's scores do not add up to 1, so they are not probabilities"
         return None
 

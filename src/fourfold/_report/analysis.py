@@ -225,6 +225,14 @@ class Analysis:
             return None
         return bootstrap_stability(self.choice, self.evaluation.with_ranking_score, self.settings)
 
+    @property
+    def reported_stability(self) -> Stability | None:
+        """The stability, unless the cases are a labelled sample.
+
+        Its resamples never hold a kind of case that it lacks, so they vary far too little.
+        """
+        return self.stability if self.design.strata is None else None
+
     @cached_property
     def optimism(self) -> Optimism | None:
         """The bootstrap estimate of the bias from choosing one threshold on these same cases."""

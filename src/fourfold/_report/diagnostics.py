@@ -50,10 +50,13 @@ def too_few_cases(evaluation: Evaluation) -> Findings:
         classes.labels[row]: size
         for row, size in zip(rows, weights.effective_counts.tolist(), strict=True)
     }
+    is_sample = evaluation.design.strata is not None
     if classes.positive is None:
-        yield from _small_classes(sizes)
+        yield from _small_classes(sizes, "labelled cases in effect" if is_sample else "cases")
         return
     how_many = "the weight of about" if weights.weighted else "only"
+    if is_sample:
+        how_many = "labels worth about"
     positives = sizes.pop(classes.positive, 0)
     negatives = sum(sizes.values())
     if round(positives) < _FEW_CASES:
@@ -62,14 +65,14 @@ def too_few_cases(evaluation: Evaluation) -> Findings:
         yield Finding("too_few_negatives", _too_few(negatives, how_many, "negative", "specificity"))
 
 
-def _small_classes(sizes: dict[Label, float]) -> Findings:
-    """A finding that names the classes with few cases, from each class's effective size."""
+def _small_classes(sizes: dict[Label, float], unit: str) -> Findings:
+    """A finding that names the classes with few cases, from their effective sizes in `unit`."""
     small = [label for label, size in sizes.items() if size < _FEW_CASES]
     if small:
         verb, whose = ("has", "its") if len(small) == 1 else ("have", "their")
         yield Finding(
             "small_classes",
-            f"{listing(small)} {verb} fewer than {_FEW_CASES} cases, too few to tell "
+            f"{listing(small)} {verb} fewer than {_FEW_CASES} {unit}, too few to tell "
             f"{whose} recall closely.",
         )
 

@@ -7,11 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from fourfold._intervals.estimate import Estimate, Settings, estimate_json, has_interval
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.json_values import JsonObject
-from fourfold._support.number_format import UNDEFINED, stated_percent
+from fourfold._support.number_format import UNDEFINED, percent, stated_percent
 from fourfold._support.wording import in_sentence, joined, plural
 
 _WIDTH_WITHOUT_DECIMALS = 20
 """The interval of a total is rounded outwards to whole numbers if it is at least this wide."""
+
+ROUGH = 0.3
+"""An interval that is wider than this tells a share only roughly."""
+
+
+def in_percent(estimate: Estimate) -> str:
+    """The interval of a share as `63.5 to 76.8%`."""
+    return f"{percent(estimate.low).removesuffix('%')} to {percent(estimate.high)}"
 
 
 def interval_title(settings: Settings) -> str:

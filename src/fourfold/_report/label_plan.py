@@ -6,12 +6,11 @@ import numpy as np
 
 from fourfold._data.label_plan import LabelPlan
 from fourfold._intervals.forecast import Forecast, forecast_widths
+from fourfold._report.estimates import ROUGH
 from fourfold._support.blocks import Answer, Block, Heading, Paragraph, Table
 from fourfold._support.number_format import all_digits, amount, decimal
 from fourfold._support.wording import in_sentence, joined, listing, plural, quoted
 
-_ROUGH = 0.3
-"""An interval of a share that is wider than this leaves it rough."""
 _MOST_ANSWERS_SHOWN = 12
 
 
@@ -37,7 +36,7 @@ def plan_blocks(plan: LabelPlan, seed: int) -> Iterator[Block]:
 
 def _verdict(forecasts: Sequence[Forecast]) -> Iterator[str]:
     """A sentence on the metrics that the labels will leave rough, if there are any."""
-    rough = [in_sentence(each.statistic.title) for each in forecasts if each.planned > _ROUGH]
+    rough = [in_sentence(each.statistic.title) for each in forecasts if each.planned > ROUGH]
     if rough:
         yield (
             f"They will tell {joined(rough)} only roughly. Four times as many labels would about "

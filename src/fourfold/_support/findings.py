@@ -63,6 +63,7 @@ FindingCode: TypeAlias = Literal[
     # What the data cannot tell.
     "strata_unlabelled",
     "slices_labelled_unevenly",
+    "threshold_from_few_labels",
     "undefined_metric",
     "undefined_in_average",
     "too_few_positives",

@@ -261,10 +261,10 @@ class ScoreTable:
 
     @property
     def score_range(self) -> tuple[float, float]:
-        """The lowest and the highest score."""
+        """The lowest and the highest score. Without any, both are 0."""
         non_empty = [half.scores for half in self.sorted_by_class if len(half)]
-        lowest = min(scores[0].item() for scores in non_empty)
-        highest = max(scores[-1].item() for scores in non_empty)
+        lowest = min((scores[0].item() for scores in non_empty), default=0)
+        highest = max((scores[-1].item() for scores in non_empty), default=0)
         return lowest, highest
 
     @property
@@ -337,9 +337,12 @@ class ScoreTable:
             (negative, negative, weights.tn),
         ]
         filled = [(true, pred, cases.summed()) for true, pred, cases in cells if cases.size]
-        true, pred, cell_weights = zip(*filled, strict=True)
         # A case with a missing prediction still has a score, so only dropped rows carry over.
         missing = MissingCounts(dropped=self.missing.dropped)
+        if not filled:
+            no_rows = np.zeros(0, np.intp)
+            return ConfusionTable.aggregate(classes, no_rows, no_rows, weights.tp, missing)
+        true, pred, cell_weights = zip(*filled, strict=True)
         return ConfusionTable.aggregate(
             classes, np.array(true), np.array(pred), Weights.stacked(cell_weights), missing
         )

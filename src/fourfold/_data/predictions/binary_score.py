@@ -119,7 +119,7 @@ class BinaryScore(Predictions):
     @property
     def why_not_probabilities(self) -> str | None:
         """What keeps the score from being a probability, if anything does."""
-        return self.score_table.why_not_probabilities
+        return cast("BinaryScore", self.of_all_rows).score_table.why_not_probabilities
 
     @cached_property
     def score_ranks(self) -> Array:

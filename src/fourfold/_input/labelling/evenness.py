@@ -5,12 +5,14 @@ predicted class and the others, by the likelihood-ratio test of a two-by-two tab
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
+from fourfold._data.slicing import Slicing, slice_name
+from fourfold._data.strata import Strata
 from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._support.number_format import percent
@@ -44,6 +46,24 @@ class Unevenness:
             f"{percent(self.share_of_rest)} of the others"
         )
 
+    def in_stratum(self, strata: Strata) -> str:
+        """The two shares as a sentence without its full stop, which says in which stratum."""
+        key = strata.keys[self.stratum]
+        among = f"Among the cases where {slice_name(key)}," if key else "Here"
+        return f"{among} {self.in_words}"
+
+
+@record()
+class _Partition:
+    """The rows in parts, each of which is tested against the rest of a stratum."""
+
+    codes: Array
+    """Each row's part."""
+    conditions: Sequence[str]
+    """For each part, the `condition` of an `Unevenness` in it."""
+    is_cumulative: bool = False
+    """Whether each part is tested together with all the later ones."""
+
 
 @record()
 class Labelling:
@@ -70,25 +90,42 @@ class Labelling:
 
         `outputs` are columns of predicted classes, of scores or of a confidence.
         """
+        partitions = (
+            _predicted_classes(output) if isinstance(output, Labels) else self._bins(output)
+            for output in outputs
+        )
+        return self._clearest(partitions, stratum_of_row)
+
+    def unevenness_in_slices(
+        self, slicings: Sequence[Slicing], stratum_of_row: Array
+    ) -> Unevenness | None:
+        """The slice whose share of labels most clearly differs, if any surely does."""
+        partitions = (
+            _Partition(slicing.of_row, list(map(slice_name, slicing.keys))) for slicing in slicings
+        )
+        return self._clearest(partitions, stratum_of_row)
+
+    def _clearest(
+        self, partitions: Iterable[_Partition], stratum_of_row: Array | None
+    ) -> Unevenness | None:
+        """The clearest unevenness among the parts of any partition, if one is beyond noise."""
         if self.is_labelled.all() or not self.is_labelled.any():
             return None
         if stratum_of_row is None:
             stratum_of_row = np.zeros(len(self.is_labelled), np.uint8)
-        found = [each for output in outputs for each in self._tests(output, stratum_of_row)]
+        found = [each for parts in partitions for each in self._tests(parts, stratum_of_row)]
         return max(found, key=lambda each: each.log_likelihood_ratio, default=None)
 
-    def _tests(self, output: Column, stratum_of_row: Array) -> Iterator[Unevenness]:
-        """The clearest unevenness along one output, if it is beyond noise."""
-        codes, conditions = (
-            _categories(output) if isinstance(output, Labels) else self._bins(output)
-        )
+    def _tests(self, partition: _Partition, stratum_of_row: Array) -> Iterator[Unevenness]:
+        """The clearest unevenness among one partition's parts, if it is beyond noise."""
+        conditions = partition.conditions
         shape = int(stratum_of_row.max()) + 1, len(conditions)
         cells = np.multiply(stratum_of_row, shape[1], dtype=np.intp)
-        cells += codes
+        cells += partition.codes
         labelled, cases = (sums.reshape(shape) for sums in self.tally(cells, math.prod(shape)))
         labelled_in_stratum = labelled.sum(1, keepdims=True)
         cases_in_stratum = cases.sum(1, keepdims=True)
-        if not isinstance(output, Labels):  # each bin is taken together with those above it
+        if partition.is_cumulative:
             labelled, cases = (sums[:, ::-1].cumsum(1)[:, ::-1] for sums in (labelled, cases))
         rest = labelled_in_stratum - labelled, cases_in_stratum - cases
         log_ratios = (
@@ -114,8 +151,8 @@ class Labelling:
                 float(log_ratios[place]),
             )
 
-    def _bins(self, scores: Column) -> tuple[Array, list[str]]:
-        """Each row's bin of a score, and for each bin the words for it and those above it."""
+    def _bins(self, scores: Column) -> _Partition:
+        """The rows in bins of a score."""
         has_several = scores.data.ndim > 1
         values = scores.data.max(1) if has_several else scores.data
         name = "the highest score" if has_several else "the score"
@@ -127,13 +164,14 @@ class Labelling:
             bins += values >= cut
         bins += values > cuts[-1]
         conditions = [f"{name} is {cut:.3g} or above" for cut in cuts.tolist()]
-        return bins, ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
+        conditions = ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
+        return _Partition(bins, conditions, is_cumulative=True)
 
 
-def _categories(predicted: Labels) -> tuple[Array, list[str]]:
-    """Each row's code for its predicted class, and the words for each code."""
+def _predicted_classes(predicted: Labels) -> _Partition:
+    """The rows by their predicted class."""
     codes, values = predicted.with_missing_as_value().distinct_codes()
-    return codes, [f"the prediction is {quoted(value)}" for value in values]
+    return _Partition(codes, [f"the prediction is {quoted(value)}" for value in values])
 
 
 def _binomial_log_likelihood(hits: Array, trials: Array) -> Array:

@@ -73,12 +73,14 @@ class Population:
         random = np.random.default_rng(self.options.seed)
         if isinstance(source, Lazy):
             candidates, stratum = self._candidates(source, plan)
-            picked = _first_of_each_stratum(stratum, plan.sample_sizes)
-            picked = random.permutation(picked)
+            by_stratum = zip(rows_by_code(stratum, len(plan.sizes)), plan.sample_sizes, strict=True)
+            picked = _interleaved([rows[:size] for rows, size in by_stratum], random)
             rows = candidates[picked]
         else:
             stratum = plan.stratum
-            picked = random.permutation(_random_of_each_stratum(stratum, plan.sample_sizes, random))
+            by_stratum = zip(rows_by_code(stratum, len(plan.sizes)), plan.sample_sizes, strict=True)
+            samples = [random.choice(rows, size, replace=False) for rows, size in by_stratum]
+            picked = _interleaved(samples, random)
             rows = self._whole_rows(_in_table(self.checked, picked))
         if self.id_column is not None and rows[self.id_column].is_duplicated().any():
             raise InputError(
@@ -175,15 +177,7 @@ def _truth_column(chosen: ChosenColumns) -> str | None:
     return truth if isinstance(truth, str) else None
 
 
-def _first_of_each_stratum(stratum_of_row: Array, sample_sizes: Array) -> Array:
-    """The positions of each stratum's first rows, as many as its sample has."""
-    by_stratum = zip(rows_by_code(stratum_of_row, len(sample_sizes)), sample_sizes, strict=True)
-    return np.concatenate([rows[:size] for rows, size in by_stratum])
-
-
-def _random_of_each_stratum(
-    stratum_of_row: Array, sample_sizes: Array, random: np.random.Generator
-) -> Array:
-    """The positions of a simple random sample of each stratum's rows."""
-    by_stratum = zip(rows_by_code(stratum_of_row, len(sample_sizes)), sample_sizes, strict=True)
-    return np.concatenate([random.choice(rows, size, replace=False) for rows, size in by_stratum])
+def _interleaved(samples: list[Array], random: np.random.Generator) -> Array:
+    """The strata's samples in one random order, any first part of which has its share of each."""
+    places = [(np.arange(len(rows)) + random.random(len(rows))) / len(rows) for rows in samples]
+    return np.asarray(np.concatenate(samples)[np.concatenate(places).argsort()])

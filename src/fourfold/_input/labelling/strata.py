@@ -21,7 +21,7 @@ from fourfold._kernels.scores import flagged_mask
 from fourfold._metrics.scores import EVEN_ODDS
 from fourfold._options import Options
 from fourfold._support.number_format import all_digits
-from fourfold._support.wording import joined, option, plural, question
+from fourfold._support.wording import option, plural, question
 from fourfold.errors import InputError
 
 _HANDICAP = 3
@@ -162,13 +162,11 @@ def _strata_of(columns: Mapping[str, CodedColumn], counts: Array, basis: str) ->
 
 def drawn_otherwise(unevenness: Unevenness, strata: Strata, *, has_score: bool) -> InputError:
     """The question about rows that were not labelled at random within their strata."""
-    key = strata.keys[unevenness.stratum]
-    among = f"Among the cases where {slice_name(key)}, " if key else "Here "
-    remedies = [f"name the column that they were drawn by with {option('strata')}"]
+    remedy = f"Name the column that they were drawn by with {option('strata')}"
     if has_score:
-        remedies.append(f"give the {option('threshold')} that they were flagged at")
+        remedy += f", or give the {option('threshold')} that they were flagged at"
     return InputError(
         f"The labelled rows were not drawn at random {strata.basis}, so they cannot stand for the "
-        f"others. {among}{unevenness.in_words}. Either {joined(remedies, 'or')}. If they were "
+        f"others. {unevenness.in_stratum(strata)}. {remedy}. If they were "
         "picked by hand, draw new ones with fourfold sample."
     )

@@ -132,7 +132,7 @@ class Spelling:
     def _labels_for_zero_and_one(self, texts: list[str]) -> tuple[Any, Any]:
         """The labels for 0 and 1, in the style of the texts: no/yes, False/True or 0/1."""
         spellings = {text.casefold() for text in texts if _spells_zero_or_one(text)}
-        if not (self._is_binary and spellings <= BOOLEAN_WORDS.keys()):
+        if not (self._is_binary and spellings and spellings <= BOOLEAN_WORDS.keys()):
             return 0, 1
         return ("no", "yes") if spellings <= {"no", "yes"} else (False, True)
 

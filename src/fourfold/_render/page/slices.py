@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold._data.cases import Cases
+from fourfold._data.evaluation import Evaluation
 from fourfold._data.slicing import slice_name
 from fourfold._kernels import Array
 from fourfold._render.page.html import as_html
@@ -46,8 +46,8 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
     first_states = embedded.indexes.searchsorted(score.score_ranks, "right")
     counts_by_table = [
         [
-            (name, *_flag_counts(score.cases, first_states, rows, state_count))
-            for name, rows in table
+            (name, part.case_count, *_flag_counts(part, first_states[rows], state_count))
+            for name, rows, part in table
         ]
         for table in _slices_of_each_table(slices)
     ]
@@ -70,29 +70,34 @@ def slices_payload(slices: Slices, embedded: EmbeddedSweep, opening: float) -> J
     return {"states": None if has_every_state else states.tolist(), "tables": tables}
 
 
-def _slices_of_each_table(slices: Slices) -> Iterator[list[tuple[str, Array]]]:
-    """The name and rows of each slice, table by table: the search's, then each breakdown's."""
+def _slices_of_each_table(slices: Slices) -> Iterator[list[tuple[str, Array, Evaluation]]]:
+    """Each slice's name, rows and evaluation, table by table: the search's, then the others."""
+    evaluation = slices.analysis.evaluation
     search_results = slices.search.weak_slices if slices.search else ()
-    yield [(slice_name(result.key, " and "), result.rows) for result in search_results]
+    yield [
+        (slice_name(result.key, " and "), result.rows, evaluation.take(result.rows))
+        for result in search_results
+    ]
     for breakdown in slices.breakdowns:
-        rows_by_key = {tuple(key.values()): rows for key, rows in breakdown.slicing.slices()}
-        yield [
-            (name, rows_by_key[tuple(part.key.values())]) for name, part in listed_slices(breakdown)
+        sliced = breakdown.sliced
+        place_of_key = {tuple(key.values()): at for at, key in enumerate(sliced.slicing.keys)}
+        listed = [
+            (name, place_of_key[tuple(part.key.values())])
+            for name, part in listed_slices(breakdown)
         ]
+        yield [(name, sliced.rows[place], sliced.parts[place]) for name, place in listed]
 
 
-def _flag_counts(
-    cases: Cases, first_states: Array, rows: Array, state_count: int
-) -> tuple[int, Array, Array]:
-    """The number of cases in a slice's `rows`, and its true and false positives in each state.
+def _flag_counts(part: Evaluation, first_states: Array, state_count: int) -> tuple[Array, Array]:
+    """A slice's true and false positives in each state. They stay 0 if its labels cannot tell.
 
-    `first_states` has, for each of all the rows, the first state in which it is flagged.
+    `first_states` has, for each of its rows, the first state in which it is flagged.
     """
-    weights = cases.design.weights.take(rows)
-    is_positive = cases.is_positive[rows]
-    new_tp = np.bincount(first_states[rows], weights.amounts * is_positive, state_count)
-    new_fp = np.bincount(first_states[rows], weights.amounts * ~is_positive, state_count)
-    return weights.total_cases, new_tp.cumsum(), new_fp.cumsum()
+    amounts = part.design.weights.amounts * (part.why_incomplete is None)
+    is_positive = part.cases.is_positive
+    new_tp = np.bincount(first_states, amounts * is_positive, state_count)
+    new_fp = np.bincount(first_states, amounts * ~is_positive, state_count)
+    return new_tp.cumsum(), new_fp.cumsum()
 
 
 def _state_subsets(embedded: EmbeddedSweep, opening: float) -> Iterator[Array]:

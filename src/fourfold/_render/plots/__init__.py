@@ -30,6 +30,7 @@ from fourfold._report.document import Document
 from fourfold._report.estimates import interval_title
 from fourfold._report.phrases import score_name
 from fourfold._report.sections.classes import ClassTable
+from fourfold._report.sections.labelled_sample import LabelledSample
 from fourfold._report.sections.slices import Slices
 from fourfold._report.slices.breakdown import Breakdown
 from fourfold._support.number_format import stated_percent
@@ -58,6 +59,7 @@ def scores_of(analysis: Analysis, kind: str, name: str | None = None) -> list[Sc
     `name` is what the legend calls the model, if anything.
     """
     evaluation = analysis.evaluation
+    evaluation.check_is_complete("No curve can be drawn")
     settings = analysis.settings
     if analysis.design.repeats_unknown_cases:
         settings = replace(settings, method="none")
@@ -126,6 +128,7 @@ def draw_matrix(
 ) -> Axes:
     """Draw an analysis's confusion matrix as a heat map of at most `room` classes."""
     evaluation = analysis.evaluation
+    evaluation.check_is_complete("The confusion matrix cannot be drawn")
     window = Window.from_matrix(evaluation.confusion, normalize, room)
     pricing = analysis.pricing
     if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
@@ -147,6 +150,8 @@ def draw_intervals(document: Document, axes: NewAxes) -> Axes:
         ax = axes(intervals.figure_size(len(ranking.names)))
         comparison.draw_ranking(ax, ranking)
         return ax
+    if sample := document.find(LabelledSample):
+        sample.analysis.evaluation.check_is_complete("The classes' F1 cannot be drawn")
     classes = document.find(ClassTable)
     if classes is None:
         raise TypeError("A document has either a ranking or a table of classes.")
@@ -190,6 +195,9 @@ def _summary_figure(document: Document) -> Figure:
     figure = Figure(layout="compressed")
     classes = document.find(ClassTable)  # which a comparison lacks
     analysis = classes.analysis if classes else None
+    sample = document.find(LabelledSample)
+    if sample:
+        sample.analysis.evaluation.check_is_complete("There is no picture to draw")
 
     def whole_figure(size: tuple[float, float]) -> Axes:
         """Resize the figure to `size` inches, and return one Axes that fills it."""
@@ -208,6 +216,8 @@ def _summary_figure(document: Document) -> Figure:
     if analysis and analysis.design.runs:
         _add_to_title(figure, f"The rows of {analysis.design.runs.in_words} are pooled here")
         _add_to_title(figure, "For their mean and its interval, see the report")
+    if sample:
+        _add_to_title(figure, sample.caption)
     return figure
 
 

@@ -39,7 +39,7 @@ _SECTIONS = (
     Mistakes,
 )
 """The sections in reading order. `from_analysis` gives None for one that does not apply."""
-_OF_WHOLE_MATRIX = (Actions, Cutoffs, Costs, Matrix, ClassTable, Calibration, Mistakes)
+_OF_WHOLE_MATRIX = (Actions, Costs, Matrix, ClassTable, Calibration, Mistakes)
 """The sections that a labelled sample lacks if some of its strata have no label."""
 
 

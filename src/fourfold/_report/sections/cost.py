@@ -126,7 +126,11 @@ class Costs(Section):
             alternatives.append(("flagging everything", self.flag_all))
         else:
             alternatives.append(("flagging nothing", self.flag_nothing))
-        yield f"Its errors cost {amount(self.total)}{savings(self.total, alternatives)}"
+        if self.analysis.design.strata is not None and has_interval(self._estimate):
+            ends = interval_text(COST, self._estimate)  # which dwarfs most savings
+            yield f"Its errors cost about {amount(self.total)} ({ends})."
+        else:
+            yield f"Its errors cost {amount(self.total)}{savings(self.total, alternatives)}"
 
     def evidence(self) -> Iterator[Block]:
         """The costs of the two errors, and a table of the total under each way of flagging."""

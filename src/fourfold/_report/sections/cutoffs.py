@@ -62,6 +62,7 @@ class Cutoffs(Section):
         cutoffs = []
         for threshold in thresholds:
             evaluation = Evaluation(analysis.predictions, threshold)
+            evaluation.check_is_complete("Several thresholds cannot be set side by side")
             counts = operating_point(evaluation).raw
             cost = None
             if analysis.pricing and analysis.has_costs:

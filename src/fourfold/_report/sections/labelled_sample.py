@@ -14,7 +14,7 @@ from fourfold._intervals.estimate import Estimate, has_interval
 from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
-from fourfold._report.estimates import interval_text, interval_title
+from fourfold._report.estimates import ROUGH, in_percent, interval_text, interval_title
 from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
@@ -47,6 +47,12 @@ class LabelledSample(Section):
         """How many cases have a truth."""
         return int(self._strata.sample_sizes.sum())
 
+    @property
+    def caption(self) -> str:
+        """The words above a picture, which say that its counts are estimates."""
+        cases = plural(self.analysis.evaluation.case_count, "case")
+        return f"Estimated for all {cases} from the {self._labelled:,} that are labelled"
+
     def answer(self) -> Iterator[str]:
         """The true prevalence beside the model's, and how many labels it rests on."""
         cases = plural(self.analysis.evaluation.case_count, "case")
@@ -58,14 +64,12 @@ class LabelledSample(Section):
             yield f"It calls {percent(flag_rate.value)} of them {of_class}."
             return
         if math.isnan(prevalence.value):
-            yield f"Of the {cases}, {self._labelled:,} are labelled, and {prevalence.undefined}."
+            yield f"With {self._labelled:,} labels for {cases}, the true prevalence is unknown."
             yield f"The model calls {percent(flag_rate.value)} of them {of_class}."
             return
         sentence = f"About {percent(prevalence.value)} of the {cases} are truly {of_class}"
         if has_interval(prevalence):
-            sentence += (
-                f" ({percent(prevalence.low).removesuffix('%')} to {percent(prevalence.high)})"
-            )
+            sentence += f" ({in_percent(prevalence)})"
         if not self.analysis.options.compares_models:
             sentence += f"; the model says {percent(flag_rate.value)}"
         yield f"{sentence}."
@@ -90,7 +94,26 @@ class LabelledSample(Section):
         return estimates[prevalence], estimates[flag_rate]
 
     def findings(self) -> Findings:
-        """A finding on strata that have no label, which says what to label."""
+        """Findings on what the labels cannot tell, which say what to label."""
+        yield from self._unlabelled_strata()
+        yield from self._threshold_from_few_labels()
+
+    def _threshold_from_few_labels(self) -> Findings:
+        """A finding if a threshold was chosen, though the recall at it is known only roughly."""
+        threshold = self.analysis.threshold
+        if threshold is None or not threshold.is_fitted:
+            return
+        (recall,) = self.analysis.estimates([Statistic.named("recall")]).values()
+        if recall.high - recall.low > ROUGH:
+            yield Finding(
+                "threshold_from_few_labels",
+                f"The labels tell recall at this threshold only roughly ({in_percent(recall)}), so "
+                "another may do far better. To label where it matters, use fourfold sample with "
+                f"{option('threshold', threshold.value)}.",
+            )
+
+    def _unlabelled_strata(self) -> Findings:
+        """A finding on the strata that have no label."""
         strata = self._strata
         is_unlabelled = strata.is_unlabelled
         if not self._labelled:
@@ -142,10 +165,8 @@ class LabelledSample(Section):
         rows = []
         for stratum in shown:
             labelled = int(strata.sample_sizes[stratum])
-            weight = (
-                amount(round(float(strata.case_weights[stratum]), 1)) if labelled else UNDEFINED
-            )
-            name = slice_name(strata.keys[stratum]) or "all"
+            weight = f"{strata.case_weights[stratum]:,.1f}" if labelled else UNDEFINED
+            name = slice_name(strata.keys[stratum]).removeprefix("stratum = ") or "all"
             rows.append([name, amount(int(strata.sizes[stratum])), amount(labelled), weight])
         if cases.classes.positive is not None:
             counts = cases.design.weights.counts * cases.is_positive

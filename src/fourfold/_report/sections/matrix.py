@@ -112,11 +112,12 @@ class Matrix(Section):
             column_names = [*column_names, INVALID]
         dense = np.zeros((len(row_names), len(column_names)), counts.amounts.dtype)
         dense[counts.true, counts.pred] = counts.amounts
-        if self.is_estimated:  # decimals would suggest a precision that is not there
-            dense = np.rint(dense)
         rows = []
         for name, line in zip([*row_names, "total"], [*dense, dense.sum(0)], strict=True):
-            rows.append([name, *map(amount, line.tolist()), amount(line.sum().item())])
+            cells = [*line.tolist(), line.sum().item()]
+            if self.is_estimated:  # decimals would suggest a precision that is not there
+                cells = list(map(round, cells))
+            rows.append([name, *map(amount, cells)])
         # The table's first column holds the names, so a predicted class lies in column pred + 1.
         positive = self.table.classes.positive_index
         if positive is not None and len(row_names) == 2:

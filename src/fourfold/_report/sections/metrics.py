@@ -25,6 +25,7 @@ from fourfold._report.document import FlatTable, Section
 from fourfold._report.estimates import (
     estimates_json,
     flat_numbers,
+    in_percent,
     interval_text,
     interval_title,
     methods_used,
@@ -131,6 +132,7 @@ class Metrics(Section):
         elif classes.positive is None:
             accuracy = percent(value("accuracy"))
             sentence = f"{self._subject_of_answer()} is right in {accuracy} of {cases}"
+            sentence += self._interval_if_sampled("accuracy")
             if not self._is_no_better_than_baseline:  # else a finding gives the baseline
                 baseline = percent(value("baseline_accuracy"))
                 commonest = quoted(self._commonest_class)
@@ -143,7 +145,18 @@ class Metrics(Section):
                 flags="its flags",
                 recall=value("recall"),
                 precision=value("precision"),
+                remarks=(
+                    self._interval_if_sampled("recall"),
+                    self._interval_if_sampled("precision"),
+                ),
             )
+
+    def _interval_if_sampled(self, name: str) -> str:
+        """A share's interval in brackets, if it comes from a labelled sample and may be far off."""
+        estimate = self.estimates[Statistic.named(name)]
+        if self.analysis.design.strata is None or not has_interval(estimate):
+            return ""
+        return f" ({in_percent(estimate)})"
 
     def _what_some_labels_tell(self) -> Iterator[str]:
         """A sentence on precision or NPV, if only the flagged or the other cases have labels."""
@@ -151,7 +164,7 @@ class Metrics(Section):
             return
         for name, cases in (("precision", "its flags"), ("npv", "the cases that it clears")):
             if not math.isnan(value := self.analysis.value(name)):
-                yield f"About {percent(value)} of {cases} are right."
+                yield f"About {percent(value)} of {cases} are right{self._interval_if_sampled(name)}."
 
     def findings(self) -> Findings:
         """Findings on reversed scores, an accuracy that needs no model, and undefined values."""
@@ -333,12 +346,25 @@ class Metrics(Section):
             return  # the answers aim at something other than accuracy
         accuracy = self.estimates[_ACCURACY]
         baseline = self.analysis.value("baseline_accuracy")
+        if self._surely_beats_baseline_in_sample():
+            return
         if accuracy.low <= baseline < accuracy.value / (1 + NOISE):
             yield Finding(
                 "baseline_within_noise",
                 f"Accuracy is {percent(accuracy.value)}, which could be noise above the "
                 f"{percent(baseline)} of always answering {quoted(self._commonest_class)}.",
             )
+
+    def _surely_beats_baseline_in_sample(self) -> bool:
+        """Whether a labelled sample shows that the rarer of two answers is mostly right.
+
+        That is just when accuracy beats its baseline. The two have wide intervals, but move as one.
+        """
+        positive = self.analysis.evaluation.classes.positive
+        if self.analysis.design.strata is None or positive is None:
+            return False
+        of_rarer_answer = "npv" if self._commonest_class == positive else "precision"
+        return self.estimates[Statistic.named(of_rarer_answer)].low > 1 / 2
 
     def _undefined_metric_findings(self) -> Findings:
         """A finding for each reason that a headline metric, other than an average, is undefined."""
@@ -425,12 +451,20 @@ def _needs_interval(statistic: Statistic, evaluation: Evaluation) -> bool:
 
 
 def _recall_and_precision_sentence(
-    *, subject: str, positives: str, flags: str, recall: float, precision: float
+    *,
+    subject: str,
+    positives: str,
+    flags: str,
+    recall: float,
+    precision: float,
+    remarks: tuple[str, str] = ("", ""),
 ) -> str:
     """A sentence that gives recall and precision in plain words.
 
-    `positives` and `flags` are the words for the denominators of recall and of precision.
+    `positives` and `flags` are the words for the denominators of recall and of precision, and
+    `remarks` follow the two clauses.
     """
+    on_recall, on_precision = remarks
     if math.isnan(recall):
         recall_clause = "has nothing to catch"
     else:
@@ -439,4 +473,4 @@ def _recall_and_precision_sentence(
         precision_clause = "it flags nothing"
     else:
         precision_clause = f"{percent(precision)} of {flags} are right"
-    return f"{subject} {recall_clause}, and {precision_clause}."
+    return f"{subject} {recall_clause}{on_recall}, and {precision_clause}{on_precision}."

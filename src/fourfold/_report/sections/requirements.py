@@ -8,6 +8,8 @@ import numpy as np
 
 from fourfold._decisions.choice import Choice, requirements_json
 from fourfold._decisions.guarantee import guaranteed_thresholds, why_not_guaranteed
+from fourfold._intervals.estimate import has_interval
+from fourfold._metrics.exact import NOISE
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
@@ -78,7 +80,9 @@ class Requirements(Section):
             yield Finding("requirements_not_met", self._infeasible_text)
         if self.is_given and not all(self.are_met):
             yield Finding("threshold_breaks_requirement", f"{self._given_threshold_fails_text}.")
-        stability = self.analysis.stability
+        if self.analysis.design.strata is not None:
+            yield from self._unproven_by_labels()
+        stability = self.analysis.reported_stability
         if stability is None or self.choice.goal.guarantee:
             return
         risks = [
@@ -98,6 +102,23 @@ class Requirements(Section):
             f"{subject} has {joined(risks)} on as many new cases, by resampling. "
             + self._advice_on_fragility(),
         )
+
+    def _unproven_by_labels(self) -> Findings:
+        """A finding for each requirement that a labelled sample meets, but its interval does not."""
+        for requirement, is_met in zip(self.choice.goal.requirements, self.are_met, strict=True):
+            condition = requirement.condition
+            statistic = condition.statistic
+            if not is_met or statistic is None or not statistic.needs_truth:
+                continue
+            estimate = self.analysis.estimates([statistic])[statistic]
+            worst = estimate.low if condition.is_floor else estimate.high
+            if has_interval(estimate) and not condition.is_met(np.array(worst), NOISE):
+                yield Finding(
+                    "requirement_is_fragile",
+                    f"The labels are too few to show that {condition} holds for all the cases: it "
+                    f"may be {condition.formatted(worst)}. Label more, or require more than you "
+                    "need.",
+                )
 
     def is_gate(self) -> bool:
         """A report with requirements always passes or fails."""
@@ -154,7 +175,7 @@ class Requirements(Section):
                     unmet_cells.add((place, len(row)))
                 row.append("yes" if are_met[place] else "NO")
             rows.append(row)
-        stability = self.analysis.stability
+        stability = self.analysis.reported_stability
         if stability and not self.is_given and not choice.guarded:
             header.append("Fails on new data")
             for row, failure_rate in zip(rows, stability.failing, strict=True):
@@ -214,7 +235,7 @@ class Requirements(Section):
         if "flagged" in names:
             batch_size = self.analysis.design.weights.total_cases
             yield f"The number flagged is that of one new batch of {batch_size:,} cases."
-        stability = self.analysis.stability
+        stability = self.analysis.reported_stability
         if stability is None:
             return
         failure_rates = [

@@ -18,7 +18,7 @@ from fourfold._support.blocks import Block, Heading, Paragraph
 from fourfold._support.findings import Findings
 from fourfold._support.json_values import JsonObject, without_nones
 from fourfold._support.records import record
-from fourfold._support.wording import plural
+from fourfold._support.wording import option, plural
 
 _MOST_FULLY_MEASURED = 50
 """With more slices than this, each gets only the metrics that need no resampling."""
@@ -45,6 +45,7 @@ class Slices(Section):
         found_slices = []
         if cases.searched is not None:
             check_can_search(cases.searched, cases.design)
+            analysis.evaluation.check_is_complete(f"{option('find_slices', True)} cannot search")
             proportions = tested_proportions(analysis.evaluation.answers)
             search = Search.run(proportions, cases.searched, analysis.settings.level)
             for result in search.weak_slices:

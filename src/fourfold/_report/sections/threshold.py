@@ -50,7 +50,7 @@ class Threshold(Section):
         if not analysis.predictions.has_binary_score:
             return None
         table = analysis.evaluation.with_ranking_score.binary_score.score_table
-        return cls(analysis, table, analysis.stability)
+        return cls(analysis, table, analysis.reported_stability)
 
     def answer(self) -> Iterator[str]:
         """Sentences on the threshold to ship, if the report uses one that was chosen for a goal."""
