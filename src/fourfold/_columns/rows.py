@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from fourfold._kernels import Array
 from fourfold._support.records import record
 from fourfold._support.wording import check_choice, option, with_commands
 from fourfold.errors import InputError
+
+Outputs: TypeAlias = Sequence[tuple[Role, Column]]
+"""Columns of predicted classes, of scores or of a confidence, each after its role."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,10 @@ class Columns:
                 yield entry
 
     @property
-    def outputs(self) -> list[Column]:
+    def outputs(self) -> Outputs:
         """The columns that a model gave: its predicted classes, scores and confidence."""
-        return [*self.preds, *self.scores, *self.confidence]
+        roles = (Role.PREDS, Role.SCORES, Role.CONFIDENCE)
+        return [(role, column) for role in roles for column in getattr(self, role)]
 
     def roles(self) -> list[Role]:
         """The roles that have at least one column."""
@@ -188,7 +192,7 @@ def align(
             check_amounts(amounts, origin, counted, whole=amounts is columns.count)
     required = replace(columns, stratum=None)  # a blank is a stratum like any other
     if allows_unlabelled:
-        required = replace(required, truth=replace(columns.truth, missing=None))
+        required = _without_blanks_of_unlabelled(required)
     missing_counts, dropped = _find_missing(required, missing, origin, counted, aggregated)
     if dropped is not None:
         counted = ~dropped if counted is None else counted & ~dropped
@@ -233,6 +237,15 @@ def align(
         has_missing=dropped,
         ignore=ignore,
     )
+
+
+def _without_blanks_of_unlabelled(columns: Columns) -> Columns:
+    """The columns as if no unlabelled row lacked its truth or its id, which it does not need."""
+    is_unlabelled = columns.truth.missing
+    ids = columns.id
+    if is_unlabelled is not None and ids is not None and ids.missing is not None:
+        ids = replace(ids, missing=ids.missing & ~is_unlabelled)
+    return replace(columns, truth=replace(columns.truth, missing=None), id=ids)
 
 
 def _row_weights(columns: Columns) -> Weights:

@@ -398,7 +398,8 @@ class Join:
         self, faults: str, is_labelled: Array, predictions: SourceTable
     ) -> InputError:
         """The question about predictions whose ids have no truth, if that is the only fault."""
-        outputs = [column for role in OUTPUT_ROLES for column in predictions.columns.get(role, ())]
+        columns = predictions.columns
+        outputs = [(role, column) for role in OUTPUT_ROLES for column in columns.get(role, ())]
         if self.options.multilabel:
             outputs = []
         labelling = Labelling(is_labelled, counts=None)

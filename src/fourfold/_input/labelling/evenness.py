@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from fourfold._columns.column import Column
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
+from fourfold._columns.rows import Outputs
 from fourfold._data.slicing import Slicing, slice_name
 from fourfold._data.strata import Strata
 from fourfold._kernels import Array
@@ -19,6 +20,8 @@ from fourfold._support.number_format import percent
 from fourfold._support.records import record
 from fourfold._support.wording import quoted
 
+CONFIDENCE_STEPS = 1000
+"""A confidence is tested in so many steps from 0 to 1, and a cluster need send it no finer."""
 _RISK = 0.01
 """A bound on the chance of doubting a random sample. The chance itself is about a tenth of it."""
 _NOTABLE_RATIO = 1.25
@@ -84,17 +87,22 @@ class Labelling:
         return float(_binomial_log_likelihood(*self.tally(stratum_of_row, stratum_count)).sum())
 
     def unevenness(
-        self, outputs: Sequence[Column], stratum_of_row: Array | None = None
+        self, outputs: Outputs, stratum_of_row: Array | None = None
     ) -> Unevenness | None:
-        """The clearest way in which the labelling depends on a model's output, if it surely does.
+        """The clearest way in which the labelling depends on the outputs, if it surely does."""
+        return self._clearest(self._partitions_by(outputs), stratum_of_row)
 
-        `outputs` are columns of predicted classes, of scores or of a confidence.
-        """
-        partitions = (
-            _predicted_classes(output) if isinstance(output, Labels) else self._bins(output)
-            for output in outputs
-        )
-        return self._clearest(partitions, stratum_of_row)
+    def _partitions_by(self, outputs: Outputs) -> Iterator[_Partition]:
+        """The rows by each column of predicted classes, and in bins of each score or confidence."""
+        for role, column in outputs:
+            if isinstance(column, Labels):
+                yield _predicted_classes(column)
+            elif role is Role.CONFIDENCE:
+                yield self._bins(_rounded(column.data), "the confidence")
+            elif column.data.ndim > 1:
+                yield self._bins(_rounded(column.data.max(1)), "the highest score")
+            else:
+                yield self._bins(column.data, "the score")
 
     def unevenness_in_slices(
         self, slicings: Sequence[Slicing], stratum_of_row: Array
@@ -151,11 +159,8 @@ class Labelling:
                 float(log_ratios[place]),
             )
 
-    def _bins(self, scores: Column) -> _Partition:
-        """The rows in bins of a score."""
-        has_several = scores.data.ndim > 1
-        values = scores.data.max(1) if has_several else scores.data
-        name = "the highest score" if has_several else "the score"
+    def _bins(self, values: Array, name: str) -> _Partition:
+        """The rows in bins of a score, which messages call `name`."""
         labelled = values[self.is_labelled]
         weights = None if self.counts is None else self.counts[self.is_labelled]
         cuts = np.unique(np.quantile(labelled, _QUANTILES, method="inverted_cdf", weights=weights))
@@ -166,6 +171,13 @@ class Labelling:
         conditions = [f"{name} is {cut:.3g} or above" for cut in cuts.tolist()]
         conditions = ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
         return _Partition(bins, conditions, is_cumulative=True)
+
+
+def _rounded(confidence: Array) -> Array:
+    """A confidence at the nearest of its steps, with halves rounded up."""
+    return np.asarray(
+        np.floor(confidence.astype(np.float64) * CONFIDENCE_STEPS + 0.5) / CONFIDENCE_STEPS
+    )
 
 
 def _predicted_classes(predicted: Labels) -> _Partition:

@@ -1,8 +1,7 @@
 """What to say of rows without a truth. Dropping them is right only if they are like the rest."""
 
-from collections.abc import Sequence
 
-from fourfold._columns.column import Column
+from fourfold._columns.rows import Outputs
 from fourfold._input.labelling.evenness import Labelling
 from fourfold._options import Options
 from fourfold._support.findings import Finding, Findings
@@ -13,7 +12,7 @@ _NOT_FOR_A_SAMPLE = ("multilabel", "sample_weight", "group", "fold", "run", "gua
 
 
 def ask_about_missing_truth(
-    fault: str, labelling: Labelling, outputs: Sequence[Column], options: Options
+    fault: str, labelling: Labelling, outputs: Outputs, options: Options
 ) -> InputError:
     """The question about rows without a truth. `fault` is the sentence that says which."""
     unevenness = labelling.unevenness(outputs)
@@ -50,7 +49,7 @@ def ask_about_blank_beside_unlabelled(fault: str) -> InputError:
     )
 
 
-def dropped_rows_differ(labelling: Labelling, outputs: Sequence[Column]) -> Findings:
+def dropped_rows_differ(labelling: Labelling, outputs: Outputs) -> Findings:
     """A finding if the rows that were dropped for having no truth are unlike those that stay."""
     if unevenness := labelling.unevenness(outputs):
         yield Finding(

@@ -1,13 +1,14 @@
 """The strata of a labelled sample: as named, or else the predicted classes that it was drawn by."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from fourfold._columns.column import Column
 from fourfold._columns.roles import Role
+from fourfold._columns.rows import Outputs
 from fourfold._data.predictions import Answers, BinaryScore, Predictions
 from fourfold._data.slicing import CodedColumn, cross_columns, slice_name
 from fourfold._data.strata import Strata
@@ -84,7 +85,7 @@ def _checked_sizes(strata: Strata, column: Column) -> Array:
 
 def predicted_strata(
     models: Mapping[str, Predictions],
-    outputs: Sequence[Column],
+    outputs: Outputs,
     labelling: Labelling,
     options: Options,
 ) -> Strata:

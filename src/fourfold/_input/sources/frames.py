@@ -12,14 +12,14 @@ from narwhals.exceptions import DuplicateError
 from fourfold._columns.column import column_title
 from fourfold._columns.forking import check_polars_can_run
 from fourfold._columns.labels import plain_value, read_labels
-from fourfold._columns.roles import Role
+from fourfold._columns.roles import OUTPUT_ROLES, Role
 from fourfold._data.accounting import RowAccount
 from fourfold._input.parsing.list_cells import as_cells, class_scores_in, first_value
 from fourfold._input.sources import cluster as clusters
 from fourfold._input.sources import query
 from fourfold._input.sources.candidates import Region, drawn_from
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
-from fourfold._input.sources.cluster.ids import Side, joined_by_id
+from fourfold._input.sources.cluster.ids import Side, joined_by_id, with_unlabelled_ids
 from fourfold._input.sources.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
 from fourfold._input.sources.memory import Memory
 from fourfold._input.sources.query import ROW, Aggregated, Plan, Query, alias, run
@@ -228,6 +228,9 @@ def joined_on_the_cluster(
     fingerprints = list(map(Fingerprint.from_frame, frames))
     if all(fingerprint.rows <= clusters.FEW_ROWS for fingerprint in fingerprints):
         return None
+    of_last = {role for role, _ in sources[-1].places}
+    if options.allows_unlabelled and of_last.isdisjoint((*OUTPUT_ROLES, Role.STRATUM_SIZE)):
+        sides[-1] = with_unlabelled_ids(sides[-1], sides[0])
     joined_frame = joined_by_id(sides)
     if joined_frame is None:
         return None

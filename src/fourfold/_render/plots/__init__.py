@@ -133,6 +133,8 @@ def draw_matrix(
     pricing = analysis.pricing
     if evaluation.has_other_actions and isinstance(pricing, MatrixPricing) and not window.caption:
         window = Window.from_actions(pricing, normalize)
+    if evaluation.design.strata is not None:  # whose counts are only estimates
+        window = replace(window, counts=window.counts.round())
     ax = axes(heatmap.figure_size(window))
     rule = ""
     if analysis.threshold is not None:

@@ -45,12 +45,11 @@ class MatrixChange:
         caption = ""
         if len(shown) < len(labels):
             caption = f"The {len(shown)} of {len(labels):,} classes that changed most"
-        return cls(
-            shown,
-            [INVALID if label is None else str(label) for label in columns],
-            np.array([[changes.get((true, pred), 0) for pred in columns] for true in shown]),
-            caption,
-        )
+        amounts = np.array([[changes.get((true, pred), 0) for pred in columns] for true in shown])
+        if contrast.a.evaluation.design.strata is not None:  # whose counts are only estimates
+            amounts = amounts.round()
+        names = [INVALID if label is None else str(label) for label in columns]
+        return cls(shown, names, amounts, caption)
 
     @property
     def gains(self) -> Array:

@@ -128,7 +128,7 @@ class Costs(Section):
             alternatives.append(("flagging nothing", self.flag_nothing))
         if self.analysis.design.strata is not None and has_interval(self._estimate):
             ends = interval_text(COST, self._estimate)  # which dwarfs most savings
-            yield f"Its errors cost about {amount(self.total)} ({ends})."
+            yield f"Its errors cost about {amount(float(f'{self.total:.3g}'))} ({ends})."
         else:
             yield f"Its errors cost {amount(self.total)}{savings(self.total, alternatives)}"
 

@@ -139,6 +139,8 @@ class LabelledSample(Section):
         if classes.positive is None and len(classes.labels) <= LARGEST_GRID:
             yield Heading("The true share of each class")
             yield self._table_of_shares()
+        if not self._labelled:
+            return
         yield Heading("The labelled sample")
         shown = self._filled_strata[:_MOST_STRATA_SHOWN]
         yield self._table_of_strata(shown)

@@ -104,6 +104,10 @@ class Matrix(Section):
         counts = self.table.positive_counts
         return vars(counts) if counts else {}
 
+    def _count_text(self, count: float) -> str:
+        """A count as text. An estimate's decimals would suggest a precision that is not there."""
+        return amount(round(count) if self.is_estimated else count)
+
     def _matrix_with_totals(self) -> Table:
         """The whole confusion matrix as a table, with its margins and its errors marked."""
         counts = self.table.counts
@@ -114,10 +118,7 @@ class Matrix(Section):
         dense[counts.true, counts.pred] = counts.amounts
         rows = []
         for name, line in zip([*row_names, "total"], [*dense, dense.sum(0)], strict=True):
-            cells = [*line.tolist(), line.sum().item()]
-            if self.is_estimated:  # decimals would suggest a precision that is not there
-                cells = list(map(round, cells))
-            rows.append([name, *map(amount, cells)])
+            rows.append([name, *map(self._count_text, [*line.tolist(), line.sum().item()])])
         # The table's first column holds the names, so a predicted class lies in column pred + 1.
         positive = self.table.classes.positive_index
         if positive is not None and len(row_names) == 2:
@@ -148,7 +149,8 @@ class Matrix(Section):
             true = counts.true[cell]
             pred = counts.pred[cell]
             count = counts.amounts[cell].item()
-            rows.append([labels[true], labels[pred], amount(count), percent(count / support[true])])
+            share = percent(count / support[true])
+            rows.append([labels[true], labels[pred], self._count_text(count), share])
         return Table(["True", "Predicted", "Cases", "Of the true class"], rows, words=(0, 1))
 
 

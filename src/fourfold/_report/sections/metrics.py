@@ -164,7 +164,8 @@ class Metrics(Section):
             return
         for name, cases in (("precision", "its flags"), ("npv", "the cases that it clears")):
             if not math.isnan(value := self.analysis.value(name)):
-                yield f"About {percent(value)} of {cases} are right{self._interval_if_sampled(name)}."
+                interval = self._interval_if_sampled(name)
+                yield f"About {percent(value)} of {cases} are right{interval}."
 
     def findings(self) -> Findings:
         """Findings on reversed scores, an accuracy that needs no model, and undefined values."""

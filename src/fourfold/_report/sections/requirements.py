@@ -104,7 +104,7 @@ class Requirements(Section):
         )
 
     def _unproven_by_labels(self) -> Findings:
-        """A finding for each requirement that a labelled sample meets, but its interval does not."""
+        """A finding for each requirement that a labelled sample meets, unlike its interval."""
         for requirement, is_met in zip(self.choice.goal.requirements, self.are_met, strict=True):
             condition = requirement.condition
             statistic = condition.statistic

@@ -123,6 +123,8 @@ def slice_blocks(
     yield Table(header, rows, errors=marked_cells)
     if any(part.worse for part in slices):
         notes = ["(!) is worse than the rest beyond noise."]
+    elif all(part.labelled == 0 for part in slices):
+        notes = []
     else:
         notes = ["No single slice is worse than the rest beyond noise."]
     estimates = (part.estimates[statistic] for part in slices for statistic in statistics)

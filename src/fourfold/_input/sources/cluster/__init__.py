@@ -11,6 +11,7 @@ from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import fault_of_ids
 from fourfold._input.sources.cluster.listing import with_listed_cases
 from fourfold._input.sources.cluster.sampling import Sampler, with_range_codes, with_slice_bits
+from fourfold._input.sources.cluster.unlabelled import can_merge_unlabelled, with_unlabelled_alike
 from fourfold._input.sources.query import Aggregated, Plan, Query, run, size_of
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._options import Options
@@ -42,6 +43,8 @@ def load_from_cluster(frame: Query, plan: Plan, options: Options) -> SourceTable
     """The counts of a frame or, with a finding, the rows that cannot be merged into counts."""
     frame = without_time_of_day(frame, plan.aliases_of(Role.BY_DATES))
     reasons = _why_rows_cannot_merge(frame, plan, options)
+    if can_merge_unlabelled(frame, plan, options) and (row_count := size_of(frame)) > FEW_ROWS:
+        return _load_labelled_sample(frame, plan, options, row_count)
     sampled_uses = [use for role, use in _SAMPLED_ROLES.items() if role in plan.roles]
     fingerprint = None
     if sampled_uses or options.pairs_rows or plan.roles.keys() & {Role.ID, Role.SHOW}:
@@ -90,6 +93,8 @@ class _Fetcher:
     is_binned: bool
     fingerprint: Fingerprint | None
     """The frame's row count and hash before the first query, if it must not change meanwhile."""
+    sends_every_id: bool = False
+    """Whether ids and shown columns are keys like any other, since few rows have them."""
 
     def check_row_limit(self, result: Query) -> None:
         """Refuse a query whose result has more rows than may come back."""
@@ -102,9 +107,10 @@ class _Fetcher:
 
     def fetch(self, frame: Query, plan: Plan) -> SourceTable:
         """The frame's rows or counts, as the plan says, with a finding if many rows came back."""
-        result = frame if plan.keeps_rows else plan.without(Role.ID, Role.SHOW).grouped(frame)
+        listed_apart = () if self.sends_every_id else (Role.ID, Role.SHOW)
+        result = frame if plan.keeps_rows else plan.without(*listed_apart).grouped(frame)
         self.check_row_limit(result)
-        if plan.roles.keys() & {Role.ID, Role.SHOW} and not plan.keeps_rows:
+        if plan.roles.keys() & listed_apart and not plan.keeps_rows:
             table = with_listed_cases(frame, plan, self.row_count, is_binned=self.is_binned)
         else:
             table = Aggregated.from_query_result(run(result), plan).as_table(
@@ -119,6 +125,19 @@ class _Fetcher:
             f"not only counts. More than {MOST_ROWS:,} would be refused."
         )
         return table.with_notes(Finding("rows_collected", message))
+
+
+def _load_labelled_sample(
+    frame: Query, plan: Plan, options: Options, row_count: int
+) -> SourceTable:
+    """Load the labelled rows of a large frame, with the counts of the others."""
+    reasons = _why_rows_cannot_merge(frame, plan, options)
+    if plan.aliases_of(Role.ID, Role.SHOW, *SEARCHED, *COSTS):
+        reasons.append("the details of each labelled case")
+    plan = replace(plan, keeps_rows=False)
+    alike = with_unlabelled_alike(frame, plan, options)
+    alike, is_binned = plan.prepared(alike, options, MOST_SCORES)
+    return _Fetcher(row_count, reasons, is_binned, None, sends_every_id=True).fetch(alike, plan)
 
 
 def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> SourceTable:

@@ -55,6 +55,20 @@ def joined_by_id(sides: Sequence[Side]) -> Query | None:
     return _join_one_to_one(frames)
 
 
+def with_unlabelled_ids(truths: Side, predictions: Side) -> Side:
+    """A frame of the truth with a blank row for each further id that the predictions have.
+
+    It is unchanged if it has an id that they lack or of another type, which no join then accepts.
+    """
+    all_ids = predictions.kept.select(ID)
+    has_other_type = truths.kept.collect_schema()[ID] != all_ids.collect_schema()[ID]
+    if has_other_type or truths.unfiltered is not None:
+        return truths
+    if fault_of_ids(truths.kept) or size_of(truths.kept.join(all_ids, on=ID, how="anti")):
+        return truths
+    return Side(all_ids.join(truths.kept, on=ID, how="left"))
+
+
 def _with_int64_ids(side: Side) -> Side:
     """A frame with its integer ids in 64 bits, so that they match those of any other frame."""
     ids = nw.col(ID).cast(nw.Int64)

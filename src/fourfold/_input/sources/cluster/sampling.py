@@ -48,13 +48,10 @@ class Sampler:
         """
         plan = self.plan.without(Role.ID, *set(DESCRIBING) - set(roles))
         flag = alias(Role.IN_SAMPLE)
-        native = cluster_engine(self.frame).blank_outside_sample(
-            self.frame.to_native(),
-            plan.aliases_of(*roles),
-            flag=flag,
-            fraction=min(SAMPLE_SIZE / self.row_count, 1),
-            seed=self.options.seed,
-        )
+        engine = cluster_engine(self.frame)
+        numbered = engine.with_random_numbers(self.frame.to_native(), flag, self.options.seed)
+        marked = nw.from_native(numbered).with_columns(nw.col(flag) < SAMPLE_SIZE / self.row_count)
+        native = engine.blank_unless(marked.to_native(), flag, plan.aliases_of(*roles))
         with_flag = replace(plan, roles=plan.roles | {Role.IN_SAMPLE: [flag]})
         result = run(with_flag.grouped(nw.from_native(native))).sort(flag, descending=True)
         table = Aggregated.from_query_result(result, plan).as_table(is_binned=self.is_binned)
@@ -95,7 +92,7 @@ def with_range_codes(frame: Query, name: str, ranges: Ranges) -> Query:
     number = nw.col(name).cast(nw.Float64)
     edges = ranges.distribution.typed_edges(ranges.edges).tolist()
     # Spark takes NaN to reach every edge, and Dask takes it to reach none.
-    code = _as_integer(_is_blank(frame, name)) * (len(edges) + 1)
+    code = _as_integer(is_blank(frame, name)) * (len(edges) + 1)
     for edge in edges:
         code = code + _as_integer((number >= edge) & (number <= np.inf))
     return frame.with_columns(code.alias(name))
@@ -125,7 +122,7 @@ def _meets(frame: Query, name: str, condition: SliceCondition, options: Options)
     column = nw.col(name)
     if condition.kind == "number" and frame.collect_schema()[name].is_numeric():
         if condition.bounds is None:
-            return _is_blank(frame, name)
+            return is_blank(frame, name)
         return column.cast(nw.Float64).is_between(*condition.bounds)
     # The distinct values are read here, so that dates and blanks are read as they are in memory.
     distinct = run(frame.group_by(name, drop_null_keys=False).agg(rows=nw.len()))[name]
@@ -134,11 +131,11 @@ def _meets(frame: Query, name: str, condition: SliceCondition, options: Options)
     values = [value for value, is_kept in zip(distinct.to_list(), is_met, strict=True) if is_kept]
     is_listed = column.is_in([value for value in values if plain_value(value) is not None])
     if condition.value is None:
-        return _is_blank(frame, name) | is_listed
+        return is_blank(frame, name) | is_listed
     return is_listed
 
 
-def _is_blank(frame: Query, name: str) -> nw.Expr:
+def is_blank(frame: Query, name: str) -> nw.Expr:
     """Whether a row has null or NaN in the named column."""
     column = nw.col(name)
     if frame.collect_schema()[name].is_float():

@@ -100,21 +100,18 @@ def with_random_numbers(frame: Any, name: str, seed: int) -> Any:
     return frame.map_partitions(numbered, meta=numbered(frame._meta))  # noqa: SLF001
 
 
-def blank_outside_sample(
-    frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
-) -> Any:
-    """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
-    frame = with_random_numbers(frame, flag, seed)
+def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
+    """The frame with the columns `names` blank, except where the column `flag` is true."""
 
     def blanked(partition: Any) -> Any:
-        """Sample one partition. This is sent to workers, as in `with_random_numbers`."""
-        in_sample = partition[flag].to_numpy() < fraction
-        columns = {flag: in_sample}
+        """Blank one partition. This is sent to workers, as in `with_random_numbers`."""
+        is_kept = partition[flag].to_numpy(bool)
+        columns = {}
         for name in names:
             column = partition[name]
             if column.dtype.kind in "iub":  # NumPy's integers and booleans cannot be blank.
                 column = column.convert_dtypes()
-            columns[name] = column.where(in_sample).array
+            columns[name] = column.where(is_kept).array
         return partition.assign(**columns)
 
     return frame.map_partitions(blanked, meta=blanked(frame._meta))  # noqa: SLF001

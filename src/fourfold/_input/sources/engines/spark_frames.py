@@ -51,13 +51,9 @@ def with_random_numbers(frame: Any, name: str, seed: int) -> Any:
     return frame.withColumn(name, import_module("pyspark.sql.functions").rand(spread_seed))
 
 
-def blank_outside_sample(
-    frame: Any, names: list[str], *, flag: str, fraction: float, seed: int
-) -> Any:
-    """Draw a Bernoulli sample, mark it in the column `flag`, and blank `names` in other rows."""
+def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
+    """The frame with the columns `names` blank, except where the column `flag` is true."""
     functions = import_module("pyspark.sql.functions")
-    frame = with_random_numbers(frame, flag, seed)
-    frame = frame.withColumn(flag, frame[flag] < fraction)
     return frame.withColumns({name: functions.when(frame[flag], frame[name]) for name in names})
 
 

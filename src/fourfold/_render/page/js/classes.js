@@ -7,6 +7,7 @@ import { classTable, sortsOf } from "./classtable.js";
 import { classCard, confusions } from "./confusions.js";
 import { switcher } from "./controls.js";
 import { button, card, el } from "./dom.js";
+import { roundEstimates } from "./figures.js";
 import { reveal } from "./frame.js";
 import { heatOverview, heatTable, LARGEST_TABLE } from "./heatmap.js";
 import { Matrix } from "./matrix.js";
@@ -21,6 +22,7 @@ const MOST_LABELS = 500;
  * @param {MatrixData & ClassSweeps} data
  */
 export function start(root, data) {
+  if (data.areEstimates) roundEstimates();
   const matrix = new Matrix(data);
   const store = createStore(
     {

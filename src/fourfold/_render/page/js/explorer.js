@@ -15,7 +15,7 @@ import { commandBox } from "./command.js";
 import { numberBox, slider } from "./controls.js";
 import { bars, distribution } from "./distribution.js";
 import { button, card, el, neverShrinking, say } from "./dom.js";
-import { amount, decimal, exact, percent, statedPercent } from "./figures.js";
+import { amount, decimal, exact, percent, roundEstimates, statedPercent } from "./figures.js";
 import { goalForm } from "./goalform.js";
 import { intervalOf } from "./intervals.js";
 import { toldApart } from "./names.js";
@@ -41,6 +41,7 @@ import { verdict } from "./verdict.js";
  * @property {string[]} metrics
  * @property {Method | null} intervals
  * @property {Record<string, Ends>} [ownIntervals] The report's, at its own settings.
+ * @property {boolean} [areEstimates] Whether the counts come from a labelled sample.
  * @property {boolean} [isWidened] Whether those allow for the choice of the threshold.
  * @property {{ threshold: number | string, counts: PricedCounts }} [usual] The default threshold.
  * @property {number | string | null} [recommended] The report's own choice.
@@ -86,6 +87,7 @@ const TITLES = {
  * @param {string} [prefix] That of its keys in the fragment.
  */
 export function start(root, data, prefix) {
+  if (data.areEstimates) roundEstimates();
   const sweep = Sweep.from(data);
   const { axis, extremes, isWeighted = false } = data;
   const opening = openingState(data);
@@ -305,7 +307,7 @@ function intervalsInWords({ isWidened, isOfReport }, { method, level }, isOwn) {
       ? `${intervals}, which allow for choosing the threshold on these cases.`
       : `${intervals}.`;
   if (!method)
-    return "With weights, groups or resampling, intervals need a report at these settings.";
+    return "With weights, groups, few labels or resampling, intervals need a report at these settings.";
   return `${intervals} where a formula gives them. They take the threshold as given; a report that chooses it gives wider ones.`;
 }
 

@@ -40,6 +40,14 @@ export function statedPercent(share) {
   return `${Number((100 * share).toPrecision(10))}%`;
 }
 
+/** From this size up, an amount is shown as a whole number. */
+let wholeFrom = Infinity;
+
+/** Show counts and costs without decimals from now on, since a labelled sample only estimates them. */
+export function roundEstimates() {
+  wholeFrom = 10;
+}
+
 /**
  * A count or a cost: in full if whole, else with two decimals or three digits.
  * @param {number} value
@@ -49,6 +57,7 @@ export function amount(value) {
   if (Number.isSafeInteger(value)) return written(BigInt(value), 0);
   const size = Math.abs(value);
   if (size >= 1e15) return value.toExponential(2);
+  if (size >= wholeFrom) return amount(Math.round(value));
   if (size < 1) return String(Number(value.toPrecision(3)));
   return written(inSteps(value, 100n), 2);
 }

@@ -6,6 +6,7 @@ import { toldApart } from "./names.js";
  * @typedef {object} MatrixData
  * @property {string[]} labels
  * @property {number | null} positive
+ * @property {boolean} [areEstimates] Whether the counts come from a labelled sample.
  * @property {boolean} isMultilabel If so, there are no cells.
  * @property {number[]} true
  * @property {number[]} pred One past the last class means an invalid prediction.
