@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import fourfold as ff
 
-ORDER = ("evaluate", "Report", "compare", "Comparison", "choose_threshold", "Decision")
+ORDER = ("evaluate", "Report", "compare", "Comparison", "choose_threshold", "Decision", "sample")
 INTRODUCTION = """# API reference
 
 `make docs` writes this page from the docstrings. [`fourfold.compat`](compat.md) has its own.

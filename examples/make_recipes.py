@@ -93,7 +93,20 @@ def messages(random, cases=300):
     )
 
 
+def judge(random, cases=5000, checked=100):
+    """A language model's verdicts on answers, of which a few, picked at random, have a truth."""
+    passes = random.random(cases) < 0.7
+    is_right = random.random(cases) < np.where(passes, 0.93, 0.7)
+    is_checked = random.permutation(cases) < checked
+    write(
+        "judge.csv",
+        verdict=np.where(passes == is_right, "pass", "fail"),
+        truth=np.where(is_checked, np.where(passes, "pass", "fail"), ""),
+    )
+
+
 if __name__ == "__main__":
     later_fraud = partial(fraud, name="fraud_test.csv")
-    for seed, make in enumerate((fraud, marker, tickets, triage, later_fraud, orders, messages)):
+    makers = (fraud, marker, tickets, triage, later_fraud, orders, messages, judge)
+    for seed, make in enumerate(makers):
         make(np.random.default_rng(seed))

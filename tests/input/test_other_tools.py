@@ -370,12 +370,17 @@ class TestWithoutAHeader:
         ({"label": T, "forest": P}, ""),
         ({"label": T, "prediction": P}, "--pred predicton"),
         ({"label": [WORDS[ill] for ill in ILL], "risk": RISK}, "--score risk --threshold 0.5"),
-        ({"label": [*T, None], "pred": [*P, "birch"]}, ""),
         ({"label": [*ILL, 1], "score": [*RISK, "?"]}, ""),
     ],
 )
 def test_a_refusal_prints_a_command_that_works(columns, flags):
     assert size_and_accuracy(advised(f"report {csv(**columns)} {flags}")[0]) == SEVEN_OF_TEN
+
+
+def test_a_missing_truth_is_first_taken_for_an_unlabelled_case():
+    unlabelled, dropped = advised(f"report {csv(label=[*T, None], pred=[*P, 'birch'])}")
+    assert (as_json(unlabelled)["n"], as_json(unlabelled)["labelled"]) == (11, 10)
+    assert size_and_accuracy(dropped) == SEVEN_OF_TEN
 
 
 def test_models_are_compared_without_a_header_and_on_some_rows():

@@ -12,7 +12,10 @@ from fourfold._columns.classes import Classes
 from fourfold._columns.weights import Weights
 from fourfold._data.cases import Cases
 from fourfold._data.design import SamplingDesign
+from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import PredictedClasses
+from fourfold._data.sliced import Sliced
+from fourfold._data.slicing import CodedColumn, Slicing
 from fourfold._report.slices.significance import significant_weaknesses
 
 
@@ -24,10 +27,13 @@ def weak(truth, wrong, part, *, weight=None, group=None):
         np.unique(part),
     )
     cases = Cases(
-        classes=Classes.from_labels([0, 1]), true=true, design=SamplingDesign(weights, group)
+        classes=Classes.from_labels([0, 1]),
+        true=true,
+        design=SamplingDesign(weights, group),
+        slicings=(Slicing.from_columns({"part": CodedColumn(parts.searchsorted(part), parts)}),),
     )
-    answers = PredictedClasses(cases=cases, pred=true ^ wrong)
-    found = significant_weaknesses(answers, [np.flatnonzero(part == k) for k in parts], 0.95)
+    evaluation = Evaluation(PredictedClasses(cases=cases, pred=true ^ wrong))
+    found = significant_weaknesses(Sliced.by_each_slicing(evaluation), 0.95)
     return {(k, w.metric): w.p_value for k, each in zip(parts, found, strict=True) for w in each}
 
 

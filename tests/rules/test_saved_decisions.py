@@ -207,7 +207,7 @@ def test_a_damaged_or_newer_file_is_refused(folder):
         ("", "not a saved decision"),
         ("[1]", "not a saved decision"),
         (text.replace("18.55", "18.65"), "damaged or was edited"),
-        (text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
+        (text.replace('"version": 1', '"version": 4'), "version 4.*Upgrade"),
     ):
         with pytest.raises(ff.InputError, match=words):
             ff.load(write(content, "a.decision"))

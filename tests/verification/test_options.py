@@ -40,6 +40,7 @@ from .entry_points import (
 
 # fmt: off
 TRUTH  = Column("outcome", [1,    1,    1,    1,    1,    0,    0,    0,    0,    0,    0,    0])
+SOME   = Column("outcome", [1,    1,    None, None, 1,    0,    None, 0,    0,    0,    None, None])
 PRED   = Column("old",     [1,    1,    1,    1,    0,    1,    1,    0,    0,    0,    0,    0])
 PRED_B = Column("new",     [1,    1,    0,    1,    1,    0,    0,    0,    0,    0,    0,    0])
 GAPPY  = Column("old",     [None, 1,    1,    1,    0,    1,    1,    0,    0,    0,    0,    0])
@@ -237,6 +238,10 @@ EVALUATE = [
     Case("logits", SCORED | {"y_score": LOGITS[0], "logits": True}, counts(3, 3, 2, 4)),
     Case("ignore", PETS | {"ignore": FOX}, {"n": 9, "metrics/accuracy/value": 6 / 9}),
     Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "drop"}, counts(3, 2, 1, 5)),
+    # Each labelled case stands for two that are flagged, or for 1.5 that are not.
+    Case("missing", PREDICTED | {"y_true": SOME, "missing": "unlabelled"}, counts(4, 2, 1.5, 4.5)),
+    # Each stands for two of ward N, or for 1.5 of ward S.
+    Case("strata", PREDICTED | {"y_true": SOME, "strata": WARD}, counts(3.5, 1.5, 1.5, 5.5)),
     Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "wrong"}, counts(3, 2, 2, 5)),
     Case(
         "sample_weight",
