@@ -122,6 +122,12 @@ class StratifiedTable:
             self.answers.against_rest(class_index, self.strata),
         )
 
+    def weight_of_miss(self, class_index: int) -> float:
+        """The most cases that one more label could show to be of a class, and answered otherwise."""
+        answers = self.answers
+        weights = np.minimum(self.strata.case_weights[answers.stratum], answers.amounts)
+        return float(weights[answers.pred != class_index].max(initial=0))
+
     @cached_property
     def labelled_outside(self) -> Array:
         """For each stratum, its labelled cases that are not in this table, if it is a slice's."""

@@ -160,6 +160,19 @@ def _counts_in_strata(values: Values, evaluation: Evaluation, settings: Settings
     return estimates
 
 
+def _areas_in_strata(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
+    """Areas in a labelled sample.
+
+    Average precision runs high on few positives, and its draws run higher still. So its interval
+    also covers that of independent cases with the same weights.
+    """
+    estimates = stratified.estimate_areas(values, evaluation, settings)
+    biased = {each: values[each] for each in values if each.metric.name == "average_precision"}
+    for statistic, floor in auc.by_influence(biased, evaluation, settings).items():
+        estimates[statistic] = widened_to_cover(estimates[statistic], floor)
+    return estimates
+
+
 def _largest_share(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
     """The baseline accuracy of many classes, as the prevalence of the commonest.
 
@@ -204,7 +217,7 @@ _RULES: tuple[tuple[StatisticKind, Callable[[Request], bool], Method], ...] = (
         lambda r: r.statistic.name.startswith("recall_at_fpr"),
         auc.by_order_statistics,
     ),
-    (StatisticKind.AREA, lambda r: r.is_stratified, stratified.estimate_areas),
+    (StatisticKind.AREA, lambda r: r.is_stratified, _areas_in_strata),
     (StatisticKind.AREA, lambda r: r.is_one_of("roc_auc"), auc.by_delong),
     (StatisticKind.AREA, lambda _: True, auc.by_influence),
     (StatisticKind.MEAN_AREA, lambda r: r.asks_for_bootstrap, auc.averages_by_bootstrap),

@@ -152,6 +152,8 @@ def _weight_of_miss(model: Model, labels: Sequence[Label]) -> Array:
     """For each of some true classes, what a case should weigh if a model gets it wrong."""
     counts = model.evaluation.confusion.label_counts
     places = model.evaluation.classes.indexes_of(labels)
+    if model.evaluation.design.strata is not None:
+        return np.array(list(map(model.evaluation.stratified_table.weight_of_miss, places)))
     return np.asarray(np.nan_to_num(counts.outcome(["fn"]).expected_weight[places]) * counts.unit)
 
 

@@ -18,7 +18,7 @@ from fourfold._kernels import Array
 from fourfold._metrics.confusion import ratio
 from fourfold._support.number_format import percent
 from fourfold._support.records import record
-from fourfold._support.wording import quoted
+from fourfold._support.wording import in_sentence, quoted
 
 CONFIDENCE_STEPS = 1000
 """A confidence is tested in so many steps from 0 to 1, and a cluster need send it no finer."""
@@ -95,14 +95,15 @@ class Labelling:
     def _partitions_by(self, outputs: Outputs) -> Iterator[_Partition]:
         """The rows by each column of predicted classes, and in bins of each score or confidence."""
         for role, column in outputs:
+            name = in_sentence(column.name)
             if isinstance(column, Labels):
-                yield _predicted_classes(column)
+                yield _predicted_classes(column, name)
             elif role is Role.CONFIDENCE:
-                yield self._bins(_rounded(column.data), "the confidence")
+                yield self._bins(_rounded(column.data), name)
             elif column.data.ndim > 1:
                 yield self._bins(_rounded(column.data.max(1)), "the highest score")
             else:
-                yield self._bins(column.data, "the score")
+                yield self._bins(column.data, name)
 
     def unevenness_in_slices(
         self, slicings: Sequence[Slicing], stratum_of_row: Array
@@ -180,10 +181,10 @@ def _rounded(confidence: Array) -> Array:
     )
 
 
-def _predicted_classes(predicted: Labels) -> _Partition:
-    """The rows by their predicted class."""
+def _predicted_classes(predicted: Labels, name: str) -> _Partition:
+    """The rows by their predicted class, in a column that messages call `name`."""
     codes, values = predicted.with_missing_as_value().distinct_codes()
-    return _Partition(codes, [f"the prediction is {quoted(value)}" for value in values])
+    return _Partition(codes, [f"{name} is {quoted(value)}" for value in values])
 
 
 def _binomial_log_likelihood(hits: Array, trials: Array) -> Array:
