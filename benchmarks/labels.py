@@ -109,10 +109,12 @@ def peer_row(setting: tuple[float, str, int], samples: int) -> str:
         ends = ppi_mean_ci(true[ids], score[ids], score, alpha=0.05, w=weight)
         theirs.append(np.ravel(ends))
     cells = []
-    for low, high in (np.transpose(ours), np.transpose(theirs)):
+    for ends in (np.array(ours), np.array(theirs)):
+        low, high = ends[~np.isnan(ends[:, 0])].T
         is_covered = (low <= true.mean()) & (true.mean() <= high)
         cells += [f"{is_covered.mean():.1%}", f"{np.median(high - low):.3f}"]
-    return line(f"{prevalence:.0%}", f"{n}, {design}", *cells)
+    withheld = 1 - np.count_nonzero(~np.isnan(ours)[:, 0]) / samples
+    return line(f"{prevalence:.0%}", f"{n}, {design}", f"{withheld:.0%}", *cells)
 
 
 def main() -> None:
@@ -129,13 +131,14 @@ def main() -> None:
             ("planned", LABELS, 1000, 8000),
         ),
         (
-            "| Model | Prevalence | Width | Over random | Over three bands |\n|---|--:|--:|--:|--:|",
+            "| Model | Prevalence | Width | Over random | Over three bands |\n"
+            "|---|--:|--:|--:|--:|",
             partial(planner_row, samples=samples),
             [(model, prevalence) for model in MODELS for prevalence in PREVALENCES],
         ),
         (
-            "| Prevalence | Labels | Coverage | Width | ppi_py's coverage | Its width |\n"
-            "|--:|---|--:|--:|--:|--:|",
+            "| Prevalence | Labels | Not given | Coverage | Width | ppi_py's | Its width |\n"
+            "|--:|---|--:|--:|--:|--:|--:|",
             partial(peer_row, samples=5 * samples),
             beside_peer,
         ),

@@ -35,6 +35,7 @@ def whole_jobs():
         yield from score_files(Path(folder), true, score)
         yield two_files(Path(folder), true[:M], score[:M])
         yield label_file(Path(folder, "labels.csv"))
+        yield from few_labels(Path(folder))
     yield beside(
         "`fourfold report`, 569 rows",
         command("report", EXAMPLE),
@@ -124,4 +125,27 @@ def label_file(path):
         "`fourfold report`, 10M text labels",
         command("report", path),
         ("a bare Polars group-by", python("-c", least), 1.75),
+    )
+
+
+def few_labels(folder):
+    """Choosing rows to label, and a report on an audit, each beside a report with every label."""
+    true, score = scored(10 * M, 0.02)
+    frame = pl.DataFrame({"id": np.arange(len(true)), "score": score, "label": true})
+    frame.write_csv(labelled := folder / "labelled.csv")
+    frame.drop("label").write_csv(unlabelled := folder / "unlabelled.csv")
+    is_audited = pl.Series(np.random.default_rng(5).random(len(true)) < 1e-4)
+    frame.with_columns(pl.when(is_audited).then("label")).write_csv(audit := folder / "audit.csv")
+    plain = "a report with every label", command("report", labelled)
+    draw = command("sample", unlabelled, "-o", sheet := folder / "sheet.csv")
+
+    def draw_anew():
+        sheet.unlink(missing_ok=True)
+        return draw()
+
+    yield beside("`fourfold sample`, 10M rows", draw_anew, (*plain, 2))
+    yield beside(
+        "`fourfold report --missing unlabelled`, 10M rows",
+        command("report", audit, "--missing", "unlabelled"),
+        (*plain, None),
     )

@@ -118,6 +118,8 @@ class Labels(Column):
 
     def mapped(self, change: Callable[[Any], Any]) -> Self:
         """The column with `change` applied to each distinct value. A result of None is missing."""
+        if isinstance(self.values, list) and self.values == [None] and self.missing is not None:
+            return self  # which is all blank
         complete = self.with_missing_as_value()
         codes, used = _without_unused_codes(complete)
         values = [value if value is None else change(value) for value in complete.decode(used)]

@@ -43,17 +43,43 @@ class Stratifier:
     def strata_of(self, predictions: Predictions) -> Array:
         """Each row's stratum."""
         answers = self.model.answers(predictions)
-        chance_of_error = self.model.chance_of_error(predictions, answers)
-        return self.strata_at(self.group_of_answer[answers], chance_of_error)
+        return self.strata_at(answers, self.model.chance_of_error(predictions, answers))
 
-    def strata_at(self, group: Array, chance_of_error: Array) -> Array:
-        """The stratum of rows with these groups and chances. They are numbered group by group."""
+    def strata_at(self, answers: Array, chance_of_error: Array) -> Array:
+        """The stratum of rows with these answers and chances. They are numbered group by group."""
         band_counts = np.array([len(cuts) + 1 for cuts in self.cuts])
-        stratum = (band_counts.cumsum() - band_counts).astype(np.int32)[group]
+        first_strata = band_counts.cumsum() - band_counts
+        first_strata = first_strata.astype(np.min_scalar_type(band_counts.sum()))
+        stratum = first_strata[self.group_of_answer][answers]
         for place in range(band_counts.max() - 1):
-            cuts = np.array([cuts[place] if place < len(cuts) else np.inf for cuts in self.cuts])
-            stratum += chance_of_error >= cuts[group]
+            by_group = [cuts[place] if place < len(cuts) else np.inf for cuts in self.cuts]
+            by_answer = np.array(by_group, np.float32)[self.group_of_answer]
+            stratum += chance_of_error >= by_answer[answers]
         return np.asarray(stratum)
+
+
+@record()
+class Cells:
+    """Cases that are counted by their answer and by their chance of error, in that order."""
+
+    answers: Array
+    chance_of_error: Array
+    cases: Array
+
+    @classmethod
+    def from_rows(cls, answers: Array, chance_of_error: Array, counts: Array | None) -> Self:
+        """Count some rows, with their float32 chances cut to the first 16 bits: 2 or 3 digits."""
+        first_bits = (chance_of_error.view(np.uint32) >> 16).astype(np.uint16)
+        (answers, first_bits), (cases,) = sum_pairs(answers, first_bits, [counts])
+        chance_of_error = (first_bits.astype(np.uint32) << 16).view(np.float32)
+        return cls(answers.astype(np.intp), chance_of_error, cases)
+
+    @property
+    def claims(self) -> Array:
+        """The share of the labels that each cell should get, before any limit."""
+        spread = self.cases * np.sqrt(self.chance_of_error * (1.0 - self.chance_of_error))
+        by_spread = spread / (spread.sum() or 1)
+        return np.asarray((1 - _EVEN_PART) * by_spread + _EVEN_PART * self.cases / self.cases.sum())
 
 
 @record(kw_only=True)
@@ -62,93 +88,42 @@ class LabelPlan:
 
     classes: Classes
     stratifier: Stratifier
+    cells: Cells
     sample_sizes: Array
-    stratum: Array
-    """Each row's stratum. The rows' other arrays follow."""
-    answers: Array
-    chance_of_error: Array
-    counts: Array | None
-    """None if each row is one case."""
+    stratum_of_row: Array
 
     @classmethod
     def for_predictions(cls, predictions: Predictions, threshold: float | None, n: int) -> Self:
         """The plan for `n` labels, of the answers at `threshold` or else the model's own."""
         classes = predictions.cases.classes
-        counts = predictions.cases.design.weights.cases
+        if threshold is not None:
+            classes = classes.with_negative()
         model = WorkingModel.for_predictions(predictions, threshold)
         answers = model.answers(predictions)
         chance_of_error = model.chance_of_error(predictions, answers)
-        if threshold is not None:
-            classes = classes.with_negative()
+        cells = Cells.from_rows(answers, chance_of_error, predictions.cases.design.weights.cases)
 
-        cases_by_answer = np.bincount(answers, counts, len(classes.labels) + 1)
+        cases_by_answer = np.bincount(cells.answers, cells.cases, len(classes.labels) + 1)
         group_of_answer = _groups(cases_by_answer, max(n // _LABELS_FOR_AN_ANSWER, 2))
-        group = group_of_answer[answers]
-        groups = [
-            _Group.from_rows(chance_of_error[rows], None if counts is None else counts[rows])
-            for rows in rows_by_code(group, group_of_answer.max() + 1)
-        ]
-        cuts, sample_sizes = zip(*_bands_of_groups(groups, n), strict=True)
-        stratifier = Stratifier(model, group_of_answer, list(cuts))
+        cuts, sample_sizes = _bands_of_groups(cells, group_of_answer[cells.answers], n)
+        stratifier = Stratifier(model, group_of_answer, cuts)
         return cls(
             classes=classes,
             stratifier=stratifier,
-            sample_sizes=np.concatenate(sample_sizes),
-            stratum=stratifier.strata_at(group, chance_of_error),
-            answers=answers,
-            chance_of_error=chance_of_error,
-            counts=counts,
+            cells=cells,
+            sample_sizes=sample_sizes,
+            stratum_of_row=stratifier.strata_at(answers, chance_of_error),
         )
 
     @cached_property
-    def cells(self) -> tuple[Array, Array, Array, Array]:
-        """Each pair of a stratum and an answer, with its cases and the errors expected of them."""
-        errors = self.chance_of_error if self.counts is None else self.chance_of_error * self.counts
-        keys, sums = sum_pairs(self.stratum, self.answers, [self.counts, errors])
-        return keys[0].astype(np.intp), keys[1].astype(np.intp), sums[0], sums[1]
+    def stratum_of_cell(self) -> Array:
+        """The stratum that each of the `cells` is in."""
+        return self.stratifier.strata_at(self.cells.answers, self.cells.chance_of_error)
 
     @cached_property
     def sizes(self) -> Array:
         """How many cases each stratum has."""
-        stratum, _, cases, _ = self.cells
-        return cases_by_stratum(stratum, cases, len(self.sample_sizes))
-
-
-@record()
-class _Group:
-    """The rows of one answer, or of some rare ones, in order of their chance of error."""
-
-    chance_of_error: Array
-    cases_before: Array
-    """For each row and for the end, the number of cases in the earlier rows."""
-    spread_before: Array
-    """The same sums of the cases' standard deviations of being wrong."""
-
-    @classmethod
-    def from_rows(cls, chance_of_error: Array, counts: Array | None) -> Self:
-        """Sort some rows and add them up. `counts` has their cases, unless each is one case."""
-        if counts is None:
-            chance_of_error = np.sort(chance_of_error)
-            cases_before = np.arange(len(chance_of_error) + 1)
-        else:
-            order = chance_of_error.argsort()
-            chance_of_error = chance_of_error[order]
-            counts = counts[order]
-            cases_before = np.cumsum(np.append(0, counts))
-        spread = np.sqrt(chance_of_error * (1 - chance_of_error))
-        if counts is not None:
-            spread *= counts
-        return cls(chance_of_error, cases_before, np.cumsum(np.append(0, spread)))
-
-    def bands(self, claim_before: Array, labels: int) -> tuple[Array, Array]:
-        """The cuts between bands with equal claims on the labels, and each band's labels."""
-        band_count = min(max(labels // _LABELS_FOR_A_BAND, 1), _MOST_BANDS)
-        claims_at_cuts = claim_before[-1] * np.arange(1, band_count) / band_count
-        cuts = self.chance_of_error[claim_before.searchsorted(claims_at_cuts) - 1]
-        cuts = np.unique(cuts[cuts > self.chance_of_error[0]])  # tied rows stay together
-        edges = [0, *self.chance_of_error.searchsorted(cuts), len(self.chance_of_error)]
-        sizes = np.diff(self.cases_before[edges])
-        return cuts, _allocated(labels, np.diff(claim_before[edges]), _FEWEST_IN_A_BAND, sizes)
+        return cases_by_stratum(self.stratum_of_cell, self.cells.cases, len(self.sample_sizes))
 
 
 def _groups(cases_by_answer: Array, most_groups: int) -> Array:
@@ -161,18 +136,32 @@ def _groups(cases_by_answer: Array, most_groups: int) -> Array:
     return group_of_answer
 
 
-def _bands_of_groups(groups: list[_Group], n: int) -> list[tuple[Array, Array]]:
-    """Share `n` labels among some groups, and give each group's cuts and its bands' labels."""
-    sizes = np.array([group.cases_before[-1] for group in groups])
-    total_spread = sum(group.spread_before[-1] for group in groups) or 1.0
-    claims_before = [
-        group.spread_before * ((1 - _EVEN_PART) / total_spread)
-        + group.cases_before * (_EVEN_PART / sizes.sum())
-        for group in groups
-    ]
-    fewest = int(_LEAST_OF_EQUAL_SHARE * n / len(groups))
-    labels = _allocated(n, np.array([claims[-1] for claims in claims_before]), fewest, sizes)
-    return list(map(_Group.bands, groups, claims_before, labels.tolist()))
+def _bands_of_groups(cells: Cells, group_of_cell: Array, n: int) -> tuple[list[Array], Array]:
+    """Each group's cuts between its bands, and how many of `n` labels every band gets."""
+    claims = cells.claims
+    sizes = np.bincount(group_of_cell, cells.cases)
+    fewest = int(_LEAST_OF_EQUAL_SHARE * n / len(sizes))
+    labels_by_group = _allocated(n, np.bincount(group_of_cell, claims), fewest, sizes)
+    cuts_by_group = []
+    sample_sizes = []
+    for in_group, labels in zip(
+        rows_by_code(group_of_cell, len(sizes)), labels_by_group, strict=True
+    ):
+        chances = cells.chance_of_error[in_group]
+        cuts = _cuts(chances, claims[in_group], min(labels // _LABELS_FOR_A_BAND, _MOST_BANDS))
+        band = cuts.searchsorted(chances, "right")
+        band_claims = np.bincount(band, claims[in_group])
+        band_sizes = np.bincount(band, cells.cases[in_group])
+        cuts_by_group.append(cuts)
+        sample_sizes.append(_allocated(labels, band_claims, _FEWEST_IN_A_BAND, band_sizes))
+    return cuts_by_group, np.concatenate(sample_sizes)
+
+
+def _cuts(chances: Array, claims: Array, band_count: int) -> Array:
+    """The chances of error that part some cells into bands of equal claims. Ties make fewer."""
+    levels = np.arange(1, band_count) / band_count
+    cuts = np.quantile(chances, levels, method="inverted_cdf", weights=claims)
+    return np.unique(cuts[cuts > chances.min()])
 
 
 def _allocated(n: int, claims: Array, fewest: int, sizes: Array) -> Array:

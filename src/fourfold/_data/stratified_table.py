@@ -123,7 +123,7 @@ class StratifiedTable:
         )
 
     def weight_of_miss(self, class_index: int) -> float:
-        """The most cases that one more label could show to be of a class, and answered otherwise."""
+        """The most that one more label could weigh, if its case is of a class and is missed."""
         answers = self.answers
         weights = np.minimum(self.strata.case_weights[answers.stratum], answers.amounts)
         return float(weights[answers.pred != class_index].max(initial=0))

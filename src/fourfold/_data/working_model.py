@@ -50,7 +50,7 @@ class WorkingModel(ABC):
 
     @abstractmethod
     def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
-        """For each row, the chance that its answer is wrong."""
+        """For each row, the chance that its answer is wrong, as float32."""
 
 
 class _ByProbability(WorkingModel):
@@ -62,7 +62,7 @@ class _ByProbability(WorkingModel):
         """One minus the probability where a row is flagged, and otherwise the probability."""
         assert isinstance(predictions, BinaryScore)
         is_flagged = answers == predictions.cases.classes.with_negative().positive_index
-        return np.asarray(np.abs(is_flagged - self._probabilities(predictions.score)))
+        return np.asarray(np.abs(is_flagged - self._probabilities(predictions.score)), np.float32)
 
     def _probabilities(self, score: Array) -> Array:
         """The probability of the positive class at each score."""
@@ -109,7 +109,7 @@ class _ByConfidence(WorkingModel):
         """One minus each row's confidence."""
         confidence = _own_answers(predictions).confidence
         assert confidence is not None
-        return np.asarray(1 - np.clip(confidence, 0, 1, dtype=np.float64))
+        return np.asarray(1 - np.clip(confidence, 0, 1, dtype=np.float64), np.float32)
 
 
 @record()
@@ -131,7 +131,7 @@ class _ByAnswer(WorkingModel):
 
     def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
         """The error rate of each row's answer."""
-        return np.asarray(self.error_rates[answers])
+        return np.asarray(self.error_rates.astype(np.float32)[answers])
 
 
 def _answers_at(predictions: Predictions, threshold: float | None) -> Array:

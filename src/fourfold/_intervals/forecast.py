@@ -15,6 +15,7 @@ from fourfold._data.strata import Strata
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
 from fourfold._kernels import Array
+from fourfold._kernels.sums import rows_by_code
 from fourfold._metrics.statistic import Statistic
 from fourfold._support.records import record
 
@@ -59,14 +60,15 @@ def forecast_widths(plan: LabelPlan, seed: int) -> list[Forecast]:
 
 def _planned_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
     """A simulated sample that is drawn within the plan's strata."""
-    stratum_of_cell, _, cases, _ = plan.cells
-    cells = []
-    for stratum, sample_size in enumerate(plan.sample_sizes):
-        shares = cases * (stratum_of_cell == stratum) / plan.sizes[stratum]
-        cells.append(random.choice(len(cases), sample_size, p=shares))
-    drawn = np.concatenate(cells)
+    cells_by_stratum = rows_by_code(plan.stratum_of_cell, len(plan.sizes))
+    drawn = np.concatenate(
+        [
+            _drawn_among(cells, plan, sample_size, random)
+            for cells, sample_size in zip(cells_by_stratum, plan.sample_sizes, strict=True)
+        ]
+    )
     strata = Strata(
-        of_row=stratum_of_cell[drawn],
+        of_row=plan.stratum_of_cell[drawn],
         keys=[{}] * len(plan.sizes),
         sizes=plan.sizes,
         sample_sizes=plan.sample_sizes,
@@ -78,9 +80,14 @@ def _planned_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
 
 def _random_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
     """A simulated sample of the plan's size, in which every case is as likely as any other."""
-    _, _, cases, _ = plan.cells
-    drawn = random.choice(len(cases), plan.sample_sizes.sum(), p=cases / cases.sum())
+    drawn = _drawn_among(np.arange(len(plan.cells.cases)), plan, plan.sample_sizes.sum(), random)
     return _with_simulated_truth(plan, drawn, SamplingDesign(Weights(len(drawn))), random)
+
+
+def _drawn_among(cells: Array, plan: LabelPlan, count: int, random: np.random.Generator) -> Array:
+    """The cells of so many cases, which are drawn at random from some of a plan's cells."""
+    cases = plan.cells.cases[cells]
+    return random.choice(cells, count, p=cases / cases.sum())
 
 
 def _with_simulated_truth(
@@ -90,11 +97,15 @@ def _with_simulated_truth(
 
     The true class of a wrong answer is drawn from the answers to other cases.
     """
-    _, answers, cases, errors = plan.cells
+    answers = plan.cells.answers
     class_count = len(plan.classes.labels)
     pred = answers[drawn]
-    is_wrong = (random.random(len(drawn)) < (errors / cases)[drawn]) | (pred >= class_count)
-    other_class = random.choice(answers, len(drawn), p=cases / cases.sum()) % class_count
+    is_wrong = (random.random(len(drawn)) < plan.cells.chance_of_error[drawn]) | (
+        pred >= class_count
+    )
+    other_class = (
+        answers[_drawn_among(np.arange(len(answers)), plan, len(drawn), random)] % class_count
+    )
     other_class = np.where(other_class == pred, (pred + 1) % class_count, other_class)
     simulated = Cases(
         classes=plan.classes, true=np.where(is_wrong, other_class, pred), design=design

@@ -46,8 +46,7 @@ def _verdict(forecasts: Sequence[Forecast]) -> Iterator[str]:
 
 def _allocation(plan: LabelPlan) -> list[list[str]]:
     """A table's row for each group of answers, with its cases, its labels and its strata."""
-    stratum_of_cell, answer_of_cell, _, _ = plan.cells
-    group_of_cell = plan.stratifier.group_of_answer[answer_of_cell]
+    group_of_cell = plan.stratifier.group_of_answer[plan.cells.answers]
     names = [*map(str, plan.classes.labels), "invalid"]
     rows = []
     for group in range(min(len(plan.stratifier.cuts), _MOST_ANSWERS_SHOWN)):
@@ -55,8 +54,8 @@ def _allocation(plan: LabelPlan) -> list[list[str]]:
         is_last_shown = group == _MOST_ANSWERS_SHOWN - 1
         if is_last_shown:
             in_group = group_of_cell >= group
-        answers = np.unique(answer_of_cell[in_group])
-        strata = np.unique(stratum_of_cell[in_group])
+        answers = np.unique(plan.cells.answers[in_group])
+        strata = np.unique(plan.stratum_of_cell[in_group])
         rows.append(
             [
                 names[answers[0]] if len(answers) == 1 else f"{len(answers):,} others",

@@ -126,11 +126,10 @@ class TruthFinder:
         if cells and isinstance(cells[0], list) and len(cells[0]) > 1:
             return set(range(len(cells[0])))  # one-hot
         classes = preview.as_written(truth)
-        if (
-            len(cells) < _FEWEST_TRUTHS_TO_SHOW_CLASSES
-            and len(preview.column(truth)) == SAMPLE_ROWS
-        ):
-            return preview.values_in_all_rows(truth)  # the first rows are mostly unlabelled
+        has_more_rows = len(preview.column(truth)) == SAMPLE_ROWS
+        is_mostly_unlabelled = has_more_rows and len(cells) < _FEWEST_TRUTHS_TO_SHOW_CLASSES
+        if is_mostly_unlabelled and not self._has_one_plain_output():
+            return preview.values_in_all_rows(truth)  # the first rows may lack some classes
         is_sorted = preview.is_in_blocks(truth)
         if is_sorted and self._may_have_class_scores(classes):
             return preview.values_in_all_rows(truth)  # the first rows lack the later classes
@@ -163,6 +162,16 @@ class TruthFinder:
             candidates = narrowed(candidates, lambda name: preview.list_width(name) < 2)
         candidates = narrowed(candidates, lambda name: not preview.is_fractional(name))
         return clearest_truth_names(candidates)
+
+    def _has_one_plain_output(self) -> bool:
+        """Whether just one column is named as an output, and no class could change what it is."""
+        preview = self.preview
+        outputs = preview.named_as("pred", "score", "confidence")
+        if len(outputs) != 1 or preview.first_score_cells(outputs[0]):
+            return False
+        others = (name for name in preview.free if name not in outputs)
+        is_plain = preview.is_fractional(outputs[0]) or len(preview.as_written(outputs[0])) <= 2
+        return is_plain and not any(map(preview.could_be_probabilities, others))
 
     def _may_have_class_scores(self, classes: set[Any]) -> bool:
         """Whether any column is named just like a class, or has several scores in each cell."""

@@ -59,6 +59,7 @@ def read_delimited(text: TextFile, options: Options, wanted: Collection[str]) ->
         head=head_of(first_batch),
         batches=reader.batches,
         unchecked_batches=unchecked_reader.batches,
+        batches_with=unchecked_reader.batches_with,
         has_header=header.is_written,
         header_question=header.question,
         may_group_with_points=dialect.delimiter == ";",

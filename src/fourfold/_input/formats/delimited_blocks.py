@@ -10,8 +10,10 @@ writes it as `\"`, or whose quotes are mere text, is rewritten for them here.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import field
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from fourfold._input.formats.delimited_careful import CarefulParser, ParsedRows
@@ -25,6 +27,8 @@ from fourfold._input.formats.encoding import TextFile
 from fourfold._input.formats.file_table import with_row_numbers
 from fourfold._input.formats.header import Header
 from fourfold._input.formats.limits import LONGEST_LINE
+from fourfold._input.sources.query import ROW
+from fourfold._kernels import Array
 from fourfold._support.records import record
 from fourfold._support.wording import quoted
 from fourfold.errors import InputError
@@ -46,15 +50,30 @@ class BlockReader:
     """Whether a row of only delimiters is a case, as a multilabel case without any label is."""
     checks_quotes: bool = True
     """Whether to look for unpaired quotes in the columns that are read."""
+    rows_of_regular_blocks: dict[int, range] = field(default_factory=dict)
+    """The row numbers of each block that was found to hold whole rows, all of the right shape."""
 
     def batches(self, positions: Sequence[int]) -> Iterator[pl.DataFrame]:
         """Read the columns at `positions`, in batches that carry their row numbers."""
+        return self.batches_with(positions, None)
+
+    def batches_with(self, positions: Sequence[int], rows: Array | None) -> Iterator[pl.DataFrame]:
+        """Read as `batches` does. Blocks that were read before give only the `rows`, if any."""
         next_row = self.header.first_case + 1
         unfinished_row = b""
         for block_index, block in enumerate(self.text.blocks()):
             if block_index == 0:
                 block = block.split(b"\n", self.lines_above_cases)[-1]
+            rows_of_block = self.rows_of_regular_blocks.get(block_index)
+            if rows is not None and rows_of_block is not None:
+                picked = self._parse_lines_of(rows, block, rows_of_block, positions)
+                if picked is not None:
+                    next_row = rows_of_block.stop
+                    yield picked
+                    continue
             batch, remainder = self._parse_start_fast(unfinished_row + block, positions)
+            if batch is not None and not (unfinished_row or remainder):
+                self.rows_of_regular_blocks[block_index] = range(next_row, next_row + batch.height)
             unfinished_row = b""
             if batch is not None:
                 batch = with_row_numbers(batch, next_row)
@@ -72,6 +91,23 @@ class BlockReader:
                 f"A quote opens in row {next_row:,} of {self.text.file.title} and never closes. "
                 "The file may be cut off; otherwise close or remove that quote."
             )
+
+    def _parse_lines_of(
+        self, rows: Array, block: bytes, rows_of_block: range, positions: Sequence[int]
+    ) -> pl.DataFrame | None:
+        """Parse only those of some rows that a block has, or give None unless each is one line."""
+        line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+        if len(line_ends) != len(rows_of_block):
+            return None
+        # The first row is always among them, so that there is something to parse.
+        inside = rows[(rows >= rows_of_block.start) & (rows < rows_of_block.stop)]
+        numbers = np.union1d(inside, rows_of_block.start)
+        line_starts = np.append(0, line_ends)
+        lines = (block[line_starts[line] : line_ends[line]] for line in numbers - numbers[0])
+        batch = self._parse_fast_with_any_quoting(b"".join(lines), positions)
+        if batch is None or batch.height != len(numbers):
+            return None
+        return batch.drop(IS_FILLED, strict=False).with_columns(pl.Series(ROW, numbers))
 
     @cached_property
     def _fast(self) -> FastParser:

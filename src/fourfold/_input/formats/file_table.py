@@ -10,6 +10,7 @@ import polars as pl
 from fourfold._input.detection.names import columns_called
 from fourfold._input.sources.query import ROW
 from fourfold._input.sources.source import SAMPLE_ROWS
+from fourfold._kernels import Array
 from fourfold._support.findings import Finding
 from fourfold._support.records import record
 from fourfold.errors import InputError
@@ -46,6 +47,8 @@ class FileTable:
     batches: ReadBatches
     unchecked_batches: ReadBatches | None = None
     """Reads as `batches` does, but without the checks that only a column in use has to pass."""
+    batches_with: Callable[[Sequence[int], Array], Iterator[pl.DataFrame]] | None = None
+    """Reads again without checks, and may leave out all but the rows with some numbers."""
     secondary: Collection[str] = ()
     """The names of nested fields and of partitions, which detection turns to last."""
     unreadable: Collection[str] = ()
@@ -127,6 +130,7 @@ def with_constant_columns(table: FileTable, constants: Mapping[str, str | None])
         head=table.head + [list[object]([value] * table.height) for value in values],
         batches=partial(read_with_constants, table.batches),
         unchecked_batches=partial(read_with_constants, table.without_checks()),
+        batches_with=None,
         secondary={*table.secondary, *constants},
     )
 

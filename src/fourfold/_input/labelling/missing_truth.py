@@ -1,6 +1,5 @@
 """What to say of rows without a truth. Dropping them is right only if they are like the rest."""
 
-
 from fourfold._columns.rows import Outputs
 from fourfold._input.labelling.evenness import Labelling
 from fourfold._options import Options

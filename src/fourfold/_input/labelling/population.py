@@ -77,7 +77,7 @@ class Population:
             picked = _interleaved([rows[:size] for rows, size in by_stratum], random)
             rows = candidates[picked]
         else:
-            stratum = plan.stratum
+            stratum = plan.stratum_of_row
             by_stratum = zip(rows_by_code(stratum, len(plan.sizes)), plan.sample_sizes, strict=True)
             samples = [random.choice(rows, size, replace=False) for rows, size in by_stratum]
             picked = _interleaved(samples, random)
@@ -137,7 +137,7 @@ class Population:
         regions = [
             self._region_around(_in_table(self.checked, rows), fraction)
             for rows, fraction in zip(
-                rows_by_code(plan.stratum, len(plan.sizes)), fractions, strict=True
+                rows_by_code(plan.stratum_of_row, len(plan.sizes)), fractions, strict=True
             )
         ]
         is_binned = self.table.provenance.is_binned

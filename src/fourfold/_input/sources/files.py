@@ -171,7 +171,11 @@ class Files(Source):
         for file_index in np.unique(overall_numbers // _ROWS_PER_FILE).tolist():
             table = self._tables[file_index]
             names = self._names_of_readable_columns(table)
-            for batch in prefetched(table.without_checks()(list(names))):
+            batches = table.without_checks()(list(names))
+            if table.batches_with is not None:
+                in_file = overall_numbers - file_index * _ROWS_PER_FILE
+                batches = table.batches_with(list(names), in_file)
+            for batch in prefetched(batches):
                 numbered = batch.with_columns(pl.col(ROW) + file_index * _ROWS_PER_FILE)
                 rows = numbered.filter(pl.col(ROW).is_in(wanted.implode()))
                 parts.append(rows.rename({str(place): f"c{name}" for place, name in names.items()}))
