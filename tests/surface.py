@@ -136,6 +136,7 @@ def some_results():
     pred, each = (score > 0.6).astype(int), random.dirichlet([1, 1, 1], 400)
     columns = {"y": truth, "p": pred, "s": score, "site": site, "one": rows * 0 + 1, "case": rows}
     gappy, sets = [None, *pred[1:]], np.stack([truth, pred], axis=1)
+    few = np.where(rows % 3, np.nan, truth)
     decided = {"cost_fn": 5, "require": "recall>=0.5", "check": "f1>=0.5"}
     guaranteed = {"require": "recall>=0.5", "guarantee": 0.9, "expected_saving": True}
     matrix = {0: {0: 0, 1: 5, "ask": 1}, 1: {0: 5, 1: 0, "ask": 1}}
@@ -152,6 +153,7 @@ def some_results():
         ff.evaluate([0, 1], [0, 0], by=["a", "b"]),
         ff.evaluate([0, 1, 0], [0, 1, 1], by=["a", "a", "a"], interval="bootstrap"),
         ff.evaluate(binned(ff.Sweep.from_scores(truth, score))),
+        ff.evaluate(few, y_score=score, missing="unlabelled", by=site, cost_fn=5),
         ff.evaluate("y", "p", confidence="s", count="one", group="site", data=columns),
     ]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -170,6 +172,7 @@ def some_results():
         "Comparison": [
             ff.compare(truth, y_score=(score, each[:, 0]), id=rows, check="f1>=-0.01", by=site),
             ff.compare([0, 1, 1], ([0, 0, 0], [0, 1, None]), missing="wrong"),
+            ff.compare(few, (pred, truth), missing="unlabelled"),
             ff.compare([0, 1, 0], ([0, 1, 0], [0, 1, 1])),
             ff.compare(truth, (pred, truth), sample_weight=score + 1, group=rows // 4),
         ],

@@ -67,6 +67,7 @@ CLASS_SCORES = [
 ]
 # fmt: on
 
+STRATUM = replace(WARD, name="stratum")  # which is what an array of strata is called
 PREDICTED = {"y_true": TRUTH, "y_pred": PRED}
 SCORED = {"y_true": TRUTH, "y_score": RISK}
 PETS = {"y_true": PET, "y_pred": GUESS}
@@ -241,7 +242,7 @@ EVALUATE = [
     # Each labelled case stands for two that are flagged, or for 1.5 that are not.
     Case("missing", PREDICTED | {"y_true": SOME, "missing": "unlabelled"}, counts(4, 2, 1.5, 4.5)),
     # Each stands for two of ward N, or for 1.5 of ward S.
-    Case("strata", PREDICTED | {"y_true": SOME, "strata": WARD}, counts(3.5, 1.5, 1.5, 5.5)),
+    Case("strata", PREDICTED | {"y_true": SOME, "strata": STRATUM}, counts(3.5, 1.5, 1.5, 5.5)),
     Case("missing", PREDICTED | {"y_pred": GAPPY, "missing": "wrong"}, counts(3, 2, 2, 5)),
     Case(
         "sample_weight",
@@ -439,6 +440,11 @@ PAIRS = [
         {"n": 11} | sides("accuracy", 8 / 11, 10 / 11),
     ),
     Case("missing", TWO_PREDICTED | {"y_pred": (GAPPY, PRED_B), "missing": "wrong"}, changed(4, 1)),
+    Case(
+        "strata",
+        TWO_PREDICTED | {"y_true": SOME, "strata": STRATUM},
+        {"n": 12, "labelled": 7} | sides("recall", 3.5 / 5, 1),
+    ),
     Case(
         "sample_weight",
         TWO_PREDICTED | {"sample_weight": WEIGHT},

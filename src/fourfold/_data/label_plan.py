@@ -13,7 +13,7 @@ import numpy as np
 from fourfold._columns.classes import Classes
 from fourfold._data.predictions import Predictions
 from fourfold._data.strata import cases_by_stratum
-from fourfold._data.working_model import WorkingModel
+from fourfold._data.working_model import WorkingModel, working_model_for
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
 from fourfold._kernels.sums import rows_by_code
@@ -87,6 +87,8 @@ class LabelPlan:
     """The strata of some rows, and how many of each stratum's cases are to be labelled."""
 
     classes: Classes
+    threshold: float | None
+    """The threshold that gives the answers, unless they are the model's own."""
     stratifier: Stratifier
     cells: Cells
     sample_sizes: Array
@@ -98,7 +100,7 @@ class LabelPlan:
         classes = predictions.cases.classes
         if threshold is not None:
             classes = classes.with_negative()
-        model = WorkingModel.for_predictions(predictions, threshold)
+        model = working_model_for(predictions, threshold)
         answers = model.answers(predictions)
         chance_of_error = model.chance_of_error(predictions, answers)
         cells = Cells.from_rows(answers, chance_of_error, predictions.cases.design.weights.cases)
@@ -109,6 +111,7 @@ class LabelPlan:
         stratifier = Stratifier(model, group_of_answer, cuts)
         return cls(
             classes=classes,
+            threshold=threshold,
             stratifier=stratifier,
             cells=cells,
             sample_sizes=sample_sizes,

@@ -22,46 +22,59 @@ _USUAL_SEPARATION = 3
 _NORMAL_SCORES = np.linspace(-5, 5, 101)
 
 
-@record()
 class WorkingModel(ABC):
     """Gives each row's answer, and the chance that it is wrong."""
 
     ASSUMPTION: ClassVar[str]
     """What the guess assumes, in words that follow "if"."""
 
-    threshold: float | None
-    """The threshold that turns the score into answers, unless the model's own are used."""
-
-    @staticmethod
-    def for_predictions(predictions: Predictions, threshold: float | None) -> "WorkingModel":
-        """The best guess that a model's kind of output allows."""
-        if isinstance(predictions, BinaryScore):
-            is_probability = are_probabilities(predictions.score.min(), predictions.score.max())
-            if is_probability and not predictions.lower_is_positive:
-                return _ByProbability(threshold)
-            return _ByRank.from_score(predictions, threshold)
-        if _own_answers(predictions).confidence is not None:
-            return _ByConfidence(None)
-        return _ByAnswer.from_answers(_own_answers(predictions))
-
     def answers(self, predictions: Predictions) -> Array:
-        """Each row's answer, as an index among the classes with any unseen negative one."""
-        return _answers_at(predictions, self.threshold)
+        """Each row's answer, as an index among the classes."""
+        return _own_answers(predictions).pred
 
     @abstractmethod
     def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
         """For each row, the chance that its answer is wrong, as float32."""
 
 
+def working_model_for(predictions: Predictions, threshold: float | None) -> WorkingModel:
+    """The best guess that a kind of output allows. A `threshold` replaces the model's answers."""
+    if isinstance(predictions, BinaryScore):
+        positive_index = predictions.cases.classes.with_negative().positive_index
+        by_probability = _ByProbability(threshold, positive_index)
+        is_probability = are_probabilities(predictions.score.min(), predictions.score.max())
+        if is_probability and not predictions.lower_is_positive:
+            return by_probability
+        return _ByRank.in_place_of(by_probability, predictions)
+    if _own_answers(predictions).confidence is not None:
+        return _ByConfidence()
+    return _ByAnswer.from_answers(_own_answers(predictions))
+
+
+@record()
 class _ByProbability(WorkingModel):
     """The score is the probability of the positive class."""
 
     ASSUMPTION = "the scores are the true probabilities"
 
+    threshold: float | None
+    """The threshold that turns the score into answers, unless the model's own are used."""
+    positive_index: int | None
+
+    def answers(self, predictions: Predictions) -> Array:
+        """Each row's class at the threshold or, without one, by the model's own answer."""
+        if self.threshold is None:
+            return _own_answers(predictions).pred
+        assert isinstance(predictions, BinaryScore)
+        is_flagged = flagged_mask(
+            predictions.score, self.threshold, lower_is_positive=predictions.lower_is_positive
+        )
+        return (is_flagged if self.positive_index == 1 else ~is_flagged).view(np.uint8)
+
     def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
         """One minus the probability where a row is flagged, and otherwise the probability."""
         assert isinstance(predictions, BinaryScore)
-        is_flagged = answers == predictions.cases.classes.with_negative().positive_index
+        is_flagged = answers == self.positive_index
         return np.asarray(np.abs(is_flagged - self._probabilities(predictions.score)), np.float32)
 
     def _probabilities(self, score: Array) -> Array:
@@ -80,20 +93,19 @@ class _ByRank(_ByProbability):
     """The probability of the positive class at each of the `quantiles` of the score."""
 
     @classmethod
-    def from_score(cls, predictions: BinaryScore, threshold: float | None) -> Self:
-        """The guess for a score that is no probability."""
+    def in_place_of(cls, plain: _ByProbability, predictions: BinaryScore) -> Self:
+        """The guess for a score that is no probability, with the answers that `plain` gives."""
         counts = predictions.cases.design.weights.cases
         levels = [NormalDist().cdf(normal_score) for normal_score in _NORMAL_SCORES]
         finite = np.nan_to_num(predictions.score.astype(np.float32))
         quantiles = np.quantile(finite, levels, method="inverted_cdf", weights=counts)
-        positive_index = predictions.cases.classes.with_negative().positive_index
-        is_flagged = _answers_at(predictions, threshold) == positive_index
+        is_flagged = plain.answers(predictions) == plain.positive_index
         where_flags_begin = np.interp(
             1 - np.average(is_flagged, weights=counts), levels, _NORMAL_SCORES
         )
         normal_scores = -_NORMAL_SCORES if predictions.lower_is_positive else _NORMAL_SCORES
         log_odds = _USUAL_SEPARATION * (normal_scores - where_flags_begin)
-        return cls(threshold, quantiles, 1 / (1 + np.exp(-log_odds)))
+        return cls(plain.threshold, plain.positive_index, quantiles, 1 / (1 + np.exp(-log_odds)))
 
     def _probabilities(self, score: Array) -> Array:
         """The probability of the positive class at each score, between those at the quantiles."""
@@ -127,22 +139,11 @@ class _ByAnswer(WorkingModel):
         answer_count = len(answers.cases.answer_of_code)
         cases = np.bincount(answers.pred, answers.cases.design.weights.cases, answer_count)
         others = cases.sum() - cases
-        return cls(None, _USUAL_ERROR_RATE * np.minimum(others / np.maximum(cases, 1), 1))
+        return cls(_USUAL_ERROR_RATE * np.minimum(others / np.maximum(cases, 1), 1))
 
     def chance_of_error(self, predictions: Predictions, answers: Array) -> Array:
         """The error rate of each row's answer."""
         return np.asarray(self.error_rates.astype(np.float32)[answers])
-
-
-def _answers_at(predictions: Predictions, threshold: float | None) -> Array:
-    """Each row's class at a threshold on the score or, without one, by the model's own answer."""
-    if threshold is None:
-        return _own_answers(predictions).pred
-    assert isinstance(predictions, BinaryScore)
-    lower_is_positive = predictions.lower_is_positive
-    is_flagged = flagged_mask(predictions.score, threshold, lower_is_positive=lower_is_positive)
-    is_second_class = predictions.cases.classes.with_negative().positive_index == 1
-    return (is_flagged if is_second_class else ~is_flagged).view(np.uint8)
 
 
 def _own_answers(predictions: Predictions) -> Answers:

@@ -29,7 +29,7 @@ def plan_blocks(plan: LabelPlan, seed: int) -> Iterator[Block]:
     model = plan.stratifier.model
     yield Paragraph(f"That is a forecast, which holds if {model.ASSUMPTION}.", quiet=True)
 
-    at_threshold = "" if model.threshold is None else f" at {all_digits(model.threshold)}"
+    at_threshold = "" if plan.threshold is None else f" at {all_digits(plan.threshold)}"
     yield Heading("Where the labels go")
     yield Table([f"Predicted{at_threshold}", "Cases", "To label", "Strata"], _allocation(plan))
 

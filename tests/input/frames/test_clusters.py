@@ -11,6 +11,7 @@ import pytest
 from input.frames import (
     changing,
     collations,
+    scenarios_of_labels,  # noqa: F401 - which adds its scenarios
     scenarios_of_slices,  # noqa: F401 - which adds its scenarios
 )
 from input.frames.engines import as_dask

@@ -16,6 +16,7 @@ from fourfold._input.sources import cluster as clusters
 from input.frames import (
     changing,
     collations,
+    scenarios_of_labels,  # noqa: F401 - which adds its scenarios
     scenarios_of_slices,  # noqa: F401 - which adds its scenarios
 )
 from input.frames.engines import EAGER, LAZY

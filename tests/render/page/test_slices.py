@@ -37,3 +37,17 @@ def test_much_text_does_not_bloat_the_page(folder):
     true, pred = ([n // step % 40 for n in range(size)] for step in (1, 40))
     ff.evaluate(true, pred, show={"text": text}).save("a.html")
     assert (folder / "a.html").stat().st_size < 1_000_000
+
+
+def test_a_labelled_sample_has_whole_counts_and_no_figures_for_a_slice_without_labels(visit, tab):
+    frame = pd.read_csv(EXAMPLES / "orders.csv")
+    is_labelled = (frame["id"] % 7 == 0) & (frame["region"] != "Asia")
+    frame["label"] = frame["label"].where(is_labelled)
+    reader = visit(ff.evaluate(data=frame, missing="unlabelled", by="region"))
+    reader.type("Threshold as a number", "0.3")
+    flags = frame["score"] >= 0.5
+    weight = flags.map(flags.value_counts() / flags[is_labelled].value_counts())
+    caught = weight[(frame["label"] == 1) & (frame["score"] >= 0.3)].sum()
+    assert f"{round(caught):,}" in tab.locator(".cells .tp").first.inner_text().split()
+    asia = tab.locator(".live tr", has_text="Asia").locator("td").all_inner_texts()
+    assert asia == [f"{(frame['region'] == 'Asia').sum():,}", *"—" * 6]

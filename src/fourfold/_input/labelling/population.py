@@ -144,8 +144,9 @@ class Population:
         table, rows = source.candidates(
             self.chosen.columns, regions, self.options, is_binned=is_binned
         )
-        # The few candidates may lack a class, and must be read as all the rows were.
-        options = replace(self.options, labels=list(self.predictions.cases.classes.labels))
+        options = self.options
+        if self.predictions.has_own_answers:  # whose codes must hold if the candidates lack a class
+            options = replace(options, labels=list(self.predictions.cases.classes.labels))
         checked = self.chosen.checked_rows(table, options)
         stratum = plan.stratifier.strata_of(read_outputs(checked, options))
         if (np.bincount(stratum, minlength=len(plan.sizes)) < plan.sample_sizes).any():

@@ -40,7 +40,7 @@ def with_unlabelled_alike(frame: Query, plan: Plan, options: Options) -> Query:
     if _only_highest_score_matters(plan, options):
         scores = plan.aliases_of(Role.SCORES)
         frame = _with_highest(frame, scores)
-        stand_ins |= {name: _rounded_if_highest(nw.col(name)) for name in scores}
+        stand_ins |= {name: _rounded_if_highest(nw.col(name), len(scores)) for name in scores}
     for name, stand_in in stand_ins.items():
         kept = nw.when(nw.col(_IS_LABELLED)).then(nw.col(name).cast(nw.Float64))
         frame = frame.with_columns(kept.otherwise(stand_in).alias(name))
@@ -69,9 +69,14 @@ def _with_highest(frame: Query, names: list[str]) -> Query:
     return frame
 
 
-def _rounded_if_highest(score: nw.Expr) -> nw.Expr:
-    """A class's rounded score where it is the row's highest or missing, and otherwise less."""
-    lower = (_rounded(nw.col(_HIGHEST)) - 1 / CONFIDENCE_STEPS).clip(upper_bound=0.0)
+def _rounded_if_highest(score: nw.Expr, class_count: int) -> nw.Expr:
+    """A class's rounded score where it is the row's highest or missing.
+
+    The other classes get equal shares of what is left to 1, but always less than the highest.
+    """
+    highest = _rounded(nw.col(_HIGHEST))
+    equal_share = (1 - highest) / (class_count - 1)
+    lower = nw.when(equal_share < highest).then(equal_share).otherwise(highest - 1e-9)
     return nw.when(score < nw.col(_HIGHEST)).then(lower).otherwise(_rounded(score))
 
 
