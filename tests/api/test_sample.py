@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from running import advised, as_json, refusal, run, write
+from running import advised, as_json, refusal, run, values, write
 from scipy import special, stats
 
 import fourfold as ff
@@ -195,6 +195,51 @@ class TestTheCommand:
         assert sheet["score"].equals(SCORES["score"][rows])
 
 
+class TestSlipsInASheet:
+    SHEET = filled(ff.sample(SCORES))
+    NAMED = SHEET.drop("score").with_columns(
+        pred=pl.Series(np.where(SHEET["score"] >= 0.5, "pass", "fail")),
+        truth=pl.Series(np.where(SHEET["truth"], "pass", "fail")),
+    )
+
+    @pytest.mark.parametrize("lost", ["stratum", "stratum_size"])
+    def test_a_lost_column(self, lost):
+        with pytest.raises(ff.InputError, match=f"has lost its column '{lost}'"):
+            ff.evaluate(self.SHEET.drop(lost))
+
+    def test_two_copies_may_share_the_work_but_no_case(self):
+        row = pl.row_index()
+        for name, is_done in {"a": row < 200, "b": row >= 200, "c": row >= 190}.items():
+            self.SHEET.with_columns(pl.when(is_done).then("truth")).write_csv(f"{name}.csv")
+        recall = as_json("report a.csv b.csv")["metrics"]["recall"]["value"]
+        assert recall == pytest.approx(weighted_recall(self.SHEET))
+        assert "10 of the cases are labelled more than once" in refusal("report a.csv c.csv")
+
+    @pytest.mark.parametrize(
+        ("is_marked", "words"),
+        [
+            (pl.col("truth") == "pass", "only the cases of 'pass'"),
+            (pl.col("truth") != pl.col("pred"), "only the cases that the model got wrong"),
+        ],
+    )
+    def test_marks_for_only_some_kind_of_case(self, is_marked, words):
+        with pytest.raises(ff.InputError, match=words):
+            ff.evaluate(self.NAMED.with_columns(pl.when(is_marked).then("truth")))
+
+    def test_typos_and_doubts_get_the_command_that_mends_them(self):
+        truth = self.NAMED["truth"].to_list()
+        first_pass, first_fail = truth.index("pass"), truth.index("fail")
+        self.NAMED.with_columns(truth=pl.Series([*truth[:-1], None])).write_csv("clean.csv")
+        truth[first_pass], truth[first_fail], truth[-1] = "pas", "Fail", "?"
+        self.NAMED.with_columns(truth=pl.Series(truth)).write_csv("a.csv")
+        (command,) = advised("report a.csv")
+        assert values(as_json(command)) == pytest.approx(values(as_json("report clean.csv")))
+
+    def test_a_class_that_is_never_predicted_is_no_slip(self):
+        truth = pl.when(pl.row_index() < 5).then(pl.lit("spam")).otherwise("truth")
+        assert "spam" in ff.evaluate(self.NAMED.with_columns(truth=truth)).to_dict()["labels"]
+
+
 TEXTS = [
     "=1+1",
     "+49 30",
@@ -249,6 +294,14 @@ class TestText:
             sheet = ff.sample("parts", n=500)
         assert sheet.select(cases.columns).equals(cases[sheet["id"]])
 
+    def test_parquet_keeps_its_types(self):
+        cases = self.CASES.with_columns(
+            image=pl.lit(b"\xff\x00"), took=pl.duration(seconds="id"), meta=pl.struct("id")
+        )
+        cases.write_parquet("a.parquet")
+        assert run("sample a.parquet -n 40 -o b.parquet").status == 0
+        assert pl.read_parquet("b.parquet").sort("id")[:, :-3].equals(cases)
+
     def test_records_become_json(self):
         lines = ({"id": n, "tags": ["a", n], "pred": n % 2} for n in range(30))
         write("\n".join(map(json.dumps, lines)), "a.jsonl")
@@ -267,15 +320,28 @@ class TestLabelsAreKept:
 
     def test_those_in_the_data_become_the_truth(self):
         cases = SCORES.with_columns(label=pl.when(pl.col("id") % 3 == 0).then(pl.Series(KNOWN)))
+        for sheet in (
+            ff.sample(cases, y_true="label"),
+            ff.sample(cases.rename({"label": "truth"})),
+        ):
+            assert "label" not in sheet.columns
+            assert sheet["truth"].equals(cases["label"][sheet["id"]])
+
+    @pytest.mark.parametrize("name", ["is_gold_member", "answer", "label", "target_market"])
+    def test_no_other_column_is_taken_for_the_truth_or_later_for_the_answer(self, name):
+        cases = SCORES.with_columns((pl.col("id") % 2).alias(name))
         sheet = ff.sample(cases)
-        assert "label" not in sheet.columns
-        assert sheet["truth"].equals(cases["label"][sheet["id"]])
+        assert sheet[name].equals(cases[name][sheet["id"]])
+        assert sheet["truth"].null_count() == 400
+        report = ff.evaluate(filled(sheet))
+        assert report.metric("recall") == pytest.approx(weighted_recall(filled(sheet)))
 
     def test_a_label_in_every_row_may_be_the_models_answer(self):
-        SCORES.with_columns(label=KNOWN).write_csv("a.csv")
-        commands = advised("sample a.csv")
-        assert commands == ["sample a.csv --pred label", "sample a.csv --truth label"]
-        assert [run(command).status for command in commands] == [0, 0]
+        confidence = pl.max_horizontal("score", 1 - pl.col("score"))
+        SCORES.with_columns(label=KNOWN, score=confidence).write_csv("a.csv")
+        first, *_ = advised("sample a.csv")
+        assert first == "sample a.csv --pred label --confidence score"
+        assert run(first).status == 0
 
     def test_a_sheet_is_not_drawn_from(self):
         filled(ff.sample(SCORES)).write_csv("todo.csv")

@@ -106,7 +106,7 @@ class TestEstimates:
         text = " ".join(str(counted((0, 6000, 50, 10), (1, 4000, 50, 45))).split())
         assert text.startswith("About 48.0% of the 10,000 cases are truly positive (")
         assert "the model says 40.0%. All this is estimated from the 100 that are labelled" in text
-        assert "taken to be drawn at random within each band" in text
+        assert "taken to be drawn at random within each value of band" in text
 
     def test_a_threshold_that_the_sample_was_drawn_by_makes_its_strata(self):
         is_flagged = PAYMENTS["score"] >= 0.1
@@ -226,7 +226,7 @@ class TestWhatTheLabelsCannotTell:
         [{"cost_fn": 5}, {"maximize": "f1"}, {"threshold": [0.3, 0.6]}, {"find_slices": True}],
     )
     def test_what_needs_the_whole_matrix_is_refused(self, options):
-        with pytest.raises(ff.InputError, match="where pred = 0. Label some of those cases"):
+        with pytest.raises(ff.InputError, match=r"where pred = 0\. Label some of those cases"):
             ff.evaluate(data=self.ONLY_FLAGGED.drop(columns="known"), **SCORED, **options)
 
     @pytest.mark.parametrize("name", ["a.png", "a.csv", "a.fourfold"])
@@ -283,6 +283,20 @@ class TestSlices:
         assert last["flag_rate"]["value"] == frame["flag"][frame["week"] == 3].mean()
         assert last["recall"]["value"] is None
         assert codes(report) == ["slices_labelled_unevenly"]
+
+    def test_slices_that_were_labelled_at_different_rates_split_the_strata(self):
+        frame = PAYMENTS.assign(band=PAYMENTS["flag"] * 4 + PAYMENTS["week"])
+        frame["truth"] = frame["truth"].where((frame["week"] == 0) | (frame["id"] % 4 == 0))
+        report = ff.evaluate(data=frame, **SCORED, by="week")
+        expected = by_peer(weighted(frame, "band"))
+        assert values_of(report, expected) == pytest.approx(expected)
+        assert "slices_labelled_unevenly" in codes(report.to_dict())
+
+    def test_a_search_tests_its_columns_for_uneven_labels_too(self):
+        site = np.array(["north", "south", "new"])[PAYMENTS["id"] % 3]
+        frame = PAYMENTS[["score"]].assign(site=site, truth=PAYMENTS["truth"].where(site != "new"))
+        report = ff.evaluate(data=frame, **SCORED, find_slices=True)
+        assert "slices_labelled_unevenly" in codes(report.to_dict())
 
 
 class TestDecisions:
@@ -347,6 +361,10 @@ class TestRefusals:
         ]
         assert "dropped_rows_differ" in codes(as_json("report audit.csv --missing drop"))
         assert "dropped_rows_differ" not in codes(as_json("report random.csv --missing drop"))
+
+    def test_strata_without_sizes_or_unlabelled_rows_would_change_nothing(self):
+        with pytest.raises(ff.InputError, match="strata= needs a second column"):
+            ff.evaluate("truth", "flag", data=PAYMENTS.dropna(), strata="flag")
 
     def test_labels_for_the_least_confident_answers_are_questioned(self):
         confidence = np.maximum(PAYMENTS["score"], 1 - PAYMENTS["score"])

@@ -73,7 +73,8 @@ def sample(
     Args:
         data: A dataframe, a dict of columns, or files.
         n: How many rows to label.
-        y_true: A column with any labels that are there already. It becomes "truth", and keeps them.
+        y_true: A column with labels that are there already, which becomes "truth" and keeps them.
+            Only a column called "truth" is taken for that unasked.
         threshold: The threshold that the model is to be judged at, or a decision that has one.
         seed: The seed of the draw.
 

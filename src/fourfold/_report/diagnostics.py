@@ -1,6 +1,7 @@
 """Doubts that a report and a comparison share: too few cases, and scores that look misread."""
 
 from dataclasses import replace
+from functools import partial
 
 from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
@@ -46,23 +47,22 @@ def too_few_cases(evaluation: Evaluation) -> Findings:
         return
     confusion = evaluation.confusion
     rows, weights = confusion.weights.by_code(confusion.true)
-    sizes: dict[Label, float] = {
-        classes.labels[row]: size
-        for row, size in zip(rows, weights.effective_counts.tolist(), strict=True)
-    }
     is_sample = evaluation.design.strata is not None
+    counts = weights.counts if is_sample else weights.effective_counts
+    sizes: dict[Label, float] = {
+        classes.labels[row]: size for row, size in zip(rows, counts.tolist(), strict=True)
+    }
     if classes.positive is None:
-        yield from _small_classes(sizes, "labelled cases in effect" if is_sample else "cases")
+        yield from _small_classes(sizes, "labelled cases" if is_sample else "cases")
         return
     how_many = "the weight of about" if weights.weighted else "only"
-    if is_sample:
-        how_many = "labels worth about"
+    too_few = _too_few_labelled if is_sample else partial(_too_few, how_many)
     positives = sizes.pop(classes.positive, 0)
     negatives = sum(sizes.values())
     if round(positives) < _FEW_CASES:
-        yield Finding("too_few_positives", _too_few(positives, how_many, "positive", "recall"))
+        yield Finding("too_few_positives", too_few(positives, "positive", "recall"))
     if round(negatives) < _FEW_CASES:
-        yield Finding("too_few_negatives", _too_few(negatives, how_many, "negative", "specificity"))
+        yield Finding("too_few_negatives", too_few(negatives, "negative", "specificity"))
 
 
 def _small_classes(sizes: dict[Label, float], unit: str) -> Findings:
@@ -77,7 +77,12 @@ def _small_classes(sizes: dict[Label, float], unit: str) -> Findings:
         )
 
 
-def _too_few(cases: float, how_many: str, side: str, rate: str) -> str:
+def _too_few_labelled(cases: float, side: str, rate: str) -> str:
+    """The message that a labelled sample has too few cases of one `side` to tell its `rate`."""
+    return f"The labels include {plural(round(cases), f'{side} case')}, too few to tell {rate}."
+
+
+def _too_few(how_many: str, cases: float, side: str, rate: str) -> str:
     """The message that one `side` of a binary problem has too few cases to tell its `rate`."""
     if cases == 0:
         return f"There is no {side} case, so {rate} cannot be told."

@@ -9,7 +9,7 @@ from fourfold._intervals.forecast import Forecast, forecast_widths
 from fourfold._report.estimates import ROUGH
 from fourfold._support.blocks import Answer, Block, Heading, Paragraph, Table
 from fourfold._support.number_format import all_digits, amount, decimal
-from fourfold._support.wording import in_sentence, joined, listing, plural, quoted
+from fourfold._support.wording import in_sentence, joined, plural, quoted
 
 _MOST_ANSWERS_SHOWN = 12
 
@@ -70,8 +70,13 @@ def _allocation(plan: LabelPlan) -> list[list[str]]:
 def how_to_label(plan: LabelPlan, file_name: str, labelled: int) -> str:
     """What to do with a sheet that was written. `labelled` of its rows have a truth already."""
     classes = plan.classes.labels
-    choices = joined(map(quoted, classes), "or") if len(classes) == 2 else listing(classes, most=3)
+    choices = joined(map(quoted, classes), "or")
+    if len(classes) > _MOST_ANSWERS_SHOWN:
+        choices = f"such as {quoted(classes[0])}"
     sentence = f"In {file_name}, fill in the column truth with each case's class ({choices})."
     if labelled:
-        return f"{sentence} {labelled:,} have one already. Those are no random part, so do all."
+        return (
+            f"{sentence} It has the labels that the data had already, for {plural(labelled, 'row')}"
+            ". Fill in all the others too, or those would count for too much."
+        )
     return f"{sentence} Work from the top and skip none: you can then stop at any row."

@@ -11,10 +11,11 @@ from fourfold._input.detection.ambiguity import (
     unused_column_finding,
 )
 from fourfold._input.detection.count_column import find_count_column
-from fourfold._input.detection.names import columns_called, roles_and_labels, suggested_role
+from fourfold._input.detection.names import roles_and_labels, suggested_role
 from fourfold._input.detection.output_columns import OutputFinder
 from fourfold._input.detection.pooling import check_pooling, check_splits
 from fourfold._input.detection.preview import Preview
+from fourfold._input.detection.sheet import check_sheet, columns_of_sheet, was_drawn_by_sample
 from fourfold._input.detection.truth_column import TruthFinder
 from fourfold._input.sources.source import Roles, Source, names_among
 from fourfold._options import Options
@@ -34,7 +35,7 @@ def detect(
         return {Role.TRUTH: ["truth"], Role.PREDS: ["pred"], Role.COUNT: ["count"]}, []
     roles = dict(named_roles)
     is_joined = truth_source is not None
-    if Role.STRATUM not in roles and not (options.multilabel or options.draws_sample):
+    if not (options.multilabel or options.draws_sample):
         roles |= columns_of_sheet(truth_source or source, roles)
     if Role.STRATUM in roles or options.draws_sample:
         options = replace(options, missing="unlabelled")
@@ -69,14 +70,19 @@ def detect(
         roles[Role.SCORE_CLASSES] = score_columns.class_list_column(preview, scores[0], classes)
     preview.mark_assigned(_column_names(roles, *roles))
 
-    if not is_joined and Role.COUNT not in roles:
+    is_sheet = was_drawn_by_sample(truth_preview.source, roles)
+    if not (is_joined or is_sheet) and Role.COUNT not in roles:
         count = find_count_column(preview, roles)
         if count:
             roles[Role.COUNT] = [count]
             preview.mark_assigned([count])
 
-    findings += _unused_counts_and_weights(preview, roles)
-    findings += check_pooling(preview, roles)
+    if not options.draws_sample:
+        findings += _unused_counts_and_weights(preview, roles)
+    if is_sheet:  # whose rows were checked for pooling when they were drawn
+        check_sheet(truth_preview, {Role.TRUTH: [truth]} if is_joined else roles)
+    else:
+        findings += check_pooling(preview, roles)
     if options.multilabel and not named_roles.keys() & {Role.TRUTH, Role.PREDS, Role.SCORES}:
         findings += _unused_label_columns(preview, roles)
     if is_joined:
@@ -85,15 +91,6 @@ def detect(
     if truth is None:
         del roles[Role.TRUTH]
     return {role: columns for role, columns in roles.items() if columns}, findings
-
-
-def columns_of_sheet(source: Source, named_roles: Roles) -> Roles:
-    """The strata, their sizes and the truth, if a source has the columns of a sheet to label."""
-    by_role = {role: columns_called(role.value, source.names) for role in (*STRATA, Role.TRUTH)}
-    if not all(len(by_role[role]) == 1 for role in STRATA):
-        return {}
-    is_new = {role: len(names) == 1 and role not in named_roles for role, names in by_role.items()}
-    return {role: names for role, names in by_role.items() if is_new[role]}
 
 
 def _column_names(roles: Roles, *wanted_roles: Role) -> list[str]:

@@ -152,7 +152,9 @@ class OutputFinder:
             return False
         values = preview.as_written(name)
         scores = preview.named_as("score", "confidence")
-        if scores and values <= classes:
+        # Beside a sheet's new truth, `label` is as likely an older one.
+        may_be_old_truth = self.options.missing == "unlabelled" and self.truth == Role.TRUTH.value
+        if scores and values <= classes and not may_be_old_truth:
             return True
         lowest_confidence = 1 / max(len(classes), 2)
         has_confidence = any(
@@ -269,6 +271,8 @@ class OutputFinder:
             likely = self._columns_like_predictions()
         if not likely:
             likely = list(filter(preview.is_fractional, preview.free))
+            if self.options.missing == "unlabelled":  # a sheet may have lost its outputs on purpose
+                likely = list(filter(preview.could_be_probabilities, likely))
         answers = [{_role_of_output(preview, name, self.classes).argument: name} for name in likely]
         return which_column_question(preview.source, "the predictions", candidates, remedy, answers)
 

@@ -62,6 +62,8 @@ def scores_of_other_classes(preview: Preview, classes: set[Any]) -> list[SideByS
     """Sets of probabilities such as `prob_cat` and `prob_dog`, whose names need fit no class."""
     groups = _group_by_score_affix([name for name in preview.free if score_affix(name)])
     wide_enough = [names for names in groups.values() if len(names) >= max(len(classes), 2)]
+    if preview.options.logits and not classes:  # no row is labelled, so only names tell the classes
+        return [SideBySide(tuple(names)) for names in wide_enough]
     return [SideBySide(tuple(names)) for names in wide_enough if preview.sum_to_one(names)]
 
 

@@ -1,7 +1,6 @@
 """Find the truth among the columns that have no role yet, and see which classes it holds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
@@ -11,6 +10,8 @@ from fourfold._input.detection.ambiguity import which_column_question
 from fourfold._input.detection.names import (
     class_named_by,
     clearest_truth_names,
+    columns_called,
+    is_plain_name,
     is_surely_truth,
     narrowed,
     roles_and_labels,
@@ -21,6 +22,7 @@ from fourfold._input.detection.names import (
 from fourfold._input.detection.preview import Preview
 from fourfold._input.detection.score_columns import (
     MIN_ROWS_TO_DOUBT_PERFECTION,
+    could_be_confidence,
     duplicates_model_output,
 )
 from fourfold._input.parsing.list_cells import first_separator_in, parsed, split_at
@@ -51,6 +53,8 @@ class TruthFinder:
         one candidate, it raises a question. Rows that may all be unlabelled need no column of the
         truth, and get None for it.
         """
+        if self.options.draws_sample:
+            return {Role.TRUTH: [self._truth_of_rows_to_label(named_outputs)]}
         roles = self._per_label_columns()
         if roles and (self.options.multilabel or self._is_one_hot(roles)):
             return {Role.TRUTH: roles[Role.TRUTH]} if named_outputs else roles
@@ -66,8 +70,6 @@ class TruthFinder:
                 return {Role.TRUTH: [tags]} if outputs else {Role.TRUTH: [tags], Role.PREDS: [tags]}
         candidates = self._coded_like_predictions(candidates, outputs)
         may_have_no_truth = self.options.missing == "unlabelled" and not self.is_joined
-        if self.options.draws_sample and len(candidates) == 1:
-            self._ask_if_truth_may_be_answer(candidates[0], outputs)
         if not candidates:
             candidates = self._candidates_by_content(outputs)
             if may_have_no_truth:  # a column that is filled in every row is then no truth
@@ -81,20 +83,38 @@ class TruthFinder:
         self.truth_preview.mark_assigned(candidates)
         return {Role.TRUTH: candidates}
 
-    def _ask_if_truth_may_be_answer(self, name: str, outputs: Sequence[str]) -> None:
-        """Raise a question about a column such as `label` that rows to be labelled all have."""
+    def _truth_of_rows_to_label(self, named_outputs: list[str]) -> str | None:
+        """The column called "truth", if rows to label have one. No other is taken for it unasked.
+
+        It raises a question if a column such as `label` may be the model's answer.
+        """
         preview = self.preview
-        has_answers = self.options.y_pred is not None or not all(
-            map(preview.is_fractional, outputs)
-        )
-        if is_surely_truth(name) or has_answers or None in preview.column(name):
+        for name in columns_called(Role.TRUTH.value, preview.free):
+            preview.mark_assigned([name])
+            return name
+        if not (named_outputs or preview.named_as("pred")):
+            for name in filter(is_plain_name, preview.named_as("truth")):
+                if not is_surely_truth(name) and None not in preview.column(name):
+                    self._ask_if_label_is_answer(name)
+        preview.mark_assigned(preview.named_as("truth"))
+        return None
+
+    def _ask_if_label_is_answer(self, name: str) -> None:
+        """Raise a question about a column such as `label`, unless a score is surely the output."""
+        preview = self.preview
+        scores = list(filter(preview.has_only_numbers, preview.named_as("score", "confidence")))
+        lowest = 1 / max(len(preview.as_written(name)), 2)
+        confidences = [
+            each for each in scores if could_be_confidence(preview.numbers(each), lowest)
+        ]
+        if len(scores) > 1 or len(confidences) < len(scores):
             return
+        as_answer = {"y_pred": name, "confidence": next(iter(confidences), None)}
         raise question(
-            f"Every row has a value in {quoted(name)}. If those are the model's answers, use "
-            f"{option('y_pred', name)}. If they are the truth, the rows are labelled already, and "
-            f"with {option('y_true', name)} the sample keeps their labels.",
-            {"y_pred": name},
-            {"y_true": name},
+            f"If {quoted(name)} holds the model's answers, use {option('y_pred', name)}. Otherwise "
+            f"name the model's output with {option('y_pred')} or {option('y_score')}.",
+            as_answer,
+            *({"y_score": score} for score in scores),
         )
 
     def true_classes(self, truth: object) -> set[Any]:
@@ -315,6 +335,7 @@ class TruthFinder:
             answers.insert(0, {"multilabel": True})
         elif not (candidates or self.is_joined):
             remedy += f" or, if it is in another file, name that with {option('truth_from')}"
+            remedy += f". If there is none yet, use {option('missing', 'unlabelled')}"
             discrete = [
                 name
                 for name in preview.named_as(None)
@@ -325,6 +346,8 @@ class TruthFinder:
             else:
                 orders = permutations(discrete[-2:], 2)
                 answers = [{"y_true": truth, "y_pred": pred} for truth, pred in orders]
+            if self.options.rule is not None:  # whose flag rate can be checked without labels
+                answers.insert(0, {"missing": "unlabelled"})
         offered = [answer.get("y_true") for answer in answers]
         copies = list(filter(self._is_copy_of_output, offered))
         if copies:

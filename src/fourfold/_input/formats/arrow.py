@@ -21,8 +21,9 @@ from fourfold._input.formats.arrow_types import (
 from fourfold._input.formats.file_table import EmptyFileError, FileTable, with_row_numbers
 from fourfold._input.formats.limits import check_width
 from fourfold._input.sources.paths import File
-from fourfold._input.sources.query import explaining_row_limit
+from fourfold._input.sources.query import ROW, explaining_row_limit
 from fourfold._input.sources.source import SAMPLE_ROWS
+from fourfold._kernels import Array
 from fourfold._support.progress import watcher
 from fourfold.errors import InputError
 
@@ -147,12 +148,19 @@ def table_of_frame(file: File, frame: pl.LazyFrame) -> FileTable:
                 batch = pl.DataFrame(list(map(convert, batch)))
             yield with_row_numbers(batch, start + 1)
 
+    def rows_as_stored(positions: Sequence[int], rows: Array) -> Iterator[pl.DataFrame]:
+        """Read only the rows with some numbers, in the types that the file has."""
+        numbered = _select(frame, columns, positions).with_row_index(ROW, 1).cast({ROW: pl.Int64})
+        with _reporting_damage(file):
+            yield numbered.filter(pl.col(ROW).is_in(rows.tolist())).collect(engine="streaming")
+
     return FileTable(
         title=file.title,
         names=[column.name for column in columns],
         head=[heads.get(position, []) for position in range(len(columns))],
         batches=partial(batches, is_checked=True),
         unchecked_batches=partial(batches, is_checked=False),
+        batches_with=rows_as_stored,
         secondary={field.name for field in nested},
         unreadable={columns[position].name for position in unusable},
     )

@@ -35,7 +35,8 @@ from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._support.findings import Finding
+from fourfold._support.findings import Finding, Findings
+from fourfold._support.number_format import amount
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
@@ -153,6 +154,8 @@ class Join:
             (images,) = truths.columns[Role.GROUP]
             columns[Role.GROUP] = [images.take_or_missing(rows.truth_rows)]
             provenance = replace(provenance, unit=truths.provenance.unit)
+        if Role.STRATUM_SIZE in truths.columns:
+            provenance = provenance.with_notes(*_other_cases_than_sheets(truths, predictions))
         joined = SourceTable(columns, provenance)
         ids = _id_column(joined) if has_ids else None
         return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows))
@@ -469,6 +472,19 @@ def _matching_by_id(
     left_out = {filtered_source: codes[filtered_source][~is_kept]}
     codes[filtered_source] = codes[filtered_source][is_kept]
     return Matching.by_id(replace(ids, codes=codes), left_out)
+
+
+def _other_cases_than_sheets(sheet: SourceTable, predictions: SourceTable) -> Findings:
+    """A finding if a sheet's strata hold another number of cases than there are predictions."""
+    (strata,) = sheet.labels(Role.STRATUM)
+    _, first_rows = np.unique(strata.with_missing_as_value().dense_codes(), return_index=True)
+    drawn_from = np.nansum(sheet.columns[Role.STRATUM_SIZE][0].data[first_rows])
+    if predictions.size not in (drawn_from, sheet.size):
+        yield Finding(
+            "ids_not_matched",
+            f"The labelled rows were drawn from {amount(drawn_from)} cases, and the report is "
+            f"about those. There are predictions for {predictions.size:,}.",
+        )
 
 
 def _describe_unmatched_ids(

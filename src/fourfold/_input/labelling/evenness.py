@@ -105,14 +105,10 @@ class Labelling:
             else:
                 yield self._bins(column.data, name)
 
-    def unevenness_in_slices(
-        self, slicings: Sequence[Slicing], stratum_of_row: Array
-    ) -> Unevenness | None:
+    def unevenness_in_slices(self, slicing: Slicing, stratum_of_row: Array) -> Unevenness | None:
         """The slice whose share of labels most clearly differs, if any surely does."""
-        partitions = (
-            _Partition(slicing.of_row, list(map(slice_name, slicing.keys))) for slicing in slicings
-        )
-        return self._clearest(partitions, stratum_of_row)
+        slices = _Partition(slicing.of_row, list(map(slice_name, slicing.keys)))
+        return self._clearest([slices], stratum_of_row)
 
     def _clearest(
         self, partitions: Iterable[_Partition], stratum_of_row: Array | None
@@ -169,7 +165,7 @@ class Labelling:
         for cut in cuts:
             bins += values >= cut
         bins += values > cuts[-1]
-        conditions = [f"{name} is {cut:.3g} or above" for cut in cuts.tolist()]
+        conditions = [f"{name} is about {cut:.3g} or above" for cut in cuts.tolist()]
         conditions = ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
         return _Partition(bins, conditions, is_cumulative=True)
 

@@ -67,6 +67,11 @@ class Population:
             )
         return cls(chosen, id_column, options, table, checked, read_outputs(checked, options))
 
+    @property
+    def _columns_read(self) -> set[str]:
+        """The names of the model's columns, and of any with a truth."""
+        return {name for columns in self.chosen.columns.values() for name in names_among(columns)}
+
     def draw(self, plan: LabelPlan) -> nw.DataFrame[Any]:
         """The sheet of the rows that a plan picks, in random order."""
         source = self.chosen.source
@@ -113,7 +118,9 @@ class Population:
         assert isinstance(origin, Aggregated)
         assert origin.row_numbers is not None
         numbers = origin.row_numbers[positions].to_numpy().astype(np.int64)
-        rows = nw.from_native(files.whole_rows(numbers))
+        rows = nw.from_native(
+            files.whole_rows(numbers, {*self._columns_read, self.id_column or ""})
+        )
         for role in (Role.SCORES, Role.CONFIDENCE):
             names = self.chosen.columns.get(role, ())
             for name, column in zip(names, self.table.columns.get(role, ()), strict=True):
@@ -126,8 +133,7 @@ class Population:
         self, rows: nw.DataFrame[Any], places: list[Any]
     ) -> nw.DataFrame[Any]:
         """Some rows with each one's place in the data, if no other column tells them apart."""
-        outputs = {name for names in self.chosen.columns.values() for name in names}
-        if not outputs.issuperset(rows.columns):
+        if not self._columns_read.issuperset(rows.columns):
             return rows
         return rows.with_columns(nw.new_series(_PLACE, places, backend=rows.implementation))
 

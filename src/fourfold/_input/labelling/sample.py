@@ -4,7 +4,7 @@ All the rows are parsed as usual, with a stand-in for each missing truth. The la
 taken out and weighted. The stand-ins stay behind in `AllRows`, where only the answers are used.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +14,16 @@ from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import AllRows, Predictions
-from fourfold._data.slicing import Slicing
 from fourfold._data.strata import Strata
 from fourfold._input.detection.names import classes_named
 from fourfold._input.labelling.evenness import Labelling
 from fourfold._input.labelling.strata import drawn_otherwise, named_strata, predicted_strata
+from fourfold._input.labelling.uneven_slices import allowing_for_slices, searched_slicings
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions
 from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._kernels import Array
 from fourfold._options import Options
-from fourfold._support.findings import Finding, Findings
 from fourfold._support.wording import option
 from fourfold.errors import InputError
 
@@ -41,6 +40,12 @@ def is_labelled_sample(source: RowsToParse, options: Options) -> bool:
     """Whether some cases have no truth: rows that were read, or more by the strata's sizes."""
     if source.rows.truth.missing is not None:
         return True
+    lacks_sizes = source.rows.stratum is not None and source.rows.stratum_size is None
+    if lacks_sizes and options.missing != "unlabelled":
+        raise InputError(
+            f"Every case has a truth, so {option('strata')} needs a second column: the number of "
+            "all the cases in each stratum. If these are all the cases, leave it out."
+        )
     return source.rows.stratum_size is not None and not named_strata(source, options).is_census
 
 
@@ -68,10 +73,12 @@ def read_labelled_sample(
         has_score = rows.stratum is None and any(m.has_binary_score for m in models.values())
         raise drawn_otherwise(unevenness, strata, has_score=has_score)
 
-    labelled = np.flatnonzero(is_labelled)
     first_model = next(iter(models.values()))
+    slicings = (*first_model.cases.slicings, *searched_slicings(first, is_labelled))
+    strata, notes = allowing_for_slices(strata, slicings, labelling)
+
+    labelled = np.flatnonzero(is_labelled)
     details = _details_of_labelled(first, labelled, strata, first_model, options)
-    notes = list(_slices_labelled_unevenly(labelling, first_model.cases.slicings, strata))
     samples = {}
     for name, model in models.items():
         cases = details.cases(model.cases.classes, model.cases.true[labelled])
@@ -80,19 +87,6 @@ def read_labelled_sample(
         sample = model.select(labelled, cases)
         samples[name] = replace(sample, all_rows=all_rows, provenance=provenance)
     return samples
-
-
-def _slices_labelled_unevenly(
-    labelling: Labelling, slicings: Sequence[Slicing], strata: Strata
-) -> Findings:
-    """A finding if some slice has far fewer labels than its share, as the latest weeks often do."""
-    if unevenness := labelling.unevenness_in_slices(slicings, strata.of_row):
-        yield Finding(
-            "slices_labelled_unevenly",
-            f"The labels are not spread evenly over the slices. {unevenness.in_stratum(strata)}. "
-            "Each slice's figures rest on its own labels, but the overall ones take the slices to "
-            f"be alike. If the labels were drawn by slice, say so with {option('strata')}.",
-        )
 
 
 def _check_options(source: RowsToParse, options: Options) -> None:

@@ -23,6 +23,11 @@ def stratum_name(place: int, stratum_count: int) -> str:
     return f"{place + 1} of {stratum_count}"
 
 
+def is_stratum_name(value: object) -> bool:
+    """Whether a cell is the name of a sheet's stratum."""
+    return _STRATUM_NAME.fullmatch(str(value)) is not None
+
+
 def check_names_are_free(names: Sequence[str], truth: str | None, title: str) -> None:
     """Refuse data with a column that a sheet would replace. `truth` is its own column of that."""
     for role in (Role.TRUTH, *STRATA):

@@ -40,7 +40,8 @@ def named_strata(source: RowsToParse, options: Options) -> Strata:
     order = sorted(range(len(column.values)), key=lambda code: _sort_key(column.values[code]))
     keys = [{name: column.values[code]} for code in order]
     of_row = np.argsort(order)[column.codes]
-    strata = Strata.from_rows(of_row, keys, rows.weights.counts, f"within each {name}")
+    basis = "within each stratum" if name == Role.STRATUM else f"within each value of {name}"
+    strata = Strata.from_rows(of_row, keys, rows.weights.counts, basis)
     if rows.stratum_size is None:
         return strata
     strata = replace(strata, sizes=_checked_sizes(strata, rows.stratum_size))
@@ -169,5 +170,6 @@ def drawn_otherwise(unevenness: Unevenness, strata: Strata, *, has_score: bool) 
     return InputError(
         f"The labelled rows were not drawn at random {strata.basis}, so they cannot stand for the "
         f"others. {unevenness.in_stratum(strata)}. {remedy}. If they were "
-        "picked by hand, draw new ones with fourfold sample."
+        "drawn by fourfold sample, keep the sheet's columns stratum and stratum_size. If they were "
+        "picked by hand, draw new ones with it."
     )

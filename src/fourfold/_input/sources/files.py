@@ -164,13 +164,16 @@ class Files(Source):
         )
         return replace(result, provenance=provenance)
 
-    def whole_rows(self, overall_numbers: Array) -> pl.DataFrame:
-        """Every column that can be read, of the rows with these numbers and in their order."""
+    def whole_rows(self, overall_numbers: Array, in_use: Collection[str]) -> pl.DataFrame:
+        """Every column that can be read, of the rows with these numbers and in their order.
+
+        A field of a record gets a column of its own only if it is among those `in_use`.
+        """
         wanted = pl.Series(ROW, overall_numbers, pl.Int64)
         parts = []
         for file_index in np.unique(overall_numbers // _ROWS_PER_FILE).tolist():
             table = self._tables[file_index]
-            names = self._names_of_readable_columns(table)
+            names = self._names_of_whole_rows(table, in_use)
             batches = table.without_checks()(list(names))
             if table.batches_with is not None:
                 in_file = overall_numbers - file_index * _ROWS_PER_FILE
@@ -186,11 +189,12 @@ class Files(Source):
         columns = map(_with_plain_numbers, in_order.drop(ROW))
         return pl.DataFrame(list(columns)).rename(lambda name: name.removeprefix("c"))
 
-    def _names_of_readable_columns(self, table: FileTable) -> dict[int, str]:
-        """By position, a name for each column of a table that is unique and as in other files."""
+    def _names_of_whole_rows(self, table: FileTable, in_use: Collection[str]) -> dict[int, str]:
+        """By position, a name for each readable column, which is unique and as in other files."""
         names: dict[int, str] = {}
         for position, name in enumerate(table.names):
-            if not table.head[position]:
+            is_field_of_record = name in table.secondary and name.split(".")[0] in names.values()
+            if not table.head[position] or (is_field_of_record and name not in in_use):
                 continue
             if name not in self.names:
                 name = next(iter(columns_called(name, self.names)), name)

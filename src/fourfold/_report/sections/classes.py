@@ -200,7 +200,9 @@ class ClassTable(Section):
     def _never_predicted_finding(self, is_never_predicted: Array) -> Findings:
         """A finding on the classes that occur in the truth but are never predicted, if any do."""
         labels = self._labels_where(is_never_predicted)
-        if not labels:
+        evaluation = self.analysis.evaluation
+        is_sample = evaluation.design.strata is not None
+        if not labels or (is_sample and evaluation.stratified_table.answers.may_lack_answers):
             return
         is_one = len(labels) == 1
         message = f"{listing(labels)} {'is' if is_one else 'are'} never predicted"
@@ -222,11 +224,12 @@ class ClassTable(Section):
         if not rows:
             return
         worst, *others = sorted(rows, key=lambda row: recalls[row].high)
-        missed = amount(self.counts["fn"][worst].item())
-        support = amount(self.counts["support"][worst].item())
+        missed, support = (self.counts[name][worst].item() for name in ("fn", "support"))
+        if self.analysis.design.strata is not None:  # whose counts are only estimates
+            missed, support = round(missed), round(support)
         message = (
             f"The recall of {quoted(self.labels[worst])} is only {percent(recalls[worst].value)}: "
-            f"{missed} of its {support} cases are missed."
+            f"{amount(missed)} of its {amount(support)} cases are missed."
         )
         if others:
             message += f" Most of {listing(self.labels[row] for row in others)} are missed too."
@@ -239,7 +242,7 @@ class ClassTable(Section):
         if classes.positive is not None or classes.declared or classes.is_multilabel:
             return
         labels = self._labels_where(is_never_true)
-        if not labels:
+        if not labels or self.analysis.design.strata is not None:  # a sample lacks rare classes
             return
         if len(labels) == 1:
             predicate = "is predicted but never occurs"

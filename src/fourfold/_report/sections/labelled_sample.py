@@ -119,8 +119,8 @@ class LabelledSample(Section):
         if not self._labelled:
             yield Finding(
                 "strata_unlabelled",
-                f"No case has a truth. To choose the cases to label, use fourfold sample. If a "
-                f"column has the truth, name it with {option('y_true')}.",
+                "No case has a truth. Fill it in for some, which fourfold sample can choose. If "
+                f"another column has it, name that with {option('y_true')}.",
             )
         elif is_unlabelled.any():
             cases = plural(int(strata.sizes[is_unlabelled].sum()), "case")
