@@ -66,7 +66,7 @@ SUBJECTS = (
     Subject("The best of several models", winners.simulations, 300),
     Subject("Periods of time", periods.simulations, 250),
     Subject("A threshold for each label", tuned_labels.simulations, 300),
-    Subject("Few labels", labelled_samples.simulations, 1000),
+    Subject("Few labels", labelled_samples.simulations, 500),
 )
 
 

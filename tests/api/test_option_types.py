@@ -27,6 +27,7 @@ GOOD_ARGUMENTS = {
     "choose_threshold": {"sweep": SWEEP},
     "interval": {"table": MATRIX, "name": "recall"},
     "plot": {"table": SWEEP},
+    "sample": {"data": CSV},
     "ConfusionMatrix": {"counts": [[2, 1], [0, 3]]},
     "ConfusionMatrix.from_predictions": {"y_true": TRUTH, "y_pred": TRUTH},
     "ConfusionMatrix.metric": {"name": "recall"},
