@@ -61,6 +61,16 @@ class TestThePlan:
     def test_rare_flags_get_a_quarter_of_the_labels(self):
         assert (ff.sample(SCORES, n=400)["score"] >= 0.5).sum() == 100
 
+    @pytest.mark.parametrize("n", [10, 11, 41])
+    def test_the_sheet_has_just_n_rows(self, n):
+        assert len(ff.sample(SCORES, n=n)) == n
+
+    def test_a_dict_may_have_blanks_and_lists(self):
+        cases = {"pred": [0, 1] * 10, "truth": [None, 1] * 10, "words": [["a"], ["b", "c"]] * 10}
+        sheet = ff.sample(cases, n=20).sort("pred")
+        assert sheet["truth"].to_list() == [None] * 10 + [1] * 10
+        assert sheet["words"].to_list() == [["a"]] * 10 + [["b", "c"]] * 10
+
     def test_every_row_of_a_stratum_is_as_likely_as_any_other(self):
         cases = pl.DataFrame({"id": range(60), "pred": [0] * 40 + [1] * 20})
         ids = pl.concat(ff.sample(cases, n=20, seed=seed)["id"] for seed in range(100))
@@ -206,6 +216,17 @@ class TestSlipsInASheet:
     def test_a_lost_column(self, lost):
         with pytest.raises(ff.InputError, match=f"has lost its column '{lost}'"):
             ff.evaluate(self.SHEET.drop(lost))
+
+    def test_a_retyped_stratum(self):
+        stratum = pl.when(pl.row_index() == 7).then(pl.lit("first")).otherwise("stratum")
+        with pytest.raises(ff.InputError, match="some rows have 'first'"):
+            ff.evaluate(self.SHEET.with_columns(stratum=stratum))
+
+    def test_rows_are_copies_if_all_their_columns_agree(self):
+        sheet = self.NAMED.select(pl.exclude("id"), text=pl.format("case {}", "id"))
+        assert ff.evaluate(sheet.with_columns(user_id=pl.row_index() % 9)).n == ROWS
+        with pytest.raises(ff.InputError, match="400 of the cases are labelled more than once"):
+            ff.evaluate(pl.concat([sheet, sheet]))
 
     def test_two_copies_may_share_the_work_but_no_case(self):
         row = pl.row_index()

@@ -118,6 +118,13 @@ class TestEstimates:
         with pytest.raises(ff.InputError, match=r"not drawn at random.*strata=.*threshold="):
             ff.evaluate(data=frame, **SCORED)
 
+    def test_no_threshold_moves_the_estimates_of_a_random_sample_of_points(self):
+        truth = PAYMENTS["known"].where(PAYMENTS["id"] % 40 == 0)
+        for threshold in (20, 60):
+            points = 100 * PAYMENTS["score"]
+            report = ff.evaluate(truth, y_score=points, threshold=threshold, missing="unlabelled")
+            assert report.metric("prevalence") == pytest.approx(truth.mean())
+
     def test_named_strata_give_the_same_with_their_sizes_as_with_their_rows(self):
         frame = PAYMENTS.assign(band=PAYMENTS["flag"] * 4 + PAYMENTS["week"])
         frame["size"] = frame.groupby("band")["id"].transform("size")

@@ -24,7 +24,7 @@ from fourfold._data.predictions import (
     Threshold,
 )
 from fourfold._data.sheet_answers import estimated_answers
-from fourfold._data.strata import Strata, label_more
+from fourfold._data.strata import Strata, unlabelled_strata_error
 from fourfold._data.stratified_table import AnswersByStratum, StratifiedTable
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged
@@ -127,7 +127,7 @@ class Evaluation:
             return self.inherited_answers
         all_rows = self.predictions.all_rows
         read = self.on_all_rows or self
-        if all_rows is not None and all_rows.strata.is_census:
+        if all_rows is not None and all_rows.strata.has_every_row:
             stratum = all_rows.strata.of_row
             return AnswersByStratum.from_rows(stratum, read.answers.pred, read.design.weights)
         if not isinstance(read.threshold, float):
@@ -152,7 +152,7 @@ class Evaluation:
     def check_is_complete(self, refusal: str) -> None:
         """Refuse a labelled sample that cannot tell its confusion matrix. `refusal` says what."""
         if reason := self.why_incomplete:
-            raise label_more(refusal, reason)
+            raise unlabelled_strata_error(refusal, reason)
 
     def why_labels_cannot_tell(self, statistic: Statistic) -> str | None:
         """What keeps a labelled sample from telling a statistic, if anything does."""

@@ -60,7 +60,7 @@ class Stratifier:
 
 @record()
 class Cells:
-    """Cases that are counted by their answer and by their chance of error, in that order."""
+    """Counts of cases, sorted by their answer and then by their chance of error."""
 
     answers: Array
     chance_of_error: Array
@@ -75,8 +75,8 @@ class Cells:
         return cls(answers.astype(np.intp), chance_of_error, cases)
 
     @property
-    def claims(self) -> Array:
-        """The share of the labels that each cell should get, before any limit."""
+    def shares(self) -> Array:
+        """Each cell's share of the labels: in part by Neyman's allocation, and in part by size."""
         spread = self.cases * np.sqrt(self.chance_of_error * (1.0 - self.chance_of_error))
         by_spread = spread / (spread.sum() or 1)
         return np.asarray((1 - _EVEN_PART) * by_spread + _EVEN_PART * self.cases / self.cases.sum())
@@ -141,39 +141,39 @@ def _groups(cases_by_answer: Array, most_groups: int) -> Array:
 
 def _bands_of_groups(cells: Cells, group_of_cell: Array, n: int) -> tuple[list[Array], Array]:
     """Each group's cuts between its bands, and how many of `n` labels every band gets."""
-    claims = cells.claims
+    shares = cells.shares
     sizes = np.bincount(group_of_cell, cells.cases)
     fewest = int(_LEAST_OF_EQUAL_SHARE * n / len(sizes))
-    labels_by_group = _allocated(n, np.bincount(group_of_cell, claims), fewest, sizes)
+    labels_by_group = _allocated(n, np.bincount(group_of_cell, shares), fewest, sizes)
     cuts_by_group = []
     sample_sizes = []
     for in_group, labels in zip(
         rows_by_code(group_of_cell, len(sizes)), labels_by_group, strict=True
     ):
         chances = cells.chance_of_error[in_group]
-        cuts = _cuts(chances, claims[in_group], min(labels // _LABELS_FOR_A_BAND, _MOST_BANDS))
+        cuts = _cuts(chances, shares[in_group], min(labels // _LABELS_FOR_A_BAND, _MOST_BANDS))
         band = cuts.searchsorted(chances, "right")
-        band_claims = np.bincount(band, claims[in_group])
+        band_shares = np.bincount(band, shares[in_group])
         band_sizes = np.bincount(band, cells.cases[in_group])
         cuts_by_group.append(cuts)
-        sample_sizes.append(_allocated(labels, band_claims, _FEWEST_IN_A_BAND, band_sizes))
+        sample_sizes.append(_allocated(labels, band_shares, _FEWEST_IN_A_BAND, band_sizes))
     return cuts_by_group, np.concatenate(sample_sizes)
 
 
-def _cuts(chances: Array, claims: Array, band_count: int) -> Array:
-    """The chances of error that part some cells into bands of equal claims. Ties make fewer."""
+def _cuts(chances: Array, shares: Array, band_count: int) -> Array:
+    """The chances of error that part some cells into bands of equal shares. Ties make fewer."""
     levels = np.arange(1, band_count) / band_count
-    cuts = np.quantile(chances, levels, method="inverted_cdf", weights=claims)
+    cuts = np.quantile(chances, levels, method="inverted_cdf", weights=shares)
     return np.unique(cuts[cuts > chances.min()])
 
 
-def _allocated(n: int, claims: Array, fewest: int, sizes: Array) -> Array:
-    """`n` labels in proportion to some claims, but at least `fewest` each and at most the sizes."""
-    floors = np.minimum(fewest, sizes)
-    # The total grows linearly with the labels for a unit of claim, between these values of it.
-    rates = np.unique([floors / claims, sizes / claims])
-    totals = np.clip(np.outer(rates, claims), floors, sizes).sum(1)
-    exact = np.clip(np.interp(n, totals, rates) * claims, floors, sizes)
+def _allocated(n: int, shares: Array, fewest: int, sizes: Array) -> Array:
+    """`n` labels in proportion to some shares, but at least `fewest` each and at most the sizes."""
+    floors = np.minimum(min(fewest, n // len(sizes)), sizes)
+    # Solve Σ clip(rate * share, floor, size) = n for the rate. It is linear between these rates.
+    rates = np.unique([floors / shares, sizes / shares])
+    totals = np.clip(np.outer(rates, shares), floors, sizes).sum(1)
+    exact = np.clip(np.interp(n, totals, rates) * shares, floors, sizes)
     labels: Array = np.floor(exact).astype(np.int64)
     largest_remainders = np.argsort(labels - exact, kind="stable")
     labels[largest_remainders[: n - labels.sum()]] += 1

@@ -31,14 +31,14 @@ def estimated_answers(
         is_on_side = answers.pred == answer
         if is_on_side.all():
             continue
-        # No row lies between the threshold and this side's nearest one. That gap is taken to hold
-        # as many cases as the next stretch of its length, from the band on the other side.
+        # The band next to the threshold may reach across it, into the gap before this side's
+        # nearest row. Its cases there are estimated from the adjacent stretch of equal width.
         gap = distances[is_on_side].min()
         in_next_stretch = is_on_side & (distances > gap) & (distances < 2 * gap)
         band = strata.of_row[~is_on_side][distances[~is_on_side].argmin()]
         unseen = min(weights.amounts[in_next_stretch].sum(), HALF_A_ROW * strata.case_weights[band])
         if unseen:
-            seen = seen.with_at_least(np.array([band]), np.array([answer]), np.array([unseen]))
+            seen = seen.with_missing_pairs(np.array([band]), np.array([answer]), np.array([unseen]))
     return seen
 
 

@@ -59,7 +59,7 @@ class Sliced:
         return Sliced(evaluation, self.place)
 
     @cached_property
-    def tested(self) -> Evaluation:
+    def with_slice_weights(self) -> Evaluation:
         """All the cases, each with the weight that it has in its slice, to test slices by."""
         if self.on_all_rows is None:
             return self.evaluation

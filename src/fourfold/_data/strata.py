@@ -21,6 +21,8 @@ from fourfold.errors import InputError
 
 NONE_LABELLED = "no case is labelled"
 _MOST_NAMED = 3
+_NEGLIGIBLE_SHARE = 0.05
+"""Strata without a label that hold at most this share of the cases may leave a metric defined."""
 
 
 @record(kw_only=True)
@@ -33,7 +35,7 @@ class Strata:
     sizes: Array
     """How many cases each stratum has, labelled or not."""
     sample_sizes: Array
-    """How many of those are in the whole sample, of which these rows may be a subset."""
+    """How many of those were read or, after `sampled_in`, labelled. A slice has only some."""
     basis: str
     """What the strata are, in words that follow "at random", such as "within each band"."""
 
@@ -54,14 +56,23 @@ class Strata:
         return replace(self, of_row=self.of_row[rows])
 
     @property
-    def is_census(self) -> bool:
-        """Whether every case is in the sample."""
+    def has_every_row(self) -> bool:
+        """Whether the rows that these strata were made for are all the cases."""
         return bool((self.sample_sizes == self.sizes).all())
 
     @property
     def is_unlabelled(self) -> Array:
         """A mask of the strata that have cases, but none in the sample."""
         return np.asarray((self.sizes > 0) & (self.sample_sizes == 0))
+
+    @property
+    def has_many_unlabelled(self) -> bool:
+        """Whether the strata without a label hold more than a negligible share of the cases."""
+        return bool(self.sizes[self.is_unlabelled].sum() > _NEGLIGIBLE_SHARE * self.sizes.sum())
+
+    def labelled_outside(self, counts: Array) -> Array:
+        """For each stratum, its labelled cases that these rows lack. `counts` has their cases."""
+        return np.asarray(self.sample_sizes - cases_by_stratum(self.of_row, counts, len(self.keys)))
 
     @property
     def case_weights(self) -> Array:
@@ -86,7 +97,7 @@ class Strata:
         return f"{NONE_LABELLED} where {self.unlabelled_in_words}"
 
 
-def label_more(refusal: str, reason: str) -> InputError:
+def unlabelled_strata_error(refusal: str, reason: str) -> InputError:
     """The error for what a labelled sample cannot give, since some strata have no label."""
     return InputError(f"{refusal}, since {reason}. Label some of those cases, picked at random.")
 

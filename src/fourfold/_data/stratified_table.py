@@ -16,13 +16,10 @@ from fourfold._metrics.entry import CountMetric
 from fourfold._support.records import record
 from fourfold._tables.confusion import ZERO_AND_ONE
 
-NEGLIGIBLE_SHARE = 0.05
-"""Strata without a label that hold at most this share of the cases may leave a metric defined."""
 HALF_A_ROW = 0.5
 """How many rows of a stratum's sample an answer is taken to be worth if none of them has it."""
-_CELLS_OF_SIDE = (("fn", "tn"), ("tp", "fp"))
-"""The cells of the unflagged cases, and those of the flagged ones."""
-_NAME_OF_SIDE = ("unflagged", "flagged")
+_SIDES = ((False, "unflagged", ("fn", "tn")), (True, "flagged", ("tp", "fp")))
+"""Whether each side of a binary problem is flagged, its name, and its cells."""
 
 
 @record()
@@ -46,8 +43,8 @@ class AnswersByStratum:
         """Whether all the cases of a stratum have the same answer."""
         return len(np.unique(self.stratum)) == len(self.stratum)
 
-    def with_at_least(self, stratum: Array, pred: Array, amounts: Array) -> Self:
-        """These answers, with more for the pairs of a stratum and an answer that they lack."""
+    def with_missing_pairs(self, stratum: Array, pred: Array, amounts: Array) -> Self:
+        """These answers, and those of the given pairs of a stratum and an answer that they lack."""
         stratum = np.append(self.stratum, stratum)
         pred = np.append(self.pred, pred)
         amounts = np.append(self.amounts, amounts)
@@ -64,7 +61,7 @@ class AnswersByStratum:
         with_labels = np.flatnonzero(strata.sample_sizes)
         unseen = HALF_A_ROW * strata.case_weights[with_labels]
         for flag in (0, 1):
-            flags = flags.with_at_least(with_labels, np.full(len(with_labels), flag), unseen)
+            flags = flags.with_missing_pairs(with_labels, np.full(len(with_labels), flag), unseen)
         return flags
 
     def of_strata(self, is_kept: Array) -> Self:
@@ -128,17 +125,10 @@ class StratifiedTable:
         weights = np.minimum(self.strata.case_weights[answers.stratum], answers.amounts)
         return float(weights[answers.pred != class_index].max(initial=0))
 
-    @cached_property
-    def labelled_outside(self) -> Array:
-        """For each stratum, its labelled cases that are not in this table, if it is a slice's."""
-        strata = self.strata
-        inside = cases_by_stratum(strata.of_row, self.cases, len(strata.keys))
-        return np.asarray(strata.sample_sizes - inside)
-
     @property
     def is_subset(self) -> bool:
         """Whether the table has only some of the labelled cases of its strata."""
-        return bool(self.labelled_outside.any())
+        return bool(self.strata.labelled_outside(self.cases).any())
 
     @cached_property
     def why_incomplete(self) -> str | None:
@@ -151,7 +141,7 @@ class StratifiedTable:
             return NONE_LABELLED
         if self.classes.positive_index is not None:
             return self.why_unknown_for_class(self.classes.positive_index, None)
-        return self.strata.about_unlabelled if self._has_many_unlabelled else None
+        return self.strata.about_unlabelled if self.strata.has_many_unlabelled else None
 
     def why_unknown_for_class(self, class_index: int, metric: CountMetric | None) -> str | None:
         """What keeps the labels from telling a metric of one class, or else all its four counts."""
@@ -160,22 +150,22 @@ class StratifiedTable:
         cells_used = set(re.findall(r"\w+", metric.formula if metric else "tp fp fn tn"))
         unlabelled = self._unlabelled_answers
         is_binary = self.classes.positive_index is not None
-        for side, cells in enumerate(_CELLS_OF_SIDE):
+        for is_flagged, side, cells in _SIDES:
             if cells_used.isdisjoint(cells):
                 continue
-            answers = unlabelled[(unlabelled == class_index) == side]
+            answers = unlabelled[(unlabelled == class_index) == is_flagged]
             has_valid_answer = (answers < len(self.classes.labels)).any()
-            always_matter = has_valid_answer and (side == 1 or is_binary)
-            if always_matter or (len(answers) and self._has_many_unlabelled):
+            always_matter = has_valid_answer and (is_flagged or is_binary)
+            if always_matter or (len(answers) and self.strata.has_many_unlabelled):
                 return self.strata.about_unlabelled
-            if self.is_subset and self._lacks_side(class_index, side):
-                return f"no {_NAME_OF_SIDE[side]} case is labelled"
+            if self.is_subset and self._lacks_side(class_index, is_flagged=is_flagged):
+                return f"no {side} case is labelled"
         return None
 
-    def _lacks_side(self, class_index: int, side: int) -> bool:
-        """Whether the strata have flagged cases (side 1), or unflagged ones, and the table none."""
-        in_strata = ((self.answers.pred == class_index) == side).any()
-        in_table = ((self.pred == class_index) == side).any()
+    def _lacks_side(self, class_index: int, *, is_flagged: bool) -> bool:
+        """Whether the strata have flagged cases, or else unflagged ones, and the table has none."""
+        in_strata = ((self.answers.pred == class_index) == is_flagged).any()
+        in_table = ((self.pred == class_index) == is_flagged).any()
         return bool(in_strata and not in_table)
 
     @cached_property
@@ -183,19 +173,9 @@ class StratifiedTable:
         """The answers that occur in the strata without a label."""
         return np.unique(self.answers.of_strata(self.strata.is_unlabelled).pred)
 
-    @cached_property
-    def _has_many_unlabelled(self) -> bool:
-        """Whether the strata without a label hold more than a negligible share of the cases."""
-        return has_many_unlabelled(self.strata)
-
-
-def has_many_unlabelled(strata: Strata) -> bool:
-    """Whether the strata without a label hold more than a negligible share of the cases."""
-    return bool(strata.sizes[strata.is_unlabelled].sum() > NEGLIGIBLE_SHARE * strata.sizes.sum())
-
 
 def _without_strata_outside(strata: Strata, cases: Array) -> Strata:
-    """The strata of some rows, with the others emptied if those rows are just some whole strata.
+    """The strata of a slice. If it consists of whole strata, the others get a size of 0.
 
     Any other subset may have cases in every stratum, even where its sample has none.
     """

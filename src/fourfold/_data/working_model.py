@@ -84,7 +84,7 @@ class _ByProbability(WorkingModel):
 
 @record()
 class _ByRank(_ByProbability):
-    """The log odds rise evenly with a score's normal score, and are 0 where the flags begin."""
+    """The log odds are linear in the normal quantile of the score's rank, and 0 at the flags."""
 
     ASSUMPTION = "the scores rank the cases as well as a good model's do"
 
@@ -126,7 +126,7 @@ class _ByConfidence(WorkingModel):
 
 @record()
 class _ByAnswer(WorkingModel):
-    """Only the answers are known. The commonest is wrong no more often than all the others."""
+    """Only the answers are known. A majority class has as many errors as the others together."""
 
     ASSUMPTION = f"precision and recall are about {1 - _USUAL_ERROR_RATE:.0%}"
 

@@ -73,7 +73,7 @@ class MatrixPricing:
         if self.evaluation.cost_matrix is None or not self.matrix.other_actions:
             return None
         of_all_rows = self.for_subset(self.evaluation.on_all_rows or self.evaluation)
-        amounts = of_all_rows.amounts  # which are of a stand-in truth, and so only add up rightly
+        amounts = of_all_rows.amounts  # whose truth is a stand-in: only the actions' totals hold
         return float(amounts[:, len(self.matrix.classes) :].sum() / amounts.sum())
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold._data.predictions import BinaryScore
 from fourfold._decisions.guarantee import Shortage, guaranteed_thresholds, shortage, tightened
 from fourfold._decisions.objectives import Goal
-from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, points_behind
+from fourfold._decisions.quantities import MetricQuantity, OperatingPoints, bounds_for
 from fourfold._decisions.ties import Ties, join_ties, recommended_threshold
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
@@ -150,7 +150,7 @@ def with_exact_flags(
 
     at_choice = counted_at(choice.threshold)
     required_values, are_met = choice.goal.judge_requirements(at_choice, choice.index)
-    point, *_ = points_behind(choice.goal.objective, at_choice[choice.index])
+    point, *_ = bounds_for(choice.goal.objective, at_choice[choice.index])
     value = choice.goal.objective.value(point)
     choice = replace(choice, value=value, required_values=required_values, are_met=are_met)
     return choice, at_choice if given is None else counted_at(given)

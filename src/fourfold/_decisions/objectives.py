@@ -12,7 +12,7 @@ from fourfold._decisions.quantities import (
     MetricQuantity,
     OperatingPoints,
     Quantity,
-    points_behind,
+    bounds_for,
     rounding_tolerance,
 )
 from fourfold._kernels import Array
@@ -35,7 +35,7 @@ class Requirement:
 
     def is_met(self, points: OperatingPoints) -> Array:
         """A mask of the thresholds that meet the requirement, exact where the counts are whole."""
-        return reduce(operator.and_, map(self._is_met_by, points_behind(self.quantity, points)))
+        return reduce(operator.and_, map(self._is_met_by, bounds_for(self.quantity, points)))
 
     def _is_met_by(self, points: OperatingPoints) -> Array:
         """A mask of the points whose own counts meet the requirement."""
@@ -54,7 +54,7 @@ class Requirement:
 
     def shortfall(self, points: OperatingPoints) -> Array:
         """By how much each threshold misses the requirement, as a share of its bound."""
-        values = np.array(list(map(self.quantity.values, points_behind(self.quantity, points))))
+        values = np.array(list(map(self.quantity.values, bounds_for(self.quantity, points))))
         excess = values - self.condition.bound
         missed_by = np.maximum(-excess if self.condition.is_floor else excess, 0).max(0)
         return np.asarray(missed_by / (abs(self.condition.bound) or 1))
@@ -96,7 +96,7 @@ class Goal:
         values = []
         are_met = []
         for requirement in self.requirements:
-            point, *_ = points_behind(requirement.quantity, points[index])
+            point, *_ = bounds_for(requirement.quantity, points[index])
             values.append(requirement.quantity.value(point))
             are_met.append(bool(requirement.is_met(points[index : index + 1])[0]))
         return tuple(values), tuple(are_met)

@@ -173,8 +173,11 @@ class MetricQuantity:
 Quantity: TypeAlias = Cost | MetricQuantity
 
 
-def points_behind(quantity: Quantity, points: OperatingPoints) -> Sequence[OperatingPoints]:
-    """The points that tell a quantity: the `flag_bounds` if it needs no truth, else the points."""
+def bounds_for(quantity: Quantity, points: OperatingPoints) -> Sequence[OperatingPoints]:
+    """The points that bound a quantity: the `flag_bounds` if it needs no truth, else the points.
+
+    At a threshold that is in use the two bounds are equal, so the first gives the value.
+    """
     needs_truth = isinstance(quantity, Cost) or quantity.statistic.needs_truth
     return (points,) if needs_truth or points.flag_bounds is None else points.flag_bounds
 

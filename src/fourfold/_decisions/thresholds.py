@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._columns.labels import Label
 from fourfold._data.predictions import BinaryScore, LabelScores, Predictions, ScoresByClass
-from fourfold._data.strata import label_more
+from fourfold._data.strata import unlabelled_strata_error
 from fourfold._decisions.choice import (
     Choice,
     InfeasibleError,
@@ -100,7 +100,7 @@ class ScoreThreshold:
     ) -> Self | None:
         """The threshold of a labelled sample from which none can be chosen, for a `reason`."""
         if goal is not None and options.rule is None:
-            raise label_more(
+            raise unlabelled_strata_error(
                 "No threshold can be chosen by costs, a metric or a requirement", reason
             )
         threshold = threshold_without_labels(score.of_all_rows, options)

@@ -14,7 +14,7 @@ from fourfold._data.predictions import Predictions
 from fourfold._data.provenance import Provenance
 from fourfold._input.join.order import RowOrder, check_is_ordered
 from fourfold._input.join.truth import Join
-from fourfold._input.labelling.sample import is_labelled_sample, read_labelled_sample
+from fourfold._input.labelling.labelled_sample import is_labelled_sample, read_labelled_sample
 from fourfold._input.parsing.by import without_cut
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions

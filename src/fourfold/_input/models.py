@@ -20,7 +20,7 @@ from fourfold._input.join.order import (
 )
 from fourfold._input.join.paired_models import paired_rows
 from fourfold._input.join.paired_runs import rows_of_first_model, with_common_cases
-from fourfold._input.labelling.sample import is_labelled_sample, read_labelled_sample
+from fourfold._input.labelling.labelled_sample import is_labelled_sample, read_labelled_sample
 from fourfold._input.load import is_data, read_joined_on_cluster, read_source, read_source_in_order
 from fourfold._input.parsing.cases import CaseDetails
 from fourfold._input.parsing.predictions import as_predictions

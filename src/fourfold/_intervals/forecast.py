@@ -1,7 +1,7 @@
 """How wide the intervals of a sample will probably be, from simulations before it is labelled."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fourfold._data.design import SamplingDesign
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.label_plan import LabelPlan
 from fourfold._data.predictions import PredictedClasses
+from fourfold._data.slicing import SliceKey
 from fourfold._data.strata import Strata
 from fourfold._intervals.dispatch import estimate
 from fourfold._intervals.estimate import Settings
@@ -50,12 +51,15 @@ def forecast_widths(plan: LabelPlan, seed: int) -> list[Forecast]:
             width = estimates[statistic].high - estimates[statistic].low
             yield 1.0 if math.isnan(width) else width
 
-    planned = []
-    at_random = []
-    for _ in range(_SIMULATIONS if is_binary else _SIMULATIONS_OF_MANY_CLASSES):
-        planned.append(list(widths(_planned_sample(plan, random))))
-        at_random.append(list(widths(_random_sample(plan, random))))
-    return list(map(Forecast, statistics, np.mean(planned, 0), np.mean(at_random, 0)))
+    def mean_widths(simulate: Callable[[LabelPlan, np.random.Generator], Evaluation]) -> Array:
+        """Each statistic's mean width in the samples that a function simulates."""
+        count = _SIMULATIONS if is_binary else _SIMULATIONS_OF_MANY_CLASSES
+        return np.asarray(np.mean([list(widths(simulate(plan, random))) for _ in range(count)], 0))
+
+    planned = mean_widths(_planned_sample)
+    # Random labels can be evaluated in two ways, and each statistic gets the better of them.
+    at_random = np.minimum(mean_widths(_random_sample), mean_widths(_post_stratified_sample))
+    return list(map(Forecast, statistics, planned, at_random))
 
 
 def _planned_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
@@ -67,14 +71,7 @@ def _planned_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
             for cells, sample_size in zip(cells_by_stratum, plan.sample_sizes, strict=True)
         ]
     )
-    strata = Strata(
-        of_row=plan.stratum_of_cell[drawn],
-        keys=[{}] * len(plan.sizes),
-        sizes=plan.sizes,
-        sample_sizes=plan.sample_sizes,
-        basis="",
-    )
-    design = SamplingDesign(strata.weights(None), strata=strata)
+    design = _stratified(plan.stratum_of_cell, drawn, plan)
     return _with_simulated_truth(plan, drawn, design, random)
 
 
@@ -82,6 +79,21 @@ def _random_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
     """A simulated sample of the plan's size, in which every case is as likely as any other."""
     drawn = _drawn_among(np.arange(len(plan.cells.cases)), plan, plan.sample_sizes.sum(), random)
     return _with_simulated_truth(plan, drawn, SamplingDesign(Weights(len(drawn))), random)
+
+
+def _post_stratified_sample(plan: LabelPlan, random: np.random.Generator) -> Evaluation:
+    """A simulated random sample that is weighted by its answers, as under `missing=`."""
+    drawn = _drawn_among(np.arange(len(plan.cells.cases)), plan, plan.sample_sizes.sum(), random)
+    design = _stratified(plan.stratifier.group_of_answer[plan.cells.answers], drawn, plan)
+    return _with_simulated_truth(plan, drawn, design, random)
+
+
+def _stratified(stratum_of_cell: Array, drawn: Array, plan: LabelPlan) -> SamplingDesign:
+    """The design of cases from the plan's cells at `drawn`, within some strata of those cells."""
+    keys: list[SliceKey] = [{}] * (int(stratum_of_cell.max()) + 1)
+    of_cells = Strata.from_rows(stratum_of_cell, keys, plan.cells.cases, basis="")
+    strata = of_cells.sampled_in(drawn, np.ones(len(drawn), np.int64))
+    return SamplingDesign(strata.weights(None), strata=strata)
 
 
 def _drawn_among(cells: Array, plan: LabelPlan, count: int, random: np.random.Generator) -> Array:

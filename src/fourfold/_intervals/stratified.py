@@ -3,7 +3,8 @@
 In each draw, the labelled cases of a stratum get Dirichlet shares of it (Rubin 1981, "The Bayesian
 bootstrap"), and the strata get Dirichlet shares of all the cases. A sample may lack a kind of case,
 such as a miss among many unflagged cases. So one more case is imagined, and a fair coin says what
-it is. For a single proportion, that gives the mid-P interval of Lancaster (1961), JASA.
+it is. For a single proportion, that gives the mid-P interval of Lancaster (1961), JASA, which
+`_bessel_factors` widens where labels are few.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ import numpy as np
 
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.resampling import ResamplingUnits
-from fourfold._data.strata import Strata, cases_by_stratum
+from fourfold._data.strata import Strata
 from fourfold._data.stratified_table import AnswersByStratum, StratifiedTable
 from fourfold._intervals.auc import area_metric
 from fourfold._intervals.bootstrap import Bootstrap, most_resamples
@@ -37,7 +38,7 @@ _MOST_DRAWN_WEIGHTS = 1_000_000
 """With many cells, as an area has, the draws are fewer."""
 _DRAWS_BEYOND_EACH_END = 25
 _NEGLIGIBLE_WEIGHT = 1e-30
-"""A sliver of an imagined case often draws less, and a ratio with that would overflow."""
+"""Gamma draws below this become 0, so that no ratio overflows."""
 
 
 @record(kw_only=True)
@@ -48,8 +49,8 @@ class _Posterior:
     """The strata, with a row for each cell that has labelled cases."""
     cases: Array
     imagined_strata: Array
-    imagined_shares: Array
-    """The part of one imagined case that lies in each imagined cell."""
+    prior_counts: Array
+    """The part of an imagined case in each imagined cell, or in an unlabelled stratum its cases."""
     imagined_coins: Array
     """For each imagined cell, which of two coins says what its case is."""
 
@@ -60,10 +61,9 @@ class _Posterior:
         """
         strata = self.strata
         stratum_count = len(strata.keys)
-        # The labelled cases outside a slice take their share of a stratum too.
-        outside = strata.sample_sizes - cases_by_stratum(strata.of_row, self.cases, stratum_count)
+        outside = strata.labelled_outside(self.cases)  # a slice; they share in a stratum too
         stratum = np.concatenate([strata.of_row, self.imagined_strata, np.arange(stratum_count)])
-        shapes = np.concatenate([self.cases, self.imagined_shares, outside])
+        shapes = np.concatenate([self.cases, self.prior_counts, outside])
         shapes = shapes * _bessel_factors(strata.sample_sizes)[stratum]
         weights = random.standard_gamma(shapes[:, None], (len(shapes), count))
         weights[weights < _NEGLIGIBLE_WEIGHT] = 0
@@ -156,10 +156,10 @@ def _of_one_class(
     values: Values, class_index: int, evaluation: Evaluation, settings: Settings
 ) -> Estimates:
     """The intervals of metrics of one class against the rest."""
-    unlabelled = {replace(statistic, label=None): value for statistic, value in values.items()}
+    without_class = {replace(statistic, label=None): value for statistic, value in values.items()}
     binary = evaluation.stratified_table.against_rest(class_index)
     prevalence = evaluation.design.target_share(evaluation.classes, class_index)
-    estimates = estimate_binary(unlabelled, binary, prevalence, settings)
+    estimates = estimate_binary(without_class, binary, prevalence, settings)
     return {statistic: estimates[replace(statistic, label=None)] for statistic in values}
 
 
@@ -179,7 +179,7 @@ def estimate_binary(
         strata=table.strata,
         cases=table.cases,
         imagined_strata=answers.stratum,
-        imagined_shares=np.where(is_unlabelled, answers.amounts, shares),
+        prior_counts=np.where(is_unlabelled, answers.amounts, shares),
         imagined_coins=answers.pred,
     )
     cells = np.concatenate([2 * table.true + table.pred, 2 + answers.pred, answers.pred])
@@ -195,11 +195,13 @@ def estimate_binary(
 
 
 def _with_both_sides(answers: AnswersByStratum, strata: Strata) -> AnswersByStratum:
-    """Flags by stratum, with a side that no case has put in the stratum of the lightest cases."""
+    """Flags by stratum. If no case is flagged, or none unflagged, the lightest stratum gets one."""
     with_labels = np.flatnonzero(strata.sample_sizes)
     lightest = with_labels[strata.case_weights[with_labels].argmin()]
     lacking = np.setdiff1d([0, 1], answers.pred)
-    return answers.with_at_least(np.full(len(lacking), lightest), lacking, np.ones(len(lacking)))
+    return answers.with_missing_pairs(
+        np.full(len(lacking), lightest), lacking, np.ones(len(lacking))
+    )
 
 
 def _of_whole_matrix(values: Values, evaluation: Evaluation, settings: Settings) -> Estimates:
@@ -217,7 +219,7 @@ def _of_whole_matrix(values: Values, evaluation: Evaluation, settings: Settings)
         strata=table.strata,
         cases=table.cases,
         imagined_strata=answers.stratum,
-        imagined_shares=np.where(is_unlabelled, answers.amounts, shares),
+        prior_counts=np.where(is_unlabelled, answers.amounts, shares),
         imagined_coins=np.zeros(len(shares), np.intp),
     )
     # An imagined case must bring in no class of its own, which would move a mean over them.
@@ -268,13 +270,13 @@ def _estimate_area(
         [design.weights.counts, design.weights.amounts],
     )
     cells = cells.astype(np.intp)
-    is_negative = cells // bins.size
+    class_of_cell = cells // bins.size
     posterior = _Posterior(
         strata=replace(evaluation.strata, of_row=stratum),
         cases=cases,
         imagined_strata=stratum,
-        imagined_shares=amounts / np.bincount(is_negative, amounts)[is_negative],
-        imagined_coins=is_negative,
+        prior_counts=amounts / np.bincount(class_of_cell, amounts)[class_of_cell],
+        imagined_coins=class_of_cell,
     )
     in_other_class = (cells + bins.size) % (2 * bins.size)
     drawn_cells = np.concatenate([cells, in_other_class, cells])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import polars
 
 _LIKE_A_FORMULA = re.compile(rf"(?!-[0-9]+(\.[0-9]+)?\Z){START_OF_A_FORMULA}")
-"""A plain negative number is none."""
+"""Text that a spreadsheet would run as a formula, except a negative number."""
 _FIRST_COLUMNS = (
     rb"threshold,tp,fp,fn,tn,",
     rb"label,support,predicted,tp,fp,fn,tn,",

@@ -1,10 +1,12 @@
 """Recognise a sheet that `sample` wrote, and the slips of those who filled it in."""
 
+import re
 from collections import Counter
 from difflib import get_close_matches
 from itertools import groupby
 from typing import Any
 
+from fourfold._columns.cell_text import START_OF_A_FORMULA
 from fourfold._columns.roles import STRATA, Role
 from fourfold._input.detection.names import columns_called, is_called_id
 from fourfold._input.detection.preview import Preview
@@ -15,6 +17,7 @@ from fourfold.errors import InputError
 
 _FEWEST_GAPS = 5
 """Labels with fewer runs of blanks between them may have been filled in from the top."""
+_SHARE_OF_COPIES = 0.2
 _WORDS_OF_DOUBT = ("unsure", "unknown", "unclear", "not sure", "skip", "todo", "tbd", "n/a")
 
 
@@ -65,20 +68,23 @@ def check_sheet(preview: Preview, roles: Roles) -> None:
 
 
 def _check_no_case_is_labelled_twice(preview: Preview, truth: str) -> None:
-    """Refuse labelled rows that agree in every id and every score, as two copies' rows do."""
-    ids = [name for name in preview.source.names if is_called_id(name)]
-    if not ids or not all(map(preview.count_repeats, ids)):
-        return
-    scores = [name for name in preview.source.names if preview.is_fractional(name)]
+    """Refuse labelled rows that agree in all else, as those of two copies of a sheet do.
+
+    Columns with blanks are left out, since those may be a labeller's notes. Without ids, a few
+    rows may be alike by chance, and nearly all are if the columns have few values.
+    """
+    filled = [name for name in preview.source.names if None not in preview.column(name)]
+    compared = preview.tabulate_readable([name for name in filled if name != truth])
     times = Counter[tuple[Any, ...]]()
-    for (label, *case), rows in preview.frequencies(truth, *dict.fromkeys(ids + scores)).items():
-        times[tuple(case)] += rows if label is not None else 0
-    repeated = [case for case, rows in times.items() if rows > 1]
-    if repeated:
-        example = f"{ids[0]} {quoted(repeated[0][0])}"
+    for (label, *case), rows in preview.frequencies(truth, *compared).items():
+        if label is not None:
+            times[tuple(case)] += rows
+    repeated = sum(rows > 1 for rows in times.values())
+    look_like_copies = _SHARE_OF_COPIES * len(times) < repeated and max(times.values()) <= 3
+    if repeated and (any(map(is_called_id, compared)) or look_like_copies):
         raise InputError(
-            f"{len(repeated):,} of the cases are labelled more than once, such as {example}. Each "
-            "would count twice. Keep one truth for each case."
+            f"{repeated:,} of the cases are labelled more than once, in rows that are otherwise "
+            "the same. Each would count twice. Keep one truth for each case."
         )
 
 
@@ -151,7 +157,7 @@ def _class_meant_by(label: str, classes: set[Any], *, ignores_case: bool) -> str
 
 def _as_typed(value: object) -> Any:
     """A cell without the apostrophe that a CSV sheet puts before text like a formula."""
-    return value.removeprefix("'") if isinstance(value, str) else value
+    return re.sub(f"^'({START_OF_A_FORMULA})", r"\1", value) if isinstance(value, str) else value
 
 
 def _is_same(label: object, answer: object) -> bool:

@@ -22,7 +22,7 @@ from fourfold._support.wording import in_sentence, quoted
 
 CONFIDENCE_STEPS = 1000
 """A confidence is tested in so many steps from 0 to 1, and a cluster need send it no finer."""
-_RISK = 0.01
+_ALPHA = 0.01
 """A bound on the chance of doubting a random sample. The chance itself is about a tenth of it."""
 _NOTABLE_RATIO = 1.25
 """Shares that differ by less bias an estimate too little to stop for, however sure the test is."""
@@ -147,7 +147,7 @@ class Labelling:
         stratum, part = np.unravel_index((log_ratios * is_notable).argmax(), shape)
         place = stratum, part
         # By Chernoff's bound, a p-value is at most the exponential of minus the log ratio.
-        if is_notable[place] and log_ratios[place] > math.log(test_count / _RISK):
+        if is_notable[place] and log_ratios[place] > math.log(test_count / _ALPHA):
             yield Unevenness(
                 int(stratum),
                 conditions[part],

@@ -11,7 +11,7 @@ from fourfold._columns.column import Subset, column_title
 from fourfold._columns.roles import Role
 from fourfold._data.label_plan import LabelPlan
 from fourfold._data.predictions import Predictions
-from fourfold._input.labelling.sample import read_outputs
+from fourfold._input.labelling.labelled_sample import read_outputs
 from fourfold._input.labelling.sheet import as_sheet, check_names_are_free
 from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._input.roles import ChosenColumns
@@ -29,7 +29,7 @@ from fourfold.errors import InputError
 
 _PLACE = "place"
 _SPARE_ROWS = 60
-"""A lazy frame sends twice a stratum's sample and this many more, so it practically never lacks."""
+"""A lazy frame sends twice a stratum's sample and this many more, so almost never too few."""
 
 
 @record()
@@ -104,8 +104,7 @@ class Population:
             positions = origin.rows[positions]
         data: Any = self.options.data
         if isinstance(data, Mapping):
-            columns = {str(name): np.asarray(column)[positions] for name, column in data.items()}
-            rows = nw.from_dict(columns, backend="polars")
+            rows = _rows_of_dict(data, positions)
         else:
             rows = nw.from_native(data, eager_only=True)[positions]
         if rows.implementation.is_pandas_like():  # whose index says which row is which
@@ -188,3 +187,17 @@ def _interleaved(samples: list[Array], random: np.random.Generator) -> Array:
     """The strata's samples in one random order, any first part of which has its share of each."""
     places = [(np.arange(len(rows)) + random.random(len(rows))) / len(rows) for rows in samples]
     return np.asarray(np.concatenate(samples)[np.concatenate(places).argsort()])
+
+
+def _rows_of_dict(columns: Mapping[Any, Any], positions: Array) -> nw.DataFrame[Any]:
+    """Some rows of a dict of columns, as a Polars frame."""
+    import polars as pl
+
+    series = []
+    for name, column in columns.items():
+        if isinstance(column, list | tuple):
+            values = [column[position] for position in positions.tolist()]
+        else:
+            values = np.asarray(column)[positions].tolist()
+        series.append(pl.Series(str(name), values, strict=False))
+    return nw.from_native(pl.DataFrame(series))

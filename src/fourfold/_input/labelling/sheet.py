@@ -56,12 +56,17 @@ def as_sheet(
     )
 
 
-def check_no_stratum_was_deleted(names: Sequence[object]) -> None:
-    """Refuse a sheet in which a stratum has no row left. Strata with other names pass."""
+def check_strata_are_intact(names: Sequence[object]) -> None:
+    """Refuse a sheet in which a stratum has no row left, or was retyped."""
     matches = [_STRATUM_NAME.fullmatch(str(name)) for name in names]
     counts = {int(match[2]) for match in matches if match}
-    if not all(matches):
+    if not counts:
         return
+    if damaged := [name for name in names if not is_stratum_name(name)]:
+        raise InputError(
+            f"The sheet's strata are named like '1 of {min(counts)}', but some rows have "
+            f"{listing(damaged)}. Put their stratum back, or remove those rows."
+        )
     if len(counts) > 1:
         raise InputError(
             "These rows come from sheets with different strata. Evaluate each sheet by itself."

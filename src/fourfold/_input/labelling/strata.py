@@ -12,9 +12,8 @@ from fourfold._columns.rows import Outputs
 from fourfold._data.predictions import Answers, BinaryScore, Predictions
 from fourfold._data.slicing import CodedColumn, cross_columns, slice_name
 from fourfold._data.strata import Strata
-from fourfold._data.stratified_table import has_many_unlabelled
 from fourfold._input.labelling.evenness import Labelling, Unevenness
-from fourfold._input.labelling.sheet import check_no_stratum_was_deleted
+from fourfold._input.labelling.sheet import check_strata_are_intact
 from fourfold._input.parsing.by import read_categories
 from fourfold._input.parsing.rows_to_parse import RowsToParse
 from fourfold._kernels import Array
@@ -25,7 +24,7 @@ from fourfold._support.number_format import all_digits
 from fourfold._support.wording import option, plural, question
 from fourfold.errors import InputError
 
-_HANDICAP = 3
+_PENALTY = 3
 """By how much other strata must raise the log likelihood to be taken instead of the usual ones."""
 _MOST_COMBINATIONS = 1000
 _LARGEST_SIZE = 2**53
@@ -44,14 +43,14 @@ def named_strata(source: RowsToParse, options: Options) -> Strata:
     strata = Strata.from_rows(of_row, keys, rows.weights.counts, basis)
     if rows.stratum_size is None:
         return strata
+    check_strata_are_intact(column.values)
     strata = replace(strata, sizes=_checked_sizes(strata, rows.stratum_size))
-    if not strata.is_census and "where" in source.provenance.account.left_out:
+    if not strata.has_every_row and "where" in source.provenance.account.left_out:
         raise question(
             f"{rows.stratum_size.name} counts the cases that {option('where')} leaves out too. "
             f"Use {option('by')} to see a part of them.",
             {"where": None, "by": list(options.where or ())},
         )
-    check_no_stratum_was_deleted(column.values)
     return strata
 
 
@@ -74,7 +73,9 @@ def _checked_sizes(strata: Strata, column: Column) -> Array:
             "one size. To join samples of different cases, give their strata different names."
         )
     is_a_count = (sizes == np.floor(sizes)) & (sizes < _LARGEST_SIZE)
-    for stratum in np.flatnonzero(~is_a_count | (sizes < strata.sample_sizes))[:1]:
+    is_impossible = ~is_a_count | (sizes < strata.sample_sizes)
+    if is_impossible.any():
+        stratum = is_impossible.argmax()
         raise InputError(
             f"{column.name} is {all_digits(sizes[stratum])} where "
             f"{slice_name(strata.keys[stratum])}, which has "
@@ -100,28 +101,30 @@ def predicted_strata(
     all_alike = Strata.from_rows(
         np.zeros(len(counts), np.uint8), [{}], counts, "from all the cases"
     )
-    candidates = [(_HANDICAP, all_alike)]
+    candidates = []
     usual: dict[str, CodedColumn] = {}
     for name, model in models.items():
         for is_usual, column, basis in _predicted_classes(name, model, options):
             strata = _strata_of({"pred": column}, counts, basis)
-            candidates.append((0 if is_usual else _HANDICAP, strata))
+            candidates.append((0 if is_usual else _PENALTY, strata))
             usual.setdefault(name, column)
+    has_usual_strata = any(penalty == 0 for penalty, _ in candidates)
+    candidates.insert(0, (_PENALTY if has_usual_strata else 0, all_alike))
     combinations = math.prod(len(column.values) for column in usual.values())
     if len(usual) > 1 and combinations <= _MOST_COMBINATIONS:
         crossed = _strata_of(usual, counts, "within each combination of the predicted classes")
-        candidates.append((_HANDICAP + len(crossed.keys), crossed))
+        candidates.append((_PENALTY + len(crossed.keys), crossed))
 
-    def merit(candidate: tuple[int, Strata]) -> float:
-        """How well some strata explain the labelling, less their handicap."""
-        handicap, strata = candidate
-        return labelling.log_likelihood(strata.of_row, len(strata.keys)) - handicap
+    def penalized_log_likelihood(candidate: tuple[int, Strata]) -> float:
+        """How well some strata explain the labelling, less their penalty."""
+        penalty, strata = candidate
+        return labelling.log_likelihood(strata.of_row, len(strata.keys)) - penalty
 
-    _, best = max(candidates, key=merit)
+    _, best = max(candidates, key=penalized_log_likelihood)
     if first.cases.classes.positive is None:
         # A random sample of many classes leaves some of them without a label.
         labelled, _ = labelling.tally(best.of_row, len(best.keys))
-        lacks_classes = has_many_unlabelled(replace(best, sample_sizes=labelled))
+        lacks_classes = replace(best, sample_sizes=labelled).has_many_unlabelled
         if lacks_classes and labelled.any() and labelling.unevenness(outputs) is None:
             return all_alike
     return best

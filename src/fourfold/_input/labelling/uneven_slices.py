@@ -31,7 +31,7 @@ def allowing_for_slices(
         fault = f"The labels are spread unevenly. {unevenness.in_stratum(strata)}."
         split = _split(strata, slicing, labelling)
         labelled, _ = labelling.tally(split.of_row, len(split.keys))
-        if strata.is_census and labelled.all():
+        if strata.has_every_row and labelled.all():
             strata = split
             effect = (
                 f"So the strata are split by {slicing.name} too. A report without those slices "

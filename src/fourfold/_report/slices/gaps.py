@@ -61,7 +61,7 @@ def gaps(sliced: Sliced, reference: int, settings: Settings) -> list[dict[str, G
     for name in names:
         source = sliced.source_of(Statistic.named(name))
         slices = source.tested_rows
-        trials = trials_of(source.tested.answers, name)
+        trials = trials_of(source.with_slice_weights.answers, name)
         in_reference = trials.among(slices[reference])
         for place, rows in enumerate(slices):
             if place == reference:

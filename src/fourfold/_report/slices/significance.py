@@ -105,7 +105,9 @@ def significant_weaknesses(by_slicing: Sequence[Sliced], level: float) -> list[l
     """
     proportions_in = cache(lambda evaluation: tested_proportions(evaluation.answers))
     slices = [
-        _TestedSlice(rows, proportions_in(sliced.tested), sliced.slicing.history_of(key))
+        _TestedSlice(
+            rows, proportions_in(sliced.with_slice_weights), sliced.slicing.history_of(key)
+        )
         for sliced in by_slicing
         for key, rows in zip(sliced.slicing.keys, sliced.tested_rows, strict=True)
     ]

@@ -77,7 +77,7 @@ def change_points(
     axis = sliced.slicing.axis
     if axis is None or len(axis.places) < 2:
         return []
-    proportions = dict(_proportions_to_follow(sliced.tested.answers))
+    proportions = dict(_proportions_to_follow(sliced.with_slice_weights.answers))
     other_statistics = [
         statistic
         for statistic in other_statistics
@@ -88,10 +88,12 @@ def change_points(
     for statistic, trials in proportions.items():
         source = sliced.source_of(statistic)
         if source is not sliced:
-            trials = trials_of(source.tested.answers, statistic.name)
+            trials = trials_of(source.with_slice_weights.answers, statistic.name)
         find_change = partial(_change_in_proportion, statistic, trials, 1 - settings.level)
         changes += _in_filled_slices(source, len(axis.places), find_change)
-    find_changes = partial(_changes_between_halves, sliced.tested, other_statistics, settings)
+    find_changes = partial(
+        _changes_between_halves, sliced.with_slice_weights, other_statistics, settings
+    )
     return changes + _in_filled_slices(sliced, len(axis.places), find_changes)
 
 

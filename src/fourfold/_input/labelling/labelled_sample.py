@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourfold._columns.classes import read_positive
 from fourfold._columns.labels import Labels
 from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
@@ -46,7 +47,7 @@ def is_labelled_sample(source: RowsToParse, options: Options) -> bool:
             f"Every case has a truth, so {option('strata')} needs a second column: the number of "
             "all the cases in each stratum. If these are all the cases, leave it out."
         )
-    return source.rows.stratum_size is not None and not named_strata(source, options).is_census
+    return source.rows.stratum_size is not None and not named_strata(source, options).has_every_row
 
 
 def read_labelled_sample(
@@ -135,7 +136,7 @@ def read_outputs(source: RowsToParse, options: Options) -> Predictions:
             weights=Weights(rows.weights.size, rows.weights.cases, weight, np.sqrt(weight)),
         )
     predictions = as_predictions(replace(source, rows=rows), options, details)
-    return predictions.with_design(details.design)  # which counts the rows again
+    return predictions.with_design(details.design)  # in which the stand-ins have weight again
 
 
 def _classes_without_truth(source: RowsToParse, options: Options) -> list[object] | None:
@@ -155,7 +156,7 @@ def _classes_without_truth(source: RowsToParse, options: Options) -> list[object
 def _stand_in_for_all(source: RowsToParse, options: Options) -> Labels:
     """A truth of one class that the outputs allow, for rows of which none is labelled."""
     rows = source.rows
-    known = [] if options.pos_label is None else [source.as_label(options.pos_label)]
+    known = [] if options.pos_label is None else [source.as_label(read_positive(options.pos_label))]
     if isinstance(options.labels, list):
         known += map(source.as_label, options.labels)
     label, *_ = (*known, *_predicted_values(rows), 1)
@@ -204,7 +205,7 @@ def _details_of_labelled(
 
 def _weighted_by(strata: Strata, model: Predictions) -> Predictions:
     """A model's predictions for the rows that were read, weighted if those are only a sample."""
-    if strata.is_census:
+    if strata.has_every_row:
         return model
     weights = strata.weights(model.cases.design.weights.cases)
     return model.with_design(SamplingDesign(weights, strata=strata))
