@@ -118,7 +118,9 @@ class TestThePlan:
     def test_the_rarest_of_many_classes_share_a_stratum(self):
         pred = np.minimum(RANDOM.zipf(1.3, ROWS), 500)
         sheet = ff.sample({"id": np.arange(ROWS), "pred": pred}, n=100)
-        assert sheet["stratum"].n_unique() == 10
+        common = np.flatnonzero(np.bincount(pred) >= ROWS / 10)
+        assert sheet["stratum"].n_unique() == len(common) + 1
+        assert sheet.filter(~pl.col("pred").is_in(common.tolist()))["stratum"].n_unique() == 1
         report = ff.evaluate(sheet.with_columns(truth="pred"), interval="none")
         assert (report.n, report.metric("accuracy")) == (ROWS, 1)
 

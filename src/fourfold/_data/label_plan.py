@@ -106,7 +106,7 @@ class LabelPlan:
         cells = Cells.from_rows(answers, chance_of_error, predictions.cases.design.weights.cases)
 
         cases_by_answer = np.bincount(cells.answers, cells.cases, len(classes.labels) + 1)
-        group_of_answer = _groups(cases_by_answer, max(n // _LABELS_FOR_AN_ANSWER, 2))
+        group_of_answer = _groups(cases_by_answer, n)
         cuts, sample_sizes = _bands_of_groups(cells, group_of_answer[cells.answers], n)
         stratifier = Stratifier(model, group_of_answer, cuts)
         return cls(
@@ -129,14 +129,18 @@ class LabelPlan:
         return cases_by_stratum(self.stratum_of_cell, self.cells.cases, len(self.sample_sizes))
 
 
-def _groups(cases_by_answer: Array, most_groups: int) -> Array:
-    """A group for each answer that occurs. Past `most_groups`, the rarest share the last one."""
-    commonest_first = np.argsort(-cases_by_answer, kind="stable")
-    answer_count = int(np.count_nonzero(cases_by_answer))
-    own_count = answer_count if answer_count <= most_groups else most_groups - 1
-    group_of_answer = np.full(len(cases_by_answer), min(answer_count, most_groups) - 1, np.int32)
-    group_of_answer[np.sort(commonest_first[:own_count])] = np.arange(own_count)
-    return group_of_answer
+def _groups(cases_by_answer: Array, n: int) -> Array:
+    """A group for each answer that occurs, if `n` labels are enough for that.
+
+    Otherwise the answers that a random sample would give too few labels share the last group.
+    """
+    has_own_group = cases_by_answer > 0
+    if np.count_nonzero(has_own_group) > max(n // _LABELS_FOR_AN_ANSWER, 2):
+        has_own_group = n * cases_by_answer >= _LABELS_FOR_AN_ANSWER * cases_by_answer.sum()
+    own_groups = has_own_group.cumsum() - 1
+    has_shared_group = cases_by_answer[~has_own_group].any()
+    last_group = own_groups[-1] + 1 if has_shared_group else own_groups[-1]
+    return np.asarray(np.where(has_own_group, own_groups, last_group))
 
 
 def _bands_of_groups(cells: Cells, group_of_cell: Array, n: int) -> tuple[list[Array], Array]:

@@ -58,7 +58,7 @@ def _allocation(plan: LabelPlan) -> list[list[str]]:
         strata = np.unique(plan.stratum_of_cell[in_group])
         rows.append(
             [
-                names[answers[0]] if len(answers) == 1 else f"{len(answers):,} others",
+                names[answers[0]] if len(answers) == 1 else f"{len(answers):,} classes",
                 amount(int(plan.sizes[strata].sum())),
                 amount(int(plan.sample_sizes[strata].sum())),
                 amount(len(strata)),

@@ -56,6 +56,10 @@ class LabelledSample(Section):
     def answer(self) -> Iterator[str]:
         """The true prevalence beside the model's, and how many labels it rests on."""
         cases = plural(self.analysis.evaluation.case_count, "case")
+        classes = self.analysis.evaluation.classes
+        if len(classes.labels) > LARGEST_GRID and self._labelled:  # no class stands for the rest
+            yield f"The figures for all {cases} are estimated from {self._labelled:,} labels."
+            return
         label = self._class_of_answer
         prevalence, flag_rate = self._true_and_predicted_share(label)
         of_class = "positive" if _is_plainly_positive(label, self.analysis) else quoted(label)
