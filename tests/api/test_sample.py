@@ -176,6 +176,23 @@ class TestTheCommand:
         printed = run(f"sample a.csv {flags} --sep ';' --seed 2 -n 50 -o b.csv").out
         assert printed.endswith(f"  fourfold report b.csv {flags}\n")
 
+    @pytest.mark.parametrize("suffix", ["csv", "parquet"])
+    @pytest.mark.parametrize("in_one_column", [False, True])
+    def test_a_score_for_each_of_many_classes(self, in_one_column, suffix):
+        known = np.arange(ROWS) % 12
+        noise = np.random.default_rng(2).normal(size=(ROWS, 12))
+        scores = special.softmax(3 * np.eye(12)[known] + noise, axis=1)
+        columns = {f"prob_{label}": scores[:, label] for label in range(12)}
+        if in_one_column:
+            columns = {"probabilities": scores.tolist()}
+        pl.DataFrame({"id": range(ROWS), **columns}).write_parquet("a.parquet")
+        assert run(f"sample a.parquet -o b.{suffix}").status == 0
+        sheet = getattr(pl, f"read_{suffix}")(f"b.{suffix}")
+        getattr(sheet.with_columns(truth=pl.col("id") % 12), f"write_{suffix}")(f"c.{suffix}")
+        weight = sheet.select(pl.col("stratum_size") / pl.len().over("stratum")).to_series()
+        accuracy = np.average((scores.argmax(1) == known)[sheet["id"]], weights=weight)
+        assert values(as_json(f"report c.{suffix}"))["accuracy"] == pytest.approx(accuracy)
+
     def test_a_half_filled_sheet_with_rows_deleted(self):
         sheet = filled(ff.sample(SCORES, n=400))[:300]
         sheet = sheet.with_columns(pl.when(pl.row_index() < 150).then("truth"))
@@ -229,6 +246,11 @@ class TestSlipsInASheet:
         assert ff.evaluate(sheet.with_columns(user_id=pl.row_index() % 9)).n == ROWS
         with pytest.raises(ff.InputError, match="400 of the cases are labelled more than once"):
             ff.evaluate(pl.concat([sheet, sheet]))
+
+    def test_columns_of_lists_and_bytes_do_no_harm(self):
+        sheet = self.SHEET.with_columns(tags=pl.lit(["a", "b"]), image=pl.lit(b"\xff"))
+        for frame in (sheet, sheet.to_pandas()):
+            assert ff.evaluate(frame).metric("recall") == pytest.approx(weighted_recall(sheet))
 
     def test_two_copies_may_share_the_work_but_no_case(self):
         row = pl.row_index()

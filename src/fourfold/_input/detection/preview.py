@@ -144,6 +144,12 @@ class Preview:
         columns = self.source.load({Role.INSPECTED: names}, keeping_order).labels(Role.INSPECTED)
         return [column.with_missing_as_value().dense_codes() for column in columns]
 
+    def is_filled_in_order(self, name: str) -> Array:
+        """Which rows have a value in a column, reading all rows in their order."""
+        keeping_order = Options(show=(name,))
+        (column,) = self.source.load({Role.INSPECTED: [name]}, keeping_order).labels(Role.INSPECTED)
+        return np.ones(len(column.data), bool) if column.missing is None else ~column.missing
+
     def frequencies(self, *names: str) -> FrequencyTable:
         """How many rows have each combination of the columns' values, reading all rows."""
         if names not in self._frequency_tables:

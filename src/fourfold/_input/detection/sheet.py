@@ -3,8 +3,11 @@
 import re
 from collections import Counter
 from difflib import get_close_matches
-from itertools import groupby
+from itertools import groupby, islice
+from numbers import Number
 from typing import Any
+
+import numpy as np
 
 from fourfold._columns.cell_text import START_OF_A_FORMULA
 from fourfold._columns.roles import STRATA, Role
@@ -18,6 +21,8 @@ from fourfold.errors import InputError
 _FEWEST_GAPS = 5
 """Labels with fewer runs of blanks between them may have been filled in from the top."""
 _SHARE_OF_COPIES = 0.2
+_MOST_COPIES = 3
+_MOST_COLUMNS_COMPARED = 30
 _WORDS_OF_DOUBT = ("unsure", "unknown", "unclear", "not sure", "skip", "todo", "tbd", "n/a")
 
 
@@ -73,14 +78,14 @@ def _check_no_case_is_labelled_twice(preview: Preview, truth: str) -> None:
     Columns with blanks are left out, since those may be a labeller's notes. Without ids, a few
     rows may be alike by chance, and nearly all are if the columns have few values.
     """
-    filled = [name for name in preview.source.names if None not in preview.column(name)]
-    compared = preview.tabulate_readable([name for name in filled if name != truth])
-    times = Counter[tuple[Any, ...]]()
-    for (label, *case), rows in preview.frequencies(truth, *compared).items():
-        if label is not None:
-            times[tuple(case)] += rows
-    repeated = sum(rows > 1 for rows in times.values())
-    look_like_copies = _SHARE_OF_COPIES * len(times) < repeated and max(times.values()) <= 3
+    source = preview.source
+    plain = (name for name in source.names if isinstance(source.first_value(name), str | Number))
+    filled = (name for name in plain if name != truth and None not in preview.column(name))
+    compared = preview.tabulate_readable(list(islice(filled, _MOST_COLUMNS_COMPARED)))
+    cases = np.stack(preview.codes_in_order(*compared), axis=1)
+    _, times = np.unique(cases[preview.is_filled_in_order(truth)], axis=0, return_counts=True)
+    repeated = int(np.count_nonzero(times > 1))
+    look_like_copies = repeated > _SHARE_OF_COPIES * len(times) and times.max() <= _MOST_COPIES
     if repeated and (any(map(is_called_id, compared)) or look_like_copies):
         raise InputError(
             f"{repeated:,} of the cases are labelled more than once, in rows that are otherwise "
