@@ -4,6 +4,8 @@ import csv
 import gzip
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 from unittest import mock
 
@@ -408,3 +410,11 @@ class TestLabelsAreKept:
 def test_refusals(data, options, words):
     with pytest.raises(ff.InputError, match=words):
         ff.sample(data, **options)
+
+
+def test_a_report_on_arrays_imports_no_library_for_the_sheet():
+    program = (
+        "import sys, fourfold as ff; print(ff.evaluate([0, 1, 1], [0, 1, 0]));"
+        "assert not {'narwhals', 'polars', 'xlsxwriter'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)

@@ -18,12 +18,13 @@ from fourfold._report.document import Document, FlatTable
 from fourfold._support.blocks import Block
 from fourfold._support.findings import Finding
 from fourfold._support.json_values import START_OF_A_RESULT, strict_json
-from fourfold._support.wording import check_choice, joined, option
+from fourfold._support.wording import check_choice, option
 from fourfold._support.writing import (
     FileKind,
     FilePath,
     as_path,
     check_replaceable,
+    check_suffix,
     check_target,
     real_path,
     write_whole,
@@ -306,12 +307,8 @@ def check_outputs(result_type: type[Result], paths: Iterable[Path], inputs: Sequ
     """Refuse output paths that cannot be written, name no format, or would replace user data."""
     for path in paths:
         check_target(path, inputs)
+        check_suffix(path, result_type._SUFFIXES)
         suffix = path.suffix.lower()
-        if suffix not in result_type._SUFFIXES:
-            raise InputError(
-                f"The name {path} does not say which format to write. "
-                f"End it with {joined(result_type._SUFFIXES, 'or')}."
-            )
         if suffix in _REPLACEABLE_FILES:
             check_replaceable(path, _REPLACEABLE_FILES[suffix])
 

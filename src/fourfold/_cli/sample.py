@@ -12,8 +12,7 @@ from fourfold._render.sheet import SHEET_WRITERS
 from fourfold._report.label_plan import how_to_label, plan_blocks
 from fourfold._support.blocks import Heading, Paragraph
 from fourfold._support.number_format import printable
-from fourfold._support.wording import joined
-from fourfold._support.writing import check_target, write_whole
+from fourfold._support.writing import check_suffix, check_target, write_whole
 from fourfold.errors import InputError
 
 _NEEDED_AGAIN = (
@@ -48,11 +47,7 @@ def write_sample(files: list[str], inputs: Sequence[Path], options: dict[str, An
 def _check_is_new_sheet(path: Path, inputs: Sequence[Path]) -> None:
     """Refuse a name that is of no sheet, or that of any file with content: it may hold labels."""
     check_target(path, inputs)
-    if path.suffix.lower() not in SHEET_WRITERS:
-        raise InputError(
-            f"The name {path} does not say which format to write. "
-            f"End it with {joined(SHEET_WRITERS, 'or')}."
-        )
+    check_suffix(path, SHEET_WRITERS)
     if path.is_file() and path.stat().st_size:
         raise InputError(
             f"{path} is there already, and may hold labels. Choose another name, or delete that "

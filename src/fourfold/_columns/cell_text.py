@@ -11,6 +11,8 @@ NA_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 BOOLEAN_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 START_OF_A_FORMULA = r"[ \n]*[-=+@\t\r＝＋－＠]"
 """A pattern for the start of text that a spreadsheet program would run."""
+ESCAPED_FORMULA = f"^'({START_OF_A_FORMULA})"
+"""A pattern for such a start behind the apostrophe that keeps it text. Its group is the start."""
 ENTITY_TAG = re.compile(r"O|-X-|[BIESLU]-\S+")
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)

@@ -112,7 +112,7 @@ class Slicing:
         return zip(self.keys, rows_by_code(self.of_row, len(self.keys)), strict=True)
 
     def take(self, rows: Array) -> Self:
-        """The same slices of a subset of the rows, in which some may be empty."""
+        """The slicing of a subset of the rows. It keeps every slice, even one left without rows."""
         timeline = self.timeline
         if timeline is not None:
             timeline = replace(timeline, day_of_row=timeline.day_of_row[rows])

@@ -24,6 +24,7 @@ from fourfold._intervals.estimate import Estimate, Estimates, Settings, Values, 
 from fourfold._intervals.score_bins import ScoreBins
 from fourfold._kernels import Array
 from fourfold._kernels.pairs import sum_pairs
+from fourfold._kernels.sums import sum_by
 from fourfold._metrics.confusion import SparseConfusion
 from fourfold._metrics.prevalence import confusion_at_prevalence, scores_at_prevalence
 from fourfold._metrics.statistic import Statistic
@@ -61,7 +62,8 @@ class _Posterior:
         """
         strata = self.strata
         stratum_count = len(strata.keys)
-        outside = strata.labelled_outside(self.cases)  # a slice; they share in a stratum too
+        # The labelled cases outside a slice take their share of each stratum too.
+        outside = strata.labelled_outside(self.cases)
         stratum = np.concatenate([strata.of_row, self.imagined_strata, np.arange(stratum_count)])
         shapes = np.concatenate([self.cases, self.prior_counts, outside])
         shapes = shapes * _bessel_factors(strata.sample_sizes)[stratum]
@@ -70,7 +72,7 @@ class _Posterior:
         # In a stratum without a label, the imagined cases stand for all the cases.
         is_unlabelled = strata.is_unlabelled[stratum]
         weights[is_unlabelled] = shapes[is_unlabelled, None]
-        totals = _sums_by_code(weights, stratum, stratum_count)
+        totals = sum_by(stratum, weights, stratum_count)
         sizes = random.standard_gamma(strata.sizes[:, None], (stratum_count, count))
         weights *= (sizes / np.where(totals > 0, totals, 1))[stratum]
         labelled, imagined, _ = np.split(
@@ -112,15 +114,6 @@ def _bessel_factors(sample_sizes: Array) -> Array:
     """
     sizes = np.maximum(sample_sizes, FEWEST_FOR_VARIANCE)
     return np.asarray((sizes - 2) / sizes)
-
-
-def _sums_by_code(values: Array, codes: Array, code_count: int) -> Array:
-    """The sums of the rows of `values` that have each code."""
-    order = np.argsort(codes, kind="stable")
-    present, starts = np.unique(codes[order], return_index=True)
-    sums = np.zeros((code_count, values.shape[1]))
-    sums[present] = np.add.reduceat(values[order], starts)
-    return sums
 
 
 def _percentiles(statistic: Statistic, value: float, draws: Array, settings: Settings) -> Estimate:
@@ -187,7 +180,7 @@ def estimate_binary(
 
     def statistics_of(weights: Array) -> dict[Statistic, Array]:
         """Each statistic in the matrices that some draws of the cells' weights give."""
-        matrices = SparseConfusion(2, true, pred, _sums_by_code(weights, cells, 4))
+        matrices = SparseConfusion(2, true, pred, sum_by(cells, weights, 4))
         adjusted = confusion_at_prevalence(matrices, 1, prevalence)
         return {statistic: statistic.value_for(adjusted, table.classes) for statistic in values}
 
@@ -283,7 +276,7 @@ def _estimate_area(
 
     def area_of(weights: Array, cell_of_weight: Array) -> Array:
         """The area at the target prevalence, for each column of some cells' weights."""
-        counts = bins.counts(_sums_by_code(weights, cell_of_weight, 2 * bins.size))
+        counts = bins.counts(sum_by(cell_of_weight, weights, 2 * bins.size))
         return metric.compute(scores_at_prevalence(counts, design.prevalence))
 
     shift = value - area_of(amounts[:, None], cells)  # binning moves all the draws alike

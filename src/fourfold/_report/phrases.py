@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fourfold._columns.labels import Label
 from fourfold._data.evaluation import Evaluation
 from fourfold._decisions.objectives import Goal
 from fourfold._decisions.quantities import Cost
@@ -12,6 +13,11 @@ from fourfold._support.wording import in_sentence, joined, plural
 
 INVALID = "(invalid)"
 """The name under which predictions that are not a class are shown."""
+
+
+def is_named_in_words(positive: Label | None) -> bool:
+    """Whether a positive class's name says more than "positive" does, unlike 1 or "yes"."""
+    return isinstance(positive, str) and positive.lower() not in ("yes", "true")
 
 
 def score_name(analysis: Analysis) -> str:

@@ -3,12 +3,12 @@
 import os
 import signal
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from fourfold._support.wording import quoted
+from fourfold._support.wording import joined, quoted
 from fourfold.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -67,6 +67,15 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
             raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name, or allow writing to it.")
+
+
+def check_suffix(path: Path, suffixes: Collection[str]) -> None:
+    """Refuse an output whose name ends in none of the suffixes that can be written."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"The name {path} does not say which format to write. "
+            f"End it with {joined(suffixes, 'or')}."
+        )
 
 
 def check_replaceable(path: Path, kind: FileKind) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._columns.cell_text import START_OF_A_FORMULA
+from fourfold._columns.cell_text import ESCAPED_FORMULA
 from fourfold._columns.roles import STRATA, Role
 from fourfold._input.detection.names import columns_called, is_called_id
 from fourfold._input.detection.preview import Preview
@@ -162,7 +162,7 @@ def _class_meant_by(label: str, classes: set[Any], *, ignores_case: bool) -> str
 
 def _as_typed(value: object) -> Any:
     """A cell without the apostrophe that a CSV sheet puts before text like a formula."""
-    return re.sub(f"^'({START_OF_A_FORMULA})", r"\1", value) if isinstance(value, str) else value
+    return re.sub(ESCAPED_FORMULA, r"\1", value) if isinstance(value, str) else value
 
 
 def _is_same(label: object, answer: object) -> bool:

@@ -5,15 +5,16 @@ A stratum is named like "2 of 6", which shows later whether any was deleted.
 
 import re
 from collections.abc import Sequence
-from typing import Any
-
-import narwhals.stable.v2 as nw
+from typing import TYPE_CHECKING, Any
 
 from fourfold._columns.roles import STRATA, Role
 from fourfold._input.detection.names import columns_called
 from fourfold._kernels import Array
 from fourfold._support.wording import listing, quoted
 from fourfold.errors import InputError
+
+if TYPE_CHECKING:
+    import narwhals.stable.v2 as nw
 
 _STRATUM_NAME = re.compile(r"(\d{1,6}) of (\d{1,6})")
 
@@ -40,9 +41,11 @@ def check_names_are_free(names: Sequence[str], truth: str | None, title: str) ->
 
 
 def as_sheet(
-    rows: nw.DataFrame[Any], truth: str | None, stratum_of_row: Array, sizes: Array
-) -> nw.DataFrame[Any]:
+    rows: "nw.DataFrame[Any]", truth: str | None, stratum_of_row: Array, sizes: Array
+) -> "nw.DataFrame[Any]":
     """Drawn rows with the sheet's three columns last. Labels in their column `truth` are kept."""
+    import narwhals.stable.v2 as nw  # only here, so that a report on arrays starts without it
+
     names = [stratum_name(stratum, len(sizes)) for stratum in stratum_of_row.tolist()]
     backend = rows.implementation
     labels = nw.new_series("", [None] * len(rows), backend=backend)

@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
 
-from fourfold._columns.cell_text import START_OF_A_FORMULA, tidy_text
+from fourfold._columns.cell_text import ESCAPED_FORMULA, tidy_text
 from fourfold._columns.column import column_title
 from fourfold._columns.roles import OUTPUT_ROLES, SEARCHED, Role
 from fourfold._data.accounting import RowAccount
@@ -390,7 +390,7 @@ def _without_apostrophes(column: pl.Series) -> pl.Series:
     """A column of a sheet to label, without the apostrophe that kept text from being a formula."""
     if column.dtype != pl.String:
         return column
-    return column.str.replace(f"^'({START_OF_A_FORMULA})", "$1")
+    return column.str.replace(ESCAPED_FORMULA, "$1")
 
 
 def _with_file_column(tables: dict[File, FileTable]) -> dict[File, FileTable]:

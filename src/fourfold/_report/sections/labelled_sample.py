@@ -15,6 +15,7 @@ from fourfold._metrics.statistic import Statistic, count_metric
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.estimates import ROUGH, in_percent, interval_text, interval_title
+from fourfold._report.phrases import is_named_in_words
 from fourfold._report.sections.matrix import LARGEST_GRID
 from fourfold._support.blocks import Block, Heading, Paragraph, Table
 from fourfold._support.findings import Finding, Findings
@@ -218,4 +219,4 @@ class LabelledSample(Section):
 def _is_plainly_positive(label: Label, analysis: Analysis) -> bool:
     """Whether a class is the positive one, under a name such as 1 or "yes" that says no more."""
     is_positive = label == analysis.evaluation.classes.positive
-    return is_positive and (not isinstance(label, str) or label.lower() in ("yes", "true"))
+    return is_positive and not is_named_in_words(label)

@@ -30,7 +30,7 @@ from fourfold._report.estimates import (
     interval_title,
     methods_used,
 )
-from fourfold._report.phrases import rule_in_words
+from fourfold._report.phrases import is_named_in_words, rule_in_words
 from fourfold._support.blocks import Block, Table
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.json_values import JsonObject
@@ -403,7 +403,7 @@ class Metrics(Section):
 def positives_in_words(classes: Classes) -> str:
     """The words for the positive class's cases: `the positive cases`, or `the 'ill' cases`."""
     positive = classes.positive
-    if isinstance(positive, str) and positive.lower() not in ("yes", "true"):
+    if is_named_in_words(positive):
         return f"the {quoted(positive)} cases"
     return "the positive cases"
 
