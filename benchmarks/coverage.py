@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
-from guarantees import every_promise, promise_row
+from guarantees import Promise, every_promise, every_sampled_promise, promise_row
 from scipy.special import ndtr
 from simulations import (
     areas,
@@ -240,6 +240,12 @@ def print_subject(subject: Subject, given: argparse.Namespace, pool: ProcessPool
             print()
 
 
+def print_promises(promises: Iterable[Promise], samples: int, pool: ProcessPoolExecutor) -> None:
+    """Print how often each guarantee is given and broken."""
+    print("| Guaranteed with 95% | Given | Broken |", "|---|--:|--:|", sep="\n")
+    print(*pool.map(partial(promise_row, samples=samples), promises), "", sep="\n")
+
+
 def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -253,9 +259,9 @@ def main() -> None:
         for subject in SUBJECTS:
             print_subject(subject, given, pool)
         if any(word in "guarantees" for word in given.only):
-            print("| Guaranteed with 95% | Given | Broken |", "|---|--:|--:|", sep="\n")
-            measure_one = partial(promise_row, samples=4 * samples)
-            print(*pool.map(measure_one, every_promise()), "", sep="\n")
+            print_promises(every_promise(), 4 * samples, pool)
+        if any(word in "guarantees from labels" for word in given.only):
+            print_promises(every_sampled_promise(), 2 * samples, pool)
         if any(word in "fails_on_new_data" for word in given.only):
             print(*pool.map(partial(fragility, samples=samples // 4), (10, 60)), sep="\n")
 

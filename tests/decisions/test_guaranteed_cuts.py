@@ -8,6 +8,7 @@ from scipy import stats
 from strategies import close_to
 
 import fourfold as ff
+from fourfold._decisions.claims import Claim
 from fourfold._decisions.guarantee import guaranteed_thresholds
 
 from .cases import (
@@ -28,10 +29,10 @@ FLAGGED = [c["tp"] + c["fp"] for c in CUTS]
 NO_GUARANTEE = "No threshold can be guaranteed to meet"
 
 
-def covered(rule, confidence, truth=TRUTH, scores=SCORES, *, times=1, **options):
+def covered(rule, confidence, truth=TRUTH, scores=SCORES, **options):
     """Whether each cut keeps a rule, from flagging nothing to flagging everything."""
     analysis = analysed(truth, scores, require=rule, guarantee=confidence, **options)
-    return guaranteed_thresholds(analysis.goal, analysis.threshold.points, times)[0].tolist()
+    return guaranteed_thresholds(analysis.goal, analysis.threshold.points)[0].tolist()
 
 
 def separated(positives, negatives, rule, confidence=0.95):
@@ -76,7 +77,10 @@ class TestNumbersOfFlags:
         ("rule", "larger"), [("flagged<=9", "flagged<=27"), ("recall>=0.8", "recall>=0.8")]
     )
     def test_three_times_the_cases_are_judged_like_three_copies_of_each(self, rule, larger):
-        assert covered(rule, 0.9, times=3) == covered(larger, 0.9, count=[3] * 60)
+        analysis = analysed(TRUTH, SCORES, require=rule)
+        claim = Claim.from_requirement(*analysis.goal.requirements, analysis.threshold.points, 0.1)
+        tripled = claim.with_more_cases(3).certified_thresholds()
+        assert tripled.tolist() == covered(larger, 0.9, count=[3] * 60)
 
 
 class TestPredictiveValues:

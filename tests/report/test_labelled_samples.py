@@ -323,6 +323,21 @@ class TestDecisions:
         report = ff.evaluate(data=PAYMENTS, **SCORED, maximize="recall", require="flagged<=1500")
         flagged = (PAYMENTS["score"] >= report.decision.threshold).sum()
         assert 1000 < flagged == report.metric("flagged") <= 1500
+        assert report.to_dict()["requirements"][0]["value"] == flagged
+
+    @pytest.mark.parametrize("guarantee", [None, 0.9])
+    def test_the_flags_that_a_choice_minimises_are_those_of_all_the_rows(self, guarantee):
+        goal = {"minimize": "flagged", "require": "recall>=0.6", "guarantee": guarantee}
+        decision = ff.evaluate(data=PAYMENTS, **SCORED, **goal).to_dict()["decision"]
+        for choice in (decision, decision.get("unguarded", decision)):
+            assert choice["value"] == (PAYMENTS["score"] >= choice["threshold"]).sum()
+
+    @pytest.mark.parametrize(("spare", "passes"), [(0, True), (-1, False)])
+    def test_a_given_threshold_is_held_to_a_limit_on_all_the_flags(self, spare, passes):
+        flagged = (PAYMENTS["score"] >= 0.3).sum()
+        rule = f"flagged<={flagged + spare}"
+        report = ff.evaluate(data=PAYMENTS, **SCORED, threshold=0.3, require=rule)
+        assert (report.to_dict()["requirements"][0]["value"], report.passed) == (flagged, passes)
 
     def test_a_requirement_that_the_labels_cannot_show_is_a_finding(self):
         report = ff.evaluate(data=PAYMENTS, **SCORED, require="recall>=0.9")
@@ -386,7 +401,6 @@ class TestRefusals:
             {"group": "week"},
             {"fold": "week"},
             {"interval": "exact"},
-            {"guarantee": 0.9, "require": "recall>=0.5"},
         ],
         ids=lambda options: next(iter(options)),
     )

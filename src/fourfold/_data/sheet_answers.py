@@ -23,7 +23,7 @@ def estimated_answers(
     """
     weights = answers.cases.design.weights
     seen = AnswersByStratum.from_rows(strata.of_row, answers.pred, weights)
-    if thresholded is None or threshold is None or not _are_bands(thresholded.score, strata):
+    if thresholded is None or threshold is None or not are_bands(thresholded.score, strata):
         # Strata that never mix answers were made from those answers.
         return replace(seen, may_lack_answers=not seen.has_one_answer_a_stratum)
     distances = np.abs(thresholded.score.astype(np.float64) - threshold)
@@ -42,7 +42,7 @@ def estimated_answers(
     return seen
 
 
-def _are_bands(score: Array, strata: Strata) -> bool:
+def are_bands(score: Array, strata: Strata) -> bool:
     """Whether the strata are ranges of a score that do not overlap."""
     in_order = strata.of_row[np.lexsort((strata.of_row, score))]
     return bool(np.count_nonzero(np.diff(in_order)) < np.count_nonzero(strata.sample_sizes))

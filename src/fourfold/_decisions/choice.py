@@ -50,7 +50,9 @@ class Choice:
     def refusal(self) -> str:
         """The error message for a choice whose requirements cannot be met or guaranteed."""
         if self.shortage:
-            remedy = "Add cases, or relax" if self.shortage.cases_needed else "Relax"
+            remedy = (
+                f"Add {self.shortage.lacks}, or relax" if self.shortage.cases_needed else "Relax"
+            )
             return f"{self.shortage.reason} {remedy} a requirement or the guarantee."
         conditions = [requirement.condition for requirement in self.goal.requirements]
         values = []
@@ -116,8 +118,11 @@ def operating_points(score: BinaryScore, prevalence: float | None) -> OperatingP
     """The counts, and the sums of any costs by row, at every threshold of a score."""
     counts = score.score_table.counts.cumulative
     points = OperatingPoints(counts, score.row_costs_by_threshold(), prevalence)
+    if score.all_rows is None:
+        return points
+    points = replace(points, labelled_sample=score)
     of_all_rows = score.of_all_rows.score_table
-    if score.all_rows is None or of_all_rows is None or prevalence is not None:
+    if of_all_rows is None or prevalence is not None:
         return points
     # Each labelled score's place among all the scores, both in the order that they are flagged.
     in_order = slice(None, None, 1 if score.lower_is_positive else -1)
@@ -143,17 +148,25 @@ def with_exact_flags(
     def counted_at(threshold: float) -> OperatingPoints:
         """The points, with the flags of all the rows at one threshold as the bounds of its own."""
         assert points.flag_bounds is not None
-        exact = of_all_rows.counts_at(of_all_rows.index_of(threshold))
+        exact = of_all_rows.counts_at(threshold)
         index = score.score_table.index_of(threshold)
         fewest, most = (_with_counts_at(index, exact, bound) for bound in points.flag_bounds)
         return replace(points, flag_bounds=(fewest, most))
 
-    at_choice = counted_at(choice.threshold)
-    required_values, are_met = choice.goal.judge_requirements(at_choice, choice.index)
-    point, *_ = bounds_for(choice.goal.objective, at_choice[choice.index])
-    value = choice.goal.objective.value(point)
-    choice = replace(choice, value=value, required_values=required_values, are_met=are_met)
-    return choice, at_choice if given is None else counted_at(given)
+    def counted(estimated: Choice) -> Choice:
+        """A choice whose objective and requirements have the flags of all the rows."""
+        goal = estimated.goal
+        at_choice = counted_at(estimated.threshold)
+        required_values, are_met = goal.judge_requirements(at_choice, estimated.index)
+        point, *_ = bounds_for(goal.objective, at_choice[estimated.index])
+        value = goal.objective.value(point)
+        return replace(estimated, value=value, required_values=required_values, are_met=are_met)
+
+    if choice.guarded:
+        choice = replace(
+            choice, guarded=replace(choice.guarded, plain=counted(choice.guarded.plain))
+        )
+    return counted(choice), counted_at(choice.threshold if given is None else given)
 
 
 def _with_counts_at(index: int, counts: CountArrays, points: OperatingPoints) -> OperatingPoints:

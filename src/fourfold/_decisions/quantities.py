@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from fourfold._data.predictions import BinaryScore
 from fourfold._kernels import Array
 from fourfold._metrics.averages import averaged, micro_sum, occurring_classes
 from fourfold._metrics.count_arrays import CELLS, CountArrays, evaluate_exactly
@@ -32,6 +33,8 @@ class OperatingPoints:
 
     A point is all the thresholds between two labelled scores, and unlabelled ones lie there too.
     """
+    labelled_sample: BinaryScore | None = None
+    """The score of a labelled sample, if these are all its points. A guarantee needs its strata."""
 
     def __getitem__(self, indexes: int | slice | Array | tuple[Array, Array]) -> Self:
         row_costs = None if self.row_costs is None else self.row_costs[indexes]

@@ -1,6 +1,7 @@
 """A page recommends the threshold that its report does, under a guarantee and by the saving."""
 
 import pandas as pd
+import pytest
 from running import EXAMPLES
 
 import fourfold as ff
@@ -22,6 +23,15 @@ def test_the_best_threshold_keeps_to_the_guarantee_until_its_settings_change(vis
     assert "Cheapest guaranteed" in reader.text(".verdict")
     reader.box("Prevalence, %").fill("10")
     assert "The guarantee does not cover these settings." in reader.text()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_threshold_that_a_labelled_sample_guarantees_is_within_the_guarantee(visit, seed):
+    frame = pd.read_csv(FRAUD["data"])
+    sheet = ff.sample(frame.drop(columns="label"), n=600, seed=seed, threshold=0.1)
+    sheet["truth"] = frame["label"]
+    report = ff.evaluate(data=sheet, maximize="recall", require="fpr<=0.05", guarantee=0.9)
+    assert "on new data, with 90% confidence" in visit(report).text()
 
 
 def test_the_threshold_is_on_the_expected_saving(visit):

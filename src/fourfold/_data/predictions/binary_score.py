@@ -139,12 +139,14 @@ class BinaryScore(Predictions):
     def row_costs_by_threshold(self) -> CountArrays | None:
         """The sums of the rows' own costs in the four cells, at every threshold."""
         costs = self.cases.weighted_cost_if_wrong
-        if costs is None:
-            return None
+        return None if costs is None else self.sums_by_threshold(costs)
+
+    def sums_by_threshold(self, values: Array) -> CountArrays:
+        """The sums of a value of each row in the four cells, at every threshold."""
         scores = self.score_table.counts.scores
         is_positive = self.cases.is_positive
-        of_positives = sum_by(self.score_ranks[is_positive], costs[is_positive], len(scores))
-        of_negatives = sum_by(self.score_ranks[~is_positive], costs[~is_positive], len(scores))
+        of_positives = sum_by(self.score_ranks[is_positive], values[is_positive], len(scores))
+        of_negatives = sum_by(self.score_ranks[~is_positive], values[~is_positive], len(scores))
         return ScoreCounts(scores, of_positives, of_negatives).cumulative
 
     def with_saving(self, cost_fp: float, cost_fn: float) -> Self:

@@ -28,7 +28,7 @@ from fourfold._options import Options
 from fourfold._support.wording import option
 from fourfold.errors import InputError
 
-_WHY_REFUSED = {
+WHY_REFUSED = {
     "sample_weight": "its strata already give each labelled row its weight",
     "group": "its intervals are for rows that were drawn one by one",
     "fold": "its intervals are for one fitted model",
@@ -92,7 +92,7 @@ def read_labelled_sample(
 
 def _check_options(source: RowsToParse, options: Options) -> None:
     """Refuse, by name, each option and layout that a labelled sample's intervals do not cover."""
-    for name, reason in _WHY_REFUSED.items():
+    for name, reason in WHY_REFUSED.items():
         if options.is_given(name):
             raise InputError(f"{option(name)} does not apply to a labelled sample: {reason}.")
     if options.interval not in (None, "none"):

@@ -2,12 +2,13 @@
 
 from fourfold._columns.rows import Outputs
 from fourfold._input.labelling.evenness import Labelling
+from fourfold._input.labelling.labelled_sample import WHY_REFUSED
 from fourfold._options import Options
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.wording import option, question
 from fourfold.errors import InputError
 
-_NOT_FOR_A_SAMPLE = ("multilabel", "sample_weight", "group", "fold", "run", "guarantee", "ignore")
+_NOT_FOR_A_SAMPLE = ("multilabel", *WHY_REFUSED, "ignore")
 
 
 def ask_about_missing_truth(

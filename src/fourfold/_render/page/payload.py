@@ -184,7 +184,8 @@ def _guarantee_payload(choice: Choice, table: ScoreTable) -> JsonObject | None:
     changes = np.flatnonzero(np.diff(is_covered, prepend=0, append=0))
     first_and_last = changes.reshape(-1, 2) - [0, 1]
     counts = table.counts.cumulative
-    flagged = (counts.tp + counts.fp)[first_and_last]
+    # Half a case beyond each end, so that the rounding of weights cannot put an end outside.
+    flagged = (counts.tp + counts.fp)[first_and_last] + [-0.5, 0.5]
     return {"level": choice.goal.guarantee, "flagged": flagged.tolist()}
 
 

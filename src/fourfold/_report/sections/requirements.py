@@ -80,7 +80,8 @@ class Requirements(Section):
             yield Finding("requirements_not_met", self._infeasible_text)
         if self.is_given and not all(self.are_met):
             yield Finding("threshold_breaks_requirement", f"{self._given_threshold_fails_text}.")
-        if self.analysis.design.strata is not None:
+        is_guaranteed_or_refused = self.choice.goal.guarantee and not self.is_given
+        if self.analysis.design.strata is not None and not is_guaranteed_or_refused:
             yield from self._unproven_by_labels()
         stability = self.analysis.reported_stability
         if stability is None or self.choice.goal.guarantee:
@@ -115,9 +116,9 @@ class Requirements(Section):
             if has_interval(estimate) and not condition.is_met(np.array(worst), NOISE):
                 yield Finding(
                     "requirement_is_fragile",
-                    f"The labels are too few to show that {condition} holds for all the cases: it "
-                    f"may be {condition.formatted(worst)}. Label more, or require more than you "
-                    "need.",
+                    f"The labels are too few to show that the threshold meets {condition} in all "
+                    f"the cases: {condition.name} may be {condition.formatted(worst)}. "
+                    + self._advice_on_fragility(),
                 )
 
     def is_gate(self) -> bool:
@@ -147,6 +148,11 @@ class Requirements(Section):
             "The guarantee rests on order statistics, and for predictive values on binomial "
             "tests in sequence."
         )
+        if self.analysis.design.strata is not None:
+            note += (
+                " Each test weights the labelled cases, and allows for one more error, as heavy as "
+                "any could be."
+            )
         if len(self.choice.goal.requirements) > 1:
             note += " The requirements share its risk equally."
         yield note
@@ -184,12 +190,13 @@ class Requirements(Section):
 
     def _advice_on_fragility(self) -> str:
         """A sentence on what to do about a requirement that is only just met."""
-        goal = replace(self.choice.goal, guarantee=_USUAL_GUARANTEE)
+        guarantee = self.choice.goal.guarantee or _USUAL_GUARANTEE
+        goal = replace(self.choice.goal, guarantee=guarantee)
         threshold = self.analysis.threshold
         points = threshold.points if threshold else None
         if why_not_guaranteed(goal, self.analysis.design) or points is None:
             return "If it must hold, require a little more than you need."
-        command = advice(guarantee=_USUAL_GUARANTEE, threshold=None)
+        command = advice(guarantee=guarantee, threshold=None)
         are_all_guaranteed = np.logical_and.reduce(guaranteed_thresholds(goal, points))
         if are_all_guaranteed.any():
             return f"For one that holds, {command}"
@@ -233,7 +240,7 @@ class Requirements(Section):
         )
         names = [requirement.condition.name for requirement in self.choice.goal.requirements]
         if "flagged" in names:
-            batch_size = self.analysis.design.weights.total_cases
+            batch_size = self.analysis.evaluation.case_count
             yield f"The number flagged is that of one new batch of {batch_size:,} cases."
         stability = self.analysis.reported_stability
         if stability is None:
