@@ -142,21 +142,11 @@ def with_exact_flags(
 
     Those are the chosen threshold and any that is `given`.
     """
-    of_all_rows = score.of_all_rows.score_table
-    assert of_all_rows is not None
-
-    def counted_at(threshold: float) -> OperatingPoints:
-        """The points, with the flags of all the rows at one threshold as the bounds of its own."""
-        assert points.flag_bounds is not None
-        exact = of_all_rows.counts_at(threshold)
-        index = score.score_table.index_of(threshold)
-        fewest, most = (_with_counts_at(index, exact, bound) for bound in points.flag_bounds)
-        return replace(points, flag_bounds=(fewest, most))
 
     def counted(estimated: Choice) -> Choice:
         """A choice whose objective and requirements have the flags of all the rows."""
         goal = estimated.goal
-        at_choice = counted_at(estimated.threshold)
+        at_choice = counted_at(estimated.threshold, score, points)
         required_values, are_met = goal.judge_requirements(at_choice, estimated.index)
         point, *_ = bounds_for(goal.objective, at_choice[estimated.index])
         value = goal.objective.value(point)
@@ -166,7 +156,19 @@ def with_exact_flags(
         choice = replace(
             choice, guarded=replace(choice.guarded, plain=counted(choice.guarded.plain))
         )
-    return counted(choice), counted_at(choice.threshold if given is None else given)
+    in_use = choice.threshold if given is None else given
+    return counted(choice), counted_at(in_use, score, points)
+
+
+def counted_at(threshold: float, score: BinaryScore, points: OperatingPoints) -> OperatingPoints:
+    """A labelled sample's points, with one threshold's exact flags as both of its bounds."""
+    of_all_rows = score.of_all_rows.score_table
+    assert of_all_rows is not None
+    assert points.flag_bounds is not None
+    exact = of_all_rows.counts_at(threshold)
+    index = score.score_table.index_of(threshold)
+    fewest, most = (_with_counts_at(index, exact, bound) for bound in points.flag_bounds)
+    return replace(points, flag_bounds=(fewest, most))
 
 
 def _with_counts_at(index: int, counts: CountArrays, points: OperatingPoints) -> OperatingPoints:

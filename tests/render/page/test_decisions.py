@@ -34,6 +34,17 @@ def test_the_threshold_that_a_labelled_sample_guarantees_is_within_the_guarantee
     assert "on new data, with 90% confidence" in visit(report).text()
 
 
+@pytest.mark.parametrize("limit", range(200, 1400, 200))
+def test_a_labelled_sample_holds_a_limit_on_the_flags_of_all_the_rows(visit, limit):
+    frame = pd.read_csv(FRAUD["data"])
+    frame["label"] = frame["label"].where(frame.index % 20 == 0)
+    goal = {"maximize": "flag_rate", "require": f"flagged<={limit}"}
+    report = ff.evaluate(data=frame, missing="unlabelled", **goal)
+    text = visit(report).text()
+    assert "This is the highest" in text
+    assert f"Met: {(frame['score'] >= report.decision.threshold).sum():,}" in text
+
+
 def test_the_threshold_is_on_the_expected_saving(visit):
     frame, reader = (
         pd.read_csv(FRAUD["data"]),

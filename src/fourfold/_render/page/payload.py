@@ -7,12 +7,13 @@ import numpy as np
 from fourfold._columns.roles import Role
 from fourfold._data.evaluation import Evaluation
 from fourfold._data.predictions import ScoresByClass
-from fourfold._decisions.choice import Choice, operating_points
+from fourfold._decisions.choice import Choice, counted_at, operating_points
 from fourfold._decisions.objectives import FEWEST_ERRORS, Goal
 from fourfold._decisions.pricing import operating_point
 from fourfold._decisions.quantities import Cost, MetricQuantity, Quantity
 from fourfold._decisions.thresholds import default_threshold
 from fourfold._intervals.estimate import has_interval
+from fourfold._kernels import Array
 from fourfold._metrics.entry import CountMetric
 from fourfold._metrics.statistic import Statistic
 from fourfold._render.folders import Folders
@@ -132,6 +133,7 @@ def explorer_payload(analysis: Analysis, embedded: EmbeddedSweep, folders: Folde
         "metrics": [statistic.name for statistic in statistics],
         "ownIntervals": intervals,
         "areEstimates": analysis.design.strata is not None,
+        "flagBounds": _flag_bounds_payload(analysis, embedded.indexes),
         "isWidened": analysis.optimism is not None,
         "isOfReport": analysis.threshold is not None,
         "isBySaving": analysis.options.expected_saving,
@@ -174,6 +176,18 @@ def _opening_goal(analysis: Analysis) -> Goal:
     if analysis.choice is not None:
         return analysis.choice.goal
     return FEWEST_ERRORS if analysis.goal is None else analysis.goal
+
+
+def _flag_bounds_payload(analysis: Analysis, indexes: Array) -> Json:
+    """For a labelled sample, the fewest and the most of all the rows that some thresholds flag."""
+    if analysis.design.strata is None:
+        return None
+    score = analysis.evaluation.binary_score.with_ranking_score
+    points = counted_at(opening_threshold(analysis), score, operating_points(score, None))
+    assert points.flag_bounds is not None
+    flagged = [(bound.raw.tp + bound.raw.fp)[indexes] for bound in points.flag_bounds]
+    bounds: Json = np.transpose(flagged).tolist()
+    return bounds
 
 
 def _guarantee_payload(choice: Choice, table: ScoreTable) -> JsonObject | None:

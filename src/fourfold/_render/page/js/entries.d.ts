@@ -12,6 +12,8 @@ export interface Counts {
 /** Counts that may carry each cell's sum of what its cases cost if they are wrong. */
 export interface PricedCounts extends Counts {
   priced?: Counts;
+  /** In a labelled sample, the fewest and the most of all the rows that may be flagged. */
+  flagBounds?: [number, number];
 }
 
 export interface Entry {

@@ -8,7 +8,7 @@ import { menu } from "./controls.js";
 import { button, el, say, set } from "./dom.js";
 import { decimal, exact } from "./figures.js";
 import { numberInput } from "./numberbox.js";
-import { QUANTITIES } from "./quantities.js";
+import { boundsFor, QUANTITIES } from "./quantities.js";
 import { isMet, OPERATORS, readRequirements, writeRequirements } from "./requirements.js";
 
 const CHOICES = Object.values(QUANTITIES);
@@ -117,14 +117,19 @@ function requirementRow(number, replace) {
 }
 
 /**
- * The value in the units of its bound, with digits enough to tell the two apart.
+ * The value, or its range, in the units of its bound, with digits enough to tell the two apart.
  * @param {Requirement} requirement
  * @param {Pricing} pricing
  * @param {Counts} counts
  */
 export function valueFor({ quantity, bound }, pricing, counts) {
-  const value = quantity.value(pricing, counts);
-  if (quantity.isAmount) return quantity.text(value);
-  const digits = [3, 4, 6, 9].find((d) => decimal(value, d) !== decimal(bound, d));
-  return decimal(value, digits);
+  const values = boundsFor(quantity, pricing, counts).map((each) => quantity.value(pricing, each));
+  const texts = values
+    .sort((a, b) => a - b)
+    .map((value) => {
+      if (quantity.isAmount) return quantity.text(value);
+      const digits = [3, 4, 6, 9].find((d) => decimal(value, d) !== decimal(bound, d));
+      return decimal(value, digits);
+    });
+  return [...new Set(texts)].join(" to ");
 }

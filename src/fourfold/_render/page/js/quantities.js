@@ -1,5 +1,5 @@
 // What can be asked of each threshold: the cost, a metric, or its average over both classes.
-/** @import { Counts } from "./entries.js" */
+/** @import { Counts, PricedCounts } from "./entries.js" */
 /** @import { Pricing } from "./pricing.js" */
 /** @import { Rational } from "./rational.js" */
 import { ENTRIES } from "./entries.js";
@@ -17,6 +17,7 @@ import { tidy } from "./pricing.js";
  * @property {number} high
  * @property {boolean} isGain Whether more is better.
  * @property {boolean} isAmount Whether it is a sum rather than a ratio.
+ * @property {boolean} needsTruth Whether it depends on the true classes, unlike the flag rate.
  * @property {(pricing: Pricing, counts: Counts) => number} value NaN if it is undefined.
  * @property {(pricing: Pricing, counts: Counts) => Rational} [exact] Averages have none.
  * @property {(value: number) => string} text
@@ -32,6 +33,7 @@ export const COST = {
   high: Infinity,
   isGain: false,
   isAmount: true,
+  needsTruth: true,
   value: (pricing, counts) => pricing.total(counts),
   exact: (pricing, counts) => pricing.exactTotal(counts),
   text: (value) => amount(tidy(value)),
@@ -79,6 +81,7 @@ function counted(name, scope, group) {
     high,
     isGain: better === "higher",
     isAmount,
+    needsTruth: Boolean(average) || !["flag_rate", "flagged"].includes(name),
     value: average
       ? (pricing, counts) => averaged(name, average, pricing.restate(counts))
       : (pricing, counts) => metric(name, own(pricing.restate(counts))),
@@ -118,6 +121,19 @@ function averaged(name, average, { tp, fp, fn, tn }) {
     total += weight;
   });
   return sum / total;
+}
+
+/**
+ * The counts that bound a quantity. A labelled sample's flags are counted among all the rows.
+ * @param {Quantity} quantity
+ * @param {Pricing} pricing
+ * @param {PricedCounts} counts
+ * @returns {Counts[]}
+ */
+export function boundsFor({ needsTruth }, { prevalence, sweep }, counts) {
+  if (needsTruth || prevalence || !counts.flagBounds) return [counts];
+  const cases = Math.round(sweep.positives + sweep.negatives);
+  return counts.flagBounds.map((flagged) => ({ tp: 0, fp: flagged, fn: 0, tn: cases - flagged }));
 }
 
 /**

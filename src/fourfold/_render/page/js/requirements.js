@@ -2,7 +2,7 @@
 /** @import { Counts } from "./entries.js" */
 /** @import { Pricing } from "./pricing.js" */
 /** @import { Quantity } from "./quantities.js" */
-import { noiseNear, QUANTITIES } from "./quantities.js";
+import { boundsFor, noiseNear, QUANTITIES } from "./quantities.js";
 import { Rational } from "./rational.js";
 
 /** @typedef {{ quantity: Quantity, operator: string, bound: number }} Requirement */
@@ -35,12 +35,23 @@ export function writeRequirements(requirements) {
 }
 
 /**
+ * Whether the thresholds that give some counts all meet a requirement.
+ * @param {Requirement} requirement
+ * @param {Pricing} pricing
+ * @param {Counts} counts
+ */
+export function isMet(requirement, pricing, counts) {
+  const bounds = boundsFor(requirement.quantity, pricing, counts);
+  return bounds.every((each) => isMetBy(requirement, pricing, each));
+}
+
+/**
  * Whole counts are compared with the bound exactly. An undefined value never meets it.
  * @param {Requirement} requirement
  * @param {Pricing} pricing
  * @param {Counts} counts
  */
-export function isMet({ quantity, operator, bound }, pricing, counts) {
+function isMetBy({ quantity, operator, bound }, pricing, counts) {
   const { holds } = OPERATORS[operator];
   const excess = quantity.value(pricing, counts) - bound;
   if (!(Math.abs(excess) <= noiseNear(quantity, bound))) return holds(excess);
@@ -55,7 +66,10 @@ export function isMet({ quantity, operator, bound }, pricing, counts) {
  * @param {Counts} counts
  */
 export function shortfall({ quantity, operator, bound }, pricing, counts) {
-  const excess = quantity.value(pricing, counts) - bound;
-  const missed = Math.max(operator.startsWith(">") ? -excess : excess, 0);
+  const shortfalls = boundsFor(quantity, pricing, counts).map((each) => {
+    const excess = quantity.value(pricing, each) - bound;
+    return operator.startsWith(">") ? -excess : excess;
+  });
+  const missed = Math.max(...shortfalls, 0);
   return Number.isNaN(missed) ? Infinity : missed / (Math.abs(bound) || 1);
 }

@@ -15,6 +15,7 @@ import { shortDecimal } from "./shortest.js";
  * @property {[number, number | string][]} gaps The `until` of states whose successor is left out.
  * @property {Record<keyof Counts, number[]>} counts
  * @property {{ fp: number[], fn: number[], positives: number, negatives: number } | null} priced
+ * @property {[number, number][] | null} [flagBounds]
  * @property {boolean} lowerIsPositive
  * @property {number} scoreBits
  */
@@ -51,7 +52,7 @@ export class Sweep {
   }
 
   /** @param {SweepData} data */
-  static from({ reached, gaps, counts, priced, lowerIsPositive, scoreBits }) {
+  static from({ reached, gaps, counts, priced, flagBounds, lowerIsPositive, scoreBits }) {
     const untils = new Map(gaps);
     const end = lowerIsPositive ? Infinity : -Infinity;
     /** @param {number} i */
@@ -69,6 +70,7 @@ export class Sweep {
         fn: counts.fn[i],
         tn: counts.tn[i],
         priced: pricedAt(i),
+        flagBounds: flagBounds?.[i],
       },
     }));
     return new Sweep(states, lowerIsPositive, scoreBits);
