@@ -362,6 +362,8 @@ class Options:
     """Whether the models are columns of one table, whose equal rows can then be merged."""
     picked_slices: tuple[SliceDefinition, ...] | None = None
     """The slices that a search picked on a sample, for a cluster to count in all its rows."""
+    chosen_thresholds: tuple[float, ...] = ()
+    """The thresholds that were chosen on a labelled sample, for a cluster to count the flags at."""
     rule: Rule | None = None
     """The decision that was given as the threshold, and that the other options follow."""
 

@@ -1,6 +1,7 @@
 """Several models on the same cases."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
 from fourfold._render.spreadsheet import table_as_csv
+from fourfold._report.analysis import thresholds_left_to_count
 from fourfold._report.comparison import comparison_of
 from fourfold._report.comparison.contrast import Contrast
 from fourfold._report.comparison.differences import PairedMetrics, change_estimate
@@ -204,9 +206,9 @@ def compare(
             f"A comparison rests on its intervals, so {option('interval')} cannot be 'none'. "
             "Leave it out."
         )
-    predictions = load_models(options)
-    cost_matrices = {name: read_cost_matrix(model, options) for name, model in predictions.items()}
-    models = Models.analyse(predictions, options, cost_matrices)
+    models = _analyse(options)
+    if chosen := thresholds_left_to_count(models.analyses.values()):
+        models = _analyse(replace(options, chosen_thresholds=chosen))
     comparison = Comparison(Ranking.from_models(models), paths_among(cost_matrix))
     has_chosen_thresholds = options.threshold is None and not options.multilabel
     if has_chosen_thresholds and models.failing_requirements == models.names:
@@ -214,3 +216,10 @@ def compare(
         error.closest = comparison
         raise error
     return comparison
+
+
+def _analyse(options: Options) -> Models:
+    """Load the models, and analyse each at its own threshold."""
+    predictions = load_models(options)
+    cost_matrices = {name: read_cost_matrix(model, options) for name, model in predictions.items()}
+    return Models.analyse(predictions, options, cost_matrices)

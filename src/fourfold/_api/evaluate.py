@@ -22,7 +22,7 @@ from fourfold._input.sources.saved_tables import is_counted
 from fourfold._intervals.estimate import Estimate, Estimates
 from fourfold._metrics.statistic import Statistic
 from fourfold._options import Options
-from fourfold._report.analysis import Analysis
+from fourfold._report.analysis import Analysis, thresholds_left_to_count
 from fourfold._report.rule import rule_of_choice, rule_of_report
 from fourfold._report.sections import report_of
 from fourfold._report.sections.metrics import Metrics
@@ -337,6 +337,8 @@ def evaluate(
     options = read_options(arguments)
     analysis = _analyse(load_predictions(options), options)
     analysis = _search_cluster_sample(analysis, options)
+    if chosen := thresholds_left_to_count([analysis]):
+        analysis = _analyse(load_predictions(replace(options, chosen_thresholds=chosen)), options)
     report = Report(analysis, paths_among(threshold, cost_matrix))
     if analysis.choice and not analysis.choice.is_feasible:
         error = InfeasibleReportError(analysis.choice.refusal)

@@ -297,6 +297,22 @@ class Analysis:
         return widened(total, optimism, (lowest_total, math.inf))
 
 
+def thresholds_left_to_count(analyses: Iterable[Analysis]) -> tuple[float, ...]:
+    """The thresholds that were chosen after a cluster had merged the unlabelled scores.
+
+    Their flags are exact only once the data is loaded again, with these as `chosen_thresholds`.
+    """
+    thresholds = []
+    for analysis in analyses:
+        choice = analysis.choice
+        if choice is None or not analysis.predictions.provenance.has_merged_scores:
+            continue
+        thresholds.append(choice.threshold)
+        if choice.guarded:
+            thresholds.append(choice.guarded.plain.threshold)
+    return tuple(thresholds)
+
+
 def statistics_in_goal(goal: Goal) -> list[Statistic]:
     """The metrics that a goal optimises or sets a requirement on. The cost is not among them."""
     return [

@@ -1,10 +1,14 @@
 """What must hold in every engine for a labelled sample, and for choosing one."""
 
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import polars as pl
 import pyarrow as pa
+import pytest
 from scipy import special
 
 import fourfold as ff
@@ -28,6 +32,7 @@ def audit():
     known = random.integers(0, 3, ROWS)
     scores = special.softmax(random.normal(2 * np.eye(3)[known]), axis=1)
     is_unlabelled = random.random(ROWS) > 0.01
+    shift = random.normal(size=(ROWS, 1))
     return {
         "case": 2**60 + np.arange(ROWS),
         "truth": pa.array(known, mask=is_unlabelled),
@@ -40,23 +45,120 @@ def audit():
         "amount": random.lognormal(size=ROWS),
         "site": random.integers(0, 2, ROWS),
         **dict(zip(CLASS_SCORES, scores.T, strict=True)),
+        "chance": scores[:, 0],
+        "against": scores[:, 1],
+        "single": scores[:, 0].round(3).astype(np.float32),
+        "log_odds": special.logit(scores[:, 0]),
+        "pair": np.stack([1 - scores[:, 0], scores[:, 0]], axis=1).tolist(),
+        "two_logits": (np.log([1 - scores[:, 0], scores[:, 0]]).T + shift).tolist(),
+        "logits": (np.log(scores) + shift).tolist(),
     }
 
 
+def assert_same_report(found, expected):
+    """In all but the names of the files, and the order of the listed cases that tie."""
+    assert_same(found, expected, *(expected.to_dict().keys() - {"cases"}))
+
+
+CHOSEN = {"maximize": "recall", "require": "flagged<=4000", "guarantee": 0.9}
+
+
 @scenario(
-    confidence=("truth", {"y_pred": "pred", "confidence": "sure", "id": "case"}),
-    class_scores=("truth", {"y_score": CLASS_SCORES, "show": "word"}),
-    costs=("is_first", {"y_score": "score", "cost_fn": "amount", "by": "site"}),
+    confidence=("truth", {"y_pred": "pred", "confidence": "sure", "id": "case"}, 2300),
+    class_scores=("truth", {"y_score": CLASS_SCORES, "show": "word"}, 2300),
+    class_logits=("truth", {"y_score": "logits", "logits": True}, 2300),
+    costs=("is_first", {"y_score": "score", "cost_fn": "amount", "by": "site"}, 1100),
+    score=("is_first", {"y_score": "chance", "threshold": [0.2345, 0.7]}, 800),
+    float32=("is_first", {"y_score": "single", "threshold": 0.333, "by": "site"}, 1200),
+    chosen=("is_first", {"y_score": "chance", **CHOSEN}, 1600),
+    lower=("is_first", {"y_score": "against", "lower_is_positive": True, **CHOSEN}, 1600),
+    logit=("is_first", {"y_score": "log_odds", "logits": True, "cost_fn": 3}, 1600),
+    pair=("is_first", {"y_score": "pair", "pos_label": 0, "threshold": 0.6123}, 3500),
+    pair_of_logits=("is_first", {"y_score": "two_logits", "logits": True, **CHOSEN}, 6000),
 )
-def pushed_down_few_labels(make, truth, options):
+def pushed_down_few_labels(make, truth, options, most_rows):
     columns = audit()
     frame = frame_of(make, columns, *columns)
     with collected() as heights:
         found = ff.evaluate(truth, data=frame, missing="unlabelled", **options)
-    assert_only_counts_came_back(frame, heights, 2300)
+    assert_only_counts_came_back(frame, heights, most_rows)
     expected = ff.evaluate(truth, data=pa.table(columns), missing="unlabelled", **options)
-    assert_same(found, expected, "n", "labelled", "strata", "matrix", "findings")
-    assert_same(found, expected, "cost" if "cost_fn" in options else "classes")
+    assert_same_report(found, expected)
+
+
+@scenario()
+def pushed_down_two_scores_on_few_labels(make):
+    columns = audit()
+    columns["rival"] = special.expit(columns["log_odds"] + np.sin(np.arange(ROWS)) / 50)
+    frame = frame_of(make, columns, "is_first", "chance", "rival")
+    options = {"y_score": ["chance", "rival"], "missing": "unlabelled", "cost_fn": 3}
+    with collected() as heights:
+        found = ff.compare("is_first", data=frame, **options)
+    assert_only_counts_came_back(frame, heights, 4000)
+    expected = ff.compare("is_first", data=pa.table(columns), **options)
+    assert_same(found, expected, "n", "labelled", "strata", "metrics")
+
+
+@scenario(
+    labels=({"y_pred": "pred"}, "truth", 600),
+    score=({"y_score": "chance", "by": "site", "cost_fn": 3}, "is_first", 2400),
+    filtered=(
+        {"y_score": "chance", "where": {"word": ["a", "b", "c"], "kept": True}},
+        "is_first",
+        1000,
+    ),
+)
+def pushed_down_truth_in_a_file(make, options, truth, most_rows):
+    columns = audit() | {"kept": np.arange(ROWS) % 10 > 0}
+    names = "case", "pred", "chance", "site", "word", "kept"
+    frame = frame_of(make, columns, *names)
+    with tempfile.TemporaryDirectory() as folder:
+        labels = Path(folder, "labels.csv")
+        pl.from_arrow(pa.table(columns)).select("case", truth=truth).drop_nulls().write_csv(labels)
+        options = options | {"truth_from": labels, "id": "case", "missing": "unlabelled"}
+        with collected() as heights:
+            found = ff.evaluate(data=frame, **options)
+        expected = ff.evaluate(data=pa.table(columns).select(names), **options)
+    assert_only_counts_came_back(frame, heights, most_rows)
+    assert_same_report(found, expected)
+
+
+@scenario()
+def pushed_down_sheet_as_the_truth(make):
+    columns = audit()
+    columns["case"] = [f"case {row}" for row in range(ROWS)]
+    table = pa.table(columns).select(["case", "chance"])
+    sheet = ff.sample(pl.from_arrow(table), n=100, y_score="chance")
+    sheet = sheet.with_columns(truth=pl.col("chance") > 0.4).drop("chance")
+    frame = make(table)
+    with collected() as heights:
+        found = ff.evaluate(data=frame, y_score="chance", truth_from=sheet, id="case")
+    assert_only_counts_came_back(frame, heights, 120)
+    assert_same_report(
+        found, ff.evaluate(data=table, y_score="chance", truth_from=sheet, id="case")
+    )
+
+
+@scenario(
+    id_without_a_prediction=("case", -5, "1 id without a prediction"),
+    blank_score=("chance", None, "Column 'chance' has no value in 1 row"),
+    stray_score=("chance", -1.0, "All scores lie between 0 and 1 except -1"),
+)
+def pushed_down_fault_beside_few_labels(make, name, value, message):
+    table = pl.from_arrow(pa.table(audit())).select("case", "chance", truth="is_first")
+    labels = table.select("case", "truth").drop_nulls()
+    row = (
+        table["truth"].is_null().arg_min() if name == "case" else table["truth"].is_null().arg_max()
+    )
+    table[row, name] = value
+    with pytest.raises(ff.InputError, match=message):
+        ff.evaluate(
+            data=make(table.drop("truth").to_arrow()),
+            y_score="chance",
+            truth_from=labels,
+            id="case",
+            missing="unlabelled",
+        )
 
 
 @scenario()
@@ -80,7 +182,8 @@ def pushed_down_truth_of_some_ids(make):
 )
 def drawing_a_sample(make, options, most_scores):
     columns = audit()
-    del columns["truth"], columns["is_first"]
+    for name in ("truth", "is_first", "pair", "two_logits", "logits"):
+        del columns[name]
     frame = frame_of(make, columns, *columns)
     with (
         mock.patch.object(clusters, "MOST_SCORES", most_scores),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fourfold._columns.column import Column, Origin
 from fourfold._columns.labels import Labels
 from fourfold._columns.roles import OUTPUT_ROLES, STRATA, Role
 from fourfold._columns.rows import check_aligned
+from fourfold._columns.weights import Weights
 from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
@@ -40,6 +41,9 @@ from fourfold._support.number_format import amount
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
+
+if TYPE_CHECKING:
+    from fourfold._input.sources.frames import Lazy
 
 _MODEL_OUTPUT_ROLES = (*OUTPUT_ROLES, Role.SCORE_CLASSES, Role.CONFIDENCE)
 _MODEL = 0
@@ -131,21 +135,24 @@ class Join:
             if counted is not None:
                 return counted
         model_roles, truth_roles = self._roles_by_source(roles)
-        predictions = self.model.load(model_roles, self.options)
         truths = self.truths.load(truth_roles, self.options)
+        has_amounts = bool(roles.keys() & {Role.COUNT, Role.WEIGHT})
+        predictions = self._load_predictions(model_roles, truths, may_count=not has_amounts)
         for table in (predictions, truths):
             check_aligned(table.all_columns)
-            table.provenance.account.check(counted=table.size)
+            table.provenance.account.check(counted=table.count_rows())
         is_truth_kept = self._pop_truth_conditions(truths)
         if has_ids:
             is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles[Role.ID], truths)
-            rows = self._match_by_id(predictions, truths, is_truth_kept)
+            rows = self._match_with_any_counts(predictions, truths, is_truth_kept)
             index = None
         else:
             rows = self._match_by_position(predictions, truths, is_truth_kept)
             index = self._checked_pandas_index(predictions, truths, rows)
         provenance = Provenance(
             account=rows.account,
+            is_binned=predictions.provenance.is_binned,
+            has_merged_scores=predictions.provenance.has_merged_scores,
             is_text=predictions.provenance.is_text or truths.provenance.is_text,
             notes=(*predictions.provenance.notes, *truths.provenance.notes, *rows.notes),
         )
@@ -158,7 +165,32 @@ class Join:
             provenance = provenance.with_notes(*_other_cases_than_sheets(truths, predictions))
         joined = SourceTable(columns, provenance)
         ids = _id_column(joined) if has_ids else None
-        return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows))
+        if predictions.merged_rows is not None and has_ids:
+            merged = np.where(rows.model_rows < 0, 1, predictions.merged_rows[rows.model_rows])
+            joined = replace(joined, merged_rows=merged, weights=Weights(joined.size, merged))
+        return replace(joined, origin=_JoinedOrigin(ids, rows.truth_rows, joined.merged_rows))
+
+    def _load_predictions(
+        self, roles: Roles, truths: SourceTable, *, may_count: bool
+    ) -> SourceTable:
+        """Load the predictions. Of those that need no truth, a cluster sends at most the counts."""
+        if self._is_truth_a_sheet:
+            return self._load_with_ids_of(truths, self.model, roles)
+        if self._keeps_unlabelled and may_count and self._is_joined_from_a_cluster:
+            model = cast("Lazy", self.model)
+            return model.load_ids_and_counts(roles, self.options, _ids_as_text(truths))
+        return self.model.load(roles, self.options)
+
+    def _load_with_ids_of(self, truths: SourceTable, source: Source, roles: Roles) -> SourceTable:
+        """Load a source of predictions, of which a cluster need send only the ids in `truths`."""
+        if not self._is_joined_from_a_cluster:
+            return source.load(roles, self.options)
+        return cast("Lazy", source).load_only_ids(roles, self.options, _ids_as_text(truths))
+
+    @property
+    def _is_joined_from_a_cluster(self) -> bool:
+        """Whether the predictions are on a cluster, and are matched by id."""
+        return self.model.is_on_a_cluster and self.options.id is not None
 
     def side_of_model(self, roles: Roles) -> JoinedSource:
         """The predictions' source and its columns among `roles`, for a join on a cluster."""
@@ -267,11 +299,10 @@ class Join:
                 joined[role].append(replace(column, index=index))
         return joined
 
-    def _load_unfiltered(self, unfiltered: Source, roles: Roles) -> tuple[SourceTable, Array]:
-        """The columns `roles` of the unfiltered predictions, and which meet `model_conditions`."""
-        tested: Roles = {Role.BY: list(self.model_conditions.wanted)}
-        table = unfiltered.load(roles | tested, self.options)
-        return table, self.model_conditions.mask(table.labels(Role.BY))
+    @property
+    def _tested_in_model(self) -> Roles:
+        """The columns that `model_conditions` test, as a role to load them in."""
+        return {Role.BY: list(self.model_conditions.wanted)}
 
     def _truths_of_filtered_predictions(
         self, id_column: Sequence[object], truths: SourceTable
@@ -282,7 +313,12 @@ class Join:
         """
         if self.unfiltered is None:
             return np.zeros(truths.size, bool)
-        predictions, is_kept = self._load_unfiltered(self.unfiltered, {Role.ID: id_column})
+        roles = {Role.ID: id_column} | self._tested_in_model
+        if self._keeps_unlabelled or self._is_truth_a_sheet:
+            predictions = self._load_with_ids_of(truths, self.unfiltered, roles)
+        else:
+            predictions = self.unfiltered.load(roles, self.options)
+        is_kept = self.model_conditions.mask(predictions.labels(Role.BY))
         matching = _matching_by_id(predictions, truths, filtered_source=_MODEL, is_kept=is_kept)
         is_filtered_out = matching.is_excused[_MODEL]
         # If an id is both kept and not, the condition picks a model or a run, and excuses no case.
@@ -314,7 +350,8 @@ class Join:
         or just `kept_truths`, the rows that meet the truth's conditions. Anything else is refused.
         """
         if self.unfiltered is not None:
-            _, is_prediction_kept = self._load_unfiltered(self.unfiltered, {})
+            tested = self.unfiltered.load(self._tested_in_model, self.options)
+            is_prediction_kept = self.model_conditions.mask(tested.labels(Role.BY))
             if len(is_prediction_kept) == truth_count:
                 check_truth_in_same_order(self.unfiltered, self.truths, self.options)
                 return np.flatnonzero(is_prediction_kept)
@@ -340,6 +377,23 @@ class Join:
             truth_order = shuffled_order(self.truths, self.options.truth_from, self.options)
             check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})
         return truth_index if model_index is None else model_index
+
+    def _match_with_any_counts(
+        self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
+    ) -> _JoinedRows:
+        """Match by id. The counts that a cluster sent for unlabelled rows get no truth."""
+        is_counted = _id_column(predictions).missing
+        if predictions.merged_rows is None or is_counted is None:
+            return self._match_by_id(predictions, truths, is_truth_kept)
+        whole = np.flatnonzero(~is_counted)
+        counted = np.flatnonzero(is_counted)
+        rows = self._match_by_id(predictions.take(whole), truths, is_truth_kept)
+        model_rows = np.append(whole, -1)[rows.model_rows]  # so that -1 stays -1
+        return replace(
+            rows,
+            model_rows=np.append(counted, model_rows),
+            truth_rows=np.append(np.full(len(counted), -1), rows.truth_rows),
+        )
 
     def _match_by_id(
         self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
@@ -453,9 +507,13 @@ class _JoinedOrigin(Origin):
 
     ids: Labels | None
     truth_rows: Array
+    merged_rows: Array | None
+    """How many rows each stands for, if a cluster sent the unlabelled ones as counts."""
 
     def describe(self, mask: Array) -> tuple[int, str]:
         first = int(np.argmax(mask))
+        if self.merged_rows is not None and self.truth_rows[first] < 0:
+            return first, self.phrase(int(self.merged_rows[mask].sum()), None)
         if self.ids is None:
             place = f"case {self.truth_rows[first] + 1:,}"
         else:
@@ -479,11 +537,12 @@ def _other_cases_than_sheets(sheet: SourceTable, predictions: SourceTable) -> Fi
     (strata,) = sheet.labels(Role.STRATUM)
     _, first_rows = np.unique(strata.with_missing_as_value().dense_codes(), return_index=True)
     drawn_from = np.nansum(sheet.columns[Role.STRATUM_SIZE][0].data[first_rows])
-    if predictions.size not in (drawn_from, sheet.size):
+    predicted = predictions.size + predictions.provenance.account.left_out.get("unmatched", 0)
+    if predicted not in (drawn_from, sheet.size):
         yield Finding(
             "ids_not_matched",
             f"The labelled rows were drawn from {amount(drawn_from)} cases, and the report is "
-            f"about those. There are predictions for {predictions.size:,}.",
+            f"about those. There are predictions for {predicted:,}.",
         )
 
 
@@ -509,6 +568,11 @@ def _describe_unmatched_ids(
     if rows_without_id:
         phrases.append(f"{plural(rows_without_id, 'row')} without an id")
     return "; ".join(phrases)
+
+
+def _ids_as_text(table: SourceTable) -> Sequence[str]:
+    """The distinct ids of a table, as the texts by which they are matched."""
+    return SharedIds.from_columns(_id_column(table)).names
 
 
 def _id_column(table: SourceTable) -> Labels:

@@ -1,6 +1,7 @@
 """Dataframes of any library, through Narwhals. A lazy one does its own counting."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from numbers import Real
@@ -19,10 +20,17 @@ from fourfold._input.sources import cluster as clusters
 from fourfold._input.sources import query
 from fourfold._input.sources.candidates import Region, drawn_from
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
-from fourfold._input.sources.cluster.ids import Side, joined_by_id, with_unlabelled_ids
+from fourfold._input.sources.cluster.ids import (
+    ID,
+    Side,
+    fault_of_ids,
+    has_id_among,
+    joined_by_id,
+    with_unlabelled_ids,
+)
 from fourfold._input.sources.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
 from fourfold._input.sources.memory import Memory
-from fourfold._input.sources.query import ROW, Aggregated, Plan, Query, alias, run
+from fourfold._input.sources.query import ROW, Aggregated, Plan, Query, alias, run, size_of
 from fourfold._input.sources.source import (
     LABEL_ROLES,
     LIST_ROLES,
@@ -111,6 +119,35 @@ class Lazy(Source):
     def load(self, roles: Roles, options: Options) -> SourceTable:
         """The rows of the given columns, aggregated."""
         table = _collect(self.selected(places_of(roles)), roles, options)
+        return table if self.account is None else table.with_account(self.account)
+
+    def load_only_ids(self, roles: Roles, options: Options, ids: Sequence[str]) -> SourceTable:
+        """The rows that have one of some ids, or none. The others are left out as unmatched."""
+        frame = self.selected(places_of(roles))
+        is_listed = has_id_among(frame, ids)
+        if is_listed is None:
+            return self.load(roles, options)
+        account = self.account or RowAccount(read=size_of(frame))
+        listed = frame.filter(nw.col(ID).is_null() | is_listed.fill_null(False))
+        table = _collect(listed, roles, options)
+        return table.with_account(account.leaving_out("unmatched", account.remaining - table.size))
+
+    def load_ids_and_counts(
+        self, roles: Roles, options: Options, ids: Sequence[str]
+    ) -> SourceTable:
+        """The rows that have one of some ids and, if possible, only the counts of the others.
+
+        Those counts have a blank id. If there are any, the table has `merged_rows`.
+        """
+        frame = self.selected(places_of(roles))
+        is_listed = has_id_among(frame, ids)
+        table = None
+        if is_listed is not None and fault_of_ids(frame) is None:
+            unjoined = replace(options, truth_from=None)
+            plan = Plan(roles, keeps_rows=False)
+            table = clusters.load_labelled_sample(frame, plan, unjoined, is_listed)
+        if table is None:
+            return self.load(roles, options)
         return table if self.account is None else table.with_account(self.account)
 
     def selected(self, places: Places) -> Query:

@@ -6,12 +6,13 @@ from dataclasses import replace
 import narwhals.stable.v2 as nw
 
 from fourfold._columns.roles import COSTS, DESCRIBING, SEARCHED, Role
+from fourfold._input.sources.cluster import class_scores, unlabelled
 from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import fault_of_ids
 from fourfold._input.sources.cluster.listing import with_listed_cases
 from fourfold._input.sources.cluster.sampling import Sampler, with_range_codes, with_slice_bits
-from fourfold._input.sources.cluster.unlabelled import can_merge_unlabelled, with_unlabelled_alike
+from fourfold._input.sources.cluster.stand_ins import IS_LABELLED
 from fourfold._input.sources.query import Aggregated, Plan, Query, run, size_of
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._options import Options
@@ -41,10 +42,11 @@ _SAMPLED_ROLES = {
 
 def load_from_cluster(frame: Query, plan: Plan, options: Options) -> SourceTable:
     """The counts of a frame or, with a finding, the rows that cannot be merged into counts."""
+    sample = load_labelled_sample(frame, plan, options, unlabelled.has_truth(frame, plan))
+    if sample is not None:
+        return sample
     frame = without_time_of_day(frame, plan.aliases_of(Role.BY_DATES))
     reasons = _why_rows_cannot_merge(frame, plan, options)
-    if can_merge_unlabelled(frame, plan, options) and (row_count := size_of(frame)) > FEW_ROWS:
-        return _load_labelled_sample(frame, plan, options, row_count)
     sampled_uses = [use for role, use in _SAMPLED_ROLES.items() if role in plan.roles]
     fingerprint = None
     if sampled_uses or options.pairs_rows or plan.roles.keys() & {Role.ID, Role.SHOW}:
@@ -127,17 +129,44 @@ class _Fetcher:
         return table.with_notes(Finding("rows_collected", message))
 
 
-def _load_labelled_sample(
-    frame: Query, plan: Plan, options: Options, row_count: int
-) -> SourceTable:
-    """Load the labelled rows of a large frame, with the counts of the others."""
+def load_labelled_sample(
+    frame: Query, plan: Plan, options: Options, is_labelled: nw.Expr
+) -> SourceTable | None:
+    """Load a frame's labelled rows, with the counts of the others, whose ids come back blank.
+
+    The result is None if the frame is small, or if a report needs more of the others than that.
+    """
+    if not unlabelled.can_merge_unlabelled(frame, plan, options):
+        return None
+    # A score's cuts come from one query, and its counts from another.
+    fingerprint = Fingerprint.from_frame(frame) if Role.SCORES in plan.roles else None
+    row_count = size_of(frame) if fingerprint is None else fingerprint.rows
+    if row_count <= FEW_ROWS:
+        return None
+    frame = without_time_of_day(frame, plan.aliases_of(Role.BY_DATES))
+    frame = frame.with_columns(is_labelled.alias(IS_LABELLED))
+    plan = replace(plan, keeps_rows=False)
+    are_in_lists = class_scores.are_in_lists(frame, plan)
+    if are_in_lists:
+        spread = class_scores.spread_over_columns(frame, plan)
+        if spread is None:
+            return None
+        frame, plan = spread
     reasons = _why_rows_cannot_merge(frame, plan, options)
     if plan.aliases_of(Role.ID, Role.SHOW, *SEARCHED, *COSTS):
         reasons.append("the details of each labelled case")
-    plan = replace(plan, keeps_rows=False)
-    alike = with_unlabelled_alike(frame, plan, options)
-    alike, is_binned = plan.prepared(alike, options, MOST_SCORES)
-    return _Fetcher(row_count, reasons, is_binned, None, sends_every_id=True).fetch(alike, plan)
+    merged = unlabelled.with_merged_scores(frame, plan, options)
+    if merged is None:
+        alike = unlabelled.without_details(frame, plan)
+        alike, is_binned = plan.prepared(alike, options, MOST_SCORES)
+    else:
+        alike = plan.with_summands(unlabelled.without_details(merged, plan))
+        is_binned = False
+    fetcher = _Fetcher(row_count, reasons, is_binned, fingerprint, sends_every_id=True)
+    table = fetcher.fetch(alike, plan)
+    provenance = replace(table.provenance, has_merged_scores=merged is not None)
+    table = replace(table, provenance=provenance)
+    return class_scores.gathered(table) if are_in_lists else table
 
 
 def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> SourceTable:

@@ -1,5 +1,6 @@
 """Ids on a cluster: whether they name one row each, and frames joined by them."""
 
+import re
 from collections.abc import Sequence
 
 import narwhals.stable.v2 as nw
@@ -9,6 +10,8 @@ from fourfold._input.sources.query import Query, alias, run, size_of
 from fourfold._support.records import record
 
 ID = alias(Role.ID)
+_MOST_IDS_SENT = 100_000
+_INTEGER = re.compile("-?[0-9]{1,100}")
 
 
 @record()
@@ -29,6 +32,20 @@ def fault_of_ids(frame: Query) -> str | None:
     ids = nw.col(ID)
     counts = frame.select(rows=nw.len(), distinct=ids.n_unique(), present=ids.count())
     return None if len(set(run(counts).row(0))) == 1 else "ids that repeat or are missing"
+
+
+def has_id_among(frame: Query, ids: Sequence[str]) -> nw.Expr | None:
+    """Whether a row's id reads as one of some texts. None if a cluster cannot tell that cheaply."""
+    if len(ids) > _MOST_IDS_SENT:
+        return None
+    dtype = frame.collect_schema()[ID]
+    if dtype == nw.String:
+        # An id that was once saved as a float matches too.
+        return nw.col(ID).is_in([*ids, *(f"{text}.0" for text in ids if _INTEGER.fullmatch(text))])
+    if not dtype.is_integer() or dtype == nw.UInt64:
+        return None
+    integers = (int(text) for text in ids if _INTEGER.fullmatch(text))
+    return nw.col(ID).is_in([integer for integer in integers if -(2**63) <= integer < 2**63])
 
 
 def joined_by_id(sides: Sequence[Side]) -> Query | None:

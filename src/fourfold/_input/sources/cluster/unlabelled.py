@@ -1,87 +1,77 @@
 """Unlabelled rows on a cluster, made so alike that they come back as counts.
 
-They keep their stratum, their slices, their answer and a lone score. The labelled rows stay whole.
+They keep their stratum, their slices and their answer. The labelled rows stay whole.
 """
+
+from collections.abc import Mapping
 
 import narwhals.stable.v2 as nw
 
 from fourfold._columns.roles import COSTS, SEARCHED, Role
-from fourfold._input.labelling.evenness import CONFIDENCE_STEPS
+from fourfold._input.sources.cluster import class_scores, score_gaps
 from fourfold._input.sources.cluster.sampling import is_blank
+from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, with_stand_ins
 from fourfold._input.sources.engines import cluster_engine
 from fourfold._input.sources.query import Plan, Query, alias
+from fourfold._input.sources.source import is_names
 from fourfold._options import Options
-
-_IS_LABELLED = "is_labelled"
-_HIGHEST = "highest_score"
 
 
 def can_merge_unlabelled(frame: Query, plan: Plan, options: Options) -> bool:
     """Whether a frame may have unlabelled rows, of which nothing needs more than the counts."""
+    lists = {name for name, dtype in frame.collect_schema().items() if dtype.is_nested()}
+    if class_scores.are_in_lists(frame, plan):
+        lists.remove(alias(Role.SCORES))
     needs_every_row = (
         options.draws_sample
         or options.pairs_rows
         or options.expected_saving
         or Role.BY_NUMBERS in plan.roles
-        or any(dtype.is_nested() for dtype in frame.collect_schema().dtypes())
+        or bool(lists)
     )
     has_one_truth = len(plan.aliases_of(Role.TRUTH)) <= 1
     return options.allows_unlabelled and has_one_truth and not needs_every_row
 
 
-def with_unlabelled_alike(frame: Query, plan: Plan, options: Options) -> Query:
-    """The frame without what sets its unlabelled rows apart: ids, costs, and digits of scores."""
-    is_labelled = nw.lit(False)
-    if Role.TRUTH in plan.roles:
-        is_labelled = ~is_blank(frame, alias(Role.TRUTH)).fill_null(True)
-    frame = frame.with_columns(is_labelled.alias(_IS_LABELLED))
+def has_truth(frame: Query, plan: Plan) -> nw.Expr:
+    """Whether a row has a truth."""
+    if Role.TRUTH not in plan.roles:
+        return nw.lit(False)
+    return ~is_blank(frame, alias(Role.TRUTH)).fill_null(True)
+
+
+def with_merged_scores(frame: Query, plan: Plan, options: Options) -> Query | None:
+    """The frame with the scores of its unlabelled rows made alike, or None if each is needed."""
+    names = plan.aliases_of(Role.SCORES)
+    checks_scale_of_logits = options.rule is not None and options.logits
+    if not names or options.cost_matrix is not None or checks_scale_of_logits:
+        return None
+    if len(names) == 1 or _has_one_score_a_model(options):
+        return score_gaps.with_merged_scores(frame, names, options)
+    if options.compares_models:
+        return None
+    if len(names) == 2:
+        return score_gaps.with_merged_pair(frame, names, options)
+    if options.relabel:  # which may add up the scores of classes
+        return None
+    return class_scores.with_only_the_highest(frame, names, are_logits=options.logits)
+
+
+def _has_one_score_a_model(options: Options) -> bool:
+    """Whether models are compared, each of which has a single column of scores."""
+    columns = options.y_score
+    if isinstance(columns, Mapping):
+        columns = list(columns.values())
+    return options.compares_models and is_names(columns)
+
+
+def without_details(frame: Query, plan: Plan) -> Query:
+    """The plan's columns, without the ids, costs and exact confidence of the unlabelled rows."""
     stand_ins = {name: nw.lit(1.0) for name in plan.aliases_of(*COSTS)}
-    stand_ins |= {name: _rounded(nw.col(name)) for name in plan.aliases_of(Role.CONFIDENCE)}
-    if _only_highest_score_matters(plan, options):
-        scores = plan.aliases_of(Role.SCORES)
-        frame = _with_highest(frame, scores)
-        stand_ins |= {name: _rounded_if_highest(nw.col(name), len(scores)) for name in scores}
-    for name, stand_in in stand_ins.items():
-        kept = nw.when(nw.col(_IS_LABELLED)).then(nw.col(name).cast(nw.Float64))
-        frame = frame.with_columns(kept.otherwise(stand_in).alias(name))
+    for name in plan.aliases_of(Role.CONFIDENCE):
+        stand_ins[name] = class_scores.rounded(nw.col(name))
+    frame = with_stand_ins(frame, stand_ins)
     described = plan.aliases_of(Role.ID, Role.SHOW, *SEARCHED)
-    native = cluster_engine(frame).blank_unless(frame.to_native(), _IS_LABELLED, described)
-    alike: Query = nw.from_native(native)
-    return alike.select(*plan.aliases)
-
-
-def _only_highest_score_matters(plan: Plan, options: Options) -> bool:
-    """Whether the scores are of three or more classes, and the highest alone gives the answer."""
-    are_class_scores = len(plan.aliases_of(Role.SCORES)) > 2 and not options.compares_models
-    return are_class_scores and not any(map(options.is_given, ("logits", "relabel", "cost_matrix")))
-
-
-def _with_highest(frame: Query, names: list[str]) -> Query:
-    """The frame with a column of each row's highest score.
-
-    Narwhals' horizontal maximum would have Dask pair the rows by their index, which may repeat.
-    """
-    highest = nw.col(_HIGHEST)
-    frame = frame.with_columns(nw.col(names[0]).alias(_HIGHEST))
-    for name in names[1:]:
-        higher = nw.when(nw.col(name) > highest).then(nw.col(name)).otherwise(highest)
-        frame = frame.with_columns(higher.alias(_HIGHEST))
-    return frame
-
-
-def _rounded_if_highest(score: nw.Expr, class_count: int) -> nw.Expr:
-    """A class's rounded score where it is the row's highest or missing.
-
-    The other classes get equal shares of what is left to 1, but always less than the highest.
-    """
-    highest = _rounded(nw.col(_HIGHEST))
-    equal_share = (1 - highest) / (class_count - 1)
-    lower = nw.when(equal_share < highest).then(equal_share).otherwise(highest - 1e-9)
-    return nw.when(score < nw.col(_HIGHEST)).then(lower).otherwise(_rounded(score))
-
-
-def _rounded(confidence: nw.Expr) -> nw.Expr:
-    """A confidence in the steps at which the labelling is tested for evenness."""
-    steps = (confidence.cast(nw.Float64) * CONFIDENCE_STEPS + 0.5).floor().cast(nw.Float64)
-    is_finite = confidence.abs() < float("inf")  # Spark floors anything else to a whole number
-    return nw.when(is_finite).then(steps / CONFIDENCE_STEPS).otherwise(confidence)
+    native = cluster_engine(frame).blank_unless(frame.to_native(), IS_LABELLED, described)
+    blanked: Query = nw.from_native(native)
+    return blanked.select(*plan.aliases)

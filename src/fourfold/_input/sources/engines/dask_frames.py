@@ -117,6 +117,49 @@ def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
     return frame.map_partitions(blanked, meta=blanked(frame._meta))  # noqa: SLF001
 
 
+def list_lengths(frame: Any, name: str) -> Any:
+    """A frame whose one column, `length`, has the length of each list in the column `name`."""
+
+    def measured(partition: Any) -> Any:
+        """Measure one partition. This is sent to workers, as in `row_hashes`."""
+        return partition[name].list.len().to_frame("length")
+
+    return frame.map_partitions(measured, meta=measured(frame._meta))  # noqa: SLF001
+
+
+def spread_lists(frame: Any, name: str, new_names: list[str]) -> Any:
+    """The frame with a column of doubles for each place in the lists of the column `name`."""
+
+    def spread(partition: Any) -> Any:
+        """Spread the lists of one partition. This is sent to workers, as in `row_hashes`."""
+        lists = partition[name]
+        items = np.full((len(lists), len(new_names)), np.nan)
+        present = lists.dropna().list.flatten().to_numpy(np.float64, na_value=np.nan)
+        items[lists.notna().to_numpy()] = present.reshape(-1, len(new_names))
+        return partition.drop(columns=name).assign(**dict(zip(new_names, items.T, strict=True)))
+
+    return frame.map_partitions(spread, meta=spread(frame._meta))  # noqa: SLF001
+
+
+def with_cuts_around(frame: Any, name: str, cuts: Any, below: str, above: str) -> Any:
+    """The frame with the two neighbours, among ascending `cuts`, of each number in a column.
+
+    The column `below` has the last cut that is at most the number, and `above` the next one. Where
+    there is no such cut, the nearest takes its place.
+    """
+
+    def searched(partition: Any) -> Any:
+        """Search for one partition. This is sent to workers, as in `row_hashes`."""
+        after = cuts.searchsorted(partition[name].to_numpy(np.float64, na_value=np.nan), "right")
+        neighbours = {
+            below: cuts.take(after - 1, mode="clip"),
+            above: cuts.take(after, mode="clip"),
+        }
+        return partition.assign(**neighbours)
+
+    return frame.map_partitions(searched, meta=searched(frame._meta))  # noqa: SLF001
+
+
 def extreme_rows(frame: Any, cell: list[str], score: str | None, ids: str, count: int) -> Any:
     """The `count` rows of lowest and of highest score in each group of the columns `cell`.
 

@@ -57,6 +57,36 @@ def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
     return frame.withColumns({name: functions.when(frame[flag], frame[name]) for name in names})
 
 
+def list_lengths(frame: Any, name: str) -> Any:
+    """A frame whose one column, `length`, has the length of each list in the column `name`."""
+    return frame.selectExpr(f"array_size({name}) AS length")
+
+
+def spread_lists(frame: Any, name: str, new_names: list[str]) -> Any:
+    """The frame with a column of doubles for each place in the lists of the column `name`."""
+    others = [column for column in frame.columns if column != name]
+    items = [f"double(get({name}, {place})) AS {new}" for place, new in enumerate(new_names)]
+    return frame.selectExpr(*others, *items)
+
+
+def with_cuts_around(frame: Any, name: str, cuts: Any, below: str, above: str) -> Any:
+    """The frame with the two neighbours, among ascending `cuts`, of each number in a column.
+
+    The column `below` has the last cut that is at most the number, and `above` the next one. Where
+    there is no such cut, the nearest takes its place.
+    """
+    expression = import_module("pyspark.sql.functions").expr
+    array = f"array({', '.join(f'{cut!r}D' for cut in cuts.tolist())})"
+    frame = frame.withColumn("cuts", expression(array)).withColumn("place", expression("0"))
+    for power in reversed(range(len(cuts).bit_length())):  # a binary search
+        further = f"place + {2**power}"
+        step = f"CASE WHEN get(cuts, {further}) <= double({name}) THEN {further} ELSE place END"
+        frame = frame.withColumn("place", expression(step))
+    next_cut = f"get(cuts, least(place + 1, {len(cuts) - 1}))"
+    frame = frame.withColumns({below: expression("get(cuts, place)"), above: expression(next_cut)})
+    return frame.drop("cuts", "place")
+
+
 def extreme_rows(frame: Any, cell: list[str], score: str | None, ids: str, count: int) -> Any:
     """The `count` rows of lowest and of highest score in each group of the columns `cell`.
 

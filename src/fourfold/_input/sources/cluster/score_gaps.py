@@ -1,0 +1,130 @@
+"""The unlabelled scores of a binary problem on a cluster, merged within the gaps between cuts.
+
+A report only ever asks on which side of a cut an unlabelled score lies. The cuts are the labelled
+scores, the thresholds, and a few round numbers. So a score that lies between two neighbouring cuts
+can come back as their midpoint, and no figure changes.
+"""
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fourfold._input.labelling.evenness import CONFIDENCE_STEPS
+from fourfold._input.sources.cluster.class_scores import finite
+from fourfold._input.sources.cluster.sampling import is_blank
+from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, with_stand_ins
+from fourfold._input.sources.engines import cluster_engine
+from fourfold._input.sources.query import Query, run
+from fourfold._kernels import Array
+from fourfold._metrics.scores import are_probabilities
+from fourfold._options import Options
+
+_MOST_LABELLED_SCORES = 20_000
+"""With more, finding each row's gap would cost more than it saves."""
+_PERCENTS = np.arange(101) / 100
+"""The round thresholds that a report may look at unasked, such as 0.5."""
+_HALF_STEPS = np.arange(2 * CONFIDENCE_STEPS + 1) / (2 * CONFIDENCE_STEPS)
+"""The cuts at which the higher of two scores is rounded, to test the labelling for evenness."""
+_SUM_TOLERANCE = 1e-6
+_LOG_ODDS = "log_odds"
+
+
+def with_merged_scores(frame: Query, names: list[str], options: Options) -> Query | None:
+    """The frame with each model's unlabelled scores merged, or None if any cannot be."""
+    thresholds = _thresholds(options, _PERCENTS)
+    found = _with_midpoints(frame, names, thresholds, are_logits=options.logits)
+    return None if found is None else with_stand_ins(*found)
+
+
+def with_merged_pair(frame: Query, names: list[str], options: Options) -> Query | None:
+    """The frame with the unlabelled scores of two classes merged, or None if they cannot be.
+
+    Either class may be the positive one. Two probabilities are merged only where they add up to 1.
+    """
+    thresholds = _thresholds(options, _HALF_STEPS)
+    if options.logits:
+        return _with_merged_log_odds(frame, names, np.append(thresholds, 1 - thresholds))
+    found = _with_midpoints(frame, names, thresholds, are_logits=False)
+    if found is None:
+        return None
+    frame, midpoints = found
+    first, second = map(nw.col, names)
+    add_up_to_1 = (first + second - 1).abs() < _SUM_TOLERANCE
+    stand_ins = {
+        name: nw.when(add_up_to_1).then(midpoint).otherwise(nw.col(name))
+        for name, midpoint in midpoints.items()
+    }
+    return with_stand_ins(frame, stand_ins)
+
+
+def _with_merged_log_odds(frame: Query, names: list[str], thresholds: Array) -> Query | None:
+    """The frame with the two logits of an unlabelled row as 0 and their merged difference."""
+    first, second = names
+    frame = frame.with_columns(nw.col(names).cast(nw.Float64))
+    frame = frame.with_columns((finite(nw.col(second)) - finite(nw.col(first))).alias(_LOG_ODDS))
+    found = _with_midpoints(frame, [_LOG_ODDS], thresholds, are_logits=True)
+    if found is None:
+        return None
+    frame, midpoints = found
+    zero_unless_missing = finite(nw.col(first)).abs() * 0
+    return with_stand_ins(frame, {first: zero_unless_missing, second: midpoints[_LOG_ODDS]})
+
+
+def _thresholds(options: Options, round_numbers: Array) -> Array:
+    """The thresholds that are given or were chosen, with some round numbers."""
+    given = options.threshold if isinstance(options.threshold, tuple) else (options.threshold,)
+    numbers = [threshold for threshold in given if isinstance(threshold, float)]
+    return np.concatenate([numbers, options.chosen_thresholds, round_numbers])
+
+
+def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Array | None:
+    """The ascending cuts of a column, which include its lowest and its highest score.
+
+    There are none unless the scores are probabilities, or are logits that do not look like those.
+    The checks of any other scale need every distinct score.
+    """
+    from scipy.special import logit
+
+    dtype = frame.collect_schema()[name]
+    if dtype not in (nw.Float32, nw.Float64):
+        return None
+    score = nw.col(name)
+    present = frame.filter(~is_blank(frame, name))
+    labelled = run(
+        present.filter(nw.col(IS_LABELLED)).select(name).unique().head(_MOST_LABELLED_SCORES + 1)
+    )
+    if len(labelled) > _MOST_LABELLED_SCORES:
+        return None
+    ends = np.array(run(present.select(lowest=score.min(), highest=score.max())).row(0), float)
+    if np.isnan(ends).any() or are_probabilities(*ends) == are_logits:
+        return None
+    if are_logits:
+        thresholds = logit(thresholds.clip(0, 1))
+    cuts = np.concatenate([labelled[name].to_numpy(), ends, thresholds])
+    cuts = cuts[(cuts >= ends[0]) & (cuts <= ends[1]) & np.isfinite(cuts)]
+    # A threshold is compared in the precision of the scores.
+    cuts = np.unique(cuts.astype(np.float32 if dtype == nw.Float32 else np.float64))
+    return cuts.astype(np.float64) if len(cuts) else None
+
+
+def _with_midpoints(
+    frame: Query, names: list[str], thresholds: Array, *, are_logits: bool
+) -> tuple[Query, dict[str, nw.Expr]] | None:
+    """The frame with the cuts around the scores of some columns, and each column's stand-in.
+
+    That is the midpoint of the two cuts, or the score itself if it is a cut. The result is None
+    if a column has no cuts.
+    """
+    cuts_by_name = {name: _cuts(frame, name, thresholds, are_logits=are_logits) for name in names}
+    native = frame.to_native()
+    midpoints = {}
+    for name, cuts in cuts_by_name.items():
+        if cuts is None:
+            return None
+        below = f"cut_below_{name}"
+        above = f"cut_above_{name}"
+        native = cluster_engine(frame).with_cuts_around(native, name, cuts, below, above)
+        score = nw.col(name).cast(nw.Float64)
+        is_between = (nw.col(below) < score) & (score < nw.col(above))
+        midpoint = nw.col(below) / 2 + nw.col(above) / 2
+        midpoints[name] = nw.when(is_between).then(midpoint).otherwise(score)
+    return nw.from_native(native), midpoints
