@@ -86,6 +86,23 @@ def pushed_down_few_labels(make, truth, options, most_rows):
     assert_same_report(found, expected)
 
 
+@scenario(
+    two=([[-np.inf, 0], [np.inf, np.inf], [3, 3], [800, -800]],),
+    three=([[-np.inf, 0, 1], [np.inf, 0, np.inf], [3, 3, 0], [800, -800, 0]],),
+)
+def pushed_down_extreme_logits_beside_few_labels(make, extreme):
+    columns = audit()
+    is_binary = len(extreme[0]) == 2
+    truth = columns["is_first" if is_binary else "truth"]
+    logits = np.array(columns["two_logits" if is_binary else "logits"])
+    logits[np.flatnonzero(truth.is_null())[:40]] = extreme * 10
+    cells = [None if row % 1000 == 999 else cell for row, cell in enumerate(logits.tolist())]
+    table = pa.table({"truth": truth, "logits": cells, "site": columns["site"]})
+    options = {"y_score": "logits", "logits": True, "strata": "site", "missing": "drop"}
+    found = ff.evaluate("truth", data=make(table), **options)
+    assert_same_report(found, ff.evaluate("truth", data=table, **options))
+
+
 @scenario()
 def pushed_down_two_scores_on_few_labels(make):
     columns = audit()

@@ -1,7 +1,9 @@
 """A score for each class on a cluster: out of their lists, and reduced to the highest of them."""
 
 import math
+import operator
 from dataclasses import replace
+from functools import reduce
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -15,10 +17,9 @@ from fourfold._input.sources.query import Plan, Query, alias, run
 from fourfold._input.sources.source_table import SourceTable
 
 _HIGHEST = "highest_score"
-_TOTAL = "total_of_scores"
+_TOP = "stand_in_of_top_class"
+_REST = "stand_in_of_other_classes"
 _TINY = 1e-9
-_HUGE = 1e300
-"""It stands in for an infinite logit, whose softmax would be NaN."""
 
 
 def are_in_lists(frame: Query, plan: Plan) -> bool:
@@ -63,60 +64,35 @@ def rounded(confidence: nw.Expr) -> nw.Expr:
 
 
 def with_only_the_highest(frame: Query, names: list[str], *, are_logits: bool) -> Query:
-    """The frame, whose unlabelled rows keep only their top class and its rounded score."""
+    """The frame, whose unlabelled rows keep only their top class and its rounded score.
+
+    The other classes get equal shares of what is left to 1, but always less than the top class.
+    """
     frame = frame.with_columns(nw.col(names).cast(nw.Float64))
-    scores = {name: nw.col(name) for name in names}
-    if are_logits:
-        frame, scores = _with_softmax(frame, names)
-    frame = _with_highest(frame, list(scores.values()))
-    stand_ins = {name: _rounded_if_highest(score, len(names)) for name, score in scores.items()}
-    if are_logits:
-        stand_ins = {name: _logarithm(score) for name, score in stand_ins.items()}
+    frame = nw.from_native(cluster_engine(frame).with_highest(frame.to_native(), names, _HIGHEST))
+    highest = nw.col(_HIGHEST)
+    top = nw.col(_TOP)
+    rest = nw.col(_REST)
+    frame = frame.with_columns((_highest_probability(names) if are_logits else highest).alias(_TOP))
+    frame = frame.with_columns(rounded(top))
+    equal_share = (1 - top) / (len(names) - 1)
+    lower = nw.when(equal_share < top).then(equal_share).otherwise(top - _TINY)
+    frame = frame.with_columns(lower.alias(_REST))
+    if are_logits:  # Spark has no logarithm of 0.
+        frame = frame.with_columns((top + 2 * _TINY).log(), (rest + 2 * _TINY).log())
+    stand_ins = {}
+    for name in names:
+        score = nw.col(name)
+        top_or_missing = nw.when(score == highest).then(top).otherwise(score)
+        stand_ins[name] = nw.when(score < highest).then(rest).otherwise(top_or_missing)
     return with_stand_ins(frame, stand_ins)
 
 
-def _with_highest(frame: Query, scores: list[nw.Expr]) -> Query:
-    """The frame with a column of each row's highest score.
-
-    Narwhals' horizontal maximum would have Dask pair the rows by their index, which may repeat.
-    """
+def _highest_probability(names: list[str]) -> nw.Expr:
+    """The highest value in the softmax of some logits, any of which may be infinite."""
     highest = nw.col(_HIGHEST)
-    frame = frame.with_columns(scores[0].alias(_HIGHEST))
-    for score in scores[1:]:
-        higher = nw.when(score > highest).then(score).otherwise(highest)
-        frame = frame.with_columns(higher.alias(_HIGHEST))
-    return frame
-
-
-def _with_softmax(frame: Query, names: list[str]) -> tuple[Query, dict[str, nw.Expr]]:
-    """The frame with the softmax of some columns of logits, and the new column for each."""
-    new_names = {name: f"softmax_of_{name}" for name in names}
-    columns = {name: nw.col(new_name) for name, new_name in new_names.items()}
-    frame = frame.with_columns(finite(nw.col(name)).alias(new_names[name]) for name in names)
-    frame = _with_highest(frame, list(columns.values()))
-    frame = frame.with_columns((column - nw.col(_HIGHEST)).exp() for column in columns.values())
-    frame = frame.with_columns(sum(columns.values(), nw.lit(0.0)).alias(_TOTAL))
-    return frame.with_columns(column / nw.col(_TOTAL) for column in columns.values()), columns
-
-
-def finite(logit: nw.Expr) -> nw.Expr:
-    """A logit as float64, with a huge number for an infinite one."""
-    logit = logit.cast(nw.Float64)
-    not_too_high = nw.when(logit == math.inf).then(_HUGE).otherwise(logit)
-    return nw.when(logit == -math.inf).then(-_HUGE).otherwise(not_too_high)
-
-
-def _logarithm(probability: nw.Expr) -> nw.Expr:
-    """A logit that gives this probability again. It is finite, as Spark has no logarithm of 0."""
-    return (probability + 2 * _TINY).log()
-
-
-def _rounded_if_highest(score: nw.Expr, class_count: int) -> nw.Expr:
-    """A class's rounded score where it is the row's highest or missing.
-
-    The other classes get equal shares of what is left to 1, but always less than the highest.
-    """
-    highest = rounded(nw.col(_HIGHEST))
-    equal_share = (1 - highest) / (class_count - 1)
-    lower = nw.when(equal_share < highest).then(equal_share).otherwise(highest - _TINY)
-    return nw.when(score < nw.col(_HIGHEST)).then(lower).otherwise(rounded(score))
+    odds = (
+        nw.when(logit == highest).then(1.0).otherwise((logit - highest).exp())
+        for logit in map(nw.col, names)
+    )
+    return 1 / reduce(operator.add, odds)

@@ -5,11 +5,12 @@ scores, the thresholds, and a few round numbers. So a score that lies between tw
 can come back as their midpoint, and no figure changes.
 """
 
+import math
+
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from fourfold._input.labelling.evenness import CONFIDENCE_STEPS
-from fourfold._input.sources.cluster.class_scores import finite
 from fourfold._input.sources.cluster.sampling import is_blank
 from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, with_stand_ins
 from fourfold._input.sources.engines import cluster_engine
@@ -58,15 +59,19 @@ def with_merged_pair(frame: Query, names: list[str], options: Options) -> Query 
 
 def _with_merged_log_odds(frame: Query, names: list[str], thresholds: Array) -> Query | None:
     """The frame with the two logits of an unlabelled row as 0 and their merged difference."""
-    first, second = names
+    first, second = map(nw.col, names)
     frame = frame.with_columns(nw.col(names).cast(nw.Float64))
-    frame = frame.with_columns((finite(nw.col(second)) - finite(nw.col(first))).alias(_LOG_ODDS))
+    frame = frame.with_columns((second - first).alias(_LOG_ODDS))
     found = _with_midpoints(frame, [_LOG_ODDS], thresholds, are_logits=True)
     if found is None:
         return None
     frame, midpoints = found
-    zero_unless_missing = finite(nw.col(first)).abs() * 0
-    return with_stand_ins(frame, {first: zero_unless_missing, second: midpoints[_LOG_ODDS]})
+    is_finite = nw.col(_LOG_ODDS).abs() < math.inf
+    stand_ins = (
+        nw.when(is_finite).then(0.0).otherwise(first),
+        nw.when(is_finite).then(midpoints[_LOG_ODDS]).otherwise(second),
+    )
+    return with_stand_ins(frame, dict(zip(names, stand_ins, strict=True)))
 
 
 def _thresholds(options: Options, round_numbers: Array) -> Array:

@@ -13,6 +13,6 @@ def cluster_engine(frame: "Query") -> ModuleType:
     """The module for a Dask or a Spark frame.
 
     Both have `row_hashes`, `truncate_to_day`, `with_random_numbers`, `blank_unless`,
-    `list_lengths`, `spread_lists`, `with_cuts_around` and `extreme_rows`.
+    `with_highest`, `list_lengths`, `spread_lists`, `with_cuts_around` and `extreme_rows`.
     """
     return dask_frames if frame.implementation.is_dask() else spark_frames

@@ -117,6 +117,20 @@ def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
     return frame.map_partitions(blanked, meta=blanked(frame._meta))  # noqa: SLF001
 
 
+def with_highest(frame: Any, names: list[str], new_name: str) -> Any:
+    """The frame with a new column of each row's highest value in the columns `names`.
+
+    Narwhals' horizontal maximum would have Dask pair the rows by their index, which may repeat.
+    """
+
+    def compared(partition: Any) -> Any:
+        """Compare in one partition. This is sent to workers, as in `row_hashes`."""
+        values = partition[names].to_numpy(np.float64, na_value=np.nan)
+        return partition.assign(**{new_name: values.max(axis=1)})
+
+    return frame.map_partitions(compared, meta=compared(frame._meta))  # noqa: SLF001
+
+
 def list_lengths(frame: Any, name: str) -> Any:
     """A frame whose one column, `length`, has the length of each list in the column `name`."""
 

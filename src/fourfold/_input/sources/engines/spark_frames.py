@@ -57,6 +57,11 @@ def blank_unless(frame: Any, flag: str, names: list[str]) -> Any:
     return frame.withColumns({name: functions.when(frame[flag], frame[name]) for name in names})
 
 
+def with_highest(frame: Any, names: list[str], new_name: str) -> Any:
+    """The frame with a new column of each row's highest value in the columns `names`."""
+    return frame.withColumn(new_name, import_module("pyspark.sql.functions").greatest(*names))
+
+
 def list_lengths(frame: Any, name: str) -> Any:
     """A frame whose one column, `length`, has the length of each list in the column `name`."""
     return frame.selectExpr(f"array_size({name}) AS length")
