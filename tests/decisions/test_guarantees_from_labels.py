@@ -166,7 +166,7 @@ def test_as_many_labels_as_a_refusal_asks_for_give_the_guarantee():
 def test_a_refusal_says_if_it_would_take_more_labels_than_there_are_cases():
     goal = {"require": "recall>=0.9995", "guarantee": 0.95}
     message = refusal_of(ff.evaluate, "truth", y_score="score", **OF_SHEET, **goal)
-    assert "and there are only 10,000 cases. Add labels, or relax" in message
+    assert "and there are only 10,000 cases. Add cases and labels, or relax" in message
 
 
 def test_the_advice_on_a_fragile_requirement_leads_to_a_saved_guarantee(folder):

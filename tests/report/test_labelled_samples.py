@@ -339,6 +339,15 @@ class TestDecisions:
         report = ff.evaluate(data=PAYMENTS, **SCORED, threshold=0.3, require=rule)
         assert (report.to_dict()["requirements"][0]["value"], report.passed) == (flagged, passes)
 
+    @pytest.mark.parametrize("guarantee", [None, 0.9])
+    @pytest.mark.parametrize(("rule", "flagged"), [("flagged<=5", 0), ("flagged>=19995", ROWS)])
+    def test_a_limit_beyond_the_outermost_label_flags_none_or_all(self, rule, flagged, guarantee):
+        is_outermost = ~PAYMENTS["score"].rank().between(11, ROWS - 10)
+        frame = PAYMENTS.assign(truth=PAYMENTS["truth"].mask(is_outermost))
+        report = ff.evaluate(data=frame, **SCORED, require=rule, guarantee=guarantee)
+        assert report.passed
+        assert (frame["score"] >= report.decision.threshold).sum() == flagged
+
     def test_a_requirement_that_the_labels_cannot_show_is_a_finding(self):
         report = ff.evaluate(data=PAYMENTS, **SCORED, require="recall>=0.9")
         assert report.metrics["recall"].low < 0.9 <= report.metric("recall")

@@ -46,8 +46,8 @@ class Provenance:
     """The commonest predictions that are no class, each with its number of cases."""
     is_binned: bool = False
     """Whether the scores were moved onto a grid, as there were too many to keep exactly."""
-    has_merged_scores: bool = False
-    """Whether a cluster merged the unlabelled scores that no known threshold tells apart."""
+    has_coarsened_scores: bool = False
+    """Whether a cluster gave one value to unlabelled scores that no known threshold parts."""
     has_every_id: bool = True
     """Whether each row came with its own id. A cluster sends only those that a report lists."""
     has_summed_costs: bool = False

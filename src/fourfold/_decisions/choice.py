@@ -14,11 +14,15 @@ from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
 from fourfold._metrics.prevalence import check_both_classes
 from fourfold._support.json_values import JsonObject, without_nones
+from fourfold._support.number_format import amount
 from fourfold._support.records import record
 from fourfold._support.wording import joined
 from fourfold._tables.counts import Counts, as_count_arrays, counts_from_weights
 from fourfold._tables.scores import ScoreTable
 from fourfold.errors import InputError
+
+_LEAST_WITH_EXPONENT = 9999.5
+"""From here, four significant digits would be written with an exponent."""
 
 
 class InfeasibleError(InputError):
@@ -58,6 +62,8 @@ class Choice:
         values = []
         for condition, value in zip(conditions, self.required_values, strict=True):
             value_text = "undefined" if np.isnan(value) else f"{value:.4g}"
+            if abs(value) >= _LEAST_WITH_EXPONENT:
+                value_text = amount(value)
             values.append(f"{condition.name} is {value_text}")
         return (
             f"No threshold meets {joined(map(str, conditions))}. The closest is "
@@ -135,13 +141,16 @@ def operating_points(score: BinaryScore, prevalence: float | None) -> OperatingP
     return replace(points, flag_bounds=(fewest, most))
 
 
-def with_exact_flags(
-    score: BinaryScore, choice: Choice, points: OperatingPoints, given: float | None
+def choose_in_labelled_sample(
+    score: BinaryScore, goal: Goal, points: OperatingPoints, given: float | None
 ) -> tuple[Choice, OperatingPoints]:
     """A labelled sample's choice and points, with the flags counted at the thresholds in use.
 
     Those are the chosen threshold and any that is `given`.
     """
+    choice = choose(score.score_table, goal, points)
+    if not all(choice.are_met):
+        choice = _choice_beyond_every_row(score, goal, points) or choice
 
     def counted(estimated: Choice) -> Choice:
         """A choice whose objective and requirements have the flags of all the rows."""
@@ -158,6 +167,33 @@ def with_exact_flags(
         )
     in_use = choice.threshold if given is None else given
     return counted(choice), counted_at(in_use, score, points)
+
+
+def _choice_beyond_every_row(
+    score: BinaryScore, goal: Goal, points: OperatingPoints
+) -> Choice | None:
+    """The choice to flag no row at all or every row, if that meets a labelled sample's goal.
+
+    A limit on the flags may ask for that, though unlabelled rows lie beyond the outermost label.
+    """
+    of_all_rows = score.of_all_rows.score_table
+    assert of_all_rows is not None
+    for index in (of_all_rows.lowest_index, len(of_all_rows.counts.scores)):
+        ties = join_ties(of_all_rows, np.array([index]))
+        threshold = recommended_threshold(of_all_rows, ties)
+        choice = choose(score.score_table, goal, counted_at(threshold, score, points))
+        if all(choice.are_met):
+            ties = replace(choice.ties, bounds=ties.bounds)
+            return _moved_to(threshold, ties, choice)
+    return None
+
+
+def _moved_to(threshold: float, ties: Ties, choice: Choice) -> Choice:
+    """A choice at another threshold that gives the same counts, with or without its guarantee."""
+    guarded = choice.guarded
+    if guarded:
+        guarded = replace(guarded, plain=_moved_to(threshold, ties, guarded.plain))
+    return replace(choice, threshold=threshold, ties=ties, guarded=guarded)
 
 
 def counted_at(threshold: float, score: BinaryScore, points: OperatingPoints) -> OperatingPoints:

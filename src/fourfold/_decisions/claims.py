@@ -73,7 +73,9 @@ class Claim:
             bound = 1 - bound
         elif metric == "flagged":
             bound = _inclusive_count_bound(requirement.condition)
-        elif metric == "precision" and prevalence is not None and not evidence.is_weighted:
+        elif (
+            metric == "precision" and prevalence is not None and not evidence.is_of_labelled_sample
+        ):
             bound = _precision_at_own_prevalence(bound, prevalence, evidence.counts[0])
             prevalence = None
         return cls(
@@ -102,8 +104,8 @@ class Claim:
         )
 
     def with_more_labels(self, multiple: float) -> Self:
-        """The claim for a multiple of the labels. Flags that were counted gain nothing by them."""
-        if not self.evidence.is_weighted:
+        """The claim for a multiple of the labels. One that is tested on all rows is unchanged."""
+        if not self.evidence.is_of_labelled_sample:
             return self
         return replace(self, evidence=self.evidence.scaled(multiple))
 
@@ -133,7 +135,8 @@ class Claim:
         """A mask of the thresholds that pass the test of a metric that rises with the flags.
 
         Flagging more is only ever better for a floor, and only ever worse for a cap, so the test
-        changes its answer once (Tong, Feng and Li 2018).
+        changes its answer once (Tong, Feng and Li 2018). With unequal weights that is nearly so:
+        one very heavy success can make the approximate test more cautious.
         """
         size = len(self.evidence.counts.tp)
         step = 1 if self.is_floor else -1
@@ -146,12 +149,13 @@ class Claim:
     def _recall_passes_at(self, index: int) -> bool:
         """Whether a claim on recall passes its one-sided test at a threshold index."""
         trials = self._trials(("tp",), ("fn",), index)
-        return trials.show_at_least(self.required_proportion, self.alpha)
+        return trials.are_significantly_above(self.required_proportion, self.alpha)
 
     def _flags_pass_at(self, index: int) -> bool:
         """Whether a claim on the rate or the number of flags passes at a threshold index.
 
-        A floor on the flagged cases is a cap on the unflagged ones. Capped cases are failures.
+        A floor on the flagged cases is a cap on the unflagged ones. So the "capped" cases, which
+        are the failures, are the flagged ones for a cap and the unflagged ones for a floor.
         """
         maximum = self.batch_size if self.metric == "flagged" else 1
         cap = maximum - self.bound if self.is_floor else self.bound
@@ -165,8 +169,8 @@ class Claim:
             return self._upper_bound_of_capped_rate(by_class) * maximum <= cap
         trials = self._trials(("tp", "fp"), ("fn", "tn"), index)
         if self.metric == "flag_rate":
-            return trials.show_at_least(1 - cap, self.alpha)
-        if self.evidence.is_weighted:
+            return trials.are_significantly_above(1 - cap, self.alpha)
+        if self.evidence.is_of_labelled_sample:
             return self._upper_bound_of_capped_rate([(1, trials)]) * maximum <= cap
         # The cap breaks if too many of the highest scores among the old and the new cases are new.
         capped = trials.failures.total
@@ -174,12 +178,12 @@ class Claim:
         return fisher_tail(cap + 1, round(capped), self.batch_size, round(size)) <= self.alpha
 
     def _upper_bound_of_capped_rate(self, parts: list[tuple[float, Trials]]) -> float:
-        """An upper confidence bound on the rate of capped cases, in cases of one or more kinds.
+        """An upper confidence bound on the rate of failures, which are the capped cases.
 
-        `parts` has each kind's share of the cases, and its trials. Their bounds, and for a number
-        of flags the binomial noise of the new batch, are combined by MOVER (Zou and Donner 2008,
-        "Construction of confidence limits about effect measures: a general approach", Statistics
-        in Medicine).
+        `parts` has the share and the trials of each class, or of all the cases. Their bounds, and
+        for a number of flags the binomial noise of the new batch, are combined by MOVER (Zou and
+        Donner 2008, "Construction of confidence limits about effect measures: a general approach",
+        Statistics in Medicine).
         """
         from scipy.special import bdtrik
 
@@ -197,7 +201,7 @@ class Claim:
     def _certify_by_fixed_sequences(self) -> Array:
         """A mask of the thresholds that pass fixed-sequence tests of a claim on precision."""
         evidence = self.evidence
-        # Flags are counted in cases of the greatest weight among them, as a test has to.
+        # The sequences start by the flags' total weight over the greatest weight of one.
         flagged = (evidence.counts.tp + evidence.counts.fp) / evidence.unseen_weights.tp
         flagged = np.maximum.accumulate(flagged)
         passes = self._precision_passes
@@ -208,7 +212,7 @@ class Claim:
     def _precision_passes(self, alpha: float, index: int, failures_index: int) -> bool:
         """Whether the successes and the failures at two indexes show the claim on precision."""
         trials = self._trials(("tp",), ("fp",), index, failures_index)
-        return trials.show_at_least(self.required_proportion, alpha)
+        return trials.are_significantly_above(self.required_proportion, alpha)
 
     def _adjusted_precision_passes(self, alpha: float, index: int, failures_index: int) -> bool:
         """Whether a labelled sample shows the claim on precision at the target prevalence.
@@ -217,15 +221,21 @@ class Claim:
         its own bound, with half of alpha, and Bayes' rule joins the two.
         """
         assert self.prevalence is not None
-        positives = self.prevalence, ("tp",), ("fn",)
-        negatives = 1 - self.prevalence, ("fp",), ("tn",)
-        favouring, opposing = (positives, negatives) if self.is_floor else (negatives, positives)
-        share, flagged, unflagged = favouring
-        successes = share * self.evidence.trials(flagged, unflagged, index).lower_bound(alpha / 2)
-        share, flagged, unflagged = opposing
-        cleared = self.evidence.trials(unflagged, flagged, failures_index).lower_bound(alpha / 2)
-        failures = share * (1 - cleared)
-        return successes >= self.required_proportion * (successes + failures)
+
+        def lowest_share(cell: str, other_cell: str, at: int) -> float:
+            """The lower bound of one cell's share of its class."""
+            return self.evidence.trials((cell,), (other_cell,), at).lower_bound(alpha / 2)
+
+        # These are the rates that are least favourable to the claim.
+        if self.is_floor:
+            recall = lowest_share("tp", "fn", index)
+            false_positive_rate = 1 - lowest_share("tn", "fp", failures_index)
+        else:
+            recall = 1 - lowest_share("fn", "tp", failures_index)
+            false_positive_rate = lowest_share("fp", "tn", index)
+        hits = self.prevalence * recall
+        flags = hits + (1 - self.prevalence) * false_positive_rate
+        return hits >= self.bound * flags if self.is_floor else hits <= self.bound * flags
 
 
 def _evidence_for(

@@ -3,7 +3,11 @@
 The test is that of Fay (1999), "Approximate confidence intervals for rate ratios from directly
 standardized rates with sparse data", Communications in Statistics. The weights of the successes
 and of the failures are each taken as gamma distributed, and the failures get one more case, as
-heavy as any could be. If all the weights are equal, that is the exact binomial test.
+heavy as any could be. With equal weights that is the exact binomial test. With others it is an
+approximation, whose risk the benchmarks measure.
+
+If the two gamma distributions have the scales s and f, and B is beta distributed with their shapes,
+the proportion is distributed as s B / (s B + f (1 - B)).
 """
 
 from typing import Self
@@ -32,7 +36,7 @@ class WeightedCount:
 
     @property
     def shape(self) -> float:
-        """The shape of that gamma distribution, which is the effective number of cases."""
+        """Kish's effective number of cases, and the shape of the total's gamma distribution."""
         return self.total / self.scale
 
 
@@ -43,7 +47,7 @@ class Trials:
     successes: WeightedCount
     failures: WeightedCount
     unseen_weight: float
-    """The most that a failure could weigh which the sample lacks by chance."""
+    """The greatest weight that a failure outside the sample could have."""
 
     @property
     def proportion(self) -> float:
@@ -58,16 +62,16 @@ class Trials:
             self.failures.sum_of_squares + self.unseen_weight**2,
         )
 
-    def show_at_least(self, proportion: float, alpha: float) -> bool:
+    def are_significantly_above(self, proportion: float, alpha: float) -> bool:
         """Whether the one-sided test at level `alpha` shows a true proportion of at least this."""
         successes = self.successes
         failures = self._failures_and_unseen
         if successes.total <= 0:
             return False
-        odds = proportion * failures.scale
-        share_of_cases = odds / (odds + (1 - proportion) * successes.scale)
-        # The binomial tail adds the unseen failure itself.
-        return binomial_tail(successes.shape, failures.shape - 1, share_of_cases) <= alpha
+        scaled = proportion * failures.scale
+        beta_value = scaled / (scaled + (1 - proportion) * successes.scale)
+        # The binomial tail is that of a beta distribution with 1 more than the failures given.
+        return binomial_tail(successes.shape, failures.shape - 1, beta_value) <= alpha
 
     def lower_bound(self, alpha: float) -> float:
         """The highest proportion that the test at level `alpha` shows."""
@@ -77,9 +81,9 @@ class Trials:
         failures = self._failures_and_unseen
         if successes.total <= 0:
             return 0
-        share_of_cases = float(betaincinv(successes.shape, failures.shape, alpha))
-        weight = share_of_cases * successes.scale
-        return weight / (weight + (1 - share_of_cases) * failures.scale)
+        beta_quantile = float(betaincinv(successes.shape, failures.shape, alpha))
+        scaled = beta_quantile * successes.scale
+        return scaled / (scaled + (1 - beta_quantile) * failures.scale)
 
 
 @record(kw_only=True)
@@ -91,13 +95,15 @@ class Evidence:
     sums_of_squares: CountArrays
     unseen_weights: CountArrays
     """The most that one more case could weigh in each cell."""
-    is_weighted: bool
+    is_of_labelled_sample: bool
 
     @classmethod
     def of_equal_cases(cls, counts: CountArrays) -> Self:
         """The evidence of cases that each weigh 1."""
         ones = counts.map(lambda cell: np.broadcast_to(1.0, cell.shape))
-        return cls(counts=counts, sums_of_squares=counts, unseen_weights=ones, is_weighted=False)
+        return cls(
+            counts=counts, sums_of_squares=counts, unseen_weights=ones, is_of_labelled_sample=False
+        )
 
     @classmethod
     def of_labelled_sample(cls, score: BinaryScore) -> Self:
@@ -108,7 +114,7 @@ class Evidence:
             counts=score.score_table.counts.cumulative,
             sums_of_squares=score.sums_by_threshold(weights.root_sum_squares**2),
             unseen_weights=CountArrays(tp=flagged, fp=flagged, fn=unflagged, tn=unflagged),
-            is_weighted=True,
+            is_of_labelled_sample=True,
         )
 
     def with_classes_swapped(self) -> Self:
@@ -117,7 +123,7 @@ class Evidence:
             counts=self.counts.with_classes_swapped()[::-1],
             sums_of_squares=self.sums_of_squares.with_classes_swapped()[::-1],
             unseen_weights=self.unseen_weights.with_classes_swapped()[::-1],
-            is_weighted=self.is_weighted,
+            is_of_labelled_sample=self.is_of_labelled_sample,
         )
 
     def scaled(self, multiple: float) -> Self:
@@ -128,7 +134,7 @@ class Evidence:
             counts=self.counts.map(lambda cell: cell * multiple),
             sums_of_squares=self.sums_of_squares.map(lambda cell: cell * multiple),
             unseen_weights=self.unseen_weights,
-            is_weighted=self.is_weighted,
+            is_of_labelled_sample=self.is_of_labelled_sample,
         )
 
     def trials(
@@ -138,9 +144,10 @@ class Evidence:
         index: int,
         failures_index: int | None = None,
     ) -> Trials:
-        """The cases of some cells as trials at a threshold index. The failures may have their own.
+        """The cases of some cells as trials at a threshold index.
 
-        The cells are named, as in `("tp", "fp")`.
+        The cells are named, as in `("tp", "fp")`. A `failures_index` counts the failures at another
+        threshold.
         """
         if failures_index is None:
             failures_index = index
@@ -196,6 +203,7 @@ def _range_of_each_stratum(score: BinaryScore, sign: float) -> tuple[Array, Arra
     np.maximum.at(highest, strata.of_row, scores)
     if strata.has_every_row:
         return lowest, highest
+    # One more float at each end makes a band count in the gap next to it too.
     return np.nextafter(lowest, -np.inf), np.nextafter(highest, np.inf)
 
 

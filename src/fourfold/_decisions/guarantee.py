@@ -26,8 +26,9 @@ class Shortage:
 
     reason: str
     cases_needed: int | None = None
+    """In a labelled sample, this counts only the labelled cases."""
     lacks: str = "cases"
-    """What `cases_needed` counts: "cases", or in a labelled sample "labels"."""
+    """What the user should add, in words for a message."""
 
 
 def why_not_guaranteed(goal: Goal, design: SamplingDesign) -> str | None:
@@ -98,7 +99,7 @@ def shortage(goal: Goal, points: OperatingPoints, confidence: float) -> Shortage
     for claim in claims:
         if claim.required_proportion == 1 and claim.metric != "flagged":
             return Shortage(f"{opening}: no number of cases can show that a rate is perfect.")
-        if claim.evidence.is_weighted:
+        if claim.evidence.is_of_labelled_sample:
             continue
         if claim.metric == "flagged" and not claim.certified_thresholds().any():
             return Shortage(
@@ -121,12 +122,13 @@ def shortage(goal: Goal, points: OperatingPoints, confidence: float) -> Shortage
     if needed is None:
         return Shortage(f"{opening}: these cases meet that with no room to spare.")
     if sample is not None:
-        beyond = f", and there are only {case_count:,} cases" if needed > case_count else ""
+        lacks_cases = needed > case_count
+        beyond = f", and there are only {case_count:,} cases" if lacks_cases else ""
         return Shortage(
             f"{opening}: that would take about {needed:,} labels drawn like these "
             f"{sample_size:,}{beyond}.",
             needed,
-            lacks="labels",
+            lacks="cases and labels" if lacks_cases else "labels",
         )
     has_limit = any(claim.metric == "flagged" for claim in claims)
     limit = ", with the limit on flags raised in proportion" if has_limit else ""

@@ -12,8 +12,8 @@ from fourfold._decisions.choice import (
     Choice,
     InfeasibleError,
     choose,
+    choose_in_labelled_sample,
     operating_points,
-    with_exact_flags,
 )
 from fourfold._decisions.objectives import Goal, metric_quantity
 from fourfold._decisions.quantities import OperatingPoints
@@ -81,9 +81,10 @@ class ScoreThreshold:
             return cls(threshold, "saved", None, operating_points(score, options.prevalence))
         if goal is not None:
             points = operating_points(score, options.prevalence)
-            choice = choose(table, goal, points)
-            if points.flag_bounds is not None:
-                choice, points = with_exact_flags(score, choice, points, threshold)
+            if points.flag_bounds is None:
+                choice = choose(table, goal, points)
+            else:
+                choice, points = choose_in_labelled_sample(score, goal, points, threshold)
             if threshold is None:
                 return cls(choice.threshold, "chosen", choice, points)
             unmet = _unmet_requirements(goal, points, table.index_of(threshold))

@@ -298,14 +298,14 @@ class Analysis:
 
 
 def thresholds_left_to_count(analyses: Iterable[Analysis]) -> tuple[float, ...]:
-    """The thresholds that were chosen after a cluster had merged the unlabelled scores.
+    """The thresholds that were chosen after a cluster had coarsened the unlabelled scores.
 
     Their flags are exact only once the data is loaded again, with these as `chosen_thresholds`.
     """
     thresholds = []
     for analysis in analyses:
         choice = analysis.choice
-        if choice is None or not analysis.predictions.provenance.has_merged_scores:
+        if choice is None or not analysis.predictions.provenance.has_coarsened_scores:
             continue
         thresholds.append(choice.threshold)
         if choice.guarded:

@@ -178,6 +178,27 @@ def pushed_down_fault_beside_few_labels(make, name, value, message):
         )
 
 
+@scenario(
+    cost=("is_first", "amount", {"y_score": "chance", "cost_fn": "amount"}, "'amount'.* 1 row"),
+    class_score=("truth", "p1", {"y_score": CLASS_SCORES}, "between 0 and 1 except -1"),
+)
+def pushed_down_negative_number_beside_few_labels(make, truth, name, options, message):
+    table = pl.from_arrow(pa.table(audit()))
+    table[table["truth"].is_null().arg_max(), name] = -1.0
+    with pytest.raises(ff.InputError, match=message):
+        ff.evaluate(truth, data=make(table.to_arrow()), missing="unlabelled", **options)
+
+
+@scenario(sheet=({"stratum": "1 of 1", "stratum_size": ROWS},), labels=({},))
+def pushed_down_few_labels_whose_ids_match_nothing(make, more_columns):
+    frame = frame_of(make, audit(), "case", "chance")
+    labels = pl.DataFrame({"case": ["a", "b"], "truth": [0, 1], **more_columns})
+    with pytest.raises(ff.InputError, match="a column that both spell alike"):
+        ff.evaluate(
+            data=frame, y_score="chance", truth_from=labels, id="case", missing="unlabelled"
+        )
+
+
 @scenario()
 def pushed_down_truth_of_some_ids(make):
     columns = audit()

@@ -144,7 +144,7 @@ class Join:
         is_truth_kept = self._pop_truth_conditions(truths)
         if has_ids:
             is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles[Role.ID], truths)
-            rows = self._match_with_any_counts(predictions, truths, is_truth_kept)
+            rows = self._match_all_but_counts(predictions, truths, is_truth_kept)
             index = None
         else:
             rows = self._match_by_position(predictions, truths, is_truth_kept)
@@ -152,7 +152,7 @@ class Join:
         provenance = Provenance(
             account=rows.account,
             is_binned=predictions.provenance.is_binned,
-            has_merged_scores=predictions.provenance.has_merged_scores,
+            has_coarsened_scores=predictions.provenance.has_coarsened_scores,
             is_text=predictions.provenance.is_text or truths.provenance.is_text,
             notes=(*predictions.provenance.notes, *truths.provenance.notes, *rows.notes),
         )
@@ -173,7 +173,7 @@ class Join:
     def _load_predictions(
         self, roles: Roles, truths: SourceTable, *, may_count: bool
     ) -> SourceTable:
-        """Load the predictions. Of those that need no truth, a cluster sends at most the counts."""
+        """Load the predictions. A cluster counts the unlabelled ones, or for a sheet omits them."""
         if self._is_truth_a_sheet:
             return self._load_with_ids_of(truths, self.model, roles)
         if self._keeps_unlabelled and may_count and self._is_joined_from_a_cluster:
@@ -378,7 +378,7 @@ class Join:
             check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})
         return truth_index if model_index is None else model_index
 
-    def _match_with_any_counts(
+    def _match_all_but_counts(
         self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
     ) -> _JoinedRows:
         """Match by id. The counts that a cluster sent for unlabelled rows get no truth."""

@@ -122,14 +122,15 @@ class Lazy(Source):
         return table if self.account is None else table.with_account(self.account)
 
     def load_only_ids(self, roles: Roles, options: Options, ids: Sequence[str]) -> SourceTable:
-        """The rows that have one of some ids, or none. The others are left out as unmatched."""
+        """The rows whose id is in `ids` or is blank. The others are left out as unmatched."""
         frame = self.selected(places_of(roles))
         is_listed = has_id_among(frame, ids)
         if is_listed is None:
             return self.load(roles, options)
         account = self.account or RowAccount(read=size_of(frame))
         listed = frame.filter(nw.col(ID).is_null() | is_listed.fill_null(False))
-        table = _collect(listed, roles, options)
+        # If no id matches, any one row lets the join say so.
+        table = _collect(listed if size_of(listed) else frame.head(1), roles, options)
         return table.with_account(account.leaving_out("unmatched", account.remaining - table.size))
 
     def load_ids_and_counts(

@@ -80,8 +80,8 @@ class Requirements(Section):
             yield Finding("requirements_not_met", self._infeasible_text)
         if self.is_given and not all(self.are_met):
             yield Finding("threshold_breaks_requirement", f"{self._given_threshold_fails_text}.")
-        is_guaranteed_or_refused = self.choice.goal.guarantee and not self.is_given
-        if self.analysis.design.strata is not None and not is_guaranteed_or_refused:
+        reports_on_guarantee = self.choice.goal.guarantee and not self.is_given
+        if self.analysis.design.strata is not None and not reports_on_guarantee:
             yield from self._unproven_by_labels()
         stability = self.analysis.reported_stability
         if stability is None or self.choice.goal.guarantee:
@@ -150,8 +150,8 @@ class Requirements(Section):
         )
         if self.analysis.design.strata is not None:
             note += (
-                " Each test weights the labelled cases, and allows for one more error, as heavy as "
-                "any could be."
+                " Each test weights the labelled cases, and allows for one unseen error of the "
+                "largest weight that it could have."
             )
         if len(self.choice.goal.requirements) > 1:
             note += " The requirements share its risk equally."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import narwhals.stable.v2 as nw
 
 from fourfold._columns.roles import COSTS, DESCRIBING, SEARCHED, Role
-from fourfold._input.sources.cluster import class_scores, unlabelled
+from fourfold._input.sources.cluster import score_lists, unlabelled
 from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.cluster.fingerprint import Fingerprint
 from fourfold._input.sources.cluster.ids import fault_of_ids
@@ -95,7 +95,7 @@ class _Fetcher:
     is_binned: bool
     fingerprint: Fingerprint | None
     """The frame's row count and hash before the first query, if it must not change meanwhile."""
-    sends_every_id: bool = False
+    groups_by_id: bool = False
     """Whether ids and shown columns are keys like any other, since few rows have them."""
 
     def check_row_limit(self, result: Query) -> None:
@@ -109,7 +109,7 @@ class _Fetcher:
 
     def fetch(self, frame: Query, plan: Plan) -> SourceTable:
         """The frame's rows or counts, as the plan says, with a finding if many rows came back."""
-        listed_apart = () if self.sends_every_id else (Role.ID, Role.SHOW)
+        listed_apart = () if self.groups_by_id else (Role.ID, Role.SHOW)
         result = frame if plan.keeps_rows else plan.without(*listed_apart).grouped(frame)
         self.check_row_limit(result)
         if plan.roles.keys() & listed_apart and not plan.keeps_rows:
@@ -134,7 +134,7 @@ def load_labelled_sample(
 ) -> SourceTable | None:
     """Load a frame's labelled rows, with the counts of the others, whose ids come back blank.
 
-    The result is None if the frame is small, or if a report needs more of the others than that.
+    The result is None if the frame is small, or if a report needs the others one by one.
     """
     if not unlabelled.can_merge_unlabelled(frame, plan, options):
         return None
@@ -146,27 +146,27 @@ def load_labelled_sample(
     frame = without_time_of_day(frame, plan.aliases_of(Role.BY_DATES))
     frame = frame.with_columns(is_labelled.alias(IS_LABELLED))
     plan = replace(plan, keeps_rows=False)
-    are_in_lists = class_scores.are_in_lists(frame, plan)
+    are_in_lists = score_lists.are_in_lists(frame, plan)
     if are_in_lists:
-        spread = class_scores.spread_over_columns(frame, plan)
+        spread = score_lists.spread_over_columns(frame, plan)
         if spread is None:
             return None
         frame, plan = spread
     reasons = _why_rows_cannot_merge(frame, plan, options)
     if plan.aliases_of(Role.ID, Role.SHOW, *SEARCHED, *COSTS):
         reasons.append("the details of each labelled case")
-    merged = unlabelled.with_merged_scores(frame, plan, options)
-    if merged is None:
+    coarsened = unlabelled.with_coarsened_scores(frame, plan, options)
+    if coarsened is None:
         alike = unlabelled.without_details(frame, plan)
         alike, is_binned = plan.prepared(alike, options, MOST_SCORES)
     else:
-        alike = plan.with_summands(unlabelled.without_details(merged, plan))
+        alike = plan.with_summands(unlabelled.without_details(coarsened, plan))
         is_binned = False
-    fetcher = _Fetcher(row_count, reasons, is_binned, fingerprint, sends_every_id=True)
+    fetcher = _Fetcher(row_count, reasons, is_binned, fingerprint, groups_by_id=True)
     table = fetcher.fetch(alike, plan)
-    provenance = replace(table.provenance, has_merged_scores=merged is not None)
+    provenance = replace(table.provenance, has_coarsened_scores=coarsened is not None)
     table = replace(table, provenance=provenance)
-    return class_scores.gathered(table) if are_in_lists else table
+    return score_lists.gathered(table) if are_in_lists else table
 
 
 def _load_by_sample(sampler: Sampler, fetcher: _Fetcher) -> SourceTable:

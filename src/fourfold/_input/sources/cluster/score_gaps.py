@@ -1,8 +1,8 @@
-"""The unlabelled scores of a binary problem on a cluster, merged within the gaps between cuts.
+"""The unlabelled scores of a binary problem on a cluster, coarsened within the gaps between cuts.
 
 A report only ever asks on which side of a cut an unlabelled score lies. The cuts are the labelled
 scores, the thresholds, and a few round numbers. So a score that lies between two neighbouring cuts
-can come back as their midpoint, and no figure changes.
+can come back as their midpoint, and no figure of the report changes.
 """
 
 import math
@@ -24,27 +24,27 @@ _MOST_LABELLED_SCORES = 20_000
 _PERCENTS = np.arange(101) / 100
 """The round thresholds that a report may look at unasked, such as 0.5."""
 _HALF_STEPS = np.arange(2 * CONFIDENCE_STEPS + 1) / (2 * CONFIDENCE_STEPS)
-"""The cuts at which the higher of two scores is rounded, to test the labelling for evenness."""
+"""The boundaries at which the test of evenness rounds the higher of two scores."""
 _SUM_TOLERANCE = 1e-6
 _LOG_ODDS = "log_odds"
 
 
-def with_merged_scores(frame: Query, names: list[str], options: Options) -> Query | None:
-    """The frame with each model's unlabelled scores merged, or None if any cannot be."""
+def with_midpoints_of_each(frame: Query, names: list[str], options: Options) -> Query | None:
+    """The frame with each model's unlabelled scores coarsened, or None if any cannot be."""
     thresholds = _thresholds(options, _PERCENTS)
-    found = _with_midpoints(frame, names, thresholds, are_logits=options.logits)
+    found = _find_midpoints(frame, names, thresholds, are_logits=options.logits)
     return None if found is None else with_stand_ins(*found)
 
 
-def with_merged_pair(frame: Query, names: list[str], options: Options) -> Query | None:
-    """The frame with the unlabelled scores of two classes merged, or None if they cannot be.
+def with_midpoints_of_pair(frame: Query, names: list[str], options: Options) -> Query | None:
+    """The frame with the unlabelled scores of two classes coarsened, or None if they cannot be.
 
-    Either class may be the positive one. Two probabilities are merged only where they add up to 1.
+    Either class may be the positive one. Two probabilities are left alone unless they add up to 1.
     """
     thresholds = _thresholds(options, _HALF_STEPS)
     if options.logits:
-        return _with_merged_log_odds(frame, names, np.append(thresholds, 1 - thresholds))
-    found = _with_midpoints(frame, names, thresholds, are_logits=False)
+        return _with_midpoints_of_log_odds(frame, names, np.append(thresholds, 1 - thresholds))
+    found = _find_midpoints(frame, names, thresholds, are_logits=False)
     if found is None:
         return None
     frame, midpoints = found
@@ -57,12 +57,12 @@ def with_merged_pair(frame: Query, names: list[str], options: Options) -> Query 
     return with_stand_ins(frame, stand_ins)
 
 
-def _with_merged_log_odds(frame: Query, names: list[str], thresholds: Array) -> Query | None:
-    """The frame with the two logits of an unlabelled row as 0 and their merged difference."""
+def _with_midpoints_of_log_odds(frame: Query, names: list[str], thresholds: Array) -> Query | None:
+    """The frame with the two logits of an unlabelled row as 0 and their coarsened difference."""
     first, second = map(nw.col, names)
     frame = frame.with_columns(nw.col(names).cast(nw.Float64))
     frame = frame.with_columns((second - first).alias(_LOG_ODDS))
-    found = _with_midpoints(frame, [_LOG_ODDS], thresholds, are_logits=True)
+    found = _find_midpoints(frame, [_LOG_ODDS], thresholds, are_logits=True)
     if found is None:
         return None
     frame, midpoints = found
@@ -84,8 +84,8 @@ def _thresholds(options: Options, round_numbers: Array) -> Array:
 def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Array | None:
     """The ascending cuts of a column, which include its lowest and its highest score.
 
-    There are none unless the scores are probabilities, or are logits that do not look like those.
-    The checks of any other scale need every distinct score.
+    The result is None unless the scores are probabilities or logits, since the checks of any other
+    scale need every distinct score. So it is if their range contradicts `are_logits`.
     """
     from scipy.special import logit
 
@@ -100,7 +100,8 @@ def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Ar
     if len(labelled) > _MOST_LABELLED_SCORES:
         return None
     ends = np.array(run(present.select(lowest=score.min(), highest=score.max())).row(0), float)
-    if np.isnan(ends).any() or are_probabilities(*ends) == are_logits:
+    has_expected_range = not are_probabilities(*ends) if are_logits else are_probabilities(*ends)
+    if np.isnan(ends).any() or not has_expected_range:
         return None
     if are_logits:
         thresholds = logit(thresholds.clip(0, 1))
@@ -111,7 +112,7 @@ def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Ar
     return cuts.astype(np.float64) if len(cuts) else None
 
 
-def _with_midpoints(
+def _find_midpoints(
     frame: Query, names: list[str], thresholds: Array, *, are_logits: bool
 ) -> tuple[Query, dict[str, nw.Expr]] | None:
     """The frame with the cuts around the scores of some columns, and each column's stand-in.

@@ -1,16 +1,17 @@
-"""Unlabelled rows on a cluster, made so alike that they come back as counts.
+"""Unlabelled rows on a cluster, coarsened so that a group-by merges them into counts.
 
 They keep their stratum, their slices and their answer. The labelled rows stay whole.
 """
 
+import math
 from collections.abc import Mapping
 
 import narwhals.stable.v2 as nw
 
 from fourfold._columns.roles import COSTS, SEARCHED, Role
-from fourfold._input.sources.cluster import class_scores, score_gaps
+from fourfold._input.sources.cluster import score_gaps, score_lists, top_class
 from fourfold._input.sources.cluster.sampling import is_blank
-from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, with_stand_ins
+from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, rounded, with_stand_ins
 from fourfold._input.sources.engines import cluster_engine
 from fourfold._input.sources.query import Plan, Query, alias
 from fourfold._input.sources.source import is_names
@@ -20,7 +21,7 @@ from fourfold._options import Options
 def can_merge_unlabelled(frame: Query, plan: Plan, options: Options) -> bool:
     """Whether a frame may have unlabelled rows, of which nothing needs more than the counts."""
     lists = {name for name, dtype in frame.collect_schema().items() if dtype.is_nested()}
-    if class_scores.are_in_lists(frame, plan):
+    if score_lists.are_in_lists(frame, plan):
         lists.remove(alias(Role.SCORES))
     needs_every_row = (
         options.draws_sample
@@ -40,21 +41,22 @@ def has_truth(frame: Query, plan: Plan) -> nw.Expr:
     return ~is_blank(frame, alias(Role.TRUTH)).fill_null(True)
 
 
-def with_merged_scores(frame: Query, plan: Plan, options: Options) -> Query | None:
-    """The frame with the scores of its unlabelled rows made alike, or None if each is needed."""
+def with_coarsened_scores(frame: Query, plan: Plan, options: Options) -> Query | None:
+    """The frame with the scores of its unlabelled rows coarsened, or None if each is needed."""
     names = plan.aliases_of(Role.SCORES)
+    # A saved decision tells logits from percentages by how their distinct values are spread.
     checks_scale_of_logits = options.rule is not None and options.logits
     if not names or options.cost_matrix is not None or checks_scale_of_logits:
         return None
     if len(names) == 1 or _has_one_score_a_model(options):
-        return score_gaps.with_merged_scores(frame, names, options)
+        return score_gaps.with_midpoints_of_each(frame, names, options)
     if options.compares_models:
         return None
     if len(names) == 2:
-        return score_gaps.with_merged_pair(frame, names, options)
+        return score_gaps.with_midpoints_of_pair(frame, names, options)
     if options.relabel:  # which may add up the scores of classes
         return None
-    return class_scores.with_only_the_highest(frame, names, are_logits=options.logits)
+    return top_class.with_only_the_highest(frame, names, are_logits=options.logits)
 
 
 def _has_one_score_a_model(options: Options) -> bool:
@@ -67,9 +69,13 @@ def _has_one_score_a_model(options: Options) -> bool:
 
 def without_details(frame: Query, plan: Plan) -> Query:
     """The plan's columns, without the ids, costs and exact confidence of the unlabelled rows."""
-    stand_ins = {name: nw.lit(1.0) for name in plan.aliases_of(*COSTS)}
+    stand_ins = {}
+    for name in plan.aliases_of(*COSTS):
+        cost = nw.col(name).cast(nw.Float64)
+        is_valid = (cost >= 0) & (cost < math.inf)  # any other stays, to be refused
+        stand_ins[name] = nw.when(is_valid).then(1.0).otherwise(cost)
     for name in plan.aliases_of(Role.CONFIDENCE):
-        stand_ins[name] = class_scores.rounded(nw.col(name))
+        stand_ins[name] = rounded(nw.col(name))
     frame = with_stand_ins(frame, stand_ins)
     described = plan.aliases_of(Role.ID, Role.SHOW, *SEARCHED)
     native = cluster_engine(frame).blank_unless(frame.to_native(), IS_LABELLED, described)
