@@ -56,7 +56,7 @@ def audit():
 
 
 def assert_same_report(found, expected):
-    """In all but the names of the files, and the order of the listed cases that tie."""
+    """In all but the listed cases, whose ties fall in the order that the rows came in."""
     assert_same(found, expected, *(expected.to_dict().keys() - {"cases"}))
 
 

@@ -50,6 +50,15 @@ def test_dask_partitions_with_repeating_indexes_and_their_own_categories(folder,
     assert cells(report) == {("a", "a"): 0.5, ("a", None): 2, ("b", "c"): 1.25, ("c", "c"): 4}
 
 
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]", "Float64"])
+@pytest.mark.parametrize("class_count", [150, 300])
+def test_dask_keeps_a_blank_apart_from_many_numbers(dtype, class_count):
+    truth = pd.Series(np.arange(3000) * class_count // 3000)
+    table = pd.DataFrame({"truth": truth, "pred": truth.astype(dtype).mask(truth.index % 7 == 0)})
+    report = ff.evaluate(data=dd.from_pandas(table, npartitions=3), missing="wrong")
+    assert cells(report) == cells(ff.evaluate(data=table, missing="wrong"))
+
+
 def test_dask_columns_named_by_numbers():
     frame = dd.from_pandas(pd.DataFrame([[1, 1], [0, 1]]), npartitions=2)
     assert cells(ff.evaluate("0", "1", data=frame)) == {(0, 1): 1, (1, 1): 1}

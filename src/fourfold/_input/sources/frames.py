@@ -30,7 +30,16 @@ from fourfold._input.sources.cluster.ids import (
 )
 from fourfold._input.sources.engines import dask_frames, duckdb_frames, polars_frames, spark_frames
 from fourfold._input.sources.memory import Memory
-from fourfold._input.sources.query import ROW, Aggregated, Plan, Query, alias, run, size_of
+from fourfold._input.sources.query import (
+    ROW,
+    Aggregated,
+    Plan,
+    Query,
+    alias,
+    grouped_by,
+    run,
+    size_of,
+)
 from fourfold._input.sources.source import (
     LABEL_ROLES,
     LIST_ROLES,
@@ -104,8 +113,8 @@ class Lazy(Source):
     def keep_only(self, where: Where) -> None:
         """From now on, sample and load only the rows that meet the conditions."""
         columns = {self._key(name): self._column(Role.BY, name) for name in where.wanted}
-        grouped = self._frame.select(**columns).group_by(*columns, drop_null_keys=False)
-        tally = run(grouped.agg(rows=nw.len())).filter(nw.col("rows") > 0)
+        grouped = grouped_by(self._frame.select(**columns), list(columns), [nw.len().alias("rows")])
+        tally = run(grouped).filter(nw.col("rows") > 0)
         values = {name: tally[self._key(name)].to_list() for name in where.wanted}
         is_kept = where.mask([read_labels(as_cells(cells), name) for name, cells in values.items()])
         rows = tally["rows"].to_numpy()

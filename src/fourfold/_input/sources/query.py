@@ -1,7 +1,7 @@
 """The group-by that any dataframe engine can run, and the rows that its small result stands for."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
@@ -16,6 +16,7 @@ from fourfold._columns.weights import Weights, as_amounts
 from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.parsing.list_cells import as_cells
+from fourfold._input.sources.engines import dask_frames
 from fourfold._input.sources.source import LIST_ROLES, Roles, read_column
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._kernels import Array
@@ -142,7 +143,7 @@ class Plan:
         if least in present:
             totals.append(nw.col(least).min())
         keys = [key for key in self.aliases if key != least]
-        aggregated = frame.group_by(keys, drop_null_keys=False).agg(totals)
+        aggregated = grouped_by(frame, keys, totals)
         if ROW in present:  # Groups come in any order, which would show in a sum's last digits.
             aggregated = aggregated.sort(ROW)
         return aggregated.with_columns(nw.col("rows").cast(nw.Int64))
@@ -227,6 +228,21 @@ class Aggregated(Origin):
             return Weights(size, cases)
         norms = (np.sqrt(self.totals[name]) * unit for name, (*_, unit) in _SQUARED_WEIGHTS.items())
         return Weights(size, cases, as_amounts(self.totals["weight"]), reduce(np.hypot, norms))
+
+
+def grouped_by(frame: Query, keys: Sequence[str], totals: Sequence[nw.Expr]) -> Query:
+    """Some totals for each combination of the columns `keys`, in which a blank is a value too."""
+    nullable = []
+    if frame.implementation.is_dask():
+        nullable = dask_frames.with_blanks_that_may_move(frame.to_native(), keys)
+    if not nullable:
+        return frame.group_by(keys, drop_null_keys=False).agg(totals)
+    flags = {name: f"{name}_is_present" for name in nullable}
+    frame = frame.with_columns((~nw.col(name).is_null()).alias(flags[name]) for name in nullable)
+    frame = frame.with_columns(nw.col(nullable).fill_null(0))
+    grouped = frame.group_by(*keys, *flags.values(), drop_null_keys=False).agg(totals)
+    restored = (nw.when(nw.col(flags[name])).then(nw.col(name)).alias(name) for name in nullable)
+    return grouped.with_columns(restored).drop(flags.values())
 
 
 def run(frame: Query) -> nw.DataFrame[Any]:

@@ -19,7 +19,7 @@ from fourfold._input.parsing.ranges import Ranges
 from fourfold._input.parsing.search_columns import cells_meeting
 from fourfold._input.sources.cluster.days import without_time_of_day
 from fourfold._input.sources.engines import cluster_engine
-from fourfold._input.sources.query import Aggregated, Plan, Query, alias, run
+from fourfold._input.sources.query import Aggregated, Plan, Query, alias, grouped_by, run
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._options import Options
 from fourfold._support.findings import Finding
@@ -125,7 +125,7 @@ def _meets(frame: Query, name: str, condition: SliceCondition, options: Options)
             return is_blank(frame, name)
         return column.cast(nw.Float64).is_between(*condition.bounds)
     # The distinct values are read here, so that dates and blanks are read as they are in memory.
-    distinct = run(frame.group_by(name, drop_null_keys=False).agg(rows=nw.len()))[name]
+    distinct = run(grouped_by(frame, [name], [nw.len().alias("rows")]))[name]
     cells = read_labels(distinct.to_native(), condition.column)
     is_met = cells_meeting(condition, cells, options)
     values = [value for value, is_kept in zip(distinct.to_list(), is_met, strict=True) if is_kept]

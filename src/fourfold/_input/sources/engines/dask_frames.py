@@ -1,5 +1,6 @@
 """The steps of a query that Dask needs, or does, in a way of its own, and its order of rows."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -64,6 +65,19 @@ def groupable(frame: Any) -> Any:
         elif dtype.kind == "f":
             plain[name] = dtype.numpy_dtype
     return frame.astype(plain) if plain else frame
+
+
+def with_blanks_that_may_move(frame: Any, names: Sequence[str]) -> list[str]:
+    """Those of some columns whose blanks a group-by may take for another value, or fail on.
+
+    They are pandas' nullable numbers. Before version 3, it holds a blank's place in one byte.
+    """
+    dtypes = frame.dtypes
+    return [
+        name
+        for name in names
+        if not isinstance(dtypes[name], np.dtype) and dtypes[name].kind in "iuf"
+    ]
 
 
 def row_hashes(frame: Any, modulus: int) -> Any:
