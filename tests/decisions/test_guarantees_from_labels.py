@@ -30,9 +30,10 @@ def population():
 ALL_ROWS = population()
 SHEET = ALL_ROWS.dropna()
 SHEET = SHEET.assign(weight=SHEET["size"] / np.where(SHEET["flag"], 150, 250))
+SHEET = SHEET.assign(band=np.where(SHEET["flag"], "2 of 2 by score", "1 of 2 by score"))
 LIGHT, HEAVY = sorted(set(SHEET["weight"]))
 OF_ALL_ROWS = {"data": ALL_ROWS, "missing": "unlabelled"}
-OF_SHEET = {"data": SHEET, "strata": ("flag", "size")}
+OF_SHEET = {"data": SHEET, "strata": ("band", "size")}
 
 
 def covered(rule, truth="truth", scores="score", **options):
@@ -113,10 +114,30 @@ class TestTwoStrata:
         assert hits >= 0.95 * (1 - lower_bound(tn, fp, LIGHT, 0.025))
 
 
-def test_strata_that_are_no_bands_of_the_score_may_hide_a_heavy_case_anywhere():
-    mixed = SHEET.copy()
-    mixed.loc[mixed["score"].idxmin(), ["flag", "size"]] = True, SHEET["size"].min()
-    assert not any(covered("specificity>=0.99", **OF_SHEET | {"data": mixed}))
+class TestAHeavyCaseMayBeFlagged:
+    RULE = "specificity>=0.99"
+
+    def test_where_the_strata_only_look_like_bands(self):
+        assert not any(covered(self.RULE, **OF_SHEET | {"strata": ("flag", "size")}))
+
+    def test_where_they_are_bands_of_another_column(self):
+        renamed = SHEET.rename(columns={"score": "other"})
+        assert not any(covered(self.RULE, scores="other", **OF_SHEET | {"data": renamed}))
+
+    def test_where_the_rows_belie_the_names_of_the_bands(self):
+        changed = SHEET.assign(
+            score=SHEET["score"].mask(SHEET.index == SHEET["score"].idxmin(), 0.6)
+        )
+        assert not any(covered(self.RULE, **OF_SHEET | {"data": changed}))
+
+
+@pytest.mark.parametrize(("overridden", "suffix"), [(0, " by score"), (1, "")])
+def test_a_sheet_says_so_only_if_its_strata_are_bands_in_all_the_rows(overridden, suffix):
+    pred = ALL_ROWS["flag"] | (ALL_ROWS["score"].rank() <= overridden)
+    sheet = ff.sample(
+        ALL_ROWS[["score"]].assign(pred=pred * 1), n=100, y_pred="pred", y_score="score"
+    )
+    assert sheet["stratum"].str.fullmatch(rf"\d of \d{suffix}").all()
 
 
 def test_a_grade_is_judged_by_its_own_stratum_if_every_row_was_read():
@@ -179,6 +200,13 @@ def test_the_advice_on_a_fragile_requirement_leads_to_a_saved_guarantee(folder):
     assert "requirement_is_fragile" not in codes(report)
     assert report["threshold"] < report["decision"]["unguarded"]["threshold"]
     assert ff.load("rule.decision").to_dict()["guarantee"] == 0.95
+
+
+def test_a_limit_on_the_flags_is_fragile_only_where_they_are_estimated():
+    goal = {"maximize": "flag_rate", "require": "flagged<=1200"}
+    for source, is_fragile in ((OF_SHEET, True), (OF_ALL_ROWS, False)):
+        report = ff.evaluate("truth", y_score="score", **source, **goal).to_dict()
+        assert ("requirement_is_fragile" in codes(report)) == is_fragile
 
 
 def test_a_comparison_rules_out_the_model_that_the_labels_cannot_guarantee():

@@ -381,6 +381,11 @@ def test_two_models_are_weighted_by_the_strata_of_the_one_that_was_sampled():
 
 
 class TestRefusals:
+    def test_a_stray_score_is_asked_about_and_the_sampling_is_not_blamed(self):
+        is_stray = PAYMENTS.index == PAYMENTS["truth"].isna().idxmax()
+        with pytest.raises(ff.InputError, match=r"between 0 and 1 except 1\.5"):
+            ff.evaluate(data=PAYMENTS.assign(score=PAYMENTS["score"].mask(is_stray, 1.5)), **SCORED)
+
     def test_dropping_is_offered_only_where_the_labelled_rows_are_like_the_rest(self, folder):
         PAYMENTS[["truth", "score"]].to_csv("audit.csv", index=False)
         at_random = PAYMENTS["known"].where(PAYMENTS["id"] % 40 == 0)

@@ -9,9 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._data.predictions import Answers, BinaryScore
-from fourfold._data.strata import Strata
+from fourfold._data.strata import Strata, are_bands
 from fourfold._data.stratified_table import HALF_A_ROW, AnswersByStratum
-from fourfold._kernels import Array
 
 
 def estimated_answers(
@@ -23,7 +22,7 @@ def estimated_answers(
     """
     weights = answers.cases.design.weights
     seen = AnswersByStratum.from_rows(strata.of_row, answers.pred, weights)
-    if thresholded is None or threshold is None or not are_bands(thresholded.score, strata):
+    if thresholded is None or threshold is None or not are_bands(thresholded.score, strata.of_row):
         # Strata that never mix answers were made from those answers.
         return replace(seen, may_lack_answers=not seen.has_one_answer_a_stratum)
     distances = np.abs(thresholded.score.astype(np.float64) - threshold)
@@ -40,9 +39,3 @@ def estimated_answers(
         if unseen:
             seen = seen.with_missing_pairs(np.array([band]), np.array([answer]), np.array([unseen]))
     return seen
-
-
-def are_bands(score: Array, strata: Strata) -> bool:
-    """Whether the strata are ranges of a score that do not overlap."""
-    in_order = strata.of_row[np.lexsort((strata.of_row, score))]
-    return bool(np.count_nonzero(np.diff(in_order)) < np.count_nonzero(strata.sample_sizes))

@@ -105,3 +105,20 @@ def unlabelled_strata_error(refusal: str, reason: str) -> InputError:
 def cases_by_stratum(stratum_of_row: Array, counts: Array, stratum_count: int) -> Array:
     """The number of cases in each stratum, from each row's stratum and number of cases."""
     return np.bincount(stratum_of_row, counts, stratum_count).astype(np.int64)
+
+
+def score_ranges(score: Array, stratum_of_row: Array, stratum_count: int) -> tuple[Array, Array]:
+    """The lowest and the highest score in each stratum. An empty one has inf and -inf."""
+    score = score.astype(np.float64, copy=False)
+    lowest = np.full(stratum_count, np.inf)
+    highest = np.full(stratum_count, -np.inf)
+    np.minimum.at(lowest, stratum_of_row, score)
+    np.maximum.at(highest, stratum_of_row, score)
+    return lowest, highest
+
+
+def are_bands(score: Array, stratum_of_row: Array) -> bool:
+    """Whether, in these rows, the strata are ranges of a score that overlap at most in an end."""
+    lowest, highest = score_ranges(score, stratum_of_row, int(stratum_of_row.max(initial=0)) + 1)
+    ascending = np.lexsort((highest, lowest))
+    return bool((highest[ascending[:-1]] <= lowest[ascending[1:]]).all())

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 
 from fourfold._data.predictions import BinaryScore
-from fourfold._data.sheet_answers import are_bands
+from fourfold._data.strata import score_ranges
 from fourfold._intervals.tails import binomial_tail
 from fourfold._kernels import Array
 from fourfold._metrics.count_arrays import CountArrays
@@ -186,21 +186,18 @@ def _heaviest_on_each_side(score: BinaryScore) -> tuple[Array, Array]:
 def _range_of_each_stratum(score: BinaryScore, sign: float) -> tuple[Array, Array]:
     """The lowest and the highest that each stratum's scores can be, after multiplying by `sign`.
 
-    Where only a sheet was read, a band of the score may reach beyond the rows that it has there,
-    and a stratum of any other kind may have any score.
+    Without all the rows, a stratum may have any score unless it is known to be a band of it. That
+    its labelled scores lie apart from the others' is no proof: a heavy stratum may hide a tail.
     """
     all_rows = score.all_rows
     assert all_rows is not None
-    strata = all_rows.strata
     assert isinstance(all_rows.predictions, BinaryScore)
-    scores = sign * all_rows.predictions.score.astype(np.float64)
-    infinities = np.full(len(strata.keys), np.inf)
-    if not strata.has_every_row and not are_bands(scores, strata):
+    strata = all_rows.strata
+    if not all_rows.shows_ranges_of_strata:
+        infinities = np.full(len(strata.keys), np.inf)
         return -infinities, infinities
-    lowest = infinities.copy()
-    highest = -infinities
-    np.minimum.at(lowest, strata.of_row, scores)
-    np.maximum.at(highest, strata.of_row, scores)
+    scores = sign * all_rows.predictions.score.astype(np.float64)
+    lowest, highest = score_ranges(scores, strata.of_row, len(strata.keys))
     if strata.has_every_row:
         return lowest, highest
     # One more float at each end makes a band count in the gap next to it too.

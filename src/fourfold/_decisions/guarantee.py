@@ -124,9 +124,11 @@ def shortage(goal: Goal, points: OperatingPoints, confidence: float) -> Shortage
     if sample is not None:
         lacks_cases = needed > case_count
         beyond = f", and there are only {case_count:,} cases" if lacks_cases else ""
+        knows_ranges = sample.all_rows is not None and sample.all_rows.shows_ranges_of_strata
+        with_all_rows = "" if knows_ranges else " With the unlabelled rows too, fewer may do."
         return Shortage(
             f"{opening}: that would take about {needed:,} labels drawn like these "
-            f"{sample_size:,}{beyond}.",
+            f"{sample_size:,}{beyond}.{with_all_rows}",
             needed,
             lacks="cases and labels" if lacks_cases else "labels",
         )

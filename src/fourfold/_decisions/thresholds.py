@@ -101,9 +101,11 @@ class ScoreThreshold:
     ) -> Self | None:
         """The threshold of a labelled sample from which none can be chosen, for a `reason`."""
         if goal is not None and options.rule is None:
-            raise unlabelled_strata_error(
-                "No threshold can be chosen by costs, a metric or a requirement", reason
-            )
+            refusal = "No threshold can be chosen by costs, a metric or a requirement"
+            error = unlabelled_strata_error(refusal, reason)
+            if options.threshold is None or not options.require:
+                raise error
+            raise InputError(f"{error} To judge only the given threshold, use {option('check')}.")
         threshold = threshold_without_labels(score.of_all_rows, options)
         if threshold is None:
             return None

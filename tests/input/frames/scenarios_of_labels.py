@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
+from running import codes
 from scipy import special
 
 import fourfold as ff
@@ -51,6 +52,7 @@ def audit():
         "log_odds": special.logit(scores[:, 0]),
         "pair": np.stack([1 - scores[:, 0], scores[:, 0]], axis=1).tolist(),
         "two_logits": (np.log([1 - scores[:, 0], scores[:, 0]]).T + shift).tolist(),
+        "percentages": (100 * scores).tolist(),
         "logits": (np.log(scores) + shift).tolist(),
     }
 
@@ -104,14 +106,21 @@ def pushed_down_extreme_logits_beside_few_labels(make, extreme):
 
 
 @scenario()
-def pushed_down_two_scores_on_few_labels(make):
+def pushed_down_percentages_still_add_up_beside_few_labels(make):
+    frame = frame_of(make, audit(), "truth", "percentages")
+    report = ff.evaluate("truth", y_score="percentages", data=frame, missing="unlabelled")
+    assert "scores_not_normalized" not in codes(report.to_dict())
+
+
+@scenario(by_cost=({"cost_fn": 3}, 3, 3500), by_flags=(CHOSEN, 0.02, 4000))
+def pushed_down_two_scores_on_few_labels(make, goal, noise, most_rows):
     columns = audit()
-    columns["rival"] = special.expit(columns["log_odds"] + np.sin(np.arange(ROWS)) / 50)
+    columns["rival"] = special.expit(columns["log_odds"] + noise * np.sin(np.arange(ROWS)))
     frame = frame_of(make, columns, "is_first", "chance", "rival")
-    options = {"y_score": ["chance", "rival"], "missing": "unlabelled", "cost_fn": 3}
+    options = {"y_score": ["chance", "rival"], "missing": "unlabelled", **goal}
     with collected() as heights:
         found = ff.compare("is_first", data=frame, **options)
-    assert_only_counts_came_back(frame, heights, 4000)
+    assert_only_counts_came_back(frame, heights, most_rows)
     expected = ff.compare("is_first", data=pa.table(columns), **options)
     assert_same(found, expected, "n", "labelled", "strata", "metrics")
 
@@ -138,6 +147,18 @@ def pushed_down_truth_in_a_file(make, options, truth, most_rows):
         expected = ff.evaluate(data=pa.table(columns).select(names), **options)
     assert_only_counts_came_back(frame, heights, most_rows)
     assert_same_report(found, expected)
+
+
+@scenario()
+def pushed_down_truth_that_lists_every_id_with_few_labels(make):
+    columns = audit()
+    frame = frame_of(make, columns, "case", "pred")
+    options = {"truth_from": pa.table(columns).select(["case", "truth"]), "id": "case"}
+    with collected() as heights:
+        found = ff.evaluate(data=frame, missing="unlabelled", **options)
+    assert_only_counts_came_back(frame, heights, 600)
+    in_memory = pa.table(columns).select(["case", "pred"])
+    assert_same_report(found, ff.evaluate(data=in_memory, missing="unlabelled", **options))
 
 
 @scenario()
@@ -220,7 +241,7 @@ def pushed_down_truth_of_some_ids(make):
 )
 def drawing_a_sample(make, options, most_scores):
     columns = audit()
-    for name in ("truth", "is_first", "pair", "two_logits", "logits"):
+    for name in ("truth", "is_first", "pair", "two_logits", "logits", "percentages"):
         del columns[name]
     frame = frame_of(make, columns, *columns)
     with (

@@ -81,6 +81,13 @@ class AllRows:
     """The model's output for those rows. Their truth is a stand-in, which nothing may use."""
     strata: Strata
     """Their strata. These are a census, unless only the rows of a sheet to label were read."""
+    has_bands_of_score: bool = False
+    """Whether a sheet's strata are known to be bands of this score, in the unread rows too."""
+
+    @property
+    def shows_ranges_of_strata(self) -> bool:
+        """Whether these rows tell how low and how high the scores of each stratum can be."""
+        return self.strata.has_every_row or self.has_bands_of_score
 
 
 @record(kw_only=True)

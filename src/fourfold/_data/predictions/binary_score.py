@@ -188,13 +188,14 @@ class BinaryScore(Predictions):
         """The predictions with the expected saving in the place of the score, if there is one."""
         if self.saving is None:
             return None
+        all_rows = self._changed_in_all_rows(lambda score: score.with_ranking_score)
         return replace(
             self,
             score=self.saving,
             saving=None,
             provenance=replace(self.provenance, is_binned=False),
             counted=None,
-            all_rows=self._changed_in_all_rows(lambda score: score.with_ranking_score),
+            all_rows=None if all_rows is None else replace(all_rows, has_bands_of_score=False),
         )
 
     def table_at(self, threshold: Threshold) -> ConfusionTable:

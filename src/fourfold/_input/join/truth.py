@@ -136,6 +136,8 @@ class Join:
                 return counted
         model_roles, truth_roles = self._roles_by_source(roles)
         truths = self.truths.load(truth_roles, self.options)
+        if self._keeps_unlabelled and self._is_joined_from_a_cluster:
+            truths = _without_blank_rows(truths)
         has_amounts = bool(roles.keys() & {Role.COUNT, Role.WEIGHT})
         predictions = self._load_predictions(model_roles, truths, may_count=not has_amounts)
         for table in (predictions, truths):
@@ -568,6 +570,17 @@ def _describe_unmatched_ids(
     if rows_without_id:
         phrases.append(f"{plural(rows_without_id, 'row')} without an id")
     return "; ".join(phrases)
+
+
+def _without_blank_rows(truths: SourceTable) -> SourceTable:
+    """A table of the truth without the rows that have only an id, which no cluster need send."""
+    truth, *others = truths.columns[Role.TRUTH]
+    if others or truth.missing is None or truths.columns.keys() != {Role.TRUTH, Role.ID}:
+        return truths
+    labelled = np.flatnonzero(~truth.missing)
+    if not len(labelled):
+        return truths
+    return truths.take(labelled).with_account(RowAccount(read=len(labelled)))
 
 
 def _ids_as_text(table: SourceTable) -> Sequence[str]:

@@ -160,7 +160,7 @@ class Labelling:
         """The rows in bins of a score, which messages call `name`."""
         labelled = values[self.is_labelled]
         weights = None if self.counts is None else self.counts[self.is_labelled]
-        cuts = np.unique(np.quantile(labelled, _QUANTILES, method="inverted_cdf", weights=weights))
+        cuts = cuts_to_test(labelled, weights)
         bins = np.zeros(len(values), np.uint8)
         for cut in cuts:
             bins += values >= cut
@@ -168,6 +168,12 @@ class Labelling:
         conditions = [f"{name} is about {cut:.3g} or above" for cut in cuts.tolist()]
         conditions = ["", *conditions, f"{name} is above {cuts[-1]:.3g}"]
         return _Partition(bins, conditions, is_cumulative=True)
+
+
+def cuts_to_test(labelled_scores: Array, counts: Array | None = None) -> Array:
+    """The ascending scores on either side of which the share that is labelled is compared."""
+    quantiles = np.quantile(labelled_scores, _QUANTILES, method="inverted_cdf", weights=counts)
+    return np.unique(quantiles)
 
 
 def _rounded(confidence: Array) -> Array:

@@ -11,13 +11,15 @@ import numpy as np
 
 from fourfold._columns.classes import read_positive
 from fourfold._columns.labels import Labels
+from fourfold._columns.roles import Role
 from fourfold._columns.rows import Rows
 from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
-from fourfold._data.predictions import AllRows, Predictions
-from fourfold._data.strata import Strata
+from fourfold._data.predictions import AllRows, BinaryScore, Predictions
+from fourfold._data.strata import Strata, are_bands
 from fourfold._input.detection.names import classes_named
 from fourfold._input.labelling.evenness import Labelling
+from fourfold._input.labelling.sheet import banded_score_of
 from fourfold._input.labelling.strata import drawn_otherwise, named_strata, predicted_strata
 from fourfold._input.labelling.uneven_slices import allowing_for_slices, searched_slicings
 from fourfold._input.parsing.cases import CaseDetails
@@ -72,7 +74,8 @@ def read_labelled_sample(
         strata = named_strata(first, options)
     if unevenness := labelling.unevenness(outputs, strata.of_row):
         has_score = rows.stratum is None and any(m.has_binary_score for m in models.values())
-        raise drawn_otherwise(unevenness, strata, has_score=has_score)
+        takes_threshold = has_score and options.guarantee is None
+        raise drawn_otherwise(unevenness, strata, takes_threshold=takes_threshold)
 
     first_model = next(iter(models.values()))
     slicings = (*first_model.cases.slicings, *searched_slicings(first, is_labelled))
@@ -83,7 +86,7 @@ def read_labelled_sample(
     samples = {}
     for name, model in models.items():
         cases = details.cases(model.cases.classes, model.cases.true[labelled])
-        all_rows = AllRows(_weighted_by(strata, model), strata)
+        all_rows = AllRows(_weighted_by(strata, model), strata, _are_bands_of(model, strata))
         provenance = model.provenance.with_notes(*notes)
         sample = model.select(labelled, cases)
         samples[name] = replace(sample, all_rows=all_rows, provenance=provenance)
@@ -201,6 +204,15 @@ def _details_of_labelled(
             "that were drawn one by one. Keep one row for each case."
         )
     return replace(details, ids=described.ids, shown=described.shown, searched=described.searched)
+
+
+def _are_bands_of(model: Predictions, strata: Strata) -> bool:
+    """Whether a sheet's strata are named as bands of a model's score, and its rows agree."""
+    if strata.has_every_row or not isinstance(model, BinaryScore):
+        return False
+    (first_name,) = strata.keys[0].values()
+    is_named = [banded_score_of(first_name)] == model.provenance.columns.get(Role.SCORES)
+    return is_named and are_bands(model.score, strata.of_row)
 
 
 def _weighted_by(strata: Strata, model: Predictions) -> Predictions:

@@ -10,7 +10,8 @@ import numpy as np
 from fourfold._columns.column import Subset, column_title
 from fourfold._columns.roles import Role
 from fourfold._data.label_plan import LabelPlan
-from fourfold._data.predictions import Predictions
+from fourfold._data.predictions import BinaryScore, Predictions
+from fourfold._data.strata import are_bands
 from fourfold._input.labelling.labelled_sample import read_outputs
 from fourfold._input.labelling.sheet import as_sheet, check_names_are_free
 from fourfold._input.parsing.rows_to_parse import RowsToParse
@@ -92,7 +93,18 @@ class Population:
                 f"{column_title(self.id_column)} repeats, and a sample is of cases that are drawn "
                 "one by one. Keep one row for each case."
             )
-        return as_sheet(rows, _truth_column(self.chosen), stratum[picked], plan.sizes)
+        truth = _truth_column(self.chosen)
+        return as_sheet(rows, truth, stratum[picked], plan.sizes, self._banded_score(plan))
+
+    def _banded_score(self, plan: LabelPlan) -> str | None:
+        """The column of the score, if a plan's strata are bands of it in all the rows."""
+        score = self.predictions
+        if not isinstance(score, BinaryScore):
+            return None
+        comes_from_score_alone = plan.threshold is not None
+        if not comes_from_score_alone and not are_bands(score.score, plan.stratum_of_row):
+            return None
+        return next(iter(score.provenance.columns.get(Role.SCORES, ())), None)
 
     def _whole_rows(self, positions: Array) -> nw.DataFrame[Any]:
         """Every column of the table's rows at some positions, from files or data in memory."""

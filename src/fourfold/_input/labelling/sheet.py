@@ -1,6 +1,7 @@
 """A sheet to label: drawn rows with a column for their truth, and two that say how they were drawn.
 
-A stratum is named like "2 of 6", which shows later whether any was deleted.
+A stratum is named like "2 of 6", which shows later whether any was deleted. If the strata are bands
+of a score, its column follows, as in "2 of 6 by risk". The rows alone could not prove that.
 """
 
 import re
@@ -16,12 +17,22 @@ from fourfold.errors import InputError
 if TYPE_CHECKING:
     import narwhals.stable.v2 as nw
 
-_STRATUM_NAME = re.compile(r"(\d{1,6}) of (\d{1,6})")
+_STRATUM_NAME = re.compile(r"(\d{1,6}) of (\d{1,6})(?: by (.+))?", re.DOTALL)
 
 
-def stratum_name(place: int, stratum_count: int) -> str:
-    """The name in a sheet of the stratum at one place, counted from 0."""
-    return f"{place + 1} of {stratum_count}"
+def stratum_name(place: int, stratum_count: int, banded_score: str | None) -> str:
+    """The name in a sheet of the stratum at one place, counted from 0.
+
+    `banded_score` is the column of the score that the strata are bands of, if they are.
+    """
+    name = f"{place + 1} of {stratum_count}"
+    return name if banded_score is None else f"{name} by {banded_score}"
+
+
+def banded_score_of(stratum: object) -> str | None:
+    """The column of the score that a sheet's stratum is a band of, if its name says so."""
+    match = _STRATUM_NAME.fullmatch(str(stratum))
+    return match[3] if match else None
 
 
 def is_stratum_name(value: object) -> bool:
@@ -41,12 +52,16 @@ def check_names_are_free(names: Sequence[str], truth: str | None, title: str) ->
 
 
 def as_sheet(
-    rows: "nw.DataFrame[Any]", truth: str | None, stratum_of_row: Array, sizes: Array
+    rows: "nw.DataFrame[Any]",
+    truth: str | None,
+    stratum_of_row: Array,
+    sizes: Array,
+    banded_score: str | None,
 ) -> "nw.DataFrame[Any]":
     """Drawn rows with the sheet's three columns last. Labels in their column `truth` are kept."""
     import narwhals.stable.v2 as nw  # only here, so that a report on arrays starts without it
 
-    names = [stratum_name(stratum, len(sizes)) for stratum in stratum_of_row.tolist()]
+    names = [stratum_name(place, len(sizes), banded_score) for place in stratum_of_row.tolist()]
     backend = rows.implementation
     labels = nw.new_series("", [None] * len(rows), backend=backend)
     if truth is not None:
@@ -62,20 +77,20 @@ def as_sheet(
 def check_strata_are_intact(names: Sequence[object]) -> None:
     """Refuse a sheet in which a stratum has no row left, or was retyped."""
     matches = [_STRATUM_NAME.fullmatch(str(name)) for name in names]
-    counts = {int(match[2]) for match in matches if match}
-    if not counts:
+    plans = {(int(match[2]), match[3]) for match in matches if match}
+    if not plans:
         return
+    count, banded_score = min(plans, key=str)
     if damaged := [name for name in names if not is_stratum_name(name)]:
         raise InputError(
-            f"The sheet's strata are named like '1 of {min(counts)}', but some rows have "
-            f"{listing(damaged)}. Put their stratum back, or remove those rows."
+            f"The sheet's strata are named like {quoted(stratum_name(0, count, banded_score))}, "
+            f"but some rows have {listing(damaged)}. Put their stratum back, or remove those rows."
         )
-    if len(counts) > 1:
+    if len(plans) > 1:
         raise InputError(
             "These rows come from sheets with different strata. Evaluate each sheet by itself."
         )
-    (count,) = counts
-    expected = (stratum_name(place, count) for place in range(count))
+    expected = (stratum_name(place, count, banded_score) for place in range(count))
     if deleted := [name for name in expected if name not in names]:
         raise InputError(
             f"The sheet has no row of the stratum {listing(deleted)}, so it no longer stands for "

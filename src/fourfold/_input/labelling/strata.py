@@ -148,7 +148,7 @@ def _predicted_classes(
     are_probabilities = model.are_between_0_and_1
     even_odds = EVEN_ODDS if are_probabilities else 0.0
     given = options.threshold if isinstance(options.threshold, tuple) else (options.threshold,)
-    for threshold in dict.fromkeys([even_odds, *given]):
+    for threshold in dict.fromkeys([even_odds, EVEN_ODDS, *given]):  # 0.5 despite stray scores
         if isinstance(threshold, float):
             flags = flagged_mask(model.score, threshold, lower_is_positive=model.lower_is_positive)
             is_usual = answers is None and are_probabilities and threshold == even_odds
@@ -165,10 +165,10 @@ def _strata_of(columns: Mapping[str, CodedColumn], counts: Array, basis: str) ->
     return Strata.from_rows(column.codes, [{name: value} for value in column.values], counts, basis)
 
 
-def drawn_otherwise(unevenness: Unevenness, strata: Strata, *, has_score: bool) -> InputError:
+def drawn_otherwise(unevenness: Unevenness, strata: Strata, *, takes_threshold: bool) -> InputError:
     """The question about rows that were not labelled at random within their strata."""
     remedy = f"Name the column that they were drawn by with {option('strata')}"
-    if has_score:
+    if takes_threshold:
         remedy += f", or give the {option('threshold')} that they were flagged at"
     return InputError(
         f"The labelled rows were not drawn at random {strata.basis}, so they cannot stand for the "

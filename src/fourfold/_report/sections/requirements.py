@@ -10,6 +10,7 @@ from fourfold._decisions.choice import Choice, requirements_json
 from fourfold._decisions.guarantee import guaranteed_thresholds, why_not_guaranteed
 from fourfold._intervals.estimate import has_interval
 from fourfold._metrics.exact import NOISE
+from fourfold._metrics.statistic import Statistic
 from fourfold._report.analysis import Analysis
 from fourfold._report.document import Section
 from fourfold._report.phrases import best_threshold
@@ -109,7 +110,7 @@ class Requirements(Section):
         for requirement, is_met in zip(self.choice.goal.requirements, self.are_met, strict=True):
             condition = requirement.condition
             statistic = condition.statistic
-            if not is_met or statistic is None or not statistic.needs_truth:
+            if not is_met or statistic is None or self._is_counted_in_every_case(statistic):
                 continue
             estimate = self.analysis.estimates([statistic])[statistic]
             worst = estimate.low if condition.is_floor else estimate.high
@@ -120,6 +121,11 @@ class Requirements(Section):
                     f"the cases: {condition.name} may be {condition.formatted(worst)}. "
                     + self._advice_on_fragility(),
                 )
+
+    def _is_counted_in_every_case(self, statistic: Statistic) -> bool:
+        """Whether a labelled sample's statistic needs no truth, and every case has its row."""
+        on_all_rows = self.analysis.evaluation.all_rows_for(statistic)
+        return on_all_rows is not None and on_all_rows.design.strata is None
 
     def is_gate(self) -> bool:
         """A report with requirements always passes or fails."""

@@ -10,17 +10,20 @@ import math
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from fourfold._input.labelling.evenness import CONFIDENCE_STEPS
+from fourfold._columns.roles import Role
+from fourfold._input.labelling.evenness import CONFIDENCE_STEPS, cuts_to_test
 from fourfold._input.sources.cluster.sampling import is_blank
 from fourfold._input.sources.cluster.stand_ins import IS_LABELLED, with_stand_ins
 from fourfold._input.sources.engines import cluster_engine
-from fourfold._input.sources.query import Query, run
+from fourfold._input.sources.query import Plan, Query, run
 from fourfold._kernels import Array
 from fourfold._metrics.scores import are_probabilities
 from fourfold._options import Options
+from fourfold._support.records import record
 
-_MOST_LABELLED_SCORES = 20_000
+_MOST_LABELS = 20_000
 """With more, finding each row's gap would cost more than it saves."""
+_TENTHS = np.arange(11) / 10
 _PERCENTS = np.arange(101) / 100
 """The round thresholds that a report may look at unasked, such as 0.5."""
 _HALF_STEPS = np.arange(2 * CONFIDENCE_STEPS + 1) / (2 * CONFIDENCE_STEPS)
@@ -29,11 +32,36 @@ _SUM_TOLERANCE = 1e-6
 _LOG_ODDS = "log_odds"
 
 
-def with_midpoints_of_each(frame: Query, names: list[str], options: Options) -> Query | None:
+@record()
+class _Cutting:
+    """Where a column of scores is to be cut."""
+
+    thresholds: Array
+    """As probabilities, even if the scores are logits."""
+    are_logits: bool
+    at_every_label: bool = True
+    """Whether each labelled score is a cut, and not only those that the test of evenness needs."""
+
+
+def with_midpoints_of_each(frame: Query, plan: Plan, options: Options) -> Query | None:
     """The frame with each model's unlabelled scores coarsened, or None if any cannot be."""
-    thresholds = _thresholds(options, _PERCENTS)
-    found = _find_midpoints(frame, names, thresholds, are_logits=options.logits)
+    cutting = _Cutting(_thresholds(options, _PERCENTS), options.logits)
+    if _can_cut_coarsely(plan, options):
+        cutting = _Cutting(_thresholds(options, _TENTHS), options.logits, at_every_label=False)
+    found = _find_midpoints(frame, plan.aliases_of(Role.SCORES), cutting)
     return None if found is None else with_stand_ins(*found)
+
+
+def _can_cut_coarsely(plan: Plan, options: Options) -> bool:
+    """Whether a comparison, in which the models' gaps multiply, can do with few cuts.
+
+    No threshold may be chosen by its flags, and each labelled row must count once in the quantiles.
+    """
+    required = [condition.statistic for condition in options.require]
+    in_goal = filter(None, (options.maximize, options.minimize, *required))
+    chooses_by_flags = not all(statistic.needs_truth for statistic in in_goal)
+    counts_each_once = options.missing in (None, "unlabelled") and Role.COUNT not in plan.roles
+    return options.compares_models and counts_each_once and not chooses_by_flags
 
 
 def with_midpoints_of_pair(frame: Query, names: list[str], options: Options) -> Query | None:
@@ -44,7 +72,7 @@ def with_midpoints_of_pair(frame: Query, names: list[str], options: Options) -> 
     thresholds = _thresholds(options, _HALF_STEPS)
     if options.logits:
         return _with_midpoints_of_log_odds(frame, names, np.append(thresholds, 1 - thresholds))
-    found = _find_midpoints(frame, names, thresholds, are_logits=False)
+    found = _find_midpoints(frame, names, _Cutting(thresholds, are_logits=False))
     if found is None:
         return None
     frame, midpoints = found
@@ -62,7 +90,7 @@ def _with_midpoints_of_log_odds(frame: Query, names: list[str], thresholds: Arra
     first, second = map(nw.col, names)
     frame = frame.with_columns(nw.col(names).cast(nw.Float64))
     frame = frame.with_columns((second - first).alias(_LOG_ODDS))
-    found = _find_midpoints(frame, [_LOG_ODDS], thresholds, are_logits=True)
+    found = _find_midpoints(frame, [_LOG_ODDS], _Cutting(thresholds, are_logits=True))
     if found is None:
         return None
     frame, midpoints = found
@@ -81,11 +109,11 @@ def _thresholds(options: Options, round_numbers: Array) -> Array:
     return np.concatenate([numbers, options.chosen_thresholds, round_numbers])
 
 
-def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Array | None:
+def _cuts(frame: Query, name: str, cutting: _Cutting) -> Array | None:
     """The ascending cuts of a column, which include its lowest and its highest score.
 
     The result is None unless the scores are probabilities or logits, since the checks of any other
-    scale need every distinct score. So it is if their range contradicts `are_logits`.
+    scale need every distinct score. So it is if their range contradicts `cutting.are_logits`.
     """
     from scipy.special import logit
 
@@ -94,18 +122,18 @@ def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Ar
         return None
     score = nw.col(name)
     present = frame.filter(~is_blank(frame, name))
-    labelled = run(
-        present.filter(nw.col(IS_LABELLED)).select(name).unique().head(_MOST_LABELLED_SCORES + 1)
-    )
-    if len(labelled) > _MOST_LABELLED_SCORES:
+    first_labelled = present.filter(nw.col(IS_LABELLED)).select(name).head(_MOST_LABELS + 1)
+    labelled = run(first_labelled)[name].to_numpy()
+    if len(labelled) > _MOST_LABELS:
         return None
     ends = np.array(run(present.select(lowest=score.min(), highest=score.max())).row(0), float)
-    has_expected_range = not are_probabilities(*ends) if are_logits else are_probabilities(*ends)
+    has_expected_range = are_probabilities(*ends) != cutting.are_logits
     if np.isnan(ends).any() or not has_expected_range:
         return None
-    if are_logits:
-        thresholds = logit(thresholds.clip(0, 1))
-    cuts = np.concatenate([labelled[name].to_numpy(), ends, thresholds])
+    if len(labelled) and not cutting.at_every_label:
+        labelled = cuts_to_test(labelled)
+    thresholds = logit(cutting.thresholds.clip(0, 1)) if cutting.are_logits else cutting.thresholds
+    cuts = np.concatenate([labelled, ends, thresholds])
     cuts = cuts[(cuts >= ends[0]) & (cuts <= ends[1]) & np.isfinite(cuts)]
     # A threshold is compared in the precision of the scores.
     cuts = np.unique(cuts.astype(np.float32 if dtype == nw.Float32 else np.float64))
@@ -113,14 +141,14 @@ def _cuts(frame: Query, name: str, thresholds: Array, *, are_logits: bool) -> Ar
 
 
 def _find_midpoints(
-    frame: Query, names: list[str], thresholds: Array, *, are_logits: bool
+    frame: Query, names: list[str], cutting: _Cutting
 ) -> tuple[Query, dict[str, nw.Expr]] | None:
     """The frame with the cuts around the scores of some columns, and each column's stand-in.
 
     That is the midpoint of the two cuts, or the score itself if it is a cut. The result is None
     if a column has no cuts.
     """
-    cuts_by_name = {name: _cuts(frame, name, thresholds, are_logits=are_logits) for name in names}
+    cuts_by_name = {name: _cuts(frame, name, cutting) for name in names}
     native = frame.to_native()
     midpoints = {}
     for name, cuts in cuts_by_name.items():

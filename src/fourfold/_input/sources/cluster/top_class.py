@@ -12,6 +12,7 @@ from fourfold._input.sources.query import Query
 _HIGHEST = "highest_score"
 _TOP = "stand_in_of_top_class"
 _REST = "stand_in_of_other_classes"
+_CAN_BE_COARSENED = "can_be_coarsened"
 _TIE_BREAK = 1e-9
 _LEAST_PROBABILITY = 1e-8
 """It is added before taking a logarithm, since Spark has none of 0."""
@@ -21,6 +22,7 @@ def with_only_the_highest(frame: Query, names: list[str], *, are_logits: bool) -
     """The frame, whose unlabelled rows keep only their top class and its rounded score.
 
     The other classes get equal shares of what is left to 1, but always less than the top class.
+    A row that has neither logits nor probabilities stays as it is, for the checks of its scale.
     """
     frame = frame.with_columns(nw.col(names).cast(nw.Float64))
     frame = nw.from_native(cluster_engine(frame).with_highest(frame.to_native(), names, _HIGHEST))
@@ -36,14 +38,18 @@ def with_only_the_highest(frame: Query, names: list[str], *, are_logits: bool) -
         frame = frame.with_columns(
             (top + _LEAST_PROBABILITY).log(), (rest + _LEAST_PROBABILITY).log()
         )
+    can_be_coarsened = nw.lit(True)
+    if not are_logits:
+        can_be_coarsened = reduce(
+            operator.and_, (nw.col(name) >= 0 for name in names), highest <= 1
+        )
+    frame = frame.with_columns(can_be_coarsened.alias(_CAN_BE_COARSENED))
     stand_ins = {}
     for name in names:
         score = nw.col(name)
-        is_lower = score < highest
-        if not are_logits:  # A number such as -1 may mark a missing score, and is asked about.
-            is_lower &= (score >= 0) | (score != score.floor())
-        top_or_unchanged = nw.when(score == highest).then(top).otherwise(score)
-        stand_ins[name] = nw.when(is_lower).then(rest).otherwise(top_or_unchanged)
+        top_or_missing = nw.when(score == highest).then(top).otherwise(score)
+        coarsened = nw.when(score < highest).then(rest).otherwise(top_or_missing)
+        stand_ins[name] = nw.when(nw.col(_CAN_BE_COARSENED)).then(coarsened).otherwise(score)
     return with_stand_ins(frame, stand_ins)
 
 

@@ -49,7 +49,7 @@ def with_coarsened_scores(frame: Query, plan: Plan, options: Options) -> Query |
     if not names or options.cost_matrix is not None or checks_scale_of_logits:
         return None
     if len(names) == 1 or _has_one_score_a_model(options):
-        return score_gaps.with_midpoints_of_each(frame, names, options)
+        return score_gaps.with_midpoints_of_each(frame, plan, options)
     if options.compares_models:
         return None
     if len(names) == 2:
