@@ -83,6 +83,13 @@ class Strata:
         """The rows' sampling weights. `counts` has each row's cases, unless each is one case."""
         return Weights.of_rows(len(self.of_row), counts, self.case_weights[self.of_row])
 
+    def poisson_variances(self, counts: Array) -> Array:
+        """What each row adds to the variance of a total, if the strata's sizes were not known.
+
+        That is the sum of its cases' squared weights. `counts` has each row's cases.
+        """
+        return np.asarray(counts * self.case_weights[self.of_row] ** 2)
+
     @property
     def unlabelled_in_words(self) -> str:
         """The strata without a label, as in "pred = 0" or "band = 1, band = 2 and 3 more"."""

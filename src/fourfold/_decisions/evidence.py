@@ -108,11 +108,14 @@ class Evidence:
     @classmethod
     def of_labelled_sample(cls, score: BinaryScore) -> Self:
         """The evidence of labelled cases, each of which weighs as many cases as it stands for."""
-        weights = score.cases.design.weights
+        design = score.cases.design
+        assert design.strata is not None
         flagged, unflagged = _heaviest_on_each_side(score)
         return cls(
             counts=score.score_table.counts.cumulative,
-            sums_of_squares=score.sums_by_threshold(weights.root_sum_squares**2),
+            sums_of_squares=score.sums_by_threshold(
+                design.strata.poisson_variances(design.weights.counts)
+            ),
             unseen_weights=CountArrays(tp=flagged, fp=flagged, fn=unflagged, tn=unflagged),
             is_of_labelled_sample=True,
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
 from fourfold._input.detection.preview import Preview
+from fourfold._input.join import few_labels
 from fourfold._input.join.ids import SharedIds
 from fourfold._input.join.matching import Matching
 from fourfold._input.join.order import (
@@ -41,9 +42,6 @@ from fourfold._support.number_format import amount
 from fourfold._support.records import record
 from fourfold._support.wording import listing, option, plural, question, quoted
 from fourfold.errors import InputError
-
-if TYPE_CHECKING:
-    from fourfold._input.sources.frames import Lazy
 
 _MODEL_OUTPUT_ROLES = (*OUTPUT_ROLES, Role.SCORE_CLASSES, Role.CONFIDENCE)
 _MODEL = 0
@@ -136,8 +134,8 @@ class Join:
                 return counted
         model_roles, truth_roles = self._roles_by_source(roles)
         truths = self.truths.load(truth_roles, self.options)
-        if self._keeps_unlabelled and self._is_joined_from_a_cluster:
-            truths = _without_blank_rows(truths)
+        if self._has_few_labels_for_a_cluster:
+            truths = few_labels.without_blank_rows(truths)
         has_amounts = bool(roles.keys() & {Role.COUNT, Role.WEIGHT})
         predictions = self._load_predictions(model_roles, truths, may_count=not has_amounts)
         for table in (predictions, truths):
@@ -176,23 +174,17 @@ class Join:
         self, roles: Roles, truths: SourceTable, *, may_count: bool
     ) -> SourceTable:
         """Load the predictions. A cluster counts the unlabelled ones, or for a sheet omits them."""
-        if self._is_truth_a_sheet:
-            return self._load_with_ids_of(truths, self.model, roles)
-        if self._keeps_unlabelled and may_count and self._is_joined_from_a_cluster:
-            model = cast("Lazy", self.model)
-            return model.load_ids_and_counts(roles, self.options, _ids_as_text(truths))
+        if self._has_few_labels_for_a_cluster and self._is_truth_a_sheet:
+            return few_labels.load_labelled(self.model, roles, self.options, truths)
+        if self._has_few_labels_for_a_cluster and may_count:
+            return few_labels.load_labelled_and_counts(self.model, roles, self.options, truths)
         return self.model.load(roles, self.options)
 
-    def _load_with_ids_of(self, truths: SourceTable, source: Source, roles: Roles) -> SourceTable:
-        """Load a source of predictions, of which a cluster need send only the ids in `truths`."""
-        if not self._is_joined_from_a_cluster:
-            return source.load(roles, self.options)
-        return cast("Lazy", source).load_only_ids(roles, self.options, _ids_as_text(truths))
-
     @property
-    def _is_joined_from_a_cluster(self) -> bool:
-        """Whether the predictions are on a cluster, and are matched by id."""
-        return self.model.is_on_a_cluster and self.options.id is not None
+    def _has_few_labels_for_a_cluster(self) -> bool:
+        """Whether the predictions are on a cluster, and the truth may have only some of the ids."""
+        may_lack_truth = self._keeps_unlabelled or self._is_truth_a_sheet
+        return self.model.is_on_a_cluster and self.options.id is not None and may_lack_truth
 
     def side_of_model(self, roles: Roles) -> JoinedSource:
         """The predictions' source and its columns among `roles`, for a join on a cluster."""
@@ -316,8 +308,8 @@ class Join:
         if self.unfiltered is None:
             return np.zeros(truths.size, bool)
         roles = {Role.ID: id_column} | self._tested_in_model
-        if self._keeps_unlabelled or self._is_truth_a_sheet:
-            predictions = self._load_with_ids_of(truths, self.unfiltered, roles)
+        if self._has_few_labels_for_a_cluster:
+            predictions = few_labels.load_labelled(self.unfiltered, roles, self.options, truths)
         else:
             predictions = self.unfiltered.load(roles, self.options)
         is_kept = self.model_conditions.mask(predictions.labels(Role.BY))
@@ -570,22 +562,6 @@ def _describe_unmatched_ids(
     if rows_without_id:
         phrases.append(f"{plural(rows_without_id, 'row')} without an id")
     return "; ".join(phrases)
-
-
-def _without_blank_rows(truths: SourceTable) -> SourceTable:
-    """A table of the truth without the rows that have only an id, which no cluster need send."""
-    truth, *others = truths.columns[Role.TRUTH]
-    if others or truth.missing is None or truths.columns.keys() != {Role.TRUTH, Role.ID}:
-        return truths
-    labelled = np.flatnonzero(~truth.missing)
-    if not len(labelled):
-        return truths
-    return truths.take(labelled).with_account(RowAccount(read=len(labelled)))
-
-
-def _ids_as_text(table: SourceTable) -> Sequence[str]:
-    """The distinct ids of a table, as the texts by which they are matched."""
-    return SharedIds.from_columns(_id_column(table)).names
 
 
 def _id_column(table: SourceTable) -> Labels:

@@ -17,7 +17,7 @@ from fourfold._columns.weights import Weights
 from fourfold._data.design import SamplingDesign
 from fourfold._data.predictions import AllRows, BinaryScore, Predictions
 from fourfold._data.strata import Strata, are_bands
-from fourfold._input.detection.names import classes_named
+from fourfold._input.detection.names import classes_named, columns_called
 from fourfold._input.labelling.evenness import Labelling
 from fourfold._input.labelling.sheet import banded_score_of
 from fourfold._input.labelling.strata import drawn_otherwise, named_strata, predicted_strata
@@ -211,8 +211,11 @@ def _are_bands_of(model: Predictions, strata: Strata) -> bool:
     if strata.has_every_row or not isinstance(model, BinaryScore):
         return False
     (first_name,) = strata.keys[0].values()
-    is_named = [banded_score_of(first_name)] == model.provenance.columns.get(Role.SCORES)
-    return is_named and are_bands(model.score, strata.of_row)
+    banded_score = banded_score_of(first_name)
+    score_columns = model.provenance.columns.get(Role.SCORES, [])
+    if banded_score is None or not columns_called(banded_score, score_columns):
+        return False
+    return are_bands(model.score, strata.of_row)
 
 
 def _weighted_by(strata: Strata, model: Predictions) -> Predictions:

@@ -23,9 +23,10 @@ from fourfold._support.records import record
 
 _MOST_LABELS = 20_000
 """With more, finding each row's gap would cost more than it saves."""
-_TENTHS = np.arange(11) / 10
 _PERCENTS = np.arange(101) / 100
 """The round thresholds that a report may look at unasked, such as 0.5."""
+_TENTHS = np.arange(11) / 10
+"""Fewer such thresholds, for a comparison."""
 _HALF_STEPS = np.arange(2 * CONFIDENCE_STEPS + 1) / (2 * CONFIDENCE_STEPS)
 """The boundaries at which the test of evenness rounds the higher of two scores."""
 _SUM_TOLERANCE = 1e-6
