@@ -196,6 +196,26 @@ class TestIntervals:
         assert recall.value == 1
         assert recall.low == pytest.approx(800 / (800 + missed), abs=0.03)
 
+    def test_that_of_a_sheets_flag_rate_does_not_depend_on_the_labels(self):
+        sheet = ff.sample(PAYMENTS[["id", "score", "known"]], n=400, y_score="score")
+        rightly, by_turns = (
+            ff.evaluate("truth", y_score="score", data=sheet.assign(truth=truth), threshold=0.2)
+            for truth in (sheet["known"], np.arange(400) % 2)
+        )
+        assert rightly.metrics["flag_rate"] == by_turns.metrics["flag_rate"]
+
+    def test_that_of_a_change_in_flags_does_not_depend_on_which_label_comes_first(self):
+        frame = PAYMENTS.assign(rival=PAYMENTS["score"] + 0.01 * np.sin(PAYMENTS["id"]))
+        options = {"y_score": ["score", "rival"], "missing": "unlabelled"}
+        options |= {"maximize": "recall", "require": "flagged<=1500"}
+        negatives_first, positives_first = (
+            ff.compare("truth", data=frame.sort_values("truth", ascending=rises), **options)
+            for rises in (True, False)
+        )
+        flagged = negatives_first.to_dict()["metrics"]["flagged"]
+        assert flagged["low"] < flagged["high"]
+        assert positives_first.to_dict()["metrics"]["flagged"] == flagged
+
     @pytest.mark.slow
     @pytest.mark.parametrize("missed", [0.002, 0.02])
     def test_they_cover(self, missed):

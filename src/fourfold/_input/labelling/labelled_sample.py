@@ -1,7 +1,7 @@
 """Rows with a truth in only some become predictions for a labelled sample, beside all the rows.
 
 All the rows are parsed as usual, with a stand-in for each missing truth. The labelled ones are then
-taken out and weighted. The stand-ins stay behind in `AllRows`, where only the answers are used.
+taken out and weighted. `AllRows` keeps the model's output for every row, and no truth.
 """
 
 from collections.abc import Mapping
@@ -86,7 +86,7 @@ def read_labelled_sample(
     samples = {}
     for name, model in models.items():
         cases = details.cases(model.cases.classes, model.cases.true[labelled])
-        all_rows = AllRows(_weighted_by(strata, model), strata, _are_bands_of(model, strata))
+        all_rows = AllRows(_without_truth(model, strata), strata, _are_bands_of(model, strata))
         provenance = model.provenance.with_notes(*notes)
         sample = model.select(labelled, cases)
         samples[name] = replace(sample, all_rows=all_rows, provenance=provenance)
@@ -218,9 +218,14 @@ def _are_bands_of(model: Predictions, strata: Strata) -> bool:
     return are_bands(model.score, strata.of_row)
 
 
-def _weighted_by(strata: Strata, model: Predictions) -> Predictions:
-    """A model's predictions for the rows that were read, weighted if those are only a sample."""
-    if strata.has_every_row:
-        return model
-    weights = strata.weights(model.cases.design.weights.cases)
-    return model.with_design(SamplingDesign(weights, strata=strata))
+def _without_truth(model: Predictions, strata: Strata) -> Predictions:
+    """A model's predictions for the rows that were read, weighted if those are only a sample.
+
+    Every row gets the first class as its truth, so that the interval of a number of flags cannot
+    depend on the labels, or on which of them stood in for the missing ones.
+    """
+    cases = replace(model.cases, true=np.zeros_like(model.cases.true))
+    if not strata.has_every_row:
+        weights = strata.weights(cases.design.weights.cases)
+        cases = replace(cases, design=SamplingDesign(weights, strata=strata))
+    return model.select(slice(None), cases)
