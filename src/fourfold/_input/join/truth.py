@@ -1,6 +1,5 @@
 """Put the truth from one source beside the predictions from another, for `truth_from=`."""
 
-import re
 from collections.abc import Mapping, Sequence, Set
 from copy import copy
 from dataclasses import replace
@@ -13,12 +12,11 @@ from fourfold._columns.labels import Labels
 from fourfold._columns.roles import OUTPUT_ROLES, STRATA, Role
 from fourfold._columns.rows import check_aligned
 from fourfold._columns.weights import Weights
-from fourfold._data.accounting import RowAccount
 from fourfold._data.provenance import Provenance
 from fourfold._input.detection.names import columns_called, find_column, is_called_id
 from fourfold._input.detection.preview import Preview
 from fourfold._input.join import few_labels
-from fourfold._input.join.ids import SharedIds
+from fourfold._input.join.joined_rows import JoinedRows
 from fourfold._input.join.matching import Matching
 from fourfold._input.join.order import (
     check_same_index,
@@ -30,8 +28,7 @@ from fourfold._input.join.order import (
     possible_id_columns,
     shuffled_order,
 )
-from fourfold._input.labelling.evenness import Labelling
-from fourfold._input.labelling.missing_truth import ask_about_missing_truth
+from fourfold._input.join.truth_by_id import IdMatcher, id_column_of, truths_of_left_out_predictions
 from fourfold._input.sources.source import JoinedSource, Places, Roles, Source, is_names, places_of
 from fourfold._input.sources.source_table import SourceTable
 from fourfold._input.sources.where import EVERY_ROW, Where
@@ -40,26 +37,10 @@ from fourfold._options import Options
 from fourfold._support.findings import Finding, Findings
 from fourfold._support.number_format import amount
 from fourfold._support.records import record
-from fourfold._support.wording import listing, option, plural, question, quoted
+from fourfold._support.wording import option, quoted
 from fourfold.errors import InputError
 
 _MODEL_OUTPUT_ROLES = (*OUTPUT_ROLES, Role.SCORE_CLASSES, Role.CONFIDENCE)
-_MODEL = 0
-_TRUTH = 1
-"""The numbers of the two sources in a `Matching`."""
-
-
-@record()
-class _JoinedRows:
-    """Each joined case's row among the predictions and among the truths."""
-
-    model_rows: Array
-    """It is -1 for a case without a prediction."""
-    truth_rows: Array
-    """It is -1 for a case that nobody labelled."""
-    account: RowAccount
-    """The rows read and left out: the predictions', and the true rows that lack a prediction."""
-    notes: Sequence[Finding] = ()
 
 
 @record()
@@ -125,6 +106,21 @@ class Join:
         """Whether a prediction without a truth stays, as a case that nobody labelled."""
         return self.options.allows_unlabelled and not self._is_truth_a_sheet
 
+    @property
+    def _may_lack_truth(self) -> bool:
+        """Whether the truth may have only some of the predictions' ids."""
+        return self._keeps_unlabelled or self._is_truth_a_sheet
+
+    @property
+    def _id_matcher(self) -> IdMatcher:
+        """What matches the rows of the two sources, if they have ids."""
+        return IdMatcher(
+            titles=(self.model.title, self.truths.title),
+            options=self.options,
+            may_lack_truth=self._may_lack_truth,
+            keeps_unlabelled=self._keeps_unlabelled,
+        )
+
     def load(self, roles: Roles) -> SourceTable:
         """Load the columns of `roles` from both sources, with their rows matched case by case."""
         has_ids = Role.ID in roles
@@ -144,7 +140,7 @@ class Join:
         is_truth_kept = self._pop_truth_conditions(truths)
         if has_ids:
             is_truth_kept &= ~self._truths_of_filtered_predictions(model_roles[Role.ID], truths)
-            rows = self._match_all_but_counts(predictions, truths, is_truth_kept)
+            rows = self._id_matcher.match(predictions, truths, is_truth_kept)
             index = None
         else:
             rows = self._match_by_position(predictions, truths, is_truth_kept)
@@ -164,7 +160,7 @@ class Join:
         if Role.STRATUM_SIZE in truths.columns:
             provenance = provenance.with_notes(*_other_cases_than_sheets(truths, predictions))
         joined = SourceTable(columns, provenance)
-        ids = _id_column(joined) if has_ids else None
+        ids = id_column_of(joined) if has_ids else None
         if predictions.merged_rows is not None and has_ids:
             merged = np.where(rows.model_rows < 0, 1, predictions.merged_rows[rows.model_rows])
             joined = replace(joined, merged_rows=merged, weights=Weights(joined.size, merged))
@@ -183,8 +179,7 @@ class Join:
     @property
     def _has_few_labels_for_a_cluster(self) -> bool:
         """Whether the predictions are on a cluster, and the truth may have only some of the ids."""
-        may_lack_truth = self._keeps_unlabelled or self._is_truth_a_sheet
-        return self.model.is_on_a_cluster and self.options.id is not None and may_lack_truth
+        return self.model.is_on_a_cluster and self.options.id is not None and self._may_lack_truth
 
     def side_of_model(self, roles: Roles) -> JoinedSource:
         """The predictions' source and its columns among `roles`, for a join on a cluster."""
@@ -271,7 +266,7 @@ class Join:
         roles: Roles,
         predictions: SourceTable,
         truths: SourceTable,
-        rows: _JoinedRows,
+        rows: JoinedRows,
         index: Any,
     ) -> dict[Role, list[Column]]:
         """The columns of `roles`, each taken from its source at the joined rows.
@@ -313,16 +308,11 @@ class Join:
         else:
             predictions = self.unfiltered.load(roles, self.options)
         is_kept = self.model_conditions.mask(predictions.labels(Role.BY))
-        matching = _matching_by_id(predictions, truths, filtered_source=_MODEL, is_kept=is_kept)
-        is_filtered_out = matching.is_excused[_MODEL]
-        # If an id is both kept and not, the condition picks a model or a run, and excuses no case.
-        if (is_filtered_out & matching.is_present[_MODEL]).any():
-            return np.zeros(truths.size, bool)
-        return np.asarray(is_filtered_out[matching.case_of_row[_TRUTH]])
+        return truths_of_left_out_predictions(predictions, truths, is_kept)
 
     def _match_by_position(
         self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
-    ) -> _JoinedRows:
+    ) -> JoinedRows:
         """Match each prediction with the truth in its position, if `is_truth_kept` keeps that."""
         kept_truths = np.flatnonzero(is_truth_kept)
         positions = self._positions_of_predictions(predictions.size, truths.size, kept_truths)
@@ -333,7 +323,7 @@ class Join:
         )
         if len(rows_among_kept) < len(kept_truths):
             kept_truths = kept_truths[rows_among_kept]
-        return _JoinedRows(model_rows, kept_truths, account)
+        return JoinedRows(model_rows, kept_truths, account)
 
     def _positions_of_predictions(
         self, prediction_count: int, truth_count: int, kept_truths: Array
@@ -356,7 +346,7 @@ class Join:
         return kept_truths
 
     def _checked_pandas_index(
-        self, predictions: SourceTable, truths: SourceTable, rows: _JoinedRows
+        self, predictions: SourceTable, truths: SourceTable, rows: JoinedRows
     ) -> Any:
         """The pandas index of rows matched by position, or None. Unequal indexes are refused."""
         model_index = pandas_index(predictions.all_columns, self.options.data)
@@ -371,118 +361,6 @@ class Join:
             truth_order = shuffled_order(self.truths, self.options.truth_from, self.options)
             check_shuffled_alike({"the predictions": model_order, "the truth": truth_order})
         return truth_index if model_index is None else model_index
-
-    def _match_all_but_counts(
-        self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
-    ) -> _JoinedRows:
-        """Match by id. The counts that a cluster sent for unlabelled rows get no truth."""
-        is_counted = _id_column(predictions).missing
-        if predictions.merged_rows is None or is_counted is None:
-            return self._match_by_id(predictions, truths, is_truth_kept)
-        whole = np.flatnonzero(~is_counted)
-        counted = np.flatnonzero(is_counted)
-        rows = self._match_by_id(predictions.take(whole), truths, is_truth_kept)
-        model_rows = np.append(whole, -1)[rows.model_rows]  # so that -1 stays -1
-        return replace(
-            rows,
-            model_rows=np.append(counted, model_rows),
-            truth_rows=np.append(np.full(len(counted), -1), rows.truth_rows),
-        )
-
-    def _match_by_id(
-        self, predictions: SourceTable, truths: SourceTable, is_truth_kept: Array
-    ) -> _JoinedRows:
-        """Match predictions by id with the truths that `is_truth_kept` keeps, in the truth's order.
-
-        An id needs one truth and one prediction, or several with `group=` or `run=`. Any other is
-        refused unless `missing=` is given; then an id with one truth becomes an unanswered case.
-        """
-        matching = _matching_by_id(
-            predictions, truths, filtered_source=_TRUTH, is_kept=is_truth_kept
-        )
-        prediction_counts = matching.row_counts(_MODEL)
-        truth_counts = matching.row_counts(_TRUTH)
-        needs_one_each = self.options.group is None and self.options.run is None
-        is_repeated = (prediction_counts > 1) & (truth_counts > 0) & needs_one_each
-        has_one_truth = truth_counts == 1
-        is_matched = has_one_truth & (prediction_counts > 0) & ~is_repeated
-        lacks_truth = matching.is_absent[_TRUTH]
-        may_lack_truth = self._keeps_unlabelled or self._is_truth_a_sheet
-        faults = _describe_unmatched_ids(
-            matching, lacks_truth & (not may_lack_truth), is_repeated, truth_counts > 1
-        )
-        if faults and (self.options.missing not in ("drop", "wrong") or not is_matched.any()):
-            are_only_unlabelled = (is_matched | (truth_counts == 0)).all() and is_matched.any()
-            if are_only_unlabelled and not (may_lack_truth or matching.count_rows_without_id()):
-                is_labelled = ~lacks_truth[matching.case_of_row[_MODEL]]
-                raise self._ask_about_unlabelled(faults, is_labelled, predictions)
-            raise self._unmatched_ids_error(
-                faults, has_matches=bool(is_matched.any()), has_repeats=bool(is_repeated.any())
-            )
-
-        is_joined = is_matched | lacks_truth if self._keeps_unlabelled else is_matched
-        answers, answered_truths = matching.line_up(_MODEL, is_joined)
-        unanswered_truths = matching.rows_of_cases(_TRUTH, has_one_truth & ~is_matched)
-        model_rows = np.append(answers, np.full(len(unanswered_truths), -1))
-        rows_of_truths = np.append(np.flatnonzero(is_truth_kept), -1)  # so that -1 stays -1
-        truth_rows = rows_of_truths[np.append(answered_truths, unanswered_truths)]
-        order = truth_rows.argsort(kind="stable")
-
-        filtered_count = int(prediction_counts[matching.is_left_out[_TRUTH]].sum())
-        account = (
-            predictions.provenance.account.adding(len(unanswered_truths))
-            .leaving_out("where", filtered_count)
-            .leaving_out("unmatched", predictions.size - len(answers) - filtered_count)
-        )
-        notes = []
-        if faults:
-            message = f"The ids did not all match. There were {faults}."
-            notes.append(Finding("ids_not_matched", message))
-        return _JoinedRows(model_rows[order], truth_rows[order], account, notes)
-
-    def _ids_do_not_match(self, faults: str) -> str:
-        """The sentence that the two sources' ids do not match, as `faults` describes."""
-        titles = (re.sub("^The ", "the ", source.title) for source in (self.model, self.truths))
-        return f"The ids of {' and '.join(titles)} do not match: there are {faults}."
-
-    def _ask_about_unlabelled(
-        self, faults: str, is_labelled: Array, predictions: SourceTable
-    ) -> InputError:
-        """The question about predictions whose ids have no truth, if that is the only fault."""
-        columns = predictions.columns
-        outputs = [(role, column) for role in OUTPUT_ROLES for column in columns.get(role, ())]
-        if self.options.multilabel:
-            outputs = []
-        labelling = Labelling(is_labelled, counts=None)
-        fault = self._ids_do_not_match(faults)
-        return ask_about_missing_truth(fault, labelling, outputs, self.options)
-
-    def _unmatched_ids_error(
-        self, faults: str, *, has_matches: bool, has_repeats: bool
-    ) -> InputError:
-        """The error for ids that do not match, as `faults` describes, with the remedies that apply.
-
-        `has_matches` is whether any id does match; `has_repeats`, whether any is predicted twice.
-        """
-        start = self._ids_do_not_match(faults)
-        if not (has_matches or has_repeats):
-            return InputError(f"{start} Give {option('id')} a column that both spell alike.")
-        if self.options.missing == "unlabelled":  # so `missing=` is taken
-            return InputError(f"{start} Give each labelled id one truth and one prediction.")
-        remedy = (
-            f"Use {option('missing', 'drop')} to leave those out, or {option('missing', 'wrong')} "
-            "to count a case without its one prediction as wrong."
-        )
-        answers: list[dict[str, object]] = []
-        if has_repeats:
-            remedy += (
-                f" If a case was predicted several times, use {option('group')}, or if that was in "
-                f"several runs, name their column with {option('run')}."
-            )
-            answers.append({"group": self.options.id})
-        if has_matches:
-            answers += [{"missing": "drop"}, {"missing": "wrong"}]
-        return question(f"{start} {remedy}", *answers)
 
 
 def conditions_on(source: Source, wanted: Mapping[str, Sequence[object]]) -> Where:
@@ -515,17 +393,6 @@ class _JoinedOrigin(Origin):
         return first, self.phrase(int(np.count_nonzero(mask)), place)
 
 
-def _matching_by_id(
-    predictions: SourceTable, truths: SourceTable, *, filtered_source: int, is_kept: Array
-) -> Matching:
-    """Match predictions and truths by id, with only the rows `is_kept` of `filtered_source`."""
-    ids = SharedIds.from_columns(_id_column(predictions), _id_column(truths))
-    codes = list(ids.codes)
-    left_out = {filtered_source: codes[filtered_source][~is_kept]}
-    codes[filtered_source] = codes[filtered_source][is_kept]
-    return Matching.by_id(replace(ids, codes=codes), left_out)
-
-
 def _other_cases_than_sheets(sheet: SourceTable, predictions: SourceTable) -> Findings:
     """A finding if a sheet's strata hold another number of cases than there are predictions."""
     (strata,) = sheet.labels(Role.STRATUM)
@@ -538,32 +405,3 @@ def _other_cases_than_sheets(sheet: SourceTable, predictions: SourceTable) -> Fi
             f"The labelled rows were drawn from {amount(drawn_from)} cases, and the report is "
             f"about those. There are predictions for {predicted:,}.",
         )
-
-
-def _describe_unmatched_ids(
-    matching: Matching,
-    lacks_truth: Array,
-    has_several_predictions: Array,
-    has_several_truths: Array,
-) -> str:
-    """A phrase that counts the ids with each fault and gives examples; empty if there are none."""
-    cases_by_fault = {
-        "without a prediction": matching.is_absent[_MODEL],
-        "without a truth": lacks_truth,
-        "with several predictions": has_several_predictions,
-        "with several truths": has_several_truths,
-    }
-    phrases = []
-    for fault, has_fault in cases_by_fault.items():
-        ids = matching.ids_of_cases(np.flatnonzero(has_fault))
-        if ids:
-            phrases.append(f"{plural(len(ids), 'id')} {fault} ({listing(ids, most=3)})")
-    rows_without_id = matching.count_rows_without_id()
-    if rows_without_id:
-        phrases.append(f"{plural(rows_without_id, 'row')} without an id")
-    return "; ".join(phrases)
-
-
-def _id_column(table: SourceTable) -> Labels:
-    """The column of ids among those that were loaded from a source."""
-    return table.labels(Role.ID)[0]
